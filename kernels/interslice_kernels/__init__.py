@@ -1,0 +1,1 @@
+"""OpenCL kernels, the choice of a device, and typed launchers."""

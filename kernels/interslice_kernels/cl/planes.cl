@@ -1,0 +1,85 @@
+// The layout that every kernel shares: a stack of float planes, `width` by `height`.
+//
+// A work-item handles LANES neighbouring pixels at a time. On a CPU that is a SIMD vector and the
+// work-item walks a whole row; each row has MARGIN columns on either side that repeat its edge, so
+// loads need no bounds test. On a GPU, LANES is 1, there is no margin and loads clamp instead.
+//
+// Built-in functions are avoided on purpose: some PoCL builds do not inline them.
+
+#define INLINE static inline __attribute__((always_inline))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(v, low, high) LESSER(GREATER(v, low), high)
+
+#define PITCH ((width + LANES - 1) / LANES * LANES + 2 * MARGIN)
+#define ROW(planes, plane, y) \
+    ((planes) + ((size_t)(plane) * height + CLAMP(y, 0, height - 1)) * PITCH + MARGIN)
+
+// Declares `y` and `plane`, and ends the work-items that only pad a work-group.
+#define THIS_ROW                        \
+    const int y = get_global_id(1);     \
+    const int plane = get_global_id(2); \
+    if (y >= height) return
+#define FOR_EACH_X \
+    for (int x = get_global_id(0) * LANES; x < width; x += get_global_size(0) * LANES)
+
+#if LANES == 1
+
+typedef float lanes;
+
+INLINE lanes load(__global const float *row, int x, int width) {
+    return row[CLAMP(x, 0, width - 1)];
+}
+
+INLINE void store(__global float *row, int x, int width, lanes value) { row[x] = value; }
+
+#else
+
+#define PASTE(a, b) a##b
+#define VECTOR(n) PASTE(float, n)
+typedef VECTOR(LANES) lanes;
+typedef lanes __attribute__((aligned(4))) unaligned_lanes;
+
+INLINE lanes load(__global const float *row, int x, int width) {
+    return *(__global const unaligned_lanes *)(row + x);
+}
+
+INLINE void repeat(__global float *start, float value) {
+    for (int x = 0; x < MARGIN; x += LANES) *(__global unaligned_lanes *)(start + x) = value;
+}
+
+INLINE void store(__global float *row, int x, int width, lanes value) {
+    *(__global unaligned_lanes *)(row + x) = value;
+    if (x == 0) repeat(row - MARGIN, value.s0);
+    if (x + LANES >= width) {
+        const float edge = row[width - 1];
+        repeat(row + width, edge);
+        repeat(row + x + LANES, edge);
+    }
+}
+
+#endif
+
+typedef union {
+    lanes all;
+    float lane[LANES];
+} split_lanes;
+
+// load(row, x + dx, width). An unaligned vector load straddles two cache lines, so where the
+// compiler knows dx, two aligned loads and a shuffle are faster. They are shared among offsets too.
+INLINE lanes beside(__global const float *row, int x, int dx, int width) {
+#if LANES > 1 && defined(__clang__)
+    if (__builtin_constant_p(dx)) {
+        const int shift = dx & (LANES - 1);
+        const lanes left = load(row, x + dx - shift, width);
+        if (shift == 0) return left;
+        const lanes right = load(row, x + dx - shift + LANES, width);
+        lanes shifted;
+#pragma unroll
+        for (int n = 0; n < LANES; n++)
+            shifted[n] = n + shift < LANES ? left[n + shift] : right[n + shift - LANES];
+        return shifted;
+    }
+#endif
+    return load(row, x + dx, width);
+}

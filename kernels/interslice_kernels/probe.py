@@ -1,0 +1,52 @@
+"""The child process in which drivers are tried, since a bad one can end the process that loads it.
+
+With no argument it prints the devices as JSON. With a device's number it runs the self-test.
+"""
+
+import json
+import sys
+
+import pyopencl as cl
+
+from interslice_kernels.runtime import Runtime
+from interslice_kernels.selftest import self_test
+
+
+def opencl_devices() -> list[cl.Device]:
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:  # How the loader says that no driver is installed.
+        return []
+    devices = []
+    for platform in platforms:
+        try:
+            devices += platform.get_devices()
+        except cl.Error:  # A driver whose hardware is absent must not hide the others.
+            continue
+    return devices
+
+
+def describe(device: cl.Device) -> dict[str, str | int]:
+    is_gpu = device.type & cl.device_type.GPU
+    return {
+        "name": device.name.strip(),
+        "kind": "gpu" if is_gpu else "cpu" if device.type & cl.device_type.CPU else "other",
+        "driver": f"{device.platform.name} {device.driver_version}",
+        "power": device.max_compute_units * device.max_clock_frequency,
+        "own_memory": int(not device.host_unified_memory),
+    }
+
+
+def fault_of(device: cl.Device) -> str | None:
+    try:
+        return self_test(Runtime(device))
+    except cl.Error as error:
+        lines = str(error).splitlines()
+        return next((line for line in lines if "error:" in line), lines[0])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        print(json.dumps([describe(device) for device in opencl_devices()]))
+    else:
+        sys.exit(fault_of(opencl_devices()[int(sys.argv[1])]))
