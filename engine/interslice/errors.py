@@ -1,0 +1,17 @@
+"""Errors that a user can cause. Each message names the cause and, where there is one, the way out."""
+
+
+class IntersliceError(Exception):
+    """The base of all errors whose message is meant for the user."""
+
+
+class InputError(IntersliceError):
+    """An image, a key volume or an option cannot be used."""
+
+
+class OutputError(IntersliceError):
+    """A result could not be written. Any older file of that name is whole."""
+
+
+class DeviceError(IntersliceError):
+    """No OpenCL device works, or none matches the request."""

@@ -1,0 +1,81 @@
+"""Where voxels are. Arrays are [k, j, i], points are (i, j, k), and space is RAS millimetres."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.errors import InputError
+
+Doubles = NDArray[np.float64]
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+class Axis(StrEnum):
+    """A voxel axis. A slice across it is an array [y, x] of the other two, x being the earlier."""
+
+    I = "i"  # noqa: E741
+    J = "j"
+    K = "k"
+
+    @property
+    def number(self) -> int:
+        """Its place in a point."""
+        return "ijk".index(self)
+
+    @property
+    def dimension(self) -> int:
+        """Its place in an array's shape."""
+        return 2 - self.number
+
+    @property
+    def in_plane(self) -> tuple["Axis", "Axis"]:
+        """The axes that are x and y in its slices."""
+        x, y = (axis for axis in Axis if axis is not self)
+        return x, y
+
+    def slices(self, voxels: NDArray[_Scalar]) -> NDArray[_Scalar]:
+        """A view of `voxels` as [slice, y, x]."""
+        return np.moveaxis(voxels, self.dimension, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so."""
+
+    shape: tuple[int, int, int]
+    affine: Doubles
+    header: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
+        if not usable or np.linalg.matrix_rank(self.affine[:3, :3]) < 3:
+            raise InputError("The voxel spacing or orientation is zero or not a number.")
+
+    @property
+    def spacing(self) -> tuple[float, float, float]:
+        """Millimetres per step along i, j and k."""
+        i, j, k = np.linalg.norm(self.affine[:3, :3], axis=0).tolist()
+        return i, j, k
+
+    @property
+    def is_oriented(self) -> bool:
+        """False for a NIfTI file that does not say which way the patient lies."""
+        return not self.header or bool(self.header["qform_code"] or self.header["sform_code"])
+
+    def count(self, axis: Axis) -> int:
+        return self.shape[axis.dimension]
+
+    def step(self, axis: Axis) -> float:
+        return self.spacing[axis.number]
+
+    def slice_shape(self, axis: Axis) -> tuple[int, int]:
+        x, y = axis.in_plane
+        return self.count(y), self.count(x)
+
+    def pixel_size(self, axis: Axis) -> tuple[float, float]:
+        """Millimetres per step along y and x, in the order of `slice_shape`."""
+        x, y = axis.in_plane
+        return self.step(y), self.step(x)

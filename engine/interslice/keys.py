@@ -1,0 +1,129 @@
+"""Reads key slices out of a label volume that is drawn on some slices only."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from interslice.errors import InputError
+from interslice.grid import Axis, Grid
+from interslice.masks import Bools, SliceMask
+from interslice.planes import Masks, Plane
+from interslice.volume import Volume
+
+MAX_LABELS = 1000
+MAX_LABEL = 2**31 - 1
+_LATTICE_TOLERANCE = 0.25  # Voxels. Rounding in a header stays far below; half a voxel is a shift.
+_SHEET_SHARE = 0.1
+
+
+def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
+    """Each label's key slices on `grid`. Without `axis`, each label's own is found."""
+    regions = _regions(_placed(keys, grid))
+    evident = {label: _likely_axes(inside) for label, (_, inside) in regions.items()}
+    agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
+    found: dict[int, Masks] = {}
+    for label, (box, inside) in regions.items():
+        axes = evident[label]
+        if axis is None:
+            shared = [each for each in axes if agreed == {each}]
+            if len(axes) > 1 and (not shared or len(_sheet_axes(inside)) > 1):
+                raise InputError(
+                    f"Label {label} could be drawn on slices along {' or '.join(axes)}. "
+                    "Draw it along one axis, or name the axis."
+                )
+            chosen = (shared or axes or [Axis.K])[0]
+        else:
+            chosen = axis
+        found[label] = _key_slices(box, inside, chosen)
+    if axis is not None and len(agreed) == 1 and axis not in agreed:
+        if all(axis not in axes for axes in evident.values()) and any(
+            _sheet_axes(inside) for _, inside in regions.values()
+        ):
+            raise InputError(f"The keys are drawn on slices along {agreed.pop()}, not {axis}.")
+    return found
+
+
+def _placed(keys: Volume, grid: Grid) -> NDArray[Any]:
+    """The key voxels on `grid`. Their own grid may be flipped, transposed or cropped."""
+    to_image = (np.linalg.inv(grid.affine) @ keys.affine)[[2, 1, 0]][:, [2, 1, 0, 3]]
+    turn = np.round(to_image[:, :3])
+    corners = np.array(list(np.ndindex(2, 2, 2))) * (np.array(keys.shape) - 1)
+    shift = np.round(to_image[:, 3])
+    error = corners @ (to_image[:, :3] - turn).T + to_image[:, 3] - shift
+    if not np.array_equal(turn @ turn.T, np.eye(3)) or np.abs(error).max() > _LATTICE_TOLERANCE:
+        raise InputError(
+            "The keys' voxels do not line up with the image's: their spacing, direction or "
+            "origin differs. Save the keys with the geometry of this image."
+        )
+    turned = keys.voxels.transpose(np.abs(turn).argmax(axis=1))
+    turned = np.flip(turned, tuple(np.flatnonzero(turn.sum(axis=1) < 0)))
+    start = (corners @ turn.T + shift).min(axis=0).astype(int)
+    if turned.shape == grid.shape and not start.any():
+        return turned
+    low = np.clip(start, 0, grid.shape)
+    high = np.clip(start + turned.shape, low, grid.shape)
+    overlap = turned[tuple(map(slice, low - start, high - start))]
+    if np.count_nonzero(overlap) < np.count_nonzero(turned):
+        raise InputError("The keys reach outside the image. Were they drawn on another one?")
+    placed = np.zeros(grid.shape, turned.dtype)
+    placed[tuple(map(slice, low, high))] = overlap
+    return placed
+
+
+def _regions(voxels: NDArray[Any]) -> dict[int, tuple[tuple[slice, ...], Bools]]:
+    """Each label's bounding box and its voxels there."""
+    drawn = voxels != 0
+    labels, ranks = np.unique(voxels[drawn], return_inverse=True)
+    if labels.size == 0:
+        raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
+    if labels[0] < 0 or labels[-1] > MAX_LABEL or (labels != np.round(labels)).any():
+        raise InputError(
+            f"Labels must be whole numbers from 0 to {MAX_LABEL}, and the keys hold others. "
+            "Are the image and the keys swapped?"
+        )
+    if labels.size > MAX_LABELS:
+        raise InputError(
+            f"The keys hold {labels.size} different values, past the limit of {MAX_LABELS} labels. "
+            "Are the image and the keys swapped?"
+        )
+    ranked = np.zeros(voxels.shape, np.uint16)
+    ranked[drawn] = ranks + 1
+    return {
+        int(label): (box, voxels[box] == label)
+        for label, box in zip(labels, ndimage.find_objects(ranked), strict=True)
+    }
+
+
+def _likely_axes(inside: Bools) -> list[Axis]:
+    """The axes across which a label lies in sheets or, failing that, skips slices."""
+    return _sheet_axes(inside) or [
+        axis for axis in Axis if not axis.slices(inside).any(axis=(1, 2)).all()
+    ]
+
+
+def _sheet_axes(inside: Bools) -> list[Axis]:
+    """The axes along which, and along no other, a fair share of the voxels has no neighbour."""
+    alone = {}
+    for axis in Axis:
+        alone[axis] = inside.copy()
+        these, every = axis.slices(alone[axis]), axis.slices(inside)
+        these[1:] &= ~every[:-1]
+        these[:-1] &= ~every[1:]
+    enough = _SHEET_SHARE * np.count_nonzero(inside)
+    return [
+        axis
+        for axis in Axis
+        if np.count_nonzero(alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]])
+        > enough
+    ]
+
+
+def _key_slices(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
+    first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
+    return {
+        Plane(axis, first + n): SliceMask.of(pixels, top, left)
+        for n, pixels in enumerate(axis.slices(inside))
+        if pixels.any()
+    }

@@ -1,0 +1,38 @@
+"""Merges structures into one label volume, the same way for the window and for scripts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from interslice.grid import Grid
+from interslice.planes import Masks, cropped_union
+from interslice.volume import Volume
+
+
+def merge(grid: Grid, keys: Mapping[int, Masks], fills: Mapping[int, Masks]) -> Volume:
+    """Paint each label's keys and filled slices.
+
+    Where labels meet, a drawn voxel beats a filled one, and then the smaller structure wins, so
+    that one lying inside another survives.
+    """
+
+    def size(label: int) -> tuple[int, int]:
+        masks = [*keys[label].values(), *fills.get(label, {}).values()]
+        return sum(mask.area for mask in masks), label
+
+    voxels = np.zeros(grid.shape, np.min_scalar_type(max(keys, default=0)))
+    largest_first = sorted(keys, key=size, reverse=True)
+    for layer in (fills, keys):
+        for label in largest_first:
+            box, inside = cropped_union(layer.get(label, {}))
+            voxels[box][inside] = label
+    return Volume(voxels, grid=grid)
+
+
+def shared_voxels(grid: Grid, structures: list[Masks]) -> int:
+    """How many voxels belong to more than one structure."""
+    owners = np.zeros(grid.shape, np.uint8)
+    for masks in structures:
+        box, inside = cropped_union(masks)
+        owners[box] = np.minimum(owners[box] + inside, 2)
+    return sum(int(np.count_nonzero(each == 2)) for each in owners)

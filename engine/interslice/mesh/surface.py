@@ -1,0 +1,49 @@
+"""Extracts a smooth surface from a structure's masks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
+
+from interslice.grid import Doubles, Grid
+from interslice.planes import Masks, cropped_union
+
+_SMOOTHING_ITERATIONS = 20
+_PASS_BAND = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Vertices in RAS millimetres, and triangles wound outward."""
+
+    vertices: Doubles
+    triangles: NDArray[np.int64]
+
+
+def surface_of(masks: Masks, grid: Grid) -> Surface:
+    """The closed surface of masks that hold at least one voxel."""
+    box, inside = cropped_union(masks)
+    padded = np.pad(inside, 1).view(np.uint8)
+    image = vtkImageData()
+    image.SetDimensions(*padded.shape[::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
+    edges = vtkFlyingEdges3D()
+    edges.SetInputData(image)
+    edges.SetValue(0, 0.5)
+    edges.ComputeNormalsOff()
+    edges.ComputeScalarsOff()
+    smooth = vtkWindowedSincPolyDataFilter()
+    smooth.SetInputConnection(edges.GetOutputPort())
+    smooth.SetNumberOfIterations(_SMOOTHING_ITERATIONS)
+    smooth.SetPassBand(_PASS_BAND)
+    smooth.NormalizeCoordinatesOn()
+    smooth.Update()
+    mesh = smooth.GetOutput()
+    points = vtk_to_numpy(mesh.GetPoints().GetData()) + [side.start - 1 for side in box[::-1]]
+    triangles = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    if np.linalg.det(grid.affine) < 0:
+        triangles = triangles[:, ::-1]
+    return Surface(points @ grid.affine[:3, :3].T + grid.affine[:3, 3], triangles.astype(np.int64))

@@ -1,0 +1,59 @@
+"""A structure as masks on slices, which may lie across any of the three axes."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from interslice.grid import Axis, Grid
+from interslice.masks import Bools, SliceMask
+
+
+class Plane(NamedTuple):
+    axis: Axis
+    slice: int
+
+
+Masks = Mapping[Plane, SliceMask]
+
+
+def line_of(mask: SliceMask, plane: Plane, cut: Plane) -> tuple[int, Bools]:
+    """The part of `mask`, which lies on `plane`, that the crossing plane `cut` passes through."""
+    return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
+
+
+def lines(pixels: Bools, axis: Axis, crossing: Axis) -> Bools:
+    """A view of a slice across `axis` in which row n is its line of slice n across `crossing`."""
+    return pixels.T if crossing is axis.in_plane[0] else pixels
+
+
+def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
+    """The whole slice `cut` of the union of `masks`."""
+    pixels = np.zeros(grid.slice_shape(cut.axis), bool)
+    for plane, mask in masks.items():
+        if plane == cut:
+            pixels[mask.box.index] |= mask.pixels()
+        elif plane.axis is not cut.axis:
+            start, line = line_of(mask, plane, cut)
+            lines(pixels, cut.axis, plane.axis)[plane.slice, start : start + len(line)] |= line
+    return pixels
+
+
+def cropped_union(masks: Masks) -> tuple[tuple[slice, ...], Bools]:
+    """The union of `masks` within its bounding box, and that box as an index into a volume."""
+    parts = [(_index_of(plane, mask), plane, mask) for plane, mask in masks.items() if mask.area]
+    if not parts:
+        return (slice(0, 0),) * 3, np.zeros((0, 0, 0), bool)
+    bounds = np.array([[(side.start, side.stop) for side in index] for index, _, _ in parts])
+    low, high = bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)
+    union = np.zeros(high - low, bool)
+    for (_, plane, mask), sides in zip(parts, bounds - low[:, None], strict=True):
+        place = tuple(slice(*side) for side in sides)
+        union[place] |= np.expand_dims(mask.pixels(), plane.axis.dimension)
+    return tuple(map(slice, low.tolist(), high.tolist())), union
+
+
+def _index_of(plane: Plane, mask: SliceMask) -> list[slice]:
+    index = list(mask.box.index)
+    index.insert(plane.axis.dimension, slice(plane.slice, plane.slice + 1))
+    return index

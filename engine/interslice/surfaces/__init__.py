@@ -1,0 +1,1 @@
+"""Markov surfaces: registration, cost fields, and the fill between key slices."""

@@ -1,0 +1,59 @@
+"""Streams one key's cost fields outward, to predict the outline on slices not yet drawn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from interslice.contours import zero_lines
+from interslice.curves import Curve, signed_area
+from interslice.grid import Doubles
+from interslice.masks import SliceMask
+from interslice.planes import Plane
+from interslice.surfaces.registration import Registration
+from interslice.surfaces.resampling import Lattice
+from interslice.surfaces.workspace import Workspace, evidence
+
+_ROOM_SLICES = 24
+_GROWTH = 1.0
+_SMOOTHING = 0.5
+_SPECK_SHARE = 0.02
+_CURVE_TOLERANCE = 0.3  # Of a lattice pixel.
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """`evidence` lies on `lattice`, and is negative where paths from the key's inside are cheaper."""
+
+    plane: Plane
+    lattice: Lattice
+    evidence: NDArray[np.float16]
+
+    @cached_property
+    def outlines(self) -> list[Doubles]:
+        """Polygons in slice pixels, the largest first, without specks."""
+        lines = zero_lines(self.evidence.astype(np.float32))
+        lines.sort(key=lambda line: -abs(signed_area(line)))
+        least = _SPECK_SHARE * abs(signed_area(lines[0])) if lines else 0
+        return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > least]
+
+    def curves(self) -> tuple[Curve, ...]:
+        tolerance = _CURVE_TOLERANCE * min(self.lattice.step)
+        return tuple(Curve.fit(line, tolerance, signed_area(line) < 0) for line in self.outlines)
+
+
+def predict(
+    registration: Registration, key: Plane, mask: SliceMask, direction: int
+) -> Iterator[Prediction]:
+    """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends."""
+    stop = registration.volume.grid.count(key.axis) if direction > 0 else -1
+    onward = range(key.slice + direction, stop, direction)
+    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, _GROWTH)
+    for n, (costs, _) in zip(onward, space.sweep(key.slice, onward), strict=True):
+        field = ndimage.gaussian_filter(evidence(costs), _SMOOTHING, mode="nearest")
+        yield Prediction(Plane(key.axis, n), space.lattice, field.astype(np.float16))
+        if field.min() >= 0:
+            return

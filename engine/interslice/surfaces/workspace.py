@@ -1,0 +1,116 @@
+"""The small grid of square pixels around some keys, on which their cost fields are computed."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from interslice.grid import Axis
+from interslice.masks import Box, SliceMask
+from interslice.surfaces.distance import signed_distance
+from interslice.surfaces.registration import Registration
+from interslice.surfaces.resampling import Lattice, Resampler
+from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.runtime import Floats
+
+_TRANSITION = Transition(k_d=1.5, k_g=0.07, radius=1)
+_STRUCTURE_PIXELS = 40
+_GRID_PIXELS = 128
+_LEAST_MARGIN = 8
+_DRIFT = 0.6  # How far an outline may move within the slices, per unit of distance across them.
+_BAND = 10
+
+
+class Workspace:
+    """Covers `keys`, with room to change over `slices` slices or by `growth` times their size.
+
+    Distances are in its own pixels. Intensity runs from 0 to 1 near the keys' outlines.
+    """
+
+    def __init__(
+        self,
+        registration: Registration,
+        axis: Axis,
+        keys: dict[int, SliceMask],
+        slices: int,
+        growth: float,
+    ) -> None:
+        self._registration, self._axis = registration, axis
+        grid = registration.volume.grid
+        self._slices = axis.slices(registration.volume.voxels)
+        (dy, dx), (height, width) = grid.pixel_size(axis), grid.slice_shape(axis)
+        boxes = [mask.box for mask in keys.values()]
+        size = math.sqrt(max(mask.area for mask in keys.values()) * dx * dy)
+        margin = _LEAST_MARGIN * min(dx, dy) + max(growth * size, _DRIFT * slices * grid.step(axis))
+        self.box = Box(
+            max(min(box.top for box in boxes) - math.ceil(margin / dy), 0),
+            max(min(box.left for box in boxes) - math.ceil(margin / dx), 0),
+            min(max(box.bottom for box in boxes) + math.ceil(margin / dy), height),
+            min(max(box.right for box in boxes) + math.ceil(margin / dx), width),
+        )
+        tall, wide = self.box.shape[0] * dy, self.box.shape[1] * dx
+        self.pixel = max(
+            min(dx, dy), size / _STRUCTURE_PIXELS, math.sqrt(tall * wide) / _GRID_PIXELS
+        )
+        shape = max(round(tall / self.pixel), 1), max(round(wide / self.pixel), 1)
+        corner = self.box.top, self.box.left
+        self.lattice = Lattice(
+            shape, corner, (self.box.shape[0] / shape[0], self.box.shape[1] / shape[1])
+        )
+
+        crop, flows = Lattice(self.box.shape, corner), registration.lattice(axis)
+        self._from_slice = Resampler(Lattice((height, width)), self.lattice)
+        self._from_flow = Resampler(flows, self.lattice)
+        self._flow_scale = [flows.step[n] / self.lattice.step[n] for n in (1, 0)]
+        self.to_box = Resampler(self.lattice, crop)
+        from_box = Resampler(crop, self.lattice)
+
+        key_pixel = dy / self.pixel, dx / self.pixel
+        self.distances = {
+            n: from_box(signed_distance(mask.within(self.box), key_pixel))
+            for n, mask in keys.items()
+        }
+        self._low, self._range = self._intensity_range()
+
+    def intensity(self, n: int) -> Floats:
+        scaled = (self._from_slice(self._slices[n]) - self._low) / self._range
+        return ndimage.gaussian_filter(np.clip(scaled, -0.25, 1.25), 0.5, mode="nearest")
+
+    def sweep(
+        self, key: int, onward: Sequence[int], intensities: dict[int, Floats] | None = None
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """Stream from a key through the slices `onward`, the first of which is its neighbour.
+
+        Yields the costs from the key's inside and outside, and its distance map carried there.
+        """
+        intensity = intensities.__getitem__ if intensities else self.intensity
+        distance = self.distances[key]
+        costs = np.maximum(np.array([0.5 + distance, 0.5 - distance]), 0)
+        sweep = CostSweep(self._registration.runtime, _TRANSITION, costs, intensity(key), distance)
+        for previous, n in zip([key, *onward], onward, strict=False):
+            flow = self._registration.flow(self._axis, previous, n)
+            local = [self._from_flow(flow[c]) * self._flow_scale[c] for c in (0, 1)]
+            yield sweep.advance(intensity(n), np.array(local))
+
+    def _intensity_range(self) -> tuple[float, float]:
+        near = [
+            self._from_slice(self._slices[n])[np.abs(distance) < np.abs(distance).min() + _BAND]
+            for n, distance in self.distances.items()
+        ]
+        values = np.concatenate(near)
+        low, high = np.percentile(values, [1, 99]).tolist()
+        if high - low <= _rounding(values):
+            low, high = float(values.min()), float(values.max())
+        return low, high - low if high - low > _rounding(values) else math.inf
+
+
+def _rounding(values: Floats) -> float:
+    """Differences up to this come from resampling a constant image, and are not contrast."""
+    return 1e-6 * float(np.abs(values).max())
+
+
+def evidence(costs: Floats) -> Floats:
+    """Negative where the path from the inside is the cheaper one."""
+    ratio: Floats = np.log((costs[0] + 2) / (costs[1] + 2))
+    return ratio
