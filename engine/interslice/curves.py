@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from interslice.grid import Doubles
@@ -29,8 +30,9 @@ class Curve:
 
     @staticmethod
     def fit(polygon: Doubles, tolerance: float, hole: bool = False) -> "Curve":
-        """A spline of few points that passes within `tolerance` of a closed polygon."""
-        trace = _evenly(polygon, tolerance)
+        """A spline of few points that follows a closed polygon to about `tolerance`."""
+        # Smoothing keeps the points off the peaks of a hand's tremor and of pixel steps.
+        trace = ndimage.gaussian_filter1d(_evenly(polygon, tolerance), 1.5, axis=0, mode="wrap")
         chosen = np.arange(4) * len(trace) // 4
         while True:
             fitted = _evenly(_spline(trace[chosen]).reshape(-1, 2), tolerance / 2)
@@ -68,7 +70,7 @@ def _enclosed(polygon: Doubles, width: int, height: int) -> Bools:
     x = start[edges, 0] + (rows - start[edges, 1]) * run / rise
     turns = np.zeros((height, width + 1), np.int32)
     np.add.at(turns, (rows, np.clip(np.ceil(x), 0, width).astype(int)), np.where(rise > 0, 1, -1))
-    return np.not_equal(turns.cumsum(axis=1)[:, :-1], 0)
+    return turns.cumsum(axis=1)[:, :-1].astype(bool)
 
 
 def _spline(points: Doubles) -> Doubles:

@@ -1,4 +1,4 @@
-"""Errors that a user can cause. Each message names the cause and, where there is one, the way out."""
+"""Errors that a user can cause. Each message names the cause and, if it can, the way out."""
 
 
 class IntersliceError(Exception):

@@ -16,6 +16,7 @@ MAX_LABELS = 1000
 MAX_LABEL = 2**31 - 1
 _LATTICE_TOLERANCE = 0.25  # Voxels. Rounding in a header stays far below; half a voxel is a shift.
 _SHEET_SHARE = 0.1
+_PATCH_SIDE = 6
 
 
 def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
@@ -23,26 +24,26 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
     regions = _regions(_placed(keys, grid))
     evident = {label: _likely_axes(inside) for label, (_, inside) in regions.items()}
     agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
-    found: dict[int, Masks] = {}
-    for label, (box, inside) in regions.items():
-        axes = evident[label]
-        if axis is None:
-            shared = [each for each in axes if agreed == {each}]
-            if len(axes) > 1 and (not shared or len(_sheet_axes(inside)) > 1):
-                raise InputError(
-                    f"Label {label} could be drawn on slices along {' or '.join(axes)}. "
-                    "Draw it along one axis, or name the axis."
-                )
-            chosen = (shared or axes or [Axis.K])[0]
-        else:
-            chosen = axis
-        found[label] = _key_slices(box, inside, chosen)
-    if axis is not None and len(agreed) == 1 and axis not in agreed:
-        if all(axis not in axes for axes in evident.values()) and any(
-            _sheet_axes(inside) for _, inside in regions.values()
-        ):
-            raise InputError(f"The keys are drawn on slices along {agreed.pop()}, not {axis}.")
-    return found
+    if axis is not None and all(axis not in axes for axes in evident.values()):
+        drawn_along = {each for _, inside in regions.values() for each in _sheet_axes(inside)}
+        if len(drawn_along) == 1:
+            raise InputError(f"The keys are drawn on slices along {drawn_along.pop()}, not {axis}.")
+    return {
+        label: _key_slices(box, inside, axis or _one_axis(label, inside, evident[label], agreed))
+        for label, (box, inside) in regions.items()
+    }
+
+
+def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) -> Axis:
+    """A label too small to show its own axis follows the others, if they agree."""
+    if len(likely) < 2:
+        return likely[0] if likely else Axis.K
+    if len(agreed) == 1 and agreed <= set(likely) and not _sheet_axes(inside):
+        return next(iter(agreed))
+    raise InputError(
+        f"Label {label} could be drawn on slices along {' or '.join(likely)}. "
+        "Draw it along one axis, or name the axis."
+    )
 
 
 def _placed(keys: Volume, grid: Grid) -> NDArray[Any]:
@@ -104,7 +105,7 @@ def _likely_axes(inside: Bools) -> list[Axis]:
 
 
 def _sheet_axes(inside: Bools) -> list[Axis]:
-    """The axes along which, and along no other, a fair share of the voxels has no neighbour."""
+    """The axes across which a fair share of a label, or a broad patch of it, is one voxel thick."""
     alone = {}
     for axis in Axis:
         alone[axis] = inside.copy()
@@ -112,12 +113,17 @@ def _sheet_axes(inside: Bools) -> list[Axis]:
         these[1:] &= ~every[:-1]
         these[:-1] &= ~every[1:]
     enough = _SHEET_SHARE * np.count_nonzero(inside)
-    return [
-        axis
-        for axis in Axis
-        if np.count_nonzero(alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]])
-        > enough
-    ]
+    axes = []
+    for axis in Axis:
+        sheet = alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]]
+        if np.count_nonzero(sheet) > enough or _has_patch(axis.slices(sheet)):
+            axes.append(axis)
+    return axes
+
+
+def _has_patch(slices: Bools) -> bool:
+    broad = slices[slices.sum(axis=(1, 2)) >= _PATCH_SIDE**2]
+    return bool(ndimage.minimum_filter(broad, (1, _PATCH_SIDE, _PATCH_SIDE), mode="constant").any())
 
 
 def _key_slices(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:

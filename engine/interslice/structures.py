@@ -59,7 +59,9 @@ class Structure:
         return [
             gap
             for gap in self.gaps
-            if any(plane not in self.filled or self.filled[plane].gap != gap for plane in gap.planes)
+            if any(
+                plane not in self.filled or self.filled[plane].gap != gap for plane in gap.planes
+            )
         ]
 
 

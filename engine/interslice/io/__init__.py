@@ -35,7 +35,9 @@ def save(labels: Volume, path: str | os.PathLike[str]) -> None:
     """Write a volume on its own grid. An older file is replaced only by a complete new one."""
     path = Path(path)
     if not isinstance(labels, Volume):
-        raise InputError("Only a Volume can be saved. Make one with Volume(array, grid=image.grid).")
+        raise InputError(
+            "Only a Volume can be saved. Make one with Volume(array, grid=image.grid)."
+        )
     check_target(path)
     with replacing(path) as stream:
         _WRITERS[ending_of(path)](labels, stream, ending_of(path))

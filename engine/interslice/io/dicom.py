@@ -40,16 +40,20 @@ def _slice_files(path: Path, opened: ExitStack) -> list[SliceFile]:
         if any(member.flag_bits & 1 for member in members):
             raise InputError("The zip has a password. Unpack it first.")
         return list(_images({each.filename: partial(archive.open, each) for each in members}))
-    chosen = list(_images({path.name: partial(path.open, "rb")}))
+    chosen = list(_images({path.name: partial(_open_file, path)}))
     if not chosen:
         raise InputError("It is not a NIfTI file (.nii, .nii.gz), a DICOM image or a zip of them.")
     beside = _images(_in_folder(path.parent, "*"))
     return [each for each in beside if _series_of(each) == _series_of(chosen[0])]
 
 
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _in_folder(folder: Path, pattern: str) -> dict[str, _Opener]:
     files = sorted(path for path in folder.glob(pattern) if path.is_file())
-    return {str(path.relative_to(folder)): partial(path.open, "rb") for path in files}
+    return {str(path.relative_to(folder)): partial(_open_file, path) for path in files}
 
 
 def _images(files: dict[str, _Opener]) -> Iterator[SliceFile]:
@@ -79,7 +83,10 @@ def _only_series(files: list[SliceFile]) -> list[SliceFile]:
     """The one series that could be a volume; scouts and screen captures are passed over."""
     by_series: dict[str, dict[str, SliceFile]] = defaultdict(dict)
     for file in files:
-        by_series[_series_of(file)][file.header.get("SOPInstanceUID") or file.name] = file
+        # A copy counts once. Some anonymisers give all slices one UID, so that alone is no copy.
+        marks = ("SOPInstanceUID", "InstanceNumber", "ImagePositionPatient")
+        identity = str([file.header.get(mark, file.name) for mark in marks])
+        by_series[_series_of(file)][identity] = file
     series = [list(instances.values()) for instances in by_series.values()]
     if not series:
         raise InputError("It holds no DICOM images.")

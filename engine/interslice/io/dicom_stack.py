@@ -7,6 +7,7 @@ from typing import IO, Any
 import numpy as np
 import pydicom
 from numpy.typing import NDArray
+from pydicom.pixels.processing import apply_color_lut
 
 from interslice.errors import InputError
 from interslice.grid import Doubles, Grid
@@ -110,7 +111,7 @@ def _pixels(file: SliceFile) -> NDArray[np.float32]:
             data = pydicom.dcmread(stream)
         pixels = data.pixel_array
         if data.get("PhotometricInterpretation") == "PALETTE COLOR":
-            pixels = pydicom.pixels.apply_color_lut(pixels, data)
+            pixels = apply_color_lut(pixels, data)
     except MemoryError:
         raise
     except Exception as error:  # Each decoder has error types of its own.

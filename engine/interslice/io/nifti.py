@@ -13,7 +13,7 @@ from nibabel.spatialimages import HeaderDataError
 from numpy.typing import NDArray
 
 from interslice.errors import InputError
-from interslice.grid import Doubles, Grid
+from interslice.grid import Grid
 from interslice.volume import Volume, check_size
 
 ENDINGS = (".nii.gz", ".nii")
@@ -50,9 +50,9 @@ def _volume(image: nib.Nifti1Image) -> Volume:
     if any(count != 1 for count in shape[3:]):
         raise InputError(f"It holds {np.prod(shape[3:])} volumes. Save the one you need by itself.")
     check_size(shape)
-    affine = header.get_best_affine().astype(np.float64)
+    affine = np.array(header.get_best_affine(), np.float64)
     notes = []
-    if header["sform_code"] and header["qform_code"] and _apart(affine, header.get_qform(), shape):
+    if header["sform_code"] and header["qform_code"] and _forms_disagree(header, shape):
         notes.append("The file's sform and qform disagree about where it lies. The sform is used.")
     affine[:3] *= _MILLIMETRES_BY_UNIT_CODE.get(int(header["xyzt_units"]) & 7, 1)
     geometry = {name: np.array(header[name]) for name in _GEOMETRY_FIELDS}
@@ -69,8 +69,12 @@ def _scaled_voxels(proxy: Any) -> NDArray[Any]:
     return stored.astype(np.float32) * np.float32(proxy.slope) + np.float32(proxy.inter)
 
 
-def _apart(first: Doubles, second: Doubles, shape: tuple[int, ...]) -> bool:
-    """Whether two affines put some corner more than half a voxel apart."""
+def _forms_disagree(header: nib.Nifti1Header, shape: tuple[int, ...]) -> bool:
+    """Whether the sform and the qform put some corner more than half a voxel apart."""
+    try:
+        first, second = header.get_sform(), header.get_qform()
+    except ValueError:  # The qform is no rotation at all.
+        return True
     corners = np.array([(*corner, 1) for corner in np.ndindex(2, 2, 2)]) * (*shape[:3], 1)
     smallest_step = np.linalg.norm(first[:3, :3], axis=0).min()
     return bool(np.linalg.norm(corners @ (first - second).T, axis=1).max() > smallest_step / 2)
@@ -80,7 +84,7 @@ def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
     geometry = volume.grid.header
     precise = geometry is not None and geometry["srow_x"].itemsize == 8
     needs_version_2 = precise or max(volume.shape) > _LONGEST_NIFTI1_SIDE
-    kind = nib.Nifti2Image if needs_version_2 else nib.Nifti1Image
+    kind: type[nib.Nifti1Image] = nib.Nifti2Image if needs_version_2 else nib.Nifti1Image
     voxels = volume.voxels.T
     if voxels.dtype == np.float16:
         voxels = voxels.astype(np.float32)

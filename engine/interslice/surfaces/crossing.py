@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from interslice.grid import Grid
@@ -11,8 +12,8 @@ from interslice.masks import Bools, Box, SliceMask
 from interslice.planes import Plane, line_of, lines
 from interslice.surfaces.distance import signed_distance
 
-_REACH_PER_ERROR = 1.5
 _LEAST_REACH = 2  # Pixels.
+_LEAST_ROOM = 12
 
 
 def honour_crossing(
@@ -42,16 +43,25 @@ def _bend(rows: Bools, at: int, wanted: Bools, pixel: tuple[float, float]) -> No
     wrong = rows[at] != wanted
     if not wrong.any():
         return
-    distance = signed_distance(rows, pixel)
-    y, x = np.ogrid[: rows.shape[0], : rows.shape[1]]
+    top, bottom = _with_room(np.append(np.flatnonzero(rows.any(axis=1)), at), rows.shape[0])
+    left, right = _with_room(np.flatnonzero(rows.any(axis=0) | wanted), rows.shape[1])
+    distance = signed_distance(rows[top:bottom, left:right], pixel)
+    errors = np.abs(distance[at - top])
+    y, x = np.arange(top, bottom) - at, np.arange(right - left)
     for sign in (1, -1):
-        stretches, _ = ndimage.label(wrong & (wanted == (sign < 0)))
+        stretches, _ = ndimage.label((wrong & (wanted == (sign < 0)))[left:right])
         for (stretch,) in ndimage.find_objects(stretches):
             length = (stretch.stop - stretch.start) * pixel[1]
             # A bump as deep as the error and about as wide, so the outline stays smooth.
-            depth = min(float(np.abs(distance[at, stretch]).max()), length) + min(pixel) / 4
-            reach = max(_REACH_PER_ERROR * math.sqrt(depth * length), _LEAST_REACH * min(pixel))
+            depth = min(float(errors[stretch].max()), length) + min(pixel) / 4
+            reach = max(math.sqrt(depth * length), _LEAST_REACH * min(pixel))
             beyond = np.maximum(np.maximum(stretch.start - x, x - stretch.stop + 1), 0)
-            away = ((y - at) * pixel[0]) ** 2 + (beyond * pixel[1]) ** 2
-            distance += sign * depth * np.exp(-away / (2 * reach**2))
-    rows[:] = distance < 0
+            down = np.exp(-0.5 * (y * pixel[0] / reach) ** 2)
+            along = np.exp(-0.5 * (beyond * pixel[1] / reach) ** 2)
+            distance += sign * depth * np.outer(down, along)
+    rows[top:bottom, left:right] = distance < 0
+
+
+def _with_room(indices: NDArray[np.intp], count: int) -> tuple[int, int]:
+    room = _LEAST_ROOM + int(np.ptp(indices)) // 4
+    return max(int(indices.min()) - room, 0), min(int(indices.max()) + room + 1, count)

@@ -11,7 +11,7 @@ def signed_distance(inside: Bools, pixel: tuple[float, float] = (1, 1)) -> Float
     """Negative inside, and half a pixel on either side of the outline."""
     if inside.all() or not inside.any():
         far = max(inside.shape) * max(pixel)
-        return np.where(inside, -far, far).astype(np.float32)
+        return np.full(inside.shape, -far if inside.any() else far, np.float32)
     half = min(pixel) / 2
     depth = ndimage.distance_transform_edt(inside, pixel)
     height = ndimage.distance_transform_edt(~inside, pixel)

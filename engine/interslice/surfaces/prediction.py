@@ -16,26 +16,31 @@ from interslice.planes import Plane
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.resampling import Lattice
 from interslice.surfaces.workspace import Workspace, evidence
+from interslice_kernels.runtime import Floats
 
 _ROOM_SLICES = 24
 _GROWTH = 1.0
-_SMOOTHING = 0.5
+_GLOW_PIXELS = 14
 _SPECK_SHARE = 0.02
-_CURVE_TOLERANCE = 0.3  # Of a lattice pixel.
+_CURVE_TOLERANCE = 0.25  # Of a lattice pixel.
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`evidence` lies on `lattice`, and is negative where paths from the key's inside are cheaper."""
+    """`evidence` lies on `lattice`, and is negative where the structure is predicted.
+
+    `heat` is the same for display: up to 1 inside, 0 on the outline, and falling fast outside.
+    """
 
     plane: Plane
     lattice: Lattice
-    evidence: NDArray[np.float16]
+    evidence: Floats
+    heat: NDArray[np.float16]
 
     @cached_property
     def outlines(self) -> list[Doubles]:
         """Polygons in slice pixels, the largest first, without specks."""
-        lines = zero_lines(self.evidence.astype(np.float32))
+        lines = zero_lines(self.evidence)
         lines.sort(key=lambda line: -abs(signed_area(line)))
         least = _SPECK_SHARE * abs(signed_area(lines[0])) if lines else 0
         return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > least]
@@ -53,7 +58,16 @@ def predict(
     onward = range(key.slice + direction, stop, direction)
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, _GROWTH)
     for n, (costs, _) in zip(onward, space.sweep(key.slice, onward), strict=True):
-        field = ndimage.gaussian_filter(evidence(costs), _SMOOTHING, mode="nearest")
-        yield Prediction(Plane(key.axis, n), space.lattice, field.astype(np.float16))
+        field = evidence(costs)
+        yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field))
         if field.min() >= 0:
             return
+
+
+def _heat(field: Floats) -> NDArray[np.float16]:
+    """Scaled slice by slice, since evidence fades with distance from the key."""
+    inside = field < 0
+    if not inside.any():
+        return np.full(field.shape, -1, np.float16)
+    away = ndimage.distance_transform_edt(~inside) / _GLOW_PIXELS
+    return np.array(field / field.min() - away, np.float16)

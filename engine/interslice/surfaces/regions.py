@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from interslice.masks import SliceMask
@@ -43,7 +44,9 @@ def fill_gap(registration: Registration, gap: Gap) -> Iterator[tuple[Plane, Slic
             costs[at] = np.minimum(costs[at], cost)
             carried[at] += (1 - abs(n - key) / length) * distance
             yield None
-    ratios = ndimage.correlate1d(evidence(costs.swapaxes(0, 1)), [0.25, 0.5, 0.25], 0, mode="nearest")
+    ratios = ndimage.correlate1d(
+        evidence(costs.swapaxes(0, 1)), [0.25, 0.5, 0.25], 0, mode="nearest"
+    )
 
     areas = _areas(gap, space, registration.volume.grid.step(gap.axis))
     for at, area in enumerate(areas):
@@ -95,12 +98,13 @@ class _Appearance:
         self._ratios = np.log(around / within)
 
     def __call__(self, intensity: Floats) -> Floats:
-        return self._ratios[self._bins(intensity)]
+        ratios: Floats = self._ratios[self._bins(intensity)]
+        return ratios
 
     @staticmethod
-    def _bins(intensity: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    def _bins(intensity: Floats) -> NDArray[np.intp]:
         return np.clip(((intensity + 0.25) * (_BINS / 1.5)).astype(np.intp), 0, _BINS - 1)
 
     def _frequencies(self, values: Floats) -> Floats:
         counts = np.bincount(self._bins(values), minlength=_BINS) / max(values.size, 1)
-        return ndimage.gaussian_filter1d(counts.astype(np.float32), 0.7) + np.float32(0.003)
+        return np.array(ndimage.gaussian_filter1d(counts, 0.7) + 0.003, np.float32)

@@ -75,7 +75,9 @@ class Registration:
         shrink, register = self._workers[axis]
         zero, unit = self._intensity_scale
         slices = axis.slices(self.volume.voxels)[lower.slice : lower.slice + 2]
-        return register(np.clip((np.array([shrink(each) for each in slices]) - zero) / unit, -50, 50))
+        return register(
+            np.clip((np.array([shrink(each) for each in slices]) - zero) / unit, -50, 50)
+        )
 
     @cached_property
     def _intensity_scale(self) -> tuple[float, float]:

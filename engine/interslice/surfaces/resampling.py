@@ -25,7 +25,8 @@ class Lattice:
 
     def to_slice(self, points: Doubles) -> Doubles:
         """Turn (x, y) points on this lattice into points on the slice."""
-        return (points + 0.5) * np.array(self.step[::-1]) + np.array(self.corner[::-1]) - 0.5
+        on_slice: Doubles = (points + 0.5) * self.step[::-1] + self.corner[::-1] - 0.5
+        return on_slice
 
 
 class Resampler:

@@ -1,0 +1,1 @@
+"""The Interslice window and command line."""

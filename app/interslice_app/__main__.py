@@ -1,0 +1,3 @@
+from interslice_app.cli import main
+
+main()

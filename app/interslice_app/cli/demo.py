@@ -1,0 +1,68 @@
+"""interslice demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import interslice
+from interslice.labels import merge
+from interslice_app.cli.common import (
+    DeviceOption,
+    ForceOption,
+    guard_output,
+    has_display,
+    progress_bar,
+)
+from interslice_app.cli.window import show_window
+
+_NAMES = ("sample.nii.gz", "keys.nii.gz", "result.nii.gz", "picture.png")
+
+
+def demo(
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="DIR", help="Write files here, with no window."),
+    ] = None,
+    device: DeviceOption = None,
+    force: ForceOption = False,
+) -> None:
+    """Open a generated sample with two curves already drawn.
+
+    With -o or with no display, write the sample, its keys, the result and a picture instead.
+    """
+    if output is None and has_display():
+        show_window(device, sample=True)
+    else:
+        _write_demo(output or _unused_folder(), device, force)
+
+
+def _unused_folder() -> Path:
+    folder, count = Path("interslice-demo"), 1
+    while folder.exists():
+        count += 1
+        folder = Path(f"interslice-demo-{count}")
+    return folder
+
+
+def _write_demo(folder: Path, device: str | None, force: bool) -> None:
+    # Other commands should not wait for the imaging libraries that these load.
+    from interslice_app.picture import save_picture
+    from interslice_app.sample import make_sample
+
+    paths = [folder / name for name in _NAMES]
+    for path in paths:
+        guard_output(path, force)
+    with progress_bar("Filling") as progress:
+        sample = make_sample()
+        volume, structure = sample.volume, sample.structure
+        keys = merge(volume.grid, {structure.label: structure.keys}, {})
+        result = interslice.fill(volume, keys, device=device, progress=progress)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise interslice.OutputError(f"{folder}: {error.strerror}.") from error
+    for each, path in zip((volume, keys, result), paths, strict=False):
+        interslice.save(each, path)
+    save_picture(volume, structure, result, paths[-1])
+    print(f"Filled the sample's liver between two drawn slices. In {folder}: {', '.join(_NAMES)}")

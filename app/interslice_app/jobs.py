@@ -1,0 +1,125 @@
+"""Runs generators on a thread, and hands what they yield back to the thread that asks."""
+
+import queue
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    kind: Hashable
+    priority: int
+    steps: Iterator[Any]
+    on_step: Callable[[Any], object]
+    on_end: Callable[[], object]
+
+
+class Worker:
+    """One thread, and the latest job of each kind.
+
+    Between yields the highest priority goes next, and equals take turns. Callbacks run only inside
+    `drain`, and never for a job that has been replaced or cancelled. A yield of None is only a
+    chance to be interrupted.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        on_error: Callable[[Exception], object],
+        on_exit: Callable[[], object] = lambda: None,
+    ) -> None:
+        """`on_exit` is the thread's last act, for what only that thread may release."""
+        self._on_error, self._on_exit = on_error, on_exit
+        self._wanted: dict[Hashable, _Job] = {}
+        self._runnable: list[_Job] = []
+        self._results: queue.SimpleQueue[tuple[_Job, Callable[[], object]]] = queue.SimpleQueue()
+        self._changed = threading.Condition()
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def submit(
+        self,
+        kind: Hashable,
+        steps: Iterator[T | None],
+        on_step: Callable[[T], object],
+        on_end: Callable[[], object] = lambda: None,
+        priority: int = 0,
+    ) -> None:
+        self.cancel(kind)
+        self._wanted[kind] = _Job(kind, priority, steps, on_step, on_end)
+        with self._changed:
+            self._runnable.append(self._wanted[kind])
+            self._changed.notify()
+
+    def call(self, kind: Hashable, work: Callable[[], T], on_result: Callable[[T], object]) -> None:
+        """Submit work of a single step. The kind is idle again by the time `on_result` runs."""
+        results: list[T] = []
+        steps = ([work()] for _ in range(1))
+        self.submit(kind, steps, results.extend, lambda: on_result(results[0]))
+
+    def cancel(self, kind: Hashable) -> None:
+        self._wanted.pop(kind, None)
+        with self._changed:
+            self._runnable = [job for job in self._runnable if job.kind != kind]
+
+    def is_running(self, kind: Hashable) -> bool:
+        return kind in self._wanted
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._wanted
+
+    def drain(self) -> bool:
+        """Deliver the results so far. Returns whether there were any."""
+        waiting = self._results.qsize()
+        for _ in range(waiting):
+            job, deliver = self._results.get_nowait()
+            if self._wanted.get(job.kind) is job:
+                deliver()
+        return waiting > 0
+
+    def close(self) -> None:
+        """Drop all jobs, and wait for the step under way."""
+        self._wanted.clear()
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while job := self._next_job():
+            try:
+                value = next(job.steps)
+            except StopIteration:
+                self._end(job, job.on_end)
+            except Exception as error:
+                self._end(job, partial(self._on_error, error))
+            else:
+                if value is not None:
+                    self._results.put((job, partial(job.on_step, value)))
+        self._on_exit()
+
+    def _next_job(self) -> _Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._runnable or self._closing)
+            if self._closing:
+                return None
+            job = max(self._runnable, key=lambda each: each.priority)
+            self._runnable.remove(job)
+            self._runnable.append(job)
+            return job
+
+    def _end(self, job: _Job, then: Callable[[], object]) -> None:
+        def deliver() -> None:
+            del self._wanted[job.kind]
+            then()
+
+        with self._changed:
+            self._runnable = [each for each in self._runnable if each is not job]
+        self._results.put((job, deliver))

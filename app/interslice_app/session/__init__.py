@@ -1,0 +1,1 @@
+"""The open scan and the work on it, free of Qt."""

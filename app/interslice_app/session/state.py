@@ -1,0 +1,192 @@
+"""One open scan: its document, what is selected, and every edit that can be made."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from interslice.curves import Curve
+from interslice.grid import Axis
+from interslice.planes import Plane, cropped_union
+from interslice.structures import Document, Structure
+from interslice.surfaces.prediction import Prediction
+from interslice.volume import Volume
+from interslice_app.contrast import Window, automatic_window, looks_like_ct
+from interslice_app.session.background import Background
+from interslice_app.session.history import History
+from interslice_resources.tables import STRUCTURE_COLOURS
+
+
+class Scan:
+    """A volume and what is slow to learn about it, to be made off the GUI thread."""
+
+    def __init__(self, volume: Volume, path: Path | None = None) -> None:
+        self.volume, self.path = volume, path
+        self.is_ct = looks_like_ct(volume)
+        self.window = automatic_window(volume)
+
+
+class Session:
+    """Views redraw when `revision` changes. `notice` is news that the next action clears."""
+
+    def __init__(
+        self,
+        scan: Scan,
+        device: str | None,
+        on_error: Callable[[Exception], object],
+        structure: Structure | None = None,
+    ) -> None:
+        self.scan, self.grid = scan, scan.volume.grid
+        structure = structure or _new_structure(1)
+        self.history = History(Document().with_structure(structure))
+        self.background = Background(scan.volume, device, self.history, on_error)
+        self.exported = self.document.drawing
+        self.revision = 0
+        self.window: Window = scan.window
+        self.shows_prediction = True
+        self.axis = Axis.K
+        self.cursor = {axis: self.grid.count(axis) // 2 for axis in Axis}
+        self._label = structure.label
+        if structure.keys:
+            box, _ = cropped_union(structure.keys)
+            self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
+        self.resume()
+        self.notice = " ".join(scan.volume.notes)
+
+    @property
+    def document(self) -> Document:
+        return self.history.document
+
+    @property
+    def structure(self) -> Structure:
+        """The structure being drawn."""
+        return self.document.structures[self._label]
+
+    @property
+    def plane(self) -> Plane:
+        """The slice in the view last used."""
+        return self.plane_on(self.axis)
+
+    def plane_on(self, axis: Axis) -> Plane:
+        return Plane(axis, self.cursor[axis])
+
+    @property
+    def offered(self) -> Prediction | None:
+        """The predicted outline on screen in the active view, if there is one."""
+        prediction = self.background.predictions.get(self.plane)
+        return prediction if prediction and self.shows_prediction and prediction.outlines else None
+
+    @property
+    def has_unexported_work(self) -> bool:
+        return bool(self.document.drawn) and self.document.drawing != self.exported
+
+    def touch(self) -> None:
+        self.revision += 1
+
+    def tell(self, notice: str) -> None:
+        self.notice = notice
+        self.touch()
+
+    def tick(self) -> None:
+        if self.background.worker.drain():
+            self.touch()
+
+    def close(self) -> None:
+        self.background.worker.close()
+
+    def look_at(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
+        """Make a view the active one, and move the crosshair."""
+        self.axis = axis
+        for each, index in (cursor or {}).items():
+            self.cursor[each] = min(max(index, 0), self.grid.count(each) - 1)
+        self.tell("")
+
+    def scroll(self, axis: Axis, slices: int) -> None:
+        self.look_at(axis, {axis: self.cursor[axis] + slices})
+
+    def go_to_key(self, direction: int) -> None:
+        here = self.plane
+        offsets = [key.slice - here.slice for key in self.structure.curves if key.axis is here.axis]
+        self.scroll(here.axis, min((n for n in offsets if n * direction > 0), key=abs, default=0))
+
+    def set_window(self, window: Window) -> None:
+        self.window = window
+        self.touch()
+
+    def show_prediction(self, shown: bool) -> None:
+        self.shows_prediction = shown
+        self.touch()
+
+    def select(self, label: int) -> None:
+        self._label = label
+        self._changed()
+
+    def add_structure(self) -> None:
+        structure = _new_structure(self.document.next_label)
+        self._label = structure.label
+        self._commit("new structure", self.document.with_structure(structure))
+
+    def delete_structure(self) -> None:
+        document = self.document.without(self._label)
+        if not document.structures:
+            document = document.with_structure(_new_structure(document.next_label))
+        self._commit("delete structure", document)
+
+    def rename(self, label: int, name: str) -> None:
+        structure = self.document.structures[label]
+        if name.strip() not in ("", structure.name):
+            self._commit("rename", self.document.with_structure(replace(structure, name=name)))
+        self.touch()
+
+    def set_curves(
+        self, label: int, plane: Plane, curves: tuple[Curve, ...], action: str | None
+    ) -> None:
+        """Replace the curves on a slice. With no `action`, this continues the last undo step."""
+        structure = self.document.structures[label].with_curves(plane, curves, self.grid)
+        self._commit(action, self.document.with_structure(structure))
+        self.background.precompute(plane)
+
+    def take_prediction(self) -> None:
+        if prediction := self.offered:
+            self.set_curves(self._label, self.plane, prediction.curves(), "take predicted outline")
+
+    def undo(self) -> None:
+        self._travel(self.history.undo)
+
+    def redo(self) -> None:
+        self._travel(self.history.redo)
+
+    def retract(self) -> None:
+        self._travel(self.history.retract)
+
+    def stop(self) -> None:
+        self.background.stop()
+        self.tell("")
+
+    def resume(self) -> None:
+        self.background.precompute(self.plane)
+        self._changed()
+
+    def _travel(self, move: Callable[[], None]) -> None:
+        before = self.document.structures
+        move()
+        returned = [label for label in self.document.structures if label not in before]
+        self._label = returned[0] if returned else self._label
+        self._changed()
+
+    def _commit(self, action: str | None, document: Document) -> None:
+        if action:
+            self.history.push(action, document)
+        else:
+            self.history.amend(document)
+        self._changed()
+
+    def _changed(self) -> None:
+        if self._label not in self.document.structures:
+            self._label = max(self.document.structures)
+        self.background.follow(self.structure, self.plane)
+        self.tell("")
+
+
+def _new_structure(label: int) -> Structure:
+    colour = STRUCTURE_COLOURS[(label - 1) % len(STRUCTURE_COLOURS)]
+    return Structure(label, f"Structure {label}", colour)

@@ -1,0 +1,228 @@
+"""Draws curves, freehand or point by point, and edits them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from interslice.curves import SAMPLES_PER_SPAN, Curve, Point, rasterise
+from interslice.masks import Box
+from interslice.planes import Plane
+from interslice_app.session.hints import drawing_hint
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+
+_GRAB_PIXELS = 7
+_CLICK_PIXELS = 5
+_FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
+_FIT_PIXELS = 1.3
+_REDRAW_DICE = 0.5
+
+
+@dataclass
+class Draft:
+    """A curve that is not closed yet. `by_clicks` is settled when the button first comes up."""
+
+    label: int
+    start: Pointer
+    points: list[Point]
+    by_clicks: bool = False
+
+    @property
+    def plane(self) -> Plane:
+        return self.start.plane
+
+
+@dataclass
+class _Grab:
+    label: int
+    start: Pointer
+    curves: tuple[Curve, ...]
+    curve: int
+    point: int
+    has_moved: bool = False
+
+
+class CurveTool(Tool):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.draft: Draft | None = None
+        self.hover: Pointer | None = None
+        self._grab: _Grab | None = None
+        self._is_placing = False
+
+    @property
+    def hint(self) -> str:
+        if self._grab:
+            return "Let go to keep the point there, or press Esc to put it back."
+        if self.draft and self.draft.by_clicks:
+            return "Click more points. Click the first one or press Enter to close; Esc cancels."
+        if self.draft:
+            return "Follow the edge all the way round, and let go to close the curve."
+        return drawing_hint(self.session)
+
+    def handle_at(self, pointer: Pointer) -> tuple[int, int] | None:
+        """The curve and the point of it that a press would grab."""
+        nearest = [
+            (distance, n, point)
+            for n, curve in enumerate(self._curves(pointer.plane))
+            for point, distance in enumerate(pointer.pixels_to(np.array(curve.points)))
+            if distance < _GRAB_PIXELS
+        ]
+        return min(nearest)[1:] if nearest and not self.draft else None
+
+    def press(self, pointer: Pointer) -> None:
+        if self.draft and self.draft.plane != pointer.plane:
+            self.finish()
+        if self.draft:
+            at_start = pointer.pixels_to(np.array(self.draft.points[0])) < _GRAB_PIXELS
+            if at_start and len(self.draft.points) > 2:
+                self.finish()
+            else:
+                self.draft.points.append(pointer.point)
+                self._is_placing = True
+        elif handle := self.handle_at(pointer):
+            label = self.session.structure.label
+            self._grab = _Grab(label, pointer, self._curves(pointer.plane), *handle)
+        else:
+            self.draft = Draft(self.session.structure.label, pointer, [pointer.point])
+        self.session.touch()
+
+    def drag(self, pointer: Pointer) -> None:
+        if self._grab:
+            self._move_point(self._grab, pointer)
+        elif self.draft and self._is_placing:
+            self.draft.points[-1] = pointer.point
+        elif self.draft and not self.draft.by_clicks:
+            self.draft.points.append(pointer.point)
+        self.session.touch()
+
+    def release(self, pointer: Pointer) -> None:
+        draft, self._grab, self._is_placing = self.draft, None, False
+        if draft and not draft.by_clicks:
+            if draft.start.pixels_to(np.array(draft.points)).max() > _CLICK_PIXELS:
+                self.finish()
+            elif self._insert_point(draft.start):
+                self.draft = None
+            else:
+                draft.points, draft.by_clicks = draft.points[:1], True
+        self.session.touch()
+
+    def double_click(self, pointer: Pointer) -> None:
+        if self.draft and len(self.draft.points) > 2:
+            self.finish()
+
+    def confirm(self) -> None:
+        """Enter: close the curve being drawn, or else take the predicted outline."""
+        if self.draft:
+            self.finish()
+        elif not self._grab:
+            self.session.take_prediction()
+
+    def finish(self) -> None:
+        """End any gesture, and keep what it drew."""
+        draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
+        if draft is None:
+            return
+        self.session.touch()
+        if len(draft.points) < 3:
+            return
+        if draft.by_clicks:
+            curve = Curve(tuple(draft.points), draft.start.subtract)
+        else:
+            tolerance = float(np.clip(_FIT_PIXELS / max(draft.start.scale), *_FIT_RANGE))
+            curve = Curve.fit(np.array(draft.points), tolerance, draft.start.subtract)
+        self._add(draft.label, draft.plane, curve)
+
+    def settle(self) -> None:
+        """Close a curve whose slice has left the screen, so that scrolling loses nothing."""
+        gesture = self.draft or self._grab
+        if gesture and self.session.plane_on(gesture.start.plane.axis) != gesture.start.plane:
+            self.finish()
+
+    def cancel(self) -> bool:
+        """Abandon the gesture under way. Returns whether there was one."""
+        draft, grab = self.draft, self._grab
+        self.draft, self._grab, self._is_placing = None, None, False
+        if grab and grab.has_moved:
+            self.session.retract()
+        self.session.touch()
+        return bool(draft or grab)
+
+    def step_back(self) -> bool:
+        """Take back the last clicked point, or else the gesture. Returns whether there was one."""
+        if self.draft and self.draft.by_clicks and len(self.draft.points) > 1:
+            self.draft.points.pop()
+            self._is_placing = False
+            self.session.touch()
+            return True
+        return self.cancel()
+
+    def delete(self) -> None:
+        """Delete the curve under the pointer, or else all the curves on the slice."""
+        plane = self.session.plane
+        if self.step_back() or not (curves := self._curves(plane)):
+            return
+        hit = self._span_at(self.hover) if self.hover and self.hover.plane == plane else None
+        kept = curves[: hit[0]] + curves[hit[0] + 1 :] if hit else ()
+        if all(curve.hole for curve in kept):
+            kept = ()
+        self.session.set_curves(self.session.structure.label, plane, kept, "delete curve")
+
+    def _curves(self, plane: Plane) -> tuple[Curve, ...]:
+        return self.session.structure.curves.get(plane, ())
+
+    def _add(self, label: int, plane: Plane, curve: Curve) -> None:
+        """A curve that mostly repeats one on its slice takes that one's place."""
+        curves = self.session.document.structures[label].curves.get(plane, ())
+        shape = self.session.grid.slice_shape(plane.axis)
+        *old, new = (
+            rasterise([replace(each, hole=False)], shape).within(Box(0, 0, *shape))
+            for each in (*curves, curve)
+        )
+        if not new.any():
+            self.session.tell("That curve encloses no voxel. Draw all the way round the structure.")
+            return
+        if curve.hole and not curves:
+            self.session.tell("Ctrl cuts a hole in a curve. Draw the outer curve here first.")
+            return
+        for n, pixels in enumerate(old):
+            dice = 2 * np.sum(pixels & new) / (pixels.sum() + new.sum())
+            if dice > _REDRAW_DICE and curves[n].hole == curve.hole:
+                self.session.set_curves(label, plane, _with(curves, n, curve), "redraw curve")
+                return
+        self.session.set_curves(label, plane, (*curves, curve), "draw curve")
+
+    def _move_point(self, grab: _Grab, pointer: Pointer) -> None:
+        if pointer.screen == grab.start.screen and not grab.has_moved:
+            return
+        curve = grab.curves[grab.curve]
+        x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
+        points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
+        curves = _with(grab.curves, grab.curve, replace(curve, points=points))
+        action = None if grab.has_moved else "move point"
+        self.session.set_curves(grab.label, grab.start.plane, curves, action)
+        grab.has_moved = True
+
+    def _span_at(self, pointer: Pointer) -> tuple[int, int] | None:
+        """The curve under the pointer, and the point of it that precedes that place."""
+        for n, curve in enumerate(self._curves(pointer.plane)):
+            start = (curve.outline - pointer.point) * pointer.scale
+            along = np.roll(start, -1, axis=0) - start
+            share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
+            distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
+            if distances.min() < _CLICK_PIXELS:
+                return n, int(distances.argmin()) // SAMPLES_PER_SPAN
+        return None
+
+    def _insert_point(self, pointer: Pointer) -> bool:
+        if not (hit := self._span_at(pointer)):
+            return False
+        curves, (n, before) = self._curves(pointer.plane), hit
+        points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
+        curves = _with(curves, n, replace(curves[n], points=points))
+        self.session.set_curves(self.session.structure.label, pointer.plane, curves, "add point")
+        return True
+
+
+def _with(curves: tuple[Curve, ...], n: int, curve: Curve) -> tuple[Curve, ...]:
+    return (*curves[:n], curve, *curves[n + 1 :])

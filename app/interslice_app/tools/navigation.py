@@ -1,0 +1,39 @@
+"""Tools that change what is shown, and not the document."""
+
+from interslice_app.contrast import Window
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+
+_PIXELS_PER_DOUBLING = 150
+_PIXELS_PER_WIDTH = 300
+_WIDTH_RANGE = 1000
+
+
+class CrosshairTool(Tool):
+    hint = "Click to move the other views to a point. Press 1 to draw again."
+
+    def press(self, pointer: Pointer) -> None:
+        axis = pointer.plane.axis
+        self.session.look_at(axis, dict(zip(axis.in_plane, map(round, pointer.point), strict=True)))
+
+    def drag(self, pointer: Pointer) -> None:
+        self.press(pointer)
+
+
+class WindowTool(Tool):
+    hint = "Drag sideways for contrast, and up or down for brightness. Press 1 to draw again."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._from, self._window = (0.0, 0.0), session.window
+
+    def press(self, pointer: Pointer) -> None:
+        self._from, self._window = pointer.screen, self.session.window
+
+    def drag(self, pointer: Pointer) -> None:
+        dx, dy = pointer.screen[0] - self._from[0], pointer.screen[1] - self._from[1]
+        level, width = self._window
+        usual = self.session.scan.window.width
+        wider = width * 2 ** (dx / _PIXELS_PER_DOUBLING)
+        wider = min(max(wider, usual / _WIDTH_RANGE), usual * _WIDTH_RANGE)
+        self.session.set_window(Window(level + dy * width / _PIXELS_PER_WIDTH, wider))

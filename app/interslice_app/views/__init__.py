@@ -1,0 +1,1 @@
+"""The slice views and the 3D view. VTK renders off screen, and Qt shows the picture."""

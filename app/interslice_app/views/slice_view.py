@@ -1,0 +1,180 @@
+"""One anatomical view: shows the session's slice, and passes the mouse to the tools."""
+
+from dataclasses import replace
+
+import numpy as np
+from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PyQt6.QtWidgets import QWidget
+
+from interslice.planes import Plane
+from interslice.surfaces.prediction import Prediction
+from interslice_app.orientation import View, ViewAxes
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views import layers
+from interslice_app.views.annotations import Annotator
+from interslice_app.views.slice_scene import SliceScene
+from interslice_app.views.viewport import Viewport
+
+_Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
+_WHEEL_NOTCH = 120
+_ZOOM_PER_PIXEL = 1.008
+_ZOOM_PER_NOTCH = 1.2
+
+
+class SliceView(QWidget):
+    def __init__(self, session: Session, tools: Toolbox, scene: SliceScene, view: View) -> None:
+        super().__init__()
+        self._session, self._tools, self.view = session, tools, view
+        self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
+        self.axis = self.viewport.axes.through
+        self._scene = scene
+        self._frame = QImage()
+        self._frame_shows: object = None
+        self._sections: dict[int, layers.Section] = {}
+        self._sections_show: object = None
+        self._held: tuple[Qt.MouseButton, Tool | None] | None = None
+        self._pressed_at = self._last_at = QPointF()
+        self._wheel = 0
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(120, 90)
+
+    @property
+    def plane(self) -> Plane:
+        return self._session.plane_on(self.axis)
+
+    def fit(self) -> None:
+        self._look(replace(self.viewport, zoom=1, pan=(0, 0)))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._look(replace(self.viewport, size=(self.width(), self.height())))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        session, tool, plane = self._session, self._tools.curve, self.plane
+        self._update_frame()
+        with QPainter(self) as painter:
+            painter.drawImage(0, 0, self._frame)
+            annotate = Annotator(painter, self.viewport)
+            x, y = self.axis.in_plane
+            annotate.crosshair((session.cursor[x], session.cursor[y]))
+            active, structures = session.structure, session.document.structures
+            for structure in structures.values():
+                editable = structure is active and self._tools.current is tool
+                for curve in structure.curves.get(plane, ()):
+                    annotate.curve(curve, structure.colour, editable)
+            if tool.hover and tool.hover.plane == plane and (handle := tool.handle_at(tool.hover)):
+                point = active.curves[plane][handle[0]].points[handle[1]]
+                annotate.handles(np.array([point]), active.colour, emphasis=2)
+            if tool.draft and tool.draft.plane == plane:
+                annotate.draft(tool.draft, structures[tool.draft.label].colour)
+            if session.grid.is_oriented:
+                annotate.letters(self.view.letters)
+
+    def _update_frame(self) -> None:
+        """Render only when something under the curves and crosshair has changed."""
+        session, plane, ratio = self._session, self.plane, self.devicePixelRatioF()
+        if self._sections_show != (session.document, plane):
+            self._sections = layers.sections(session, plane)
+            self._sections_show = session.document, plane
+        predictions = layers.predictions_in(session, plane)
+        drawn = {each.label for each in session.document.drawn if plane in each.keys}
+        shows = self.viewport, ratio, plane, session.window, self._sections, predictions, drawn
+        if shows != self._frame_shows:
+            self._frame, self._frame_shows = self._render(ratio, predictions, drawn), shows
+
+    def _render(self, ratio: float, predictions: tuple[Prediction, ...], drawn: set[int]) -> QImage:
+        session, plane, volume = self._session, self.plane, self._session.scan.volume
+        window = session.window
+        frame = self._scene.render(
+            self.viewport,
+            ratio,
+            self.axis.slices(volume.voxels)[plane.slice],
+            window._replace(width=-window.width) if volume.inverted else window,
+            layers.heat(predictions, plane, session.grid),
+            layers.tint(list(self._sections.values())),
+        )
+        with QPainter(frame) as painter:
+            annotate = Annotator(painter, self.viewport)
+            for label, section in self._sections.items():
+                if label not in drawn:
+                    annotate.outlines(section.outlines(), section.colour)
+            if predictions and predictions[0].plane == plane:
+                annotate.predicted(predictions[0].outlines)
+        return frame
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and (tool := self._hold(event)):
+            tool.press(self._pointer(event))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        if event and (tool := self._hold(event)):
+            tool.double_click(self._pointer(event))
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        moved, self._last_at = event.position() - self._last_at, event.position()
+        drawing = self._tools.current is self._tools.curve
+        self._tools.curve.hover = self._pointer(event) if drawing else None
+        button, tool = self._held or (None, None)
+        if tool:
+            tool.drag(self._pointer(event))
+        elif button is _Button.RightButton:
+            self._zoom(_ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
+        elif button is _Button.MiddleButton:
+            self._look(self.viewport.panned(moved.x(), moved.y()))
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        if event and self._held and self._held[0] is event.button():
+            (_, tool), self._held = self._held, None
+            if tool:
+                tool.release(self._pointer(event))
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self._tools.curve.hover = None
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        assert event
+        turn = event.angleDelta().y()
+        if event.modifiers() & _Key.ControlModifier:
+            self._zoom(_ZOOM_PER_NOTCH ** (turn / _WHEEL_NOTCH), event.position())
+        elif not event.buttons() & _Button.LeftButton:
+            # A touchpad sends fractions of a notch.
+            notches = int((self._wheel + turn) / _WHEEL_NOTCH)
+            self._wheel += turn - notches * _WHEEL_NOTCH
+            self._session.scroll(self.axis, notches)
+
+    def _hold(self, event: QMouseEvent) -> Tool | None:
+        """Note a pressed button, and return the tool that it works, if any."""
+        if self._held and self._held[0] is not event.button() and event.buttons() & self._held[0]:
+            return None
+        shifted, tools = bool(event.modifiers() & _Key.ShiftModifier), self._tools
+        tool: Tool | None = None
+        if event.button() is _Button.LeftButton:
+            tool = tools.crosshair if shifted else tools.current
+        elif event.button() is _Button.RightButton and shifted:
+            tool = tools.window
+        self._held = event.button(), tool
+        self._pressed_at = self._last_at = event.position()
+        self._session.look_at(self.axis)
+        return tool
+
+    def _pointer(self, event: QMouseEvent) -> Pointer:
+        screen = event.position().x(), event.position().y()
+        subtract = bool(event.modifiers() & _Key.ControlModifier)
+        point = self.viewport.to_slice(screen)
+        return Pointer(self.plane, point, screen, self.viewport.scale, subtract)
+
+    def _zoom(self, factor: float, about: QPointF) -> None:
+        self._look(self.viewport.zoomed(factor, (about.x(), about.y())))
+
+    def _look(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        self.update()

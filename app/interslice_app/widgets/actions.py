@@ -1,0 +1,139 @@
+"""Every command of the window, with its menu, toolbar button and shortcut."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar
+
+from interslice_app.widgets import theme
+
+
+class _Command(NamedTuple):
+    text: str
+    icon: str
+    keys: str
+    tip: str
+
+
+_MENUS = {
+    "&File": {
+        "open": _Command("Open file…", "file-outline", "Ctrl+O", "Open NIfTI, DICOM or a zip"),
+        "open_folder": _Command(
+            "Open DICOM folder…", "folder-open-outline", "Ctrl+Shift+O", "Open a DICOM series"
+        ),
+        "sample": _Command(
+            "Open the sample", "flask-outline", "", "A generated CT with two curves"
+        ),
+        "export": _Command("Export mask…", "export", "Ctrl+E; Ctrl+S", "Write NIfTI labels"),
+        "export_keys": _Command(
+            "Export drawn slices…", "vector-curve", "", "Write the keys for interslice fill"
+        ),
+        "quit": _Command("Quit", "exit-to-app", "Ctrl+Q", "Close the window"),
+    },
+    "&Edit": {
+        "undo": _Command("Undo", "undo", "Ctrl+Z", "Undo"),
+        "redo": _Command("Redo", "redo", "Ctrl+Shift+Z; Ctrl+Y", "Redo"),
+        "confirm": _Command(
+            "Take outline", "check", "Return; Enter", "Take the predicted outline, or close a curve"
+        ),
+        "delete": _Command(
+            "Delete curve",
+            "eraser",
+            "Del; Backspace",
+            "Delete the curve under the pointer, or all on this slice",
+        ),
+        "cancel": _Command("Cancel", "close", "Esc", "Abandon the curve, or stop long work"),
+        "new_structure": _Command("New structure", "plus", "Ctrl+N", "Start another structure"),
+    },
+    "&Tools": {
+        "curve": _Command(
+            "Draw",
+            "draw",
+            "1",
+            "Drag to draw freehand, or click the points of a spline. Ctrl cuts a hole",
+        ),
+        "crosshair": _Command(
+            "Crosshair", "crosshairs", "2", "Move the other views to a point; also Shift and click"
+        ),
+        "window": _Command(
+            "Contrast", "contrast-circle", "3", "Drag window and level; also Shift and right-drag"
+        ),
+    },
+    "&View": {
+        "next_slice": _Command("Next slice", "chevron-up", "Up; Right", "Next slice"),
+        "previous_slice": _Command(
+            "Previous slice", "chevron-down", "Down; Left", "Previous slice"
+        ),
+        "next_key": _Command("Next drawn slice", "chevron-double-up", "PgUp", "Next drawn slice"),
+        "previous_key": _Command(
+            "Previous drawn slice", "chevron-double-down", "PgDown", "Previous drawn slice"
+        ),
+        "enlarge": _Command("Large view", "arrow-expand", "L", "Make the active view large"),
+        "fit": _Command("Fit all views", "fit-to-screen-outline", "F", "Reset zoom and pan"),
+        "heat": _Command("Heat map", "fire", "H", "Show the cost field and its predicted outline"),
+        "volume": _Command("Volume", "cube-outline", "V", "Show the scan in the 3D view"),
+    },
+}
+_TOOLBAR = (
+    ("open", "open_folder", "export"),
+    ("undo", "redo"),
+    ("curve", "crosshair", "window"),
+    ("confirm", "delete"),
+    ("heat", "volume"),
+)
+_ICON_ONLY = ("open", "open_folder", "undo", "redo")
+_SWITCHES = ("heat", "volume")
+
+
+class Actions(dict[str, QAction]):
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__()
+        menu_bar = QMenuBar(window)
+        window.setMenuBar(menu_bar)
+        for title, commands in _MENUS.items():
+            menu = QMenu(title, menu_bar)
+            menu_bar.addMenu(menu)
+            for name, command in commands.items():
+                self[name] = _action(command, window)
+                menu.addAction(self[name])
+        tools = QActionGroup(window)
+        for name in _MENUS["&Tools"]:
+            tools.addAction(self[name])
+        for name in (*_MENUS["&Tools"], *_SWITCHES):
+            self[name].setCheckable(True)
+        self.toolbar = self._toolbar()
+        window.addToolBar(self.toolbar)
+
+    def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
+        for name, handler in handlers.items():
+            self[name].triggered.connect(lambda _, handler=handler: handler())
+
+    def reset(self) -> None:
+        """Check what is on in a fresh session."""
+        for name in ("curve", *_SWITCHES):
+            self[name].setChecked(True)
+
+    def _toolbar(self) -> QToolBar:
+        toolbar = QToolBar("Toolbar")
+        toolbar.setMovable(False)
+        toolbar.setIconSize(QSize(20, 20))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        for group in _TOOLBAR:
+            if toolbar.actions():
+                toolbar.addSeparator()
+            toolbar.addActions([self[name] for name in group])
+        for name in _ICON_ONLY:
+            self[name].setPriority(QAction.Priority.LowPriority)
+        return toolbar
+
+
+def _action(command: _Command, window: QMainWindow) -> QAction:
+    action = QAction(theme.icon(command.icon), command.text, window)
+    action.setShortcuts(QKeySequence.listFromString(command.keys))
+    action.setIconText(command.text.rstrip("…"))
+    first_key = command.keys.split(";")[0].replace("Return", "Enter")
+    action.setToolTip(f"{command.tip} ({first_key})" if first_key else command.tip)
+    return action

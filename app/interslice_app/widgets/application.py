@@ -1,0 +1,56 @@
+"""Starts Qt and runs the window."""
+
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PyQt6.QtCore import QMessageLogContext, QSize, QtMsgType, qInstallMessageHandler
+from PyQt6.QtGui import QOpenGLContext
+from PyQt6.QtWidgets import QApplication
+
+from interslice.errors import IntersliceError
+from interslice_app.widgets.main_window import MainWindow
+from interslice_app.widgets.theme import apply_theme
+
+_START_SIZE = QSize(1440, 920)
+_ADVICE = "Run 'interslice doctor' to see what is missing."
+
+
+def run(device: str | None, image: Path | None, sample: bool) -> int:
+    # With Python's 5 ms default, every call into Qt could wait that long for a busy worker.
+    sys.setswitchinterval(0.0005)
+    qInstallMessageHandler(_report_qt_message)
+    application = QApplication(["Interslice"])
+    if not QOpenGLContext().create():
+        raise IntersliceError(f"The window needs OpenGL, which is not working. {_ADVICE}")
+    qInstallMessageHandler(None)
+    apply_theme(application)
+    window = MainWindow(device)
+
+    # Without a hook of our own, PyQt ends the process on an exception, and the work with it.
+    def keep_running(kind: type, error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        window.show_error(error)
+
+    sys.excepthook = keep_running
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    if screen := window.screen():
+        window.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
+    window.show()
+    if image:
+        window.open(image)
+    elif sample:
+        window.open_sample()
+    return application.exec()
+
+
+def _report_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str | None) -> None:
+    """Qt aborts when it cannot reach the display; leave with a message instead."""
+    if kind is not QtMsgType.QtFatalMsg:
+        print(text, file=sys.stderr)
+        return
+    print(f"interslice: The window cannot be opened on this display. {_ADVICE}", file=sys.stderr)
+    os._exit(2)

@@ -1,0 +1,54 @@
+"""Questions and messages. None blocks, so results keep arriving behind them."""
+
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from interslice.errors import IntersliceError
+
+
+def ask(
+    parent: QWidget, title: str, text: str, choices: Mapping[str, Callable[[], object]]
+) -> None:
+    """Offer `choices`, the first as the default, and Cancel."""
+    box = _box(parent, QMessageBox.Icon.Question, title, text)
+    buttons = [box.addButton(name, QMessageBox.ButtonRole.AcceptRole) for name in choices]
+    box.setDefaultButton(buttons[0])
+    box.addButton(QMessageBox.StandardButton.Cancel)
+
+    def answer() -> None:
+        for button, act in zip(buttons, choices.values(), strict=True):
+            if button is box.clickedButton():
+                act()
+
+    box.finished.connect(answer)
+    box.open()
+
+
+def show_error(parent: QWidget, error: BaseException) -> None:
+    expected = isinstance(error, IntersliceError)
+    text = (
+        str(error) if expected else f"Something went wrong, but your work is still open.\n{error!r}"
+    )
+    if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
+        return
+    box = _box(parent, QMessageBox.Icon.Warning, "Interslice", text)
+    if not expected:
+        box.setDetailedText("".join(traceback.format_exception(error)))
+    box.open()
+
+
+def choose_path(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
+    dialog.open()
+
+
+def _box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(icon, title, text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box

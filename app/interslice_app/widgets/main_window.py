@@ -1,0 +1,217 @@
+"""The window: opens scans, routes commands, and guards unexported work."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QCloseEvent
+from PyQt6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+import interslice
+from interslice.structures import Structure
+from interslice_app.jobs import Worker
+from interslice_app.sample import make_sample
+from interslice_app.session.background import Progress
+from interslice_app.session.state import Scan, Session
+from interslice_app.views.slice_scene import SliceScene
+from interslice_app.widgets import dialogs
+from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.exporting import Exporter
+from interslice_app.widgets.status_line import StatusLine
+from interslice_app.widgets.welcome import Welcome
+from interslice_app.widgets.workbench import Workbench
+
+_TICK_MS = 15
+_OPENING = "open"
+_WITHOUT_SCAN = ("open", "open_folder", "sample", "quit", "cancel")
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, device: str | None = None) -> None:
+        super().__init__()
+        self._device = device
+        self._files = Worker("files", self.show_error)
+        self._open: tuple[Workbench, Exporter] | None = None
+        self._may_close = False
+        self._scene = SliceScene()
+        self.commands = Actions(self)
+        self.commands.connect(self._handlers())
+        self.status = StatusLine(self._stop, lambda: self.bench.session.resume())
+        self._pages = QStackedWidget()
+        self._pages.addWidget(Welcome([self.commands[name] for name in _WITHOUT_SCAN[:3]]))
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self._pages, 1)
+        column.addWidget(self.status)
+        self.setCentralWidget(centre)
+        self.setWindowTitle("Interslice")
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start(_TICK_MS)
+        self._tick()
+
+    @property
+    def bench(self) -> Workbench:
+        assert self._open
+        return self._open[0]
+
+    @property
+    def _exporter(self) -> Exporter:
+        assert self._open
+        return self._open[1]
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nothing is being read, computed or written."""
+        if not self._open:
+            return self._files.is_idle
+        workers = self._files, self.bench.session.background.worker
+        return all(worker.is_idle for worker in workers) and not self._exporter.is_busy
+
+    def open(self, path: Path) -> None:
+        self._load(lambda: (Scan(interslice.load(path), path.absolute()), None))
+
+    def open_sample(self) -> None:
+        def generate() -> tuple[Scan, Structure]:
+            sample = make_sample()
+            return Scan(sample.volume), sample.structure
+
+        self._load(generate)
+
+    def show_error(self, error: BaseException) -> None:
+        dialogs.show_error(self, error)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        assert event
+        if self._may_close or not self._would_lose_work():
+            self.hide()
+            self._timer.stop()
+            self._close_scan()
+            self._files.close()
+            self._scene.close()
+            return
+        event.ignore()
+        self._ask_to_discard(self.discard_and_close)
+
+    def discard_and_close(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _handlers(self) -> dict[str, Callable[[], object]]:
+        return {
+            "open": lambda: self._choose_scan(QFileDialog.FileMode.ExistingFile),
+            "open_folder": lambda: self._choose_scan(QFileDialog.FileMode.Directory),
+            "sample": self.open_sample,
+            "export": lambda: self._export(keys_only=False),
+            "export_keys": lambda: self._export(keys_only=True),
+            "quit": self.close,
+            "undo": lambda: self.bench.undo(),
+            "redo": lambda: self.bench.redo(),
+            "confirm": lambda: self.bench.tools.curve.confirm(),
+            "delete": lambda: self.bench.tools.curve.delete(),
+            "cancel": self._cancel,
+            "new_structure": lambda: self.bench.add_structure(),
+            "curve": lambda: self.bench.tools.choose(self.bench.tools.curve),
+            "crosshair": lambda: self.bench.tools.choose(self.bench.tools.crosshair),
+            "window": lambda: self.bench.tools.choose(self.bench.tools.window),
+            "next_slice": lambda: self.bench.session.scroll(self.bench.session.axis, 1),
+            "previous_slice": lambda: self.bench.session.scroll(self.bench.session.axis, -1),
+            "next_key": lambda: self.bench.session.go_to_key(1),
+            "previous_key": lambda: self.bench.session.go_to_key(-1),
+            "enlarge": lambda: self.bench.panes.enlarge(self.bench.panes.active),
+            "fit": lambda: self.bench.panes.fit(),
+            "heat": lambda: self.bench.session.show_prediction(self.commands["heat"].isChecked()),
+            "volume": lambda: self.bench.panes.volume.show_volume(
+                self.commands["volume"].isChecked()
+            ),
+        }
+
+    def _choose_scan(self, mode: QFileDialog.FileMode) -> None:
+        last = self.bench.session.scan.path if self._open else None
+        dialog = QFileDialog(self, "Open a scan", str(last.parent) if last else "")
+        dialog.setFileMode(mode)
+        dialogs.choose_path(dialog, self.open)
+
+    def _load(self, read: Callable[[], tuple[Scan, Structure | None]]) -> None:
+        def arrive(result: tuple[Scan, Structure | None]) -> None:
+            # Asking only now leaves the open work alone when the new file turns out to be bad.
+            if self._would_lose_work():
+                self._ask_to_discard(lambda: self._show_scan(*result))
+            else:
+                self._show_scan(*result)
+
+        self._files.call(_OPENING, read, arrive)
+
+    def _show_scan(self, scan: Scan, structure: Structure | None) -> None:
+        self._close_scan()
+        session = Session(scan, self._device, self.show_error, structure)
+        bench = Workbench(session, self._scene, self.show_error)
+        self._open = bench, Exporter(self, session, self._files)
+        self._pages.setCurrentIndex(self._pages.addWidget(bench))
+        self.commands.reset()
+        self.setWindowTitle(f"{scan.path.name if scan.path else 'Sample'} — Interslice")
+        bench.panes.active.view.setFocus()
+
+    def _close_scan(self) -> None:
+        if self._open:
+            self._exporter.abandon()
+            self.bench.shut_down()
+            self._pages.removeWidget(self.bench)
+            self.bench.deleteLater()
+            self._open = None
+
+    def _would_lose_work(self) -> bool:
+        if not self._open:
+            return False
+        self.bench.tools.curve.finish()
+        return self.bench.session.has_unexported_work or self._exporter.is_busy
+
+    def _ask_to_discard(self, then: Callable[[], None]) -> None:
+        text = "Your latest curves are not in an exported mask yet."
+        choices = {"Export…": lambda: self._export(keys_only=False), "Discard": then}
+        dialogs.ask(self, "Unexported work", text, choices)
+
+    def _export(self, keys_only: bool) -> None:
+        self.bench.tools.curve.finish()
+        self._exporter.choose(keys_only)
+
+    def _cancel(self) -> None:
+        if not (self._open and self.bench.tools.curve.cancel()):
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._files.is_running(_OPENING):
+            self._files.cancel(_OPENING)
+        elif self._open and self.bench.session.background.progress:
+            self.bench.session.stop()
+
+    def _tick(self) -> None:
+        self._files.drain()
+        enabled = dict.fromkeys(self.commands, bool(self._open)) | dict.fromkeys(
+            _WITHOUT_SCAN, True
+        )
+        hint, progress, stopped = "Open a scan, or try the sample.", None, False
+        if self._open:
+            self.bench.tick()
+            self._exporter.tick()
+            session, tools = self.bench.session, self.bench.tools
+            hint = session.notice or tools.current.hint
+            progress, stopped = session.background.progress, session.background.is_stopped
+            enabled |= self.bench.available()
+            enabled["export"] &= not self._exporter.is_busy
+            enabled["export_keys"] = enabled["export"]
+            for name, step in (
+                ("undo", session.history.undo_name),
+                ("redo", session.history.redo_name),
+            ):
+                self.commands[name].setText(f"{name.title()} {step or ''}".strip())
+        can_stop = progress is not None
+        if self._open and self._exporter.is_writing:
+            progress, can_stop = Progress("Exporting"), False
+        if self._files.is_running(_OPENING):
+            hint, progress, can_stop = "Reading the scan. Esc cancels.", Progress("Opening"), True
+        self.status.display(hint, progress, can_stop, stopped)
+        for name, action in self.commands.items():
+            action.setEnabled(enabled[name])

@@ -1,0 +1,131 @@
+"""The four views in their frames, side by side or with one made large."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import QSignalBlocker
+from PyQt6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+
+from interslice_app.orientation import View
+from interslice_app.session.state import Session
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views.slice_scene import SliceScene
+from interslice_app.views.slice_view import SliceView
+from interslice_app.views.volume_view import VolumeView
+from interslice_app.widgets import theme
+from interslice_app.widgets.key_slider import KeySlider
+
+
+class Pane(QFrame):
+    def __init__(
+        self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.detail = theme.label(style="quiet")
+        self.enlarge_button = theme.icon_button(
+            "arrow-expand",
+            "Make this view large, or show all four alike (L)",
+            lambda: enlarge(self),
+        )
+        header = QHBoxLayout()
+        header.setContentsMargins(8, 2, 4, 2)
+        header.setSpacing(8)
+        header.addWidget(theme.label(title))
+        header.addWidget(self.detail, 1)
+        header.addWidget(
+            theme.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
+        )
+        header.addWidget(self.enlarge_button)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addLayout(header)
+        self.column.addWidget(view, 1)
+
+
+class SlicePane(Pane):
+    def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
+        title = shown.view if session.grid.is_oriented else f"Axis {shown.axis}"
+        super().__init__(title, shown, enlarge)
+        self._session, self.view = session, shown
+        self.slider = KeySlider(session.grid.count(shown.axis))
+        self.slider.valueChanged.connect(self._slide)
+        self.column.addWidget(self.slider)
+
+    def refresh(self) -> None:
+        structure, plane = self._session.structure, self.view.plane
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(plane.slice)
+        keys, filled = (
+            [each.slice for each in planes if each.axis is plane.axis]
+            for planes in (structure.curves, structure.filled)
+        )
+        self.slider.mark(keys, filled, structure.colour)
+        state = " · drawn" * (plane in structure.keys) + " · filled" * (plane in structure.filled)
+        self.detail.setText(f"{plane.slice + 1} / {self.slider.maximum() + 1}{state}")
+        is_active = plane.axis is self._session.axis
+        if self.property("active") != is_active and (style := self.style()):
+            self.setProperty("active", is_active)
+            style.polish(self)
+            self.update()
+        self.view.update()
+
+    def _slide(self, value: int) -> None:
+        self._session.look_at(self.view.axis, {self.view.axis: value})
+        self.view.setFocus()
+
+
+class PaneGrid(QWidget):
+    def __init__(
+        self,
+        session: Session,
+        tools: Toolbox,
+        scene: SliceScene,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        super().__init__()
+        self._session = session
+        self.slices = {
+            view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
+            for view in View
+        }
+        self.volume = VolumeView(session, on_error)
+        self._panes = [*self.slices.values(), Pane("3D", self.volume, self.enlarge)]
+        self._large: Pane | None = None
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(4, 4, 4, 4)
+        self._grid.setSpacing(4)
+        self._arrange()
+
+    @property
+    def active(self) -> SlicePane:
+        return next(pane for pane in self.slices.values() if pane.view.axis is self._session.axis)
+
+    def enlarge(self, pane: Pane) -> None:
+        """Make a pane large or, if it is, return to four alike."""
+        self._large = None if pane is self._large else pane
+        if isinstance(pane, SlicePane):
+            self._session.look_at(pane.view.axis)
+            pane.view.setFocus()
+        self._arrange()
+
+    def fit(self) -> None:
+        self.volume.fit()
+        for pane in self.slices.values():
+            pane.view.fit()
+
+    def _arrange(self) -> None:
+        grid, large = self._grid, self._large
+        for pane in self._panes:
+            grid.removeWidget(pane)
+            pane.enlarge_button.setIcon(
+                theme.icon("arrow-collapse" if pane is large else "arrow-expand")
+            )
+        for n, pane in enumerate(each for each in self._panes if each is not large):
+            grid.addWidget(pane, *((n, 1) if large else divmod(n, 2)))
+        if large:
+            grid.addWidget(large, 0, 0, 3, 1)
+        for row in range(3):
+            grid.setRowStretch(row, int(large is not None or row < 2))
+        grid.setColumnStretch(0, 3 if large else 1)
+        grid.setColumnStretch(1, 1)

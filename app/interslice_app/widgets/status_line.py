@@ -1,0 +1,44 @@
+"""The line at the foot of the window: what to do next, and what is running."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButton, QSizePolicy
+
+from interslice_app.session.background import Progress
+from interslice_app.widgets import theme
+
+
+class StatusLine(QFrame):
+    def __init__(self, stop: Callable[[], None], resume: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("status")
+        self.setFixedHeight(38)
+        bulb = QLabel()
+        bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
+        self.hint = theme.label()
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.activity = theme.label(style="quiet")
+        self._bar = QProgressBar()
+        self._bar.setFixedWidth(130)
+        self._bar.setTextVisible(False)
+        self.stop_button = theme.icon_button("close", "Stop (Esc)", stop)
+        self.resume_button = QPushButton("Resume")
+        self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.resume_button.clicked.connect(lambda: resume())
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 0, 8, 0)
+        row.addWidget(bulb)
+        row.addWidget(self.hint, 1)
+        for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
+            row.addWidget(widget)
+
+    def display(self, hint: str, progress: Progress | None, can_stop: bool, stopped: bool) -> None:
+        self.hint.setText(hint)
+        self.activity.setText(progress.title if progress else "")
+        self._bar.setVisible(progress is not None)
+        self.stop_button.setVisible(can_stop)
+        self.resume_button.setVisible(stopped)
+        if progress:
+            self._bar.setRange(0, progress.total)
+            self._bar.setValue(progress.done)

@@ -1,0 +1,50 @@
+"""The dark look, and small widgets made in it."""
+
+from collections.abc import Callable
+
+import qtawesome
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QIcon, QPalette
+from PyQt6.QtWidgets import QApplication, QLabel, QToolButton
+
+from interslice_resources import FOLDER
+
+ACCENT = "#4cb8ff"
+_TEXT, _DISABLED = "#e4e9f0", "#5c6878"
+
+
+def apply_theme(application: QApplication) -> None:
+    application.setStyle("Fusion")
+    palette, role = QPalette(QColor("#2a3341"), QColor("#151a22")), QPalette.ColorRole
+    for each in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
+        palette.setColor(each, QColor(_TEXT))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_DISABLED))
+    palette.setColor(role.Base, QColor("#11151c"))
+    palette.setColor(role.AlternateBase, QColor("#1b212b"))
+    palette.setColor(role.Highlight, QColor("#24476b"))
+    application.setPalette(palette)
+    application.setStyleSheet((FOLDER / "style.qss").read_text("utf-8"))
+    application.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
+
+
+def icon(name: str, colour: str = _TEXT) -> QIcon:
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=_DISABLED)
+    return made
+
+
+def label(text: str = "", style: str = "") -> QLabel:
+    """A label that never reads its text as markup."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setObjectName(style)
+    return made
+
+
+def icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(icon(name))
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.clicked.connect(lambda: on_click())
+    return button

@@ -1,0 +1,119 @@
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import interslice
+from interslice.curves import Curve
+from interslice.grid import Axis
+from interslice.labels import merge
+from interslice.planes import Plane
+from interslice.structures import Document, Structure
+from interslice_app.contrast import automatic_window
+from interslice_app.sample import make_sample
+from interslice_app.session.history import History
+from interslice_app.session.state import Scan, Session
+from phantoms import BentTube, circle, texture
+
+TUBE = BentTube()
+
+
+def curve_on(k, radius=10):
+    return (Curve(tuple(map(tuple, circle(*TUBE.centre(k), radius, 8)))),)
+
+
+@pytest.fixture
+def session():
+    errors = []
+    made = Session(Scan(TUBE.volume), None, errors.append)
+    yield made
+    made.close()
+    assert not errors
+
+
+def settle(session):
+    deadline = time.monotonic() + 60
+    while not session.background.worker.is_idle:
+        assert time.monotonic() < deadline
+        session.tick()
+        time.sleep(0.002)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
+    random = np.random.default_rng(seed)
+
+    def draw(curves=curve_on):
+        k = int(random.integers(9)) * 3
+        drawn = curves(k, random.uniform(6, 12))
+        session.set_curves(session.structure.label, Plane(Axis.K, k), drawn, "draw")
+
+    moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
+    moves += [session.stop, session.add_structure, session.delete_structure]
+    for move in [*random.choice(moves, 60), *[draw] * 4]:
+        move()
+        time.sleep(random.uniform(0, 0.02))
+        session.tick()
+    settle(session)
+    for structure in session.document.drawn:
+        keys = {structure.label: structure.keys}
+        wanted = interslice.fill(TUBE.volume, merge(session.grid, keys, {}), "k")
+        assert_array_equal(merge(session.grid, keys, {structure.label: structure.fills}), wanted)
+    assert session.structure.filled
+
+
+def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
+    for k in range(0, 25, 4):
+        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    before = session.structure.filled
+    session.set_curves(1, Plane(Axis.K, 0), curve_on(0, radius=7), "draw")
+    settle(session)
+    refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
+    assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
+    session.undo()
+    assert not session.background.is_filling
+    assert session.structure.filled == before
+
+
+def test_stopping_leaves_no_outdated_slice(session):
+    for k in (3, 21):
+        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    session.set_curves(1, Plane(Axis.K, 3), curve_on(3, radius=5), "draw")
+    session.stop()
+    assert session.background.progress is None
+    assert not session.structure.filled
+    session.resume()
+    settle(session)
+    assert len(session.structure.filled) == 17
+
+
+def test_label_numbers_stay_fixed(session):
+    session.add_structure()
+    session.select(1)
+    session.delete_structure()
+    session.add_structure()
+    assert list(session.document.structures) == [2, 3]
+
+
+def test_undo_forgets_the_oldest_steps_past_its_budget():
+    history, structure = History(Document(), budget=2000), Structure(1, "a", "red")
+    for k in range(10):
+        structure = structure.with_curves(Plane(Axis.K, k), curve_on(k), TUBE.volume.grid)
+        history.push(f"draw {k}", Document().with_structure(structure))
+    undone = []
+    while history.undo_name:
+        undone.append(history.undo_name)
+        history.undo()
+    assert undone == ["draw 9", "draw 8", "draw 7", "draw 6"]
+    assert len(history.document.structures[1].keys) == 6
+
+
+def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
+    assert automatic_window(make_sample().volume) == (40, 400)
+    level, width = automatic_window(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
+    assert level == pytest.approx(800, abs=30)
+    assert width == pytest.approx(260, abs=60)
+    assert automatic_window(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)

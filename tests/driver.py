@@ -1,0 +1,136 @@
+"""Works the real window with mouse and keyboard events, as a user would."""
+
+import time
+
+import numpy as np
+from PyQt6.QtCore import QPoint, QPointF, Qt, QTimer
+from PyQt6.QtGui import QWheelEvent
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+from interslice_app.orientation import View
+
+Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
+PLAIN = Modifier.NoModifier
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        QTest.qWait(10)
+    return found
+
+
+class Driver:
+    def __init__(self, window):
+        self.window = window
+        window.resize(1280, 860)
+        window.show()
+        self.focus()
+
+    @property
+    def session(self):
+        return self.window.bench.session
+
+    @property
+    def hint(self):
+        return self.window.status.hint.text()
+
+    def pane(self, view=View.AXIAL):
+        return self.window.bench.panes.slices[view]
+
+    def view(self, view=View.AXIAL):
+        return self.pane(view).view
+
+    def focus(self):
+        self.window.activateWindow()
+        wait_until(self.window.isActiveWindow)
+
+    def settle(self):
+        """Wait for all work to end and be shown."""
+        wait_until(lambda: self.window.is_idle)
+        QTest.qWait(40)
+
+    def settle_3d(self):
+        """Wait for the 3D view too, which asks for its next frame only when the last has come."""
+        worker = self.window.bench.panes.volume.worker
+        self.settle()
+        while not worker.is_idle:
+            wait_until(lambda: worker.is_idle)
+            QTest.qWait(40)
+
+    def press(self, key, modifier=PLAIN):
+        QTest.qWait(20)
+        QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def open(self, path):
+        self.press(Key.Key_O, Modifier.ControlModifier)
+        self.type_path(path)
+        self.settle()
+
+    def export(self, path):
+        self.press(Key.Key_E, Modifier.ControlModifier)
+        self.type_path(path)
+        self.settle()
+
+    def type_path(self, path, replace=False):
+        name = self._dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        name.setText(str(path))
+        if replace:  # The dialog blocks while it asks.
+            QTimer.singleShot(0, lambda: self.answer("Yes"))
+        QTest.keyClick(name, Key.Key_Return)
+        self.focus()
+
+    def answer(self, choice):
+        """Click a button of the open message box, and return what the box said."""
+        box = self._dialog(QMessageBox)
+        text = box.text()
+        (button,) = (each for each in box.buttons() if each.text().replace("&", "") == choice)
+        QTest.mouseClick(button, Button.LeftButton)
+        if self.window.isVisible():
+            self.focus()
+        return text
+
+    def on_screen(self, points, view=View.AXIAL):
+        screen = self.view(view).viewport.to_screen(np.reshape(points, (-1, 2)))
+        return [QPoint(round(x), round(y)) for x, y in screen]
+
+    def drag(self, points, view=View.AXIAL, button=Button.LeftButton, modifier=PLAIN, hold=False):
+        """Drag through points of the slice."""
+        widget, path = self.view(view), self.on_screen(points, view)
+        QTest.mousePress(widget, button, modifier, path[0])
+        for point in path[1:]:
+            QTest.mouseMove(widget, point)
+        if not hold:
+            QTest.mouseRelease(widget, button, modifier, path[-1])
+
+    def click(self, points, view=View.AXIAL, modifier=PLAIN):
+        for point in self.on_screen(points, view):
+            QTest.mouseClick(self.view(view), Button.LeftButton, modifier, point)
+
+    def wheel(self, turn, view=View.AXIAL):
+        widget = self.view(view)
+        at, phase = QPointF(widget.rect().center()), Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(at, at, QPoint(), QPoint(0, turn), Button.NoButton, PLAIN, phase, False)
+        QApplication.sendEvent(widget, event)
+
+    def scroll_to(self, index, view=View.AXIAL):
+        notches = index - self.view(view).plane.slice
+        for _ in range(abs(notches)):
+            self.wheel(120 if notches > 0 else -120, view)
+        assert self.view(view).plane.slice == index
+
+    def screenshot(self, widget=None):
+        """The widget's pixels as an array of red, green and blue."""
+        image = (widget or self.window).grab().toImage()
+        image = image.convertToFormat(image.Format.Format_RGBA8888)
+        pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
+        return pixels.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+    def _dialog(self, kind):
+        return wait_until(
+            lambda: next(
+                (each for each in self.window.findChildren(kind) if each.isVisible()), None
+            )
+        )

@@ -1,0 +1,97 @@
+import nibabel as nib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from interslice import InputError, Volume
+from interslice.grid import Axis, Grid
+from interslice.keys import find_keys
+from phantoms import BentTube, only_slices
+
+TUBE = BentTube()
+GRID = TUBE.volume.grid
+KEYS = only_slices(TUBE.truth, [3, 12, 21]).astype(np.uint8)
+
+
+def found(voxels, axis=None):
+    return find_keys(Volume(voxels, grid=GRID), GRID, axis)
+
+
+def moved(change):
+    return Volume(KEYS, grid=Grid(GRID.shape, GRID.affine @ change))
+
+
+@given(st.permutations([0, 1, 2]), st.tuples(*[st.sampled_from([1, -1])] * 3), st.booleans())
+def test_keys_are_placed_by_their_affine(order, flips, cropped):
+    image = nib.Nifti1Image(KEYS.T, GRID.affine)
+    image = image.slicer[5:70, 2:60, 1:23] if cropped else image
+    image = image.as_reoriented(np.column_stack([order, flips]))
+    voxels = np.asarray(image.dataobj).T
+    keys = Volume(voxels, grid=Grid(voxels.shape, image.affine.round(3)))
+    assert find_keys(keys, GRID, None) == found(KEYS)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (nib.affines.from_matvec(np.eye(3), [0.5, 0, 0]), "do not line up"),
+        (np.diag([1.02, 1, 1, 1]), "do not line up"),
+        (np.diag([1, 1, 2, 1]), "do not line up"),
+        (nib.affines.from_matvec(np.eye(3), [0, 0, 10]), "outside the image"),
+        (nib.affines.from_matvec(np.eye(3), [-90, 0, 0]), "outside the image"),
+        (nib.affines.from_matvec(np.eye(3), [90, 0, 0]), "outside the image"),
+    ],
+)
+def test_keys_from_another_grid_are_refused(change, cause):
+    with pytest.raises(InputError, match=cause):
+        find_keys(moved(change), GRID, None)
+
+
+@pytest.mark.parametrize("slices", [[3, 21], [3, 4, 21], [3, 4, 5, 19, 20, 21], range(0, 25, 2)])
+def test_the_axis_is_found(slices):
+    assert list(found(only_slices(TUBE.truth, slices))[1]) == [(Axis.K, n) for n in slices]
+
+
+def test_two_islands_on_one_slice_are_not_bridged():
+    keys = np.zeros_like(KEYS)
+    keys[5, 10:20, 10:20] = keys[5, 10:20, 40:50] = 1
+    assert list(found(keys)[1]) == [(Axis.K, 5)]
+
+
+def test_dots_follow_the_other_labels_or_else_need_an_axis():
+    dots = np.zeros_like(KEYS)
+    dots[2, 50, 70] = dots[9, 55, 75] = 2
+    assert list(found(KEYS + dots)[2]) == [(Axis.K, 2), (Axis.K, 9)]
+    with pytest.raises(InputError, match="name the axis"):
+        found(dots)
+
+
+@pytest.mark.parametrize("slices", [[3, 21], range(0, 25, 3)])
+def test_one_label_on_two_axes_is_refused_however_small_the_second_share(slices):
+    block = np.zeros_like(KEYS)
+    block[:, 2:62, 2:78] = 1
+    keys = only_slices(block, slices)
+    keys[3:15, 30, 20:40] = 1
+    with pytest.raises(InputError, match="along j or k"):
+        found(keys)
+
+
+@pytest.mark.parametrize(
+    ("voxels", "axis", "cause"),
+    [
+        (KEYS * 0, None, "empty"),
+        (KEYS * 0.5, None, "whole numbers"),
+        (KEYS.astype(int) * -1, None, "whole numbers"),
+        (np.arange(KEYS.size).reshape(KEYS.shape), None, "limit of 1000"),
+        (TUBE.volume.voxels, None, "swapped"),
+        (KEYS, Axis.I, "along k, not i"),
+    ],
+)
+def test_unusable_keys_are_named(voxels, axis, cause):
+    with pytest.raises(InputError, match=cause):
+        found(voxels, axis)
+
+
+def test_whole_numbers_stored_as_floats_are_labels():
+    assert found(KEYS * 3.0)[3] == found(KEYS)[1]

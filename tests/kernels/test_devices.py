@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from interslice_kernels import devices, selftest
+
+LAPTOP = [
+    {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
+    {"name": "Built-in Graphics", "kind": "gpu", "driver": "b", "power": 50, "own_memory": 0},
+    {"name": "Card 3000", "kind": "gpu", "driver": "c", "power": 40, "own_memory": 1},
+]
+
+
+@pytest.fixture
+def laptop(monkeypatch, tmp_path):
+    """Three pretend devices. Opening one gives its number, and `tried` lists the self-tests."""
+
+    class Laptop:
+        def __init__(self):
+            self.broken, self.tried = set(), []
+
+        def probe(self, *number):
+            if not number:
+                return f"a chatty driver\n{json.dumps(LAPTOP)}\n", None
+            self.tried.append(int(number[0]))
+            return "", "it crashed" if self.tried[-1] in self.broken else None
+
+        open = staticmethod(devices.open_runtime.__wrapped__)
+
+    pretend = Laptop()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(devices, "_probe", pretend.probe)
+    monkeypatch.setattr(devices, "opencl_devices", lambda: [0, 1, 2])
+    monkeypatch.setattr(devices, "Runtime", int)
+    return pretend
+
+
+@pytest.mark.parametrize(("broken", "chosen"), [(set(), 2), ({2}, 1), ({1, 2}, 0)])
+def test_the_best_working_device_is_chosen(laptop, broken, chosen):
+    laptop.broken = broken
+    assert laptop.open() == chosen
+
+
+@pytest.mark.parametrize(("wanted", "chosen"), [("cpu", 0), ("GPU", 2), ("1", 1), ("built-in", 1)])
+def test_a_request_overrides_the_choice(laptop, wanted, chosen):
+    assert laptop.open(wanted) == chosen
+
+
+def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
+    laptop.broken = {0}
+    with pytest.raises(devices.NoDeviceError, match=r"Some CPU: it crashed.*apt install"):
+        laptop.open("cpu")
+
+
+def test_an_unknown_request_lists_the_devices(laptop):
+    with pytest.raises(devices.NoDeviceError, match=r"matches '3000000'.*Card 3000"):
+        laptop.open("3000000")
+
+
+def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
+    laptop.open()
+    laptop.open()
+    assert laptop.tried == [2]
+    monkeypatch.setenv("PATH", "")
+    laptop.open()
+    assert laptop.tried == [2, 2]
+
+
+@pytest.mark.parametrize(("kernel", "fault"), [("flow_update", "shift"), ("cost_step", "cost")])
+def test_the_self_test_notices_a_kernel_that_does_nothing(runtime, monkeypatch, kernel, fault):
+    assert selftest.self_test(runtime) is None
+    launch = runtime.launch
+    monkeypatch.setattr(
+        runtime, "launch", lambda name, *a, **k: name == kernel or launch(name, *a, **k)
+    )
+    assert fault in selftest.self_test(runtime)

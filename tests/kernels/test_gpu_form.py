@@ -1,0 +1,25 @@
+import subprocess
+import sys
+
+EVERY_KERNEL = """
+import numpy as np
+from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.flow import PairRegistration
+from interslice_kernels.probe import opencl_devices
+from interslice_kernels.runtime import Runtime
+
+(device,) = (each for each in opencl_devices() if "Oclgrind" in each.name)
+runtime = Runtime(device)
+images = np.random.default_rng(0).random((2, 33, 35), np.float32)
+flows = PairRegistration(runtime, 33, 35)(images)
+for radius in (1, 3):
+    sweep = CostSweep(runtime, Transition(1, 1, radius), images, images[0], images[1])
+    sweep.advance(images[1], 40 * flows[0])
+print(runtime.lanes, "lane")
+"""
+
+
+def test_no_bad_access_or_race_on_a_simulated_gpu():
+    command = ["oclgrind", "--data-races", "--check-api", sys.executable, "-c", EVERY_KERNEL]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("1 lane\n", "")

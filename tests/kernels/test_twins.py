@@ -1,0 +1,108 @@
+"""Each kernel against its NumPy twin, in the GPU form and every vector width."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from interslice_kernels import filters
+from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.flow import PairRegistration
+from interslice_kernels.probe import opencl_devices
+from interslice_kernels.runtime import Runtime
+from phantoms import texture
+from reference import twins
+
+# Narrower than a vector, exactly whole vectors, and one pixel more.
+sizes = pytest.mark.parametrize("shape", [(1, 1), (5, 3), (17, 32), (19, 49)], ids=str)
+
+
+@pytest.fixture(scope="module", params=[1, 4, 8, 16], ids="{}-lanes".format)
+def form(request, runtime):
+    if request.param > runtime.lanes:
+        pytest.skip("wider than this device's vectors")
+    device = next(each for each in opencl_devices() if each.name.strip() == runtime.name)
+    return Runtime(device, request.param)
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).random(shape, np.float32)
+
+
+@sizes
+@pytest.mark.parametrize("sigma", [0.5, 5])
+def test_blur_twice_over(form, shape, sigma):
+    """The second pass reads the margins that the first one wrote."""
+    images = noise(2, *shape)
+    planes, scratch = form.upload(images), form.planes(2, *shape)
+    for _ in range(2):
+        filters.Blur(form, sigma)(planes, planes, scratch)
+    assert_allclose(form.download(planes), twins.blur(twins.blur(images, sigma), sigma), atol=1e-5)
+
+
+@sizes
+@pytest.mark.parametrize(("offset", "spread"), [(0, 0), (0, 1), (-15.5, 1), (17, 1), (0, 80)])
+def test_warp_by_smooth_far_and_ragged_flows(form, shape, offset, spread):
+    images, flows = noise(4, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
+    out = form.planes(4, *shape)
+    filters.warp(form, out, form.upload(images), form.upload(flows))
+    wanted = [twins.warp(image, flows[n // 2 * 2 :][:2]) for n, image in enumerate(images)]
+    assert_allclose(form.download(out), wanted, atol=2e-5)
+
+
+@sizes
+@pytest.mark.parametrize("step", [0.5, 2])
+def test_resize(form, shape, step):
+    images, out = noise(2, 11, 23), form.planes(2, *shape)
+    filters.resize(form, out, form.upload(images), step, gain=3)
+    assert_allclose(form.download(out), twins.resize(images, shape, step, 3), atol=1e-5)
+
+
+@sizes
+def test_flow_terms_and_update(form, shape):
+    pair, warped, flows = noise(2, *shape), noise(2, *shape, seed=1), noise(4, *shape, seed=2)
+    terms, updated = form.planes(10, *shape), form.upload(flows)
+    form.launch("flow_terms", terms, form.upload(pair), form.upload(warped), count=2)
+    form.launch("flow_update", updated, terms, 0.05, count=2)
+    for d in (0, 1):
+        wanted = twins.flow_terms(pair[1 - d], warped[d])
+        assert_allclose(form.download(terms)[5 * d :][:5], wanted, atol=1e-6)
+        wanted = twins.flow_update(flows[2 * d :][:2], wanted, 0.05)
+        assert_allclose(form.download(updated)[2 * d :][:2], wanted, atol=1e-4)
+
+
+def test_registration_matches_its_twin_both_ways(form):
+    image = 0.2 * texture((70, 90))
+    pair = np.array([image[:66, :83], image[2:68, 1:84]])
+    flows = PairRegistration(form, 66, 83)(pair)
+    assert_allclose(flows[0], twins.register(*pair), atol=0.01)
+    assert_allclose(flows[1], twins.register(*pair[::-1]), atol=0.01)
+
+
+def test_flow_points_from_the_target_into_the_source(form):
+    image = 0.2 * texture((140, 140), sigma=3)
+    source, target = image[10:130, 10:130], image[6:126, 15:135]
+    flows = PairRegistration(form, 120, 120)(np.array([source, target]))[..., 20:-20, 20:-20]
+    assert np.abs(flows[0] - np.reshape([5, -4], (2, 1, 1))).max() < 0.1
+    assert np.abs(flows[1] - np.reshape([-5, 4], (2, 1, 1))).max() < 0.1
+
+
+@sizes
+@pytest.mark.parametrize("radius", [0, 1, 2, 3, 4, 16])
+def test_cost_sweep(form, shape, radius):
+    costs, carried, images = 30 * noise(2, *shape), noise(*shape, seed=1), noise(3, *shape, seed=2)
+    flow = 3 * noise(2, *shape, seed=3) - 1.5
+    sweep = CostSweep(form, Transition(1.5, 0.2, radius), costs, images[0], carried)
+    for before, now in zip(images, images[1:], strict=False):
+        warped = twins.warp(before, flow)
+        costs = [twins.cost_step(twins.warp(c, flow), warped, now, 1.5, 0.2, radius) for c in costs]
+        carried = twins.warp(carried, flow)
+        found = sweep.advance(now, flow)
+        assert_allclose(found[0], costs, atol=1e-3)
+        assert_allclose(found[1], carried, atol=1e-4)
+
+
+def test_a_stencil_past_the_margin_is_refused(runtime):
+    with pytest.raises(ValueError, match="radius"):
+        Transition(1, 1, 17)
+    with pytest.raises(ValueError, match="reaches past"):
+        filters.Blur(runtime, 5.5)
