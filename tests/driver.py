@@ -14,7 +14,7 @@ Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 PLAIN = Modifier.NoModifier
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -44,8 +44,10 @@ class Driver:
         return self.pane(view).view
 
     def focus(self):
-        self.window.activateWindow()
-        wait_until(self.window.isActiveWindow)
+        """Do what a window manager would, since Xvfb has none."""
+        front = QApplication.activeModalWidget() or self.window
+        front.activateWindow()
+        wait_until(front.isActiveWindow)
 
     def settle(self):
         """Wait for all work to end and be shown."""
@@ -54,14 +56,13 @@ class Driver:
 
     def settle_3d(self):
         """Wait for the 3D view too, which asks for its next frame only when the last has come."""
-        worker = self.window.bench.panes.volume.worker
         self.settle()
+        worker = self.window.bench.panes.volume.worker
         while not worker.is_idle:
             wait_until(lambda: worker.is_idle)
             QTest.qWait(40)
 
     def press(self, key, modifier=PLAIN):
-        QTest.qWait(20)
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
 
     def open(self, path):
@@ -108,6 +109,10 @@ class Driver:
     def click(self, points, view=View.AXIAL, modifier=PLAIN):
         for point in self.on_screen(points, view):
             QTest.mouseClick(self.view(view), Button.LeftButton, modifier, point)
+
+    def hover(self, point, view=View.AXIAL):
+        at = self.view(view).mapTo(self.window, self.on_screen(point, view)[0])
+        QTest.mouseMove(self.window.windowHandle(), at)
 
     def wheel(self, turn, view=View.AXIAL):
         widget = self.view(view)

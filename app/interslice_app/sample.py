@@ -48,7 +48,7 @@ def make_sample() -> Sample:
 
 
 class _Abdomen:
-    """Organs as ellipsoids in a gently warped space: x to the right, y forward, z up, in mm."""
+    """Organs as gently swaying ellipsoids: x to the right, y forward, z up, in mm."""
 
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
@@ -58,8 +58,8 @@ class _Abdomen:
                 np.ogrid[: _SHAPE[0], : _SHAPE[1], : _SHAPE[2]], _SHAPE, _SPACING[::-1], strict=True
             )
         )
-        self._x = x + 2 * np.sin(y / 23 + z / 31)
-        self._y = y + 2 * np.sin(x / 27 - z / 37)
+        self._x = x + 3 * np.sin(z / 31)
+        self._y = y + 3 * np.sin(z / 37 + 2)
         self._z = z
         self._image = np.full(_SHAPE, -1000, np.float32)
 
@@ -98,7 +98,8 @@ class _Abdomen:
         image[cavity & (self._ball((-100, -42, 42), (26, 44, 48), lean=0.2) < 1)] = 125
 
         lobes = self._ball((88, 0, 28), (58, 84, 88), -0.16), self._ball((18, 54, 48), (70, 30, 44))
-        liver = cavity & (lobes[0] ** -3 + lobes[1] ** -3 > 1) & (stomach > 1.2)
+        blend = sum(1 / (lobe * lobe * lobe + 1e-6) for lobe in lobes)
+        liver = cavity & (blend > 1) & (stomach > 1.2)
         for side, height in ((1, -52), (-1, -36)):
             kidney = self._ball((side * 66, -44, height), (25, 28, 54), lean=-0.15 * side)
             hilum = self._ball((side * 50, -33, height), (17, 11, 22))

@@ -16,7 +16,8 @@ MAX_LABELS = 1000
 MAX_LABEL = 2**31 - 1
 _LATTICE_TOLERANCE = 0.25  # Voxels. Rounding in a header stays far below; half a voxel is a shift.
 _SHEET_SHARE = 0.1
-_PATCH_SIDE = 6
+_SHEET_VOXELS = 36
+_FEW_LABELS = 8
 
 
 def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
@@ -89,12 +90,26 @@ def _regions(voxels: NDArray[Any]) -> dict[int, tuple[tuple[slice, ...], Bools]]
             f"The keys hold {labels.size} different values, past the limit of {MAX_LABELS} labels. "
             "Are the image and the keys swapped?"
         )
+    if labels.size > _FEW_LABELS and _is_speckled(voxels):
+        raise InputError(
+            "The keys look like a scan, not labels. Are the image and the keys swapped?"
+        )
     ranked = np.zeros(voxels.shape, np.uint16)
     ranked[drawn] = ranks + 1
     return {
         int(label): (box, voxels[box] == label)
         for label, box in zip(labels, ndimage.find_objects(ranked), strict=True)
     }
+
+
+def _is_speckled(voxels: NDArray[Any]) -> bool:
+    """Whether, along every axis, a third of the labelled voxels border another label."""
+    for axis in Axis:
+        these, following = axis.slices(voxels)[:-1], axis.slices(voxels)[1:]
+        changes = np.count_nonzero((these != following) & (these != 0) & (following != 0))
+        if 3 * changes < np.count_nonzero(these):
+            return False
+    return True
 
 
 def _likely_axes(inside: Bools) -> list[Axis]:
@@ -105,7 +120,7 @@ def _likely_axes(inside: Bools) -> list[Axis]:
 
 
 def _sheet_axes(inside: Bools) -> list[Axis]:
-    """The axes across which a fair share of a label, or a broad patch of it, is one voxel thick."""
+    """The axes across which a fair share of a label, or of one slice, is one voxel thick."""
     alone = {}
     for axis in Axis:
         alone[axis] = inside.copy()
@@ -116,14 +131,10 @@ def _sheet_axes(inside: Bools) -> list[Axis]:
     axes = []
     for axis in Axis:
         sheet = alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]]
-        if np.count_nonzero(sheet) > enough or _has_patch(axis.slices(sheet)):
+        per_slice = np.count_nonzero(axis.slices(sheet), axis=(1, 2))
+        if per_slice.sum() > enough or per_slice.max() >= _SHEET_VOXELS:
             axes.append(axis)
     return axes
-
-
-def _has_patch(slices: Bools) -> bool:
-    broad = slices[slices.sum(axis=(1, 2)) >= _PATCH_SIDE**2]
-    return bool(ndimage.minimum_filter(broad, (1, _PATCH_SIDE, _PATCH_SIDE), mode="constant").any())
 
 
 def _key_slices(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:

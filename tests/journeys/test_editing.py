@@ -74,7 +74,7 @@ def test_redrawing_replaces_while_islands_and_holes_add(drawn, tube):
     drawn.drag(circle(x, y, 4), modifier=CONTROL)
     assert [curve.hole for curve in curves(drawn)] == [False, False, True]
     assert voxels(drawn)[21].sum() == pytest.approx(np.pi * (13**2 + 6**2 - 4**2), rel=0.04)
-    QTest.mouseMove(drawn.view(), drawn.on_screen(curves(drawn)[1].outline[5])[0])
+    drawn.hover(curves(drawn)[1].outline[5])
     drawn.press(Key.Key_Delete)
     assert [curve.hole for curve in curves(drawn)] == [False, True]
 

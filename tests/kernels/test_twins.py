@@ -1,5 +1,7 @@
 """Each kernel against its NumPy twin, in the GPU form and every vector width."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -92,7 +94,7 @@ def test_cost_sweep(form, shape, radius):
     costs, carried, images = 30 * noise(2, *shape), noise(*shape, seed=1), noise(3, *shape, seed=2)
     flow = 3 * noise(2, *shape, seed=3) - 1.5
     sweep = CostSweep(form, Transition(1.5, 0.2, radius), costs, images[0], carried)
-    for before, now in zip(images, images[1:], strict=False):
+    for before, now in pairwise(images):
         warped = twins.warp(before, flow)
         costs = [twins.cost_step(twins.warp(c, flow), warped, now, 1.5, 0.2, radius) for c in costs]
         carried = twins.warp(carried, flow)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import QEvent, QTimer
 from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -82,6 +82,12 @@ class MainWindow(QMainWindow):
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
+
+    def event(self, event: QEvent | None) -> bool:
+        # A key can follow a click before the next tick has enabled its command.
+        if event and event.type() is QEvent.Type.ShortcutOverride:
+            self._enable_commands()
+        return super().event(event)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
@@ -189,29 +195,37 @@ class MainWindow(QMainWindow):
 
     def _tick(self) -> None:
         self._files.drain()
-        enabled = dict.fromkeys(self.commands, bool(self._open)) | dict.fromkeys(
-            _WITHOUT_SCAN, True
-        )
-        hint, progress, stopped = "Open a scan, or try the sample.", None, False
         if self._open:
             self.bench.tick()
             self._exporter.tick()
-            session, tools = self.bench.session, self.bench.tools
-            hint = session.notice or tools.current.hint
-            progress, stopped = session.background.progress, session.background.is_stopped
+        self._show_status()
+        self._enable_commands()
+
+    def _show_status(self) -> None:
+        if self._files.is_running(_OPENING):
+            self.status.display(
+                "Reading the scan. Esc cancels.", Progress("Opening"), can_stop=True
+            )
+        elif not self._open:
+            self.status.display("Open a scan, or try the sample.")
+        elif self._exporter.is_writing:
+            self.status.display("Writing the file. You can go on working.", Progress("Exporting"))
+        else:
+            session = self.bench.session
+            hint, progress = (
+                session.notice or self.bench.tools.current.hint,
+                session.background.progress,
+            )
+            self.status.display(hint, progress, progress is not None, session.background.is_stopped)
+
+    def _enable_commands(self) -> None:
+        enabled = {name: bool(self._open) or name in _WITHOUT_SCAN for name in self.commands}
+        if self._open:
             enabled |= self.bench.available()
             enabled["export"] &= not self._exporter.is_busy
             enabled["export_keys"] = enabled["export"]
-            for name, step in (
-                ("undo", session.history.undo_name),
-                ("redo", session.history.redo_name),
-            ):
+            history = self.bench.session.history
+            for name, step in ("undo", history.undo_name), ("redo", history.redo_name):
                 self.commands[name].setText(f"{name.title()} {step or ''}".strip())
-        can_stop = progress is not None
-        if self._open and self._exporter.is_writing:
-            progress, can_stop = Progress("Exporting"), False
-        if self._files.is_running(_OPENING):
-            hint, progress, can_stop = "Reading the scan. Esc cancels.", Progress("Opening"), True
-        self.status.display(hint, progress, can_stop, stopped)
         for name, action in self.commands.items():
             action.setEnabled(enabled[name])

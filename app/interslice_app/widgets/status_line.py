@@ -33,7 +33,13 @@ class StatusLine(QFrame):
         for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
             row.addWidget(widget)
 
-    def display(self, hint: str, progress: Progress | None, can_stop: bool, stopped: bool) -> None:
+    def display(
+        self,
+        hint: str,
+        progress: Progress | None = None,
+        can_stop: bool = False,
+        stopped: bool = False,
+    ) -> None:
         self.hint.setText(hint)
         self.activity.setText(progress.title if progress else "")
         self._bar.setVisible(progress is not None)

@@ -84,8 +84,8 @@ def _only_series(files: list[SliceFile]) -> list[SliceFile]:
     by_series: dict[str, dict[str, SliceFile]] = defaultdict(dict)
     for file in files:
         # A copy counts once. Some anonymisers give all slices one UID, so that alone is no copy.
-        marks = ("SOPInstanceUID", "InstanceNumber", "ImagePositionPatient")
-        identity = str([file.header.get(mark, file.name) for mark in marks])
+        place = [file.header.get(each) for each in ("InstanceNumber", "ImagePositionPatient")]
+        identity = f"{file.header.get('SOPInstanceUID') or file.name} {place}"
         by_series[_series_of(file)][identity] = file
     series = [list(instances.values()) for instances in by_series.values()]
     if not series:

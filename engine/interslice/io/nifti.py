@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import nibabel as nib
 import numpy as np
-from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
+from nibabel.wrapstruct import WrapStructError
 from numpy.typing import NDArray
 
 from interslice.errors import InputError
@@ -24,19 +24,25 @@ _GEOMETRY_FIELDS = (
     *("sform_code", "srow_x", "srow_y", "srow_z", "pixdim", "xyzt_units"),
 )
 _MILLIMETRES_BY_UNIT_CODE = {1: 1000.0, 3: 0.001}
+_NIFTI2_HEADER_BYTES = 540
 _LONGEST_NIFTI1_SIDE = 2**15 - 1
-_DAMAGE = (ImageFileError, HeaderDataError, EOFError, zlib.error, ValueError, OverflowError)
+_DAMAGE = (WrapStructError, HeaderDataError, EOFError, zlib.error, ValueError, OverflowError)
 
 # nibabel prints header complaints itself, beside the exception that already carries them.
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 def read(path: Path) -> Volume:
+    opener = gzip.open if path.name.lower().endswith(".gz") else open
     try:
-        image = nib.load(path, mmap=False)
-        if not isinstance(image, nib.Nifti1Image):
-            raise InputError("It does not hold a volume.")
-        return _volume(image)
+        with opener(path, "rb") as stream:
+            is_version_2 = nib.Nifti2Header.may_contain_header(stream.read(_NIFTI2_HEADER_BYTES))
+            kind: type[nib.Nifti1Image] = nib.Nifti2Image if is_version_2 else nib.Nifti1Image
+            stream.seek(0)
+            files = kind.make_file_map({"image": stream})
+            volume = _volume(kind.from_file_map(files, mmap=False))
+            stream.read(1)  # Only at its end does gzip check that the voxels are undamaged.
+            return volume
     except (*_DAMAGE, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             raise

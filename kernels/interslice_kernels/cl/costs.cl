@@ -28,7 +28,9 @@ INLINE costs from_row(__global const float *row, size_t plane_size, int x, int w
                       const int radius, float distance_weight) {
     costs best = arriving(row, plane_size, x, 0, width, here);
     float distance = 0.0f, growth = distance_weight;
+#if LANES > 1
 #pragma unroll
+#endif
     for (int dx = 1; dx <= radius; dx++) {
         distance += growth;
         growth += 2.0f * distance_weight;
