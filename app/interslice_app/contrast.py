@@ -14,11 +14,16 @@ class Window(NamedTuple):
 
 
 def looks_like_ct(volume: Volume) -> bool:
-    """Whether values gather at soft tissue and reach well below water, as Hounsfield units do."""
+    """Whether the values are Hounsfield units: a peak at soft tissue, and fat or air below it."""
     values = volume.sample()
-    soft = np.mean((values > -130) & (values < 110))
-    fat_or_air = np.mean(values < -50)
-    return bool(soft > 0.15 and fat_or_air > 0.03 and values.max() > 200 and values.min() < -120)
+
+    def share(low: float, high: float) -> float:
+        return float(np.mean((values > low) & (values <= high)))
+
+    soft, flanks = share(-130, 130), share(-390, -130) + share(130, 390)
+    return (
+        soft > 0.02 and soft > 2 * flanks and share(-np.inf, -50) > 0.02 and share(200, np.inf) > 0
+    )
 
 
 def automatic_window(volume: Volume) -> Window:

@@ -116,4 +116,6 @@ def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
     level, width = automatic_window(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
     assert level == pytest.approx(800, abs=30)
     assert width == pytest.approx(260, abs=60)
+    standardised = interslice.Volume(450 * texture((40,) * 3))
+    assert automatic_window(standardised).width > 2000
     assert automatic_window(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)

@@ -26,6 +26,7 @@ class Annotator:
 
     def predicted(self, lines: list[Doubles]) -> None:
         for line in lines:
+            self._line(line, QPen(QColor(0, 0, 0, 130), 2))
             self._line(line, QPen(QColor(_PREDICTED), 1.6, Qt.PenStyle.DashLine))
 
     def curve(self, curve: Curve, colour: str, editable: bool) -> None:

@@ -61,8 +61,9 @@ class VolumeScene:
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
         affine, counts = scan.volume.affine, np.array(scan.volume.shape[::-1])
         self._centre = affine[:3, :3] @ (counts - 1) / 2 + affine[:3, 3]
-        self._diagonal = float(np.linalg.norm(counts * scan.volume.spacing))
-        self._volume = _volume_prop(scan, self._diagonal)
+        edges = affine[:3, :3] * counts
+        self._wide, self._tall, _ = np.abs(Orbit().directions() @ edges).sum(axis=1).tolist()
+        self._volume = _volume_prop(scan, float(np.linalg.norm(edges)))
         self._canvas.renderer.AddVolume(self._volume)
         self._actors: dict[tuple[Surface, str], vtkActor] = {}
 
@@ -76,7 +77,7 @@ class VolumeScene:
         self._volume.SetVisibility(shot.shows_volume)
 
         _, up, eye = shot.orbit.directions()
-        height = 0.68 * self._diagonal * max(1, shot.size[1] / shot.size[0])
+        height = max(self._tall, self._wide * shot.size[1] / shot.size[0])
         focus = self._centre + height * np.array(shot.orbit.pan)
         distance = height / 2 / math.tan(math.radians(_VIEW_ANGLE / 2))
         camera = renderer.GetActiveCamera()
