@@ -12,7 +12,7 @@ LIBRARIES=(
     libxcb-cursor.so.0:libxcb-cursor0 libxcb-icccm.so.4:libxcb-icccm4
     libxcb-image.so.0:libxcb-image0 libxcb-keysyms.so.1:libxcb-keysyms1
     libxcb-randr.so.0:libxcb-randr0 libxcb-render-util.so.0:libxcb-render-util0
-    libxcb-shape.so.0:libxcb-shape0 libxcb-xkb.so.1:libxcb-xkb1
+    libxcb-shape.so.0:libxcb-shape0 libxcb-xkb.so.1:libxcb-xkb1 libXcursor.so.1:libxcursor1
 )
 
 say() { echo "interslice: $*" >&2; }
@@ -28,7 +28,7 @@ apt_install() {
     say "Installing with apt${as_root[*]:+, through sudo}: $*"
     "${as_root[@]}" apt-get update -qq >&2 || true  # One dead source should not stop the rest.
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "$@" >&2 && return 0
+        apt-get install -y -qq -o Dpkg::Use-Pty=0 --no-install-recommends "$@" >&2 && return 0
     say "That failed. Ask an administrator to run: apt install $*"
     return 1
 }

@@ -20,7 +20,7 @@ def looks_like_ct(volume: Volume) -> bool:
     def share(low: float, high: float) -> float:
         return float(np.mean((values > low) & (values <= high)))
 
-    soft, flanks = share(-130, 130), share(-390, -130) + share(130, 390)
+    soft, flanks = share(-130, 190), share(-450, -130) + share(190, 510)
     return (
         soft > 0.02 and soft > 2 * flanks and share(-np.inf, -50) > 0.02 and share(200, np.inf) > 0
     )

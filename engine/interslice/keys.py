@@ -14,7 +14,9 @@ from interslice.volume import Volume
 
 MAX_LABELS = 1000
 MAX_LABEL = 2**31 - 1
-_LATTICE_TOLERANCE = 0.25  # Voxels. Rounding in a header stays far below; half a voxel is a shift.
+_LATTICE_TOLERANCE = 0.25  # Voxels.
+_ROUNDING_MM = 0.0006
+_LARGEST_ROUNDING = 0.003  # Of a step.
 _SHEET_SHARE = 0.1
 _SHEET_VOXELS = 36
 _FEW_LABELS = 8
@@ -53,7 +55,10 @@ def _placed(keys: Volume, grid: Grid) -> NDArray[Any]:
     turn = np.round(to_image[:, :3])
     corners = np.array(list(np.ndindex(2, 2, 2))) * (np.array(keys.shape) - 1)
     shift = np.round(to_image[:, 3])
-    error = corners @ (to_image[:, :3] - turn).T + to_image[:, 3] - shift
+    drift = to_image[:, :3] - turn
+    # Steps that a header gives to three decimals add up to a drift that is not real.
+    rounding = min(_ROUNDING_MM / min(grid.spacing), _LARGEST_ROUNDING)
+    error = corners @ np.where(np.abs(drift) > rounding, drift, 0).T + to_image[:, 3] - shift
     if not np.array_equal(turn @ turn.T, np.eye(3)) or np.abs(error).max() > _LATTICE_TOLERANCE:
         raise InputError(
             "The keys' voxels do not line up with the image's: their spacing, direction or "

@@ -32,6 +32,13 @@ def test_keys_are_placed_by_their_affine(order, flips, cropped):
     assert find_keys(keys, GRID, None) == found(KEYS)
 
 
+def test_a_spacing_rounded_in_the_keys_header_is_the_same_grid():
+    voxels = np.zeros((3, 4, 512), np.uint8)
+    voxels[::2, 1:3, 500:] = 1
+    image, rounded = (Volume(voxels, (step, step, 3)) for step in (0.4494, 0.449))
+    assert find_keys(rounded, image.grid, None) == find_keys(image, image.grid, None)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
