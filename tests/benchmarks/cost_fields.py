@@ -24,9 +24,9 @@ WORKLOADS = [
     (640, 460, 16, 16),
     (512, 512, 32, 4),
     (512, 512, 32, 1),
-    (192, 192, 32, 1),
+    (128, 128, 32, 1),
 ]
-ROUNDS = 11
+ROUNDS = 15
 FLAGS = ["-O2", "-march=native", "-fno-tree-vectorize", "-shared", "-fPIC"]
 
 
