@@ -34,11 +34,14 @@ def cost_step(
 ) -> None:
     """Launch the kernel of costs.cl, which describes the planes."""
     radius, weight = transition.radius, transition.distance_weight
-    runtime.launch("cost_step", out, previous, intensity, radius, weight, count=1)
+    runtime.launch("cost_step", out, previous, intensity, radius, weight, count=intensity.count)
 
 
-class CostSweep:
-    """Advances two cost fields through a stack, and carries one more image along the flow."""
+class CostSweeps:
+    """Advances pairs of cost fields through a stack, each carrying one more image along its flow.
+
+    The first axis of every array counts the sweeps, which are independent and move in step.
+    """
 
     def __init__(
         self,
@@ -49,21 +52,25 @@ class CostSweep:
         carried: Floats,
     ) -> None:
         self._runtime, self._transition = runtime, transition
-        self._state = runtime.upload(np.stack([*costs, transition.in_cost_units(intensity)]))
-        self._warped = runtime.planes(3, *intensity.shape)
-        self._carried = runtime.upload(carried[None])
-        self._spare = runtime.planes(1, *intensity.shape)
+        count, height, width = intensity.shape
+        state = np.concatenate([costs, transition.in_cost_units(intensity)[:, None]], axis=1)
+        self._state = runtime.upload(state.reshape(-1, height, width))
+        self._warped = runtime.planes(3 * count, height, width)
+        self._carried = runtime.upload(carried)
+        self._spare = runtime.planes(count, height, width)
 
-    def advance(self, intensity: Floats, flow: Floats) -> tuple[Floats, Floats]:
-        """Step to the next slice, whose `flow` points back into this one.
+    def advance(self, intensity: Floats, flows: Floats) -> tuple[Floats, Floats]:
+        """Step to the next slices, whose `flows` point back into the present ones.
 
-        Returns the two cost fields and the carried image there.
+        Returns the cost fields and the carried images there.
         """
         runtime, transition = self._runtime, self._transition
-        flow_planes = runtime.upload(flow)
-        current = runtime.upload(transition.in_cost_units(intensity)[None])
+        count, height, width = intensity.shape
+        flow_planes = runtime.upload(flows.reshape(-1, height, width))
+        current = runtime.upload(transition.in_cost_units(intensity))
         warp(runtime, self._warped, self._state, flow_planes)
         cost_step(runtime, self._state, self._warped, current, transition)
         warp(runtime, self._spare, self._carried, flow_planes)
         self._carried, self._spare = self._spare, self._carried
-        return runtime.download(self._state)[:2], runtime.download(self._carried)[0]
+        state = runtime.download(self._state).reshape(count, 3, height, width)
+        return state[:, :2], runtime.download(self._carried)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.runtime import Runtime
 
@@ -18,10 +18,10 @@ def self_test(runtime: Runtime) -> str | None:
     flow = PairRegistration(runtime, 64, 80)(pair)[0]
     if not np.allclose(np.median(flow, axis=(1, 2)), _SHIFT, atol=0.2):
         return "it registered a known shift wrongly"
-    costs = np.array([np.hypot(x - 40, y - 30), np.hypot(x - 20, y - 40)], np.float32)
-    sweep = CostSweep(runtime, Transition(k_d=0.5, k_g=0.1, radius=1), costs, pair[0], pair[0])
-    advanced, _ = sweep.advance(pair[1], flow)
-    cheapest = [np.unravel_index(field.argmin(), field.shape) for field in advanced]
+    costs = np.array([[np.hypot(x - 40, y - 30), np.hypot(x - 20, y - 40)]], np.float32)
+    sweeps = CostSweeps(runtime, Transition(k_d=0.5, k_g=0.1, radius=1), costs, pair[:1], pair[:1])
+    advanced, _ = sweeps.advance(pair[1:], flow[None])
+    cheapest = [np.unravel_index(field.argmin(), field.shape) for field in advanced[0]]
     if cheapest != [(32, 37), (42, 17)]:
         return "it computed a known cost field wrongly"
     return None

@@ -26,7 +26,8 @@ WORKLOADS = [
     (512, 512, 32, 1),
     (128, 128, 32, 1),
 ]
-ROUNDS = 15
+SWEEPS = 2  # A fill streams from both of its keys at once.
+LEAST_ROUNDS, LEAST_SECONDS = 5, 8
 FLAGS = ["-O2", "-march=native", "-fno-tree-vectorize", "-shared", "-fPIC"]
 
 
@@ -43,15 +44,19 @@ def compile_scalar_loop(folder):
 def compare(runtime, loop, width, height, slices, radius):
     """Return the median seconds of the loop and of the kernel, which take turns."""
     transition = Transition(1.5, 0.07, radius)
-    images = 10 * np.random.default_rng(0).random((4, height, width), np.float32)
-    padded = np.pad(images[:3], [(0, 0), (radius, radius), (radius, radius)], "edge")
-    expected = np.empty((3, height, width), np.float32)
-    previous, intensity = runtime.upload(images[:3]), runtime.upload(images[3:])
-    out = runtime.planes(3, height, width)
+    images = 10 * np.random.default_rng(0).random((SWEEPS, 4, height, width), np.float32)
+    padded = np.pad(images[:, :3], [(0, 0), (0, 0), (radius, radius), (radius, radius)], "edge")
+    expected = np.empty((SWEEPS, 3, height, width), np.float32)
+    previous, intensity = (
+        runtime.upload(np.concatenate(images[:, :3])),
+        runtime.upload(images[:, 3]),
+    )
+    out = runtime.planes(3 * SWEEPS, height, width)
 
     def scalar():
-        for _ in range(slices):
-            loop(width, height, expected, padded, images[3], radius, transition.distance_weight)
+        for result, before, now in zip(expected, padded, images[:, 3], strict=True):
+            for _ in range(slices):
+                loop(width, height, result, before, now, radius, transition.distance_weight)
 
     def kernel():
         for _ in range(slices):
@@ -59,8 +64,10 @@ def compare(runtime, loop, width, height, slices, radius):
         runtime.finish()
 
     kernel()
-    rounds = [(seconds(scalar), seconds(kernel)) for _ in range(ROUNDS)]
-    np.testing.assert_allclose(runtime.download(out), expected, rtol=1e-5)
+    rounds, deadline = [], time.perf_counter() + LEAST_SECONDS
+    while len(rounds) < LEAST_ROUNDS or time.perf_counter() < deadline:
+        rounds.append((seconds(scalar), seconds(kernel)))
+    np.testing.assert_allclose(runtime.download(out), np.concatenate(expected), rtol=1e-5)
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
@@ -72,7 +79,7 @@ def seconds(work):
 
 def main():
     runtime = open_runtime(*sys.argv[1:])
-    print(f"{runtime.name}, {runtime.lanes} lanes, {os.cpu_count()} cores")
+    print(f"{runtime.name}, {runtime.lanes} lanes, {os.cpu_count()} cores, {SWEEPS} sweeps")
     print(f"{'volume':>16} {'window':>8} {'scalar ms':>10} {'kernel ms':>10} {'ratio':>6}")
     with tempfile.TemporaryDirectory() as folder:
         loop = compile_scalar_loop(folder)

@@ -3,7 +3,7 @@ import sys
 
 EVERY_KERNEL = """
 import numpy as np
-from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
@@ -13,8 +13,8 @@ runtime = Runtime(device)
 images = np.random.default_rng(0).random((2, 33, 35), np.float32)
 flows = PairRegistration(runtime, 33, 35)(images)
 for radius in (1, 3):
-    sweep = CostSweep(runtime, Transition(1, 1, radius), images, images[0], images[1])
-    sweep.advance(images[1], 40 * flows[0])
+    sweeps = CostSweeps(runtime, Transition(1, 1, radius), flows, images, images)
+    sweeps.advance(images, 40 * flows)
 print(runtime.lanes, "lane")
 """
 

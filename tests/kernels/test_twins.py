@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from interslice_kernels import filters
-from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
@@ -90,15 +90,16 @@ def test_flow_points_from_the_target_into_the_source(form):
 
 @sizes
 @pytest.mark.parametrize("radius", [0, 1, 2, 3, 4, 16])
-def test_cost_sweep(form, shape, radius):
-    costs, carried, images = 30 * noise(2, *shape), noise(*shape, seed=1), noise(3, *shape, seed=2)
-    flow = 3 * noise(2, *shape, seed=3) - 1.5
-    sweep = CostSweep(form, Transition(1.5, 0.2, radius), costs, images[0], carried)
+def test_two_cost_sweeps_over_two_slices(form, shape, radius):
+    costs, carried = 30 * noise(2, 2, *shape), noise(2, *shape, seed=1)
+    images, flows = noise(3, 2, *shape, seed=2), 3 * noise(2, 2, *shape, seed=3) - 1.5
+    sweeps = CostSweeps(form, Transition(1.5, 0.2, radius), costs, images[0], carried)
     for before, now in pairwise(images):
-        warped = twins.warp(before, flow)
-        costs = [twins.cost_step(twins.warp(c, flow), warped, now, 1.5, 0.2, radius) for c in costs]
-        carried = twins.warp(carried, flow)
-        found = sweep.advance(now, flow)
+        for n, flow in enumerate(flows):
+            warped = [twins.warp(each, flow) for each in (*costs[n], before[n], carried[n])]
+            costs[n] = [twins.cost_step(c, warped[2], now[n], 1.5, 0.2, radius) for c in warped[:2]]
+            carried[n] = warped[3]
+        found = sweeps.advance(now, flows)
         assert_allclose(found[0], costs, atol=1e-3)
         assert_allclose(found[1], carried, atol=1e-4)
 

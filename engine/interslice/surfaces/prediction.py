@@ -55,10 +55,10 @@ def predict(
 ) -> Iterator[Prediction]:
     """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends."""
     stop = registration.volume.grid.count(key.axis) if direction > 0 else -1
-    onward = range(key.slice + direction, stop, direction)
+    route = range(key.slice, stop, direction)
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, _GROWTH)
-    for n, (costs, _) in zip(onward, space.sweep(key.slice, onward), strict=True):
-        field = evidence(costs)
+    for n, (costs, _) in zip(route[1:], space.sweep([route], space.intensity), strict=True):
+        field = evidence(costs[0])
         yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field))
         if field.min() >= 0:
             return

@@ -1,4 +1,4 @@
-"""Fills the slices between two closed outlines. docs/methods.md derives the score."""
+"""Fills the slices between two closed outlines. docs/method.md gives the score."""
 
 import math
 from collections.abc import Iterator
@@ -35,15 +35,14 @@ def fill_gap(registration: Registration, gap: Gap) -> Iterator[tuple[Plane, Slic
         intensities[n] = space.intensity(n)
         yield None
 
-    inner = range(gap.first + 1, gap.last)
-    costs = np.full((len(inner), 2, *space.lattice.shape), np.inf, np.float32)
-    carried = np.zeros((len(inner), *space.lattice.shape), np.float32)
-    for key, onward in ((gap.first, inner), (gap.last, inner[::-1])):
-        for n, (cost, distance) in zip(onward, space.sweep(key, onward, intensities), strict=True):
-            at = n - inner.start
+    costs = np.full((length - 1, 2, *space.lattice.shape), np.inf, np.float32)
+    carried = np.zeros((length - 1, *space.lattice.shape), np.float32)
+    routes = range(gap.first, gap.last), range(gap.last, gap.first, -1)
+    for step, fields in enumerate(space.sweep(routes, intensities.__getitem__), 1):
+        for at, cost, distance in zip((step - 1, -step), *fields, strict=True):
             costs[at] = np.minimum(costs[at], cost)
-            carried[at] += (1 - abs(n - key) / length) * distance
-            yield None
+            carried[at] += (1 - step / length) * distance
+        yield None
     ratios = ndimage.correlate1d(
         evidence(costs.swapaxes(0, 1)), [0.25, 0.5, 0.25], 0, mode="nearest"
     )

@@ -1,7 +1,7 @@
 """The small grid of square pixels around some keys, on which their cost fields are computed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy import ndimage
@@ -11,7 +11,7 @@ from interslice.masks import Box, SliceMask
 from interslice.surfaces.distance import signed_distance
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.resampling import Lattice, Resampler
-from interslice_kernels.costs import CostSweep, Transition
+from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.runtime import Floats
 
 _TRANSITION = Transition(k_d=1.5, k_g=0.07, radius=1)
@@ -78,20 +78,27 @@ class Workspace:
         return ndimage.gaussian_filter(np.clip(scaled, -0.25, 1.25), 0.5, mode="nearest")
 
     def sweep(
-        self, key: int, onward: Sequence[int], intensities: dict[int, Floats] | None = None
+        self, routes: Sequence[range], intensity: Callable[[int], Floats]
     ) -> Iterator[tuple[Floats, Floats]]:
-        """Stream from a key through the slices `onward`, the first of which is its neighbour.
+        """Stream along routes of one length, each of which starts on a key.
 
-        Yields the costs from the key's inside and outside, and its distance map carried there.
+        For each further slice, yields per route the costs from the key's inside and outside, and
+        the key's distance map carried there.
         """
-        intensity = intensities.__getitem__ if intensities else self.intensity
-        distance = self.distances[key]
-        costs = np.maximum(np.array([0.5 + distance, 0.5 - distance]), 0)
-        sweep = CostSweep(self._registration.runtime, _TRANSITION, costs, intensity(key), distance)
-        for previous, n in zip([key, *onward], onward, strict=False):
-            flow = self._registration.flow(self._axis, previous, n)
-            local = [self._from_flow(flow[c]) * self._flow_scale[c] for c in (0, 1)]
-            yield sweep.advance(intensity(n), np.array(local))
+
+        def images(step: int) -> Floats:
+            return np.array([intensity(route[step]) for route in routes])
+
+        distances = np.array([self.distances[route[0]] for route in routes])
+        costs = np.maximum(np.stack([0.5 + distances, 0.5 - distances], axis=1), 0)
+        sweeps = CostSweeps(self._registration.runtime, _TRANSITION, costs, images(0), distances)
+        for step in range(1, len(routes[0])):
+            flows = np.array([self._flow(route[step - 1], route[step]) for route in routes])
+            yield sweeps.advance(images(step), flows)
+
+    def _flow(self, source: int, target: int) -> list[Floats]:
+        flow = self._registration.flow(self._axis, source, target)
+        return [self._from_flow(flow[n]) * self._flow_scale[n] for n in (0, 1)]
 
     def _intensity_range(self) -> tuple[float, float]:
         near = [

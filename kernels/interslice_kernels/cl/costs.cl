@@ -3,7 +3,8 @@
 //   C(x) = min over |d| <= radius of C'(x + d) + distance_weight |d|^2 + (J'(x + d) - J(x))^2
 //
 // `previous` holds both C' and then J', already warped onto this slice. Intensities arrive in
-// units that make their weight 1. `next` gets both C and then J.
+// units that make their weight 1. `next` gets both C and then J. The buffers may hold several
+// sweeps one after another, so that they share the price of a launch.
 
 typedef struct {
     lanes first, second;
@@ -64,6 +65,9 @@ __kernel void cost_step(int width, int height, __global float *next,
                         __global const float *previous, __global const float *intensity,
                         int radius, float distance_weight) {
     THIS_ROW;
+    next = ROW(next, 3 * plane, 0) - MARGIN;
+    previous = ROW(previous, 3 * plane, 0) - MARGIN;
+    intensity = ROW(intensity, plane, 0) - MARGIN;
     // With a constant radius, the row loops of the usual small windows vanish.
     if (radius == 1)
         cost_row(width, height, y, next, previous, intensity, 1, distance_weight);
