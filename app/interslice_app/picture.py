@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 
 from interslice.contours import mask_outlines
 from interslice.io.atomic import replacing
+from interslice.masks import SliceMask
 from interslice.structures import Structure
 from interslice.volume import Volume
 from interslice_app.contrast import automatic_window
@@ -29,7 +30,8 @@ def save_picture(volume: Volume, structure: Structure, labels: Volume, path: Pat
         is_key = n in drawn
         colour = "white" if is_key else structure.colour
         pen = ImageDraw.Draw(tile)
-        for line in mask_outlines(axes.upright(axis.slices(labels.voxels)[n] == structure.label)):
+        inside = axes.upright(axis.slices(labels.voxels)[n] == structure.label)
+        for line in mask_outlines(SliceMask.of(inside)):
             pen.polygon(((line + 0.5) * _ZOOM).ravel().tolist(), outline=colour, width=2)
         pen.text((8, 6), f"Slice {n + 1}: {'drawn' if is_key else 'filled'}", colour, font_size=16)
         tiles.append(np.asarray(tile))

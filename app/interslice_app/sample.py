@@ -8,7 +8,7 @@ from scipy import ndimage
 from interslice.contours import mask_outlines
 from interslice.curves import Curve, signed_area
 from interslice.grid import Axis, Grid
-from interslice.masks import Bools
+from interslice.masks import Bools, SliceMask
 from interslice.planes import Plane
 from interslice.structures import Structure
 from interslice.volume import Volume
@@ -42,7 +42,8 @@ def make_sample() -> Sample:
     volume = Volume(voxels, grid=Grid(_SHAPE, affine))
     structure = Structure(1, "Liver", STRUCTURE_COLOURS[0])
     for k in _KEY_SLICES:
-        curve = Curve.fit(max(mask_outlines(liver[k]), key=signed_area), tolerance=0.7)
+        outline = max(mask_outlines(SliceMask.of(liver[k])), key=signed_area)
+        curve = Curve.fit(outline, tolerance=0.7)
         structure = structure.with_curves(Plane(Axis.K, k), (curve,), volume.grid)
     return Sample(volume, liver, structure)
 

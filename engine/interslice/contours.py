@@ -4,7 +4,7 @@ import numpy as np
 from skimage.measure import find_contours
 
 from interslice.grid import Doubles
-from interslice.masks import Bools, SliceMask
+from interslice.masks import SliceMask
 from interslice_kernels.runtime import Floats
 
 
@@ -15,8 +15,7 @@ def zero_lines(field: Floats) -> list[Doubles]:
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
-def mask_outlines(pixels: Bools) -> list[Doubles]:
-    mask = SliceMask.of(pixels)
+def mask_outlines(mask: SliceMask) -> list[Doubles]:
     if not mask.area:
         return []
     field = np.where(mask.pixels(), np.float32(-1), np.float32(1))

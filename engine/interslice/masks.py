@@ -1,5 +1,6 @@
 """The mask of one slice, small enough to keep thousands of."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,6 +58,12 @@ class SliceMask:
             out[top - box.top :, left - box.left :][:height, :width] = self.pixels()
         return out
 
+    def dice(self, other: "SliceMask") -> float:
+        """The overlap of two masks, of which at least one is not empty."""
+        box = box_around([self, other])
+        shared = np.count_nonzero(self.within(box) & other.within(box))
+        return float(2 * shared / (self.area + other.area))
+
     def row(self, y: int) -> tuple[int, Bools]:
         """Where the pixels of row `y` start, and those pixels."""
         if not self.box.top <= y < self.box.bottom:
@@ -74,3 +81,12 @@ class SliceMask:
     def _packed(self) -> NDArray[np.uint8]:
         height, width = self.box.shape
         return np.frombuffer(self.bits, np.uint8).reshape(height, (width + 7) // 8)
+
+
+def box_around(masks: Collection[SliceMask]) -> Box:
+    return Box(
+        min(mask.box.top for mask in masks),
+        min(mask.box.left for mask in masks),
+        max(mask.box.bottom for mask in masks),
+        max(mask.box.right for mask in masks),
+    )

@@ -62,14 +62,17 @@ def test_going_round_twice_leaves_no_hole_but_a_hole_does():
     assert_array_equal(pixels_of(through([*once, *once])), pixels_of(through(once)))
     ring = pixels_of(through(once), hole)
     assert ring.sum() == pytest.approx(np.pi * (12.2**2 - 5.2**2), rel=0.03)
-    assert sorted(np.sign(signed_area(line)) for line in mask_outlines(ring)) == [-1, 1]
+    assert sorted(np.sign(signed_area(line)) for line in mask_outlines(SliceMask.of(ring))) == [
+        -1,
+        1,
+    ]
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=20)))
 def test_masks_and_outlines_lose_no_pixel(pixels):
     assert_array_equal(SliceMask.of(pixels).within(Box(0, 0, *pixels.shape)), pixels)
     centres = np.argwhere(np.ones(pixels.shape))[:, ::-1]
-    depth = sum(points_in_poly(centres, line) * 1 for line in mask_outlines(pixels))
+    depth = sum(points_in_poly(centres, line) * 1 for line in mask_outlines(SliceMask.of(pixels)))
     assert_array_equal(np.zeros(pixels.size) + depth % 2, pixels.ravel())
 
 

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from interslice.errors import OutputError
+from interslice.io import is_same_file
 
 DeviceOption = Annotated[
     str | None,
@@ -35,7 +36,7 @@ def has_display() -> bool:
 def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
         return
-    if any(each.exists() and path.samefile(each) for each in inputs):
+    if any(is_same_file(path, each) for each in inputs):
         raise OutputError(f"{path}: That is an input. Choose another name for the output.")
     if not force:
         raise OutputError(f"{path}: It exists already. Add --force to replace it.")

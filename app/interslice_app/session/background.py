@@ -1,6 +1,7 @@
 """Keeps registration, fills and predictions in step with the document, on the compute thread."""
 
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -72,8 +73,8 @@ class Background:
         return Progress("Streaming the cost field") if self.is_predicting else self._registering
 
     @property
-    def predictions(self) -> dict[Plane, Prediction]:
-        return {plane: each for stream in self._streams.values() for plane, each in stream.items()}
+    def predictions(self) -> Mapping[Plane, Prediction]:
+        return ChainMap(*self._streams.values())
 
     def precompute(self, around: Plane) -> None:
         """Register the slices along an axis, unless that is already under way or done."""

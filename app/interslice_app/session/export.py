@@ -4,7 +4,7 @@ from pathlib import Path
 
 from interslice.errors import OutputError
 from interslice.grid import Grid
-from interslice.io import ending_of, save
+from interslice.io import ending_of, is_same_file, save
 from interslice.labels import merge
 from interslice.structures import Structure
 
@@ -20,7 +20,7 @@ def file_per_structure(path: Path, structures: list[Structure]) -> Plan:
 
 def write(plan: Plan, grid: Grid, source: Path | None, keys_only: bool) -> None:
     for path in plan:
-        if source and path.exists() and source.exists() and path.samefile(source):
+        if source and is_same_file(path, source):
             raise OutputError(f"{path}: That is the open scan. Choose another name.")
     for path, structures in plan.items():
         keys = {each.label: each.keys for each in structures}

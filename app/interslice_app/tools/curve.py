@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from interslice.curves import SAMPLES_PER_SPAN, Curve, Point, rasterise
-from interslice.masks import Box
 from interslice.planes import Plane
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
@@ -175,19 +174,15 @@ class CurveTool(Tool):
         """A curve that mostly repeats one on its slice takes that one's place."""
         curves = self.session.document.structures[label].curves.get(plane, ())
         shape = self.session.grid.slice_shape(plane.axis)
-        *old, new = (
-            rasterise([replace(each, hole=False)], shape).within(Box(0, 0, *shape))
-            for each in (*curves, curve)
-        )
-        if not new.any():
+        *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
+        if not new.area:
             self.session.tell("That curve encloses no voxel. Draw all the way round the structure.")
             return
         if curve.hole and not curves:
             self.session.tell("Ctrl cuts a hole in a curve. Draw the outer curve here first.")
             return
-        for n, pixels in enumerate(old):
-            dice = 2 * np.sum(pixels & new) / (pixels.sum() + new.sum())
-            if dice > _REDRAW_DICE and curves[n].hole == curve.hole:
+        for n, mask in enumerate(old):
+            if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:
                 self.session.set_curves(label, plane, _with(curves, n, curve), "redraw curve")
                 return
         self.session.set_curves(label, plane, (*curves, curve), "draw curve")

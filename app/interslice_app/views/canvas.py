@@ -4,15 +4,10 @@ Going through images lets Qt paint smooth curves and text on top, lets a slow vi
 thread, and avoids a native child window. Run as a module, this prints the OpenGL renderer.
 """
 
-from typing import Any
-
-import numpy as np
 import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 (registers the OpenGL classes)
-from numpy.typing import NDArray
 from PyQt6.QtGui import QGuiApplication, QImage
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
-from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
@@ -38,15 +33,6 @@ class Canvas:
 
     def close(self) -> None:
         self.window.Finalize()
-
-
-def image_data(voxels: NDArray[Any]) -> vtkImageData:
-    """Wrap an array indexed [z, y, x] or [z, y, x, channel]."""
-    image = vtkImageData()
-    image.SetDimensions(*voxels.shape[2::-1])
-    flat = np.ascontiguousarray(voxels).reshape(-1, *voxels.shape[3:])
-    image.GetPointData().SetScalars(numpy_to_vtk(flat))
-    return image
 
 
 def vtk_matrix(matrix: Doubles) -> vtkMatrix4x4:

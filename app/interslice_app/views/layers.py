@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 from scipy import ndimage
 
-from interslice.contours import mask_outlines
-from interslice.grid import Doubles, Grid
-from interslice.masks import Box, SliceMask
+from interslice.grid import Grid
+from interslice.masks import SliceMask, box_around
 from interslice.planes import Plane, section
 from interslice.surfaces.prediction import Prediction
 from interslice.surfaces.resampling import Lattice
@@ -35,10 +34,6 @@ class Section:
     colour: str
     mask: SliceMask
 
-    def outlines(self) -> list[Doubles]:
-        corner = np.array([self.mask.box.left, self.mask.box.top])
-        return [line + corner for line in mask_outlines(self.mask.pixels())]
-
 
 def sections(session: Session, plane: Plane) -> dict[int, Section]:
     cut = {
@@ -63,11 +58,7 @@ def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
 def tint(shown: list[Section]) -> Overlay | None:
     if not shown:
         return None
-    boxes = [each.mask.box for each in shown]
-    box = Box(
-        *np.min([(each.top, each.left) for each in boxes], axis=0).tolist(),
-        *np.max([(each.bottom, each.right) for each in boxes], axis=0).tolist(),
-    )
+    box = box_around([each.mask for each in shown])
     packed = np.zeros(box.shape, np.uint32)
     for each in sorted(shown, key=lambda each: -each.mask.area):
         rgba = np.array([*ImageColor.getrgb(each.colour), _TINT_OPACITY], np.uint8)

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from PyQt6.QtGui import QImage
 from vtkmodules.vtkRenderingCore import vtkImageSlice, vtkImageSliceMapper
 
+from interslice.mesh.image import image_data
 from interslice.surfaces.resampling import Lattice
 from interslice.volume import Volume
 from interslice_app.contrast import Window
 from interslice_app.orientation import View, ViewAxes
-from interslice_app.views.canvas import Canvas, image_data, vtk_matrix
+from interslice_app.views.canvas import Canvas, vtk_matrix
 from interslice_app.views.layers import Overlay
 from interslice_app.views.viewport import Viewport
 

@@ -7,6 +7,7 @@ from PyQt6.QtCore import QEvent, QPointF, Qt
 from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PyQt6.QtWidgets import QWidget
 
+from interslice.contours import mask_outlines
 from interslice.planes import Plane
 from interslice.surfaces.prediction import Prediction
 from interslice_app.orientation import View, ViewAxes
@@ -15,13 +16,11 @@ from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views import layers
 from interslice_app.views.annotations import Annotator
+from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.views.viewport import Viewport
 
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
-_WHEEL_NOTCH = 120
-_ZOOM_PER_PIXEL = 1.008
-_ZOOM_PER_NOTCH = 1.2
 
 
 class SliceView(QWidget):
@@ -103,7 +102,7 @@ class SliceView(QWidget):
             annotate = Annotator(painter, self.viewport)
             for label, section in self._sections.items():
                 if label not in drawn:
-                    annotate.outlines(section.outlines(), section.colour)
+                    annotate.outlines(mask_outlines(section.mask), section.colour)
             if predictions and predictions[0].plane == plane:
                 annotate.predicted(predictions[0].outlines)
         return frame
@@ -125,7 +124,7 @@ class SliceView(QWidget):
         if tool:
             tool.drag(self._pointer(event))
         elif button is _Button.RightButton:
-            self._zoom(_ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
+            self._zoom(ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
         elif button is _Button.MiddleButton:
             self._look(self.viewport.panned(moved.x(), moved.y()))
         self.update()
@@ -144,11 +143,11 @@ class SliceView(QWidget):
         assert event
         turn = event.angleDelta().y()
         if event.modifiers() & _Key.ControlModifier:
-            self._zoom(_ZOOM_PER_NOTCH ** (turn / _WHEEL_NOTCH), event.position())
+            self._zoom(ZOOM_PER_NOTCH ** (turn / WHEEL_NOTCH), event.position())
         elif not event.buttons() & _Button.LeftButton:
             # A touchpad sends fractions of a notch.
-            notches = int((self._wheel + turn) / _WHEEL_NOTCH)
-            self._wheel += turn - notches * _WHEEL_NOTCH
+            notches = int((self._wheel + turn) / WHEEL_NOTCH)
+            self._wheel += turn - notches * WHEEL_NOTCH
             self._session.scroll(self.axis, notches)
 
     def _hold(self, event: QMouseEvent) -> Tool | None:

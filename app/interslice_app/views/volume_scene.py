@@ -22,9 +22,10 @@ from vtkmodules.vtkRenderingCore import (
 from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
 from interslice.grid import Doubles
+from interslice.mesh.image import image_data
 from interslice.mesh.surface import Surface
 from interslice_app.session.state import Scan
-from interslice_app.views.canvas import Canvas, image_data, vtk_matrix
+from interslice_app.views.canvas import Canvas, vtk_matrix
 from interslice_resources.tables import CT_RENDERING, PLAIN_RENDERING
 
 _LONGEST_SIDE = 256

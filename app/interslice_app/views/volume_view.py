@@ -21,6 +21,7 @@ from interslice.planes import Masks
 from interslice.structures import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.state import Session
+from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.volume_scene import Orbit, Shot, VolumeScene
 
 _DEGREES_PER_PIXEL = 0.5
@@ -125,7 +126,7 @@ class VolumeView(QWidget):
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
         orbit = self.orbit
         if event.buttons() & Qt.MouseButton.RightButton:
-            self._zoom(1.008 ** -moved.y())
+            self._zoom(ZOOM_PER_PIXEL ** -moved.y())
         elif event.buttons() & Qt.MouseButton.MiddleButton:
             right, up, _ = orbit.directions()
             shift = (up * moved.y() - right * moved.x()) / (self.height() * orbit.zoom)
@@ -137,7 +138,7 @@ class VolumeView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
-        self._zoom(1.2 ** (event.angleDelta().y() / 120))
+        self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
 
     def _zoom(self, factor: float) -> None:
         self.orbit = replace(self.orbit, zoom=float(np.clip(self.orbit.zoom * factor, 0.4, 30)))

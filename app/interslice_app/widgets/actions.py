@@ -103,8 +103,7 @@ class Actions(dict[str, QAction]):
             tools.addAction(self[name])
         for name in (*_MENUS["&Tools"], *_SWITCHES):
             self[name].setCheckable(True)
-        self.toolbar = self._toolbar()
-        window.addToolBar(self.toolbar)
+        window.addToolBar(self._toolbar())
 
     def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
         for name, handler in handlers.items():

@@ -53,6 +53,11 @@ def check_target(path: Path) -> None:
         raise OutputError(f"{path}: That is a folder. Give a file name.")
 
 
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two names, through links or not, lead to one existing file."""
+    return first.exists() and second.exists() and first.samefile(second)
+
+
 def ending_of(path: Path) -> str:
     """The known format ending of a name, in lower case, or an empty string."""
     return next((each for each in _READERS | _WRITERS if path.name.lower().endswith(each)), "")

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 
 from interslice.grid import Doubles, Grid
+from interslice.mesh.image import image_data
 from interslice.planes import Masks, cropped_union
 
 _SMOOTHING_ITERATIONS = 20
@@ -27,11 +27,8 @@ def surface_of(masks: Masks, grid: Grid) -> Surface:
     """The closed surface of masks that hold at least one voxel."""
     box, inside = cropped_union(masks)
     padded = np.pad(inside, 1).view(np.uint8)
-    image = vtkImageData()
-    image.SetDimensions(*padded.shape[::-1])
-    image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
     edges = vtkFlyingEdges3D()
-    edges.SetInputData(image)
+    edges.SetInputData(image_data(padded))
     edges.SetValue(0, 0.5)
     edges.ComputeNormalsOff()
     edges.ComputeScalarsOff()

@@ -53,7 +53,7 @@ def fill_gap(registration: Registration, gap: Gap) -> Iterator[tuple[Plane, Slic
         yield None
     start, end = space.distances[gap.first], space.distances[gap.last]
     appearance = _Appearance(np.array(list(intensities.values())), np.array([start, *carried, end]))
-    likeness = _dice(gap.start, gap.end, space)
+    likeness = gap.start.dice(gap.end)
 
     for at, plane in enumerate(gap.planes):
         t = (at + 1) / length
@@ -81,11 +81,6 @@ def _with_area(distance: Floats, area: float) -> Floats:
     """The signed distance to the level line of `distance` that encloses `area` pixels."""
     rank = min(max(round(area), 1), distance.size) - 1
     return signed_distance(distance <= np.partition(distance.ravel(), rank)[rank])
-
-
-def _dice(first: SliceMask, second: SliceMask, space: Workspace) -> float:
-    shared = np.count_nonzero(first.within(space.box) & second.within(space.box))
-    return float(2 * shared / (first.area + second.area))
 
 
 class _Appearance:

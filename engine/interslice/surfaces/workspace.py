@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from interslice.grid import Axis
-from interslice.masks import Box, SliceMask
+from interslice.masks import Box, SliceMask, box_around
 from interslice.surfaces.distance import signed_distance
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.resampling import Lattice, Resampler
@@ -40,14 +40,14 @@ class Workspace:
         grid = registration.volume.grid
         self._slices = axis.slices(registration.volume.voxels)
         (dy, dx), (height, width) = grid.pixel_size(axis), grid.slice_shape(axis)
-        boxes = [mask.box for mask in keys.values()]
+        drawn = box_around(keys.values())
         size = math.sqrt(max(mask.area for mask in keys.values()) * dx * dy)
         margin = _LEAST_MARGIN * min(dx, dy) + max(growth * size, _DRIFT * slices * grid.step(axis))
         self.box = Box(
-            max(min(box.top for box in boxes) - math.ceil(margin / dy), 0),
-            max(min(box.left for box in boxes) - math.ceil(margin / dx), 0),
-            min(max(box.bottom for box in boxes) + math.ceil(margin / dy), height),
-            min(max(box.right for box in boxes) + math.ceil(margin / dx), width),
+            max(drawn.top - math.ceil(margin / dy), 0),
+            max(drawn.left - math.ceil(margin / dx), 0),
+            min(drawn.bottom + math.ceil(margin / dy), height),
+            min(drawn.right + math.ceil(margin / dx), width),
         )
         tall, wide = self.box.shape[0] * dy, self.box.shape[1] * dx
         self.pixel = max(
