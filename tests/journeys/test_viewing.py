@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QToolButton
 from scipy import ndimage
 
-from driver import PLAIN, Button, Key, Modifier
+from driver import PLAIN, Button, Key, Modifier, wait_until
 from interslice.grid import Axis
 from interslice_app.orientation import View
 
@@ -104,3 +104,10 @@ def test_the_3d_view_turns_and_does_not_render_for_scrolling(drawn):
     QTest.mouseRelease(view, Button.LeftButton, PLAIN, QPoint(250, 130))
     drawn.settle_3d()
     assert np.mean(np.abs(drawn.screenshot(view) - before).max(axis=2) > 40) > 0.01
+
+
+def test_a_narrow_window_shows_that_there_are_more_buttons(opened):
+    opened.window.resize(800, 700)
+    more = opened.window.findChild(QToolButton, "qt_toolbar_ext_button")
+    wait_until(more.isVisible)
+    assert opened.screenshot(more).max() > 150

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
-from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar, QToolButton
 
 from interslice_app.widgets import theme
 
@@ -126,6 +126,10 @@ class Actions(dict[str, QAction]):
             toolbar.addActions([self[name] for name in group])
         for name in _ICON_ONLY:
             self[name].setPriority(QAction.Priority.LowPriority)
+        # Qt's own arrow for the buttons that do not fit is lost on a dark background.
+        if more := toolbar.findChild(QToolButton, "qt_toolbar_ext_button"):
+            more.setIcon(theme.icon("chevron-double-right"))
+            more.setToolTip("More buttons")
         return toolbar
 
 
