@@ -34,6 +34,10 @@ class Driver:
         return self.window.bench.session
 
     @property
+    def panel(self):
+        return self.window.bench.sidebar.fill
+
+    @property
     def hint(self):
         return self.window.status.hint.text()
 
@@ -73,6 +77,29 @@ class Driver:
     def export(self, path):
         self.press(Key.Key_E, Modifier.ControlModifier)
         self.type_path(path)
+        self.settle()
+
+    def use_file(self, command, path):
+        """Choose a command of the File menu, and give it a path."""
+        self.window.commands[command].trigger()
+        self.type_path(path)
+        self.settle()
+
+    def pick(self, box, text):
+        QTest.mouseClick(box, Button.LeftButton)
+        choices = box.view()
+        wait_until(choices.isVisible)
+        choices.setCurrentIndex(box.model().index(box.findText(text), 0))
+        QTest.keyClick(choices, Key.Key_Return)
+        self.focus()
+        self.settle()
+
+    def type_number(self, box, text):
+        assert box.isVisible()
+        QTest.mouseClick(box, Button.LeftButton)
+        box.selectAll()
+        QTest.keyClicks(box, text)
+        QTest.keyClick(box, Key.Key_Return)
         self.settle()
 
     def type_path(self, path, replace=False):

@@ -56,3 +56,83 @@ class BentTube:
 
     def outline(self, k, count=60):
         return circle(*self.centre(k), self.radius, count)
+
+
+def striped_cross():
+    """A turning cross that differs from its background only in the angle of its stripes."""
+    k, j, i = np.ogrid[:50, :150, :150]
+    x, y = i - 75 - 14 * np.sin(k / 8), j - 60 - 0.6 * k
+    turn = np.radians(0.9 * k)
+    u, v = x * np.cos(turn) + y * np.sin(turn), y * np.cos(turn) - x * np.sin(turn)
+    truth = (np.minimum(abs(u), abs(v)) < 11) & (np.maximum(abs(u), abs(v)) < 38)
+
+    def stripes(x, y, degrees):
+        angle = np.radians(degrees)
+        return np.sin((x * np.cos(angle) + y * np.sin(angle)) * 2 * np.pi / 9)
+
+    voxels = np.where(truth, stripes(x, y, 45), stripes(i, j, 30))
+    return Volume(voxels + 0.1 * np.random.default_rng(2).standard_normal(truth.shape)), truth
+
+
+def tube_and_decoy():
+    """A thin tube that ends far from where it starts, and a brighter one on the straight way."""
+    k, j, i = np.ogrid[:25, :64, :80]
+    truth = np.hypot(i - 22 - 1.5 * k, j - 36 + 11 * np.sin(k * np.pi / 24)) < 3.5
+    decoy = np.broadcast_to(np.hypot(i - 40, j - 35) < 4, truth.shape)
+    return imaged(truth + 1.6 * decoy, (1, 1, 1)), truth, decoy
+
+
+def branch():
+    k, j, i = np.ogrid[:25, :64, :80]
+    return (np.hypot(i - 40 - 0.7 * k, j - 32) < 9) | (np.hypot(i - 40 + 0.7 * k, j - 32) < 9)
+
+
+def ring():
+    k, j, i = np.ogrid[:25, :64, :80]
+    return abs(np.hypot(i - 30 - 0.5 * k, j - 32) - 15) < 4
+
+
+def faint_ball():
+    """Its end slices are small caps, and noise hides its edge from any single voxel."""
+    k, j, i = np.ogrid[:25, :80, :80]
+    truth = (2.5 * (k - 12)) ** 2 + (j - 38) ** 2 + (i - 42 - 0.3 * k) ** 2 < 23**2
+    return imaged(truth, (1, 1, 2.5), noise=150), truth
+
+
+def wavy_sheet(x, k):
+    """The y of a sheet that bulges and drifts between slices 0 and 24."""
+    return 26 + 4 * np.sin(x / 9 + k / 10) + 7 * np.sin(k * np.pi / 24)
+
+
+def sheet_image():
+    k, j, i = np.ogrid[:25, :64, :80]
+    return imaged(np.exp(-0.5 * ((j - wavy_sheet(i, k)) / 1.5) ** 2), (1, 1, 2))
+
+
+def winding_point(k):
+    return 20.3 + 1.3 * k + 3 * np.sin(k / 4), 24.6 + 9 * np.sin(k * np.pi / 24)
+
+
+def point_image():
+    k, j, i = np.ogrid[:25, :64, :80]
+    x, y = winding_point(k)
+    return imaged(np.exp(-0.5 * (np.hypot(i - x, j - y) / 2) ** 2), (1, 1, 2), noise=5)
+
+
+def sheet_curve(k, first=8, last=72):
+    return {
+        "closed": False,
+        "points": [[x, wavy_sheet(x, k), k] for x in range(first, last + 1, 4)],
+    }
+
+
+def point_curve(k):
+    return {"points": [[*winding_point(k), k]]}
+
+
+def loop_curve(x, y, k, radius):
+    return {"closed": True, "points": [[*each, k] for each in circle(x, y, radius, 12).tolist()]}
+
+
+def curve_file(*curves, **options):
+    return {"structures": [{"curves": list(curves), **options}]}

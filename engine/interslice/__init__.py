@@ -2,16 +2,22 @@
 
 from interslice.errors import DeviceError, InputError, IntersliceError, OutputError
 from interslice.filling import fill
-from interslice.io import load, save
+from interslice.io import load, load_curves, save
+from interslice.mesh import Mesh
+from interslice.segmentation import Segment, Segmentation
 from interslice.volume import Volume
 
 __all__ = [
     "DeviceError",
     "InputError",
     "IntersliceError",
+    "Mesh",
     "OutputError",
+    "Segment",
+    "Segmentation",
     "Volume",
     "fill",
     "load",
+    "load_curves",
     "save",
 ]

@@ -1,5 +1,8 @@
 """Errors that a user can cause. Each message names the cause and, if it can, the way out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class IntersliceError(Exception):
     """The base of all errors whose message is meant for the user."""
@@ -15,3 +18,12 @@ class OutputError(IntersliceError):
 
 class DeviceError(IntersliceError):
     """No OpenCL device works, or none matches the request."""
+
+
+@contextmanager
+def concerning(subject: object) -> Iterator[None]:
+    """Put a file or a place in one before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error

@@ -1,60 +1,83 @@
-"""Fills every label of a key volume."""
+"""Fills every label of a key volume, or every structure of a file of curves."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from interslice.compute import runtime_for
+from interslice.curve_file import from_json
+from interslice.curves import Kind
 from interslice.errors import InputError
-from interslice.grid import Axis
+from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
-from interslice.labels import merge
-from interslice.masks import SliceMask
-from interslice.planes import Plane
-from interslice.surfaces.gaps import find_gaps
-from interslice.surfaces.regions import fill_gap
+from interslice.segmentation import Segmentation
+from interslice.structures import Document, Structure
+from interslice.surfaces.gaps import Filled
+from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Method, Settings
 from interslice.volume import Volume
+
+_Keys = Volume | ArrayLike | Mapping[str, Any]
 
 
 def fill(
     volume: Volume,
-    keys: Volume | ArrayLike,
+    keys: _Keys,
     axis: str | None = None,
     *,
+    method: str | None = None,
+    k_d: float | None = None,
+    k_g: float | None = None,
+    search_width: int | None = None,
     device: str | None = None,
     progress: Callable[[int, int], object] | None = None,
-) -> Volume:
+) -> Segmentation:
     """Fill each label of `keys` between its own key slices, which stay exactly as drawn.
 
-    `keys` is a volume, placed by its affine, or an array shaped like `volume.voxels`. `axis` is
-    "i", "j" or "k" of `volume`, and is found from the keys when not given. `progress` is called
-    with the slices done and their total. The labels returned are on `volume`'s grid.
+    `keys` is a volume, placed by its affine, an array shaped like `volume.voxels`, or curves as
+    `load_curves` gives them. `axis` is "i", "j" or "k" of `volume`, and is found from the keys
+    when not given. `method` and the three numbers override those of the curves. `progress` is
+    called with the slices done and their total. The labels returned are on `volume`'s grid.
     """
     if not isinstance(volume, Volume):
         raise InputError("The image must be a Volume. Make one with Volume(array, spacing).")
-    if axis is not None and axis not in tuple(Axis):
-        raise InputError(f"The axis must be 'i', 'j' or 'k', not {axis!r}.")
-    if not isinstance(keys, Volume):
-        keys = Volume(keys, grid=volume.grid)
-    drawn = find_keys(keys, volume.grid, Axis(axis) if axis else None)
-    gaps = [(label, gap) for label, masks in drawn.items() for gap in find_gaps(masks)]
+    chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
+    drawn = _structures(keys, volume.grid, None if axis is None else Axis.named(axis))
+    structures = [_with_settings(each, chosen) for each in drawn]
+    gaps = [(each.label, gap) for each in structures for gap in each.gaps]
     # In slice order, labels share each registration before the cache can drop it.
     gaps.sort(key=lambda each: (each[1].axis, each[1].first))
 
     registration = Registration(runtime_for(device), volume)
-    fills: dict[int, dict[Plane, SliceMask]] = {label: {} for label in drawn}
+    slices: dict[int, list[Filled]] = defaultdict(list)
     done, total = 0, sum(len(gap.planes) for _, gap in gaps)
     for label, gap in gaps:
-        for plane, mask in filter(None, fill_gap(registration, gap)):
-            fills[label][plane] = mask
+        for filled in filter(None, fill_gap(registration, gap)):
+            slices[label].append(filled)
             done += 1
             if progress:
                 progress(done, total)
+    document = Document({each.label: each.with_slices(slices[each.label]) for each in structures})
+    return Segmentation(document, volume.grid)
 
-    notes = [
-        f"Label {label} has no empty slice between two drawn ones, so it stays as drawn."
-        for label, masks in fills.items()
-        if not masks
-    ]
-    return Volume(merge(volume.grid, drawn, fills).voxels, grid=volume.grid, notes=notes)
+
+def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
+    if isinstance(keys, Mapping):
+        return from_json(keys, grid, axis).drawn
+    drawn = find_keys(keys if isinstance(keys, Volume) else Volume(keys, grid=grid), grid, axis)
+    return [Structure(label, f"Structure {label}", keys=masks) for label, masks in drawn.items()]
+
+
+def _with_settings(structure: Structure, chosen: Settings) -> Structure:
+    given = {name: value for name, value in asdict(chosen).items() if value is not None}
+    settings = replace(structure.settings, **given)
+    if settings.method is Method.REGIONS and structure.kind is not Kind.REGION:
+        raise InputError(
+            f"Label {structure.label} is a {structure.kind}, and the method regions needs closed "
+            "curves. Leave the method out, or use paths or shape."
+        )
+    return replace(structure, settings=settings).with_gaps()

@@ -20,6 +20,12 @@ class Axis(StrEnum):
     J = "j"
     K = "k"
 
+    @staticmethod
+    def named(name: object) -> "Axis":
+        if not isinstance(name, str) or name not in tuple(Axis):
+            raise InputError(f"The axis must be 'i', 'j' or 'k', not {name!r:.40}.")
+        return Axis(name)
+
     @property
     def number(self) -> int:
         """Its place in a point."""
@@ -64,6 +70,10 @@ class Grid:
     def is_oriented(self) -> bool:
         """False for a NIfTI file that does not say which way the patient lies."""
         return not self.header or bool(self.header["qform_code"] or self.header["sform_code"])
+
+    def to_space(self, points: Doubles) -> Doubles:
+        in_space: Doubles = points @ self.affine[:3, :3].T + self.affine[:3, 3]
+        return in_space
 
     def count(self, axis: Axis) -> int:
         return self.shape[axis.dimension]

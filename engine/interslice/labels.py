@@ -6,10 +6,11 @@ import numpy as np
 
 from interslice.grid import Grid
 from interslice.planes import Masks, cropped_union
+from interslice.solids import Solid
 from interslice.volume import Volume
 
 
-def merge(grid: Grid, keys: Mapping[int, Masks], fills: Mapping[int, Masks]) -> Volume:
+def merge(grid: Grid, solids: Mapping[int, Solid]) -> Volume:
     """Paint each label's keys and filled slices.
 
     Where labels meet, a drawn voxel beats a filled one, and then the smaller structure wins, so
@@ -17,15 +18,14 @@ def merge(grid: Grid, keys: Mapping[int, Masks], fills: Mapping[int, Masks]) -> 
     """
 
     def size(label: int) -> tuple[int, int]:
-        masks = [*keys[label].values(), *fills.get(label, {}).values()]
-        return sum(mask.area for mask in masks), label
+        return sum(mask.area for mask in solids[label].masks.values()), label
 
-    voxels = np.zeros(grid.shape, np.min_scalar_type(max(keys, default=0)))
-    largest_first = sorted(keys, key=size, reverse=True)
-    for layer in (fills, keys):
-        for label in largest_first:
-            box, inside = cropped_union(layer.get(label, {}))
-            voxels[box][inside] = label
+    voxels = np.zeros(grid.shape, np.min_scalar_type(max(solids, default=0)))
+    largest_first = sorted(solids, key=size, reverse=True)
+    layers = [(label, solids[label].fills) for label in largest_first]
+    for label, masks in layers + [(label, solids[label].keys) for label in largest_first]:
+        box, inside = cropped_union(masks)
+        voxels[box][inside] = label
     return Volume(voxels, grid=grid)
 
 

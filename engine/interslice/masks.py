@@ -40,7 +40,7 @@ class SliceMask:
         """Pack `pixels`, whose first element lies at (`top`, `left`) of the slice."""
         rows, columns = np.flatnonzero(pixels.any(axis=1)), np.flatnonzero(pixels.any(axis=0))
         if rows.size == 0:
-            return SliceMask(Box(0, 0, 0, 0), 0, b"")
+            return EMPTY
         y0, x0, y1, x1 = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
         tight = pixels[y0:y1, x0:x1]
         box = Box(top + y0, left + x0, top + y1, left + x1)
@@ -61,8 +61,7 @@ class SliceMask:
     def dice(self, other: "SliceMask") -> float:
         """The overlap of two masks, of which at least one is not empty."""
         box = box_around([self, other])
-        shared = np.count_nonzero(self.within(box) & other.within(box))
-        return float(2 * shared / (self.area + other.area))
+        return dice(self.within(box), other.within(box))
 
     def row(self, y: int) -> tuple[int, Bools]:
         """Where the pixels of row `y` start, and those pixels."""
@@ -83,7 +82,18 @@ class SliceMask:
         return np.frombuffer(self.bits, np.uint8).reshape(height, (width + 7) // 8)
 
 
+EMPTY = SliceMask(Box(0, 0, 0, 0), 0, b"")
+
+
+def dice(first: Bools, second: Bools) -> float:
+    """The overlap of two masks. It is 0 if both are empty."""
+    total = int(np.count_nonzero(first) + np.count_nonzero(second))
+    return float(2 * np.count_nonzero(first & second) / max(total, 1))
+
+
 def box_around(masks: Collection[SliceMask]) -> Box:
+    """The box around masks, of which at least one is not empty."""
+    masks = [mask for mask in masks if mask.area]
     return Box(
         min(mask.box.top for mask in masks),
         min(mask.box.left for mask in masks),

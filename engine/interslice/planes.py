@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice.grid import Axis, Grid
+from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import Bools, SliceMask
 
 
 class Plane(NamedTuple):
     axis: Axis
     slice: int
+
+    def lifted(self, points: Doubles) -> Doubles:
+        """Turn (x, y) points on this slice into (i, j, k)."""
+        return np.insert(points, self.axis.number, self.slice, axis=-1)
 
 
 Masks = Mapping[Plane, SliceMask]

@@ -1,55 +1,132 @@
 """The user's work, as immutable values that undo snapshots share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from interslice.curves import Curve, rasterise
-from interslice.grid import Grid
-from interslice.masks import SliceMask
+import numpy as np
+
+from interslice.curves import Curve, Kind, rasterise
+from interslice.errors import InputError
+from interslice.grid import Doubles, Grid
+from interslice.masks import EMPTY
 from interslice.planes import Masks, Plane
-from interslice.surfaces.gaps import Gap, find_gaps
+from interslice.polylines import alike, distances_along
+from interslice.surfaces.doubt import suggested_plane
+from interslice.surfaces.gaps import Filled, Gap, line_gaps, region_gaps
+from interslice.surfaces.settings import Settings
+
+MAX_WIDTH_MM = 100
 
 
-class Filled(NamedTuple):
-    """A computed slice and the gap that it was computed for."""
+class Drawing(NamedTuple):
+    """All that the user chose for a structure, from which its voxels follow."""
 
-    gap: Gap
-    mask: SliceMask
+    curves: Mapping[Plane, tuple[Curve, ...]]
+    ends: frozenset[Plane]
+    settings: Settings
+    width: float
+    cuts: int | None
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """`keys` and `gaps` follow from `curves`. `filled` catches up as results arrive."""
+    """`keys` are the pixels of `curves`. `filled` catches up with `gaps` as results arrive.
+
+    `ends` are slices that a region does not reach. `width` is a sheet's thickness or a track's
+    diameter, in millimetres. A sheet that `cuts` a label takes one side of that structure.
+    """
 
     label: int
     name: str
-    colour: str
+    colour: str = ""
     curves: Mapping[Plane, tuple[Curve, ...]] = field(default_factory=dict)
     keys: Masks = field(default_factory=dict)
+    ends: frozenset[Plane] = frozenset()
+    settings: Settings = field(default_factory=Settings)
+    width: float = 0
+    cuts: int | None = None
     gaps: tuple[Gap, ...] = ()
     filled: Mapping[Plane, Filled] = field(default_factory=dict)
 
     @property
+    def kind(self) -> Kind:
+        return next((curves[0].kind for curves in self.curves.values()), Kind.REGION)
+
+    @property
+    def drawing(self) -> Drawing:
+        return Drawing(self.curves, self.ends, self.settings, self.width, self.cuts)
+
+    @property
     def fills(self) -> Masks:
-        return {plane: each.mask for plane, each in self.filled.items()}
+        return {plane: each.mask for plane, each in self.filled.items() if each.mask}
 
     @property
     def masks(self) -> Masks:
         return {**self.fills, **self.keys}
+
+    @cached_property
+    def lines(self) -> dict[Plane, Doubles]:
+        """A sheet's or a track's line on each slice, in order, and all running the same way."""
+        found = {plane: each.line for plane, each in self.filled.items() if each.line is not None}
+        if self.kind is not Kind.REGION:
+            found |= {plane: self.curves[plane][0].outline for plane in self.keys}
+        lines: dict[Plane, Doubles] = {}
+        for plane in sorted(found):
+            lines[plane] = alike(found[plane], next(reversed(lines.values()), found[plane]))
+        return lines
+
+    @cached_property
+    def suggestion(self) -> Plane | None:
+        """The slice on which another curve would help most."""
+        return suggested_plane(self.filled.values())
+
+    def track(self, grid: Grid) -> Doubles:
+        """A track's point on each slice, in RAS millimetres."""
+        return grid.to_space(np.vstack([plane.lifted(line) for plane, line in self.lines.items()]))
+
+    def length(self, grid: Grid) -> float:
+        return float(distances_along(self.track(grid))[-1])
+
+    def check_pairs_with(self, plane: Plane, curve: Curve) -> None:
+        """Refuse a curve that cannot be joined to those drawn so far."""
+        other = next(iter(self.curves), None)
+        if other is None:
+            return
+        if curve.kind is not self.kind:
+            raise InputError(
+                f"{curve.kind.drawn_as.capitalize()} cannot be joined to {self.kind.drawn_as}. "
+                "Make it a structure of its own."
+            )
+        if curve.kind is not Kind.REGION and other.axis is not plane.axis:
+            raise InputError(
+                f"The slices of a {self.kind} must be parallel. Draw them all in the same view."
+            )
 
     def with_curves(self, plane: Plane, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
         """Replace one slice's curves. Outdated slices stay, to be shown until they are refilled."""
         mask = rasterise(curves, grid.slice_shape(plane.axis))
         drawn = {where: each for where, each in {**self.curves, plane: curves}.items() if each}
         keys = {where: each for where, each in {**self.keys, plane: mask}.items() if each.area}
-        gaps = tuple(find_gaps(keys))
+        return replace(self, curves=drawn, keys=keys, ends=self.ends - {plane}).with_gaps()
+
+    def with_gaps(self) -> "Structure":
+        """Bring `gaps` into step with the keys, the ends and the settings."""
+        if self.kind is Kind.REGION:
+            axes = {plane.axis for plane in self.keys}
+            ends = frozenset(plane for plane in self.ends if plane.axis in axes)
+            gaps = region_gaps({**dict.fromkeys(ends, EMPTY), **self.keys}, self.settings)
+        else:
+            ends, curves = frozenset(), {plane: self.curves[plane][0] for plane in self.keys}
+            gaps = line_gaps(curves, self.keys, self.settings)
         wanted = {where for gap in gaps for where in gap.planes}
         filled = {where: each for where, each in self.filled.items() if where in wanted}
-        return replace(self, curves=drawn, keys=keys, gaps=gaps, filled=filled)
+        cuts = self.cuts if self.kind is Kind.SHEET else None
+        return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
-    def with_slice(self, plane: Plane, filled: Filled) -> "Structure":
-        return replace(self, filled={**self.filled, plane: filled})
+    def with_slices(self, slices: Iterable[Filled]) -> "Structure":
+        return replace(self, filled={**self.filled, **{each.plane: each for each in slices}})
 
     def without_outdated(self) -> "Structure":
         current = {plane: each for plane, each in self.filled.items() if each.gap in self.gaps}
@@ -77,13 +154,22 @@ class Document:
         return Document(structures, max(self.next_label, structure.label + 1))
 
     def without(self, label: int) -> "Document":
-        return replace(self, structures={n: s for n, s in self.structures.items() if n != label})
+        kept = {
+            n: replace(each, cuts=None) if each.cuts == label else each
+            for n, each in self.structures.items()
+            if n != label
+        }
+        return replace(self, structures=kept)
 
     @property
     def drawn(self) -> list[Structure]:
         return [structure for structure in self.structures.values() if structure.keys]
 
     @property
-    def drawing(self) -> dict[int, Mapping[Plane, tuple[Curve, ...]]]:
-        """What the user drew, from which all the voxels follow."""
-        return {structure.label: structure.curves for structure in self.drawn}
+    def drawing(self) -> dict[int, Drawing]:
+        return {structure.label: structure.drawing for structure in self.drawn}
+
+    def cut_by(self, sheet: Structure) -> Structure | None:
+        """The region that a sheet cuts, if it is set to cut one."""
+        target = self.structures.get(sheet.cuts or 0)
+        return target if target and target.keys and target.kind is Kind.REGION else None

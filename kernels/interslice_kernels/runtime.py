@@ -14,7 +14,7 @@ Floats = NDArray[np.float32]
 MAX_RADIUS = 16
 """The furthest that a stencil may reach along a row."""
 
-_SOURCES = ("planes.cl", "filters.cl", "flow.cl", "costs.cl")
+_SOURCES = ("planes.cl", "filters.cl", "flow.cl", "costs.cl", "paths.cl")
 _CPU_ROWS_PER_GROUP = 16
 _GPU_GROUP = (32, 4)
 _SCALAR_TYPES = {int: np.int32, float: np.float32}

@@ -25,6 +25,9 @@ HEAT = (
     (1.0, 255, 225, 100, 115),
 )
 
+# Rows of doubt, then red, green and blue.
+DOUBT = ((0.02, 92, 112, 140), (0.1, 240, 190, 80), (0.25, 255, 90, 90))
+
 # Rows of value, then red, green, blue and opacity per hundredth of the volume's diagonal. Both are
 # faint, so that structures show through. CT is in Hounsfield units; the other spans the window.
 CT_RENDERING = (

@@ -1,5 +1,7 @@
+import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +14,7 @@ from PIL import Image
 import interslice
 from interslice_app.cli import main
 from interslice_app.sample import make_sample
-from phantoms import BentTube, dice, only_slices
+from phantoms import BentTube, curve_file, dice, loop_curve, only_slices, point_curve, sheet_curve
 
 TUBE = BentTube()
 FILL = ["fill", "image.nii", "keys.nii", "-o", "out.nii.gz"]
@@ -40,9 +42,11 @@ def run(*words, **environment):
 
 
 @pytest.mark.parametrize("words", [FILL, [*FILL, "--axis", "k"], ["--device", "cpu", *FILL]])
-def test_fill_writes_labels_on_the_images_grid_and_says_nothing(words, capfd):
+def test_fill_writes_labels_on_the_images_grid_and_says_where_to_draw_next(words, capfd):
     assert status(*words) == 0
-    assert capfd.readouterr() == ("", "")
+    said = capfd.readouterr()
+    assert re.fullmatch(r"Label 1: a region, 17 slices .* help most at k = 1\d\.\n", said.out)
+    assert said.err == ""
     result = nib.load("out.nii.gz")
     assert np.array_equal(result.affine, nib.load("image.nii").affine)
     assert dice(result.get_fdata().T[3:22], TUBE.truth[3:22]) > 0.95
@@ -140,3 +144,52 @@ def test_a_display_that_is_gone_gives_a_message_and_no_crash():
     report = run("image.nii", DISPLAY="unix:9999")
     assert report.returncode == 2
     assert "interslice doctor" in report.stderr
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "shape"}, {"method": "paths", "k_d": 3, "k_g": 0.5, "search_width": 1}]
+)
+def test_the_method_and_its_numbers_mean_what_they_do_in_python(settings):
+    words = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    assert status(*FILL, *words) == 0
+    keys, found = interslice.load("keys.nii"), interslice.load("out.nii.gz")
+    assert np.array_equal(found, interslice.fill(TUBE.volume, keys, **settings))
+    assert not np.array_equal(found, interslice.fill(TUBE.volume, keys))
+
+
+def write_sheet_and_track():
+    sheet = {"name": "wall", "curves": [sheet_curve(0), sheet_curve(24)]}
+    track = {"radius": 2, "curves": [point_curve(0), point_curve(24)]}
+    Path("curves.JSON").write_text(json.dumps({"structures": [sheet, track]}))
+    return ["fill", "image.nii", "curves.JSON", "--method", "shape", "-o", "out.nii", "-o", "m.stl"]
+
+
+def test_curves_give_labels_a_mesh_for_each_and_a_report(capfd):
+    assert status(*write_sheet_and_track(), "--report", "report.json") == 0
+    assert set(np.unique(interslice.load("out.nii"))) == {0, 1, 2}
+    assert sorted(map(str, Path().glob("*.stl"))) == ["m_label1.stl", "m_label2.stl"]
+    sheet, track = json.loads(Path("report.json").read_text())["structures"]
+    assert (sheet["name"], sheet["kind"], sheet["method"]) == ("wall", "sheet", "shape")
+    assert sheet["suggestion"] == {"axis": "k", "slice": 12}
+    assert [each["slice"] for each in track["doubt"]] == list(range(1, 24))
+    length = np.linalg.norm(np.subtract(track["points_ras"][0], track["points_ras"][-1]))
+    assert track["length_mm"] == pytest.approx(length)
+    assert f"a track {length:.1f} mm long" in capfd.readouterr().out
+
+
+def test_a_mesh_that_exists_stops_every_output(capfd):
+    Path("m_label2.stl").write_text("mine")
+    assert status(*write_sheet_and_track()) == 2
+    assert "m_label2.stl: It exists already" in capfd.readouterr().err
+    assert not Path("out.nii").exists()
+    assert Path("m_label2.stl").read_text() == "mine"
+
+
+def test_a_point_and_a_loop_are_refused_and_the_report_never_replaces_them(capfd):
+    Path("c.json").write_text(json.dumps(curve_file(loop_curve(30, 30, 3, 9), point_curve(9))))
+    words = ["fill", "image.nii", "c.json", "-o", "out.nii"]
+    assert status(*words) == 2
+    assert "c.json: Structure 1: Curve 2: A point cannot be joined to" in capfd.readouterr().err
+    assert status(*words, "--report", "c.json", "--force") == 2
+    assert "That is an input" in capfd.readouterr().err
+    assert not Path("out.nii").exists()

@@ -9,6 +9,7 @@ from interslice.curves import Curve
 from interslice.grid import Axis
 from interslice.labels import merge
 from interslice.planes import Plane
+from interslice.solids import Solid
 from interslice.structures import Document, Structure
 from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
@@ -57,9 +58,11 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         session.tick()
     settle(session)
     for structure in session.document.drawn:
-        keys = {structure.label: structure.keys}
-        wanted = interslice.fill(TUBE.volume, merge(session.grid, keys, {}), "k")
-        assert_array_equal(merge(session.grid, keys, {structure.label: structure.fills}), wanted)
+        keys, whole = (
+            merge(session.grid, {structure.label: Solid(structure.keys, fills)})
+            for fills in ({}, structure.fills)
+        )
+        assert_array_equal(whole, interslice.fill(TUBE.volume, keys, "k"))
     assert session.structure.filled
 
 

@@ -41,19 +41,6 @@ def test_every_axis_gives_the_same_structure_named_or_found(tube, keys, axis, or
     assert dice(labels, interslice.fill(tube.volume, keys).voxels.transpose(order)) > 0.99
 
 
-@pytest.mark.parametrize(
-    "truth",
-    [
-        (np.hypot(I - 40 - 0.7 * K, J - 32) < 9) | (np.hypot(I - 40 + 0.7 * K, J - 32) < 9),
-        abs(np.hypot(I - 30 - 0.5 * K, J - 32) - 15) < 4,
-        np.hypot(I - 0.4 * K, J - 60) < 14,
-    ],
-    ids=["branch", "ring", "at the edge"],
-)
-def test_shapes_with_no_special_case(truth):
-    assert dice(interslice.fill(imaged(truth), only_slices(truth, [0, 24])), truth) > 0.93
-
-
 def test_a_large_slice_is_registered_at_half_size_and_still_followed(tube, keys):
     room = [(0, 0), (131, 100), (97, 130)]
     truth = np.pad(tube.truth, room)

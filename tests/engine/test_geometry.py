@@ -7,12 +7,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skimage.measure import points_in_poly
 
 from interslice.contours import mask_outlines
-from interslice.curves import SAMPLES_PER_SPAN, Curve, rasterise, signed_area
+from interslice.curves import Curve, rasterise, signed_area
 from interslice.grid import Axis, Grid
 from interslice.labels import merge, shared_voxels
 from interslice.masks import Box, SliceMask
 from interslice.mesh.surface import surface_of
 from interslice.planes import Plane, section
+from interslice.polylines import SAMPLES_PER_SPAN
+from interslice.solids import Solid
 from interslice.surfaces.resampling import Lattice, Resampler
 from phantoms import circle
 
@@ -85,7 +87,7 @@ def test_every_view_shows_what_is_exported(seed):
         pixels = random.random(grid.slice_shape(axis)) < 0.1
         masks[plane] = SliceMask.of(pixels)
         axis.slices(wanted)[plane.slice] |= pixels
-    assert_array_equal(merge(grid, {1: masks}, {}), wanted)
+    assert_array_equal(merge(grid, {1: Solid(masks, {})}), wanted)
     assert shared_voxels(grid, [masks]) == 0
     assert shared_voxels(grid, [masks] * 3) == wanted.sum()
     for axis in Axis:

@@ -7,10 +7,12 @@ from interslice.grid import Axis
 from interslice.labels import merge
 from interslice.masks import Box, SliceMask
 from interslice.planes import Plane
-from interslice.surfaces.gaps import find_gaps
+from interslice.solids import Solid
+from interslice.surfaces.gaps import region_gaps
+from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.prediction import predict
-from interslice.surfaces.regions import fill_gap
 from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Settings
 from phantoms import BentTube, dice, imaged
 
 TUBE = BentTube()
@@ -20,9 +22,14 @@ def keys_on(truth, slices, axis=Axis.K):
     return {Plane(axis, n): SliceMask.of(axis.slices(truth)[n]) for n in slices}
 
 
+def gaps_of(keys):
+    return region_gaps(keys, Settings())
+
+
 def filled(registration, keys):
-    steps = (step for gap in find_gaps(keys) for step in fill_gap(registration, gap))
-    return merge(registration.volume.grid, {1: keys}, {1: dict(filter(None, steps))}).voxels
+    steps = (step for gap in gaps_of(keys) for step in fill_gap(registration, gap))
+    fills = {each.plane: each.mask for each in steps if each}
+    return merge(registration.volume.grid, {1: Solid(keys, fills)}).voxels
 
 
 def test_precomputation_goes_outward_and_stays_within_its_budget(runtime, monkeypatch):
@@ -47,7 +54,7 @@ def test_a_result_does_not_depend_on_the_cache(runtime):
 def test_changing_a_key_changes_only_the_gaps_near_it():
     keys = keys_on(TUBE.truth, range(0, 25, 3))
     changed = keys | {Plane(Axis.K, 12): SliceMask.of(TUBE.truth[12] | TUBE.truth[3])}
-    assert [gap.first for gap in find_gaps(changed) if gap not in find_gaps(keys)] == [6, 9, 12, 15]
+    assert [gap.first for gap in gaps_of(changed) if gap not in gaps_of(keys)] == [6, 9, 12, 15]
 
 
 def test_three_keys_let_an_unseen_ball_swell(runtime):
@@ -73,7 +80,7 @@ def test_a_key_in_another_view_is_kept_and_corrects_its_surroundings(runtime, ax
 @pytest.mark.parametrize("direction", [1, -1])
 def test_one_key_predicts_the_outline_further_on(runtime, direction):
     ((key, mask),) = keys_on(TUBE.truth, [12]).items()
-    stream = list(predict(Registration(runtime, TUBE.volume), key, mask, direction))
+    stream = list(predict(Registration(runtime, TUBE.volume), key, mask, direction, Settings()))
     assert [each.plane.slice for each in stream] == [12 + direction * n for n in range(1, 13)]
     taken = rasterise(stream[7].curves(), (64, 80)).within(Box(0, 0, 64, 80))
     assert dice(taken, TUBE.truth[12 + 8 * direction]) > 0.93
@@ -83,6 +90,6 @@ def test_a_predicted_ring_keeps_its_hole(runtime):
     k, j, i = np.ogrid[:8, :64, :80]
     ring = abs(np.hypot(i - 35 - k, j - 32) - 16) < 5
     ((key, mask),) = keys_on(ring, [0]).items()
-    *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1)
+    *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1, Settings())
     assert [curve.hole for curve in last.curves()] == [False, True]
     assert dice(rasterise(last.curves(), (64, 80)).within(Box(0, 0, 64, 80)), ring[7]) > 0.93

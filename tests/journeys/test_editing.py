@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QApplication
 
 from driver import PLAIN, Button, Key, Modifier
 from interslice.labels import merge
+from interslice.solids import Solid
 from interslice_app.orientation import View
 from phantoms import circle
 
@@ -15,7 +16,7 @@ CONTROL = Modifier.ControlModifier
 
 def voxels(user):
     user.settle()
-    return merge(user.session.grid, {1: user.session.structure.masks}, {}).voxels
+    return merge(user.session.grid, {1: Solid(user.session.structure.masks, {})}).voxels
 
 
 def curves(user):

@@ -5,6 +5,7 @@ EVERY_KERNEL = """
 import numpy as np
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
+from interslice_kernels.paths import PathStep
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
 
@@ -15,6 +16,8 @@ flows = PairRegistration(runtime, 33, 35)(images)
 for radius in (1, 3):
     sweeps = CostSweeps(runtime, Transition(1, 1, radius), flows, images, images)
     sweeps.advance(images, 40 * flows)
+step = PathStep(runtime, Transition(1, 1, 2), images[0], images, 40 * flows, spread=1)
+step.arrive(60 * images[:, :5] - 10)
 print(runtime.lanes, "lane")
 """
 

@@ -1,5 +1,6 @@
 """Each kernel against its NumPy twin, in the GPU form and every vector width."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose
 from interslice_kernels import filters
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
+from interslice_kernels.paths import PathStep
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
 from phantoms import texture
@@ -102,6 +104,50 @@ def test_two_cost_sweeps_over_two_slices(form, shape, radius):
         found = sweeps.advance(now, flows)
         assert_allclose(found[0], costs, atol=1e-3)
         assert_allclose(found[1], carried, atol=1e-4)
+
+
+@sizes
+@pytest.mark.parametrize(
+    ("radius", "spread", "squares"),
+    [(1, 0, "none"), (2, 0, "around"), (3, 1.5, "around"), (16, math.inf, "around")],
+)
+def test_path_steps_to_any_point(form, shape, radius, spread, squares):
+    cost, images, flows = 3 * noise(*shape), noise(2, *shape, seed=1), noise(2, 2, *shape, seed=2)
+    flows, kernel = 4 * flows - 2, (0.9, 0.4, radius)
+    points = noise(2, 2, 19, seed=3) * np.float32(shape[::-1])[:, None, None] - 0.5
+    step = PathStep(form, Transition(*kernel), cost, images, flows, spread, squares != "none")
+    found, origins = step.arrive(points)
+    if spread < math.inf:
+        cost = cost + twins.blur(twins.path_normaliser(*images, *flows, *kernel), spread)
+    for at in np.ndindex(found.shape):
+        wanted = twins.path_arrival(points[:, *at], cost, *images, flows[0], *kernel, squares)
+        assert -2e-3 < wanted[0] - found[at] < 0.01
+        assert_allclose(origins[:, *at], wanted[1], atol=0.1)
+
+
+def test_refining_around_the_best_pixel_is_as_good_as_trying_every_triangle(runtime):
+    shape, kernel = (24, 24), (1, 0.1, 2)
+    cost, images = 2 * texture(shape, 1, 3), 0.1 * texture((2, *shape), 2, 3)
+    flows, points = np.zeros((2, 2, *shape), np.float32), 3 + 17 * noise(2, 1, 60)
+    found = {
+        subgrid: PathStep(runtime, Transition(*kernel), cost, images, flows, math.inf, subgrid)
+        for subgrid in (True, False)
+    }
+    best = [
+        twins.path_arrival(q, cost, *images, flows[0], *kernel, "all")[0] for q in points[:, 0].T
+    ]
+    excess = {subgrid: step.arrive(points)[0][0] - best for subgrid, step in found.items()}
+    assert excess[True].max() < 0.01
+    assert excess[False].mean() > 0.05
+
+
+def test_the_probabilities_of_a_pixels_steps_add_up_to_one(runtime):
+    """With one cheap pixel and no subgrid, each arrival cost is minus the log of a probability."""
+    cost, images = np.full((9, 9), 1e4, np.float32), 0.2 * noise(2, 9, 9)
+    cost[4, 4], flows = 0, np.zeros((2, 2, 9, 9), np.float32)
+    step = PathStep(runtime, Transition(1, 0.1, 2), cost, images, flows, subgrid=False)
+    arrivals, _ = step.arrive(np.indices((9, 9), np.float32))
+    assert np.exp(-arrivals).sum() == pytest.approx(1, abs=2e-3)
 
 
 def test_a_stencil_past_the_margin_is_refused(runtime):

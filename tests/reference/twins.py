@@ -61,3 +61,51 @@ def cost_step(cost, before, now, k_d, k_g, radius):
         distance = ((y - radius) ** 2 + (x - radius) ** 2) / (2 * k_d**2)
         best = np.minimum(best, cost[there] + distance + (before[there] - now) ** 2 / (2 * k_g**2))
     return best
+
+
+def path_normaliser(before, now, back, forth, k_d, k_g, radius):
+    """ln K for each pixel of `before`."""
+    (height, width), (y, x) = now.shape, np.indices(now.shape)
+    to_x, to_y = _nearest(x + forth[0], width), _nearest(y + forth[1], height)
+    total = np.full(now.shape, 1e-3)
+    for dy, dx in np.ndindex(2 * radius + 1, 2 * radius + 1):
+        qx, qy = to_x + dx - radius, to_y + dy - radius
+        exists = (qx >= 0) & (qx < width) & (qy >= 0) & (qy < height)
+        q = np.clip(qy, 0, height - 1), np.clip(qx, 0, width - 1)
+        distance = (x - qx - back[0][q]) ** 2 + (y - qy - back[1][q]) ** 2
+        total += exists * np.exp(-distance / (2 * k_d**2) - (before - now[q]) ** 2 / (2 * k_g**2))
+    return np.log(total)
+
+
+def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="around"):
+    """The cost of the best path to one point, and its origin. Triangles are searched by sampling.
+
+    `squares` is "none", "around" the best grid point, or "all" in the search window.
+    """
+    height, width = now.shape
+    aim = np.add(q, [sample(each, [q[0]], [q[1]])[0] for each in back])
+    here = sample(now, [q[0]], [q[1]])[0]
+
+    def cheapest(candidates):
+        x, y, intensity, cost = np.reshape(candidates, (-1, 4)).T
+        cost = cost + ((x - aim[0]) ** 2 + (y - aim[1]) ** 2) / (2 * k_d**2)
+        cost += (intensity - here) ** 2 / (2 * k_g**2)
+        return cost.min(), np.array([x[cost.argmin()], y[cost.argmin()]])
+
+    def window(x, y, reach):
+        return nodes[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+
+    nodes = np.dstack([*np.indices(now.shape)[::-1], before, departure])
+    searched = window(_nearest(aim[0], width), _nearest(aim[1], height), radius)
+    best = cheapest(searched)
+    near = searched if squares == "all" else window(*best[1].astype(int), 1)
+    if squares == "none" or min(near.shape[:2]) < 2:
+        return best
+    corners = np.array([near[:-1, :-1], near[:-1, 1:], near[1:, 1:], near[1:, :-1]])
+    centre = corners.mean(axis=0)
+    s, t = (np.array(np.triu_indices(61)) / 60)[..., None, None, None, None]
+    return cheapest(centre + s * (corners - centre) + (1 - t) * (np.roll(corners, 1, 0) - centre))
+
+
+def _nearest(at, count):
+    return (np.clip(at, 0, count - 1) + 0.5).astype(int)

@@ -7,6 +7,7 @@ import typer
 
 import interslice
 from interslice.labels import merge
+from interslice.solids import Solid
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
@@ -56,7 +57,7 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     with progress_bar("Filling") as progress:
         sample = make_sample()
         volume, structure = sample.volume, sample.structure
-        keys = merge(volume.grid, {structure.label: structure.keys}, {})
+        keys = merge(volume.grid, {structure.label: Solid(structure.keys, {})})
         result = interslice.fill(volume, keys, device=device, progress=progress)
     try:
         folder.mkdir(parents=True, exist_ok=True)

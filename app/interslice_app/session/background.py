@@ -6,19 +6,22 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from interslice.compute import runtime_for
+from interslice.curves import Curve, Kind
 from interslice.grid import Axis
 from interslice.masks import SliceMask
-from interslice.planes import Plane
-from interslice.structures import Filled, Structure
-from interslice.surfaces.gaps import Gap
-from interslice.surfaces.prediction import Prediction, predict
-from interslice.surfaces.regions import fill_gap
+from interslice.planes import Masks, Plane
+from interslice.solids import Solid, Solids, is_plain
+from interslice.structures import Document, Structure
+from interslice.surfaces.gaps import Filled, Gap
+from interslice.surfaces.methods import fill_gap
+from interslice.surfaces.prediction import Prediction, predict, predict_line
 from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
 
-_PRECOMPUTE, _PREDICT, _FILL = range(3)
+_PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 
 
 class Progress(NamedTuple):
@@ -33,8 +36,9 @@ class _Seed(NamedTuple):
     """An outermost key, and the way that its cost field streams."""
 
     plane: Plane
-    mask: SliceMask
+    key: SliceMask | Curve
     direction: int
+    settings: Settings
 
 
 class Background:
@@ -52,6 +56,9 @@ class Background:
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
+        self._solid_maker = Solids(volume.grid)
+        self._solids_of: Document | None = None
+        self.solids: Mapping[int, Solid] = {}
         self.is_stopped = False
 
     @property
@@ -70,11 +77,28 @@ class Background:
             return Progress("Starting the engine")
         if self.is_filling:
             return self._filling
+        if self.worker.is_running(_SOLIDS):
+            return Progress("Making the mask")
         return Progress("Streaming the cost field") if self.is_predicting else self._registering
 
     @property
     def predictions(self) -> Mapping[Plane, Prediction]:
         return ChainMap(*self._streams.values())
+
+    def masks(self, structure: Structure) -> Masks:
+        """A structure's voxels for display. Those that are widened or cut may lag an edit."""
+        solid = (
+            None
+            if is_plain(structure, self._history.document)
+            else self.solids.get(structure.label)
+        )
+        return solid.masks if solid else structure.masks
+
+    def tick(self) -> bool:
+        """Take in results. Returns whether there were any."""
+        has_results = self.worker.drain()
+        self._make_solids()
+        return has_results
 
     def precompute(self, around: Plane) -> None:
         """Register the slices along an axis, unless that is already under way or done."""
@@ -94,6 +118,7 @@ class Background:
         """Start what the document now lacks, and drop what it no longer needs."""
         self.is_stopped = False
         self._fill(active, near)
+        self._make_solids()
         seeds = _seeds(active)
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
@@ -110,6 +135,9 @@ class Background:
             del self._streams[seed]
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
+        if self.worker.is_running(_SOLIDS) or self._solids_of is not self._history.document:
+            self.worker.cancel(_SOLIDS)
+            self.solids, self._solids_of = {}, None
         self._precomputed = None
         document = self._history.document
         for structure in document.structures.values():
@@ -144,22 +172,38 @@ class Background:
         steps = self._filled_slices(sorted(gaps, key=urgency))
         self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL)
 
-    def _filled_slices(
-        self, gaps: list[tuple[int, Gap]]
-    ) -> Iterator[tuple[int, Plane, Filled] | None]:
-        for label, gap in gaps:
-            for result in fill_gap(self._registration, gap):
-                yield result and (label, result[0], Filled(gap, result[1]))
+    def _make_solids(self) -> None:
+        def keep(solids: Mapping[int, Solid]) -> None:
+            self.solids = solids
 
-    def _keep_slice(self, result: tuple[int, Plane, Filled]) -> None:
-        label, plane, filled = result
         document = self._history.document
-        structure = document.structures[label].with_slice(plane, filled)
+        if self.is_stopped or self.is_filling or document is self._solids_of:
+            return
+        self._solids_of = document
+        if all(is_plain(each, document) for each in document.drawn):
+            self.worker.cancel(_SOLIDS)
+            keep({})
+        else:
+            self.worker.submit(_SOLIDS, self._solid_maker.steps(document), keep, priority=_SOLIDS)
+
+    def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[tuple[int, Filled] | None]:
+        for label, gap in gaps:
+            for filled in fill_gap(self._registration, gap):
+                yield (label, filled) if filled else None
+
+    def _keep_slice(self, result: tuple[int, Filled]) -> None:
+        label, filled = result
+        document = self._history.document
+        structure = document.structures[label].with_slices([filled])
         self._history.amend(document.with_structure(structure))
         self._filling = self._filling._replace(done=self._filling.done + 1)
 
     def _predict(self, seed: _Seed) -> Iterator[Prediction]:
-        yield from predict(self._registration, *seed)
+        plane, key, direction, settings = seed
+        if isinstance(key, Curve):
+            yield from predict_line(self._registration, plane, key, direction, settings)
+        else:
+            yield from predict(self._registration, plane, key, direction, settings)
 
     def _keep_prediction(self, seed: _Seed, prediction: Prediction) -> None:
         self._streams[seed][prediction.plane] = prediction
@@ -168,7 +212,10 @@ class Background:
 def _seeds(structure: Structure) -> set[_Seed]:
     seeds = set()
     for axis in Axis:
-        if planes := sorted(plane for plane in structure.keys if plane.axis is axis):
-            seeds.add(_Seed(planes[0], structure.keys[planes[0]], -1))
-            seeds.add(_Seed(planes[-1], structure.keys[planes[-1]], 1))
+        planes = sorted(plane for plane in (*structure.keys, *structure.ends) if plane.axis is axis)
+        for plane, direction in zip(planes[:1] + planes[-1:], (-1, 1), strict=False):
+            if plane in structure.keys:
+                is_region = structure.kind is Kind.REGION
+                key = structure.keys[plane] if is_region else structure.curves[plane][0]
+                seeds.add(_Seed(plane, key, direction, structure.settings))
     return seeds

@@ -1,28 +1,54 @@
-"""What an export writes."""
+"""The files that the window writes, and reading saved curves back."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from interslice.errors import OutputError
+from interslice.curve_file import from_json, to_json
+from interslice.curves import Kind
+from interslice.errors import OutputError, concerning
 from interslice.grid import Grid
-from interslice.io import ending_of, is_same_file, save
+from interslice.io import is_same_file, load_curves, path_for_label, save, save_text
 from interslice.labels import merge
-from interslice.structures import Structure
+from interslice.mesh.choice import mesh_of
+from interslice.solids import Solid, Solids
+from interslice.structures import Document
 
-Plan = dict[Path, list[Structure]]
-
-
-def file_per_structure(path: Path, structures: list[Structure]) -> Plan:
-    """Files are named by label number, so that a structure's name never steers a path."""
-    split = len(path.name) - len(ending_of(path))
-    stem, ending = path.name[:split], path.name[split:]
-    return {path.with_name(f"{stem}_label{each.label}{ending}"): [each] for each in structures}
+Plan = Mapping[Path, Mapping[int, Solid]]
 
 
-def write(plan: Plan, grid: Grid, source: Path | None, keys_only: bool) -> None:
-    for path in plan:
+def keys_of(document: Document) -> dict[int, Solid]:
+    if any(each.kind is not Kind.REGION for each in document.drawn):
+        raise OutputError("A label volume cannot hold sheets or tracks as keys. Save the curves.")
+    return {each.label: Solid(each.keys, {}) for each in document.drawn}
+
+
+def file_per_structure(path: Path, solids: Mapping[int, Solid]) -> Plan:
+    return {path_for_label(path, label): {label: solid} for label, solid in solids.items()}
+
+
+def write_labels(plan: Plan, grid: Grid, source: Path | None) -> None:
+    _spare(source, plan)
+    for path, solids in plan.items():
+        save(merge(grid, solids), path)
+
+
+def write_mesh(path: Path, document: Document, label: int, grid: Grid, source: Path | None) -> None:
+    _spare(source, [path])
+    save(mesh_of(document.structures[label], Solids(grid).of(document)[label].masks, grid), path)
+
+
+def write_curves(path: Path, document: Document, grid: Grid, source: Path | None) -> None:
+    _spare(source, [path])
+    save_text(to_json(document, grid), path)
+
+
+def read_curves(path: Path, grid: Grid) -> Document:
+    content = load_curves(path)
+    with concerning(path):
+        return from_json(content, grid)
+
+
+def _spare(source: Path | None, paths: Iterable[Path]) -> None:
+    for path in paths:
         if source and is_same_file(path, source):
             raise OutputError(f"{path}: That is the open scan. Choose another name.")
-    for path, structures in plan.items():
-        keys = {each.label: each.keys for each in structures}
-        fills = {} if keys_only else {each.label: each.fills for each in structures}
-        save(merge(grid, keys, fills), path)

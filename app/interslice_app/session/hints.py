@@ -1,29 +1,43 @@
 """The line that says what to do next."""
 
+from interslice.curves import Kind
 from interslice_app.session.state import Session
 
-_HOW_TO_DRAW = "drag around it, or click points along its edge"
+_HOW_TO_DRAW = {
+    Kind.REGION: "drag around it, or click points along its edge",
+    Kind.SHEET: "drag along it, or click points on it and press Enter",
+    Kind.TRACK: "click its centre",
+}
 
 
-def drawing_hint(session: Session) -> str:
+def drawing_hint(session: Session, kind: Kind) -> str:
+    """`kind` is what the tool in hand draws."""
     structure, plane, background = session.structure, session.plane, session.background
-    on_axis = sum(key.axis is plane.axis for key in structure.keys)
+    on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
     if background.is_stopped and any(each.unfilled_gaps() for each in session.document.drawn):
         return "Filling was stopped. Press Resume to finish it."
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
     if not structure.keys:
-        return f"Scroll to where the structure starts, then {_HOW_TO_DRAW}."
+        return f"Scroll to where the structure starts, then {how}."
+    if kind is not structure.kind:
+        return f"The selected structure is a {structure.kind}. Press Ctrl+N to start a {kind}."
+    if plane in structure.ends:
+        return "The structure has ended by this slice. Press E to take that back."
     if plane in structure.keys:
         if on_axis == 1 and not structure.gaps:
             return "Now scroll on with the wheel. The heat map shows where the structure goes."
-        return "Drag a point to adjust this curve. Scroll on to check or extend, then export."
+        return "Drag a point to adjust it, or scroll on. N goes to the slice that needs you most."
     if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
-        return "This slice is filled for you. Draw on it if it strays; export when all is right."
+        if plane == structure.suggestion:
+            return "A curve would help most here. Draw one, or press Enter to edit this outline."
+        return "This slice is filled for you. Draw on it if it strays, or press Enter to edit it."
+    if not on_axis and kind is not Kind.REGION:
+        return f"Go on with this {kind} in the view where you began it."
     if not on_axis:
         return "A curve drawn in this view corrects the structure. Two of them fill between."
     if session.offered:
-        return "Press Enter to take the dashed outline, or draw the curve yourself."
+        return "Press Enter to take the dashed outline, or draw your own. E says it has ended."
     if background.is_predicting and plane not in background.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
-    return f"To extend the structure to this slice, {_HOW_TO_DRAW}."
+    return f"To extend the structure to this slice, {how}."

@@ -70,4 +70,8 @@ def _added_bytes(document: Document, before: Document) -> int:
             shared = earlier.masks if earlier else {}
             fresh = [mask for at, mask in structure.masks.items() if shared.get(at) is not mask]
             added += sum(len(mask.bits) + _BYTES_PER_SLICE for mask in fresh)
+            for at, each in structure.filled.items():
+                if not earlier or earlier.filled.get(at) is not each:
+                    added += 0 if each.line is None else each.line.nbytes + _BYTES_PER_SLICE
+                    added += 0 if each.paths is None else each.paths[:, 0].nbytes
     return added

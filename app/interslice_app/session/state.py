@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from interslice.curves import Curve
+from interslice.curves import Curve, Kind
 from interslice.grid import Axis
 from interslice.planes import Plane, cropped_union
 from interslice.structures import Document, Structure
@@ -76,6 +78,10 @@ class Session:
         return prediction if prediction and self.shows_prediction and prediction.outlines else None
 
     @property
+    def can_take_outline(self) -> bool:
+        return self.plane in self.structure.filled or self.offered is not None
+
+    @property
     def has_unexported_work(self) -> bool:
         return bool(self.document.drawn) and self.document.drawing != self.exported
 
@@ -87,7 +93,7 @@ class Session:
         self.touch()
 
     def tick(self) -> None:
-        if self.background.worker.drain():
+        if self.background.tick():
             self.touch()
 
     def close(self) -> None:
@@ -105,8 +111,13 @@ class Session:
 
     def go_to_key(self, direction: int) -> None:
         here = self.plane
-        offsets = [key.slice - here.slice for key in self.structure.curves if key.axis is here.axis]
+        marked = *self.structure.curves, *self.structure.ends
+        offsets = [key.slice - here.slice for key in marked if key.axis is here.axis]
         self.scroll(here.axis, min((n for n in offsets if n * direction > 0), key=abs, default=0))
+
+    def go_to_suggestion(self) -> None:
+        if plane := self.structure.suggestion:
+            self.look_at(plane.axis, {plane.axis: plane.slice})
 
     def set_window(self, window: Window) -> None:
         self.window = window
@@ -124,6 +135,25 @@ class Session:
         structure = _new_structure(self.document.next_label)
         self._label = structure.label
         self._commit("new structure", self.document.with_structure(structure))
+
+    def add_structures(self, added: Document) -> None:
+        """Add saved structures. They keep their label numbers unless those are taken."""
+        document, was_kept = self.document, not self.document.drawn
+        if was_kept:
+            document = Document()
+        spare = count(max(document.next_label, added.next_label))
+        labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
+        for n, each in added.structures.items():
+            self._label, cuts = labels[n], labels.get(each.cuts or 0)
+            colour = _new_structure(self._label).colour
+            document = document.with_structure(
+                replace(each, label=self._label, colour=colour, cuts=cuts)
+            )
+        if was_kept:
+            self.exported = document.drawing
+        self._commit("open curves", document)
+        first = min(self.structure.keys)
+        self.look_at(first.axis, {first.axis: first.slice})
 
     def delete_structure(self) -> None:
         document = self.document.without(self._label)
@@ -145,9 +175,33 @@ class Session:
         self._commit(action, self.document.with_structure(structure))
         self.background.precompute(plane)
 
-    def take_prediction(self) -> None:
-        if prediction := self.offered:
+    def configure(self, action: str, **changes: Any) -> None:
+        """Change fields of the selected structure that its voxels depend on."""
+        changed = replace(self.structure, **changes).with_gaps()
+        if changed.drawing != self.structure.drawing:
+            self._commit(action, self.document.with_structure(changed))
+
+    def take_outline(self) -> None:
+        """Make a key of the filled or the predicted outline on this slice."""
+        if filled := self.structure.filled.get(self.plane):
+            if curves := filled.curves():
+                self.set_curves(self._label, self.plane, curves, "edit filled slice")
+            else:
+                self.tell("The fill is empty here. Draw the curve yourself.")
+        elif prediction := self.offered:
             self.set_curves(self._label, self.plane, prediction.curves(), "take predicted outline")
+
+    def toggle_end(self) -> None:
+        structure, plane = self.structure, self.plane
+        if structure.kind is not Kind.REGION:
+            self.tell(f"A {structure.kind} ends on the last slice that you draw it on.")
+        elif plane in structure.curves:
+            self.tell("There is a curve here. Mark the first slice that is clear of the structure.")
+        elif all(key.axis is not plane.axis for key in structure.keys):
+            self.tell("Draw the structure on a slice in this view first.")
+        else:
+            action = "remove end" if plane in structure.ends else "mark end"
+            self.configure(action, ends=structure.ends ^ {plane})
 
     def undo(self) -> None:
         self._travel(self.history.undo)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves import SAMPLES_PER_SPAN, Curve, Point, rasterise
+from interslice.curves import Curve, Kind, Point, rasterise
+from interslice.errors import InputError
 from interslice.planes import Plane
+from interslice.polylines import SAMPLES_PER_SPAN
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool
@@ -15,13 +17,15 @@ _CLICK_PIXELS = 5
 _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
 _FIT_PIXELS = 1.3
 _REDRAW_DICE = 0.5
+_LEAST_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
 
 
 @dataclass
 class Draft:
-    """A curve that is not closed yet. `by_clicks` is settled when the button first comes up."""
+    """An unfinished curve. `by_clicks` is settled when the button first comes up."""
 
     label: int
+    kind: Kind
     start: Pointer
     points: list[Point]
     by_clicks: bool = False
@@ -29,6 +33,20 @@ class Draft:
     @property
     def plane(self) -> Plane:
         return self.start.plane
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self.points) >= _LEAST_POINTS[self.kind]
+
+    def curve(self) -> Curve:
+        closed = self.kind is Kind.REGION
+        hole = closed and self.start.subtract
+        if self.kind is Kind.TRACK:
+            return Curve((self.points[-1],), closed=False)
+        if self.by_clicks:
+            return Curve(tuple(self.points), hole, closed)
+        tolerance = float(np.clip(_FIT_PIXELS / max(self.start.scale), *_FIT_RANGE))
+        return Curve.fit(np.array(self.points), tolerance, hole, closed)
 
 
 @dataclass
@@ -42,8 +60,11 @@ class _Grab:
 
 
 class CurveTool(Tool):
+    """Draws the `kind` of curve that it is set to, and edits any."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.kind = Kind.REGION
         self.draft: Draft | None = None
         self.hover: Pointer | None = None
         self._grab: _Grab | None = None
@@ -53,11 +74,14 @@ class CurveTool(Tool):
     def hint(self) -> str:
         if self._grab:
             return "Let go to keep the point there, or press Esc to put it back."
-        if self.draft and self.draft.by_clicks:
+        if not self.draft:
+            return drawing_hint(self.session, self.kind)
+        if self.kind is not Kind.REGION:
+            clicking = "Click more points. Double-click or press Enter to finish; Esc cancels."
+            return clicking if self.draft.by_clicks else "Let go to finish."
+        if self.draft.by_clicks:
             return "Click more points. Click the first one or press Enter to close; Esc cancels."
-        if self.draft:
-            return "Follow the edge all the way round, and let go to close the curve."
-        return drawing_hint(self.session)
+        return "Follow the edge all the way round, and let go to close the curve."
 
     def handle_at(self, pointer: Pointer) -> tuple[int, int] | None:
         """The curve and the point of it that a press would grab."""
@@ -73,8 +97,8 @@ class CurveTool(Tool):
         if self.draft and self.draft.plane != pointer.plane:
             self.finish()
         if self.draft:
-            at_start = pointer.pixels_to(np.array(self.draft.points[0])) < _GRAB_PIXELS
-            if at_start and len(self.draft.points) > 2:
+            last = self.draft.points[0 if self.kind is Kind.REGION else -1]
+            if pointer.pixels_to(np.array(last)) < _GRAB_PIXELS and self.draft.is_enough:
                 self.finish()
             else:
                 self.draft.points.append(pointer.point)
@@ -83,7 +107,7 @@ class CurveTool(Tool):
             label = self.session.structure.label
             self._grab = _Grab(label, pointer, self._curves(pointer.plane), *handle)
         else:
-            self.draft = Draft(self.session.structure.label, pointer, [pointer.point])
+            self.draft = Draft(self.session.structure.label, self.kind, pointer, [pointer.point])
         self.session.touch()
 
     def drag(self, pointer: Pointer) -> None:
@@ -98,7 +122,8 @@ class CurveTool(Tool):
     def release(self, pointer: Pointer) -> None:
         draft, self._grab, self._is_placing = self.draft, None, False
         if draft and not draft.by_clicks:
-            if draft.start.pixels_to(np.array(draft.points)).max() > _CLICK_PIXELS:
+            is_stroke = draft.start.pixels_to(np.array(draft.points)).max() > _CLICK_PIXELS
+            if is_stroke or draft.kind is Kind.TRACK:
                 self.finish()
             elif self._insert_point(draft.start):
                 self.draft = None
@@ -107,15 +132,15 @@ class CurveTool(Tool):
         self.session.touch()
 
     def double_click(self, pointer: Pointer) -> None:
-        if self.draft and len(self.draft.points) > 2:
+        if self.draft and self.draft.is_enough:
             self.finish()
 
     def confirm(self) -> None:
-        """Enter: close the curve being drawn, or else take the predicted outline."""
+        """Enter: finish the curve being drawn, or else take the outline on the slice."""
         if self.draft:
             self.finish()
         elif not self._grab:
-            self.session.take_prediction()
+            self.session.take_outline()
 
     def finish(self) -> None:
         """End any gesture, and keep what it drew."""
@@ -123,14 +148,8 @@ class CurveTool(Tool):
         if draft is None:
             return
         self.session.touch()
-        if len(draft.points) < 3:
-            return
-        if draft.by_clicks:
-            curve = Curve(tuple(draft.points), draft.start.subtract)
-        else:
-            tolerance = float(np.clip(_FIT_PIXELS / max(draft.start.scale), *_FIT_RANGE))
-            curve = Curve.fit(np.array(draft.points), tolerance, draft.start.subtract)
-        self._add(draft.label, draft.plane, curve)
+        if draft.is_enough:
+            self._add(draft.label, draft.plane, draft.curve())
 
     def settle(self) -> None:
         """Close a curve whose slice has left the screen, so that scrolling loses nothing."""
@@ -171,6 +190,20 @@ class CurveTool(Tool):
         return self.session.structure.curves.get(plane, ())
 
     def _add(self, label: int, plane: Plane, curve: Curve) -> None:
+        structure = self.session.document.structures[label]
+        try:
+            structure.check_pairs_with(plane, curve)
+        except InputError as error:
+            self.session.tell(str(error))
+            return
+        if curve.closed:
+            self._add_closed(label, plane, curve)
+        elif rasterise([curve], self.session.grid.slice_shape(plane.axis)).area:
+            self.session.set_curves(label, plane, (curve,), f"draw {curve.kind}")
+        else:
+            self.session.tell("That lies outside the scan.")
+
+    def _add_closed(self, label: int, plane: Plane, curve: Curve) -> None:
         """A curve that mostly repeats one on its slice takes that one's place."""
         curves = self.session.document.structures[label].curves.get(plane, ())
         shape = self.session.grid.slice_shape(plane.axis)
@@ -202,7 +235,7 @@ class CurveTool(Tool):
         """The curve under the pointer, and the point of it that precedes that place."""
         for n, curve in enumerate(self._curves(pointer.plane)):
             start = (curve.outline - pointer.point) * pointer.scale
-            along = np.roll(start, -1, axis=0) - start
+            along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
             share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
             distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
             if distances.min() < _CLICK_PIXELS:
@@ -210,7 +243,7 @@ class CurveTool(Tool):
         return None
 
     def _insert_point(self, pointer: Pointer) -> bool:
-        if not (hit := self._span_at(pointer)):
+        if self.session.structure.kind is Kind.TRACK or not (hit := self._span_at(pointer)):
             return False
         curves, (n, before) = self._curves(pointer.plane), hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])

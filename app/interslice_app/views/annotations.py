@@ -4,7 +4,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from interslice.curves import Curve
+from interslice.curves import Curve, Kind
 from interslice.grid import Doubles
 from interslice_app.tools.curve import Draft
 from interslice_app.views.viewport import Viewport
@@ -13,6 +13,7 @@ _PREDICTED = "#ffe9a8"
 _CROSSHAIR = QColor(120, 190, 255, 120)
 _CROSSHAIR_GAP = 10
 _HANDLE_RADIUS = 2.6
+_POINT_RADIUS = 6
 
 
 class Annotator:
@@ -24,24 +25,27 @@ class Annotator:
         for line in lines:
             self._line(line, QPen(QColor(colour), 1))
 
+    def filled_line(self, line: Doubles, colour: str) -> None:
+        self._line(line, QPen(QColor(colour), 1.3), closed=False)
+
     def predicted(self, lines: list[Doubles]) -> None:
         for line in lines:
             self._line(line, QPen(QColor(0, 0, 0, 130), 2))
             self._line(line, QPen(QColor(_PREDICTED), 1.6, Qt.PenStyle.DashLine))
 
     def curve(self, curve: Curve, colour: str, editable: bool) -> None:
-        self._line(curve.outline, QPen(QColor(colour), 2))
+        self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
         if editable:
             self.handles(np.array(curve.points), colour)
 
     def draft(self, draft: Draft, colour: str) -> None:
         points, pen = np.array(draft.points), QPen(QColor(colour), 2)
         if not draft.by_clicks:
-            self._line(points, pen, closed=False)
+            self._line(points[-1:] if draft.kind is Kind.TRACK else points, pen, closed=False)
             return
-        self._line(Curve(tuple(draft.points)).outline, pen)
-        self.handles(points, colour)
-        self.handles(points[:1], colour, emphasis=2)
+        curve = draft.curve()
+        self.curve(curve, colour, editable=True)
+        self.handles(points[:1] if curve.closed else points[-1:], colour, emphasis=2)
 
     def handles(self, points: Doubles, colour: str, emphasis: float = 1) -> None:
         self._painter.setPen(QPen(QColor(colour).darker(250), 1))
@@ -80,7 +84,9 @@ class Annotator:
         polygon = QPolygonF([QPointF(x, y) for x, y in self._viewport.to_screen(points).tolist()])
         self._painter.setPen(pen)
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        if closed:
+        if len(points) == 1:
+            self._painter.drawEllipse(polygon.first(), _POINT_RADIUS, _POINT_RADIUS)
+        elif closed:
             self._painter.drawPolygon(polygon)
         else:
             self._painter.drawPolyline(polygon)

@@ -10,6 +10,7 @@ from scipy import ndimage
 from interslice.grid import Grid
 from interslice.masks import SliceMask, box_around
 from interslice.planes import Plane, section
+from interslice.solids import is_plain
 from interslice.surfaces.prediction import Prediction
 from interslice.surfaces.resampling import Lattice
 from interslice_app.session.state import Session
@@ -29,18 +30,22 @@ class Overlay:
 
 @dataclass(frozen=True)
 class Section:
-    """One structure on the slice."""
+    """One structure on the slice. It is not outlined where a curve or a line stands for that."""
 
     colour: str
     mask: SliceMask
+    is_outlined: bool
 
 
 def sections(session: Session, plane: Plane) -> dict[int, Section]:
-    cut = {
-        each.label: Section(each.colour, SliceMask.of(section(each.masks, session.grid, plane)))
-        for each in session.document.drawn
-    }
-    return {label: each for label, each in cut.items() if each.mask.area}
+    found, document = {}, session.document
+    for each in document.drawn:
+        mask = SliceMask.of(section(session.background.masks(each), session.grid, plane))
+        is_drawn = plane in each.keys and is_plain(each, document)
+        is_line = plane in each.lines and not each.width and not document.cut_by(each)
+        if mask.area:
+            found[each.label] = Section(each.colour, mask, not (is_drawn or is_line))
+    return found
 
 
 def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
@@ -50,7 +55,7 @@ def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     predictions = session.background.predictions
     if plane in predictions:
         return (predictions[plane],)
-    if len(session.structure.keys) != 1:
+    if len(session.structure.keys) != 1 or session.structure.ends:
         return ()
     return tuple(each for where, each in predictions.items() if where.axis is not plane.axis)
 

@@ -65,6 +65,8 @@ class SliceView(QWidget):
             active, structures = session.structure, session.document.structures
             for structure in structures.values():
                 editable = structure is active and self._tools.current is tool
+                if (filled := structure.filled.get(plane)) and filled.line is not None:
+                    annotate.filled_line(filled.line, structure.colour)
                 for curve in structure.curves.get(plane, ()):
                     annotate.curve(curve, structure.colour, editable)
             if tool.hover and tool.hover.plane == plane and (handle := tool.handle_at(tool.hover)):
@@ -78,16 +80,15 @@ class SliceView(QWidget):
     def _update_frame(self) -> None:
         """Render only when something under the curves and crosshair has changed."""
         session, plane, ratio = self._session, self.plane, self.devicePixelRatioF()
-        if self._sections_show != (session.document, plane):
-            self._sections = layers.sections(session, plane)
-            self._sections_show = session.document, plane
+        work = session.document, session.background.solids, plane
+        if self._sections_show != work:
+            self._sections, self._sections_show = layers.sections(session, plane), work
         predictions = layers.predictions_in(session, plane)
-        drawn = {each.label for each in session.document.drawn if plane in each.keys}
-        shows = self.viewport, ratio, plane, session.window, self._sections, predictions, drawn
+        shows = self.viewport, ratio, plane, session.window, self._sections, predictions
         if shows != self._frame_shows:
-            self._frame, self._frame_shows = self._render(ratio, predictions, drawn), shows
+            self._frame, self._frame_shows = self._render(ratio, predictions), shows
 
-    def _render(self, ratio: float, predictions: tuple[Prediction, ...], drawn: set[int]) -> QImage:
+    def _render(self, ratio: float, predictions: tuple[Prediction, ...]) -> QImage:
         session, plane, volume = self._session, self.plane, self._session.scan.volume
         window = session.window
         frame = self._scene.render(
@@ -100,8 +101,8 @@ class SliceView(QWidget):
         )
         with QPainter(frame) as painter:
             annotate = Annotator(painter, self.viewport)
-            for label, section in self._sections.items():
-                if label not in drawn:
+            for section in self._sections.values():
+                if section.is_outlined:
                     annotate.outlines(mask_outlines(section.mask), section.colour)
             if predictions and predictions[0].plane == plane:
                 annotate.predicted(predictions[0].outlines)

@@ -1,35 +1,35 @@
 """Renders the volume and the structures' surfaces with VTK. A scene stays on one thread."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import vtkmodules.vtkRenderingVolumeOpenGL2  # noqa: F401 (registers the ray caster)
 from numpy.typing import NDArray
-from PIL import ImageColor
 from PyQt6.QtGui import QImage
-from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
-from vtkmodules.vtkCommonCore import vtkPoints
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPiecewiseFunction, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
+from vtkmodules.vtkCommonDataModel import vtkPiecewiseFunction
 from vtkmodules.vtkRenderingCore import (
     vtkActor,
     vtkColorTransferFunction,
-    vtkPolyDataMapper,
     vtkVolume,
 )
 from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
 from interslice.grid import Doubles
 from interslice.mesh.image import image_data
-from interslice.mesh.surface import Surface
 from interslice_app.session.state import Scan
+from interslice_app.views.actors import lines_actor, surface_actor
 from interslice_app.views.canvas import Canvas, vtk_matrix
+from interslice_app.views.models import Model
 from interslice_resources.tables import CT_RENDERING, PLAIN_RENDERING
 
 _LONGEST_SIDE = 256
 _VIEW_ANGLE = 25
+_LINE_WIDTH, _PATH_WIDTH = 3, 1.5
+_PATH_COLOUR = "#ffe9a8"
+_OVER_PATHS = 0.35  # The opacity of a surface that would hide its paths.
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Orbit:
 class Shot(NamedTuple):
     size: tuple[int, int]
     orbit: Orbit
-    surfaces: tuple[tuple[Surface, str], ...]
     shows_volume: bool
+    shows_paths: bool
 
 
 class VolumeScene:
@@ -66,15 +66,24 @@ class VolumeScene:
         self._wide, self._tall, _ = np.abs(Orbit().directions() @ edges).sum(axis=1).tolist()
         self._volume = _volume_prop(scan, float(np.linalg.norm(edges)))
         self._canvas.renderer.AddVolume(self._volume)
-        self._actors: dict[tuple[Surface, str], vtkActor] = {}
+        self._actors: dict[Model, tuple[vtkActor, vtkActor, vtkActor]] = {}
 
-    def render(self, shot: Shot) -> QImage:
+    def render(self, shot: Shot, models: Collection[Model]) -> QImage:
         renderer = self._canvas.renderer
-        for gone in set(self._actors) - set(shot.surfaces):
-            renderer.RemoveActor(self._actors.pop(gone))
-        for new in set(shot.surfaces) - set(self._actors):
-            self._actors[new] = _surface_actor(*new)
-            renderer.AddActor(self._actors[new])
+        for gone in set(self._actors) - set(models):
+            for actor in self._actors.pop(gone):
+                renderer.RemoveActor(actor)
+        for new in set(models) - set(self._actors):
+            self._actors[new] = (
+                surface_actor(new.mesh, new.colour),
+                lines_actor(new.lines, new.colour, _LINE_WIDTH),
+                lines_actor(new.paths, _PATH_COLOUR, _PATH_WIDTH),
+            )
+            for actor in self._actors[new]:
+                renderer.AddActor(actor)
+        for model, (surface, _, paths) in self._actors.items():
+            paths.SetVisibility(shot.shows_paths)
+            surface.GetProperty().SetOpacity(_OVER_PATHS if shot.shows_paths and model.paths else 1)
         self._volume.SetVisibility(shot.shows_volume)
 
         _, up, eye = shot.orbit.directions()
@@ -123,23 +132,3 @@ def _volume_prop(scan: Scan, diagonal: float) -> vtkVolume:
     look.SetScalarOpacityUnitDistance(diagonal / 100)
     look.SetInterpolationTypeToLinear()
     return prop
-
-
-def _surface_actor(surface: Surface, colour: str) -> vtkActor:
-    points, cells, mesh = vtkPoints(), vtkCellArray(), vtkPolyData()
-    points.SetData(numpy_to_vtk(surface.vertices.astype(np.float32), deep=True))
-    cells.SetData(3, numpy_to_vtkIdTypeArray(surface.triangles.ravel(), deep=True))
-    mesh.SetPoints(points)
-    mesh.SetPolys(cells)
-    normals = vtkTriangleMeshPointNormals()
-    normals.SetInputData(mesh)
-    mapper = vtkPolyDataMapper()
-    mapper.SetInputConnection(normals.GetOutputPort())
-    actor = vtkActor()
-    actor.SetMapper(mapper)
-    look = actor.GetProperty()
-    look.SetColor(*(channel / 255 for channel in ImageColor.getrgb(colour)))
-    look.SetAmbient(0.12)
-    look.SetSpecular(0.25)
-    look.SetSpecularPower(25)
-    return actor

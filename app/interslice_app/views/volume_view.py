@@ -16,17 +16,14 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
-from interslice.mesh.surface import Surface, surface_of
-from interslice.planes import Masks
-from interslice.structures import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.state import Session
+from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.volume_scene import Orbit, Shot, VolumeScene
 
 _DEGREES_PER_PIXEL = 0.5
 _COARSE = 0.5
-_Meshes = dict[int, tuple[Masks, Surface]]
 
 
 class VolumeView(QWidget):
@@ -37,11 +34,11 @@ class VolumeView(QWidget):
         self.orbit = Orbit()
         self.frame = QImage()
         self._scene: VolumeScene | None = None
-        self._meshes: _Meshes = {}
-        self._document: Document | None = None
-        self._structures: dict[int, tuple[Masks, str]] = {}
+        self._models: list[tuple[Subject, Model]] = []
+        self._work: object = None
+        self._subjects: list[Subject] = []
         self._asked_for: object = None
-        self._shows_volume = True
+        self.shows_volume, self.shows_paths = True, False
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
@@ -50,9 +47,6 @@ class VolumeView(QWidget):
     def fit(self) -> None:
         self.orbit = Orbit()
 
-    def show_volume(self, shown: bool) -> None:
-        self._shows_volume = shown
-
     def tick(self) -> None:
         """Ask for a frame when the last has arrived and something has changed since."""
         self.worker.drain()
@@ -60,26 +54,23 @@ class VolumeView(QWidget):
             return
         scale = _COARSE if self._dragged_from is not None else self.devicePixelRatioF()
         size = round(self.width() * scale), round(self.height() * scale)
-        if self._document is not self._session.document:
-            self._document = self._session.document
-            self._structures = {s.label: (s.masks, s.colour) for s in self._document.drawn}
-        structures = self._structures
-        wanted = size, self.orbit, structures, self._shows_volume
+        document, background = self._session.document, self._session.background
+        if self._work != (document, background.solids):
+            self._work = document, background.solids
+            self._subjects = [Subject.of(each, background.masks(each)) for each in document.drawn]
+        wanted = Shot(size, self.orbit, self.shows_volume, self.shows_paths), self._subjects
         if wanted != self._asked_for:
             self._asked_for = wanted
-            shot = Shot(size, self.orbit, (), self._shows_volume)
-            self.worker.call("frame", partial(self._render, shot, structures), self._show)
+            self.worker.call("frame", partial(self._render, *wanted), self._show)
 
-    def _render(self, shot: Shot, structures: dict[int, tuple[Masks, str]]) -> QImage:
-        """For the view's own thread only, like `_scene` and `_meshes`."""
+    def _render(self, shot: Shot, subjects: list[Subject]) -> QImage:
+        """For the view's own thread only, like `_scene` and `_models`."""
         self._scene = self._scene or VolumeScene(self._session.scan)
-        kept, self._meshes = self._meshes, {}
-        for label, (masks, _) in structures.items():
-            is_current = label in kept and kept[label][0] == masks
-            surface = kept[label][1] if is_current else surface_of(masks, self._session.grid)
-            self._meshes[label] = masks, surface
-        surfaces = tuple((self._meshes[n][1], colour) for n, (_, colour) in structures.items())
-        return self._scene.render(shot._replace(surfaces=surfaces))
+        kept, self._models = self._models, []
+        for subject in subjects:
+            model = next((model for shown, model in kept if shown == subject), None)
+            self._models.append((subject, model or subject.model(self._session.grid)))
+        return self._scene.render(shot, [model for _, model in self._models])
 
     def _close_scene(self) -> None:
         if self._scene:

@@ -26,7 +26,16 @@ _MENUS = {
         "sample": _Command(
             "Open the sample", "flask-outline", "", "A generated CT with two curves"
         ),
-        "export": _Command("Export mask…", "export", "Ctrl+E; Ctrl+S", "Write NIfTI labels"),
+        "open_curves": _Command(
+            "Open curves…", "file-import-outline", "", "Add the structures of a saved file"
+        ),
+        "save_curves": _Command(
+            "Save curves…", "content-save-outline", "Ctrl+S", "Keep what you drew, to edit later"
+        ),
+        "export": _Command("Export mask…", "export", "Ctrl+E", "Write NIfTI labels"),
+        "export_mesh": _Command(
+            "Export mesh…", "vector-triangle", "Ctrl+M", "Write the selected structure's surface"
+        ),
         "export_keys": _Command(
             "Export drawn slices…", "vector-curve", "", "Write the keys for interslice fill"
         ),
@@ -36,7 +45,13 @@ _MENUS = {
         "undo": _Command("Undo", "undo", "Ctrl+Z", "Undo"),
         "redo": _Command("Redo", "redo", "Ctrl+Shift+Z; Ctrl+Y", "Redo"),
         "confirm": _Command(
-            "Take outline", "check", "Return; Enter", "Take the predicted outline, or close a curve"
+            "Take outline",
+            "check",
+            "Return; Enter",
+            "Make a key of the filled or predicted outline, or finish a curve",
+        ),
+        "end": _Command(
+            "Ends here", "ray-end", "E", "Mark the first slice that is clear of the structure"
         ),
         "delete": _Command(
             "Delete curve",
@@ -48,11 +63,11 @@ _MENUS = {
         "new_structure": _Command("New structure", "plus", "Ctrl+N", "Start another structure"),
     },
     "&Tools": {
-        "curve": _Command(
-            "Draw",
+        "region": _Command(
+            "Region",
             "draw",
             "1",
-            "Drag to draw freehand, or click the points of a spline. Ctrl cuts a hole",
+            "Draw closed curves: drag freehand, or click the points of a spline. Ctrl cuts a hole",
         ),
         "crosshair": _Command(
             "Crosshair", "crosshairs", "2", "Move the other views to a point; also Shift and click"
@@ -60,6 +75,8 @@ _MENUS = {
         "window": _Command(
             "Contrast", "contrast-circle", "3", "Drag window and level; also Shift and right-drag"
         ),
+        "sheet": _Command("Sheet", "wave", "4", "Draw open curves along a wall or a membrane"),
+        "track": _Command("Track", "map-marker-path", "5", "Click points on a nerve or a vessel"),
     },
     "&View": {
         "next_slice": _Command("Next slice", "chevron-up", "Up; Right", "Next slice"),
@@ -70,21 +87,27 @@ _MENUS = {
         "previous_key": _Command(
             "Previous drawn slice", "chevron-double-down", "PgDown", "Previous drawn slice"
         ),
+        "suggestion": _Command(
+            "Where next", "target", "N", "Go to the slice where another curve would help most"
+        ),
         "enlarge": _Command("Large view", "arrow-expand", "L", "Make the active view large"),
         "fit": _Command("Fit all views", "fit-to-screen-outline", "F", "Reset zoom and pan"),
         "heat": _Command("Heat map", "fire", "H", "Show the cost field and its predicted outline"),
         "volume": _Command("Volume", "cube-outline", "V", "Show the scan in the 3D view"),
+        "paths": _Command(
+            "Paths", "chart-timeline-variant", "P", "Show what the method Paths traced, in 3D"
+        ),
     },
 }
 _TOOLBAR = (
     ("open", "open_folder", "export"),
     ("undo", "redo"),
-    ("curve", "crosshair", "window"),
-    ("confirm", "delete"),
-    ("heat", "volume"),
+    ("region", "sheet", "track", "crosshair", "window"),
+    ("confirm", "end", "suggestion", "delete"),
+    ("heat", "volume", "paths"),
 )
-_ICON_ONLY = ("open", "open_folder", "undo", "redo")
-_SWITCHES = ("heat", "volume")
+_SWITCHES = {"heat": True, "volume": True, "paths": False}
+_ICON_ONLY = ("open", "open_folder", "undo", "redo", "crosshair", "window", "delete", *_SWITCHES)
 
 
 class Actions(dict[str, QAction]):
@@ -111,8 +134,8 @@ class Actions(dict[str, QAction]):
 
     def reset(self) -> None:
         """Check what is on in a fresh session."""
-        for name in ("curve", *_SWITCHES):
-            self[name].setChecked(True)
+        for name, is_on in _SWITCHES.items():
+            self[name].setChecked(is_on)
 
     def _toolbar(self) -> QToolBar:
         toolbar = QToolBar("Toolbar")

@@ -1,14 +1,15 @@
 """The steps of an export: choose a name, finish the fill, settle overlaps, write."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from interslice import io
 from interslice.errors import OutputError
-from interslice.io import check_target
 from interslice.labels import shared_voxels
+from interslice.solids import Solid, Solids
 from interslice.structures import Document
 from interslice_app.jobs import Worker
 from interslice_app.session import export
@@ -16,11 +17,13 @@ from interslice_app.session.state import Session
 from interslice_app.widgets import dialogs
 
 _KIND = "export"
+_Start = Callable[[Path, Document], None]
 
 
 class Exporter:
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
+        self._grid, self._source = session.grid, session.scan.path
         self._waiting: Callable[[], None] | None = None
         self._last_folder: Path | None = None
 
@@ -32,17 +35,20 @@ class Exporter:
     def is_writing(self) -> bool:
         return self._files.is_running(_KIND)
 
-    def choose(self, keys_only: bool = False) -> None:
-        # The scan's own name is often the patient's, so it is not offered for the mask.
-        name = "keys.nii.gz" if keys_only else "mask.nii.gz"
-        source = self._session.scan.path
-        folder = self._last_folder or (source.parent if source else Path.cwd())
-        title = "Export the drawn slices" if keys_only else "Export the mask"
-        dialog = QFileDialog(self._parent, title, str(folder), "NIfTI (*.nii.gz *.nii)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("nii.gz")
-        dialog.selectFile(name)
-        dialogs.choose_path(dialog, partial(self._start, keys_only=keys_only))
+    def mask(self) -> None:
+        start = partial(self._labels, keys_only=False)
+        self._choose("Export the mask", "mask.nii.gz", io.VOLUME_ENDINGS, start, needs_fill=True)
+
+    def keys(self) -> None:
+        start = partial(self._labels, keys_only=True)
+        self._choose("Export the drawn slices", "keys.nii.gz", io.VOLUME_ENDINGS, start)
+
+    def mesh(self) -> None:
+        start, title = partial(self._mesh, self._session.structure.label), "Export the mesh"
+        self._choose(title, "mesh.stl", io.MESH_ENDINGS, start, needs_fill=True)
+
+    def curves(self) -> None:
+        self._choose("Save the curves", "curves.json", io.JSON_ENDINGS, self._curves)
 
     def abandon(self) -> None:
         """Ask nothing more. A file that is being written is still completed."""
@@ -58,35 +64,68 @@ class Exporter:
             else:
                 go_on()
 
-    def _start(self, path: Path, keys_only: bool) -> None:
-        self._last_folder = path.parent
-        try:
-            check_target(path)
-        except OutputError as error:
-            dialogs.show_error(self._parent, error)
-            return
-        if keys_only:
-            self._check(path, keys_only)
-        else:
-            self._session.resume()
-            self._waiting = partial(self._check, path, keys_only)
+    def _choose(
+        self, title: str, name: str, endings: Sequence[str], start: _Start, needs_fill: bool = False
+    ) -> None:
+        """The scan's own name is often the patient's, so `name` is offered instead."""
 
-    def _check(self, path: Path, keys_only: bool) -> None:
-        document = self._session.document
-        if not document.drawn:
-            self._session.tell("Nothing was exported, because nothing is drawn.")
-            return
-        masks = [each.keys if keys_only else each.masks for each in document.drawn]
-        count = partial(shared_voxels, self._session.grid, masks)
-        self._files.call(_KIND, count, partial(self._plan, path, document, keys_only))
+        def begin(path: Path) -> None:
+            if self._session.document.drawn:
+                start(path, self._session.document)
+            else:
+                self._session.tell("Nothing was exported, because nothing is drawn.")
 
-    def _plan(self, path: Path, document: Document, keys_only: bool, shared: int) -> None:
-        write = partial(self._write, document, keys_only)
-        together = {path: document.drawn}
+        def chosen(path: Path) -> None:
+            self._last_folder = path.parent
+            try:
+                io.check_target(path, endings)
+            except OutputError as error:
+                dialogs.show_error(self._parent, error)
+                return
+            if needs_fill:
+                self._session.resume()
+                self._waiting = partial(begin, path)
+            else:
+                begin(path)
+
+        folder = self._last_folder or (self._source.parent if self._source else Path.cwd())
+        patterns = " ".join(f"*{ending}" for ending in endings)
+        dialog = QFileDialog(self._parent, title, str(folder), f"Files ({patterns})")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(name.partition(".")[2])
+        dialog.selectFile(name)
+        dialogs.choose_path(dialog, chosen)
+
+    def _mesh(self, label: int, path: Path, document: Document) -> None:
+        if all(each.label != label for each in document.drawn):
+            self._session.tell("Nothing was exported, because that structure is gone.")
+            return
+        write = partial(export.write_mesh, path, document, label, self._grid, self._source)
+        self._write(write, [path], kept=None)
+
+    def _curves(self, path: Path, document: Document) -> None:
+        write = partial(export.write_curves, path, document, self._grid, self._source)
+        self._write(write, [path], document)
+
+    def _labels(self, path: Path, document: Document, keys_only: bool) -> None:
+        def gather() -> tuple[dict[int, Solid], int]:
+            solids = export.keys_of(document) if keys_only else Solids(self._grid).of(document)
+            return solids, shared_voxels(self._grid, [each.masks for each in solids.values()])
+
+        kept = None if keys_only else document
+        self._files.call(_KIND, gather, lambda found: self._plan(path, kept, *found))
+
+    def _plan(
+        self, path: Path, kept: Document | None, solids: dict[int, Solid], shared: int
+    ) -> None:
+        def write(plan: export.Plan) -> None:
+            self._write(partial(export.write_labels, plan, self._grid, self._source), plan, kept)
+
+        together = {path: solids}
         if not shared:
             write(together)
             return
-        apart = export.file_per_structure(path, document.drawn)
+        apart = export.file_per_structure(path, solids)
         replaced = ", ".join(each.name for each in apart if each.exists())
         write_apart: Callable[[], None] = partial(write, apart)
         if replaced:
@@ -103,15 +142,16 @@ class Exporter:
             {"A file per structure": write_apart, "One file": partial(write, together)},
         )
 
-    def _write(self, document: Document, keys_only: bool, plan: export.Plan) -> None:
+    def _write(
+        self, work: Callable[[], None], paths: Iterable[Path], kept: Document | None
+    ) -> None:
+        """`kept` is the document that these files hold in full, if they do."""
         session = self._session
 
         def done(_: None) -> None:
-            if not keys_only:
-                session.exported = document.drawing
-            names = ", ".join(path.name for path in plan)
+            if kept:
+                session.exported = kept.drawing
+            names = ", ".join(path.name for path in paths)
             session.tell(f"Exported {names}. Go on drawing, or open the next scan.")
 
-        self._files.call(
-            _KIND, partial(export.write, plan, session.grid, session.scan.path, keys_only), done
-        )
+        self._files.call(_KIND, work, done)

@@ -1,27 +1,46 @@
-"""A slice slider that marks a structure's key slices and filled stretches."""
+"""A slice slider that marks a structure's keys, its ends and the doubt of each filled slice."""
 
+import math
+
+import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PyQt6.QtWidgets import QAbstractSlider
 
+from interslice.grid import Axis
+from interslice.structures import Structure
+from interslice_resources.tables import DOUBT
+
 _INSET = 8
 _SNAP_PIXELS = 4
+_TRACK_Y = 20
+_BAR_PIXELS = 13
 
 
 class KeySlider(QAbstractSlider):
     def __init__(self, count: int) -> None:
         super().__init__()
         self.keys: list[int] = []
-        self._filled: list[int] = []
+        self._ends: list[int] = []
+        self._doubts: dict[int, float] = {}
+        self._suggested: int | None = None
         self._colour = QColor()
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setRange(0, count - 1)
-        self.setFixedHeight(22)
+        self.setFixedHeight(30)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setToolTip("Slice. Diamonds mark drawn slices; click one to go there.")
+        self.setToolTip(
+            "Diamonds mark drawn slices. Bars show the doubt of filled ones, and the arrow "
+            "where another curve would help most."
+        )
 
-    def mark(self, keys: list[int], filled: list[int], colour: str) -> None:
-        self.keys, self._filled, self._colour = keys, filled, QColor(colour)
+    def mark(self, structure: Structure, axis: Axis) -> None:
+        self.keys = [at.slice for at in structure.curves if at.axis is axis]
+        self._ends = [at.slice for at in structure.ends if at.axis is axis]
+        self._doubts = {at.slice: f.doubt for at, f in structure.filled.items() if at.axis is axis}
+        best = structure.suggestion
+        self._suggested = best.slice if best and best.axis is axis else None
+        self._colour = QColor(structure.colour)
         self.update()
 
     def x_of(self, value: float) -> float:
@@ -32,12 +51,15 @@ class KeySlider(QAbstractSlider):
         return (self.width() - 2 * _INSET) / max(self.maximum(), 1)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        y = self.height() / 2
+        y = _TRACK_Y
         with QPainter(self) as painter:
             painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
-            for n in self._filled:
+            for n, doubt in self._doubts.items():
                 stretch = QRectF(self.x_of(n - 1), y - 2, 2 * self._step, 4)
                 painter.fillRect(stretch, self._colour.darker(170))
+                tall = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
+                bar = QRectF(self.x_of(n - 0.5), y - 3 - tall, max(self._step, 1), tall)
+                painter.fillRect(bar, _colour_of(doubt))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor("#e4e9f0"))
@@ -47,11 +69,17 @@ class KeySlider(QAbstractSlider):
             diamond = QPolygonF([QPointF(-5, 0), QPointF(0, -6), QPointF(5, 0), QPointF(0, 6)])
             for n in self.keys:
                 painter.drawPolygon(diamond.translated(self.x_of(n), y))
+            for n in self._ends:
+                painter.drawRect(QRectF(self.x_of(n) - 2, y - 7, 4, 14))
+            if self._suggested is not None:
+                painter.setBrush(QColor("white"))
+                arrow = QPolygonF([QPointF(-5, 0), QPointF(5, 0), QPointF(0, 7)])
+                painter.drawPolygon(arrow.translated(self.x_of(self._suggested), 0))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
         x = event.position().x()
-        nearest = min(self.keys, key=lambda n: abs(self.x_of(n) - x), default=None)
+        nearest = min(self.keys + self._ends, key=lambda n: abs(self.x_of(n) - x), default=None)
         if nearest is not None and abs(self.x_of(nearest) - x) <= _SNAP_PIXELS:
             self.setValue(nearest)
         else:
@@ -60,3 +88,8 @@ class KeySlider(QAbstractSlider):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
         self.setValue(round((event.position().x() - _INSET) / self._step))
+
+
+def _colour_of(doubt: float) -> QColor:
+    stops, *channels = zip(*DOUBT, strict=True)
+    return QColor(*(round(np.interp(doubt, stops, each)) for each in channels))

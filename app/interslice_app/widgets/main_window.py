@@ -8,10 +8,12 @@ from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 import interslice
+from interslice.curves import Kind
 from interslice.structures import Structure
 from interslice_app.jobs import Worker
 from interslice_app.sample import make_sample
 from interslice_app.session.background import Progress
+from interslice_app.session.export import read_curves
 from interslice_app.session.state import Scan, Session
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets import dialogs
@@ -22,7 +24,7 @@ from interslice_app.widgets.welcome import Welcome
 from interslice_app.widgets.workbench import Workbench
 
 _TICK_MS = 15
-_OPENING = "open"
+_OPENING, _READING_CURVES = "open", "curves"
 _WITHOUT_SCAN = ("open", "open_folder", "sample", "quit", "cancel")
 
 
@@ -110,8 +112,11 @@ class MainWindow(QMainWindow):
             "open": lambda: self._choose_scan(QFileDialog.FileMode.ExistingFile),
             "open_folder": lambda: self._choose_scan(QFileDialog.FileMode.Directory),
             "sample": self.open_sample,
-            "export": lambda: self._export(keys_only=False),
-            "export_keys": lambda: self._export(keys_only=True),
+            "open_curves": self._choose_curves,
+            "save_curves": lambda: self._export(Exporter.curves),
+            "export": lambda: self._export(Exporter.mask),
+            "export_mesh": lambda: self._export(Exporter.mesh),
+            "export_keys": lambda: self._export(Exporter.keys),
             "quit": self.close,
             "undo": lambda: self.bench.undo(),
             "redo": lambda: self.bench.redo(),
@@ -119,26 +124,47 @@ class MainWindow(QMainWindow):
             "delete": lambda: self.bench.tools.curve.delete(),
             "cancel": self._cancel,
             "new_structure": lambda: self.bench.add_structure(),
-            "curve": lambda: self.bench.tools.choose(self.bench.tools.curve),
+            "end": lambda: self.bench.toggle_end(),
+            "region": lambda: self.bench.tools.draw(Kind.REGION),
+            "sheet": lambda: self.bench.tools.draw(Kind.SHEET),
+            "track": lambda: self.bench.tools.draw(Kind.TRACK),
             "crosshair": lambda: self.bench.tools.choose(self.bench.tools.crosshair),
             "window": lambda: self.bench.tools.choose(self.bench.tools.window),
             "next_slice": lambda: self.bench.session.scroll(self.bench.session.axis, 1),
             "previous_slice": lambda: self.bench.session.scroll(self.bench.session.axis, -1),
             "next_key": lambda: self.bench.session.go_to_key(1),
             "previous_key": lambda: self.bench.session.go_to_key(-1),
+            "suggestion": lambda: self.bench.session.go_to_suggestion(),
             "enlarge": lambda: self.bench.panes.enlarge(self.bench.panes.active),
             "fit": lambda: self.bench.panes.fit(),
             "heat": lambda: self.bench.session.show_prediction(self.commands["heat"].isChecked()),
-            "volume": lambda: self.bench.panes.volume.show_volume(
-                self.commands["volume"].isChecked()
-            ),
+            "volume": self._switch_3d,
+            "paths": self._switch_3d,
         }
 
+    def _switch_3d(self) -> None:
+        view = self.bench.panes.volume
+        view.shows_volume = self.commands["volume"].isChecked()
+        view.shows_paths = self.commands["paths"].isChecked()
+
     def _choose_scan(self, mode: QFileDialog.FileMode) -> None:
+        dialogs.choose_path(self._open_dialog("Open a scan", mode), self.open)
+
+    def _choose_curves(self) -> None:
+        bench, grid = self.bench, self.bench.session.grid
+
+        def read(path: Path) -> None:
+            self._files.call(_READING_CURVES, lambda: read_curves(path, grid), bench.add_structures)
+
+        dialog = self._open_dialog("Open curves", QFileDialog.FileMode.ExistingFile)
+        dialog.setNameFilter("Curves (*.json)")
+        dialogs.choose_path(dialog, read)
+
+    def _open_dialog(self, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
         last = self.bench.session.scan.path if self._open else None
-        dialog = QFileDialog(self, "Open a scan", str(last.parent) if last else "")
+        dialog = QFileDialog(self, title, str(last.parent) if last else "")
         dialog.setFileMode(mode)
-        dialogs.choose_path(dialog, self.open)
+        return dialog
 
     def _load(self, read: Callable[[], tuple[Scan, Structure | None]]) -> None:
         def arrive(result: tuple[Scan, Structure | None]) -> None:
@@ -163,6 +189,7 @@ class MainWindow(QMainWindow):
     def _close_scan(self) -> None:
         if self._open:
             self._exporter.abandon()
+            self._files.cancel(_READING_CURVES)
             self.bench.shut_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
@@ -175,13 +202,17 @@ class MainWindow(QMainWindow):
         return self.bench.session.has_unexported_work or self._exporter.is_busy
 
     def _ask_to_discard(self, then: Callable[[], None]) -> None:
-        text = "Your latest curves are not in an exported mask yet."
-        choices = {"Export…": lambda: self._export(keys_only=False), "Discard": then}
+        text = "Your latest curves are not saved, and not in an exported mask."
+        choices = {
+            "Save curves…": lambda: self._export(Exporter.curves),
+            "Export…": lambda: self._export(Exporter.mask),
+            "Discard": then,
+        }
         dialogs.ask(self, "Unexported work", text, choices)
 
-    def _export(self, keys_only: bool) -> None:
+    def _export(self, start: Callable[[Exporter], None]) -> None:
         self.bench.tools.curve.finish()
-        self._exporter.choose(keys_only)
+        start(self._exporter)
 
     def _cancel(self) -> None:
         if not (self._open and self.bench.tools.curve.cancel()):
@@ -223,7 +254,9 @@ class MainWindow(QMainWindow):
         if self._open:
             enabled |= self.bench.available()
             enabled["export"] &= not self._exporter.is_busy
-            enabled["export_keys"] = enabled["export"]
+            enabled["export_keys"] = enabled["save_curves"] = enabled["export"]
+            enabled["export_mesh"] &= enabled["export"]
+            self.commands[self.bench.tool_name].setChecked(True)
             history = self.bench.session.history
             for name, step in ("undo", history.undo_name), ("redo", history.redo_name):
                 self.commands[name].setText(f"{name.title()} {step or ''}".strip())

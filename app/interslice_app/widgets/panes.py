@@ -56,12 +56,10 @@ class SlicePane(Pane):
         structure, plane = self._session.structure, self.view.plane
         with QSignalBlocker(self.slider):
             self.slider.setValue(plane.slice)
-        keys, filled = (
-            [each.slice for each in planes if each.axis is plane.axis]
-            for planes in (structure.curves, structure.filled)
-        )
-        self.slider.mark(keys, filled, structure.colour)
-        state = " · drawn" * (plane in structure.keys) + " · filled" * (plane in structure.filled)
+        self.slider.mark(structure, plane.axis)
+        state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
+        if filled := structure.filled.get(plane):
+            state = f" · filled · doubt {filled.doubt:.0%}"
         self.detail.setText(f"{plane.slice + 1} / {self.slider.maximum() + 1}{state}")
         is_active = plane.axis is self._session.axis
         if self.property("active") != is_active and (style := self.style()):

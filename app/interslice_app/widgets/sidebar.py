@@ -19,6 +19,7 @@ from interslice_app.contrast import Window
 from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.widgets import theme
+from interslice_app.widgets.fill_panel import FillPanel
 from interslice_resources.tables import CT_WINDOWS
 
 _LABEL = Qt.ItemDataRole.UserRole
@@ -76,6 +77,7 @@ class Sidebar(QFrame):
         self.setObjectName("sidebar")
         self.setFixedWidth(232)
         self.structures = StructureList(session, tools)
+        self.fill = FillPanel(session, tools)
         self.add_button = theme.icon_button(
             "plus", "New structure (Ctrl+N)", lambda: self._after_draft(session.add_structure)
         )
@@ -101,6 +103,7 @@ class Sidebar(QFrame):
 
     def refresh(self) -> None:
         self.structures.refresh()
+        self.fill.refresh()
         window = self._session.window
         if self._windows.get(self.presets.currentText()) != window:
             known = list(self._windows.values())
@@ -127,6 +130,7 @@ class Sidebar(QFrame):
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
         sections: dict[str, list[QWidget]] = {
+            "FILL": [self.fill],
             "CONTRAST": [self.presets, self._window_text],
             "SCAN": [theme.label(f"{size} voxels\n{spacing} mm", "quiet")],
             "ENGINE": [self._engine],

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QWidget
+from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QHBoxLayout, QLineEdit, QWidget
 
+from interslice.structures import Document
 from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice_scene import SliceScene
@@ -30,6 +31,7 @@ class Workbench(QWidget):
         """Take in results, and redraw once for all that has changed."""
         self.session.tick()
         self.tools.curve.settle()
+        self.tools.follow_selection()
         self.panes.volume.tick()
         if self._shown_revision != self.session.revision:
             self._shown_revision = self.session.revision
@@ -40,15 +42,33 @@ class Workbench(QWidget):
     def available(self) -> dict[str, bool]:
         """Whether each command that depends on the state of the work would do anything."""
         session, is_drafting = self.session, self.tools.curve.draft is not None
-        # A shortcut would take Enter away from a name that is being typed.
-        is_typing = isinstance(QApplication.focusWidget(), QLineEdit)
+        # A shortcut would take Enter away from a name or a number that is being typed.
+        is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
         return {
-            "confirm": not is_typing and (is_drafting or session.offered is not None),
+            "confirm": not is_typing and (is_drafting or session.can_take_outline),
+            "suggestion": bool(session.structure.filled),
+            "end": bool(session.structure.keys),
             "delete": is_drafting or session.plane in session.structure.curves,
             "undo": is_drafting or session.history.undo_name is not None,
             "redo": session.history.redo_name is not None,
             "export": is_drafting or bool(session.document.drawn),
+            "export_mesh": bool(session.structure.keys),
         }
+
+    @property
+    def tool_name(self) -> str:
+        tools = self.tools
+        return {tools.crosshair: "crosshair", tools.window: "window"}.get(
+            tools.current, tools.curve.kind
+        )
+
+    def toggle_end(self) -> None:
+        self.tools.curve.finish()
+        self.session.toggle_end()
+
+    def add_structures(self, document: Document) -> None:
+        self.tools.curve.finish()
+        self.session.add_structures(document)
 
     def undo(self) -> None:
         if not self.tools.curve.step_back():

@@ -1,1 +1,26 @@
 """Triangle surfaces of structures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.grid import Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices in RAS millimetres. The triangles of a closed surface are wound outward."""
+
+    vertices: Doubles
+    triangles: NDArray[np.int64]
+
+    @property
+    def normals(self) -> Doubles:
+        """One for each triangle, as long as twice its area."""
+        a, b, c = self.vertices[self.triangles.T]
+        return np.array(np.cross(b - a, c - a))
+
+    @property
+    def area(self) -> float:
+        return float(np.linalg.norm(self.normals, axis=1).sum() / 2)

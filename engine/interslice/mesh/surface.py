@@ -1,13 +1,11 @@
 """Extracts a smooth surface from a structure's masks."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 
-from interslice.grid import Doubles, Grid
+from interslice.grid import Grid
+from interslice.mesh import Mesh
 from interslice.mesh.image import image_data
 from interslice.planes import Masks, cropped_union
 
@@ -15,17 +13,11 @@ _SMOOTHING_ITERATIONS = 20
 _PASS_BAND = 0.03
 
 
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """Vertices in RAS millimetres, and triangles wound outward."""
-
-    vertices: Doubles
-    triangles: NDArray[np.int64]
-
-
-def surface_of(masks: Masks, grid: Grid) -> Surface:
-    """The closed surface of masks that hold at least one voxel."""
+def surface_of(masks: Masks, grid: Grid) -> Mesh:
+    """The closed surface of masks."""
     box, inside = cropped_union(masks)
+    if not inside.size:
+        return Mesh(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
     padded = np.pad(inside, 1).view(np.uint8)
     edges = vtkFlyingEdges3D()
     edges.SetInputData(image_data(padded))
@@ -43,4 +35,4 @@ def surface_of(masks: Masks, grid: Grid) -> Surface:
     triangles = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
     if np.linalg.det(grid.affine) < 0:
         triangles = triangles[:, ::-1]
-    return Surface(points @ grid.affine[:3, :3].T + grid.affine[:3, 3], triangles.astype(np.int64))
+    return Mesh(grid.to_space(points), triangles.astype(np.int64))

@@ -1,47 +1,115 @@
 """Splits a structure's keys into the gaps to fill."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from interslice.grid import Axis
-from interslice.masks import SliceMask
+from interslice.contours import mask_outlines
+from interslice.curves import Curve, fit_outlines
+from interslice.grid import Axis, Doubles
+from interslice.masks import EMPTY, SliceMask
 from interslice.planes import Masks, Plane
+from interslice.surfaces.settings import Settings
+
+_CURVE_TOLERANCE = 0.35  # Pixels.
 
 
 @dataclass(frozen=True)
 class Gap:
-    """All that the slices between two keys depend on, so an equal gap needs no refill.
-
-    `bend` is the second difference of area, in pixels per slice², from the keys on either side.
-    `crossing` are the structure's keys on other axes.
-    """
+    """All that the slices between two keys depend on, so an equal gap needs no refill."""
 
     axis: Axis
     first: int
     last: int
     start: SliceMask
     end: SliceMask
-    bend: float
-    crossing: tuple[tuple[Plane, SliceMask], ...]
+    settings: Settings
+
+    @property
+    def length(self) -> int:
+        return self.last - self.first
 
     @property
     def planes(self) -> list[Plane]:
         return [Plane(self.axis, n) for n in range(self.first + 1, self.last)]
 
+    @property
+    def keys(self) -> dict[int, SliceMask]:
+        return {self.first: self.start, self.last: self.end}
 
-def find_gaps(keys: Masks) -> list[Gap]:
-    gaps = []
+
+@dataclass(frozen=True)
+class RegionGap(Gap):
+    """Between closed curves. One key may be empty, where the structure has ended.
+
+    `bend` is the second difference of area, in pixels per slice², from the keys on either side.
+    `beyond` are the areas of those keys, or 0. `crossing` are the structure's keys on other axes.
+    """
+
+    bend: float
+    beyond: tuple[int, int]
+    crossing: tuple[tuple[Plane, SliceMask], ...]
+
+
+@dataclass(frozen=True)
+class LineGap(Gap):
+    """Between two open curves or two points. Its keys are the pixels that those lie on."""
+
+    curves: tuple[Curve, Curve]
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """A computed slice, and the gap that it was computed for.
+
+    A region has a `mask`, and a sheet or a track a `line`. `doubt` runs from 0 to 1. `paths` are
+    some of those traced through the whole gap, as [path, slice] of (i, j, k).
+    """
+
+    gap: Gap
+    plane: Plane
+    doubt: float
+    mask: SliceMask | None = None
+    line: Doubles | None = None
+    paths: Doubles | None = None
+
+    def curves(self) -> tuple[Curve, ...]:
+        """Splines that follow it closely, for editing."""
+        if self.line is None:
+            return fit_outlines(mask_outlines(self.mask or EMPTY), _CURVE_TOLERANCE)
+        if len(self.line) == 1:
+            return (Curve((tuple(self.line[0].tolist()),), closed=False),)
+        return (Curve.fit(self.line, _CURVE_TOLERANCE, closed=False),)
+
+
+Filling = Iterator[Filled | None]
+"""Each slice of a gap, with None between the steps that come first."""
+
+
+def region_gaps(keys: Masks, settings: Settings) -> list[Gap]:
+    gaps: list[Gap] = []
     for axis in Axis:
         drawn = sorted((plane.slice, mask) for plane, mask in keys.items() if plane.axis is axis)
         crossing = tuple(sorted(each for each in keys.items() if each[0].axis is not axis))
+        areas = [0, *(mask.area for _, mask in drawn), 0]
         slopes = [(b.area - a.area) / (n - m) for (m, a), (n, b) in pairwise(drawn)]
         bends = [
-            (after - before) / (drawn[n + 2][0] - drawn[n][0])
+            (after - before) / (drawn[n + 2][0] - drawn[n][0]) if drawn[n + 1][1].area else None
             for n, (before, after) in enumerate(pairwise(slopes))
         ]
         for n, ((first, start), (last, end)) in enumerate(pairwise(drawn)):
-            if last - first > 1:
-                bend = fmean(bends[max(n - 1, 0) : n + 1] or [0])
-                gaps.append(Gap(axis, first, last, start, end, bend, crossing))
+            if last - first > 1 and (start.area or end.area):
+                near = [each for each in bends[max(n - 1, 0) : n + 1] if each is not None]
+                context = fmean(near or [0]), (areas[n], areas[n + 3]), crossing
+                gaps.append(RegionGap(axis, first, last, start, end, settings, *context))
     return gaps
+
+
+def line_gaps(curves: Mapping[Plane, Curve], keys: Masks, settings: Settings) -> list[Gap]:
+    """`curves` lie on slices along one axis."""
+    return [
+        LineGap(a.axis, a.slice, b.slice, keys[a], keys[b], settings, (curves[a], curves[b]))
+        for a, b in pairwise(sorted(keys))
+        if b.slice - a.slice > 1
+    ]

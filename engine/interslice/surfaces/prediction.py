@@ -1,5 +1,6 @@
 """Streams one key's cost fields outward, to predict the outline on slices not yet drawn."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,18 +10,22 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from interslice.contours import zero_lines
-from interslice.curves import Curve, signed_area
+from interslice.curves import Curve, fit_outlines, rasterise, signed_area
 from interslice.grid import Doubles
 from interslice.masks import SliceMask
 from interslice.planes import Plane
+from interslice.polylines import evenly
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.resampling import Lattice
+from interslice.surfaces.settings import Method, Settings
+from interslice.surfaces.tracing import stream_paths
 from interslice.surfaces.workspace import Workspace, evidence
 from interslice_kernels.runtime import Floats
 
 _ROOM_SLICES = 24
 _GROWTH = 1.0
 _GLOW_PIXELS = 14
+_COST_PER_HEAT = 1.5
 _SPECK_SHARE = 0.02
 _CURVE_TOLERANCE = 0.25  # Of a lattice pixel.
 
@@ -46,22 +51,39 @@ class Prediction:
         return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > least]
 
     def curves(self) -> tuple[Curve, ...]:
-        tolerance = _CURVE_TOLERANCE * min(self.lattice.step)
-        return tuple(Curve.fit(line, tolerance, signed_area(line) < 0) for line in self.outlines)
+        return fit_outlines(self.outlines, _CURVE_TOLERANCE * min(self.lattice.step))
 
 
 def predict(
-    registration: Registration, key: Plane, mask: SliceMask, direction: int
+    registration: Registration, key: Plane, mask: SliceMask, direction: int, settings: Settings
 ) -> Iterator[Prediction]:
     """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends."""
-    stop = registration.volume.grid.count(key.axis) if direction > 0 else -1
-    route = range(key.slice, stop, direction)
-    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, _GROWTH)
-    for n, (costs, _) in zip(route[1:], space.sweep([route], space.intensity), strict=True):
+    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, growth=_GROWTH)
+    route = _route(space, key, direction)
+    sweeps = space.sweep([route], space.intensity, settings.transition(Method.REGIONS))
+    for n, (costs, _) in zip(route[1:], sweeps, strict=True):
         field = evidence(costs[0])
         yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field))
         if field.min() >= 0:
             return
+
+
+def predict_line(
+    registration: Registration, key: Plane, curve: Curve, direction: int, settings: Settings
+) -> Iterator[Prediction]:
+    """The same for an open curve or a point. It is hot where paths are cheap, with no outline."""
+    mask = rasterise([curve], registration.volume.grid.slice_shape(key.axis))
+    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES)
+    route, start = _route(space, key, direction), space.lattice.from_slice(curve.outline)
+    transition = settings.transition(Method.PATHS)
+    steps = stream_paths(space, route, evenly(start, 0.5), curve.kind, transition)
+    for n, (_, cost, _) in zip(route[1:], steps, strict=True):
+        heat = np.maximum(1 - cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
+        yield Prediction(Plane(key.axis, n), space.lattice, cost + 1, heat.astype(np.float16))
+
+
+def _route(space: Workspace, key: Plane, direction: int) -> range:
+    return range(key.slice, space.slice_count if direction > 0 else -1, direction)
 
 
 def _heat(field: Floats) -> NDArray[np.float16]:

@@ -1,104 +1,169 @@
-"""Fills the slices between two closed outlines. docs/method.md gives the score."""
+"""Fills the slices between closed outlines by the image. docs/method.md gives the score."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice.masks import SliceMask
-from interslice.planes import Plane
-from interslice.surfaces.crossing import honour_crossing
-from interslice.surfaces.distance import signed_distance
-from interslice.surfaces.gaps import Gap
+from interslice.grid import Doubles
+from interslice.masks import dice
+from interslice.surfaces import appearance
+from interslice.surfaces.areas import law_areas, level, linear_areas, swelling
+from interslice.surfaces.gaps import Filling, RegionGap
+from interslice.surfaces.outcome import region_slice
 from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Method
+from interslice.surfaces.shape import shape_prior
 from interslice.surfaces.workspace import Workspace, evidence
 from interslice_kernels.runtime import Floats
 
 _COST_WEIGHT = 5
-_CARRIED_WEIGHT = 0.75
-_SHAPE_WEIGHT = 1.3
-_APPEARANCE_WEIGHT = 0.6
-_GROWTH = 0.5
-_BINS = 24
-_SURROUND = 16
+_SMOOTHED_SHARE = 0.3
+_HOPEFUL_SHARE = 0.2
+_CARRIED_WEIGHT = 1.0
+_SHAPE_WEIGHT = 1.7
+_SHAPE_IF_VISIBLE = -1.3
+_SHAPE_IF_MISLED = 4.5
+_APPEARANCE_WEIGHT = 1.1
+_APPEARANCE_IF_MATCHED = -0.65
+# Per unit of log area.
+_SWELLING_PUSH = 0.95
+_LAW_PUSH = 1.0
+_CARRIED_PUSH = 0.7
+_MIDDLE_PUSH = 0.55
+_RELAXED_WEIGHT = 1.4
+_DETAIL_WEIGHT = 0.3
+
+_SCORE_RANGE = 6
+_BELIEF_PER_SCORE = 0.5
+_CARRIED_KNEE = 0.3
+_SURROUND = 6
+_NEAR_SURROUND = 3
 
 
-def fill_gap(registration: Registration, gap: Gap) -> Iterator[tuple[Plane, SliceMask] | None]:
-    """Yield each slice of the gap, and None between the steps that come first."""
-    keys = {gap.first: gap.start, gap.last: gap.end}
-    length = gap.last - gap.first
-    space = Workspace(registration, gap.axis, keys, length, _GROWTH)
-    intensities = {}
-    for n in range(gap.first, gap.last + 1):
-        intensities[n] = space.intensity(n)
+@dataclass
+class _Streamed:
+    """What the two keys' sweeps say of each slice between them. Negative is inside.
+
+    `agreed` takes the cheaper path from either key, and `hopeful` the key that speaks more for
+    the inside. Each match is the Dice of one key with the other, as streamed or carried to it.
+    """
+
+    agreed: Floats
+    hopeful: Floats
+    carried: Floats
+    carried_areas: Doubles
+    cost_match: float = 0
+    carried_match: float = 0
+
+
+def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
+    space = Workspace(registration, gap.axis, gap.keys, gap.length)
+    images = np.empty((gap.length + 1, *space.lattice.shape), np.float32)
+    for at in range(len(images)):
+        images[at] = space.intensity(gap.first + at)
         yield None
+    streamed = yield from _stream(gap, space, images)
+    scores = yield from _scores(gap, space, images, streamed)
+    yield from _refine(gap, space, images, scores)
+    for plane, score in zip(gap.planes, scores, strict=True):
+        yield region_slice(gap, plane, space, score)
 
-    costs = np.full((length - 1, 2, *space.lattice.shape), np.inf, np.float32)
-    carried = np.zeros((length - 1, *space.lattice.shape), np.float32)
-    routes = range(gap.first, gap.last), range(gap.last, gap.first, -1)
-    for step, fields in enumerate(space.sweep(routes, intensities.__getitem__), 1):
-        for at, cost, distance in zip((step - 1, -step), *fields, strict=True):
-            costs[at] = np.minimum(costs[at], cost)
-            carried[at] += (1 - step / length) * distance
+
+def _stream(gap: RegionGap, space: Workspace, images: Floats) -> Generator[None, None, _Streamed]:
+    shape = gap.length - 1, *space.lattice.shape
+    costs = np.full((2, *shape), np.inf, np.float32)
+    hopeful, carried = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
+    areas, matches = np.ones(shape[0]), np.zeros(2)
+    routes = range(gap.first, gap.last + 1), range(gap.last, gap.first - 1, -1)
+    transition = gap.settings.transition(Method.REGIONS)
+    sweeps = space.sweep(routes, lambda n: images[n - gap.first], transition)
+    for step, fields in enumerate(sweeps, 1):
+        for route, cost, distance in zip(routes, *fields, strict=True):
+            if step == gap.length:
+                key = space.distances[route[-1]] < 0
+                matches += [dice(key, cost[0] < cost[1]) / 2, dice(key, distance < 0) / 2]
+                continue
+            at, weight = route[step] - gap.first - 1, 1 - step / gap.length
+            costs[:, at] = np.minimum(costs[:, at], cost)
+            hopeful[at] = np.minimum(hopeful[at], evidence(cost))
+            # Far from a small key, its distance would otherwise drown the shape of a large one.
+            carried[at] += weight * np.arcsinh(distance / _CARRIED_KNEE)
+            areas[at] += weight * np.count_nonzero(distance < 0)
         yield None
-    ratios = ndimage.correlate1d(
-        evidence(costs.swapaxes(0, 1)), [0.25, 0.5, 0.25], 0, mode="nearest"
+    agreed, hopeful = (
+        ndimage.correlate1d(each, [0.25, 0.5, 0.25], 0, mode="nearest")
+        for each in (evidence(costs), hopeful)
     )
+    return _Streamed(agreed, hopeful, carried, areas, *matches.tolist())
 
-    areas = _areas(gap, space, registration.volume.grid.step(gap.axis))
-    for at, area in enumerate(areas):
-        carried[at] = _with_area(carried[at], area)
-        yield None
-    start, end = space.distances[gap.first], space.distances[gap.last]
-    appearance = _Appearance(np.array(list(intensities.values())), np.array([start, *carried, end]))
-    likeness = gap.start.dice(gap.end)
 
-    for at, plane in enumerate(gap.planes):
-        t = (at + 1) / length
-        shape = _with_area((1 - t) * start + t * end, areas[at])
-        score = (
-            _COST_WEIGHT * ratios[at]
-            + _CARRIED_WEIGHT * np.tanh(carried[at] / 2)
-            + _SHAPE_WEIGHT * likeness * np.tanh(shape / 2)
-            + _APPEARANCE_WEIGHT * appearance(intensities[plane.slice])
+def _scores(
+    gap: RegionGap, space: Workspace, images: Floats, streamed: _Streamed
+) -> Generator[None, None, Floats]:
+    match, law = streamed.carried_match, law_areas(gap, space)
+    swell, t = swelling(gap, space, match), np.arange(1, gap.length) / gap.length
+    pushes = (
+        _SWELLING_PUSH * swell
+        + _LAW_PUSH * np.log(law / linear_areas(gap, space))
+        + _CARRIED_PUSH * np.clip(np.log(streamed.carried_areas / law), -2, 2)
+        + _MIDDLE_PUSH * 4 * t * (1 - t)
+    )
+    yield None
+    looks = _looks(gap, space, images, streamed.carried, law * np.exp(swell))
+    yield None
+
+    keys = [(images[n - gap.first], space.distances[n]) for n, key in gap.keys.items() if key.area]
+    misled = max(gap.start.dice(gap.end) - streamed.cost_match, 0)
+    trust = _SHAPE_IF_VISIBLE * appearance.visibility(keys) + _SHAPE_IF_MISLED * misled
+    shape_weight, carried_weight = _SHAPE_WEIGHT * math.exp(trust), _CARRIED_WEIGHT * match
+    looks_weight = _APPEARANCE_WEIGHT + _APPEARANCE_IF_MATCHED * match
+    # Each weight times the usual size of its term, so that scores compare between gaps.
+    total = 0.7 * _COST_WEIGHT + 2 * carried_weight + 0.8 * shape_weight + looks_weight
+
+    scores = np.empty_like(streamed.agreed)
+    for at, agreed in enumerate(streamed.agreed):
+        smoothed = ndimage.gaussian_filter(agreed, 1.5, mode="nearest")
+        cost = agreed + _SMOOTHED_SHARE * (smoothed - agreed)
+        cost += _HOPEFUL_SHARE * (streamed.hopeful[at] - agreed)
+        scores[at] = (_SCORE_RANGE / total) * (
+            _COST_WEIGHT * cost
+            + carried_weight * streamed.carried[at]
+            + shape_weight * np.tanh(shape_prior(gap, space, at + 1, law[at]) / 2)
+            + looks_weight * looks[at]
+            - float(pushes[at])
         )
-        mask = SliceMask.of(space.to_box(score) < 0, space.box.top, space.box.left)
-        yield plane, honour_crossing(mask, plane, gap.crossing, registration.volume.grid)
+        yield None
+    return scores
 
 
-def _areas(gap: Gap, space: Workspace, slice_step: float) -> list[float]:
-    """The area expected on each slice, in the workspace's pixels: a parabola through the keys."""
-    length, per_pixel = gap.last - gap.first, math.prod(space.lattice.step)
-    # The limit is twice the bend of a ball's sections.
-    bend = max(gap.bend / per_pixel, -2 * math.pi * (slice_step / space.pixel) ** 2)
-    linear = np.linspace(gap.start.area, gap.end.area, length + 1) / per_pixel
-    return [max(linear[n] + bend * n * (n - length), linear[n] / 2) for n in range(1, length)]
+def _looks(
+    gap: RegionGap, space: Workspace, images: Floats, carried: Floats, areas: Doubles
+) -> Floats:
+    """Appearance, learnt from the keys and from the carried shapes at their expected areas."""
+
+    def covering(areas: Doubles, margin: float) -> list[np.ndarray]:
+        start, end = (space.distances[n] < margin for n in gap.keys)
+        between = [each <= level(each, area) for each, area in zip(carried, areas, strict=True)]
+        return [start, *between, end]
+
+    within = np.array(covering(areas, 0))
+    wider = np.array(covering((np.sqrt(areas) + _SURROUND * math.sqrt(math.pi)) ** 2, _SURROUND))
+    ratios = appearance.log_ratios(images, within, wider & ~within)[1:-1]
+    return ndimage.gaussian_filter(ratios, (0.7, 1, 1), mode="nearest")
 
 
-def _with_area(distance: Floats, area: float) -> Floats:
-    """The signed distance to the level line of `distance` that encloses `area` pixels."""
-    rank = min(max(round(area), 1), distance.size) - 1
-    return signed_distance(distance <= np.partition(distance.ravel(), rank)[rank])
-
-
-class _Appearance:
-    """The log ratio of how often an intensity occurs around the structure and within it."""
-
-    def __init__(self, intensities: Floats, distances: Floats) -> None:
-        within = self._frequencies(intensities[distances < 0])
-        around = self._frequencies(intensities[(distances > 0) & (distances < _SURROUND)])
-        self._ratios = np.log(around / within)
-
-    def __call__(self, intensity: Floats) -> Floats:
-        ratios: Floats = self._ratios[self._bins(intensity)]
-        return ratios
-
-    @staticmethod
-    def _bins(intensity: Floats) -> NDArray[np.intp]:
-        return np.clip(((intensity + 0.25) * (_BINS / 1.5)).astype(np.intp), 0, _BINS - 1)
-
-    def _frequencies(self, values: Floats) -> Floats:
-        counts = np.bincount(self._bins(values), minlength=_BINS) / max(values.size, 1)
-        return np.array(ndimage.gaussian_filter1d(counts, 0.7) + 0.003, np.float32)
+def _refine(gap: RegionGap, space: Workspace, images: Floats, scores: Floats) -> Iterator[None]:
+    """Add what the first estimate teaches: who its neighbours are, and how its own rim looks."""
+    start, end = (np.clip(2 * space.distances[n], -1, 1)[None] for n in gap.keys)
+    belief = np.concatenate([start, np.tanh(_BELIEF_PER_SCORE * scores), end])
+    scores += (
+        _RELAXED_WEIGHT * (appearance.relaxed(belief, images, space.slice_step) - belief)[1:-1]
+    )
+    yield None
+    within = belief < 0
+    near = ndimage.maximum_filter(within, 2 * _NEAR_SURROUND + 1, axes=(1, 2))
+    scores += _DETAIL_WEIGHT * appearance.log_ratios(images, within, near & ~within)[1:-1]
+    yield None

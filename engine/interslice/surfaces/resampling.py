@@ -28,6 +28,10 @@ class Lattice:
         on_slice: Doubles = (points + 0.5) * self.step[::-1] + self.corner[::-1] - 0.5
         return on_slice
 
+    def from_slice(self, points: Doubles) -> Doubles:
+        on_lattice: Doubles = (points + 0.5 - self.corner[::-1]) / self.step[::-1] - 0.5
+        return on_lattice
+
 
 class Resampler:
     """Averages over areas when shrinking, and interpolates linearly when enlarging."""

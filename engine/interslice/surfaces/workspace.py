@@ -14,17 +14,17 @@ from interslice.surfaces.resampling import Lattice, Resampler
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.runtime import Floats
 
-_TRANSITION = Transition(k_d=1.5, k_g=0.07, radius=1)
 _STRUCTURE_PIXELS = 40
 _GRID_PIXELS = 128
 _LEAST_MARGIN = 8
-_DRIFT = 0.6  # How far an outline may move within the slices, per unit of distance across them.
+_DRIFT = 0.75  # How far an outline may move within the slices, per unit of distance across them.
 _BAND = 10
 
 
 class Workspace:
     """Covers `keys`, with room to change over `slices` slices or by `growth` times their size.
 
+    It is about `grid_pixels` across at most, and the keys `structure_pixels`.
     Distances are in its own pixels. Intensity runs from 0 to 1 near the keys' outlines.
     """
 
@@ -34,10 +34,13 @@ class Workspace:
         axis: Axis,
         keys: dict[int, SliceMask],
         slices: int,
-        growth: float,
+        grid_pixels: int = _GRID_PIXELS,
+        structure_pixels: int = _STRUCTURE_PIXELS,
+        growth: float = 0.5,
     ) -> None:
         self._registration, self._axis = registration, axis
-        grid = registration.volume.grid
+        self.runtime = registration.runtime
+        self.grid = grid = registration.volume.grid
         self._slices = axis.slices(registration.volume.voxels)
         (dy, dx), (height, width) = grid.pixel_size(axis), grid.slice_shape(axis)
         drawn = box_around(keys.values())
@@ -50,10 +53,9 @@ class Workspace:
             min(drawn.right + math.ceil(margin / dx), width),
         )
         tall, wide = self.box.shape[0] * dy, self.box.shape[1] * dx
-        self.pixel = max(
-            min(dx, dy), size / _STRUCTURE_PIXELS, math.sqrt(tall * wide) / _GRID_PIXELS
-        )
-        shape = max(round(tall / self.pixel), 1), max(round(wide / self.pixel), 1)
+        pixel = max(min(dx, dy), size / structure_pixels, math.sqrt(tall * wide) / grid_pixels)
+        self.slice_step, self.slice_count = grid.step(axis) / pixel, grid.count(axis)
+        shape = max(round(tall / pixel), 1), max(round(wide / pixel), 1)
         corner = self.box.top, self.box.left
         self.lattice = Lattice(
             shape, corner, (self.box.shape[0] / shape[0], self.box.shape[1] / shape[1])
@@ -66,19 +68,31 @@ class Workspace:
         self.to_box = Resampler(self.lattice, crop)
         from_box = Resampler(crop, self.lattice)
 
-        key_pixel = dy / self.pixel, dx / self.pixel
+        key_pixel = dy / pixel, dx / pixel
         self.distances = {
             n: from_box(signed_distance(mask.within(self.box), key_pixel))
             for n, mask in keys.items()
+            if mask.area
         }
         self._low, self._range = self._intensity_range()
+        # An empty key is taken as its partner, shrunk until nothing is left.
+        partner = next(iter(self.distances.values()))
+        vanished = partner - partner.min() + np.float32(0.5)
+        self.distances = {n: self.distances.get(n, vanished) for n in keys}
+
+    def unclipped(self, n: int) -> Floats:
+        return (self._from_slice(self._slices[n]) - self._low) / self._range
 
     def intensity(self, n: int) -> Floats:
-        scaled = (self._from_slice(self._slices[n]) - self._low) / self._range
-        return ndimage.gaussian_filter(np.clip(scaled, -0.25, 1.25), 0.5, mode="nearest")
+        return ndimage.gaussian_filter(np.clip(self.unclipped(n), -0.25, 1.25), 0.5, mode="nearest")
+
+    def flow(self, source: int, target: int) -> Floats:
+        """From each pixel of `target` to its match on the neighbouring slice `source`."""
+        flow = self._registration.flow(self._axis, source, target)
+        return np.array([self._from_flow(flow[n]) * self._flow_scale[n] for n in (0, 1)])
 
     def sweep(
-        self, routes: Sequence[range], intensity: Callable[[int], Floats]
+        self, routes: Sequence[range], intensity: Callable[[int], Floats], transition: Transition
     ) -> Iterator[tuple[Floats, Floats]]:
         """Stream along routes of one length, each of which starts on a key.
 
@@ -91,14 +105,10 @@ class Workspace:
 
         distances = np.array([self.distances[route[0]] for route in routes])
         costs = np.maximum(np.stack([0.5 + distances, 0.5 - distances], axis=1), 0)
-        sweeps = CostSweeps(self._registration.runtime, _TRANSITION, costs, images(0), distances)
+        sweeps = CostSweeps(self.runtime, transition, costs, images(0), distances)
         for step in range(1, len(routes[0])):
-            flows = np.array([self._flow(route[step - 1], route[step]) for route in routes])
+            flows = np.array([self.flow(route[step - 1], route[step]) for route in routes])
             yield sweeps.advance(images(step), flows)
-
-    def _flow(self, source: int, target: int) -> list[Floats]:
-        flow = self._registration.flow(self._axis, source, target)
-        return [self._from_flow(flow[n]) * self._flow_scale[n] for n in (0, 1)]
 
     def _intensity_range(self) -> tuple[float, float]:
         near = [

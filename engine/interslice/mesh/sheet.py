@@ -1,0 +1,19 @@
+"""The open surface through a sheet's lines."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from interslice.grid import Doubles, Grid
+from interslice.mesh import Mesh
+from interslice.planes import Plane
+from interslice.polylines import distances_along, resampled
+
+
+def sheet_mesh(lines: Mapping[Plane, Doubles], grid: Grid) -> Mesh:
+    """`lines` are in slice order and run the same way. Vertices are a pixel apart at most."""
+    count = int(max(distances_along(line)[-1] for line in lines.values())) + 2
+    points = np.vstack([plane.lifted(resampled(line, count)) for plane, line in lines.items()])
+    corners = np.arange(len(points), dtype=np.int64).reshape(-1, count)[:-1, :-1].reshape(-1, 1, 1)
+    halves = np.array([[0, 1, count + 1], [0, count + 1, count]])
+    return Mesh(grid.to_space(points), (corners + halves).reshape(-1, 3))

@@ -1,0 +1,60 @@
+"""The voxels of a document's structures, once sheets and tracks are widened and cuts are made."""
+
+from collections.abc import Generator
+from typing import NamedTuple
+
+from interslice.curves import Kind
+from interslice.cutting import Cut
+from interslice.grid import Grid
+from interslice.planes import Masks
+from interslice.structures import Document, Structure
+from interslice.widening import widened
+
+
+class Solid(NamedTuple):
+    """What was drawn, and the rest, which gives way to other structures' drawn voxels."""
+
+    keys: Masks
+    fills: Masks
+
+    @property
+    def masks(self) -> Masks:
+        """On a slice that has both, the fill holds the key."""
+        return {**self.keys, **self.fills}
+
+
+def is_plain(structure: Structure, document: Document) -> bool:
+    """Whether its own keys and filled slices are all there is to its solid."""
+    is_cut = any(each.cuts == structure.label for each in document.drawn)
+    return structure.kind is Kind.REGION and not is_cut
+
+
+class Solids:
+    """Makes solids, and remembers the latest sheets and tracks, which are slow to widen."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._widened: dict[Structure, Masks] = {}
+
+    def of(self, document: Document) -> dict[int, Solid]:
+        *_, solids = self.steps(document)
+        assert solids is not None
+        return solids
+
+    def steps(self, document: Document) -> Generator[dict[int, Solid] | None, None, None]:
+        """Yield None until the last step, which is the result."""
+        drawn = document.drawn
+        self._widened = {each: masks for each, masks in self._widened.items() if each in drawn}
+        solids = {each.label: Solid(each.keys, each.fills) for each in drawn}
+        for structure in sorted(drawn, key=lambda each: each.label):
+            if target := document.cut_by(structure):
+                cut, whole = Cut(structure.lines, self._grid), solids[target.label]
+                keys = yield from cut.split(whole.keys)
+                fills = yield from cut.split(whole.fills)
+                solids[target.label], solids[structure.label] = map(Solid, keys, fills)
+            elif structure.kind is not Kind.REGION:
+                if structure not in self._widened:
+                    masks = yield from widened(structure.lines, structure.width, self._grid)
+                    self._widened[structure] = masks
+                solids[structure.label] = Solid(structure.keys, self._widened[structure])
+        yield solids

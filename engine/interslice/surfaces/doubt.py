@@ -1,0 +1,44 @@
+"""How unsure a filled slice is, and where another curve would help most."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from interslice.grid import Doubles
+from interslice.planes import Plane
+from interslice.surfaces.gaps import Filled, Gap
+from interslice_kernels.runtime import Floats
+
+_SHARPNESS = 2.0
+_HALF_DOUBT_PIXELS = 8
+
+
+def doubt_of_score(score: Floats) -> float:
+    """One minus the Dice that the slice can expect, if `score` is the log odds of outside."""
+    chance, inside = expit(-_SHARPNESS * score), score < 0
+    return 1 - 2 * float(chance[inside].sum()) / max(float(chance.sum() + inside.sum()), 1e-6)
+
+
+def doubt_of_guesses(first: Doubles, second: Doubles, t: float) -> float:
+    """From how far apart the two keys would each put a line, a share `t` of the way between."""
+    apart = np.mean([np.mean(KDTree(a).query(b)[0]) for a, b in ((first, second), (second, first))])
+    error = 4 * t * (1 - t) * float(apart)
+    return error / (error + _HALF_DOUBT_PIXELS)
+
+
+def suggested_plane(filled: Iterable[Filled]) -> Plane | None:
+    """The middle, by weight, of the gap in which the most voxels are expected to be wrong."""
+    errors: dict[Gap, dict[int, float]] = defaultdict(dict)
+    for each in filled:
+        gap = each.gap
+        t = (each.plane.slice - gap.first) / gap.length
+        size = max((1 - t) * gap.start.area + t * gap.end.area, each.mask.area if each.mask else 0)
+        errors[gap][each.plane.slice] = (each.doubt + 1e-6) * size
+    if not errors:
+        return None
+    gap = max(errors, key=lambda gap: (sum(errors[gap].values()), -gap.first))
+    slices, weights = zip(*errors[gap].items(), strict=True)
+    return Plane(gap.axis, round(float(np.average(slices, weights=weights))))

@@ -1,0 +1,74 @@
+"""Gives a sheet its thickness and a track its radius."""
+
+import math
+from collections.abc import Generator, Mapping
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from interslice.curves import mark_nearest
+from interslice.grid import Doubles, Grid
+from interslice.masks import Bools, SliceMask
+from interslice.planes import Masks, Plane
+from interslice.polylines import coupled, evenly
+
+_STEP = 0.5  # Pixels between the points that stand for the surface.
+
+
+def widened(
+    lines: Mapping[Plane, Doubles], width: float, grid: Grid
+) -> Generator[None, None, Masks]:
+    """The voxels that the lines pass through on their way, and those within `width` / 2 mm.
+
+    `lines` are in slice order. Nothing is added beyond the first and the last.
+    """
+    axis, radius = next(iter(lines)).axis, width / 2
+    scale = np.array([*grid.pixel_size(axis)[::-1], grid.step(axis)])
+    dense = {plane.slice: evenly(line, _STEP) for plane, line in lines.items()}
+    # Points of (x, y, slice), grouped by the slice that they are nearest to.
+    clouds = {n: [np.insert(line, 2, n, axis=1)] for n, line in dense.items()}
+    for n, following in pairwise(dense):
+        if following == n + 1:
+            between = _between(
+                dense[n], dense[following], scale[2] / scale[:2].min() * (radius > 0)
+            )
+            clouds[n].append(
+                between[: (len(between) + 1) // 2].reshape(-1, 3) + np.array([0, 0, n])
+            )
+            clouds[n + 1].append(between[len(between) // 2 :].reshape(-1, 3) + np.array([0, 0, n]))
+        yield None
+    points = {n: np.vstack(parts) for n, parts in clouds.items()}
+
+    masks, reach = {}, math.ceil(radius / scale[2] + 0.5)
+    for plane, line in lines.items():
+        n, pixels = plane.slice, np.zeros(grid.slice_shape(axis), bool)
+        mark_nearest(pixels, np.vstack([dense[n], line, points[n][:, :2]]))
+        if radius:
+            near = np.vstack([points[m] for m in range(n - reach, n + reach + 1) if m in points])
+            near = (near - (0, 0, n)) * scale
+            _mark_within(pixels, near[np.abs(near[:, 2]) <= radius], radius, scale[:2])
+        masks[plane] = SliceMask.of(pixels)
+        yield None
+    return masks
+
+
+def _between(first: Doubles, second: Doubles, rise: float) -> Doubles:
+    """Rows of points from one slice's line to the next's, which is `rise` pixels away."""
+    first, second = coupled(first, second)
+    longest = math.hypot(np.linalg.norm(second - first, axis=1).max(), rise)
+    # An odd count has a middle row, which both slices take, so that their voxels touch.
+    t = np.linspace(0, 1, 2 * math.ceil(longest / _STEP / 2) + 3)[:, None, None]
+    return np.dstack([first + t * (second - first), np.broadcast_to(t, (len(t), len(first), 1))])
+
+
+def _mark_within(pixels: Bools, points: Doubles, radius: float, pixel: Doubles) -> None:
+    """`points` are in millimetres, with the slice at z = 0."""
+    under = np.zeros(pixels.shape, bool)
+    mark_nearest(under, np.clip(points[:, :2] / pixel, 0, np.subtract(pixels.shape[::-1], 1)))
+    size = 2 * np.ceil(radius / pixel[::-1] + 0.5).astype(int) + 1
+    y, x = np.nonzero(ndimage.maximum_filter(under, size.tolist()) & ~pixels)
+    centres = np.column_stack([x * pixel[0], y * pixel[1], np.zeros(len(x))])
+    tree = KDTree(points, balanced_tree=False)
+    pixels[y, x] = np.isfinite(tree.query(centres, distance_upper_bound=radius + 1e-6)[0])

@@ -1,0 +1,105 @@
+"""Count the curves that a user needs to reach Dice 0.95, with three ways of working.
+
+The user draws a structure's first and last slice, then one more at a time, always exactly as the
+reference has it. Dice is over the whole structure.
+
+Usage: python tests/benchmarks/simulated_user.py CASE...    (needs the `benchmark` extra)
+"""
+
+import sys
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise, starmap
+from pathlib import Path
+
+import itk
+import numpy as np
+from scipy import ndimage
+
+import interslice
+from interslice.compute import runtime_for
+from interslice.grid import Axis
+from interslice.labels import merge
+from interslice.masks import SliceMask, dice
+from interslice.planes import Plane
+from interslice.solids import Solid
+from interslice.structures import Structure
+from interslice.surfaces.methods import fill_gap
+from interslice.surfaces.registration import Registration
+
+GOAL = 0.95
+LEAST_SLICES = 10
+
+
+def middle_of_longest_gap(drawn):
+    first, last = max(pairwise(sorted(drawn)), key=lambda pair: pair[1] - pair[0])
+    return (first + last) // 2
+
+
+def curves_with_interslice(registration, truth, ends, follows_suggestion):
+    structure, drawn = Structure(1, ""), list(ends)
+    while True:
+        masks = {Plane(Axis.K, n): SliceMask.of(truth[n]) for n in drawn}
+        keys = {plane: mask for plane, mask in masks.items() if mask.area}
+        structure = replace(structure, keys=keys, ends=frozenset(masks) - set(keys)).with_gaps()
+        for gap in structure.unfilled_gaps():
+            structure = structure.with_slices(filter(None, fill_gap(registration, gap)))
+        result = merge(registration.volume.grid, {1: Solid(keys, structure.fills)})
+        if dice(result.voxels > 0, truth) >= GOAL:
+            return len(drawn)
+        following = structure.suggestion.slice if follows_suggestion else None
+        drawn.append(middle_of_longest_gap(drawn) if following is None else following)
+
+
+def curves_with_itk(truth):
+    """Gap by gap, because ITK does not see neighbouring drawn slices as keys and paints on them."""
+    truth = np.pad(truth[ndimage.find_objects(truth.astype(np.uint8))[0]], [(0, 0), (4, 4), (4, 4)])
+
+    @cache
+    def gap(first, last):
+        keys = truth[first : last + 1].astype(np.int16)
+        keys[1:-1] = 0
+        if last - first == 1:
+            return keys[1:]
+        result = itk.morphological_contour_interpolator(itk.image_from_array(keys), axis=2)
+        return itk.array_from_image(result)[1:]
+
+    drawn = [0, len(truth) - 1]
+    while True:
+        result = np.concatenate([truth[:1], *starmap(gap, pairwise(sorted(drawn)))])
+        if dice(result > 0, truth) >= GOAL:
+            return len(drawn)
+        drawn.append(middle_of_longest_gap(drawn))
+
+
+def counts(case):
+    """The means over a case's structures: its slices, and the curves needed each way."""
+    image, labels = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
+    registration, rows = Registration(runtime_for(None), image), []
+    for label in np.unique(labels.voxels[labels.voxels > 0]):
+        truth = labels.voxels == label
+        present = np.flatnonzero(truth.any(axis=(1, 2))).tolist()
+        if len(present) >= LEAST_SLICES:
+            ends = present[0], present[-1]
+            ours = [curves_with_interslice(registration, truth, ends, way) for way in (True, False)]
+            rows.append([len(present), *ours, curves_with_itk(truth)])
+    return np.mean(rows, axis=0)
+
+
+def show(name, row):
+    print(f"{name:32}", *(f"{value:10.2f}" for value in row), flush=True)
+
+
+def main():
+    print(f"{'case':32}", *(f"{title:>10}" for title in ("slices", "suggested", "halving", "ITK")))
+    table = []
+    for case in map(Path, sys.argv[1:]):
+        table.append(counts(case))
+        show(case.name, table[-1])
+    means = np.mean(table, axis=0)
+    show("mean", means)
+    show("as a share of ITK's", means / means[-1])
+
+
+if __name__ == "__main__":
+    main()
