@@ -13,7 +13,8 @@ from interslice.surfaces.gaps import Filled, Gap
 from interslice_kernels.runtime import Floats
 
 _SHARPNESS = 2.0
-_HALF_DOUBT_PIXELS = 8
+_HALF_DOUBT_PIXELS = 25
+_MENDABLE = 1.5  # Slight doubt is mostly the grain of the outline, which no curve removes.
 
 
 def doubt_of_score(score: Floats) -> float:
@@ -24,19 +25,20 @@ def doubt_of_score(score: Floats) -> float:
 
 def doubt_of_guesses(first: Doubles, second: Doubles, t: float) -> float:
     """From how far apart the two keys would each put a line, a share `t` of the way between."""
-    apart = np.mean([np.mean(KDTree(a).query(b)[0]) for a, b in ((first, second), (second, first))])
+    # The median, because a line that only slides along itself parts at its ends.
+    apart = np.median(np.hstack([KDTree(first).query(second)[0], KDTree(second).query(first)[0]]))
     error = 4 * t * (1 - t) * float(apart)
     return error / (error + _HALF_DOUBT_PIXELS)
 
 
 def suggested_plane(filled: Iterable[Filled]) -> Plane | None:
-    """The middle, by weight, of the gap in which the most voxels are expected to be wrong."""
+    """The middle, by weight, of the gap in which a curve could mend the most voxels."""
     errors: dict[Gap, dict[int, float]] = defaultdict(dict)
     for each in filled:
         gap = each.gap
         t = (each.plane.slice - gap.first) / gap.length
         size = max((1 - t) * gap.start.area + t * gap.end.area, each.mask.area if each.mask else 0)
-        errors[gap][each.plane.slice] = (each.doubt + 1e-6) * size
+        errors[gap][each.plane.slice] = (each.doubt + 1e-4) ** _MENDABLE * size
     if not errors:
         return None
     gap = max(errors, key=lambda gap: (sum(errors[gap].values()), -gap.first))

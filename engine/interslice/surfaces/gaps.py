@@ -1,5 +1,6 @@
 """Splits a structure's keys into the gaps to fill."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +14,7 @@ from interslice.planes import Masks, Plane
 from interslice.surfaces.settings import Settings
 
 _CURVE_TOLERANCE = 0.35  # Pixels.
+_TOLERANCE_PER_SIZE = 1 / 150
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ class Filled:
     def curves(self) -> tuple[Curve, ...]:
         """Splines that follow it closely, for editing."""
         if self.line is None:
-            return fit_outlines(mask_outlines(self.mask or EMPTY), _CURVE_TOLERANCE)
+            mask = self.mask or EMPTY
+            tolerance = min(max(math.sqrt(mask.area) * _TOLERANCE_PER_SIZE, _CURVE_TOLERANCE), 1)
+            return fit_outlines(mask_outlines(mask), tolerance)
         if len(self.line) == 1:
             return (Curve((tuple(self.line[0].tolist()),), closed=False),)
         return (Curve.fit(self.line, _CURVE_TOLERANCE, closed=False),)

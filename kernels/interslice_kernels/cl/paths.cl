@@ -14,6 +14,14 @@ enum { BEFORE, NOW, BACK, FORTH = BACK + 2 };
 
 INLINE int nearest(float at, int count) { return (int)(CLAMP(at, 0.0f, count - 1.0f) + 0.5f); }
 
+// exp(-x) for x from 0 to NEGLIGIBLE, to 1e-5: a short series, raised to the 16th power.
+INLINE float decay(float x) {
+    const float u = x * (1.0f / 16);
+    float value = 1.0f - u * (1.0f - u * (0.5f - u * (1.0f / 6 - u * (1.0f / 24))));
+    for (int n = 0; n < 4; n++) value *= value;
+    return value;
+}
+
 INLINE float log_sum(__global const float *pair, int x, int y, int width, int height, int radius,
                      float distance_weight) {
     const int to_x = nearest(x + ROW(pair, FORTH, y)[x], width);
@@ -26,7 +34,7 @@ INLINE float log_sum(__global const float *pair, int x, int y, int width, int he
             const float dy = y - qy - ROW(pair, BACK + 1, qy)[qx];
             const float change = here - ROW(pair, NOW, qy)[qx];
             const float cost = distance_weight * (dx * dx + dy * dy) + change * change;
-            if (cost < NEGLIGIBLE) sum += exp(-cost);
+            sum += decay(LESSER(cost, NEGLIGIBLE));
         }
     return log(sum);
 }
@@ -44,74 +52,122 @@ __kernel void path_normaliser(int width, int height, __global float *out,
     }
 }
 
-// A candidate for p is a float4: its offset from q + u(q), J(p) - J(q), and its departure,
-// C(p) + ln K(p). All four are linear on a triangle.
-INLINE float price(float4 p, float distance_weight) {
-    return distance_weight * (p.x * p.x + p.y * p.y) + p.z * p.z + p.w;
+// A place for p on each of 16 triangles: its offset from q + u(q), its change J(p) - J(q), and its
+// departure, C(p) + ln K(p). All four are linear on a triangle.
+typedef struct {
+    float16 x, y, change, departure;
+} places;
+
+#define EACH_FIELD(of) (places){of(x), of(y), of(change), of(departure)}
+
+INLINE places minus(places a, places b) {
+#define MINUS(field) a.field - b.field
+    return EACH_FIELD(MINUS);
 }
 
-INLINE float4 better(float4 a, float4 b, float distance_weight) {
-    return price(b, distance_weight) < price(a, distance_weight) ? b : a;
+INLINE places moved(places a, float16 share, places along) {
+#define MOVED(field) a.field + share * along.field
+    return EACH_FIELD(MOVED);
 }
 
 // The bilinear form of the squared terms of `price`.
-INLINE float inner(float4 a, float4 b, float distance_weight) {
-    return distance_weight * (a.x * b.x + a.y * b.y) + a.z * b.z;
+INLINE float16 inner(places a, places b, float distance_weight) {
+    return distance_weight * (a.x * b.x + a.y * b.y) + a.change * b.change;
 }
 
-INLINE float4 best_on_edge(float4 a, float4 b, float distance_weight) {
-    const float4 e = b - a;
-    const float s = -(inner(a, e, distance_weight) + 0.5f * e.w) / inner(e, e, distance_weight);
-    return a + CLAMP(s, 0.0f, 1.0f) * e;
+INLINE float16 price(places p, float distance_weight) {
+    return inner(p, p, distance_weight) + p.departure;
+}
+
+INLINE places better(places a, places b, float distance_weight) {
+    const int16 is_b = price(b, distance_weight) < price(a, distance_weight);
+#define BETTER(field) is_b ? b.field : a.field
+    return EACH_FIELD(BETTER);
+}
+
+// Half the slope of `price` at a, in the direction e.
+INLINE float16 slope(places a, places e, float distance_weight) {
+    return inner(a, e, distance_weight) + 0.5f * e.departure;
+}
+
+INLINE places best_on_edge(places a, places b, float distance_weight) {
+    const places e = minus(b, a);
+    const float16 s = -slope(a, e, distance_weight) / inner(e, e, distance_weight);
+    return moved(a, CLAMP(s, (float16)0.0f, (float16)1.0f), e);
 }
 
 // The quadratic's minimum if it lies within the triangle, and otherwise the corner a.
-INLINE float4 best_within(float4 a, float4 b, float4 c, float distance_weight) {
-    const float4 e = b - a, f = c - a;
-    const float ee = inner(e, e, distance_weight), ef = inner(e, f, distance_weight);
-    const float ff = inner(f, f, distance_weight);
-    const float along_e = inner(a, e, distance_weight) + 0.5f * e.w;
-    const float along_f = inner(a, f, distance_weight) + 0.5f * f.w;
-    const float determinant = ee * ff - ef * ef;
-    const float s = (ef * along_f - ff * along_e) / determinant;
-    const float t = (ef * along_e - ee * along_f) / determinant;
-    return s >= 0.0f && t >= 0.0f && s + t <= 1.0f ? a + s * e + t * f : a;
+INLINE places best_within(places a, places b, places c, float distance_weight) {
+    const places e = minus(b, a), f = minus(c, a);
+    const float16 ee = inner(e, e, distance_weight), ef = inner(e, f, distance_weight);
+    const float16 ff = inner(f, f, distance_weight);
+    const float16 along_e = slope(a, e, distance_weight), along_f = slope(a, f, distance_weight);
+    const float16 inverse = 1.0f / (ee * ff - ef * ef), none = 0.0f;
+    const float16 s = (ef * along_f - ff * along_e) * inverse;
+    const float16 t = (ef * along_e - ee * along_f) * inverse;
+    const int16 is_within = (s >= 0.0f) & (t >= 0.0f) & (s + t <= 1.0f);
+    return moved(moved(a, is_within ? s : none, e), is_within ? t : none, f);
 }
 
-// The price and the place of the best p.
-INLINE float4 best_origin(float qx, float qy, __global const float *departure,
+// `nodes` start with 3 x 3 pixels, row by row. Each of their four squares is four triangles about
+// its centre, and this is the best place on each.
+INLINE places best_on_triangles(places nodes, float distance_weight) {
+#define CORNER(field) nodes.field.s0143125434764587
+#define NEXT_CORNER(field) nodes.field.s1430254147635874
+    const places a = EACH_FIELD(CORNER), b = EACH_FIELD(NEXT_CORNER);
+#define CENTRE(field) 0.25f * (a.field + b.field + (a.field + b.field).s23016745ab89efcd)
+    const places centre = EACH_FIELD(CENTRE);
+    const places on_edge = better(best_on_edge(a, b, distance_weight),
+                                  best_on_edge(a, centre, distance_weight), distance_weight);
+    return better(on_edge, best_within(centre, a, b, distance_weight), distance_weight);
+}
+
+typedef union {
+    float16 all;
+    float lane[16];
+} split16;
+
+INLINE float16 three_by_three(__global const float *planes, int plane, int x, int y, int width,
+                              int height) {
+    const int left = GREATER(x - 1, 0), right = LESSER(x + 1, width - 1);
+#define THREE(y) ROW(planes, plane, y)[left], ROW(planes, plane, y)[x], ROW(planes, plane, y)[right]
+    return (float16)(THREE(y - 1), THREE(y), THREE(y + 1), (float3)0.0f, (float4)0.0f);
+}
+
+// The price and the x and y of the best p.
+INLINE float3 best_origin(float qx, float qy, __global const float *departure,
                           __global const float *pair, int width, int height, int radius,
                           float distance_weight, int subgrid) {
     const float aim_x = qx + bilinear(pair, BACK, qx, qy, width, height);
     const float aim_y = qy + bilinear(pair, BACK + 1, qx, qy, width, height);
     const float here = bilinear(pair, NOW, qx, qy, width, height);
-#define CANDIDATE(x, y)                                                   \
-    (float4)((x) - aim_x, (y) - aim_y, ROW(pair, BEFORE, y)[x] - here, ROW(departure, 0, y)[x])
-
     const int from_x = nearest(aim_x, width), from_y = nearest(aim_y, height);
     int best_x = from_x, best_y = from_y;
-    float least = price(CANDIDATE(from_x, from_y), distance_weight);
-    for (int y = GREATER(from_y - radius, 0); y <= LESSER(from_y + radius, height - 1); y++)
+    float least = MAXFLOAT;
+    for (int y = GREATER(from_y - radius, 0); y <= LESSER(from_y + radius, height - 1); y++) {
+        __global const float *before = ROW(pair, BEFORE, y), *known = ROW(departure, 0, y);
         for (int x = GREATER(from_x - radius, 0); x <= LESSER(from_x + radius, width - 1); x++) {
-            const float cost = price(CANDIDATE(x, y), distance_weight);
-            if (cost < least) least = cost, best_x = x, best_y = y;
+            const float dx = x - aim_x, dy = y - aim_y, change = before[x] - here;
+            const float cost = distance_weight * (dx * dx + dy * dy) + change * change + known[x];
+            const int is_less = cost < least;
+            least = is_less ? cost : least;
+            best_x = is_less ? x : best_x;
+            best_y = is_less ? y : best_y;
         }
+    }
+    if (!subgrid) return (float3)(least, best_x, best_y);
 
-    // The pixel squares that touch the best grid point, each as four triangles about its centre.
-    float4 best = CANDIDATE(best_x, best_y);
-    for (int y = GREATER(best_y - 1, 0); subgrid && y <= LESSER(best_y, height - 2); y++)
-        for (int x = GREATER(best_x - 1, 0); x <= LESSER(best_x, width - 2); x++) {
-            const float4 corners[4] = {CANDIDATE(x, y), CANDIDATE(x + 1, y),
-                                       CANDIDATE(x + 1, y + 1), CANDIDATE(x, y + 1)};
-            const float4 centre = 0.25f * (corners[0] + corners[1] + corners[2] + corners[3]);
-            for (int n = 0; n < 4; n++) {
-                const float4 a = corners[n], b = corners[(n + 1) & 3];
-                best = better(best, best_on_edge(a, b, distance_weight), distance_weight);
-                best = better(best, best_on_edge(a, centre, distance_weight), distance_weight);
-                best = better(best, best_within(centre, a, b, distance_weight), distance_weight);
-            }
-        }
-    return (float4)(price(best, distance_weight), aim_x + best.x, aim_y + best.y, 0.0f);
+    const float3 around = (float3)(-1.0f, 0.0f, 1.0f);
+    const float3 xs = CLAMP(around + (float)best_x, (float3)0.0f, (float3)(width - 1.0f)) - aim_x;
+    const float3 ys = CLAMP(around + (float)best_y, (float3)0.0f, (float3)(height - 1.0f)) - aim_y;
+    const places nodes = {xs.s0120120120000000, ys.s0001112220000000,
+                          three_by_three(pair, BEFORE, best_x, best_y, width, height) - here,
+                          three_by_three(departure, 0, best_x, best_y, width, height)};
+    const places best = best_on_triangles(nodes, distance_weight);
+    const split16 prices = {price(best, distance_weight)}, x = {best.x}, y = {best.y};
+    int n = 0;
+    for (int other = 1; other < 16; other++) n = prices.lane[other] < prices.lane[n] ? other : n;
+    return (float3)(prices.lane[n], aim_x + x.lane[n], aim_y + y.lane[n]);
 }
 
 // For each q of `points` (x, then y), writes three planes: C(q), and the x and y of its p.
@@ -126,7 +182,7 @@ __kernel void path_arrival(int width, int height, __global float *out,
         qx.all = load(ROW(points, 0, y), x, width);
         qy.all = load(ROW(points, 1, y), x, width);
         for (int n = 0; n < LANES; n++) {
-            const float4 best = best_origin(qx.lane[n], qy.lane[n], departure, pair, slice_width,
+            const float3 best = best_origin(qx.lane[n], qy.lane[n], departure, pair, slice_width,
                                             slice_height, radius, distance_weight, subgrid);
             cost.lane[n] = best.x, px.lane[n] = best.y, py.lane[n] = best.z;
         }
