@@ -23,19 +23,19 @@ _STRUCTURE_FIELDS = ("label", "name", "curves", "ends", "thickness", "radius", "
 
 
 def to_json(document: Document, grid: Grid) -> str:
-    structures = [_written(each, document) for each in document.drawn]
+    structures = [_written(each) for each in document.drawn]
     content = {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
     return json.dumps(content, ensure_ascii=False) + "\n"
 
 
-def _written(structure: Structure, document: Document) -> dict[str, Any]:
+def _written(structure: Structure) -> dict[str, Any]:
     fields: dict[str, Any] = {"label": structure.label, "name": structure.name}
     fields |= {name: v for name, v in asdict(structure.settings).items() if v is not None}
     if structure.kind is Kind.TRACK:
         fields["radius"] = structure.width / 2
     elif structure.kind is Kind.SHEET:
         fields["thickness"] = structure.width
-    if document.cut_by(structure):
+    if structure.cuts:
         fields["cuts"] = structure.cuts
     if structure.ends:
         fields["ends"] = [plane._asdict() for plane in sorted(structure.ends)]
@@ -69,8 +69,10 @@ def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document
             if structure.label in document.structures:
                 raise InputError(f"Label {structure.label} is taken by an earlier structure.")
         document = document.with_structure(structure)
+    regions = {None, *(each.label for each in document.regions)}
     for each in document.drawn:
-        if each.cuts and not document.cut_by(each):
+        each.check_method()
+        if each.cuts not in regions:
             raise InputError(
                 f"Label {each.label} cuts label {each.cuts}, and no closed curves have that label."
             )

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from interslice.compute import runtime_for
 from interslice.curve_file import from_json
-from interslice.curves import Kind
 from interslice.errors import InputError
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
@@ -18,7 +17,7 @@ from interslice.structures import Document, Structure
 from interslice.surfaces.gaps import Filled
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
-from interslice.surfaces.settings import Method, Settings
+from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 
 _Keys = Volume | ArrayLike | Mapping[str, Any]
@@ -74,10 +73,6 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
 
 def _with_settings(structure: Structure, chosen: Settings) -> Structure:
     given = {name: value for name, value in asdict(chosen).items() if value is not None}
-    settings = replace(structure.settings, **given)
-    if settings.method is Method.REGIONS and structure.kind is not Kind.REGION:
-        raise InputError(
-            f"Label {structure.label} is a {structure.kind}, and the method regions needs closed "
-            "curves. Leave the method out, or use paths or shape."
-        )
-    return replace(structure, settings=settings).with_gaps()
+    structure = replace(structure, settings=replace(structure.settings, **given))
+    structure.check_method()
+    return structure.with_gaps()

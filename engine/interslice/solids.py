@@ -47,11 +47,11 @@ class Solids:
         self._widened = {each: masks for each, masks in self._widened.items() if each in drawn}
         solids = {each.label: Solid(each.keys, each.fills) for each in drawn}
         for structure in sorted(drawn, key=lambda each: each.label):
-            if target := document.cut_by(structure):
-                cut, whole = Cut(structure.lines, self._grid), solids[target.label]
+            if structure.cuts:
+                cut, whole = Cut(structure.lines, self._grid), solids[structure.cuts]
                 keys = yield from cut.split(whole.keys)
                 fills = yield from cut.split(whole.fills)
-                solids[target.label], solids[structure.label] = map(Solid, keys, fills)
+                solids[structure.cuts], solids[structure.label] = map(Solid, keys, fills)
             elif structure.kind is not Kind.REGION:
                 if structure not in self._widened:
                     masks = yield from widened(structure.lines, structure.width, self._grid)

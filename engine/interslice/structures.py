@@ -15,7 +15,7 @@ from interslice.planes import Masks, Plane
 from interslice.polylines import alike, distances_along
 from interslice.surfaces.doubt import suggested_plane
 from interslice.surfaces.gaps import Filled, Gap, line_gaps, region_gaps
-from interslice.surfaces.settings import Settings
+from interslice.surfaces.settings import Method, Settings
 
 MAX_WIDTH_MM = 100
 
@@ -57,6 +57,11 @@ class Structure:
     @property
     def drawing(self) -> Drawing:
         return Drawing(self.curves, self.ends, self.settings, self.width, self.cuts)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is a sheet or a track that is neither widened nor used to cut."""
+        return self.kind is not Kind.REGION and not self.width and not self.cuts
 
     @property
     def fills(self) -> Masks:
@@ -102,6 +107,13 @@ class Structure:
         if curve.kind is not Kind.REGION and other.axis is not plane.axis:
             raise InputError(
                 f"The slices of a {self.kind} must be parallel. Draw them all in the same view."
+            )
+
+    def check_method(self) -> None:
+        if self.settings.method is Method.REGIONS and self.kind is not Kind.REGION:
+            raise InputError(
+                f"Label {self.label} is a {self.kind}, and the method regions needs closed "
+                "curves. Leave the method out, or use paths or shape."
             )
 
     def with_curves(self, plane: Plane, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
@@ -154,12 +166,21 @@ class Document:
         return Document(structures, max(self.next_label, structure.label + 1))
 
     def without(self, label: int) -> "Document":
-        kept = {
-            n: replace(each, cuts=None) if each.cuts == label else each
+        kept = {n: each for n, each in self.structures.items() if n != label}
+        return replace(self, structures=kept).without_idle_cuts()
+
+    def without_idle_cuts(self) -> "Document":
+        """Sheets stop cutting what is no longer a region with curves."""
+        regions = {None, *(each.label for each in self.regions)}
+        structures = {
+            n: each if each.cuts in regions else replace(each, cuts=None)
             for n, each in self.structures.items()
-            if n != label
         }
-        return replace(self, structures=kept)
+        return replace(self, structures=structures)
+
+    @property
+    def regions(self) -> list[Structure]:
+        return [structure for structure in self.drawn if structure.kind is Kind.REGION]
 
     @property
     def drawn(self) -> list[Structure]:
@@ -168,8 +189,3 @@ class Document:
     @property
     def drawing(self) -> dict[int, Drawing]:
         return {structure.label: structure.drawing for structure in self.drawn}
-
-    def cut_by(self, sheet: Structure) -> Structure | None:
-        """The region that a sheet cuts, if it is set to cut one."""
-        target = self.structures.get(sheet.cuts or 0)
-        return target if target and target.keys and target.kind is Kind.REGION else None

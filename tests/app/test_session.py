@@ -122,3 +122,24 @@ def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
     standardised = interslice.Volume(450 * texture((40,) * 3))
     assert automatic_window(standardised).width > 2000
     assert automatic_window(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
+
+
+def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
+    def shown_area(label):
+        settle(session)
+        masks = session.background.masks(session.document.structures[label])
+        return sum(mask.area for mask in masks.values())
+
+    session.set_curves(1, Plane(Axis.K, 3), curve_on(3), "draw")
+    whole = shown_area(1)
+    session.add_structure()
+    knife = Curve(((28.5, 0), (28.5, 9)), closed=False)
+    session.set_curves(2, Plane(Axis.K, 3), (knife,), "draw")
+    session.configure("cut", cuts=1)
+    assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
+    session.set_curves(1, Plane(Axis.K, 3), (), "delete")
+    assert (session.structure.cuts, shown_area(2)) == (None, 10)
+    session.undo()
+    assert shown_area(1) < whole
+    session.undo()
+    assert shown_area(1) == whole

@@ -32,7 +32,7 @@ def test_a_cross_that_only_its_texture_shows(method):
 def test_a_thin_tube_is_followed_past_a_brighter_decoy(method):
     volume, truth, decoy = phantoms.tube_and_decoy()
     assert not (truth[0] & truth[24]).any()
-    assert filled(volume, truth, [0, 24], "shape")[1] < 0.3
+    assert filled(volume, truth, [0, 24], "shape")[1] < 0.4
     labels, score = filled(volume, truth, [0, 24], method)
     assert score > 0.9
     assert ndimage.label(labels)[1] == 1
@@ -83,6 +83,11 @@ def test_shape_takes_no_notice_of_the_image():
     scans = tube.volume, imaged(phantoms.ring())
     first, second = (filled(each, tube.truth, [3, 12, 21], "shape")[0] for each in scans)
     assert np.array_equal(first, second)
+
+
+def test_shape_slides_between_outlines_that_do_not_overlap():
+    truth = np.hypot(I - 15 - 2 * K, J - 20 - K) < 6
+    assert filled(imaged(truth & False), truth, [0, 24], "shape")[1] > 0.95
 
 
 def sheet_error(sheet, spacing=(1, 1, 2)):

@@ -138,8 +138,8 @@ class Session:
 
     def add_structures(self, added: Document) -> None:
         """Add saved structures. They keep their label numbers unless those are taken."""
-        document, was_kept = self.document, not self.document.drawn
-        if was_kept:
+        document, is_blank = self.document, not self.document.drawn
+        if is_blank:
             document = Document()
         spare = count(max(document.next_label, added.next_label))
         labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
@@ -149,7 +149,7 @@ class Session:
             document = document.with_structure(
                 replace(each, label=self._label, colour=colour, cuts=cuts)
             )
-        if was_kept:
+        if is_blank:
             self.exported = document.drawing
         self._commit("open curves", document)
         first = min(self.structure.keys)
@@ -172,7 +172,7 @@ class Session:
     ) -> None:
         """Replace the curves on a slice. With no `action`, this continues the last undo step."""
         structure = self.document.structures[label].with_curves(plane, curves, self.grid)
-        self._commit(action, self.document.with_structure(structure))
+        self._commit(action, self.document.with_structure(structure).without_idle_cuts())
         self.background.precompute(plane)
 
     def configure(self, action: str, **changes: Any) -> None:

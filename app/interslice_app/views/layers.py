@@ -42,7 +42,7 @@ def sections(session: Session, plane: Plane) -> dict[int, Section]:
     for each in document.drawn:
         mask = SliceMask.of(section(session.background.masks(each), session.grid, plane))
         is_drawn = plane in each.keys and is_plain(each, document)
-        is_line = plane in each.lines and not each.width and not document.cut_by(each)
+        is_line = plane in each.lines and each.is_bare
         if mask.area:
             found[each.label] = Section(each.colour, mask, not (is_drawn or is_line))
     return found

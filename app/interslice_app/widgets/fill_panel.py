@@ -86,7 +86,7 @@ class FillPanel(QWidget):
             self.length.setText(
                 f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
             )
-        regions = {each.label: each.name for each in document.drawn if each.kind is Kind.REGION}
+        regions = {each.label: each.name for each in document.regions}
         chosen = structure.settings, structure.width, structure.cuts
         shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
         # Left alone otherwise, so that arriving results do not disturb typing.
@@ -110,7 +110,7 @@ class FillPanel(QWidget):
         self.advanced.setIcon(theme.icon("chevron-down" if is_open else "chevron-right"))
         visible: dict[QWidget, bool] = {
             self.cuts: kind is Kind.SHEET,
-            self.thickness: kind is Kind.SHEET and structure.cuts not in regions,
+            self.thickness: kind is Kind.SHEET and not structure.cuts,
             self.radius: kind is Kind.TRACK,
             self.length: kind is Kind.TRACK,
             self.advanced: method is not Method.SHAPE,

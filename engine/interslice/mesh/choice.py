@@ -11,6 +11,6 @@ from interslice.structures import Structure
 
 def mesh_of(structure: Structure, masks: Masks, grid: Grid) -> Mesh:
     """A bare sheet is its own open surface. Anything else is the surface of its voxels."""
-    if structure.kind is Kind.SHEET and not structure.width and not structure.cuts:
+    if structure.kind is Kind.SHEET and structure.is_bare:
         return sheet_mesh(structure.lines, grid)
     return surface_of(masks, grid)

@@ -8,14 +8,14 @@ from scipy import ndimage
 from interslice.masks import Bools
 from interslice_kernels.runtime import Floats
 
-_BINS = 24
+_BINS = 64
 _RARE = 0.003
 _ON_OUTLINE = 0.6
 _OFF_OUTLINE = (2, 7)
 _MOST_VISIBLE = 1.5
 _EDGE_CONTRAST = 0.08
 _ANCHOR = 0.1
-_ACROSS_SLICES = 2
+_ACROSS_SLICES = 4
 _RELAXATIONS = 8
 
 

@@ -18,7 +18,7 @@ _CAP_MATCH = -2.3
 _MOST_SMALLNESS = 3
 _PAST_A_BALL = 1.25  # Organs are blunter than balls.
 _FADING_SLICES = 2
-_RIM = 3
+_RIM = 1.5
 _LEAST_CONTRAST = 0.02
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import ndimage
 
 from interslice.grid import Doubles
-from interslice.masks import dice
+from interslice.masks import Bools, dice
 from interslice.surfaces import appearance
 from interslice.surfaces.areas import law_areas, level, linear_areas, swelling
 from interslice.surfaces.gaps import Filling, RegionGap
 from interslice.surfaces.outcome import region_slice
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Method
-from interslice.surfaces.shape import shape_prior
+from interslice.surfaces.shape import blended
 from interslice.surfaces.workspace import Workspace, evidence
 from interslice_kernels.runtime import Floats
 
@@ -40,7 +40,7 @@ _SCORE_RANGE = 6
 _BELIEF_PER_SCORE = 0.5
 _CARRIED_KNEE = 0.3
 _SURROUND = 6
-_NEAR_SURROUND = 3
+_NEAR_SURROUND = 5
 
 
 @dataclass
@@ -123,7 +123,7 @@ def _scores(
     # Each weight times the usual size of its term, so that scores compare between gaps.
     total = 0.7 * _COST_WEIGHT + 2 * carried_weight + 0.8 * shape_weight + looks_weight
 
-    scores = np.empty_like(streamed.agreed)
+    (start, end), scores = space.distances.values(), np.empty_like(streamed.agreed)
     for at, agreed in enumerate(streamed.agreed):
         smoothed = ndimage.gaussian_filter(agreed, 1.5, mode="nearest")
         cost = agreed + _SMOOTHED_SHARE * (smoothed - agreed)
@@ -131,7 +131,7 @@ def _scores(
         scores[at] = (_SCORE_RANGE / total) * (
             _COST_WEIGHT * cost
             + carried_weight * streamed.carried[at]
-            + shape_weight * np.tanh(shape_prior(gap, space, at + 1, law[at]) / 2)
+            + shape_weight * np.tanh(blended(start, end, t[at], law[at]) / 2)
             + looks_weight * looks[at]
             - float(pushes[at])
         )
@@ -144,7 +144,7 @@ def _looks(
 ) -> Floats:
     """Appearance, learnt from the keys and from the carried shapes at their expected areas."""
 
-    def covering(areas: Doubles, margin: float) -> list[np.ndarray]:
+    def covering(areas: Doubles, margin: float) -> list[Bools]:
         start, end = (space.distances[n] < margin for n in gap.keys)
         between = [each <= level(each, area) for each, area in zip(carried, areas, strict=True)]
         return [start, *between, end]

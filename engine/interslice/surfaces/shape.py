@@ -1,7 +1,12 @@
 """Fills a gap from the shapes of its keys alone, for boundaries that the image does not show."""
 
-import numpy as np
+from functools import partial
 
+import numpy as np
+from scipy import ndimage
+
+from interslice.grid import Doubles
+from interslice.masks import dice
 from interslice.polylines import alike, resampled
 from interslice.surfaces.areas import law_areas, level
 from interslice.surfaces.doubt import doubt_of_guesses
@@ -15,10 +20,9 @@ _FINE_PIXELS = 512
 _WANDER = 0.25  # How far an unseen outline may stray, per unit of distance from its keys.
 
 
-def shape_prior(gap: RegionGap, space: Workspace, step: int, area: float) -> Floats:
-    """The keys' distances, blended `step` slices into the gap, and negative on `area` pixels."""
-    start, end = (space.distances[n] for n in gap.keys)
-    blend = start + np.float32(step / gap.length) * (end - start)
+def blended(start: Floats, end: Floats, t: float, area: float) -> Floats:
+    """Two signed distances, mixed a share `t` of the way, and made negative on `area` pixels."""
+    blend = start + np.float32(t) * (end - start)
     # Half way to the next value, so that enlarging the field keeps the area.
     last = level(blend, area)
     following = float(blend.min(where=blend > last, initial=last + 1))
@@ -28,10 +32,21 @@ def shape_prior(gap: RegionGap, space: Workspace, step: int, area: float) -> Flo
 def fill_region_by_shape(registration: Registration, gap: RegionGap) -> Filling:
     space = Workspace(registration, gap.axis, gap.keys, gap.length, _FINE_PIXELS, _FINE_PIXELS)
     areas = law_areas(gap, space)
+    start, end = space.distances.values()
+    slide = partial(ndimage.shift, order=1, mode="nearest")
+    move = _movement(start, end)
     for step, plane in enumerate(gap.planes, 1):
-        wander = _WANDER * space.slice_step * step * (1 - step / gap.length)
-        prior = shape_prior(gap, space, step, areas[step - 1])
+        t = step / gap.length
+        wander = _WANDER * space.slice_step * step * (1 - t)
+        prior = blended(slide(start, t * move), slide(end, (t - 1) * move), t, areas[step - 1])
         yield region_slice(gap, plane, space, prior / np.float32(wander))
+
+
+def _movement(start: Floats, end: Floats) -> Doubles:
+    """The shift from one key's centre to the other's, unless they overlap better without it."""
+    first, last = (each <= max(each.min(), 0) for each in (start, end))
+    move: Doubles = np.argwhere(last).mean(axis=0) - np.argwhere(first).mean(axis=0)
+    return move * (dice(ndimage.shift(first, move, order=0), last) > dice(first, last))
 
 
 def fill_line_by_shape(gap: LineGap) -> Filling:
