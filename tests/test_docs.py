@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -6,12 +7,20 @@ import pytest
 import interslice
 from phantoms import BentTube, only_slices
 
-EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/python.md").read_text("utf-8"), re.S
-)
+
+def examples(page, language):
+    text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.S)
 
 
-@pytest.mark.parametrize("number", [0, 1])
+def test_the_curve_file_example_gives_one_structure_of_each_kind():
+    (example,) = examples("curves.md", "json")
+    labels = interslice.fill(BentTube().volume, json.loads(example))
+    assert [each.kind for each in labels.structures.values()] == ["region", "sheet", "track"]
+    assert set(labels.voxels[10].ravel()) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("number", [0, 1, 2])
 def test_the_python_examples_fill_the_middle_slice(number, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tube = BentTube()
@@ -19,5 +28,5 @@ def test_the_python_examples_fill_the_middle_slice(number, tmp_path, monkeypatch
     interslice.save(tube.volume, "sample.nii.gz")
     interslice.save(keys, "keys.nii.gz")
     names = {}
-    exec(EXAMPLES[number], names)
+    exec(examples("python.md", "python")[number], names)
     assert names["labels"].voxels[10].sum() > 250

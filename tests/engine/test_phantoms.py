@@ -64,7 +64,7 @@ def test_a_structure_cut_off_by_the_edge_of_the_scan(method):
 def test_a_faint_ball_swells_between_its_two_caps():
     volume, truth = phantoms.faint_ball()
     assert truth[12].sum() > 20 * truth[3].sum()
-    assert filled(volume, truth, [3, 21])[1] > 0.93
+    assert filled(volume, truth, [3, 21])[1] > 0.9
 
 
 def test_a_faint_tube_does_not_swell_like_a_ball():

@@ -8,11 +8,13 @@ from interslice.labels import merge
 from interslice.masks import Box, SliceMask
 from interslice.planes import Plane
 from interslice.solids import Solid
+from interslice.surfaces.areas import law_areas, swelling
 from interslice.surfaces.gaps import region_gaps
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.prediction import predict
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
+from interslice.surfaces.workspace import Workspace
 from phantoms import BentTube, dice, imaged
 
 TUBE = BentTube()
@@ -62,6 +64,20 @@ def test_three_keys_let_an_unseen_ball_swell(runtime):
     ball = (k - 20) ** 2 + (j - 28) ** 2 + (i - 28) ** 2 < 20.5**2
     blank = Registration(runtime, imaged(ball & False, (1, 1, 1)))
     assert dice(filled(blank, keys_on(ball, [0, 20, 40])), ball) > 0.8
+
+
+def test_a_tip_may_swell_like_a_ball_until_further_keys_show_a_tube(runtime):
+    k, j, i = np.ogrid[:61, :64, :80]
+    tube = (np.hypot(i - 40, j - 30) < np.where(k > 3, 4, 1)) & (k >= 3)
+    registration = Registration(runtime, imaged(tube, (1, 1, 1)))
+
+    def widest(slices):
+        gap = gaps_of(keys_on(tube, slices))[0]
+        space = Workspace(registration, gap.axis, gap.keys, gap.length)
+        return max(law_areas(gap, space) * np.exp(swelling(gap, space, match=0))) / gap.end.area
+
+    assert widest([3, 33, 57]) == pytest.approx(4)
+    assert widest([3, 33]) > 8
 
 
 @pytest.mark.parametrize("axis", [Axis.I, Axis.J])

@@ -17,6 +17,7 @@ _CAP_SMALLNESS = 0.55
 _CAP_MATCH = -2.3
 _MOST_SMALLNESS = 3
 _PAST_A_BALL = 1.25  # Organs are blunter than balls.
+_PAST_THE_KEYS = 4
 _FADING_SLICES = 2
 _RIM = 1.5
 _LEAST_CONTRAST = 0.02
@@ -42,8 +43,13 @@ def swelling(gap: RegionGap, space: Workspace, match: float) -> Doubles:
     t = np.arange(1, gap.length) / gap.length
     start, end = (_cap_probability(gap, space, side, match) for side in (0, 1))
     ball = linear_areas(gap, space) + _ball_bend(space) * _arch(gap)
-    room = np.maximum(np.log(ball / law_areas(gap, space)), 0)
-    return np.array(_PAST_A_BALL * ((1 - t) * start + t * end) * room)
+    law = law_areas(gap, space)
+    swell = _PAST_A_BALL * ((1 - t) * start + t * end) * np.log(ball / law)
+    if any(gap.beyond):
+        # A key from the structure's middle shows how wide it gets: a tube's tip is no ball's cap.
+        largest = max(gap.start.area, gap.end.area, *gap.beyond) / math.prod(space.lattice.step)
+        swell = np.minimum(swell, np.log(_PAST_THE_KEYS * largest / law))
+    return np.array(np.maximum(swell, 0))
 
 
 def level(field: Floats, area: float) -> float:

@@ -23,20 +23,22 @@ _COST_WEIGHT = 5
 _SMOOTHED_SHARE = 0.3
 _HOPEFUL_SHARE = 0.2
 _CARRIED_WEIGHT = 1.0
-_SHAPE_WEIGHT = 1.7
+_SHAPE_WEIGHT = 2.0
 _SHAPE_IF_VISIBLE = -1.3
 _SHAPE_IF_MISLED = 4.5
 _APPEARANCE_WEIGHT = 1.1
 _APPEARANCE_IF_MATCHED = -0.65
-# Per unit of log area.
+_RELAXED_WEIGHT = 1.4
+_DETAIL_WEIGHT = 0.3
+_EXCESS_WEIGHT = 0.35
+# Outward, per unit of log area.
 _SWELLING_PUSH = 0.95
 _LAW_PUSH = 1.0
 _CARRIED_PUSH = 0.7
 _MIDDLE_PUSH = 0.55
-_RELAXED_WEIGHT = 1.4
-_DETAIL_WEIGHT = 0.3
 
 _SCORE_RANGE = 6
+_MOST_EXCESS = 3
 _BELIEF_PER_SCORE = 0.5
 _CARRIED_KNEE = 0.3
 _SURROUND = 6
@@ -66,10 +68,14 @@ def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
         images[at] = space.intensity(gap.first + at)
         yield None
     streamed = yield from _stream(gap, space, images)
-    scores = yield from _scores(gap, space, images, streamed)
+    areas = law_areas(gap, space) * np.exp(swelling(gap, space, streamed.carried_match))
+    scores = yield from _scores(gap, space, images, streamed, areas)
     yield from _refine(gap, space, images, scores)
-    for plane, score in zip(gap.planes, scores, strict=True):
-        yield region_slice(gap, plane, space, score)
+    # Between keys of like size the area is best known, and much more than that is a leak.
+    rein = _EXCESS_WEIGHT * min(gap.start.area, gap.end.area) / max(gap.start.area, gap.end.area)
+    for plane, score, area in zip(gap.planes, scores, areas, strict=True):
+        excess = min(max(-level(score, area), 0), _MOST_EXCESS)
+        yield region_slice(gap, plane, space, score + np.float32(rein * excess))
 
 
 def _stream(gap: RegionGap, space: Workspace, images: Floats) -> Generator[None, None, _Streamed]:
@@ -101,18 +107,18 @@ def _stream(gap: RegionGap, space: Workspace, images: Floats) -> Generator[None,
 
 
 def _scores(
-    gap: RegionGap, space: Workspace, images: Floats, streamed: _Streamed
+    gap: RegionGap, space: Workspace, images: Floats, streamed: _Streamed, areas: Doubles
 ) -> Generator[None, None, Floats]:
     match, law = streamed.carried_match, law_areas(gap, space)
-    swell, t = swelling(gap, space, match), np.arange(1, gap.length) / gap.length
+    t = np.arange(1, gap.length) / gap.length
     pushes = (
-        _SWELLING_PUSH * swell
+        _SWELLING_PUSH * np.log(areas / law)
         + _LAW_PUSH * np.log(law / linear_areas(gap, space))
         + _CARRIED_PUSH * np.clip(np.log(streamed.carried_areas / law), -2, 2)
         + _MIDDLE_PUSH * 4 * t * (1 - t)
     )
     yield None
-    looks = _looks(gap, space, images, streamed.carried, law * np.exp(swell))
+    looks = _looks(gap, space, images, streamed.carried, areas)
     yield None
 
     keys = [(images[n - gap.first], space.distances[n]) for n, key in gap.keys.items() if key.area]
