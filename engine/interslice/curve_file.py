@@ -12,11 +12,13 @@ from interslice.errors import InputError, concerning
 from interslice.grid import Axis, Doubles, Grid
 from interslice.keys import MAX_LABEL, MAX_LABELS
 from interslice.planes import Plane
+from interslice.polylines import distances_along
 from interslice.structures import MAX_WIDTH_MM, Document, Structure
 from interslice.surfaces.settings import Settings, check_number
 
 VERSION = 1
 MAX_POINTS = 10_000
+MAX_LENGTH = 50_000
 _OFF_SLICE = 0.25  # Voxels.
 _SETTINGS = ("method", "k_d", "k_g", "search_width")
 _STRUCTURE_FIELDS = ("label", "name", "curves", "ends", "thickness", "radius", "cuts", *_SETTINGS)
@@ -147,8 +149,10 @@ class _Reader:
         plane = self._plane(points, fields.get("axis"))
         on_slice = np.delete(points, plane.axis.number, axis=1)
         size = np.array(self._grid.slice_shape(plane.axis)[::-1])
-        if (np.abs(on_slice - size / 2) > 100 + 10 * size.max()).any():
+        if (np.abs(on_slice - size / 2) > 1000 + 10 * size.max()).any():
             raise InputError("It reaches far outside the image. Was it drawn on another one?")
+        if distances_along(on_slice)[-1] > MAX_LENGTH:
+            raise InputError(f"It is longer than the limit of {MAX_LENGTH:,} voxels.")
         if not closed and len(points) > 1 and np.array_equal(points[0], points[-1]):
             raise InputError('It ends where it starts. Give it "closed": true.')
         return plane, Curve(tuple((x, y) for x, y in on_slice.tolist()), hole, closed)

@@ -1,11 +1,15 @@
 """Runs of (x, y) points, open or closed."""
 
+import math
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from interslice.grid import Doubles
 
 SAMPLES_PER_SPAN = 12
+_MOST_COUPLED = 400
 
 
 def spline(points: Doubles, closed: bool) -> Doubles:
@@ -61,17 +65,29 @@ def alike(line: Doubles, model: Doubles) -> Doubles:
 
 def coupled(first: Doubles, second: Doubles) -> tuple[Doubles, Doubles]:
     """Two open lines as pairs of points, as near as can be, that keep the order of both."""
-    totals = cdist(first, second)
+    stride = math.ceil(max(len(first), len(second)) / _MOST_COUPLED)
+    samples = [np.unique([*range(0, len(line), stride), len(line) - 1]) for line in (first, second)]
+    in_samples = _cheapest_pairs(cdist(first[samples[0]], second[samples[1]]))
+    # The points that a long line's samples skip are paired evenly between those.
+    steps = np.arange(len(in_samples) * stride - stride + 1) / stride
+    a, b = (
+        np.interp(steps, range(len(in_samples)), sample[chosen]).round().astype(int)
+        for sample, chosen in zip(samples, in_samples.T, strict=True)
+    )
+    return first[a], second[b]
+
+
+def _cheapest_pairs(totals: Doubles) -> NDArray[np.intp]:
+    """Dynamic time warping through a table of distances, which it overwrites."""
     totals[0] = totals[0].cumsum()
     for row in range(1, len(totals)):
         above = np.minimum(totals[row - 1], np.append(np.inf, totals[row - 1, :-1]))
         across = totals[row].cumsum()
         totals[row] = across + np.minimum.accumulate(above + totals[row] - across)
-    a, b = len(first) - 1, len(second) - 1
+    a, b = len(totals) - 1, totals.shape[1] - 1
     pairs = [(a, b)]
     while a or b:
         steps = [(m, n) for m, n in ((a - 1, b - 1), (a - 1, b), (a, b - 1)) if min(m, n) >= 0]
         a, b = min(steps, key=totals.__getitem__)
         pairs.append((a, b))
-    in_first, in_second = np.array(pairs[::-1]).T
-    return first[in_first], second[in_second]
+    return np.array(pairs[::-1])

@@ -101,6 +101,7 @@ def points(*rows, **fields):
         (curve_file(points([1, float("nan"), 1])), r"list of \[i, j, k\]"),
         (curve_file(points(["1", 1, 1])), r"list of \[i, j, k\]"),
         (curve_file(points(*[[1, 1, 1]] * 10_001)), "limit of 10,000"),
+        (curve_file(points(*[[1, 1, 1], [70, 2, 1]] * 999, closed=True)), "limit of 50,000"),
         (curve_file(LOOPS[0] | {"closed": "no"}), "true or false"),
         (curve_file(TRACK[0] | {"axis": "z"}), "axis must be"),
         (curve_file(), "no curves"),

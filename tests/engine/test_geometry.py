@@ -114,3 +114,17 @@ def test_a_surface_lies_on_its_mask_and_faces_outward(handedness):
     assert_allclose(surface.vertices.mean(axis=0), (affine @ [22, 18, 9, 1])[:3], atol=0.1)
     enclosed = np.linalg.det(surface.vertices[surface.triangles]).sum() / 6
     assert enclosed == pytest.approx(ball.sum() * 0.7 * 0.9 * 2, rel=0.03)
+
+
+@pytest.mark.parametrize("radius", [0.4, 1.1, 2.1])
+@pytest.mark.parametrize("body", [0, 12], ids=["alone", "on a ball"])
+def test_a_thin_branch_keeps_its_volume_in_a_surface(radius, body):
+    k, j, i = np.ogrid[:60, :30, :30]
+    branch = np.broadcast_to(np.hypot(i - 15, j - 15) < radius, (60, 30, 30))
+    inside = branch | ((k - 13) ** 2 + (j - 15) ** 2 + (i - 15) ** 2 < body**2)
+    masks = {Plane(Axis.K, n): SliceMask.of(each) for n, each in enumerate(inside)}
+    surface = surface_of(masks, Grid(inside.shape, np.eye(4)))
+    enclosed = np.linalg.det(surface.vertices[surface.triangles]).sum() / 6
+    assert enclosed == pytest.approx(inside.sum(), rel=0.02)
+    x, y, _ = (surface.vertices[abs(surface.vertices[:, 2] - 45) < 5] - 15).T
+    assert np.hypot(x, y).mean() == pytest.approx(np.sqrt(branch[0].sum() / np.pi), abs=0.2)

@@ -159,3 +159,13 @@ def test_coupling_uses_every_point_in_order_and_beats_pairing_by_index(seed):
         assert (np.diff(paired[:, 0]) >= 0).all()
     ours, plain = (np.linalg.norm(a - b, axis=1).sum() for a, b in (pairs, lines))
     assert ours <= plain + 1e-9
+
+
+def test_long_lines_are_coupled_whole_and_nearly_as_closely():
+    first, second = (
+        np.column_stack([x, 0 * x]) for x in (np.arange(20001.0), np.arange(9000, 20001.0))
+    )
+    a, b = coupled(first, second)
+    assert_array_equal(np.unique(a, axis=0), first)
+    assert_array_equal(np.unique(b, axis=0), second)
+    assert np.abs(a - b)[a[:, 0] > 9000].max() < 60

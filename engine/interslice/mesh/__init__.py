@@ -24,3 +24,8 @@ class Mesh:
     @property
     def area(self) -> float:
         return float(np.linalg.norm(self.normals, axis=1).sum() / 2)
+
+    @property
+    def volume(self) -> float:
+        """Of a closed surface."""
+        return float((self.vertices[self.triangles[:, 0]] * self.normals).sum() / 6)
