@@ -16,10 +16,11 @@ def restored(smooth: Mesh, rough: Doubles, volume: float) -> Doubles:
     owners = np.repeat(np.arange(len(triangles)), 3)
     faces_at = sparse.csr_array((np.ones(triangles.size), (triangles.ravel(), owners)))
     # Half way, because a thread may have been smoothed until it has no sides.
-    outward = faces_at @ Mesh((smooth.vertices + rough) / 2, triangles).normals
+    outward = np.asarray(faces_at @ Mesh((smooth.vertices + rough) / 2, triangles).normals)
     outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-12)
     # Steps between voxels average out of this, and shrinkage does not.
-    lost, corners = ((rough - smooth.vertices) * outward).sum(axis=1), 3 * faces_at.sum(axis=1)
+    lost = ((rough - smooth.vertices) * outward).sum(axis=1)
+    corners = 3 * np.bincount(triangles.ravel())
     for _ in range(_AVERAGINGS):
         lost = faces_at @ (faces_at.T @ lost) / corners
     mesh = Mesh(smooth.vertices + lost[:, None] * outward, triangles)
