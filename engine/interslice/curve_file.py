@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from nibabel.affines import apply_affine
 
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError, concerning
@@ -14,13 +15,13 @@ from interslice.keys import MAX_LABEL, MAX_LABELS
 from interslice.planes import Plane
 from interslice.polylines import distances_along
 from interslice.structures import MAX_WIDTH_MM, Document, Structure
-from interslice.surfaces.settings import Settings, check_number
+from interslice.surfaces.settings import LIMITS, Settings, check_number
 
 VERSION = 1
 MAX_POINTS = 10_000
 MAX_LENGTH = 50_000
 _OFF_SLICE = 0.25  # Voxels.
-_SETTINGS = ("method", "k_d", "k_g", "search_width")
+_SETTINGS = ("method", *LIMITS)
 _STRUCTURE_FIELDS = ("label", "name", "curves", "ends", "thickness", "radius", "cuts", *_SETTINGS)
 
 
@@ -32,7 +33,7 @@ def to_json(document: Document, grid: Grid) -> str:
 
 def _written(structure: Structure) -> dict[str, Any]:
     fields: dict[str, Any] = {"label": structure.label, "name": structure.name}
-    fields |= {name: v for name, v in asdict(structure.settings).items() if v is not None}
+    fields |= structure.settings.given
     if structure.kind is Kind.TRACK:
         fields["radius"] = structure.width / 2
     elif structure.kind is Kind.SHEET:
@@ -138,7 +139,9 @@ class _Reader:
         fields = _object(entry, ("points", "closed", "hole", "axis"), "points")
         if len(_list(fields, "points")) > MAX_POINTS:
             raise InputError(f"It has more than the limit of {MAX_POINTS:,} points.")
-        points = self._placed(_numbers(fields["points"], 3, "points must be a list of [i, j, k]."))
+        points = apply_affine(
+            self._to_grid, _numbers(fields["points"], 3, "points must be a list of [i, j, k].")
+        )
         if len(points) > 2 and "closed" not in fields:
             raise InputError('Say whether it is closed, with "closed": true or false.')
         closed, hole = (fields.get(each, False) for each in ("closed", "hole"))
@@ -162,14 +165,10 @@ class _Reader:
         along = Axis.named(fields.get("axis", "k"))
         point = np.linalg.solve(self._to_grid, [*(np.array(self._grid.shape[::-1]) / 2), 1])[:3]
         point[along.number] = check_number("slice", fields["slice"], -MAX_LABEL, MAX_LABEL)
-        plane = self._plane(self._placed(point[None]), along)
-        if plane in structure.keys or all(key.axis is not plane.axis for key in structure.keys):
+        plane = self._plane(apply_affine(self._to_grid, point[None]), along)
+        if plane in structure.keys or plane.axis not in structure.axes:
             raise InputError("An end must be a slice with no curve, parallel to one that has one.")
         return plane
-
-    def _placed(self, points: Doubles) -> Doubles:
-        placed: Doubles = points @ self._to_grid[:3, :3].T + self._to_grid[:3, 3]
-        return placed
 
     def _plane(self, points: Doubles, named: object) -> Plane:
         """The slice of the image that holds the points. A single one goes to the nearest."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -72,7 +72,6 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
 
 
 def _with_settings(structure: Structure, chosen: Settings) -> Structure:
-    given = {name: value for name, value in asdict(chosen).items() if value is not None}
-    structure = replace(structure, settings=replace(structure.settings, **given))
+    structure = replace(structure, settings=replace(structure.settings, **chosen.given))
     structure.check_method()
     return structure.with_gaps()

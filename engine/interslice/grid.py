@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 import numpy as np
+from nibabel.affines import apply_affine
 from numpy.typing import NDArray
 
 from interslice.errors import InputError
@@ -72,7 +73,7 @@ class Grid:
         return not self.header or bool(self.header["qform_code"] or self.header["sform_code"])
 
     def to_space(self, points: Doubles) -> Doubles:
-        in_space: Doubles = points @ self.affine[:3, :3].T + self.affine[:3, 3]
+        in_space: Doubles = apply_affine(self.affine, points)
         return in_space
 
     def count(self, axis: Axis) -> int:

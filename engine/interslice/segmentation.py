@@ -36,7 +36,7 @@ class Segment:
         """A track's length in millimetres."""
         return self._structure.length(self._grid) if self.kind is Kind.TRACK else None
 
-    @property
+    @cached_property
     def area(self) -> float | None:
         """A sheet's area in square millimetres."""
         is_sheet = self.kind is Kind.SHEET

@@ -23,12 +23,6 @@ class Solid(NamedTuple):
         return {**self.keys, **self.fills}
 
 
-def is_plain(structure: Structure, document: Document) -> bool:
-    """Whether its own keys and filled slices are all there is to its solid."""
-    is_cut = any(each.cuts == structure.label for each in document.drawn)
-    return structure.kind is Kind.REGION and not is_cut
-
-
 class Solids:
     """Makes solids, and remembers the latest sheets and tracks, which are slow to widen."""
 

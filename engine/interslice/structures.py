@@ -9,7 +9,7 @@ import numpy as np
 
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError
-from interslice.grid import Doubles, Grid
+from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import EMPTY
 from interslice.planes import Masks, Plane
 from interslice.polylines import alike, distances_along
@@ -53,6 +53,11 @@ class Structure:
     @property
     def kind(self) -> Kind:
         return next((curves[0].kind for curves in self.curves.values()), Kind.REGION)
+
+    @property
+    def axes(self) -> set[Axis]:
+        """The axes along which it has keys."""
+        return {plane.axis for plane in self.keys}
 
     @property
     def drawing(self) -> Drawing:
@@ -126,8 +131,7 @@ class Structure:
     def with_gaps(self) -> "Structure":
         """Bring `gaps` into step with the keys, the ends and the settings."""
         if self.kind is Kind.REGION:
-            axes = {plane.axis for plane in self.keys}
-            ends = frozenset(plane for plane in self.ends if plane.axis in axes)
+            ends = frozenset(plane for plane in self.ends if plane.axis in self.axes)
             gaps = region_gaps({**dict.fromkeys(ends, EMPTY), **self.keys}, self.settings)
         else:
             ends, curves = frozenset(), {plane: self.curves[plane][0] for plane in self.keys}
@@ -177,6 +181,14 @@ class Document:
             for n, each in self.structures.items()
         }
         return replace(self, structures=structures)
+
+    def is_plain(self, structure: Structure) -> bool:
+        """Whether its own keys and filled slices are all there is to its voxels."""
+        return structure.kind is Kind.REGION and structure.label not in self._cut_labels
+
+    @cached_property
+    def _cut_labels(self) -> set[int | None]:
+        return {structure.cuts for structure in self.drawn}
 
     @property
     def regions(self) -> list[Structure]:

@@ -10,7 +10,7 @@ from interslice.curves import Curve, Kind
 from interslice.grid import Axis
 from interslice.masks import SliceMask
 from interslice.planes import Masks, Plane
-from interslice.solids import Solid, Solids, is_plain
+from interslice.solids import Solid, Solids
 from interslice.structures import Document, Structure
 from interslice.surfaces.gaps import Filled, Gap
 from interslice.surfaces.methods import fill_gap
@@ -87,12 +87,9 @@ class Background:
 
     def masks(self, structure: Structure) -> Masks:
         """A structure's voxels for display. Those that are widened or cut may lag an edit."""
-        solid = (
-            None
-            if is_plain(structure, self._history.document)
-            else self.solids.get(structure.label)
-        )
-        return solid.masks if solid else structure.masks
+        if self._history.document.is_plain(structure) or structure.label not in self.solids:
+            return structure.masks
+        return self.solids[structure.label].masks
 
     def tick(self) -> bool:
         """Take in results. Returns whether there were any."""
@@ -180,7 +177,7 @@ class Background:
         if self.is_stopped or self.is_filling or document is self._solids_of:
             return
         self._solids_of = document
-        if all(is_plain(each, document) for each in document.drawn):
+        if all(map(document.is_plain, document.drawn)):
             self.worker.cancel(_SOLIDS)
             keep({})
         else:

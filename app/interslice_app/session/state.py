@@ -197,7 +197,7 @@ class Session:
             self.tell(f"A {structure.kind} ends on the last slice that you draw it on.")
         elif plane in structure.curves:
             self.tell("There is a curve here. Mark the first slice that is clear of the structure.")
-        elif all(key.axis is not plane.axis for key in structure.keys):
+        elif plane.axis not in structure.axes:
             self.tell("Draw the structure on a slice in this view first.")
         else:
             action = "remove end" if plane in structure.ends else "mark end"

@@ -243,7 +243,7 @@ class CurveTool(Tool):
         return None
 
     def _insert_point(self, pointer: Pointer) -> bool:
-        if self.session.structure.kind is Kind.TRACK or not (hit := self._span_at(pointer)):
+        if not (hit := self._span_at(pointer)):
             return False
         curves, (n, before) = self._curves(pointer.plane), hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])

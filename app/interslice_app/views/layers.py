@@ -10,7 +10,6 @@ from scipy import ndimage
 from interslice.grid import Grid
 from interslice.masks import SliceMask, box_around
 from interslice.planes import Plane, section
-from interslice.solids import is_plain
 from interslice.surfaces.prediction import Prediction
 from interslice.surfaces.resampling import Lattice
 from interslice_app.session.state import Session
@@ -41,7 +40,7 @@ def sections(session: Session, plane: Plane) -> dict[int, Section]:
     found, document = {}, session.document
     for each in document.drawn:
         mask = SliceMask.of(section(session.background.masks(each), session.grid, plane))
-        is_drawn = plane in each.keys and is_plain(each, document)
+        is_drawn = plane in each.keys and document.is_plain(each)
         is_line = plane in each.lines and each.is_bare
         if mask.area:
             found[each.label] = Section(each.colour, mask, not (is_drawn or is_line))

@@ -61,7 +61,7 @@ class VolumeScene:
         self._canvas = Canvas()
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
         affine, counts = scan.volume.affine, np.array(scan.volume.shape[::-1])
-        self._centre = affine[:3, :3] @ (counts - 1) / 2 + affine[:3, 3]
+        self._centre = scan.volume.grid.to_space((counts - 1) / 2)
         edges = affine[:3, :3] * counts
         self._wide, self._tall, _ = np.abs(Orbit().directions() @ edges).sum(axis=1).tolist()
         self._volume = _volume_prop(scan, float(np.linalg.norm(edges)))

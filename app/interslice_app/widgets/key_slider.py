@@ -54,12 +54,13 @@ class KeySlider(QAbstractSlider):
         y = _TRACK_Y
         with QPainter(self) as painter:
             painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
-            for n, doubt in self._doubts.items():
+            colours = _colours_of(list(self._doubts.values()))
+            for (n, doubt), colour in zip(self._doubts.items(), colours, strict=True):
                 stretch = QRectF(self.x_of(n - 1), y - 2, 2 * self._step, 4)
                 painter.fillRect(stretch, self._colour.darker(170))
                 tall = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
                 bar = QRectF(self.x_of(n - 0.5), y - 3 - tall, max(self._step, 1), tall)
-                painter.fillRect(bar, _colour_of(doubt))
+                painter.fillRect(bar, colour)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor("#e4e9f0"))
@@ -90,6 +91,7 @@ class KeySlider(QAbstractSlider):
         self.setValue(round((event.position().x() - _INSET) / self._step))
 
 
-def _colour_of(doubt: float) -> QColor:
+def _colours_of(doubts: list[float]) -> list[QColor]:
     stops, *channels = zip(*DOUBT, strict=True)
-    return QColor(*(round(np.interp(doubt, stops, each)) for each in channels))
+    rows = np.column_stack([np.interp(doubts, stops, each) for each in channels])
+    return [QColor(*row) for row in rows.round().astype(int).tolist()]

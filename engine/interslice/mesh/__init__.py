@@ -1,6 +1,7 @@
 """Triangle surfaces of structures."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ class Mesh:
     vertices: Doubles
     triangles: NDArray[np.int64]
 
-    @property
+    @cached_property
     def normals(self) -> Doubles:
         """One for each triangle, as long as twice its area."""
         a, b, c = self.vertices[self.triangles.T]

@@ -33,7 +33,7 @@ _Lines = list[Doubles]
 
 @dataclass
 class _Traced:
-    """Lines on each slice of a gap, its keys included, on the workspace's lattice."""
+    """Lines on the workspace's lattice, indexed by the steps from the gap's first key."""
 
     backward: list[_Lines]
     forward: list[_Lines]

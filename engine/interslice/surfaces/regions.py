@@ -57,8 +57,8 @@ class _Streamed:
     hopeful: Floats
     carried: Floats
     carried_areas: Doubles
-    cost_match: float = 0
-    carried_match: float = 0
+    cost_match: float
+    carried_match: float
 
 
 def fill_regions(registration: Registration, gap: RegionGap) -> Filling:

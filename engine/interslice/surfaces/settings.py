@@ -1,8 +1,9 @@
 """How a structure is filled."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from numbers import Real
+from typing import Any
 
 from interslice.curves import Kind
 from interslice.errors import InputError
@@ -41,6 +42,11 @@ class Settings:
         for name, (low, high) in LIMITS.items():
             if (value := getattr(self, name)) is not None:
                 check_number(name, value, low, high, whole=name == "search_width")
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The fields that are not left to their defaults."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     def method_for(self, kind: Kind) -> Method:
         if kind is Kind.REGION:
