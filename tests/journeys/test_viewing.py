@@ -111,3 +111,15 @@ def test_a_narrow_window_shows_that_there_are_more_buttons(opened):
     more = opened.window.findChild(QToolButton, "qt_toolbar_ext_button")
     wait_until(more.isVisible)
     assert opened.screenshot(more).max() > 150
+
+
+def test_the_selected_structure_stays_in_sight_when_its_list_shrinks(opened):
+    for _ in range(8):
+        opened.press(Key.Key_N, Modifier.ControlModifier)
+    opened.settle()
+    opened.window.resize(1024, 640)
+    opened.settle()
+    structures = opened.window.bench.sidebar.structures
+    assert structures.verticalScrollBar().maximum() > 0
+    row = structures.visualItemRect(structures.currentItem())
+    assert row.bottom() < structures.viewport().height()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -59,6 +60,10 @@ class StructureList(QTreeWidget):
             selected = self.topLevelItem(list(structures).index(self._session.structure.label))
             if selected is not self.currentItem():
                 self.setCurrentItem(selected)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self.scrollToItem(self.currentItem())
 
     def _select(self, item: QTreeWidgetItem | None) -> None:
         if item:
