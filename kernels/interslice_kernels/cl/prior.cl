@@ -1,0 +1,96 @@
+// The oriented prior: what each of a voxel's 26 neighbours weighs, given its frame.
+//
+// `prior` has a row for each of 13 offsets, which stands for its opposite too: the unit vector,
+// the weights of the frame's two directions, and -1 / (2 sigma_h^2).
+
+#define OFFSETS 13
+#define DZ(n) ((n) / 9 - 1)
+#define DY(n) ((n) / 3 % 3 - 1)
+#define DX(n) ((n) % 3 - 1)
+
+// Smoothing works on vectors of voxels and ICM on single ones, so these are made for both types.
+#define DEFINE_PRIOR(type)                                                                    \
+    INLINE void unpack_##type(type packed, type *vector) {                                    \
+        const type z = ROUND(packed * (1.0f / 65536)), rest = packed - 65536.0f * z;          \
+        const type y = ROUND(rest * (1.0f / 256)), x = rest - 256.0f * y;                     \
+        const type unit = 1.0f / sqrt(x * x + y * y + z * z);                                 \
+        vector[0] = unit * x, vector[1] = unit * y, vector[2] = unit * z;                     \
+    }                                                                                         \
+    INLINE type alike_##type(__constant float *row, const type *vector) {                     \
+        const type cosine = row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2];     \
+        const type discrepancy = 1.0f - ABS(cosine);                                          \
+        const type power = row[5] * discrepancy * discrepancy;                                \
+        return exp(GREATER(power, (type)(-40.0f)));                                           \
+    }                                                                                         \
+    INLINE type weight_##type(__constant float *row, const type *first, const type *second) { \
+        const type along = row[3] * alike_##type(row, first);                                 \
+        return row[4] > 0.0f ? along + row[4] * alike_##type(row, second) : along;            \
+    }
+DEFINE_PRIOR(lanes)
+DEFINE_PRIOR(float)
+
+// Averages each voxel, which weighs `own`, with its neighbours along the structure.
+__kernel void smooth_along(int width, int height, __global float *out, __global const float *in,
+                           __global const float *frames, __constant float *prior, float own,
+                           int depth) {
+    THIS_ROW;
+    FOR_EACH_X {
+        lanes first[3], second[3];
+        unpack_lanes(VOXEL(frames, 0, 0, 0, 0), first);
+        unpack_lanes(VOXEL(frames, 1, 0, 0, 0), second);
+        lanes total = own, sum = own * VOXEL(in, 0, 0, 0, 0);
+        for (int n = 0; n < OFFSETS; n++) {
+            const lanes weight = weight_lanes(prior + 6 * n, first, second);
+            sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
+                             VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
+            total += 2.0f * weight;
+        }
+        store(AT(out, 0, 0, 0), x, width, sum / total);
+    }
+}
+
+// ICM runs over a list of candidates, each with its place in a volume of bytes that has a border
+// of one voxel. Only a candidate that a new neighbour has woken can change, so the rest are
+// skipped, and the result is still that of whole sweeps.
+
+#define FOR_EACH_CANDIDATE                                                                    \
+    for (int c = get_global_id(0) * CANDIDATES_EACH, end = LESSER(c + CANDIDATES_EACH, count); \
+         c < end; c++)
+#define STEP(n) (DZ(n) * plane_step + DY(n) * row_step + DX(n))
+
+__kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken,
+                         __global const uchar *object, __global const int *places,
+                         __global const float *costs, __global const float *frames,
+                         __constant float *prior, float strength, int row_step, int plane_step) {
+    FOR_EACH_CANDIDATE {
+        const int at = places[c];
+        joins[c] = 0;
+        if (!woken[at] || object[at]) continue;
+        woken[at] = 0;
+        float first[3], second[3], support = 0.0f;
+        bool is_unpacked = false;
+        for (int n = 0; n < OFFSETS; n++) {
+            const int neighbours = object[at + STEP(n)] + object[at - STEP(n)];
+            if (!neighbours) continue;
+            if (!is_unpacked) {
+                unpack_float(frames[2 * (size_t)c], first);
+                unpack_float(frames[2 * (size_t)c + 1], second);
+                is_unpacked = true;
+            }
+            support += neighbours * weight_float(prior + 6 * n, first, second);
+        }
+        joins[c] = strength * support >= costs[c];
+    }
+}
+
+// Work-items may wake the same voxel at once, which is harmless: they all write 1.
+__kernel void icm_commit(int count, __global const uchar *joins, __global uchar *woken,
+                         __global uchar *object, __global const int *places, int row_step,
+                         int plane_step) {
+    FOR_EACH_CANDIDATE {
+        if (!joins[c]) continue;
+        const int at = places[c];
+        object[at] = 1;
+        for (int n = 0; n < OFFSETS; n++) woken[at + STEP(n)] = woken[at - STEP(n)] = 1;
+    }
+}

@@ -1,0 +1,35 @@
+// Filters on volumes. A volume is `depth` planes, and its channels follow one another.
+
+#define AT(volume, channel, dz, dy) \
+    ROW(volume, (channel) * depth + CLAMP(plane + (dz), 0, depth - 1), y + (dy))
+#define VOXEL(volume, channel, dz, dy, dx) load(AT(volume, channel, dz, dy), x + (dx), width)
+#define CHANGE(volume, dz, dy, dx) (VOXEL(volume, 0, dz, dy, dx) - VOXEL(volume, 0, -dz, -dy, -dx))
+#define ROUND(v) (((v) + 12582912.0f) - 12582912.0f)
+#define ABS(v) GREATER(v, -(v))
+
+__kernel void blur_planes(int width, int height, __global float *out, __global const float *in,
+                          __constant float *taps, int radius, int depth) {
+    THIS_ROW;
+    const int first = plane / depth * depth, last = first + depth - 1;
+    FOR_EACH_X {
+        lanes sum = taps[0] * load(ROW(in, plane, y), x, width);
+        for (int n = 1; n <= radius; n++)
+            sum += taps[n] * (load(ROW(in, GREATER(plane - n, first), y), x, width) +
+                              load(ROW(in, LESSER(plane + n, last), y), x, width));
+        store(ROW(out, plane, y), x, width, sum);
+    }
+}
+
+// The greatest value within `radius` steps of (dz, dy, dx), either way.
+__kernel void dilate(int width, int height, __global float *out, __global const float *in, int dz,
+                     int dy, int dx, int radius, int depth) {
+    THIS_ROW;
+    FOR_EACH_X {
+        lanes most = -INFINITY;
+        for (int n = -radius; n <= radius; n++) {
+            const lanes value = VOXEL(in, 0, n * dz, n * dy, n * dx);
+            most = GREATER(most, value);
+        }
+        store(AT(out, 0, 0, 0), x, width, most);
+    }
+}
