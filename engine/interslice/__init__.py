@@ -5,6 +5,7 @@ from interslice.filling import fill
 from interslice.io import load, load_curves, save
 from interslice.mesh import Mesh
 from interslice.segmentation import Segment, Segmentation
+from interslice.vessels.segmenting import Vessels, segment_vessels
 from interslice.volume import Volume
 
 __all__ = [
@@ -15,9 +16,11 @@ __all__ = [
     "OutputError",
     "Segment",
     "Segmentation",
+    "Vessels",
     "Volume",
     "fill",
     "load",
     "load_curves",
     "save",
+    "segment_vessels",
 ]

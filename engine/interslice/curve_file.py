@@ -8,26 +8,32 @@ from typing import Any
 import numpy as np
 from nibabel.affines import apply_affine
 
+from interslice.checks import check_number
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError, concerning
 from interslice.grid import Axis, Doubles, Grid
 from interslice.keys import MAX_LABEL, MAX_LABELS
-from interslice.planes import Plane
+from interslice.planes import Masks, Plane
 from interslice.polylines import distances_along
+from interslice.runs import masks_of, runs_of
 from interslice.structures import MAX_WIDTH_MM, Document, Structure
-from interslice.surfaces.settings import LIMITS, Settings, check_number
+from interslice.surfaces.settings import LIMITS, Settings
 
-VERSION = 1
+VERSION = 2
 MAX_POINTS = 10_000
 MAX_LENGTH = 50_000
 _OFF_SLICE = 0.25  # Voxels.
 _SETTINGS = ("method", *LIMITS)
-_STRUCTURE_FIELDS = ("label", "name", "curves", "ends", "thickness", "radius", "cuts", *_SETTINGS)
+_STRUCTURE_FIELDS = (
+    *("label", "name", "curves", "voxels", "ends", "thickness", "radius", "cuts"),
+    *_SETTINGS,
+)
 
 
 def to_json(document: Document, grid: Grid) -> str:
     structures = [_written(each) for each in document.drawn]
-    content = {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
+    version = VERSION if any(each.voxels for each in document.drawn) else 1
+    content = {"version": version, "affine": grid.affine.tolist(), "structures": structures}
     return json.dumps(content, ensure_ascii=False) + "\n"
 
 
@@ -42,6 +48,8 @@ def _written(structure: Structure) -> dict[str, Any]:
         fields["cuts"] = structure.cuts
     if structure.ends:
         fields["ends"] = [plane._asdict() for plane in sorted(structure.ends)]
+    if structure.voxels:
+        fields["voxels"] = runs_of(structure.voxels).tolist()
     fields["curves"] = [
         {
             "axis": plane.axis,
@@ -57,7 +65,7 @@ def _written(structure: Structure) -> dict[str, Any]:
 
 def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document:
     """Place parsed JSON on `grid`. `axis`, of the grid, is for curves that name none."""
-    if isinstance(content, Mapping) and "version" in content:
+    if isinstance(content, Mapping) and content.get("version") is not None:
         version = check_number("version", content["version"], 1, MAX_LABEL, whole=True)
         if version > VERSION:
             raise InputError("The curves were saved by a newer Interslice. Update this one.")
@@ -94,14 +102,16 @@ class _Reader:
                 self._to_grid = np.linalg.inv(grid.affine) @ matrix
 
     def structure(self, entry: object, number: int) -> Structure:
-        fields = _object(entry, _STRUCTURE_FIELDS, "curves")
+        has_voxels = isinstance(entry, Mapping) and entry.get("voxels") is not None
+        fields = _object(entry, _STRUCTURE_FIELDS, "voxels" if has_voxels else "curves")
         label = int(check_number("label", fields.get("label", number), 1, MAX_LABEL, whole=True))
         name = fields.get("name", f"Structure {label}")
         if not isinstance(name, str):
             raise InputError("name must be text.")
         settings = Settings(**{each: fields[each] for each in _SETTINGS if each in fields})
         curves: dict[Plane, tuple[Curve, ...]] = {}
-        structure = Structure(label, name, curves=curves, settings=settings)
+        voxels = self._voxels(fields["voxels"]) if has_voxels else {}
+        structure = Structure(label, name, curves=curves, settings=settings, voxels=voxels)
         for n, each in enumerate(_list(fields, "curves"), 1):
             with concerning(f"Curve {n}"):
                 plane, curve = self._curve(each)
@@ -112,7 +122,7 @@ class _Reader:
                     )
                 structure.check_pairs_with(plane, curve)
                 curves[plane] = (*curves.get(plane, ()), curve)
-        if not curves:
+        if not curves and not voxels:
             raise InputError("It has no curves.")
         keys = {at: rasterise(each, self._grid.slice_shape(at.axis)) for at, each in curves.items()}
         for plane, mask in keys.items():
@@ -134,6 +144,10 @@ class _Reader:
         )
         ends = frozenset(self._end(each, structure) for each in _list(fields, "ends"))
         return replace(structure, width=width, cuts=cuts, ends=ends)
+
+    def _voxels(self, entry: object) -> Masks:
+        runs = _numbers(entry, 4, "voxels must be a list of [i, j, k, length].")
+        return masks_of(runs, self._grid.affine @ self._to_grid, self._grid)
 
     def _curve(self, entry: object) -> tuple[Plane, Curve]:
         fields = _object(entry, ("points", "closed", "hole", "axis"), "points")

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from interslice.compute import runtime_for
 from interslice.curve_file import from_json
-from interslice.errors import InputError
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
 from interslice.segmentation import Segmentation
@@ -18,7 +17,7 @@ from interslice.surfaces.gaps import Filled
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
-from interslice.volume import Volume
+from interslice.volume import Volume, check_is_volume
 
 _Keys = Volume | ArrayLike | Mapping[str, Any]
 
@@ -42,8 +41,7 @@ def fill(
     when not given. `method` and the three numbers override those of the curves. `progress` is
     called with the slices done and their total. The labels returned are on `volume`'s grid.
     """
-    if not isinstance(volume, Volume):
-        raise InputError("The image must be a Volume. Make one with Volume(array, spacing).")
+    check_is_volume(volume)
     chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     drawn = _structures(keys, volume.grid, None if axis is None else Axis.named(axis))
     structures = [_with_settings(each, chosen) for each in drawn]

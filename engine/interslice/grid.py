@@ -76,6 +76,9 @@ class Grid:
         in_space: Doubles = apply_affine(self.affine, points)
         return in_space
 
+    def millilitres(self, voxels: int) -> float:
+        return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
+
     def count(self, axis: Axis) -> int:
         return self.shape[axis.dimension]
 

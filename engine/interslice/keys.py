@@ -9,14 +9,12 @@ from scipy import ndimage
 from interslice.errors import InputError
 from interslice.grid import Axis, Grid
 from interslice.masks import Bools, SliceMask
+from interslice.placement import placed
 from interslice.planes import Masks, Plane
 from interslice.volume import Volume
 
 MAX_LABELS = 1000
 MAX_LABEL = 2**31 - 1
-_LATTICE_TOLERANCE = 0.25  # Voxels.
-_ROUNDING_MM = 0.0006
-_LARGEST_ROUNDING = 0.003  # Of a step.
 _SHEET_SHARE = 0.1
 _SHEET_VOXELS = 36
 _FEW_LABELS = 8
@@ -24,7 +22,7 @@ _FEW_LABELS = 8
 
 def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
     """Each label's key slices on `grid`. Without `axis`, each label's own is found."""
-    regions = _regions(_placed(keys, grid))
+    regions = _regions(placed(keys, grid, "keys"))
     evident = {label: _likely_axes(inside) for label, (_, inside) in regions.items()}
     agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
     if axis is not None and all(axis not in axes for axes in evident.values()):
@@ -47,36 +45,6 @@ def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) 
         f"Label {label} could be drawn on slices along {' or '.join(likely)}. "
         "Draw it along one axis, or name the axis."
     )
-
-
-def _placed(keys: Volume, grid: Grid) -> NDArray[Any]:
-    """The key voxels on `grid`. Their own grid may be flipped, transposed or cropped."""
-    to_image = (np.linalg.inv(grid.affine) @ keys.affine)[[2, 1, 0]][:, [2, 1, 0, 3]]
-    turn = np.round(to_image[:, :3])
-    corners = np.array(list(np.ndindex(2, 2, 2))) * (np.array(keys.shape) - 1)
-    shift = np.round(to_image[:, 3])
-    drift = to_image[:, :3] - turn
-    # Steps that a header gives to three decimals add up to a drift that is not real.
-    rounding = min(_ROUNDING_MM / min(grid.spacing), _LARGEST_ROUNDING)
-    error = corners @ np.where(np.abs(drift) > rounding, drift, 0).T + to_image[:, 3] - shift
-    if not np.array_equal(turn @ turn.T, np.eye(3)) or np.abs(error).max() > _LATTICE_TOLERANCE:
-        raise InputError(
-            "The keys' voxels do not line up with the image's: their spacing, direction or "
-            "origin differs. Save the keys with the geometry of this image."
-        )
-    turned = keys.voxels.transpose(np.abs(turn).argmax(axis=1))
-    turned = np.flip(turned, tuple(np.flatnonzero(turn.sum(axis=1) < 0)))
-    start = (corners @ turn.T + shift).min(axis=0).astype(int)
-    if turned.shape == grid.shape and not start.any():
-        return turned
-    low = np.clip(start, 0, grid.shape)
-    high = np.clip(start + turned.shape, low, grid.shape)
-    overlap = turned[tuple(map(slice, low - start, high - start))]
-    if np.count_nonzero(overlap) < np.count_nonzero(turned):
-        raise InputError("The keys reach outside the image. Were they drawn on another one?")
-    placed = np.zeros(grid.shape, turned.dtype)
-    placed[tuple(map(slice, low, high))] = overlap
-    return placed
 
 
 def _regions(voxels: NDArray[Any]) -> dict[int, tuple[tuple[slice, ...], Bools]]:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.grid import Axis, Doubles, Grid
-from interslice.masks import Bools, SliceMask
+from interslice.masks import Bools, SliceMask, box_around
 
 
 class Plane(NamedTuple):
@@ -55,6 +56,36 @@ def cropped_union(masks: Masks) -> tuple[tuple[slice, ...], Bools]:
         place = tuple(slice(*side) for side in sides)
         union[place] |= np.expand_dims(mask.pixels(), plane.axis.dimension)
     return tuple(map(slice, low.tolist(), high.tolist())), union
+
+
+def united(first: Masks, second: Masks) -> Masks:
+    both = {**first, **second}
+    for plane in first.keys() & second.keys():
+        if first[plane].area:
+            box = box_around([first[plane], second[plane]])
+            pixels = first[plane].within(box) | second[plane].within(box)
+            both[plane] = SliceMask.of(pixels, box.top, box.left)
+    return both
+
+
+def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
+    left = {
+        plane: SliceMask.of(section({plane: mask}, grid, plane) & ~section(removed, grid, plane))
+        for plane, mask in masks.items()
+    }
+    return {at: masks[at] if each == masks[at] else each for at, each in left.items() if each.area}
+
+
+def masks_at(indices: NDArray[np.intp], grid: Grid) -> Masks:
+    """The voxels at ascending flat `indices`, as slices across k."""
+    depth, height, width = grid.shape
+    starts = np.searchsorted(indices, np.arange(depth + 1) * height * width)
+    masks = {}
+    for k in np.flatnonzero(np.diff(starts)).tolist():
+        pixels = np.zeros((height, width), bool)
+        pixels.ravel()[indices[starts[k] : starts[k + 1]] - k * height * width] = True
+        masks[Plane(Axis.K, k)] = SliceMask.of(pixels)
+    return masks
 
 
 def _index_of(plane: Plane, mask: SliceMask) -> list[slice]:

@@ -57,7 +57,7 @@ class Segmentation(Volume):
         notes = [
             f"Label {each.label} has no empty slice between two drawn ones, so it stays as drawn."
             for each in document.drawn
-            if not each.filled and not each.cuts
+            if not (each.filled or each.cuts or each.voxels)
         ]
         notes += [
             f"Nothing is left of label {label}: all of the structure is on one side of the sheet."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from interslice.curves import Kind
 from interslice.cutting import Cut
 from interslice.grid import Grid
-from interslice.planes import Masks
+from interslice.planes import Masks, united
 from interslice.structures import Document, Structure
 from interslice.widening import widened
 
@@ -21,6 +21,13 @@ class Solid(NamedTuple):
     def masks(self) -> Masks:
         """On a slice that has both, the fill holds the key."""
         return {**self.keys, **self.fills}
+
+
+def _plain(structure: Structure) -> Solid:
+    """Accepted voxels count as drawn, or an organ's key slices would cut its vessels."""
+    fills, voxels = structure.fills, structure.voxels
+    shared = {plane: voxels[plane] for plane in fills.keys() & voxels.keys()}
+    return Solid(united(structure.keys, voxels), united(fills, shared))
 
 
 class Solids:
@@ -39,7 +46,7 @@ class Solids:
         """Yield None until the last step, which is the result."""
         drawn = document.drawn
         self._widened = {each: masks for each, masks in self._widened.items() if each in drawn}
-        solids = {each.label: Solid(each.keys, each.fills) for each in drawn}
+        solids = {each.label: _plain(each) for each in drawn}
         for structure in sorted(drawn, key=lambda each: each.label):
             if structure.cuts:
                 cut, whole = Cut(structure.lines, self._grid), solids[structure.cuts]

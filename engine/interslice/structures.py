@@ -11,7 +11,7 @@ from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import EMPTY
-from interslice.planes import Masks, Plane
+from interslice.planes import Masks, Plane, united
 from interslice.polylines import alike, distances_along
 from interslice.surfaces.doubt import suggested_plane
 from interslice.surfaces.gaps import Filled, Gap, line_gaps, region_gaps
@@ -28,6 +28,7 @@ class Drawing(NamedTuple):
     settings: Settings
     width: float
     cuts: int | None
+    voxels: Masks
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Structure:
 
     `ends` are slices that a region does not reach. `width` is a sheet's thickness or a track's
     diameter, in millimetres. A sheet that `cuts` a label takes one side of that structure.
+    `voxels` belong to a region as they are, as accepted vessels do; its curves add to them.
     """
 
     label: int
@@ -47,6 +49,7 @@ class Structure:
     settings: Settings = field(default_factory=Settings)
     width: float = 0
     cuts: int | None = None
+    voxels: Masks = field(default_factory=dict)
     gaps: tuple[Gap, ...] = ()
     filled: Mapping[Plane, Filled] = field(default_factory=dict)
 
@@ -61,7 +64,11 @@ class Structure:
 
     @property
     def drawing(self) -> Drawing:
-        return Drawing(self.curves, self.ends, self.settings, self.width, self.cuts)
+        return Drawing(self.curves, self.ends, self.settings, self.width, self.cuts, self.voxels)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.keys or self.voxels)
 
     @property
     def is_bare(self) -> bool:
@@ -74,7 +81,7 @@ class Structure:
 
     @property
     def masks(self) -> Masks:
-        return {**self.fills, **self.keys}
+        return united({**self.fills, **self.keys}, self.voxels)
 
     @cached_property
     def lines(self) -> dict[Plane, Doubles]:
@@ -102,14 +109,14 @@ class Structure:
     def check_pairs_with(self, plane: Plane, curve: Curve) -> None:
         """Refuse a curve that cannot be joined to those drawn so far."""
         other = next(iter(self.curves), None)
-        if other is None:
+        if other is None and not self.voxels:
             return
         if curve.kind is not self.kind:
             raise InputError(
                 f"{curve.kind.drawn_as.capitalize()} cannot be joined to {self.kind.drawn_as}. "
                 "Make it a structure of its own."
             )
-        if curve.kind is not Kind.REGION and other.axis is not plane.axis:
+        if curve.kind is not Kind.REGION and other and other.axis is not plane.axis:
             raise InputError(
                 f"The slices of a {self.kind} must be parallel. Draw them all in the same view."
             )
@@ -174,7 +181,7 @@ class Document:
         return replace(self, structures=kept).without_idle_cuts()
 
     def without_idle_cuts(self) -> "Document":
-        """Sheets stop cutting what is no longer a region with curves."""
+        """Sheets stop cutting what is no longer a region."""
         regions = {None, *(each.label for each in self.regions)}
         structures = {
             n: each if each.cuts in regions else replace(each, cuts=None)
@@ -196,7 +203,7 @@ class Document:
 
     @property
     def drawn(self) -> list[Structure]:
-        return [structure for structure in self.structures.values() if structure.keys]
+        return [structure for structure in self.structures.values() if not structure.is_empty]
 
     @property
     def drawing(self) -> dict[int, Drawing]:

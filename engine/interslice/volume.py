@@ -80,6 +80,11 @@ class Volume:
         return f"Volume(shape={self.shape}, dtype={self.voxels.dtype}, spacing={self.spacing})"
 
 
+def check_is_volume(image: object) -> None:
+    if not isinstance(image, Volume):
+        raise InputError("The image must be a Volume. Make one with Volume(array, spacing).")
+
+
 def _upright_grid(shape: tuple[int, ...], spacing: Sequence[float]) -> Grid:
     if np.shape(spacing) != (3,) or min(spacing) <= 0:
         raise InputError(f"The spacing must be three positive numbers, not {spacing}.")

@@ -2,11 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from numbers import Real
 from typing import Any
 
+from interslice.checks import check_choice, check_number
 from interslice.curves import Kind
-from interslice.errors import InputError
 from interslice_kernels.costs import Transition
 from interslice_kernels.runtime import MAX_RADIUS
 
@@ -34,11 +33,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.method is not None:
-            if self.method not in tuple(Method):
-                raise InputError(
-                    f"The method must be regions, paths or shape, not {self.method!r}."
-                )
-            object.__setattr__(self, "method", Method(self.method))
+            object.__setattr__(self, "method", check_choice("method", self.method, Method))
         for name, (low, high) in LIMITS.items():
             if (value := getattr(self, name)) is not None:
                 check_number(name, value, low, high, whole=name == "search_width")
@@ -57,11 +52,3 @@ class Settings:
         usual = _PATH_TRANSITION if method is Method.PATHS else _REGION_TRANSITION
         radius = int(self.search_width or usual.radius)
         return Transition(float(self.k_d or usual.k_d), float(self.k_g or usual.k_g), radius)
-
-
-def check_number(name: str, value: object, low: float, high: float, whole: bool = False) -> float:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high) or (whole and value % 1):  # type: ignore[operator]
-        kind = "whole number" if whole else "number"
-        raise InputError(f"{name} must be a {kind} from {low:,} to {high:,}, not {value!r:.40}.")
-    return float(value)  # type: ignore[arg-type]

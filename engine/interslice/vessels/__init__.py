@@ -1,0 +1,1 @@
+"""Finds vessels: a mixture for the intensities, an oriented prior, and ICM between them."""

@@ -1,0 +1,64 @@
+"""Boxes of voxels, as indices into a volume."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from interslice.masks import Bools
+
+Index = tuple[slice, ...]
+
+_TILE_VOXELS = 2_000_000
+_LEAST_TILE_SIDE = 48
+
+
+def whole(shape: Sequence[int]) -> Index:
+    return tuple(slice(0, count) for count in shape)
+
+
+def bounds(flags: Bools) -> Index | None:
+    """The box around what is true."""
+    rows = np.asarray(flags.any(axis=2))
+    sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]
+    return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in sides) if rows.any() else None
+
+
+def grown(box: Index, margin: int, shape: Sequence[int]) -> Index:
+    return tuple(
+        slice(max(side.start - margin, 0), min(side.stop + margin, count))
+        for side, count in zip(box, shape, strict=True)
+    )
+
+
+def moved(box: Index, by: Index, sign: int = 1) -> Index:
+    """`box`, which counts from the corner of `by`, counted from 0. A `sign` of -1 goes back."""
+    return tuple(
+        slice(side.start + sign * corner.start, side.stop + sign * corner.start)
+        for side, corner in zip(box, by, strict=True)
+    )
+
+
+class Tile(NamedTuple):
+    """`own` is the tile's share of a volume, and `outer` adds what its filters look at."""
+
+    own: Index
+    outer: Index
+
+    @property
+    def inner(self) -> Index:
+        """`own`, within `outer`."""
+        return moved(self.own, self.outer, -1)
+
+
+def tiles(shape: Sequence[int], reach: int) -> list[Tile]:
+    """Bundles of whole rows, which bound the memory that a device needs and the wait to cancel."""
+    longest = max(math.isqrt(_TILE_VOXELS // shape[2]), _LEAST_TILE_SIDE)
+    sides = []
+    for count in shape[:2]:
+        step = math.ceil(count / math.ceil(count / longest))
+        sides.append([slice(start, min(start + step, count)) for start in range(0, count, step)])
+    boxes = product(*sides, [slice(0, shape[2])])
+    return [Tile(box, grown(box, reach, shape)) for box in boxes]

@@ -1,0 +1,97 @@
+"""What is known of each voxel that could be vessel, from which any sensitivity's result follows."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.masks import Bools
+from interslice.vessels.boxes import Index, Tile
+from interslice.vessels.mixture import Mixture
+from interslice.vessels.options import Options, Tensor
+from interslice.vessels.region import Region
+from interslice_kernels import orientation
+from interslice_kernels.runtime import Floats, Planes, Runtime
+
+LEAST_PROOF = 3
+"""How many scores beyond noise show that a region holds something."""
+
+_Result = TypeVar("_Result")
+Steps = Generator[float, None, _Result]
+"""Long work that yields the share of it that is done."""
+
+
+class Candidates(NamedTuple):
+    """Voxels by ascending flat index in the region.
+
+    A score counts deviations of the noise above the background. A margin is over 1 inside a wall.
+    """
+
+    indices: NDArray[np.intp]
+    scores: Floats
+    margins: Floats
+    frames: Floats
+
+    @staticmethod
+    def of(
+        chosen: Bools, box: Index, region: Region, scores: Floats, margins: Floats, frames: Floats
+    ) -> "Candidates":
+        """From arrays over a `box` of the region. `frames` has the two channels first."""
+        at = np.nonzero(chosen)
+        points = [each + side.start for each, side in zip(at, box, strict=True)]
+        indices = np.ravel_multi_index(points, region.values.shape)
+        return Candidates(
+            indices, scores[at], margins[at], np.column_stack([each[at] for each in frames])
+        )
+
+    @staticmethod
+    def joined(parts: list["Candidates"]) -> "Candidates":
+        columns = [np.concatenate(each) for each in zip(*parts, strict=True)]
+        order = columns[0].argsort(kind="stable")
+        return Candidates(*(each[order] for each in columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The mixture is of values that are intensities when multiplied by `unit`, plus `zero`."""
+
+    box: Index
+    shape: tuple[int, ...]
+    size: int
+    zero: float
+    unit: float
+    options: Options
+    mixture: Mixture
+    candidates: Candidates
+    is_rim: Bools
+    has_signal: bool = False
+    """Whether the region is known to hold more than noise, even if no score shows it."""
+
+    @staticmethod
+    def of(
+        region: Region, options: Options, mixture: Mixture, parts: list[Candidates]
+    ) -> "Evidence":
+        candidates = Candidates.joined(parts)
+        frame = region.box, region.values.shape, int(np.count_nonzero(region.inside))
+        is_rim = region.is_rim(candidates.indices)
+        return Evidence(*frame, region.zero, region.unit, options, mixture, candidates, is_rim)
+
+
+def beyond_noise(count: int) -> float:
+    """A score that noise does not reach in `count` voxels, even if correlated and skewed."""
+    return math.sqrt(2 * math.log(count)) + 1.7
+
+
+def frames_of(runtime: Runtime, volume: Planes, tensor: Tensor) -> Planes:
+    is_gradient = tensor is Tensor.GRADIENT
+    tensors = orientation.gradient_tensor if is_gradient else orientation.quadrature_tensor
+    return orientation.frames_of(runtime, tensors(runtime, volume))
+
+
+def own_frames(runtime: Runtime, frames: Planes, tile: Tile) -> Floats:
+    """The two channels of the tile's own part."""
+    both = runtime.download(frames)
+    return both.reshape(2, -1, *both.shape[1:])[:, *tile.inner]

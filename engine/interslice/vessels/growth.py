@@ -1,0 +1,152 @@
+"""Grows the vessels by ICM, under the strongest prior that does not flood."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.masks import Bools
+from interslice.vessels.background import brightest
+from interslice.vessels.contrast import LEAST_MARGIN
+from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise
+from interslice.vessels.options import USUAL_SENSITIVITY, Preset
+from interslice.vessels.trees import tree_numbers
+from interslice_kernels.prior import Icm, Prior
+from interslice_kernels.runtime import Floats, Runtime
+
+_SCORES = np.linspace(-6, 30, 1441)
+# The prior's total weight over the greatest cost, up to which it does not flood.
+_SAFE = {Preset.DEFAULT: 1.8, Preset.PUBLISHED: 1.0}
+_STAGE, _MOST_STAGES = 1.05, 40
+# A stage floods if it adds this share of voxels, and they have under this share of the mean score.
+_FLOOD, _FAINT = 0.12, 0.25
+_VISIBLE = 1.002  # The growth that is worth showing.
+_MOST_OF_REGION = 0.35
+_DOUBT = 3  # Nats. Smoothed neighbours repeat each other's evidence.
+_MOST_GAIN = 1.3
+_LEAST_VOXELS, _LEAST_LARGEST = 10, 50
+_LEAST_MASS = 30  # Voxels at the threshold. None counts more than twice.
+_RIM_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """Voxels by ascending flat index in the scan. Only a final result has their `trees`."""
+
+    indices: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
+    trees: NDArray[np.intp] | None = None
+    reason: str = ""
+
+    @property
+    def tree_count(self) -> int:
+        return 0 if self.trees is None else int(self.trees.max(initial=-1)) + 1
+
+    @staticmethod
+    def nothing(reason: str) -> "Found":
+        return Found(trees=np.zeros(0, np.intp), reason=reason)
+
+
+class Growth:
+    """Keeps the evidence on the device, so that a change of sensitivity repeats only ICM."""
+
+    def __init__(self, runtime: Runtime, evidence: Evidence, scan_shape: tuple[int, ...]) -> None:
+        self._runtime, self.evidence, self._scan_shape = runtime, evidence, scan_shape
+        self._is_published = evidence.options.preset is Preset.PUBLISHED
+        self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DOUBT)
+        self._threshold = max(float(_SCORES[np.argmax(self._costs <= 0)]), 1)
+
+    def sweeps(self, sensitivity: float) -> Iterator[Found | None]:
+        """Yield the vessels as they grow. None is only a chance to stop; the last is final."""
+        is_member, shown = np.zeros(len(self.evidence.candidates.indices), bool), 0
+        for is_settled in self._grow(is_member, sensitivity) if len(is_member) else ():
+            if is_settled and (count := np.count_nonzero(is_member)) > _VISIBLE * shown:
+                shown = int(count)
+                yield Found(self._in_scan(np.flatnonzero(is_member)))
+            else:
+                yield None
+        yield self._cleaned(np.flatnonzero(is_member))
+
+    def _grow(self, is_member: Bools, sensitivity: float) -> Iterator[bool]:
+        """Yield after each sweep whether it is in `is_member`, or still on trial.
+
+        Growth is monotone, so a stage resumes from the last, and one that floods is just dropped.
+        """
+        scores = self.evidence.candidates.scores
+        first, *stronger = self._strengths()
+        self._icm.start(self._costs_at(sensitivity), first)
+        while len(joined := self._icm.sweep()):
+            is_member[joined] = True
+            yield True
+        for strength in stronger if is_member.any() else ():
+            self._icm.strengthen(strength)
+            room, faint = _FLOOD * np.count_nonzero(is_member), _FAINT * scores[is_member].mean()
+            added = np.zeros(0, np.intp)
+            while len(joined := self._icm.sweep()):
+                added = np.concatenate([added, joined])
+                if len(added) > room and scores[added].mean() < faint:
+                    return
+                yield False
+            is_member[added] = True
+            yield True
+
+    def _in_scan(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
+        evidence = self.evidence
+        points = np.unravel_index(evidence.candidates.indices[members], evidence.shape)
+        moved = [each + side.start for each, side in zip(points, evidence.box, strict=True)]
+        return np.asarray(np.ravel_multi_index(moved, self._scan_shape))
+
+    @cached_property
+    def _icm(self) -> Icm:
+        evidence, candidates = self.evidence, self.evidence.candidates
+        prior = evidence.options.prior
+        return Icm(self._runtime, evidence.shape, candidates.indices, candidates.frames, prior)
+
+    def _strengths(self) -> list[float]:
+        """From a safe one up to that asked for."""
+        options, total = self.evidence.options, self.evidence.options.prior.total
+        safe = _SAFE[options.preset] * max(self._costs[0], 1)
+        wanted = 1 if self._is_published else safe / Prior().total
+        if wanted * total <= safe * 1.001:
+            return [wanted]
+        stages = safe / total * _STAGE ** np.arange(_MOST_STAGES)
+        return [*stages[stages < wanted].tolist(), wanted][:_MOST_STAGES]
+
+    def _gain(self, sensitivity: float) -> float:
+        """What scores are multiplied by. At 0, only the brightest vessels start."""
+        least = min(self._threshold / (0.6 * max(self._top_score, 1)), 0.6)
+        logs = np.interp(sensitivity, (0, USUAL_SENSITIVITY, 1), np.log([least, 1, _MOST_GAIN]))
+        return math.exp(logs)
+
+    @cached_property
+    def _top_score(self) -> float:
+        return brightest(self.evidence.candidates.scores)
+
+    def _costs_at(self, sensitivity: float) -> Floats:
+        scores = self.evidence.candidates.scores * self._gain(sensitivity)
+        costs: Floats = np.interp(scores, _SCORES, self._costs).astype(np.float32)
+        least_margin = LEAST_MARGIN ** (sensitivity / USUAL_SENSITIVITY - 1)
+        costs[self.evidence.candidates.margins < least_margin] = np.inf
+        return costs
+
+    def _cleaned(self, members: NDArray[np.intp]) -> Found:
+        """Drops specks, and everything if no tree is beyond what noise could make."""
+        evidence = self.evidence
+        if len(members) > _MOST_OF_REGION * evidence.size:
+            return Found.nothing(
+                "Over a third of the region would be vessel. Give a range or a wider mask."
+            )
+        trees = tree_numbers(evidence.candidates.indices[members], evidence.shape)
+        scores, sizes = evidence.candidates.scores[members], np.bincount(trees)
+        has_mass = np.bincount(trees, np.clip(scores / self._threshold, 0, 2)) >= _LEAST_MASS
+        is_kept = (sizes >= _LEAST_VOXELS) & (has_mass | self._is_published)
+        is_kept &= np.bincount(trees, evidence.is_rim[members]) < _RIM_SHARE * sizes
+        beyond = scores > beyond_noise(evidence.size)
+        is_proof = (np.bincount(trees, beyond) >= LEAST_PROOF) | evidence.has_signal
+        if not (is_kept & is_proof & (sizes >= _LEAST_LARGEST)).any():
+            kind = "dark" if evidence.options.dark else "bright"
+            return Found.nothing(f"No {kind} structure stands out from the noise.")
+        stays = is_kept[trees]
+        return Found(self._in_scan(members[stays]), (is_kept.cumsum() - 1)[trees[stays]])

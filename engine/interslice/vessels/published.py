@@ -1,0 +1,53 @@
+"""The evidence of Wong and Chung's method: each voxel's own intensity, under one mixture."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from interslice.vessels.background import Background
+from interslice.vessels.blocks import halved
+from interslice.vessels.boxes import tiles
+from interslice.vessels.evidence import (
+    LEAST_PROOF,
+    Candidates,
+    Evidence,
+    Steps,
+    beyond_noise,
+    frames_of,
+    own_frames,
+)
+from interslice.vessels.mixture import Histogram, fit
+from interslice.vessels.options import Options
+from interslice.vessels.region import NoVesselsError, Region
+from interslice_kernels.orientation import REACH
+from interslice_kernels.runtime import Runtime
+
+
+def published_evidence(runtime: Runtime, region: Region, options: Options) -> Steps[Evidence]:
+    mixture = fit(Histogram.of(region.dithered(region.sample(region.values))), options.mixture)
+    mean, deviation = mixture.background
+    tissue = (Background(region).tissue - mean) / deviation
+    if mixture.costs(np.array([max(tissue, 0)]))[0] <= 0:
+        raise NoVesselsError(
+            "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
+        )
+    parts, every = [], tiles(region.values.shape, REACH)
+    for done, tile in enumerate(every):
+        yield done / len(every)
+        if region.allowed[tile.own].any():
+            values = np.where(region.inside[tile.outer], region.values[tile.outer], mean)
+            frames = frames_of(runtime, runtime.upload(values), options.tensor_used)
+            scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
+            arrays = scores, np.full_like(scores, np.inf), own_frames(runtime, frames, tile)
+            parts.append(Candidates.of(region.allowed[tile.own], tile.own, region, *arrays))
+    return replace(Evidence.of(region, options, mixture, parts), has_signal=_has_signal(region))
+
+
+def _has_signal(region: Region) -> bool:
+    """Under heavy noise no voxel stands out, but the mean of eight may."""
+    means = halved(region.values)[halved(region.inside) == 1]
+    if not means.size:
+        return False
+    low, middle, high = np.quantile(means, [0.16, 0.5, 0.84])
+    limit = middle + (high - low) / 2 * beyond_noise(region.values.size)
+    return bool(np.count_nonzero(means > limit) >= LEAST_PROOF)

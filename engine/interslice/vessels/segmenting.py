@@ -1,0 +1,126 @@
+"""Segments the vessels of a scan in one call."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interslice.checks import check_number
+from interslice.compute import runtime_for
+from interslice.errors import InputError
+from interslice.grid import Grid
+from interslice.hounsfield import VESSEL_RANGE
+from interslice.masks import Bools
+from interslice.mesh import Mesh
+from interslice.placement import placed
+from interslice.planes import masks_at
+from interslice.vessels.example import Voxel, range_like
+from interslice.vessels.growth import Found
+from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.region import NoVesselsError
+from interslice.vessels.search import assumes_ct, search
+from interslice.volume import Volume, check_is_volume
+from interslice_kernels.prior import Prior
+
+_PROGRESS_STEPS = 100
+_CT_NOTE = (
+    "This looks like a CT, so vessels were looked for from {} to {} HU, where some bone lies too. "
+    "A voxel in a vessel, a range or a mask says better what to look for."
+).format(*VESSEL_RANGE)
+
+
+class Vessels(Volume):
+    """1 in the vessels and 0 elsewhere. If there are none, `notes` says why."""
+
+    def __init__(self, found: Found, grid: Grid, notes: Sequence[str]) -> None:
+        voxels = np.zeros(grid.shape, np.uint8)
+        voxels.ravel()[found.indices] = 1
+        reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
+        super().__init__(voxels, grid=grid, notes=[*reasons, *notes])
+        self._indices = found.indices
+        self.trees = found.tree_count
+        self.millilitres = grid.millilitres(len(found.indices))
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        from interslice.mesh.surface import surface_of  # Importing `interslice` must not load VTK.
+
+        return surface_of(masks_at(self._indices, self.grid), self.grid)
+
+
+def segment_vessels(
+    volume: Volume,
+    *,
+    mask: Volume | ArrayLike | None = None,
+    intensity_range: Sequence[float] | None = None,
+    like: Sequence[int] | None = None,
+    sensitivity: float = USUAL_SENSITIVITY,
+    dark: bool = False,
+    preset: str = "default",
+    tensor: str | None = None,
+    mixture: str = "auto",
+    sigma_g: float = Prior.sigma_g,
+    sigma_h: float = Prior.sigma_h,
+    beta1: float = Prior.beta1,
+    beta2: float = Prior.beta2,
+    device: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Vessels:
+    """Find the vessels of `volume`, on its grid.
+
+    Only the voxels where `mask` is not 0 are looked at; it is a volume, placed by its affine, or
+    an array shaped like `volume.voxels`. Vessels lie within `intensity_range`, or are as bright as
+    the one at the voxel `like`, given as (i, j, k). `sensitivity` runs from 0 to 1. `progress` is
+    called with the steps done and their total.
+    """
+    check_is_volume(volume)
+    prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
+    options = Options.checked(preset, tensor, mixture, dark, intensity_range, **prior)
+    sensitivity, notes = check_number("sensitivity", sensitivity, 0, 1), []
+    inside = None if mask is None else mask_on(volume.grid, mask)
+    if like is not None:
+        if intensity_range is not None:
+            raise InputError("Give a range or a voxel to learn one from, not both.")
+        low, high = range_like(volume, _checked_voxel(like, volume.grid), options.dark)
+        options = replace(options, intensity_range=(low, high))
+        notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
+    if assumes_ct(volume, options, inside):
+        notes.append(_CT_NOTE)
+
+    def steps() -> Iterator[float | Found | None]:
+        try:
+            growth = yield from search(runtime_for(device), volume, options, inside, None)
+        except NoVesselsError as reason:
+            yield Found.nothing(str(reason))
+        else:
+            yield from growth.sweeps(sensitivity)
+
+    for step in steps():
+        if progress and isinstance(step, float | int):
+            progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
+    assert isinstance(step, Found)
+    if progress:
+        progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
+    return Vessels(step, volume.grid, notes)
+
+
+def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:
+    given = mask if isinstance(mask, Volume) else Volume(mask, grid=grid)
+    inside: Bools = placed(given, grid, "mask's voxels") != 0
+    if not inside.any():
+        raise InputError("The mask is empty: every voxel is 0.")
+    return inside
+
+
+def _checked_voxel(voxel: Any, grid: Grid) -> Voxel:
+    if not np.iterable(voxel) or len(given := list(voxel)) != 3:
+        raise InputError(f"A voxel is three whole numbers, i, j and k, not {voxel!r:.60}.")
+    i, j, k = (
+        int(check_number(f"The voxel's {name}", value, 0, count - 1, whole=True))
+        for name, value, count in zip("ijk", given, grid.shape[::-1], strict=True)
+    )
+    return i, j, k

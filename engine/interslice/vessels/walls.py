@@ -1,0 +1,77 @@
+"""Where a vessel ends, which depends on whether its profile is laminar or flat.
+
+Laminar flow fades to nothing at the wall. Contrast agent fills a vessel evenly, and the wall is
+then halfway down its blurred edge.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.vessels.region import Region
+from interslice_kernels.ridges import Wall
+from interslice_kernels.runtime import Floats
+
+# `least` is a share of the brightest vessels' contrast here.
+_LAMINAR, _FLAT = Wall(least=0.012, share=0, run=0.45), Wall(least=0.07, share=0.45, run=1)
+# At the scale of slow flow. A speed image's noise hides it near the wall, further down the slope.
+_WIDE_LAMINAR, _WIDE_SPEEDS, _WIDE_FLAT = (
+    Wall(0.001, 0, 1.1),
+    Wall(0.001, 0, 0.65),
+    Wall(0.1, 0.6, 1.5),
+)
+_PLATEAU_SHARES = 0.4, 0.55
+_BLURS = 1.15, 1.4
+_SAMPLES = 4000
+_PEAK_REACH = 4
+
+
+def flatness(region: Region, contrast: Floats, top: float) -> float:
+    """From 0 for laminar to 1 for flat, which shows as a plateau or as the scanner's blur."""
+    by_plateau = np.interp(_plateau_share(contrast, top), _PLATEAU_SHARES, (0, 1))
+    return float(max(by_plateau, np.interp(_noise_blur(region), _BLURS, (0, 1))))
+
+
+def fine_wall(flat: float, top: float) -> Wall:
+    return _between(_LAMINAR, _FLAT, flat, top)
+
+
+def wide_wall(flat: float, top: float, is_of_speeds: bool) -> Wall:
+    return _between(_WIDE_SPEEDS if is_of_speeds else _WIDE_LAMINAR, _WIDE_FLAT, flat, top)
+
+
+def _between(laminar: Wall, filled: Wall, flat: float, top: float) -> Wall:
+    least, share, run = (a + flat * (b - a) for a, b in zip(laminar, filled, strict=True))
+    return Wall(least * top, share, run)
+
+
+def _plateau_share(contrast: Floats, top: float) -> float:
+    """Of the brightest vessels' voxels above 40% of their peak, the share above 75%."""
+    points = np.unravel_index(_thinned(np.flatnonzero(contrast > 0.28 * top)), contrast.shape)
+    offsets = np.indices((2 * _PEAK_REACH + 1,) * 3).reshape(3, -1) - _PEAK_REACH
+    around = tuple(at[:, None] + by for at, by in zip(points, offsets, strict=True))
+    peaks = contrast.take(np.ravel_multi_index(around, contrast.shape, "clip")).max(axis=1)
+    heights = (contrast[points] / peaks)[peaks > 0.7 * top]
+    return float(np.mean(heights[heights > 0.4] > 0.75)) if (heights > 0.4).any() else 0
+
+
+def _noise_blur(region: Region) -> float:
+    """How much more voxels differ at two steps than at one. It is 1 in white noise."""
+    values, inside, ratios = region.values.ravel(), region.inside.ravel(), []
+    for step in np.array(region.values.strides) // values.itemsize:
+        at = region.sampled[region.sampled + 2 * step < len(values)]
+        at = at[inside[at + step] & inside[at + 2 * step] & (values[at] > 0)]
+        near, far = (np.abs(values[at + n * step] - values[at]) for n in (1, 2))
+        if near.any():
+            ratios.append(_capped_mean(far) / _capped_mean(near))
+    return float(np.median(ratios)) if ratios and not region.is_isolated else 1
+
+
+def _capped_mean(sizes: Floats) -> float:
+    """Edges do not sway it, and unlike a median it is not coarse on whole numbers."""
+    return float(
+        np.minimum(sizes, np.quantile(sizes[sizes > 0], 0.75) if sizes.any() else 0).mean()
+    )
+
+
+def _thinned(indices: NDArray[np.intp]) -> NDArray[np.intp]:
+    return indices[:: len(indices) // _SAMPLES + 1]
