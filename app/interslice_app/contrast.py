@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interslice.hounsfield import looks_like_ct
 from interslice.volume import Volume
 from interslice_resources.tables import CT_WINDOWS
 
@@ -11,19 +12,6 @@ from interslice_resources.tables import CT_WINDOWS
 class Window(NamedTuple):
     level: float
     width: float
-
-
-def looks_like_ct(volume: Volume) -> bool:
-    """Whether the values are Hounsfield units: a peak at soft tissue, and fat or air below it."""
-    values = volume.sample()
-
-    def share(low: float, high: float) -> float:
-        return float(np.mean((values > low) & (values <= high)))
-
-    soft, flanks = share(-130, 190), share(-450, -130) + share(190, 510)
-    return (
-        soft > 0.02 and soft > 2 * flanks and share(-np.inf, -50) > 0.02 and share(200, np.inf) > 0
-    )
 
 
 def automatic_window(volume: Volume) -> Window:

@@ -42,3 +42,6 @@ PLAIN_RENDERING = (
     (0.55, 0.68, 0.70, 0.74, 0.02),
     (1.00, 1.00, 0.98, 0.94, 0.10),
 )
+
+# The same, from the background of a maximum-intensity projection to its brightest.
+MIP_RENDERING = ((0.0, 0.6, 0.6, 0.6, 0.0), (1.0, 1.0, 1.0, 1.0, 0.9))

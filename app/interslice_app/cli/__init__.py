@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from interslice.errors import IntersliceError
+from interslice_app.cli.auto import auto
 from interslice_app.cli.common import say
 from interslice_app.cli.demo import demo
 from interslice_app.cli.doctor import doctor
@@ -17,6 +18,7 @@ from interslice_app.cli.window import open_window
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": open_window,
     "fill": fill,
+    "auto": auto,
     "demo": demo,
     "doctor": doctor,
 }

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from interslice.errors import OutputError
-from interslice.io import is_same_file
+from interslice.io import MESH_ENDINGS, VOLUME_ENDINGS, check_target, is_same_file
 
 DeviceOption = Annotated[
     str | None,
@@ -20,6 +20,17 @@ DeviceOption = Annotated[
         "--device",
         metavar="DEVICE",
         help="The OpenCL device: gpu, cpu, its number in 'interslice doctor', or part of its name.",
+    ),
+]
+ImageArgument = Annotated[
+    Path, typer.Argument(help="NIfTI, or DICOM as a folder, a zip or one file.")
+]
+OutputsOption = Annotated[
+    list[Path],
+    typer.Option(
+        "-o",
+        "--output",
+        help="Labels as .nii or .nii.gz, or meshes as .stl, .ply or .obj. May be repeated.",
     ),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
@@ -40,6 +51,12 @@ def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
         raise OutputError(f"{path}: That is an input. Choose another name for the output.")
     if not force:
         raise OutputError(f"{path}: It exists already. Add --force to replace it.")
+
+
+def check_outputs(outputs: Sequence[Path], force: bool, inputs: Sequence[Path]) -> None:
+    for path in outputs:
+        check_target(path, VOLUME_ENDINGS + MESH_ENDINGS)
+        guard_output(path, force, inputs)
 
 
 @contextmanager

@@ -11,22 +11,24 @@ from interslice import io
 from interslice.errors import concerning
 from interslice.grid import Axis
 from interslice.surfaces.settings import Method, Settings
-from interslice_app.cli.common import DeviceOption, ForceOption, guard_output, progress_bar, say
+from interslice_app.cli.common import (
+    DeviceOption,
+    ForceOption,
+    ImageArgument,
+    OutputsOption,
+    check_outputs,
+    guard_output,
+    progress_bar,
+    say,
+)
 
 
 def fill(
-    image: Annotated[Path, typer.Argument(help="NIfTI, or DICOM as a folder, a zip or one file.")],
+    image: ImageArgument,
     keys: Annotated[
         Path, typer.Argument(help="A label volume drawn on some slices only, or curves as .json.")
     ],
-    outputs: Annotated[
-        list[Path],
-        typer.Option(
-            "-o",
-            "--output",
-            help="Labels as .nii or .nii.gz, or meshes as .stl, .ply or .obj. May be repeated.",
-        ),
-    ],
+    outputs: OutputsOption,
     axis: Annotated[
         Axis | None,
         typer.Option(
@@ -58,7 +60,10 @@ def fill(
 ) -> None:
     """Fill each label of KEYS between its own key slices, and say where to draw next."""
     Settings(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
-    _check_names(outputs, report, force, (image, keys))
+    check_outputs(outputs, force, (image, keys))
+    if report:
+        io.check_target(report, io.JSON_ENDINGS)
+        guard_output(report, force, (image, keys))
     is_json = io.ending_of(keys) in io.JSON_ENDINGS
     with progress_bar("Filling") as progress:
         volume = interslice.load(image)
@@ -86,17 +91,6 @@ def fill(
     for path, notes in (image, volume.notes), (keys, key_notes + labels.notes):
         for note in notes:
             say(f"{path}: {note}")
-
-
-def _check_names(
-    outputs: list[Path], report: Path | None, force: bool, inputs: tuple[Path, ...]
-) -> None:
-    for path in outputs:
-        io.check_target(path, io.VOLUME_ENDINGS + io.MESH_ENDINGS)
-        guard_output(path, force, inputs)
-    if report:
-        io.check_target(report, io.JSON_ENDINGS)
-        guard_output(report, force, inputs)
 
 
 def _write(

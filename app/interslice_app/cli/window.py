@@ -24,7 +24,7 @@ def open_window(
 
 def show_window(device: str | None, image: Path | None = None, sample: bool = False) -> None:
     if not has_display():
-        raise IntersliceError("There is no display for the window. 'interslice fill' needs none.")
+        raise IntersliceError("There is no display for the window. 'fill' and 'auto' need none.")
     try:
         from interslice_app.widgets.application import run
     except ImportError as error:

@@ -20,6 +20,7 @@ from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
+from interslice_kernels.runtime import Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 
@@ -148,11 +149,15 @@ class Background:
         self._on_error(error)
 
     @cached_property
-    def _registration(self) -> Registration:
-        """For the compute thread only."""
+    def runtime(self) -> Runtime:
+        """For the compute thread only, like `_registration`."""
         runtime = runtime_for(self._device)
         self.device_name = runtime.name
-        return Registration(runtime, self._volume)
+        return runtime
+
+    @cached_property
+    def _registration(self) -> Registration:
+        return Registration(self.runtime, self._volume)
 
     def _fill(self, active: Structure, near: Plane) -> None:
         def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:

@@ -7,7 +7,7 @@ from interslice.curve_file import from_json, to_json
 from interslice.curves import Kind
 from interslice.errors import OutputError, concerning
 from interslice.grid import Grid
-from interslice.io import is_same_file, load_curves, path_for_label, save, save_text
+from interslice.io import MAX_JSON_BYTES, is_same_file, load_curves, path_for_label, save, save_text
 from interslice.labels import merge
 from interslice.mesh.choice import mesh_of
 from interslice.solids import Solid, Solids
@@ -19,7 +19,7 @@ Plan = Mapping[Path, Mapping[int, Solid]]
 def keys_of(document: Document) -> dict[int, Solid]:
     if any(each.kind is not Kind.REGION for each in document.drawn):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Save the curves.")
-    return {each.label: Solid(each.keys, {}) for each in document.drawn}
+    return {each.label: Solid(each.keys, {}) for each in document.drawn if each.keys}
 
 
 def file_per_structure(path: Path, solids: Mapping[int, Solid]) -> Plan:
@@ -39,7 +39,10 @@ def write_mesh(path: Path, document: Document, label: int, grid: Grid, source: P
 
 def write_curves(path: Path, document: Document, grid: Grid, source: Path | None) -> None:
     _spare(source, [path])
-    save_text(to_json(document, grid), path)
+    text = to_json(document, grid)
+    if len(text.encode("utf-8", "replace")) > MAX_JSON_BYTES:
+        raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
+    save_text(text, path)
 
 
 def read_curves(path: Path, grid: Grid) -> Document:

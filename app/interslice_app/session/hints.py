@@ -2,6 +2,7 @@
 
 from interslice.curves import Kind
 from interslice_app.session.state import Session
+from interslice_app.session.vessels import VesselSearch
 
 _HOW_TO_DRAW = {
     Kind.REGION: "drag around it, or click points along its edge",
@@ -18,7 +19,9 @@ def drawing_hint(session: Session, kind: Kind) -> str:
         return "Filling was stopped. Press Resume to finish it."
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
-    if not structure.keys:
+    if structure.voxels and not structure.keys and kind is Kind.REGION:
+        return "Draw to add to these vessels, or hold Ctrl and draw to erase. Ctrl+E exports."
+    if structure.is_empty:
         return f"Scroll to where the structure starts, then {how}."
     if kind is not structure.kind:
         return f"The selected structure is a {structure.kind}. Press Ctrl+N to start a {kind}."
@@ -41,3 +44,21 @@ def drawing_hint(session: Session, kind: Kind) -> str:
     if background.is_predicting and plane not in background.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
     return f"To extend the structure to this slice, {how}."
+
+
+def vessel_hint(search: VesselSearch, keeps: bool) -> str:
+    found = search.preview and search.preview.found
+    if search.wants_example:
+        return "Click inside a vessel to say what to look for, or pick a structure under Within."
+    if search.is_stopped:
+        return "The search was stopped. Press Resume, or Discard to go back to drawing."
+    if not found or found.trees is None:
+        return "Looking for vessels. Esc stops."
+    if found.reason:
+        return f"No vessels were found. {found.reason}"
+    click = (
+        "keep its tree, Ctrl+click to remove it"
+        if keeps
+        else "remove its tree, Ctrl+click to keep it"
+    )
+    return f"Click a vessel to {click}, or drag a box to search in. Enter accepts."

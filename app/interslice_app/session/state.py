@@ -8,13 +8,15 @@ from typing import Any
 
 from interslice.curves import Curve, Kind
 from interslice.grid import Axis
-from interslice.planes import Plane, cropped_union
+from interslice.hounsfield import is_ct_with_air, looks_like_ct
+from interslice.planes import Masks, Plane, cropped_union, without
 from interslice.structures import Document, Structure
 from interslice.surfaces.prediction import Prediction
 from interslice.volume import Volume
-from interslice_app.contrast import Window, automatic_window, looks_like_ct
-from interslice_app.session.background import Background
+from interslice_app.contrast import Window, automatic_window
+from interslice_app.session.background import Background, Progress
 from interslice_app.session.history import History
+from interslice_app.session.vessels import VesselSearch
 from interslice_resources.tables import STRUCTURE_COLOURS
 
 
@@ -24,6 +26,7 @@ class Scan:
     def __init__(self, volume: Volume, path: Path | None = None) -> None:
         self.volume, self.path = volume, path
         self.is_ct = looks_like_ct(volume)
+        self.shows_bone = is_ct_with_air(volume)
         self.window = automatic_window(volume)
 
 
@@ -40,9 +43,11 @@ class Session:
         self.scan, self.grid = scan, scan.volume.grid
         structure = structure or _new_structure(1)
         self.history = History(Document().with_structure(structure))
-        self.background = Background(scan.volume, device, self.history, on_error)
+        self._on_error = on_error
+        self.background = Background(scan.volume, device, self.history, self._fail)
         self.exported = self.document.drawing
         self.revision = 0
+        self.vessels: VesselSearch | None = None
         self.window: Window = scan.window
         self.shows_prediction = True
         self.axis = Axis.K
@@ -64,6 +69,21 @@ class Session:
         return self.document.structures[self._label]
 
     @property
+    def shown(self) -> list[Structure]:
+        """What has voxels on screen: the document's structures, and vessels not yet accepted."""
+        preview = self.vessels and self.vessels.preview
+        found = [each for each in preview.structures if each.voxels] if preview else []
+        return self.document.drawn + found
+
+    @property
+    def progress(self) -> Progress | None:
+        return (self.vessels and self.vessels.progress) or self.background.progress
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.vessels.is_stopped if self.vessels else self.background.is_stopped
+
+    @property
     def plane(self) -> Plane:
         """The slice in the view last used."""
         return self.plane_on(self.axis)
@@ -83,6 +103,8 @@ class Session:
 
     @property
     def has_unexported_work(self) -> bool:
+        if self.vessels and self.vessels.preview and self.vessels.preview.kept_trees:
+            return True
         return bool(self.document.drawn) and self.document.drawing != self.exported
 
     def touch(self) -> None:
@@ -95,6 +117,10 @@ class Session:
     def tick(self) -> None:
         if self.background.tick():
             self.touch()
+        if self.vessels:
+            if self.vessels.is_running and self.vessels.request.mask and self.background.is_stopped:
+                self.resume()  # A half-filled mask would hide vessels.
+            self.vessels.tick()
 
     def close(self) -> None:
         self.background.worker.close()
@@ -152,7 +178,7 @@ class Session:
         if is_blank:
             self.exported = document.drawing
         self._commit("open curves", document)
-        first = min(self.structure.keys)
+        first = min(self.structure.keys or self.structure.voxels)
         self.look_at(first.axis, {first.axis: first.slice})
 
     def delete_structure(self) -> None:
@@ -180,6 +206,48 @@ class Session:
         changed = replace(self.structure, **changes).with_gaps()
         if changed.drawing != self.structure.drawing:
             self._commit(action, self.document.with_structure(changed))
+
+    def erase(self, label: int, masks: Masks) -> bool:
+        """Remove some of a structure's accepted voxels. Returns whether there were any."""
+        structure = self.document.structures[label]
+        left = without(structure.voxels, masks, self.grid)
+        if left == structure.voxels:
+            return False
+        document = self.document.with_structure(replace(structure, voxels=left))
+        self._commit("erase", document.without_idle_cuts())
+        return True
+
+    def find_vessels(self) -> None:
+        """Where bone would outshine them, wait for a click on one."""
+        if not self.vessels:
+            colour = self._home_for_vessels().colour
+            self.vessels = VesselSearch(
+                self.scan.volume, self.background, self.history, colour, self.tell
+            )
+            if self.scan.shows_bone:
+                self.vessels.ask_for_example()
+        if self.vessels.is_stopped:
+            self.vessels.run()
+
+    def accept_vessels(self) -> None:
+        if self.vessels and (voxels := self.vessels.result):
+            structure = replace(self._home_for_vessels(), voxels=voxels)
+            self._label = structure.label
+            self.end_vessels()
+            self._commit("accept vessels", self.document.with_structure(structure))
+
+    def end_vessels(self) -> None:
+        if self.vessels:
+            self.vessels.stop()
+        self.vessels = None
+
+    def _home_for_vessels(self) -> Structure:
+        """The selected structure if nothing is drawn in it, or else a new one."""
+        home = (
+            self.structure if self.structure.is_empty else _new_structure(self.document.next_label)
+        )
+        is_unnamed = home.name == _new_structure(home.label).name
+        return replace(home, name="Vessels") if is_unnamed else home
 
     def take_outline(self) -> None:
         """Make a key of the filled or the predicted outline on this slice."""
@@ -213,12 +281,22 @@ class Session:
         self._travel(self.history.retract)
 
     def stop(self) -> None:
-        self.background.stop()
+        if self.vessels and self.vessels.is_running:
+            self.vessels.stop()
+        else:
+            self.background.stop()
         self.tell("")
 
     def resume(self) -> None:
+        if self.vessels and self.vessels.is_stopped:
+            self.vessels.run()
         self.background.precompute(self.plane)
         self._changed()
+
+    def _fail(self, error: Exception) -> None:
+        if self.vessels:
+            self.vessels.stop()
+        self._on_error(error)
 
     def _travel(self, move: Callable[[], None]) -> None:
         before = self.document.structures

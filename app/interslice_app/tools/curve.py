@@ -211,8 +211,12 @@ class CurveTool(Tool):
         if not new.area:
             self.session.tell("That curve encloses no voxel. Draw all the way round the structure.")
             return
+        if curve.hole and self.session.erase(label, {plane: new}):
+            if curves:
+                self.session.set_curves(label, plane, (*curves, curve), None)
+            return
         if curve.hole and not curves:
-            self.session.tell("Ctrl cuts a hole in a curve. Draw the outer curve here first.")
+            self.session.tell("Ctrl cuts a hole, and there is nothing there to cut it in.")
             return
         for n, mask in enumerate(old):
             if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:

@@ -9,8 +9,14 @@ _PIXELS_PER_WIDTH = 300
 _WIDTH_RANGE = 1000
 
 
+def _way_back(session: Session) -> str:
+    return "Press A to choose vessels again." if session.vessels else "Press 1 to draw again."
+
+
 class CrosshairTool(Tool):
-    hint = "Click to move the other views to a point. Press 1 to draw again."
+    @property
+    def hint(self) -> str:
+        return f"Click to move the other views to a point. {_way_back(self.session)}"
 
     def press(self, pointer: Pointer) -> None:
         axis = pointer.plane.axis
@@ -21,11 +27,15 @@ class CrosshairTool(Tool):
 
 
 class WindowTool(Tool):
-    hint = "Drag sideways for contrast, and up or down for brightness. Press 1 to draw again."
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._from, self._window = (0.0, 0.0), session.window
+
+    @property
+    def hint(self) -> str:
+        return (
+            f"Drag sideways for contrast, and up or down for brightness. {_way_back(self.session)}"
+        )
 
     def press(self, pointer: Pointer) -> None:
         self._from, self._window = pointer.screen, self.session.window

@@ -5,6 +5,7 @@ from interslice_app.session.state import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.curve import CurveTool
 from interslice_app.tools.navigation import CrosshairTool, WindowTool
+from interslice_app.tools.vessel import VesselTool
 
 
 class Toolbox:
@@ -13,6 +14,7 @@ class Toolbox:
         self.curve = CurveTool(session)
         self.crosshair = CrosshairTool(session)
         self.window = WindowTool(session)
+        self.vessel = VesselTool(session)
         self.current: Tool = self.curve
         self._followed: object = None
 
@@ -26,9 +28,11 @@ class Toolbox:
         self.curve.kind = kind
 
     def follow_selection(self) -> None:
-        """On selecting a structure, draw its kind of curve."""
+        """On selecting a structure, draw its kind of curve. After a search, go back to drawing."""
+        if self.current is self.vessel and not self._session.vessels:
+            self.current = self.curve
         structure = self._session.structure
-        selected = structure.label, structure.keys and structure.kind
+        selected = structure.label, None if structure.is_empty else structure.kind
         if selected != self._followed and not self.curve.draft:
             self._followed = selected
-            self.curve.kind = structure.kind if structure.keys else self.curve.kind
+            self.curve.kind = self.curve.kind if structure.is_empty else structure.kind

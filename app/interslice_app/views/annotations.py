@@ -54,6 +54,11 @@ class Annotator:
         for x, y in self._viewport.to_screen(points).tolist():
             self._painter.drawEllipse(QPointF(x, y), radius, radius)
 
+    def box(self, x: slice, y: slice, is_on_slice: bool) -> None:
+        corners = (x.start, y.start), (x.stop, y.start), (x.stop, y.stop), (x.start, y.stop)
+        style = Qt.PenStyle.SolidLine if is_on_slice else Qt.PenStyle.DotLine
+        self._line(np.array(corners) - 0.5, QPen(QColor(_PREDICTED), 1.3, style))
+
     def crosshair(self, point: tuple[int, int]) -> None:
         x, y = (np.floor(self._viewport.to_screen(point)) + 0.5).tolist()
         (width, height), gap = self._viewport.size, _CROSSHAIR_GAP

@@ -38,9 +38,9 @@ class Section:
 
 def sections(session: Session, plane: Plane) -> dict[int, Section]:
     found, document = {}, session.document
-    for each in document.drawn:
+    for each in session.shown:
         mask = SliceMask.of(section(session.background.masks(each), session.grid, plane))
-        is_drawn = plane in each.keys and document.is_plain(each)
+        is_drawn = plane in each.keys and document.is_plain(each) and not each.voxels
         is_line = plane in each.lines and each.is_bare
         if mask.area:
             found[each.label] = Section(each.colour, mask, not (is_drawn or is_line))
@@ -49,7 +49,7 @@ def sections(session: Session, plane: Plane) -> dict[int, Section]:
 
 def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
-    if not session.shows_prediction:
+    if not session.shows_prediction or session.vessels:
         return ()
     predictions = session.background.predictions
     if plane in predictions:

@@ -74,13 +74,17 @@ class SliceView(QWidget):
                 annotate.handles(np.array([point]), active.colour, emphasis=2)
             if tool.draft and tool.draft.plane == plane:
                 annotate.draft(tool.draft, structures[tool.draft.label].colour)
+            if box := self._tools.vessel.box:
+                depth = box[self.axis.dimension]
+                is_on_slice = depth.start <= plane.slice < depth.stop
+                annotate.box(box[x.dimension], box[y.dimension], is_on_slice)
             if session.grid.is_oriented:
                 annotate.letters(self.view.letters)
 
     def _update_frame(self) -> None:
         """Render only when something under the curves and crosshair has changed."""
         session, plane, ratio = self._session, self.plane, self.devicePixelRatioF()
-        work = session.document, session.background.solids, plane
+        work = session.shown, session.background.solids, plane
         if self._sections_show != work:
             self._sections, self._sections_show = layers.sections(session, plane), work
         predictions = layers.predictions_in(session, plane)

@@ -18,18 +18,24 @@ from PyQt6.QtWidgets import QWidget
 
 from interslice_app.jobs import Worker
 from interslice_app.session.state import Session
+from interslice_app.session.vessels import KEPT
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
-from interslice_app.views.volume_scene import Orbit, Shot, VolumeScene
+from interslice_app.views.volume_scene import Shot, VolumeScene
 
 _DEGREES_PER_PIXEL = 0.5
+_CLICK_PIXELS = 4
 _COARSE = 0.5
 
 
 class VolumeView(QWidget):
-    def __init__(self, session: Session, on_error: Callable[[Exception], object]) -> None:
+    def __init__(
+        self, session: Session, tools: Toolbox, on_error: Callable[[Exception], object]
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._tools = session, tools
         self.worker = Worker("3D view", on_error, on_exit=self._close_scene)
         self.orbit = Orbit()
         self.frame = QImage()
@@ -38,7 +44,8 @@ class VolumeView(QWidget):
         self._work: object = None
         self._subjects: list[Subject] = []
         self._asked_for: object = None
-        self.shows_volume, self.shows_paths = True, False
+        self.shows_volume, self.shows_paths, self.projects = True, False, False
+        self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
@@ -54,23 +61,28 @@ class VolumeView(QWidget):
             return
         scale = _COARSE if self._dragged_from is not None else self.devicePixelRatioF()
         size = round(self.width() * scale), round(self.height() * scale)
-        document, background = self._session.document, self._session.background
-        if self._work != (document, background.solids):
-            self._work = document, background.solids
-            self._subjects = [Subject.of(each, background.masks(each)) for each in document.drawn]
-        wanted = Shot(size, self.orbit, self.shows_volume, self.shows_paths), self._subjects
+        session, background, shown = self._session, self._session.background, self._session.shown
+        if self._work != (shown, background.solids):
+            self._work = shown, background.solids
+            self._subjects = [Subject.of(each, background.masks(each)) for each in shown]
+        # Vessels lie inside other structures, which would hide them.
+        front = KEPT if session.vessels else session.structure.label
+        veils = bool(session.vessels or session.structure.voxels)
+        shot = Shot(size, self.orbit, self.shows_volume, self.shows_paths, self.projects)
+        wanted = shot, self._subjects, [veils and each.label != front for each in shown]
         if wanted != self._asked_for:
             self._asked_for = wanted
             self.worker.call("frame", partial(self._render, *wanted), self._show)
 
-    def _render(self, shot: Shot, subjects: list[Subject]) -> QImage:
+    def _render(self, shot: Shot, subjects: list[Subject], veiled: list[bool]) -> QImage:
         """For the view's own thread only, like `_scene` and `_models`."""
         self._scene = self._scene or VolumeScene(self._session.scan)
         kept, self._models = self._models, []
         for subject in subjects:
             model = next((model for shown, model in kept if shown == subject), None)
             self._models.append((subject, model or subject.model(self._session.grid)))
-        return self._scene.render(shot, [model for _, model in self._models])
+        models = (model for _, model in self._models)
+        return self._scene.render(shot, dict(zip(models, veiled, strict=True)))
 
     def _close_scene(self) -> None:
         if self._scene:
@@ -106,13 +118,34 @@ class VolumeView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        self._dragged_from = event.position()
+        self._pressed_at = event.position()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        self._dragged_from = event.position()  # It may go on as a drag, but is no second click.
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        self._dragged_from = None
+        clicked, self._pressed_at, self._dragged_from = self._pressed_at, None, None
+        if event and clicked is not None and event.button() is Qt.MouseButton.LeftButton:
+            self._choose_tree(
+                clicked, bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            )
+
+    def _choose_tree(self, at: QPointF, reverses: bool) -> None:
+        search, grid = self._session.vessels, self._session.grid
+        if not (search and search.preview):
+            return
+        voxels = np.column_stack(np.unravel_index(search.preview.found.indices, grid.shape)[::-1])
+        camera = Camera(grid, self.orbit, (self.width(), self.height()))
+        if (hit := camera.pick(voxels.astype(float), (at.x(), at.y()))) is not None:
+            self._tools.vessel.click(tuple(voxels[hit].tolist()), reverses)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        if event is None or self._dragged_from is None:
+        assert event
+        pressed = self._pressed_at
+        if pressed is not None and (event.position() - pressed).manhattanLength() > _CLICK_PIXELS:
+            self._pressed_at, self._dragged_from = None, pressed
+        if self._dragged_from is None:
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
         orbit = self.orbit

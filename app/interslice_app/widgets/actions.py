@@ -48,7 +48,7 @@ _MENUS = {
             "Take outline",
             "check",
             "Return; Enter",
-            "Make a key of the filled or predicted outline, or finish a curve",
+            "Make a key of the filled or predicted outline, finish a curve, or accept vessels",
         ),
         "end": _Command(
             "Ends here", "ray-end", "E", "Mark the first slice that is clear of the structure"
@@ -77,6 +77,7 @@ _MENUS = {
         ),
         "sheet": _Command("Sheet", "wave", "4", "Draw open curves along a wall or a membrane"),
         "track": _Command("Track", "map-marker-path", "5", "Click points on a nerve or a vessel"),
+        "vessels": _Command("Vessels", "auto-fix", "A", "Find the vessels, with no drawing"),
     },
     "&View": {
         "next_slice": _Command("Next slice", "chevron-up", "Up; Right", "Next slice"),
@@ -94,6 +95,9 @@ _MENUS = {
         "fit": _Command("Fit all views", "fit-to-screen-outline", "F", "Reset zoom and pan"),
         "heat": _Command("Heat map", "fire", "H", "Show the cost field and its predicted outline"),
         "volume": _Command("Volume", "cube-outline", "V", "Show the scan in the 3D view"),
+        "mip": _Command(
+            "Maximum intensity", "brightness-6", "M", "Project the brightest voxels in the 3D view"
+        ),
         "paths": _Command(
             "Paths", "chart-timeline-variant", "P", "Show what the method Paths traced, in 3D"
         ),
@@ -102,12 +106,15 @@ _MENUS = {
 _TOOLBAR = (
     ("open", "open_folder", "export"),
     ("undo", "redo"),
-    ("region", "sheet", "track", "crosshair", "window"),
+    ("region", "sheet", "track", "vessels", "crosshair", "window"),
     ("confirm", "end", "suggestion", "delete"),
-    ("heat", "volume", "paths"),
+    ("heat", "volume", "mip", "paths"),
 )
-_SWITCHES = {"heat": True, "volume": True, "paths": False}
-_ICON_ONLY = ("open", "open_folder", "undo", "redo", "crosshair", "window", "delete", *_SWITCHES)
+_SWITCHES = {"heat": True, "volume": True, "mip": False, "paths": False}
+_ICON_ONLY = (
+    *("open", "open_folder", "undo", "redo", "crosshair", "window", "end", "delete"),
+    *_SWITCHES,
+)
 
 
 class Actions(dict[str, QAction]):

@@ -69,7 +69,10 @@ class MainWindow(QMainWindow):
         """Whether nothing is being read, computed or written."""
         if not self._open:
             return self._files.is_idle
-        workers = self._files, self.bench.session.background.worker
+        session = self.bench.session
+        if session.vessels and session.vessels.is_running:
+            return False
+        workers = self._files, session.background.worker
         return all(worker.is_idle for worker in workers) and not self._exporter.is_busy
 
     def open(self, path: Path) -> None:
@@ -120,7 +123,7 @@ class MainWindow(QMainWindow):
             "quit": self.close,
             "undo": lambda: self.bench.undo(),
             "redo": lambda: self.bench.redo(),
-            "confirm": lambda: self.bench.tools.curve.confirm(),
+            "confirm": lambda: self.bench.confirm(),
             "delete": lambda: self.bench.tools.curve.delete(),
             "cancel": self._cancel,
             "new_structure": lambda: self.bench.add_structure(),
@@ -128,6 +131,7 @@ class MainWindow(QMainWindow):
             "region": lambda: self.bench.tools.draw(Kind.REGION),
             "sheet": lambda: self.bench.tools.draw(Kind.SHEET),
             "track": lambda: self.bench.tools.draw(Kind.TRACK),
+            "vessels": lambda: self.bench.find_vessels(),
             "crosshair": lambda: self.bench.tools.choose(self.bench.tools.crosshair),
             "window": lambda: self.bench.tools.choose(self.bench.tools.window),
             "next_slice": lambda: self.bench.session.scroll(self.bench.session.axis, 1),
@@ -139,12 +143,14 @@ class MainWindow(QMainWindow):
             "fit": lambda: self.bench.panes.fit(),
             "heat": lambda: self.bench.session.show_prediction(self.commands["heat"].isChecked()),
             "volume": self._switch_3d,
+            "mip": self._switch_3d,
             "paths": self._switch_3d,
         }
 
     def _switch_3d(self) -> None:
         view = self.bench.panes.volume
         view.shows_volume = self.commands["volume"].isChecked()
+        view.projects = self.commands["mip"].isChecked()
         view.shows_paths = self.commands["paths"].isChecked()
 
     def _choose_scan(self, mode: QFileDialog.FileMode) -> None:
@@ -202,7 +208,7 @@ class MainWindow(QMainWindow):
         return self.bench.session.has_unexported_work or self._exporter.is_busy
 
     def _ask_to_discard(self, then: Callable[[], None]) -> None:
-        text = "Your latest curves are not saved, and not in an exported mask."
+        text = "Your latest work is not saved, and not in an exported mask."
         choices = {
             "Save curves…": lambda: self._export(Exporter.curves),
             "Export…": lambda: self._export(Exporter.mask),
@@ -211,17 +217,17 @@ class MainWindow(QMainWindow):
         dialogs.ask(self, "Unexported work", text, choices)
 
     def _export(self, start: Callable[[Exporter], None]) -> None:
-        self.bench.tools.curve.finish()
+        self.bench.finish()
         start(self._exporter)
 
     def _cancel(self) -> None:
-        if not (self._open and self.bench.tools.curve.cancel()):
+        if not (self._open and self.bench.cancel_gesture()):
             self._stop()
 
     def _stop(self) -> None:
         if self._files.is_running(_OPENING):
             self._files.cancel(_OPENING)
-        elif self._open and self.bench.session.background.progress:
+        elif self._open and self.bench.session.progress:
             self.bench.session.stop()
 
     def _tick(self) -> None:
@@ -243,22 +249,22 @@ class MainWindow(QMainWindow):
             self.status.display("Writing the file. You can go on working.", Progress("Exporting"))
         else:
             session = self.bench.session
-            hint, progress = (
-                session.notice or self.bench.tools.current.hint,
-                session.background.progress,
-            )
-            self.status.display(hint, progress, progress is not None, session.background.is_stopped)
+            hint, progress = session.notice or self.bench.tools.current.hint, session.progress
+            self.status.display(hint, progress, progress is not None, session.is_stopped)
 
     def _enable_commands(self) -> None:
         enabled = {name: bool(self._open) or name in _WITHOUT_SCAN for name in self.commands}
         if self._open:
             enabled |= self.bench.available()
             enabled["export"] &= not self._exporter.is_busy
-            enabled["export_keys"] = enabled["save_curves"] = enabled["export"]
-            enabled["export_mesh"] &= enabled["export"]
+            enabled["save_curves"] = enabled["export"]
+            for name in "export_keys", "export_mesh":
+                enabled[name] &= enabled["export"]
             self.commands[self.bench.tool_name].setChecked(True)
-            history = self.bench.session.history
-            for name, step in ("undo", history.undo_name), ("redo", history.redo_name):
+            confirm = "Take vessels" if self.bench.session.vessels else "Take outline"
+            self.commands["confirm"].setText(confirm)
+            self.commands["confirm"].setIconText(confirm)
+            for name, step in zip(("undo", "redo"), self.bench.step_names, strict=True):
                 self.commands[name].setText(f"{name.title()} {step or ''}".strip())
         for name, action in self.commands.items():
             action.setEnabled(enabled[name])

@@ -87,7 +87,7 @@ class PaneGrid(QWidget):
             view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
             for view in View
         }
-        self.volume = VolumeView(session, on_error)
+        self.volume = VolumeView(session, tools, on_error)
         self._panes = [*self.slices.values(), Pane("3D", self.volume, self.enlarge)]
         self._large: Pane | None = None
         self._grid = QGridLayout(self)

@@ -1,6 +1,5 @@
 """The list of structures, and the contrast controls."""
 
-import math
 from collections.abc import Callable
 
 from PyQt6.QtCore import QSignalBlocker, Qt
@@ -21,6 +20,7 @@ from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.widgets import theme
 from interslice_app.widgets.fill_panel import FillPanel
+from interslice_app.widgets.vessel_panel import VesselPanel
 from interslice_resources.tables import CT_WINDOWS
 
 _LABEL = Qt.ItemDataRole.UserRole
@@ -83,6 +83,8 @@ class Sidebar(QFrame):
         self.setFixedWidth(232)
         self.structures = StructureList(session, tools)
         self.fill = FillPanel(session, tools)
+        self.vessels = VesselPanel(session, tools)
+        self._drawing = QWidget()
         self.add_button = theme.icon_button(
             "plus", "New structure (Ctrl+N)", lambda: self._after_draft(session.add_structure)
         )
@@ -107,16 +109,19 @@ class Sidebar(QFrame):
         self._lay_out()
 
     def refresh(self) -> None:
+        is_searching = self._session.vessels is not None
+        self._drawing.setVisible(not is_searching)
+        self.vessels.setVisible(is_searching)
+        if is_searching:
+            self.vessels.refresh()
         self.structures.refresh()
         self.fill.refresh()
         window = self._session.window
         if self._windows.get(self.presets.currentText()) != window:
             known = list(self._windows.values())
             self.presets.setCurrentIndex(known.index(window) if window in known else -1)
-        digits = max(0, 2 - math.floor(math.log10(window.width)))
-        self._window_text.setText(
-            f"Level {window.level:.{digits}f}   Width {window.width:.{digits}f}"
-        )
+        level, width = (theme.number(each, window.width) for each in window)
+        self._window_text.setText(f"Level {level}   Width {width}")
         self._engine.setText(self._session.background.device_name or "Not started")
 
     def _after_draft(self, act: Callable[[], None]) -> None:
@@ -128,14 +133,21 @@ class Sidebar(QFrame):
         heading.addWidget(theme.label("STRUCTURES", "heading"), 1)
         heading.addWidget(self.add_button)
         heading.addWidget(self.delete_button)
+        drawing = QVBoxLayout(self._drawing)
+        drawing.setContentsMargins(0, 0, 0, 0)
+        drawing.addLayout(heading)
+        drawing.addWidget(self.structures, 1)
+        drawing.addSpacing(10)
+        drawing.addWidget(theme.label("FILL", "heading"))
+        drawing.addWidget(self.fill)
         column = QVBoxLayout(self)
-        column.addLayout(heading)
-        column.addWidget(self.structures, 1)
+        column.addWidget(self._drawing, 1)
+        column.addWidget(self.vessels, 1)
+        self.vessels.hide()
         grid = self._session.grid
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
         sections: dict[str, list[QWidget]] = {
-            "FILL": [self.fill],
             "CONTRAST": [self.presets, self._window_text],
             "SCAN": [theme.label(f"{size} voxels\n{spacing} mm", "quiet")],
             "ENGINE": [self._engine],

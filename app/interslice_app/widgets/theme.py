@@ -1,5 +1,6 @@
 """The dark look, and small widgets made in it."""
 
+import math
 from collections.abc import Callable
 
 import qtawesome
@@ -38,6 +39,15 @@ def label(text: str = "", style: str = "") -> QLabel:
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setObjectName(style)
     return made
+
+
+def decimals(span: float) -> int:
+    """Enough of them to show three digits of `span`."""
+    return max(0, 2 - math.floor(math.log10(span))) if span else 0
+
+
+def number(value: float, span: float) -> str:
+    return f"{value:.{decimals(span)}f}"
 
 
 def icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:

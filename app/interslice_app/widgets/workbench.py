@@ -11,6 +11,11 @@ from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets.panes import PaneGrid
 from interslice_app.widgets.sidebar import Sidebar
 
+_DRAWING = (
+    *("region", "sheet", "track", "new_structure", "end", "delete", "suggestion", "redo"),
+    *("open_curves", "export_keys"),
+)
+
 
 class Workbench(QWidget):
     def __init__(
@@ -44,23 +49,58 @@ class Workbench(QWidget):
         session, is_drafting = self.session, self.tools.curve.draft is not None
         # A shortcut would take Enter away from a name or a number that is being typed.
         is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
-        return {
+        drawn, search = session.document.drawn, session.vessels
+        can_export = is_drafting or bool(drawn)
+        enabled = {
             "confirm": not is_typing and (is_drafting or session.can_take_outline),
             "suggestion": bool(session.structure.filled),
             "end": bool(session.structure.keys),
             "delete": is_drafting or session.plane in session.structure.curves,
             "undo": is_drafting or session.history.undo_name is not None,
             "redo": session.history.redo_name is not None,
-            "export": is_drafting or bool(session.document.drawn),
-            "export_mesh": bool(session.structure.keys),
+            "export": can_export,
+            "export_keys": is_drafting or any(each.keys for each in drawn),
+            "export_mesh": not session.structure.is_empty,
         }
+        if search:
+            # An export takes in the vessels on screen, so it must wait for them.
+            is_ready = bool(search.result)
+            enabled |= dict.fromkeys(_DRAWING, False)
+            enabled |= dict.fromkeys(("export", "export_mesh"), is_ready)
+            enabled |= {"confirm": is_ready and not is_typing, "undo": bool(search.choices)}
+        return enabled
 
     @property
     def tool_name(self) -> str:
         tools = self.tools
-        return {tools.crosshair: "crosshair", tools.window: "window"}.get(
-            tools.current, tools.curve.kind
-        )
+        names = {tools.crosshair: "crosshair", tools.window: "window", tools.vessel: "vessels"}
+        return names.get(tools.current, tools.curve.kind)
+
+    @property
+    def step_names(self) -> tuple[str | None, str | None]:
+        """What undo and redo would act on."""
+        history, search = self.session.history, self.session.vessels
+        if search:
+            return "choice of tree" if search.choices else None, None
+        return history.undo_name, history.redo_name
+
+    def find_vessels(self) -> None:
+        self.tools.choose(self.tools.vessel)
+        self.session.find_vessels()
+
+    def confirm(self) -> None:
+        if self.session.vessels:
+            self.session.accept_vessels()
+        else:
+            self.tools.curve.confirm()
+
+    def cancel_gesture(self) -> bool:
+        return self.tools.curve.cancel() or self.tools.vessel.cancel()
+
+    def finish(self) -> None:
+        """Put into the document what is on screen but not yet there."""
+        self.tools.curve.finish()
+        self.session.accept_vessels()
 
     def toggle_end(self) -> None:
         self.tools.curve.finish()
@@ -71,7 +111,9 @@ class Workbench(QWidget):
         self.session.add_structures(document)
 
     def undo(self) -> None:
-        if not self.tools.curve.step_back():
+        if self.session.vessels:
+            self.session.vessels.take_back(1)
+        elif not self.tools.curve.step_back():
             self.session.undo()
 
     def redo(self) -> None:

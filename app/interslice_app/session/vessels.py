@@ -1,0 +1,210 @@
+"""A search for vessels, from the button to the structure that the user accepts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from interslice.errors import InputError
+from interslice.masks import Bools
+from interslice.planes import Masks, cropped_union, masks_at
+from interslice.solids import Solids
+from interslice.structures import Document, Structure
+from interslice.vessels.boxes import Index
+from interslice.vessels.choices import Choice, kept_trees, tree_near
+from interslice.vessels.example import Voxel, range_like
+from interslice.vessels.growth import Found, Growth
+from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.region import NoVesselsError
+from interslice.vessels.search import search
+from interslice.volume import Volume
+from interslice_app.session.background import Background, Progress
+from interslice_app.session.history import History
+
+KEPT, DROPPED = 0, -1
+"""The labels of the preview's two structures, which no document holds."""
+
+_JOB = "vessels"
+_PRIORITY = 2
+_DROPPED_COLOUR = "#8d99aa"
+_PERCENT = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that the slow half of a search depends on. `mask` is a structure's label."""
+
+    options: Options = Options()  # noqa: RUF009 (it is frozen)
+    mask: int | None = None
+    crop: Index | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """`is_kept` has a flag for each voxel found."""
+
+    found: Found
+    is_kept: Bools
+    kept_trees: int
+    structures: tuple[Structure, ...]
+
+
+class VesselSearch:
+    """Each change redoes only what depends on it: the search, the growth or the choice of trees."""
+
+    def __init__(
+        self,
+        volume: Volume,
+        background: Background,
+        history: History,
+        colour: str,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._volume, self._background, self._history = volume, background, history
+        self.colour, self._tell = colour, tell
+        self.request, self.sensitivity = Request(), USUAL_SENSITIVITY
+        self.choices: list[Choice] = []
+        self.wants_example = False
+        self.growth: Growth | None = None
+        self.preview: Preview | None = None
+        self._final: Found | None = None
+        self._is_due = False
+        self._progress = Progress("")
+
+    @property
+    def is_running(self) -> bool:
+        return self._is_due or self._background.worker.is_running(_JOB)
+
+    @property
+    def is_stopped(self) -> bool:
+        return not (self.is_running or self._final or self.wants_example)
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._progress if self.is_running and not self._is_due else None
+
+    @property
+    def result(self) -> Masks:
+        """The voxels to accept. There are none until the preview has caught up."""
+        if self.is_running or not self._final or not self.preview:
+            return {}
+        return self.preview.structures[0].voxels
+
+    def run(self) -> None:
+        self._background.worker.cancel(_JOB)
+        self._is_due, self.wants_example = True, False
+        self._tell("")
+
+    def tick(self) -> None:
+        """Start once a structure that is the mask has been filled."""
+        if self._is_due and not (self.request.mask and self._background.is_filling):
+            self._is_due = False
+            self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
+            state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
+            steps = self._steps(self._history.document, *state)
+            self._background.worker.submit(_JOB, steps, self._take, priority=_PRIORITY)
+
+    def stop(self) -> None:
+        """What has half grown goes, so that nothing on screen misleads."""
+        self._background.worker.cancel(_JOB)
+        self._is_due, self._final, self.preview = False, None, None
+        self._tell("")
+
+    def ask_for_example(self, wanted: bool = True) -> None:
+        self.wants_example = wanted
+        self._tell("")
+        if self.is_stopped:
+            self.run()
+
+    def change(self, **changes: Any) -> None:
+        """Start over, if these fields of the request differ."""
+        request = replace(self.request, **changes)
+        if request != self.request:
+            self.request, self.growth, self._final, self.preview = request, None, None, None
+            self.run()
+
+    def set_options(self, **changes: Any) -> None:
+        self.change(options=replace(self.request.options, **changes))
+
+    def set_sensitivity(self, sensitivity: float) -> None:
+        self.sensitivity, self._final = sensitivity, None
+        self.run()
+
+    def learn_from(self, voxel: Voxel) -> None:
+        """Look for what is as bright as this voxel, and keep its tree."""
+        try:
+            wanted = range_like(self._volume, voxel, self.request.options.dark)
+        except InputError as error:
+            self._tell(str(error))
+            return
+        self.choices = [Choice(voxel, keeps=True)]
+        self.set_options(intensity_range=wanted)
+        self.run()
+
+    def choose(self, voxel: Voxel, keeps: bool) -> None:
+        if not self._final:
+            return
+        if tree_near(self._final, voxel, self._volume.shape) is None:
+            self._tell("No vessel was found there. A higher sensitivity finds fainter ones.")
+            return
+        self.choices.append(Choice(voxel, keeps))
+        self.run()
+
+    def take_back(self, count: int) -> None:
+        del self.choices[-count:]
+        self.run()
+
+    def _take(self, step: float | Growth | Preview) -> None:
+        if isinstance(step, Growth):
+            self.growth, self._progress = step, Progress("Growing the vessels")
+        elif isinstance(step, Preview):
+            self.preview = step
+            self._final = None if step.found.trees is None else step.found
+        else:
+            self._progress = Progress("Finding vessels", round(step * _PERCENT), _PERCENT)
+
+    def _steps(
+        self,
+        document: Document,
+        request: Request,
+        growth: Growth | None,
+        found: Found | None,
+        sensitivity: float,
+        choices: tuple[Choice, ...],
+    ) -> Iterator[float | Growth | Preview | None]:
+        """For the compute thread only."""
+        is_first = growth is None
+        if not growth and not found:
+            mask = self._mask(document, request.mask) if request.mask else None
+            runtime = self._background.runtime
+            try:
+                growth = yield from search(
+                    runtime, self._volume, request.options, mask, request.crop
+                )
+            except NoVesselsError as reason:
+                found = Found.nothing(str(reason))
+            yield growth
+        for step in growth.sweeps(sensitivity) if growth and not found else ():
+            found = step
+            # Under the slider, growing from nothing each time would flicker.
+            yield self._previewed(step, ()) if is_first and step and step.trees is None else None
+        assert found
+        yield self._previewed(found, choices)
+
+    def _mask(self, document: Document, label: int) -> Bools:
+        grid = self._volume.grid
+        box, inside = cropped_union(Solids(grid).of(document)[label].masks)
+        mask = np.zeros(grid.shape, bool)
+        mask[box] = inside
+        return mask
+
+    def _previewed(self, found: Found, choices: tuple[Choice, ...]) -> Preview:
+        grid = self._volume.grid
+        trees = kept_trees(found, choices, grid.shape)
+        is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]
+        structures = (
+            Structure(KEPT, "", self.colour, voxels=masks_at(found.indices[is_kept], grid)),
+            Structure(DROPPED, "", _DROPPED_COLOUR, voxels=masks_at(found.indices[~is_kept], grid)),
+        )
+        return Preview(found, is_kept, int(trees.sum()), structures)

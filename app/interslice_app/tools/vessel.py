@@ -1,0 +1,95 @@
+"""The mouse during a search for vessels: a click chooses a tree, and a drag draws the crop box."""
+
+import math
+
+import numpy as np
+
+from interslice.grid import Axis
+from interslice.vessels.boxes import Index, whole
+from interslice.vessels.example import Voxel
+from interslice_app.session.hints import vessel_hint
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+
+_DRAG_PIXELS = 10
+_LEAST_BOX = 4  # Voxels.
+
+
+class VesselTool(Tool):
+    """A click `keeps` a tree or removes it, and with Ctrl does the other."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.keeps = True
+        self._start: Pointer | None = None
+        self._dragged: Index | None = None
+
+    @property
+    def hint(self) -> str:
+        if self._dragged:
+            return "Let go to search in this box. A drag in another view sets its depth."
+        return vessel_hint(self.session.vessels, self.keeps) if self.session.vessels else ""
+
+    @property
+    def box(self) -> Index | None:
+        """The crop box to show."""
+        return self._dragged or (
+            self.session.vessels.request.crop if self.session.vessels else None
+        )
+
+    def press(self, pointer: Pointer) -> None:
+        self._start, self._dragged = pointer, None
+
+    def double_click(self, pointer: Pointer) -> None:
+        """Its first click has done the work."""
+
+    def drag(self, pointer: Pointer) -> None:
+        start = self._start
+        if start and (self._dragged or math.dist(start.screen, pointer.screen) > _DRAG_PIXELS):
+            self._dragged = self._box_between(start, pointer)
+            self.session.touch()
+
+    def release(self, pointer: Pointer) -> None:
+        start, box, search = self._start, self._dragged, self.session.vessels
+        self.cancel()
+        if not (start and search):
+            return
+        if box is None:
+            i, j, k = np.round(start.plane.lifted(np.array(start.point))).astype(int).tolist()
+            self.click((i, j, k), start.subtract)
+        elif all(
+            side.stop - side.start >= min(_LEAST_BOX, count) for side, count in self._sides(box)
+        ):
+            search.change(crop=box)
+        else:
+            self.session.tell("That box is too small, or lies outside the scan.")
+
+    def click(self, voxel: Voxel, reverses: bool) -> None:
+        search, shape = self.session.vessels, self.session.grid.shape
+        if not search or not all(0 <= at < n for at, n in zip(voxel[::-1], shape, strict=True)):
+            return
+        if search.wants_example:
+            search.learn_from(voxel)
+        else:
+            search.choose(voxel, self.keeps != reverses)
+
+    def cancel(self) -> bool:
+        """Abandon the drag under way. Returns whether there was one."""
+        dragged, self._start, self._dragged = self._dragged, None, None
+        self.session.touch()
+        return dragged is not None
+
+    def _sides(self, box: Index) -> list[tuple[slice, int]]:
+        return list(zip(box, self.session.grid.shape, strict=True))
+
+    def _box_between(self, start: Pointer, end: Pointer) -> Index:
+        """The depth stays as it was."""
+        grid = self.session.grid
+        sides = list(self.box or whole(grid.shape))
+        axes: tuple[Axis, Axis] = start.plane.axis.in_plane
+        for axis, *ends in zip(axes, start.point, end.point, strict=True):
+            low, high = np.clip(
+                [math.ceil(min(ends)), math.floor(max(ends)) + 1], 0, grid.count(axis)
+            )
+            sides[axis.dimension] = slice(int(low), int(high))
+        return tuple(sides)
