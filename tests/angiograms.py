@@ -94,3 +94,17 @@ def head(seed=0, shape=(72, 96, 96), vessels=True):
     real, imaginary = np.random.default_rng(seed).normal(0, 7, (2, *shape))
     image = np.hypot(ndimage.gaussian_filter(tissue, 0.6) + flow + real, imaginary)
     return Angiogram(Volume(image.round().astype(np.int16)), flow > 0)
+
+
+def ct_with_bone(seed=0, shape=(40, 96, 96)):
+    """A body in air. Two vessels of 300 HU run beside a bone whose marrow is as bright.
+
+    Returns the scan and the mask of each vessel. The first is centred on x = 30, y = 40.
+    """
+    _, y, x = np.indices(shape)
+    first, second = np.hypot(x - 30, y - 40) < 4, np.hypot(x - 62, y - 34) < 3
+    bone, body = np.hypot(x - 48, y - 66), np.hypot(x - 48, y - 48)
+    parts = [first | second, bone < 5, bone < 9, body < 38, body < 42]
+    units = ndimage.gaussian_filter(np.select(parts, [300.0, 280, 1200, 40, -100], -1000), 0.6)
+    noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(0, 45, shape), 0.6)
+    return Volume((units + noise).round().astype(np.int16)), first, second

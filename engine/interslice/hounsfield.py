@@ -4,8 +4,7 @@ import numpy as np
 
 from interslice.volume import Volume
 
-VESSEL_RANGE = 130, 700
-"""Contrast agent in a vessel is brighter than soft tissue, and seldom as bright as dense bone."""
+_DENSE_BONE = 700
 
 
 def looks_like_ct(volume: Volume) -> bool:
@@ -21,8 +20,14 @@ def looks_like_ct(volume: Volume) -> bool:
     )
 
 
-def is_ct_with_air(volume: Volume) -> bool:
-    """Noise around 0 can look like soft tissue, but has no second peak where air would be."""
+def shows_bone(volume: Volume) -> bool:
+    """Whether it is a CT with dense bone in it.
+
+    Noise around 0 can look like soft tissue, and padding like air, so air must vary too.
+    """
     values = volume.sample()
-    air, between = (np.mean((values > low) & (values <= low + 400)) for low in (-1100, -650))
-    return looks_like_ct(volume) and bool(air > 0.005 and air > between)
+    _, counts = np.unique(values[(values > -1100) & (values <= -700)], return_counts=True)
+    air = (counts.sum() - counts.max(initial=0)) / values.size
+    between = np.mean((values > -650) & (values <= -250))
+    has_bone = np.mean(values > _DENSE_BONE) > 2e-4
+    return looks_like_ct(volume) and bool(has_bone and air > max(0.003, between / 2))

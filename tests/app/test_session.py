@@ -14,7 +14,8 @@ from interslice.structures import Document, Structure
 from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
 from interslice_app.session.history import History
-from interslice_app.session.state import Scan, Session
+from interslice_app.session.scan import Scan
+from interslice_app.session.state import Session
 from phantoms import BentTube, circle, texture
 
 TUBE = BentTube()

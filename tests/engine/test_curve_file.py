@@ -120,7 +120,7 @@ def points(*rows, **fields):
         ({"structures": 2 * curve_file(*TRACK, label=2)["structures"]}, "Structure 2: Label 2 is"),
         ({"structures": []}, "from 1 to 1000 structures"),
         ({"structures": "all"}, "must be a list"),
-        ({"version": 2, "layers": []}, "newer Interslice"),
+        ({"version": 3, "layers": []}, "newer Interslice"),
         (curve_file(*TRACK) | {"affine": np.zeros((4, 4))}, "invertible"),
         (curve_file(*SHEET) | {"affine": GRID.affine + np.eye(4, k=1)[::-1]}, "not lie on one"),
     ],

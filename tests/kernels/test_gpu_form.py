@@ -3,6 +3,7 @@ import sys
 
 EVERY_KERNEL = """
 import numpy as np
+from interslice_kernels import filters, orientation, prior, ridges
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.paths import PathStep
@@ -18,6 +19,17 @@ for radius in (1, 3):
     sweeps.advance(images, 40 * flows)
 step = PathStep(runtime, Transition(1, 1, 2), images[0], images, 40 * flows, spread=1)
 step.arrive(60 * images[:, :5] - 10)
+
+volume = runtime.upload(images[0, :15, :7].reshape(3, 5, 7))
+orientation.quadrature_tensor(runtime, volume)
+frames = orientation.frames_of(runtime, orientation.gradient_tensor(runtime, volume))
+smooth = prior.smooth_along(runtime, volume, frames, prior.Prior(), 5, 1)
+ridges.ridge_cores(runtime, volume, smooth, volume, smooth)
+ridges.wall_margin(runtime, volume, filters.dilate(runtime, smooth, 2), ridges.Wall(1, 1, 1))
+pairs = runtime.download(frames).reshape(2, -1).T
+icm = prior.Icm(runtime, (3, 5, 7), np.arange(105), pairs, prior.Prior())
+icm.start(3 * images.ravel()[:105] - 0.5, 1)
+assert len(icm.sweep()) and len(icm.sweep())
 print(runtime.lanes, "lane")
 """
 

@@ -11,21 +11,11 @@ from interslice_kernels import filters
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.paths import PathStep
-from interslice_kernels.probe import opencl_devices
-from interslice_kernels.runtime import Runtime
 from phantoms import texture
 from reference import twins
 
 # Narrower than a vector, exactly whole vectors, and one pixel more.
 sizes = pytest.mark.parametrize("shape", [(1, 1), (5, 3), (17, 32), (19, 49)], ids=str)
-
-
-@pytest.fixture(scope="module", params=[1, 4, 8, 16], ids="{}-lanes".format)
-def form(request, runtime):
-    if request.param > runtime.lanes:
-        pytest.skip("wider than this device's vectors")
-    device = next(each for each in opencl_devices() if each.name.strip() == runtime.name)
-    return Runtime(device, request.param)
 
 
 def noise(*shape, seed=0):

@@ -3,31 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from interslice.curves import Curve, Kind
 from interslice.grid import Axis
-from interslice.hounsfield import is_ct_with_air, looks_like_ct
 from interslice.planes import Masks, Plane, cropped_union, without
 from interslice.structures import Document, Structure
 from interslice.surfaces.prediction import Prediction
-from interslice.volume import Volume
-from interslice_app.contrast import Window, automatic_window
+from interslice_app.contrast import Window
 from interslice_app.session.background import Background, Progress
 from interslice_app.session.history import History
+from interslice_app.session.scan import Scan
 from interslice_app.session.vessels import VesselSearch
 from interslice_resources.tables import STRUCTURE_COLOURS
-
-
-class Scan:
-    """A volume and what is slow to learn about it, to be made off the GUI thread."""
-
-    def __init__(self, volume: Volume, path: Path | None = None) -> None:
-        self.volume, self.path = volume, path
-        self.is_ct = looks_like_ct(volume)
-        self.shows_bone = is_ct_with_air(volume)
-        self.window = automatic_window(volume)
 
 
 class Session:
@@ -218,14 +206,9 @@ class Session:
         return True
 
     def find_vessels(self) -> None:
-        """Where bone would outshine them, wait for a click on one."""
         if not self.vessels:
             colour = self._home_for_vessels().colour
-            self.vessels = VesselSearch(
-                self.scan.volume, self.background, self.history, colour, self.tell
-            )
-            if self.scan.shows_bone:
-                self.vessels.ask_for_example()
+            self.vessels = VesselSearch(self.scan, self.background, self.history, colour, self.tell)
         if self.vessels.is_stopped:
             self.vessels.run()
 

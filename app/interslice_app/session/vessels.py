@@ -18,9 +18,9 @@ from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
-from interslice.volume import Volume
 from interslice_app.session.background import Background, Progress
 from interslice_app.session.history import History
+from interslice_app.session.scan import Scan
 
 KEPT, DROPPED = 0, -1
 """The labels of the preview's two structures, which no document holds."""
@@ -55,13 +55,14 @@ class VesselSearch:
 
     def __init__(
         self,
-        volume: Volume,
+        scan: Scan,
         background: Background,
         history: History,
         colour: str,
         tell: Callable[[str], None],
     ) -> None:
-        self._volume, self._background, self._history = volume, background, history
+        self._volume, self._background, self._history = scan.volume, background, history
+        self._shows_bone = scan.shows_bone
         self.colour, self._tell = colour, tell
         self.request, self.sensitivity = Request(), USUAL_SENSITIVITY
         self.choices: list[Choice] = []
@@ -92,8 +93,12 @@ class VesselSearch:
         return self.preview.structures[0].voxels
 
     def run(self) -> None:
+        """Where bone would outshine the vessels, wait for a click on one instead."""
         self._background.worker.cancel(_JOB)
-        self._is_due, self.wants_example = True, False
+        request = self.request
+        is_guided = request.mask or request.crop or request.options.names_its_vessels
+        self.wants_example = self._shows_bone and not is_guided
+        self._is_due = not self.wants_example
         self._tell("")
 
     def tick(self) -> None:

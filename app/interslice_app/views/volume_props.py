@@ -13,7 +13,7 @@ from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
 from interslice.mesh.image import image_data
 from interslice.volume import Volume
-from interslice_app.session.state import Scan
+from interslice_app.session.scan import Scan
 from interslice_app.views.canvas import vtk_matrix
 from interslice_resources.tables import CT_RENDERING, MIP_RENDERING, PLAIN_RENDERING
 
@@ -37,7 +37,7 @@ def projection_prop(volume: Volume) -> vtkVolume:
     for axis, step in enumerate(_steps(volume)):
         voxels = brightest.reduceat(voxels, range(0, voxels.shape[axis], step), axis)
     voxels = voxels.astype(np.float32) * (-1 if volume.inverted else 1)
-    low, high = np.quantile(voxels.max(axis=0), [0.2, 0.999])
+    low, high = np.quantile(voxels.max(axis=0), [0.2, 0.99])
     return _prop(volume, (voxels - low) / ((high - low) or 1), MIP_RENDERING, projects=True)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PyQt6.QtGui import QImage
 from vtkmodules.vtkRenderingCore import vtkActor, vtkVolume
 
-from interslice_app.session.state import Scan
+from interslice_app.session.scan import Scan
 from interslice_app.views.actors import lines_actor, surface_actor
 from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.canvas import Canvas

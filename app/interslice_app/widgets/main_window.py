@@ -14,7 +14,8 @@ from interslice_app.jobs import Worker
 from interslice_app.sample import make_sample
 from interslice_app.session.background import Progress
 from interslice_app.session.export import read_curves
-from interslice_app.session.state import Scan, Session
+from interslice_app.session.scan import Scan
+from interslice_app.session.state import Session
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.actions import Actions

@@ -56,9 +56,16 @@ class Tile(NamedTuple):
 def tiles(shape: Sequence[int], reach: int) -> list[Tile]:
     """Bundles of whole rows, which bound the memory that a device needs and the wait to cancel."""
     longest = max(math.isqrt(_TILE_VOXELS // shape[2]), _LEAST_TILE_SIDE)
-    sides = []
-    for count in shape[:2]:
-        step = math.ceil(count / math.ceil(count / longest))
-        sides.append([slice(start, min(start + step, count)) for start in range(0, count, step)])
-    boxes = product(*sides, [slice(0, shape[2])])
-    return [Tile(box, grown(box, reach, shape)) for box in boxes]
+    spans = [_spans(count, longest, reach) for count in shape[:2]]
+    row = slice(0, shape[2])
+    return [Tile((z[0], y[0], row), (z[1], y[1], row)) for z, y in product(*spans)]
+
+
+def _spans(count: int, longest: int, reach: int) -> list[tuple[slice, slice]]:
+    """Own and outer spans. The outer are all as long, so that one tile's memory suits the next."""
+    step = math.ceil(count / math.ceil(count / longest))
+    size, spans = min(step + 2 * reach, count), []
+    for start in range(0, count, step):
+        outer = min(max(start - reach, 0), count - size)
+        spans.append((slice(start, min(start + step, count)), slice(outer, outer + size)))
+    return spans

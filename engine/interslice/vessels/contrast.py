@@ -6,7 +6,7 @@ from interslice.vessels.background import BLOCK, Background, brightest
 from interslice.vessels.blocks import enlarged
 from interslice.vessels.boxes import Index, Tile, tiles
 from interslice.vessels.evidence import Candidates, Evidence, Steps, frames_of, own_frames
-from interslice.vessels.mixture import Histogram, Mixture, fit
+from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
 from interslice.vessels.morphology import dilated
 from interslice.vessels.options import MixtureKind, Options
 from interslice.vessels.region import NoVesselsError, Region
@@ -24,6 +24,7 @@ _RIDGE_SIGMA, _RIDGE_RADIUS, _CORE_REACH = 1.3, 3, 2
 # In deviations of the noise.
 _LEAST_SCORE, _CORE_SCORE, _BRIGHT_SCORE, _DARK_OUTLIER = 1.2, 3.7, 18, 5
 _LEAST_NOISE = 1 / 300  # Of the brightest vessels' contrast.
+_CUT_OFF = 0.02
 _THIN_SLAB = 12
 _FIRST_PASS = 0.6  # Its share of the time.
 
@@ -54,14 +55,17 @@ class _Analysis:
         self._noise = background.noise_of(self._smooth, 1, _LEAST_NOISE * self._top)
         yield _FIRST_PASS
         mixture, flat = self._mixture(), flatness(region, self._smooth, self._top)
+        # A range that starts above the background has cut off the foot of every wall already.
+        is_cut = self._options.intensity_range and background.typical_level < _CUT_OFF
         slow = None
         if not region.is_isolated:
             wide = wide_wall(flat, self._top, mixture.is_of_speeds)
             slow = slow_flow(self._runtime, self._faint(), background, wide)
-        parts, wall = [], fine_wall(flat, self._top)
+        parts, wall = [], fine_wall(0 if is_cut else flat, self._top)
         for done, tile in enumerate(self._tiles):
             yield _FIRST_PASS + (1 - _FIRST_PASS) * done / count
-            parts.append(self._candidates(tile, wall, slow))
+            if region.allowed[tile.own].any():
+                parts.append(self._candidates(tile, wall, slow))
         return Evidence.of(region, self._options, mixture, parts)
 
     def _smooth_along_vessels(self, tile: Tile) -> None:
@@ -84,10 +88,9 @@ class _Analysis:
         low, middle = np.quantile(even, [0.16, 0.5])
         # Fat and air at the edge of a mask are neither background nor vessel.
         even = even[even >= middle - _DARK_OUTLIER * (middle - low)]
+        even = even[even <= max(1 - background.typical_level, middle)]
         histogram = Histogram.of(background.typical_level + even)
-        mixture = fit(histogram, kind)
-        if kind is MixtureKind.AUTO and not mixture.is_of_speeds:
-            mixture = fit(histogram, MixtureKind.GU)  # Once evened, tissues are all one.
+        mixture = fit_one_tissue(histogram) if kind is MixtureKind.AUTO else fit(histogram, kind)
         # Noise hides vessels from the histogram that smoothing brings out.
         stands_out = region.sample(self._smooth) > _CORE_SCORE * noise
         return mixture.with_vessels(float(stands_out.mean()))

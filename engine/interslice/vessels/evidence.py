@@ -61,6 +61,7 @@ class Evidence:
     box: Index
     shape: tuple[int, ...]
     size: int
+    is_isolated: bool
     zero: float
     unit: float
     options: Options
@@ -69,13 +70,16 @@ class Evidence:
     is_rim: Bools
     has_signal: bool = False
     """Whether the region is known to hold more than noise, even if no score shows it."""
+    is_textured: bool = False
+    """Whether scores rise and fall with tissue, into which the prior would seep by degrees."""
 
     @staticmethod
     def of(
         region: Region, options: Options, mixture: Mixture, parts: list[Candidates]
     ) -> "Evidence":
         candidates = Candidates.joined(parts)
-        frame = region.box, region.values.shape, int(np.count_nonzero(region.inside))
+        size = int(np.count_nonzero(region.inside))
+        frame = region.box, region.values.shape, size, region.is_isolated
         is_rim = region.is_rim(candidates.indices)
         return Evidence(*frame, region.zero, region.unit, options, mixture, candidates, is_rim)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from interslice.errors import InputError
-from interslice.hounsfield import VESSEL_RANGE, looks_like_ct
+from interslice.hounsfield import shows_bone
 from interslice.vessels.boxes import grown
 from interslice.volume import Volume
 
@@ -16,6 +16,7 @@ Voxel = tuple[int, int, int]
 _AROUND_MM, _AROUND_VOXELS = 30, (10, 40)
 _BELOW, _ABOVE = 0.5, 1.5  # In shares of its contrast.
 _DISTINCT = 3  # Deviations of the noise.
+_LUNG, _SOFT_TISSUE = -400, 50  # Hounsfield units.
 _LEAST_SURROUNDING = 0.2
 
 
@@ -29,8 +30,9 @@ def range_like(volume: Volume, voxel: Voxel, dark: bool) -> tuple[float, float]:
     # A click is seldom on the very axis, where a thin vessel is brightest.
     level = np.quantile(around[grown(at, 1, around.shape)], 0.75)
     noise = max(np.median(np.abs(np.diff(around, axis=axis, append=0))) for axis in (1, 2))
-    if not dark and level > VESSEL_RANGE[0] and looks_like_ct(volume):
-        around = np.maximum(around, 0)  # Air and fat would make soft tissue look like a vessel.
+    is_in_lung = np.median(around) < _LUNG and level < 2 * _SOFT_TISSUE
+    if not dark and not is_in_lung and shows_bone(volume):
+        around = np.maximum(around, _SOFT_TISSUE)  # Beside air or fat, muscle is bright too.
     darker = around[around < level - _DISTINCT * noise]
     if darker.size < _LEAST_SURROUNDING * around.size:
         raise InputError(

@@ -1,7 +1,7 @@
 """Grows the vessels by ICM, under the strongest prior that does not flood."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,9 +20,9 @@ from interslice_kernels.runtime import Floats, Runtime
 _SCORES = np.linspace(-6, 30, 1441)
 # The prior's total weight over the greatest cost, up to which it does not flood.
 _SAFE = {Preset.DEFAULT: 1.8, Preset.PUBLISHED: 1.0}
-_STAGE, _MOST_STAGES = 1.05, 40
-# A stage floods if it adds this share of voxels, and they have under this share of the mean score.
-_FLOOD, _FAINT = 0.12, 0.25
+_STAGES, _MOST_OVER_SAFE = (0.06, 0.03, 0.015), 4
+# A flood grows faster than the prior by this factor, in voxels with this share of the mean score.
+_FLOOD, _FAINT = 2.7, 0.25
 _VISIBLE = 1.002  # The growth that is worth showing.
 _MOST_OF_REGION = 0.35
 _DOUBT = 3  # Nats. Smoothed neighbours repeat each other's evidence.
@@ -72,25 +72,38 @@ class Growth:
     def _grow(self, is_member: Bools, sensitivity: float) -> Iterator[bool]:
         """Yield after each sweep whether it is in `is_member`, or still on trial.
 
-        Growth is monotone, so a stage resumes from the last, and one that floods is just dropped.
+        Growth is monotone, so a stronger prior resumes from a weaker one's result. A stage that
+        floods is dropped, and the limit is approached again in smaller ones.
         """
-        scores = self.evidence.candidates.scores
-        first, *stronger = self._strengths()
-        self._icm.start(self._costs_at(sensitivity), first)
+        costs, (strength, wanted) = self._costs_at(sensitivity), self._strengths()
+        self._icm.start(costs, strength)
         while len(joined := self._icm.sweep()):
             is_member[joined] = True
             yield True
-        for strength in stronger if is_member.any() else ():
-            self._icm.strengthen(strength)
-            room, faint = _FLOOD * np.count_nonzero(is_member), _FAINT * scores[is_member].mean()
-            added = np.zeros(0, np.intp)
-            while len(joined := self._icm.sweep()):
-                added = np.concatenate([added, joined])
-                if len(added) > room and scores[added].mean() < faint:
-                    return
-                yield False
-            is_member[added] = True
-            yield True
+        for step in _STAGES if is_member.any() else ():
+            while strength < wanted:
+                trial = min(strength * (1 + step), wanted)
+                if (yield from self._floods(is_member, trial, _FLOOD * step)):
+                    self._icm.start(np.where(is_member, -np.inf, costs), strength)
+                    self._icm.sweep()
+                    break
+                strength = trial
+                yield True
+
+    def _floods(
+        self, is_member: Bools, strength: float, share: float
+    ) -> Generator[bool, None, bool]:
+        """Add what `strength` grows, unless that is over a `share` more and mostly background."""
+        scores, added = self.evidence.candidates.scores, np.zeros(0, np.intp)
+        members = scores[is_member]
+        self._icm.strengthen(strength)
+        while len(joined := self._icm.sweep()):
+            added = np.concatenate([added, joined])
+            if len(added) > share * len(members) and scores[added].mean() < _FAINT * members.mean():
+                return True
+            yield False
+        is_member[added] = True
+        return False
 
     def _in_scan(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
         evidence = self.evidence
@@ -104,19 +117,19 @@ class Growth:
         prior = evidence.options.prior
         return Icm(self._runtime, evidence.shape, candidates.indices, candidates.frames, prior)
 
-    def _strengths(self) -> list[float]:
-        """From a safe one up to that asked for."""
+    def _strengths(self) -> tuple[float, float]:
+        """What multiplies the prior at the start, where it is safe, and at the most."""
         options, total = self.evidence.options, self.evidence.options.prior.total
         safe = _SAFE[options.preset] * max(self._costs[0], 1)
         wanted = 1 if self._is_published else safe / Prior().total
         if wanted * total <= safe * 1.001:
-            return [wanted]
-        stages = safe / total * _STAGE ** np.arange(_MOST_STAGES)
-        return [*stages[stages < wanted].tolist(), wanted][:_MOST_STAGES]
+            return wanted, wanted
+        most = 1 if self.evidence.is_textured else _MOST_OVER_SAFE
+        return safe / total, min(wanted, most * safe / total)
 
     def _gain(self, sensitivity: float) -> float:
         """What scores are multiplied by. At 0, only the brightest vessels start."""
-        least = min(self._threshold / (0.6 * max(self._top_score, 1)), 0.6)
+        least = min(self._threshold / (0.4 * max(self._top_score, 1)), 0.6)
         logs = np.interp(sensitivity, (0, USUAL_SENSITIVITY, 1), np.log([least, 1, _MOST_GAIN]))
         return math.exp(logs)
 
@@ -134,7 +147,7 @@ class Growth:
     def _cleaned(self, members: NDArray[np.intp]) -> Found:
         """Drops specks, and everything if no tree is beyond what noise could make."""
         evidence = self.evidence
-        if len(members) > _MOST_OF_REGION * evidence.size:
+        if len(members) > _MOST_OF_REGION * evidence.size and not evidence.is_isolated:
             return Found.nothing(
                 "Over a third of the region would be vessel. Give a range or a wider mask."
             )

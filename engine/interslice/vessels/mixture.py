@@ -114,6 +114,12 @@ def fit(histogram: Histogram, kind: MixtureKind) -> Mixture:
     return rich if is_background and rich.likelihood > plain.likelihood + _BETTER else plain
 
 
+def fit_one_tissue(histogram: Histogram) -> Mixture:
+    """For a background made even: a Gaussian or a Maxwell. A second part would take in vessels."""
+    plain, speeds = _gaussian_uniform(histogram), _with_maxwell(histogram, gaussian=0)
+    return speeds if speeds.likelihood > plain.likelihood + _BETTER else plain
+
+
 def _gaussian_uniform(histogram: Histogram) -> Mixture:
     mean = histogram.quantile(0.5)
     sigma = max(mean - histogram.quantile(0.16), histogram.step)
@@ -121,14 +127,16 @@ def _gaussian_uniform(histogram: Histogram) -> Mixture:
 
 
 def _maxwell_gaussian_uniform(histogram: Histogram) -> Mixture:
+    fitted = _with_maxwell(histogram, gaussian=0.1)
+    return fitted if fitted.weights[1] >= _LEAST_GAUSSIAN else _with_maxwell(histogram, gaussian=0)
+
+
+def _with_maxwell(histogram: Histogram, gaussian: float) -> Mixture:
+    """`gaussian` is that part's first weight. If it is 0, it stays so."""
     smooth = np.convolve(histogram.shares, np.hanning(17), "same")
     peak = max(float(histogram.centres[smooth.argmax()]), histogram.step)
-    scale = peak / math.sqrt(2)
-    start = Mixture(histogram, np.array([0.88, 0.1, 0.02]), scale, 2 * peak, scale)
-    fitted = _converged(start)
-    if fitted.weights[1] < _LEAST_GAUSSIAN:
-        return _converged(replace(start, weights=np.array([0.98, 0, 0.02])))
-    return fitted
+    scale, weights = peak / math.sqrt(2), np.array([0.98 - gaussian, gaussian, 0.02])
+    return _converged(Mixture(histogram, weights, scale, 2 * peak, scale))
 
 
 def _converged(mixture: Mixture) -> Mixture:

@@ -62,6 +62,11 @@ class Options:
         )
 
     @property
+    def names_its_vessels(self) -> bool:
+        """Whether they are something other than what is brightest."""
+        return self.dark or self.intensity_range is not None
+
+    @property
     def tensor_used(self) -> Tensor:
         usual = Tensor.QUADRATURE if self.preset is Preset.PUBLISHED else Tensor.GRADIENT
         return self.tensor or usual

@@ -1,5 +1,6 @@
 """The evidence of Wong and Chung's method: each voxel's own intensity, under one mixture."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,8 @@ from interslice.vessels.region import NoVesselsError, Region
 from interslice_kernels.orientation import REACH
 from interslice_kernels.runtime import Runtime
 
+_TEXTURED = 1.5  # How much more the means of eight voxels vary than they would in white noise.
+
 
 def published_evidence(runtime: Runtime, region: Region, options: Options) -> Steps[Evidence]:
     mixture = fit(Histogram.of(region.dithered(region.sample(region.values))), options.mixture)
@@ -40,14 +43,12 @@ def published_evidence(runtime: Runtime, region: Region, options: Options) -> St
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
             arrays = scores, np.full_like(scores, np.inf), own_frames(runtime, frames, tile)
             parts.append(Candidates.of(region.allowed[tile.own], tile.own, region, *arrays))
-    return replace(Evidence.of(region, options, mixture, parts), has_signal=_has_signal(region))
-
-
-def _has_signal(region: Region) -> bool:
-    """Under heavy noise no voxel stands out, but the mean of eight may."""
+    evidence = Evidence.of(region, options, mixture, parts)
     means = halved(region.values)[halved(region.inside) == 1]
     if not means.size:
-        return False
+        return evidence
+    # Under heavy noise no voxel stands out, but the mean of eight may.
     low, middle, high = np.quantile(means, [0.16, 0.5, 0.84])
-    limit = middle + (high - low) / 2 * beyond_noise(region.values.size)
-    return bool(np.count_nonzero(means > limit) >= LEAST_PROOF)
+    proofs = np.count_nonzero(means > middle + (high - low) / 2 * beyond_noise(evidence.size))
+    is_textured = middle - low > _TEXTURED * deviation / math.sqrt(8)
+    return replace(evidence, has_signal=bool(proofs >= LEAST_PROOF), is_textured=bool(is_textured))

@@ -78,6 +78,9 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
     inside, floor = measured(volume.voxels, options.dark)
     if mask is not None:
         inside &= mask
+        if around := bounds(inside):
+            around = grown(around, 1, volume.shape)
+            inside[around] = _peeled(inside[around], volume.voxels[around], options.dark)
     if crop is not None:
         inside &= _filled(grown(crop, _CONTEXT, volume.shape), volume.shape)
     box = bounds(inside if floor is None else inside & (volume.voxels != floor))
@@ -91,8 +94,6 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
             f"The region to search spans {voxels.size:,} voxels, past the limit of "
             f"{MAX_VOXELS:,}. Give a smaller mask or box."
         )
-    if mask is not None:
-        inside = _peeled(inside, voxels, options.dark)
     allowed, too_bright = inside.copy(), None
     if floor is not None:
         allowed &= voxels != floor

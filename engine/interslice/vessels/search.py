@@ -1,8 +1,5 @@
 """The slow half of finding vessels, which the sensitivity has no part in."""
 
-from dataclasses import replace
-
-from interslice.hounsfield import VESSEL_RANGE, is_ct_with_air
 from interslice.masks import Bools
 from interslice.vessels.boxes import Index
 from interslice.vessels.contrast import contrast_evidence
@@ -15,18 +12,10 @@ from interslice.volume import Volume
 from interslice_kernels.runtime import Runtime
 
 
-def assumes_ct(volume: Volume, options: Options, mask: Bools | None) -> bool:
-    """Whether the search must keep clear of bone by itself."""
-    is_guided = mask is not None or options.intensity_range is not None or options.dark
-    return not is_guided and is_ct_with_air(volume)
-
-
 def search(
     runtime: Runtime, volume: Volume, options: Options, mask: Bools | None, crop: Index | None
 ) -> Steps[Growth]:
     """Raises `NoVesselsError` where it is plain before growing that there are none."""
-    if assumes_ct(volume, options, mask):
-        options = replace(options, intensity_range=VESSEL_RANGE)
     region = region_of(volume, options, mask, crop)
     yield 0
     gather = published_evidence if options.preset is Preset.PUBLISHED else contrast_evidence

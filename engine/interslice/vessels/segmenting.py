@@ -13,7 +13,7 @@ from interslice.checks import check_number
 from interslice.compute import runtime_for
 from interslice.errors import InputError
 from interslice.grid import Grid
-from interslice.hounsfield import VESSEL_RANGE
+from interslice.hounsfield import shows_bone
 from interslice.masks import Bools
 from interslice.mesh import Mesh
 from interslice.placement import placed
@@ -22,15 +22,11 @@ from interslice.vessels.example import Voxel, range_like
 from interslice.vessels.growth import Found
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
-from interslice.vessels.search import assumes_ct, search
+from interslice.vessels.search import search
 from interslice.volume import Volume, check_is_volume
 from interslice_kernels.prior import Prior
 
 _PROGRESS_STEPS = 100
-_CT_NOTE = (
-    "This looks like a CT, so vessels were looked for from {} to {} HU, where some bone lies too. "
-    "A voxel in a vessel, a range or a mask says better what to look for."
-).format(*VESSEL_RANGE)
 
 
 class Vessels(Volume):
@@ -88,8 +84,11 @@ def segment_vessels(
         low, high = range_like(volume, _checked_voxel(like, volume.grid), options.dark)
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
-    if assumes_ct(volume, options, inside):
-        notes.append(_CT_NOTE)
+    if inside is None and not options.names_its_vessels and shows_bone(volume):
+        raise InputError(
+            "This is a CT, on which bone is brighter than vessels. Say what to look for: "
+            "a voxel in a vessel (like), an intensity range, or a mask."
+        )
 
     def steps() -> Iterator[float | Found | None]:
         try:

@@ -1,0 +1,97 @@
+"""interslice auto"""
+
+import re
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+
+import interslice
+from angiograms import ct_with_bone, jaccard, torus
+from interslice_app.cli import main
+
+CASE = torus(5, 6)
+AUTO = ["auto", "image.nii", "-o", "out.nii.gz"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    interslice.save(interslice.Volume(CASE.volume.voxels, (0.5, 0.6, 0.9)), "image.nii")
+
+
+def status(*words):
+    with pytest.raises(SystemExit) as leaving:
+        main(list(words))
+    return leaving.value.code
+
+
+def written():
+    return interslice.load("out.nii.gz").voxels
+
+
+def test_it_writes_a_mask_and_a_mesh_with_no_option(capfd):
+    assert status(*AUTO, "-o", "out.stl") == 0
+    said = capfd.readouterr()
+    assert re.fullmatch(r"Vessels: 2\.\d+ mL\. Trees: 1\.\n", said.out)
+    assert said.err == ""
+    assert np.array_equal(nib.load("out.nii.gz").affine, nib.load("image.nii").affine)
+    assert jaccard(written(), CASE.truth) > 0.9
+    assert Path("out.stl").stat().st_size > 100_000
+
+
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        ("--preset published", {"preset": "published"}),
+        ("--sensitivity 0.2", {"sensitivity": 0.2}),
+        ("--range -50 300", {"intensity_range": (-50, 300)}),
+        ("--like 52 32 32", {"like": (52, 32, 32)}),
+        ("--tensor quadrature", {"tensor": "quadrature"}),
+        ("--mixture mgu", {"mixture": "mgu"}),
+        ("--sigma-g 0.6 --beta1 1", {"sigma_g": 0.6, "beta1": 1}),
+        ("--sigma-h 0.1 --beta2 0", {"sigma_h": 0.1, "beta2": 0}),
+        ("--dark", {"dark": True}),
+    ],
+)
+def test_each_option_has_the_effect_that_it_has_in_python(words, options):
+    assert status(*AUTO, *words.split()) == 0
+    image = interslice.load("image.nii")
+    assert np.array_equal(written(), interslice.segment_vessels(image, **options).voxels)
+    assert not np.array_equal(written(), interslice.segment_vessels(image).voxels)
+
+
+def test_a_mask_bounds_the_result_and_is_never_overwritten(capfd):
+    half = np.indices(CASE.truth.shape)[2] < 32
+    interslice.save(interslice.Volume(half, grid=interslice.load("image.nii").grid), "half.nii")
+    assert status(*AUTO, "--mask", "half.nii") == 0
+    assert jaccard(written(), CASE.truth & half) > 0.88
+    assert status("auto", "image.nii", "--mask", "half.nii", "-o", "half.nii", "--force") == 2
+    assert "That is an input" in capfd.readouterr().err
+
+
+def test_noise_gives_an_empty_mask_and_no_mesh(capfd):
+    interslice.save(interslice.Volume(np.random.default_rng(0).random((30, 30, 30))), "image.nii")
+    assert status(*AUTO, "-o", "out.stl") == 2
+    assert not list(Path().glob("out*"))
+    assert status(*AUTO) == 0
+    assert not written().any()
+    assert capfd.readouterr().err.count("stands out from the noise") == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["auto", "ct.nii", *AUTO[2:]], "bone is brighter"),
+        ([*AUTO, "--mask", "ct.nii"], "ct.nii: The mask's voxels do not line up"),
+        ([*AUTO, "--sensitivity", "50"], "from 0 to 1"),
+        ([*AUTO, "--range", "9", "1"], "a low value and a higher"),
+        (["auto", "image.nii", "-o", "ct.nii"], "exists already"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(words, cause, capfd):
+    interslice.save(ct_with_bone()[0], "ct.nii")
+    assert status(*words) == 2
+    assert cause in capfd.readouterr().err
+    assert not Path("out.nii.gz").exists()

@@ -1,0 +1,12 @@
+import pytest
+
+from interslice_kernels.probe import opencl_devices
+from interslice_kernels.runtime import Runtime
+
+
+@pytest.fixture(scope="session", params=[1, 4, 8, 16], ids="{}-lanes".format)
+def form(request, runtime):
+    if request.param > runtime.lanes:
+        pytest.skip("wider than this device's vectors")
+    device = next(each for each in opencl_devices() if each.name.strip() == runtime.name)
+    return Runtime(device, request.param)
