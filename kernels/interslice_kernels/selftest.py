@@ -1,16 +1,21 @@
-"""Checks a device on a problem whose answer is known, which also compiles every kernel."""
+"""Checks a device on problems whose answers are known."""
 
 import numpy as np
 
 from interslice_kernels.costs import CostSweeps, Transition
 from interslice_kernels.flow import PairRegistration
+from interslice_kernels.orientation import frames_of, gradient_tensor
+from interslice_kernels.prior import Icm, Prior
 from interslice_kernels.runtime import Runtime
 
 _SHIFT = (3, -2)
 
 
 def self_test(runtime: Runtime) -> str | None:
-    """Follow a shifted pattern through registration and a cost step. Returns what went wrong."""
+    """Follow a shifted pattern through registration and a cost step, and grow a vessel.
+
+    Returns what went wrong.
+    """
     y, x = np.mgrid[:64, :80]
     pair = np.array(
         [np.sin((x + dx) / 5) * np.cos((y + dy) / 6) for dx, dy in ((0, 0), _SHIFT)], np.float32
@@ -24,4 +29,17 @@ def self_test(runtime: Runtime) -> str | None:
     cheapest = [np.unravel_index(field.argmin(), field.shape) for field in advanced[0]]
     if cheapest != [(32, 37), (42, 17)]:
         return "it computed a known cost field wrongly"
-    return None
+    return None if _grows_along_a_tube(runtime) else "it grew a known vessel wrongly"
+
+
+def _grows_along_a_tube(runtime: Runtime) -> bool:
+    """A seed on the axis of a tube must take in that axis, and nothing beside it."""
+    _, y, x = np.indices((9, 9, 9)) - 4
+    tube = runtime.upload(np.exp(-(x**2 + y**2) / 4).astype(np.float32))
+    frames = runtime.download(frames_of(runtime, gradient_tensor(runtime, tube))).reshape(2, -1).T
+    icm = Icm(runtime, x.shape, np.arange(x.size), frames, Prior(beta1=1, beta2=0))
+    costs = np.full(x.shape, 0.5, np.float32)
+    costs[4, 4, 4] = 0
+    icm.start(costs.ravel(), 1)
+    grown = np.sort(np.concatenate([icm.sweep() for _ in range(6)]))
+    return np.array_equal(grown, np.flatnonzero((x == 0) & (y == 0)))

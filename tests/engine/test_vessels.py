@@ -31,7 +31,7 @@ def plain():
         (lambda: torus(3, 5), 0.87),
         (lambda: torus(1, 5), 0.7),
         (lambda: torus(10, np.inf), 0.95),
-        (lambda: laminar_tree(20, 12), 0.75),
+        (lambda: laminar_tree(20, 12), 0.83),
         (lambda: laminar_tree(10, 13, noise_gain=np.where(np.arange(96) > 70, 1.6, 1)), 0.72),
         (lambda: filled_tree(15, 14), 0.93),
         (lambda: filled_tree(10, 15, blur=0), 0.93),
@@ -44,9 +44,15 @@ def test_defaults_suit_each_kind_of_angiogram(make, floor):
     assert jaccard(found(case.volume), case.truth) > floor
 
 
-@pytest.mark.parametrize("seed", [11, 12, 13])
-def test_most_of_a_slow_aneurysm_is_recovered(seed):
-    case = laminar_tree(snr=10, seed=seed)
+@pytest.mark.parametrize("snr", [3, 4, 5, 6, 8])
+def test_a_tube_is_not_too_wide_where_the_two_scales_hand_over(snr):
+    case = torus(5, snr, seed=20)
+    assert jaccard(found(case.volume), case.truth) > 0.87
+
+
+@pytest.mark.parametrize(("snr", "seed"), [(10, 11), (10, 12), (10, 13), (20, 14), (40, 15)])
+def test_most_of_a_slow_aneurysm_is_recovered(snr, seed):
+    case = laminar_tree(snr, seed)
     vessels = found(case.volume)
     assert vessels[case.aneurysm].mean() >= 0.8
     assert jaccard(vessels, case.truth) > 0.8

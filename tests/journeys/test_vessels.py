@@ -13,6 +13,7 @@ from angiograms import ct_with_bone, jaccard, laminar_tree
 from driver import Button, Key, Modifier, wait_until
 from interslice_app.orientation import View
 from interslice_app.session import vessels as searching
+from interslice_app.views import layers
 from interslice_app.views.camera import Camera
 
 TREE = laminar_tree(snr=10, seed=11)
@@ -82,18 +83,17 @@ def on_ct(user, tmp_path):
 
 
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
-    sizes, take = [], searching.VesselSearch._take
+    painted, tint = [], layers.tint
 
-    def watch(search, step):
-        take(search, step)
-        sizes.extend([len(step.found.indices)] if isinstance(step, searching.Preview) else [])
+    def watch(shown):
+        painted.extend(each.mask.area for each in shown)
+        return tint(shown)
 
-    monkeypatch.setattr(searching.VesselSearch, "_take", watch)
+    monkeypatch.setattr(layers, "tint", watch)
     show(user, TREE.volume, tmp_path)
     push_vessels(user)
     user.settle_3d()
-    assert len(sizes) > 3
-    assert sizes[:-1] == sorted(set(sizes[:-1]))
+    assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
     for widget in user.view(), user.window.bench.panes.volume, panel(user).plot:
         assert greens(user.screenshot(widget)) > 200
     assert not user.session.document.drawn

@@ -1,5 +1,6 @@
 """A search for vessels, from the button to the structure that the user accepts."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,6 +30,7 @@ _JOB = "vessels"
 _PRIORITY = 2
 _DROPPED_COLOUR = "#8d99aa"
 _PERCENT = 100
+_BACKLOG = 8
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,12 @@ class VesselSearch:
         self.preview: Preview | None = None
         self._final: Found | None = None
         self._is_due = False
+        self._unseen: deque[Preview] = deque()
         self._progress = Progress("")
 
     @property
     def is_running(self) -> bool:
-        return self._is_due or self._background.worker.is_running(_JOB)
+        return self._is_due or bool(self._unseen) or self._background.worker.is_running(_JOB)
 
     @property
     def is_stopped(self) -> bool:
@@ -94,7 +97,7 @@ class VesselSearch:
 
     def run(self) -> None:
         """Where bone would outshine the vessels, wait for a click on one instead."""
-        self._background.worker.cancel(_JOB)
+        self._cancel()
         request = self.request
         is_guided = request.mask or request.crop or request.options.names_its_vessels
         self.wants_example = self._shows_bone and not is_guided
@@ -102,7 +105,13 @@ class VesselSearch:
         self._tell("")
 
     def tick(self) -> None:
-        """Start once a structure that is the mask has been filled."""
+        """Show the next sweep. Start once a structure that is the mask has been filled."""
+        if self._unseen:
+            # Sweeps can outrun the screen. All but a few of such a backlog are passed over.
+            for _ in range(1 + len(self._unseen) // _BACKLOG):
+                self.preview = shown = self._unseen.popleft()
+            self._final = None if shown.found.trees is None else shown.found
+            self._tell("")
         if self._is_due and not (self.request.mask and self._background.is_filling):
             self._is_due = False
             self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
@@ -112,7 +121,7 @@ class VesselSearch:
 
     def stop(self) -> None:
         """What has half grown goes, so that nothing on screen misleads."""
-        self._background.worker.cancel(_JOB)
+        self._cancel()
         self._is_due, self._final, self.preview = False, None, None
         self._tell("")
 
@@ -160,12 +169,15 @@ class VesselSearch:
         del self.choices[-count:]
         self.run()
 
+    def _cancel(self) -> None:
+        self._background.worker.cancel(_JOB)
+        self._unseen.clear()
+
     def _take(self, step: float | Growth | Preview) -> None:
         if isinstance(step, Growth):
             self.growth, self._progress = step, Progress("Growing the vessels")
         elif isinstance(step, Preview):
-            self.preview = step
-            self._final = None if step.found.trees is None else step.found
+            self._unseen.append(step)
         else:
             self._progress = Progress("Finding vessels", round(step * _PERCENT), _PERCENT)
 

@@ -22,10 +22,11 @@ LEAST_MARGIN = 0.6
 _ALONG_AXIS, _OWN_WEIGHT, _PASSES = Prior(beta1=5, beta2=0), 5, 2
 _RIDGE_SIGMA, _RIDGE_RADIUS, _CORE_REACH = 1.3, 3, 2
 # In deviations of the noise.
-_LEAST_SCORE, _CORE_SCORE, _BRIGHT_SCORE, _DARK_OUTLIER = 1.2, 3.7, 18, 5
-_LEAST_NOISE = 1 / 300  # Of the brightest vessels' contrast.
-_CUT_OFF = 0.02
-_THIN_SLAB = 12
+_LEAST_SCORE, _CORE_SCORE, _BRIGHT_SCORE, _DARK_OUTLIER = 1.2, 3.7, 14, 5
+# In shares of the brightest vessels' contrast.
+_LEAST_NOISE, _SLOW = 1 / 300, 1 / 3
+_CUT_OFF = 0.02  # Of the values' span.
+_THIN_SLAB = 12  # Slices.
 _FIRST_PASS = 0.6  # Its share of the time.
 
 
@@ -98,8 +99,9 @@ class _Analysis:
     def _faint(self) -> Floats:
         """Blanks the bright vessels, whose blur would drown their faint neighbours."""
         for tile in self._tiles:
-            is_bright = self._smooth[tile.outer] > _BRIGHT_SCORE * self._noise_in(tile.outer)
-            self._raw[tile.own][dilated(is_bright)[tile.inner]] = 0
+            least = np.maximum(_BRIGHT_SCORE * self._noise_in(tile.outer), _SLOW * self._top)
+            is_bright = dilated(self._smooth[tile.outer] > least, _CORE_REACH)
+            self._raw[tile.own][is_bright[tile.inner]] = 0
         return self._raw
 
     def _noise_in(self, box: Index) -> Floats:
