@@ -183,6 +183,26 @@ def test_more_sensitivity_gives_more(preset):
     assert 0 < low < 0.9 * usual < 0.85 * high
 
 
+def with_marker(voxels):
+    marked = voxels.copy()
+    marked[5:9, 5:9, 5:9] = 3000
+    return marked
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        with_marker,
+        lambda voxels: np.minimum(voxels, 150),
+        lambda voxels: voxels * np.linspace(0.4, 1.6, 96)[:, None],
+        lambda voxels: voxels * ndimage.binary_dilation(TREE.truth, iterations=5),
+    ],
+    ids=["marker", "saturated", "shaded", "stripped closely"],
+)
+def test_flaws_of_real_scans_cost_little(spoil):
+    assert jaccard(found(spoil(TREE.volume.voxels)), TREE.truth) > 0.72
+
+
 def test_tiles_leave_no_seams(plain, monkeypatch):
     monkeypatch.setattr(boxes, "_TILE_VOXELS", 1)
     monkeypatch.setattr(boxes, "_LEAST_TILE_SIDE", 20)

@@ -47,7 +47,7 @@ class Background:
     def level(self, box: Index) -> Floats:
         return enlarged(self._levels, BLOCK, box)
 
-    def noise_of(self, contrast: Floats, step: int, least: float) -> Floats:
+    def noise_of(self, contrast: Floats, step: int) -> Floats:
         """The deviation of `contrast` away from vessels, by block. Its voxels are `step` wide.
 
         Clutter counts as noise. `contrast` is 0 outside the region.
@@ -61,7 +61,7 @@ class Background:
         if used.any():
             scores = each[used] / noise[used]
             noise *= _MAD_TO_SIGMA * np.median(np.abs(scores - min(np.median(scores), 0)))
-        return np.maximum(noise, np.float32(least))
+        return noise
 
     def typical(self, blocks: Floats) -> float:
         return float(np.median(blocks[self._is_clear]))

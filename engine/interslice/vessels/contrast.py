@@ -26,6 +26,7 @@ _LEAST_SCORE, _CORE_SCORE, _BRIGHT_SCORE, _DARK_OUTLIER = 1.2, 3.7, 14, 5
 # In shares of the brightest vessels' contrast.
 _LEAST_NOISE, _SLOW = 1 / 300, 1 / 3
 _CUT_OFF = 0.02  # Of the values' span.
+_PEAK_OVER_MOST, _OUTSHINES = 1.5, 2.5
 _THIN_SLAB = 12  # Slices.
 _FIRST_PASS = 0.6  # Its share of the time.
 
@@ -50,19 +51,19 @@ class _Analysis:
         for done, tile in enumerate(self._tiles):
             yield _FIRST_PASS * done / count
             self._smooth_along_vessels(tile)
-        self._top = brightest(self._smooth)
+        noise = background.noise_of(self._smooth, 1)
+        self._top = self._vessel_contrast(background.typical(noise))
         if self._top <= 0:
             raise NoVesselsError("Nothing in the region stands out from its surroundings.")
-        self._noise = background.noise_of(self._smooth, 1, _LEAST_NOISE * self._top)
+        self._noise = np.maximum(noise, np.float32(_LEAST_NOISE * self._top))
         yield _FIRST_PASS
         mixture, flat = self._mixture(), flatness(region, self._smooth, self._top)
-        # A range that starts above the background has cut off the foot of every wall already.
-        is_cut = self._options.intensity_range and background.typical_level < _CUT_OFF
+        is_cut = bool(self._options.intensity_range) and background.typical_level < _CUT_OFF
         slow = None
         if not region.is_isolated:
             wide = wide_wall(flat, self._top, mixture.is_of_speeds)
             slow = slow_flow(self._runtime, self._faint(), background, wide)
-        parts, wall = [], fine_wall(0 if is_cut else flat, self._top)
+        parts, wall = [], fine_wall(flat, self._top, is_cut)
         for done, tile in enumerate(self._tiles):
             yield _FIRST_PASS + (1 - _FIRST_PASS) * done / count
             if region.allowed[tile.own].any():
@@ -79,6 +80,13 @@ class _Analysis:
         self._raw[tile.own] = raw[tile.inner]
         self._smooth[tile.own] = runtime.download(smooth)[tile.inner] * region.inside[tile.own]
         self._frames[:, *tile.own] = own_frames(runtime, frames, tile)
+
+    def _vessel_contrast(self, noise: float) -> float:
+        """That of the brightest vessels, and not of a clip or a marker that outshines them."""
+        sample, top = self._region.sample(self._smooth), brightest(self._smooth)
+        plain = sample[sample > _BRIGHT_SCORE / 2 * noise]
+        expected = _PEAK_OVER_MOST * float(np.quantile(plain, 0.85)) if plain.size else top
+        return expected if top > _OUTSHINES * expected else top
 
     def _mixture(self) -> Mixture:
         """Of the image as it would be if its background and its noise were even."""

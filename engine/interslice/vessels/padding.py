@@ -14,7 +14,7 @@ _FACE_SHARE = 0.05
 _PLANES = (1, 2), (0, 2), (0, 1)
 _DUST, _SPONGE, _THIN, _THICK = 0.25, 1.5, 2.5, 6
 _SPARSE = 0.15
-_FAINT_RIM = 0.3
+_FAINT_RIM, _BRIGHTENING = 0.3, 1.1
 
 
 class Measured(NamedTuple):
@@ -82,9 +82,12 @@ def _is_isolated(
     above = (voxels[rest].astype(float) - value) * (-1 if dark else 1)
     if above.min() < 0:
         return False
-    if thickness < _THIN and rest.mean() < _SPARSE:
+    if above.min() == above.max():
         return True
-    if thickness < _SPONGE:
-        return False
-    rim = np.median(above[~eroded(rest)[rest]])
-    return bool(rim < _FAINT_RIM * np.quantile(above, 0.75) or above.min() == above.max())
+    inner = eroded(rest)
+    rim = np.median(above[~inner[rest]])
+    if thickness < _THIN and rest.mean() < _SPARSE:
+        # Vessels brighten inward at once, where a sleeve of background around them does not.
+        beneath = above[(inner & ~eroded(inner))[rest]]
+        return bool(not beneath.size or np.median(beneath) > _BRIGHTENING * rim)
+    return bool(thickness >= _SPONGE and rim < _FAINT_RIM * np.quantile(above, 0.75))

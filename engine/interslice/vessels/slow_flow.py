@@ -26,7 +26,7 @@ def slow_flow(
     peaks, narrow_peaks = (dilate(runtime, each, _PEAK_REACH) for each in (wide, narrow))
     margin = runtime.download(wall_margin(runtime, wide, peaks, wall))
     contrast, peak = runtime.download(wide), runtime.download(peaks)
-    noise = background.noise_of(contrast, 2, wall.least / _LEAST_PEAK)
+    noise = np.maximum(background.noise_of(contrast, 2), np.float32(wall.least / _LEAST_PEAK))
     noise = enlarged(noise, BLOCK // 2, whole(contrast.shape))
     scores = contrast / noise
     is_wide = (peak > _LEAST_WIDTH * runtime.download(narrow_peaks)) & (peak > _LEAST_PEAK * noise)

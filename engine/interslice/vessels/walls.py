@@ -13,24 +13,29 @@ from interslice_kernels.runtime import Floats
 
 # `least` is a share of the brightest vessels' contrast here.
 _LAMINAR, _FLAT = Wall(least=0.012, share=0, run=0.45), Wall(least=0.07, share=0.45, run=1)
+_CUT_FLAT = Wall(least=0.12, share=0.3, run=0.7)
 # At the scale of slow flow. A speed image's noise hides it near the wall, further down the slope.
 _WIDE_LAMINAR = Wall(least=0.001, share=0, run=1.1)
 _WIDE_SPEEDS = Wall(least=0.001, share=0.115, run=0.5)
 _WIDE_FLAT = Wall(least=0.1, share=0.6, run=1.5)
 _PLATEAU_SHARES = 0.4, 0.55
 _BLURS = 1.15, 1.4
+_SATURATED = 100  # Voxels at the very highest value.
 _SAMPLES = 4000
 _PEAK_REACH = 4
 
 
 def flatness(region: Region, contrast: Floats, top: float) -> float:
     """From 0 for laminar to 1 for flat, which shows as a plateau or as the scanner's blur."""
-    by_plateau = np.interp(_plateau_share(contrast, top), _PLATEAU_SHARES, (0, 1))
+    is_saturated = np.count_nonzero(region.values == 1) > _SATURATED and not region.is_isolated
+    plateau = 0 if is_saturated else _plateau_share(contrast, top)
+    by_plateau = np.interp(plateau, _PLATEAU_SHARES, (0, 1))
     return float(max(by_plateau, np.interp(_noise_blur(region), _BLURS, (0, 1))))
 
 
-def fine_wall(flat: float, top: float) -> Wall:
-    return _between(_LAMINAR, _FLAT, flat, top)
+def fine_wall(flat: float, top: float, is_cut: bool) -> Wall:
+    """`is_cut` says that a range which starts above the background has taken each wall's foot."""
+    return _between(_LAMINAR, _CUT_FLAT if is_cut else _FLAT, flat, top)
 
 
 def wide_wall(flat: float, top: float, is_of_speeds: bool) -> Wall:
@@ -48,7 +53,7 @@ def _plateau_share(contrast: Floats, top: float) -> float:
     offsets = np.indices((2 * _PEAK_REACH + 1,) * 3).reshape(3, -1) - _PEAK_REACH
     around = tuple(at[:, None] + by for at, by in zip(points, offsets, strict=True))
     peaks = contrast.take(np.ravel_multi_index(around, contrast.shape, "clip")).max(axis=1)
-    heights = (contrast[points] / peaks)[peaks > 0.7 * top]
+    heights = (contrast[points] / peaks)[(peaks > 0.7 * top) & (peaks < 2 * top)]
     return float(np.mean(heights[heights > 0.4] > 0.75)) if (heights > 0.4).any() else 0
 
 

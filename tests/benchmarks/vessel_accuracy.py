@@ -1,0 +1,62 @@
+"""Scores segment_vessels beside two thresholds, by Jaccard index, and times it beside a peer.
+
+    python tests/benchmarks/vessel_accuracy.py CASE...
+
+A case is a folder with image.nii.gz and labels.nii.gz, and scored.nii.gz if only a part counts.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+from skimage.filters import frangi, threshold_otsu
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import interslice
+from angiograms import jaccard, torus
+
+
+def best_cut(values, truth):
+    """The highest score of any threshold."""
+    ranked = truth[values.argsort()[::-1]]
+    return np.max(ranked.cumsum() / (truth.sum() + (~ranked).cumsum()))
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def measure(case):
+    image, truth = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
+    part = case / "scored.nii.gz"
+    counted = interslice.load(part).voxels > 0 if part.exists() else np.ones(image.shape, bool)
+    voxels, truth = image.voxels.astype(np.float32), truth.voxels[counted] > 0
+    vessels, seconds = timed(lambda: interslice.segment_vessels(image))
+    _, peer_seconds = timed(lambda: frangi(voxels, sigmas=[1, 2], black_ridges=False))
+    blurred = (ndimage.gaussian_filter(voxels, each) for each in (0, 0.5, 0.75, 1, 1.5, 2))
+    return (
+        jaccard(vessels.voxels[counted], truth),
+        jaccard(voxels[counted] > threshold_otsu(voxels), truth),
+        max(best_cut(each[counted], truth) for each in blurred),
+        1e6 * seconds / voxels.size,
+        peer_seconds / seconds,
+    )
+
+
+def main():
+    interslice.segment_vessels(torus().volume)  # Compiles the kernels.
+    print(f"{'':24}  ours  Otsu tuned  s/Mvoxel  Frangi's time over ours")
+    rows = []
+    for case in map(Path, sys.argv[1:]):
+        if (case / "labels.nii.gz").exists():
+            rows.append(measure(case))
+            print(f"{case.name:24}", *(f"{each:.3f}" for each in rows[-1]), flush=True)
+    print(f"{'mean':24}", *(f"{each:.3f}" for each in np.mean(rows, axis=0)))
+
+
+if __name__ == "__main__":
+    main()
