@@ -4,7 +4,7 @@ import numpy as np
 
 from interslice.volume import Volume
 
-_DENSE_BONE = 700
+_DENSE_BONE = 600
 
 
 def looks_like_ct(volume: Volume) -> bool:

@@ -44,9 +44,10 @@ def test_defaults_suit_each_kind_of_angiogram(make, floor):
     assert jaccard(found(case.volume), case.truth) > floor
 
 
+@pytest.mark.parametrize("radius", [5, 10])
 @pytest.mark.parametrize("snr", [3, 4, 5, 6, 8])
-def test_a_tube_is_not_too_wide_where_the_two_scales_hand_over(snr):
-    case = torus(5, snr, seed=20)
+def test_a_tube_is_not_too_wide_where_the_two_scales_hand_over(radius, snr):
+    case = torus(radius, snr, seed=20)
     assert jaccard(found(case.volume), case.truth) > 0.87
 
 
@@ -56,6 +57,11 @@ def test_most_of_a_slow_aneurysm_is_recovered(snr, seed):
     vessels = found(case.volume)
     assert vessels[case.aneurysm].mean() >= 0.8
     assert jaccard(vessels, case.truth) > 0.8
+
+
+def test_an_aneurysm_is_not_lost_outright_in_heavier_noise():
+    case = laminar_tree(7, 29)
+    assert found(case.volume)[case.aneurysm].mean() > 0.6
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -226,9 +226,9 @@ class Session:
 
     def _home_for_vessels(self) -> Structure:
         """The selected structure if nothing is drawn in it, or else a new one."""
-        home = (
-            self.structure if self.structure.is_empty else _new_structure(self.document.next_label)
-        )
+        home = self.structure
+        if home.curves or home.voxels:
+            home = _new_structure(self.document.next_label)
         is_unnamed = home.name == _new_structure(home.label).name
         return replace(home, name="Vessels") if is_unnamed else home
 

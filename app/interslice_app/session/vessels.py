@@ -99,7 +99,7 @@ class VesselSearch:
         """Where bone would outshine the vessels, wait for a click on one instead."""
         self._cancel()
         request = self.request
-        is_guided = request.mask or request.crop or request.options.names_its_vessels
+        is_guided = request.mask or request.options.names_its_vessels
         self.wants_example = self._shows_bone and not is_guided
         self._is_due = not self.wants_example
         self._tell("")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from interslice.vessels.background import BLOCK, Background, brightest
-from interslice.vessels.blocks import enlarged
+from interslice.vessels.blocks import enlarged, halved
 from interslice.vessels.boxes import Index, Tile, tiles
 from interslice.vessels.evidence import Candidates, Evidence, Steps, frames_of, own_frames
 from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
@@ -62,7 +62,9 @@ class _Analysis:
         slow = None
         if not region.is_isolated:
             wide = wide_wall(flat, self._top, mixture.is_of_speeds)
-            slow = slow_flow(self._runtime, self._faint(), background, wide)
+            everything = halved(self._raw)
+            self._blank_bright_vessels()
+            slow = slow_flow(self._runtime, everything, halved(self._raw), background, wide)
         parts, wall = [], fine_wall(flat, self._top, is_cut)
         for done, tile in enumerate(self._tiles):
             yield _FIRST_PASS + (1 - _FIRST_PASS) * done / count
@@ -104,13 +106,12 @@ class _Analysis:
         stands_out = region.sample(self._smooth) > _CORE_SCORE * noise
         return mixture.with_vessels(float(stands_out.mean()))
 
-    def _faint(self) -> Floats:
-        """Blanks the bright vessels, whose blur would drown their faint neighbours."""
+    def _blank_bright_vessels(self) -> None:
+        """Their blur would drown their faint neighbours."""
         for tile in self._tiles:
             least = np.maximum(_BRIGHT_SCORE * self._noise_in(tile.outer), _SLOW * self._top)
             is_bright = dilated(self._smooth[tile.outer] > least, _CORE_REACH)
             self._raw[tile.own][is_bright[tile.inner]] = 0
-        return self._raw
 
     def _noise_in(self, box: Index) -> Floats:
         return enlarged(self._noise, BLOCK, box)

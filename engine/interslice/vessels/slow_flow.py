@@ -3,7 +3,7 @@
 import numpy as np
 
 from interslice.vessels.background import BLOCK, Background
-from interslice.vessels.blocks import enlarged, halved
+from interslice.vessels.blocks import enlarged
 from interslice.vessels.boxes import whole
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
@@ -14,22 +14,27 @@ _SIGMA = 1.15
 _PEAK_REACH = _CORE_REACH = 3
 _LEAST_SCORE, _CORE_SCORE, _LEAST_PEAK = 2.5, 6, 8
 _LEAST_WIDTH = 0.55  # The share of its peak that a structure keeps as the blur doubles.
+_NOISE_IN_PEAK = 3  # What noise adds to the peak under the lesser blur.
 _MAJORITY = 0.4
 
 
 def slow_flow(
-    runtime: Runtime, faint: Floats, background: Background, wall: Wall
+    runtime: Runtime, everything: Floats, faint: Floats, background: Background, wall: Wall
 ) -> tuple[Floats, Floats]:
-    """Scores and wall margins, at half the resolution. `faint` lacks the bright vessels."""
-    pairs = runtime.upload(halved(faint))
+    """Scores and wall margins, all at half the resolution. `faint` lacks the bright vessels."""
+    pairs = runtime.upload(faint)
     wide, narrow = (Blur(runtime, _SIGMA / n).volumes(pairs, pairs.count) for n in (1, 2))
     peaks, narrow_peaks = (dilate(runtime, each, _PEAK_REACH) for each in (wide, narrow))
-    margin = runtime.download(wall_margin(runtime, wide, peaks, wall))
+    # Without its bright core, a vessel's side would slope less and seem to reach further.
+    intact = Blur(runtime, _SIGMA).volumes(runtime.upload(everything), pairs.count)
+    margins = (runtime.download(wall_margin(runtime, each, peaks, wall)) for each in (wide, intact))
+    margin = np.minimum(next(margins), next(margins))
     contrast, peak = runtime.download(wide), runtime.download(peaks)
     noise = np.maximum(background.noise_of(contrast, 2), np.float32(wall.least / _LEAST_PEAK))
     noise = enlarged(noise, BLOCK // 2, whole(contrast.shape))
     scores = contrast / noise
-    is_wide = (peak > _LEAST_WIDTH * runtime.download(narrow_peaks)) & (peak > _LEAST_PEAK * noise)
+    narrow_peak = runtime.download(narrow_peaks) - _NOISE_IN_PEAK * noise
+    is_wide = (peak > _LEAST_WIDTH * narrow_peak) & (peak > _LEAST_PEAK * noise)
     # A sheet, such as the scalp, is wide too. It has no core that is a tube's or a blob's.
     least, never = runtime.upload(_CORE_SCORE * noise), runtime.upload(np.full_like(noise, np.inf))
     cores = ridge_cores(runtime, wide, wide, least, never)

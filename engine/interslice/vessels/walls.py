@@ -15,7 +15,7 @@ from interslice_kernels.runtime import Floats
 _LAMINAR, _FLAT = Wall(least=0.012, share=0, run=0.45), Wall(least=0.07, share=0.45, run=1)
 _CUT_FLAT = Wall(least=0.12, share=0.3, run=0.7)
 # At the scale of slow flow. A speed image's noise hides it near the wall, further down the slope.
-_WIDE_LAMINAR = Wall(least=0.001, share=0, run=1.1)
+_WIDE_LAMINAR = Wall(least=0.001, share=0.15, run=1.1)
 _WIDE_SPEEDS = Wall(least=0.001, share=0.115, run=0.5)
 _WIDE_FLAT = Wall(least=0.1, share=0.6, run=1.5)
 _PLATEAU_SHARES = 0.4, 0.55
