@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import interslice
+from angiograms import jaccard, torus
 from phantoms import BentTube, only_slices
 
 
@@ -30,3 +31,11 @@ def test_the_python_examples_fill_the_middle_slice(number, tmp_path, monkeypatch
     names = {}
     exec(examples("python.md", "python")[number], names)
     assert names["labels"].voxels[10].sum() > 250
+
+
+def test_the_python_example_for_vessels_writes_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    case = torus()
+    interslice.save(case.volume, "angiogram.nii.gz")
+    exec(examples("python.md", "python")[3], {})
+    assert jaccard(interslice.load("vessels.nii.gz"), case.truth) > 0.9

@@ -113,6 +113,7 @@ def noises():
         "Maxwell": np.linalg.norm(white, axis=0),
         "correlated": smooth[0],
         "correlated Rayleigh": np.hypot(*smooth[:2]),
+        "exponential": rng.exponential(size=shape),
         "few counts": rng.poisson(0.3, shape),
         "few levels": (0.4 * white[0]).round(),
         "shaded": white[0] + np.linspace(0, 12, shape[2]),

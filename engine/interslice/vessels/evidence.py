@@ -68,8 +68,6 @@ class Evidence:
     mixture: Mixture
     candidates: Candidates
     is_rim: Bools
-    has_signal: bool = False
-    """Whether the region is known to hold more than noise, even if no score shows it."""
     is_textured: bool = False
     """Whether scores rise and fall with tissue, into which the prior would seep by degrees."""
 
@@ -87,6 +85,10 @@ class Evidence:
 def beyond_noise(count: int) -> float:
     """A score that noise does not reach in `count` voxels, even if correlated and skewed."""
     return math.sqrt(2 * math.log(count)) + 1.7
+
+
+def only_noise(dark: bool) -> str:
+    return f"No {'dark' if dark else 'bright'} structure stands out from the noise."
 
 
 def frames_of(runtime: Runtime, volume: Planes, tensor: Tensor) -> Planes:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from interslice.masks import Bools
 from interslice.vessels.background import brightest
 from interslice.vessels.contrast import LEAST_MARGIN
-from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise
+from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
 from interslice.vessels.options import USUAL_SENSITIVITY, Preset
 from interslice.vessels.trees import tree_numbers
 from interslice_kernels.prior import Icm, Prior
@@ -157,9 +157,9 @@ class Growth:
         is_kept = (sizes >= _LEAST_VOXELS) & (has_mass | self._is_published)
         is_kept &= np.bincount(trees, evidence.is_rim[members]) < _RIM_SHARE * sizes
         beyond = scores > beyond_noise(evidence.size)
-        is_proof = (np.bincount(trees, beyond) >= LEAST_PROOF) | evidence.has_signal
+        # The published evidence has its own proof, since its scores are not smoothed.
+        is_proof = (np.bincount(trees, beyond) >= LEAST_PROOF) | self._is_published
         if not (is_kept & is_proof & (sizes >= _LEAST_LARGEST)).any():
-            kind = "dark" if evidence.options.dark else "bright"
-            return Found.nothing(f"No {kind} structure stands out from the noise.")
+            return Found.nothing(only_noise(evidence.options.dark))
         stays = is_kept[trees]
         return Found(self._in_scan(members[stays]), (is_kept.cumsum() - 1)[trees[stays]])

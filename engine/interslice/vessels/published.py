@@ -15,11 +15,13 @@ from interslice.vessels.evidence import (
     Steps,
     beyond_noise,
     frames_of,
+    only_noise,
     own_frames,
 )
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import Options
 from interslice.vessels.region import NoVesselsError, Region
+from interslice.vessels.trees import tree_numbers
 from interslice_kernels.orientation import REACH
 from interslice_kernels.runtime import Runtime
 
@@ -34,6 +36,7 @@ def published_evidence(runtime: Runtime, region: Region, options: Options) -> St
         raise NoVesselsError(
             "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
         )
+    is_textured = _spread_of_means(region, options.dark) > _TEXTURED * deviation / math.sqrt(8)
     parts, every = [], tiles(region.values.shape, REACH)
     for done, tile in enumerate(every):
         yield done / len(every)
@@ -43,12 +46,19 @@ def published_evidence(runtime: Runtime, region: Region, options: Options) -> St
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
             arrays = scores, np.full_like(scores, np.inf), own_frames(runtime, frames, tile)
             parts.append(Candidates.of(region.allowed[tile.own], tile.own, region, *arrays))
-    evidence = Evidence.of(region, options, mixture, parts)
-    means = halved(region.values)[halved(region.inside) == 1]
-    if not means.size:
-        return evidence
-    # Under heavy noise no voxel stands out, but the mean of eight may.
-    low, middle, high = np.quantile(means, [0.16, 0.5, 0.84])
-    proofs = np.count_nonzero(means > middle + (high - low) / 2 * beyond_noise(evidence.size))
-    is_textured = middle - low > _TEXTURED * deviation / math.sqrt(8)
-    return replace(evidence, has_signal=bool(proofs >= LEAST_PROOF), is_textured=bool(is_textured))
+    return replace(Evidence.of(region, options, mixture, parts), is_textured=is_textured)
+
+
+def _spread_of_means(region: Region, dark: bool) -> float:
+    """The background's deviation over blocks of eight voxels, of which some must stand out.
+
+    Under heavy noise no single voxel does, and in skewed noise lone ones always do.
+    """
+    means, is_whole = halved(region.values), halved(region.inside) == 1
+    if is_whole.any():
+        low, middle, high = np.quantile(means[is_whole], [0.16, 0.5, 0.84]).tolist()
+        limit = middle + (high - low) / 2 * beyond_noise(int(is_whole.sum()))
+        groups = tree_numbers(np.flatnonzero(is_whole & (means > limit)), means.shape)
+        if np.bincount(groups).max(initial=0) >= LEAST_PROOF:
+            return float(middle - low)
+    raise NoVesselsError(only_noise(dark))
