@@ -287,6 +287,6 @@ def test_a_range_that_holds_nothing_says_so():
 
 
 def test_a_region_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(region, "MAX_VOXELS", 1000)
+    monkeypatch.setitem(region.MAX_VOXELS, "default", 1000)
     with pytest.raises(InputError, match="limit of 1,000"):
         segment_vessels(TREE.volume)

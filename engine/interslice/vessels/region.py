@@ -12,12 +12,13 @@ from interslice.errors import InputError
 from interslice.masks import Bools
 from interslice.vessels.boxes import Index, bounds, grown, moved
 from interslice.vessels.morphology import dilated, eroded
-from interslice.vessels.options import Options
+from interslice.vessels.options import Options, Preset
 from interslice.vessels.padding import measured
 from interslice.volume import Volume
 from interslice_kernels.runtime import Floats
 
-MAX_VOXELS = 2**28
+# Either needs about 7 GB at its limit.
+MAX_VOXELS = {Preset.DEFAULT: 180_000_000, Preset.PUBLISHED: 70_000_000}
 _CONTEXT = 24  # Voxels around a crop box, from which its background is learnt too.
 _ISOLATED_MARGIN = 4
 # What is past the range is blurred into its neighbours: surely by one voxel, and maybe by two more.
@@ -89,10 +90,10 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
     if floor is not None:
         box = grown(box, _ISOLATED_MARGIN, volume.shape)
     voxels, inside = volume.voxels[box], np.ascontiguousarray(inside[box])
-    if voxels.size > MAX_VOXELS:
+    if voxels.size > (limit := MAX_VOXELS[options.preset]):
         raise InputError(
             f"The region to search spans {voxels.size:,} voxels, past the limit of "
-            f"{MAX_VOXELS:,}. Give a smaller mask or box."
+            f"{limit:,}. Give a smaller mask or box."
         )
     allowed, too_bright = inside.copy(), None
     if floor is not None:
