@@ -25,9 +25,11 @@ def shows_bone(volume: Volume) -> bool:
 
     Noise around 0 can look like soft tissue, and padding like air, so air must vary too.
     """
+    if not looks_like_ct(volume):
+        return False
     values = volume.sample()
     _, counts = np.unique(values[(values > -1100) & (values <= -700)], return_counts=True)
     air = (counts.sum() - counts.max(initial=0)) / values.size
     between = np.mean((values > -650) & (values <= -250))
     has_bone = np.mean(values > _DENSE_BONE) > 2e-4
-    return looks_like_ct(volume) and bool(has_bone and air > max(0.003, between / 2))
+    return bool(has_bone and air > max(0.003, between / 2))

@@ -69,11 +69,13 @@ def united(first: Masks, second: Masks) -> Masks:
 
 
 def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
-    left = {
-        plane: SliceMask.of(section({plane: mask}, grid, plane) & ~section(removed, grid, plane))
-        for plane, mask in masks.items()
-    }
-    return {at: masks[at] if each == masks[at] else each for at, each in left.items() if each.area}
+    """Slices that lose nothing stay the same objects, which undo snapshots share."""
+    left = dict(masks)
+    for plane, mask in masks.items():
+        gone = section(removed, grid, plane)[mask.box.index]
+        if gone.any() and (gone & (pixels := mask.pixels())).any():
+            left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
+    return {plane: mask for plane, mask in left.items() if mask.area}
 
 
 def masks_at(indices: NDArray[np.intp], grid: Grid) -> Masks:

@@ -19,15 +19,7 @@ class Solid(NamedTuple):
 
     @property
     def masks(self) -> Masks:
-        """On a slice that has both, the fill holds the key."""
-        return {**self.keys, **self.fills}
-
-
-def _plain(structure: Structure) -> Solid:
-    """Accepted voxels count as drawn, or an organ's key slices would cut its vessels."""
-    fills, voxels = structure.fills, structure.voxels
-    shared = {plane: voxels[plane] for plane in fills.keys() & voxels.keys()}
-    return Solid(united(structure.keys, voxels), united(fills, shared))
+        return united(self.keys, self.fills)
 
 
 class Solids:
@@ -46,7 +38,8 @@ class Solids:
         """Yield None until the last step, which is the result."""
         drawn = document.drawn
         self._widened = {each: masks for each, masks in self._widened.items() if each in drawn}
-        solids = {each.label: _plain(each) for each in drawn}
+        # Accepted voxels count as drawn, or an organ's key slices would cut its vessels.
+        solids = {each.label: Solid(united(each.keys, each.voxels), each.fills) for each in drawn}
         for structure in sorted(drawn, key=lambda each: each.label):
             if structure.cuts:
                 cut, whole = Cut(structure.lines, self._grid), solids[structure.cuts]

@@ -9,7 +9,7 @@ import pytest
 
 import interslice
 from angiograms import ct_with_bone, jaccard, torus
-from interslice_app.cli import main
+from commands import status
 
 CASE = torus(5, 6)
 AUTO = ["auto", "image.nii", "-o", "out.nii.gz"]
@@ -19,12 +19,6 @@ AUTO = ["auto", "image.nii", "-o", "out.nii.gz"]
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     interslice.save(interslice.Volume(CASE.volume.voxels, (0.5, 0.6, 0.9)), "image.nii")
-
-
-def status(*words):
-    with pytest.raises(SystemExit) as leaving:
-        main(list(words))
-    return leaving.value.code
 
 
 def written():

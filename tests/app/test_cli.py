@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import interslice
-from interslice_app.cli import main
+from commands import status
 from interslice_app.sample import make_sample
 from phantoms import BentTube, curve_file, dice, loop_curve, only_slices, point_curve, sheet_curve
 
@@ -27,12 +27,6 @@ def folder(tmp_path, monkeypatch):
     interslice.save(TUBE.volume, "image.nii")
     keys = interslice.Volume(only_slices(TUBE.truth, [3, 21]), grid=TUBE.volume.grid)
     interslice.save(keys, "keys.nii")
-
-
-def status(*words):
-    with pytest.raises(SystemExit) as leaving:
-        main(list(words))
-    return leaving.value.code
 
 
 def run(*words, **environment):

@@ -23,6 +23,8 @@ from interslice_app.session.history import History
 from interslice_kernels.runtime import Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
+AFTER_FILLS = _SOLIDS
+"""The priority of other work that the user waits for."""
 
 
 class Progress(NamedTuple):

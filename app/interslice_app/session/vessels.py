@@ -19,7 +19,7 @@ from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
-from interslice_app.session.background import Background, Progress
+from interslice_app.session.background import AFTER_FILLS, Background, Progress
 from interslice_app.session.history import History
 from interslice_app.session.scan import Scan
 
@@ -27,7 +27,6 @@ KEPT, DROPPED = 0, -1
 """The labels of the preview's two structures, which no document holds."""
 
 _JOB = "vessels"
-_PRIORITY = 2
 _DROPPED_COLOUR = "#8d99aa"
 _PERCENT = 100
 _BACKLOG = 8
@@ -117,7 +116,7 @@ class VesselSearch:
             self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
             state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
             steps = self._steps(self._history.document, *state)
-            self._background.worker.submit(_JOB, steps, self._take, priority=_PRIORITY)
+            self._background.worker.submit(_JOB, steps, self._take, priority=AFTER_FILLS)
 
     def stop(self) -> None:
         """What has half grown goes, so that nothing on screen misleads."""
@@ -202,10 +201,10 @@ class VesselSearch:
             except NoVesselsError as reason:
                 found = Found.nothing(str(reason))
             yield growth
-        for step in growth.sweeps(sensitivity) if growth and not found else ():
-            found = step
+        if growth and not found:
             # Under the slider, growing from nothing each time would flicker.
-            yield self._previewed(step, ()) if is_first and step and step.trees is None else None
+            for found in growth.sweeps(sensitivity, watched=is_first):
+                yield self._previewed(found, ()) if found and found.trees is None else None
         assert found
         yield self._previewed(found, choices)
 

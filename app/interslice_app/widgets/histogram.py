@@ -9,7 +9,7 @@ from interslice.grid import Doubles
 from interslice.vessels.evidence import Evidence
 from interslice_app.widgets import theme
 
-BACKGROUND_COLOUR = "#ffe9a8"
+_BACKGROUND_COLOUR = "#ffe9a8"
 _BARS = 64
 _BAR_COLOUR, _QUIET = "#46536a", "#8d99aa"
 _LABEL_HEIGHT = 16
@@ -17,10 +17,10 @@ _DECADES = 5
 
 
 class MixturePlot(QWidget):
-    def __init__(self, colour: str = theme.ACCENT) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._evidence: Evidence | None = None
-        self._colour = colour
+        self._colour = ""
         self.setFixedHeight(104)
         self.setToolTip(
             "How many voxels have each intensity, on a log scale. The lines are the fitted "
@@ -55,7 +55,7 @@ class MixturePlot(QWidget):
             )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         across = np.linspace(0, width, len(values)).tolist()
-        for shares, colour in (maxwell + gaussian, BACKGROUND_COLOUR), (uniform, self._colour):
+        for shares, colour in (maxwell + gaussian, _BACKGROUND_COLOUR), (uniform, self._colour):
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawPolyline(QPolygonF(map(QPointF, across[::4], heights(shares)[::4])))
         painter.setClipping(False)
@@ -66,7 +66,7 @@ class MixturePlot(QWidget):
         painter.drawText(foot, flag.AlignLeft, theme.number(low, high - low))
         painter.drawText(foot, flag.AlignRight, theme.number(high, high - low))
         side = flag.AlignRight if order > 0 else flag.AlignLeft
-        painter.setPen(QColor(BACKGROUND_COLOUR))
+        painter.setPen(QColor(_BACKGROUND_COLOUR))
         painter.drawText(QRectF(4, 2, width - 8, height), side, name.removesuffix(" + "))
         painter.setPen(QColor(self._colour))
         painter.drawText(QRectF(4, _LABEL_HEIGHT + 1, width - 8, height), side, "Vessels")

@@ -12,7 +12,7 @@ from interslice_app.widgets.panes import PaneGrid
 from interslice_app.widgets.sidebar import Sidebar
 
 _DRAWING = (
-    *("region", "sheet", "track", "new_structure", "end", "delete", "suggestion", "redo"),
+    *("region", "sheet", "track", "new_structure", "end", "delete", "suggestion"),
     *("open_curves", "export_keys"),
 )
 
@@ -50,15 +50,15 @@ class Workbench(QWidget):
         # A shortcut would take Enter away from a name or a number that is being typed.
         is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
         drawn, search = session.document.drawn, session.vessels
-        can_export = is_drafting or bool(drawn)
+        undo, redo = self.step_names
         enabled = {
             "confirm": not is_typing and (is_drafting or session.can_take_outline),
             "suggestion": bool(session.structure.filled),
             "end": bool(session.structure.keys),
             "delete": is_drafting or session.plane in session.structure.curves,
-            "undo": is_drafting or session.history.undo_name is not None,
-            "redo": session.history.redo_name is not None,
-            "export": can_export,
+            "undo": is_drafting or undo is not None,
+            "redo": redo is not None,
+            "export": is_drafting or bool(drawn),
             "export_keys": is_drafting or any(each.keys for each in drawn),
             "export_mesh": not session.structure.is_empty,
         }
@@ -67,7 +67,7 @@ class Workbench(QWidget):
             is_ready = bool(search.result)
             enabled |= dict.fromkeys(_DRAWING, False)
             enabled |= dict.fromkeys(("export", "export_mesh"), is_ready)
-            enabled |= {"confirm": is_ready and not is_typing, "undo": bool(search.choices)}
+            enabled["confirm"] = is_ready and not is_typing
         return enabled
 
     @property

@@ -1,5 +1,7 @@
 """The level of the background and the size of its noise, both of which vary across a scan."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import ndimage
 
@@ -12,7 +14,6 @@ BLOCK = 4
 _LOCAL_RADIUS = 5  # Blocks.
 _TISSUE_RADIUS_MM, _TISSUE_RADII = 45, (5, 15)  # The limits count every second block.
 _VESSEL_SHARE, _SHADING, _QUARTILES_OF_NOISE = 0.33, 0.6, 6
-_LEAST_INSIDE = 1 / 64
 _MAD_TO_SIGMA = 1.4826
 
 
@@ -29,7 +30,7 @@ class Background:
         self._is_blank = region.is_isolated
         pairs, pair_shares = halved(region.values * region.inside), halved(region.inside)
         self._shares = halved(pair_shares)
-        means = means_inside(halved(pairs), self._shares, _LEAST_INSIDE)
+        means = means_inside(halved(pairs), self._shares)
         self.tissue, self._sway = (0.0, 0.0) if self._is_blank else _tissue(means, region.spacing)
         vessels = ndimage.binary_dilation(
             means > self.surely_vessel(brightest(pairs) - self.tissue)
@@ -37,8 +38,15 @@ class Background:
         self._is_clear = ~np.isnan(means) & ~vessels
         if not self._is_clear.any():
             self._is_clear = ~np.isnan(means)
-        self._levels = self._local(means)
-        self.typical_level = float(np.median(self._levels[self._is_clear]))
+        self._means = means
+
+    @cached_property
+    def _levels(self) -> Floats:
+        return self._local(self._means)
+
+    @cached_property
+    def typical_level(self) -> float:
+        return self.typical(self._levels)
 
     def surely_vessel(self, contrast: float) -> float:
         """The level above which shape does not matter, given the brightest vessels' contrast."""
@@ -54,7 +62,7 @@ class Background:
         """
         sizes = halved(np.abs(contrast))
         sizes = halved(sizes) if step == 1 else sizes
-        noise = self._local(means_inside(sizes, self._shares, _LEAST_INSIDE))
+        noise = self._local(means_inside(sizes, self._shares))
         # A mean size is not yet a deviation, so one voxel of each block sets the scale.
         each = contrast[:: BLOCK // step, :: BLOCK // step, :: BLOCK // step]
         used = self._is_clear & (noise > 0) & (self._shares >= self._shares[self._is_clear].mean())
@@ -79,7 +87,7 @@ class Background:
 def _tissue(means: Floats, spacing: tuple[float, float, float]) -> tuple[float, float]:
     """The level of the brightest tissue, and how far above it shading or noise may reach."""
     known = ~np.isnan(means)
-    wide = means_inside(halved(np.nan_to_num(means)), halved(known), _LEAST_INSIDE)
+    wide = means_inside(halved(np.nan_to_num(means)), halved(known))
     radii = np.clip(_TISSUE_RADIUS_MM / (2 * BLOCK * np.array(spacing[::-1])), *_TISSUE_RADII)
     levels = median_filtered(wide, tuple(radii.astype(int).tolist()), keeps_slopes=False)
     darkest, level = np.quantile(levels[~np.isnan(wide)], [0.05, 0.95]).tolist()

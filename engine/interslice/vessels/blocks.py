@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from interslice.vessels.boxes import Index
 from interslice_kernels.runtime import Floats
 
+_LEAST_INSIDE = 1 / 64
+
 
 def halved(volume: NDArray[Any]) -> Floats:
     """The means of blocks of 2 x 2 x 2. An odd voxel at an end is a block of its own."""
@@ -21,9 +23,10 @@ def halved(volume: NDArray[Any]) -> Floats:
     return np.asarray(volume / 8, np.float32)
 
 
-def means_inside(sums: Floats, shares: Floats, least: float) -> Floats:
+def means_inside(sums: Floats, shares: Floats) -> Floats:
     """From block means that count voxels outside as 0, and the share of each block inside."""
-    return np.where(shares >= least, sums / np.maximum(shares, least), np.float32("nan"))
+    means = sums / np.maximum(shares, _LEAST_INSIDE)
+    return np.where(shares >= _LEAST_INSIDE, means, np.float32("nan"))
 
 
 def median_filtered(blocks: Floats, radii: tuple[int, ...], keeps_slopes: bool) -> Floats:

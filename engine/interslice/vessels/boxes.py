@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.masks import Bools
 
@@ -39,6 +40,14 @@ def moved(box: Index, by: Index, sign: int = 1) -> Index:
         slice(side.start + sign * corner.start, side.stop + sign * corner.start)
         for side, corner in zip(box, by, strict=True)
     )
+
+
+def flat_indices(
+    points: Sequence[NDArray[np.intp]], box: Index, shape: Sequence[int]
+) -> NDArray[np.intp]:
+    """Where `points`, which count from the corner of `box`, lie in a volume of `shape`."""
+    shifted = [each + side.start for each, side in zip(points, box, strict=True)]
+    return np.asarray(np.ravel_multi_index(shifted, shape))
 
 
 class Tile(NamedTuple):

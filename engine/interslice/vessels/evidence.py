@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.masks import Bools
-from interslice.vessels.boxes import Index, Tile
+from interslice.vessels.boxes import Index, Tile, flat_indices
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Options, Tensor
 from interslice.vessels.region import Region
@@ -41,8 +41,7 @@ class Candidates(NamedTuple):
     ) -> "Candidates":
         """From arrays over a `box` of the region. `frames` has the two channels first."""
         at = np.nonzero(chosen)
-        points = [each + side.start for each, side in zip(at, box, strict=True)]
-        indices = np.ravel_multi_index(points, region.values.shape)
+        indices = flat_indices(at, box, region.values.shape)
         return Candidates(
             indices, scores[at], margins[at], np.column_stack([each[at] for each in frames])
         )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from interslice.masks import Bools
 from interslice.vessels.background import brightest
+from interslice.vessels.boxes import flat_indices
 from interslice.vessels.contrast import LEAST_MARGIN
 from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
 from interslice.vessels.options import USUAL_SENSITIVITY, Preset
@@ -58,11 +59,11 @@ class Growth:
         self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DOUBT)
         self._threshold = max(float(_SCORES[np.argmax(self._costs <= 0)]), 1)
 
-    def sweeps(self, sensitivity: float) -> Iterator[Found | None]:
-        """Yield the vessels as they grow. None is only a chance to stop; the last is final."""
+    def sweeps(self, sensitivity: float, watched: bool = False) -> Iterator[Found | None]:
+        """Yield the result last and, if `watched`, the growth first. None is a chance to stop."""
         is_member, shown = np.zeros(len(self.evidence.candidates.indices), bool), 0
         for is_settled in self._grow(is_member, sensitivity) if len(is_member) else ():
-            if is_settled and (count := np.count_nonzero(is_member)) > _VISIBLE * shown:
+            if watched and is_settled and (count := np.count_nonzero(is_member)) > _VISIBLE * shown:
                 shown = int(count)
                 yield Found(self._in_scan(np.flatnonzero(is_member)))
             else:
@@ -108,8 +109,7 @@ class Growth:
     def _in_scan(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
         evidence = self.evidence
         points = np.unravel_index(evidence.candidates.indices[members], evidence.shape)
-        moved = [each + side.start for each, side in zip(points, evidence.box, strict=True)]
-        return np.asarray(np.ravel_multi_index(moved, self._scan_shape))
+        return flat_indices(points, evidence.box, self._scan_shape)
 
     @cached_property
     def _icm(self) -> Icm:

@@ -30,7 +30,8 @@ def flatness(region: Region, contrast: Floats, top: float) -> float:
     is_saturated = np.count_nonzero(region.values == 1) > _SATURATED and not region.is_isolated
     plateau = 0 if is_saturated else _plateau_share(contrast, top)
     by_plateau = np.interp(plateau, _PLATEAU_SHARES, (0, 1))
-    return float(max(by_plateau, np.interp(_noise_blur(region), _BLURS, (0, 1))))
+    blur = 1 if region.is_isolated else _noise_blur(region)
+    return float(max(by_plateau, np.interp(blur, _BLURS, (0, 1))))
 
 
 def fine_wall(flat: float, top: float, is_cut: bool) -> Wall:
@@ -66,7 +67,7 @@ def _noise_blur(region: Region) -> float:
         near, far = (np.abs(values[at + n * step] - values[at]) for n in (1, 2))
         if near.any():
             ratios.append(_capped_mean(far) / _capped_mean(near))
-    return float(np.median(ratios)) if ratios and not region.is_isolated else 1
+    return float(np.median(ratios)) if ratios else 1
 
 
 def _capped_mean(sizes: Floats) -> float:

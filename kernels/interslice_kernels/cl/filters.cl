@@ -74,7 +74,7 @@ INLINE int2 offsets_around(lanes shift) {
 }
 
 INLINE lanes tent(lanes distance) {
-    const lanes weight = 1.0f - GREATER(distance, -distance);
+    const lanes weight = 1.0f - ABS(distance);
     return GREATER(weight, (lanes)0.0f);
 }
 

@@ -9,6 +9,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define ABS(v) GREATER(v, -(v))
 #define CLAMP(v, low, high) LESSER(GREATER(v, low), high)
 
 #define PITCH ((width + LANES - 1) / LANES * LANES + 2 * MARGIN)

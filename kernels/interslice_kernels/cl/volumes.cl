@@ -5,7 +5,6 @@
 #define VOXEL(volume, channel, dz, dy, dx) load(AT(volume, channel, dz, dy), x + (dx), width)
 #define CHANGE(volume, dz, dy, dx) (VOXEL(volume, 0, dz, dy, dx) - VOXEL(volume, 0, -dz, -dy, -dx))
 #define ROUND(v) (((v) + 12582912.0f) - 12582912.0f)
-#define ABS(v) GREATER(v, -(v))
 
 __kernel void blur_planes(int width, int height, __global float *out, __global const float *in,
                           __constant float *taps, int radius, int depth) {
