@@ -286,3 +286,14 @@ def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, 
     push(user, panel(user).discard)
     user.drag(square(5, 5, 25, 25))
     assert user.session.structure.keys
+
+
+def test_the_window_keeps_its_height_on_a_small_screen(user, tmp_path):
+    user.window.resize(1024, 660)
+    show(user, TREE.volume, tmp_path)
+    heights = [user.window.height()]
+    for key in Key.Key_A, Key.Key_Return:
+        user.press(key)
+        user.settle()
+        heights.append(user.window.height())
+    assert heights == [660] * 3

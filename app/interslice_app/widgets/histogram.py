@@ -65,7 +65,7 @@ class MixturePlot(QWidget):
         foot, flag = QRectF(0, height, width, _LABEL_HEIGHT), Qt.AlignmentFlag
         painter.drawText(foot, flag.AlignLeft, theme.number(low, high - low))
         painter.drawText(foot, flag.AlignRight, theme.number(high, high - low))
-        side = flag.AlignRight if order > 0 else flag.AlignLeft
+        side = flag.AlignRight if bars.argmax() < 0.6 * _BARS else flag.AlignLeft
         painter.setPen(QColor(_BACKGROUND_COLOUR))
         painter.drawText(QRectF(4, 2, width - 8, height), side, name.removesuffix(" + "))
         painter.setPen(QColor(self._colour))

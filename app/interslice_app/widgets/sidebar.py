@@ -107,6 +107,7 @@ class Sidebar(QFrame):
         self._engine = theme.label(style="quiet")
         self._engine.setWordWrap(True)
         self._lay_out()
+        self.refresh()  # Hides the rows that do not apply, before they make room for themselves.
 
     def refresh(self) -> None:
         is_searching = self._session.vessels is not None
@@ -143,7 +144,6 @@ class Sidebar(QFrame):
         column = QVBoxLayout(self)
         column.addWidget(self._drawing, 1)
         column.addWidget(self.vessels, 1)
-        self.vessels.hide()
         grid = self._session.grid
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
