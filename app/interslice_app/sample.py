@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from interslice.colours import colour_of
 from interslice.contours import mask_outlines
 from interslice.curves import Curve, signed_area
 from interslice.grid import Axis, Grid
@@ -13,7 +14,6 @@ from interslice.planes import Plane
 from interslice.structures import Structure
 from interslice.volume import Volume
 from interslice_kernels.runtime import Floats
-from interslice_resources.tables import STRUCTURE_COLOURS
 
 _SHAPE = (88, 184, 240)
 _SPACING = (1.5, 1.5, 2.5)
@@ -40,7 +40,7 @@ def make_sample() -> Sample:
     affine = np.diag([*_SPACING, 1])
     affine[:3, 3] = -(np.array(_SHAPE[::-1]) - 1) / 2 * _SPACING
     volume = Volume(voxels, grid=Grid(_SHAPE, affine))
-    structure = Structure(1, "Liver", STRUCTURE_COLOURS[0])
+    structure = Structure(1, "Liver", colour_of(1))
     for k in _KEY_SLICES:
         outline = max(mask_outlines(SliceMask.of(liver[k])), key=signed_area)
         curve = Curve.fit(outline, tolerance=0.7)

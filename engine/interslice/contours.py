@@ -15,6 +15,17 @@ def zero_lines(field: Floats) -> list[Doubles]:
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
+def zero_crossings(field: Floats) -> Doubles:
+    """The points of `zero_lines` in no order, which are much quicker to find."""
+    inside, points = field < 0, []
+    for step in (0, 1), (1, 0):
+        height, width = np.subtract(field.shape, step)
+        y, x = np.nonzero(inside[:height, :width] != inside[step[0] :, step[1] :])
+        here, there = field[y, x], field[y + step[0], x + step[1]]
+        points.append(np.column_stack([x, y]) + np.outer(here / (here - there), step[::-1]))
+    return np.vstack(points)
+
+
 def mask_outlines(mask: SliceMask) -> list[Doubles]:
     if not mask.area:
         return []

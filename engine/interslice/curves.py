@@ -103,8 +103,8 @@ def signed_area(polygon: Doubles) -> float:
     return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)
 
 
-def enclosed(polygon: Doubles, width: int, height: int) -> Bools:
-    """By winding number, so that a stroke which overshoots its own start leaves no hole."""
+def enclosed(polygon: Doubles, width: int, height: int, even_odd: bool = False) -> Bools:
+    """By winding number unless `even_odd`, so that a stroke past its own start leaves no hole."""
     start, end = polygon, np.roll(polygon, -1, axis=0)
     y = np.arange(height)[:, None]
     rows, edges = np.nonzero((start[:, 1] <= y) != (end[:, 1] <= y))
@@ -112,4 +112,5 @@ def enclosed(polygon: Doubles, width: int, height: int) -> Bools:
     x = start[edges, 0] + (rows - start[edges, 1]) * run / rise
     turns = np.zeros((height, width + 1), np.int32)
     np.add.at(turns, (rows, np.clip(np.ceil(x), 0, width).astype(int)), np.where(rise > 0, 1, -1))
-    return turns.cumsum(axis=1)[:, :-1].astype(bool)
+    winding = turns.cumsum(axis=1)[:, :-1]
+    return (winding & 1 if even_odd else winding).astype(bool)

@@ -66,7 +66,13 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     if isinstance(keys, Mapping):
         return from_json(keys, grid, axis).drawn
     drawn = find_keys(keys if isinstance(keys, Volume) else Volume(keys, grid=grid), grid, axis)
-    return [Structure(label, f"Structure {label}", keys=masks) for label, masks in drawn.items()]
+    named = keys.structures if isinstance(keys, Segmentation) else {}
+    return [
+        Structure(label, named[label].name, named[label].structure.colour, keys=masks)
+        if label in named
+        else Structure(label, f"Structure {label}", keys=masks)
+        for label, masks in drawn.items()
+    ]
 
 
 def _with_settings(structure: Structure, chosen: Settings) -> Structure:

@@ -50,11 +50,15 @@ class Axis(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so."""
+    """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so.
+
+    It is not `is_oriented` if its file does not say which way the patient lies.
+    """
 
     shape: tuple[int, int, int]
     affine: Doubles
     header: dict[str, Any] | None = None
+    is_oriented: bool = True
 
     def __post_init__(self) -> None:
         usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
@@ -67,14 +71,16 @@ class Grid:
         i, j, k = np.linalg.norm(self.affine[:3, :3], axis=0).tolist()
         return i, j, k
 
-    @property
-    def is_oriented(self) -> bool:
-        """False for a NIfTI file that does not say which way the patient lies."""
-        return not self.header or bool(self.header["qform_code"] or self.header["sform_code"])
+    def matches(self, other: "Grid") -> bool:
+        return self.shape == other.shape and np.array_equal(self.affine, other.affine)
 
     def to_space(self, points: Doubles) -> Doubles:
         in_space: Doubles = apply_affine(self.affine, points)
         return in_space
+
+    def from_space(self, in_space: Doubles) -> Doubles:
+        points: Doubles = apply_affine(np.linalg.inv(self.affine), in_space)
+        return points
 
     def millilitres(self, voxels: int) -> float:
         return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000

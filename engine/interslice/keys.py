@@ -8,9 +8,10 @@ from scipy import ndimage
 
 from interslice.errors import InputError
 from interslice.grid import Axis, Grid
-from interslice.masks import Bools, SliceMask
+from interslice.masks import Bools
 from interslice.placement import placed
-from interslice.planes import Masks, Plane
+from interslice.planes import Masks, cropped_union, sliced
+from interslice.segmentation import Segmentation
 from interslice.volume import Volume
 
 MAX_LABELS = 1000
@@ -22,7 +23,13 @@ _FEW_LABELS = 8
 
 def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
     """Each label's key slices on `grid`. Without `axis`, each label's own is found."""
-    regions = _regions(placed(keys, grid, "keys"))
+    if isinstance(keys, Segmentation) and keys.grid.matches(grid):
+        every = {label: cropped_union(each.masks) for label, each in keys.structures.items()}
+        regions = {label: region for label, region in every.items() if region[1].size}
+    else:
+        regions = regions_of(placed(keys, grid, "keys"), "keys")
+    if not regions:
+        raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
     evident = {label: _likely_axes(inside) for label, (_, inside) in regions.items()}
     agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
     if axis is not None and all(axis not in axes for axes in evident.values()):
@@ -30,7 +37,7 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
         if len(drawn_along) == 1:
             raise InputError(f"The keys are drawn on slices along {drawn_along.pop()}, not {axis}.")
     return {
-        label: _key_slices(box, inside, axis or _one_axis(label, inside, evident[label], agreed))
+        label: sliced(box, inside, axis or _one_axis(label, inside, evident[label], agreed))
         for label, (box, inside) in regions.items()
     }
 
@@ -47,26 +54,25 @@ def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) 
     )
 
 
-def _regions(voxels: NDArray[Any]) -> dict[int, tuple[tuple[slice, ...], Bools]]:
-    """Each label's bounding box and its voxels there."""
+def regions_of(voxels: NDArray[Any], noun: str) -> dict[int, tuple[tuple[slice, ...], Bools]]:
+    """Each label's bounding box and its voxels there. `noun` is plural."""
     drawn = voxels != 0
     labels, ranks = np.unique(voxels[drawn], return_inverse=True)
     if labels.size == 0:
-        raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
+        return {}
+    swapped = f"Are the image and the {noun} swapped?"
     if labels[0] < 0 or labels[-1] > MAX_LABEL or (labels != np.round(labels)).any():
         raise InputError(
-            f"Labels must be whole numbers from 0 to {MAX_LABEL}, and the keys hold others. "
-            "Are the image and the keys swapped?"
+            f"Labels must be whole numbers from 0 to {MAX_LABEL}, and the {noun} hold others. "
+            + swapped
         )
     if labels.size > MAX_LABELS:
         raise InputError(
-            f"The keys hold {labels.size} different values, past the limit of {MAX_LABELS} labels. "
-            "Are the image and the keys swapped?"
+            f"The {noun} hold {labels.size} different values, past the limit of {MAX_LABELS}. "
+            + swapped
         )
     if labels.size > _FEW_LABELS and _is_speckled(voxels):
-        raise InputError(
-            "The keys look like a scan, not labels. Are the image and the keys swapped?"
-        )
+        raise InputError(f"The {noun} look like a scan. {swapped}")
     ranked = np.zeros(voxels.shape, np.uint16)
     ranked[drawn] = ranks + 1
     return {
@@ -108,12 +114,3 @@ def _sheet_axes(inside: Bools) -> list[Axis]:
         if per_slice.sum() > enough or per_slice.max() >= _SHEET_VOXELS:
             axes.append(axis)
     return axes
-
-
-def _key_slices(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
-    first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
-    return {
-        Plane(axis, first + n): SliceMask.of(pixels, top, left)
-        for n, pixels in enumerate(axis.slices(inside))
-        if pixels.any()
-    }

@@ -1,6 +1,6 @@
 """Merges structures into one label volume, the same way for the window and for scripts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from interslice.solids import Solid
 from interslice.volume import Volume
 
 
-def merge(grid: Grid, solids: Mapping[int, Solid]) -> Volume:
+def merge(grid: Grid, solids: Mapping[int, Solid], first: Sequence[int] = ()) -> Volume:
     """Paint each label's keys and filled slices.
 
-    Where labels meet, a drawn voxel beats a filled one, and then the smaller structure wins, so
-    that one lying inside another survives.
+    Where labels meet, those in `first` win, in that order. Then a drawn voxel beats a filled one,
+    and then the smaller structure wins, so that one lying inside another survives.
     """
 
     def size(label: int) -> tuple[int, int]:
@@ -23,7 +23,8 @@ def merge(grid: Grid, solids: Mapping[int, Solid]) -> Volume:
     voxels = np.zeros(grid.shape, np.min_scalar_type(max(solids, default=0)))
     largest_first = sorted(solids, key=size, reverse=True)
     layers = [(label, solids[label].fills) for label in largest_first]
-    for label, masks in layers + [(label, solids[label].keys) for label in largest_first]:
+    layers += [(label, solids[label].keys) for label in largest_first]
+    for label, masks in layers + [(label, solids[label].masks) for label in reversed(first)]:
         box, inside = cropped_union(masks)
         voxels[box][inside] = label
     return Volume(voxels, grid=grid)
@@ -31,6 +32,8 @@ def merge(grid: Grid, solids: Mapping[int, Solid]) -> Volume:
 
 def shared_voxels(grid: Grid, structures: list[Masks]) -> int:
     """How many voxels belong to more than one structure."""
+    if len(structures) < 2:
+        return 0
     owners = np.zeros(grid.shape, np.uint8)
     for masks in structures:
         box, inside = cropped_union(masks)

@@ -1,7 +1,7 @@
 """The mask of one slice, small enough to keep thousands of."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,10 @@ class SliceMask:
             (height, width), top, left = self.box.shape, self.box.top, self.box.left
             out[top - box.top :, left - box.left :][:height, :width] = self.pixels()
         return out
+
+    def shifted(self, down: int, right: int) -> "SliceMask":
+        top, left, bottom, far = astuple(self.box)
+        return replace(self, box=Box(top + down, left + right, bottom + down, far + right))
 
     def dice(self, other: "SliceMask") -> float:
         """The overlap of two masks, of which at least one is not empty."""

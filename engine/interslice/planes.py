@@ -58,6 +58,37 @@ def cropped_union(masks: Masks) -> tuple[tuple[slice, ...], Bools]:
     return tuple(map(slice, low.tolist(), high.tolist())), union
 
 
+def box_of(inside: Bools) -> tuple[slice, ...]:
+    """The bounding box of what is set in a volume, as an index."""
+    ks = np.flatnonzero(inside.any(axis=(1, 2)))
+    if not ks.size:
+        return (slice(0, 0),) * 3
+    flat = SliceMask.of(np.asarray(inside[ks[0] : ks[-1] + 1].any(axis=0)))
+    return slice(int(ks[0]), int(ks[-1]) + 1), *flat.box.index
+
+
+def sliced(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
+    """The voxels within a box of a volume, as slices across `axis`."""
+    first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
+    return {
+        Plane(axis, first + n): SliceMask.of(pixels, top, left)
+        for n, pixels in enumerate(axis.slices(inside))
+        if pixels.any()
+    }
+
+
+def across(axis: Axis, masks: Masks) -> Masks:
+    """The same voxels as slices across one axis, none of them empty."""
+    if all(plane.axis is axis for plane in masks):
+        return {plane: mask for plane, mask in masks.items() if mask.area}
+    return sliced(*cropped_union(masks), axis)
+
+
+def overlap(first: Masks, second: Masks) -> bool:
+    """Whether they share a voxel. Both lie across one axis."""
+    return any(first[plane].dice(second[plane]) for plane in first.keys() & second.keys())
+
+
 def united(first: Masks, second: Masks) -> Masks:
     both = {**first, **second}
     for plane in first.keys() & second.keys():

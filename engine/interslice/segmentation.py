@@ -1,14 +1,15 @@
-"""What `fill` returns."""
+"""What `fill` and `load_labels` return."""
 
 from collections.abc import Mapping
 from functools import cached_property
 
+from interslice.colours import colour_of
 from interslice.curves import Kind
-from interslice.grid import Doubles, Grid
+from interslice.grid import Axis, Doubles, Grid
 from interslice.labels import merge
 from interslice.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
-from interslice.planes import Plane
+from interslice.planes import Masks, Plane, across
 from interslice.solids import Solid, Solids
 from interslice.structures import Document, Structure
 from interslice.volume import Volume
@@ -18,7 +19,8 @@ class Segment:
     """One label of a `Segmentation`. A slice is a pair of its axis and its index."""
 
     def __init__(self, structure: Structure, solid: Solid, grid: Grid) -> None:
-        self._structure, self._solid, self._grid = structure, solid, grid
+        self.structure, self.solid, self._grid = structure, solid, grid
+        self.colour = tuple(bytes.fromhex((structure.colour or colour_of(structure.label))[1:]))
         self.label, self.name, self.kind = structure.label, structure.name, structure.kind
         self.method = structure.settings.method_for(self.kind)
         self.doubt: dict[Plane, float] = {
@@ -26,27 +28,46 @@ class Segment:
         }
         self.suggestion = structure.suggestion
 
+    @cached_property
+    def masks(self) -> Masks:
+        return self.solid.masks
+
+    @property
+    def mask(self) -> Volume:
+        """1 in all its voxels, also those that another structure shares."""
+        return merge(self._grid, {1: self.solid})
+
+    @property
+    def millilitres(self) -> float:
+        return self._grid.millilitres(sum(e.area for e in across(Axis.K, self.masks).values()))
+
+    @property
+    def is_unedited(self) -> bool:
+        """Whether it still has the voxels that it came with from a DICOM file."""
+        imported = self.structure.imported
+        return imported is not None and imported.masks == across(Axis.K, self.masks)
+
     @property
     def points(self) -> Doubles | None:
         """A track's point on each slice, in RAS millimetres."""
-        return self._structure.track(self._grid) if self.kind is Kind.TRACK else None
+        return self.structure.track(self._grid) if self.kind is Kind.TRACK else None
 
     @property
     def length(self) -> float | None:
         """A track's length in millimetres."""
-        return self._structure.length(self._grid) if self.kind is Kind.TRACK else None
+        return self.structure.length(self._grid) if self.kind is Kind.TRACK else None
 
     @cached_property
     def area(self) -> float | None:
         """A sheet's area in square millimetres."""
         is_sheet = self.kind is Kind.SHEET
-        return sheet_mesh(self._structure.lines, self._grid).area if is_sheet else None
+        return sheet_mesh(self.structure.lines, self._grid).area if is_sheet else None
 
     @cached_property
     def mesh(self) -> Mesh:
         from interslice.mesh.choice import mesh_of  # Importing `interslice` must not load VTK.
 
-        return mesh_of(self._structure, self._solid.masks, self._grid)
+        return mesh_of(self.structure, self.masks, self._grid)
 
 
 class Segmentation(Volume):
@@ -65,6 +86,12 @@ class Segmentation(Volume):
             if not any(mask.area for mask in solid.masks.values())
         ]
         super().__init__(merge(grid, solids).voxels, grid=grid, notes=notes)
+        self.document = document
         self.structures: Mapping[int, Segment] = {
-            each.label: Segment(each, solids[each.label], grid) for each in document.drawn
+            each.label: each for each in segments_of(document, solids, grid)
         }
+
+
+def segments_of(document: Document, solids: Mapping[int, Solid], grid: Grid) -> list[Segment]:
+    nothing = Solid({}, {})
+    return [Segment(each, solids.get(each.label, nothing), grid) for each in document.worth_keeping]

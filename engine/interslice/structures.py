@@ -10,6 +10,7 @@ import numpy as np
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
+from interslice.imported import Imported
 from interslice.masks import EMPTY
 from interslice.planes import Masks, Plane, united
 from interslice.polylines import alike, distances_along
@@ -38,6 +39,7 @@ class Structure:
     `ends` are slices that a region does not reach. `width` is a sheet's thickness or a track's
     diameter, in millimetres. A sheet that `cuts` a label takes one side of that structure.
     `voxels` belong to a region as they are, as accepted vessels do; its curves add to them.
+    `imported` is what it came with from a DICOM file.
     """
 
     label: int
@@ -50,6 +52,7 @@ class Structure:
     width: float = 0
     cuts: int | None = None
     voxels: Masks = field(default_factory=dict)
+    imported: Imported | None = None
     gaps: tuple[Gap, ...] = ()
     filled: Mapping[Plane, Filled] = field(default_factory=dict)
 
@@ -204,6 +207,11 @@ class Document:
     @property
     def drawn(self) -> list[Structure]:
         return [structure for structure in self.structures.values() if not structure.is_empty]
+
+    @property
+    def worth_keeping(self) -> list[Structure]:
+        """Also those that came in with no voxels, such as a plan's reference points."""
+        return [each for each in self.structures.values() if each.imported or not each.is_empty]
 
     @property
     def drawing(self) -> dict[int, Drawing]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from interslice.errors import InputError
 from interslice.grid import Grid
+from interslice.series import Series
 
 MAX_VOXELS = 2**31
 _SAMPLE_VOXELS = 500_000
@@ -26,8 +28,11 @@ class Volume:
 
     Give `spacing` or a whole `grid`. Voxels that are not finite take the lowest finite value.
     `notes` are what the user should know about how it was made; `inverted` says that low values
-    are to be shown white.
+    are to be shown white. One that was read knows its `files`, and its DICOM `series` if any.
     """
+
+    files: tuple[Path, ...] = ()
+    series: Series | None = None
 
     def __init__(
         self,
@@ -85,9 +90,13 @@ def check_is_volume(image: object) -> None:
         raise InputError("The image must be a Volume. Make one with Volume(array, spacing).")
 
 
-def _upright_grid(shape: tuple[int, ...], spacing: Sequence[float]) -> Grid:
-    if np.shape(spacing) != (3,) or min(spacing) <= 0:
+def check_spacing(spacing: Sequence[float]) -> None:
+    if np.shape(spacing) != (3,) or not all(0 < step < math.inf for step in spacing):
         raise InputError(f"The spacing must be three positive numbers, not {spacing}.")
+
+
+def _upright_grid(shape: tuple[int, ...], spacing: Sequence[float]) -> Grid:
+    check_spacing(spacing)
     return Grid((shape[0], shape[1], shape[2]), np.diag(np.array([*spacing, 1], np.float64)))
 
 

@@ -1,7 +1,7 @@
 """Gives a sheet its thickness and a track its radius."""
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -26,25 +26,13 @@ def widened(
     """
     axis, radius = next(iter(lines)).axis, width / 2
     scale = np.array([*grid.pixel_size(axis)[::-1], grid.step(axis)])
-    dense = {plane.slice: evenly(line, _STEP) for plane, line in lines.items()}
-    # Points of (x, y, slice), grouped by the slice that they are nearest to.
-    clouds = {n: [np.insert(line, 2, n, axis=1)] for n, line in dense.items()}
-    for n, following in pairwise(dense):
-        if following == n + 1:
-            between = _between(
-                dense[n], dense[following], scale[2] / scale[:2].min() * (radius > 0)
-            )
-            clouds[n].append(
-                between[: (len(between) + 1) // 2].reshape(-1, 3) + np.array([0, 0, n])
-            )
-            clouds[n + 1].append(between[len(between) // 2 :].reshape(-1, 3) + np.array([0, 0, n]))
+    for points in _clouds(lines, scale[2] / scale[:2].min() * (radius > 0)):  # noqa: B007
         yield None
-    points = {n: np.vstack(parts) for n, parts in clouds.items()}
-
+    assert points is not None
     masks, reach = {}, math.ceil(radius / scale[2] + 0.5)
     for plane, line in lines.items():
         n, pixels = plane.slice, np.zeros(grid.slice_shape(axis), bool)
-        mark_nearest(pixels, np.vstack([dense[n], line, points[n][:, :2]]))
+        mark_nearest(pixels, np.vstack([line, points[n][:, :2]]))
         if radius:
             near = np.vstack([points[m] for m in range(n - reach, n + reach + 1) if m in points])
             near = (near - (0, 0, n)) * scale
@@ -52,6 +40,28 @@ def widened(
         masks[plane] = SliceMask.of(pixels)
         yield None
     return masks
+
+
+def core_points(lines: Mapping[Plane, Doubles], grid: Grid) -> Doubles:
+    """Points of (i, j, k) all over the surface or the path that a width is measured from."""
+    axis = next(iter(lines)).axis
+    *_, clouds = _clouds(lines, grid.step(axis) / min(grid.pixel_size(axis)))
+    assert clouds is not None
+    points = np.vstack(list(clouds.values()))
+    return np.insert(points[:, :2], axis.number, points[:, 2], axis=1)
+
+
+def _clouds(lines: Mapping[Plane, Doubles], rise: float) -> Iterator[dict[int, Doubles] | None]:
+    """Yield None for each slice, and last points of (x, y, slice), by their nearest slice."""
+    dense = {plane.slice: evenly(line, _STEP) for plane, line in lines.items()}
+    clouds = {n: [np.insert(line, 2, n, axis=1)] for n, line in dense.items()}
+    for n, following in pairwise(dense):
+        if following == n + 1:
+            between = _between(dense[n], dense[following], rise) + np.array([0, 0, n])
+            clouds[n].append(between[: (len(between) + 1) // 2].reshape(-1, 3))
+            clouds[n + 1].append(between[len(between) // 2 :].reshape(-1, 3))
+        yield None
+    yield {n: np.vstack(parts) for n, parts in clouds.items()}
 
 
 def _between(first: Doubles, second: Doubles, rise: float) -> Doubles:

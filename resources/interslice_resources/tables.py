@@ -10,12 +10,6 @@ CT_WINDOWS = {
     "Angiogram": (250, 700),
 }
 
-# Cool colours come first, so that the first structures stand out from the heat map.
-STRUCTURE_COLOURS = (
-    *("#3ddc97", "#4cb8ff", "#ff7eb6", "#c9e265", "#b28dff"),
-    *("#45e0e0", "#ff8f6b", "#f2d16b", "#8fa8ff", "#e57bf0"),
-)
-
 # Rows of heat (0 on the predicted outline), then red, green, blue and opacity.
 HEAT = (
     (-0.8, 60, 20, 130, 0),

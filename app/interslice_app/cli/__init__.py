@@ -10,15 +10,21 @@ import typer
 from interslice.errors import IntersliceError
 from interslice_app.cli.auto import auto
 from interslice_app.cli.common import say
+from interslice_app.cli.convert import convert
 from interslice_app.cli.demo import demo
 from interslice_app.cli.doctor import doctor
+from interslice_app.cli.export import export
 from interslice_app.cli.fill import fill
+from interslice_app.cli.info import info
 from interslice_app.cli.window import open_window
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": open_window,
     "fill": fill,
     "auto": auto,
+    "info": info,
+    "convert": convert,
+    "export": export,
     "demo": demo,
     "doctor": doctor,
 }

@@ -6,19 +6,23 @@ from typing import Annotated
 import typer
 
 import interslice
-from interslice import io
 from interslice.errors import OutputError, concerning
+from interslice.importing import load_volume_or_labels
+from interslice.io import names
 from interslice.vessels.options import USUAL_SENSITIVITY, MixtureKind, Preset, Tensor
 from interslice.vessels.segmenting import mask_on
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
+    FormatOption,
     ImageArgument,
-    OutputsOption,
-    check_outputs,
+    PickOption,
+    SpacingOption,
     progress_bar,
     say,
+    say_notes,
 )
+from interslice_app.cli.outputs import Outputs, OutputsOption
 from interslice_kernels.prior import Prior
 
 
@@ -58,15 +62,19 @@ def auto(
     ] = Prior.sigma_h,
     beta1: Annotated[float, typer.Option(help="The prior along a vessel.")] = Prior.beta1,
     beta2: Annotated[float, typer.Option(help="The prior around a vessel.")] = Prior.beta2,
+    dicom_format: FormatOption = None,
+    pick: PickOption = None,
+    spacing: SpacingOption = None,
     device: DeviceOption = None,
     force: ForceOption = False,
 ) -> None:
     """Segment the vessels of IMAGE. No option is needed."""
-    check_outputs(outputs, force, (image, mask) if mask else (image,))
+    files = Outputs(outputs, dicom_format, force, (image, mask) if mask else (image,))
     with progress_bar("Finding vessels") as progress:
-        volume, inside = interslice.load(image), None
+        volume, inside, given = interslice.load(image, pick=pick, spacing=spacing), None, None
+        files.check_image(volume)
         if mask:
-            given = interslice.load(mask)
+            given = load_volume_or_labels(mask, volume)
             with concerning(mask):
                 inside = mask_on(volume.grid, given)
         vessels = interslice.segment_vessels(
@@ -86,11 +94,12 @@ def auto(
             device=device,
             progress=progress,
         )
-        meshes = [path for path in outputs if io.ending_of(path) in io.MESH_ENDINGS]
+        meshes = [path for path in outputs if names.ending_of(path) in names.MESHES]
         if meshes and not vessels.trees:
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
-        for path in outputs:
-            interslice.save(vessels.mesh if path in meshes else vessels, path)
+        segments = [vessels.segment] if vessels.trees else []
+        notes = files.write(segments, volume, given.files if given else ())
     print(f"Vessels: {vessels.millilitres:.4g} mL. Trees: {vessels.trees}.")
-    for note in volume.notes + vessels.notes:
-        say(f"{image}: {note}")
+    say_notes(image, volume.notes + vessels.notes)
+    for note in notes:
+        say(note)

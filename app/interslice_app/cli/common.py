@@ -12,7 +12,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from interslice.errors import OutputError
-from interslice.io import MESH_ENDINGS, VOLUME_ENDINGS, check_target, is_same_file
+from interslice.exporting import DicomFormat
+from interslice.io.names import check_is_no_input
 
 DeviceOption = Annotated[
     str | None,
@@ -22,15 +23,24 @@ DeviceOption = Annotated[
         help="The OpenCL device: gpu, cpu, its number in 'interslice doctor', or part of its name.",
     ),
 ]
-ImageArgument = Annotated[
-    Path, typer.Argument(help="NIfTI, or DICOM as a folder, a zip or one file.")
+IMAGE_HELP = (
+    "DICOM as a folder, a zip or one file; NIfTI, NRRD, MetaImage, TIFF or numbered slices."
+)
+ImageArgument = Annotated[Path, typer.Argument(help=IMAGE_HELP)]
+PickOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Which of several volumes, as 'interslice info' numbers them."),
 ]
-OutputsOption = Annotated[
-    list[Path],
+SpacingOption = Annotated[
+    tuple[float, float, float] | None,
+    typer.Option(metavar="I J K", help="Millimetres per voxel, for slices that do not give them."),
+]
+FormatOption = Annotated[
+    DicomFormat | None,
     typer.Option(
-        "-o",
-        "--output",
-        help="Labels as .nii or .nii.gz, or meshes as .stl, .ply or .obj. May be repeated.",
+        "--format",
+        case_sensitive=False,
+        help="Write DICOM that refers to the image's series, and carries the patient's identity.",
     ),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
@@ -44,19 +54,15 @@ def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
+def say_notes(path: Path, notes: Sequence[str]) -> None:
+    for note in notes:
+        say(f"{path}: {note}")
+
+
 def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
-        return
-    if any(is_same_file(path, each) for each in inputs):
-        raise OutputError(f"{path}: That is an input. Choose another name for the output.")
-    if not force:
+    check_is_no_input(path, inputs)
+    if not force and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
         raise OutputError(f"{path}: It exists already. Add --force to replace it.")
-
-
-def check_outputs(outputs: Sequence[Path], force: bool, inputs: Sequence[Path]) -> None:
-    for path in outputs:
-        check_target(path, VOLUME_ENDINGS + MESH_ENDINGS)
-        guard_output(path, force, inputs)
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def demo(
     With -o or with no display, write the sample, its keys, the result and a picture instead.
     """
     if output is None and has_display():
-        show_window(device, sample=True)
+        show_window(device, lambda opener: opener.open_sample())
     else:
         _write_demo(output or _unused_folder(), device, force)
 

@@ -7,26 +7,31 @@ from typing import Annotated, Any
 import typer
 
 import interslice
-from interslice import io
 from interslice.errors import concerning
 from interslice.grid import Axis
+from interslice.importing import load_volume_or_labels
+from interslice.io import names
+from interslice.io.json_files import save_text
 from interslice.surfaces.settings import Method, Settings
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
+    FormatOption,
     ImageArgument,
-    OutputsOption,
-    check_outputs,
+    PickOption,
+    SpacingOption,
     guard_output,
     progress_bar,
     say,
+    say_notes,
 )
+from interslice_app.cli.outputs import Outputs, OutputsOption
 
 
 def fill(
     image: ImageArgument,
     keys: Annotated[
-        Path, typer.Argument(help="A label volume drawn on some slices only, or curves as .json.")
+        Path, typer.Argument(help="A segmentation drawn on some slices only, or curves as .json.")
     ],
     outputs: OutputsOption,
     axis: Annotated[
@@ -55,19 +60,23 @@ def fill(
         Path | None,
         typer.Option(help="Write each slice's doubt, and the measures, to this .json file."),
     ] = None,
+    dicom_format: FormatOption = None,
+    pick: PickOption = None,
+    spacing: SpacingOption = None,
     device: DeviceOption = None,
     force: ForceOption = False,
 ) -> None:
     """Fill each label of KEYS between its own key slices, and say where to draw next."""
     Settings(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
-    check_outputs(outputs, force, (image, keys))
+    files = Outputs(outputs, dicom_format, force, (image, keys))
     if report:
-        io.check_target(report, io.JSON_ENDINGS)
+        names.check_target(report, names.JSON)
         guard_output(report, force, (image, keys))
-    is_json = io.ending_of(keys) in io.JSON_ENDINGS
+    is_json = names.ending_of(keys) in names.JSON
     with progress_bar("Filling") as progress:
-        volume = interslice.load(image)
-        drawn = interslice.load_curves(keys) if is_json else interslice.load(keys)
+        volume = interslice.load(image, pick=pick, spacing=spacing)
+        files.check_image(volume)
+        drawn = interslice.load_curves(keys) if is_json else load_volume_or_labels(keys, volume)
         with concerning(keys):
             labels = interslice.fill(
                 volume,
@@ -80,36 +89,17 @@ def fill(
                 device=device,
                 progress=progress,
             )
-        _write(labels, outputs, force, (image, keys))
-    segments = labels.structures.values()
+        segments = list(labels.structures.values())
+        notes = files.write(segments, volume, (keys,) if isinstance(drawn, dict) else drawn.files)
     if report:
         content = {"structures": [_report(each) for each in segments]}
-        io.save_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", report)
+        save_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", report)
     for segment in segments:
         print(_summary(segment))
-    key_notes = () if isinstance(drawn, dict) else drawn.notes
-    for path, notes in (image, volume.notes), (keys, key_notes + labels.notes):
-        for note in notes:
-            say(f"{path}: {note}")
-
-
-def _write(
-    labels: interslice.Segmentation, outputs: list[Path], force: bool, inputs: tuple[Path, ...]
-) -> None:
-    """Every file is checked before the first is written."""
-    files: dict[Path, interslice.Volume | interslice.Mesh] = {}
-    for path in outputs:
-        if io.ending_of(path) in io.VOLUME_ENDINGS:
-            files[path] = labels
-            continue
-        for label, segment in labels.structures.items():
-            own = io.path_for_label(path, label) if len(labels.structures) > 1 else path
-            io.check_target(own, io.MESH_ENDINGS)
-            io.check_has_surface(segment.mesh, own)
-            guard_output(own, force, inputs)
-            files[own] = segment.mesh
-    for path, content in files.items():
-        interslice.save(content, path)
+    say_notes(image, volume.notes)
+    say_notes(keys, (() if isinstance(drawn, dict) else drawn.notes) + labels.notes)
+    for note in notes:
+        say(note)
 
 
 def _summary(segment: interslice.Segment) -> str:

@@ -1,34 +1,51 @@
 """interslice [IMAGE]"""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from interslice.errors import InputError, IntersliceError
-from interslice_app.cli.common import DeviceOption, has_display
+from interslice_app.cli.common import (
+    IMAGE_HELP,
+    DeviceOption,
+    PickOption,
+    SpacingOption,
+    has_display,
+)
+
+if TYPE_CHECKING:
+    from interslice_app.widgets.opening import Opener
 
 
 def open_window(
-    image: Annotated[
-        Path | None, typer.Argument(help="NIfTI, or DICOM as a folder, a zip or one file.")
-    ] = None,
+    image: Annotated[Path | None, typer.Argument(help=IMAGE_HELP)] = None,
+    pick: PickOption = None,
+    spacing: SpacingOption = None,
     device: DeviceOption = None,
 ) -> None:
     """Open the window. This is the default command."""
+
+    def start(opener: "Opener") -> None:
+        if image and (pick is not None or spacing):
+            opener.open_chosen(image, pick, spacing)
+        elif image:
+            opener.open([image])
+
     if image and not os.path.exists(image):  # noqa: PTH110 (Path.exists raises on some bad names)
         raise InputError(f"{image}: No such file, folder or command. See 'interslice --help'.")
-    show_window(device, image)
+    show_window(device, start)
 
 
-def show_window(device: str | None, image: Path | None = None, sample: bool = False) -> None:
+def show_window(device: str | None, start: Callable[["Opener"], None]) -> None:
     if not has_display():
-        raise IntersliceError("There is no display for the window. 'fill' and 'auto' need none.")
+        raise IntersliceError("There is no display for the window. The other commands need none.")
     try:
         from interslice_app.widgets.application import run
     except ImportError as error:
         raise IntersliceError(
             f"The window cannot start ({error}). Run 'interslice doctor' to see what to install."
         ) from error
-    raise typer.Exit(run(device, image, sample))
+    raise typer.Exit(run(device, start))

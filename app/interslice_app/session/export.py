@@ -1,45 +1,62 @@
 """The files that the window writes, and reading saved curves back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from interslice.curve_file import from_json, to_json
 from interslice.curves import Kind
 from interslice.errors import OutputError, concerning
+from interslice.exporting import Choices, Export, plan
 from interslice.grid import Grid
-from interslice.io import MAX_JSON_BYTES, is_same_file, load_curves, path_for_label, save, save_text
-from interslice.labels import merge
-from interslice.mesh.choice import mesh_of
+from interslice.io.json_files import MAX_JSON_BYTES, load_curves, save_text
+from interslice.io.names import MESHES, check_is_no_input
+from interslice.segmentation import segments_of
 from interslice.solids import Solid, Solids
 from interslice.structures import Document
+from interslice.volume import Volume
 
-Plan = Mapping[Path, Mapping[int, Solid]]
+
+@dataclass(frozen=True)
+class Request:
+    """What the export dialog asks for. `endings` are those that its format may have."""
+
+    endings: tuple[str, ...]
+    labels: frozenset[int]
+    choices: Choices
+    keys_only: bool = False
+
+    def holds_all_of(self, document: Document) -> bool:
+        is_whole = self.labels >= {each.label for each in document.drawn}
+        return is_whole and not self.keys_only and self.endings[0] not in MESHES
 
 
-def keys_of(document: Document) -> dict[int, Solid]:
-    if any(each.kind is not Kind.REGION for each in document.drawn):
+def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> Export:
+    solids = (
+        _keys(document, request.labels) if request.keys_only else Solids(scan.grid).of(document)
+    )
+    segments = [
+        each
+        for each in segments_of(document, solids, scan.grid)
+        if each.label in request.labels and (each.structure.keys or not request.keys_only)
+    ]
+    if not segments:
+        raise OutputError("Nothing was exported, because the chosen structures are empty.")
+    planned = plan(segments, scan.grid, path, request.choices, scan.series)
+    planned.inputs = scan.files
+    return planned
+
+
+def _keys(document: Document, labels: Collection[int]) -> dict[int, Solid]:
+    chosen = [each for each in document.drawn if each.label in labels]
+    if any(each.kind is not Kind.REGION for each in chosen):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Save the curves.")
-    return {each.label: Solid(each.keys, {}) for each in document.drawn if each.keys}
+    return {each.label: Solid(each.keys, {}) for each in chosen}
 
 
-def file_per_structure(path: Path, solids: Mapping[int, Solid]) -> Plan:
-    return {path_for_label(path, label): {label: solid} for label, solid in solids.items()}
-
-
-def write_labels(plan: Plan, grid: Grid, source: Path | None) -> None:
-    _spare(source, plan)
-    for path, solids in plan.items():
-        save(merge(grid, solids), path)
-
-
-def write_mesh(path: Path, document: Document, label: int, grid: Grid, source: Path | None) -> None:
-    _spare(source, [path])
-    save(mesh_of(document.structures[label], Solids(grid).of(document)[label].masks, grid), path)
-
-
-def write_curves(path: Path, document: Document, grid: Grid, source: Path | None) -> None:
-    _spare(source, [path])
-    text = to_json(document, grid)
+def write_curves(path: Path, document: Document, scan: Volume) -> None:
+    check_is_no_input(path, scan.files)
+    text = to_json(document, scan.grid)
     if len(text.encode("utf-8", "replace")) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
     save_text(text, path)
@@ -49,9 +66,3 @@ def read_curves(path: Path, grid: Grid) -> Document:
     content = load_curves(path)
     with concerning(path):
         return from_json(content, grid)
-
-
-def _spare(source: Path | None, paths: Iterable[Path]) -> None:
-    for path in paths:
-        if source and is_same_file(path, source):
-            raise OutputError(f"{path}: That is the open scan. Choose another name.")

@@ -20,7 +20,7 @@ def drawing_hint(session: Session, kind: Kind) -> str:
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
     if structure.voxels and not structure.keys and kind is Kind.REGION:
-        return "Draw to add to these vessels, or hold Ctrl and draw to erase. Ctrl+E exports."
+        return "Draw to add, or hold Ctrl and draw to erase. K turns it all into curves to edit."
     if structure.is_empty:
         return f"Scroll to where the structure starts, then {how}."
     if kind is not structure.kind:

@@ -73,5 +73,6 @@ def _added_bytes(document: Document, before: Document) -> int:
             for at, each in structure.filled.items():
                 if not earlier or earlier.filled.get(at) is not each:
                     added += 0 if each.line is None else each.line.nbytes + _BYTES_PER_SLICE
+                    added += 0 if each.rim is None else each.rim.nbytes
                     added += 0 if each.paths is None else each.paths[:, 0].nbytes
     return added

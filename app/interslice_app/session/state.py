@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from interslice.colours import colour_of
 from interslice.curves import Curve, Kind
 from interslice.grid import Axis
 from interslice.planes import Masks, Plane, cropped_union, without
@@ -15,7 +16,6 @@ from interslice_app.session.background import Background, Progress
 from interslice_app.session.history import History
 from interslice_app.session.scan import Scan
 from interslice_app.session.vessels import VesselSearch
-from interslice_resources.tables import STRUCTURE_COLOURS
 
 
 class Session:
@@ -152,22 +152,34 @@ class Session:
 
     def add_structures(self, added: Document) -> None:
         """Add saved structures. They keep their label numbers unless those are taken."""
-        document, is_blank = self.document, not self.document.drawn
+        document, is_blank = self.document, not self.document.worth_keeping
         if is_blank:
             document = Document()
         spare = count(max(document.next_label, added.next_label))
         labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
         for n, each in added.structures.items():
             self._label, cuts = labels[n], labels.get(each.cuts or 0)
-            colour = _new_structure(self._label).colour
+            colour = each.colour or colour_of(self._label)
             document = document.with_structure(
                 replace(each, label=self._label, colour=colour, cuts=cuts)
             )
         if is_blank:
             self.exported = document.drawing
-        self._commit("open curves", document)
-        first = min(self.structure.keys or self.structure.voxels)
-        self.look_at(first.axis, {first.axis: first.slice})
+        self._label = labels[added.drawn[-1].label]
+        self._commit("add structures", document)
+        if self.structure.keys:
+            first = min(self.structure.keys)
+            self.look_at(first.axis, {first.axis: first.slice})
+        else:
+            self.look_at(self.axis, _inside(self.structure.voxels))
+
+    def put_keys(self, before: Structure, keyed: Structure) -> None:
+        """Replace a structure by its editable form, unless it has been changed meanwhile."""
+        now = self.document.structures.get(before.label)
+        if now and now.drawing == before.drawing:
+            self._commit(
+                "make editable", self.document.with_structure(replace(keyed, name=now.name))
+            )
 
     def delete_structure(self) -> None:
         document = self.document.without(self._label)
@@ -302,6 +314,15 @@ class Session:
         self.tell("")
 
 
+def _inside(voxels: Masks) -> dict[Axis, int]:
+    """A voxel amid the largest slice."""
+    plane, mask = max(voxels.items(), key=lambda each: each[1].area)
+    rows, columns = mask.pixels().nonzero()
+    j = int(rows[len(rows) // 2])
+    on_row = columns[rows == j]
+    i = int(on_row[len(on_row) // 2])
+    return {Axis.I: mask.box.left + i, Axis.J: mask.box.top + j, Axis.K: plane.slice}
+
+
 def _new_structure(label: int) -> Structure:
-    colour = STRUCTURE_COLOURS[(label - 1) % len(STRUCTURE_COLOURS)]
-    return Structure(label, f"Structure {label}", colour)
+    return Structure(label, f"Structure {label}", colour_of(label))

@@ -10,13 +10,12 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
 from interslice.grid import Doubles
 from interslice.mesh import Mesh
+from interslice.mesh.polydata import polydata
 
 
 def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
-    data, cells = _points(mesh.vertices), vtkCellArray()
+    data = polydata(mesh)
     if len(mesh.triangles):
-        cells.SetData(3, numpy_to_vtkIdTypeArray(mesh.triangles.ravel(), deep=True))
-        data.SetPolys(cells)
         normals = vtkTriangleMeshPointNormals()
         normals.SetInputData(data)
         normals.Update()

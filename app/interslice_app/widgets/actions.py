@@ -19,9 +19,14 @@ class _Command(NamedTuple):
 
 _MENUS = {
     "&File": {
-        "open": _Command("Open file…", "file-outline", "Ctrl+O", "Open NIfTI, DICOM or a zip"),
+        "open": _Command(
+            "Open file…",
+            "file-outline",
+            "Ctrl+O",
+            "Open a scan: DICOM, NIfTI, NRRD, MetaImage, TIFF or a zip",
+        ),
         "open_folder": _Command(
-            "Open DICOM folder…", "folder-open-outline", "Ctrl+Shift+O", "Open a DICOM series"
+            "Open folder…", "folder-open-outline", "Ctrl+Shift+O", "Open DICOM or numbered slices"
         ),
         "sample": _Command(
             "Open the sample", "flask-outline", "", "A generated CT with two curves"
@@ -29,15 +34,18 @@ _MENUS = {
         "open_curves": _Command(
             "Open curves…", "file-import-outline", "", "Add the structures of a saved file"
         ),
+        "import": _Command(
+            "Import segmentation…",
+            "layers-plus",
+            "Ctrl+I",
+            "Add a label volume, a .seg.nrrd, an RTSTRUCT or a DICOM SEG",
+        ),
         "save_curves": _Command(
             "Save curves…", "content-save-outline", "Ctrl+S", "Keep what you drew, to edit later"
         ),
-        "export": _Command("Export mask…", "export", "Ctrl+E", "Write NIfTI labels"),
+        "export": _Command("Export…", "export", "Ctrl+E", "Write labels, DICOM or meshes"),
         "export_mesh": _Command(
             "Export mesh…", "vector-triangle", "Ctrl+M", "Write the selected structure's surface"
-        ),
-        "export_keys": _Command(
-            "Export drawn slices…", "vector-curve", "", "Write the keys for interslice fill"
         ),
         "quit": _Command("Quit", "exit-to-app", "Ctrl+Q", "Close the window"),
     },
@@ -52,6 +60,9 @@ _MENUS = {
         ),
         "end": _Command(
             "Ends here", "ray-end", "E", "Mark the first slice that is clear of the structure"
+        ),
+        "editable": _Command(
+            "Edit as curves", "vector-curve", "K", "Turn imported voxels or contours into keys"
         ),
         "delete": _Command(
             "Delete curve",

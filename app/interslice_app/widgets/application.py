@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import traceback
-from pathlib import Path
+from collections.abc import Callable
 from types import TracebackType
 
 from PyQt6.QtCore import QMessageLogContext, QSize, QtMsgType, qInstallMessageHandler
@@ -13,13 +13,14 @@ from PyQt6.QtWidgets import QApplication
 
 from interslice.errors import IntersliceError
 from interslice_app.widgets.main_window import MainWindow
+from interslice_app.widgets.opening import Opener
 from interslice_app.widgets.theme import apply_theme
 
 _START_SIZE = QSize(1440, 920)
 _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
-def run(device: str | None, image: Path | None, sample: bool) -> int:
+def run(device: str | None, start: Callable[[Opener], None]) -> int:
     # With Python's 5 ms default, every call into Qt could wait that long for a busy worker.
     sys.setswitchinterval(0.0005)
     qInstallMessageHandler(_report_qt_message)
@@ -40,10 +41,7 @@ def run(device: str | None, image: Path | None, sample: bool) -> int:
     if screen := window.screen():
         window.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
     window.show()
-    if image:
-        window.open(image)
-    elif sample:
-        window.open_sample()
+    start(window.opener)
     return application.exec()
 
 

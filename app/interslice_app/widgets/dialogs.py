@@ -1,13 +1,55 @@
 """Questions and messages. None blocks, so results keep arriving behind them."""
 
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PyQt6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from interslice.errors import IntersliceError
+
+_MOST_LINES = 12
+
+
+class Dialog(QDialog):
+    """Content above two buttons."""
+
+    def __init__(
+        self, parent: QWidget, title: str, action: str, on_accept: Callable[[], object]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.accept_button = QPushButton(action)
+        self.accept_button.setObjectName("primary")
+        self.accepted.connect(on_accept)
+
+    def lay_out(self, content: QLayout) -> None:
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.addButton(self.accept_button, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        column.addLayout(content, 1)
+        column.addWidget(buttons)
+        self.accept_button.setDefault(True)
+
+
+def inform(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    box = _box(parent, QMessageBox.Icon.Information, title, "\n".join(lines[:_MOST_LINES]))
+    if len(lines) > _MOST_LINES:
+        box.setDetailedText("\n".join(lines))
+    box.open()
 
 
 def ask(

@@ -1,31 +1,33 @@
-"""The steps of an export: choose a name, finish the fill, settle overlaps, write."""
+"""The steps of an export: choose what and where, finish the fill, settle overlaps, write."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from interslice import io
 from interslice.errors import OutputError
-from interslice.labels import shared_voxels
-from interslice.solids import Solid, Solids
+from interslice.exporting import SMALLEST, Export, OverlapError
+from interslice.io import names
 from interslice.structures import Document
 from interslice_app.jobs import Worker
 from interslice_app.session import export
+from interslice_app.session.export import Request
 from interslice_app.session.state import Session
 from interslice_app.widgets import dialogs
+from interslice_app.widgets.export_dialog import FIRST_FORMAT, FIRST_MESH_FORMAT, ExportDialog
 
 _KIND = "export"
-_Start = Callable[[Path, Document], None]
 
 
 class Exporter:
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
-        self._grid, self._source = session.grid, session.scan.path
+        self._scan = session.scan.volume
         self._waiting: Callable[[], None] | None = None
-        self._last_folder: Path | None = None
+        self._folder = session.scan.path.parent if session.scan.path else Path.cwd()
+        self._last_format = FIRST_FORMAT
 
     @property
     def is_busy(self) -> bool:
@@ -35,20 +37,22 @@ class Exporter:
     def is_writing(self) -> bool:
         return self._files.is_running(_KIND)
 
-    def mask(self) -> None:
-        start = partial(self._labels, keys_only=False)
-        self._choose("Export the mask", "mask.nii.gz", io.VOLUME_ENDINGS, start, needs_fill=True)
-
-    def keys(self) -> None:
-        start = partial(self._labels, keys_only=True)
-        self._choose("Export the drawn slices", "keys.nii.gz", io.VOLUME_ENDINGS, start)
+    def anything(self) -> None:
+        self._ask(self._last_format, None)
 
     def mesh(self) -> None:
-        start, title = partial(self._mesh, self._session.structure.label), "Export the mesh"
-        self._choose(title, "mesh.stl", io.MESH_ENDINGS, start, needs_fill=True)
+        self._ask(FIRST_MESH_FORMAT, self._session.structure.label)
 
     def curves(self) -> None:
-        self._choose("Save the curves", "curves.json", io.JSON_ENDINGS, self._curves)
+        def write(path: Path) -> None:
+            document = self._session.document
+            if document.drawn:
+                work = partial(export.write_curves, path, document, self._scan)
+                self._files.call(_KIND, work, lambda _: self._done(document, [path.name]))
+            else:
+                self._session.tell("Nothing was saved, because nothing is drawn.")
+
+        self._choose("Save the curves", "curves", names.JSON, write)
 
     def abandon(self) -> None:
         """Ask nothing more. A file that is being written is still completed."""
@@ -64,94 +68,108 @@ class Exporter:
             else:
                 go_on()
 
-    def _choose(
-        self, title: str, name: str, endings: Sequence[str], start: _Start, needs_fill: bool = False
-    ) -> None:
-        """The scan's own name is often the patient's, so `name` is offered instead."""
+    def _ask(self, first_format: str, only: int | None) -> None:
+        def name_the_file(request: Request) -> None:
+            is_mesh = request.endings[0] in names.MESHES
+            if not is_mesh:
+                self._last_format = dialog.format.currentText()
+            stem = "mesh" if is_mesh else "keys" if request.keys_only else "mask"
+            start = partial(self._after_fill, request)
+            self._choose("Export", request.choices.format or stem, request.endings, start)
 
-        def begin(path: Path) -> None:
-            if self._session.document.drawn:
-                start(path, self._session.document)
-            else:
-                self._session.tell("Nothing was exported, because nothing is drawn.")
+        dialog = ExportDialog(self._parent, self._session, first_format, only, name_the_file)
+        dialog.open()
+
+    def _choose(
+        self, title: str, stem: str, endings: Sequence[str], start: Callable[[Path], None]
+    ) -> None:
+        """The scan's own name is often the patient's, so `stem` is offered instead."""
 
         def chosen(path: Path) -> None:
-            self._last_folder = path.parent
+            self._folder = path.parent
             try:
-                io.check_target(path, endings)
+                names.check_target(path, endings)
             except OutputError as error:
                 dialogs.show_error(self._parent, error)
-                return
-            if needs_fill:
-                self._session.resume()
-                self._waiting = partial(begin, path)
             else:
-                begin(path)
+                start(path)
 
-        folder = self._last_folder or (self._source.parent if self._source else Path.cwd())
         patterns = " ".join(f"*{ending}" for ending in endings)
-        dialog = QFileDialog(self._parent, title, str(folder), f"Files ({patterns})")
+        dialog = QFileDialog(self._parent, title, str(self._folder), f"Files ({patterns})")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(name.partition(".")[2])
-        dialog.selectFile(name)
+        dialog.setDefaultSuffix(endings[0][1:])
+        dialog.selectFile(stem + endings[0])
         dialogs.choose_path(dialog, chosen)
 
-    def _mesh(self, label: int, path: Path, document: Document) -> None:
-        if all(each.label != label for each in document.drawn):
-            self._session.tell("Nothing was exported, because that structure is gone.")
-            return
-        write = partial(export.write_mesh, path, document, label, self._grid, self._source)
-        self._write(write, [path], kept=None)
+    def _after_fill(self, request: Request, path: Path) -> None:
+        if request.keys_only:
+            self._plan(request, path, self._session.document)
+        else:
+            self._session.resume()
+            self._waiting = lambda: self._plan(request, path, self._session.document)
 
-    def _curves(self, path: Path, document: Document) -> None:
-        write = partial(export.write_curves, path, document, self._grid, self._source)
-        self._write(write, [path], document)
+    def _plan(self, request: Request, path: Path, document: Document) -> None:
+        def work() -> Export | OverlapError:
+            try:
+                return export.plan_for(request, path, document, self._scan)
+            except OverlapError as overlap:
+                return overlap
 
-    def _labels(self, path: Path, document: Document, keys_only: bool) -> None:
-        def gather() -> tuple[dict[int, Solid], int]:
-            solids = export.keys_of(document) if keys_only else Solids(self._grid).of(document)
-            return solids, shared_voxels(self._grid, [each.masks for each in solids.values()])
-
-        kept = None if keys_only else document
-        self._files.call(_KIND, gather, lambda found: self._plan(path, kept, *found))
-
-    def _plan(
-        self, path: Path, kept: Document | None, solids: dict[int, Solid], shared: int
-    ) -> None:
-        def write(plan: export.Plan) -> None:
-            self._write(partial(export.write_labels, plan, self._grid, self._source), plan, kept)
-
-        together = {path: solids}
-        if not shared:
-            write(together)
-            return
-        apart = export.file_per_structure(path, solids)
-        replaced = ", ".join(each.name for each in apart if each.exists())
-        write_apart: Callable[[], None] = partial(write, apart)
-        if replaced:
-            question = f"These files exist: {replaced}. Replace them?"
-            write_apart = partial(
-                dialogs.ask, self._parent, "Replace files", question, {"Replace": write_apart}
+        def arrive(planned: Export | OverlapError) -> None:
+            if isinstance(planned, OverlapError):
+                self._settle_overlap(planned.shared, request, path, document)
+                return
+            write = partial(
+                self._write, planned, document if request.holds_all_of(document) else None
             )
+            # The file dialog has asked about the name that was typed, and about no other.
+            replaced = [each.name for each in planned.files if each != path and each.exists()]
+            if replaced:
+                question = f"These files exist: {', '.join(replaced)}. Replace them?"
+                dialogs.ask(self._parent, "Replace files", question, {"Replace": write})
+            else:
+                write()
+
+        self._files.call(_KIND, work, arrive)
+
+    def _settle_overlap(
+        self, shared: int, request: Request, path: Path, document: Document
+    ) -> None:
+        listed = [each.label for each in document.drawn if each.label in request.labels]
+        if request.keys_only:
+            listed = [label for label in listed if document.structures[label].keys]
+        ways = {
+            "A file per structure": replace(request.choices, split=True),
+            "Smaller on top": replace(request.choices, order=SMALLEST),
+            "First in the list on top": replace(request.choices, order=listed),
+        }
         dialogs.ask(
             self._parent,
             "Structures overlap",
-            f"{shared:,} voxels belong to more than one structure, and a NIfTI file holds one "
-            "label per voxel.\n\nA file per structure keeps them all. In one file, a drawn voxel "
-            "beats a filled one, and then the smaller structure wins.",
-            {"A file per structure": write_apart, "One file": partial(write, together)},
+            f"{shared:,} voxels belong to more than one structure, and this format holds one "
+            "label per voxel.\n\nA file per structure keeps them all. In one file, the structure "
+            "on top takes them.",
+            {
+                text: partial(self._plan, replace(request, choices=choices), path, document)
+                for text, choices in ways.items()
+            },
         )
 
-    def _write(
-        self, work: Callable[[], None], paths: Iterable[Path], kept: Document | None
-    ) -> None:
-        """`kept` is the document that these files hold in full, if they do."""
-        session = self._session
+    def _write(self, planned: Export, kept: Document | None) -> None:
+        def work() -> list[str]:
+            planned.write()
+            return [f"{path.name}: {mesh.report}" for path, mesh in planned.meshes.items()]
 
-        def done(_: None) -> None:
-            if kept:
-                session.exported = kept.drawing
-            names = ", ".join(path.name for path in paths)
-            session.tell(f"Exported {names}. Go on drawing, or open the next scan.")
+        def done(reports: list[str]) -> None:
+            is_brief = len(reports) < 2 and not planned.notes
+            self._done(kept, reports if reports and is_brief else [e.name for e in planned.files])
+            if not is_brief:
+                dialogs.inform(self._parent, "Exported", [*reports, *planned.notes])
 
         self._files.call(_KIND, work, done)
+
+    def _done(self, kept: Document | None, written: list[str]) -> None:
+        """`kept` is the document that the files hold in full, if they do."""
+        if kept:
+            self._session.exported = kept.drawing
+        self._session.tell(f"Exported {', '.join(written)}. Go on drawing, or open the next scan.")

@@ -3,29 +3,28 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QEvent, QTimer
-from PyQt6.QtGui import QCloseEvent
+from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-import interslice
 from interslice.curves import Kind
 from interslice.structures import Structure
 from interslice_app.jobs import Worker
-from interslice_app.sample import make_sample
 from interslice_app.session.background import Progress
-from interslice_app.session.export import read_curves
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.exporting import Exporter
+from interslice_app.widgets.keying import Keyer
+from interslice_app.widgets.opening import Opener
 from interslice_app.widgets.status_line import StatusLine
 from interslice_app.widgets.welcome import Welcome
 from interslice_app.widgets.workbench import Workbench
 
 _TICK_MS = 15
-_OPENING, _READING_CURVES = "open", "curves"
+_ANY_FILE = "All files (*)"
 _WITHOUT_SCAN = ("open", "open_folder", "sample", "quit", "cancel")
 
 
@@ -35,6 +34,8 @@ class MainWindow(QMainWindow):
         self._device = device
         self._files = Worker("files", self.show_error)
         self._open: tuple[Workbench, Exporter] | None = None
+        self.opener = Opener(self, self._files, lambda: self._open and self.bench, self._offer_scan)
+        self._keyer = Keyer(self, self._files)
         self._may_close = False
         self._scene = SliceScene()
         self.commands = Actions(self)
@@ -50,6 +51,7 @@ class MainWindow(QMainWindow):
         column.addWidget(self.status)
         self.setCentralWidget(centre)
         self.setWindowTitle("Interslice")
+        self.setAcceptDrops(True)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
         self._timer.start(_TICK_MS)
@@ -76,16 +78,6 @@ class MainWindow(QMainWindow):
         workers = self._files, session.background.worker
         return all(worker.is_idle for worker in workers) and not self._exporter.is_busy
 
-    def open(self, path: Path) -> None:
-        self._load(lambda: (Scan(interslice.load(path), path.absolute()), None))
-
-    def open_sample(self) -> None:
-        def generate() -> tuple[Scan, Structure]:
-            sample = make_sample()
-            return Scan(sample.volume), sample.structure
-
-        self._load(generate)
-
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
 
@@ -94,6 +86,17 @@ class MainWindow(QMainWindow):
         if event and event.type() is QEvent.Type.ShortcutOverride:
             self._enable_commands()
         return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and _dropped(event):
+            event.setDropAction(Qt.DropAction.CopyAction)  # After a move, its sender deletes it.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (paths := _dropped(event)):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            self.opener.open(paths, may_be_labels=True)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
@@ -112,15 +115,16 @@ class MainWindow(QMainWindow):
         self.close()
 
     def _handlers(self) -> dict[str, Callable[[], object]]:
+        add = self.opener.add_structures
         return {
-            "open": lambda: self._choose_scan(QFileDialog.FileMode.ExistingFile),
-            "open_folder": lambda: self._choose_scan(QFileDialog.FileMode.Directory),
-            "sample": self.open_sample,
-            "open_curves": self._choose_curves,
+            "open": lambda: self._choose("Open a scan", _ANY_FILE, self.opener.open),
+            "open_folder": lambda: self._choose("Open a folder of slices", "", self.opener.open),
+            "sample": self.opener.open_sample,
+            "open_curves": lambda: self._choose("Open curves", "Curves (*.json)", add),
+            "import": lambda: self._choose("Import a segmentation", _ANY_FILE, add),
             "save_curves": lambda: self._export(Exporter.curves),
-            "export": lambda: self._export(Exporter.mask),
+            "export": lambda: self._export(Exporter.anything),
             "export_mesh": lambda: self._export(Exporter.mesh),
-            "export_keys": lambda: self._export(Exporter.keys),
             "quit": self.close,
             "undo": lambda: self.bench.undo(),
             "redo": lambda: self.bench.redo(),
@@ -129,6 +133,7 @@ class MainWindow(QMainWindow):
             "cancel": self._cancel,
             "new_structure": lambda: self.bench.add_structure(),
             "end": lambda: self.bench.toggle_end(),
+            "editable": lambda: self._keyer.start(self.bench),
             "region": lambda: self.bench.tools.draw(Kind.REGION),
             "sheet": lambda: self.bench.tools.draw(Kind.SHEET),
             "track": lambda: self.bench.tools.draw(Kind.TRACK),
@@ -154,34 +159,26 @@ class MainWindow(QMainWindow):
         view.projects = self.commands["mip"].isChecked()
         view.shows_paths = self.commands["paths"].isChecked()
 
-    def _choose_scan(self, mode: QFileDialog.FileMode) -> None:
-        dialogs.choose_path(self._open_dialog("Open a scan", mode), self.open)
-
-    def _choose_curves(self) -> None:
-        bench, grid = self.bench, self.bench.session.grid
-
-        def read(path: Path) -> None:
-            self._files.call(_READING_CURVES, lambda: read_curves(path, grid), bench.add_structures)
-
-        dialog = self._open_dialog("Open curves", QFileDialog.FileMode.ExistingFile)
-        dialog.setNameFilter("Curves (*.json)")
-        dialogs.choose_path(dialog, read)
-
-    def _open_dialog(self, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
+    def _choose(self, title: str, pattern: str, act: Callable[[list[Path]], None]) -> None:
+        """An empty `pattern` asks for a folder."""
         last = self.bench.session.scan.path if self._open else None
-        dialog = QFileDialog(self, title, str(last.parent) if last else "")
-        dialog.setFileMode(mode)
-        return dialog
+        dialog = QFileDialog(self, title, str(last.parent) if last else "", pattern)
+        modes = QFileDialog.FileMode
+        dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
+        dialogs.choose_path(dialog, lambda path: act([path]))
 
-    def _load(self, read: Callable[[], tuple[Scan, Structure | None]]) -> None:
-        def arrive(result: tuple[Scan, Structure | None]) -> None:
-            # Asking only now leaves the open work alone when the new file turns out to be bad.
-            if self._would_lose_work():
-                self._ask_to_discard(lambda: self._show_scan(*result))
-            else:
-                self._show_scan(*result)
+    def _offer_scan(
+        self, scan: Scan, structure: Structure | None, then: Callable[[], None]
+    ) -> None:
+        def show() -> None:
+            self._show_scan(scan, structure)
+            then()
 
-        self._files.call(_OPENING, read, arrive)
+        # Asking only now leaves the open work alone when the new file turns out to be bad.
+        if self._would_lose_work():
+            self._ask_to_discard(show)
+        else:
+            show()
 
     def _show_scan(self, scan: Scan, structure: Structure | None) -> None:
         self._close_scan()
@@ -196,7 +193,7 @@ class MainWindow(QMainWindow):
     def _close_scan(self) -> None:
         if self._open:
             self._exporter.abandon()
-            self._files.cancel(_READING_CURVES)
+            self._keyer.cancel()
             self.bench.shut_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
@@ -212,7 +209,7 @@ class MainWindow(QMainWindow):
         text = "Your latest work is not saved, and not in an exported mask."
         choices = {
             "Save curves…": lambda: self._export(Exporter.curves),
-            "Export…": lambda: self._export(Exporter.mask),
+            "Export…": lambda: self._export(Exporter.anything),
             "Discard": then,
         }
         dialogs.ask(self, "Unexported work", text, choices)
@@ -226,8 +223,10 @@ class MainWindow(QMainWindow):
             self._stop()
 
     def _stop(self) -> None:
-        if self._files.is_running(_OPENING):
-            self._files.cancel(_OPENING)
+        if self.opener.is_reading:
+            self.opener.cancel()
+        elif self._keyer.is_running:
+            self._keyer.cancel()
         elif self._open and self.bench.session.progress:
             self.bench.session.stop()
 
@@ -240,12 +239,12 @@ class MainWindow(QMainWindow):
         self._enable_commands()
 
     def _show_status(self) -> None:
-        if self._files.is_running(_OPENING):
-            self.status.display(
-                "Reading the scan. Esc cancels.", Progress("Opening"), can_stop=True
-            )
+        if self.opener.is_reading:
+            self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
+        elif self._keyer.is_running:
+            self.status.display("Making curves. Esc cancels.", Progress("Tracing"), can_stop=True)
         elif not self._open:
-            self.status.display("Open a scan, or try the sample.")
+            self.status.display("Open a scan, drop one here, or try the sample.")
         elif self._exporter.is_writing:
             self.status.display("Writing the file. You can go on working.", Progress("Exporting"))
         else:
@@ -259,8 +258,7 @@ class MainWindow(QMainWindow):
             enabled |= self.bench.available()
             enabled["export"] &= not self._exporter.is_busy
             enabled["save_curves"] = enabled["export"]
-            for name in "export_keys", "export_mesh":
-                enabled[name] &= enabled["export"]
+            enabled["export_mesh"] &= enabled["export"]
             self.commands[self.bench.tool_name].setChecked(True)
             confirm = "Take vessels" if self.bench.session.vessels else "Take outline"
             self.commands["confirm"].setText(confirm)
@@ -269,3 +267,8 @@ class MainWindow(QMainWindow):
                 self.commands[name].setText(f"{name.title()} {step or ''}".strip())
         for name, action in self.commands.items():
             action.setEnabled(enabled[name])
+
+
+def _dropped(event: QDropEvent) -> list[Path]:
+    data = event.mimeData()
+    return [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]

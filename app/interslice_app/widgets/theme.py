@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QApplication, QLabel, QToolButton
 
 from interslice_resources import FOLDER
 
-ACCENT = "#4cb8ff"
+ACCENT, CAUTION = "#4cb8ff", "#f0be50"
 _TEXT, _DISABLED = "#e4e9f0", "#5c6878"
 
 

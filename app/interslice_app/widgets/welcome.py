@@ -24,4 +24,7 @@ class Welcome(QWidget):
             button.setFixedSize(260, 36)
             button.clicked.connect(action.trigger)
             column.addWidget(button, alignment=Qt.AlignmentFlag.AlignHCenter)
+        column.addSpacing(8)
+        drop = theme.label("Or drop files or a folder here.", "quiet")
+        column.addWidget(drop, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch(3)

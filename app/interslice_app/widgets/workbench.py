@@ -13,7 +13,7 @@ from interslice_app.widgets.sidebar import Sidebar
 
 _DRAWING = (
     *("region", "sheet", "track", "new_structure", "end", "delete", "suggestion"),
-    *("open_curves", "export_keys"),
+    *("open_curves", "import", "editable"),
 )
 
 
@@ -59,7 +59,7 @@ class Workbench(QWidget):
             "undo": is_drafting or undo is not None,
             "redo": redo is not None,
             "export": is_drafting or bool(drawn),
-            "export_keys": is_drafting or any(each.keys for each in drawn),
+            "editable": bool(session.structure.voxels),
             "export_mesh": not session.structure.is_empty,
         }
         if search:
@@ -107,7 +107,8 @@ class Workbench(QWidget):
         self.session.toggle_end()
 
     def add_structures(self, document: Document) -> None:
-        self.tools.curve.finish()
+        self.finish()
+        self.session.end_vessels()
         self.session.add_structures(document)
 
     def undo(self) -> None:

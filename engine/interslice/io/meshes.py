@@ -1,31 +1,42 @@
-"""Writes meshes in LPS millimetres, and says so in each header, where 3D Slicer looks for it."""
+"""Writes meshes in millimetres, and names their space in each header, as 3D Slicer expects."""
 
+from enum import StrEnum
 from typing import BinaryIO
 
 import numpy as np
 
 from interslice.mesh import Mesh
 
-_SPACE = "Interslice SPACE=LPS"
+
+class Space(StrEnum):
+    LPS = "LPS"
+    RAS = "RAS"
+
+    @property
+    def header(self) -> str:
+        return f"Interslice SPACE={self}"
 
 
-def write(mesh: Mesh, stream: BinaryIO, ending: str) -> None:
-    _WRITERS[ending](Mesh(mesh.vertices * (-1, -1, 1), mesh.triangles), stream)
+def write(mesh: Mesh, stream: BinaryIO, ending: str, space: Space) -> None:
+    signs = (-1, -1, 1) if space is Space.LPS else (1, 1, 1)
+    _WRITERS[ending](Mesh(mesh.vertices * signs, mesh.triangles), stream, space)
 
 
-def _stl(mesh: Mesh, stream: BinaryIO) -> None:
+def _stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     normals = mesh.normals
     facets = np.zeros(
         len(normals), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")]
     )
     facets["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     facets["corners"] = mesh.vertices[mesh.triangles]
-    stream.write(_SPACE.encode().ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes())
+    stream.write(
+        space.header.encode().ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes()
+    )
 
 
-def _ply(mesh: Mesh, stream: BinaryIO) -> None:
+def _ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     header = (
-        f"ply\nformat binary_little_endian 1.0\ncomment {_SPACE}\n"
+        f"ply\nformat binary_little_endian 1.0\ncomment {space.header}\n"
         f"element vertex {len(mesh.vertices)}\n"
         "property float x\nproperty float y\nproperty float z\n"
         f"element face {len(mesh.triangles)}\nproperty list uchar int vertex_indices\nend_header\n"
@@ -35,10 +46,28 @@ def _ply(mesh: Mesh, stream: BinaryIO) -> None:
     stream.write(header.encode() + mesh.vertices.astype("<f4").tobytes() + faces.tobytes())
 
 
-def _obj(mesh: Mesh, stream: BinaryIO) -> None:
-    np.savetxt(stream, mesh.vertices, "v %.9g %.9g %.9g", header=_SPACE)
+def _obj(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    np.savetxt(stream, mesh.vertices, "v %.9g %.9g %.9g", header=space.header)
     np.savetxt(stream, mesh.triangles + 1, "f %d %d %d")
 
 
-_WRITERS = {".stl": _stl, ".ply": _ply, ".obj": _obj}
-ENDINGS = tuple(_WRITERS)
+def _vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    # Importing `interslice` must not load VTK.
+    from vtkmodules.vtkCommonCore import vtkStringArray
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    from interslice.mesh.polydata import polydata
+
+    data, stated, writer = polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
+    stated.SetName("SPACE")
+    stated.InsertNextValue(space.value)
+    data.GetFieldData().AddArray(stated)
+    writer.SetInputData(data)
+    writer.SetDataModeToBinary()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    text = writer.GetOutputString().replace("<PolyData>", f"<!-- {space.header} -->\n<PolyData>", 1)
+    stream.write(text.encode())
+
+
+_WRITERS = {".stl": _stl, ".ply": _ply, ".obj": _obj, ".vtp": _vtp}

@@ -1,16 +1,47 @@
 """Which surface stands for a structure."""
 
+import numpy as np
+
+from interslice.contours import mask_outlines
 from interslice.curves import Kind
-from interslice.grid import Grid
+from interslice.grid import Doubles, Grid
 from interslice.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
+from interslice.mesh.subvoxel import Boundary, around_lines, through_rims
 from interslice.mesh.surface import surface_of
-from interslice.planes import Masks
+from interslice.planes import Masks, Plane
+from interslice.polylines import evenly
 from interslice.structures import Structure
+
+_RIM_STEP = 0.3  # Pixels.
 
 
 def mesh_of(structure: Structure, masks: Masks, grid: Grid) -> Mesh:
-    """A bare sheet is its own open surface. Anything else is the surface of its voxels."""
+    """A bare sheet is its own open surface. Anything else is the surface around its voxels."""
     if structure.kind is Kind.SHEET and structure.is_bare:
         return sheet_mesh(structure.lines, grid)
-    return surface_of(masks, grid)
+    return surface_of(masks, grid, _boundary(structure, masks, grid))
+
+
+def _boundary(structure: Structure, masks: Masks, grid: Grid) -> Boundary | None:
+    """None where only voxels are known: for vessels, label volumes, cuts and crossing keys."""
+    if structure.kind is not Kind.REGION:
+        is_widened = structure.width and not structure.cuts
+        return around_lines(structure.lines, structure.width, grid) if is_widened else None
+    if structure.imported and structure.imported.outlines and structure.imported.masks == masks:
+        rims = {at: _dense(lines) for at, lines in structure.imported.outlines.items()}
+    elif structure.voxels or len(structure.axes) != 1 or masks != structure.masks:
+        return None
+    else:
+        rims = {at: each.rim for at, each in structure.filled.items() if each.rim is not None}
+        rims |= {at: _key_rim(structure, at) for at in structure.keys}
+    return through_rims(rims, grid)
+
+
+def _key_rim(structure: Structure, plane: Plane) -> Doubles:
+    drawn = [curve.outline for curve in structure.curves.get(plane, ())]
+    return _dense(drawn or mask_outlines(structure.keys[plane]))
+
+
+def _dense(outlines: list[Doubles]) -> Doubles:
+    return np.vstack([evenly(line, _RIM_STEP, closed=True) for line in outlines])

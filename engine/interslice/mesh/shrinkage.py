@@ -12,18 +12,33 @@ _CORRECTIONS = 4
 
 def restored(smooth: Mesh, rough: Doubles, volume: float) -> Doubles:
     """Vertices that enclose `volume`. `rough` are the same vertices before smoothing."""
-    triangles = smooth.triangles
-    owners = np.repeat(np.arange(len(triangles)), 3)
-    faces_at = sparse.csr_array((np.ones(triangles.size), (triangles.ravel(), owners)))
+    triangles, faces_at = smooth.triangles, _faces_at(smooth)
     # Half way, because a thread may have been smoothed until it has no sides.
-    outward = np.asarray(faces_at @ Mesh((smooth.vertices + rough) / 2, triangles).normals)
-    outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-12)
+    outward = _outward(Mesh((smooth.vertices + rough) / 2, triangles), faces_at)
     # Steps between voxels average out of this, and shrinkage does not.
     lost = ((rough - smooth.vertices) * outward).sum(axis=1)
     corners = 3 * np.bincount(triangles.ravel())
     for _ in range(_AVERAGINGS):
         lost = faces_at @ (faces_at.T @ lost) / corners
-    mesh = Mesh(smooth.vertices + lost[:, None] * outward, triangles)
+    return inflated(
+        Mesh(smooth.vertices + lost[:, None] * outward, triangles), volume, outward
+    ).vertices
+
+
+def inflated(mesh: Mesh, volume: float, outward: Doubles | None = None) -> Mesh:
+    """Moved out or in by the same distance everywhere, until it encloses `volume`."""
+    outward = _outward(mesh, _faces_at(mesh)) if outward is None else outward
     for _ in range(_CORRECTIONS):
-        mesh = Mesh(mesh.vertices + outward * (volume - mesh.volume) / mesh.area, triangles)
-    return mesh.vertices
+        mesh = Mesh(mesh.vertices + outward * (volume - mesh.volume) / mesh.area, mesh.triangles)
+    return mesh
+
+
+def _faces_at(mesh: Mesh) -> "sparse.csr_array[np.float64]":
+    owners = np.repeat(np.arange(len(mesh.triangles)), 3)
+    entries = np.ones(owners.size), (mesh.triangles.ravel(), owners)
+    return sparse.csr_array(entries, (len(mesh.vertices), len(mesh.triangles)))
+
+
+def _outward(mesh: Mesh, faces_at: "sparse.csr_array[np.float64]") -> Doubles:
+    summed = np.asarray(faces_at @ mesh.normals)
+    return np.array(summed / np.maximum(np.linalg.norm(summed, axis=1, keepdims=True), 1e-12))

@@ -65,14 +65,16 @@ class LineGap(Gap):
 class Filled:
     """A computed slice, and the gap that it was computed for.
 
-    A region has a `mask`, and a sheet or a track a `line`. `doubt` runs from 0 to 1. `paths` are
-    some of those traced through the whole gap, as [path, slice] of (i, j, k).
+    A region has a `mask`, and a `rim` of points on its exact outline; a sheet or a track has a
+    `line`. `doubt` runs from 0 to 1. `paths` are some of those traced through the whole gap, as
+    [path, slice] of (i, j, k).
     """
 
     gap: Gap
     plane: Plane
     doubt: float
     mask: SliceMask | None = None
+    rim: Doubles | None = None
     line: Doubles | None = None
     paths: Doubles | None = None
 

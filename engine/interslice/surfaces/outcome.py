@@ -1,5 +1,8 @@
 """Turns what a method found on its workspace into a filled slice."""
 
+import numpy as np
+
+from interslice.contours import zero_crossings
 from interslice.grid import Doubles
 from interslice.masks import SliceMask
 from interslice.planes import Plane
@@ -19,6 +22,9 @@ def region_slice(
     paths: Doubles | None = None,
 ) -> Filled:
     """Inside is `score < 0`. Without a `doubt`, the score is taken as the log odds of outside."""
-    mask = SliceMask.of(space.to_box(score) < 0, space.box.top, space.box.left)
+    field, box = space.to_box(score), space.box
+    mask = SliceMask.of(field < 0, box.top, box.left)
+    rim = zero_crossings(field) + np.array([box.left, box.top])
     mask = honour_crossing(mask, plane, gap.crossing, space.grid)
-    return Filled(gap, plane, doubt_of_score(score) if doubt is None else doubt, mask, paths=paths)
+    doubt = doubt_of_score(score) if doubt is None else doubt
+    return Filled(gap, plane, doubt, mask, rim, paths=paths)

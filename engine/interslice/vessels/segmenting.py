@@ -18,6 +18,9 @@ from interslice.masks import Bools
 from interslice.mesh import Mesh
 from interslice.placement import placed
 from interslice.planes import masks_at
+from interslice.segmentation import Segment
+from interslice.solids import Solid
+from interslice.structures import Structure
 from interslice.vessels.example import Voxel, range_like
 from interslice.vessels.growth import Found
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
@@ -42,10 +45,13 @@ class Vessels(Volume):
         self.millilitres = grid.millilitres(len(found.indices))
 
     @cached_property
-    def mesh(self) -> Mesh:
-        from interslice.mesh.surface import surface_of  # Importing `interslice` must not load VTK.
+    def segment(self) -> Segment:
+        masks = masks_at(self._indices, self.grid)
+        return Segment(Structure(1, "Vessels", voxels=masks), Solid(masks, {}), self.grid)
 
-        return surface_of(masks_at(self._indices, self.grid), self.grid)
+    @property
+    def mesh(self) -> Mesh:
+        return self.segment.mesh
 
 
 def segment_vessels(

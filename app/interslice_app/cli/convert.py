@@ -1,0 +1,28 @@
+"""interslice convert"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import interslice
+from interslice_app.cli.common import (
+    ForceOption,
+    ImageArgument,
+    PickOption,
+    SpacingOption,
+    guard_output,
+    say_notes,
+)
+
+
+def convert(
+    image: ImageArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", help=".nii, .nii.gz, .nrrd or .tif.")],
+    pick: PickOption = None,
+    spacing: SpacingOption = None,
+    force: ForceOption = False,
+) -> None:
+    """Write IMAGE as one volume, with its geometry and without the patient's identity."""
+    guard_output(output, force, [image])
+    say_notes(image, interslice.convert(image, output, pick=pick, spacing=spacing).notes)

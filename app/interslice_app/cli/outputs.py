@@ -1,0 +1,53 @@
+"""The files that `fill` and `auto` write."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from interslice.errors import OutputError
+from interslice.exporting import SMALLEST, Choices, Export, plan
+from interslice.io import names
+from interslice.segmentation import Segment
+from interslice.volume import Volume
+from interslice_app.cli.common import guard_output
+
+OutputsOption = Annotated[
+    list[Path],
+    typer.Option(
+        "-o", "--output", help="Labels or meshes, in any format of 'export'. May be repeated."
+    ),
+]
+
+
+class Outputs:
+    """Names are checked at once, and every file again before the first is written."""
+
+    def __init__(
+        self, paths: list[Path], dicom_format: str | None, force: bool, inputs: Sequence[Path]
+    ) -> None:
+        self._force, self._choices = force, {}
+        for path in paths:
+            is_dicom = names.ending_of(path) in ("", ".dcm")
+            self._choices[path] = Choices(dicom_format if is_dicom else None, order=SMALLEST)
+            self._choices[path].check(path)
+            guard_output(path, force, inputs)
+        if dicom_format and not any(each.format for each in self._choices.values()):
+            raise OutputError("--format is for an output that ends in .dcm.")
+
+    def check_image(self, image: Volume) -> None:
+        for choices in self._choices.values():
+            choices.check_series(image.series)
+
+    def write(self, segments: list[Segment], image: Volume, inputs: Sequence[Path]) -> list[str]:
+        """Returns notes."""
+        plans: list[Export] = [
+            plan(segments, image.grid, path, choices, image.series)
+            for path, choices in self._choices.items()
+        ]
+        for path in (path for each in plans for path in each.files):
+            guard_output(path, self._force, (*inputs, *image.files))
+        for each in plans:
+            each.write()
+        return list(dict.fromkeys(note for each in plans for note in each.notes))

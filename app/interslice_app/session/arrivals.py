@@ -1,0 +1,42 @@
+"""Sorts files that were chosen or dropped into scans and structures, and reads the latter."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import interslice
+from interslice.errors import InputError
+from interslice.importing import holds_structures
+from interslice.io import names
+from interslice.io.entry import VolumeInfo
+from interslice.structures import Document
+from interslice.volume import Volume
+from interslice_app.session.export import read_curves
+
+
+class Arrival(NamedTuple):
+    volumes: list[VolumeInfo]
+    structure_files: list[Path]
+
+
+def sort_out(paths: list[Path]) -> Arrival:
+    """Many slices of one series are one scan."""
+    arrival, covered = Arrival([], []), set[Path]()
+    for path in paths:
+        if path in covered:
+            continue
+        if names.ending_of(path) in names.JSON or holds_structures(path):
+            arrival.structure_files.append(path)
+        else:
+            arrival.volumes.extend(found := interslice.info(path))
+            covered.update(file for each in found for file in each.files)
+    return arrival
+
+
+def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:
+    """Curves or a segmentation, with notes."""
+    if names.ending_of(path) in names.JSON:
+        return read_curves(path, scan.grid), ()
+    labels = interslice.load_labels(path, scan)
+    if not labels.document.drawn:
+        raise InputError(f"{path}: It holds no structure with a voxel.")
+    return labels.document, labels.notes

@@ -1,0 +1,24 @@
+"""A small picture of a volume that has not been read."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from interslice.grid import Axis
+from interslice.io.entry import VolumeInfo
+from interslice.volume import Volume
+from interslice_app.contrast import automatic_window
+from interslice_app.orientation import View, ViewAxes
+
+
+def thumbnail(entry: VolumeInfo, side: int) -> NDArray[np.uint8]:
+    """Its middle slice as the window would show it, in a square."""
+    middle = Volume(entry.middle_slice()[None])
+    level, width = automatic_window(middle)
+    shades = np.clip((middle.voxels[0].astype(np.float32) - level) / width + 0.5, 0, 1)
+    axes = next(e for e in (ViewAxes.of(entry.grid, view) for view in View) if e.through is Axis.K)
+    pixels = 255 * axes.upright(1 - shades if entry.inverted else shades)
+    extent = np.array([entry.grid.count(e) * entry.grid.step(e) for e in (axes.across, axes.down)])
+    wide, tall = np.maximum(side * extent / extent.max(), 1).astype(int).tolist()
+    picture = Image.fromarray(pixels.astype(np.uint8)).resize((wide, tall))
+    return np.array(ImageOps.pad(picture, (side, side)))

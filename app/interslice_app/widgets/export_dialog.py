@@ -1,0 +1,121 @@
+"""The one dialog for every export: a format, the structures, and that format's options."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
+
+from interslice.exporting import Choices, DicomFormat
+from interslice.io import names
+from interslice.io.meshes import Space
+from interslice.mesh import MOST_DECIMATION
+from interslice_app.session.export import Request
+from interslice_app.session.state import Session
+from interslice_app.widgets import dialogs, theme
+
+
+class _Format(NamedTuple):
+    endings: tuple[str, ...]
+    about: str
+    dicom: DicomFormat | None = None
+
+
+_ONE_LABEL = "One label for each voxel, with no names or colours."
+_SURFACE = "A smoothed surface in millimetres, in a file for each structure."
+_FORMATS = {
+    "NIfTI labels": _Format(names.NIFTI, _ONE_LABEL),
+    "3D Slicer segmentation": _Format(names.SLICER, "Keeps names, colours and overlaps."),
+    "TIFF labels": _Format(names.TIFF, f"{_ONE_LABEL} Other programs read only its spacing."),
+    "DICOM RTSTRUCT": _Format((".dcm",), "Contours, for planning systems.", DicomFormat.RTSTRUCT),
+    "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
+    **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
+}
+FIRST_FORMAT, FIRST_MESH_FORMAT = "NIfTI labels", "STL mesh"
+_IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
+_ANONYMOUS = "Nothing that identifies the patient is copied from the scan."
+_NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
+
+
+class ExportDialog(dialogs.Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        chosen_format: str,
+        only: int | None,
+        on_accept: Callable[[Request], object],
+    ) -> None:
+        """`only` is the one structure to tick at first."""
+        super().__init__(parent, "Export", "Export…", lambda: on_accept(self._request()))
+        self._has_series = session.scan.volume.series is not None
+        self.format, self.structures, self.space = QComboBox(), QListWidget(), QComboBox()
+        self.format.addItems(_FORMATS)
+        self.format.setCurrentText(chosen_format)
+        self.space.addItems(Space)
+        self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
+        self._labels = [each.label for each in session.document.worth_keeping]
+        for each in session.document.worth_keeping:
+            item = QListWidgetItem(theme.icon("circle", each.colour), each.name, self.structures)
+            is_ticked = only in (None, each.label)
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+        self.structures.setFixedHeight(132)
+        self.keys_only = QCheckBox("Only the drawn slices, for interslice fill")
+        self.decimate = QSpinBox()
+        self.decimate.setRange(0, round(100 * MOST_DECIMATION))
+        self.decimate.setSingleStep(10)
+        self.decimate.setSuffix("% of the triangles")
+        self.about, self.identity = theme.label(style="quiet"), theme.label()
+        self._form = form = QFormLayout()
+        form.addRow("Format", self.format)
+        form.addRow("", self.about)
+        form.addRow("Structures", self.structures)
+        form.addRow("", self.keys_only)
+        form.addRow("Coordinates", self.space)
+        form.addRow("Remove", self.decimate)
+        form.addRow(self.identity)
+        for each_label in self.about, self.identity:
+            each_label.setWordWrap(True)
+            each_label.setMinimumWidth(400)
+        self.lay_out(form)
+        self.format.currentTextChanged.connect(self._refresh)
+        self.structures.itemChanged.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        chosen = _FORMATS[self.format.currentText()]
+        is_mesh, is_possible = (
+            chosen.endings[0] in names.MESHES,
+            self._has_series or not chosen.dicom,
+        )
+        self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
+        for each in self.space, self.decimate:
+            self._form.setRowVisible(each, is_mesh)
+        self.about.setText(chosen.about)
+        statement = _IDENTIFIED if chosen.dicom else _ANONYMOUS
+        self.identity.setText(statement if is_possible else _NEEDS_SERIES)
+        self.identity.setStyleSheet(f"color: {theme.CAUTION}" if chosen.dicom else "")
+        self.accept_button.setEnabled(is_possible and bool(self._ticked()))
+        self.adjustSize()
+
+    def _ticked(self) -> frozenset[int]:
+        items = map(self.structures.item, range(len(self._labels)))
+        return frozenset(
+            label
+            for label, item in zip(self._labels, items, strict=True)
+            if item and item.checkState() is Qt.CheckState.Checked
+        )
+
+    def _request(self) -> Request:
+        chosen, share = _FORMATS[self.format.currentText()], self.decimate.value() / 100
+        choices = Choices(chosen.dicom, space=self.space.currentText(), decimate=share)
+        keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
+        return Request(chosen.endings, self._ticked(), choices, keys_only)

@@ -1,0 +1,104 @@
+"""The steps of opening files: find what they hold, ask what must be asked, read."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from interslice import io
+from interslice.errors import InputError
+from interslice.io.entry import VolumeInfo
+from interslice.structures import Document, Structure
+from interslice_app.jobs import Worker
+from interslice_app.sample import make_sample
+from interslice_app.session.arrivals import Arrival, read_structures, sort_out
+from interslice_app.session.scan import Scan
+from interslice_app.widgets import dialogs
+from interslice_app.widgets.volume_dialogs import SpacingDialog, VolumePicker
+from interslice_app.widgets.workbench import Workbench
+
+_KIND = "open"
+_OnScan = Callable[[Scan, Structure | None, Callable[[], None]], None]
+
+
+class Opener:
+    """`on_scan` shows a scan, if the user agrees, and then calls its last argument."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        files: Worker,
+        bench: Callable[[], Workbench | None],
+        on_scan: _OnScan,
+    ) -> None:
+        self._parent, self._files, self._bench, self._on_scan = parent, files, bench, on_scan
+
+    @property
+    def is_reading(self) -> bool:
+        return self._files.is_running(_KIND)
+
+    def cancel(self) -> None:
+        self._files.cancel(_KIND)
+
+    def open(self, paths: list[Path], may_be_labels: bool = False) -> None:
+        self._files.call(_KIND, partial(sort_out, paths), partial(self._route, may_be_labels))
+
+    def open_chosen(self, path: Path, pick: int | None, spacing: Sequence[float] | None) -> None:
+        self._files.call(_KIND, partial(io.chosen, path, pick, spacing), partial(self._read, []))
+
+    def open_sample(self) -> None:
+        def generate() -> tuple[Scan, Structure]:
+            sample = make_sample()
+            return Scan(sample.volume), sample.structure
+
+        self._files.call(_KIND, generate, lambda made: self._on_scan(*made, lambda: None))
+
+    def add_structures(self, paths: list[Path]) -> None:
+        def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
+            if bench and bench is self._bench():
+                bench.add_structures(read[0])
+                if read[1]:
+                    dialogs.inform(self._parent, paths[0].name, read[1])
+                self.add_structures(paths[1:])
+
+        if not paths:
+            return
+        if bench := self._bench():
+            work = partial(read_structures, paths[0], bench.session.scan.volume)
+            self._files.call(_KIND, work, arrive)
+        else:
+            advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
+            dialogs.show_error(self._parent, InputError(advice))
+
+    def _route(self, may_be_labels: bool, arrival: Arrival) -> None:
+        volumes, structure_files = arrival
+        files = [each.path for each in volumes]
+        if not volumes:
+            self.add_structures(structure_files)
+        elif (
+            may_be_labels
+            and self._bench()
+            and len(set(files)) == len(files)
+            and not any(each.series for each in volumes)
+        ):
+            choices = {
+                "Add as structures": partial(self.add_structures, files + structure_files),
+                "Open as a scan": partial(self._route, False, arrival),
+            }
+            question = f"Does {files[0].name} hold labels for this scan, or another scan?"
+            dialogs.ask(self._parent, "Labels or a scan", question, choices)
+        elif len(volumes) > 1:
+            read = partial(self._read, structure_files)
+            VolumePicker(self._parent, volumes, self._files, read).open()
+        else:
+            self._read(structure_files, volumes[0])
+
+    def _read(self, structure_files: list[Path], entry: VolumeInfo) -> None:
+        def arrive(scan: Scan) -> None:
+            self._on_scan(scan, None, partial(self.add_structures, structure_files))
+
+        if entry.has_spacing:
+            self._files.call(_KIND, lambda: Scan(entry.load(), entry.path.absolute()), arrive)
+        else:
+            SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()

@@ -1,0 +1,36 @@
+"""What a structure brought from a DICOM file, so that an export can hand it on unchanged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from interslice.grid import Doubles
+from interslice.planes import Masks, Plane
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+
+class Contour(NamedTuple):
+    """`text` is its points as the file spelt them, and `points` the same in RAS millimetres."""
+
+    kind: str
+    text: bytes
+    points: Doubles
+
+    @property
+    def is_closed(self) -> bool:
+        return self.kind.startswith("CLOSED")
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    """`masks` are its voxels on arrival, across k. `tags` say what it is, and name nobody.
+
+    `outlines` are its closed contours on the slices that they cover, as (x, y) points.
+    """
+
+    masks: Masks
+    tags: "Dataset"
+    contours: tuple[Contour, ...] = ()
+    outlines: Mapping[Plane, list[Doubles]] = field(default_factory=dict)

@@ -1,0 +1,172 @@
+"""Finds the volumes among classic and enhanced DICOM files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from interslice.errors import InputError
+from interslice.io.dicom.files import File, Frame, parsing
+from interslice.io.dicom.identity import series_of
+from interslice.io.dicom.layout import Layout
+from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
+from interslice.io.entry import VolumeInfo
+from interslice.io.members import Member, members
+
+_SEGMENTATIONS = ("RTSTRUCT", "SEG")
+_NOT_SCANS = ("RTDOSE", "RTIMAGE", *_SEGMENTATIONS)
+_UNREADABLE = "Its DICOM tags cannot be read."
+_VIEWS = ("sagittal", "coronal", "axial")
+
+
+def find(path: Path) -> list[VolumeInfo]:
+    """The volumes that one file is part of."""
+    with parsing(_UNREADABLE):
+        own = File.of(Member.of(path))
+        if own and (modality := own.header.get("Modality")) in _SEGMENTATIONS:
+            raise InputError(f"It is a segmentation ({modality}), not a scan. Open its scan first.")
+        if not own or not _is_scan(own):
+            raise InputError(
+                "It is not a NIfTI, NRRD, MetaImage or TIFF file, a numbered picture, "
+                "a DICOM image or a zip."
+            )
+        series = [each for each in _scans(members(path)) if _uid(each) == _uid(own)]
+        found = _volumes(path, series)
+    return [each for each in found if path in each.files] or found
+
+
+def segmentation_in(member: Member) -> File | None:
+    file = File.of(member)
+    with parsing(_UNREADABLE):
+        return file if file and file.header.get("Modality") in _SEGMENTATIONS else None
+
+
+def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
+    with parsing(_UNREADABLE):
+        return _volumes(path, _scans(files))
+
+
+def _scans(candidates: list[Member]) -> list[File]:
+    return [file for file in map(File.of, candidates) if file and _is_scan(file)]
+
+
+def _is_scan(file: File) -> bool:
+    """A slice that is cut short is refused, since the stack could look whole without it."""
+    header = file.header
+    kind = header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID")
+    has_pixels = file.pixels_at < file.member.size or header.file_meta.TransferSyntaxUID.is_deflated
+    is_image = "Rows" in header and "Columns" in header and has_pixels
+    if not is_image and (not kind or "Image Storage" in kind.name):
+        raise InputError(f"The DICOM file {file.member.name} is cut short or damaged.")
+    return is_image and header.get("Modality") not in _NOT_SCANS
+
+
+def _uid(file: File) -> str:
+    return str(file.header.get("SeriesInstanceUID"))
+
+
+def _volumes(path: Path, files: list[File]) -> list[VolumeInfo]:
+    """Scouts and screen captures are passed over. Of anything else that is, a note tells."""
+    by_series: dict[str, list[File]] = defaultdict(list)
+    for file in files:
+        by_series[_uid(file)].append(file)
+    found: list[VolumeInfo] = []
+    scouts: list[VolumeInfo] = []
+    causes, notes = [], []
+    for series in sorted(by_series.values(), key=lambda each: _number(each[0])):
+        for outcome, frames in _outcomes(path, _without_copies(series)):
+            is_scout = "LOCALIZER" in (frames[0].get("ImageType") or ())
+            if isinstance(outcome, VolumeInfo):
+                (scouts if is_scout else found).append(outcome)
+                continue
+            causes.append((len(frames), outcome))
+            is_whole = len(frames) == sum(len(file.frames) for file in series)
+            is_capture = not frames[0].get("ImagePositionPatient")
+            if not (is_scout or (is_whole and (is_capture or len(frames) == 1))):
+                name = frames[0].file.member.name
+                notes.append(
+                    f"{len(frames)} of the images, such as {name}, are left out. {outcome}"
+                )
+    if causes and not (found or scouts):
+        raise max(causes, key=lambda each: each[0])[1]
+    return [replace(each, remarks=(*each.remarks, *notes[:3])) for each in found or scouts]
+
+
+def _number(file: File) -> int:
+    number = file.header.get("SeriesNumber")
+    return int(number) if isinstance(number, int) else 0
+
+
+def _without_copies(series: list[File]) -> list[Frame]:
+    """Some anonymisers give all slices one UID, so that alone does not make a copy."""
+    marks = ("InstanceNumber", "ImagePositionPatient", "EchoNumbers", "AcquisitionNumber")
+    by_uid: dict[str, list[File]] = defaultdict(list)
+    for file in series:
+        by_uid[file.header.get("SOPInstanceUID") or file.member.name].append(file)
+    kept: list[File] = []
+    for alike in by_uid.values():
+        if len(alike) > 1:
+            alike = list(
+                {str([each.header.get(m) for m in marks]): each for each in alike}.values()
+            )
+        kept += alike
+    return [frame for file in kept for frame in file.frames]
+
+
+def _outcomes(
+    path: Path, frames: list[Frame]
+) -> Iterator[tuple[VolumeInfo | InputError, list[Frame]]]:
+    """A volume, or why there is none, for each part of a series."""
+    placed, unplaced = [], []
+    for frame in frames:
+        try:
+            if "MOSAIC" in (frame.get("ImageType") or ()):
+                raise InputError("Mosaic DICOM cannot be read. Convert it with dcm2niix.")
+            _ = frame.size, frame.plane, frame.corner
+            placed.append(frame)
+        except InputError as error:
+            unplaced.append((error, frame))
+    if unplaced:
+        yield unplaced[0][0], [frame for _, frame in unplaced]
+    for group in parallel_groups(placed):
+        try:
+            yield from [(_entry(path, stack), stack.frames) for stack in stacks_of(group)]
+        except InputError as error:
+            yield error, group
+
+
+def _entry(path: Path, stack: Stack) -> VolumeInfo:
+    layout = Layout(stack.frames)
+    first, notes = layout.frames[0], list(layout.notes)
+    if not first.has_own_position:
+        notes.append("The frames give no positions, so SpacingBetweenSlices places them.")
+    number = _number(first.file)
+    parts = [
+        f"DICOM {first.get('Modality') or 'image'}",
+        f"series {number}" if number else "",
+        _description(first),
+        _VIEWS[np.abs(first.normal).argmax()],
+        *stack.traits,
+    ]
+    return VolumeInfo(
+        path,
+        "".join(filter(str.isprintable, ", ".join(filter(None, parts)))),
+        layout.grid,
+        layout.read,
+        layout.read_middle,
+        tuple({frame.file.member.path for frame in layout.frames}),
+        tuple(notes),
+        inverted=first.get("PhotometricInterpretation") == "MONOCHROME1",
+        series=series_of(layout),
+    )
+
+
+def _description(frame: Frame) -> str:
+    """Titles end up in logs, so one that names the patient or holds a date or an ID is dropped."""
+    text = str(frame.get("SeriesDescription") or "")[:64]
+    identity = f"{frame.get('PatientName') or ''} {frame.get('PatientID') or ''}".lower()
+    names_patient = any(word in text.lower() for word in re.findall(r"[^\W_]{3,}", identity))
+    return "" if names_patient or re.search(r"\d{6}|\d+[./-]\d+[./-]\d+", text) else text

@@ -1,0 +1,103 @@
+"""MetaImage: .mha, or .mhd with its voxels in a file beside it."""
+
+import math
+import os
+import zlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nibabel.affines import from_matvec
+from numpy.typing import NDArray
+
+from interslice.errors import InputError
+from interslice.grid import Doubles, Grid
+from interslice.io.entry import LPS, VolumeInfo, damage_means, titles
+from interslice.io.members import data_file
+from interslice.io.voxels import grey, read_block
+from interslice.volume import check_size
+
+_DAMAGED = "It is not a MetaImage file, or it is cut short or damaged."
+_MAX_HEADER_BYTES = 2**20
+_TYPES = {
+    **{"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"},
+    **{"UCHAR": "u1", "USHORT": "u2", "UINT": "u4", "ULONG": "u4", "ULONG_LONG": "u8"},
+    **{"FLOAT": "f4", "DOUBLE": "f8"},
+}
+_SPACING = ("ElementSpacing", "ElementSize")
+_ORIGIN = ("Offset", "Position", "Origin")
+_DIRECTIONS = ("TransformMatrix", "Rotation", "Orientation")
+
+
+class _MetaFile:
+    """`shape` is [volume, k, j, i, channel]."""
+
+    def __init__(self, path: Path) -> None:
+        self._header: dict[str, str] = {}
+        with path.open("rb") as stream:
+            while "ElementDataFile" not in self._header:
+                line = stream.readline(_MAX_HEADER_BYTES)
+                if not line or stream.tell() >= _MAX_HEADER_BYTES:
+                    raise InputError(_DAMAGED)
+                name, _, value = os.fsdecode(line).partition("=")
+                self._header[name.strip()] = value.strip()
+            self.data, self._start = path, stream.tell()
+        if (name := self._header["ElementDataFile"]).upper() != "LOCAL":
+            self.data, self._start = data_file(path, name), 0
+        sizes = [int(each) for each in self._header["DimSize"].split()]
+        channels = int(self._header.get("ElementNumberOfChannels", 1))
+        if len(sizes) < 3 or min(*sizes, channels) < 1:
+            raise InputError(f"It is not a volume: its sizes are {sizes}.")
+        self.shape = math.prod(sizes[3:]), sizes[2], sizes[1], sizes[0], channels
+        check_size([side for side in self.shape[::-1] if side > 1])
+        order = ">" if self._is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
+        kind = self._header["ElementType"].removeprefix("MET_").removesuffix("_ARRAY")
+        self.dtype = np.dtype(order + _TYPES[kind])
+        self.has_spacing = any(name in self._header for name in _SPACING)
+        directions = self._numbers(_DIRECTIONS, np.eye(len(sizes)))[:3, :3].T
+        steps = directions * self._numbers(_SPACING, np.ones(len(sizes)))[:3]
+        affine = LPS @ from_matvec(steps, self._numbers(_ORIGIN, np.zeros(len(sizes)))[:3])
+        is_oriented = any(name in self._header for name in _DIRECTIONS)
+        self.grid = Grid(self.shape[1:4], affine, is_oriented=is_oriented)
+
+    def block(self) -> NDArray[Any]:
+        size = math.prod(self.shape) * self.dtype.itemsize
+        with damage_means(_DAMAGED), self.data.open("rb") as stream:
+            skip = int(self._header.get("HeaderSize", 0))
+            stream.seek(*((-size, os.SEEK_END) if skip < 0 else (skip or self._start,)))
+            if self._is_set("CompressedData"):
+                # Asked for one byte more, zlib goes on to check the stream's end.
+                unpacker = zlib.decompressobj(32 + zlib.MAX_WBITS)
+                unpacked = bytearray(unpacker.decompress(stream.read(), size + 1))
+                return np.frombuffer(unpacked, self.dtype).reshape(self.shape)
+            if "BinaryData" in self._header and not self._is_set("BinaryData"):
+                count = math.prod(self.shape)
+                return np.fromfile(stream, self.dtype, count, " ").reshape(self.shape)
+            return read_block(stream, self.shape, self.dtype)
+
+    def _is_set(self, *names: str) -> bool:
+        return any(self._header.get(name, "").lower() in ("true", "t", "1") for name in names)
+
+    def _numbers(self, synonyms: tuple[str, ...], default: Doubles) -> Doubles:
+        given = [self._header[name].split() for name in synonyms if name in self._header]
+        return np.array(given[0], float).reshape(default.shape) if given else default
+
+
+def find(path: Path) -> list[VolumeInfo]:
+    def read(number: int) -> NDArray[Any]:
+        block = file.block()
+        if is_colour:
+            return grey(block[number])
+        voxels = block[number // channels, ..., number % channels]
+        return voxels if voxels.size == block.size else np.array(voxels)
+
+    with damage_means(_DAMAGED):
+        file = _MetaFile(path)
+    count, *_, channels = file.shape
+    is_colour = channels in (3, 4) and file.dtype == np.uint8
+    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data))
+    return [
+        entry(title, read=partial(read, n), has_spacing=file.has_spacing)
+        for n, title in enumerate(titles("MetaImage", count * (1 if is_colour else channels)))
+    ]
