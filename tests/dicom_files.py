@@ -1,22 +1,28 @@
 """Writes small DICOM series, with marker strings where a patient's identity would be."""
 
+import copy
+
 import numpy as np
 from pydicom.dataset import Dataset, FileMetaDataset
-from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
-MARKER = "PRIVATEMARKER"
+from landmarks import LPS, labels_at
+
+MARKER, MARKER_DATE = "PRIVATEMARKER", "19310517"
 AXIAL = (1, 0, 0, 0, 1, 0)
 
 
 def make_series(voxels, orientation=AXIAL, spacing=(0.7, 0.9, 2.5), origin=(-20, 35, 110)):
     across, down = np.reshape(orientation, (2, 3))
-    series, slices = generate_uid(), []
+    series, study, frame, slices = generate_uid(), generate_uid(), generate_uid(), []
     for k, pixels in enumerate(voxels):
         data = Dataset()
         data.file_meta = FileMetaDataset()
         data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
         data.SOPClassUID, data.SeriesInstanceUID, data.Modality = CTImageStorage, series, "CT"
+        data.StudyInstanceUID, data.FrameOfReferenceUID = study, frame
         data.PatientName = data.PatientID = data.SeriesDescription = MARKER
+        data.PatientBirthDate = data.StudyDate = MARKER_DATE
         data.set_pixel_data(pixels.astype(np.int16), "MONOCHROME2", 16)
         data.ImageOrientationPatient = [round(float(each), 8) for each in orientation]
         position = origin + k * spacing[2] * np.cross(across, down)
@@ -27,6 +33,60 @@ def make_series(voxels, orientation=AXIAL, spacing=(0.7, 0.9, 2.5), origin=(-20,
     return slices
 
 
+def series_on(grid, heights=None, tilt=0):
+    """The landmarks' labels as pixels. `heights` are in slices, and `tilt` in rows per slice."""
+    heights = range(grid.shape[0]) if heights is None else heights
+    directions = (grid.affine[:3, :2] / grid.spacing[:2]).T * LPS
+    spacing = np.round(grid.spacing, 6).tolist()
+    series = make_series(np.zeros((len(heights), *grid.shape[1:])), directions.ravel(), spacing)
+    j, i = np.indices(grid.shape[1:])
+    for data, k in zip(series, heights, strict=True):
+        shift = tilt * (k - grid.shape[0] / 2)
+        points = grid.to_space(np.dstack([i, j + shift, np.full(i.shape, k)]))
+        data.set_pixel_data(labels_at(points).astype(np.int16), "MONOCHROME2", 16)
+        data.ImagePositionPatient = (points[0, 0] * LPS).round(4).tolist()
+    return series
+
+
+def item(**values):
+    data = Dataset()
+    data.update(values)
+    return data
+
+
+def enhanced(series):
+    """The same slices as the shuffled frames of one file."""
+    series = [series[n] for n in np.random.default_rng(1).permutation(len(series))]
+    data = copy.deepcopy(series[0])
+    data.SOPClassUID = EnhancedCTImageStorage
+    data.set_pixel_data(np.array([each.pixel_array for each in series]), "MONOCHROME2", 16)
+
+    def groups(source, **keywords):
+        return item(
+            **{name: [item(**{k: source.get(k) for k in each})] for name, each in keywords.items()}
+        )
+
+    data.SharedFunctionalGroupsSequence = [
+        groups(
+            data,
+            PlaneOrientationSequence=["ImageOrientationPatient"],
+            PixelMeasuresSequence=["PixelSpacing"],
+        )
+    ]
+    data.PerFrameFunctionalGroupsSequence = [
+        groups(
+            each,
+            PlanePositionSequence=["ImagePositionPatient"],
+            PixelValueTransformationSequence=["RescaleSlope", "RescaleIntercept"],
+            FrameContentSequence=["TemporalPositionIndex"],
+        )
+        for each in series
+    ]
+    del data.ImagePositionPatient, data.ImageOrientationPatient, data.PixelSpacing
+    del data.RescaleSlope, data.RescaleIntercept
+    return [data]
+
+
 def write_series(slices, folder, prefix="im"):
     """File names are shuffled and have no ending, so only positions can give the order."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -34,3 +94,43 @@ def write_series(slices, folder, prefix="im"):
     for data, path in zip(slices, paths, strict=True):
         data.save_as(path, enforce_file_format=True)
     return paths
+
+
+def write_rtstruct(path, series, rois):
+    """As another program would. `rois` maps names to lists of a contour type and LPS points."""
+    first = series[0]
+    data = item(
+        SOPClassUID="1.2.840.10008.5.1.4.1.1.481.3",
+        SOPInstanceUID=generate_uid(),
+        Modality="RTSTRUCT",
+        PatientName=MARKER,
+    )
+    frame = first.FrameOfReferenceUID
+    study = item(RTReferencedSeriesSequence=[item(SeriesInstanceUID=first.SeriesInstanceUID)])
+    data.ReferencedFrameOfReferenceSequence = [item(RTReferencedStudySequence=[study])]
+    data.StructureSetROISequence, data.ROIContourSequence = [], []
+    data.RTROIObservationsSequence = []
+    for n, (name, contours) in enumerate(rois.items(), 2):
+        data.StructureSetROISequence.append(
+            item(ROINumber=n, ROIName=name, ReferencedFrameOfReferenceUID=frame)
+        )
+        drawn = [
+            item(ContourGeometricType=kind, ContourData=[f"{e:.3f}" for e in np.ravel(points)])
+            for kind, points in contours
+        ]
+        data.ROIContourSequence.append(
+            item(ReferencedROINumber=n, ROIDisplayColor=[250, 10, n], ContourSequence=drawn)
+        )
+        data.RTROIObservationsSequence.append(
+            item(ReferencedROINumber=n, RTROIInterpretedType="GTV")
+        )
+    data.file_meta = FileMetaDataset()
+    data.save_as(path, implicit_vr=True, enforce_file_format=True)
+    return path
+
+
+def ring(grid, k, radius, x=28, y=22, kind="CLOSED_PLANAR"):
+    """A contour on slice k. Its radius is in millimetres."""
+    angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    circle = radius * np.column_stack([np.cos(angles), np.sin(angles)]) / grid.spacing[:2]
+    return kind, grid.to_space(np.insert(circle + np.array([x + 0.2, y + 0.1]), 2, k, axis=1)) * LPS

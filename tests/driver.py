@@ -3,12 +3,13 @@
 import time
 
 import numpy as np
-from PyQt6.QtCore import QPoint, QPointF, Qt, QTimer
-from PyQt6.QtGui import QWheelEvent
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from interslice_app.orientation import View
+from interslice_app.widgets.export_dialog import ExportDialog
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 PLAIN = Modifier.NoModifier
@@ -49,9 +50,14 @@ class Driver:
 
     def focus(self):
         """Do what a window manager would, since Xvfb has none."""
-        front = QApplication.activeModalWidget() or self.window
-        front.activateWindow()
-        wait_until(front.isActiveWindow)
+
+        def is_in_front():  # A dialog can open meanwhile.
+            front = QApplication.activeModalWidget() or self.window
+            if not front.isActiveWindow():
+                front.activateWindow()
+            return front.isActiveWindow()
+
+        wait_until(is_in_front)
 
     def settle(self):
         """Wait for all work to end and be shown."""
@@ -74,9 +80,45 @@ class Driver:
         self.type_path(path)
         self.settle()
 
-    def export(self, path):
+    def export(self, path, format=None, keys_only=False):
+        dialog = self.start_export(format)
+        if keys_only:
+            QTest.mouseClick(dialog.keys_only, Button.LeftButton, pos=QPoint(6, 8))
+        self.finish_export(path)
+        self.settle()
+
+    def export_mesh(self, path, format="STL mesh"):
+        self.press(Key.Key_M, Modifier.ControlModifier)
+        self.pick(self.dialog(ExportDialog).format, format)
+        self.finish_export(path)
+        self.settle()
+
+    def start_export(self, format=None):
         self.press(Key.Key_E, Modifier.ControlModifier)
-        self.type_path(path)
+        dialog = self.dialog(ExportDialog)
+        if format:
+            self.pick(dialog.format, format)
+        return dialog
+
+    def finish_export(self, path, replace=False):
+        self.accept(ExportDialog)
+        self.type_path(path, replace)
+
+    def accept(self, kind):
+        QTest.mouseClick(self.dialog(kind).accept_button, Button.LeftButton)
+        self.focus()
+
+    def drop(self, *paths):
+        """Let go of files over a slice view, or over the welcome page."""
+        data, at = QMimeData(), self.window.rect().center()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+        entering = QDragEnterEvent(at, actions, data, Button.LeftButton, Modifier.ShiftModifier)
+        dropping = QDropEvent(QPointF(at), actions, data, Button.LeftButton, Modifier.ShiftModifier)
+        for event in entering, dropping:
+            QApplication.sendEvent(self.window.windowHandle(), event)
+            assert event.isAccepted()
+            assert event.dropAction() is Qt.DropAction.CopyAction
         self.settle()
 
     def use_file(self, command, path):
@@ -103,7 +145,7 @@ class Driver:
         self.settle()
 
     def type_path(self, path, replace=False):
-        name = self._dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        name = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
         name.setText(str(path))
         if replace:  # The dialog blocks while it asks.
             QTimer.singleShot(0, lambda: self.answer("Yes"))
@@ -112,7 +154,7 @@ class Driver:
 
     def answer(self, choice):
         """Click a button of the open message box, and return what the box said."""
-        box = self._dialog(QMessageBox)
+        box = self.dialog(QMessageBox)
         text = box.text()
         (button,) = (each for each in box.buttons() if each.text().replace("&", "") == choice)
         QTest.mouseClick(button, Button.LeftButton)
@@ -160,7 +202,7 @@ class Driver:
         pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
         return pixels.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 
-    def _dialog(self, kind):
+    def dialog(self, kind):
         return wait_until(
             lambda: next(
                 (each for each in self.window.findChildren(kind) if each.isVisible()), None

@@ -84,11 +84,15 @@ class Choices:
 
 @dataclass
 class Export:
-    """The files of an export, each with what writes it. `meshes` are those among them."""
+    """The files of an export, each with what writes it. `meshes` are those among them.
+
+    `merged` counts the voxels of several structures that keep only one label.
+    """
 
     writers: dict[Path, Callable[[], None]] = field(default_factory=dict, repr=False)
     meshes: dict[Path, Mesh] = field(default_factory=dict, repr=False)
     notes: list[str] = field(default_factory=list)
+    merged: int = 0
     inputs: tuple[Path, ...] = field(default=(), repr=False)
 
     @property
@@ -199,7 +203,10 @@ def plan(
         elif ending in names.SLICER:
             planned.writers[own] = partial(_write_slicer, part, grid, own)
         else:
-            planned.writers[own] = _volume_writer(part, grid, own, choices, planned.notes)
+            planned.merged += shared_voxels(grid, [each.masks for each in part])
+            if planned.merged and not choices.order:
+                raise OverlapError(own, planned.merged)
+            planned.writers[own] = _volume_writer(part, grid, own, choices.order or ())
     return planned
 
 
@@ -224,16 +231,12 @@ def _write_slicer(segments: list[Segment], grid: Grid, path: Path) -> None:
 
 
 def _volume_writer(
-    segments: list[Segment], grid: Grid, path: Path, choices: Choices, notes: list[str]
+    segments: list[Segment], grid: Grid, path: Path, order: str | Sequence[int]
 ) -> Callable[[], None]:
     solids = {each.label: each.solid for each in segments}
-    first = () if choices.order is None or isinstance(choices.order, str) else choices.order
+    first = () if isinstance(order, str) else order
     if unknown := set(first) - set(solids):
         raise InputError(f"The order names label {min(unknown)}, and no structure has that.")
-    if shared := shared_voxels(grid, [each.masks for each in segments]):
-        if choices.order is None:
-            raise OverlapError(path, shared)
-        notes.append(f"{shared:,} voxels belong to more than one structure, and keep one label.")
     return lambda: io.write_volume(merge(grid, solids, first), path)
 
 

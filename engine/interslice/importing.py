@@ -93,6 +93,7 @@ def _read(path: Path, grid: Grid | None, series: Series | None) -> Found:
     file = dicom.segmentation_in(Member.of(path))
     assert file
     with parsing(f"The {file.header.Modality} is cut short or damaged."):
+        file.check_is_whole()
         if file.header.Modality == "SEG":
             from interslice.io.dicom import seg_reader
 

@@ -112,7 +112,7 @@ def test_progress_counts_the_slices_to_fill(tube, keys):
         (lambda v, k: Volume(k[0]), "three axes"),
         (lambda v, k: Volume(k, (1, 0, 1)), "three positive"),
         (lambda v, k: Volume(k, (1, 1)), "three positive"),
-        (lambda v, k: Volume(k, (1, np.nan, 1)), "not a number"),
+        (lambda v, k: Volume(k, (1, np.nan, 1)), "three positive numbers"),
         (lambda v, k: Volume(k * 1j), "real numbers"),
         (lambda v, k: Volume(k * np.nan), "No voxel"),
     ],

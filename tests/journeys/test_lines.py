@@ -39,7 +39,7 @@ def sheet(user, tmp_path):
 
 def test_two_open_curves_give_a_mesh_and_a_thick_mask(sheet, tmp_path):
     assert sheet.panel.method.currentText() == "Paths"
-    sheet.use_file("export_mesh", tmp_path / "wall.obj")
+    sheet.export_mesh(tmp_path / "wall.obj", "OBJ mesh")
     rows = [row.split() for row in (tmp_path / "wall.obj").read_text().splitlines()]
     lps = np.array([row[1:] for row in rows if row[0] == "v"], float)
     i, j, k = ((lps * (-1, -1, 1) - (-20, 35, 110)) / (1, 1, 2)).T
@@ -110,7 +110,7 @@ def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, t
 
 
 def test_a_sheet_is_not_exported_as_drawn_slices(sheet, tmp_path):
-    sheet.use_file("export_keys", tmp_path / "keys.nii")
+    sheet.export(tmp_path / "keys.nii", keys_only=True)
     assert "Save the curves" in sheet.answer("OK")
     assert not (tmp_path / "keys.nii").exists()
 

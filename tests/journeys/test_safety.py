@@ -41,8 +41,8 @@ def test_long_work_leaves_the_window_alive_and_can_be_stopped(drawn, tube, endle
 def test_an_export_is_never_half_filled(drawn, tube, endless_fill, tmp_path):
     path = tmp_path / "mask.nii"
     draw_third_curve(drawn, tube)
-    drawn.press(Key.Key_E, Modifier.ControlModifier)
-    drawn.type_path(path)
+    drawn.start_export()
+    drawn.finish_export(path)
     drawn.press(Key.Key_Escape)
     drawn.settle()
     assert "Nothing was exported" in drawn.hint
@@ -68,7 +68,7 @@ def test_overlapping_structures_lose_no_voxel_unasked(drawn, tube, tmp_path):
     drawn.answer("A file per structure")
     assert "mask_label1.nii" in drawn.answer("Cancel")
     drawn.export(tmp_path / "mask.nii")
-    drawn.answer("One file")
+    drawn.answer("Smaller on top")
     drawn.settle()
     assert np.array_equal(interslice.load(tmp_path / "mask.nii"), np.maximum(large, small))
 
@@ -76,9 +76,9 @@ def test_overlapping_structures_lose_no_voxel_unasked(drawn, tube, tmp_path):
 def test_an_export_does_not_replace_the_scan(drawn, tmp_path):
     scan = tmp_path / "scan.nii.gz"
     before = scan.read_bytes()
-    drawn.press(Key.Key_E, Modifier.ControlModifier)
-    drawn.type_path(scan, replace=True)
-    assert "the open scan" in drawn.answer("OK")
+    drawn.start_export()
+    drawn.finish_export(scan, replace=True)
+    assert "is an input" in drawn.answer("OK")
     assert scan.read_bytes() == before
     assert drawn.session.has_unexported_work
 
@@ -88,7 +88,7 @@ def test_closing_asks_until_the_work_is_exported(drawn, tmp_path):
     drawn.answer("Cancel")
     assert not drawn.window.close()
     drawn.answer("Export…")
-    drawn.type_path(tmp_path / "mask.nii")
+    drawn.finish_export(tmp_path / "mask.nii")
     drawn.settle()
     assert drawn.window.close()
 

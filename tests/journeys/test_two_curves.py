@@ -37,9 +37,7 @@ def test_open_draw_scroll_draw_export(user, tube, tmp_path):
     assert dice(voxels, only_slices(tube.truth, range(3, 22))) > 0.95
     assert np.flatnonzero(voxels.any(axis=(1, 2))).tolist() == list(range(3, 22))
 
-    user.window.commands["export_keys"].trigger()
-    user.type_path(tmp_path / "keys.nii")
-    user.settle()
+    user.export(tmp_path / "keys.nii", keys_only=True)
     with pytest.raises(SystemExit, match="0"):
         main(["fill", scan, str(tmp_path / "keys.nii"), "-o", str(tmp_path / "cli.nii")])
     assert_array_equal(interslice.load(tmp_path / "cli.nii"), voxels)

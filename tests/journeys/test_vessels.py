@@ -107,7 +107,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert not user.session.document.drawn
     user.press(Key.Key_Y, CTRL)
     user.settle()
-    user.use_file("export_mesh", tmp_path / "out.stl")
+    user.export_mesh(tmp_path / "out.stl")
     assert (tmp_path / "out.stl").stat().st_size > 100_000
 
 
@@ -244,7 +244,7 @@ def test_a_drawn_structure_is_the_mask_and_does_not_cut_its_vessels(user, tmp_pa
     user.pick(panel(user).within, "Structure 1")
     user.press(Key.Key_Return)
     user.export(tmp_path / "out.nii")
-    user.answer("One file")
+    user.answer("Smaller on top")
     user.settle()
     labels = interslice.load(tmp_path / "out.nii").voxels
     assert jaccard(labels[4:35] == 2, FIRST[4:35]) > 0.85
@@ -273,7 +273,7 @@ def test_closing_asks_about_vessels_not_yet_accepted_and_an_export_takes_them(se
     wanted = kept(searched)
     searched.window.close()
     assert "not saved" in searched.answer("Export…")
-    searched.type_path(tmp_path / "out.nii")
+    searched.finish_export(tmp_path / "out.nii")
     searched.settle()
     assert np.array_equal(interslice.load(tmp_path / "out.nii").voxels, wanted)
 

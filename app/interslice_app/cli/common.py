@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from interslice.errors import OutputError
-from interslice.exporting import DicomFormat
+from interslice.exporting import DicomFormat, Export
 from interslice.io.names import check_is_no_input
 
 DeviceOption = Annotated[
@@ -57,6 +57,11 @@ def has_display() -> bool:
 def say_notes(path: Path, notes: Sequence[str]) -> None:
     for note in notes:
         say(f"{path}: {note}")
+
+
+def remarks_on(export: Export) -> list[str]:
+    merged = f"{export.merged:,} voxels belong to more than one structure, and keep one label."
+    return export.notes + [merged] * bool(export.merged)
 
 
 def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:

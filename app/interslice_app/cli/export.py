@@ -14,6 +14,7 @@ from interslice_app.cli.common import (
     PickOption,
     SpacingOption,
     guard_output,
+    remarks_on,
     say,
 )
 
@@ -57,7 +58,7 @@ def export(
     planned.write()
     for path in planned.files:
         print(f"{path}: {planned.meshes[path].report}" if path in planned.meshes else path)
-    for note in planned.notes:
+    for note in remarks_on(planned):
         say(note)
 
 

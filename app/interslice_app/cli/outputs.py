@@ -11,7 +11,7 @@ from interslice.exporting import SMALLEST, Choices, Export, plan
 from interslice.io import names
 from interslice.segmentation import Segment
 from interslice.volume import Volume
-from interslice_app.cli.common import guard_output
+from interslice_app.cli.common import guard_output, remarks_on
 
 OutputsOption = Annotated[
     list[Path],
@@ -50,4 +50,4 @@ class Outputs:
             guard_output(path, self._force, (*inputs, *image.files))
         for each in plans:
             each.write()
-        return list(dict.fromkeys(note for each in plans for note in each.notes))
+        return list(dict.fromkeys(note for each in plans for note in remarks_on(each)))

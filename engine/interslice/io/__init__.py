@@ -11,7 +11,7 @@ from interslice.errors import InputError, concerning
 from interslice.io import names
 from interslice.io.atomic import replacing
 from interslice.io.entry import VolumeInfo, reading
-from interslice.io.members import is_container, members
+from interslice.io.members import files_in, is_container
 from interslice.volume import Volume
 
 PathLike = str | os.PathLike[str]
@@ -34,7 +34,7 @@ def info(path: PathLike) -> list[VolumeInfo]:
     with reading(path):
         path.stat()
         if is_container(path):
-            files = members(path)
+            files = files_in(path)
             found = _module("dicom").find_among(path, files)
             found = found or _module("numbered").find_among(path, files)
         elif not path.is_file():

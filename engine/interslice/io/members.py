@@ -31,7 +31,7 @@ def is_container(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 
-def members(path: Path) -> list[Member]:
+def files_in(path: Path) -> list[Member]:
     """All in a folder and its subfolders, all in a zip, or all beside a file."""
     if not is_container(path):
         return [Member.of(each) for each in sorted(path.parent.iterdir()) if each.is_file()]

@@ -16,7 +16,7 @@ from PIL import Image
 from interslice.errors import InputError
 from interslice.io import names
 from interslice.io.entry import VolumeInfo, damage_means, unplaced_grid
-from interslice.io.members import Member, members
+from interslice.io.members import Member, files_in
 from interslice.io.tiff import spacing_in
 from interslice.io.voxels import grey, stacked
 
@@ -26,7 +26,7 @@ _Stack = list[tuple[int, Member]]
 
 def find(path: Path) -> list[VolumeInfo]:
     """The stack that one slice belongs to."""
-    stacks = [each for each in _stacks(members(path)) if any(e.path == path for _, e in each)]
+    stacks = [each for each in _stacks(files_in(path)) if any(e.path == path for _, e in each)]
     if not stacks:
         _size_and_spacing(Member.of(path))
         raise InputError("It holds a single 2D image, and no numbered slices lie beside it.")

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from interslice.checks import check_number
 from interslice.grid import Doubles
@@ -43,13 +42,6 @@ class Mesh:
         forth, back = np.sort(start * count + end), np.sort(end * count + start)
         return bool(len(forth) and np.array_equal(forth, back) and np.diff(forth).all())
 
-    @cached_property
-    def pieces(self) -> int:
-        """How many separate surfaces it has. A cavity's counts."""
-        ends = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
-        edges = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (len(self.vertices),) * 2)
-        return len(np.unique(sparse.csgraph.connected_components(edges, False)[1][ends[0]]))
-
     @property
     def report(self) -> str:
         closedness = f"closed, {self.volume / 1000:.5g} mL" if self.is_closed else "open"
@@ -59,6 +51,6 @@ class Mesh:
         """With up to `share` fewer triangles. A closed surface stays so, and keeps its volume."""
         if not check_number("decimate", share, 0, MOST_DECIMATION) or not len(self.triangles):
             return self
-        from interslice.mesh.decimation import decimated  # `interslice` must not load VTK.
+        from interslice.mesh.decimation import decimated  # It imports this module.
 
         return decimated(self, share)

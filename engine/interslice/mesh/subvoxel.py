@@ -15,16 +15,20 @@ from interslice.widening import core_points
 
 _STEEPEST = 3  # How far an outline can move between slices and be the same one, in slice steps.
 _SLACK = 1.3
+# A region's mesh and mask must tell one volume. A width is exact, and its voxels are the estimate.
+_RIM_LEEWAY, _WIDTH_LEEWAY = 0.015, 0.5
 
 
 class Boundary(NamedTuple):
     """`shares(inner, outer)` is how far it lies from each inner voxel toward the outer, 0 to 1.
 
-    It is best known within the slices across `axis`.
+    It is best known within the slices across `axis`. What it encloses may differ from the voxels'
+    volume by the share `leeway`.
     """
 
     axis: Axis
     shares: Callable[[Doubles, Doubles], Doubles]
+    leeway: float
 
 
 def through_rims(rims: Mapping[Plane, Doubles], grid: Grid) -> Boundary:
@@ -50,7 +54,7 @@ def through_rims(rims: Mapping[Plane, Doubles], grid: Grid) -> Boundary:
         trust = np.clip(2 - (depth + height) / reach, 0, 1)
         return np.array(0.5 + trust * (depth / np.maximum(depth + height, 1e-9) - 0.5))
 
-    return Boundary(axis, shares)
+    return Boundary(axis, shares, _RIM_LEEWAY)
 
 
 def around_lines(lines: Mapping[Plane, Doubles], width: float, grid: Grid) -> Boundary:
@@ -63,4 +67,4 @@ def around_lines(lines: Mapping[Plane, Doubles], width: float, grid: Grid) -> Bo
         is_crossed = is_within & (near <= width / 2) & (far > width / 2)
         return np.where(is_crossed, (width / 2 - near) / np.maximum(far - near, 1e-9), 0.5)
 
-    return Boundary(axis, shares)
+    return Boundary(axis, shares, _WIDTH_LEEWAY)

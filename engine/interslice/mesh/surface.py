@@ -32,7 +32,8 @@ def surface_of(masks: Masks, grid: Grid, boundary: Boundary | None = None) -> Me
     rough, volume = from_polydata(edges.GetOutput()), float(np.count_nonzero(inside))
     if boundary:
         vertices, gain = _on_boundary(rough.vertices, padded, corner, boundary)
-        rough, volume = Mesh(vertices, rough.triangles), volume + gain
+        rough, most = Mesh(vertices, rough.triangles), boundary.leeway * volume
+        volume += min(max(gain, -most), most)
     smooth = vtkWindowedSincPolyDataFilter()
     smooth.SetInputData(polydata(rough))
     smooth.SetNumberOfIterations(_SMOOTHING_ITERATIONS)

@@ -14,7 +14,7 @@ from interslice.io.dicom.identity import series_of
 from interslice.io.dicom.layout import Layout
 from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
 from interslice.io.entry import VolumeInfo
-from interslice.io.members import Member, members
+from interslice.io.members import Member, files_in
 
 _SEGMENTATIONS = ("RTSTRUCT", "SEG")
 _NOT_SCANS = ("RTDOSE", "RTIMAGE", *_SEGMENTATIONS)
@@ -33,7 +33,7 @@ def find(path: Path) -> list[VolumeInfo]:
                 "It is not a NIfTI, NRRD, MetaImage or TIFF file, a numbered picture, "
                 "a DICOM image or a zip."
             )
-        series = [each for each in _scans(members(path)) if _uid(each) == _uid(own)]
+        series = [each for each in _scans(files_in(path)) if _uid(each) == _uid(own)]
         found = _volumes(path, series)
     return [each for each in found if path in each.files] or found
 
@@ -57,11 +57,9 @@ def _is_scan(file: File) -> bool:
     """A slice that is cut short is refused, since the stack could look whole without it."""
     header = file.header
     kind = header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID")
-    has_pixels = file.pixels_at < file.member.size or header.file_meta.TransferSyntaxUID.is_deflated
-    is_image = "Rows" in header and "Columns" in header and has_pixels
-    if not is_image and (not kind or "Image Storage" in kind.name):
+    if not file.has_pixels and (not kind or "Image Storage" in kind.name):
         raise InputError(f"The DICOM file {file.member.name} is cut short or damaged.")
-    return is_image and header.get("Modality") not in _NOT_SCANS
+    return file.has_pixels and header.get("Modality") not in _NOT_SCANS
 
 
 def _uid(file: File) -> str:

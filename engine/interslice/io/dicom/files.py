@@ -12,6 +12,7 @@ import numpy as np
 import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import FileMetaDataset
 from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
@@ -81,6 +82,19 @@ class File:
                 syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
                 read.file_meta.TransferSyntaxUID = syntax
             return File(member, read, stream.tell())
+
+    @property
+    def has_pixels(self) -> bool:
+        is_deflated = self.header.file_meta.TransferSyntaxUID.is_deflated
+        has_size = "Rows" in self.header and "Columns" in self.header
+        return has_size and (self.pixels_at < self.member.size or is_deflated)
+
+    def check_is_whole(self) -> None:
+        """pydicom gives what there is of a last element that is cut short."""
+        last = self.header.get_item(max(self.header.keys()))
+        is_short = isinstance(last, RawDataElement) and len(last.value or b"") < last.length
+        if is_short or not (self.has_pixels or "ROIContourSequence" in self.header):
+            raise InputError("It is cut short or damaged.")
 
     @cached_property
     def frames(self) -> list["Frame"]:

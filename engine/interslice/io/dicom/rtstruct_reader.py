@@ -94,22 +94,13 @@ def _series_named(data: Dataset) -> set[str]:
 
 
 def _by_slice(polygons: list[Doubles], axis: Axis, slabs: Slabs) -> dict[Plane, list[Doubles]]:
-    """Each slice takes the contours of the nearest plane that covers it."""
-    planes: dict[int, list[tuple[float, Doubles]]] = defaultdict(list)
+    outlines = defaultdict(list)
     for points in polygons:
-        height = float(points[:, axis.number].mean())
         # Rounded, so that a contour through pixel centres is not frayed by the file's decimals.
         line = np.delete(points, axis.number, axis=1).round(3)
-        for n in slabs.covered(height):
-            planes[n].append((height, line))
-    outlines = {}
-    for n, near in sorted(planes.items()):
-        nearest = min((height for height, _ in near), key=lambda height: abs(height - n))
-        is_all = not slabs.are_resampled
-        outlines[Plane(axis, n)] = [
-            e for height, e in near if is_all or abs(height - nearest) < 0.05
-        ]
-    return outlines
+        for n in slabs.covered(float(points[:, axis.number].mean())):
+            outlines[Plane(axis, n)].append(line)
+    return dict(outlines)
 
 
 def _filled(lines: list[Doubles], shape: tuple[int, int], is_xor: bool) -> SliceMask:

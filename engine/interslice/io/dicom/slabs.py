@@ -8,6 +8,7 @@ from interslice.grid import Axis, Doubles, Grid
 from interslice.series import Series
 
 ON_SLICE = 0.2  # Of a step.
+_NEXT_STEP = 1.5
 _TIE = 1e-3
 
 
@@ -22,33 +23,44 @@ def flat_axis(planes: list[Doubles]) -> Axis | None:
 class Slabs:
     """Heights are in slices along `axis`.
 
-    Planes on the image's slices cover just those, or what was resampled from them. Others are
-    slabs, as thick as their usual spacing, and `are_resampled`.
+    Planes on the image's slices cover just those, or what was resampled from them. Others reach
+    half way to their neighbours, and `are_resampled`.
     """
 
     def __init__(
         self, heights: list[float], grid: Grid, axis: Axis, series: Series | None, is_foreign: bool
     ) -> None:
         self._count = grid.count(axis)
-        has_series = series is not None and axis is Axis.K
-        self._slices = series.heights(grid) if series and has_series else np.arange(self._count)
-        planes = np.unique(np.round(heights, 2))
+        slices = series.heights(grid) if series and axis is Axis.K else np.arange(self._count)
+        planes = np.sort(heights)
+        planes = planes[np.diff(planes, prepend=-np.inf) > ON_SLICE / 2]
         within = planes[(planes > -0.5) & (planes < self._count - 0.5)]
-        steps = np.diff(planes)[np.diff(planes) > ON_SLICE / 2]
-        self._thickness = float(np.median(steps)) if steps.size else 1.0
-        is_off = any(np.abs(self._slices - each).min() > ON_SLICE for each in within)
-        is_coarser = is_foreign and steps.size > 0 and steps.min() > 1.5
+        is_off = any(np.abs(slices - each).min() > ON_SLICE for each in within)
+        is_coarser = is_foreign and len(planes) > 1 and np.diff(planes).min() > _NEXT_STEP
         self.are_resampled = bool(is_off or is_coarser)
+        self._planes = planes if self.are_resampled else slices
+        steps = np.diff(self._planes)
+        self._reaches = (_slab_steps(steps) if self.are_resampled else np.r_[1, steps, 1]) / 2
 
     def covered(self, height: float) -> range:
-        if self.are_resampled or not -0.5 < height < self._count - 0.5:
-            reach = self._thickness / 2 if self.are_resampled else 0
-            low, high = height - reach, height + reach
-        else:
-            n = int(np.abs(self._slices - height).argmin())
-            before, here, after = np.pad(self._slices, 1, constant_values=(-1, self._count))[n:][:3]
-            low, high = (before + here) / 2, (here + after) / 2
+        if not self.are_resampled and not -0.5 < height < self._count - 0.5:
+            return range(0)
+        n = int(np.abs(self._planes - height).argmin())
+        low, high = self._planes[n] - self._reaches[n], self._planes[n] + self._reaches[n + 1]
         return range(max(math.ceil(low + _TIE), 0), min(math.ceil(high + _TIE), self._count))
 
     def misses(self, height: float) -> bool:
         return not -0.5 <= height <= self._count - 0.5 and not self.covered(height)
+
+
+def _slab_steps(steps: Doubles) -> Doubles:
+    """Before the first plane, between each two, and after the last.
+
+    A long step that does not repeat skips slices on which nothing was drawn.
+    """
+    if not steps.size:
+        return np.ones(2)
+    repeats = np.isclose(steps[1:], steps[:-1], rtol=0.1)
+    is_regular = np.r_[False, repeats] | np.r_[repeats, False]
+    usual = steps[is_regular].min() if is_regular.any() else steps.min()
+    return np.pad(np.where(is_regular | (steps < _NEXT_STEP * usual), steps, usual), 1, "edge")
