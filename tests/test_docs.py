@@ -2,10 +2,13 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import interslice
 from angiograms import jaccard, torus
+from dicom_files import ring, series_on, write_rtstruct, write_series
+from landmarks import grid_of
 from phantoms import BentTube, only_slices
 
 
@@ -39,3 +42,13 @@ def test_the_python_example_for_vessels_writes_them(tmp_path, monkeypatch):
     interslice.save(case.volume, "angiogram.nii.gz")
     exec(examples("python.md", "python")[3], {})
     assert jaccard(interslice.load("vessels.nii.gz"), case.truth) > 0.9
+
+
+def test_the_python_example_for_files_writes_dicom_and_meshes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    grid = grid_of(np.diag([-1, -1, 1]))
+    write_series(series := series_on(grid), Path("ct"))
+    write_rtstruct("rtstruct.dcm", series, {"tumour": [ring(grid, k, 7) for k in (5, 6, 7)]})
+    exec(examples("python.md", "python")[4], {})
+    assert interslice.load_labels("seg.dcm").structures[2].name == "tumour"
+    assert Path("organs.stl").stat().st_size > 5000

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 from interslice.contours import mask_outlines
@@ -19,6 +20,7 @@ from interslice.structures import Structure
 
 MAX_CURVES = 10_000
 _FIRST_SPAN = 24  # Pixels.
+_SMOOTHING, _LEEWAY = 1.5, 0.4
 _TOO_INTRICATE = "This structure is too intricate to edit as curves. Draw on it as it is."
 
 
@@ -54,10 +56,13 @@ def _needed(line: Doubles) -> Doubles:
     wanted, nearest = enclosed(line - low, width, height), KDTree(line - low)
     count = max(len(line) // _FIRST_SPAN, 4)
     chosen = np.unique(np.arange(count) * len(line) // count)
+    smooth = _smoothed(line)
     while len(chosen) <= MAX_POINTS:
-        wrong = np.argwhere(enclosed(spline(line[chosen], True) - low, width, height) != wanted)
-        if not len(wrong) or len(chosen) == len(line):
-            return np.array(line[chosen])
+        wrong = np.argwhere(enclosed(spline(smooth[chosen], True) - low, width, height) != wanted)
+        if not len(wrong):
+            return np.array(smooth[chosen])
+        if len(chosen) == len(line):
+            return line
         near = np.unique(nearest.query(wrong[:, ::-1])[1])
         spans = np.searchsorted(chosen, near, "right")
         # One point for each span at fault, amid its faults.
@@ -67,3 +72,10 @@ def _needed(line: Doubles) -> Doubles:
             added = free[KDTree(line[free]).query(line[near])[1]].tolist()
         chosen = np.union1d(chosen, added)
     raise InputError(_TOO_INTRICATE)
+
+
+def _smoothed(line: Doubles) -> Doubles:
+    """Without the pixels' steps, yet with each point still between its own two pixels."""
+    blurred = ndimage.gaussian_filter1d(line, _SMOOTHING, 0, mode="wrap")
+    moves = np.clip(blurred - line, -_LEEWAY, _LEEWAY) * (line % 1 != 0)
+    return np.array((line + moves).round(2))

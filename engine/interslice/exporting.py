@@ -151,7 +151,7 @@ def plan_export(
         read = as_segmentation(labels, target.grid if target else None)
     else:
         read = load_labels(labels, target)
-    planned = plan(list(read.structures.values()), read.grid, output, choices, series)
+    planned = plan(list(read.structures.values()), (target or read).grid, output, choices, series)
     planned.notes[:0] = *(target.notes if target else ()), *read.notes
     planned.inputs = *read.files, *(target.files if target else ())
     return planned

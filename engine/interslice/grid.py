@@ -99,3 +99,21 @@ class Grid:
         """Millimetres per step along y and x, in the order of `slice_shape`."""
         x, y = axis.in_plane
         return self.step(y), self.step(x)
+
+
+class OnGrid:
+    """Gives what has a grid that grid's measures."""
+
+    grid: Grid
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.grid.shape
+
+    @property
+    def spacing(self) -> tuple[float, float, float]:
+        return self.grid.spacing
+
+    @property
+    def affine(self) -> Doubles:
+        return self.grid.affine

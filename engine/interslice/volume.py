@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from interslice.errors import InputError
-from interslice.grid import Grid
+from interslice.grid import Grid, OnGrid
 from interslice.series import Series
 
 MAX_VOXELS = 2**31
@@ -23,7 +23,7 @@ def check_size(shape: Sequence[int]) -> None:
         raise InputError(f"{size} voxels is past the limit of {MAX_VOXELS:,}. Crop it first.")
 
 
-class Volume:
+class Volume(OnGrid):
     """`voxels` is indexed [k, j, i]; `spacing` is millimetres along (i, j, k).
 
     Give `spacing` or a whole `grid`. Voxels that are not finite take the lowest finite value.
@@ -61,22 +61,16 @@ class Volume:
         self.notes = tuple(notes)
         self.inverted = inverted
 
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.grid.shape
-
-    @property
-    def spacing(self) -> tuple[float, float, float]:
-        return self.grid.spacing
-
-    @property
-    def affine(self) -> NDArray[np.float64]:
-        return self.grid.affine
-
     def sample(self) -> NDArray[Any]:
         """An even subset of the voxels, enough for percentiles."""
         stride = math.ceil((self.voxels.size / _SAMPLE_VOXELS) ** (1 / 3))
         return self.voxels[::stride, ::stride, ::stride].ravel()
+
+    def check_shows_something(self) -> None:
+        for values in self.sample(), self.voxels:
+            if values.min() != values.max():
+                return
+        raise InputError(f"The image is constant: every voxel is {self.voxels.flat[0]:g}.")
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.voxels, dtype=dtype, copy=copy)

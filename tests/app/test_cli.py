@@ -70,6 +70,11 @@ def test_bad_input_gives_one_line_status_2_and_no_file(words, cause, capfd):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_name_that_the_terminal_cannot_spell_is_still_written():
+    assert run("export", "keys.nii", "-o", "肺.nrrd", PYTHONIOENCODING="ascii").returncode == 0
+    assert interslice.load("肺.nrrd").shape == TUBE.shape
+
+
 def test_only_force_replaces_a_file():
     Path("out.nii.gz").write_text("older")
     assert status(*FILL) == 2

@@ -34,6 +34,7 @@ def series(tmp_path, monkeypatch):
     rois = {"=1+1": [ring(GRID, k, 7) for k in (6, 11)], "../b": [ring(GRID, 6, 5, x=35)]}
     write_rtstruct("rt.dcm", series, rois)
     interslice.save(labels_on(GRID), "labels.nii")
+    interslice.save(interslice.Volume(np.full((3, 3, 3), 7.0)), "blank.nii")
     return series
 
 
@@ -137,6 +138,7 @@ def test_sparse_contours_are_filled_and_go_back_as_dicom_with_their_names():
         (["fill", "labels.nii", "rt.dcm", "-o", "a.dcm", "--format", "seg"], "series is needed"),
         (["convert", "labels.nii", "-o", "labels.nii", "--force"], "is an input"),
         (["convert", "scan", "-o", "a.nii", "--pick", "0"], "from 1 to 1"),
+        (["convert", "blank.nii", "-o", "a.nii"], "every voxel is 7"),
         (["info", "rt.dcm"], "is a segmentation"),
     ],
 )

@@ -53,6 +53,7 @@ def test_the_series_is_found_among_other_files(tmp_path, way):
     folder = tmp_path / "Müller 肺" / "nested"
     paths = write_series(make_series(VOXELS), folder)
     shutil.copy(paths[2], folder / "copy")
+    (folder / "voxels.raw").write_bytes(np.arange(2, 999, dtype="<u4").tobytes())
     (folder / "notes.txt").write_text("not DICOM")
     write_series(make_series(VOXELS[:1], (0, 1, 0, 0, 0, -1)), folder, "scout")
     (contours,) = make_series(VOXELS[:1])
@@ -130,6 +131,15 @@ def test_a_last_slice_that_is_cut_short_is_not_dropped_in_silence(tmp_path, leng
     last.write_bytes(last.read_bytes()[:length])
     with pytest.raises(InputError, match=last.name):
         interslice.load(tmp_path)
+
+
+def test_a_damaged_series_does_not_bar_another_and_is_named(tmp_path):
+    write_series(make_series(VOXELS), tmp_path)
+    last = write_series(make_series(VOXELS + 1), tmp_path, "other")[-1]
+    last.write_bytes(last.read_bytes()[: -VOXELS[0].size * 2 - 12])
+    volume = interslice.load(tmp_path)
+    assert_array_equal(volume, VOXELS)
+    assert f"{last.name} is cut short" in volume.notes[0]
 
 
 def test_lossless_jpeg(tmp_path):

@@ -165,8 +165,9 @@ def test_no_shared_voxel_is_dropped_unless_the_user_says_which(tmp_path, ending)
     assert files == [tmp_path / f"a_label{label}{ending}" for label in insides]
     for file, (label, inside) in zip(files, insides.items(), strict=True):
         assert_array_equal(interslice.load(file), label * inside)
+    shared = (sum(insides.values()) > 1).sum()
     for order, winner in ("smallest", 1), ([4, 1], 4), ([1], 1):
-        assert interslice.export(labels, path, order=order).merged == insides[1].sum()
+        assert interslice.export(labels, path, order=order).merged == shared
         assert set(interslice.load(path).voxels[insides[1]]) == {winner}
     with pytest.raises(InputError, match="label 7"):
         interslice.export(labels, path, order=[7])

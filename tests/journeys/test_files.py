@@ -58,6 +58,13 @@ def test_the_picker_shows_each_volume_and_opens_the_chosen_one(user, tmp_path):
     assert np.array_equal(user.session.scan.volume, ramp[..., ::-1])
 
 
+def test_the_user_is_told_of_a_missing_slice(user, tmp_path):
+    write_series(series_on(GRID, [5, 6, 7, 9, 10]), tmp_path)
+    user.drop(tmp_path)
+    assert "gap of 5 mm after slice 3" in user.answer("OK")
+    assert user.session.grid.shape[0] == 6
+
+
 def test_slices_with_no_spacing_ask_for_it(user, tmp_path):
     for n in range(1, 12):
         Image.new("L", (30, 20), n).save(tmp_path / f"{n}.png")
@@ -105,7 +112,7 @@ def test_sparse_contours_are_filled_only_on_request(planned, tmp_path, answer, s
 def test_meshes_are_reported_and_a_part_does_not_count_as_saved_work(planned, tmp_path):
     planned.drag(circle(45, 10, 4))
     planned.export(tmp_path / "m.vtp", "VTP mesh")
-    report = planned.answer("OK").splitlines()
+    report = planned.answer("OK").split("\n\n")
     assert [line.split(", ")[0] for line in report] == [f"m_label{n}.vtp: closed" for n in (2, 3)]
     dialog = planned.start_export("DICOM SEG")
     dialog.structures.item(0).setCheckState(Qt.CheckState.Unchecked)

@@ -98,6 +98,9 @@ def test_opening_a_scan_asks_and_a_bad_one_changes_nothing(drawn, tmp_path):
     (tmp_path / "<b>bad.nii").write_text("not a scan")
     drawn.open(tmp_path / "<b>bad.nii")
     assert "<b>bad.nii: It is not a NIfTI file" in drawn.answer("OK")
+    interslice.save(interslice.Volume(np.zeros((4, 4, 4))), tmp_path / "blank.nii")
+    drawn.open(tmp_path / "blank.nii")
+    assert "blank.nii: The image is constant" in drawn.answer("OK")
     drawn.open(tmp_path / "scan.nii.gz")
     drawn.answer("Cancel")
     assert drawn.session.document is document

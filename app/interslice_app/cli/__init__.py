@@ -1,5 +1,6 @@
 """The `interslice` command. Qt is imported only to open the window."""
 
+import io
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -55,6 +56,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # File names are printed, in any encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _program(_command_first(sys.argv[1:] if arguments is None else arguments), "interslice")
     except IntersliceError as error:

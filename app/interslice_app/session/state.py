@@ -34,7 +34,7 @@ class Session:
         self._on_error = on_error
         self.background = Background(scan.volume, device, self.history, self._fail)
         self.exported = self.document.drawing
-        self.revision = 0
+        self.revision, self.notice = 0, ""
         self.vessels: VesselSearch | None = None
         self.window: Window = scan.window
         self.shows_prediction = True
@@ -45,7 +45,6 @@ class Session:
             box, _ = cropped_union(structure.keys)
             self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
         self.resume()
-        self.notice = " ".join(scan.volume.notes)
 
     @property
     def document(self) -> Document:

@@ -18,7 +18,7 @@ from PyQt6.QtWidgets import (
 
 from interslice.errors import IntersliceError
 
-_MOST_LINES = 12
+_MOST_LINES = 8
 
 
 class Dialog(QDialog):
@@ -46,7 +46,7 @@ class Dialog(QDialog):
 
 
 def inform(parent: QWidget, title: str, lines: Sequence[str]) -> None:
-    box = _box(parent, QMessageBox.Icon.Information, title, "\n".join(lines[:_MOST_LINES]))
+    box = _box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MOST_LINES]))
     if len(lines) > _MOST_LINES:
         box.setDetailedText("\n".join(lines))
     box.open()

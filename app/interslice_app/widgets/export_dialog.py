@@ -41,7 +41,7 @@ _FORMATS = {
 }
 FIRST_FORMAT, FIRST_MESH_FORMAT = "NIfTI labels", "STL mesh"
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
-_ANONYMOUS = "Nothing that identifies the patient is copied from the scan."
+_ANONYMOUS = "No name, date or ID is copied from the scan into this file."
 _NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
 
 

@@ -12,7 +12,7 @@ from interslice.io.entry import VolumeInfo
 from interslice.structures import Document, Structure
 from interslice_app.jobs import Worker
 from interslice_app.sample import make_sample
-from interslice_app.session.arrivals import Arrival, read_structures, sort_out
+from interslice_app.session.arrivals import Arrival, read_scan, read_structures, sort_out
 from interslice_app.session.scan import Scan
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.volume_dialogs import SpacingDialog, VolumePicker
@@ -96,9 +96,14 @@ class Opener:
 
     def _read(self, structure_files: list[Path], entry: VolumeInfo) -> None:
         def arrive(scan: Scan) -> None:
-            self._on_scan(scan, None, partial(self.add_structures, structure_files))
+            self._on_scan(scan, None, go_on)
+
+        def go_on() -> None:
+            if entry.notes:
+                dialogs.inform(self._parent, entry.path.name, entry.notes)
+            self.add_structures(structure_files)
 
         if entry.has_spacing:
-            self._files.call(_KIND, lambda: Scan(entry.load(), entry.path.absolute()), arrive)
+            self._files.call(_KIND, partial(read_scan, entry), arrive)
         else:
             SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()

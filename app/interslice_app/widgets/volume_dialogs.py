@@ -75,6 +75,13 @@ class VolumePicker(dialogs.Dialog):
             item.setIcon(icon)
 
 
+class _StepBox(QDoubleSpinBox):
+    """Takes nanometres, and shows no idle zeros."""
+
+    def textFromValue(self, value: float) -> str:
+        return super().textFromValue(value).rstrip("0").removesuffix(self.locale().decimalPoint())
+
+
 class SpacingDialog(dialogs.Dialog):
     def __init__(
         self, parent: QWidget, entry: VolumeInfo, on_accept: Callable[[VolumeInfo], object]
@@ -83,7 +90,7 @@ class SpacingDialog(dialogs.Dialog):
             on_accept(entry.with_spacing([box.value() for box in self.steps]))
 
         super().__init__(parent, "Voxel size", "Open", accept)
-        form, self.steps = QFormLayout(), [QDoubleSpinBox() for _ in range(3)]
+        form, self.steps = QFormLayout(), [_StepBox() for _ in range(3)]
         form.addRow(theme.label("These slices do not say how large a voxel is."))
         titles = "Pixel width", "Pixel height", "Between slices"
         for title, box, step in zip(titles, self.steps, entry.spacing, strict=True):

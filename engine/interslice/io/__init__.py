@@ -83,6 +83,8 @@ def convert(
     """Write a volume in the format of `output`'s ending. Returns it, with any notes."""
     names.check_target(Path(output), names.VOLUMES)
     volume = load(image, pick=pick, spacing=spacing)
+    with concerning(image):
+        volume.check_shows_something()
     names.check_is_no_input(Path(output), volume.files)
     write_volume(volume, Path(output))
     return volume

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.errors import InputError, concerning
-from interslice.grid import Doubles, Grid
+from interslice.grid import Grid, OnGrid
 from interslice.series import Series
 from interslice.volume import Volume, check_size, check_spacing
 
@@ -21,7 +21,7 @@ LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
-class VolumeInfo:
+class VolumeInfo(OnGrid):
     """`files` are all that it is read from. Without `has_spacing`, some of that is assumed."""
 
     path: Path
@@ -38,18 +38,6 @@ class VolumeInfo:
     def __post_init__(self) -> None:
         check_size(self.grid.shape[::-1])
         object.__setattr__(self, "files", self.files or (self.path,))
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.grid.shape
-
-    @property
-    def spacing(self) -> tuple[float, float, float]:
-        return self.grid.spacing
-
-    @property
-    def affine(self) -> Doubles:
-        return self.grid.affine
 
     @property
     def orientation(self) -> str | None:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydicom.tag import Tag
 
 from interslice.errors import InputError
-from interslice.io.dicom.files import File, Frame, parsing
+from interslice.io.dicom.files import UNREADABLE, File, Frame, parsing
 from interslice.io.dicom.identity import series_of
 from interslice.io.dicom.layout import Layout
 from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
@@ -18,13 +19,12 @@ from interslice.io.members import Member, files_in
 
 _SEGMENTATIONS = ("RTSTRUCT", "SEG")
 _NOT_SCANS = ("RTDOSE", "RTIMAGE", *_SEGMENTATIONS)
-_UNREADABLE = "Its DICOM tags cannot be read."
 _VIEWS = ("sagittal", "coronal", "axial")
 
 
 def find(path: Path) -> list[VolumeInfo]:
     """The volumes that one file is part of."""
-    with parsing(_UNREADABLE):
+    with parsing(UNREADABLE):
         own = File.of(Member.of(path))
         if own and (modality := own.header.get("Modality")) in _SEGMENTATIONS:
             raise InputError(f"It is a segmentation ({modality}), not a scan. Open its scan first.")
@@ -40,12 +40,12 @@ def find(path: Path) -> list[VolumeInfo]:
 
 def segmentation_in(member: Member) -> File | None:
     file = File.of(member)
-    with parsing(_UNREADABLE):
+    with parsing(UNREADABLE):
         return file if file and file.header.get("Modality") in _SEGMENTATIONS else None
 
 
 def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
-    with parsing(_UNREADABLE):
+    with parsing(UNREADABLE):
         return _volumes(path, _scans(files))
 
 
@@ -54,12 +54,18 @@ def _scans(candidates: list[Member]) -> list[File]:
 
 
 def _is_scan(file: File) -> bool:
-    """A slice that is cut short is refused, since the stack could look whole without it."""
+    """Also a slice that is cut short, since its stack could look whole without it."""
     header = file.header
     kind = header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID")
-    if not file.has_pixels and (not kind or "Image Storage" in kind.name):
-        raise InputError(f"The DICOM file {file.member.name} is cut short or damaged.")
-    return file.has_pixels and header.get("Modality") not in _NOT_SCANS
+    if not file.has_pixels and kind and "Image Storage" not in kind.name:
+        return False
+    if not file.has_pixels and max(header.keys(), default=0) <= Tag("SeriesInstanceUID"):
+        raise _cut_short(file)  # It could belong to any series.
+    return header.get("Modality") not in _NOT_SCANS
+
+
+def _cut_short(file: File) -> InputError:
+    return InputError(f"The DICOM file {file.member.name} is cut short or damaged.")
 
 
 def _uid(file: File) -> str:
@@ -82,7 +88,7 @@ def _volumes(path: Path, files: list[File]) -> list[VolumeInfo]:
                 continue
             causes.append((len(frames), outcome))
             is_whole = len(frames) == sum(len(file.frames) for file in series)
-            is_capture = not frames[0].get("ImagePositionPatient")
+            is_capture = not any(frame.get("ImagePositionPatient") for frame in frames)
             if not (is_scout or (is_whole and (is_capture or len(frames) == 1))):
                 name = frames[0].file.member.name
                 notes.append(
@@ -118,6 +124,9 @@ def _outcomes(
     path: Path, frames: list[Frame]
 ) -> Iterator[tuple[VolumeInfo | InputError, list[Frame]]]:
     """A volume, or why there is none, for each part of a series."""
+    if damaged := [frame.file for frame in frames if not frame.file.has_pixels]:
+        yield _cut_short(damaged[0]), frames
+        return
     placed, unplaced = [], []
     for frame in frames:
         try:

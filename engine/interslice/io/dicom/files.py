@@ -17,7 +17,7 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.pixels.utils import iter_pixels
-from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, JPEGLSTransferSyntaxes
 
 from interslice.errors import InputError
 from interslice.grid import Doubles
@@ -27,9 +27,10 @@ from interslice.io.voxels import grey, rescaled
 
 MAX_HEADER_BYTES = 2**28
 MAX_FRAMES = 500_000
+UNREADABLE = "Its DICOM tags cannot be read."
 _PREAMBLE = 128
-# A file with no preamble starts with one of the first tags of group 2 or 8.
-_BARE_STARTS = tuple(bytes([group, 0, element, 0]) for group in (2, 8) for element in range(0x19))
+# A file with no preamble starts with group 2 or 8, and soon names its class.
+_BARE_STARTS, _STANDARD_UIDS = (b"\x02\x00", b"\x08\x00"), b"1.2.840.10008."
 _MOST_GROWTH = 3  # Of pixels that do not compress, with their padding.
 
 # The functional group in which an enhanced file keeps each attribute.
@@ -68,14 +69,13 @@ class File:
     def of(member: Member) -> "File | None":
         """None for a file that is not DICOM."""
         with parsing(f"The file {member.name} is cut short or damaged."), member.open() as stream:
-            start = stream.read(_PREAMBLE + 4)
-            if start[_PREAMBLE:] != b"DICM" and not start.startswith(_BARE_STARTS):
+            start = stream.read(1024)
+            is_bare = start.startswith(_BARE_STARTS) and _STANDARD_UIDS in start
+            if start[_PREAMBLE:][:4] != b"DICM" and not is_bare:
                 return None
             stream.seek(0)
             source: Any = _Capped(stream) if member.size > MAX_HEADER_BYTES else stream
             read = pydicom.dcmread(source, stop_before_pixels=True, force=True)
-            if start[_PREAMBLE:] != b"DICM" and "SOPClassUID" not in read:
-                return None
             read.file_meta = read.file_meta or FileMetaDataset()
             if "TransferSyntaxUID" not in read.file_meta:
                 is_implicit = read.original_encoding[0]
@@ -106,16 +106,19 @@ class File:
         return [Frame(self, n, (own[n], *shared) if n < len(own) else shared) for n in range(count)]
 
     def stored(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
-        """The pixels of some frames, as they are stored."""
-        with parsing(
+        """The pixels of some frames, as they are stored. Call it while `parsing`."""
+        with damage_means(
             f"The pixels of {self.member.name} cannot be read: it is cut short, damaged, "
             "or compressed in an unusual way."
         ):
             data = self._with_pixels()
-            if data.BitsAllocated == 1 and not data.file_meta.TransferSyntaxUID.is_compressed:
+            syntax = data.file_meta.TransferSyntaxUID
+            if data.BitsAllocated == 1 and not syntax.is_compressed:
                 yield from (_bit_frame(data, index) for index in indices)
             else:
-                yield from iter_pixels(data, indices=indices)
+                # For JPEG-LS, pydicom's own first choice is much slower.
+                plugin = "pyjpegls" if syntax in JPEGLSTransferSyntaxes else ""
+                yield from iter_pixels(data, indices=indices, decoding_plugin=plugin)
 
     def _with_pixels(self) -> Dataset:
         header = self.header

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.grid import Doubles, Grid
-from interslice.io.dicom.files import File, Frame
+from interslice.io.dicom.files import UNREADABLE, File, Frame, parsing
 from interslice.io.entry import LPS
 from interslice.io.voxels import stacked
 
@@ -50,13 +50,15 @@ class Layout:
         self.grid = Grid((count, first.size[0] + taller, first.size[1] + wider), LPS @ affine)
 
     def read(self) -> NDArray[Any]:
-        voxels = stacked(self._slices(), len(self.frames))
+        with parsing(UNREADABLE):
+            voxels = stacked(self._slices(), len(self.frames))
         return self._resampled(voxels) if self.notes else voxels
 
     def read_middle(self) -> NDArray[Any]:
         frame = self.frames[len(self.frames) // 2]
-        (stored,) = frame.file.stored([frame.index])
-        return frame.values(stored)
+        with parsing(UNREADABLE):
+            (stored,) = frame.file.stored([frame.index])
+            return frame.values(stored)
 
     def _slices(self) -> Iterator[tuple[int, NDArray[Any]]]:
         by_file: dict[File, list[int]] = defaultdict(list)

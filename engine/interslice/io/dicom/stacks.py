@@ -10,7 +10,7 @@ import numpy as np
 from interslice.errors import InputError
 from interslice.io.dicom.files import Frame
 
-_SAME_PLANE = 1.1e-3  # Of a unit vector, and of a pixel's size.
+_SAME_DIRECTION, _SAME_SIZE = 1.1e-3, 3e-4  # Of a unit vector, and of a pixel's size.
 _SAME_PLACE = 0.02  # Of a pixel's size.
 
 # What can tell apart the frames at one position, and how to say it.
@@ -43,7 +43,7 @@ def parallel_groups(frames: list[Frame]) -> list[list[Frame]]:
     for frame in frames:
         for group in groups:
             model = group[0]
-            room = _SAME_PLANE * np.maximum(np.abs(model.plane), 1)
+            room = np.append([_SAME_DIRECTION] * 6, _SAME_SIZE * model.plane[6:])
             if frame.size == model.size and (np.abs(frame.plane - model.plane) <= room).all():
                 group.append(frame)
                 break
