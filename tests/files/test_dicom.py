@@ -142,6 +142,14 @@ def test_a_damaged_series_does_not_bar_another_and_is_named(tmp_path):
     assert f"{last.name} is cut short" in volume.notes[0]
 
 
+def test_a_zip_with_a_damaged_name_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("slice", "text")
+    path.write_bytes(path.read_bytes().replace(b"slice", b"\0lice"))
+    with pytest.raises(InputError, match=r"damaged"):
+        interslice.load(path)
+
+
 def test_lossless_jpeg(tmp_path):
     series = make_series(VOXELS + 1000)
     for data in series:

@@ -52,7 +52,7 @@ def _in_zip(path: Path) -> list[Member]:
     """No member yields more than it declares, so the declared sizes can be held to a limit."""
     with damage_means("The zip is cut short or damaged."):
         archive = zipfile.ZipFile(path)
-    entries = [each for each in archive.infolist() if not each.is_dir()]
+        entries = [each for each in archive.infolist() if not each.is_dir()]
     _check_count(len(entries))
     if any(each.flag_bits & 1 for each in entries):
         raise InputError("The zip has a password. Unpack it first.")
