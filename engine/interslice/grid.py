@@ -52,13 +52,15 @@ class Axis(StrEnum):
 class Grid:
     """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so.
 
-    It is not `is_oriented` if its file does not say which way the patient lies.
+    It is not `is_oriented` if its file does not say which way the patient lies. If the file
+    has no origin either, as a picture has none, it is not `is_placed`.
     """
 
     shape: tuple[int, int, int]
     affine: Doubles
     header: dict[str, Any] | None = None
     is_oriented: bool = True
+    is_placed: bool = True
 
     def __post_init__(self) -> None:
         usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()

@@ -69,7 +69,7 @@ def moved(box: tuple[slice, ...], inside: Bools, own: Grid, grid: Grid) -> Moved
 
 def _between(own: Grid, grid: Grid, noun: str) -> tuple[Doubles, bool]:
     """The affine between their [k, j, i], exact if the voxels coincide, and whether they do."""
-    if own.shape == grid.shape and not (own.is_oriented or grid.is_oriented):
+    if own.shape == grid.shape and not (own.is_placed or grid.is_oriented):
         return np.eye(4), True
     to_image = (np.linalg.inv(grid.affine) @ own.affine)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
     exact: Doubles = np.rint(to_image)

@@ -188,3 +188,32 @@ def test_a_structure_made_editable_keeps_its_voxels_and_its_empty_slices(axis):
     assert across(Axis.K, keyed.masks) == voxels
     assert (keyed.axes, keyed.gaps, keyed.voxels) == ({axis}, (), {})
     assert max(len(curve.points) for curves in keyed.curves.values() for curve in curves) < 45
+
+
+def unoriented(path, moved):
+    """A file that gives a place or a spacing, but not the patient's directions."""
+    voxels = LABELS.voxels.astype(np.uint8)
+    if path.suffix == ".mha":
+        header = f"DimSize = 56 44 18\nElementSpacing = 1 1 1\nOffset = {3 * moved} 0 0\n"
+        header += "ElementType = MET_UCHAR\nElementDataFile = LOCAL\n"
+        path.write_bytes(header.encode() + voxels.tobytes())
+    elif path.suffix == ".nrrd":
+        header = {"space": "scanner-xyz", "space directions": np.diag([1 - 2 * moved, 1, 1])}
+        nrrd.write(str(path), voxels.T, header | {"space origin": [55 * moved, 0, 0]})
+    else:
+        image = nib.Nifti1Image(voxels.T, None)
+        image.header.set_zooms((1 + moved, 1, 1))
+        nib.save(image, path)
+    return path
+
+
+@pytest.mark.parametrize("ending", [".mha", ".nrrd", ".nii"])
+def test_labels_with_a_place_but_no_orientation_are_never_placed_by_their_shape(tmp_path, ending):
+    image = interslice.load(unoriented(tmp_path / f"image{ending}", moved=False))
+    same = unoriented(tmp_path / f"same{ending}", moved=False)
+    assert_array_equal(interslice.load_labels(same, image), image)
+    other = unoriented(tmp_path / f"other{ending}", moved=True)
+    with pytest.raises(InputError, match="geometry of this image"):
+        interslice.load_labels(other, image)
+    with pytest.raises(InputError, match="geometry of this image"):
+        interslice.fill(image, interslice.load(other))

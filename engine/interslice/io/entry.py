@@ -58,8 +58,7 @@ class VolumeInfo(OnGrid):
         if self.grid.is_oriented and self.has_spacing:
             raise InputError(f"It gives its own spacing, {self._steps} mm. Leave the spacing out.")
         affine = self.affine @ np.diag([*np.divide(spacing, self.spacing), 1])
-        grid = Grid(self.shape, affine, is_oriented=self.grid.is_oriented)
-        return replace(self, grid=grid, has_spacing=True)
+        return replace(self, grid=replace(self.grid, affine=affine, header=None), has_spacing=True)
 
     def load(self) -> Volume:
         with reading(self.path):
@@ -94,7 +93,7 @@ def titles(kind: str, count: int) -> list[str]:
 def unplaced_grid(shape: Sequence[int], spacing: Sequence[float]) -> Grid:
     """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same."""
     k, j, i = map(int, shape)
-    return Grid((k, j, i), LPS @ np.diag([*spacing, 1]), is_oriented=False)
+    return Grid((k, j, i), LPS @ np.diag([*spacing, 1]), is_oriented=False, is_placed=False)
 
 
 @contextmanager
