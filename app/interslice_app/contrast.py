@@ -1,8 +1,9 @@
 """Grey-level windows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.hounsfield import looks_like_ct
 from interslice.volume import Volume
@@ -12,6 +13,10 @@ from interslice_resources.tables import CT_WINDOWS
 class Window(NamedTuple):
     level: float
     width: float
+
+    def shades(self, values: NDArray[Any], inverted: bool = False) -> NDArray[Any]:
+        """0 is black and 1 is white. What lies outside the window goes beyond those."""
+        return np.asarray((values - self.level) / (-self.width if inverted else self.width) + 0.5)
 
 
 def automatic_window(volume: Volume) -> Window:

@@ -21,10 +21,10 @@ def save_picture(volume: Volume, structure: Structure, labels: Volume, path: Pat
     axes = ViewAxes.of(volume.grid, View.AXIAL)
     axis = axes.through
     drawn = sorted(plane.slice for plane in structure.keys)
-    level, width = automatic_window(volume)
+    window = automatic_window(volume)
     tiles = []
     for n in np.linspace(drawn[0], drawn[-1], _COLUMNS * _ROWS).round().astype(int).tolist():
-        grey = np.clip((axis.slices(volume.voxels)[n] - level) / width + 0.5, 0, 1) * 255
+        grey = np.clip(window.shades(axis.slices(volume.voxels)[n]), 0, 1) * 255
         tile = Image.fromarray(axes.upright(grey).astype(np.uint8)).convert("RGB")
         tile = tile.resize((tile.width * _ZOOM, tile.height * _ZOOM), Image.Resampling.BILINEAR)
         is_key = n in drawn

@@ -14,10 +14,9 @@ from interslice_app.orientation import View, ViewAxes
 def thumbnail(entry: VolumeInfo, side: int) -> NDArray[np.uint8]:
     """Its middle slice as the window would show it, in a square."""
     middle = Volume(entry.middle_slice()[None])
-    level, width = automatic_window(middle)
-    shades = np.clip((middle.voxels[0].astype(np.float32) - level) / width + 0.5, 0, 1)
+    shades = automatic_window(middle).shades(middle.voxels[0].astype(np.float32), entry.inverted)
     axes = next(e for e in (ViewAxes.of(entry.grid, view) for view in View) if e.through is Axis.K)
-    pixels = 255 * axes.upright(1 - shades if entry.inverted else shades)
+    pixels = 255 * axes.upright(np.clip(shades, 0, 1))
     extent = np.array([entry.grid.count(e) * entry.grid.step(e) for e in (axes.across, axes.down)])
     wide, tall = np.maximum(side * extent / extent.max(), 1).astype(int).tolist()
     picture = Image.fromarray(pixels.astype(np.uint8)).resize((wide, tall))

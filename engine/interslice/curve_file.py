@@ -16,7 +16,7 @@ from interslice.keys import MAX_LABEL, MAX_LABELS
 from interslice.planes import Masks, Plane
 from interslice.polylines import distances_along
 from interslice.runs import masks_of, runs_of
-from interslice.structures import MAX_WIDTH_MM, Document, Structure
+from interslice.structures import MAX_WIDTH_MM, Document, Structure, default_name
 from interslice.surfaces.settings import LIMITS, Settings
 
 VERSION = 2
@@ -105,7 +105,7 @@ class _Reader:
         has_voxels = isinstance(entry, Mapping) and entry.get("voxels") is not None
         fields = _object(entry, _STRUCTURE_FIELDS, "voxels" if has_voxels else "curves")
         label = int(check_number("label", fields.get("label", number), 1, MAX_LABEL, whole=True))
-        name = fields.get("name", f"Structure {label}")
+        name = fields.get("name", default_name(label))
         if not isinstance(name, str):
             raise InputError("name must be text.")
         settings = Settings(**{each: fields[each] for each in _SETTINGS if each in fields})

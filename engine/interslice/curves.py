@@ -73,8 +73,13 @@ class Curve:
 
 def fit_outlines(outlines: Iterable[Doubles], tolerance: float) -> tuple[Curve, ...]:
     """Curves for polygons whose holes have negative area. Each follows those around it."""
-    outer_first = sorted(outlines, key=lambda line: -abs(signed_area(line)))
-    return tuple(Curve.fit(line, tolerance, signed_area(line) < 0) for line in outer_first)
+    return tuple(
+        Curve.fit(line, tolerance, signed_area(line) < 0) for line in outer_first(outlines)
+    )
+
+
+def outer_first(polygons: Iterable[Doubles]) -> list[Doubles]:
+    return sorted(polygons, key=lambda line: -abs(signed_area(line)))
 
 
 def rasterise(curves: Sequence[Curve], shape: tuple[int, int]) -> SliceMask:
@@ -84,11 +89,17 @@ def rasterise(curves: Sequence[Curve], shape: tuple[int, int]) -> SliceMask:
         if not curve.closed:
             mark_nearest(pixels, evenly(curve.outline, 0.5))
             continue
-        low = np.clip(np.floor(curve.outline.min(axis=0)), 0, shape[::-1]).astype(int)
-        high = np.clip(np.ceil(curve.outline.max(axis=0)) + 1, 0, shape[::-1]).astype(int)
-        inside = enclosed(curve.outline - low, *(high - low))
-        pixels[low[1] : high[1], low[0] : high[0]][inside] = not curve.hole
+        around, inside = under(curve.outline, pixels)
+        around[inside] = not curve.hole
     return SliceMask.of(pixels)
+
+
+def under(polygon: Doubles, pixels: Bools, even_odd: bool = False) -> tuple[Bools, Bools]:
+    """A view of the pixels around a polygon, and which of those it encloses."""
+    low = np.clip(np.floor(polygon.min(axis=0)), 0, pixels.shape[::-1]).astype(int)
+    high = np.clip(np.ceil(polygon.max(axis=0)) + 1, 0, pixels.shape[::-1]).astype(int)
+    around = pixels[low[1] : high[1], low[0] : high[0]]
+    return around, enclosed(polygon - low, around.shape[1], around.shape[0], even_odd)
 
 
 def mark_nearest(pixels: Bools, points: Doubles) -> None:

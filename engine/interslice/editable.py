@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from interslice.contours import mask_outlines
 from interslice.curve_file import MAX_POINTS
-from interslice.curves import Curve, enclosed, signed_area
+from interslice.curves import Curve, enclosed, outer_first, signed_area
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles
 from interslice.masks import SliceMask
@@ -42,10 +42,9 @@ def as_keys(structure: Structure, axis: Axis) -> Iterator[Structure | None]:
 
 
 def traced(mask: SliceMask) -> tuple[Curve, ...]:
-    outer_first = sorted(mask_outlines(mask), key=lambda line: -abs(signed_area(line)))
     return tuple(
         Curve(tuple((x, y) for x, y in _needed(line).tolist()), hole=signed_area(line) < 0)
-        for line in outer_first
+        for line in outer_first(mask_outlines(mask))
     )
 
 

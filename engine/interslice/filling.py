@@ -12,7 +12,7 @@ from interslice.curve_file import from_json
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
 from interslice.segmentation import Segmentation
-from interslice.structures import Document, Structure
+from interslice.structures import Document, Structure, default_name
 from interslice.surfaces.gaps import Filled
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
@@ -70,7 +70,7 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     return [
         Structure(label, named[label].name, named[label].structure.colour, keys=masks)
         if label in named
-        else Structure(label, f"Structure {label}", keys=masks)
+        else Structure(label, default_name(label), keys=masks)
         for label, masks in drawn.items()
     ]
 

@@ -1,6 +1,7 @@
 """Reads a segmentation of any format, and puts it on an image's grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from interslice import io
@@ -17,6 +18,7 @@ from interslice.series import Series
 from interslice.volume import Volume
 
 Image = Volume | VolumeInfo
+_Reader = Callable[[Grid | None, Series | None], Found]
 _NRRD = names.NRRD + names.SLICER
 
 
@@ -26,16 +28,17 @@ def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmen
     With `image` the structures are placed on its grid. An RTSTRUCT has none of its own.
     """
     path, target = Path(path), None if image is None else as_image(image)
-    grid, series = (target.grid, target.series) if target else (None, None)
-    volume = None if holds_structures(path) else _only_volume(path)
+    if read := reader_of_structures(path):
+        return _structures(path, read, target)
+    volume = _only_volume(path)
     with reading(path):
-        found = _of_volume(volume, grid) if volume else _read(path, grid, series)
-        return _segmentation(found, (path, *found.files))
+        return as_segmentation(volume, target.grid if target else None)
 
 
-def load_volume_or_labels(path: PathLike, image: Volume) -> Volume:
+def load_volume_or_labels(path: Path, image: Volume) -> Volume:
     """A label volume as it is, for callers that do not resample. Anything else on `image`."""
-    return load_labels(path, image) if holds_structures(Path(path)) else _only_volume(Path(path))
+    read = reader_of_structures(path)
+    return _structures(path, read, image) if read else _only_volume(path)
 
 
 def as_image(
@@ -57,19 +60,27 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
     return _segmentation(found, labels.files)
 
 
-def holds_structures(path: Path) -> bool:
-    """Whether it is a segmentation that names its structures, and not a volume."""
+def reader_of_structures(path: Path) -> _Reader | None:
+    """For a segmentation that names its structures, and None for a volume."""
     ending = names.ending_of(path)
     with reading(path):
         if is_container(path) or not path.is_file() or ending not in ("", ".dcm", *_NRRD):
-            return False
+            return None
         if ending in _NRRD:
             from interslice.io import slicer  # Formats are imported when they are first needed.
 
-            return slicer.holds_segments(path)
+            nrrd = slicer.segmentation_in(path)
+            return (lambda grid, _: slicer.read(nrrd, grid)) if nrrd else None
         from interslice.io import dicom
 
-        return dicom.segmentation_in(Member.of(path)) is not None
+        file = dicom.segmentation_in(Member.of(path))
+        return partial(dicom.read_segmentation, file) if file else None
+
+
+def _structures(path: Path, read: _Reader, image: Image | None) -> Segmentation:
+    with reading(path):
+        found = read(image.grid, image.series) if image else read(None, None)
+        return _segmentation(found, (path, *found.files))
 
 
 def _only_volume(path: Path) -> Volume:
@@ -82,33 +93,10 @@ def _only_volume(path: Path) -> Volume:
     return found[0].load()
 
 
-def _read(path: Path, grid: Grid | None, series: Series | None) -> Found:
-    if names.ending_of(path) in _NRRD:
-        from interslice.io import slicer
-
-        return slicer.read(path, grid)
-    from interslice.io import dicom
-    from interslice.io.dicom.files import parsing
-
-    file = dicom.segmentation_in(Member.of(path))
-    assert file
-    with parsing(f"The {file.header.Modality} is cut short or damaged."):
-        file.check_is_whole()
-        if file.header.Modality == "SEG":
-            from interslice.io.dicom import seg_reader
-
-            return seg_reader.read(file, grid, series)
-        if grid is None:
-            raise InputError("An RTSTRUCT has no voxels of its own. Give its image too (--image).")
-        from interslice.io.dicom import rtstruct_reader
-
-        return rtstruct_reader.read(file.header, grid, series)
-
-
 def _of_volume(labels: Volume, grid: Grid | None) -> Found:
     # Labels with no spacing of their own take the image's.
     notes = list(labels.notes) if labels.grid.is_oriented or not grid else []
-    found = Found(grid or labels.grid, notes=notes, files=labels.files)
+    found = Found(grid or labels.grid, notes=notes)
     for label, (box, inside) in regions_of(labels.voxels, "labels").items():
         found.add(label, "", None, found.placed(box, inside, labels.grid))
     return found

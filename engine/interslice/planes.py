@@ -58,13 +58,11 @@ def cropped_union(masks: Masks) -> tuple[tuple[slice, ...], Bools]:
     return tuple(map(slice, low.tolist(), high.tolist())), union
 
 
-def box_of(inside: Bools) -> tuple[slice, ...]:
-    """The bounding box of what is set in a volume, as an index."""
-    ks = np.flatnonzero(inside.any(axis=(1, 2)))
-    if not ks.size:
-        return (slice(0, 0),) * 3
-    flat = SliceMask.of(np.asarray(inside[ks[0] : ks[-1] + 1].any(axis=0)))
-    return slice(int(ks[0]), int(ks[-1]) + 1), *flat.box.index
+def bounds(flags: Bools) -> tuple[slice, ...] | None:
+    """The box around what is true in a volume, as an index."""
+    rows = np.asarray(flags.any(axis=2))
+    sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]
+    return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in sides) if rows.any() else None
 
 
 def sliced(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:

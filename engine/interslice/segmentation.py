@@ -32,6 +32,11 @@ class Segment:
     def masks(self) -> Masks:
         return self.solid.masks
 
+    @cached_property
+    def slices(self) -> Masks:
+        """Its voxels across k, as files hold them."""
+        return across(Axis.K, self.masks)
+
     @property
     def mask(self) -> Volume:
         """1 in all its voxels, also those that another structure shares."""
@@ -39,13 +44,13 @@ class Segment:
 
     @property
     def millilitres(self) -> float:
-        return self._grid.millilitres(sum(e.area for e in across(Axis.K, self.masks).values()))
+        return self._grid.millilitres(sum(each.area for each in self.slices.values()))
 
     @property
     def is_unedited(self) -> bool:
         """Whether it still has the voxels that it came with from a DICOM file."""
         imported = self.structure.imported
-        return imported is not None and imported.masks == across(Axis.K, self.masks)
+        return imported is not None and imported.masks == self.slices
 
     @property
     def points(self) -> Doubles | None:

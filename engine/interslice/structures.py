@@ -21,6 +21,10 @@ from interslice.surfaces.settings import Method, Settings
 MAX_WIDTH_MM = 100
 
 
+def default_name(label: int) -> str:
+    return f"Structure {label}"
+
+
 class Drawing(NamedTuple):
     """All that the user chose for a structure, from which its voxels follow."""
 

@@ -66,12 +66,6 @@ class Volume(OnGrid):
         stride = math.ceil((self.voxels.size / _SAMPLE_VOXELS) ** (1 / 3))
         return self.voxels[::stride, ::stride, ::stride].ravel()
 
-    def check_shows_something(self) -> None:
-        for values in self.sample(), self.voxels:
-            if values.min() != values.max():
-                return
-        raise InputError(f"The image is constant: every voxel is {self.voxels.flat[0]:g}.")
-
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.voxels, dtype=dtype, copy=copy)
 

@@ -1,8 +1,8 @@
 """Gives a sheet its thickness and a track its radius."""
 
 import math
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
-from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -26,9 +26,12 @@ def widened(
     """
     axis, radius = next(iter(lines)).axis, width / 2
     scale = np.array([*grid.pixel_size(axis)[::-1], grid.step(axis)])
-    for points in _clouds(lines, scale[2] / scale[:2].min() * (radius > 0)):  # noqa: B007
+    clouds = defaultdict(list)
+    for n, part in _parts(lines, scale[2] / scale[:2].min() * (radius > 0)):
+        clouds[n].append(part)
         yield None
-    assert points is not None
+    points = {n: np.vstack(parts) for n, parts in clouds.items()}
+
     masks, reach = {}, math.ceil(radius / scale[2] + 0.5)
     for plane, line in lines.items():
         n, pixels = plane.slice, np.zeros(grid.slice_shape(axis), bool)
@@ -45,23 +48,20 @@ def widened(
 def core_points(lines: Mapping[Plane, Doubles], grid: Grid) -> Doubles:
     """Points of (i, j, k) all over the surface or the path that a width is measured from."""
     axis = next(iter(lines)).axis
-    *_, clouds = _clouds(lines, grid.step(axis) / min(grid.pixel_size(axis)))
-    assert clouds is not None
-    points = np.vstack(list(clouds.values()))
+    rise = grid.step(axis) / min(grid.pixel_size(axis))
+    points = np.vstack([part for _, part in _parts(lines, rise)])
     return np.insert(points[:, :2], axis.number, points[:, 2], axis=1)
 
 
-def _clouds(lines: Mapping[Plane, Doubles], rise: float) -> Iterator[dict[int, Doubles] | None]:
-    """Yield None for each slice, and last points of (x, y, slice), by their nearest slice."""
+def _parts(lines: Mapping[Plane, Doubles], rise: float) -> Iterator[tuple[int, Doubles]]:
+    """Points of (x, y, slice) on the lines and between them, with the slice that is nearest."""
     dense = {plane.slice: evenly(line, _STEP) for plane, line in lines.items()}
-    clouds = {n: [np.insert(line, 2, n, axis=1)] for n, line in dense.items()}
-    for n, following in pairwise(dense):
-        if following == n + 1:
-            between = _between(dense[n], dense[following], rise) + np.array([0, 0, n])
-            clouds[n].append(between[: (len(between) + 1) // 2].reshape(-1, 3))
-            clouds[n + 1].append(between[len(between) // 2 :].reshape(-1, 3))
-        yield None
-    yield {n: np.vstack(parts) for n, parts in clouds.items()}
+    for n, line in dense.items():
+        yield n, np.insert(line, 2, n, axis=1)
+        if n + 1 in dense:
+            between = _between(line, dense[n + 1], rise) + np.array([0, 0, n])
+            yield n, between[: (len(between) + 1) // 2].reshape(-1, 3)
+            yield n + 1, between[len(between) // 2 :].reshape(-1, 3)
 
 
 def _between(first: Doubles, second: Doubles, rise: float) -> Doubles:

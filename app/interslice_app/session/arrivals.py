@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import interslice
-from interslice.errors import InputError, concerning
-from interslice.importing import holds_structures
+from interslice.errors import InputError
+from interslice.importing import reader_of_structures
 from interslice.io import names
 from interslice.io.entry import VolumeInfo
 from interslice.structures import Document
 from interslice.volume import Volume
 from interslice_app.session.export import read_curves
-from interslice_app.session.scan import Scan
 
 
 class Arrival(NamedTuple):
@@ -25,19 +24,12 @@ def sort_out(paths: list[Path]) -> Arrival:
     for path in paths:
         if path in covered:
             continue
-        if names.ending_of(path) in names.JSON or holds_structures(path):
+        if names.ending_of(path) in names.JSON or reader_of_structures(path):
             arrival.structure_files.append(path)
         else:
             arrival.volumes.extend(found := interslice.info(path))
             covered.update(file for each in found for file in each.files)
     return arrival
-
-
-def read_scan(entry: VolumeInfo) -> Scan:
-    volume = entry.load()
-    with concerning(entry.path):
-        volume.check_shows_something()
-    return Scan(volume, entry.path.absolute())
 
 
 def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:

@@ -26,9 +26,13 @@ class Request:
     choices: Choices
     keys_only: bool = False
 
+    @property
+    def is_mesh(self) -> bool:
+        return self.endings[0] in MESHES
+
     def holds_all_of(self, document: Document) -> bool:
         is_whole = self.labels >= {each.label for each in document.drawn}
-        return is_whole and not self.keys_only and self.endings[0] not in MESHES
+        return is_whole and not (self.keys_only or self.is_mesh)
 
 
 def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> Export:

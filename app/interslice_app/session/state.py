@@ -9,7 +9,7 @@ from interslice.colours import colour_of
 from interslice.curves import Curve, Kind
 from interslice.grid import Axis
 from interslice.planes import Masks, Plane, cropped_union, without
-from interslice.structures import Document, Structure
+from interslice.structures import Document, Structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
 from interslice_app.session.background import Background, Progress
@@ -240,7 +240,7 @@ class Session:
         home = self.structure
         if home.curves or home.voxels:
             home = _new_structure(self.document.next_label)
-        is_unnamed = home.name == _new_structure(home.label).name
+        is_unnamed = home.name == default_name(home.label)
         return replace(home, name="Vessels") if is_unnamed else home
 
     def take_outline(self) -> None:
@@ -324,4 +324,4 @@ def _inside(voxels: Masks) -> dict[Axis, int]:
 
 
 def _new_structure(label: int) -> Structure:
-    return Structure(label, f"Structure {label}", colour_of(label))
+    return Structure(label, default_name(label), colour_of(label))

@@ -25,8 +25,7 @@ def tissue_prop(scan: Scan) -> vtkVolume:
     k, j, i = _steps(volume)
     voxels: NDArray[Any] = volume.voxels[::k, ::j, ::i].astype(np.float32)
     if not scan.is_ct:
-        level, width = scan.window
-        voxels = (voxels - level) / (-width if volume.inverted else width) + 0.5
+        voxels = scan.window.shades(voxels, volume.inverted)
     table = CT_RENDERING if scan.is_ct else PLAIN_RENDERING
     return _prop(volume, voxels, table, projects=False)
 

@@ -70,10 +70,9 @@ class Exporter:
 
     def _ask(self, first_format: str, only: int | None) -> None:
         def name_the_file(request: Request) -> None:
-            is_mesh = request.endings[0] in names.MESHES
-            if not is_mesh:
+            if not request.is_mesh:
                 self._last_format = dialog.format.currentText()
-            stem = "mesh" if is_mesh else "keys" if request.keys_only else "mask"
+            stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
             start = partial(self._after_fill, request)
             self._choose("Export", request.choices.format or stem, request.endings, start)
 

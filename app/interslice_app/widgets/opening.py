@@ -12,7 +12,7 @@ from interslice.io.entry import VolumeInfo
 from interslice.structures import Document, Structure
 from interslice_app.jobs import Worker
 from interslice_app.sample import make_sample
-from interslice_app.session.arrivals import Arrival, read_scan, read_structures, sort_out
+from interslice_app.session.arrivals import Arrival, read_structures, sort_out
 from interslice_app.session.scan import Scan
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.volume_dialogs import SpacingDialog, VolumePicker
@@ -104,6 +104,6 @@ class Opener:
             self.add_structures(structure_files)
 
         if entry.has_spacing:
-            self._files.call(_KIND, partial(read_scan, entry), arrive)
+            self._files.call(_KIND, lambda: Scan(entry.load_scan(), entry.path.absolute()), arrive)
         else:
             SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()

@@ -82,9 +82,7 @@ def convert(
 ) -> Volume:
     """Write a volume in the format of `output`'s ending. Returns it, with any notes."""
     names.check_target(Path(output), names.VOLUMES)
-    volume = load(image, pick=pick, spacing=spacing)
-    with concerning(image):
-        volume.check_shows_something()
+    volume = chosen(image, pick, spacing).load_scan()
     names.check_is_no_input(Path(output), volume.files)
     write_volume(volume, Path(output))
     return volume

@@ -67,6 +67,14 @@ class VolumeInfo(OnGrid):
         volume.series = self.series
         return volume
 
+    def load_scan(self) -> Volume:
+        """As `load`, but an image that shows nothing is refused."""
+        volume = self.load()
+        if all(each.min() == each.max() for each in (volume.sample(), volume.voxels)):
+            value = volume.voxels.flat[0]
+            raise InputError(f"{self.path}: The image is constant: every voxel is {value:g}.")
+        return volume
+
     def middle_slice(self) -> NDArray[Any]:
         with reading(self.path):
             return self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]

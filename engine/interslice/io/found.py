@@ -12,7 +12,7 @@ from interslice.keys import MAX_LABEL, MAX_LABELS
 from interslice.masks import Bools
 from interslice.placement import moved
 from interslice.planes import Masks
-from interslice.structures import Document, Structure
+from interslice.structures import Document, Structure, default_name
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Found:
         for each in self.structures:
             is_free = 0 < each.label <= MAX_LABEL and each.label not in document.structures
             label = each.label if is_free else next(spare)
-            name = each.name.strip() or f"Structure {label}"
+            name = each.name.strip() or default_name(label)
             document = document.with_structure(replace(each, label=label, name=name))
         return document
 

@@ -13,20 +13,21 @@ from interslice.grid import Axis, Grid
 from interslice.io import nrrd
 from interslice.io.entry import damage_means
 from interslice.io.found import Found
-from interslice.planes import Masks, Plane, across, box_of, overlap
+from interslice.masks import box_around
+from interslice.planes import Masks, Plane, bounds, overlap
 from interslice.segmentation import Segment
 
 _LABELMAP = "Binary labelmap"
 
 
-def holds_segments(path: Path) -> bool:
-    with damage_means(nrrd.DAMAGED):
-        return "Segment0_ID" in nrrd.NrrdFile(path).header
-
-
-def read(path: Path, grid: Grid | None) -> Found:
+def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
     with damage_means(nrrd.DAMAGED):
         file = nrrd.NrrdFile(path)
+    return file if "Segment0_ID" in file.header else None
+
+
+def read(file: nrrd.NrrdFile, grid: Grid | None) -> Found:
+    with damage_means(nrrd.DAMAGED):
         header, layers = file.header, file.layers()
         found = Found(grid or file.grid, files=(file.data,))
         for n in takewhile(lambda n: f"Segment{n}_ID" in header, count()):
@@ -34,7 +35,7 @@ def read(path: Path, grid: Grid | None) -> Found:
             value = int(header.get(f"Segment{n}_LabelValue", 0))
             layer = layers[int(header.get(f"Segment{n}_Layer", 0 if value else n))]
             inside = layer == value if value else layer != 0
-            box = box_of(inside)
+            box = bounds(inside) or (slice(0, 0),) * 3
             name = re.sub(r"\\(.)", _unescaped, header.get(f"Segment{n}_Name", ""))
             colour = [255 * float(each) for each in header.get(f"Segment{n}_Color", "").split()]
             found.add(value or n + 1, name, colour, found.placed(box, inside[box], file.grid))
@@ -54,7 +55,7 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
     for n, segment in enumerate(segments):
-        masks = across(Axis.K, segment.masks)
+        masks = segment.slices
         free = (at for at, e in enumerate(layers) if not any(overlap(masks, m) for m in e.values()))
         layer = next(free, len(layers))
         if layer == len(layers):
@@ -80,14 +81,8 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
 def _extent(masks: Masks) -> str:
     if not masks:
         return "0 -1 0 -1 0 -1"
-    sides = np.array(
-        [
-            (e.box.left, e.box.top, k, e.box.right - 1, e.box.bottom - 1, k)
-            for (_, k), e in masks.items()
-        ]
-    )
-    ends = zip(sides[:, :3].min(axis=0), sides[:, 3:].max(axis=0), strict=True)
-    return " ".join(f"{low} {high}" for low, high in ends)
+    box, first, last = box_around(masks.values()), min(masks).slice, max(masks).slice
+    return f"{box.left} {box.right - 1} {box.top} {box.bottom - 1} {first} {last}"
 
 
 def _slices(layers: list[dict[int, Masks]], grid: Grid, dtype: Any) -> Iterator[NDArray[Any]]:

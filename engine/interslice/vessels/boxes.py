@@ -8,8 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.masks import Bools
-
 Index = tuple[slice, ...]
 
 _TILE_VOXELS = 2_000_000
@@ -18,13 +16,6 @@ _LEAST_TILE_SIDE = 48
 
 def whole(shape: Sequence[int]) -> Index:
     return tuple(slice(0, count) for count in shape)
-
-
-def bounds(flags: Bools) -> Index | None:
-    """The box around what is true."""
-    rows = np.asarray(flags.any(axis=2))
-    sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]
-    return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in sides) if rows.any() else None
 
 
 def grown(box: Index, margin: int, shape: Sequence[int]) -> Index:

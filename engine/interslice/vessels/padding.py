@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.masks import Bools
-from interslice.vessels.boxes import bounds, moved, whole
+from interslice.planes import bounds
+from interslice.vessels.boxes import moved, whole
 from interslice.vessels.morphology import dilated, eroded
 
 _LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from interslice.errors import InputError
 from interslice.masks import Bools
-from interslice.vessels.boxes import Index, bounds, grown, moved
+from interslice.planes import bounds
+from interslice.vessels.boxes import Index, grown, moved
 from interslice.vessels.morphology import dilated, eroded
 from interslice.vessels.options import Options, Preset
 from interslice.vessels.padding import measured

@@ -10,12 +10,16 @@ import numpy as np
 from pydicom.tag import Tag
 
 from interslice.errors import InputError
+from interslice.grid import Grid
+from interslice.io.dicom import rtstruct_reader
 from interslice.io.dicom.files import UNREADABLE, File, Frame, parsing
 from interslice.io.dicom.identity import series_of
 from interslice.io.dicom.layout import Layout
 from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
 from interslice.io.entry import VolumeInfo
+from interslice.io.found import Found
 from interslice.io.members import Member, files_in
+from interslice.series import Series
 
 _SEGMENTATIONS = ("RTSTRUCT", "SEG")
 _NOT_SCANS = ("RTDOSE", "RTIMAGE", *_SEGMENTATIONS)
@@ -42,6 +46,18 @@ def segmentation_in(member: Member) -> File | None:
     file = File.of(member)
     with parsing(UNREADABLE):
         return file if file and file.header.get("Modality") in _SEGMENTATIONS else None
+
+
+def read_segmentation(file: File, grid: Grid | None, series: Series | None) -> Found:
+    with parsing(f"The {file.header.Modality} is cut short or damaged."):
+        file.check_is_whole()
+        if file.header.Modality == "SEG":
+            from interslice.io.dicom import seg_reader  # highdicom is slow to import.
+
+            return seg_reader.read(file, grid, series)
+        if grid is None:
+            raise InputError("An RTSTRUCT has no voxels of its own. Give its image too (--image).")
+        return rtstruct_reader.read(file.header, grid, series)
 
 
 def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:

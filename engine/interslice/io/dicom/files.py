@@ -13,7 +13,6 @@ import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.dataelem import RawDataElement
-from pydicom.dataset import FileMetaDataset
 from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.pixels.utils import iter_pixels
@@ -76,7 +75,6 @@ class File:
             stream.seek(0)
             source: Any = _Capped(stream) if member.size > MAX_HEADER_BYTES else stream
             read = pydicom.dcmread(source, stop_before_pixels=True, force=True)
-            read.file_meta = read.file_meta or FileMetaDataset()
             if "TransferSyntaxUID" not in read.file_meta:
                 is_implicit = read.original_encoding[0]
                 syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
@@ -189,7 +187,7 @@ class Frame:
             raise InputError("Its PixelSpacing or ImageOrientationPatient is impossible.")
         return np.concatenate([directions, steps])
 
-    @property
+    @cached_property
     def normal(self) -> Doubles:
         normal = np.cross(self.plane[:3], self.plane[3:6])
         return np.array(normal / np.linalg.norm(normal))

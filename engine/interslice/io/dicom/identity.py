@@ -23,7 +23,7 @@ _OPTIONAL = (
     *("DeidentificationMethod", "DeidentificationMethodCodeSequence"),
 )
 _OF_THE_SERIES = (
-    *("SeriesInstanceUID", "FrameOfReferenceUID", "Modality", "Rows", "Columns"),
+    *("SeriesInstanceUID", "FrameOfReferenceUID", "Rows", "Columns"),
     *("ImageOrientationPatient", "PixelSpacing", "SliceThickness", "LossyImageCompression"),
 )
 _LONG_STRING_BYTES = 64

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from io import BytesIO
 
 from interslice.errors import OutputError
-from interslice.grid import Axis, Grid
+from interslice.grid import Grid
 from interslice.io.dicom import identity
-from interslice.planes import across
 from interslice.segmentation import Segment
 from interslice.series import Series
 
@@ -39,7 +38,7 @@ def _caveats(segments: Sequence[Segment], grid: Grid, series: Series, is_seg: bo
     ):
         notes.append("The scan was resampled, and the export lies on its original slices.")
     for each in segments:
-        slices = {plane.slice for plane in across(Axis.K, each.masks)}
+        slices = {plane.slice for plane in each.slices}
         if slices and not slices & on_source and (is_seg or not each.is_unedited):
             raise OutputError(
                 f"Label {each.label} lies wholly between the scan's original slices, "

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from pydicom import Dataset
 
-from interslice.curves import enclosed, signed_area
+from interslice.curves import outer_first, under
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
 from interslice.imported import Contour, Imported
@@ -106,12 +106,8 @@ def _by_slice(polygons: list[Doubles], axis: Axis, slabs: Slabs) -> dict[Plane, 
 def _filled(lines: list[Doubles], shape: tuple[int, int], is_xor: bool) -> SliceMask:
     """A contour within another is a hole, as planning systems mean it. A repeat counts once."""
     pixels, distinct = np.zeros(shape, bool), {line.tobytes(): line for line in lines}
-    for line in sorted(distinct.values(), key=lambda line: -abs(signed_area(line))):
-        low = np.clip(np.floor(line.min(axis=0)), 0, shape[::-1]).astype(int)
-        high = np.clip(np.ceil(line.max(axis=0)) + 1, 0, shape[::-1]).astype(int)
-        width, height = high - low
-        inside = enclosed(line - low, width, height, even_odd=True)
-        there = pixels[low[1] : high[1], low[0] : high[0]]
+    for line in outer_first(distinct.values()):
+        there, inside = under(line, pixels, even_odd=True)
         if is_xor:
             there ^= inside
         else:

@@ -15,7 +15,7 @@ from interslice.imported import Contour
 from interslice.io.dicom import identity
 from interslice.io.dicom.slabs import ON_SLICE
 from interslice.io.entry import LPS
-from interslice.planes import Plane, across
+from interslice.planes import Plane
 from interslice.segmentation import Segment
 from interslice.series import Series
 from interslice.voxel_edges import edge_outlines
@@ -40,8 +40,9 @@ def build(segments: Sequence[Segment], grid: Grid, series: Series) -> Dataset:
     data.ReferencedFrameOfReferenceSequence = [_source(series)]
     data.StructureSetROISequence, data.ROIContourSequence = [], []
     data.RTROIObservationsSequence = []
+    heights = series.heights(grid)
     for segment in segments:
-        _add(data, segment, list(_contours(segment, grid, series.heights(grid))), series)
+        _add(data, segment, list(_contours(segment, grid, heights)), series)
     return data
 
 
@@ -93,7 +94,7 @@ def _item(contour: Contour, on_slice: int | None, series: Series) -> Dataset:
 
 def _contours(segment: Segment, grid: Grid, heights: Doubles) -> Iterator[_Placed]:
     """Those that it came with, on every slice that has not changed since."""
-    imported, masks = segment.structure.imported, across(Axis.K, segment.masks)
+    imported, masks = segment.structure.imported, segment.slices
     brought = (
         [(_slice_of(each, grid, heights), each) for each in imported.contours] if imported else []
     )

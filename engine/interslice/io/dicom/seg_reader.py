@@ -20,7 +20,7 @@ from interslice.io.dicom.slabs import ON_SLICE, Slabs
 from interslice.io.entry import LPS
 from interslice.io.found import Found
 from interslice.masks import Bools, SliceMask
-from interslice.planes import Masks, Plane, across, cropped_union, united
+from interslice.planes import Masks, Plane, cropped_union, united
 from interslice.series import Series
 from interslice.volume import check_size
 
@@ -130,4 +130,4 @@ def _stacked(drawn: list[tuple[Frame, SliceMask]], grid: Grid, slabs: Slabs) -> 
             i, j, k = _corner(frame, grid).tolist()
             shifted = mask.shifted(nearest(j), nearest(i))
             masks = united(masks, {Plane(Axis.K, n): shifted for n in slabs.covered(k)})
-    return across(Axis.K, masks)
+    return masks

@@ -19,7 +19,7 @@ from interslice.io.dicom import identity
 from interslice.io.entry import LPS
 from interslice.labels import shared_voxels
 from interslice.masks import Box
-from interslice.planes import Plane, across
+from interslice.planes import Plane
 from interslice.segmentation import Segment
 from interslice.series import Series
 
@@ -93,7 +93,7 @@ def _decimals(numbers: Any) -> list[str]:
 def _pixels(segments: Sequence[Segment], grid: Grid, series: Series) -> NDArray[Any]:
     """Segment numbers, or a last axis of segments where they overlap."""
     rows, columns = series.tags.Rows, series.tags.Columns
-    every = [across(Axis.K, segment.masks) for segment in segments]
+    every = [segment.slices for segment in segments]
     overlap = shared_voxels(grid, every) > 0
     shape = len(every) if overlap else 1, len(series.references), rows, columns
     pixels = np.zeros(shape, np.uint8 if overlap else np.min_scalar_type(len(every)))

@@ -84,9 +84,10 @@ def _piles(frames: list[Frame]) -> list[list[Frame]]:
 
 def _told_apart(frames: list[Frame], depth: int) -> dict[str, list[Frame]]:
     """By the first attribute that has a value for each volume, and not for each slice."""
+    in_order = sorted(frames, key=_order)
     for keyword, wording in _DIFFERENCES.items():
         parts: dict[str, list[Frame]] = defaultdict(list)
-        for frame in sorted(frames, key=_order):
+        for frame in in_order:
             parts[wording.format(_as_text(frame.get(keyword)))].append(frame)
         if 1 < len(parts) <= depth:
             piled = [_piles(part) for part in parts.values()]
