@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QWidget
 
 import interslice
 from dicom_files import make_series, ring, series_on, write_rtstruct, write_series
@@ -114,12 +115,23 @@ def test_meshes_are_reported_and_a_part_does_not_count_as_saved_work(planned, tm
     planned.export(tmp_path / "m.vtp", "VTP mesh")
     report = planned.answer("OK").split("\n\n")
     assert [line.split(", ")[0] for line in report] == [f"m_label{n}.vtp: closed" for n in (2, 3)]
+    assert planned.hint.startswith("Exported m_label2.vtp and 1 more.")
     dialog = planned.start_export("DICOM SEG")
     dialog.structures.item(0).setCheckState(Qt.CheckState.Unchecked)
     planned.finish_export(tmp_path / "a.dcm")
     planned.settle()
     assert list(interslice.load_labels(tmp_path / "a.dcm").structures) == [3]
     assert planned.session.has_unexported_work
+
+
+def test_no_format_crowds_the_export_dialog(planned):
+    dialog = planned.start_export()
+    for row in range(dialog.format.count()):
+        planned.pick(dialog.format, dialog.format.itemText(row))
+        assert dialog.height() >= dialog.sizeHint().height()
+        for below in filter(QWidget.isVisible, (dialog.keys_only, dialog.space, dialog.identity)):
+            assert below.y() > dialog.structures.geometry().bottom()
+    QTest.keyClick(dialog, Key.Key_Escape)
 
 
 def test_dicom_formats_say_that_they_need_the_series(drawn):

@@ -29,12 +29,11 @@ class _Format(NamedTuple):
     dicom: DicomFormat | None = None
 
 
-_ONE_LABEL = "One label for each voxel, with no names or colours."
 _SURFACE = "A smoothed surface in millimetres, in a file for each structure."
 _FORMATS = {
-    "NIfTI labels": _Format(names.NIFTI, _ONE_LABEL),
+    "NIfTI labels": _Format(names.NIFTI, "One label for each voxel, with no names or colours."),
     "3D Slicer segmentation": _Format(names.SLICER, "Keeps names, colours and overlaps."),
-    "TIFF labels": _Format(names.TIFF, f"{_ONE_LABEL} Other programs read only its spacing."),
+    "TIFF labels": _Format(names.TIFF, "One label for each voxel. Others read only its spacing."),
     "DICOM RTSTRUCT": _Format((".dcm",), "Contours, for planning systems.", DicomFormat.RTSTRUCT),
     "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
     **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
@@ -82,9 +81,7 @@ class ExportDialog(dialogs.Dialog):
         form.addRow("Coordinates", self.space)
         form.addRow("Remove", self.decimate)
         form.addRow(self.identity)
-        for each_label in self.about, self.identity:
-            each_label.setWordWrap(True)
-            each_label.setMinimumWidth(400)
+        self.about.setMinimumWidth(420)
         self.lay_out(form)
         self.format.currentTextChanged.connect(self._refresh)
         self.structures.itemChanged.connect(self._refresh)

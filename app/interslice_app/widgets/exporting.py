@@ -48,7 +48,7 @@ class Exporter:
             document = self._session.document
             if document.drawn:
                 work = partial(export.write_curves, path, document, self._scan)
-                self._files.call(_KIND, work, lambda _: self._done(document, [path.name]))
+                self._files.call(_KIND, work, lambda _: self._done(document, path.name))
             else:
                 self._session.tell("Nothing was saved, because nothing is drawn.")
 
@@ -161,14 +161,15 @@ class Exporter:
 
         def done(reports: list[str]) -> None:
             is_brief = len(reports) < 2 and not planned.notes
-            self._done(kept, reports if reports and is_brief else [e.name for e in planned.files])
+            first, *others = reports if reports and is_brief else [e.name for e in planned.files]
+            self._done(kept, f"{first} and {len(others)} more" if others else first)
             if not is_brief:
                 dialogs.inform(self._parent, "Exported", [*reports, *planned.notes])
 
         self._files.call(_KIND, work, done)
 
-    def _done(self, kept: Document | None, written: list[str]) -> None:
+    def _done(self, kept: Document | None, written: str) -> None:
         """`kept` is the document that the files hold in full, if they do."""
         if kept:
             self._session.exported = kept.drawing
-        self._session.tell(f"Exported {', '.join(written)}. Go on drawing, or open the next scan.")
+        self._session.tell(f"Exported {written}. Go on drawing, or open the next scan.")
