@@ -7,6 +7,15 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test sees the settings, recovery files or log of another, or of the user."""
+    home = tmp_path_factory.mktemp("home")
+    for kind in "CONFIG", "STATE", "DATA":
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    return home
+
+
 @pytest.fixture(scope="session")
 def runtime():
     return runtime_for(None)

@@ -36,7 +36,7 @@ class Driver:
 
     @property
     def panel(self):
-        return self.window.bench.sidebar.fill
+        return self.window.bench.sidebar.drawing.fill
 
     @property
     def hint(self):

@@ -7,6 +7,7 @@ from interslice.importing import load_labels
 from interslice.io import convert, info, load
 from interslice.io.entry import VolumeInfo
 from interslice.io.json_files import load_curves
+from interslice.measures import Statistics, stats
 from interslice.mesh import Mesh
 from interslice.segmentation import Segment, Segmentation
 from interslice.vessels.segmenting import Vessels, segment_vessels
@@ -21,6 +22,7 @@ __all__ = [
     "OutputError",
     "Segment",
     "Segmentation",
+    "Statistics",
     "Vessels",
     "Volume",
     "VolumeInfo",
@@ -33,4 +35,5 @@ __all__ = [
     "load_labels",
     "save",
     "segment_vessels",
+    "stats",
 ]

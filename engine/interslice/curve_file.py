@@ -10,13 +10,14 @@ from nibabel.affines import apply_affine
 
 from interslice.checks import check_number
 from interslice.curves import Curve, Kind, rasterise
+from interslice.document import Document
 from interslice.errors import InputError, concerning
 from interslice.grid import Axis, Doubles, Grid
-from interslice.keys import MAX_LABEL, MAX_LABELS
+from interslice.keys import MAX_LABELS
 from interslice.planes import Masks, Plane
 from interslice.polylines import distances_along
 from interslice.runs import masks_of, runs_of
-from interslice.structures import MAX_WIDTH_MM, Document, Structure, default_name
+from interslice.structures import MAX_LABEL, MAX_WIDTH_MM, Structure, default_name
 from interslice.surfaces.settings import LIMITS, Settings
 
 VERSION = 2

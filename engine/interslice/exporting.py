@@ -11,7 +11,14 @@ from interslice import io
 from interslice.checks import check_choice, check_number
 from interslice.errors import InputError, OutputError
 from interslice.grid import Grid
-from interslice.importing import Image, as_image, as_segmentation, load_labels
+from interslice.importing import (
+    Image,
+    as_image,
+    as_segmentation,
+    image_of_project,
+    is_project,
+    load_labels,
+)
 from interslice.io import PathLike, meshes, names
 from interslice.io.atomic import replacing
 from interslice.io.meshes import Space
@@ -142,6 +149,8 @@ def plan_export(
     spacing: Sequence[float] | None,
 ) -> Export:
     choices.check(output)
+    if image is None and choices.format and is_project(labels):
+        image = image_of_project(labels)
     target = None if image is None else as_image(image, pick, spacing)
     series = target.series if target else None
     choices.check_series(series)

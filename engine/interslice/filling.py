@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from interslice.compute import runtime_for
 from interslice.curve_file import from_json
+from interslice.document import Document
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
 from interslice.segmentation import Segmentation
-from interslice.structures import Document, Structure, default_name
+from interslice.structures import Structure, default_name
 from interslice.surfaces.gaps import Filled
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration

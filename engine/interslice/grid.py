@@ -87,6 +87,9 @@ class Grid:
     def millilitres(self, voxels: int) -> float:
         return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
 
+    def holds(self, voxel: tuple[int, int, int]) -> bool:
+        return all(0 <= at < n for at, n in zip(voxel[::-1], self.shape, strict=True))
+
     def count(self, axis: Axis) -> int:
         return self.shape[axis.dimension]
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from interslice.grid import Doubles
 from interslice.planes import Masks, Plane
 
@@ -17,6 +19,13 @@ class Contour(NamedTuple):
     kind: str
     text: bytes
     points: Doubles
+
+    @staticmethod
+    def parsed(kind: str, text: bytes) -> "Contour":
+        points = np.array(text.split(b"\\"), float).reshape(-1, 3)
+        if not (np.abs(points) < 1e6).all():
+            raise ValueError
+        return Contour(kind, text, points * (-1, -1, 1))
 
     @property
     def is_closed(self) -> bool:

@@ -1,10 +1,12 @@
 """Reads a segmentation of any format, and puts it on an image's grid."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeGuard
 
-from interslice import io
+from interslice import io, project
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.io import PathLike, names
@@ -23,11 +25,13 @@ _NRRD = names.NRRD + names.SLICER
 
 
 def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmentation:
-    """Read a label volume, a .seg.nrrd, a DICOM SEG or an RTSTRUCT.
+    """Read a label volume, a .seg.nrrd, a DICOM SEG, an RTSTRUCT or a project.
 
     With `image` the structures are placed on its grid. An RTSTRUCT has none of its own.
     """
     path, target = Path(path), None if image is None else as_image(image)
+    if is_project(path):
+        return _of_project(Path(path), target)
     if read := reader_of_structures(path):
         return _structures(path, read, target)
     volume = _only_volume(path)
@@ -37,6 +41,8 @@ def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmen
 
 def load_volume_or_labels(path: Path, image: Volume) -> Volume:
     """A label volume as it is, for callers that do not resample. Anything else on `image`."""
+    if is_project(path):
+        return _of_project(path, image)
     read = reader_of_structures(path)
     return _structures(path, read, image) if read else _only_volume(path)
 
@@ -81,6 +87,34 @@ def _structures(path: Path, read: _Reader, image: Image | None) -> Segmentation:
     with reading(path):
         found = read(image.grid, image.series) if image else read(None, None)
         return _segmentation(found, (path, *found.files))
+
+
+def is_project(labels: object) -> TypeGuard[PathLike]:
+    return isinstance(labels, str | os.PathLike) and names.ending_of(Path(labels)) in names.PROJECT
+
+
+def image_of_project(path: PathLike) -> Volume:
+    saved = project.read(Path(path))
+    *_, match = saved.image.search(saved.grid)
+    assert match
+    if match.fault:
+        raise InputError(f"{path}: {match.fault} Give the image (--image).")
+    assert match.volume
+    return match.volume
+
+
+def _of_project(path: Path, image: Image | None) -> Segmentation:
+    saved = project.read(path)
+    with reading(path):
+        if not saved.document.is_filled:
+            raise InputError("Its fill is not complete. Open it in the window, and save it again.")
+        notes = saved.image.notes_on(image) if image else []
+        own = Segmentation(saved.document, saved.grid)
+        own.notes = ()
+        labels = as_segmentation(own, image.grid if image else None)
+    labels.notes += tuple(notes)
+    labels.files = path.absolute(), *([saved.image.source.path] if saved.image.source else ())
+    return labels
 
 
 def _only_volume(path: Path) -> Volume:

@@ -12,10 +12,10 @@ from interslice.masks import Bools
 from interslice.placement import placed
 from interslice.planes import Masks, cropped_union, sliced
 from interslice.segmentation import Segmentation
+from interslice.structures import MAX_LABEL
 from interslice.volume import Volume
 
 MAX_LABELS = 1000
-MAX_LABEL = 2**31 - 1
 _SHEET_SHARE = 0.1
 _SHEET_VOXELS = 36
 _FEW_LABELS = 8

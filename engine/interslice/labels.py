@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from interslice.grid import Grid
-from interslice.planes import Masks, cropped_union
-from interslice.solids import Solid
+from interslice.planes import Masks, Solid, cropped_union
 from interslice.volume import Volume
 
 

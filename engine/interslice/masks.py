@@ -67,6 +67,10 @@ class SliceMask:
         box = box_around([self, other])
         return dice(self.within(box), other.within(box))
 
+    def holds(self, x: int, y: int) -> bool:
+        start, pixels = self.row(y)
+        return start <= x < start + len(pixels) and bool(pixels[x - start])
+
     def row(self, y: int) -> tuple[int, Bools]:
         """Where the pixels of row `y` start, and those pixels."""
         if not self.box.top <= y < self.box.bottom:

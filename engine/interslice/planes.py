@@ -22,6 +22,17 @@ class Plane(NamedTuple):
 Masks = Mapping[Plane, SliceMask]
 
 
+class Solid(NamedTuple):
+    """What was drawn, and the rest, which gives way to other structures' drawn voxels."""
+
+    keys: Masks
+    fills: Masks
+
+    @property
+    def masks(self) -> Masks:
+        return united(self.keys, self.fills)
+
+
 def line_of(mask: SliceMask, plane: Plane, cut: Plane) -> tuple[int, Bools]:
     """The part of `mask`, which lies on `plane`, that the crossing plane `cut` passes through."""
     return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
@@ -80,6 +91,25 @@ def across(axis: Axis, masks: Masks) -> Masks:
     if all(plane.axis is axis for plane in masks):
         return {plane: mask for plane, mask in masks.items() if mask.area}
     return sliced(*cropped_union(masks), axis)
+
+
+def voxel_count(masks: Masks) -> int:
+    axis = next((plane.axis for plane in masks), Axis.K)
+    return sum(mask.area for mask in across(axis, masks).values())
+
+
+def contains(masks: Masks, voxels: NDArray[np.intp]) -> Bools:
+    """Whether each (i, j, k) belongs to them."""
+    found = np.zeros(len(voxels), bool)
+    for axis in {plane.axis for plane in masks}:
+        numbers, (x, y) = voxels[:, axis.number], np.delete(voxels, axis.number, axis=1).T
+        for n in np.unique(numbers).tolist():
+            if mask := masks.get(Plane(axis, n)):
+                (rows, columns), box = mask.box.index, mask.box
+                near = (numbers == n) & (y >= rows.start) & (y < rows.stop)
+                near &= (x >= columns.start) & (x < columns.stop)
+                found[near] |= mask.pixels()[y[near] - box.top, x[near] - box.left]
+    return found
 
 
 def overlap(first: Masks, second: Masks) -> bool:

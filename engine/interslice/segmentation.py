@@ -5,13 +5,14 @@ from functools import cached_property
 
 from interslice.colours import colour_of
 from interslice.curves import Kind
+from interslice.document import Document
 from interslice.grid import Axis, Doubles, Grid
 from interslice.labels import merge
 from interslice.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
-from interslice.planes import Masks, Plane, across
-from interslice.solids import Solid, Solids
-from interslice.structures import Document, Structure
+from interslice.planes import Masks, Plane, Solid, across, voxel_count
+from interslice.solids import Solids
+from interslice.structures import Structure
 from interslice.volume import Volume
 
 
@@ -44,7 +45,7 @@ class Segment:
 
     @property
     def millilitres(self) -> float:
-        return self._grid.millilitres(sum(each.area for each in self.slices.values()))
+        return self._grid.millilitres(voxel_count(self.slices))
 
     @property
     def is_unedited(self) -> bool:

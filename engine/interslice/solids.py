@@ -1,25 +1,14 @@
 """The voxels of a document's structures, once sheets and tracks are widened and cuts are made."""
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 from interslice.curves import Kind
 from interslice.cutting import Cut
+from interslice.document import Document
 from interslice.grid import Grid
-from interslice.planes import Masks, united
-from interslice.structures import Document, Structure
+from interslice.planes import Masks, Solid
+from interslice.structures import Structure
 from interslice.widening import widened
-
-
-class Solid(NamedTuple):
-    """What was drawn, and the rest, which gives way to other structures' drawn voxels."""
-
-    keys: Masks
-    fills: Masks
-
-    @property
-    def masks(self) -> Masks:
-        return united(self.keys, self.fills)
 
 
 class Solids:
@@ -38,9 +27,11 @@ class Solids:
         """Yield None until the last step, which is the result."""
         drawn = document.drawn
         self._widened = {each: masks for each, masks in self._widened.items() if each in drawn}
-        # Accepted voxels count as drawn, or an organ's key slices would cut its vessels.
-        solids = {each.label: Solid(united(each.keys, each.voxels), each.fills) for each in drawn}
+        known = {each.label: document.solid(each) for each in drawn}
+        solids = {each.label: known[each.label] or each.solid for each in drawn}
         for structure in sorted(drawn, key=lambda each: each.label):
+            if known[structure.label]:
+                continue
             if structure.cuts:
                 cut, whole = Cut(structure.lines, self._grid), solids[structure.cuts]
                 keys = yield from cut.split(whole.keys)

@@ -1,4 +1,4 @@
-"""The user's work, as immutable values that undo snapshots share."""
+"""One structure, as an immutable value that undo snapshots share."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interslice.colours import colour_of
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
 from interslice.imported import Imported
 from interslice.masks import EMPTY
-from interslice.planes import Masks, Plane, united
+from interslice.planes import Masks, Plane, Solid, across, united
 from interslice.polylines import alike, distances_along
 from interslice.surfaces.doubt import suggested_plane
 from interslice.surfaces.gaps import Filled, Gap, line_gaps, region_gaps
 from interslice.surfaces.settings import Method, Settings
 
+MAX_LABEL = 2**31 - 1
 MAX_WIDTH_MM = 100
 
 
@@ -59,6 +61,8 @@ class Structure:
     imported: Imported | None = None
     gaps: tuple[Gap, ...] = ()
     filled: Mapping[Plane, Filled] = field(default_factory=dict)
+    is_visible: bool = True
+    is_locked: bool = False
 
     @property
     def kind(self) -> Kind:
@@ -89,6 +93,11 @@ class Structure:
     @property
     def masks(self) -> Masks:
         return united({**self.fills, **self.keys}, self.voxels)
+
+    @property
+    def solid(self) -> Solid:
+        """Accepted voxels count as drawn, or an organ's key slices would cut its vessels."""
+        return Solid(united(self.keys, self.voxels), self.fills)
 
     @cached_property
     def lines(self) -> dict[Plane, Doubles]:
@@ -155,6 +164,11 @@ class Structure:
         cuts = self.cuts if self.kind is Kind.SHEET else None
         return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
+    def as_voxels(self, masks: Masks) -> "Structure":
+        """A region of just these voxels, with no curves."""
+        blank = replace(self, curves={}, keys={}, width=0, voxels=across(Axis.K, masks))
+        return blank.with_gaps()
+
     def with_slices(self, slices: Iterable[Filled]) -> "Structure":
         return replace(self, filled={**self.filled, **{each.plane: each for each in slices}})
 
@@ -172,51 +186,5 @@ class Structure:
         ]
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
-    """Structures by label number. A number is never used again after its structure is deleted."""
-
-    structures: Mapping[int, Structure] = field(default_factory=dict)
-    next_label: int = 1
-
-    def with_structure(self, structure: Structure) -> "Document":
-        structures = {**self.structures, structure.label: structure}
-        return Document(structures, max(self.next_label, structure.label + 1))
-
-    def without(self, label: int) -> "Document":
-        kept = {n: each for n, each in self.structures.items() if n != label}
-        return replace(self, structures=kept).without_idle_cuts()
-
-    def without_idle_cuts(self) -> "Document":
-        """Sheets stop cutting what is no longer a region."""
-        regions = {None, *(each.label for each in self.regions)}
-        structures = {
-            n: each if each.cuts in regions else replace(each, cuts=None)
-            for n, each in self.structures.items()
-        }
-        return replace(self, structures=structures)
-
-    def is_plain(self, structure: Structure) -> bool:
-        """Whether its own keys and filled slices are all there is to its voxels."""
-        return structure.kind is Kind.REGION and structure.label not in self._cut_labels
-
-    @cached_property
-    def _cut_labels(self) -> set[int | None]:
-        return {structure.cuts for structure in self.drawn}
-
-    @property
-    def regions(self) -> list[Structure]:
-        return [structure for structure in self.drawn if structure.kind is Kind.REGION]
-
-    @property
-    def drawn(self) -> list[Structure]:
-        return [structure for structure in self.structures.values() if not structure.is_empty]
-
-    @property
-    def worth_keeping(self) -> list[Structure]:
-        """Also those that came in with no voxels, such as a plan's reference points."""
-        return [each for each in self.structures.values() if each.imported or not each.is_empty]
-
-    @property
-    def drawing(self) -> dict[int, Drawing]:
-        return {structure.label: structure.drawing for structure in self.drawn}
+def blank_structure(label: int) -> Structure:
+    return Structure(label, default_name(label), colour_of(label))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -23,14 +23,24 @@ def check_size(shape: Sequence[int]) -> None:
         raise InputError(f"{size} voxels is past the limit of {MAX_VOXELS:,}. Crop it first.")
 
 
+class Source(NamedTuple):
+    """The arguments with which `load` reads a volume again."""
+
+    path: Path
+    pick: int = 1
+    spacing: Sequence[float] | None = None
+
+
 class Volume(OnGrid):
     """`voxels` is indexed [k, j, i]; `spacing` is millimetres along (i, j, k).
 
     Give `spacing` or a whole `grid`. Voxels that are not finite take the lowest finite value.
     `notes` are what the user should know about how it was made; `inverted` says that low values
-    are to be shown white. One that was read knows its `files`, and its DICOM `series` if any.
+    are to be shown white. One that was read knows its `source`, its `files`, and its DICOM
+    `series` if any.
     """
 
+    source: Source | None = None
     files: tuple[Path, ...] = ()
     series: Series | None = None
 

@@ -39,7 +39,7 @@ def widened(
         if radius:
             near = np.vstack([points[m] for m in range(n - reach, n + reach + 1) if m in points])
             near = (near - (0, 0, n)) * scale
-            _mark_within(pixels, near[np.abs(near[:, 2]) <= radius], radius, scale[:2])
+            mark_within(pixels, near[np.abs(near[:, 2]) <= radius], radius, scale[:2])
         masks[plane] = SliceMask.of(pixels)
         yield None
     return masks
@@ -73,7 +73,7 @@ def _between(first: Doubles, second: Doubles, rise: float) -> Doubles:
     return np.dstack([first + t * (second - first), np.broadcast_to(t, (len(t), len(first), 1))])
 
 
-def _mark_within(pixels: Bools, points: Doubles, radius: float, pixel: Doubles) -> None:
+def mark_within(pixels: Bools, points: Doubles, radius: float, pixel: Doubles) -> None:
     """`points` are in millimetres, with the slice at z = 0."""
     under = np.zeros(pixels.shape, bool)
     mark_nearest(under, np.clip(points[:, :2] / pixel, 0, np.subtract(pixels.shape[::-1], 1)))

@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from interslice_kernels.probe import opencl_devices
-from interslice_kernels.runtime import Runtime, kernel_source
+from interslice_kernels.runtime import DeviceFault, Runtime, kernel_source
 
 _PROBE_SECONDS = 120
 
@@ -90,7 +90,10 @@ def open_runtime(wanted: str | None = None) -> Runtime:
     for device in matching(list_devices(), wanted):
         fault = None if _pass_record(device).exists() else try_device(device)
         if not fault:
-            return Runtime(opencl_devices()[device.number])
+            try:
+                return Runtime(opencl_devices()[device.number])
+            except DeviceFault as error:  # It has been lost since it passed.
+                fault = str(error)
         faults.append(f"{device.name}: {fault}")
     cause = f"works ({'; '.join(faults)})" if faults else "was found"
     raise NoDeviceError(f"No OpenCL device {cause}. {INSTALL_ADVICE}")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 Floats = NDArray[np.float32]
+DeviceFault = cl.Error
 
 MAX_RADIUS = 16
 """The furthest that a stencil may reach along a row."""

@@ -6,13 +6,14 @@ from numpy.testing import assert_array_equal
 
 import interslice
 from interslice.curves import Curve
+from interslice.document import Document
 from interslice.grid import Axis
 from interslice.labels import merge
-from interslice.planes import Plane
-from interslice.solids import Solid
-from interslice.structures import Document, Structure
+from interslice.planes import Plane, Solid
+from interslice.structures import Structure
 from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
+from interslice_app.session import roster
 from interslice_app.session.history import History
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
@@ -52,7 +53,7 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         session.set_curves(session.structure.label, Plane(Axis.K, k), drawn, "draw")
 
     moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
-    moves += [session.stop, session.add_structure, session.delete_structure]
+    moves += [session.stop, lambda: roster.add(session), lambda: roster.delete(session)]
     for move in [*random.choice(moves, 60), *[draw] * 4]:
         move()
         time.sleep(random.uniform(0, 0.02))
@@ -95,10 +96,10 @@ def test_stopping_leaves_no_outdated_slice(session):
 
 
 def test_label_numbers_stay_fixed(session):
-    session.add_structure()
+    roster.add(session)
     session.select(1)
-    session.delete_structure()
-    session.add_structure()
+    roster.delete(session)
+    roster.add(session)
     assert list(session.document.structures) == [2, 3]
 
 
@@ -128,12 +129,12 @@ def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
 def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
     def shown_area(label):
         settle(session)
-        masks = session.background.masks(session.document.structures[label])
+        masks = session.document.shown_masks(session.document.structures[label])
         return sum(mask.area for mask in masks.values())
 
     session.set_curves(1, Plane(Axis.K, 3), curve_on(3), "draw")
     whole = shown_area(1)
-    session.add_structure()
+    roster.add(session)
     knife = Curve(((28.5, 0), (28.5, 9)), closed=False)
     session.set_curves(2, Plane(Axis.K, 3), (knife,), "draw")
     session.configure("cut", cuts=1)

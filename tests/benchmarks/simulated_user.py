@@ -21,8 +21,7 @@ from interslice.compute import runtime_for
 from interslice.grid import Axis
 from interslice.labels import merge
 from interslice.masks import SliceMask, dice
-from interslice.planes import Plane
-from interslice.solids import Solid
+from interslice.planes import Plane, Solid
 from interslice.structures import Structure
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration

@@ -6,8 +6,7 @@ from interslice.curves import rasterise
 from interslice.grid import Axis
 from interslice.labels import merge
 from interslice.masks import Box, SliceMask
-from interslice.planes import Plane
-from interslice.solids import Solid
+from interslice.planes import Plane, Solid
 from interslice.surfaces.areas import law_areas, swelling
 from interslice.surfaces.gaps import region_gaps
 from interslice.surfaces.methods import fill_gap

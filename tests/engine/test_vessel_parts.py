@@ -11,9 +11,10 @@ from scipy import ndimage
 
 import interslice
 from interslice.curve_file import from_json, to_json
+from interslice.document import Document
 from interslice.grid import Grid
 from interslice.planes import cropped_union, masks_at
-from interslice.structures import Document, Structure
+from interslice.structures import Structure
 from interslice.vessels.blocks import enlarged, halved
 from interslice.vessels.choices import Choice, kept_trees
 from interslice.vessels.growth import Found

@@ -16,11 +16,12 @@ from scipy import ndimage
 import interslice
 from interslice import InputError, OutputError, Segmentation, Volume
 from interslice.curves import rasterise
+from interslice.document import Document
 from interslice.editable import as_keys, traced
 from interslice.grid import Axis, Grid
 from interslice.masks import SliceMask
 from interslice.planes import across, sliced
-from interslice.structures import Document, Structure
+from interslice.structures import Structure
 from landmarks import AXIS_ORDERS, BALLS, assert_in_place, grid_of, labels_on, random_grid
 from peers import lps_points
 

@@ -7,8 +7,9 @@ from PyQt6.QtWidgets import QApplication
 
 from driver import PLAIN, Button, Key, Modifier
 from interslice.labels import merge
-from interslice.solids import Solid
+from interslice.planes import Solid
 from interslice_app.orientation import View
+from interslice_app.widgets.structure_list import NAME
 from phantoms import circle
 
 CONTROL = Modifier.ControlModifier
@@ -112,23 +113,23 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
     drawn.scroll_to(23)
     drawn.settle()
     assert drawn.session.offered
-    rows = drawn.window.bench.sidebar.structures
+    rows = drawn.window.bench.sidebar.drawing.structures
     for click in (QTest.mouseClick, QTest.mouseDClick):
-        click(rows.viewport(), Button.LeftButton, PLAIN, QPoint(50, 10))
+        click(rows.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
     QTest.keyClicks(QApplication.focusWidget(), "<b>left 2 hf")
     drawn.press(Key.Key_Return)
     drawn.settle()
-    assert rows.topLevelItem(0).text(0) == drawn.session.structure.name == "<b>left 2 hf"
+    assert rows.topLevelItem(0).text(NAME) == drawn.session.structure.name == "<b>left 2 hf"
     assert drawn.pane().slider.keys == [3, 21]
 
 
 def test_structures_are_added_selected_deleted_and_brought_back(drawn):
-    sidebar = drawn.window.bench.sidebar
+    sidebar = drawn.window.bench.sidebar.drawing
     drawn.press(Key.Key_N, CONTROL)
     drawn.drag(circle(65, 15, 6))
     drawn.settle()
     assert drawn.pane().slider.keys == [21]
-    QTest.mouseClick(sidebar.structures.viewport(), Button.LeftButton, PLAIN, QPoint(50, 10))
+    QTest.mouseClick(sidebar.structures.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
     before = voxels(drawn)
     assert drawn.pane().slider.keys == [3, 21]
     QTest.mouseClick(sidebar.delete_button, Button.LeftButton)

@@ -81,7 +81,7 @@ def test_slices_with_no_spacing_ask_for_it(user, tmp_path):
 
 def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(planned, tmp_path):
     assert planned.session.structure.name == "<b>tumour"
-    assert not planned.session.has_unexported_work
+    assert not planned.session.has_unsaved_work
     planned.press(Key.Key_K)
     planned.settle()
     assert len(planned.session.structure.keys) == 6
@@ -95,7 +95,7 @@ def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(pl
     assert [a == b for a, b in zip(tumour, tumour_now, strict=True)] == [
         k != 8 for k in range(6, 12)
     ]
-    assert not planned.session.has_unexported_work
+    assert planned.session.has_unsaved_work
 
 
 @pytest.mark.parametrize(("answer", "slices"), [("Leave them empty", 3), ("Fill them", 11)])
@@ -110,7 +110,7 @@ def test_sparse_contours_are_filled_only_on_request(planned, tmp_path, answer, s
     assert not planned.session.structure.keys
 
 
-def test_meshes_are_reported_and_a_part_does_not_count_as_saved_work(planned, tmp_path):
+def test_meshes_are_reported_and_only_ticked_structures_are_exported(planned, tmp_path):
     planned.drag(circle(45, 10, 4))
     planned.export(tmp_path / "m.vtp", "VTP mesh")
     report = planned.answer("OK").split("\n\n")
@@ -121,7 +121,6 @@ def test_meshes_are_reported_and_a_part_does_not_count_as_saved_work(planned, tm
     planned.finish_export(tmp_path / "a.dcm")
     planned.settle()
     assert list(interslice.load_labels(tmp_path / "a.dcm").structures) == [3]
-    assert planned.session.has_unexported_work
 
 
 def test_no_format_crowds_the_export_dialog(planned):

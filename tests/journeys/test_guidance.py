@@ -64,7 +64,7 @@ def test_ends_close_a_ball_from_one_curve(user, tmp_path):
     assert "ends here" in user.pane().detail.text()
     assert not user.session.background.predictions
     user.press(Key.Key_E)
-    assert user.session.has_unexported_work
+    assert user.session.has_unsaved_work
     assert not exported(user, tmp_path / "half.nii")[21:].any()
 
 

@@ -88,30 +88,31 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     assert dice(parts == 1, whole & (wavy_sheet(I, K) < J)) > 0.97
     assert dice(parts == 2, whole & (wavy_sheet(I, K) > J)) > 0.97
 
-    sheet.use_file("save_curves", tmp_path / "curves.json")
+    sheet.use_file("export_curves", tmp_path / "curves.json")
     scan, curves = interslice.load(tmp_path / "scan.nii"), tmp_path / "curves.json"
     assert_array_equal(interslice.fill(scan, interslice.load_curves(curves)), parts)
     sheet.open(tmp_path / "scan.nii")
+    sheet.answer("Discard")
     sheet.use_file("open_curves", curves)
-    assert not sheet.session.has_unexported_work
+    assert not sheet.session.has_unsaved_work
     sheet.export(tmp_path / "again.nii")
     assert_array_equal(interslice.load(tmp_path / "again.nii"), parts)
 
 
 def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, tmp_path):
-    sheet.use_file("save_curves", tmp_path / "curves.json")
+    sheet.use_file("export_curves", tmp_path / "curves.json")
     sheet.use_file("open_curves", tmp_path / "curves.json")
-    drawing = sheet.session.document.drawing
-    assert drawing == {1: drawing[1], 2: drawing[1]}
+    work, (first, second) = sheet.session.document.work, sheet.session.document.drawn
+    assert (first.label, second.label, second.drawing) == (1, 2, first.drawing)
     (tmp_path / "bad.json").write_text('{"structures": [{"curves": []}]}')
     sheet.use_file("open_curves", tmp_path / "bad.json")
     assert "bad.json: Structure 1: It has no curves" in sheet.answer("OK")
-    assert sheet.session.document.drawing == drawing
+    assert sheet.session.document.work == work
 
 
 def test_a_sheet_is_not_exported_as_drawn_slices(sheet, tmp_path):
     sheet.export(tmp_path / "keys.nii", keys_only=True)
-    assert "Save the curves" in sheet.answer("OK")
+    assert "Export the curves" in sheet.answer("OK")
     assert not (tmp_path / "keys.nii").exists()
 
 
@@ -141,7 +142,7 @@ def test_two_points_give_a_length_and_a_tube(track, tmp_path):
 
 
 def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
-    before = track.session.document.drawing
+    before = track.session.document.work
     track.click((30, 12), View.CORONAL)
     track.settle()
     assert "must be parallel" in track.hint
@@ -150,4 +151,4 @@ def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
     track.drag(circle(40, 30, 9))
     track.settle()
     assert "A closed curve cannot be joined to a point" in track.hint
-    assert track.session.document.drawing == before
+    assert track.session.document.work == before

@@ -80,17 +80,7 @@ def test_an_export_does_not_replace_the_scan(drawn, tmp_path):
     drawn.finish_export(scan, replace=True)
     assert "is an input" in drawn.answer("OK")
     assert scan.read_bytes() == before
-    assert drawn.session.has_unexported_work
-
-
-def test_closing_asks_until_the_work_is_exported(drawn, tmp_path):
-    assert not drawn.window.close()
-    drawn.answer("Cancel")
-    assert not drawn.window.close()
-    drawn.answer("Export…")
-    drawn.finish_export(tmp_path / "mask.nii")
-    drawn.settle()
-    assert drawn.window.close()
+    assert drawn.session.has_unsaved_work
 
 
 def test_opening_a_scan_asks_and_a_bad_one_changes_nothing(drawn, tmp_path):

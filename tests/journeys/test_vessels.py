@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QToolBar
 
 import interslice
 from angiograms import ct_with_bone, jaccard, laminar_tree
@@ -38,7 +37,7 @@ def push(user, button):
 
 
 def push_vessels(user):
-    push(user, user.window.findChild(QToolBar).widgetForAction(user.window.commands["vessels"]))
+    push(user, user.window.commands.tool_strip.widgetForAction(user.window.commands["vessels"]))
 
 
 def click(user, point, modifier=Modifier.NoModifier):
@@ -85,9 +84,9 @@ def on_ct(user, tmp_path):
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
     painted, tint = [], layers.tint
 
-    def watch(shown):
+    def watch(shown, look):
         painted.extend(each.mask.area for each in shown)
-        return tint(shown)
+        return tint(shown, look)
 
     monkeypatch.setattr(layers, "tint", watch)
     show(user, TREE.volume, tmp_path)
@@ -259,12 +258,13 @@ def test_accepted_vessels_can_be_drawn_on_saved_and_opened_again(on_ct, tmp_path
     on_ct.drag(square(20, 30, 40, 50), modifier=CTRL)
     on_ct.scroll_to(25)
     on_ct.drag(square(50, 15, 60, 25))
-    on_ct.use_file("save_curves", tmp_path / "work.json")
+    on_ct.use_file("export_curves", tmp_path / "work.json")
     labels = exported(on_ct, tmp_path / "before.nii")
     wanted[20] = False
     assert labels[25, 20, 55]
     assert np.array_equal(labels[..., :45], wanted[..., :45])
     on_ct.open(tmp_path / "scan.nii")
+    on_ct.answer("Discard")
     on_ct.use_file("open_curves", tmp_path / "work.json")
     assert np.array_equal(exported(on_ct, tmp_path / "after.nii"), labels)
 
@@ -272,7 +272,8 @@ def test_accepted_vessels_can_be_drawn_on_saved_and_opened_again(on_ct, tmp_path
 def test_closing_asks_about_vessels_not_yet_accepted_and_an_export_takes_them(searched, tmp_path):
     wanted = kept(searched)
     searched.window.close()
-    assert "not saved" in searched.answer("Export…")
+    assert "not saved" in searched.answer("Cancel")
+    searched.start_export()
     searched.finish_export(tmp_path / "out.nii")
     searched.settle()
     assert np.array_equal(interslice.load(tmp_path / "out.nii").voxels, wanted)

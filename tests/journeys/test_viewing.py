@@ -114,12 +114,12 @@ def test_a_narrow_window_shows_that_there_are_more_buttons(opened):
 
 
 def test_the_selected_structure_stays_in_sight_when_its_list_shrinks(opened):
-    for _ in range(8):
+    for _ in range(14):
         opened.press(Key.Key_N, Modifier.ControlModifier)
     opened.settle()
     opened.window.resize(1024, 640)
     opened.settle()
-    structures = opened.window.bench.sidebar.structures
+    structures = opened.window.bench.sidebar.drawing.structures
     assert structures.verticalScrollBar().maximum() > 0
     row = structures.visualItemRect(structures.currentItem())
     assert row.bottom() < structures.viewport().height()

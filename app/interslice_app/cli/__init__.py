@@ -17,6 +17,7 @@ from interslice_app.cli.doctor import doctor
 from interslice_app.cli.export import export
 from interslice_app.cli.fill import fill
 from interslice_app.cli.info import info
+from interslice_app.cli.stats import stats
 from interslice_app.cli.window import open_window
 
 _COMMANDS: dict[str, Callable[..., None]] = {
@@ -26,6 +27,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "info": info,
     "convert": convert,
     "export": export,
+    "stats": stats,
     "demo": demo,
     "doctor": doctor,
 }

@@ -27,6 +27,9 @@ IMAGE_HELP = (
     "DICOM as a folder, a zip or one file; NIfTI, NRRD, MetaImage, TIFF or numbered slices."
 )
 ImageArgument = Annotated[Path, typer.Argument(help=IMAGE_HELP)]
+LabelsArgument = Annotated[
+    Path, typer.Argument(help="A label volume, a .seg.nrrd, an RTSTRUCT, a DICOM SEG or a project.")
+]
 PickOption = Annotated[
     int | None,
     typer.Option(metavar="N", help="Which of several volumes, as 'interslice info' numbers them."),

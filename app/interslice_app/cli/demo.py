@@ -7,7 +7,7 @@ import typer
 
 import interslice
 from interslice.labels import merge
-from interslice.solids import Solid
+from interslice.planes import Solid
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,

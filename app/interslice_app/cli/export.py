@@ -11,6 +11,7 @@ from interslice.io.meshes import Space
 from interslice_app.cli.common import (
     ForceOption,
     FormatOption,
+    LabelsArgument,
     PickOption,
     SpacingOption,
     guard_output,
@@ -20,9 +21,7 @@ from interslice_app.cli.common import (
 
 
 def export(
-    labels: Annotated[
-        Path, typer.Argument(help="A label volume, a .seg.nrrd, an RTSTRUCT or a DICOM SEG.")
-    ],
+    labels: LabelsArgument,
     output: Annotated[
         Path,
         typer.Option(

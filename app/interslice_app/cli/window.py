@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def open_window(
-    image: Annotated[Path | None, typer.Argument(help=IMAGE_HELP)] = None,
+    image: Annotated[Path | None, typer.Argument(help=f"{IMAGE_HELP} Or a project.")] = None,
     pick: PickOption = None,
     spacing: SpacingOption = None,
     device: DeviceOption = None,

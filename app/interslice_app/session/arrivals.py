@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import interslice
+from interslice.document import Document
 from interslice.errors import InputError
-from interslice.importing import reader_of_structures
+from interslice.importing import is_project, reader_of_structures
 from interslice.io import names
 from interslice.io.entry import VolumeInfo
-from interslice.structures import Document
 from interslice.volume import Volume
 from interslice_app.session.export import read_curves
 
@@ -16,15 +16,18 @@ from interslice_app.session.export import read_curves
 class Arrival(NamedTuple):
     volumes: list[VolumeInfo]
     structure_files: list[Path]
+    projects: list[Path]
 
 
 def sort_out(paths: list[Path]) -> Arrival:
     """Many slices of one series are one scan."""
-    arrival, covered = Arrival([], []), set[Path]()
+    arrival, covered = Arrival([], [], []), set[Path]()
     for path in paths:
         if path in covered:
             continue
-        if names.ending_of(path) in names.JSON or reader_of_structures(path):
+        if is_project(path):
+            arrival.projects.append(path)
+        elif names.ending_of(path) in names.JSON or reader_of_structures(path):
             arrival.structure_files.append(path)
         else:
             arrival.volumes.extend(found := interslice.info(path))

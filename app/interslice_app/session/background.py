@@ -2,16 +2,18 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from interslice.compute import runtime_for
+from interslice.compute import as_device_error, runtime_for
 from interslice.curves import Curve, Kind
+from interslice.document import Document
 from interslice.grid import Axis
 from interslice.masks import SliceMask
-from interslice.planes import Masks, Plane
-from interslice.solids import Solid, Solids
-from interslice.structures import Document, Structure
+from interslice.planes import Plane, Solid
+from interslice.solids import Solids
+from interslice.structures import Structure
 from interslice.surfaces.gaps import Filled, Gap
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.prediction import Prediction, predict, predict_line
@@ -61,7 +63,6 @@ class Background:
         self._precomputed: Axis | None = None
         self._solid_maker = Solids(volume.grid)
         self._solids_of: Document | None = None
-        self.solids: Mapping[int, Solid] = {}
         self.is_stopped = False
 
     @property
@@ -87,12 +88,6 @@ class Background:
     @property
     def predictions(self) -> Mapping[Plane, Prediction]:
         return ChainMap(*self._streams.values())
-
-    def masks(self, structure: Structure) -> Masks:
-        """A structure's voxels for display. Those that are widened or cut may lag an edit."""
-        if self._history.document.is_plain(structure) or structure.label not in self.solids:
-            return structure.masks
-        return self.solids[structure.label].masks
 
     def tick(self) -> bool:
         """Take in results. Returns whether there were any."""
@@ -135,20 +130,18 @@ class Background:
             del self._streams[seed]
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
-        if self.worker.is_running(_SOLIDS) or self._solids_of is not self._history.document:
-            self.worker.cancel(_SOLIDS)
-            self.solids, self._solids_of = {}, None
-        self._precomputed = None
-        document = self._history.document
-        for structure in document.structures.values():
-            if structure.unfilled_gaps():
-                document = document.with_structure(structure.without_outdated())
-        self._history.amend(document)
+        self.worker.cancel(_SOLIDS)
+        self._precomputed = self._solids_of = None
+        self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
 
     def _fail(self, error: Exception) -> None:
         self.stop()
-        self._on_error(error)
+        if lost := as_device_error(error):
+            for name in "runtime", "_registration":
+                vars(self).pop(name, None)
+            self.device_name = None
+        self._on_error(lost or error)
 
     @cached_property
     def runtime(self) -> Runtime:
@@ -178,15 +171,14 @@ class Background:
 
     def _make_solids(self) -> None:
         def keep(solids: Mapping[int, Solid]) -> None:
-            self.solids = solids
+            self._history.amend(replace(self._history.document, made=document.made_from(solids)))
 
         document = self._history.document
         if self.is_stopped or self.is_filling or document is self._solids_of:
             return
         self._solids_of = document
-        if all(map(document.is_plain, document.drawn)):
+        if document.is_made:
             self.worker.cancel(_SOLIDS)
-            keep({})
         else:
             self.worker.submit(_SOLIDS, self._solid_maker.steps(document), keep, priority=_SOLIDS)
 

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from interslice.curve_file import from_json, to_json
 from interslice.curves import Kind
+from interslice.document import Document
 from interslice.errors import OutputError, concerning
 from interslice.exporting import Choices, Export, plan
 from interslice.grid import Grid
 from interslice.io.json_files import MAX_JSON_BYTES, load_curves, save_text
-from interslice.io.names import MESHES, check_is_no_input
+from interslice.io.names import MESHES
+from interslice.io.tables import save_csv
+from interslice.measures import statistics_of
+from interslice.planes import Solid
 from interslice.segmentation import segments_of
-from interslice.solids import Solid, Solids
-from interslice.structures import Document
+from interslice.solids import Solids
 from interslice.volume import Volume
+from interslice_app.table import Table
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,6 @@ class Request:
     @property
     def is_mesh(self) -> bool:
         return self.endings[0] in MESHES
-
-    def holds_all_of(self, document: Document) -> bool:
-        is_whole = self.labels >= {each.label for each in document.drawn}
-        return is_whole and not (self.keys_only or self.is_mesh)
 
 
 def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> Export:
@@ -54,16 +54,21 @@ def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> 
 def _keys(document: Document, labels: Collection[int]) -> dict[int, Solid]:
     chosen = [each for each in document.drawn if each.label in labels]
     if any(each.kind is not Kind.REGION for each in chosen):
-        raise OutputError("A label volume cannot hold sheets or tracks as keys. Save the curves.")
+        raise OutputError("A label volume cannot hold sheets or tracks as keys. Export the curves.")
     return {each.label: Solid(each.keys, {}) for each in chosen}
 
 
 def write_curves(path: Path, document: Document, scan: Volume) -> None:
-    check_is_no_input(path, scan.files)
     text = to_json(document, scan.grid)
     if len(text.encode("utf-8", "replace")) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
     save_text(text, path)
+
+
+def write_table(path: Path, document: Document, scan: Volume) -> None:
+    segments = segments_of(document, Solids(scan.grid).of(document), scan.grid)
+    table = Table([statistics_of(e.name, e.label, e.slices, scan.grid, scan) for e in segments])
+    save_csv(list(table.columns), table.rows, path)
 
 
 def read_curves(path: Path, grid: Grid) -> Document:

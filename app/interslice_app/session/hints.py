@@ -15,12 +15,15 @@ def drawing_hint(session: Session, kind: Kind) -> str:
     """`kind` is what the tool in hand draws."""
     structure, plane, background = session.structure, session.plane, session.background
     on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
-    if background.is_stopped and any(each.unfilled_gaps() for each in session.document.drawn):
+    if background.is_stopped and not session.document.is_filled:
         return "Filling was stopped. Press Resume to finish it."
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
+    if structure.is_locked or not structure.is_visible:
+        state = "locked" if structure.is_locked else "hidden"
+        return f"{structure.name} is {state}. Select another structure, or press Ctrl+N."
     if structure.voxels and not structure.keys and kind is Kind.REGION:
-        return "Draw to add, or hold Ctrl and draw to erase. K turns it all into curves to edit."
+        return f"Drawing adds to {structure.name}, and Ctrl erases. Ctrl+N starts a new structure."
     if structure.is_empty:
         return f"Scroll to where the structure starts, then {how}."
     if kind is not structure.kind:
@@ -30,11 +33,13 @@ def drawing_hint(session: Session, kind: Kind) -> str:
     if plane in structure.keys:
         if on_axis == 1 and not structure.gaps:
             return "Now scroll on with the wheel. The heat map shows where the structure goes."
-        return "Drag a point to adjust it, or scroll on. N goes to the slice that needs you most."
+        return "Drag a point, or stroke over a part to redraw it. N goes where you are needed most."
     if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
         if plane == structure.suggestion:
             return "A curve would help most here. Draw one, or press Enter to edit this outline."
-        return "This slice is filled for you. Draw on it if it strays, or press Enter to edit it."
+        return (
+            "This slice is filled for you. Stroke over a part that strays, or press Enter to edit."
+        )
     if not on_axis and kind is not Kind.REGION:
         return f"Go on with this {kind} in the view where you began it."
     if not on_axis:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from interslice.structures import Document
+from interslice.document import Document
 
 _BUDGET = 256 * 2**20
 _BYTES_PER_SLICE = 500  # The objects around its bits.
@@ -69,6 +69,9 @@ def _added_bytes(document: Document, before: Document) -> int:
         if structure is not earlier:
             shared = earlier.masks if earlier else {}
             fresh = [mask for at, mask in structure.masks.items() if shared.get(at) is not mask]
+            made = document.made.get(label)
+            if made and made.solid is not getattr(before.made.get(label), "solid", None):
+                fresh += made.solid.fills.values()
             added += sum(len(mask.bits) + _BYTES_PER_SLICE for mask in fresh)
             for at, each in structure.filled.items():
                 if not earlier or earlier.filled.get(at) is not each:

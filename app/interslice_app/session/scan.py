@@ -1,8 +1,12 @@
 """The image that a session is about."""
 
+from functools import cached_property
 from pathlib import Path
 
+import platformdirs
+
 from interslice.hounsfield import looks_like_ct, shows_bone
+from interslice.project.image import ImageLink
 from interslice.volume import Volume
 from interslice_app.contrast import automatic_window
 
@@ -10,8 +14,19 @@ from interslice_app.contrast import automatic_window
 class Scan:
     """A volume and what is slow to learn about it, to be made off the GUI thread."""
 
-    def __init__(self, volume: Volume, path: Path | None = None) -> None:
-        self.volume, self.path = volume, path
+    def __init__(self, volume: Volume) -> None:
+        self.volume = volume
+        source = volume.source
+        self.path = source.path if source and source.path.parent != samples_folder() else None
         self.is_ct = looks_like_ct(volume)
         self.shows_bone = shows_bone(volume)
         self.window = automatic_window(volume)
+
+    @cached_property
+    def link(self) -> ImageLink:
+        """Reads every voxel, so it is not for the GUI thread."""
+        return ImageLink.of(self.volume)
+
+
+def samples_folder() -> Path:
+    return (platformdirs.user_data_path("interslice") / "samples").resolve()

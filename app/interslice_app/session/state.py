@@ -1,21 +1,35 @@
-"""One open scan: its document, what is selected, and every edit that can be made."""
+"""One open scan: its document, what is selected and shown, and the way in for every edit."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from interslice.colours import colour_of
 from interslice.curves import Curve, Kind
+from interslice.document import Document
 from interslice.grid import Axis
 from interslice.planes import Masks, Plane, cropped_union, without
-from interslice.structures import Document, Structure, default_name
+from interslice.structures import Structure, blank_structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
 from interslice_app.session.background import Background, Progress
+from interslice_app.session.display import Display, Rendering
 from interslice_app.session.history import History
+from interslice_app.session.reshaping import Reshaper
 from interslice_app.session.scan import Scan
 from interslice_app.session.vessels import VesselSearch
+
+
+class Saved(NamedTuple):
+    """The `Document.work` that is safe on disk, and the project file that Save writes.
+
+    `stamp` tells whether others have written that since. Without a file, Save offers `suggestion`.
+    """
+
+    work: object
+    path: Path | None = None
+    stamp: object = None
+    suggestion: Path | None = None
 
 
 class Session:
@@ -26,23 +40,26 @@ class Session:
         scan: Scan,
         device: str | None,
         on_error: Callable[[Exception], object],
-        structure: Structure | None = None,
+        document: Document | None = None,
     ) -> None:
         self.scan, self.grid = scan, scan.volume.grid
-        structure = structure or _new_structure(1)
-        self.history = History(Document().with_structure(structure))
+        if not (document and document.structures):
+            document = Document().with_structure(blank_structure(1))
+        self.history = History(document)
         self._on_error = on_error
         self.background = Background(scan.volume, device, self.history, self._fail)
-        self.exported = self.document.drawing
+        self.reshaper = Reshaper(self, on_error)
+        self.saved = Saved(document.work)
+        self.folder = scan.path.parent if scan.path else Path.cwd()
         self.revision, self.notice = 0, ""
         self.vessels: VesselSearch | None = None
         self.window: Window = scan.window
-        self.shows_prediction = True
+        self.display, self.rendering = Display(), Rendering.usual(scan)
         self.axis = Axis.K
         self.cursor = {axis: self.grid.count(axis) // 2 for axis in Axis}
-        self._label = structure.label
-        if structure.keys:
-            box, _ = cropped_union(structure.keys)
+        self._label = next(iter(document.structures))
+        if self.structure.keys:
+            box, _ = cropped_union(self.structure.keys)
             self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
         self.resume()
 
@@ -60,10 +77,12 @@ class Session:
         """What has voxels on screen: the document's structures, and vessels not yet accepted."""
         preview = self.vessels and self.vessels.preview
         found = [each for each in preview.structures if each.voxels] if preview else []
-        return self.document.drawn + found
+        return [each for each in self.document.drawn if each.is_visible] + found
 
     @property
     def progress(self) -> Progress | None:
+        if self.reshaper.action and not self.background.is_filling:
+            return Progress(self.reshaper.action.capitalize())
         return (self.vessels and self.vessels.progress) or self.background.progress
 
     @property
@@ -85,14 +104,30 @@ class Session:
         return prediction if prediction and self.shows_prediction and prediction.outlines else None
 
     @property
+    def shows_prediction(self) -> bool:
+        structure = self.structure
+        is_open = structure.is_visible and not structure.is_locked
+        return self.display.heat and is_open and not self.vessels
+
+    @property
     def can_take_outline(self) -> bool:
         return self.plane in self.structure.filled or self.offered is not None
 
     @property
-    def has_unexported_work(self) -> bool:
+    def has_unsaved_work(self) -> bool:
         if self.vessels and self.vessels.preview and self.vessels.preview.kept_trees:
             return True
-        return bool(self.document.drawn) and self.document.drawing != self.exported
+        return self.is_unsaved(self.document)
+
+    def is_unsaved(self, document: Document) -> bool:
+        is_blank = not (document.worth_keeping or document.rulers or self.saved.path)
+        return not is_blank and document.work != self.saved.work
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the document has all that it is going to get."""
+        is_done = self.background.is_stopped or self.document.is_complete
+        return is_done and not self.reshaper.action
 
     def touch(self) -> None:
         self.revision += 1
@@ -104,6 +139,7 @@ class Session:
     def tick(self) -> None:
         if self.background.tick():
             self.touch()
+        self.reshaper.tick()
         if self.vessels:
             if self.vessels.is_running and self.vessels.request.mask and self.background.is_stopped:
                 self.resume()  # A half-filled mask would hide vessels.
@@ -111,6 +147,7 @@ class Session:
 
     def close(self) -> None:
         self.background.worker.close()
+        self.reshaper.close()
 
     def look_at(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
         """Make a view the active one, and move the crosshair."""
@@ -136,75 +173,58 @@ class Session:
         self.window = window
         self.touch()
 
-    def show_prediction(self, shown: bool) -> None:
-        self.shows_prediction = shown
+    def show(self, **changes: Any) -> None:
+        self.display = replace(self.display, **changes)
         self.touch()
+
+    def render(self, rendering: Rendering) -> None:
+        """Whoever changes it wants to see it."""
+        self.rendering = rendering
+        self.show(volume=True)
 
     def select(self, label: int) -> None:
         self._label = label
         self._changed()
 
-    def add_structure(self) -> None:
-        structure = _new_structure(self.document.next_label)
-        self._label = structure.label
-        self._commit("new structure", self.document.with_structure(structure))
-
-    def add_structures(self, added: Document) -> None:
-        """Add saved structures. They keep their label numbers unless those are taken."""
-        document, is_blank = self.document, not self.document.worth_keeping
-        if is_blank:
-            document = Document()
-        spare = count(max(document.next_label, added.next_label))
-        labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
-        for n, each in added.structures.items():
-            self._label, cuts = labels[n], labels.get(each.cuts or 0)
-            colour = each.colour or colour_of(self._label)
-            document = document.with_structure(
-                replace(each, label=self._label, colour=colour, cuts=cuts)
-            )
-        if is_blank:
-            self.exported = document.drawing
-        self._label = labels[added.drawn[-1].label]
-        self._commit("add structures", document)
-        if self.structure.keys:
-            first = min(self.structure.keys)
-            self.look_at(first.axis, {first.axis: first.slice})
-        else:
-            self.look_at(self.axis, _inside(self.structure.voxels))
-
-    def put_keys(self, before: Structure, keyed: Structure) -> None:
-        """Replace a structure by its editable form, unless it has been changed meanwhile."""
-        now = self.document.structures.get(before.label)
-        if now and now.drawing == before.drawing:
-            self._commit(
-                "make editable", self.document.with_structure(replace(keyed, name=now.name))
-            )
-
-    def delete_structure(self) -> None:
-        document = self.document.without(self._label)
-        if not document.structures:
-            document = document.with_structure(_new_structure(document.next_label))
-        self._commit("delete structure", document)
-
-    def rename(self, label: int, name: str) -> None:
+    def may_edit(self, label: int) -> bool:
+        """Says why not, before a gesture is wasted."""
         structure = self.document.structures[label]
-        if name.strip() not in ("", structure.name):
-            self._commit("rename", self.document.with_structure(replace(structure, name=name)))
-        self.touch()
+        if locked := next((e for e in self.document.group(structure) if e.is_locked), None):
+            self._tell_of_lock(locked)
+        elif not structure.is_visible:
+            self.tell(f"{structure.name} is hidden. Click its eye to show it.")
+        return structure.is_visible and not locked
+
+    def commit(self, action: str | None, document: Document, select: int | None = None) -> bool:
+        """Make an undo step or, with no `action`, continue the last. A lock can refuse it."""
+        if locked := self.document.lock_against(document):
+            self._tell_of_lock(locked)
+            return False
+        if action:
+            self.history.push(action, document)
+        else:
+            self.history.amend(document)
+        self.select(select or self._label)
+        return True
 
     def set_curves(
         self, label: int, plane: Plane, curves: tuple[Curve, ...], action: str | None
     ) -> None:
         """Replace the curves on a slice. With no `action`, this continues the last undo step."""
         structure = self.document.structures[label].with_curves(plane, curves, self.grid)
-        self._commit(action, self.document.with_structure(structure).without_idle_cuts())
+        self.commit(action, self.document.with_structure(structure).without_idle_cuts())
         self.background.precompute(plane)
+
+    def put(self, action: str, structure: Structure) -> None:
+        """Replace a structure, unless it is the very same."""
+        if structure is not self.document.structures[structure.label]:
+            self.commit(action, self.document.with_structure(structure).without_idle_cuts())
 
     def configure(self, action: str, **changes: Any) -> None:
         """Change fields of the selected structure that its voxels depend on."""
         changed = replace(self.structure, **changes).with_gaps()
         if changed.drawing != self.structure.drawing:
-            self._commit(action, self.document.with_structure(changed))
+            self.commit(action, self.document.with_structure(changed))
 
     def erase(self, label: int, masks: Masks) -> bool:
         """Remove some of a structure's accepted voxels. Returns whether there were any."""
@@ -213,8 +233,7 @@ class Session:
         if left == structure.voxels:
             return False
         document = self.document.with_structure(replace(structure, voxels=left))
-        self._commit("erase", document.without_idle_cuts())
-        return True
+        return self.commit("erase", document.without_idle_cuts())
 
     def find_vessels(self) -> None:
         if not self.vessels:
@@ -223,23 +242,28 @@ class Session:
         if self.vessels.is_stopped:
             self.vessels.run()
 
-    def accept_vessels(self) -> None:
+    def with_found_vessels(self) -> Document:
+        """The document as it would be if the vessels on screen were accepted."""
         if self.vessels and (voxels := self.vessels.result):
-            structure = replace(self._home_for_vessels(), voxels=voxels)
-            self._label = structure.label
+            return self.document.with_structure(replace(self._home_for_vessels(), voxels=voxels))
+        return self.document
+
+    def accept_vessels(self) -> None:
+        if (document := self.with_found_vessels()) is not self.document:
             self.end_vessels()
-            self._commit("accept vessels", self.document.with_structure(structure))
+            self.commit("accept vessels", document, self._home_for_vessels().label)
 
     def end_vessels(self) -> None:
         if self.vessels:
             self.vessels.stop()
         self.vessels = None
+        self.touch()
 
     def _home_for_vessels(self) -> Structure:
         """The selected structure if nothing is drawn in it, or else a new one."""
         home = self.structure
-        if home.curves or home.voxels:
-            home = _new_structure(self.document.next_label)
+        if home.curves or home.voxels or home.imported or home.is_locked or not home.is_visible:
+            home = blank_structure(self.document.free_label)
         is_unnamed = home.name == default_name(home.label)
         return replace(home, name="Vessels") if is_unnamed else home
 
@@ -266,10 +290,14 @@ class Session:
             self.configure(action, ends=structure.ends ^ {plane})
 
     def undo(self) -> None:
-        self._travel(self.history.undo)
+        if name := self.history.undo_name:
+            self._travel(self.history.undo)
+            self.tell(f"Undone: {name}.")
 
     def redo(self) -> None:
-        self._travel(self.history.redo)
+        if name := self.history.redo_name:
+            self._travel(self.history.redo)
+            self.tell(f"Redone: {name}.")
 
     def retract(self) -> None:
         self._travel(self.history.retract)
@@ -277,7 +305,7 @@ class Session:
     def stop(self) -> None:
         if self.vessels and self.vessels.is_running:
             self.vessels.stop()
-        else:
+        elif not self.reshaper.cancel():
             self.background.stop()
         self.tell("")
 
@@ -287,41 +315,30 @@ class Session:
         self.background.precompute(self.plane)
         self._changed()
 
+    def complete(self) -> None:
+        """Have the fill finished, also if it was stopped."""
+        if self.background.is_stopped and not self.document.is_complete:
+            self.resume()
+        self.tell("")
+
     def _fail(self, error: Exception) -> None:
         if self.vessels:
+            self.vessels.growth = None  # It lives on the device.
             self.vessels.stop()
+        self.touch()
         self._on_error(error)
+
+    def _tell_of_lock(self, locked: Structure) -> None:
+        self.tell(f"{locked.name} is locked. Click its padlock to change it.")
 
     def _travel(self, move: Callable[[], None]) -> None:
         before = self.document.structures
         move()
         returned = [label for label in self.document.structures if label not in before]
-        self._label = returned[0] if returned else self._label
-        self._changed()
-
-    def _commit(self, action: str | None, document: Document) -> None:
-        if action:
-            self.history.push(action, document)
-        else:
-            self.history.amend(document)
-        self._changed()
+        self.select(returned[0] if returned else self._label)
 
     def _changed(self) -> None:
         if self._label not in self.document.structures:
             self._label = max(self.document.structures)
         self.background.follow(self.structure, self.plane)
         self.tell("")
-
-
-def _inside(voxels: Masks) -> dict[Axis, int]:
-    """A voxel amid the largest slice."""
-    plane, mask = max(voxels.items(), key=lambda each: each[1].area)
-    rows, columns = mask.pixels().nonzero()
-    j = int(rows[len(rows) // 2])
-    on_row = columns[rows == j]
-    i = int(on_row[len(on_row) // 2])
-    return {Axis.I: mask.box.left + i, Axis.J: mask.box.top + j, Axis.K: plane.slice}
-
-
-def _new_structure(label: int) -> Structure:
-    return Structure(label, default_name(label), colour_of(label))

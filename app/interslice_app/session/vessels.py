@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from interslice.document import Document
 from interslice.errors import InputError
 from interslice.masks import Bools
 from interslice.planes import Masks, cropped_union, masks_at
 from interslice.solids import Solids
-from interslice.structures import Document, Structure
+from interslice.structures import Structure
 from interslice.vessels.boxes import Index
 from interslice.vessels.choices import Choice, kept_trees, tree_near
 from interslice.vessels.example import Voxel, range_like

@@ -10,6 +10,8 @@ from interslice.grid import Doubles
 from interslice.planes import Plane
 from interslice_app.session.state import Session
 
+GRAB_PIXELS, CLICK_PIXELS = 7, 5
+
 
 @dataclass(frozen=True)
 class Pointer:
@@ -21,6 +23,12 @@ class Pointer:
     scale: Point
     subtract: bool = False
 
+    @property
+    def voxel(self) -> tuple[int, int, int]:
+        """It may lie outside the scan."""
+        i, j, k = np.floor(self.plane.lifted(np.array(self.point)) + 0.5).astype(int).tolist()
+        return i, j, k
+
     def pixels_to(self, points: Doubles) -> Doubles:
         """Distances on screen."""
         distances: Doubles = np.linalg.norm((points - self.point) * self.scale, axis=-1)
@@ -28,8 +36,20 @@ class Pointer:
 
 
 class Tool(ABC):
+    """`name` is that of its command. `hover` is the mouse over a slice, while it is in hand."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.hover: Pointer | None = None
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    def start(self) -> Pointer | None:
+        """Where the gesture under way began, if it changes the document."""
+        return None
 
     @property
     @abstractmethod
@@ -46,3 +66,15 @@ class Tool(ABC):
 
     def double_click(self, pointer: Pointer) -> None:
         self.press(pointer)
+
+    def finish(self) -> None:
+        """End any gesture, and keep what it drew."""
+        self.cancel()
+
+    def cancel(self) -> bool:
+        """Abandon the gesture under way. Returns whether there was one."""
+        return False
+
+    def step_back(self) -> bool:
+        """Undo within the gesture under way. Returns whether there was one."""
+        return self.cancel()

@@ -4,49 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves import Curve, Kind, Point, rasterise
+from interslice.curves import Curve, Kind, rasterise
+from interslice.editable import traced
 from interslice.errors import InputError
 from interslice.planes import Plane
 from interslice.polylines import SAMPLES_PER_SPAN
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
+from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.tools.redrawing import redraw_part
 
-_GRAB_PIXELS = 7
-_CLICK_PIXELS = 5
-_FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
-_FIT_PIXELS = 1.3
 _REDRAW_DICE = 0.5
-_LEAST_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
-
-
-@dataclass
-class Draft:
-    """An unfinished curve. `by_clicks` is settled when the button first comes up."""
-
-    label: int
-    kind: Kind
-    start: Pointer
-    points: list[Point]
-    by_clicks: bool = False
-
-    @property
-    def plane(self) -> Plane:
-        return self.start.plane
-
-    @property
-    def is_enough(self) -> bool:
-        return len(self.points) >= _LEAST_POINTS[self.kind]
-
-    def curve(self) -> Curve:
-        closed = self.kind is Kind.REGION
-        hole = closed and self.start.subtract
-        if self.kind is Kind.TRACK:
-            return Curve((self.points[-1],), closed=False)
-        if self.by_clicks:
-            return Curve(tuple(self.points), hole, closed)
-        tolerance = float(np.clip(_FIT_PIXELS / max(self.start.scale), *_FIT_RANGE))
-        return Curve.fit(np.array(self.points), tolerance, hole, closed)
 
 
 @dataclass
@@ -60,20 +29,30 @@ class _Grab:
 
 
 class CurveTool(Tool):
-    """Draws the `kind` of curve that it is set to, and edits any."""
+    """Draws the `kind` of curve that it is set to, and edits any. One that `snaps` is a wire."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.kind = Kind.REGION
+        self.kind, self.snaps = Kind.REGION, False
         self.draft: Draft | None = None
-        self.hover: Pointer | None = None
         self._grab: _Grab | None = None
         self._is_placing = False
+
+    @property
+    def name(self) -> str:
+        return "wire" if self.snaps and self.kind is Kind.REGION else self.kind
+
+    @property
+    def start(self) -> Pointer | None:
+        gesture = self.draft or self._grab
+        return gesture.start if gesture else None
 
     @property
     def hint(self) -> str:
         if self._grab:
             return "Let go to keep the point there, or press Esc to put it back."
+        if not self.draft and self.name == "wire" and self.session.structure.is_empty:
+            return "Click on the structure's edge, move along it, and click where the wire fits."
         if not self.draft:
             return drawing_hint(self.session, self.kind)
         if self.kind is not Kind.REGION:
@@ -89,7 +68,7 @@ class CurveTool(Tool):
             (distance, n, point)
             for n, curve in enumerate(self._curves(pointer.plane))
             for point, distance in enumerate(pointer.pixels_to(np.array(curve.points)))
-            if distance < _GRAB_PIXELS
+            if distance < GRAB_PIXELS
         ]
         return min(nearest)[1:] if nearest and not self.draft else None
 
@@ -98,14 +77,18 @@ class CurveTool(Tool):
             self.finish()
         if self.draft:
             last = self.draft.points[0 if self.kind is Kind.REGION else -1]
-            if pointer.pixels_to(np.array(last)) < _GRAB_PIXELS and self.draft.is_enough:
+            if pointer.pixels_to(np.array(last)) < GRAB_PIXELS and self.draft.is_enough:
                 self.finish()
             else:
                 self.draft.points.append(pointer.point)
                 self._is_placing = True
+        elif not self.session.may_edit(self.session.structure.label):
+            return
         elif handle := self.handle_at(pointer):
             label = self.session.structure.label
             self._grab = _Grab(label, pointer, self._curves(pointer.plane), *handle)
+        elif self.name == "wire":
+            self.draft = WireDraft.on(self.session, pointer)
         else:
             self.draft = Draft(self.session.structure.label, self.kind, pointer, [pointer.point])
         self.session.touch()
@@ -122,7 +105,7 @@ class CurveTool(Tool):
     def release(self, pointer: Pointer) -> None:
         draft, self._grab, self._is_placing = self.draft, None, False
         if draft and not draft.by_clicks:
-            is_stroke = draft.start.pixels_to(np.array(draft.points)).max() > _CLICK_PIXELS
+            is_stroke = draft.start.pixels_to(np.array(draft.points)).max() > CLICK_PIXELS
             if is_stroke or draft.kind is Kind.TRACK:
                 self.finish()
             elif self._insert_point(draft.start):
@@ -143,22 +126,14 @@ class CurveTool(Tool):
             self.session.take_outline()
 
     def finish(self) -> None:
-        """End any gesture, and keep what it drew."""
         draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
         if draft is None:
             return
         self.session.touch()
-        if draft.is_enough:
+        if not redraw_part(self.session, draft) and draft.is_enough:
             self._add(draft.label, draft.plane, draft.curve())
 
-    def settle(self) -> None:
-        """Close a curve whose slice has left the screen, so that scrolling loses nothing."""
-        gesture = self.draft or self._grab
-        if gesture and self.session.plane_on(gesture.start.plane.axis) != gesture.start.plane:
-            self.finish()
-
     def cancel(self) -> bool:
-        """Abandon the gesture under way. Returns whether there was one."""
         draft, grab = self.draft, self._grab
         self.draft, self._grab, self._is_placing = None, None, False
         if grab and grab.has_moved:
@@ -167,7 +142,6 @@ class CurveTool(Tool):
         return bool(draft or grab)
 
     def step_back(self) -> bool:
-        """Take back the last clicked point, or else the gesture. Returns whether there was one."""
         if self.draft and self.draft.by_clicks and len(self.draft.points) > 1:
             self.draft.points.pop()
             self._is_placing = False
@@ -205,7 +179,10 @@ class CurveTool(Tool):
 
     def _add_closed(self, label: int, plane: Plane, curve: Curve) -> None:
         """A curve that mostly repeats one on its slice takes that one's place."""
-        curves = self.session.document.structures[label].curves.get(plane, ())
+        structure = self.session.document.structures[label]
+        curves, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
+        if curve.hole and filled and filled.mask:
+            curves = traced(filled.mask)
         shape = self.session.grid.slice_shape(plane.axis)
         *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
         if not new.area:
@@ -242,7 +219,7 @@ class CurveTool(Tool):
             along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
             share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
             distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
-            if distances.min() < _CLICK_PIXELS:
+            if distances.min() < CLICK_PIXELS:
                 return n, int(distances.argmin()) // SAMPLES_PER_SPAN
         return None
 

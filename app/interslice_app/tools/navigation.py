@@ -14,6 +14,8 @@ def _way_back(session: Session) -> str:
 
 
 class CrosshairTool(Tool):
+    name: str = "crosshair"
+
     @property
     def hint(self) -> str:
         return f"Click to move the other views to a point. {_way_back(self.session)}"
@@ -27,6 +29,8 @@ class CrosshairTool(Tool):
 
 
 class WindowTool(Tool):
+    name = "window"
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._from, self._window = (0.0, 0.0), session.window

@@ -3,8 +3,11 @@
 from interslice.curves import Kind
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Tool
+from interslice_app.tools.brush import BrushTool
 from interslice_app.tools.curve import CurveTool
 from interslice_app.tools.navigation import CrosshairTool, WindowTool
+from interslice_app.tools.pruning import IslandTool, ScissorsTool
+from interslice_app.tools.ruler import RulerTool
 from interslice_app.tools.vessel import VesselTool
 
 
@@ -12,6 +15,10 @@ class Toolbox:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.curve = CurveTool(session)
+        self.brush = BrushTool(session)
+        self.ruler = RulerTool(session)
+        self.scissors = ScissorsTool(session)
+        self.islands = IslandTool(session)
         self.crosshair = CrosshairTool(session)
         self.window = WindowTool(session)
         self.vessel = VesselTool(session)
@@ -19,15 +26,32 @@ class Toolbox:
         self._followed: object = None
 
     def choose(self, tool: Tool) -> None:
-        self.curve.finish()
-        self.current = tool
+        self.finish()
+        self.current.hover, self.current = None, tool
         self._session.tell("")
 
-    def draw(self, kind: Kind) -> None:
+    def draw(self, kind: Kind, snaps: bool = False) -> None:
         self.choose(self.curve)
-        self.curve.kind = kind
+        self.curve.kind, self.curve.snaps = kind, snaps
 
-    def follow_selection(self) -> None:
+    def paint(self, erases: bool) -> None:
+        self.choose(self.brush)
+        self.brush.erases = erases
+
+    def finish(self) -> None:
+        self.current.finish()
+
+    def delete(self) -> None:
+        (self.ruler if self.current is self.ruler else self.curve).delete()
+
+    def tick(self) -> None:
+        """End a gesture whose slice has left the screen, so that scrolling loses nothing."""
+        start = self.current.start
+        if start and self._session.plane_on(start.plane.axis) != start.plane:
+            self.finish()
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
         """On selecting a structure, draw its kind of curve. After a search, go back to drawing."""
         if self.current is self.vessel and not self._session.vessels:
             self.current = self.curve

@@ -18,6 +18,8 @@ _LEAST_BOX = 4  # Voxels.
 class VesselTool(Tool):
     """A click `keeps` a tree or removes it, and with Ctrl does the other."""
 
+    name = "vessels"
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.keeps = True
@@ -55,8 +57,7 @@ class VesselTool(Tool):
         if not (start and search):
             return
         if box is None:
-            i, j, k = np.round(start.plane.lifted(np.array(start.point))).astype(int).tolist()
-            self.click((i, j, k), start.subtract)
+            self.click(start.voxel, start.subtract)
         elif all(
             side.stop - side.start >= min(_LEAST_BOX, count) for side, count in self._sides(box)
         ):
@@ -65,8 +66,8 @@ class VesselTool(Tool):
             self.session.tell("That box is too small, or lies outside the scan.")
 
     def click(self, voxel: Voxel, reverses: bool) -> None:
-        search, shape = self.session.vessels, self.session.grid.shape
-        if not search or not all(0 <= at < n for at, n in zip(voxel[::-1], shape, strict=True)):
+        search = self.session.vessels
+        if not (search and self.session.grid.holds(voxel)):
             return
         if search.wants_example:
             search.learn_from(voxel)
@@ -74,7 +75,6 @@ class VesselTool(Tool):
             search.choose(voxel, self.keeps != reverses)
 
     def cancel(self) -> bool:
-        """Abandon the drag under way. Returns whether there was one."""
         dragged, self._start, self._dragged = self._dragged, None, None
         self.session.touch()
         return dragged is not None

@@ -1,17 +1,21 @@
 """Lines and letters painted over a slice."""
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from interslice.curves import Curve, Kind
+from interslice.curves import Curve, Kind, Point
+from interslice.document import Ruler
 from interslice.grid import Doubles
-from interslice_app.tools.curve import Draft
+from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.views.readout import length_text, round_length
 from interslice_app.views.viewport import Viewport
 
-_PREDICTED = "#ffe9a8"
+GUIDE, LETTERING = "#ffe9a8", "#c9d3e0"
 _CROSSHAIR = QColor(120, 190, 255, 120)
+_SHADE = QColor(0, 0, 0, 190)
 _CROSSHAIR_GAP = 10
+_LONGEST_BAR = 150
 _HANDLE_RADIUS = 2.6
 _POINT_RADIUS = 6
 
@@ -31,21 +35,76 @@ class Annotator:
     def predicted(self, lines: list[Doubles]) -> None:
         for line in lines:
             self._line(line, QPen(QColor(0, 0, 0, 130), 2))
-            self._line(line, QPen(QColor(_PREDICTED), 1.6, Qt.PenStyle.DashLine))
+            self._line(line, QPen(QColor(GUIDE), 1.6, Qt.PenStyle.DashLine))
 
     def curve(self, curve: Curve, colour: str, editable: bool) -> None:
         self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
         if editable:
             self.handles(np.array(curve.points), colour)
 
-    def draft(self, draft: Draft, colour: str) -> None:
+    def draft(self, draft: Draft, colour: str, mouse: Point | None) -> None:
         points, pen = np.array(draft.points), QPen(QColor(colour), 2)
-        if not draft.by_clicks:
+        if isinstance(draft, WireDraft):
+            ahead = [mouse] if mouse and draft.by_clicks else []
+            self._line(draft.line(*ahead), pen, closed=False)
+            points = np.array(draft.anchors())
+            self.handles(points, colour)
+            self.handles(points[:1], colour, emphasis=2)
+        elif draft.by_clicks:
+            curve = draft.curve()
+            self.curve(curve, colour, editable=True)
+            self.handles(points[:1] if curve.closed else points[-1:], colour, emphasis=2)
+        else:
             self._line(points[-1:] if draft.kind is Kind.TRACK else points, pen, closed=False)
-            return
-        curve = draft.curve()
-        self.curve(curve, colour, editable=True)
-        self.handles(points[:1] if curve.closed else points[-1:], colour, emphasis=2)
+
+    def stroke(self, points: list[Point], millimetres: float, colour: str) -> None:
+        ink = QColor(colour)
+        ink.setAlpha(130)
+        pen = QPen(ink, millimetres * self._viewport.pixels_per_mm)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        self._line(np.array([*points, np.add(points[-1], 1e-2)]), pen, closed=False)
+
+    def brush(self, screen: Point, millimetres: float, colour: str) -> None:
+        radius = millimetres / 2 * self._viewport.pixels_per_mm
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in QPen(_SHADE, 3), QPen(QColor(colour), 1.2):
+            self._painter.setPen(pen)
+            self._painter.drawEllipse(QPointF(*screen), radius, radius)
+
+    def ruler(self, ruler: Ruler) -> None:
+        ends = np.array([ruler.start, ruler.end])
+        for pen in QPen(_SHADE, 3), QPen(QColor(GUIDE), 1.4):
+            self._line(ends, pen, closed=False)
+        self.handles(ends, GUIDE, emphasis=0.8)
+        x, y = max(self._viewport.to_screen(ends).tolist())
+        self._text([length_text(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE)
+
+    def scale_bar(self) -> None:
+        (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
+        length = round_length(min(width / 4, _LONGEST_BAR) / per_mm)
+        right, y = width - 10, height - 8.5
+        left = right - length * per_mm
+        bar = [QPointF(left, y - 4), QPointF(left, y), QPointF(right, y), QPointF(right, y - 4)]
+        for pen in QPen(_SHADE, 3), QPen(QColor(LETTERING), 1):
+            self._painter.setPen(pen)
+            self._painter.drawPolyline(QPolygonF(bar))
+        text = length_text(length).replace(".0 ", " ")
+        wide = self._painter.fontMetrics().horizontalAdvance(text)
+        self._text([text], QPointF(right - wide - 6, y - 24), LETTERING)
+
+    def readout(self, lines: list[str]) -> None:
+        if lines:
+            self._text(lines, QPointF(4, 4), LETTERING)
+
+    def _text(self, lines: list[str], corner: QPointF, colour: str) -> None:
+        text, painter = "\n".join(lines), self._painter
+        box = QRectF(corner, painter.fontMetrics().size(0, text).toSizeF() + QSizeF(8, 2))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_SHADE)
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(colour))
+        painter.drawText(box.adjusted(4, 1, 0, 0), 0, text)
 
     def handles(self, points: Doubles, colour: str, emphasis: float = 1) -> None:
         self._painter.setPen(QPen(QColor(colour).darker(250), 1))
@@ -57,7 +116,7 @@ class Annotator:
     def box(self, x: slice, y: slice, is_on_slice: bool) -> None:
         corners = (x.start, y.start), (x.stop, y.start), (x.stop, y.stop), (x.start, y.stop)
         style = Qt.PenStyle.SolidLine if is_on_slice else Qt.PenStyle.DotLine
-        self._line(np.array(corners) - 0.5, QPen(QColor(_PREDICTED), 1.3, style))
+        self._line(np.array(corners) - 0.5, QPen(QColor(GUIDE), 1.3, style))
 
     def crosshair(self, point: tuple[int, int]) -> None:
         x, y = (np.floor(self._viewport.to_screen(point)) + 0.5).tolist()
@@ -80,9 +139,9 @@ class Annotator:
         for letter, (x, y) in zip(letters, centres, strict=True):
             box = QRectF(x - 9, y - 9, 18, 18)
             self._painter.setPen(Qt.PenStyle.NoPen)
-            self._painter.setBrush(QColor(0, 0, 0, 190))
+            self._painter.setBrush(_SHADE)
             self._painter.drawRoundedRect(box, 4, 4)
-            self._painter.setPen(QColor("#c9d3e0"))
+            self._painter.setPen(QColor(LETTERING))
             self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
 
     def _line(self, points: Doubles, pen: QPen, closed: bool = True) -> None:

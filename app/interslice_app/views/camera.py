@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.curves import Point
 from interslice.grid import Doubles, Grid
@@ -50,6 +51,19 @@ class Camera:
         depths = np.maximum(-seen[:, 2], 1e-6)
         offsets = seen[:, :2] * (1, -1) * (self._focal_pixels / depths[:, None])
         return offsets + np.array(self._size) / 2, depths
+
+    def ray(self, at: Point) -> tuple[NDArray[np.intp], float]:
+        """The scan's voxels behind a screen point, nearest first, and the step between them."""
+        x, y = (np.array(at) - np.array(self._size) / 2) / self._focal_pixels
+        toward = np.array([x, -y, -1]) @ self._directions / math.hypot(x, y, 1)
+        eye, counts = self._grid.from_space(self.position), np.array(self._grid.shape[::-1])
+        heading = self._grid.from_space(self.position + toward) - eye
+        step = 0.5 / float(np.abs(heading).max())
+        walls = (np.array([[0, 0, 0], counts]) - 0.5 - eye) / np.where(heading, heading, 1e-12)
+        enters, leaves = max(walls.min(axis=0).max(), 0), walls.max(axis=0).min()
+        distances = np.arange(enters + step / 2, max(leaves, enters), step)
+        voxels = np.rint(eye + distances[:, None] * heading).astype(np.intp)
+        return np.clip(voxels, 0, counts - 1), step
 
     def pick(self, voxels: Doubles, at: Point) -> int | None:
         """The number of the foremost voxel under a screen point or, failing that, beside it."""

@@ -12,10 +12,11 @@ from interslice.masks import SliceMask, box_around
 from interslice.planes import Plane, section
 from interslice.surfaces.prediction import Prediction
 from interslice.surfaces.resampling import Lattice
+from interslice_app.session.display import Look
 from interslice_app.session.state import Session
 from interslice_resources.tables import HEAT
 
-_TINT_OPACITY = 56
+_TINT_OPACITY = {Look.BOTH: 56, Look.TINT: 100}
 _COLD, _HOT = HEAT[0][0], HEAT[-1][0]
 
 
@@ -31,6 +32,7 @@ class Overlay:
 class Section:
     """One structure on the slice. It is not outlined where a curve or a line stands for that."""
 
+    name: str
     colour: str
     mask: SliceMask
     is_outlined: bool
@@ -39,17 +41,17 @@ class Section:
 def sections(session: Session, plane: Plane) -> dict[int, Section]:
     found, document = {}, session.document
     for each in session.shown:
-        mask = SliceMask.of(section(session.background.masks(each), session.grid, plane))
+        mask = SliceMask.of(section(document.shown_masks(each), session.grid, plane))
         is_drawn = plane in each.keys and document.is_plain(each) and not each.voxels
         is_line = plane in each.lines and each.is_bare
         if mask.area:
-            found[each.label] = Section(each.colour, mask, not (is_drawn or is_line))
+            found[each.label] = Section(each.name, each.colour, mask, not (is_drawn or is_line))
     return found
 
 
 def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
-    if not session.shows_prediction or session.vessels:
+    if not session.shows_prediction:
         return ()
     predictions = session.background.predictions
     if plane in predictions:
@@ -59,13 +61,13 @@ def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     return tuple(each for where, each in predictions.items() if where.axis is not plane.axis)
 
 
-def tint(shown: list[Section]) -> Overlay | None:
-    if not shown:
+def tint(shown: list[Section], look: Look) -> Overlay | None:
+    if not shown or look is Look.OUTLINE:
         return None
     box = box_around([each.mask for each in shown])
     packed = np.zeros(box.shape, np.uint32)
     for each in sorted(shown, key=lambda each: -each.mask.area):
-        rgba = np.array([*ImageColor.getrgb(each.colour), _TINT_OPACITY], np.uint8)
+        rgba = np.array([*ImageColor.getrgb(each.colour), _TINT_OPACITY[look]], np.uint8)
         packed[each.mask.within(box)] = rgba.view(np.uint32)[0]
     return Overlay(packed[..., None].view(np.uint8), Lattice(box.shape, (box.top, box.left)))
 

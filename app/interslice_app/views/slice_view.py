@@ -2,21 +2,24 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PyQt6.QtCore import QEvent, QPointF, Qt
 from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PyQt6.QtWidgets import QWidget
 
 from interslice.contours import mask_outlines
+from interslice.curves import Point
 from interslice.planes import Plane
 from interslice.surfaces.prediction import Prediction
 from interslice_app.orientation import View, ViewAxes
+from interslice_app.session.display import Look
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views import layers
 from interslice_app.views.annotations import Annotator
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
+from interslice_app.views.readout import under_pointer
+from interslice_app.views.slice_marks import paint_work
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.views.viewport import Viewport
 
@@ -36,6 +39,7 @@ class SliceView(QWidget):
         self._sections_show: object = None
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
         self._pressed_at = self._last_at = QPointF()
+        self._mouse: Pointer | None = None
         self._wheel = 0
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
@@ -54,41 +58,40 @@ class SliceView(QWidget):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._look(replace(self.viewport, size=(self.width(), self.height())))
 
+    @property
+    def readout(self) -> list[str]:
+        """What is under the mouse."""
+        if not (hover := self._hover()):
+            return []
+        x, y = (hover.voxel[axis.number] for axis in self.axis.in_plane)
+        names = [e.name[:24] for e in self._sections.values() if e.name and e.mask.holds(x, y)]
+        return under_pointer(self._session.scan, hover.voxel, names)
+
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        session, tool, plane = self._session, self._tools.curve, self.plane
+        session, plane = self._session, self.plane
         self._update_frame()
+        if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
+            self._tools.current.hover = hover
         with QPainter(self) as painter:
             painter.drawImage(0, 0, self._frame)
             annotate = Annotator(painter, self.viewport)
             x, y = self.axis.in_plane
             annotate.crosshair((session.cursor[x], session.cursor[y]))
-            active, structures = session.structure, session.document.structures
-            for structure in structures.values():
-                editable = structure is active and self._tools.current is tool
-                if (filled := structure.filled.get(plane)) and filled.line is not None:
-                    annotate.filled_line(filled.line, structure.colour)
-                for curve in structure.curves.get(plane, ()):
-                    annotate.curve(curve, structure.colour, editable)
-            if tool.hover and tool.hover.plane == plane and (handle := tool.handle_at(tool.hover)):
-                point = active.curves[plane][handle[0]].points[handle[1]]
-                annotate.handles(np.array([point]), active.colour, emphasis=2)
-            if tool.draft and tool.draft.plane == plane:
-                annotate.draft(tool.draft, structures[tool.draft.label].colour)
-            if box := self._tools.vessel.box:
-                depth = box[self.axis.dimension]
-                is_on_slice = depth.start <= plane.slice < depth.stop
-                annotate.box(box[x.dimension], box[y.dimension], is_on_slice)
+            paint_work(annotate, session, self._tools, plane, hover)
             if session.grid.is_oriented:
                 annotate.letters(self.view.letters)
+            annotate.scale_bar()
+            annotate.readout(self.readout)
 
     def _update_frame(self) -> None:
         """Render only when something under the curves and crosshair has changed."""
         session, plane, ratio = self._session, self.plane, self.devicePixelRatioF()
-        work = session.shown, session.background.solids, plane
+        work = session.shown, session.document.made, plane
         if self._sections_show != work:
             self._sections, self._sections_show = layers.sections(session, plane), work
         predictions = layers.predictions_in(session, plane)
-        shows = self.viewport, ratio, plane, session.window, self._sections, predictions
+        look = session.window, session.display.look
+        shows = self.viewport, ratio, plane, look, self._sections, predictions
         if shows != self._frame_shows:
             self._frame, self._frame_shows = self._render(ratio, predictions), shows
 
@@ -101,12 +104,12 @@ class SliceView(QWidget):
             self.axis.slices(volume.voxels)[plane.slice],
             window._replace(width=-window.width) if volume.inverted else window,
             layers.heat(predictions, plane, session.grid),
-            layers.tint(list(self._sections.values())),
+            layers.tint(list(self._sections.values()), session.display.look),
         )
         with QPainter(frame) as painter:
             annotate = Annotator(painter, self.viewport)
             for section in self._sections.values():
-                if section.is_outlined:
+                if section.is_outlined and session.display.look is not Look.TINT:
                     annotate.outlines(mask_outlines(section.mask), section.colour)
             if predictions and predictions[0].plane == plane:
                 annotate.predicted(predictions[0].outlines)
@@ -123,8 +126,7 @@ class SliceView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
         moved, self._last_at = event.position() - self._last_at, event.position()
-        drawing = self._tools.current is self._tools.curve
-        self._tools.curve.hover = self._pointer(event) if drawing else None
+        self._mouse = self._tools.current.hover = self._pointer(event)
         button, tool = self._held or (None, None)
         if tool:
             tool.drag(self._pointer(event))
@@ -141,7 +143,7 @@ class SliceView(QWidget):
                 tool.release(self._pointer(event))
 
     def leaveEvent(self, event: QEvent | None) -> None:
-        self._tools.curve.hover = None
+        self._mouse = self._tools.current.hover = None
         self.update()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
@@ -172,7 +174,12 @@ class SliceView(QWidget):
 
     def _pointer(self, event: QMouseEvent) -> Pointer:
         screen = event.position().x(), event.position().y()
-        subtract = bool(event.modifiers() & _Key.ControlModifier)
+        return self._pointer_at(screen, bool(event.modifiers() & _Key.ControlModifier))
+
+    def _hover(self) -> Pointer | None:
+        return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.subtract)
+
+    def _pointer_at(self, screen: Point, subtract: bool) -> Pointer:
         point = self.viewport.to_slice(screen)
         return Pointer(self.plane, point, screen, self.viewport.scale, subtract)
 

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from PyQt6.QtGui import QImage
-from vtkmodules.vtkRenderingCore import vtkActor, vtkVolume
+from vtkmodules.vtkRenderingCore import vtkActor
 
+from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.actors import lines_actor, surface_actor
 from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.canvas import Canvas
 from interslice_app.views.models import Model
-from interslice_app.views.volume_props import projection_prop, tissue_prop
+from interslice_app.views.volume_props import ScanProp
 
 _LINE_WIDTH, _PATH_WIDTH = 3, 1.5
 _PATH_COLOUR = "#ffe9a8"
@@ -21,22 +22,21 @@ _VEIL = 0.3  # The opacity of a surface that would hide its paths, or vessels.
 class Shot(NamedTuple):
     size: tuple[int, int]
     orbit: Orbit
-    shows_volume: bool
+    rendering: Rendering | None
     shows_paths: bool
-    projects: bool
 
 
 class VolumeScene:
     def __init__(self, scan: Scan) -> None:
         self._scan, self._canvas = scan, Canvas()
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
-        self._volumes: dict[bool, vtkVolume] = {}
+        self._volume: ScanProp | None = None
         self._actors: dict[Model, tuple[vtkActor, vtkActor, vtkActor]] = {}
 
     def render(self, shot: Shot, models: Mapping[Model, bool]) -> QImage:
         """`models` says of each whether it is to be seen through."""
         self._show_models(models, shot.shows_paths)
-        self._show_volume(shot)
+        self._show_volume(shot.rendering)
         renderer, placed = (
             self._canvas.renderer,
             Camera(self._scan.volume.grid, shot.orbit, shot.size),
@@ -52,13 +52,17 @@ class VolumeScene:
     def close(self) -> None:
         self._canvas.close()
 
-    def _show_volume(self, shot: Shot) -> None:
-        if shot.projects not in self._volumes:
-            prop = projection_prop(self._scan.volume) if shot.projects else tissue_prop(self._scan)
-            self._volumes[shot.projects] = prop
-            self._canvas.renderer.AddVolume(prop)
-        for projects, prop in self._volumes.items():
-            prop.SetVisibility(projects == shot.projects and (projects or shot.shows_volume))
+    def _show_volume(self, rendering: Rendering | None) -> None:
+        renderer = self._canvas.renderer
+        if rendering and not (self._volume and self._volume.preset == rendering.preset):
+            if self._volume:
+                renderer.RemoveVolume(self._volume.actor)
+            self._volume = ScanProp(self._scan, rendering)
+            renderer.AddVolume(self._volume.actor)
+        if self._volume:
+            self._volume.actor.SetVisibility(rendering is not None)
+            if rendering:
+                self._volume.adjust(rendering)
 
     def _show_models(self, models: Mapping[Model, bool], shows_paths: bool) -> None:
         renderer = self._canvas.renderer

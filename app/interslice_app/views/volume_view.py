@@ -16,21 +16,31 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
+from interslice.curves import Point
+from interslice.grid import Axis
+from interslice.structures import Structure
+from interslice.vessels.example import Voxel
 from interslice_app.jobs import Worker
+from interslice_app.session.display import Rendering
 from interslice_app.session.state import Session
 from interslice_app.session.vessels import KEPT
 from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views import picking
 from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
+from interslice_app.views.scene_marks import SceneMarks
 from interslice_app.views.volume_scene import Shot, VolumeScene
 
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE = 0.5
+_Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
 class VolumeView(QWidget):
+    """While it `is_adjusted` by a slider, or turned, its frames are coarse and quick."""
+
     def __init__(
         self, session: Session, tools: Toolbox, on_error: Callable[[Exception], object]
     ) -> None:
@@ -44,12 +54,32 @@ class VolumeView(QWidget):
         self._work: object = None
         self._subjects: list[Subject] = []
         self._asked_for: object = None
-        self.shows_volume, self.shows_paths, self.projects = True, False, False
+        self._is_cutting = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setMinimumSize(120, 90)
+
+    @property
+    def camera(self) -> Camera:
+        return Camera(self._session.grid, self.orbit, (self.width(), self.height()))
+
+    @property
+    def _rendering(self) -> Rendering | None:
+        return self._session.rendering if self._session.display.volume else None
+
+    def _is_veiled(self, structure: Structure) -> bool:
+        """Vessels lie inside other structures, which would hide them."""
+        session, selected = self._session, self._session.structure
+        if session.vessels:
+            return structure.label != KEPT
+        return bool(selected.voxels) and selected.is_visible and structure is not selected
+
+    def refresh(self) -> None:
+        tools, shape = self._tools, Qt.CursorShape
+        is_aiming = tools.current in (tools.scissors, tools.islands)
+        self.setCursor(shape.CrossCursor if is_aiming else shape.OpenHandCursor)
+        self.update()
 
     def fit(self) -> None:
         self.orbit = Orbit()
@@ -59,17 +89,15 @@ class VolumeView(QWidget):
         self.worker.drain()
         if not self.worker.is_idle or not self.isVisible():
             return
-        scale = _COARSE if self._dragged_from is not None else self.devicePixelRatioF()
+        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
+        scale = _COARSE if is_moving else self.devicePixelRatioF()
         size = round(self.width() * scale), round(self.height() * scale)
-        session, background, shown = self._session, self._session.background, self._session.shown
-        if self._work != (shown, background.solids):
-            self._work = shown, background.solids
-            self._subjects = [Subject.of(each, background.masks(each)) for each in shown]
-        # Vessels lie inside other structures, which would hide them.
-        front = KEPT if session.vessels else session.structure.label
-        veils = bool(session.vessels or session.structure.voxels)
-        shot = Shot(size, self.orbit, self.shows_volume, self.shows_paths, self.projects)
-        wanted = shot, self._subjects, [veils and each.label != front for each in shown]
+        session, document, shown = self._session, self._session.document, self._session.shown
+        if self._work != (shown, document.made):
+            self._work = shown, document.made
+            self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
+        shot = Shot(size, self.orbit, self._rendering, session.display.paths)
+        wanted = shot, self._subjects, [self._is_veiled(each) for each in shown]
         if wanted != self._asked_for:
             self._asked_for = wanted
             self.worker.call("frame", partial(self._render, *wanted), self._show)
@@ -103,42 +131,65 @@ class VolumeView(QWidget):
                 place = QRectF(QPointF(), size.toSizeF())
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
+            marks = SceneMarks(painter, self.camera)
+            if crop := self._rendering and self._rendering.crop:
+                marks.box(crop)
+            marks.crosshair([self._session.cursor[axis] for axis in Axis])
+            marks.loop(self._tools.scissors.loop)
             if self._session.grid.is_oriented:
-                self._paint_compass(painter)
-
-    def _paint_compass(self, painter: QPainter) -> None:
-        centre = QPointF(38, self.height() - 38)
-        for letter, (right, up, _) in zip("RAS", self.orbit.directions().T.tolist(), strict=True):
-            toward = QPointF(right, -up)
-            painter.setPen(QColor("#66758a"))
-            painter.drawLine(centre, centre + toward * 18)
-            painter.setPen(QColor("#c9d3e0"))
-            box = QRectF(-8, -8, 16, 16).translated(centre + toward * 27)
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+                marks.compass(self.orbit, self.height())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        self._pressed_at = event.position()
+        tools, at = self._tools, event.position()
+        is_plain = (
+            event.button() is _Button.LeftButton and not event.modifiers() & _Key.ShiftModifier
+        )
+        if tools.current is tools.scissors and is_plain:
+            tools.scissors.loop = [(at.x(), at.y())]
+        self._pressed_at = at
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
-        assert event
-        self._dragged_from = event.position()  # It may go on as a drag, but is no second click.
+        self.mousePressEvent(event)
+        # It may go on as a drag, but is no second click.
+        self._pressed_at, self._dragged_from = None, self._pressed_at
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        assert event
         clicked, self._pressed_at, self._dragged_from = self._pressed_at, None, None
-        if event and clicked is not None and event.button() is Qt.MouseButton.LeftButton:
-            self._choose_tree(
-                clicked, bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-            )
+        is_cutting, self._is_cutting = self._is_cutting, False
+        reverses, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
+        if event.button() is _Button.LeftButton and clicked is not None:
+            self._click((clicked.x(), clicked.y()), reverses)
+        elif event.button() is _Button.LeftButton and is_cutting:
+            self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
+        self._tools.scissors.cancel()
 
-    def _choose_tree(self, at: QPointF, reverses: bool) -> None:
+    def _click(self, at: Point, reverses: bool) -> None:
+        session, tools, camera = self._session, self._tools, self.camera
+        masks = session.document.shown_masks
+        if tools.current is tools.islands:
+            selected = [masks(each) for each in session.shown if each is session.structure]
+            tools.islands.click(picking.on_structures(camera, at, selected), reverses)
+            return
+        voxel = tree = self._vessel_at(at)
+        for veiled in False, True:
+            layer = [masks(each) for each in session.shown if self._is_veiled(each) == veiled]
+            voxel = voxel or picking.on_structures(camera, at, layer)
+        if not tree and self._rendering:
+            voxel = picking.on_scan(camera, at, session.scan, self._rendering, voxel)
+        if voxel:
+            session.look_at(session.axis, dict(zip(Axis, voxel, strict=True)))
+        if tree and tools.current is tools.vessel:
+            tools.vessel.click(tree, reverses)
+
+    def _vessel_at(self, at: Point) -> Voxel | None:
         search, grid = self._session.vessels, self._session.grid
         if not (search and search.preview):
-            return
+            return None
         voxels = np.column_stack(np.unravel_index(search.preview.found.indices, grid.shape)[::-1])
-        camera = Camera(grid, self.orbit, (self.width(), self.height()))
-        if (hit := camera.pick(voxels.astype(float), (at.x(), at.y()))) is not None:
-            self._tools.vessel.click(tuple(voxels[hit].tolist()), reverses)
+        hit = self.camera.pick(voxels.astype(float), at)
+        return None if hit is None else tuple(voxels[hit].tolist())
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
@@ -148,10 +199,14 @@ class VolumeView(QWidget):
         if self._dragged_from is None:
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
-        orbit = self.orbit
-        if event.buttons() & Qt.MouseButton.RightButton:
+        orbit, loop = self.orbit, self._tools.scissors.loop
+        self._is_cutting |= bool(loop)
+        if self._is_cutting:
+            loop += [(event.position().x(), event.position().y())] * bool(loop)  # Esc empties it.
+            self.update()
+        elif event.buttons() & _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y())
-        elif event.buttons() & Qt.MouseButton.MiddleButton:
+        elif event.buttons() & _Button.MiddleButton:
             right, up, _ = orbit.directions()
             shift = (up * moved.y() - right * moved.x()) / (self.height() * orbit.zoom)
             self.orbit = replace(orbit, pan=tuple((orbit.pan + shift).tolist()))
@@ -162,7 +217,8 @@ class VolumeView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
-        self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
+        if not self._tools.scissors.loop:
+            self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
 
     def _zoom(self, factor: float) -> None:
         self.orbit = replace(self.orbit, zoom=float(np.clip(self.orbit.zoom * factor, 0.4, 30)))

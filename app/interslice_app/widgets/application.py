@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from types import TracebackType
 
-from PyQt6.QtCore import QMessageLogContext, QSize, QtMsgType, qInstallMessageHandler
+from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtGui import QOpenGLContext
 from PyQt6.QtWidgets import QApplication
 
@@ -16,7 +16,6 @@ from interslice_app.widgets.main_window import MainWindow
 from interslice_app.widgets.opening import Opener
 from interslice_app.widgets.theme import apply_theme
 
-_START_SIZE = QSize(1440, 920)
 _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
@@ -38,8 +37,6 @@ def run(device: str | None, start: Callable[[Opener], None]) -> int:
 
     sys.excepthook = keep_running
     signal.signal(signal.SIGINT, lambda *_: window.close())
-    if screen := window.screen():
-        window.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
     window.show()
     start(window.opener)
     return application.exec()

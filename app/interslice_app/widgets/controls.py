@@ -8,9 +8,11 @@ from PyQt6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFrame,
+    QHBoxLayout,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
     QToolButton,
     QWidget,
 )
@@ -46,13 +48,26 @@ def offer(
     box.setCurrentIndex(list(choices).index(chosen) if chosen in choices else 0)
 
 
+class FineBox(QDoubleSpinBox):
+    """Takes nanometres, and shows no idle zeros."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setDecimals(7)
+
+    def textFromValue(self, value: float) -> str:
+        return super().textFromValue(value).rstrip("0").removesuffix(self.locale().decimalPoint())
+
+
 def number(
-    low: float, high: float, decimals: int, tip: str, change: Callable[[float], None]
+    low: float, high: float, decimals: int | None, tip: str, change: Callable[[float], None]
 ) -> QDoubleSpinBox:
-    box = QDoubleSpinBox()
-    box.setDecimals(decimals)
+    """With no `decimals`, it shows as many as are typed."""
+    box = FineBox() if decimals is None else QDoubleSpinBox()
+    if decimals is not None:
+        box.setDecimals(decimals)
+        box.setSingleStep(10**-decimals)
     box.setRange(low, high)
-    box.setSingleStep(10**-decimals)
     box.setToolTip(tip)
     box.setKeyboardTracking(False)
     box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -68,6 +83,23 @@ def show_value(box: QDoubleSpinBox, value: float, decimals: int | None = None) -
         if decimals is not None:
             box.setDecimals(decimals)
         box.setValue(value)
+
+
+def slider(tip: str, steps: int, change: Callable[[int], object]) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(0, steps)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.setToolTip(tip)
+    made.valueChanged.connect(change)
+    return made
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    made = QHBoxLayout()
+    made.setSpacing(4)
+    for each in widgets:
+        made.addWidget(each)
+    return made
 
 
 def disclosure(text: str, on_toggle: Callable[[], object]) -> QToolButton:

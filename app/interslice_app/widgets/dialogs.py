@@ -1,7 +1,7 @@
 """Questions and messages. None blocks, so results keep arriving behind them."""
 
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -16,8 +16,11 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.errors import IntersliceError
+from interslice.errors import DeviceError, IntersliceError, OutputError
+from interslice.io import names
+from interslice_app import log
 
+ANY_FILE = "All files (*)"
 _MOST_LINES = 8
 
 
@@ -53,37 +56,78 @@ def inform(parent: QWidget, title: str, lines: Sequence[str]) -> None:
 
 
 def ask(
-    parent: QWidget, title: str, text: str, choices: Mapping[str, Callable[[], object]]
+    parent: QWidget,
+    title: str,
+    text: str,
+    choices: Mapping[str, Callable[[], object]],
+    otherwise: tuple[str, Callable[[], object]] = ("Cancel", lambda: None),
 ) -> None:
-    """Offer `choices`, the first as the default, and Cancel."""
+    """Offer `choices`, the first as the default. `otherwise` is also what Esc does."""
     box = _box(parent, QMessageBox.Icon.Question, title, text)
     buttons = [box.addButton(name, QMessageBox.ButtonRole.AcceptRole) for name in choices]
     box.setDefaultButton(buttons[0])
-    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.addButton(otherwise[0], QMessageBox.ButtonRole.RejectRole)
 
     def answer() -> None:
-        for button, act in zip(buttons, choices.values(), strict=True):
-            if button is box.clickedButton():
-                act()
+        acts = zip(buttons, choices.values(), strict=True)
+        next((act for button, act in acts if button is box.clickedButton()), otherwise[1])()
 
     box.finished.connect(answer)
     box.open()
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
-    expected = isinstance(error, IntersliceError)
-    text = (
-        str(error) if expected else f"Something went wrong, but your work is still open.\n{error!r}"
-    )
+    """What is not the user's doing is logged too."""
+    expected, text = isinstance(error, IntersliceError), str(error)
+    if not expected:
+        text = f"Something went wrong, but your work is still open.\n{error!r}"
+    elif isinstance(error, DeviceError):
+        text += "\n\nYour work is still open, and can be saved. Resume tries again."
     if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return
     box = _box(parent, QMessageBox.Icon.Warning, "Interslice", text)
-    if not expected:
-        box.setDetailedText("".join(traceback.format_exception(error)))
+    if not expected or isinstance(error, DeviceError):
+        log.record(error)
+        details = "".join(traceback.format_exception(error))
+        box.setDetailedText(f"It is logged in {log.log_path()}.\n\n{details}")
     box.open()
 
 
-def choose_path(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
+def choose_source(
+    parent: QWidget, title: str, folder: Path, pattern: str, on_chosen: Callable[[Path], object]
+) -> None:
+    """An empty `pattern` asks for a folder."""
+    dialog, modes = QFileDialog(parent, title, str(folder), pattern), QFileDialog.FileMode
+    dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
+    _choose(dialog, on_chosen)
+
+
+def choose_target(
+    parent: QWidget,
+    title: str,
+    suggestion: Path,
+    endings: Sequence[str],
+    inputs: Iterable[Path],
+    on_chosen: Callable[[Path], object],
+) -> None:
+    def check(path: Path) -> None:
+        try:
+            names.check_target(path, endings)
+            names.check_is_no_input(path, inputs)
+        except OutputError as error:
+            show_error(parent, error)
+        else:
+            on_chosen(path)
+
+    patterns = " ".join(f"*{ending}" for ending in endings)
+    dialog = QFileDialog(parent, title, str(suggestion.parent), f"Files ({patterns})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(endings[0][1:])
+    dialog.selectFile(suggestion.name)
+    _choose(dialog, check)
+
+
+def _choose(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
     dialog.open()

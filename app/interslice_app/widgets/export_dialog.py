@@ -38,7 +38,7 @@ _FORMATS = {
     "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
     **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
 }
-FIRST_FORMAT, FIRST_MESH_FORMAT = "NIfTI labels", "STL mesh"
+FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "DICOM RTSTRUCT"
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
 _ANONYMOUS = "No name, date or ID is copied from the scan into this file."
 _NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."

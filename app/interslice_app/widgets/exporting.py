@@ -5,18 +5,25 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtCore import QBuffer
+from PyQt6.QtGui import QImage
+from PyQt6.QtWidgets import QWidget
 
-from interslice.errors import OutputError
+from interslice.document import Document
 from interslice.exporting import SMALLEST, Export, OverlapError
 from interslice.io import names
-from interslice.structures import Document
+from interslice.io.atomic import replacing
 from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import Request
 from interslice_app.session.state import Session
 from interslice_app.widgets import dialogs
-from interslice_app.widgets.export_dialog import FIRST_FORMAT, FIRST_MESH_FORMAT, ExportDialog
+from interslice_app.widgets.export_dialog import (
+    CONTOUR_FORMAT,
+    FIRST_FORMAT,
+    FIRST_MESH_FORMAT,
+    ExportDialog,
+)
 
 _KIND = "export"
 
@@ -25,9 +32,8 @@ class Exporter:
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
         self._scan = session.scan.volume
-        self._waiting: Callable[[], None] | None = None
-        self._folder = session.scan.path.parent if session.scan.path else Path.cwd()
-        self._last_format = FIRST_FORMAT
+        self._waiting: Callable[[Document], None] | None = None
+        self._last_format: str | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -38,21 +44,41 @@ class Exporter:
         return self._files.is_running(_KIND)
 
     def anything(self) -> None:
-        self._ask(self._last_format, None)
+        brought = [each.imported for each in self._session.document.structures.values()]
+        has_contours = self._scan.series and any(each and each.contours for each in brought)
+        self._ask(self._last_format or (CONTOUR_FORMAT if has_contours else FIRST_FORMAT), None)
 
     def mesh(self) -> None:
         self._ask(FIRST_MESH_FORMAT, self._session.structure.label)
 
     def curves(self) -> None:
         def write(path: Path) -> None:
-            document = self._session.document
-            if document.drawn:
-                work = partial(export.write_curves, path, document, self._scan)
-                self._files.call(_KIND, work, lambda _: self._done(document, path.name))
+            if (document := self._session.document).drawn:
+                self._put(path, partial(export.write_curves, path, document, self._scan))
             else:
-                self._session.tell("Nothing was saved, because nothing is drawn.")
+                self._session.tell("Nothing was exported, because nothing is drawn.")
 
-        self._choose("Save the curves", "curves", names.JSON, write)
+        self._choose("Export the curves", "curves", names.JSON, write)
+
+    def table(self) -> None:
+        def write(path: Path, document: Document) -> None:
+            self._put(path, partial(export.write_table, path, document, self._scan))
+
+        def start(path: Path) -> None:
+            self._after_fill(partial(write, path))
+
+        self._choose("Export the statistics", "statistics", names.CSV, start)
+
+    def screenshot(self, picture: QImage) -> None:
+        def write(path: Path) -> None:
+            picture.save(encoded := QBuffer(), "PNG")
+            with replacing(path) as stream:
+                stream.write(encoded.data().data())
+
+        def start(path: Path) -> None:
+            self._put(path, partial(write, path))
+
+        self._choose("Save a screenshot", "screenshot", names.PNG, start)
 
     def abandon(self) -> None:
         """Ask nothing more. A file that is being written is still completed."""
@@ -60,21 +86,29 @@ class Exporter:
         self._files.cancel(_KIND)
 
     def tick(self) -> None:
-        background = self._session.background
-        if self._waiting and not background.is_filling:
+        if self._waiting and self._session.is_settled:
             go_on, self._waiting = self._waiting, None
-            if any(each.unfilled_gaps() for each in self._session.document.drawn):
-                self._session.tell("Nothing was exported, because filling was stopped.")
+            if self._session.document.is_filled:
+                go_on(self._session.document)
             else:
-                go_on()
+                self._session.tell("Nothing was exported, because filling was stopped.")
+
+    def _put(self, path: Path, write: Callable[[], None]) -> None:
+        self._files.call(_KIND, write, lambda _: self._done(path.name))
 
     def _ask(self, first_format: str, only: int | None) -> None:
         def name_the_file(request: Request) -> None:
             if not request.is_mesh:
                 self._last_format = dialog.format.currentText()
             stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
-            start = partial(self._after_fill, request)
-            self._choose("Export", request.choices.format or stem, request.endings, start)
+            stem = request.choices.format or stem
+            self._choose("Export", stem, request.endings, partial(start, request))
+
+        def start(request: Request, path: Path) -> None:
+            if request.keys_only:
+                self._plan(request, path, self._session.document)
+            else:
+                self._after_fill(partial(self._plan, request, path))
 
         dialog = ExportDialog(self._parent, self._session, first_format, only, name_the_file)
         dialog.open()
@@ -85,27 +119,15 @@ class Exporter:
         """The scan's own name is often the patient's, so `stem` is offered instead."""
 
         def chosen(path: Path) -> None:
-            self._folder = path.parent
-            try:
-                names.check_target(path, endings)
-            except OutputError as error:
-                dialogs.show_error(self._parent, error)
-            else:
-                start(path)
+            self._session.folder = path.parent
+            start(path)
 
-        patterns = " ".join(f"*{ending}" for ending in endings)
-        dialog = QFileDialog(self._parent, title, str(self._folder), f"Files ({patterns})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(endings[0][1:])
-        dialog.selectFile(stem + endings[0])
-        dialogs.choose_path(dialog, chosen)
+        suggestion = self._session.folder / (stem + endings[0])
+        dialogs.choose_target(self._parent, title, suggestion, endings, self._scan.files, chosen)
 
-    def _after_fill(self, request: Request, path: Path) -> None:
-        if request.keys_only:
-            self._plan(request, path, self._session.document)
-        else:
-            self._session.resume()
-            self._waiting = lambda: self._plan(request, path, self._session.document)
+    def _after_fill(self, go_on: Callable[[Document], None]) -> None:
+        self._session.complete()
+        self._waiting = go_on
 
     def _plan(self, request: Request, path: Path, document: Document) -> None:
         def work() -> Export | OverlapError:
@@ -118,9 +140,7 @@ class Exporter:
             if isinstance(planned, OverlapError):
                 self._settle_overlap(planned.shared, request, path, document)
                 return
-            write = partial(
-                self._write, planned, document if request.holds_all_of(document) else None
-            )
+            write = partial(self._write, planned)
             # The file dialog has asked about the name that was typed, and about no other.
             replaced = [each.name for each in planned.files if each != path and each.exists()]
             if replaced:
@@ -154,22 +174,26 @@ class Exporter:
             },
         )
 
-    def _write(self, planned: Export, kept: Document | None) -> None:
+    def _write(self, planned: Export) -> None:
         def work() -> list[str]:
             planned.write()
+            for path, mesh in planned.meshes.items():
+                is_for_printing = names.ending_of(path) == ".stl" and mesh.is_closed
+                if is_for_printing and (pieces := mesh.pieces) > 1:
+                    planned.notes.append(
+                        f"{path.name} is in {pieces:,} separate pieces. To print it as one, keep "
+                        "one piece with the tool Islands, and export it again."
+                    )
             return [f"{path.name}: {mesh.report}" for path, mesh in planned.meshes.items()]
 
         def done(reports: list[str]) -> None:
             is_brief = len(reports) < 2 and not planned.notes
             first, *others = reports if reports and is_brief else [e.name for e in planned.files]
-            self._done(kept, f"{first} and {len(others)} more" if others else first)
+            self._done(f"{first} and {len(others)} more" if others else first)
             if not is_brief:
                 dialogs.inform(self._parent, "Exported", [*reports, *planned.notes])
 
         self._files.call(_KIND, work, done)
 
-    def _done(self, kept: Document | None, written: str) -> None:
-        """`kept` is the document that the files hold in full, if they do."""
-        if kept:
-            self._session.exported = kept.drawing
-        self._session.tell(f"Exported {written}. Go on drawing, or open the next scan.")
+    def _done(self, written: str) -> None:
+        self._session.tell(f"Exported {written}.")

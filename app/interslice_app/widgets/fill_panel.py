@@ -71,6 +71,7 @@ class FillPanel(QWidget):
 
     def refresh(self) -> None:
         structure, document = self._session.structure, self._session.document
+        self.setEnabled(not any(each.is_locked for each in document.group(structure)))
         if structure.kind is Kind.TRACK:
             is_whole = structure.keys and not structure.unfilled_gaps()
             self.length.setText(
@@ -125,5 +126,6 @@ class FillPanel(QWidget):
         self._configure(what, settings=replace(self._session.structure.settings, **changes))
 
     def _configure(self, what: str, **changes: Any) -> None:
-        self._tools.curve.finish()
+        self._tools.finish()
+        self._shown = None  # Show the old value again if a lock refuses the new.
         self._session.configure(f"set {what}", **changes)

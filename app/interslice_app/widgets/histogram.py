@@ -11,7 +11,7 @@ from interslice_app.widgets import theme
 
 _BACKGROUND_COLOUR = "#ffe9a8"
 _BARS = 64
-_BAR_COLOUR, _QUIET = "#46536a", "#8d99aa"
+_BAR_COLOUR = "#46536a"
 _LABEL_HEIGHT = 16
 _DECADES = 5
 
@@ -59,7 +59,7 @@ class MixturePlot(QWidget):
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawPolyline(QPolygonF(map(QPointF, across[::4], heights(shares)[::4])))
         painter.setClipping(False)
-        painter.setPen(QColor(_QUIET))
+        painter.setPen(QColor(theme.QUIET))
         low, high = sorted(evidence.zero + evidence.unit * values[[0, -1]])
         name = ("Maxwell + " if mixture.weights[0] else "") + "Gaussian" * bool(mixture.weights[1])
         foot, flag = QRectF(0, height, width, _LABEL_HEIGHT), Qt.AlignmentFlag

@@ -8,15 +8,16 @@ from PyQt6.QtWidgets import QWidget
 from interslice.editable import as_keys
 from interslice.structures import Structure
 from interslice_app.jobs import Worker
+from interslice_app.session import roster
+from interslice_app.session.state import Session
 from interslice_app.widgets import dialogs
-from interslice_app.widgets.workbench import Workbench
 
 _KIND = "keys"
 
 
 class Keyer:
-    def __init__(self, parent: QWidget, files: Worker) -> None:
-        self._parent, self._files = parent, files
+    def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
+        self._parent, self._session, self._files = parent, session, files
 
     @property
     def is_running(self) -> bool:
@@ -25,9 +26,9 @@ class Keyer:
     def cancel(self) -> None:
         self._files.cancel(_KIND)
 
-    def start(self, bench: Workbench) -> None:
+    def start(self) -> None:
         def arrive(keyed: Structure) -> None:
-            put = partial(session.put_keys, structure)
+            put = partial(roster.put_keys, session, structure)
             if not keyed.ends:
                 put(keyed)
                 return
@@ -38,8 +39,9 @@ class Keyer:
             question = "Some slices within this structure have no outline. Fill them in?"
             dialogs.ask(self._parent, "Edit as curves", question, choices)
 
-        bench.finish()
-        session, structure = bench.session, bench.session.structure
+        session, structure = self._session, self._session.structure
+        if not session.may_edit(structure.label):
+            return
         if structure.unfilled_gaps():
             session.tell("Let the fill finish first.")
             return

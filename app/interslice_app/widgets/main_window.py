@@ -1,31 +1,33 @@
-"""The window: opens scans, routes commands, and guards unexported work."""
+"""The window: shows a scan or the welcome page, routes commands, and guards unsaved work."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from interslice.curves import Kind
-from interslice.structures import Structure
+from interslice.document import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.background import Progress
+from interslice_app.session.preferences import preferences, recent_files, remember
+from interslice_app.session.samples import vessel_sample
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.actions import Actions
-from interslice_app.widgets.exporting import Exporter
-from interslice_app.widgets.keying import Keyer
+from interslice_app.widgets.bench_commands import BenchCommands
+from interslice_app.widgets.help import ShortcutSheet, show_about
 from interslice_app.widgets.opening import Opener
 from interslice_app.widgets.status_line import StatusLine
 from interslice_app.widgets.welcome import Welcome
 from interslice_app.widgets.workbench import Workbench
 
 _TICK_MS = 15
-_ANY_FILE = "All files (*)"
-_WITHOUT_SCAN = ("open", "open_folder", "sample", "quit", "cancel")
+_START_SIZE = QSize(1600, 1000)
+_NEEDING_A_SCAN = "import", "open_curves", "close"
 
 
 class MainWindow(QMainWindow):
@@ -33,50 +35,41 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._device = device
         self._files = Worker("files", self.show_error)
-        self._open: tuple[Workbench, Exporter] | None = None
-        self.opener = Opener(self, self._files, lambda: self._open and self.bench, self._offer_scan)
-        self._keyer = Keyer(self, self._files)
+        self._open: BenchCommands | None = None
+        self.opener = Opener(
+            self, self._files, lambda: self.bench if self._open else None, self._offer_scan
+        )
         self._may_close = False
         self._scene = SliceScene()
-        self.commands = Actions(self)
-        self.commands.connect(self._handlers())
+        self._handlers = self._own_handlers()
+        self.commands = Actions(self, self._run)
         self.status = StatusLine(self._stop, lambda: self.bench.session.resume())
+        self.welcome = Welcome(self.commands, lambda path: self.opener.open([path]))
         self._pages = QStackedWidget()
-        self._pages.addWidget(Welcome([self.commands[name] for name in _WITHOUT_SCAN[:3]]))
-        centre = QWidget()
-        column = QVBoxLayout(centre)
+        self._pages.addWidget(self.welcome)
+        column = QVBoxLayout(centre := QWidget())
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self._pages, 1)
         column.addWidget(self.status)
         self.setCentralWidget(centre)
-        self.setWindowTitle("Interslice")
         self.setAcceptDrops(True)
+        self._restore_geometry()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
         self._timer.start(_TICK_MS)
         self._tick()
+        self.opener.projects.offer_recovery()
 
     @property
     def bench(self) -> Workbench:
         assert self._open
-        return self._open[0]
-
-    @property
-    def _exporter(self) -> Exporter:
-        assert self._open
-        return self._open[1]
+        return self._open.bench
 
     @property
     def is_idle(self) -> bool:
         """Whether nothing is being read, computed or written."""
-        if not self._open:
-            return self._files.is_idle
-        session = self.bench.session
-        if session.vessels and session.vessels.is_running:
-            return False
-        workers = self._files, session.background.worker
-        return all(worker.is_idle for worker in workers) and not self._exporter.is_busy
+        return self._files.is_idle and (not self._open or self.bench.is_idle)
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
@@ -100,133 +93,116 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
-        if self._may_close or not self._would_lose_work():
-            self.hide()
-            self._timer.stop()
-            self._close_scan()
-            self._files.close()
-            self._scene.close()
+        if not self._may_close and self._would_lose_work():
+            event.ignore()
+            self._guard(self.discard_and_close)
             return
-        event.ignore()
-        self._ask_to_discard(self.discard_and_close)
+        remember(geometry=self.saveGeometry().toBase64().data().decode())
+        self.hide()
+        self._timer.stop()
+        self._close_scan()
+        self._files.close()
+        self._scene.close()
 
     def discard_and_close(self) -> None:
         self._may_close = True
         self.close()
 
-    def _handlers(self) -> dict[str, Callable[[], object]]:
-        add = self.opener.add_structures
+    def _restore_geometry(self) -> None:
+        saved = QByteArray.fromBase64(preferences().get("geometry", "").encode("ascii", "replace"))
+        if not self.restoreGeometry(saved) and (screen := self.screen()):
+            self.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
+
+    def _own_handlers(self) -> dict[str, Callable[[], object]]:
+        opener, add, anything = self.opener, self.opener.add_structures, dialogs.ANY_FILE
+        tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
         return {
-            "open": lambda: self._choose("Open a scan", _ANY_FILE, self.opener.open),
-            "open_folder": lambda: self._choose("Open a folder of slices", "", self.opener.open),
-            "sample": self.opener.open_sample,
-            "open_curves": lambda: self._choose("Open curves", "Curves (*.json)", add),
-            "import": lambda: self._choose("Import a segmentation", _ANY_FILE, add),
-            "save_curves": lambda: self._export(Exporter.curves),
-            "export": lambda: self._export(Exporter.anything),
-            "export_mesh": lambda: self._export(Exporter.mesh),
+            "open": partial(self._choose, "Open a scan or a project", anything, opener.open),
+            "open_folder": partial(self._choose, "Open a folder of slices", "", opener.open),
+            "sample": opener.open_sample,
+            "vessel_sample": partial(opener.open_sample, vessel_sample, tip),
+            "recover": partial(opener.projects.offer_recovery, says_if_none=True),
+            "open_curves": partial(self._choose, "Import curves", "Curves (*.json)", add),
+            "import": partial(self._choose, "Import a segmentation", anything, add),
+            "close": partial(self._guard, self._close_scan),
             "quit": self.close,
-            "undo": lambda: self.bench.undo(),
-            "redo": lambda: self.bench.redo(),
-            "confirm": lambda: self.bench.confirm(),
-            "delete": lambda: self.bench.tools.curve.delete(),
             "cancel": self._cancel,
-            "new_structure": lambda: self.bench.add_structure(),
-            "end": lambda: self.bench.toggle_end(),
-            "editable": lambda: self._keyer.start(self.bench),
-            "region": lambda: self.bench.tools.draw(Kind.REGION),
-            "sheet": lambda: self.bench.tools.draw(Kind.SHEET),
-            "track": lambda: self.bench.tools.draw(Kind.TRACK),
-            "vessels": lambda: self.bench.find_vessels(),
-            "crosshair": lambda: self.bench.tools.choose(self.bench.tools.crosshair),
-            "window": lambda: self.bench.tools.choose(self.bench.tools.window),
-            "next_slice": lambda: self.bench.session.scroll(self.bench.session.axis, 1),
-            "previous_slice": lambda: self.bench.session.scroll(self.bench.session.axis, -1),
-            "next_key": lambda: self.bench.session.go_to_key(1),
-            "previous_key": lambda: self.bench.session.go_to_key(-1),
-            "suggestion": lambda: self.bench.session.go_to_suggestion(),
-            "enlarge": lambda: self.bench.panes.enlarge(self.bench.panes.active),
-            "fit": lambda: self.bench.panes.fit(),
-            "heat": lambda: self.bench.session.show_prediction(self.commands["heat"].isChecked()),
-            "volume": self._switch_3d,
-            "mip": self._switch_3d,
-            "paths": self._switch_3d,
+            "shortcuts": lambda: ShortcutSheet(self).open(),
+            "about": partial(show_about, self),
         }
 
-    def _switch_3d(self) -> None:
-        view = self.bench.panes.volume
-        view.shows_volume = self.commands["volume"].isChecked()
-        view.projects = self.commands["mip"].isChecked()
-        view.shows_paths = self.commands["paths"].isChecked()
+    def _run(self, name: str) -> None:
+        if name in self._handlers:
+            self._handlers[name]()
+        elif self._open:
+            self._open.handlers[name]()
 
     def _choose(self, title: str, pattern: str, act: Callable[[list[Path]], None]) -> None:
-        """An empty `pattern` asks for a folder."""
-        last = self.bench.session.scan.path if self._open else None
-        dialog = QFileDialog(self, title, str(last.parent) if last else "", pattern)
-        modes = QFileDialog.FileMode
-        dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
-        dialogs.choose_path(dialog, lambda path: act([path]))
+        last = next((each.parent for each in recent_files()), Path())
+        folder = self.bench.session.folder if self._open else last
+        dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
 
     def _offer_scan(
-        self, scan: Scan, structure: Structure | None, then: Callable[[], None]
+        self, scan: Scan, document: Document | None, then: Callable[[Workbench], object]
     ) -> None:
         def show() -> None:
-            self._show_scan(scan, structure)
-            then()
+            self._close_scan()
+            session = Session(scan, self._device, self.show_error, document)
+            bench = Workbench(
+                self, session, self._scene, self.commands, self._files, self.show_error
+            )
+            self._open = BenchCommands(bench)
+            self._pages.setCurrentIndex(self._pages.addWidget(bench))
+            bench.panes.active.view.setFocus()
+            then(bench)
 
         # Asking only now leaves the open work alone when the new file turns out to be bad.
-        if self._would_lose_work():
-            self._ask_to_discard(show)
-        else:
-            show()
-
-    def _show_scan(self, scan: Scan, structure: Structure | None) -> None:
-        self._close_scan()
-        session = Session(scan, self._device, self.show_error, structure)
-        bench = Workbench(session, self._scene, self.show_error)
-        self._open = bench, Exporter(self, session, self._files)
-        self._pages.setCurrentIndex(self._pages.addWidget(bench))
-        self.commands.reset()
-        self.setWindowTitle(f"{scan.path.name if scan.path else 'Sample'} — Interslice")
-        bench.panes.active.view.setFocus()
+        self._guard(show)
 
     def _close_scan(self) -> None:
         if self._open:
-            self._exporter.abandon()
-            self._keyer.cancel()
             self.bench.shut_down()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
             self._open = None
+            self.welcome.refresh()
 
     def _would_lose_work(self) -> bool:
         if not self._open:
             return False
-        self.bench.tools.curve.finish()
-        return self.bench.session.has_unexported_work or self._exporter.is_busy
+        bench, session = self.bench, self.bench.session
+        bench.tools.finish()
+        is_busy = bench.saver.is_busy or bench.exporter.is_busy or session.reshaper.action
+        return bool(session.has_unsaved_work or is_busy)
 
-    def _ask_to_discard(self, then: Callable[[], None]) -> None:
-        text = "Your latest work is not saved, and not in an exported mask."
-        choices = {
-            "Save curves…": lambda: self._export(Exporter.curves),
-            "Export…": lambda: self._export(Exporter.anything),
-            "Discard": then,
-        }
-        dialogs.ask(self, "Unexported work", text, choices)
+    def _guard(self, then: Callable[[], None]) -> None:
+        """Go on once nothing would be lost, or the user has agreed to lose it."""
 
-    def _export(self, start: Callable[[Exporter], None]) -> None:
-        self.bench.finish()
-        start(self._exporter)
+        def save() -> None:
+            self.bench.finish()
+            self.bench.saver.save(again)
+
+        again = partial(self._guard, then)
+        if not self._would_lose_work():
+            then()
+        elif self.bench.saver.is_busy:
+            self.bench.saver.then = again
+        elif self.bench.exporter.is_busy:
+            text = "An export is under way. Wait for it, or discard it with any unsaved work."
+            dialogs.ask(self, "Unfinished export", text, {"Wait": lambda: None, "Discard": then})
+        else:
+            text = "Your latest work is not saved in a project."
+            dialogs.ask(self, "Unsaved work", text, {"Save": save, "Discard": then})
 
     def _cancel(self) -> None:
-        if not (self._open and self.bench.cancel_gesture()):
+        if not (self._open and self.bench.tools.current.cancel()):
             self._stop()
 
     def _stop(self) -> None:
         if self.opener.is_reading:
             self.opener.cancel()
-        elif self._keyer.is_running:
-            self._keyer.cancel()
+        elif self._open and self.bench.keyer.is_running:
+            self.bench.keyer.cancel()
         elif self._open and self.bench.session.progress:
             self.bench.session.stop()
 
@@ -234,37 +210,44 @@ class MainWindow(QMainWindow):
         self._files.drain()
         if self._open:
             self.bench.tick()
-            self._exporter.tick()
         self._show_status()
+        self._show_title()
         self._enable_commands()
 
     def _show_status(self) -> None:
         if self.opener.is_reading:
             self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
-        elif self._keyer.is_running:
-            self.status.display("Making curves. Esc cancels.", Progress("Tracing"), can_stop=True)
         elif not self._open:
-            self.status.display("Open a scan, drop one here, or try the sample.")
-        elif self._exporter.is_writing:
+            self.status.display("Open a scan or a project, drop one here, or try a sample.")
+        elif self.bench.keyer.is_running:
+            self.status.display("Making curves. Esc cancels.", Progress("Tracing"), can_stop=True)
+        elif self.bench.exporter.is_writing:
             self.status.display("Writing the file. You can go on working.", Progress("Exporting"))
+        elif self.bench.saver.is_busy:
+            self.status.display(
+                "Saving. Esc stops any fill, and saves at once.", Progress("Saving")
+            )
         else:
             session = self.bench.session
             hint, progress = session.notice or self.bench.tools.current.hint, session.progress
             self.status.display(hint, progress, progress is not None, session.is_stopped)
 
-    def _enable_commands(self) -> None:
-        enabled = {name: bool(self._open) or name in _WITHOUT_SCAN for name in self.commands}
+    def _show_title(self) -> None:
+        title = "Interslice"
         if self._open:
-            enabled |= self.bench.available()
-            enabled["export"] &= not self._exporter.is_busy
-            enabled["save_curves"] = enabled["export"]
-            enabled["export_mesh"] &= enabled["export"]
-            self.commands[self.bench.tool_name].setChecked(True)
-            confirm = "Take vessels" if self.bench.session.vessels else "Take outline"
-            self.commands["confirm"].setText(confirm)
-            self.commands["confirm"].setIconText(confirm)
-            for name, step in zip(("undo", "redo"), self.bench.step_names, strict=True):
-                self.commands[name].setText(f"{name.title()} {step or ''}".strip())
+            session = self.bench.session
+            path, mark = session.saved.path or session.scan.path, " •" * session.has_unsaved_work
+            warning = " (autosave is failing)" * self.bench.autosaver.is_failing
+            title = f"{path.name if path else 'Sample'}{mark}{warning} — {title}"
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt reads one as a placeholder.
+
+    def _enable_commands(self) -> None:
+        enabled = dict.fromkeys(self.commands, bool(self._open))
+        enabled |= {name: True for name in self._handlers if name not in _NEEDING_A_SCAN}
+        if self._open:
+            enabled |= self._open.available()
+            self._open.describe(self.commands)
+        self.commands.tool_strip.setVisible(bool(self._open))
         for name, action in self.commands.items():
             action.setEnabled(enabled[name])
 

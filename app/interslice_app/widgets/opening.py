@@ -7,52 +7,47 @@ from pathlib import Path
 from PyQt6.QtWidgets import QWidget
 
 from interslice import io
+from interslice.document import Document
 from interslice.errors import InputError
 from interslice.io.entry import VolumeInfo
-from interslice.structures import Document, Structure
 from interslice_app.jobs import Worker
-from interslice_app.sample import make_sample
 from interslice_app.session.arrivals import Arrival, read_structures, sort_out
+from interslice_app.session.preferences import add_recent
+from interslice_app.session.samples import drawing_sample
 from interslice_app.session.scan import Scan
 from interslice_app.widgets import dialogs
+from interslice_app.widgets.project_opening import OPENING, OnScan, ProjectOpener
 from interslice_app.widgets.volume_dialogs import SpacingDialog, VolumePicker
 from interslice_app.widgets.workbench import Workbench
 
-_KIND = "open"
-_OnScan = Callable[[Scan, Structure | None, Callable[[], None]], None]
-
 
 class Opener:
-    """`on_scan` shows a scan, if the user agrees, and then calls its last argument."""
-
     def __init__(
-        self,
-        parent: QWidget,
-        files: Worker,
-        bench: Callable[[], Workbench | None],
-        on_scan: _OnScan,
+        self, parent: QWidget, files: Worker, bench: Callable[[], Workbench | None], on_scan: OnScan
     ) -> None:
         self._parent, self._files, self._bench, self._on_scan = parent, files, bench, on_scan
+        self.projects = ProjectOpener(parent, files, on_scan)
 
     @property
     def is_reading(self) -> bool:
-        return self._files.is_running(_KIND)
+        return self._files.is_running(OPENING)
 
     def cancel(self) -> None:
-        self._files.cancel(_KIND)
+        self._files.cancel(OPENING)
 
     def open(self, paths: list[Path], may_be_labels: bool = False) -> None:
-        self._files.call(_KIND, partial(sort_out, paths), partial(self._route, may_be_labels))
+        self._files.call(OPENING, partial(sort_out, paths), partial(self._route, may_be_labels))
 
     def open_chosen(self, path: Path, pick: int | None, spacing: Sequence[float] | None) -> None:
-        self._files.call(_KIND, partial(io.chosen, path, pick, spacing), partial(self._read, []))
+        self._files.call(OPENING, partial(io.chosen, path, pick, spacing), partial(self._read, []))
 
-    def open_sample(self) -> None:
-        def generate() -> tuple[Scan, Structure]:
-            sample = make_sample()
-            return Scan(sample.volume), sample.structure
+    def open_sample(
+        self, generate: Callable[[], tuple[Scan, Document | None]] = drawing_sample, tip: str = ""
+    ) -> None:
+        def arrive(made: tuple[Scan, Document | None]) -> None:
+            self._on_scan(*made, lambda bench: bench.session.tell(tip))
 
-        self._files.call(_KIND, generate, lambda made: self._on_scan(*made, lambda: None))
+        self._files.call(OPENING, generate, arrive)
 
     def add_structures(self, paths: list[Path]) -> None:
         def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
@@ -66,15 +61,19 @@ class Opener:
             return
         if bench := self._bench():
             work = partial(read_structures, paths[0], bench.session.scan.volume)
-            self._files.call(_KIND, work, arrive)
+            self._files.call(OPENING, work, arrive)
         else:
             advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
             dialogs.show_error(self._parent, InputError(advice))
 
     def _route(self, may_be_labels: bool, arrival: Arrival) -> None:
-        volumes, structure_files = arrival
+        volumes, structure_files, projects = arrival
         files = [each.path for each in volumes]
-        if not volumes:
+        if len(projects) > 1 or (projects and (volumes or structure_files)):
+            dialogs.show_error(self._parent, InputError("Open a project by itself."))
+        elif projects:
+            self.projects.open(projects[0])
+        elif not volumes:
             self.add_structures(structure_files)
         elif (
             may_be_labels
@@ -98,12 +97,13 @@ class Opener:
         def arrive(scan: Scan) -> None:
             self._on_scan(scan, None, go_on)
 
-        def go_on() -> None:
+        def go_on(_: Workbench) -> None:
+            add_recent(entry.path)
             if entry.notes:
                 dialogs.inform(self._parent, entry.path.name, entry.notes)
             self.add_structures(structure_files)
 
         if entry.has_spacing:
-            self._files.call(_KIND, lambda: Scan(entry.load_scan(), entry.path.absolute()), arrive)
+            self._files.call(OPENING, lambda: Scan(entry.load_scan()), arrive)
         else:
             SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()

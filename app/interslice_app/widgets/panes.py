@@ -1,9 +1,18 @@
-"""The four views in their frames, side by side or with one made large."""
+"""The four views in their frames, and their layouts."""
 
 from collections.abc import Callable
+from enum import StrEnum
 
-from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QSizePolicy,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from interslice_app.orientation import View
 from interslice_app.session.state import Session
@@ -15,22 +24,30 @@ from interslice_app.widgets import theme
 from interslice_app.widgets.key_slider import KeySlider
 
 
+class Layout(StrEnum):
+    ONE = "one"
+    ONE_PLUS_THREE = "one_plus_three"
+    FOUR = "four"
+
+
 class Pane(QFrame):
     def __init__(
         self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
     ) -> None:
         super().__init__()
         self.setObjectName("pane")
-        self.detail = theme.label(style="quiet")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.title, self.detail = theme.label(title), theme.label(style="quiet")
+        self.detail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.enlarge_button = theme.icon_button(
             "arrow-expand",
             "Make this view large, or show all four alike (L)",
             lambda: enlarge(self),
         )
-        header = QHBoxLayout()
+        self.header = header = QHBoxLayout()
         header.setContentsMargins(8, 2, 4, 2)
         header.setSpacing(8)
-        header.addWidget(theme.label(title))
+        header.addWidget(self.title)
         header.addWidget(self.detail, 1)
         header.addWidget(
             theme.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
@@ -88,12 +105,20 @@ class PaneGrid(QWidget):
             for view in View
         }
         self.volume = VolumeView(session, tools, on_error)
-        self._panes = [*self.slices.values(), Pane("3D", self.volume, self.enlarge)]
-        self._large: Pane | None = None
+        self.volume_pane = Pane("3D", self.volume, self.enlarge)
+        self.panes = [*self.slices.values(), self.volume_pane]
+        self.shape, self.main = Layout.FOUR, self.panes[0]
+        self._axis = session.axis
+        self.tabs = QTabBar(self)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.setDrawBase(False)
+        for pane in self.panes:
+            self.tabs.addTab(pane.title.text())
+        self.tabs.tabBarClicked.connect(lambda n: self.arrange(Layout.ONE, self.panes[n]))
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(4, 4, 4, 4)
         self._grid.setSpacing(4)
-        self._arrange()
+        self._lay_out()
 
     @property
     def active(self) -> SlicePane:
@@ -101,29 +126,53 @@ class PaneGrid(QWidget):
 
     def enlarge(self, pane: Pane) -> None:
         """Make a pane large or, if it is, return to four alike."""
-        self._large = None if pane is self._large else pane
-        if isinstance(pane, SlicePane):
-            self._session.look_at(pane.view.axis)
-            pane.view.setFocus()
-        self._arrange()
+        is_large = pane is self.main and self.shape is not Layout.FOUR
+        self.arrange(Layout.FOUR if is_large else Layout.ONE_PLUS_THREE, pane)
+
+    def arrange(self, shape: Layout, main: Pane | None = None) -> None:
+        """`main` is the large pane. By default it stays, or else is the active one."""
+        self.main = main or (self.active if self.shape is Layout.FOUR else self.main)
+        self.shape = shape
+        self._lay_out()
+        if isinstance(self.main, SlicePane):
+            self._session.look_at(self.main.view.axis)
+            self.main.view.setFocus()
+        self._axis = self._session.axis
 
     def fit(self) -> None:
         self.volume.fit()
         for pane in self.slices.values():
             pane.view.fit()
 
-    def _arrange(self) -> None:
-        grid, large = self._grid, self._large
-        for pane in self._panes:
+    def refresh(self) -> None:
+        # A single view goes where a command has taken the user.
+        if self.shape is Layout.ONE and self._axis is not self._session.axis:
+            self.arrange(Layout.ONE, self.active)
+        self._axis = self._session.axis
+        self.volume.refresh()
+        for pane in self.slices.values():
+            pane.refresh()
+
+    def _lay_out(self) -> None:
+        grid, shape = self._grid, self.shape
+        large = None if shape is Layout.FOUR else self.main
+        for pane in self.panes:
             grid.removeWidget(pane)
+            pane.header.removeWidget(self.tabs)
+            pane.title.setVisible(shape is not Layout.ONE)
             pane.enlarge_button.setIcon(
                 theme.icon("arrow-collapse" if pane is large else "arrow-expand")
             )
-        for n, pane in enumerate(each for each in self._panes if each is not large):
+        for n, pane in enumerate(each for each in self.panes if each is not large):
             grid.addWidget(pane, *((n, 1) if large else divmod(n, 2)))
+            pane.setVisible(shape is not Layout.ONE)
         if large:
             grid.addWidget(large, 0, 0, 3, 1)
+            large.header.insertWidget(0, self.tabs)
+            large.show()
+        self.tabs.setVisible(shape is Layout.ONE)
+        self.tabs.setCurrentIndex(self.panes.index(self.main))
         for row in range(3):
             grid.setRowStretch(row, int(large is not None or row < 2))
         grid.setColumnStretch(0, 3 if large else 1)
-        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(1, int(shape is not Layout.ONE))

@@ -1,5 +1,6 @@
 """The line at the foot of the window: what to do next, and what is running."""
 
+import html
 from collections.abc import Callable
 
 from PyQt6.QtCore import Qt
@@ -41,6 +42,7 @@ class StatusLine(QFrame):
         stopped: bool = False,
     ) -> None:
         self.hint.setText(hint)
+        self.hint.setToolTip(f"<qt>{html.escape(hint)}</qt>")  # For when it does not fit.
         self.activity.setText(progress.title if progress else "")
         self._bar.setVisible(progress is not None)
         self.stop_button.setVisible(can_stop)

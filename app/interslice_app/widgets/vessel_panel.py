@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QSlider, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
 
 from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
 from interslice_app.session.state import Session
@@ -50,13 +50,11 @@ class VesselPanel(QWidget):
         self.plot = MixturePlot()
         self.summary = theme.label()
         self.summary.setWordWrap(True)
-        self.sensitivity = QSlider(Qt.Orientation.Horizontal)
-        self.sensitivity.setRange(0, _STEPS)
-        self.sensitivity.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.sensitivity.setToolTip(
-            "Further right, fainter vessels count and walls lie further out"
+        self.sensitivity = controls.slider(
+            "Further right, fainter vessels count and walls lie further out",
+            _STEPS,
+            lambda n: self._search.set_sensitivity(n / _STEPS),
         )
-        self.sensitivity.valueChanged.connect(lambda n: self._search.set_sensitivity(n / _STEPS))
         self.keep = controls.button("Keep", "Keep only the trees clicked", partial(self._arm, True))
         self.remove = controls.button(
             "Remove", "Remove the trees clicked", partial(self._arm, False)
@@ -180,13 +178,7 @@ class VesselPanel(QWidget):
         self._search.set_options(prior=replace(self._search.request.options.prior, **{name: value}))
 
     def _lay_out(self) -> None:
-        def row(*widgets: QWidget) -> QHBoxLayout:
-            made = QHBoxLayout()
-            made.setSpacing(4)
-            for each in widgets:
-                made.addWidget(each)
-            return made
-
+        row = controls.row
         settings = QWidget()
         self._form = form = QFormLayout(settings)
         self._range = row(self.low, self.high, self.any_range)

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QIcon, QImage, QPixmap
 from PyQt6.QtWidgets import (
-    QDoubleSpinBox,
     QFormLayout,
     QListWidget,
     QListWidgetItem,
@@ -19,7 +18,7 @@ from interslice.errors import InputError
 from interslice.io.entry import VolumeInfo
 from interslice_app.jobs import Worker
 from interslice_app.thumbnail import thumbnail
-from interslice_app.widgets import dialogs, theme
+from interslice_app.widgets import controls, dialogs, theme
 
 _THUMBNAILS = "thumbnails"
 _SIDE = 84
@@ -75,13 +74,6 @@ class VolumePicker(dialogs.Dialog):
             item.setIcon(icon)
 
 
-class _StepBox(QDoubleSpinBox):
-    """Takes nanometres, and shows no idle zeros."""
-
-    def textFromValue(self, value: float) -> str:
-        return super().textFromValue(value).rstrip("0").removesuffix(self.locale().decimalPoint())
-
-
 class SpacingDialog(dialogs.Dialog):
     def __init__(
         self, parent: QWidget, entry: VolumeInfo, on_accept: Callable[[VolumeInfo], object]
@@ -90,11 +82,10 @@ class SpacingDialog(dialogs.Dialog):
             on_accept(entry.with_spacing([box.value() for box in self.steps]))
 
         super().__init__(parent, "Voxel size", "Open", accept)
-        form, self.steps = QFormLayout(), [_StepBox() for _ in range(3)]
+        form, self.steps = QFormLayout(), [controls.FineBox() for _ in range(3)]
         form.addRow(theme.label("These slices do not say how large a voxel is."))
         titles = "Pixel width", "Pixel height", "Between slices"
         for title, box, step in zip(titles, self.steps, entry.spacing, strict=True):
-            box.setDecimals(7)
             box.setRange(1e-7, 1e4)
             box.setSingleStep(0.1)
             box.setSuffix(" mm")

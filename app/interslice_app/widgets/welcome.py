@@ -1,30 +1,105 @@
-"""What the window shows before a scan is open."""
+"""What the window shows before a scan is open, and the recent files."""
+
+import html
+from collections.abc import Callable
+from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QApplication, QLabel, QPushButton, QVBoxLayout, QWidget
+from PyQt6.QtGui import QAction, QIcon
+from PyQt6.QtWidgets import (
+    QApplication,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
+from interslice.importing import is_project
+from interslice_app.session.preferences import recent_files, remember
 from interslice_app.widgets import theme
+from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.help import PURPOSE
+
+_SECTIONS = {"OPEN": ("open", "open_folder"), "TRY": ("sample", "vessel_sample")}
+_RECENT_WIDTH = 400
+_CENTRED = Qt.AlignmentFlag.AlignHCenter
 
 
 class Welcome(QWidget):
-    def __init__(self, actions: list[QAction]) -> None:
+    """It also keeps the File menu's list of recent files."""
+
+    def __init__(self, commands: Actions, on_open: Callable[[Path], object]) -> None:
         super().__init__()
+        self._on_open, self._menu = on_open, commands.recent
+        self._menu.aboutToShow.connect(self.refresh)
         logo = QLabel()
-        logo.setPixmap(QApplication.windowIcon().pixmap(112, 112))
+        logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
+        tagline = theme.label("Draw on two slices, and get the structure between them.", "quiet")
+        starts = QVBoxLayout()
+        for title, names in _SECTIONS.items():
+            starts.addWidget(theme.label(title, "heading"))
+            for name in names:
+                starts.addWidget(_button(commands[name]))
+            starts.addSpacing(8)
+        starts.addWidget(theme.label("Or drop files or a folder here.", "quiet"))
+        starts.addStretch()
+        self._recent, self._rows = QWidget(), QVBoxLayout()
+        self._rows.setSpacing(0)
+        listed = QVBoxLayout(self._recent)
+        listed.setContentsMargins(32, 0, 0, 0)
+        listed.addWidget(theme.label("RECENT", "heading"))
+        listed.addLayout(self._rows)
+        listed.addStretch()
+        middle = QHBoxLayout()
+        middle.addStretch()
+        middle.addLayout(starts)
+        middle.addWidget(self._recent)
+        middle.addStretch()
         column = QVBoxLayout(self)
         column.addStretch(2)
-        tagline = theme.label("Draw on two slices, and get the structure between them.", "quiet")
         for widget in (logo, theme.label("Interslice", "title"), tagline):
-            column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+            column.addWidget(widget, alignment=_CENTRED)
         column.addSpacing(20)
-        for action in actions:
-            button = QPushButton(action.icon(), action.text())
-            button.setToolTip(action.toolTip())
-            button.setFixedSize(260, 36)
-            button.clicked.connect(action.trigger)
-            column.addWidget(button, alignment=Qt.AlignmentFlag.AlignHCenter)
-        column.addSpacing(8)
-        drop = theme.label("Or drop files or a folder here.", "quiet")
-        column.addWidget(drop, alignment=Qt.AlignmentFlag.AlignHCenter)
+        column.addLayout(middle)
         column.addStretch(3)
+        column.addWidget(theme.label(PURPOSE, "quiet"), alignment=_CENTRED)
+        self.recent_buttons: list[QPushButton] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        for button in self.recent_buttons:
+            button.hide()
+            button.deleteLater()
+        self._menu.clear()
+        self.recent_buttons = [self._offer(path, self._menu) for path in recent_files()]
+        self._recent.setVisible(bool(self.recent_buttons))
+        self._menu.addSeparator()
+        self._menu.addAction(clear := QAction("Clear the list", self._menu))
+        clear.triggered.connect(self._forget, Qt.ConnectionType.QueuedConnection)
+
+    def _forget(self) -> None:
+        remember(recent=[])
+        self.refresh()
+
+    def _offer(self, path: Path, menu: QMenu) -> QPushButton:
+        icon: QIcon = theme.icon("content-save-outline" if is_project(path) else "cube-scan")
+        text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
+        action = QAction(icon, text.replace("&", "&&"), menu)
+        action.triggered.connect(lambda: self._on_open(path))
+        menu.addAction(action)
+        button = QPushButton(icon, action.text())
+        button.setObjectName("recent")
+        button.setToolTip(f"<qt>{html.escape(str(path))}</qt>")
+        button.clicked.connect(lambda: self._on_open(path))
+        self._rows.addWidget(button)
+        return button
+
+
+def _button(action: QAction) -> QPushButton:
+    button = QPushButton(action.icon(), action.text())
+    button.setToolTip(action.toolTip())
+    button.setFixedSize(240, 34)
+    button.clicked.connect(action.trigger)
+    return button

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -39,11 +40,13 @@ def info(path: PathLike) -> list[VolumeInfo]:
             found = found or _module("numbered").find_among(path, files)
         elif not path.is_file():
             raise InputError("It is not an ordinary file.")
+        elif names.ending_of(path) in names.PROJECT:
+            raise InputError("It is a project, not a scan.")
         else:
             found = _module(_FORMATS.get(names.ending_of(path), "dicom")).find(path)
         if not found:
             raise InputError("It holds no DICOM images and no numbered slices.")
-        return list(found)
+        return [replace(each, pick=number) for number, each in enumerate(found, 1)]
 
 
 def chosen(

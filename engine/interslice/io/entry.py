@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from interslice.errors import InputError, concerning
 from interslice.grid import Grid, OnGrid
 from interslice.series import Series
-from interslice.volume import Volume, check_size, check_spacing
+from interslice.volume import Source, Volume, check_size, check_spacing
 
 MAX_VOLUMES = 10_000
 LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -34,6 +34,8 @@ class VolumeInfo(OnGrid):
     has_spacing: bool = True
     inverted: bool = False
     series: Series | None = None
+    pick: int = 1
+    given_spacing: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         check_size(self.grid.shape[::-1])
@@ -53,18 +55,24 @@ class VolumeInfo(OnGrid):
             "Sizes in millimetres are only right if you give the spacing."
         )
 
+    @property
+    def takes_spacing(self) -> bool:
+        return not (self.grid.is_oriented and self.has_spacing)
+
     def with_spacing(self, spacing: Sequence[float]) -> "VolumeInfo":
         check_spacing(spacing)
-        if self.grid.is_oriented and self.has_spacing:
+        if not self.takes_spacing:
             raise InputError(f"It gives its own spacing, {self._steps} mm. Leave the spacing out.")
         affine = self.affine @ np.diag([*np.divide(spacing, self.spacing), 1])
-        return replace(self, grid=replace(self.grid, affine=affine, header=None), has_spacing=True)
+        grid = replace(self.grid, affine=affine, header=None)
+        return replace(self, grid=grid, has_spacing=True, given_spacing=tuple(map(float, spacing)))
 
     def load(self) -> Volume:
         with reading(self.path):
             volume = Volume(self.read(), grid=self.grid, notes=self.notes, inverted=self.inverted)
         volume.files = tuple(each.absolute() for each in self.files)
         volume.series = self.series
+        volume.source = Source(self.path.absolute(), self.pick, self.given_spacing)
         return volume
 
     def load_scan(self) -> Volume:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+from interslice.document import Document
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.imported import Imported
-from interslice.keys import MAX_LABEL, MAX_LABELS
+from interslice.keys import MAX_LABELS
 from interslice.masks import Bools
 from interslice.placement import moved
 from interslice.planes import Masks
-from interslice.structures import Document, Structure, default_name
+from interslice.structures import MAX_LABEL, Structure, default_name
+
+CLIPPED = "Part of it lies outside the image, and is cut off there."
 
 
 @dataclass
@@ -65,5 +68,4 @@ class Found:
     @property
     def remarks(self) -> list[str]:
         resampled = "It was not drawn on the image's voxels, and is resampled to the nearest."
-        clipped = "Part of it lies outside the image, and is cut off there."
-        return self.notes + [resampled] * self.is_resampled + [clipped] * self.is_clipped
+        return self.notes + [resampled] * self.is_resampled + [CLIPPED] * self.is_clipped

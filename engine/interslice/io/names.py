@@ -9,10 +9,14 @@ from interslice.errors import OutputError
 NIFTI, NRRD, METAIMAGE = (".nii.gz", ".nii"), (".nrrd", ".nhdr"), (".mha", ".mhd")
 TIFF, PICTURES = (".tif", ".tiff"), (".png", ".jpg", ".jpeg", ".bmp")
 SLICER, JSON, MESHES = (".seg.nrrd",), (".json",), (".stl", ".ply", ".obj", ".vtp")
+PROJECT, CSV, PNG = (".interslice",), (".csv",), (".png",)
 VOLUMES = *NIFTI, ".nrrd", *TIFF
 """What a volume can be written as."""
 
-_LONGEST_FIRST = *SLICER, *NIFTI, *NRRD, *METAIMAGE, *TIFF, *PICTURES, *JSON, *MESHES, ".dcm"
+_LONGEST_FIRST = (
+    *(*SLICER, *NIFTI, *NRRD, *METAIMAGE, *TIFF, *PICTURES),
+    *(*JSON, *MESHES, *PROJECT, *CSV, ".dcm"),
+)
 
 
 def ending_of(path: Path) -> str:

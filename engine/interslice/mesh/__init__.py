@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from interslice.checks import check_number
 from interslice.grid import Doubles
@@ -41,6 +43,15 @@ class Mesh:
         count = len(self.vertices)
         forth, back = np.sort(start * count + end), np.sort(end * count + start)
         return bool(len(forth) and np.array_equal(forth, back) and np.diff(forth).all())
+
+    @property
+    def pieces(self) -> int:
+        """How many separate bodies a closed surface holds. The walls of cavities are none."""
+        edges = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
+        graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (len(self.vertices),) * 2)
+        first, (_, shells) = self.triangles[:, 0], connected_components(graph, directed=False)
+        volumes = np.bincount(shells[first], (self.vertices[first] * self.normals).sum(axis=1))
+        return int(np.count_nonzero(volumes > 0))
 
     @property
     def report(self) -> str:

@@ -17,9 +17,8 @@ from interslice.hounsfield import shows_bone
 from interslice.masks import Bools
 from interslice.mesh import Mesh
 from interslice.placement import placed
-from interslice.planes import masks_at
+from interslice.planes import Solid, masks_at
 from interslice.segmentation import Segment
-from interslice.solids import Solid
 from interslice.structures import Structure
 from interslice.vessels.example import Voxel, range_like
 from interslice.vessels.growth import Found

@@ -11,7 +11,6 @@ from interslice.grid import Axis, Doubles, Grid
 from interslice.imported import Contour, Imported
 from interslice.io.dicom import identity
 from interslice.io.dicom.slabs import Slabs, flat_axis
-from interslice.io.entry import LPS
 from interslice.io.found import Found
 from interslice.masks import SliceMask
 from interslice.planes import Plane, across
@@ -77,11 +76,7 @@ def _text(item: Dataset) -> bytes:
 
 
 def _contour(item: Dataset) -> Contour:
-    text = _text(item)
-    points = np.array(text.split(b"\\"), float).reshape(-1, 3)
-    if not (np.abs(points) < 1e6).all():
-        raise ValueError
-    return Contour(str(item.ContourGeometricType), text, points @ LPS[:3, :3])
+    return Contour.parsed(str(item.ContourGeometricType), _text(item))
 
 
 def _series_named(data: Dataset) -> set[str]:

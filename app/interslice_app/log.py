@@ -1,0 +1,34 @@
+"""The log of faults. It holds where they happened, and no text that could come from a scan."""
+
+import logging
+import traceback
+from contextlib import closing, suppress
+from datetime import datetime
+from importlib.metadata import version
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import platformdirs
+
+from interslice.errors import DeviceError
+
+_MOST_BYTES = 2**20
+
+
+def log_path() -> Path:
+    return platformdirs.user_log_path("interslice") / "errors.log"
+
+
+def record(error: BaseException) -> None:
+    """A message can quote a patient's tags or folder, so only a device's is kept."""
+    lines = [f"{datetime.now():%Y-%m-%d %H:%M:%S} Interslice {version('interslice')}\n"]
+    fault: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
+    kind: BaseException | None = error
+    while fault and kind:
+        message = f": {kind}" if isinstance(kind, DeviceError) else ""
+        lines += [*fault.stack.format(), f"{type(kind).__qualname__}{message}\n"]
+        fault, kind = fault.__cause__, kind.__cause__
+    with suppress(OSError):  # The fault is on screen either way.
+        log_path().parent.mkdir(parents=True, exist_ok=True)
+        with closing(RotatingFileHandler(log_path(), "a", _MOST_BYTES, 1, "utf-8")) as file:
+            file.emit(logging.makeLogRecord({"msg": "".join(lines)}))

@@ -1,0 +1,74 @@
+"""Writes the unsaved work after each edit, on a thread that does nothing else."""
+
+from collections.abc import Callable
+from functools import partial
+
+from interslice.errors import OutputError
+from interslice.project import Project, Writer
+from interslice_app.jobs import Worker
+from interslice_app.session.projects import snapshot
+from interslice_app.session.recovery import Slot
+from interslice_app.session.state import Session
+
+
+class Autosaver:
+    """Edits made during one write all go into the next."""
+
+    def __init__(self, session: Session, on_error: Callable[[Exception], object]) -> None:
+        self._session, self._on_error = session, on_error
+        self._worker = Worker("autosave", self._fail)
+        self._writer = Writer(compresses=False)
+        self._slot: Slot | None = None
+        self._revision = -1
+        self._written: object = None
+        self.is_failing = False
+
+    @property
+    def is_idle(self) -> bool:
+        return self._worker.is_idle and self._revision == self._session.revision
+
+    def adopt(self, slot: Slot | None) -> None:
+        """Go on in the slot of recovered work. This must come before the first tick."""
+        self._slot = slot
+
+    def tick(self) -> None:
+        session = self._session
+        self._worker.drain()
+        if not self._worker.is_idle or self._revision == session.revision:
+            return
+        self._revision, document = session.revision, session.with_found_vessels()
+        # The edit is written at once, and again with its slices when all of those have arrived.
+        state = document.work, None if session.background.is_filling else session.document
+        wanted = state if session.is_unsaved(document) else None
+        if wanted != self._written:
+            self._written, path = wanted, session.saved.path or session.saved.suggestion
+            project = snapshot(session, document, project=path and str(path))
+            work = partial(self._write, project) if wanted else self._discard
+            self._worker.call(Autosaver, work, self._succeed)
+
+    def close(self) -> None:
+        """The user has saved the work, or has chosen to lose it."""
+        self._worker.close()
+        self._discard()
+
+    def _write(self, project: Callable[[], Project]) -> None:
+        if self._slot and not self._slot.path.parent.exists():  # Something has tidied it away.
+            self._discard()
+        self._slot = self._slot or Slot.new()
+        self._writer.write(project(), self._slot.path)
+
+    def _discard(self) -> None:
+        if self._slot:
+            self._slot.discard()
+        self._slot = None
+
+    def _succeed(self, _: None) -> None:
+        self.is_failing = False
+
+    def _fail(self, error: Exception) -> None:
+        """Every edit tries again, and only the first failure in a row is shown."""
+        if isinstance(error, OutputError):
+            error = OutputError(f"Autosave is failing, so save your project often.\n\n{error}")
+        if not self.is_failing:
+            self._on_error(error)
+        self.is_failing = True

@@ -1,0 +1,97 @@
+"""How the scan and the structures are shown."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.grid import Axis, Grid
+from interslice.vessels.boxes import Index, whole
+from interslice_app.session.preferences import Remembered
+from interslice_app.session.scan import Scan
+from interslice_resources.renderings import CT_OUTLINE, PLAIN_OUTLINE, RENDERINGS, Scale
+
+_BRIGHT_RANGE = (60, 99.9)  # Percentiles.
+
+
+class Look(StrEnum):
+    BOTH = "Outline and tint"
+    OUTLINE = "Outline"
+    TINT = "Tint"
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """The scan in the 3D view. An `opacity` of a half is the preset's own."""
+
+    preset: str
+    opacity: float = 0.5
+    crop: Index | None = None
+
+    @staticmethod
+    def usual(scan: Scan) -> "Rendering":
+        return Rendering(CT_OUTLINE if scan.is_ct else PLAIN_OUTLINE)
+
+    @property
+    def density(self) -> float:
+        """How many times as thick as the preset's each layer is."""
+        return (2 * self.opacity) ** 3
+
+    @property
+    def projects(self) -> bool:
+        return RENDERINGS[self.preset].scale is Scale.PROJECTION
+
+    def levels(self, scan: Scan, values: NDArray[Any]) -> NDArray[np.float32]:
+        """Voxels in the units of the preset's table. A projection finds its own range."""
+        scale, volume = RENDERINGS[self.preset].scale, scan.volume
+        levels, sign = values.astype(np.float32), -1 if volume.inverted else 1
+        if scale is Scale.WINDOW:
+            levels = scan.window.shades(levels, volume.inverted)
+        elif scale is Scale.BRIGHTEST:
+            low, high = np.percentile(sign * volume.sample().astype(np.float32), _BRIGHT_RANGE)
+            levels = (sign * levels - low) / ((high - low) or 1)
+        elif scale is Scale.PROJECTION:
+            levels *= sign
+        return levels.astype(np.float32, copy=False)
+
+    def cropped(self, axis: Axis, start: int, stop: int, grid: Grid) -> "Rendering":
+        sides = list(self.crop or whole(grid.shape))
+        sides[axis.dimension] = slice(start, stop)
+        return replace(self, crop=None if tuple(sides) == whole(grid.shape) else tuple(sides))
+
+    def to_json(self) -> dict[str, Any]:
+        sides = zip(reversed(Axis), self.crop or (), strict=False)
+        crop = {axis: {"start": side.start, "stop": side.stop} for axis, side in sides}
+        return {"preset": self.preset, "opacity": self.opacity, "crop": crop}
+
+    def restored(self, saved: Remembered, grid: Grid) -> "Rendering":
+        preset = saved.get("preset", self.preset, RENDERINGS)
+        rendering = Rendering(preset, saved.number("opacity", self.opacity, 0, 1))
+        for axis in Axis:
+            side, count = saved.part("crop").part(axis), grid.count(axis)
+            start = int(side.number("start", 0, 0, count - 1))
+            stop = int(side.number("stop", count, start + 1, count))
+            rendering = rendering.cropped(axis, start, stop, grid)
+        return rendering
+
+
+@dataclass(frozen=True)
+class Display:
+    """The choices that hold for every scan."""
+
+    look: Look = Look.BOTH
+    heat: bool = True
+    volume: bool = True
+    paths: bool = False
+    table: bool = False
+
+    @staticmethod
+    def restored(saved: Remembered) -> "Display":
+        usual = Display()
+        switches = {name: saved.get(name, getattr(usual, name)) for name in SWITCHES}
+        return Display(saved.get("look", usual.look, list(Look)), **switches)
+
+
+SWITCHES = "heat", "volume", "paths", "table"

@@ -1,0 +1,83 @@
+"""A session as a project, and back."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from interslice import project
+from interslice.document import Document
+from interslice.grid import Axis
+from interslice.importing import as_segmentation
+from interslice.project import Project
+from interslice.project.image import lies_on
+from interslice.segmentation import Segmentation
+from interslice_app.contrast import Window
+from interslice_app.session.preferences import Remembered
+from interslice_app.session.scan import Scan
+from interslice_app.session.state import Session
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A project and the best image found for it. `fault` says why that is not its own."""
+
+    path: Path
+    stamp: object
+    project: Project
+    scan: Scan | None
+    fault: str
+    has_moved: bool
+
+    @property
+    def keeps_curves(self) -> bool:
+        return self.scan is not None and lies_on(self.scan.volume.grid, self.project.grid)
+
+    def placed(self) -> tuple[Document, tuple[str, ...]]:
+        """The work on the image that was found, with notes. Other voxels cannot keep its curves."""
+        assert self.scan
+        saved = self.project
+        if self.keeps_curves:
+            return saved.document, ()
+        labels = as_segmentation(Segmentation(saved.document, saved.grid), self.scan.volume.grid)
+        return labels.document, labels.notes
+
+
+def opening(path: Path, image: Path | None = None) -> Iterator[Opened | None]:
+    """Yield None until the last step. `image` is where the user says that it is now."""
+    stamp, saved = stamp_of(path), project.read(path)
+    for match in saved.image.search(saved.grid, image):
+        scan = Scan(match.volume) if match and match.volume else None
+        yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image is not None)
+
+
+def stamp_of(path: Path) -> object:
+    """Differs once anyone has written the file again. It is None if there is no file."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None
+
+
+def snapshot(session: Session, document: Document, **more: object) -> Callable[[], Project]:
+    """Takes the view as it is now, and leaves the slow part to whoever calls the result."""
+    view = {
+        "selected": session.structure.label,
+        "axis": session.axis,
+        "cursor": dict(session.cursor),
+        "window": session.window._asdict(),
+        "rendering": session.rendering.to_json(),
+        **more,
+    }
+    return lambda: Project(document, session.grid, session.scan.link, view)
+
+
+def restore_view(session: Session, view: Remembered) -> None:
+    grid, window, most = session.grid, view.part("window"), sys.float_info.max
+    level = window.number("level", session.window.level, -most, most)
+    session.window = Window(level, window.number("width", session.window.width, 1 / most, most))
+    session.rendering = session.rendering.restored(view.part("rendering"), grid)
+    cursor = {a: int(view.part("cursor").number(a, session.cursor[a], 0, most)) for a in Axis}
+    session.look_at(view.get("axis", session.axis, list(Axis)), cursor)
+    session.select(view.get("selected", session.structure.label, session.document.structures))

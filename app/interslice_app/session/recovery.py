@@ -1,0 +1,87 @@
+"""Where each window keeps its unsaved work, and how another start finds what was left."""
+
+import secrets
+import shutil
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+from filelock import FileLock
+
+from interslice import project
+from interslice.errors import InputError, OutputError
+
+_WORK = "work.interslice"
+
+
+class Slot:
+    """A folder with one project in it. The system frees its lock when the process ends."""
+
+    def __init__(self, folder: Path) -> None:
+        """Raises `OSError` if another window holds it."""
+        self.path = folder / _WORK
+        self._lock = FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
+        self._lock.acquire()
+
+    @staticmethod
+    def new() -> "Slot":
+        try:
+            recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            slot = Slot(recovery_folder() / secrets.token_hex(8))
+            slot.path.parent.mkdir()
+        except OSError as error:
+            raise OutputError(f"{recovery_folder()}: {error.strerror or error}.") from error
+        return slot
+
+    @staticmethod
+    def claim(path: Path) -> "Slot | None":
+        """The slot of a recovery file, unless a running window has it."""
+        with suppress(OSError):
+            return Slot(path.parent)
+        return None
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def discard(self) -> None:
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+        self.release()
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+
+
+class Leftover(NamedTuple):
+    time: datetime
+    path: Path
+    about: str
+
+
+def recovery_folder() -> Path:
+    return platformdirs.user_state_path("interslice") / "recovery"
+
+
+def leftovers() -> list[Leftover]:
+    """The work of windows that ended without closing, the latest first."""
+    found = []
+    for folder in filter(Path.is_dir, recovery_folder().glob("*")):
+        if not (slot := Slot.claim(folder / _WORK)):
+            continue
+        if slot.path.exists():
+            time = datetime.fromtimestamp(slot.path.stat().st_mtime)
+            slot.release()
+            found.append(Leftover(time, slot.path, _about(slot.path)))
+        else:
+            slot.discard()
+    return sorted(found, reverse=True)
+
+
+def _about(path: Path) -> str:
+    try:
+        saved = project.read(path)
+    except InputError as error:
+        return str(error)
+    names = [each.name[:40] for each in saved.document.worth_keeping]
+    listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+    return f"Scan: {saved.image.source.path if saved.image.source else 'a sample'}\n{listed}"

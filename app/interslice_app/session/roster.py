@@ -1,0 +1,101 @@
+"""Edits to the list of structures: adding, deleting, and what each is called and how it looks."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from interslice.colours import colour_of
+from interslice.document import Document
+from interslice.grid import Axis
+from interslice.planes import Masks
+from interslice.structures import MAX_LABEL, Structure, blank_structure
+from interslice_app.session.state import Session
+
+
+def add(session: Session) -> None:
+    structure = blank_structure(session.document.free_label)
+    session.commit("new structure", session.document.with_structure(structure), structure.label)
+
+
+def add_saved(session: Session, added: Document) -> None:
+    """They keep their label numbers unless those are taken."""
+    document, is_blank = session.document, not session.document.worth_keeping
+    is_on_disk = is_blank and not (document.rulers or session.saved.path)
+    if is_blank:
+        document = Document(rulers=document.rulers)
+    taken = {*document.structures, *added.structures}
+    beyond = range(max(document.next_label, added.next_label), MAX_LABEL + 1)
+    spare = (n for numbers in (beyond, count(1)) for n in numbers if n not in taken)
+    labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
+    for n, each in added.structures.items():
+        colour, cuts = each.colour or colour_of(labels[n]), labels.get(each.cuts or 0)
+        document = document.with_structure(replace(each, label=labels[n], colour=colour, cuts=cuts))
+    if is_on_disk:
+        session.saved = session.saved._replace(work=document.work)
+    session.commit("add structures", document, labels[added.drawn[-1].label])
+    if session.structure.keys:
+        first = min(session.structure.keys)
+        session.look_at(first.axis, {first.axis: first.slice})
+    else:
+        session.look_at(session.axis, _inside(session.structure.voxels))
+
+
+def put_keys(session: Session, before: Structure, keyed: Structure) -> None:
+    """Replace a structure by its editable form, unless it has been changed meanwhile."""
+    now = session.document.structures.get(before.label)
+    if now and now.drawing == before.drawing:
+        made = replace(now, **keyed.drawing._asdict(), keys=keyed.keys, filled={}).with_gaps()
+        session.commit("make editable", session.document.with_structure(made))
+
+
+def delete(session: Session) -> None:
+    document = session.document.without(session.structure.label)
+    if not document.structures:
+        document = document.with_structure(blank_structure(document.free_label))
+    session.commit("delete structure", document)
+
+
+def rename(session: Session, label: int, name: str) -> None:
+    if name.strip():
+        _change(session, label, "rename", name=name)
+    session.touch()
+
+
+def recolour(session: Session, label: int, colour: str) -> None:
+    _change(session, label, "change colour", colour=colour)
+
+
+def toggle_visible(session: Session, label: int) -> None:
+    was = session.document.structures[label].is_visible
+    _change(session, label, "hide" if was else "show", is_visible=not was)
+
+
+def toggle_lock(session: Session, label: int) -> None:
+    was = session.document.structures[label].is_locked
+    _change(session, label, "unlock" if was else "lock", is_locked=not was)
+
+
+def relabel(session: Session, label: int) -> None:
+    """Give the selected structure another number."""
+    holder = session.document.structures.get(label)
+    if holder is None:
+        moved = session.document.relabelled(session.structure.label, label)
+        session.commit("change label", moved, label)
+    elif holder is not session.structure:
+        session.tell(f"Label {label} belongs to {holder.name}.")
+
+
+def _change(session: Session, label: int, action: str, **changes: Any) -> None:
+    structure = session.document.structures.get(label)
+    if structure and any(getattr(structure, name) != value for name, value in changes.items()):
+        session.commit(action, session.document.with_structure(replace(structure, **changes)))
+
+
+def _inside(voxels: Masks) -> dict[Axis, int]:
+    """A voxel amid the largest slice."""
+    plane, mask = max(voxels.items(), key=lambda each: each[1].area)
+    rows, columns = mask.pixels().nonzero()
+    j = int(rows[len(rows) // 2])
+    on_row = columns[rows == j]
+    i = int(on_row[len(on_row) // 2])
+    return {Axis.I: mask.box.left + i, Axis.J: mask.box.top + j, Axis.K: plane.slice}

@@ -1,0 +1,32 @@
+"""The generated scans of the welcome page."""
+
+from contextlib import suppress
+
+from interslice import io
+from interslice.document import Document
+from interslice.errors import OutputError
+from interslice.project.image import ImageLink
+from interslice.volume import Source, Volume
+from interslice_app.sample import make_sample
+from interslice_app.sample_angiogram import make_angiogram
+from interslice_app.session.scan import Scan, samples_folder
+
+
+def drawing_sample() -> tuple[Scan, Document | None]:
+    sample = make_sample()
+    return _filed(sample.volume, "abdomen"), Document().with_structure(sample.structure)
+
+
+def vessel_sample() -> tuple[Scan, Document | None]:
+    return _filed(make_angiogram(), "angiogram"), None
+
+
+def _filed(volume: Volume, name: str) -> Scan:
+    """Projects need a file to refer to, which stays as it is if a later version draws another."""
+    path = samples_folder() / f"{name}-{ImageLink.of(volume).checksum[:8]}.nii"
+    with suppress(OSError, OutputError):  # The sample can be tried without it.
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            io.write_volume(volume, path)
+        volume.source, volume.files = Source(path), (path,)
+    return Scan(volume)

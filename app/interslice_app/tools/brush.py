@@ -1,0 +1,90 @@
+"""Paints and erases with a round brush."""
+
+import numpy as np
+
+from interslice.curves import Kind, Point
+from interslice.errors import InputError
+from interslice.painting import under_stroke, with_section
+from interslice.planes import section
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+
+DIAMETERS = (1e-6, 100)
+"""The least and the most, in millimetres."""
+
+_USUAL_MM, _USUAL_PIXELS = 6, (3, 30)
+_SIZE_STEP = 1.25
+
+
+class BrushTool(Tool):
+    """It paints, unless it `erases` or Ctrl is held. A stroke counts when the button comes up."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.erases = False
+        pixel = min(session.grid.spacing)
+        self.resize(float(np.clip(_USUAL_MM, *np.multiply(_USUAL_PIXELS, pixel))))
+        self.points: list[Point] = []
+        self._start: Pointer | None = None
+        self._label = 0
+
+    @property
+    def name(self) -> str:
+        return "eraser" if self.erases else "brush"
+
+    @property
+    def start(self) -> Pointer | None:
+        return self._start
+
+    @property
+    def hint(self) -> str:
+        name = self.session.structure.name
+        doing = f"erase from {name}" if self.erases else f"paint {name}, or hold Ctrl to erase"
+        return f"Drag to {doing}. [ and ] change the size."
+
+    def is_erasing(self, pointer: Pointer) -> bool:
+        return self.erases or pointer.subtract
+
+    def resize(self, diameter: float) -> None:
+        self.diameter = float(f"{np.clip(diameter, *DIAMETERS):.3g}")
+        self.session.touch()
+
+    def step(self, direction: int) -> None:
+        self.resize(max(self.diameter * _SIZE_STEP**direction, min(self.session.grid.spacing) / 2))
+
+    def press(self, pointer: Pointer) -> None:
+        structure = self.session.structure
+        if structure.kind is not Kind.REGION:
+            self.session.tell(f"A {structure.kind} cannot be painted. Drag its points instead.")
+        elif self.session.may_edit(structure.label):
+            self._start, self._label, self.points = pointer, structure.label, [pointer.point]
+
+    def drag(self, pointer: Pointer) -> None:
+        if self._start:
+            self.points.append(pointer.point)
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        self.finish()
+
+    def finish(self) -> None:
+        start, session, grid = self._start, self.session, self.session.grid
+        if not (self.cancel() and start):
+            return
+        structure, plane = session.document.structures[self._label], start.plane
+        stroke = under_stroke(np.array(self.points), self.diameter, plane.axis, grid)
+        pixels = section(structure.masks, grid, plane)
+        pixels[stroke] = not (is_erasing := self.is_erasing(start))
+        try:
+            painted = with_section(structure, plane, pixels, grid)
+        except InputError as error:
+            session.tell(str(error))
+            return
+        session.put("erase" if is_erasing else "paint", painted)
+        if painted.keys:
+            session.background.precompute(plane)
+
+    def cancel(self) -> bool:
+        start, self._start = self._start, None
+        self.session.touch()
+        return start is not None

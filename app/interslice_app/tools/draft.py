@@ -1,0 +1,86 @@
+"""A curve that is still being drawn."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from interslice.curves import Curve, Kind, Point
+from interslice.grid import Doubles
+from interslice.planes import Plane
+from interslice.wire import Wire
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer
+
+_FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
+_FIT_PIXELS = 1.3
+_LEAST_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
+_SNAP_PIXELS, _ANCHOR_PIXELS = 8, 36
+_WIRE_TOLERANCE = 0.4  # Voxels.
+
+
+@dataclass
+class Draft:
+    """`by_clicks` is settled when the button first comes up."""
+
+    label: int
+    kind: Kind
+    start: Pointer
+    points: list[Point]
+    by_clicks: bool = False
+
+    @property
+    def plane(self) -> Plane:
+        return self.start.plane
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self.points) >= _LEAST_POINTS[self.kind]
+
+    @property
+    def tolerance(self) -> float:
+        return float(np.clip(_FIT_PIXELS / max(self.start.scale), *_FIT_RANGE))
+
+    def line(self) -> Doubles:
+        """The stroke so far."""
+        return np.array(self.points)
+
+    def curve(self) -> Curve:
+        closed = self.kind is Kind.REGION
+        hole = closed and self.start.subtract
+        if self.kind is Kind.TRACK:
+            return Curve((self.points[-1],), closed=False)
+        if self.by_clicks:
+            return Curve(tuple(self.points), hole, closed)
+        return Curve.fit(self.line(), self.tolerance, hole, closed)
+
+
+@dataclass
+class WireDraft(Draft):
+    """Its points are anchors, joined along edges. A drag drops one every so often."""
+
+    wire: Wire = field(kw_only=True)
+
+    @staticmethod
+    def on(session: Session, start: Pointer) -> "WireDraft":
+        """Edges are those of the picture, so the contrast says which ones count."""
+        pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
+        wire = Wire(np.clip(session.window.shades(pixels.astype(np.float32)), 0, 1))
+        return WireDraft(session.structure.label, Kind.REGION, start, [start.point], wire=wire)
+
+    def anchors(self, *more: Point) -> list[Point]:
+        points, scale = [*self.points, *more], self.start.scale
+        kept = points if self.by_clicks else points[:1]
+        for point in points[len(kept) :]:
+            apart = math.hypot(*(np.subtract(point, kept[-1]) * scale))
+            if apart > _ANCHOR_PIXELS or point is points[-1]:
+                kept.append(point)
+        return [self.wire.snapped(each, _SNAP_PIXELS / max(scale)) for each in kept]
+
+    def line(self, *more: Point) -> Doubles:
+        """`more` is where the mouse is."""
+        return self.wire.through(self.anchors(*more), closed=False)
+
+    def curve(self) -> Curve:
+        line = self.wire.through(self.anchors(), closed=True)
+        return Curve.fit(line, _WIRE_TOLERANCE, self.start.subtract)

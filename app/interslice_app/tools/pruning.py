@@ -1,0 +1,84 @@
+"""Tools that take whole parts off the selected structure: scissors and islands."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from interslice import operations
+from interslice.curves import Point, enclosed
+from interslice.grid import Doubles
+from interslice.masks import Bools
+from interslice.planes import contains
+from interslice.vessels.example import Voxel
+from interslice_app.session.reshaping import Operation
+from interslice_app.session.state import Session
+from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.navigation import CrosshairTool
+
+_BEYOND = 2000  # Pixels. A loop may leave the view, and this much of it counts.
+
+
+class ScissorsTool(CrosshairTool):
+    """`loop` is on the 3D view's screen. In a slice, a click moves the crosshair."""
+
+    name = "scissors"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.loop: list[Point] = []
+
+    @property
+    def hint(self) -> str:
+        return (
+            f"In 3D, draw around what to cut from {self.session.structure.name}. "
+            "Ctrl keeps only that. Shift and drag turns the view."
+        )
+
+    def cut(self, project: Callable[[Doubles], Doubles], keeps_inside: bool) -> None:
+        """Cut through the whole depth. `project` takes voxels to the screen."""
+        loop = np.clip(np.array(self.loop), -_BEYOND, 2 * _BEYOND)
+        if not self.cancel() or len(loop) < 3:
+            return
+        corner = np.floor(loop.min(axis=0)) - 1
+        size = (np.ceil(loop.max(axis=0)) - corner + 2).astype(int)
+        inside = enclosed(loop - corner, *size)
+
+        def is_kept(voxels: Doubles) -> Bools:
+            x, y = np.clip(np.rint(project(voxels) - corner), 0, size - 1).astype(int).T
+            return np.asarray(inside[y, x] == keeps_inside)
+
+        apply = partial(operations.where, is_kept=is_kept)
+        self.session.reshaper.submit(Operation("cut", (self.session.structure.label,), apply))
+
+    def cancel(self) -> bool:
+        loop, self.loop = self.loop, []
+        self.session.touch()
+        return bool(loop)
+
+
+class IslandTool(Tool):
+    name = "islands"
+
+    @property
+    def hint(self) -> str:
+        name = self.session.structure.name
+        return f"Click the piece of {name} to keep, in a slice or in 3D. Ctrl+click removes one."
+
+    def press(self, pointer: Pointer) -> None:
+        self.click(pointer.voxel, pointer.subtract)
+
+    def drag(self, pointer: Pointer) -> None:
+        """The press has done the work."""
+
+    def double_click(self, pointer: Pointer) -> None:
+        """So has its first click."""
+
+    def click(self, voxel: Voxel | None, removes: bool) -> None:
+        session, structure = self.session, self.session.structure
+        if not (voxel and contains(session.document.shown_masks(structure), np.array([voxel]))[0]):
+            session.tell(f"That is not part of {structure.name}, the selected structure.")
+            return
+        apply = partial(operations.island_at, voxel=voxel, keeps=not removes)
+        action = "remove island" if removes else "keep island"
+        session.reshaper.submit(Operation(action, (structure.label,), apply))

@@ -1,0 +1,48 @@
+"""Lines and letters painted over the 3D view, which cost no new frame."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from interslice.curves import Point
+from interslice.vessels.boxes import Index
+from interslice_app.views.annotations import GUIDE, LETTERING
+from interslice_app.views.camera import Camera, Orbit
+
+
+class SceneMarks:
+    def __init__(self, painter: QPainter, camera: Camera) -> None:
+        self._painter, self._camera = painter, camera
+
+    def box(self, sides: Index) -> None:
+        corners = np.array(list(product(*((e.start - 0.5, e.stop - 0.5) for e in sides[::-1]))))
+        screen = self._camera.project(corners)[0].tolist()
+        self._painter.setPen(QPen(QColor(GUIDE), 1, Qt.PenStyle.DotLine))
+        for a, b in combinations(range(8), 2):
+            if (a ^ b).bit_count() == 1:
+                self._painter.drawLine(QLineF(*screen[a], *screen[b]))
+
+    def crosshair(self, voxel: Sequence[int]) -> None:
+        centre = QPointF(*self._camera.project(np.array([voxel], float))[0][0].tolist())
+        self._painter.setPen(QPen(QColor(120, 190, 255, 200), 1.3))
+        for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
+            self._painter.drawLine(centre + way * 3, centre + way * 9)
+
+    def loop(self, points: list[Point]) -> None:
+        self._painter.setPen(QPen(QColor(GUIDE), 1.5))
+        self._painter.setBrush(QColor(255, 233, 168, 45))
+        polygon = QPolygonF([QPointF(*each) for each in points])
+        self._painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
+
+    def compass(self, orbit: Orbit, height: int) -> None:
+        painter, centre = self._painter, QPointF(38, height - 38)
+        for letter, (right, up, _) in zip("RAS", orbit.directions().T.tolist(), strict=True):
+            toward = QPointF(right, -up)
+            painter.setPen(QColor("#66758a"))
+            painter.drawLine(centre, centre + toward * 18)
+            painter.setPen(QColor(LETTERING))
+            box = QRectF(-8, -8, 16, 16).translated(centre + toward * 27)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)

@@ -1,0 +1,133 @@
+"""The size of structures, and the image's values within them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from interslice.comparison import agreement, pairs
+from interslice.errors import InputError
+from interslice.grid import Axis, Grid
+from interslice.importing import (
+    Image,
+    as_image,
+    as_segmentation,
+    image_of_project,
+    is_project,
+    load_labels,
+)
+from interslice.io import PathLike
+from interslice.io.found import CLIPPED
+from interslice.planes import Masks, across, voxel_count
+from interslice.runs import runs_of
+from interslice.segmentation import Segmentation
+from interslice.volume import Volume
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """One row of the table. The extents are along the patient's axes. What is unknown is None."""
+
+    name: str
+    label: int | None
+    voxels: int = 0
+    volume_ml: float = 0
+    extent_lr_mm: float | None = None
+    extent_ap_mm: float | None = None
+    extent_si_mm: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    min: float | None = None
+    max: float | None = None
+    reference_label: int | None = None
+    dice: float | None = None
+    hd95_mm: float | None = None
+
+
+def stats(
+    labels: Volume | PathLike,
+    image: Image | PathLike | None = None,
+    reference: Volume | PathLike | None = None,
+) -> list[Statistics]:
+    """A row for each structure, and one for each of the reference's that has no partner.
+
+    `image` adds the values within it, and `reference` the Dice and 95% Hausdorff distance.
+    """
+    return measure(labels, image, reference).rows
+
+
+@dataclass(frozen=True)
+class Measured:
+    rows: list[Statistics]
+    notes: list[str]
+    sources: list[Volume]
+
+
+def measure(
+    labels: Volume | PathLike, image: Image | PathLike | None, reference: Volume | PathLike | None
+) -> Measured:
+    notes, target = [], None if image is None else as_image(image)
+    volume = target if isinstance(target, Volume | None) else target.load()
+    if volume is None and is_project(labels):
+        try:
+            volume = image_of_project(labels)
+        except InputError as error:
+            notes.append(str(error))
+    own = _segmentation(labels, volume)
+    segments = list(own.structures.values())
+    rows = [statistics_of(e.name, e.label, e.slices, own.grid, volume) for e in segments]
+    sources = [each for each in (volume, own) if each is not None]
+    if reference is not None:
+        # A project would compare its checksum with the labels, which are no image.
+        read = load_labels(reference) if volume is None and is_project(reference) else reference
+        sources.append(other := _segmentation(read, volume or own))
+        if volume is None and CLIPPED in other.notes:
+            raise InputError("The reference reaches outside the labels. Give the image (--image).")
+        partners = pairs(segments, list(other.structures.values()))
+        for n, segment in enumerate(segments):
+            if partner := partners.get(segment.label):
+                dice, distance = agreement(segment.slices, partner.slices, own.grid)
+                rows[n] = replace(
+                    rows[n], reference_label=partner.label, dice=dice, hd95_mm=distance
+                )
+        rows += [
+            Statistics(each.name, None, reference_label=each.label, dice=0.0)
+            for each in other.structures.values()
+            if each.slices and each not in partners.values()
+        ]
+    return Measured(rows, notes + [note for each in sources for note in each.notes], sources)
+
+
+def statistics_of(
+    name: str, label: int, masks: Masks, grid: Grid, image: Volume | None
+) -> Statistics:
+    slices = across(Axis.K, masks)
+    if not slices:
+        return Statistics(name, label)
+    count = voxel_count(slices)
+    row = Statistics(name, label, count, grid.millilitres(count), *_extent(slices, grid))
+    if image is None:
+        return row
+    values = np.concatenate(
+        [image.voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
+    )
+    return replace(
+        row,
+        mean=float(values.mean(dtype=float)),
+        sd=float(values.std(dtype=float, ddof=int(count > 1))),
+        min=float(values.min()),
+        max=float(values.max()),
+    )
+
+
+def _extent(slices: Masks, grid: Grid) -> tuple[float, float, float]:
+    """From face to face of the outermost voxels, which are the ends of runs."""
+    runs = runs_of(slices).astype(float)
+    ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
+    x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
+    return float(x), float(y), float(z)
+
+
+def _segmentation(labels: Volume | PathLike, image: Volume | None) -> Segmentation:
+    if isinstance(labels, Volume):
+        return as_segmentation(labels, image.grid if image else None)
+    return load_labels(labels, image)

@@ -1,0 +1,70 @@
+"""Corrections of a region, pixel by pixel, that no refill undoes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from interslice.curves import Curve, mark_nearest, rasterise
+from interslice.editable import traced
+from interslice.grid import Axis, Doubles, Grid
+from interslice.masks import EMPTY, Bools, SliceMask
+from interslice.planes import Plane, across, section, united, without
+from interslice.polylines import evenly
+from interslice.structures import Structure
+from interslice.widening import mark_within
+
+_STEP = 0.25  # Pixels between the points that stand for a stroke.
+
+
+def under_stroke(points: Doubles, diameter: float, axis: Axis, grid: Grid) -> Bools:
+    """The pixels of a slice under a round brush of `diameter` millimetres, however small."""
+    pixels, pixel = np.zeros(grid.slice_shape(axis), bool), np.array(grid.pixel_size(axis)[::-1])
+    path = evenly(points, _STEP)
+    mark_nearest(pixels, path)
+    mark_within(pixels, np.insert(path * pixel, 2, 0, axis=1), diameter / 2, pixel)
+    return pixels
+
+
+def with_section(structure: Structure, plane: Plane, wanted: Bools, grid: Grid) -> Structure:
+    """Make a region's slice hold just these pixels. It is the same object if it does already.
+
+    Where curves or the fill decide the slice, it becomes a key. Other voxels are changed as such.
+    """
+    shown = section(structure.masks, grid, plane)
+    if np.array_equal(shown, wanted):
+        return structure
+    added, erased = wanted & ~shown, {plane: SliceMask.of(shown & ~wanted)}
+    curved = section({**structure.fills, **structure.keys}, grid, plane)
+    has_voxels, voxels = bool(structure.voxels), without(structure.voxels, erased, grid)
+    if has_voxels and not (curved.any() or plane in structure.filled):
+        return replace(
+            structure, voxels=united(voxels, across(Axis.K, {plane: SliceMask.of(added)}))
+        )
+    keys = {plane: SliceMask.of((curved & wanted) | added)}
+    # Where keys cross, inside wins, so they must lose what is erased too. A slice that is wiped in
+    # a view with no keys cannot be an end, and then the filled slices through it become the keys.
+    is_wiped = not keys[plane].area and not any(
+        each.axis is plane.axis and each != plane for each in structure.keys
+    )
+    holders = {**structure.fills, **structure.keys} if is_wiped else structure.keys
+    crossing = {at: mask for at, mask in holders.items() if at.axis is not plane.axis and mask.area}
+    left = without(crossing, erased, grid)
+    keys |= {at: left.get(at, EMPTY) for at in crossing if left.get(at) is not crossing[at]}
+    structure = replace(structure, voxels=voxels)
+    for at, mask in keys.items():
+        curves = _curves_for(mask, structure.curves.get(at, ()), grid.slice_shape(at.axis))
+        structure = structure.with_curves(at, curves, grid)
+    ends = {at for at, mask in keys.items() if not mask.area}
+    return replace(structure, ends=structure.ends | ends).with_gaps()
+
+
+def _curves_for(
+    mask: SliceMask, earlier: tuple[Curve, ...], shape: tuple[int, int]
+) -> tuple[Curve, ...]:
+    """Curves that the change did not touch stay as they were drawn."""
+
+    def effect(curve: Curve) -> tuple[bool, SliceMask]:
+        return curve.hole, rasterise([replace(curve, hole=False)], shape)
+
+    drawn = {effect(curve): curve for curve in earlier}
+    return tuple(drawn.get(effect(curve), curve) if drawn else curve for curve in traced(mask))

@@ -1,0 +1,77 @@
+"""Live wire: the cheapest way between two points of a slice, where edges are cheap."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage
+from skimage.graph import route_through_array
+
+from interslice.curves import Point
+from interslice.grid import Doubles
+from interslice_kernels.runtime import Floats
+
+_BLUR = 0.8  # Pixels.
+_LEAST_ROOM, _ROOM_SHARE = 6, 0.5
+_LONGEST_SIDE = 128  # A longer leg is found on a coarser grid, so that it keeps up with the mouse.
+_FLOOR = 0.15
+_SNAP_SPREAD = 0.7  # Of the reach.
+
+
+class Wire:
+    """`shades` is the slice as it is shown, from 0 to 1. Points are (x, y).
+
+    The way runs along the corners between pixels, which is where a sharp edge lies.
+    """
+
+    def __init__(self, shades: Floats) -> None:
+        self._shades = shades
+        self._snapped: dict[tuple[Point, float], Point] = {}
+        self._legs: dict[tuple[Point, Point], Doubles] = {}
+
+    def snapped(self, point: Point, reach: float) -> Point:
+        """The nearest strong edge within about `reach` pixels."""
+        if (point, reach) not in self._snapped:
+            self._snapped[point, reach] = self._snap(point, reach)
+        return self._snapped[point, reach]
+
+    def _snap(self, point: Point, reach: float) -> Point:
+        edges, corner, step = self._edges(np.array([point]), reach + 2)
+        places = corner + step * np.moveaxis(np.indices(edges.shape)[::-1], 0, -1)
+        away = np.linalg.norm(places - point, axis=-1) / max(reach, 1)
+        pull = edges * np.exp(-0.5 * (away / _SNAP_SPREAD) ** 2) * (away <= 1)
+        x, y = places.reshape(-1, 2)[pull.argmax()].tolist() if pull.any() else point
+        return x, y
+
+    def through(self, points: list[Point], closed: bool) -> Doubles:
+        pairs = list(pairwise([*points, points[0]] if closed else points))
+        self._legs = {pair: self._leg(*pair) for pair in pairs}
+        return np.vstack([points[:1], *(self._legs[pair] for pair in pairs)])
+
+    def _leg(self, start: Point, end: Point) -> Doubles:
+        if (start, end) in self._legs:
+            return self._legs[start, end]
+        ends = np.array([start, end])
+        edges, corner, step = self._edges(ends, _LEAST_ROOM + _ROOM_SHARE * math.dist(start, end))
+        first, last = np.clip(
+            np.rint((ends - corner) / step)[:, ::-1], 0, np.array(edges.shape) - 1
+        )
+        first, last = tuple(first.astype(int)), tuple(last.astype(int))
+        # An edge much stronger than the one that was clicked must not draw the wire away.
+        strength = max((edges[first] + edges[last]) / 2, edges.max() / 10, 1e-6)
+        costs = 1 / (_FLOOR + np.minimum(edges / strength, 1.3) ** 2)
+        route, _ = route_through_array(costs, first, last)
+        return np.vstack([corner + step * np.array(route)[1:-1, ::-1], end])
+
+    def _edges(self, points: Doubles, room: float) -> tuple[Floats, Doubles, int]:
+        """The gradient around some points, the place of its first sample, and their step."""
+        size = np.array(self._shades.shape[::-1])
+        low = np.clip(np.floor(points.min(axis=0) - room), 0, size - 1).astype(int)
+        high = np.clip(np.ceil(points.max(axis=0) + room) + 1, low + 1, size).astype(int)
+        step = math.ceil((high - low).max() / _LONGEST_SIDE)
+        part = self._shades[low[1] : high[1], low[0] : high[0]]
+        part = np.pad(part, [(step, step + -count % step) for count in part.shape], "edge")
+        part = part.reshape(len(part) // step, step, -1, step).mean(axis=(1, 3))
+        part = ndimage.gaussian_filter(part, _BLUR, mode="nearest")
+        edges = np.hypot(part[1:, 1:] - part[:-1, :-1], part[1:, :-1] - part[:-1, 1:])
+        return edges, low - 0.5, step
