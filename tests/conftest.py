@@ -8,12 +8,13 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path_factory, monkeypatch):
+def own_home(tmp_path_factory):
     """No test sees the settings, recovery files or log of another, or of the user."""
     home = tmp_path_factory.mktemp("home")
-    for kind in "CONFIG", "STATE", "DATA":
-        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
-    return home
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in "CONFIG", "STATE", "DATA":
+            patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+        yield home
 
 
 @pytest.fixture(scope="session")
@@ -29,16 +30,27 @@ def themed(qapp):
 
 
 @pytest.fixture
-def user(qtbot, themed):
-    """A driver for a fresh window, which must end with no message left unanswered."""
+def start_window(qtbot, themed):
+    """Gives a driver for a new window. Each must end with no message left unanswered."""
     from PyQt6.QtWidgets import QMessageBox
 
     from driver import Driver
     from interslice_app.widgets.main_window import MainWindow
 
-    window = MainWindow()
-    yield Driver(window)
-    unanswered = [box.text() for box in window.findChildren(QMessageBox) if box.isVisible()]
-    window.discard_and_close()
-    window.deleteLater()
+    def start(size=(1280, 860)):
+        windows.append(MainWindow())
+        return Driver(windows[-1], size)
+
+    windows, unanswered = [], []
+    yield start
+    for window in windows:
+        unanswered += [box.text() for box in window.findChildren(QMessageBox) if box.isVisible()]
+        if window.isVisible():
+            window.discard_and_close()
+        window.deleteLater()
     assert not unanswered
+
+
+@pytest.fixture
+def user(start_window):
+    return start_window()

@@ -3,6 +3,7 @@
 import copy
 
 import numpy as np
+from pydicom import dcmread
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
@@ -134,3 +135,9 @@ def ring(grid, k, radius, x=28, y=22, kind="CLOSED_PLANAR"):
     angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
     circle = radius * np.column_stack([np.cos(angles), np.sin(angles)]) / grid.spacing[:2]
     return kind, grid.to_space(np.insert(circle + np.array([x + 0.2, y + 0.1]), 2, k, axis=1)) * LPS
+
+
+def contour_points(path):
+    """Those of each contour of each structure of an RTSTRUCT."""
+    rois = dcmread(path).ROIContourSequence
+    return [[list(each.ContourData) for each in roi.ContourSequence] for roi in rois]

@@ -8,11 +8,14 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from interslice.labels import merge
 from interslice_app.orientation import View
 from interslice_app.widgets.export_dialog import ExportDialog
+from interslice_app.widgets.operation_dialog import OperationDialog
+from interslice_app.widgets.structure_list import NAME
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
-PLAIN = Modifier.NoModifier
+PLAIN, CTRL = Modifier.NoModifier, Modifier.ControlModifier
 
 
 def wait_until(condition, seconds=60):
@@ -23,10 +26,19 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def _drag(widget, path, button, modifier, hold):
+    QTest.mousePress(widget, button, modifier, path[0])
+    for point in path[1:]:
+        QTest.mouseMove(widget, point)
+    if not hold:
+        QTest.mouseRelease(widget, button, modifier, path[-1])
+
+
 class Driver:
-    def __init__(self, window):
+    def __init__(self, window, size=(1280, 860)):
         self.window = window
-        window.resize(1280, 860)
+        if size:
+            window.resize(*size)
         window.show()
         self.focus()
 
@@ -91,6 +103,69 @@ class Driver:
         self.press(Key.Key_M, Modifier.ControlModifier)
         self.pick(self.dialog(ExportDialog).format, format)
         self.finish_export(path)
+        self.settle()
+
+    def save(self, path):
+        self.press(Key.Key_S, Modifier.ControlModifier | Modifier.ShiftModifier)
+        self.type_path(path)
+        self.settle()
+
+    def operate(self, command, amount=None, way=None, is_new=None):
+        """Choose an operation on the selected structure, and fill in its dialog."""
+        self.settle()
+        self.window.commands[command].trigger()
+        dialog = self.dialog(OperationDialog)
+        self.focus()
+        if way:
+            self.pick(dialog.way, way)
+        if amount:
+            dialog.amount.selectAll()
+            QTest.keyClicks(dialog.amount, amount)
+        if is_new not in (None, dialog.is_new.isChecked()):
+            QTest.mouseClick(dialog.is_new, Button.LeftButton, pos=QPoint(6, 8))
+        self.accept(OperationDialog)
+        self.settle()
+
+    def click_row(self, label, column=NAME, click=QTest.mouseClick):
+        self.settle()
+        rows = self.window.bench.sidebar.drawing.structures
+        index = rows.model().index(list(self.session.document.structures).index(label), column)
+        click(rows.viewport(), Button.LeftButton, PLAIN, rows.visualRect(index).center())
+        self.settle()
+
+    def rename(self, name):
+        for click in QTest.mouseClick, QTest.mouseDClick:
+            self.click_row(self.session.structure.label, NAME, click)
+        QTest.keyClicks(QApplication.focusWidget(), name)
+        self.press(Key.Key_Return)
+        self.settle()
+
+    def voxels(self, label=None):
+        """A structure's mask once all work has ended. By default it is the selected one's."""
+        self.settle()
+        document = self.session.document
+        structure = document.structures[label] if label else self.session.structure
+        return merge(self.session.grid, {1: document.solid(structure)}).voxels > 0
+
+    @property
+    def view_3d(self):
+        return self.window.bench.panes.volume
+
+    def in_3d(self, voxels):
+        screen, _ = self.view_3d.camera.project(np.reshape(voxels, (-1, 3)).astype(float))
+        return [QPoint(round(x), round(y)) for x, y in screen]
+
+    def click_3d(self, voxel, modifier=PLAIN):
+        QTest.mouseClick(self.view_3d, Button.LeftButton, modifier, self.in_3d(voxel)[0])
+        self.settle()
+
+    def drag_3d(self, voxels, modifier=PLAIN, hold=False):
+        """Drag over the places where these voxels appear."""
+        _drag(self.view_3d, self.in_3d(voxels), Button.LeftButton, modifier, hold)
+
+    def look_from(self, side):
+        sides = self.window.bench.panes.volume_pane.sides.actions()
+        next(each for each in sides if each.text().endswith(side)).trigger()
         self.settle()
 
     def start_export(self, format=None):
@@ -168,12 +243,7 @@ class Driver:
 
     def drag(self, points, view=View.AXIAL, button=Button.LeftButton, modifier=PLAIN, hold=False):
         """Drag through points of the slice."""
-        widget, path = self.view(view), self.on_screen(points, view)
-        QTest.mousePress(widget, button, modifier, path[0])
-        for point in path[1:]:
-            QTest.mouseMove(widget, point)
-        if not hold:
-            QTest.mouseRelease(widget, button, modifier, path[-1])
+        _drag(self.view(view), self.on_screen(points, view), button, modifier, hold)
 
     def click(self, points, view=View.AXIAL, modifier=PLAIN):
         for point in self.on_screen(points, view):

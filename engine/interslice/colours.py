@@ -1,5 +1,9 @@
 """The colours of structures that bring none of their own."""
 
+import colorsys
+from collections.abc import Iterable
+
+_DISTINCT = 1 / 8  # Of the colour circle.
 # Cool colours come first, so that the first structures stand out from the heat map.
 _COLOURS = (
     *("#3ddc97", "#4cb8ff", "#ff7eb6", "#c9e265", "#b28dff"),
@@ -9,3 +13,18 @@ _COLOURS = (
 
 def colour_of(label: int) -> str:
     return _COLOURS[(label - 1) % len(_COLOURS)]
+
+
+def colour_among(label: int, others: Iterable[str]) -> str:
+    """The label's own colour, unless another structure's has much the same hue."""
+    hues = list(map(_hue, others))
+
+    def clearance(colour: str) -> float:
+        return min((abs((_hue(colour) - hue + 0.5) % 1 - 0.5) for hue in hues), default=1)
+
+    own = colour_of(label)
+    return own if clearance(own) > _DISTINCT else max(own, *_COLOURS, key=clearance)
+
+
+def _hue(colour: str) -> float:
+    return colorsys.rgb_to_hsv(*bytes.fromhex(colour[1:]))[0]

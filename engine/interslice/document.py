@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
+from interslice.colours import colour_among
 from interslice.curves import Kind, Point
 from interslice.grid import Grid
 from interslice.planes import Masks, Plane, Solid
 from interslice.polylines import distances_along
-from interslice.structures import MAX_LABEL, Drawing, Structure
+from interslice.structures import MAX_LABEL, Drawing, Structure, default_name
 
 
 class Ruler(NamedTuple):
@@ -45,11 +46,16 @@ class Document:
     rulers: tuple[Ruler, ...] = ()
     made: Mapping[int, Made] = field(default_factory=dict)
 
-    @property
-    def free_label(self) -> int:
-        if self.next_label <= MAX_LABEL:
-            return self.next_label
-        return next(n for n in count(1) if n not in self.structures)
+    def blank_structure(self) -> Structure:
+        """The next one to draw, which it does not hold yet."""
+        numbers = chain(range(self.next_label, MAX_LABEL + 1), count(1))
+        label = next(n for n in numbers if n not in self.structures)
+        colours = [each.colour for each in self.structures.values() if each.colour]
+        return Structure(label, default_name(label), colour_among(label, colours))
+
+    def with_blank(self) -> "Document":
+        """There must always be a structure to draw."""
+        return self if self.structures else self.with_structure(self.blank_structure())
 
     def with_structure(self, structure: Structure) -> "Document":
         structures = {**self.structures, structure.label: structure}

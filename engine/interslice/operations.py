@@ -111,7 +111,7 @@ def _islands(masks: Masks) -> tuple[_Box, NDArray[np.signedinteger], NDArray[np.
     """Voxels must share a face to be joined, as they must to hold together in a print."""
     box, inside = cropped_union(masks)
     islands, _ = ndimage.label(inside)
-    return box, islands, np.bincount(islands[inside])
+    return box, islands, np.bincount(islands[inside], minlength=1)
 
 
 def _checked(reaches: Sequence[float], millimetres: float) -> list[int]:

@@ -112,6 +112,17 @@ def contains(masks: Masks, voxels: NDArray[np.intp]) -> Bools:
     return found
 
 
+def amid(masks: Masks) -> dict[Axis, int]:
+    """A voxel in the middle of the largest slice."""
+    plane, mask = max(masks.items(), key=lambda each: each[1].area)
+    rows, columns = mask.pixels().nonzero()
+    row = int(rows[len(rows) // 2])
+    on_row = columns[rows == row]
+    x, y = plane.axis.in_plane
+    column = int(on_row[len(on_row) // 2])
+    return {x: mask.box.left + column, y: mask.box.top + row, plane.axis: plane.slice}
+
+
 def overlap(first: Masks, second: Masks) -> bool:
     """Whether they share a voxel. Both lie across one axis."""
     return any(first[plane].dice(second[plane]) for plane in first.keys() & second.keys())

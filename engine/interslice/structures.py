@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice.colours import colour_of
 from interslice.curves import Curve, Kind, rasterise
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
@@ -184,7 +183,3 @@ class Structure:
                 plane not in self.filled or self.filled[plane].gap != gap for plane in gap.planes
             )
         ]
-
-
-def blank_structure(label: int) -> Structure:
-    return Structure(label, default_name(label), colour_of(label))

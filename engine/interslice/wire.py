@@ -11,11 +11,12 @@ from interslice.curves import Point
 from interslice.grid import Doubles
 from interslice_kernels.runtime import Floats
 
-_BLUR = 0.8  # Pixels.
+_BLUR = 1  # Pixels.
 _LEAST_ROOM, _ROOM_SHARE = 6, 0.5
 _LONGEST_SIDE = 128  # A longer leg is found on a coarser grid, so that it keeps up with the mouse.
-_FLOOR = 0.15
-_SNAP_SPREAD = 0.7  # Of the reach.
+_FLOOR = 0.3  # The pull of no edge at all, where a perfect one adds 1.
+_LEVEL_SPREAD = 0.7  # Of the clicked edges' gradient.
+_SNAP_SPREAD = 0.4  # Of the reach.
 
 
 class Wire:
@@ -36,8 +37,10 @@ class Wire:
         return self._snapped[point, reach]
 
     def _snap(self, point: Point, reach: float) -> Point:
-        edges, corner, step = self._edges(np.array([point]), reach + 2)
-        places = corner + step * np.moveaxis(np.indices(edges.shape)[::-1], 0, -1)
+        edges, levels, places = self._around(np.array([point]), reach + 2)
+        down, across = np.abs(np.gradient(levels))
+        crests = [ndimage.maximum_filter1d(edges, 3, axis) for axis in (0, 1)]
+        edges = edges * (edges == np.where(down > across, *crests))
         away = np.linalg.norm(places - point, axis=-1) / max(reach, 1)
         pull = edges * np.exp(-0.5 * (away / _SNAP_SPREAD) ** 2) * (away <= 1)
         x, y = places.reshape(-1, 2)[pull.argmax()].tolist() if pull.any() else point
@@ -51,20 +54,22 @@ class Wire:
     def _leg(self, start: Point, end: Point) -> Doubles:
         if (start, end) in self._legs:
             return self._legs[start, end]
-        ends = np.array([start, end])
-        edges, corner, step = self._edges(ends, _LEAST_ROOM + _ROOM_SHARE * math.dist(start, end))
-        first, last = np.clip(
-            np.rint((ends - corner) / step)[:, ::-1], 0, np.array(edges.shape) - 1
+        ends, length = np.array([start, end]), math.dist(start, end)
+        edges, levels, places = self._around(ends, _LEAST_ROOM + _ROOM_SHARE * length)
+        first, last = (
+            np.unravel_index(np.linalg.norm(places - each, axis=-1).argmin(), edges.shape)
+            for each in ends
         )
-        first, last = tuple(first.astype(int)), tuple(last.astype(int))
-        # An edge much stronger than the one that was clicked must not draw the wire away.
+        # Only an edge like those that were clicked is cheap, or a rib would draw the wire away.
         strength = max((edges[first] + edges[last]) / 2, edges.max() / 10, 1e-6)
-        costs = 1 / (_FLOOR + np.minimum(edges / strength, 1.3) ** 2)
-        route, _ = route_through_array(costs, first, last)
-        return np.vstack([corner + step * np.array(route)[1:-1, ::-1], end])
+        along = (places - start) @ (ends[1] - ends[0]) / max(length**2, 1e-9)
+        unlike = (levels - np.interp(along, (0, 1), (levels[first], levels[last]))) / strength
+        pull = np.minimum(edges / strength, 1) / (1 + (unlike / _LEVEL_SPREAD) ** 2)
+        route, _ = route_through_array(1 / (_FLOOR + pull), first, last)
+        return np.vstack([places[tuple(np.array(route)[1:-1].T)], end])
 
-    def _edges(self, points: Doubles, room: float) -> tuple[Floats, Doubles, int]:
-        """The gradient around some points, the place of its first sample, and their step."""
+    def _around(self, points: Doubles, room: float) -> tuple[Floats, Floats, Doubles]:
+        """The gradient, the shade and the (x, y) of each corner near some points."""
         size = np.array(self._shades.shape[::-1])
         low = np.clip(np.floor(points.min(axis=0) - room), 0, size - 1).astype(int)
         high = np.clip(np.ceil(points.max(axis=0) + room) + 1, low + 1, size).astype(int)
@@ -73,5 +78,6 @@ class Wire:
         part = np.pad(part, [(step, step + -count % step) for count in part.shape], "edge")
         part = part.reshape(len(part) // step, step, -1, step).mean(axis=(1, 3))
         part = ndimage.gaussian_filter(part, _BLUR, mode="nearest")
-        edges = np.hypot(part[1:, 1:] - part[:-1, :-1], part[1:, :-1] - part[:-1, 1:])
-        return edges, low - 0.5, step
+        a, b, c, d = part[:-1, :-1], part[:-1, 1:], part[1:, :-1], part[1:, 1:]
+        places = low - 0.5 + step * np.moveaxis(np.indices(a.shape)[::-1], 0, -1)
+        return np.hypot(d - a, c - b), (a + b + c + d) / 4, places

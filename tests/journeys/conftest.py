@@ -1,6 +1,9 @@
+import itertools
+
 import pytest
 
 import interslice
+from interslice_app.session import background
 from phantoms import BentTube
 
 
@@ -25,3 +28,11 @@ def drawn(opened, tube):
         opened.drag(tube.outline(k))
     opened.settle()
     return opened
+
+
+@pytest.fixture
+def endless_fill():
+    """Fills never end until the function returned is called."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(background, "fill_gap", lambda *_: itertools.repeat(None))
+        yield patch.undo

@@ -6,18 +6,11 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from driver import PLAIN, Button, Key, Modifier
-from interslice.labels import merge
-from interslice.planes import Solid
 from interslice_app.orientation import View
 from interslice_app.widgets.structure_list import NAME
 from phantoms import circle
 
 CONTROL = Modifier.ControlModifier
-
-
-def voxels(user):
-    user.settle()
-    return merge(user.session.grid, {1: Solid(user.session.structure.masks, {})}).voxels
 
 
 def curves(user):
@@ -30,41 +23,41 @@ def pull_outward(user, tube, **options):
 
 
 def test_dragging_a_point_is_one_undo_step(drawn, tube):
-    before = voxels(drawn)
+    before = drawn.voxels()
     pull_outward(drawn, tube)
-    after = voxels(drawn)
+    after = drawn.voxels()
     assert after[21].sum() > before[21].sum() + 20
     assert (after[4:21] != before[4:21]).any()
     drawn.press(Key.Key_Z, CONTROL)
-    assert_array_equal(voxels(drawn), before)
+    assert_array_equal(drawn.voxels(), before)
     drawn.press(Key.Key_Z, CONTROL | Modifier.ShiftModifier)
-    assert_array_equal(voxels(drawn), after)
+    assert_array_equal(drawn.voxels(), after)
 
 
 def test_escape_puts_a_dragged_point_back(drawn, tube):
-    before = voxels(drawn)
+    before = drawn.voxels()
     pull_outward(drawn, tube, hold=True)
     drawn.press(Key.Key_Escape)
     QTest.mouseRelease(drawn.view(), Button.LeftButton)
-    assert_array_equal(voxels(drawn), before)
+    assert_array_equal(drawn.voxels(), before)
     assert drawn.session.history.redo_name is None
 
 
 def test_another_curve_refines_and_deleting_it_restores(drawn, tube):
-    before = voxels(drawn)
+    before = drawn.voxels()
     drawn.scroll_to(12)
     drawn.drag(circle(*tube.centre(12), 5))
-    assert voxels(drawn)[12].sum() == pytest.approx(np.pi * 25, rel=0.1)
-    assert voxels(drawn)[13].sum() < before[13].sum()
+    assert drawn.voxels()[12].sum() == pytest.approx(np.pi * 25, rel=0.1)
+    assert drawn.voxels()[13].sum() < before[13].sum()
     drawn.press(Key.Key_Delete)
-    assert_array_equal(voxels(drawn), before)
+    assert_array_equal(drawn.voxels(), before)
 
 
 def test_a_curve_in_another_view_refines_too(drawn):
-    before = voxels(drawn)
+    before = drawn.voxels()
     drawn.scroll_to(30, View.CORONAL)
     drawn.drag([(18, 2.6), (60, 2.6), (60, 21.4), (18, 21.4)], View.CORONAL)
-    after = voxels(drawn)
+    after = drawn.voxels()
     assert after[5:20, 30, 20:58].all()
     assert after[:, 32].sum() > before[:, 32].sum()
 
@@ -75,7 +68,7 @@ def test_redrawing_replaces_while_islands_and_holes_add(drawn, tube):
     drawn.drag(circle(65, 15, 6))
     drawn.drag(circle(x, y, 4), modifier=CONTROL)
     assert [curve.hole for curve in curves(drawn)] == [False, False, True]
-    assert voxels(drawn)[21].sum() == pytest.approx(np.pi * (13**2 + 6**2 - 4**2), rel=0.04)
+    assert drawn.voxels()[21].sum() == pytest.approx(np.pi * (13**2 + 6**2 - 4**2), rel=0.04)
     drawn.hover(curves(drawn)[1].outline[5])
     drawn.press(Key.Key_Delete)
     assert [curve.hole for curve in curves(drawn)] == [False, True]
@@ -130,9 +123,9 @@ def test_structures_are_added_selected_deleted_and_brought_back(drawn):
     drawn.settle()
     assert drawn.pane().slider.keys == [21]
     QTest.mouseClick(sidebar.structures.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
-    before = voxels(drawn)
+    before = drawn.voxels()
     assert drawn.pane().slider.keys == [3, 21]
     QTest.mouseClick(sidebar.delete_button, Button.LeftButton)
     assert list(drawn.session.document.structures) == [2]
     drawn.press(Key.Key_Z, CONTROL)
-    assert_array_equal(voxels(drawn), before)
+    assert_array_equal(drawn.voxels(), before)

@@ -1,7 +1,6 @@
 """Picking, dropping, importing and exporting."""
 
 import numpy as np
-import pydicom
 import pytest
 from PIL import Image
 from PyQt6.QtCore import Qt
@@ -9,7 +8,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QWidget
 
 import interslice
-from dicom_files import make_series, ring, series_on, write_rtstruct, write_series
+from dicom_files import contour_points, make_series, ring, series_on, write_rtstruct, write_series
 from driver import Button, Key, Modifier
 from interslice_app.orientation import View
 from interslice_app.widgets.export_dialog import ExportDialog
@@ -30,13 +29,6 @@ def planned(user, tmp_path):
     }
     user.drop(write_rtstruct(tmp_path / "rt.dcm", series, rois), *paths)
     return user
-
-
-def contours(path):
-    return [
-        [list(each.ContourData) for each in roi.ContourSequence]
-        for roi in pydicom.dcmread(path).ROIContourSequence
-    ]
 
 
 def test_the_picker_shows_each_volume_and_opens_the_chosen_one(user, tmp_path):
@@ -90,7 +82,9 @@ def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(pl
     assert "patient's name" in planned.start_export("DICOM RTSTRUCT").identity.text()
     planned.finish_export(tmp_path / "out")
     planned.settle()
-    (cord, tumour), (cord_now, tumour_now) = (contours(tmp_path / e) for e in ("rt.dcm", "out.dcm"))
+    (cord, tumour), (cord_now, tumour_now) = (
+        contour_points(tmp_path / e) for e in ("rt.dcm", "out.dcm")
+    )
     assert cord_now == cord
     assert [a == b for a, b in zip(tumour, tumour_now, strict=True)] == [
         k != 8 for k in range(6, 12)

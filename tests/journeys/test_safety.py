@@ -1,22 +1,12 @@
 """No wrong export, and no work lost."""
 
-import itertools
-
 import numpy as np
-import pytest
 from PyQt6.QtTest import QTest
 
 import interslice
 from driver import Button, Key, Modifier, wait_until
 from interslice_app.session import background
 from phantoms import circle, dice
-
-
-@pytest.fixture
-def endless_fill(monkeypatch):
-    """Fills never end until the function returned is called."""
-    monkeypatch.setattr(background, "fill_gap", lambda *_: itertools.repeat(None))
-    return monkeypatch.undo
 
 
 def draw_third_curve(user, tube):

@@ -98,7 +98,10 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert not user.session.document.drawn
 
     push(user, panel(user).accept)
-    assert (user.session.structure.name, user.window.bench.tool_name) == ("Vessels", "region")
+    assert (user.session.structure.name, user.window.bench.tools.current.name) == (
+        "Vessels",
+        "region",
+    )
     labels = exported(user, tmp_path / "out.nii")
     assert np.array_equal(labels, interslice.segment_vessels(TREE.volume).voxels)
     assert jaccard(labels, TREE.truth) > 0.8

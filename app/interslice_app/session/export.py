@@ -14,6 +14,7 @@ from interslice.io.json_files import MAX_JSON_BYTES, load_curves, save_text
 from interslice.io.names import MESHES
 from interslice.io.tables import save_csv
 from interslice.measures import statistics_of
+from interslice.operations import largest_island
 from interslice.planes import Solid
 from interslice.segmentation import segments_of
 from interslice.solids import Solids
@@ -29,6 +30,7 @@ class Request:
     labels: frozenset[int]
     choices: Choices
     keys_only: bool = False
+    largest_only: bool = False
 
     @property
     def is_mesh(self) -> bool:
@@ -39,6 +41,9 @@ def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> 
     solids = (
         _keys(document, request.labels) if request.keys_only else Solids(scan.grid).of(document)
     )
+    if request.largest_only:
+        chosen = (label for label in request.labels if label in solids)
+        solids = {label: Solid(largest_island(solids[label].masks), {}) for label in chosen}
     segments = [
         each
         for each in segments_of(document, solids, scan.grid)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from interslice.document import Document
 from interslice.grid import Axis
 from interslice.planes import Masks, across, voxel_count
-from interslice.structures import blank_structure
 from interslice_app.jobs import Worker
 from interslice_app.table import readable
 
@@ -96,7 +95,7 @@ class Reshaper:
             return
         structure, note = document.structures[operation.labels[0]], ""
         if operation.new_name:
-            structure = replace(blank_structure(document.free_label), name=operation.new_name)
+            structure = replace(document.blank_structure(), name=operation.new_name)
         else:
             note = " Its curves are voxels now; K makes curves again." * bool(structure.curves)
             # The parts of a cut are each other's remainder, so none can change by itself.

@@ -6,14 +6,13 @@ from typing import Any
 
 from interslice.colours import colour_of
 from interslice.document import Document
-from interslice.grid import Axis
-from interslice.planes import Masks
-from interslice.structures import MAX_LABEL, Structure, blank_structure
+from interslice.planes import amid
+from interslice.structures import MAX_LABEL, Structure
 from interslice_app.session.state import Session
 
 
 def add(session: Session) -> None:
-    structure = blank_structure(session.document.free_label)
+    structure = session.document.blank_structure()
     session.commit("new structure", session.document.with_structure(structure), structure.label)
 
 
@@ -37,7 +36,7 @@ def add_saved(session: Session, added: Document) -> None:
         first = min(session.structure.keys)
         session.look_at(first.axis, {first.axis: first.slice})
     else:
-        session.look_at(session.axis, _inside(session.structure.voxels))
+        session.look_at(session.axis, amid(session.structure.voxels))
 
 
 def put_keys(session: Session, before: Structure, keyed: Structure) -> None:
@@ -49,10 +48,9 @@ def put_keys(session: Session, before: Structure, keyed: Structure) -> None:
 
 
 def delete(session: Session) -> None:
-    document = session.document.without(session.structure.label)
-    if not document.structures:
-        document = document.with_structure(blank_structure(document.free_label))
-    session.commit("delete structure", document)
+    session.commit(
+        "delete structure", session.document.without(session.structure.label).with_blank()
+    )
 
 
 def rename(session: Session, label: int, name: str) -> None:
@@ -89,13 +87,3 @@ def _change(session: Session, label: int, action: str, **changes: Any) -> None:
     structure = session.document.structures.get(label)
     if structure and any(getattr(structure, name) != value for name, value in changes.items()):
         session.commit(action, session.document.with_structure(replace(structure, **changes)))
-
-
-def _inside(voxels: Masks) -> dict[Axis, int]:
-    """A voxel amid the largest slice."""
-    plane, mask = max(voxels.items(), key=lambda each: each[1].area)
-    rows, columns = mask.pixels().nonzero()
-    j = int(rows[len(rows) // 2])
-    on_row = columns[rows == j]
-    i = int(on_row[len(on_row) // 2])
-    return {Axis.I: mask.box.left + i, Axis.J: mask.box.top + j, Axis.K: plane.slice}

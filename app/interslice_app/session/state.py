@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.grid import Axis
-from interslice.planes import Masks, Plane, cropped_union, without
-from interslice.structures import Structure, blank_structure, default_name
+from interslice.planes import Masks, Plane, amid, cropped_union, without
+from interslice.structures import Structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
 from interslice_app.session.background import Background, Progress
@@ -43,8 +43,7 @@ class Session:
         document: Document | None = None,
     ) -> None:
         self.scan, self.grid = scan, scan.volume.grid
-        if not (document and document.structures):
-            document = Document().with_structure(blank_structure(1))
+        document = (document or Document()).with_blank()
         self.history = History(document)
         self._on_error = on_error
         self.background = Background(scan.volume, device, self.history, self._fail)
@@ -211,14 +210,16 @@ class Session:
         self, label: int, plane: Plane, curves: tuple[Curve, ...], action: str | None
     ) -> None:
         """Replace the curves on a slice. With no `action`, this continues the last undo step."""
-        structure = self.document.structures[label].with_curves(plane, curves, self.grid)
-        self.commit(action, self.document.with_structure(structure).without_idle_cuts())
+        self.put(action, self.document.structures[label].with_curves(plane, curves, self.grid))
         self.background.precompute(plane)
 
-    def put(self, action: str, structure: Structure) -> None:
-        """Replace a structure, unless it is the very same."""
-        if structure is not self.document.structures[structure.label]:
+    def put(self, action: str | None, structure: Structure) -> None:
+        """Replace a structure, unless it is the very same. The other views go to a new one."""
+        before = self.document.structures[structure.label]
+        if structure is not before:
             self.commit(action, self.document.with_structure(structure).without_idle_cuts())
+        if before.is_empty and structure.keys and structure.kind is Kind.REGION:
+            self.look_at(self.axis, {**amid(structure.keys), self.axis: self.cursor[self.axis]})
 
     def configure(self, action: str, **changes: Any) -> None:
         """Change fields of the selected structure that its voxels depend on."""
@@ -263,7 +264,7 @@ class Session:
         """The selected structure if nothing is drawn in it, or else a new one."""
         home = self.structure
         if home.curves or home.voxels or home.imported or home.is_locked or not home.is_visible:
-            home = blank_structure(self.document.free_label)
+            home = self.document.blank_structure()
         is_unnamed = home.name == default_name(home.label)
         return replace(home, name="Vessels") if is_unnamed else home
 

@@ -16,7 +16,7 @@ _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_P
 _FIT_PIXELS = 1.3
 _LEAST_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
 _SNAP_PIXELS, _ANCHOR_PIXELS = 8, 36
-_WIRE_TOLERANCE = 0.4  # Voxels.
+_LEAST_SNAP, _WIRE_TOLERANCE = 3, 0.4  # Voxels.
 
 
 @dataclass
@@ -75,7 +75,8 @@ class WireDraft(Draft):
             apart = math.hypot(*(np.subtract(point, kept[-1]) * scale))
             if apart > _ANCHOR_PIXELS or point is points[-1]:
                 kept.append(point)
-        return [self.wire.snapped(each, _SNAP_PIXELS / max(scale)) for each in kept]
+        reach = max(_SNAP_PIXELS / max(scale), _LEAST_SNAP)
+        return [self.wire.snapped(each, reach) for each in kept]
 
     def line(self, *more: Point) -> Doubles:
         """`more` is where the mouse is."""

@@ -23,7 +23,7 @@ def redraw_part(session: Session, draft: Draft) -> bool:
         return False
     x, y = (_REACH_PIXELS / each for each in draft.start.scale)
     drawn, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
-    if filled and draft.kind is Kind.SHEET:
+    if filled:
         drawn = filled.curves()
     if curves := spliced(drawn, stroke, (x, y), draft.tolerance):
         session.set_curves(draft.label, plane, curves, "redraw part of curve")

@@ -13,7 +13,7 @@ from interslice_app.views.viewport import Viewport
 
 GUIDE, LETTERING = "#ffe9a8", "#c9d3e0"
 _CROSSHAIR = QColor(120, 190, 255, 120)
-_SHADE = QColor(0, 0, 0, 190)
+SHADE = QColor(0, 0, 0, 190)
 _CROSSHAIR_GAP = 10
 _LONGEST_BAR = 150
 _HANDLE_RADIUS = 2.6
@@ -68,13 +68,13 @@ class Annotator:
     def brush(self, screen: Point, millimetres: float, colour: str) -> None:
         radius = millimetres / 2 * self._viewport.pixels_per_mm
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in QPen(_SHADE, 3), QPen(QColor(colour), 1.2):
+        for pen in QPen(SHADE, 3), QPen(QColor(colour), 1.2):
             self._painter.setPen(pen)
             self._painter.drawEllipse(QPointF(*screen), radius, radius)
 
     def ruler(self, ruler: Ruler) -> None:
         ends = np.array([ruler.start, ruler.end])
-        for pen in QPen(_SHADE, 3), QPen(QColor(GUIDE), 1.4):
+        for pen in QPen(SHADE, 3), QPen(QColor(GUIDE), 1.4):
             self._line(ends, pen, closed=False)
         self.handles(ends, GUIDE, emphasis=0.8)
         x, y = max(self._viewport.to_screen(ends).tolist())
@@ -86,7 +86,7 @@ class Annotator:
         right, y = width - 10, height - 8.5
         left = right - length * per_mm
         bar = [QPointF(left, y - 4), QPointF(left, y), QPointF(right, y), QPointF(right, y - 4)]
-        for pen in QPen(_SHADE, 3), QPen(QColor(LETTERING), 1):
+        for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1):
             self._painter.setPen(pen)
             self._painter.drawPolyline(QPolygonF(bar))
         text = length_text(length).replace(".0 ", " ")
@@ -101,7 +101,7 @@ class Annotator:
         text, painter = "\n".join(lines), self._painter
         box = QRectF(corner, painter.fontMetrics().size(0, text).toSizeF() + QSizeF(8, 2))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(_SHADE)
+        painter.setBrush(SHADE)
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(QColor(colour))
         painter.drawText(box.adjusted(4, 1, 0, 0), 0, text)
@@ -139,7 +139,7 @@ class Annotator:
         for letter, (x, y) in zip(letters, centres, strict=True):
             box = QRectF(x - 9, y - 9, 18, 18)
             self._painter.setPen(Qt.PenStyle.NoPen)
-            self._painter.setBrush(_SHADE)
+            self._painter.setBrush(SHADE)
             self._painter.drawRoundedRect(box, 4, 4)
             self._painter.setPen(QColor(LETTERING))
             self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)

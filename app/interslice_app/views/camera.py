@@ -11,6 +11,15 @@ from interslice.grid import Doubles, Grid
 
 _VIEW_ANGLE = 25
 _PICK_PIXELS = 6
+SIDES = {
+    "front": (0, 0),
+    "back": (180, 0),
+    "right": (90, 0),
+    "left": (-90, 0),
+    "head": (180, 90),
+    "feet": (0, -90),
+}
+"""The azimuth and the elevation of each."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,12 @@ class Orbit:
         right = [-math.cos(turn), math.sin(turn), 0]
         return np.array([right, np.cross(eye, right), eye])
 
+    def height_for(self, grid: Grid, size: tuple[int, int]) -> float:
+        """The millimetres that a view of this shape must span to hold the scan."""
+        edges = grid.affine[:3, :3] * grid.shape[::-1]
+        wide, tall, _ = np.abs(self.directions() @ edges).sum(axis=1).tolist()
+        return float(max(tall, wide * size[1] / size[0]))
+
 
 class Camera:
     """An orbit around a scan, for a view of `size` pixels. `angle` is vertical, in degrees."""
@@ -36,8 +51,7 @@ class Camera:
     def __init__(self, grid: Grid, orbit: Orbit, size: tuple[int, int]) -> None:
         self._grid, self._size, self._directions = grid, size, orbit.directions()
         counts = np.array(grid.shape[::-1])
-        wide, tall, _ = np.abs(Orbit().directions() @ (grid.affine[:3, :3] * counts)).sum(axis=1)
-        height = max(tall, wide * size[1] / size[0])
+        height = Orbit().height_for(grid, size)
         distance = height / 2 / math.tan(math.radians(_VIEW_ANGLE / 2))
         _, self.up, eye = self._directions
         self.focus = grid.to_space((counts - 1) / 2) + height * np.array(orbit.pan)

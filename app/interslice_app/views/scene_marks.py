@@ -9,7 +9,7 @@ from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from interslice.curves import Point
 from interslice.vessels.boxes import Index
-from interslice_app.views.annotations import GUIDE, LETTERING
+from interslice_app.views.annotations import GUIDE, LETTERING, SHADE
 from interslice_app.views.camera import Camera, Orbit
 
 
@@ -27,9 +27,10 @@ class SceneMarks:
 
     def crosshair(self, voxel: Sequence[int]) -> None:
         centre = QPointF(*self._camera.project(np.array([voxel], float))[0][0].tolist())
-        self._painter.setPen(QPen(QColor(120, 190, 255, 200), 1.3))
-        for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
-            self._painter.drawLine(centre + way * 3, centre + way * 9)
+        for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1.2):
+            self._painter.setPen(pen)
+            for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
+                self._painter.drawLine(centre + way * 4, centre + way * 9)
 
     def loop(self, points: list[Point]) -> None:
         self._painter.setPen(QPen(QColor(GUIDE), 1.5))

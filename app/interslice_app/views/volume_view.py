@@ -35,6 +35,7 @@ from interslice_app.views.volume_scene import Shot, VolumeScene
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE = 0.5
+_FILL = 0.9
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
@@ -69,11 +70,11 @@ class VolumeView(QWidget):
         return self._session.rendering if self._session.display.volume else None
 
     def _is_veiled(self, structure: Structure) -> bool:
-        """Vessels lie inside other structures, which would hide them."""
+        """What is being worked on often lies inside or behind the others, which would hide it."""
         session, selected = self._session, self._session.structure
         if session.vessels:
             return structure.label != KEPT
-        return bool(selected.voxels) and selected.is_visible and structure is not selected
+        return structure is not selected and selected.is_visible and not selected.is_empty
 
     def refresh(self) -> None:
         tools, shape = self._tools, Qt.CursorShape
@@ -83,6 +84,13 @@ class VolumeView(QWidget):
 
     def fit(self) -> None:
         self.orbit = Orbit()
+
+    def look_from(self, azimuth: float, elevation: float) -> None:
+        self.orbit, frame = (
+            Orbit(azimuth, elevation),
+            (self._session.grid, (self.width(), self.height())),
+        )
+        self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
 
     def tick(self) -> None:
         """Ask for a frame when the last has arrived and something has changed since."""

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar, QToolButton
 from interslice_app.session.display import SWITCHES
 from interslice_app.widgets import theme
 from interslice_app.widgets.commands import COMMANDS, MENUS, SEPARATED, Command, first_key
-from interslice_app.widgets.panes import Layout
+from interslice_app.widgets.pane_grid import Layout
 
 TOOLS = tuple(MENUS["&Tools"])
 _TOOLBAR = (

@@ -3,9 +3,7 @@
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Callable
-from types import TracebackType
 
 from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtGui import QOpenGLContext
@@ -29,13 +27,7 @@ def run(device: str | None, start: Callable[[Opener], None]) -> int:
     qInstallMessageHandler(None)
     apply_theme(application)
     window = MainWindow(device)
-
-    # Without a hook of our own, PyQt ends the process on an exception, and the work with it.
-    def keep_running(kind: type, error: BaseException, trace: TracebackType | None) -> None:
-        traceback.print_exception(error)
-        window.show_error(error)
-
-    sys.excepthook = keep_running
+    sys.excepthook = window.keep_running
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     start(window.opener)

@@ -11,7 +11,7 @@ from interslice_app.session.display import SWITCHES, Look, Rendering
 from interslice_app.tools.base import Tool
 from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.operation_dialog import COMBINATIONS, OPERATIONS, OperationDialog
-from interslice_app.widgets.panes import Layout
+from interslice_app.widgets.pane_grid import Layout
 from interslice_app.widgets.workbench import Workbench
 from interslice_resources.renderings import PROJECTION
 
@@ -95,16 +95,19 @@ class BenchCommands:
 
     def _choosing(self) -> dict[str, Callable[[], object]]:
         tools = self._tools
-        return {
+        for_slices: dict[str, Callable[[], object]] = {
             **{kind.value: partial(tools.draw, kind) for kind in Kind},
             "wire": partial(tools.draw, Kind.REGION, snaps=True),
             "brush": partial(tools.paint, erases=False),
             "eraser": partial(tools.paint, erases=True),
-            "vessels": self._after(partial(tools.choose, tools.vessel), self._session.find_vessels),
+            "ruler": partial(self._take, tools.ruler),
             **{each.name: partial(tools.choose, each) for each in (tools.crosshair, tools.window)},
-            **{
-                e.name: partial(self._take, e) for e in (tools.scissors, tools.islands, tools.ruler)
-            },
+        }
+        panes = self.bench.panes
+        return {name: self._after(take, panes.take_back) for name, take in for_slices.items()} | {
+            "vessels": self._after(partial(tools.choose, tools.vessel), self._session.find_vessels),
+            "scissors": self._after(partial(self._take, tools.scissors), panes.lend_to_3d),
+            "islands": partial(self._take, tools.islands),
         }
 
     def _viewing(self) -> dict[str, Callable[[], object]]:
@@ -165,11 +168,6 @@ class BenchCommands:
     def _take(self, tool: Tool) -> None:
         self.bench.finish()
         self._tools.choose(tool)
-        panes = self.bench.panes
-        if tool is self._tools.scissors and panes.shape is not Layout.FOUR:
-            panes.arrange(panes.shape, panes.volume_pane)
-        elif tool is self._tools.ruler and panes.shape is Layout.ONE:
-            panes.arrange(panes.shape, panes.active)
 
     def _switch(self, name: str) -> None:
         self._session.show(**{name: not getattr(self._session.display, name)})

@@ -39,6 +39,7 @@ _FORMATS = {
     **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
 }
 FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "DICOM RTSTRUCT"
+_MOST_ROWS = 12
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
 _ANONYMOUS = "No name, date or ID is copied from the scan into this file."
 _NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
@@ -66,7 +67,8 @@ class ExportDialog(dialogs.Dialog):
             item = QListWidgetItem(theme.icon("circle", each.colour), each.name, self.structures)
             is_ticked = only in (None, each.label)
             item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
-        self.structures.setFixedHeight(132)
+        rows = min(max(len(self._labels), 3), _MOST_ROWS)
+        self.structures.setFixedHeight(rows * max(self.structures.sizeHintForRow(0), 20) + 6)
         self.keys_only = QCheckBox("Only the drawn slices, for interslice fill")
         self.decimate = QSpinBox()
         self.decimate.setRange(0, round(100 * MOST_DECIMATION))

@@ -130,26 +130,40 @@ class Exporter:
         self._waiting = go_on
 
     def _plan(self, request: Request, path: Path, document: Document) -> None:
-        def work() -> Export | OverlapError:
+        def work() -> tuple[Export | OverlapError, int]:
             try:
-                return export.plan_for(request, path, document, self._scan)
+                planned = export.plan_for(request, path, document, self._scan)
             except OverlapError as overlap:
-                return overlap
+                return overlap, 0
+            may_be_printed = names.ending_of(path) == ".stl" and not request.largest_only
+            solids = [each for each in planned.meshes.values() if may_be_printed and each.is_closed]
+            return planned, max((each.pieces for each in solids), default=0)
 
-        def arrive(planned: Export | OverlapError) -> None:
+        def arrive(result: tuple[Export | OverlapError, int]) -> None:
+            planned, pieces = result
             if isinstance(planned, OverlapError):
                 self._settle_overlap(planned.shared, request, path, document)
-                return
-            write = partial(self._write, planned)
-            # The file dialog has asked about the name that was typed, and about no other.
-            replaced = [each.name for each in planned.files if each != path and each.exists()]
-            if replaced:
-                question = f"These files exist: {', '.join(replaced)}. Replace them?"
-                dialogs.ask(self._parent, "Replace files", question, {"Replace": write})
+            elif pieces > 1:
+                largest = partial(self._plan, replace(request, largest_only=True), path, document)
+                choices = {
+                    "All pieces": partial(self._confirm, planned, path),
+                    "Only the largest": largest,
+                }
+                text = f"A surface is in {pieces:,} separate pieces, which would print apart."
+                dialogs.ask(self._parent, "Separate pieces", text, choices)
             else:
-                write()
+                self._confirm(planned, path)
 
         self._files.call(_KIND, work, arrive)
+
+    def _confirm(self, planned: Export, path: Path) -> None:
+        """The file dialog has asked about the name that was typed, and about no other."""
+        write = partial(self._write, planned)
+        if replaced := [each.name for each in planned.files if each != path and each.exists()]:
+            question = f"These files exist: {', '.join(replaced)}. Replace them?"
+            dialogs.ask(self._parent, "Replace files", question, {"Replace": write})
+        else:
+            write()
 
     def _settle_overlap(
         self, shared: int, request: Request, path: Path, document: Document
@@ -177,13 +191,6 @@ class Exporter:
     def _write(self, planned: Export) -> None:
         def work() -> list[str]:
             planned.write()
-            for path, mesh in planned.meshes.items():
-                is_for_printing = names.ending_of(path) == ".stl" and mesh.is_closed
-                if is_for_printing and (pieces := mesh.pieces) > 1:
-                    planned.notes.append(
-                        f"{path.name} is in {pieces:,} separate pieces. To print it as one, keep "
-                        "one piece with the tool Islands, and export it again."
-                    )
             return [f"{path.name}: {mesh.report}" for path, mesh in planned.meshes.items()]
 
         def done(reports: list[str]) -> None:

@@ -3,7 +3,14 @@
 from importlib.metadata import version
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QHBoxLayout,
+    QVBoxLayout,
+    QWidget,
+)
 
 from interslice_app import log
 from interslice_app.widgets import dialogs, theme
@@ -22,7 +29,10 @@ class ShortcutSheet(QDialog):
             title[1:]: {e.text.rstrip("…"): first_key(e) for e in commands.values() if e.keys}
             for title, commands in MENUS.items()
         } | {"Mouse": GESTURES}
-        columns = QHBoxLayout(self)
+        page, close = QVBoxLayout(self), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        page.addLayout(columns := QHBoxLayout())
+        page.addWidget(close)
+        close.rejected.connect(self.reject)
         columns.setSpacing(24)
         for titles in _COLUMNS:
             columns.addLayout(column := QVBoxLayout())

@@ -1,8 +1,10 @@
 """The window: shows a scan or the welcome page, routes commands, and guards unsaved work."""
 
+import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import TracebackType
 
 from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -73,6 +75,11 @@ class MainWindow(QMainWindow):
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
+
+    def keep_running(self, kind: type, error: BaseException, trace: TracebackType | None) -> None:
+        """Without this as its exception hook, PyQt ends the process, and the work with it."""
+        traceback.print_exception(error)
+        self.show_error(error)
 
     def event(self, event: QEvent | None) -> bool:
         # A key can follow a click before the next tick has enabled its command.

@@ -18,12 +18,13 @@ from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.exporting import Exporter
 from interslice_app.widgets.keying import Keyer
 from interslice_app.widgets.operation_dialog import OPERATIONS
-from interslice_app.widgets.panes import Layout, PaneGrid
+from interslice_app.widgets.pane_grid import Layout, PaneGrid
 from interslice_app.widgets.saving import Saver
 from interslice_app.widgets.sidebar import Sidebar
 from interslice_app.widgets.statistics_panel import StatisticsPanel
 
 _BRUSH_PIXELS = (0.5, 200)
+_ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
 
 
 class Workbench(QWidget):
@@ -110,8 +111,12 @@ class Workbench(QWidget):
         saved, panes, brush = preferences(), self.panes, self.tools.brush
         self.session.display = Display.restored(saved)
         self.statistics.setVisible(self.session.display.table)
-        large = panes.panes[saved.get("large", 0, range(len(panes.panes)))]
-        if (shape := saved.get("layout", panes.shape, list(Layout))) is not Layout.FOUR:
+        large = panes.panes[
+            saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
+        ]
+        is_small = (screen := self.screen()) and screen.availableSize().height() < _ROOM_FOR_FOUR
+        usual = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
+        if (shape := saved.get("layout", usual, list(Layout))) is not Layout.FOUR:
             panes.arrange(shape, large)
         # A size from a CT is of no use on microscopy.
         least, most = (pixels * min(self.session.grid.spacing) for pixels in _BRUSH_PIXELS)

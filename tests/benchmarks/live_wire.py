@@ -1,0 +1,63 @@
+"""Dice of a live wire and of a plain spline through the same clicks, and the time for one leg.
+
+The clicks lie evenly on the largest reference outline of three slices of each structure, and miss
+it by about a pixel. The scan is shown at its automatic contrast.
+
+Usage: python tests/benchmarks/live_wire.py CASE...
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import interslice
+from interslice.contours import mask_outlines
+from interslice.curves import Curve, rasterise, signed_area
+from interslice.masks import SliceMask
+from interslice.polylines import resampled
+from interslice.wire import Wire
+from interslice_app.contrast import automatic_window
+
+CLICKS, MISS, REACH, LEAST_AREA = (4, 6, 10), 1, 3, 200
+
+
+def outlines_of(case):
+    image, labels = (interslice.load(Path(case) / f"{e}.nii.gz") for e in ("image", "labels"))
+    window = automatic_window(image)
+    for label in np.unique(labels.voxels)[1:]:
+        inside = labels.voxels == label
+        slices = np.flatnonzero(inside.any(axis=(1, 2)))
+        for k in np.quantile(slices, [0.25, 0.5, 0.75], method="nearest"):
+            outline = max(mask_outlines(SliceMask.of(inside[k])), key=signed_area)
+            if signed_area(outline) >= LEAST_AREA:
+                yield np.clip(window.shades(image.voxels[k].astype(np.float32)), 0, 1), outline
+
+
+def scores(shades, outline, count, random, times):
+    def area(curve):
+        return rasterise([curve], shades.shape)
+
+    clicks = resampled(outline, count, closed=True) + random.normal(0, MISS, (count, 2))
+    clicks, wire, start = list(map(tuple, clicks.tolist())), Wire(shades), time.perf_counter()
+    line = wire.through([wire.snapped(each, REACH) for each in clicks], closed=True)
+    times.append((time.perf_counter() - start) / count)
+    truth = area(Curve(tuple(map(tuple, outline))))
+    return [truth.dice(area(each)) for each in (Curve.fit(line, 0.4), Curve(tuple(clicks)))]
+
+
+def main():
+    random, times, table = np.random.default_rng(0), [], []
+    for case in sys.argv[1:]:
+        rows = [[scores(*each, n, random, times) for n in CLICKS] for each in outlines_of(case)]
+        table += [np.mean(rows, axis=0)] if rows else []
+    print(f"{len(table)} cases\nClicks  Wire   Spline  Cases where the wire leads")
+    for count, column in zip(CLICKS, np.swapaxes(table, 0, 1), strict=True):
+        wire, spline = column.T
+        print(f"{count:6}  {wire.mean():.3f}  {spline.mean():.3f}   {np.sum(wire > spline)}")
+    print(f"A leg takes {np.median(times) * 1e3:.1f} ms, and at most {max(times) * 1e3:.1f} ms")
+
+
+if __name__ == "__main__":
+    main()

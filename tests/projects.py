@@ -1,0 +1,78 @@
+"""A small project with one of everything, on a scan that takes no random number."""
+
+import json
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+
+import interslice
+from dicom_files import make_series, ring, write_rtstruct, write_series
+from interslice.colours import colour_of
+from interslice.document import Ruler
+from interslice.grid import Axis
+from interslice.planes import Plane
+from interslice.project import Project
+from interslice.project.image import ImageLink
+from interslice.solids import Solids
+from phantoms import loop_curve
+
+CURVES = {
+    "structures": [
+        {
+            "name": "Müller 肺",
+            "k_d": 2.5,
+            "ends": [{"slice": 11}],
+            "curves": [
+                loop_curve(18, 16, 1, 9),
+                {**loop_curve(18, 16, 1, 3), "hole": True},
+                loop_curve(22, 16, 8, 8),
+            ],
+        },
+        {
+            "name": "=1+1",
+            "cuts": 1,
+            "curves": [{"points": [[20, 2, k], [19, 30, k]]} for k in (1, 9)],
+        },
+        {"label": 300, "radius": 2, "curves": [{"points": [[5, 5, 0]]}, {"points": [[8, 7, 9]]}]},
+    ]
+}
+
+
+def write_scan(folder):
+    k, j, i = np.indices((12, 32, 40))
+    series = make_series(200 * ((2 * i - 36 - k) ** 2 + (2 * j - 32) ** 2 < 300) + (i * j + k) % 7)
+    write_series(series, folder / "scan")
+    return series
+
+
+def make_project(folder):
+    series = write_scan(folder)
+    scan = interslice.load(folder / "scan")
+    cord = [ring(scan.grid, k, 3, 33, 26) for k in (2, 3, 4)]
+    rois = {"cord": cord, "isocentre": [("POINT", cord[0][1][:1])]}
+    brought = interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), scan)
+    document = interslice.fill(scan, CURVES).document
+    for each in document.structures.values():
+        document = document.with_structure(replace(each, colour=colour_of(each.label)))
+    for each in brought.document.structures.values():
+        hidden = replace(each, label=each.label + 10, is_visible=False, is_locked=True)
+        document = document.with_structure(hidden)
+    ruler = Ruler(Plane(Axis.J, 16), (10.25, 4), (27.5, 4))
+    made = document.made_from(Solids(scan.grid).of(document))
+    document = replace(document, rulers=(ruler,), made=made)
+    return Project(document, scan.grid, ImageLink.of(scan), {"selected": 300})
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rewrite(path, name, change):
+    """`change` alters the parsed JSON of one member."""
+    members = members_of(path)
+    change(content := json.loads(members[name]))
+    with zipfile.ZipFile(path, "w") as archive:
+        for each, data in (members | {name: json.dumps(content)}).items():
+            archive.writestr(each, data)

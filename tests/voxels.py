@@ -1,0 +1,32 @@
+"""Between whole arrays and the engine's slices."""
+
+import numpy as np
+from scipy import ndimage
+
+from interslice.grid import Axis, Grid
+from interslice.labels import merge
+from interslice.planes import Solid, sliced
+
+
+def grid_with(shape, spacing=(1, 1, 1)):
+    return Grid(shape, np.diag([*spacing, 1.0]))
+
+
+def packed(inside, axis=Axis.K):
+    return sliced(tuple(slice(0, n) for n in inside.shape), inside, axis)
+
+
+def unpacked(masks, grid):
+    return merge(grid, {1: Solid(masks, {})}).voxels > 0
+
+
+def blobs(seed, shape=(14, 22, 19), level=0.5):
+    noise = ndimage.gaussian_filter(np.random.default_rng(seed).standard_normal(shape), 1.3)
+    return noise > level * noise.std()
+
+
+def ball(shape, spacing, radius, centre=None):
+    """`radius` is in millimetres, and `centre` is (i, j, k)."""
+    centre = np.array(shape[::-1]) / 2 + 0.17 if centre is None else centre
+    offsets = (np.moveaxis(np.indices(shape)[::-1], 0, -1) - centre) * spacing
+    return np.linalg.norm(offsets, axis=-1) <= radius
