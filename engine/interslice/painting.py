@@ -1,6 +1,7 @@
 """Corrections of a region, pixel by pixel, that no refill undoes."""
 
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from interslice.curves import Curve, mark_nearest, rasterise
 from interslice.editable import traced
 from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import EMPTY, Bools, SliceMask
-from interslice.planes import Plane, across, section, united, without
+from interslice.planes import Masks, Plane, across, section, united, without
 from interslice.polylines import evenly
 from interslice.structures import Structure
 from interslice.widening import mark_within
@@ -28,34 +29,44 @@ def under_stroke(points: Doubles, diameter: float, axis: Axis, grid: Grid) -> Bo
 def with_section(structure: Structure, plane: Plane, wanted: Bools, grid: Grid) -> Structure:
     """Make a region's slice hold just these pixels. It is the same object if it does already.
 
-    Where curves or the fill decide the slice, it becomes a key. Other voxels are changed as such.
+    Where curves or the fill decide the slice, it gains keys. Other voxels are changed as such.
     """
     shown = section(structure.masks, grid, plane)
     if np.array_equal(shown, wanted):
         return structure
-    added, erased = wanted & ~shown, {plane: SliceMask.of(shown & ~wanted)}
+    added, erased = ({plane: SliceMask.of(each)} for each in (wanted & ~shown, shown & ~wanted))
     curved = section({**structure.fills, **structure.keys}, grid, plane)
-    has_voxels, voxels = bool(structure.voxels), without(structure.voxels, erased, grid)
-    if has_voxels and not (curved.any() or plane in structure.filled):
-        return replace(
-            structure, voxels=united(voxels, across(Axis.K, {plane: SliceMask.of(added)}))
-        )
-    keys = {plane: SliceMask.of((curved & wanted) | added)}
-    # Where keys cross, inside wins, so they must lose what is erased too. A slice that is wiped in
-    # a view with no keys cannot be an end, and then the filled slices through it become the keys.
-    is_wiped = not keys[plane].area and not any(
-        each.axis is plane.axis and each != plane for each in structure.keys
-    )
-    holders = {**structure.fills, **structure.keys} if is_wiped else structure.keys
-    crossing = {at: mask for at, mask in holders.items() if at.axis is not plane.axis and mask.area}
-    left = without(crossing, erased, grid)
-    keys |= {at: left.get(at, EMPTY) for at in crossing if left.get(at) is not crossing[at]}
+    voxels = without(structure.voxels, erased, grid)
+    if structure.voxels and not (curved.any() or plane in structure.filled):
+        return replace(structure, voxels=united(voxels, across(Axis.K, added)))
+    keys = _keys_for(structure, plane, added, erased, grid)
     structure = replace(structure, voxels=voxels)
     for at, mask in keys.items():
         curves = _curves_for(mask, structure.curves.get(at, ()), grid.slice_shape(at.axis))
         structure = structure.with_curves(at, curves, grid)
     ends = {at for at, mask in keys.items() if not mask.area}
     return replace(structure, ends=structure.ends | ends).with_gaps()
+
+
+def _keys_for(structure: Structure, plane: Plane, added: Masks, erased: Masks, grid: Grid) -> Masks:
+    """The keys that hold a change on `plane`. Those that are wiped are empty."""
+    curved = {**structure.fills, **structure.keys}
+    own = without({plane: SliceMask.of(section(curved, grid, plane))}, erased, grid)
+    own = united(own, added)
+    beside = any(each.axis is plane.axis and each != plane for each in structure.keys)
+    others = [each.axis for each in structure.keys if each.axis is not plane.axis]
+    if beside or not others or (plane in structure.keys and own[plane].area):
+        keys, holders, gains = own, structure.keys, {}
+    else:
+        # Keys in a second view would be filled between, and swell the structure far from the
+        # brush. So the slices that the stroke crosses become the keys.
+        keys = {plane: EMPTY} if plane in structure.keys else {}
+        holders, gains = curved, dict(across(mode(others), added))
+    # Where keys cross, inside wins, so they all must lose what is erased.
+    crossing = {at: mask for at, mask in holders.items() if at.axis is not plane.axis and mask.area}
+    left = united(without(crossing, erased, grid), gains)
+    changed = (at for at in {**crossing, **left} if left.get(at) is not crossing.get(at))
+    return {**keys, **{at: left.get(at, EMPTY) for at in changed}}
 
 
 def _curves_for(

@@ -80,4 +80,4 @@ class Wire:
         part = ndimage.gaussian_filter(part, _BLUR, mode="nearest")
         a, b, c, d = part[:-1, :-1], part[:-1, 1:], part[1:, :-1], part[1:, 1:]
         places = low - 0.5 + step * np.moveaxis(np.indices(a.shape)[::-1], 0, -1)
-        return np.hypot(d - a, c - b), (a + b + c + d) / 4, places
+        return np.hypot(d - a, c - b), np.mean([a, b, c, d], axis=0), places

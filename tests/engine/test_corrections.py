@@ -18,6 +18,7 @@ from interslice.splicing import is_whole, spliced
 from interslice.structures import Structure
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Settings
 from interslice.wire import Wire
 from phantoms import BentTube, circle, dice
 from voxels import blobs, packed, unpacked
@@ -57,24 +58,38 @@ def test_a_brush_is_round_in_millimetres_and_never_misses(axis):
     assert not under_stroke(np.array([[-500.0, 12]]), 12, axis, GRID).any()
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 10_000), st.sampled_from(Axis), st.booleans(), st.sampled_from([5, 12, 200]))
-def test_no_refill_undoes_a_stroke_in_any_view(tube, seed, axis, has_voxels, diameter):
-    random = np.random.default_rng(seed)
-    loose = packed(blobs(seed, GRID.shape, 2.3)) if has_voxels else {}
-    structure = replace(tube, voxels=loose)
+@settings(max_examples=30)
+@given(st.integers(0, 10_000), st.booleans(), st.booleans())
+def test_no_refill_undoes_a_stroke_in_any_view(tube, seed, has_voxels, has_crossing_keys):
+    random, structure = np.random.default_rng(seed), tube
     middle = {Axis.I: 36, Axis.J: 30, Axis.K: 12}
+    for j in random.choice(range(26, 35), 2) if has_crossing_keys else ():
+        box = curve_of([(26, 3), (44, 3), (48, 12), (44, 21), (26, 21)])
+        structure = structure.with_curves(Plane(Axis.J, int(j)), (box,), GRID)
+    loose = packed(blobs(seed, GRID.shape, 2.3)) if has_voxels else {}
+    structure = filled(replace(structure, voxels=loose))
+    axis, diameter = list(Axis)[random.integers(3)], random.choice([5, 12, 200])
     plane = Plane(axis, middle[axis] + int(random.integers(-6, 6)))
     path = [middle[each] for each in axis.in_plane] + random.normal(0, 7, (3, 2))
-    wanted = section(structure.masks, GRID, plane)
-    wanted[under_stroke(path, diameter, axis, GRID)] = diameter < 200 and random.random() < 0.5
+    before = section(structure.masks, GRID, plane)
+    wanted = np.where(
+        under_stroke(path, diameter, axis, GRID), diameter < 200 and seed % 2 == 0, before
+    )
     painted = filled(with_section(structure, plane, wanted, GRID))
-    assert_array_equal(section(painted.masks, GRID, plane), wanted)
-    if painted is not structure:
-        redrawn = painted.with_curves(Plane(Axis.K, 24), (curve_of(TUBE.outline(24, 8)),), GRID)
-        again = section(filled(redrawn).masks, GRID, plane)
-        rows = slice(None) if axis is Axis.K else slice(0, 22)
-        assert_array_equal(again[rows], wanted[rows])
+    redrawn = filled(replace(painted, settings=Settings("shape")).with_gaps())
+    held = (wanted != before) | (plane in painted.keys)
+    for each in painted, redrawn:
+        assert_array_equal(section(each.masks, GRID, plane)[held], wanted[held])
+
+
+def test_dabs_in_another_view_make_keys_of_the_slices_that_they_cross(tube):
+    painted = tube
+    for j in 24, 36:
+        pixels = section(painted.masks, GRID, plane := Plane(Axis.J, j))
+        pixels[7:9, 60:64] = True
+        painted = filled(with_section(painted, plane, pixels, GRID))
+    assert sorted(painted.keys) == [Plane(Axis.K, k) for k in (3, 7, 8, 12, 21)]
+    assert dice(unpacked(painted.masks, GRID), unpacked(tube.masks, GRID)) > 0.99
 
 
 def test_painting_an_island_leaves_the_drawn_curve_alone_and_no_change_is_no_edit(tube):

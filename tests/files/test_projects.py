@@ -15,7 +15,7 @@ from PIL import Image
 
 import interslice
 from commands import status
-from dicom_files import MARKER, MARKER_DATE, contour_points, make_series, write_series
+from dicom_files import MARKER, MARKER_DATE, contour_points, item, make_series, write_series
 from interslice import InputError, OutputError, Segmentation, project, solids
 from interslice.document import Document
 from interslice.grid import Axis
@@ -282,3 +282,23 @@ def test_stats_reads_a_project_with_its_image_and_as_a_reference(path, capsys):
     assert [each.dice for each in interslice.stats("a.seg.nrrd", reference=path)] == [1] * 4
     assert status("stats", str(path)) == 0
     assert '"\'=1+1",2,' in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore:.*VR DS")
+@pytest.mark.parametrize(("density", "kept"), [(b"1.05", [1.05]), (b"1,05", []), (b"", [None])])
+def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
+    data = pydicom.dcmread(source := path.with_name("rt.dcm"))
+    data.RTROIObservationsSequence[0].ROIPhysicalPropertiesSequence = [
+        item(ROIPhysicalPropertyValue="7777" if density else None)
+    ]
+    data.save_as(source)
+    source.write_bytes(
+        source.read_bytes().replace(b"7777", density) if density else source.read_bytes()
+    )
+    scan = interslice.load(path.with_name("scan"))
+    document = interslice.load_labels(source, scan).document
+    Writer().write(Project(document, scan.grid, ImageLink.of(scan)), path)
+    tags = project.read(path).document.structures[2].imported.tags
+    properties = tags.get("ROIPhysicalPropertiesSequence", [])
+    assert [each.ROIPhysicalPropertyValue for each in properties] == kept
+    assert tags.RTROIInterpretedType == "GTV"

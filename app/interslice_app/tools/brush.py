@@ -81,7 +81,7 @@ class BrushTool(Tool):
             session.tell(str(error))
             return
         session.put("erase" if is_erasing else "paint", painted)
-        if painted.keys:
+        if plane in painted.keys:
             session.background.precompute(plane)
 
     def cancel(self) -> bool:

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from interslice.checks import check_number
 from interslice.curves import Curve
@@ -100,8 +101,10 @@ def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure
 def _written(imported: Imported, arrays: Packer) -> Fields:
     tags = copy.deepcopy(imported.tags)
     tags.remove_private_tags()  # Nobody can tell whether those name the patient.
-    with warnings.catch_warnings(action="ignore"):  # They quote the source's faulty tags.
-        described = tags.to_json_dict(suppress_invalid_tags=False)
+    described = {}
+    for each in tags:
+        with suppress(ValueError):  # A number that is none must not keep the work from the disk.
+            described[f"{each.tag:08X}"] = each.to_json_dict(None, 0)
     return {
         "voxels": arrays.masks(imported.masks),
         "tags": described,
@@ -122,6 +125,6 @@ def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Imported:
         if (line := arrays.numbers(each["points"])) is not None:
             outlines[plane_of(each, grid)].append(line)
     contours = (Contour.parsed(e["type"], e["data"].encode("latin-1")) for e in fields["contours"])
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # They quote the source's faulty tags.
         tags = Dataset.from_json(fields["tags"])
     return Imported(arrays.masks(fields["voxels"]), tags, tuple(contours), dict(outlines))
