@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,13 @@ def test_the_python_example_for_files_writes_dicom_and_meshes(tmp_path, monkeypa
     exec(examples("python.md", "python")[4], {})
     assert interslice.load_labels("seg.dcm").structures[2].name == "tumour"
     assert Path("organs.stl").stat().st_size > 5000
+
+
+def test_the_project_format_can_be_read_as_it_is_described(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(Path(__file__).parent / "files/saved/version1.interslice", "work.interslice")
+    exec(examples("projects.md", "python")[0], names := {})
+    structures = interslice.load_labels("work.interslice").structures
+    assert list(names["masks"]) == list(structures)
+    for label, mask in names["masks"].items():
+        assert np.array_equal(mask, structures[label].mask)
