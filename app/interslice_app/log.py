@@ -22,12 +22,9 @@ def log_path() -> Path:
 def record(error: BaseException) -> None:
     """A message can quote a patient's tags or folder, so only a device's is kept."""
     lines = [f"{datetime.now():%Y-%m-%d %H:%M:%S} Interslice {version('interslice')}\n"]
-    fault: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
-    kind: BaseException | None = error
-    while fault and kind:
-        message = f": {kind}" if isinstance(kind, DeviceError) else ""
-        lines += [*fault.stack.format(), f"{type(kind).__qualname__}{message}\n"]
-        fault, kind = fault.__cause__, kind.__cause__
+    for each in filter(None, (error, error.__cause__)):
+        message = f": {each}" if isinstance(each, DeviceError) else ""
+        lines += [*traceback.format_tb(each.__traceback__), f"{type(each).__name__}{message}\n"]
     with suppress(OSError):  # The fault is on screen either way.
         log_path().parent.mkdir(parents=True, exist_ok=True)
         with closing(RotatingFileHandler(log_path(), "a", _MOST_BYTES, 1, "utf-8")) as file:

@@ -95,11 +95,9 @@ def is_project(labels: object) -> TypeGuard[PathLike]:
 
 def image_of_project(path: PathLike) -> Volume:
     saved = project.read(Path(path))
-    *_, match = saved.image.search(saved.grid)
-    assert match
-    if match.fault:
+    (match,) = filter(None, saved.image.search(saved.grid))
+    if match.fault or match.volume is None:
         raise InputError(f"{path}: {match.fault} Give the image (--image).")
-    assert match.volume
     return match.volume
 
 

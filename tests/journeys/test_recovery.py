@@ -41,7 +41,8 @@ def test_work_is_offered_back_after_a_kill_and_not_before(start_window, tube, tm
     with subprocess.Popen(command("draw_and_wait", tmp_path / "scan.nii"), **pipes) as process:
         try:
             drawn = json.loads(process.stdout.readline())
-            assert len(recovery_files()) == 1
+            (path,) = recovery_files()
+            assert project.read(path).document.is_filled
             assert not leftovers()
         finally:
             process.kill()
