@@ -14,7 +14,7 @@ from interslice.grid import Axis
 from interslice.planes import Plane
 from interslice.project import Project
 from interslice.project.image import ImageLink
-from interslice.solids import Solids
+from interslice.solids import solids_of
 from phantoms import loop_curve
 
 CURVES = {
@@ -59,7 +59,7 @@ def make_project(folder):
         hidden = replace(each, label=each.label + 10, is_visible=False, is_locked=True)
         document = document.with_structure(hidden)
     ruler = Ruler(Plane(Axis.J, 16), (10.25, 4), (27.5, 4))
-    made = document.made_from(Solids(scan.grid).of(document))
+    made = document.made_from(solids_of(document, scan.grid))
     document = replace(document, rulers=(ruler,), made=made)
     return Project(document, scan.grid, ImageLink.of(scan), {"selected": 300})
 

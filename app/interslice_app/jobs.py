@@ -58,10 +58,15 @@ class Worker:
             self._changed.notify()
 
     def call(self, kind: Hashable, work: Callable[[], T], on_result: Callable[[T], object]) -> None:
-        """Submit work of a single step. The kind is idle again by the time `on_result` runs."""
+        """Submit work of a single step."""
+        self.call_in_steps(kind, ([work()] for _ in range(1)), lambda boxed: on_result(boxed[0]))
+
+    def call_in_steps(
+        self, kind: Hashable, steps: Iterator[T | None], on_result: Callable[[T], object]
+    ) -> None:
+        """The last step is the result. The kind is idle again by the time `on_result` runs."""
         results: list[T] = []
-        steps = ([work()] for _ in range(1))
-        self.submit(kind, steps, results.extend, lambda: on_result(results[0]))
+        self.submit(kind, steps, results.append, lambda: on_result(results[-1]))
 
     def cancel(self, kind: Hashable) -> None:
         self._wanted.pop(kind, None)

@@ -81,10 +81,10 @@ def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document
             if structure.label in document.structures:
                 raise InputError(f"Label {structure.label} is taken by an earlier structure.")
         document = document.with_structure(structure)
-    regions = {None, *(each.label for each in document.regions)}
+    idle = document.idle_cuts
     for each in document.drawn:
         each.check_method()
-        if each.cuts not in regions:
+        if each in idle:
             raise InputError(
                 f"Label {each.label} cuts label {each.cuts}, and no closed curves have that label."
             )

@@ -1,6 +1,6 @@
 """All the work on one scan, as an immutable value that undo snapshots share."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
@@ -14,6 +14,11 @@ from interslice.grid import Grid
 from interslice.planes import Masks, Plane, Solid
 from interslice.polylines import distances_along
 from interslice.structures import MAX_LABEL, Drawing, Structure, default_name
+
+
+def spare_labels(first: int, taken: Container[int]) -> Iterator[int]:
+    """From `first` on and, past the highest that a label can be, from 1."""
+    return (n for n in chain(range(first, MAX_LABEL + 1), count(1)) if n not in taken)
 
 
 class Ruler(NamedTuple):
@@ -48,8 +53,7 @@ class Document:
 
     def blank_structure(self) -> Structure:
         """The next one to draw, which it does not hold yet."""
-        numbers = chain(range(self.next_label, MAX_LABEL + 1), count(1))
-        label = next(n for n in numbers if n not in self.structures)
+        label = next(spare_labels(self.next_label, self.structures))
         colours = [each.colour for each in self.structures.values() if each.colour]
         return Structure(label, default_name(label), colour_among(label, colours))
 
@@ -76,14 +80,15 @@ class Document:
         structures = {each.label: each for each in moved}
         return replace(self, structures=structures, next_label=max(self.next_label, new + 1))
 
-    def without_idle_cuts(self) -> "Document":
-        """Sheets stop cutting what is no longer a region."""
+    @property
+    def idle_cuts(self) -> list[Structure]:
+        """The sheets that cut what is no region."""
         regions = {None, *(each.label for each in self.regions)}
-        structures = {
-            n: each if each.cuts in regions else replace(each, cuts=None)
-            for n, each in self.structures.items()
-        }
-        return replace(self, structures=structures)
+        return [each for each in self.structures.values() if each.cuts not in regions]
+
+    def without_idle_cuts(self) -> "Document":
+        freed = {each.label: replace(each, cuts=None) for each in self.idle_cuts}
+        return replace(self, structures={**self.structures, **freed})
 
     def is_plain(self, structure: Structure) -> bool:
         """Whether its own keys and filled slices are all there is to its voxels."""
@@ -141,6 +146,10 @@ class Document:
     @property
     def is_complete(self) -> bool:
         return self.is_filled and self.is_made
+
+    def lock_on(self, structure: Structure) -> Structure | None:
+        """A locked structure whose voxels an edit of this one would change."""
+        return next((each for each in self.group(structure) if each.is_locked), None)
 
     def lock_against(self, changed: "Document") -> Structure | None:
         """A locked structure that would lose its number, or get other voxels."""

@@ -14,10 +14,10 @@ from interslice.grid import Grid
 from interslice.importing import (
     Image,
     as_image,
+    as_labels,
     as_segmentation,
-    image_of_project,
     is_project,
-    load_labels,
+    project_with_image,
 )
 from interslice.io import PathLike, meshes, names
 from interslice.io.atomic import replacing
@@ -149,17 +149,12 @@ def plan_export(
     spacing: Sequence[float] | None,
 ) -> Export:
     choices.check(output)
-    if image is None and choices.format and is_project(labels):
-        image = image_of_project(labels)
     target = None if image is None else as_image(image, pick, spacing)
+    if target is None and choices.format and is_project(labels):
+        labels, target = project_with_image(labels)
     series = target.series if target else None
     choices.check_series(series)
-    if not isinstance(labels, Volume) and not target and (pick is not None or spacing is not None):
-        labels = io.load(labels, pick=pick, spacing=spacing)
-    if isinstance(labels, Volume):
-        read = as_segmentation(labels, target.grid if target else None)
-    else:
-        read = load_labels(labels, target)
+    read = as_labels(labels, target, pick, spacing)
     planned = plan(list(read.structures.values()), (target or read).grid, output, choices, series)
     planned.notes[:0] = *(target.notes if target else ()), *read.notes
     planned.inputs = *read.files, *(target.files if target else ())

@@ -54,6 +54,20 @@ def as_image(
     return image if isinstance(image, Volume | VolumeInfo) else io.chosen(image, pick, spacing)
 
 
+def as_labels(
+    labels: Volume | PathLike,
+    image: Image | None,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Segmentation:
+    """`pick` and `spacing` are for the labels' file when there is no image that they are for."""
+    if not isinstance(labels, Volume) and not image and (pick is not None or spacing is not None):
+        labels = io.load(labels, pick=pick, spacing=spacing)
+    if isinstance(labels, Volume):
+        return as_segmentation(labels, image.grid if image else None)
+    return load_labels(labels, image)
+
+
 def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
     if not isinstance(labels, Segmentation):
         return _segmentation(_of_volume(labels, grid), labels.files)
@@ -93,24 +107,30 @@ def is_project(labels: object) -> TypeGuard[PathLike]:
     return isinstance(labels, str | os.PathLike) and names.ending_of(Path(labels)) in names.PROJECT
 
 
-def image_of_project(path: PathLike) -> Volume:
+def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
     saved = project.read(Path(path))
     (match,) = filter(None, saved.image.search(saved.grid))
     if match.fault or match.volume is None:
         raise InputError(f"{path}: {match.fault} Give the image (--image).")
-    return match.volume
+    return _labels_of(saved, Path(path), match.volume.grid), match.volume
 
 
 def _of_project(path: Path, image: Image | None) -> Segmentation:
     saved = project.read(path)
     with reading(path):
+        notes = saved.image.notes_on(image) if image else []
+    labels = _labels_of(saved, path, image.grid if image else None)
+    labels.notes += tuple(notes)
+    return labels
+
+
+def _labels_of(saved: project.Project, path: Path, grid: Grid | None) -> Segmentation:
+    with reading(path):
         if not saved.document.is_filled:
             raise InputError("Its fill is not complete. Open it in the window, and save it again.")
-        notes = saved.image.notes_on(image) if image else []
         own = Segmentation(saved.document, saved.grid)
         own.notes = ()
-        labels = as_segmentation(own, image.grid if image else None)
-    labels.notes += tuple(notes)
+        labels = as_segmentation(own, grid)
     labels.files = path.absolute(), *([saved.image.source.path] if saved.image.source else ())
     return labels
 

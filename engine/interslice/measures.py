@@ -1,5 +1,6 @@
 """The size of structures, and the image's values within them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,16 +11,16 @@ from interslice.grid import Axis, Grid
 from interslice.importing import (
     Image,
     as_image,
-    as_segmentation,
-    image_of_project,
+    as_labels,
     is_project,
     load_labels,
+    project_with_image,
 )
 from interslice.io import PathLike
 from interslice.io.found import CLIPPED
 from interslice.planes import Masks, across, voxel_count
 from interslice.runs import runs_of
-from interslice.segmentation import Segmentation
+from interslice.segmentation import Segment, Segmentation
 from interslice.volume import Volume
 
 
@@ -63,38 +64,50 @@ class Measured:
 
 
 def measure(
-    labels: Volume | PathLike, image: Image | PathLike | None, reference: Volume | PathLike | None
+    labels: Volume | PathLike,
+    image: Image | PathLike | None,
+    reference: Volume | PathLike | None,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
 ) -> Measured:
-    notes, target = [], None if image is None else as_image(image)
+    notes, target = [], None if image is None else as_image(image, pick, spacing)
     volume = target if isinstance(target, Volume | None) else target.load()
-    if volume is None and is_project(labels):
+    if volume is None and is_project(labels) and pick is None and spacing is None:
         try:
-            volume = image_of_project(labels)
+            labels, volume = project_with_image(labels)
         except InputError as error:
             notes.append(str(error))
-    own = _segmentation(labels, volume)
-    segments = list(own.structures.values())
-    rows = [statistics_of(e.name, e.label, e.slices, own.grid, volume) for e in segments]
+    own = as_labels(labels, volume, pick, spacing)
+    rows = [
+        statistics_of(each.name, each.label, each.slices, own.grid, volume)
+        for each in own.structures.values()
+    ]
     sources = [each for each in (volume, own) if each is not None]
     if reference is not None:
         # A project would compare its checksum with the labels, which are no image.
         read = load_labels(reference) if volume is None and is_project(reference) else reference
-        sources.append(other := _segmentation(read, volume or own))
+        sources.append(other := as_labels(read, volume or own))
         if volume is None and CLIPPED in other.notes:
             raise InputError("The reference reaches outside the labels. Give the image (--image).")
-        partners = pairs(segments, list(other.structures.values()))
-        for n, segment in enumerate(segments):
-            if partner := partners.get(segment.label):
-                dice, distance = agreement(segment.slices, partner.slices, own.grid)
-                rows[n] = replace(
-                    rows[n], reference_label=partner.label, dice=dice, hd95_mm=distance
-                )
-        rows += [
-            Statistics(each.name, None, reference_label=each.label, dice=0.0)
-            for each in other.structures.values()
-            if each.slices and each not in partners.values()
-        ]
+        rows = _compared(rows, own, other)
     return Measured(rows, notes + [note for each in sources for note in each.notes], sources)
+
+
+def _compared(rows: list[Statistics], own: Segmentation, other: Segmentation) -> list[Statistics]:
+    def compared(row: Statistics, segment: Segment) -> Statistics:
+        if not (partner := partners.get(segment.label)):
+            return row
+        dice, distance = agreement(segment.slices, partner.slices, own.grid)
+        return replace(row, reference_label=partner.label, dice=dice, hd95_mm=distance)
+
+    segments = list(own.structures.values())
+    partners = pairs(segments, list(other.structures.values()))
+    missed = [
+        Statistics(each.name, None, reference_label=each.label, dice=0.0)
+        for each in other.structures.values()
+        if each.slices and each not in partners.values()
+    ]
+    return [*map(compared, rows, segments), *missed]
 
 
 def statistics_of(
@@ -125,9 +138,3 @@ def _extent(slices: Masks, grid: Grid) -> tuple[float, float, float]:
     ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
     x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
     return float(x), float(y), float(z)
-
-
-def _segmentation(labels: Volume | PathLike, image: Volume | None) -> Segmentation:
-    if isinstance(labels, Volume):
-        return as_segmentation(labels, image.grid if image else None)
-    return load_labels(labels, image)

@@ -11,12 +11,12 @@ from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import Bools, SliceMask
 from interslice.planes import Masks, across, cropped_union, sliced, united, without
+from interslice.vessels import boxes
 
 MAX_MARGIN_MM, MAX_SMOOTHING_MM = 100, 30
 _MOST_STEPS = 500  # Voxels along an axis. Margins on microscopy would otherwise never end.
 _WIDTH_PER_SIGMA = 2.355
 _LEVELS = (0.3, 0.7)
-_Box = tuple[slice, ...]
 
 
 def union(first: Masks, second: Masks) -> Masks:
@@ -107,7 +107,7 @@ def where(masks: Masks, is_kept: Callable[[Doubles], Bools]) -> Masks:
     return across(Axis.K, kept)
 
 
-def _islands(masks: Masks) -> tuple[_Box, NDArray[np.signedinteger], NDArray[np.intp]]:
+def _islands(masks: Masks) -> tuple[boxes.Index, NDArray[np.signedinteger], NDArray[np.intp]]:
     """Voxels must share a face to be joined, as they must to hold together in a print."""
     box, inside = cropped_union(masks)
     islands, _ = ndimage.label(inside)
@@ -120,14 +120,11 @@ def _checked(reaches: Sequence[float], millimetres: float) -> list[int]:
     return [int(each) for each in reaches]
 
 
-def _with_room(masks: Masks, room: Sequence[int], grid: Grid) -> tuple[_Box, Bools]:
+def _with_room(masks: Masks, room: Sequence[int], grid: Grid) -> tuple[boxes.Index, Bools]:
     box, inside = cropped_union(masks)
-    pads = [
-        (min(wanted, side.start), min(wanted, count - side.stop))
-        for wanted, side, count in zip(room, box, grid.shape, strict=True)
-    ]
-    wider = (slice(side.start - a, side.stop + b) for side, (a, b) in zip(box, pads, strict=True))
-    return tuple(wider), np.pad(inside, pads)
+    wider = boxes.grown(box, room, grid.shape)
+    pads = [(a.start - b.start, b.stop - a.stop) for a, b in zip(box, wider, strict=True)]
+    return wider, np.pad(inside, pads)
 
 
 def _grown(inside: Bools, costs: Sequence[NDArray[np.float32]]) -> Bools:

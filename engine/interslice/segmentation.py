@@ -11,7 +11,7 @@ from interslice.labels import merge
 from interslice.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
 from interslice.planes import Masks, Plane, Solid, across, voxel_count
-from interslice.solids import Solids
+from interslice.solids import solids_of
 from interslice.structures import Structure
 from interslice.volume import Volume
 
@@ -80,7 +80,7 @@ class Segmentation(Volume):
     """The labels of a filled document, with a `Segment` for each in `structures`."""
 
     def __init__(self, document: Document, grid: Grid) -> None:
-        solids = Solids(grid).of(document)
+        solids = solids_of(document, grid)
         notes = [
             f"Label {each.label} has no empty slice between two drawn ones, so it stays as drawn."
             for each in document.drawn

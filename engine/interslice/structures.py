@@ -81,6 +81,10 @@ class Structure:
         return not (self.keys or self.voxels)
 
     @property
+    def is_editable(self) -> bool:
+        return self.is_visible and not self.is_locked
+
+    @property
     def is_bare(self) -> bool:
         """Whether it is a sheet or a track that is neither widened nor used to cut."""
         return self.kind is not Kind.REGION and not self.width and not self.cuts

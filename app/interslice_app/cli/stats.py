@@ -9,7 +9,6 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
-from interslice import io
 from interslice.io import names
 from interslice.io.tables import csv_text, save_csv
 from interslice.measures import measure
@@ -43,10 +42,7 @@ def stats(
     if output:
         names.check_target(output, names.CSV)
         guard_output(output, force)
-    scan = io.chosen(image, pick, spacing) if image else None
-    is_chosen = not image and (pick is not None or spacing)
-    own = io.load(labels, pick=pick, spacing=spacing) if is_chosen else labels
-    measured = measure(own, scan, reference)
+    measured = measure(labels, image, reference, pick, spacing)
     has_values = image is not None or any(row.mean is not None for row in measured.rows)
     table = Table(measured.rows, has_values, reference is not None)
     if output:

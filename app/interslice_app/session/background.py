@@ -12,7 +12,7 @@ from interslice.document import Document
 from interslice.grid import Axis
 from interslice.masks import SliceMask
 from interslice.planes import Plane, Solid
-from interslice.solids import Solids
+from interslice.solids import making_solids
 from interslice.structures import Structure
 from interslice.surfaces.gaps import Filled, Gap
 from interslice.surfaces.methods import fill_gap
@@ -61,7 +61,6 @@ class Background:
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._solid_maker = Solids(volume.grid)
         self._solids_of: Document | None = None
         self.is_stopped = False
 
@@ -180,7 +179,8 @@ class Background:
         if document.is_made:
             self.worker.cancel(_SOLIDS)
         else:
-            self.worker.submit(_SOLIDS, self._solid_maker.steps(document), keep, priority=_SOLIDS)
+            steps = making_solids(document, self._volume.grid)
+            self.worker.submit(_SOLIDS, steps, keep, priority=_SOLIDS)
 
     def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[tuple[int, Filled] | None]:
         for label, gap in gaps:

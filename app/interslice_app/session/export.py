@@ -17,7 +17,7 @@ from interslice.measures import statistics_of
 from interslice.operations import largest_island
 from interslice.planes import Solid
 from interslice.segmentation import segments_of
-from interslice.solids import Solids
+from interslice.solids import solids_of
 from interslice.volume import Volume
 from interslice_app.table import Table
 
@@ -39,7 +39,7 @@ class Request:
 
 def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> Export:
     solids = (
-        _keys(document, request.labels) if request.keys_only else Solids(scan.grid).of(document)
+        _keys(document, request.labels) if request.keys_only else solids_of(document, scan.grid)
     )
     if request.largest_only:
         chosen = (label for label in request.labels if label in solids)
@@ -71,7 +71,7 @@ def write_curves(path: Path, document: Document, scan: Volume) -> None:
 
 
 def write_table(path: Path, document: Document, scan: Volume) -> None:
-    segments = segments_of(document, Solids(scan.grid).of(document), scan.grid)
+    segments = segments_of(document, solids_of(document, scan.grid), scan.grid)
     table = Table([statistics_of(e.name, e.label, e.slices, scan.grid, scan) for e in segments])
     save_csv(list(table.columns), table.rows, path)
 

@@ -19,7 +19,7 @@ def drawing_hint(session: Session, kind: Kind) -> str:
         return "Filling was stopped. Press Resume to finish it."
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
-    if structure.is_locked or not structure.is_visible:
+    if not structure.is_editable:
         state = "locked" if structure.is_locked else "hidden"
         return f"{structure.name} is {state}. Select another structure, or press Ctrl+N."
     if structure.voxels and not structure.keys and kind is Kind.REGION:

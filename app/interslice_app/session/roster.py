@@ -1,13 +1,12 @@
 """Edits to the list of structures: adding, deleting, and what each is called and how it looks."""
 
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from interslice.colours import colour_of
-from interslice.document import Document
+from interslice.document import Document, spare_labels
 from interslice.planes import amid
-from interslice.structures import MAX_LABEL, Structure
+from interslice.structures import Structure
 from interslice_app.session.state import Session
 
 
@@ -23,8 +22,7 @@ def add_saved(session: Session, added: Document) -> None:
     if is_blank:
         document = Document(rulers=document.rulers)
     taken = {*document.structures, *added.structures}
-    beyond = range(max(document.next_label, added.next_label), MAX_LABEL + 1)
-    spare = (n for numbers in (beyond, count(1)) for n in numbers if n not in taken)
+    spare = spare_labels(max(document.next_label, added.next_label), taken)
     labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
     for n, each in added.structures.items():
         colour, cuts = each.colour or colour_of(labels[n]), labels.get(each.cuts or 0)

@@ -104,9 +104,11 @@ class Session:
 
     @property
     def shows_prediction(self) -> bool:
-        structure = self.structure
-        is_open = structure.is_visible and not structure.is_locked
-        return self.display.heat and is_open and not self.vessels
+        return self.display.heat and self.structure.is_editable and not self.vessels
+
+    @property
+    def shown_rendering(self) -> Rendering | None:
+        return self.rendering if self.display.volume else None
 
     @property
     def can_take_outline(self) -> bool:
@@ -188,7 +190,7 @@ class Session:
     def may_edit(self, label: int) -> bool:
         """Says why not, before a gesture is wasted."""
         structure = self.document.structures[label]
-        if locked := next((e for e in self.document.group(structure) if e.is_locked), None):
+        if locked := self.document.lock_on(structure):
             self._tell_of_lock(locked)
         elif not structure.is_visible:
             self.tell(f"{structure.name} is hidden. Click its eye to show it.")
@@ -263,7 +265,7 @@ class Session:
     def _home_for_vessels(self) -> Structure:
         """The selected structure if nothing is drawn in it, or else a new one."""
         home = self.structure
-        if home.curves or home.voxels or home.imported or home.is_locked or not home.is_visible:
+        if home.curves or home.voxels or home.imported or not home.is_editable:
             home = self.document.blank_structure()
         is_unnamed = home.name == default_name(home.label)
         return replace(home, name="Vessels") if is_unnamed else home

@@ -11,7 +11,7 @@ from interslice.document import Document
 from interslice.errors import InputError
 from interslice.masks import Bools
 from interslice.planes import Masks, cropped_union, masks_at
-from interslice.solids import Solids
+from interslice.solids import solids_of
 from interslice.structures import Structure
 from interslice.vessels.boxes import Index
 from interslice.vessels.choices import Choice, kept_trees, tree_near
@@ -211,7 +211,7 @@ class VesselSearch:
 
     def _mask(self, document: Document, label: int) -> Bools:
         grid = self._volume.grid
-        box, inside = cropped_union(Solids(grid).of(document)[label].masks)
+        box, inside = cropped_union(solids_of(document, grid)[label].masks)
         mask = np.zeros(grid.shape, bool)
         mask[box] = inside
         return mask

@@ -29,7 +29,7 @@ def paint_work(
             ink = _ERASER if brush.is_erasing(start or hover) else colour
             annotate.brush(hover.screen, brush.diameter, ink)
     x, y = plane.axis.in_plane
-    crop = session.rendering.crop if session.display.volume else None
+    crop = rendering.crop if (rendering := session.shown_rendering) else None
     for box in filter(None, (tools.vessel.box, crop)):
         depth = box[plane.axis.dimension]
         annotate.box(box[x.dimension], box[y.dimension], depth.start <= plane.slice < depth.stop)
@@ -39,7 +39,7 @@ def _paint_curves(
     annotate: Annotator, session: Session, tools: Toolbox, plane: Plane, hover: Pointer | None
 ) -> None:
     tool, active, structures = tools.curve, session.structure, session.document.structures
-    is_editing = tools.current is tool and active.is_visible and not active.is_locked
+    is_editing = tools.current is tool and active.is_editable
     for structure in (each for each in structures.values() if each.is_visible):
         editable = structure is active and is_editing
         if (filled := structure.filled.get(plane)) and filled.line is not None:

@@ -31,6 +31,7 @@ class ScanProp:
 
     def __init__(self, scan: Scan, rendering: Rendering) -> None:
         self.preset, self._grid = rendering.preset, scan.volume.grid
+        self._adjusted_to: Rendering | None = None
         grid, preset = self._grid, RENDERINGS[rendering.preset]
         steps = [math.ceil(count / _LONGEST_SIDE) for count in grid.shape]
         voxels = _reduced(scan, rendering, steps)
@@ -61,6 +62,9 @@ class ScanProp:
         look.SetSpecular(0.2)
 
     def adjust(self, rendering: Rendering) -> None:
+        if rendering == self._adjusted_to:  # Or every frame of a turn would load a new table.
+            return
+        self._adjusted_to = rendering
         grid, look, opacity = self._grid, self.actor.GetProperty(), vtkPiecewiseFunction()
         # A projection has no depth to thin out, so it fades instead.
         fade = 2 * rendering.opacity if rendering.projects else 1

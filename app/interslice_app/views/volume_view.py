@@ -21,7 +21,6 @@ from interslice.grid import Axis
 from interslice.structures import Structure
 from interslice.vessels.example import Voxel
 from interslice_app.jobs import Worker
-from interslice_app.session.display import Rendering
 from interslice_app.session.state import Session
 from interslice_app.session.vessels import KEPT
 from interslice_app.tools.toolbox import Toolbox
@@ -65,10 +64,6 @@ class VolumeView(QWidget):
     def camera(self) -> Camera:
         return Camera(self._session.grid, self.orbit, (self.width(), self.height()))
 
-    @property
-    def _rendering(self) -> Rendering | None:
-        return self._session.rendering if self._session.display.volume else None
-
     def _is_veiled(self, structure: Structure) -> bool:
         """What is being worked on often lies inside or behind the others, which would hide it."""
         session, selected = self._session, self._session.structure
@@ -86,10 +81,8 @@ class VolumeView(QWidget):
         self.orbit = Orbit()
 
     def look_from(self, azimuth: float, elevation: float) -> None:
-        self.orbit, frame = (
-            Orbit(azimuth, elevation),
-            (self._session.grid, (self.width(), self.height())),
-        )
+        frame = self._session.grid, (self.width(), self.height())
+        self.orbit = Orbit(azimuth, elevation)
         self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
 
     def tick(self) -> None:
@@ -104,7 +97,7 @@ class VolumeView(QWidget):
         if self._work != (shown, document.made):
             self._work = shown, document.made
             self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
-        shot = Shot(size, self.orbit, self._rendering, session.display.paths)
+        shot = Shot(size, self.orbit, session.shown_rendering, session.display.paths)
         wanted = shot, self._subjects, [self._is_veiled(each) for each in shown]
         if wanted != self._asked_for:
             self._asked_for = wanted
@@ -140,8 +133,8 @@ class VolumeView(QWidget):
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
             marks = SceneMarks(painter, self.camera)
-            if crop := self._rendering and self._rendering.crop:
-                marks.box(crop)
+            if (rendering := self._session.shown_rendering) and rendering.crop:
+                marks.box(rendering.crop)
             marks.crosshair([self._session.cursor[axis] for axis in Axis])
             marks.loop(self._tools.scissors.loop)
             if self._session.grid.is_oriented:
@@ -184,8 +177,8 @@ class VolumeView(QWidget):
         for veiled in False, True:
             layer = [masks(each) for each in session.shown if self._is_veiled(each) == veiled]
             voxel = voxel or picking.on_structures(camera, at, layer)
-        if not tree and self._rendering:
-            voxel = picking.on_scan(camera, at, session.scan, self._rendering, voxel)
+        if not tree and (rendering := session.shown_rendering):
+            voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)
         if voxel:
             session.look_at(session.axis, dict(zip(Axis, voxel, strict=True)))
         if tree and tools.current is tools.vessel:

@@ -71,7 +71,7 @@ class FillPanel(QWidget):
 
     def refresh(self) -> None:
         structure, document = self._session.structure, self._session.document
-        self.setEnabled(not any(each.is_locked for each in document.group(structure)))
+        self.setEnabled(not document.lock_on(structure))
         if structure.kind is Kind.TRACK:
             is_whole = structure.keys and not structure.unfilled_gaps()
             self.length.setText(

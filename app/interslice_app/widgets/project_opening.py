@@ -26,11 +26,8 @@ class ProjectOpener:
         self._parent, self._files, self._on_scan = parent, files, on_scan
 
     def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
-        results: list[Opened] = []
-        steps = opening(path, image)
-        self._files.submit(
-            OPENING, steps, results.append, lambda: self._check(results[0], is_recovery)
-        )
+        check = partial(self._check, is_recovery=is_recovery)
+        self._files.call_in_steps(OPENING, opening(path, image), check)
 
     def offer_recovery(self, says_if_none: bool = False) -> None:
         def arrive(found: list[Leftover]) -> None:

@@ -125,7 +125,6 @@ def _document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) ->
         structure, solid = decoded(label, [archive.read(name) for name in _names(label)], grid)
         document = document.with_structure(structure)
         solids |= {label: solid} if solid else {}
-    regions = {None, *(each.label for each in document.regions)}
-    if not document.structures or any(each.cuts not in regions for each in document.drawn):
+    if not document.structures or any(not each.is_empty for each in document.idle_cuts):
         raise ValueError
     return replace(document, made=document.made_from(solids))

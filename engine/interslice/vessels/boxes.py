@@ -18,10 +18,11 @@ def whole(shape: Sequence[int]) -> Index:
     return tuple(slice(0, count) for count in shape)
 
 
-def grown(box: Index, margin: int, shape: Sequence[int]) -> Index:
+def grown(box: Index, margin: int | Sequence[int], shape: Sequence[int]) -> Index:
+    margins = np.broadcast_to(margin, len(box)).tolist()
     return tuple(
-        slice(max(side.start - margin, 0), min(side.stop + margin, count))
-        for side, count in zip(box, shape, strict=True)
+        slice(max(side.start - room, 0), min(side.stop + room, count))
+        for side, room, count in zip(box, margins, shape, strict=True)
     )
 
 
