@@ -236,3 +236,24 @@ def test_every_tool_and_panel_fits_a_small_laptop(drawn):
     assert drawn.window.height() == 660
     for bar in commands.toolbar, commands.tool_strip:
         assert all(bar.widgetForAction(each).isVisible() for each in bar.actions())
+
+
+def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):
+    labels = np.zeros((120, 120, 120), np.uint8)
+    labels[1:7, 5, 5] = range(1, 7)
+    interslice.save(interslice.Volume(labels), tmp_path / "a.nii")
+    user.open(tmp_path / "a.nii")
+    user.use_file("import", tmp_path / "a.nii")
+    user.rename("a name that is too long for its column")
+    user.press(Key.Key_3, CTRL)
+    user.press(Key.Key_T)
+    user.window.resize(1024, 660)
+    user.settle()
+    user.settle()
+    for pane in map(user.pane, View):
+        assert pane.detail.text().split()[0] == str(pane.view.plane.slice + 1)
+        assert pane.detail.sizeHint().width() <= pane.detail.width()
+        assert pane.view.geometry().bottom() < pane.slider.y()
+    table = user.window.bench.statistics.table
+    assert table.horizontalScrollBar().isVisible()
+    assert table.visualItemRect(table.topLevelItem(5)).bottom() < table.viewport().height()

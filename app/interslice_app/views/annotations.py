@@ -16,6 +16,7 @@ _CROSSHAIR = QColor(120, 190, 255, 120)
 SHADE = QColor(0, 0, 0, 190)
 _CROSSHAIR_GAP = 10
 _LONGEST_BAR = 150
+_ROOM_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
 _HANDLE_RADIUS = 2.6
 _POINT_RADIUS = 6
 
@@ -82,6 +83,8 @@ class Annotator:
 
     def scale_bar(self) -> None:
         (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
+        if height < _ROOM_FOR_BAR:
+            return
         length = round_length(min(width / 4, _LONGEST_BAR) / per_mm)
         right, y = width - 10, height - 8.5
         left = right - length * per_mm

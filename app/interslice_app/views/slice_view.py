@@ -46,7 +46,7 @@ class SliceView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setMinimumSize(120, 90)
+        self.setMinimumSize(120, 32)
 
     @property
     def plane(self) -> Plane:

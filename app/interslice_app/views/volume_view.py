@@ -58,7 +58,7 @@ class VolumeView(QWidget):
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setMinimumSize(120, 90)
+        self.setMinimumSize(120, 32)
 
     @property
     def camera(self) -> Camera:

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import (
     QFrame,
     QHBoxLayout,
+    QLabel,
     QMenu,
     QSizePolicy,
     QVBoxLayout,
@@ -20,6 +22,23 @@ from interslice_app.widgets import theme
 from interslice_app.widgets.key_slider import KeySlider
 
 
+class _Detail(QLabel):
+    """Shows the first of its texts that fits, since a number cut short reads as another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._texts: tuple[str, ...] = ()
+        self.setObjectName("quiet")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def offer(self, *texts: str) -> None:
+        self._texts, width_of = texts, self.fontMetrics().horizontalAdvance
+        self.setText(next((each for each in texts if width_of(each) <= self.width()), ""))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.offer(*self._texts)
+
+
 class Pane(QFrame):
     def __init__(
         self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
@@ -27,8 +46,7 @@ class Pane(QFrame):
         super().__init__()
         self.setObjectName("pane")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.title, self.detail = theme.label(title), theme.label(style="quiet")
-        self.detail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title, self.detail = theme.label(title), _Detail()
         self.enlarge_button = theme.icon_button(
             "arrow-expand",
             "Make this view large, or show all four alike (L)",
@@ -67,7 +85,9 @@ class SlicePane(Pane):
         state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
         if filled := structure.filled.get(plane):
             state = f" · filled · doubt {filled.doubt:.0%}"
-        self.detail.setText(f"{plane.slice + 1} / {self.slider.maximum() + 1}{state}")
+        number = str(plane.slice + 1)
+        counted = f"{number} / {self.slider.maximum() + 1}"
+        self.detail.offer(counted + state, counted, number)
         is_active = plane.axis is self._session.axis
         if self.property("active") != is_active and (style := self.style()):
             self.setProperty("active", is_active)

@@ -73,7 +73,7 @@ class ProjectOpener:
         if opened.scan:
             how = "as they are" if opened.keeps_curves else "by their place in space, as voxels"
             advice = f"Find the right image, or put the structures on this one {how}."
-        question = f"{opened.fault}\n\n{advice}"
+        question = f"{opened.path.name}: {opened.fault}\n\n{advice}"
         anyway = {"Use this image": go_on} if opened.scan else {}
         dialogs.ask(self._parent, "The project's image", question, {**choices, **anyway})
 

@@ -38,6 +38,8 @@ class StatisticsPanel(QFrame):
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             for column in range(1, len(titles)):
                 top.setTextAlignment(column, _RIGHT)
+        if bar := self.table.horizontalScrollBar():  # It would cover the last row.
+            bar.rangeChanged.connect(self._fit)
         self.export_button = controls.button("CSV…", "Export this table", on_export)
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 4, 4)
@@ -87,4 +89,6 @@ class StatisticsPanel(QFrame):
     def _fit(self) -> None:
         rows, header = min(max(len(self._measured), 2), _MOST_ROWS), self.table.header()
         tall = max(self.table.sizeHintForRow(0), self.fontMetrics().height() + 4)
-        self.setFixedHeight((header.sizeHint().height() if header else 0) + rows * tall + 8)
+        bar = self.table.horizontalScrollBar()
+        extras = header, bar if bar and bar.maximum() else None
+        self.setFixedHeight(sum(e.sizeHint().height() for e in extras if e) + rows * tall + 8)

@@ -1,5 +1,6 @@
 """The list of structures, with each one's eye, colour, name, volume and padlock."""
 
+import html
 from collections.abc import Callable
 from functools import partial
 
@@ -21,7 +22,6 @@ _ICON_COLUMN = 22
 _TIPS = {
     EYE: "Show or hide it",
     COLOUR: "Change its colour",
-    NAME: "Click to select it, and double-click to rename it",
     LOCK: "Lock its voxels against every edit",
 }
 
@@ -113,6 +113,7 @@ class StructureList(QTreeWidget):
         if self._looks.get(structure.label) != looks:
             self._looks[structure.label] = looks
             item.setText(NAME, name)
+            item.setToolTip(NAME, f"<qt>{html.escape(name)}<br>Double-click to rename it</qt>")
             item.setIcon(COLOUR, theme.icon("circle", colour))
             eye = ("eye-outline",) if is_visible else ("eye-off-outline", theme.FAINT)
             lock = ("lock", theme.CAUTION) if is_locked else ("lock-open-variant", theme.FAINT)
