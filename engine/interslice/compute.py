@@ -1,8 +1,11 @@
 """The engine's way to an OpenCL device."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from interslice.errors import DeviceError
 from interslice_kernels.devices import NoDeviceError, open_runtime
-from interslice_kernels.runtime import DeviceFault, Runtime
+from interslice_kernels.runtime import BufferLimitError, DeviceFault, Runtime
 
 
 def runtime_for(device: str | None) -> Runtime:
@@ -14,9 +17,19 @@ def runtime_for(device: str | None) -> Runtime:
 
 def as_device_error(error: Exception) -> DeviceError | None:
     """For a fault of the device in use, which is then chosen afresh the next time."""
+    if isinstance(error, BufferLimitError):
+        return DeviceError(str(error))
     if not isinstance(error, DeviceFault):
         return None
     open_runtime.cache_clear()
     lost = DeviceError(f"The OpenCL device stopped working ({error}).")
     lost.__cause__ = error
     return lost
+
+
+@contextmanager
+def device_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BufferLimitError, DeviceFault) as error:
+        raise as_device_error(error) or error from error

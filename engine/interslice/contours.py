@@ -1,10 +1,12 @@
 """Outlines of images and masks, as closed polygons of (x, y) points."""
 
+from itertools import pairwise
+
 import numpy as np
 from skimage.measure import find_contours
 
 from interslice.grid import Doubles
-from interslice.masks import SliceMask
+from interslice.masks import Bools, SliceMask
 from interslice_kernels.runtime import Floats
 
 
@@ -15,15 +17,21 @@ def zero_lines(field: Floats) -> list[Doubles]:
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
-def zero_crossings(field: Floats) -> Doubles:
-    """The points of `zero_lines` in no order, which are much quicker to find."""
-    inside, points = field < 0, []
-    for step in (0, 1), (1, 0):
-        height, width = np.subtract(field.shape, step)
-        y, x = np.nonzero(inside[:height, :width] != inside[step[0] :, step[1] :])
-        here, there = field[y, x], field[y + step[0], x + step[1]]
-        points.append(np.column_stack([x, y]) + np.outer(here / (here - there), step[::-1]))
-    return np.vstack(points)
+def zero_crossings(fields: Floats, inside: Bools) -> list[Doubles]:
+    """For each field, the points of `zero_lines` in no order, which are much quicker to find.
+
+    `inside` is `fields < 0`.
+    """
+    depth, height, width = inside.shape
+    changes = np.zeros((depth, 2, height, width), bool)
+    np.not_equal(inside[..., 1:], inside[..., :-1], out=changes[:, 0, :, :-1])
+    np.not_equal(inside[:, 1:], inside[:, :-1], out=changes[:, 1, :-1])
+    k, down, y, x = np.unravel_index(np.flatnonzero(changes), changes.shape)
+    here, there = fields[k, y, x], fields[k, y + down, x + 1 - down]
+    share, points = here / (here - there), np.empty((len(k), 2))
+    points[:, 0], points[:, 1] = x + share * (1 - down), y + share * down
+    ends = np.searchsorted(k, np.arange(depth + 1)).tolist()
+    return [points[start:end] for start, end in pairwise(ends)]
 
 
 def mask_outlines(mask: SliceMask) -> list[Doubles]:

@@ -13,7 +13,7 @@ from interslice.curves import Curve, Kind, rasterise
 from interslice.document import Document
 from interslice.errors import InputError, concerning
 from interslice.grid import Axis, Doubles, Grid
-from interslice.keys import MAX_LABELS
+from interslice.label_boxes import MAX_LABELS
 from interslice.planes import Masks, Plane
 from interslice.polylines import distances_along
 from interslice.runs import masks_of, runs_of

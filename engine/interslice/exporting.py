@@ -207,7 +207,7 @@ def plan(
         elif ending in names.SLICER:
             planned.writers[own] = partial(_write_slicer, part, grid, own)
         else:
-            planned.merged += shared_voxels(grid, [each.masks for each in part])
+            planned.merged += shared_voxels([each.masks for each in part])
             if planned.merged and not choices.order:
                 raise OverlapError(own, planned.merged)
             planned.writers[own] = _volume_writer(part, grid, own, choices.order or ())

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from interslice.compute import runtime_for
+from interslice.compute import device_errors, runtime_for
 from interslice.curve_file import from_json
 from interslice.document import Document
 from interslice.grid import Axis, Grid
@@ -46,11 +46,18 @@ def fill(
     chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     drawn = _structures(keys, volume.grid, None if axis is None else Axis.named(axis))
     structures = [_with_settings(each, chosen) for each in drawn]
+    with device_errors():
+        return _filled(Registration(runtime_for(device), volume), structures, progress)
+
+
+def _filled(
+    registration: Registration,
+    structures: list[Structure],
+    progress: Callable[[int, int], object] | None,
+) -> Segmentation:
     gaps = [(each.label, gap) for each in structures for gap in each.gaps]
     # In slice order, labels share each registration before the cache can drop it.
     gaps.sort(key=lambda each: (each[1].axis, each[1].first))
-
-    registration = Registration(runtime_for(device), volume)
     slices: dict[int, list[Filled]] = defaultdict(list)
     done, total = 0, sum(len(gap.planes) for _, gap in gaps)
     for label, gap in gaps:
@@ -60,7 +67,7 @@ def fill(
             if progress:
                 progress(done, total)
     document = Document({each.label: each.with_slices(slices[each.label]) for each in structures})
-    return Segmentation(document, volume.grid)
+    return Segmentation(document, registration.volume.grid)
 
 
 def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,7 +38,7 @@ class Axis(StrEnum):
         """Its place in an array's shape."""
         return 2 - self.number
 
-    @property
+    @cached_property
     def in_plane(self) -> tuple["Axis", "Axis"]:
         """The axes that are x and y in its slices."""
         x, y = (axis for axis in Axis if axis is not self)
@@ -45,7 +46,7 @@ class Axis(StrEnum):
 
     def slices(self, voxels: NDArray[_Scalar]) -> NDArray[_Scalar]:
         """A view of `voxels` as [slice, y, x]."""
-        return np.moveaxis(voxels, self.dimension, 0)
+        return voxels if self is Axis.K else np.moveaxis(voxels, self.dimension, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Grid:
         if not usable or np.linalg.matrix_rank(self.affine[:3, :3]) < 3:
             raise InputError("The voxel spacing or orientation is zero or not a number.")
 
-    @property
+    @cached_property
     def spacing(self) -> tuple[float, float, float]:
         """Millimetres per step along i, j and k."""
         i, j, k = np.linalg.norm(self.affine[:3, :3], axis=0).tolist()

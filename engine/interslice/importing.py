@@ -13,7 +13,7 @@ from interslice.io import PathLike, names
 from interslice.io.entry import VolumeInfo, reading
 from interslice.io.found import Found
 from interslice.io.members import Member, is_container
-from interslice.keys import regions_of
+from interslice.label_boxes import regions_of
 from interslice.planes import cropped_union
 from interslice.segmentation import Segmentation
 from interslice.series import Series
@@ -149,7 +149,8 @@ def _of_volume(labels: Volume, grid: Grid | None) -> Found:
     # Labels with no spacing of their own take the image's.
     notes = list(labels.notes) if labels.grid.is_oriented or not grid else []
     found = Found(grid or labels.grid, notes=notes)
-    for label, (box, inside) in regions_of(labels.voxels, "labels").items():
+    for label, crop in regions_of(labels.voxels, "labels").items():
+        box, inside = crop()
         found.add(label, "", None, found.placed(box, inside, labels.grid))
     return found
 

@@ -79,10 +79,10 @@ def bounds(flags: Bools) -> tuple[slice, ...] | None:
 def sliced(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
     """The voxels within a box of a volume, as slices across `axis`."""
     first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
+    slices = axis.slices(inside)
     return {
-        Plane(axis, first + n): SliceMask.of(pixels, top, left)
-        for n, pixels in enumerate(axis.slices(inside))
-        if pixels.any()
+        Plane(axis, first + n): SliceMask.of(slices[n], top, left)
+        for n in np.flatnonzero(slices.any(axis=(1, 2))).tolist()
     }
 
 

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from interslice_kernels.filters import warp
 from interslice_kernels.runtime import MAX_RADIUS, Floats, Planes, Runtime
+
+UP, DOWN = 0, 1
+_CHANNELS = 3
+_TAPS_FOR_ONE_CORE = 1_000_000  # In a smaller step, cores would mostly wait for each other.
 
 
 @dataclass(frozen=True)
@@ -25,52 +26,53 @@ class Transition:
     def distance_weight(self) -> float:
         return 0.5 / self.k_d**2
 
-    def in_cost_units(self, intensity: Floats) -> Floats:
-        return intensity * np.float32(math.sqrt(0.5) / self.k_g)
+    @property
+    def gain(self) -> float:
+        """What intensities are multiplied by, to make their weight 1."""
+        return math.sqrt(0.5) / self.k_g
 
 
-def cost_step(
-    runtime: Runtime, out: Planes, previous: Planes, intensity: Planes, transition: Transition
-) -> None:
-    """Launch the kernel of costs.cl, which describes the planes."""
-    radius, weight = transition.radius, transition.distance_weight
-    runtime.launch("cost_step", out, previous, intensity, radius, weight, count=intensity.count)
+class Sweep:
+    """The costs from a key's inside and outside, and its distance as carried, on `depth` slices.
 
-
-class CostSweeps:
-    """Advances pairs of cost fields through a stack, each carrying one more image along its flow.
-
-    The first axis of every array counts the sweeps, which are independent and move in step.
+    It starts on the first slice if it goes `UP`, and on the last if `DOWN`.
     """
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        transition: Transition,
-        costs: Floats,
-        intensity: Floats,
-        carried: Floats,
-    ) -> None:
-        self._runtime, self._transition = runtime, transition
-        count, height, width = intensity.shape
-        state = np.concatenate([costs, transition.in_cost_units(intensity)[:, None]], axis=1)
-        self._state = runtime.upload(state.reshape(-1, height, width))
-        self._warped = runtime.planes(3 * count, height, width)
-        self._carried = runtime.upload(carried)
-        self._spare = runtime.planes(count, height, width)
+    def __init__(self, runtime: Runtime, way: int, depth: int, shape: tuple[int, int]) -> None:
+        self._runtime, self.way, self._depth = runtime, way, depth
+        self.states = runtime.planes(_CHANNELS * depth, *shape)
 
-    def advance(self, intensity: Floats, flows: Floats) -> tuple[Floats, Floats]:
-        """Step to the next slices, whose `flows` point back into the present ones.
+    def start(self, distances: Planes, key: int) -> "Sweep":
+        first = self.way * (self._depth - 1)
+        self._runtime.launch("start_sweep", self.states, first, distances, key, depth=1)
+        return self
 
-        Returns the cost fields and the carried images there.
-        """
-        runtime, transition = self._runtime, self._transition
-        count, height, width = intensity.shape
-        flow_planes = runtime.upload(flows.reshape(-1, height, width))
-        current = runtime.upload(transition.in_cost_units(intensity))
-        warp(runtime, self._warped, self._state, flow_planes)
-        cost_step(runtime, self._state, self._warped, current, transition)
-        warp(runtime, self._spare, self._carried, flow_planes)
-        self._carried, self._spare = self._spare, self._carried
-        state = runtime.download(self._state).reshape(count, 3, height, width)
-        return state[:, :2], runtime.download(self._carried)
+    def resume(self, other: "Sweep", at: int) -> "Sweep":
+        """Start from what another found on its slice `at`."""
+        first, part = self.way * (self._depth - 1), range(_CHANNELS * at, _CHANNELS * (at + 1))
+        self._runtime.copy(self.states, _CHANNELS * first, other.states, part)
+        return self
+
+    def download(self) -> Floats:
+        """As [slice, channel, y, x]."""
+        states = self._runtime.download(self.states)
+        return states.reshape(-1, _CHANNELS, *states.shape[1:])
+
+
+def advance(
+    runtime: Runtime, sweeps: list[Sweep], images: Planes, flows: Planes, transition: Transition
+) -> None:
+    """Take one sweep, or one up and one down, through `images`. costs.cl describes the flows."""
+    (depth, height, width), phases = images[1:], 2 * (images.depth - 1)
+    scratch = runtime.planes(2 * _CHANNELS, height, width)
+    upward, rest = (
+        sweeps[0].states,
+        (sweeps[-1].states, scratch, images, flows, depth, sweeps[0].way),
+    )
+    weights = transition.gain, transition.radius, transition.distance_weight
+    taps = height * width * (2 * transition.radius + 1) ** 2
+    if runtime.lanes > 1 and taps <= _TAPS_FOR_ONE_CORE:
+        runtime.launch_whole("sweep", images, len(sweeps), upward, *rest, 0, phases, *weights)
+    else:
+        for phase in range(phases):
+            runtime.launch("sweep", upward, *rest, phase, phase + 1, *weights, depth=len(sweeps))

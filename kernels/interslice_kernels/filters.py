@@ -1,51 +1,71 @@
-"""Launchers for filters.cl and volumes.cl."""
+"""Launchers for filters.cl, volumes.cl, warps.cl and distances.cl."""
 
 import math
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from interslice_kernels.runtime import MAX_RADIUS, Planes, Runtime
+from interslice_kernels.runtime import MAX_RADIUS, Floats, Planes, Runtime
+
+
+@cache
+def gaussian_taps(sigma: float, radius: int) -> Floats:
+    """From the centre outward."""
+    taps = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
+    return np.array(taps / (2 * taps.sum() - 1), np.float32)
 
 
 class Blur:
     """A Gaussian cut off at `radius`, by default three sigmas, with edges repeated."""
 
     def __init__(self, runtime: Runtime, sigma: float, radius: int = 0) -> None:
-        self._runtime = runtime
-        self._radius = radius or math.ceil(3 * sigma)
-        if self._radius > MAX_RADIUS:
+        self._runtime, radius = runtime, radius or math.ceil(3 * sigma)
+        if radius > MAX_RADIUS:
             raise ValueError(f"a blur of {sigma} pixels reaches past {MAX_RADIUS}")
-        taps = np.exp(-0.5 * (np.arange(self._radius + 1) / sigma) ** 2)
-        self._taps = runtime.constants((taps / (2 * taps.sum() - 1)).astype(np.float32))
+        self.taps = runtime.constants(gaussian_taps(sigma, radius)), radius
 
-    def __call__(self, out: Planes, planes: Planes, scratch: Planes) -> None:
-        """`out` may be `planes`. `scratch` holds at least as many planes of the same size."""
-        launch = self._runtime.launch
-        launch("blur_rows", scratch, planes, self._taps, self._radius, count=planes.count)
-        launch("blur_columns", out, scratch, self._taps, self._radius)
+    def __call__(self, planes: Planes, out: Planes | None = None) -> Planes:
+        """Within each plane. `out` is not `planes`."""
+        out = out or self._runtime.like(planes)
+        self._runtime.launch("blur", out, planes, *self.taps)
+        return out
 
     def volumes(self, channels: Planes, depth: int) -> Planes:
         """Blur volumes of `depth` planes along all three axes."""
-        out, scratch = self._runtime.like(channels), self._runtime.like(channels)
-        self._runtime.launch("blur_planes", out, channels, self._taps, self._radius, depth)
-        self(out, out, scratch)
-        return out
+        across = self._runtime.like(channels)
+        self._runtime.launch("blur_planes", across, channels, *self.taps, depth)
+        return self(across)
+
+
+def dilate_in_plane(runtime: Runtime, planes: Planes, radius: int) -> Planes:
+    out = runtime.like(planes)
+    runtime.launch("dilate", out, planes, radius)
+    return out
 
 
 def dilate(runtime: Runtime, volume: Planes, radius: int) -> Planes:
     """The greatest value in the cube around each voxel."""
-    out, between = runtime.like(volume), runtime.like(volume)
-    runtime.launch("dilate", out, volume, 1, 0, 0, radius, volume.count)
-    runtime.launch("dilate", between, out, 0, 1, 0, radius, volume.count)
-    runtime.launch("dilate", out, between, 0, 0, 1, radius, volume.count)
+    across = runtime.like(volume)
+    runtime.launch("dilate_planes", across, volume, radius, volume.depth)
+    return dilate_in_plane(runtime, across, radius)
+
+
+def rescale(
+    runtime: Runtime, planes: Planes, zero: float, unit: float, limits: tuple[float, float]
+) -> Planes:
+    out = runtime.like(planes)
+    runtime.launch("rescale", out, planes, *map(float, (zero, unit, *limits)))
     return out
 
 
-def warp(runtime: Runtime, out: Planes, planes: Planes, flows: Planes) -> None:
-    """out(x) = planes(x + flow(x)); the planes are shared evenly among the flows."""
-    runtime.launch("warp", out, planes, flows, 2 * out.count // flows.count)
-
-
-def resize(runtime: Runtime, out: Planes, planes: Planes, step: float, gain: float = 1) -> None:
-    """out(x) = gain * planes(step * x)."""
-    runtime.launch("resize", out, planes, planes.width, planes.height, float(step), float(gain))
+def signed_distances(
+    runtime: Runtime, masks: NDArray[Any] | list[NDArray[Any]], pixel: tuple[float, float] = (1, 1)
+) -> Planes:
+    """Negative inside, and half a pixel on either side of each outline. `pixel` is (y, x)."""
+    planes = runtime.upload(masks)
+    columns = runtime.like(planes)
+    runtime.launch_whole("column_distances", planes, planes.depth, columns, planes)
+    runtime.launch("signed_distances", planes, columns, *map(float, pixel))
+    return planes

@@ -2,63 +2,51 @@
 
 import numpy as np
 
-from interslice_kernels.filters import Blur, resize, warp
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice_kernels.filters import Blur
+from interslice_kernels.resampling import Boxes, resample
+from interslice_kernels.runtime import Planes, Runtime
 
 _LEVELS = 4
 _SHORTEST_SIDE_TO_HALVE = 32
 _ITERATIONS = 6
 _BACKGROUND_SHARE = 0.7
 _DAMPING = 0.02**2
+_HALVING, _DOUBLING = (Boxes(0, 2, 1),) * 2, (Boxes(0, 0.5, 1),) * 2
 
-
-class _Level:
-    """The working memory of one pyramid level."""
-
-    def __init__(self, runtime: Runtime, height: int, width: int) -> None:
-        self.pair, self.detail, self.warped, self.flows, self.terms, self.scratch = (
-            runtime.planes(count, height, width) for count in (2, 2, 2, 4, 10, 10)
-        )
+FURTHEST = _ITERATIONS * (2**_LEVELS - 1)
+"""No flow is longer than this along either axis."""
 
 
 class PairRegistration:
-    """Registers pairs of one size, reusing its device memory."""
-
-    def __init__(self, runtime: Runtime, height: int, width: int) -> None:
+    def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._levels = [_Level(runtime, height, width)]
-        while len(self._levels) < _LEVELS and min(height, width) >= _SHORTEST_SIDE_TO_HALVE:
-            height, width = (height + 1) // 2, (width + 1) // 2
-            self._levels.append(_Level(runtime, height, width))
         self._no_motion = runtime.upload(np.zeros((4, 1, 1), np.float32))
         self._denoise, self._antialias, self._background, self._window, self._regularise = (
             Blur(runtime, sigma) for sigma in (0.5, 0.8, 3, 2, 1.5)
         )
 
-    def __call__(self, pair: Floats) -> Floats:
-        """Return u, of shape (2, 2, height, width), with pair[d](x + u[d](x)) ≈ pair[1 - d](x).
+    def __call__(self, pair: Planes) -> Planes:
+        """Return u[0] and u[1], x first, with pair[d](x + u[d](x)) ≈ pair[1 - d](x).
 
-        Each flow holds its x component first. Contrast that matters should be about 0.1 to 1.
+        Contrast that matters should be about 0.1 to 1.
         """
-        runtime, finest = self._runtime, self._levels[0]
-        self._denoise(finest.pair, runtime.upload(pair), finest.scratch)
-        for finer, coarser in zip(self._levels, self._levels[1:], strict=False):
-            self._antialias(finer.warped, finer.pair, finer.scratch)
-            resize(runtime, coarser.pair, finer.warped, step=2)
+        runtime, levels = self._runtime, [self._denoise(pair)]
+        while len(levels) < _LEVELS and min(shape := levels[-1][2:]) >= _SHORTEST_SIDE_TO_HALVE:
+            coarser = runtime.planes(2, *((side + 1) // 2 for side in shape))
+            levels.append(resample(runtime, coarser, self._antialias(levels[-1]), _HALVING))
         flows = self._no_motion
-        for level in reversed(self._levels):
-            flows = self._refine(level, flows)
-        return runtime.download(flows).reshape(2, 2, flows.height, flows.width)
+        for level in reversed(levels):
+            flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
+            self._refine(level, flows)
+        return flows
 
-    def _refine(self, level: _Level, coarser_flows: Planes) -> Planes:
-        runtime = self._runtime
-        resize(runtime, level.flows, coarser_flows, step=0.5, gain=2)
-        self._background(level.warped, level.pair, level.scratch)
-        runtime.launch("subtract", level.detail, level.pair, level.warped, _BACKGROUND_SHARE)
+    def _refine(self, pair: Planes, flows: Planes) -> None:
+        runtime, detail = self._runtime, self._background(pair)
+        runtime.launch("subtract", detail, pair, detail, _BACKGROUND_SHARE)
+        warped, updated, terms, sums = (runtime.like(pair, n) for n in (1, 2, 5, 5))
         for _ in range(_ITERATIONS):
-            warp(runtime, level.warped, level.detail, level.flows)
-            runtime.launch("flow_terms", level.terms, level.detail, level.warped, count=2)
-            self._window(level.terms, level.terms, level.scratch)
-            runtime.launch("flow_update", level.flows, level.terms, _DAMPING, count=2)
-            self._regularise(level.flows, level.flows, level.scratch)
-        return level.flows
+            runtime.launch("warp", warped, detail, flows)
+            runtime.launch("flow_terms", terms, detail, warped, depth=2)
+            self._window(terms, sums)
+            runtime.launch("flow_update", updated, flows, sums, _DAMPING, depth=2)
+            self._regularise(updated, flows)

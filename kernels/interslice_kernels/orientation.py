@@ -43,23 +43,23 @@ def quadrature_tensor(runtime: Runtime, volume: Planes) -> Planes:
     outer = FILTER_DIRECTIONS[:, TENSOR_ROWS] * FILTER_DIRECTIONS[:, TENSOR_COLUMNS]
     duals = 1.25 * outer - 0.25 * np.equal(TENSOR_ROWS, TENSOR_COLUMNS)
     tables = np.hstack([taps.real, taps.imag]), duals
-    tensors, depth = runtime.like(volume, 6), volume.count
+    tensors, depth = runtime.like(volume, 6), volume.depth
     constants = (runtime.constants(np.ascontiguousarray(each, np.float32)) for each in tables)
-    runtime.launch("quadrature_tensor", tensors, volume, *constants, depth, count=depth)
+    runtime.launch("quadrature_tensor", tensors, volume, *constants, depth, depth=depth)
     return Blur(runtime, 1, radius=1).volumes(tensors, depth)
 
 
 def gradient_tensor(runtime: Runtime, volume: Planes) -> Planes:
     """The structure tensor: the products of fine gradients, averaged more widely."""
-    tensors, depth = runtime.like(volume, 6), volume.count
+    tensors, depth = runtime.like(volume, 6), volume.depth
     smooth = Blur(runtime, 0.7, radius=2).volumes(volume, depth)
-    runtime.launch("gradient_tensor", tensors, smooth, depth, count=depth)
+    runtime.launch("gradient_tensor", tensors, smooth, depth, depth=depth)
     return Blur(runtime, 1.5, radius=3).volumes(tensors, depth)
 
 
 def frames_of(runtime: Runtime, tensors: Planes) -> Planes:
     """The eigenvectors of the smallest and the middle eigenvalue, packed."""
-    depth = tensors.count // 6
+    depth = tensors.depth // 6
     frames = runtime.planes(2 * depth, tensors.height, tensors.width)
-    runtime.launch("eigenvectors", frames, tensors, depth, count=depth)
+    runtime.launch("eigenvectors", frames, tensors, depth, depth=depth)
     return frames

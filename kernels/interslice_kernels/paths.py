@@ -29,14 +29,14 @@ class PathStep:
     ) -> None:
         self._runtime, self._subgrid = runtime, int(subgrid)
         self._search = transition.radius, transition.distance_weight
-        planes = [transition.in_cost_units(images), flows.reshape(4, *cost.shape)]
-        self._pair = runtime.upload(np.concatenate(planes))
+        planes = [images * np.float32(transition.gain), flows.reshape(4, *cost.shape)]
+        self._pair = runtime.upload(planes)
         self._departure = runtime.upload(cost[None])
         if spread < math.inf:
-            normaliser, scratch = (runtime.planes(1, *cost.shape) for _ in range(2))
+            normaliser = runtime.like(self._departure)
             runtime.launch("path_normaliser", normaliser, self._pair, *self._search)
             if spread:
-                Blur(runtime, spread)(normaliser, normaliser, scratch)
+                normaliser = Blur(runtime, spread)(normaliser)
             runtime.launch("subtract", self._departure, self._departure, normaliser, -1.0)
 
     def arrive(self, points: Floats) -> tuple[Floats, Floats]:
@@ -47,6 +47,6 @@ class PathStep:
         runtime, pair = self._runtime, self._pair
         out = runtime.planes(3, *points.shape[1:])
         inputs = runtime.upload(points), self._departure, pair, pair.width, pair.height
-        runtime.launch("path_arrival", out, *inputs, *self._search, self._subgrid, count=1)
+        runtime.launch("path_arrival", out, *inputs, *self._search, self._subgrid, depth=1)
         found = runtime.download(out)
         return found[0], found[1:]

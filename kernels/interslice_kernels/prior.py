@@ -45,7 +45,7 @@ def smooth_along(
     turns = [runtime.like(volume) for _ in range(min(passes, 2))]
     for n in range(passes):
         out = turns[n % 2]
-        runtime.launch("smooth_along", out, volume, frames, table, float(own), volume.count)
+        runtime.launch("smooth_along", out, volume, frames, table, float(own), volume.depth)
         volume = out
     return volume
 
@@ -74,19 +74,19 @@ class Icm:
         self._places = runtime.constants(places.astype(np.int32))
         self._frames = runtime.constants(np.ascontiguousarray(frames))
         self._table = runtime.constants(prior.table)
-        self._object, self._woken = (runtime.flags(self._size) for _ in range(2))
-        self._joins = runtime.flags(self._count)
+        self._object, self._woken = (runtime.buffer(self._size) for _ in range(2))
+        self._joins = runtime.buffer(self._count)
 
     def start(self, costs: Floats, strength: float) -> None:
         """Empty the object. The weights are multiplied by `strength`."""
         self._costs = self._runtime.constants(costs)
-        self._runtime.fill(self._object, 0)
+        self._runtime.fill(self._object, 0, self._size)
         self.strengthen(strength)
 
     def strengthen(self, strength: float) -> None:
         """Go on from the present object under a stronger prior."""
         self._strength = float(strength)
-        self._runtime.fill(self._woken, 1)
+        self._runtime.fill(self._woken, 1, self._size)
 
     def sweep(self) -> NDArray[np.intp]:
         """The numbers of the candidates that join in one more sweep."""
@@ -94,4 +94,4 @@ class Icm:
         weighing = self._costs, self._frames, self._table, self._strength
         runtime.launch_over(self._count, "icm_decide", *state, *weighing, *self._steps)
         runtime.launch_over(self._count, "icm_commit", *state, *self._steps)
-        return np.flatnonzero(runtime.read_flags(self._joins))
+        return np.flatnonzero(runtime.read(self._joins, self._count, bool))

@@ -19,11 +19,11 @@ def ridge_cores(
     runtime: Runtime, volume: Planes, smooth: Planes, least: Planes, sure: Planes
 ) -> Planes:
     out = runtime.like(volume)
-    runtime.launch("ridge_cores", out, volume, smooth, least, sure, SHARPNESS, ROUNDNESS, out.count)
+    runtime.launch("ridge_cores", out, volume, smooth, least, sure, SHARPNESS, ROUNDNESS, out.depth)
     return out
 
 
 def wall_margin(runtime: Runtime, volume: Planes, peaks: Planes, wall: Wall) -> Planes:
     out = runtime.like(volume)
-    runtime.launch("wall_margin", out, volume, peaks, *map(float, wall), out.count)
+    runtime.launch("wall_margin", out, volume, peaks, *map(float, wall), out.depth)
     return out

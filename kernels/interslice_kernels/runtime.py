@@ -3,30 +3,29 @@
 import copy
 import threading
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 Floats = NDArray[np.float32]
+Buffer = cl.Buffer
 DeviceFault = cl.Error
 
 MAX_RADIUS = 16
 """The furthest that a stencil may reach along a row."""
 
 _SOURCES = (
-    *("planes", "filters", "flow", "costs", "paths"),
-    *("volumes", "orientation", "prior", "ridges"),
+    *("planes", "lanes", "groups", "filters", "volumes", "warps", "resampling", "distances"),
+    *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges"),
 )
-_CPU_CANDIDATES_EACH = 1024
-_CPU_ROWS_PER_GROUP = 16
-_GPU_GROUP = (32, 4)
+_CPU_RUN = 1024
+_CPU_GROUP, _GPU_GROUP = (1, 16), (32, 4)
 _SCALAR_TYPES = {int: np.int32, float: np.float32}
 
 
@@ -35,107 +34,157 @@ def kernel_source() -> str:
     return "\n".join((folder / f"{name}.cl").read_text("utf-8") for name in _SOURCES)
 
 
-@dataclass(frozen=True)
-class Planes:
-    """`count` float images in device memory, laid out as planes.cl describes."""
+class BufferLimitError(Exception):
+    """Even the smallest slab of some work is past the device's largest buffer."""
 
-    buffer: cl.Buffer
-    count: int
+
+class Planes(NamedTuple):
+    """`depth` float images in device memory, laid out as planes.cl describes."""
+
+    buffer: Buffer
+    depth: int
     height: int
     width: int
 
 
+_Argument = Planes | Buffer | float
+
+
 class Runtime:
-    """Runs kernels on one device. `lanes` overrides the vector width; 1 is the GPU form."""
+    """Runs kernels on one device. `lanes` overrides the vector width; 1 is the GPU form.
+
+    Work that needs more than `largest_buffer` bytes in one piece must be cut into slabs.
+    """
 
     def __init__(self, device: cl.Device, lanes: int | None = None) -> None:
         is_cpu = device.type & cl.device_type.CPU and not device.type & cl.device_type.GPU
-        self.name = device.name.strip()
+        self.name, self.largest_buffer = device.name.strip(), device.max_mem_alloc_size
         self.lanes = lanes or (min(max(device.native_vector_width_float, 4), 16) if is_cpu else 1)
-        self._margin = MAX_RADIUS if self.lanes > 1 else 0
+        self._margin, self._run = (MAX_RADIUS, _CPU_RUN) if self.lanes > 1 else (0, 1)
+        # Fixed group shapes, because PoCL compiles a kernel again for each new one.
+        columns, rows = _CPU_GROUP if self.lanes > 1 else _GPU_GROUP
+        columns = min(columns, device.max_work_item_sizes[0])
+        rows = min(rows, device.max_work_item_sizes[1], device.max_work_group_size // columns)
+        self._group = (columns, rows, 1)
         self._context = cl.Context([device])
         self._queue = cl.CommandQueue(self._context)
         self._allocate: Callable[[int], Any] = partial(
             cl.Buffer, self._context, cl.mem_flags.READ_WRITE
         )
-        options = ["-cl-std=CL1.2", "-w", f"-DLANES={self.lanes}", f"-DMARGIN={self._margin}"]
-        self._candidates_each = _CPU_CANDIDATES_EACH if self.lanes > 1 else 1
-        options.append(f"-DCANDIDATES_EACH={self._candidates_each}")
+        self._pool: MemoryPool | None = None
+        sizes = {"LANES": self.lanes, "MARGIN": self._margin, "MAX_RADIUS": MAX_RADIUS}
+        sizes |= {"RUN": self._run, "GROUP_COLUMNS": columns, "GROUP_ROWS": rows}
+        options = ["-cl-std=CL1.2", "-w", *(f"-D{name}={n}" for name, n in sizes.items())]
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(self._context, kernel_source()).build(options)
         self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         self._typed: set[str] = set()
         self._launching = threading.Lock()
-        # One fixed group shape, because PoCL compiles a kernel again for each new one.
-        columns, rows = (1, _CPU_ROWS_PER_GROUP) if self.lanes > 1 else _GPU_GROUP
-        columns = min(columns, device.max_work_item_sizes[0])
-        rows = min(rows, device.max_work_item_sizes[1], device.max_work_group_size // columns)
-        self._group = (columns, rows, 1)
+        self._reading: list[cl.Event] = []
 
     def recycling(self) -> "Runtime":
-        """A copy that reuses freed planes until it is dropped, since fresh memory is slow."""
+        """A copy that reuses freed memory until it is dropped, since fresh memory is slow."""
         twin = copy.copy(self)
-        twin._allocate = MemoryPool(ImmediateAllocator(self._queue))
+        twin._allocate = twin._pool = MemoryPool(ImmediateAllocator(self._queue), 2)
         return twin
 
-    def planes(self, count: int, height: int, width: int) -> Planes:
-        size = 4 * count * height * self._pitch(width)
-        return Planes(self._allocate(size), count, height, width)
+    def release(self, beyond: int = 0) -> None:
+        """Give back what waits to be reused, if that is more than `beyond` bytes."""
+        if self._pool and self._pool.managed_bytes - self._pool.active_bytes > beyond:
+            self._pool.free_held()
+
+    def room(self, height: int, width: int) -> int:
+        """How many planes of this size one buffer holds."""
+        return self.largest_buffer // self._plane_bytes(height, width)
+
+    def buffer(self, size: int) -> Buffer:
+        # Recycled sizes are rounded up, which must not take them past the limit.
+        if 2 * self._checked(size) > self.largest_buffer:
+            return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
+        buffer: Buffer = self._allocate(size)
+        return buffer
+
+    def planes(self, depth: int, height: int, width: int) -> Planes:
+        return Planes(self.buffer(depth * self._plane_bytes(height, width)), depth, height, width)
 
     def like(self, planes: Planes, channels: int = 1) -> Planes:
-        return self.planes(channels * planes.count, planes.height, planes.width)
+        return self.planes(channels * planes.depth, planes.height, planes.width)
 
-    def flags(self, count: int) -> cl.Buffer:
-        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, count)
-
-    def fill(self, buffer: cl.Buffer, byte: int) -> None:
-        cl.enqueue_fill_buffer(self._queue, buffer, np.array([byte], np.uint8), 0, buffer.size)
-
-    def read_flags(self, buffer: cl.Buffer) -> NDArray[np.bool_]:
-        flags = np.empty(buffer.size, bool)
-        cl.enqueue_copy(self._queue, flags, buffer)
-        return flags
-
-    def constants(self, values: NDArray[Any]) -> cl.Buffer:
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    def constants(self, values: NDArray[Any]) -> Buffer:
+        self._checked(values.nbytes)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self._context, flags, hostbuf=values)
 
-    def upload(self, images: Floats) -> Planes:
-        """Copy an array of shape (count, height, width) to the device."""
-        count, height, width = images.shape
-        padded = np.empty((count, height, self._pitch(width)), np.float32)
-        padded[..., : self._margin] = images[..., :1]
-        padded[..., self._margin : self._margin + width] = images
-        padded[..., self._margin + width :] = images[..., -1:]
-        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-        return Planes(cl.Buffer(self._context, flags, hostbuf=padded), count, height, width)
+    def fill(self, buffer: Buffer, byte: int, size: int) -> None:
+        cl.enqueue_fill_buffer(self._queue, buffer, np.array([byte], np.uint8), 0, size)
 
-    def download(self, planes: Planes) -> Floats:
-        padded = np.empty((planes.count, planes.height, self._pitch(planes.width)), np.float32)
-        cl.enqueue_copy(self._queue, padded, planes.buffer)
+    def copy(self, out: Planes, at: int, planes: Planes, part: range) -> None:
+        size = self._plane_bytes(out.height, out.width)
+        cl.enqueue_copy(
+            self._queue,
+            out.buffer,
+            planes.buffer,
+            src_offset=part.start * size,
+            dst_offset=at * size,
+            byte_count=len(part) * size,
+        )
+
+    def upload(self, images: NDArray[Any] | Sequence[NDArray[Any]]) -> Planes:
+        """Copy an array of shape (depth, height, width), or a list of such, to the device."""
+        parts = [images] if isinstance(images, np.ndarray) else images
+        depth, (_, height, width) = sum(map(len, parts)), parts[0].shape
+        self._checked(depth * self._plane_bytes(height, width))
+        padded = np.empty((depth, height, self._pitch(width)), np.float32)
+        left, right = self._margin, self._margin + width
+        np.concatenate(parts, out=padded[..., left:right], casting="unsafe")
+        padded[..., :left], padded[..., right:] = (
+            padded[..., left, None],
+            padded[..., right - 1, None],
+        )
+        return Planes(self.constants(padded), depth, height, width)
+
+    def download(self, planes: Planes, part: range | None = None, wait: bool = True) -> Floats:
+        """Without `wait`, the array is valid only once a later read has returned."""
+        part = range(planes.depth) if part is None else part
+        padded = np.empty((len(part), planes.height, self._pitch(planes.width)), np.float32)
+        self._read(padded, planes.buffer, part.start * padded.strides[0], wait)
         return padded[..., self._margin : self._margin + planes.width]
 
-    def launch(
-        self, name: str, out: Planes, *arguments: Planes | cl.Buffer | float, count: int = 0
-    ) -> None:
-        """Run a kernel over every row of `out`, for `count` planes (by default, all of them)."""
+    def read(
+        self, buffer: Buffer, count: int, dtype: DTypeLike = np.float32, wait: bool = True
+    ) -> NDArray[Any]:
+        values = np.empty(count, dtype)
+        self._read(values, buffer, 0, wait)
+        return values
+
+    def _read(self, into: NDArray[Any], buffer: Buffer, offset: int, wait: bool) -> None:
+        # Dropping the event of a read waits for it, so it is kept until the next wait.
+        event = cl.enqueue_copy(self._queue, into, buffer, src_offset=offset, is_blocking=wait)
+        self._reading = [] if wait else [*self._reading, event]
+
+    def launch(self, name: str, out: Planes, *arguments: _Argument, depth: int = 0) -> None:
+        """Run a kernel over every row of `out`, for `depth` planes (by default, all of them)."""
         columns, rows, _ = self._group
         across = 1 if self.lanes > 1 else _round_up(out.width, columns)
-        size = (across, _round_up(out.height, rows), count or out.count)
-        values = [out.width, out.height, out.buffer]
-        values += [each.buffer if isinstance(each, Planes) else each for each in arguments]
-        self._enqueue(name, size, self._group, values)
+        size = (across, _round_up(out.height, rows), depth or out.depth)
+        self._enqueue(name, size, self._group, (out.width, out.height, out, *arguments))
 
-    def launch_over(self, count: int, name: str, *arguments: cl.Buffer | float) -> None:
-        """Run a kernel over a list of `count` candidates."""
-        group = self._group[0] * self._group[1]
-        size = _round_up(-(-count // self._candidates_each), group)
-        self._enqueue(name, (size,), (group,), [count, *arguments])
+    def launch_whole(self, name: str, shape: Planes, depth: int, *arguments: _Argument) -> None:
+        """Run one work-group for each of `depth` planes that are as large as those of `shape`."""
+        group = (1, 1, 1) if self.lanes > 1 else self._group
+        self._enqueue(name, (*group[:2], depth), group, (shape.width, shape.height, *arguments))
+
+    def launch_over(self, count: int, name: str, *arguments: _Argument) -> None:
+        """Run a kernel over a list of `count` things."""
+        group = 1 if self.lanes > 1 else self._group[0] * self._group[1]
+        size = _round_up(-(-count // self._run), group)
+        self._enqueue(name, (size,), (group,), (count, *arguments))
 
     def _enqueue(
-        self, name: str, size: tuple[int, ...], group: tuple[int, ...], values: list[Any]
+        self, name: str, size: tuple[int, ...], group: tuple[int, ...], given: Sequence[Any]
     ) -> None:
         kernel = self._kernels[name]
+        values = [each[0] if type(each) is Planes else each for each in given]
         with self._launching:
             if name not in self._typed:
                 kernel.set_scalar_arg_dtypes([_SCALAR_TYPES.get(type(each)) for each in values])
@@ -144,6 +193,18 @@ class Runtime:
 
     def finish(self) -> None:
         self._queue.finish()
+
+    def _checked(self, size: int) -> int:
+        if size > self.largest_buffer:
+            raise BufferLimitError(
+                f"The slices are too large for {self.name}: they need {size / 2**20:.0f} MB in "
+                f"one piece, and it allows {self.largest_buffer / 2**20:.0f}. "
+                "Crop the scan, or choose another device."
+            )
+        return size
+
+    def _plane_bytes(self, height: int, width: int) -> int:
+        return 4 * height * self._pitch(width)
 
     def _pitch(self, width: int) -> int:
         return _round_up(width, self.lanes) + 2 * self._margin

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from interslice_kernels.costs import CostSweeps, Transition
+from interslice_kernels.costs import UP, Sweep, Transition, advance
+from interslice_kernels.filters import signed_distances
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.orientation import frames_of, gradient_tensor
 from interslice_kernels.prior import Icm, Prior
 from interslice_kernels.runtime import Runtime
+from interslice_kernels.scores import ranked
 
 _SHIFT = (3, -2)
 
 
 def self_test(runtime: Runtime) -> str | None:
-    """Follow a shifted pattern through registration and a cost step, and grow a vessel.
+    """Follow a shifted pattern through registration and a cost step, rank it, and grow a vessel.
 
     Returns what went wrong.
     """
@@ -20,15 +22,20 @@ def self_test(runtime: Runtime) -> str | None:
     pair = np.array(
         [np.sin((x + dx) / 5) * np.cos((y + dy) / 6) for dx, dy in ((0, 0), _SHIFT)], np.float32
     )
-    flow = PairRegistration(runtime, 64, 80)(pair)[0]
-    if not np.allclose(np.median(flow, axis=(1, 2)), _SHIFT, atol=0.2):
+    images = runtime.upload(pair)
+    flows = PairRegistration(runtime)(images)
+    if not np.allclose(np.median(runtime.download(flows)[:2], axis=(1, 2)), _SHIFT, atol=0.2):
         return "it registered a known shift wrongly"
-    costs = np.array([[np.hypot(x - 40, y - 30), np.hypot(x - 20, y - 40)]], np.float32)
-    sweeps = CostSweeps(runtime, Transition(k_d=0.5, k_g=0.1, radius=1), costs, pair[:1], pair[:1])
-    advanced, _ = sweeps.advance(pair[1:], flow[None])
-    cheapest = [np.unravel_index(field.argmin(), field.shape) for field in advanced[0]]
-    if cheapest != [(32, 37), (42, 17)]:
+    disc = signed_distances(runtime, np.hypot(x - 40, y - 30)[None] < 9)
+    sweep = Sweep(runtime, UP, 2, x.shape).start(disc, 0)
+    advance(runtime, [sweep], images, flows, Transition(k_d=0.5, k_g=0.1, radius=1))
+    from_inside, from_outside, _ = sweep.download()[1]
+    is_wrong = (from_inside < from_outside) != (np.hypot(x - 37, y - 32) < 9)
+    if is_wrong.sum() > 5:
         return "it computed a known cost field wrongly"
+    level, _ = runtime.read(ranked(runtime, images, 0, np.array(1000)), 2)
+    if level != np.sort(pair[0], None)[999]:
+        return "it ranked known values wrongly"
     return None if _grows_along_a_tube(runtime) else "it grew a known vessel wrongly"
 
 

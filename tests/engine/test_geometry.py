@@ -87,20 +87,21 @@ def test_every_view_shows_what_is_exported(seed):
         masks[plane] = SliceMask.of(pixels)
         axis.slices(wanted)[plane.slice] |= pixels
     assert_array_equal(merge(grid, {1: Solid(masks, {})}), wanted)
-    assert shared_voxels(grid, [masks]) == 0
-    assert shared_voxels(grid, [masks] * 3) == wanted.sum()
+    assert shared_voxels([masks]) == 0
+    assert shared_voxels([masks] * 3) == wanted.sum()
     for axis in Axis:
         shown = [section(masks, grid, Plane(axis, n)) for n in range(grid.count(axis))]
         assert_array_equal(shown, axis.slices(wanted))
 
 
 @given(st.floats(0.3, 4), st.floats(0.3, 4), st.floats(5, 9))
-def test_resampling_keeps_a_ramp_in_place(step_y, step_x, corner):
+def test_resampling_keeps_a_ramp_in_place(runtime, step_y, step_x, corner):
     target = Lattice((6, 7), (corner, 2 * corner), (step_y, step_x))
     y, x = np.indices((50, 60))
     points = target.to_slice(np.argwhere(np.ones((6, 7)))[:, ::-1])
     for ramp, wanted in (x, points[:, 0]), (y, points[:, 1]):
-        assert_allclose(Resampler(Lattice((50, 60)), target)(ramp).ravel(), wanted, atol=0.1)
+        planes = Resampler(runtime, Lattice((50, 60)), target).upload([ramp[None]])
+        assert_allclose(runtime.download(planes).ravel(), wanted, atol=0.1)
 
 
 @pytest.mark.parametrize("handedness", [1, -1])

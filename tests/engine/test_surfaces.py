@@ -39,8 +39,8 @@ def test_precomputation_goes_outward_and_stays_within_its_budget(runtime, monkey
     monkeypatch.setattr(registration, "_register", lambda p: order.append(p.slice) or register(p))
     assert list(registration.precompute(Plane(Axis.K, 10)))[-1] == (6, 6)
     assert order == [9, 10, 8, 11, 7, 12]
-    for source, target in (12, 13), (0, 1), (10, 9):
-        registration.flow(Axis.K, source, target)
+    for lower in 12, 0, 9:
+        registration.flows(Plane(Axis.K, lower))
     assert order[6:] == [0, 9], "a kept pair is reused, and the oldest is dropped"
 
 
@@ -95,7 +95,9 @@ def test_a_key_in_another_view_is_kept_and_corrects_its_surroundings(runtime, ax
 @pytest.mark.parametrize("direction", [1, -1])
 def test_one_key_predicts_the_outline_further_on(runtime, direction):
     ((key, mask),) = keys_on(TUBE.truth, [12]).items()
-    stream = list(predict(Registration(runtime, TUBE.volume), key, mask, direction, Settings()))
+    stream = list(
+        filter(None, predict(Registration(runtime, TUBE.volume), key, mask, direction, Settings()))
+    )
     assert [each.plane.slice for each in stream] == [12 + direction * n for n in range(1, 13)]
     taken = rasterise(stream[7].curves(), (64, 80)).within(Box(0, 0, 64, 80))
     assert dice(taken, TUBE.truth[12 + 8 * direction]) > 0.93

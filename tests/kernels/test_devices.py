@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from interslice_kernels import devices, selftest
@@ -66,11 +67,13 @@ def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
     assert laptop.tried == [2, 2]
 
 
-@pytest.mark.parametrize(("kernel", "fault"), [("flow_update", "shift"), ("cost_step", "cost")])
+@pytest.mark.parametrize(
+    ("kernel", "fault"), [("flow_update", "shift"), ("sweep", "cost"), ("ranked", "ranked")]
+)
 def test_the_self_test_notices_a_kernel_that_does_nothing(runtime, monkeypatch, kernel, fault):
     assert selftest.self_test(runtime) is None
-    launch = runtime.launch
-    monkeypatch.setattr(
-        runtime, "launch", lambda name, *a, **k: name == kernel or launch(name, *a, **k)
-    )
+    enqueue, buffer = runtime._enqueue, runtime.constants
+    monkeypatch.setattr(runtime, "_enqueue", lambda name, *a: name == kernel or enqueue(name, *a))
+    # Fresh memory could still hold the right answer from the run before.
+    monkeypatch.setattr(runtime, "buffer", lambda size: buffer(np.zeros(size, np.uint8)))
     assert fault in selftest.self_test(runtime)

@@ -4,7 +4,7 @@ import sys
 EVERY_KERNEL = """
 import numpy as np
 from interslice_kernels import filters, orientation, prior, ridges
-from interslice_kernels.costs import CostSweeps, Transition
+from interslice_kernels.costs import DOWN, Sweep, Transition, advance
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.paths import PathStep
 from interslice_kernels.probe import opencl_devices
@@ -13,10 +13,11 @@ from interslice_kernels.runtime import Runtime
 (device,) = (each for each in opencl_devices() if "Oclgrind" in each.name)
 runtime = Runtime(device)
 images = np.random.default_rng(0).random((2, 33, 35), np.float32)
-flows = PairRegistration(runtime, 33, 35)(images)
+flows = runtime.download(PairRegistration(runtime)(runtime.upload(images))).reshape(2, 2, 33, 35)
+far = runtime.upload(list(40 * flows))
 for radius in (1, 3):
-    sweeps = CostSweeps(runtime, Transition(1, 1, radius), flows, images, images)
-    sweeps.advance(images, 40 * flows)
+    sweep = Sweep(runtime, DOWN, 2, (33, 35)).start(far, 0)
+    advance(runtime, [sweep], runtime.upload(images), far, Transition(1, 1, radius))
 step = PathStep(runtime, Transition(1, 1, 2), images[0], images, 40 * flows, spread=1)
 step.arrive(60 * images[:, :5] - 10)
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from interslice_kernels import filters
-from interslice_kernels.costs import CostSweeps, Transition
+from interslice_kernels import costs, filters
+from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.flow import PairRegistration
 from interslice_kernels.paths import PathStep
+from interslice_kernels.resampling import Boxes, resample
 from phantoms import texture
 from reference import twins
 
@@ -22,41 +23,66 @@ def noise(*shape, seed=0):
     return np.random.default_rng(seed).random(shape, np.float32)
 
 
-@sizes
+@pytest.mark.parametrize("shape", [(1, 1), (5, 3), (17, 32), (19, 49), (3, 1030)], ids=str)
 @pytest.mark.parametrize("sigma", [0.5, 5])
 def test_blur_twice_over(form, shape, sigma):
     """The second pass reads the margins that the first one wrote."""
     images = noise(2, *shape)
-    planes, scratch = form.upload(images), form.planes(2, *shape)
+    planes = form.upload(images)
     for _ in range(2):
-        filters.Blur(form, sigma)(planes, planes, scratch)
+        planes = filters.Blur(form, sigma)(planes)
     assert_allclose(form.download(planes), twins.blur(twins.blur(images, sigma), sigma), atol=1e-5)
 
 
 @sizes
 @pytest.mark.parametrize(("offset", "spread"), [(0, 0), (0, 1), (-15.5, 1), (17, 1), (0, 80)])
 def test_warp_by_smooth_far_and_ragged_flows(form, shape, offset, spread):
-    images, flows = noise(4, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
-    out = form.planes(4, *shape)
-    filters.warp(form, out, form.upload(images), form.upload(flows))
-    wanted = [twins.warp(image, flows[n // 2 * 2 :][:2]) for n, image in enumerate(images)]
+    images, flows = noise(2, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
+    out = form.planes(2, *shape)
+    form.launch("warp", out, form.upload(images), form.upload(flows))
+    wanted = [twins.warp(image, flows[2 * n :][:2]) for n, image in enumerate(images)]
     assert_allclose(form.download(out), wanted, atol=2e-5)
 
 
 @sizes
-@pytest.mark.parametrize("step", [0.5, 2])
-def test_resize(form, shape, step):
-    images, out = noise(2, 11, 23), form.planes(2, *shape)
-    filters.resize(form, out, form.upload(images), step, gain=3)
-    assert_allclose(form.download(out), twins.resize(images, shape, step, 3), atol=1e-5)
+@pytest.mark.parametrize(
+    "boxes", [(0, 0.5, 1), (0, 2, 1), (-0.4, 0.37, 1), (-19.3, 3.3, 3.3)], ids=str
+)
+def test_resampling_a_part_of_a_stack(form, shape, boxes):
+    images, out = noise(4, 11, 73), form.upload(np.zeros((3, *shape)))
+    resample(form, out, form.upload(images), (Boxes(*boxes),) * 2, (3, 2), range(2, 4), at=1)
+    down, across = (twins.box_means(*sides, *boxes) for sides in zip(shape, (11, 73), strict=True))
+    wanted = np.reshape([0, 3, 2], (3, 1, 1)) * (down @ images[1:] @ across.T)
+    assert_allclose(form.download(out), wanted, atol=5e-5)
+
+
+def test_resampling_leaves_a_constant_exact(form):
+    planes, boxes = form.upload(np.full((1, 40, 300), 1234.567)), (Boxes(0.3, 2.9, 2.9),) * 2
+    found = form.download(resample(form, form.planes(1, 13, 100), planes, boxes))
+    assert (found == np.float32(1234.567)).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 3), (17, 32), (40, 101)], ids=str)
+@pytest.mark.parametrize("pixel", [(1, 1), (0.3, 2.5), (4, 0.5)], ids=str)
+def test_signed_distances_from_nothing_to_everything(form, shape, pixel):
+    masks = noise(6, *shape) < np.reshape([0, 0.001, 0.05, 0.5, 0.999, 1], (6, 1, 1))
+    found = form.download(filters.signed_distances(form, masks, pixel))
+    assert_allclose(found, [twins.signed_distance(each, pixel) for each in masks], rtol=1e-4)
+
+
+@sizes
+def test_rescale(form, shape):
+    images = noise(2, *shape)
+    found = filters.rescale(form, form.upload(images), 0.4, 0.2, (-1, 2))
+    assert_allclose(form.download(found), np.clip((images - 0.4) / 0.2, -1, 2), atol=1e-6)
 
 
 @sizes
 def test_flow_terms_and_update(form, shape):
     pair, warped, flows = noise(2, *shape), noise(2, *shape, seed=1), noise(4, *shape, seed=2)
-    terms, updated = form.planes(10, *shape), form.upload(flows)
-    form.launch("flow_terms", terms, form.upload(pair), form.upload(warped), count=2)
-    form.launch("flow_update", updated, terms, 0.05, count=2)
+    terms, updated = form.planes(10, *shape), form.planes(4, *shape)
+    form.launch("flow_terms", terms, form.upload(pair), form.upload(warped), depth=2)
+    form.launch("flow_update", updated, form.upload(flows), terms, 0.05, depth=2)
     for d in (0, 1):
         wanted = twins.flow_terms(pair[1 - d], warped[d])
         assert_allclose(form.download(terms)[5 * d :][:5], wanted, atol=1e-6)
@@ -64,10 +90,14 @@ def test_flow_terms_and_update(form, shape):
         assert_allclose(form.download(updated)[2 * d :][:2], wanted, atol=1e-4)
 
 
+def registered(form, pair):
+    return form.download(PairRegistration(form)(form.upload(pair))).reshape(2, *pair.shape)
+
+
 def test_registration_matches_its_twin_both_ways(form):
     image = 0.2 * texture((70, 90))
     pair = np.array([image[:66, :83], image[2:68, 1:84]])
-    flows = PairRegistration(form, 66, 83)(pair)
+    flows = registered(form, pair)
     assert_allclose(flows[0], twins.register(*pair), atol=0.01)
     assert_allclose(flows[1], twins.register(*pair[::-1]), atol=0.01)
 
@@ -75,25 +105,29 @@ def test_registration_matches_its_twin_both_ways(form):
 def test_flow_points_from_the_target_into_the_source(form):
     image = 0.2 * texture((140, 140), sigma=3)
     source, target = image[10:130, 10:130], image[6:126, 15:135]
-    flows = PairRegistration(form, 120, 120)(np.array([source, target]))[..., 20:-20, 20:-20]
+    flows = registered(form, np.array([source, target]))[..., 20:-20, 20:-20]
     assert np.abs(flows[0] - np.reshape([5, -4], (2, 1, 1))).max() < 0.1
     assert np.abs(flows[1] - np.reshape([-5, 4], (2, 1, 1))).max() < 0.1
 
 
 @sizes
 @pytest.mark.parametrize("radius", [0, 1, 2, 3, 4, 16])
-def test_two_cost_sweeps_over_two_slices(form, shape, radius):
-    costs, carried = 30 * noise(2, 2, *shape), noise(2, *shape, seed=1)
-    images, flows = noise(3, 2, *shape, seed=2), 3 * noise(2, 2, *shape, seed=3) - 1.5
-    sweeps = CostSweeps(form, Transition(1.5, 0.2, radius), costs, images[0], carried)
-    for before, now in pairwise(images):
-        for n, flow in enumerate(flows):
-            warped = [twins.warp(each, flow) for each in (*costs[n], before[n], carried[n])]
-            costs[n] = [twins.cost_step(c, warped[2], now[n], 1.5, 0.2, radius) for c in warped[:2]]
-            carried[n] = warped[3]
-        found = sweeps.advance(now, flows)
-        assert_allclose(found[0], costs, atol=1e-3)
-        assert_allclose(found[1], carried, atol=1e-4)
+@pytest.mark.parametrize("taps_for_one_core", [0, math.inf])
+def test_cost_sweeps_up_and_down(form, monkeypatch, shape, radius, taps_for_one_core):
+    monkeypatch.setattr(costs, "_TAPS_FOR_ONE_CORE", taps_for_one_core)
+    keys, images = 30 * noise(2, *shape) - 15, noise(3, *shape, seed=2)
+    flows = 3 * noise(2, 2, 2, *shape, seed=3) - 1.5
+    sweeps = [Sweep(form, way, 3, shape).start(form.upload(keys), way) for way in (UP, DOWN)]
+    given = form.upload(images), form.upload(flows.reshape(8, *shape))
+    costs.advance(form, sweeps, *given, Transition(1.5, 0.2, radius))
+    for way, route in (UP, (0, 1, 2)), (DOWN, (2, 1, 0)):
+        state = [np.maximum(0.5 + keys[way], 0), np.maximum(0.5 - keys[way], 0), keys[way]]
+        for before, now in pairwise(route):
+            flow = flows[min(before, now), way]
+            *warped, carried, image = (twins.warp(each, flow) for each in (*state, images[before]))
+            state = [twins.cost_step(c, image, images[now], 1.5, 0.2, radius) for c in warped]
+            state.append(carried)
+            assert_allclose(sweeps[way].download()[now], state, atol=1e-3)
 
 
 @sizes

@@ -26,6 +26,20 @@ def resize(planes, shape, step, gain=1):
     return gain * np.array([sample(plane, x * step, y * step) for plane in planes])
 
 
+def box_means(count, source_count, start, step, span):
+    """The matrix that resamples along one axis."""
+    low, edges = start + step * np.arange(count)[:, None], np.arange(source_count + 1.0)
+    edges[[0, -1]] = -np.inf, np.inf
+    return np.diff(np.clip(edges, low, low + span)) / span
+
+
+def signed_distance(inside, pixel):
+    if inside.all() or not inside.any():
+        return np.where(inside, -1, 1) * max(inside.shape) * max(pixel)
+    depth, height = (ndimage.distance_transform_edt(each, pixel) for each in (inside, ~inside))
+    return np.where(inside, min(pixel) / 2 - depth, height - min(pixel) / 2)
+
+
 def flow_terms(fixed, moved):
     mean = np.pad((fixed + moved) / 2, 1, "edge")
     gx, gy = (mean[1:-1, 2:] - mean[1:-1, :-2]) / 2, (mean[2:, 1:-1] - mean[:-2, 1:-1]) / 2

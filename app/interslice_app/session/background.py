@@ -194,7 +194,7 @@ class Background:
         self._history.amend(document.with_structure(structure))
         self._filling = self._filling._replace(done=self._filling.done + 1)
 
-    def _predict(self, seed: _Seed) -> Iterator[Prediction]:
+    def _predict(self, seed: _Seed) -> Iterator[Prediction | None]:
         plane, key, direction, settings = seed
         if isinstance(key, Curve):
             yield from predict_line(self._registration, plane, key, direction, settings)

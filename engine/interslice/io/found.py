@@ -9,7 +9,7 @@ from interslice.document import Document
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.imported import Imported
-from interslice.keys import MAX_LABELS
+from interslice.label_boxes import MAX_LABELS
 from interslice.masks import Bools
 from interslice.placement import moved
 from interslice.planes import Masks

@@ -8,7 +8,6 @@ from scipy.special import expit
 from interslice.grid import Doubles
 from interslice.surfaces.gaps import RegionGap
 from interslice.surfaces.workspace import Workspace
-from interslice_kernels.runtime import Floats
 
 # The log odds that an outermost key is a cap.
 _CAP_PRIOR = -2.3
@@ -23,9 +22,14 @@ _RIM = 1.5
 _LEAST_CONTRAST = 0.02
 
 
+def shares(gap: RegionGap) -> Doubles:
+    """How far each slice lies from the first key toward the last."""
+    return np.arange(1.0, gap.length) / gap.length
+
+
 def linear_areas(gap: RegionGap, space: Workspace) -> Doubles:
-    areas = np.linspace(gap.start.area, gap.end.area, gap.length + 1)[1:-1]
-    return np.array(areas / math.prod(space.lattice.step))
+    areas = gap.start.area + (gap.end.area - gap.start.area) * shares(gap)
+    return areas / math.prod(space.lattice.step)
 
 
 def law_areas(gap: RegionGap, space: Workspace) -> Doubles:
@@ -40,8 +44,10 @@ def swelling(gap: RegionGap, space: Workspace, match: float) -> Doubles:
 
     `match` is how well the registration carries each key onto the other, as a tube's would be.
     """
-    t = np.arange(1, gap.length) / gap.length
+    t = shares(gap)
     start, end = (_cap_probability(gap, space, side, match) for side in (0, 1))
+    if not (start or end):
+        return np.zeros_like(t)
     ball = linear_areas(gap, space) + _ball_bend(space) * _arch(gap)
     law = law_areas(gap, space)
     swell = _PAST_A_BALL * ((1 - t) * start + t * end) * np.log(ball / law)
@@ -52,10 +58,9 @@ def swelling(gap: RegionGap, space: Workspace, match: float) -> Doubles:
     return np.array(np.maximum(swell, 0))
 
 
-def level(field: Floats, area: float) -> float:
-    """The value at or below which `area` pixels lie."""
-    rank = min(max(round(area), 1), field.size) - 1
-    return float(np.partition(field.ravel(), rank)[rank])
+def ranks(areas: Doubles, space: Workspace) -> Doubles:
+    """As numbers of pixels that the workspace has."""
+    return np.minimum(np.maximum(np.rint(areas), 1), math.prod(space.lattice.shape))
 
 
 def _arch(gap: RegionGap) -> Doubles:
@@ -84,8 +89,8 @@ def _fading(space: Workspace, n: int) -> float:
     rim = ~inside & (distance < _RIM)
     if not rim.any():
         return 0
-    before, here, after = (
-        space.unclipped(min(max(n + offset, 0), space.slice_count - 1))
+    before, here, after = space.unclipped(
+        min(max(n + offset, 0), space.slice_count - 1)
         for offset in (-_FADING_SLICES, 0, _FADING_SLICES)
     )
     across = abs(float(before[inside].mean() - after[inside].mean()))

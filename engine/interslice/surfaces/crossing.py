@@ -10,14 +10,19 @@ from scipy import ndimage
 from interslice.grid import Grid
 from interslice.masks import Bools, Box, SliceMask
 from interslice.planes import Plane, line_of, lines
-from interslice.surfaces.distance import signed_distance
+from interslice_kernels.filters import signed_distances
+from interslice_kernels.runtime import Runtime
 
 _LEAST_REACH = 2  # Pixels.
 _LEAST_ROOM = 12
 
 
 def honour_crossing(
-    mask: SliceMask, plane: Plane, crossing: Sequence[tuple[Plane, SliceMask]], grid: Grid
+    runtime: Runtime,
+    mask: SliceMask,
+    plane: Plane,
+    crossing: Sequence[tuple[Plane, SliceMask]],
+    grid: Grid,
 ) -> SliceMask:
     """Bend the outline of `mask` so that it agrees with each key along the line where they meet."""
     if not crossing:
@@ -31,21 +36,25 @@ def honour_crossing(
         wanted[start : start + len(line)] = line
         drawn.append((rows[key_plane.slice], wanted))
         (along,) = (axis for axis in plane.axis.in_plane if axis is not key_plane.axis)
-        _bend(rows, key_plane.slice, wanted, (grid.step(key_plane.axis), grid.step(along)))
+        _bend(runtime, rows, key_plane.slice, wanted, (grid.step(key_plane.axis), grid.step(along)))
     # One key's correction may have reached another's line.
     for row, wanted in drawn:
         row[:] = wanted
     return SliceMask.of(pixels)
 
 
-def _bend(rows: Bools, at: int, wanted: Bools, pixel: tuple[float, float]) -> None:
+def _bend(
+    runtime: Runtime, rows: Bools, at: int, wanted: Bools, pixel: tuple[float, float]
+) -> None:
     """Push the outline in or out, in place, around each stretch of row `at` that is wrong."""
     wrong = rows[at] != wanted
     if not wrong.any():
         return
     top, bottom = _with_room(np.append(np.flatnonzero(rows.any(axis=1)), at), rows.shape[0])
     left, right = _with_room(np.flatnonzero(rows.any(axis=0) | wanted), rows.shape[1])
-    distance = signed_distance(rows[top:bottom, left:right], pixel)
+    (distance,) = runtime.download(
+        signed_distances(runtime, rows[None, top:bottom, left:right], pixel)
+    )
     errors = np.abs(distance[at - top])
     y, x = np.arange(top, bottom) - at, np.arange(right - left)
     for sign in (1, -1):

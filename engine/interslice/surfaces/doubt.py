@@ -5,22 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import expit
 
 from interslice.grid import Doubles
 from interslice.planes import Plane
 from interslice.surfaces.gaps import Filled, Gap
-from interslice_kernels.runtime import Floats
 
-_SHARPNESS = 2.0
 _HALF_DOUBT_PIXELS = 25
 _MENDABLE = 1.5  # Slight doubt is mostly the grain of the outline, which no curve removes.
-
-
-def doubt_of_score(score: Floats) -> float:
-    """One minus the Dice that the slice can expect, if `score` is the log odds of outside."""
-    chance, inside = expit(-_SHARPNESS * score), score < 0
-    return 1 - 2 * float(chance[inside].sum()) / max(float(chance.sum() + inside.sum()), 1e-6)
 
 
 def doubt_of_guesses(first: Doubles, second: Doubles, t: float) -> float:

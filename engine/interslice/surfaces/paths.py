@@ -1,7 +1,7 @@
 """Joins two keys by the most probable paths between them. docs/method.md gives the steps."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,13 +13,13 @@ from interslice.grid import Doubles
 from interslice.planes import Plane
 from interslice.polylines import alike, coupled, evenly
 from interslice.surfaces import tracing
-from interslice.surfaces.distance import signed_distance
 from interslice.surfaces.doubt import doubt_of_guesses
 from interslice.surfaces.gaps import Filled, Filling, Gap, LineGap, RegionGap
 from interslice.surfaces.outcome import region_slice
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Method
 from interslice.surfaces.workspace import Workspace
+from interslice_kernels.filters import signed_distances
 from interslice_kernels.runtime import Floats
 
 _LINE_GRID_PIXELS = 256
@@ -52,7 +52,8 @@ def fill_region_by_paths(registration: Registration, gap: RegionGap) -> Filling:
         forward = _distance(traced.forward[step], start, space)
         backward = _distance(traced.backward[step], end, space)
         score = (1 - t) * forward + t * backward
-        yield region_slice(gap, plane, space, score, traced.doubts[step], traced.paths)
+        filled = region_slice(gap, plane, space, score)
+        yield replace(filled, doubt=traced.doubts[step], paths=traced.paths)
 
 
 def fill_line_by_paths(registration: Registration, gap: LineGap, subgrid: bool = True) -> Filling:
@@ -76,29 +77,29 @@ def _trace(
 ) -> Generator[None, None, _Traced]:
     route, transition = range(gap.first, gap.last + 1), gap.settings.transition(Method.PATHS)
     closed, steps = kind is Kind.REGION, []
-    for step, _, origins in tracing.stream_paths(
+    for step in tracing.stream_paths(
         space, route, _dense(start, closed), kind, transition, subgrid
     ):
-        steps.append((step, origins))
+        steps.append(step)
         yield None
 
     backward, forward = ([[evenly(line, 1, closed) for line in key]] for key in (end, start))
     from_end, from_start = [np.vstack(backward[0])], np.vstack(forward[0])
     paths = [from_end[0][:: max(len(from_end[0]) // _SHOWN_PATHS, 1)]]
     for n in reversed(range(gap.length)):
-        back = partial(tracing.backtrack, steps[n][0])
+        back = partial(tracing.backtrack, steps[n].arrivals)
         backward.insert(0, _moved(backward[0], back, closed, space))
         paths.insert(0, back(paths[0]))
-        from_end.insert(0, tracing.carry(from_end[0], space.flow(route[n], route[n + 1])))
+        from_end.insert(0, tracing.carry(from_end[0], steps[n].back))
         yield None
 
     doubts = [0.0]
     for n in range(1, gap.length):
-        flow, toward = space.flow(route[n], route[n - 1]), KDTree(_dense(backward[n], closed))
+        flow, toward = steps[n - 1].forth, KDTree(_dense(backward[n], closed))
         follow = partial(
             tracing.successors,
             flow=flow,
-            origins=steps[n - 1][1],
+            origins=steps[n - 1].origins,
             toward=toward,
             radius=transition.radius,
         )
@@ -136,9 +137,9 @@ def _distance(loops: _Lines, originals: _Lines, space: Workspace) -> Floats:
     depth = np.zeros((height, width), np.int32)
     for loop, original in zip(loops, originals, strict=True):
         depth += enclosed(loop, width, height) * (1 if signed_area(original) > 0 else -1)
-    distance = np.abs(signed_distance(depth > 0))
+    distance = np.abs(space.runtime.download(signed_distances(space.runtime, depth[None] > 0))[0])
     # Near the loops, their own points give the distance to a fraction of a pixel.
     near = distance < 2 if depth.max() > 0 else np.ones(depth.shape, bool)
     exact = KDTree(_dense(loops, True)).query(np.argwhere(near)[:, ::-1])[0]
     distance[near] = exact if depth.max() <= 0 else np.minimum(exact, distance[near] + 0.5)
-    return np.arcsinh(np.where(depth > 0, -distance, distance) / _KNEE)
+    return np.array(np.arcsinh(np.where(depth > 0, -distance, distance) / _KNEE))

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from interslice.contours import zero_lines
 from interslice.curves import Curve, fit_outlines, rasterise, signed_area
@@ -19,10 +18,13 @@ from interslice.surfaces.registration import Registration
 from interslice.surfaces.resampling import Lattice
 from interslice.surfaces.settings import Method, Settings
 from interslice.surfaces.tracing import stream_paths
-from interslice.surfaces.workspace import Workspace, evidence
+from interslice.surfaces.workspace import Workspace
+from interslice_kernels.costs import DOWN, UP, Sweep, advance
+from interslice_kernels.filters import signed_distances
 from interslice_kernels.runtime import Floats
 
 _ROOM_SLICES = 24
+_AT_ONCE = 6  # Slices.
 _GROWTH = 1.0
 _GLOW_PIXELS = 14
 _COST_PER_HEAT = 1.5
@@ -56,16 +58,36 @@ class Prediction:
 
 def predict(
     registration: Registration, key: Plane, mask: SliceMask, direction: int, settings: Settings
-) -> Iterator[Prediction]:
-    """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends."""
+) -> Iterator[Prediction | None]:
+    """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends.
+
+    None is a chance to stop.
+    """
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, growth=_GROWTH)
-    route = _route(space, key, direction)
-    sweeps = space.sweep([route], space.intensity, settings.transition(Method.REGIONS))
-    for n, (costs, _) in zip(route[1:], sweeps, strict=True):
-        field = evidence(costs[0])
-        yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field))
-        if field.min() >= 0:
-            return
+    runtime, route, sweep = space.runtime, _route(space, key, direction), None
+    way, step = (
+        UP if direction > 0 else DOWN,
+        max(min(_AT_ONCE, runtime.room(*space.lattice.shape) // 4 - 1), 1),
+    )
+    for first in range(0, len(route) - 1, step):
+        part = route[first : first + step + 1]
+        flows, images = (
+            (yield from space.flows(part[::direction])),
+            space.intensities(part[::direction]),
+        )
+        before, sweep = sweep, Sweep(runtime, way, len(part), space.lattice.shape)
+        if before:
+            sweep.resume(before, step if way == UP else 0)
+        else:
+            sweep.start(space.keys, 0)
+        advance(runtime, [sweep], images, flows, settings.transition(Method.REGIONS))
+        costs = sweep.download()[::direction][1:] + 2
+        fields = np.log(costs[:, 0] / costs[:, 1])
+        distances = runtime.download(signed_distances(runtime, fields < 0))
+        for n, field, distance in zip(part[1:], fields, distances, strict=True):
+            yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field, distance))
+            if field.min() >= 0:
+                return
 
 
 def predict_line(
@@ -77,7 +99,7 @@ def predict_line(
     route, start = _route(space, key, direction), space.lattice.from_slice(curve.outline)
     transition = settings.transition(Method.PATHS)
     steps = stream_paths(space, route, evenly(start, 0.5), curve.kind, transition)
-    for n, (_, cost, _) in zip(route[1:], steps, strict=True):
+    for n, (_, cost, *_) in zip(route[1:], steps, strict=True):
         heat = np.maximum(1 - cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
         yield Prediction(Plane(key.axis, n), space.lattice, cost + 1, heat.astype(np.float16))
 
@@ -86,10 +108,9 @@ def _route(space: Workspace, key: Plane, direction: int) -> range:
     return range(key.slice, space.slice_count if direction > 0 else -1, direction)
 
 
-def _heat(field: Floats) -> NDArray[np.float16]:
+def _heat(field: Floats, distance: Floats) -> NDArray[np.float16]:
     """Scaled slice by slice, since evidence fades with distance from the key."""
-    inside = field < 0
-    if not inside.any():
+    if field.min() >= 0:
         return np.full(field.shape, -1, np.float16)
-    away = ndimage.distance_transform_edt(~inside) / _GLOW_PIXELS
+    away = np.maximum(distance + 0.5, 0) / _GLOW_PIXELS
     return np.array(field / field.min() - away, np.float16)

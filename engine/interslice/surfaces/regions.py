@@ -1,23 +1,22 @@
 """Fills the slices between closed outlines by the image. docs/method.md gives the score."""
 
 import math
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from interslice.grid import Doubles
-from interslice.masks import Bools, dice
-from interslice.surfaces import appearance
-from interslice.surfaces.areas import law_areas, level, linear_areas, swelling
+from interslice.surfaces.areas import law_areas, linear_areas, ranks, shares, swelling
 from interslice.surfaces.gaps import Filling, RegionGap
-from interslice.surfaces.outcome import region_slice
+from interslice.surfaces.outcome import region_slices
 from interslice.surfaces.registration import Registration
-from interslice.surfaces.settings import Method
-from interslice.surfaces.shape import blended
-from interslice.surfaces.workspace import Workspace, evidence
-from interslice_kernels.runtime import Floats
+from interslice.surfaces.slabs import Slab, streamed
+from interslice.surfaces.workspace import Workspace
+from interslice_kernels.filters import Blur, dilate_in_plane
+from interslice_kernels.looks import Cuts, Looks, outline_slopes, relaxed
+from interslice_kernels.runtime import Floats, Planes
+from interslice_kernels.scores import Weights, ranked, weigh
 
 _COST_WEIGHT = 5
 _SMOOTHED_SHARE = 0.3
@@ -40,136 +39,124 @@ _MIDDLE_PUSH = 0.55
 _SCORE_RANGE = 6
 _MOST_EXCESS = 3
 _BELIEF_PER_SCORE = 0.5
-_CARRIED_KNEE = 0.3
 _SURROUND = 6
 _NEAR_SURROUND = 5
+_OUTLINE_BANDS = 0.6, 2, 7  # On an outline is up to the first, and near it between the others.
+_MOST_VISIBLE = 1.5
+_EDGE_CONTRAST = 0.08
+_ANCHOR = 0.1
+_ACROSS_SLICES = 4
+_RELAXATIONS = 8
+# Sigma and radius.
+_COST_BLUR, _LOOKS_BLUR, _LOOKS_ACROSS = (1.5, 6), (1, 4), (0.7, 3)
+_REACH = _RELAXATIONS + _LOOKS_ACROSS[1] + 1
 
 
-@dataclass
-class _Streamed:
-    """What the two keys' sweeps say of each slice between them. Negative is inside.
+class _Trust(NamedTuple):
+    """Each match is the Dice of one key with the other, as carried or streamed to it."""
 
-    `agreed` takes the cheaper path from either key, and `hopeful` the key that speaks more for
-    the inside. Each match is the Dice of one key with the other, as streamed or carried to it.
-    """
-
-    agreed: Floats
-    hopeful: Floats
-    carried: Floats
-    carried_areas: Doubles
-    cost_match: float
     carried_match: float
+    cost_match: float
+    carried_areas: Doubles
+    visibility: float
 
 
 def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
     space = Workspace(registration, gap.axis, gap.keys, gap.length)
-    images = np.empty((gap.length + 1, *space.lattice.shape), np.float32)
-    for at in range(len(images)):
-        images[at] = space.intensity(gap.first + at)
-        yield None
-    streamed = yield from _stream(gap, space, images)
-    areas = law_areas(gap, space) * np.exp(swelling(gap, space, streamed.carried_match))
-    scores = yield from _scores(gap, space, images, streamed, areas)
-    yield from _refine(gap, space, images, scores)
+    runtime, slabs = space.runtime, (yield from streamed(gap, space, _REACH))
+    trust, law = _trust(gap, space, slabs), law_areas(gap, space)
+    areas = law * np.exp(swelling(gap, space, trust.carried_match))
+    yield None
+    estimates, rims = [], Looks(runtime)
+    for slab, (scores, belief) in zip(
+        slabs, _estimates(gap, space, slabs, trust, law, areas), strict=True
+    ):
+        near = dilate_in_plane(runtime, belief, _NEAR_SURROUND)
+        above_zero = runtime.constants(np.full(3, -np.finfo(np.float32).tiny))
+        rims.learn(slab.images, slab.own, Cuts(belief, near, above_zero, 0, -1.0))
+        estimates.append((scores, belief))
     # Between keys of like size the area is best known, and much more than that is a leak.
     rein = _EXCESS_WEIGHT * min(gap.start.area, gap.end.area) / max(gap.start.area, gap.end.area)
-    for plane, score, area in zip(gap.planes, scores, areas, strict=True):
-        excess = min(max(-level(score, area), 0), _MOST_EXCESS)
-        yield region_slice(gap, plane, space, score + np.float32(rein * excess))
+    expected = _with_keys(ranks(areas, space))
+    for (steps, own, images, _), (scores, belief) in zip(slabs, estimates, strict=True):
+        # Add what the first estimate teaches: who its neighbours are, and how its own rim looks.
+        pulls = _ANCHOR, _ACROSS_SLICES / max(space.slice_step, 0.5), _EDGE_CONTRAST
+        terms = relaxed(runtime, belief, images, _RELAXATIONS, *pulls), rims.log_ratios(images)
+        runtime.launch("refine", scores, belief, *terms, _RELAXED_WEIGHT, _DETAIL_WEIGHT)
+        levels = ranked(runtime, scores, range(len(steps)), expected[steps.start : steps.stop])
+        runtime.launch("rein_in", belief, scores, levels, rein, float(_MOST_EXCESS))
+        between = range(max(own.start, 1), min(own.stop, len(steps) - 1))
+        yield from region_slices(gap, space, belief, gap.first + steps.start, between)
 
 
-def _stream(gap: RegionGap, space: Workspace, images: Floats) -> Generator[None, None, _Streamed]:
-    shape = gap.length - 1, *space.lattice.shape
-    costs = np.full((2, *shape), np.inf, np.float32)
-    hopeful, carried = np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32)
-    areas, matches = np.ones(shape[0]), np.zeros(2)
-    routes = range(gap.first, gap.last + 1), range(gap.last, gap.first - 1, -1)
-    transition = gap.settings.transition(Method.REGIONS)
-    sweeps = space.sweep(routes, lambda n: images[n - gap.first], transition)
-    for step, fields in enumerate(sweeps, 1):
-        for route, cost, distance in zip(routes, *fields, strict=True):
-            if step == gap.length:
-                key = space.distances[route[-1]] < 0
-                matches += [dice(key, cost[0] < cost[1]) / 2, dice(key, distance < 0) / 2]
-                continue
-            at, weight = route[step] - gap.first - 1, 1 - step / gap.length
-            costs[:, at] = np.minimum(costs[:, at], cost)
-            hopeful[at] = np.minimum(hopeful[at], evidence(cost))
-            # Far from a small key, its distance would otherwise drown the shape of a large one.
-            carried[at] += weight * np.arcsinh(distance / _CARRIED_KNEE)
-            areas[at] += weight * np.count_nonzero(distance < 0)
-        yield None
-    agreed, hopeful = (
-        ndimage.correlate1d(each, [0.25, 0.5, 0.25], 0, mode="nearest")
-        for each in (evidence(costs), hopeful)
-    )
-    return _Streamed(agreed, hopeful, carried, areas, *matches.tolist())
+def _trust(gap: RegionGap, space: Workspace, slabs: list[Slab]) -> _Trust:
+    ends = {0: (slabs[0].images, 0), 1: (slabs[-1].images, slabs[-1].own[-1])}
+    drawn = {n: ends[n] for n, key in enumerate((gap.start, gap.end)) if key.area}
+    slopes = outline_slopes(space.runtime, space.keys, drawn, _OUTLINE_BANDS)
+    tallies = np.vstack([joined.tallies[own.start : own.stop] for _, own, _, joined in slabs])
+    first, last = tallies[0].tolist(), tallies[-1].tolist()
+    # The sweep that starts on a key carries that key itself.
+    by_flow = sum(both / max(up + down, 1) for up, down, both, *_ in (first, last))
+    by_cost = last[4] / max(last[3] + last[1], 1) + first[6] / max(first[5] + first[0], 1)
+    t = shares(gap)
+    areas = 1 + (1 - t) * tallies[1:-1, 0] + t * tallies[1:-1, 1]
+    return _Trust(by_flow, by_cost, areas, _visibility(slopes))
 
 
-def _scores(
-    gap: RegionGap, space: Workspace, images: Floats, streamed: _Streamed, areas: Doubles
-) -> Generator[None, None, Floats]:
-    match, law = streamed.carried_match, law_areas(gap, space)
-    t = np.arange(1, gap.length) / gap.length
-    pushes = (
+def _visibility(slopes: Floats) -> float:
+    """The log of how much steeper the images are across their keys' outlines than nearby."""
+    found = expected = 1e-3
+    for on, on_count, off, off_count in slopes.tolist():
+        found, expected = found + on, expected + off / max(off_count, 1) * on_count
+    return min(max(math.log(found / expected), 0), _MOST_VISIBLE)
+
+
+def _estimates(
+    gap: RegionGap, space: Workspace, slabs: list[Slab], trust: _Trust, law: Doubles, areas: Doubles
+) -> Iterator[tuple[Planes, Planes]]:
+    """Each slab's first scores, and the belief that follows from them."""
+    runtime, t = space.runtime, shares(gap)
+    pushes = _with_keys(
         _SWELLING_PUSH * np.log(areas / law)
         + _LAW_PUSH * np.log(law / linear_areas(gap, space))
-        + _CARRIED_PUSH * np.clip(np.log(streamed.carried_areas / law), -2, 2)
+        + _CARRIED_PUSH * np.clip(np.log(trust.carried_areas / law), -2, 2)
         + _MIDDLE_PUSH * 4 * t * (1 - t)
     )
-    yield None
-    looks = _looks(gap, space, images, streamed.carried, areas)
-    yield None
-
-    keys = [(images[n - gap.first], space.distances[n]) for n, key in gap.keys.items() if key.area]
-    misled = max(gap.start.dice(gap.end) - streamed.cost_match, 0)
-    trust = _SHAPE_IF_VISIBLE * appearance.visibility(keys) + _SHAPE_IF_MISLED * misled
-    shape_weight, carried_weight = _SHAPE_WEIGHT * math.exp(trust), _CARRIED_WEIGHT * match
-    looks_weight = _APPEARANCE_WEIGHT + _APPEARANCE_IF_MATCHED * match
-    # Each weight times the usual size of its term, so that scores compare between gaps.
-    total = 0.7 * _COST_WEIGHT + 2 * carried_weight + 0.8 * shape_weight + looks_weight
-
-    (start, end), scores = space.distances.values(), np.empty_like(streamed.agreed)
-    for at, agreed in enumerate(streamed.agreed):
-        smoothed = ndimage.gaussian_filter(agreed, 1.5, mode="nearest")
-        cost = agreed + _SMOOTHED_SHARE * (smoothed - agreed)
-        cost += _HOPEFUL_SHARE * (streamed.hopeful[at] - agreed)
-        scores[at] = (_SCORE_RANGE / total) * (
-            _COST_WEIGHT * cost
-            + carried_weight * streamed.carried[at]
-            + shape_weight * np.tanh(blended(start, end, t[at], law[at]) / 2)
-            + looks_weight * looks[at]
-            - float(pushes[at])
-        )
-        yield None
-    return scores
+    weights, scale = _weights(gap, trust)
+    # Appearance is learnt from the keys, and from the carried shapes at their expected areas.
+    wider = (np.sqrt(areas) + _SURROUND * math.sqrt(math.pi)) ** 2
+    cuts = _with_keys(ranks(np.column_stack([areas, wider, law]), space))
+    for row, distance in zip((0, -1), space.distances.values(), strict=True):
+        cuts[row, :2] = np.count_nonzero(distance < 0), np.count_nonzero(distance < _SURROUND)
+    looks, levels = Looks(runtime), []
+    for steps, own, images, joined in slabs:
+        planes = np.add.outer(range(len(steps)), (0, 0, len(steps)))
+        levels.append(ranked(runtime, joined.shapes, planes, cuts[steps.start : steps.stop]))
+        looks.learn(images, own, Cuts(joined.shapes, joined.shapes, levels[-1], 6, 1.0))
+    for (steps, _, images, joined), cut in zip(slabs, levels, strict=True):
+        blurred = Blur(runtime, *_COST_BLUR)(joined.agreed)
+        ratios = Blur(runtime, *_LOOKS_BLUR)(looks.log_ratios(images))
+        across, own_pushes = Blur(runtime, *_LOOKS_ACROSS), scale * pushes[steps.start : steps.stop]
+        yield weigh(runtime, joined, blurred, ratios, across, cut, weights, own_pushes)
 
 
-def _looks(
-    gap: RegionGap, space: Workspace, images: Floats, carried: Floats, areas: Doubles
-) -> Floats:
-    """Appearance, learnt from the keys and from the carried shapes at their expected areas."""
-
-    def covering(areas: Doubles, margin: float) -> list[Bools]:
-        start, end = (space.distances[n] < margin for n in gap.keys)
-        between = [each <= level(each, area) for each, area in zip(carried, areas, strict=True)]
-        return [start, *between, end]
-
-    within = np.array(covering(areas, 0))
-    wider = np.array(covering((np.sqrt(areas) + _SURROUND * math.sqrt(math.pi)) ** 2, _SURROUND))
-    ratios = appearance.log_ratios(images, within, wider & ~within)[1:-1]
-    return ndimage.gaussian_filter(ratios, (0.7, 1, 1), mode="nearest")
-
-
-def _refine(gap: RegionGap, space: Workspace, images: Floats, scores: Floats) -> Iterator[None]:
-    """Add what the first estimate teaches: who its neighbours are, and how its own rim looks."""
-    start, end = (np.clip(2 * space.distances[n], -1, 1)[None] for n in gap.keys)
-    belief = np.concatenate([start, np.tanh(_BELIEF_PER_SCORE * scores), end])
-    scores += (
-        _RELAXED_WEIGHT * (appearance.relaxed(belief, images, space.slice_step) - belief)[1:-1]
+def _weights(gap: RegionGap, trust: _Trust) -> tuple[Weights, float]:
+    """Also what they have been scaled by, so that scores compare between gaps."""
+    misled = max(gap.start.dice(gap.end) - trust.cost_match, 0)
+    shape = _SHAPE_WEIGHT * math.exp(
+        _SHAPE_IF_VISIBLE * trust.visibility + _SHAPE_IF_MISLED * misled
     )
-    yield None
-    within = belief < 0
-    near = ndimage.maximum_filter(within, 2 * _NEAR_SURROUND + 1, axes=(1, 2))
-    scores += _DETAIL_WEIGHT * appearance.log_ratios(images, within, near & ~within)[1:-1]
-    yield None
+    carried = _CARRIED_WEIGHT * trust.carried_match
+    looks = _APPEARANCE_WEIGHT + _APPEARANCE_IF_MATCHED * trust.carried_match
+    # Each weight times the usual size of its term.
+    scale = _SCORE_RANGE / (0.7 * _COST_WEIGHT + 2 * carried + 0.8 * shape + looks)
+    verdicts = 1 - _SMOOTHED_SHARE - _HOPEFUL_SHARE, _SMOOTHED_SHARE, _HOPEFUL_SHARE
+    terms = *(_COST_WEIGHT * each for each in verdicts), carried, shape, looks
+    return Weights._make([*(scale * each for each in terms), _BELIEF_PER_SCORE]), scale
+
+
+def _with_keys(rows: Doubles) -> Doubles:
+    """With a row of zeros for each key."""
+    padded = np.zeros((len(rows) + 2, *rows.shape[1:]))
+    padded[1:-1] = rows
+    return padded

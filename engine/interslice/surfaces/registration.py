@@ -10,26 +10,38 @@ from numpy.typing import NDArray
 
 from interslice.grid import Axis
 from interslice.planes import Plane
+from interslice.quantiles import quantiles
 from interslice.surfaces.resampling import Lattice, Resampler
 from interslice.volume import Volume
-from interslice_kernels.flow import PairRegistration
-from interslice_kernels.runtime import Floats, Runtime
+from interslice_kernels.filters import rescale
+from interslice_kernels.flow import FURTHEST, PairRegistration
+from interslice_kernels.runtime import Runtime
 
-DEFAULT_BUDGET = 512 * 2**20
+Flows = NDArray[np.int16]
+FLOW_UNITS = 2 ** int(math.log2(np.iinfo(np.int16).max / FURTHEST))
+"""To a pixel."""
+
+_BUDGETS = 72 * 2**20, 2**30
+_IDLE_BYTES = 32 * 2**20
+_OUTLIER = 50
 _LARGEST_FULL_SIZE = 256 * 256
 _SAMPLED_SLICES = 12
-_EDGE_PERCENTILE = 75
+_EDGE_QUANTILE = 0.75
 _EDGES_PER_RANGE = 10
 
 
 class Registration:
-    """A flow depends on its two slices alone, so no result depends on what is cached."""
+    """A flow depends on its two slices alone, so no result depends on what is cached.
 
-    def __init__(self, runtime: Runtime, volume: Volume, budget: int = DEFAULT_BUDGET) -> None:
-        self.runtime, self.volume = runtime, volume
-        self._budget, self._bytes = budget, 0
-        self._cache: OrderedDict[Plane, NDArray[np.float16]] = OrderedDict()
-        self._workers: dict[Axis, tuple[Resampler, PairRegistration]] = {}
+    The cache holds `budget` bytes. By default that is as many as the image has, within limits.
+    """
+
+    def __init__(self, runtime: Runtime, volume: Volume, budget: int | None = None) -> None:
+        self.runtime, self.volume = runtime.recycling(), volume
+        usual = min(max(volume.voxels.nbytes, _BUDGETS[0]), _BUDGETS[1])
+        self._budget, self._bytes = usual if budget is None else budget, 0
+        self._cache: OrderedDict[Plane, Flows] = OrderedDict()
+        self._register_pair = PairRegistration(self.runtime)
 
     def lattice(self, axis: Axis) -> Lattice:
         """Where the flows lie. Large slices are registered at half resolution."""
@@ -38,12 +50,23 @@ class Registration:
             return Lattice((height, width))
         return Lattice((math.ceil(height / 2), math.ceil(width / 2)), step=(2, 2))
 
-    def flow(self, axis: Axis, source: int, target: int) -> NDArray[np.float16]:
-        """u, x then y in pixels of `lattice`, with source(p + u(p)) ≈ its neighbour target(p)."""
-        flow: NDArray[np.float16] = self._pair(Plane(axis, min(source, target)))[
-            int(source > target)
-        ]
-        return flow
+    def flows(self, lower: Plane) -> Flows:
+        """Between a slice and the next, in `FLOW_UNITS` of `lattice`: x and y up, then down.
+
+        The flow up is u with lower(p + u(p)) ≈ upper(p).
+        """
+        if lower not in self._cache:
+            self._cache[lower] = self._register(lower)
+            self._bytes += self._cache[lower].nbytes
+        self._cache.move_to_end(lower)
+        flows = self._cache[lower]
+        while self._bytes > self._budget:
+            self._bytes -= self._cache.popitem(last=False)[1].nbytes
+        return flows
+
+    def tidy(self) -> None:
+        """Give back working memory that has piled up in many sizes."""
+        self.runtime.release(_IDLE_BYTES)
 
     def precompute(self, around: Plane) -> Iterator[tuple[int, int]]:
         """Register outward from a slice, as far as the budget holds. Yields done and total."""
@@ -53,31 +76,16 @@ class Registration:
         nearest = sorted(pairs, key=lambda n: abs(n + 0.5 - around.slice))[:affordable]
         missing = [n for n in nearest if Plane(axis, n) not in self._cache]
         for done, n in enumerate(missing, len(nearest) - len(missing) + 1):
-            self._pair(Plane(axis, n))
+            self.flows(Plane(axis, n))
             yield done, len(nearest)
 
-    def _pair(self, lower: Plane) -> NDArray[np.float16]:
-        if lower not in self._cache:
-            self._cache[lower] = self._register(lower).astype(np.float16)
-            self._bytes += self._cache[lower].nbytes
-        self._cache.move_to_end(lower)
-        flows = self._cache[lower]
-        while self._bytes > self._budget:
-            self._bytes -= self._cache.popitem(last=False)[1].nbytes
-        return flows
-
-    def _register(self, lower: Plane) -> Floats:
-        axis = lower.axis
-        if axis not in self._workers:
-            whole, lattice = Lattice(self.volume.grid.slice_shape(axis)), self.lattice(axis)
-            register = PairRegistration(self.runtime, *lattice.shape)
-            self._workers[axis] = Resampler(whole, lattice), register
-        shrink, register = self._workers[axis]
-        zero, unit = self._intensity_scale
-        slices = axis.slices(self.volume.voxels)[lower.slice : lower.slice + 2]
-        return register(
-            np.clip((np.array([shrink(each) for each in slices]) - zero) / unit, -50, 50)
-        )
+    def _register(self, lower: Plane) -> Flows:
+        runtime, slices = self.runtime, lower.axis.slices(self.volume.voxels)
+        shrink = Resampler(runtime, Lattice(slices[0].shape), self.lattice(lower.axis))
+        pair = shrink.upload([slices[lower.slice + n, None] for n in (0, 1)])
+        pair = rescale(runtime, pair, *self._intensity_scale, (-_OUTLIER, _OUTLIER))
+        flows = runtime.download(self._register_pair(pair)) * np.float32(FLOW_UNITS)
+        return np.array(np.rint(flows, out=flows), np.int16)
 
     @cached_property
     def _intensity_scale(self) -> tuple[float, float]:
@@ -88,11 +96,11 @@ class Registration:
         """
         voxels = self.volume.voxels
         stride = max(1, len(voxels) // _SAMPLED_SLICES)
-        low, middle, high = np.percentile(self.volume.sample(), [1, 50, 99])
+        low, middle, high = quantiles(self.volume.sample(), 0.01, 0.5, 0.99)
         slices = voxels[stride // 2 :: stride, ::2].astype(np.float32)
         edges = np.abs(slices[..., 2:] - slices[..., :-2])
         edges = edges[edges > 0]
         if edges.size == 0:
-            return float(middle), float(high - low) or 1.0
-        local = _EDGES_PER_RANGE * float(np.percentile(edges, _EDGE_PERCENTILE))
-        return float(middle), min(float(high - low) or local, local)
+            return middle, high - low or 1.0
+        local = _EDGES_PER_RANGE * quantiles(edges, _EDGE_QUANTILE)[0]
+        return middle, min(high - low or local, local)

@@ -1,15 +1,17 @@
 """Moves images between pixel lattices of different sizes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from interslice.grid import Doubles
-from interslice_kernels.runtime import Floats
+from interslice_kernels.resampling import Boxes, resample
+from interslice_kernels.runtime import Planes, Runtime
+
+_PIXELS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -33,32 +35,48 @@ class Lattice:
         return on_lattice
 
 
+def batch_size(runtime: Runtime, shape: Sequence[int]) -> int:
+    """How many images of a slice's own resolution to have on the device at once."""
+    return max(min(runtime.room(*shape), _PIXELS_AT_ONCE // math.prod(shape)), 1)
+
+
 class Resampler:
     """Averages over areas when shrinking, and interpolates linearly when enlarging."""
 
-    def __init__(self, source: Lattice, target: Lattice) -> None:
-        (self._rows, self._top), (self._columns, self._left) = (
-            _weights(source, target, dimension) for dimension in (0, 1)
+    def __init__(self, runtime: Runtime, source: Lattice, target: Lattice) -> None:
+        self._runtime, self._shape = runtime, target.shape
+        y, x = (_boxes(source, target, dimension) for dimension in (0, 1))
+        self._boxes = y, x
+        rows, columns = map(_covered, self._boxes, target.shape, source.shape)
+        self._crop = ..., rows, columns
+        self._cropped = (
+            y._replace(start=y.start - rows.start),
+            x._replace(start=x.start - columns.start),
         )
 
-    def __call__(self, image: NDArray[Any]) -> Floats:
-        part = image[self._top :, self._left :][: self._rows.shape[1], : self._columns.shape[1]]
-        across = self._rows @ part.astype(np.float32, copy=False)
-        return np.ascontiguousarray((self._columns @ across.T).T)
+    def __call__(self, planes: Planes, part: range | None = None) -> Planes:
+        out = self._runtime.planes(len(part) if part else planes.depth, *self._shape)
+        return resample(self._runtime, out, planes, self._boxes, part=part)
+
+    def upload(self, stacks: Sequence[NDArray[Any]], gains: tuple[float, float] = (1, 1)) -> Planes:
+        """From equally deep stacks of images. Only what the target covers goes to the device."""
+        runtime, parts = self._runtime, [each[self._crop] for each in stacks]
+        depth, *shape = parts[0].shape
+        out, step = runtime.planes(depth * len(parts), *self._shape), batch_size(runtime, shape)
+        step = max(step // depth, 1)
+        for first in range(0, len(parts), step):
+            planes = runtime.upload(parts[first : first + step])
+            resample(runtime, out, planes, self._cropped, gains, at=depth * first)
+        return out
 
 
-def _weights(source: Lattice, target: Lattice, dimension: int) -> tuple[Any, int]:
-    """A sparse matrix from source to target pixels, and the source pixel of its first column."""
-    count, unit = target.shape[dimension], source.step[dimension]
-    step = target.step[dimension] / unit
-    start = (target.corner[dimension] - source.corner[dimension]) / unit
-    # A box one source pixel wide, slid over flat pixels, is linear interpolation.
-    width = max(step, 1)
-    low = (start + (np.arange(count) + 0.5) * step - width / 2)[:, None]
-    taps = np.floor(low) + np.arange(math.ceil(width) + 1)
-    overlap = np.maximum(np.minimum(taps + 1, low + width) - np.maximum(taps, low), 0) / width
-    columns = np.clip(taps, 0, source.shape[dimension] - 1).astype(np.int32)
-    first = int(columns.min())
-    starts = np.arange(count + 1, dtype=np.int32) * taps.shape[1]
-    entries = (overlap.astype(np.float32).ravel(), columns.ravel() - first, starts)
-    return sparse.csr_array(entries, shape=(count, int(columns.max()) - first + 1)), first
+def _boxes(source: Lattice, target: Lattice, dimension: int) -> Boxes:
+    unit = source.step[dimension]
+    step, start = target.step[dimension] / unit, target.corner[dimension] - source.corner[dimension]
+    span = max(step, 1)
+    return Boxes(start / unit + (step - span) / 2, step, span)
+
+
+def _covered(boxes: Boxes, count: int, source_count: int) -> slice:
+    end = boxes.start + (count - 1) * boxes.step + boxes.span
+    return slice(min(max(math.floor(boxes.start), 0), source_count - 1), max(math.ceil(end), 1))

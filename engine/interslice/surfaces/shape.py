@@ -8,7 +8,7 @@ from scipy import ndimage
 from interslice.grid import Doubles
 from interslice.masks import dice
 from interslice.polylines import alike, resampled
-from interslice.surfaces.areas import law_areas, level
+from interslice.surfaces.areas import law_areas, ranks
 from interslice.surfaces.doubt import doubt_of_guesses
 from interslice.surfaces.gaps import Filled, Filling, LineGap, RegionGap
 from interslice.surfaces.outcome import region_slice
@@ -20,25 +20,25 @@ _FINE_PIXELS = 512
 _WANDER = 0.25  # How far an unseen outline may stray, per unit of distance from its keys.
 
 
-def blended(start: Floats, end: Floats, t: float, area: float) -> Floats:
+def _blended(start: Floats, end: Floats, t: float, area: int) -> Floats:
     """Two signed distances, mixed a share `t` of the way, and made negative on `area` pixels."""
     blend = start + np.float32(t) * (end - start)
     # Half way to the next value, so that enlarging the field keeps the area.
-    last = level(blend, area)
+    last = float(np.partition(blend.ravel(), area - 1)[area - 1])
     following = float(blend.min(where=blend > last, initial=last + 1))
     return blend - np.float32((last + following) / 2)
 
 
 def fill_region_by_shape(registration: Registration, gap: RegionGap) -> Filling:
     space = Workspace(registration, gap.axis, gap.keys, gap.length, _FINE_PIXELS, _FINE_PIXELS)
-    areas = law_areas(gap, space)
+    areas = ranks(law_areas(gap, space), space).astype(int)
     start, end = space.distances.values()
     slide = partial(ndimage.shift, order=1, mode="nearest")
     move = _movement(start, end)
     for step, plane in enumerate(gap.planes, 1):
         t = step / gap.length
         wander = _WANDER * space.slice_step * step * (1 - t)
-        prior = blended(slide(start, t * move), slide(end, (t - 1) * move), t, areas[step - 1])
+        prior = _blended(slide(start, t * move), slide(end, (t - 1) * move), t, areas[step - 1])
         yield region_slice(gap, plane, space, prior / np.float32(wander))
 
 

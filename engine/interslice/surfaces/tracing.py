@@ -6,6 +6,7 @@ Points are (x, y) on a workspace's lattice. Step n leads from the route's slice 
 import math
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -31,6 +32,16 @@ _MOST_POINTS = 2000
 _SPREADS = {Kind.REGION: 0, Kind.SHEET: 3.5, Kind.TRACK: math.inf}
 
 
+class Step(NamedTuple):
+    """The cost field after a step, where each pixel's best path came from, and the two flows."""
+
+    arrivals: PathStep
+    cost: Floats
+    origins: Floats
+    back: Floats
+    forth: Floats
+
+
 def stream_paths(
     space: Workspace,
     route: range,
@@ -38,20 +49,17 @@ def stream_paths(
     kind: Kind,
     transition: Transition,
     subgrid: bool = True,
-) -> Iterator[tuple[PathStep, Floats, Floats]]:
-    """Yield each step, the cost field after it, and where each pixel's best path came from."""
+) -> Iterator[Step]:
     pixels = np.indices(space.lattice.shape, np.float32)[::-1]
     away = KDTree(start).query(pixels.reshape(2, -1).T, eps=0.05)[0]
     cost = (_START_SLOPES[kind] * np.reshape(away, space.lattice.shape)).astype(np.float32)
-    now = space.intensity(route[0])
     for source, target in pairwise(route):
-        before, now = now, space.intensity(target)
-        flows = np.array([space.flow(source, target), space.flow(target, source)])
-        images = np.array([before, now])
+        images = space.runtime.download(space.intensities((source, target)), wait=False)
+        flows = space.flows_between(source, target)
         step = PathStep(space.runtime, transition, cost, images, flows, _SPREADS[kind], subgrid)
         cost, origins = step.arrive(pixels)
         cost -= cost.min()
-        yield step, cost, origins
+        yield Step(step, cost, origins, *flows)
 
 
 def backtrack(step: PathStep, points: Doubles) -> Doubles:

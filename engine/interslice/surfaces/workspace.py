@@ -1,31 +1,33 @@
 """The small grid of square pixels around some keys, on which their cost fields are computed."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Iterable
 
 import numpy as np
-from scipy import ndimage
 
 from interslice.grid import Axis
 from interslice.masks import Box, SliceMask, box_around
-from interslice.surfaces.distance import signed_distance
-from interslice.surfaces.registration import Registration
+from interslice.planes import Plane
+from interslice.quantiles import quantiles
+from interslice.surfaces.registration import FLOW_UNITS, Registration
 from interslice.surfaces.resampling import Lattice, Resampler
-from interslice_kernels.costs import CostSweeps, Transition
-from interslice_kernels.runtime import Floats
+from interslice_kernels.filters import Blur, rescale, signed_distances
+from interslice_kernels.runtime import Floats, Planes
 
 _STRUCTURE_PIXELS = 40
 _GRID_PIXELS = 128
 _LEAST_MARGIN = 8
 _DRIFT = 0.75  # How far an outline may move within the slices, per unit of distance across them.
 _BAND = 10
+_CLIPPED, _DENOISE = (-0.25, 1.25), (0.5, 2)
 
 
 class Workspace:
     """Covers `keys`, with room to change over `slices` slices or by `growth` times their size.
 
     It is about `grid_pixels` across at most, and the keys `structure_pixels`.
-    Distances are in its own pixels. Intensity runs from 0 to 1 near the keys' outlines.
+    Distances are in its own pixels, and `keys` has them on the device. Intensity runs from 0 to 1
+    near the keys' outlines.
     """
 
     def __init__(
@@ -39,7 +41,8 @@ class Workspace:
         growth: float = 0.5,
     ) -> None:
         self._registration, self._axis = registration, axis
-        self.runtime = registration.runtime
+        self.runtime = runtime = registration.runtime
+        registration.tidy()
         self.grid = grid = registration.volume.grid
         self._slices = axis.slices(registration.volume.voxels)
         (dy, dx), (height, width) = grid.pixel_size(axis), grid.slice_shape(axis)
@@ -62,72 +65,55 @@ class Workspace:
         )
 
         crop, flows = Lattice(self.box.shape, corner), registration.lattice(axis)
-        self._from_slice = Resampler(Lattice((height, width)), self.lattice)
-        self._from_flow = Resampler(flows, self.lattice)
-        self._flow_scale = [flows.step[n] / self.lattice.step[n] for n in (1, 0)]
-        self.to_box = Resampler(self.lattice, crop)
-        from_box = Resampler(crop, self.lattice)
+        self._from_slice = Resampler(runtime, Lattice((height, width)), self.lattice)
+        self._from_flow = Resampler(runtime, flows, self.lattice)
+        y_gain, x_gain = (flows.step[n] / self.lattice.step[n] / FLOW_UNITS for n in (0, 1))
+        self._flow_gains = x_gain, y_gain
+        self.to_box = Resampler(runtime, self.lattice, crop)
 
-        key_pixel = dy / pixel, dx / pixel
-        self.distances = {
-            n: from_box(signed_distance(mask.within(self.box), key_pixel))
-            for n, mask in keys.items()
-            if mask.area
-        }
-        self._low, self._range = self._intensity_range()
-        # An empty key is taken as its partner, shrunk until nothing is left.
-        partner = next(iter(self.distances.values()))
-        vanished = partner - partner.min() + np.float32(0.5)
-        self.distances = {n: self.distances.get(n, vanished) for n in keys}
+        filled = {n: mask for n, mask in keys.items() if mask.area}
+        masks = [mask.within(self.box)[None] for mask in filled.values()]
+        fine = signed_distances(runtime, masks, (dy / pixel, dx / pixel))
+        self.keys = Resampler(runtime, crop, self.lattice)(fine)
+        distances = runtime.download(self.keys, wait=False)
+        self._low, self._range = _intensity_range(runtime.download(self._raw(filled)), distances)
+        self.distances = dict(zip(filled, distances, strict=True))
+        if len(filled) < len(keys):
+            # An empty key is taken as its partner, shrunk until nothing is left.
+            vanished = distances[0] - distances[0].min() + np.float32(0.5)
+            self.distances = {n: self.distances.get(n, vanished) for n in keys}
+            self.keys = runtime.upload([each[None] for each in self.distances.values()])
 
-    def unclipped(self, n: int) -> Floats:
-        return (self._from_slice(self._slices[n]) - self._low) / self._range
+    def unclipped(self, slices: Iterable[int]) -> Floats:
+        return (self.runtime.download(self._raw(slices)) - self._low) / self._range
 
-    def intensity(self, n: int) -> Floats:
-        return ndimage.gaussian_filter(np.clip(self.unclipped(n), -0.25, 1.25), 0.5, mode="nearest")
+    def intensities(self, slices: Iterable[int]) -> Planes:
+        clipped = rescale(self.runtime, self._raw(slices), self._low, self._range, _CLIPPED)
+        return Blur(self.runtime, *_DENOISE)(clipped)
 
-    def flow(self, source: int, target: int) -> Floats:
-        """From each pixel of `target` to its match on the neighbouring slice `source`."""
-        flow = self._registration.flow(self._axis, source, target)
-        return np.array([self._from_flow(flow[n]) * self._flow_scale[n] for n in (0, 1)])
+    def flows(self, slices: range) -> Generator[None, None, Planes]:
+        """Between ascending slices, as `Registration.flows` orders them. Each may take a while."""
+        pairs = []
+        for n in slices[:-1]:
+            pairs.append(self._registration.flows(Plane(self._axis, n)))
+            yield None
+        return self._from_flow.upload(pairs, self._flow_gains)
 
-    def sweep(
-        self, routes: Sequence[range], intensity: Callable[[int], Floats], transition: Transition
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """Stream along routes of one length, each of which starts on a key.
+    def flows_between(self, source: int, target: int) -> Floats:
+        """From each pixel of `target` to its match on its neighbour `source`, and the reverse."""
+        pair = self._registration.flows(Plane(self._axis, min(source, target)))
+        flows = self.runtime.download(self._from_flow.upload([pair], self._flow_gains))
+        return flows.reshape(2, 2, *self.lattice.shape)[:: target - source]
 
-        For each further slice, yields per route the costs from the key's inside and outside, and
-        the key's distance map carried there.
-        """
-
-        def images(step: int) -> Floats:
-            return np.array([intensity(route[step]) for route in routes])
-
-        distances = np.array([self.distances[route[0]] for route in routes])
-        costs = np.maximum(np.stack([0.5 + distances, 0.5 - distances], axis=1), 0)
-        sweeps = CostSweeps(self.runtime, transition, costs, images(0), distances)
-        for step in range(1, len(routes[0])):
-            flows = np.array([self.flow(route[step - 1], route[step]) for route in routes])
-            yield sweeps.advance(images(step), flows)
-
-    def _intensity_range(self) -> tuple[float, float]:
-        near = [
-            self._from_slice(self._slices[n])[np.abs(distance) < np.abs(distance).min() + _BAND]
-            for n, distance in self.distances.items()
-        ]
-        values = np.concatenate(near)
-        low, high = np.percentile(values, [1, 99]).tolist()
-        if high - low <= _rounding(values):
-            low, high = float(values.min()), float(values.max())
-        return low, high - low if high - low > _rounding(values) else math.inf
+    def _raw(self, slices: Iterable[int]) -> Planes:
+        return self._from_slice.upload([self._slices[n, None] for n in slices])
 
 
-def _rounding(values: Floats) -> float:
-    """Differences up to this come from resampling a constant image, and are not contrast."""
-    return 1e-6 * float(np.abs(values).max())
-
-
-def evidence(costs: Floats) -> Floats:
-    """Negative where the path from the inside is the cheaper one."""
-    ratio: Floats = np.log((costs[0] + 2) / (costs[1] + 2))
-    return ratio
+def _intensity_range(images: Floats, distances: Floats) -> tuple[float, float]:
+    sizes = np.abs(distances)
+    values = images[sizes < sizes.min(axis=(1, 2), keepdims=True) + _BAND]
+    least, low, high, most = quantiles(values, 0, 0.01, 0.99, 1)
+    rounding = 1e-6 * max(-least, most)
+    if high - low <= rounding:
+        low, high = least, most
+    return low, high - low if high - low > rounding else math.inf

@@ -126,7 +126,7 @@ class _Analysis:
         for axis, count in enumerate(inside.shape):
             if count > _THIN_SLAB:
                 np.moveaxis(least, axis, 0)[np.r_[:_CORE_REACH, -_CORE_REACH:0]] = np.inf
-        blurred = Blur(runtime, _RIDGE_SIGMA, _RIDGE_RADIUS).volumes(smooth, smooth.count)
+        blurred = Blur(runtime, _RIDGE_SIGMA, _RIDGE_RADIUS).volumes(smooth, smooth.depth)
         return ridge_cores(runtime, smooth, blurred, runtime.upload(least), runtime.upload(sure))
 
     def _candidates(self, tile: Tile, wall: Wall, slow: tuple[Floats, Floats] | None) -> Candidates:

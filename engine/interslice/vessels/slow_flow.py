@@ -23,10 +23,10 @@ def slow_flow(
 ) -> tuple[Floats, Floats]:
     """Scores and wall margins, all at half the resolution. `faint` lacks the bright vessels."""
     pairs = runtime.upload(faint)
-    wide, narrow = (Blur(runtime, _SIGMA / n).volumes(pairs, pairs.count) for n in (1, 2))
+    wide, narrow = (Blur(runtime, _SIGMA / n).volumes(pairs, pairs.depth) for n in (1, 2))
     peaks, narrow_peaks = (dilate(runtime, each, _PEAK_REACH) for each in (wide, narrow))
     # Without its bright core, a vessel's side would slope less and seem to reach further.
-    intact = Blur(runtime, _SIGMA).volumes(runtime.upload(everything), pairs.count)
+    intact = Blur(runtime, _SIGMA).volumes(runtime.upload(everything), pairs.depth)
     margins = (runtime.download(wall_margin(runtime, each, peaks, wall)) for each in (wide, intact))
     margin = np.minimum(next(margins), next(margins))
     contrast, peak = runtime.download(wide), runtime.download(peaks)
@@ -41,5 +41,5 @@ def slow_flow(
     is_wide &= runtime.download(dilate(runtime, cores, _CORE_REACH)) > 0
     votes = runtime.upload((is_wide & (margin > 1) & (scores > _LEAST_SCORE)).astype(np.float32))
     # A vote among neighbours drops the shells that blur leaves around thin vessels.
-    majority = runtime.download(Blur(runtime, _SIGMA).volumes(votes, votes.count))
+    majority = runtime.download(Blur(runtime, _SIGMA).volumes(votes, votes.depth))
     return np.maximum(scores, _LEAST_SCORE), majority / np.float32(_MAJORITY)

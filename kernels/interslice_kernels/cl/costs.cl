@@ -1,10 +1,10 @@
-// One slice of the dynamic programme, for two cost fields that share their transition costs:
+// The dynamic programme, for two cost fields that share their transition costs:
 //
 //   C(x) = min over |d| <= radius of C'(x + d) + distance_weight |d|^2 + (J'(x + d) - J(x))^2
 //
-// `previous` holds both C' and then J', already warped onto this slice. Intensities arrive in
-// units that make their weight 1. `next` gets both C and then J. The buffers may hold several
-// sweeps one after another, so that they share the price of a launch.
+// C' and J' are those of the slice before, warped onto this one. Intensities are multiplied by
+// `gain`, which makes their weight 1. A sweep's state is three planes a slice: both C, and an
+// image that is only carried along the flows.
 
 typedef struct {
     lanes first, second;
@@ -42,12 +42,13 @@ INLINE costs from_row(__global const float *row, size_t plane_size, int x, int w
     return best;
 }
 
+// `previous` holds both C' and then J'.
 INLINE void cost_row(int width, int height, int y, __global float *next,
-                     __global const float *previous, __global const float *intensity,
+                     __global const float *previous, __global const float *intensity, float gain,
                      const int radius, float distance_weight) {
     const size_t plane_size = (size_t)height * PITCH;
     FOR_EACH_X {
-        const lanes here = load(ROW(intensity, 0, y), x, width);
+        const lanes here = gain * load(ROW(intensity, 0, y), x, width);
 #define FROM_ROW(dy) \
     from_row(ROW(previous, 0, y + (dy)), plane_size, x, width, here, radius, distance_weight)
         costs best = FROM_ROW(0);
@@ -57,24 +58,60 @@ INLINE void cost_row(int width, int height, int y, __global float *next,
         }
         store(ROW(next, 0, y), x, width, best.first);
         store(ROW(next, 1, y), x, width, best.second);
-        store(ROW(next, 2, y), x, width, here);
     }
 }
 
-__kernel void cost_step(int width, int height, __global float *next,
-                        __global const float *previous, __global const float *intensity,
-                        int radius, float distance_weight) {
+INLINE void warp_row(int width, int height, int y, __global float *next, __global float *previous,
+                     __global const float *state, __global const float *intensity, float gain,
+                     __global const float *flow) {
+    __global const float *sources[4] = {state, PLANE(state, 1), PLANE(state, 2), intensity};
+    FOR_EACH_X {
+        lanes values[4];
+        warped(4, sources, x, y, load(ROW(flow, 0, y), x, width), load(ROW(flow, 1, y), x, width),
+               width, height, values);
+        store(ROW(previous, 0, y), x, width, values[0]);
+        store(ROW(previous, 1, y), x, width, values[1]);
+        store(ROW(next, 2, y), x, width, values[2]);
+        store(ROW(previous, 2, y), x, width, gain * values[3]);
+    }
+}
+
+// Paths start for nothing on their own side of a key's outline.
+__kernel void start_sweep(int width, int height, __global float *states, int slice,
+                          __global const float *distances, int key) {
     THIS_ROW;
-    next = ROW(next, 3 * plane, 0) - MARGIN;
-    previous = ROW(previous, 3 * plane, 0) - MARGIN;
-    intensity = ROW(intensity, plane, 0) - MARGIN;
-    // With a constant radius, the row loops of the usual small windows vanish.
-    if (radius == 1)
-        cost_row(width, height, y, next, previous, intensity, 1, distance_weight);
-    else if (radius == 2)
-        cost_row(width, height, y, next, previous, intensity, 2, distance_weight);
-    else if (radius == 4)
-        cost_row(width, height, y, next, previous, intensity, 4, distance_weight);
-    else
-        cost_row(width, height, y, next, previous, intensity, radius, distance_weight);
+    FOR_EACH_X {
+        const lanes distance = load(ROW(distances, key, y), x, width), none = 0.0f;
+        store(ROW(states, 3 * slice, y), x, width, GREATER(0.5f + distance, none));
+        store(ROW(states, 3 * slice + 1, y), x, width, GREATER(0.5f - distance, none));
+        store(ROW(states, 3 * slice + 2, y), x, width, distance);
+    }
+}
+
+// Sweeps `depth` slices upward, downward or both. Each pair of slices has the flow up and then the
+// flow down. A step is two phases, warping and minimising, and each needs all rows of the last.
+// So a launch runs one phase, unless a single work-item takes the whole sweep.
+__kernel void sweep(int width, int height, __global float *upward, __global float *downward,
+                    __global float *scratch, __global const float *images,
+                    __global const float *flows, int depth, int first_sweep, int first_phase,
+                    int end_phase, float gain, int radius, float distance_weight) {
+    const int is_down = first_sweep + get_global_id(2);
+    __global float *states = is_down ? downward : upward, *previous = PLANE(scratch, 3 * is_down);
+    for (int phase = first_phase; phase < end_phase; phase++) {
+        const int pair = is_down ? depth - 2 - phase / 2 : phase / 2;
+        const int from = pair + is_down, to = pair + !is_down;
+        __global float *next = PLANE(states, 3 * to);
+        for (int y = get_global_id(1); y < height; y += get_global_size(1)) {
+#define COST_ROW(radius) \
+    cost_row(width, height, y, next, previous, PLANE(images, to), gain, radius, distance_weight)
+            if (phase % 2 == 0)
+                warp_row(width, height, y, next, previous, PLANE(states, 3 * from),
+                         PLANE(images, from), gain, PLANE(flows, 4 * pair + 2 * is_down));
+            // With a constant radius, the row loops of the usual small windows vanish.
+            else if (radius == 1) COST_ROW(1);
+            else if (radius == 2) COST_ROW(2);
+            else if (radius == 4) COST_ROW(4);
+            else COST_ROW(radius);
+        }
+    }
 }

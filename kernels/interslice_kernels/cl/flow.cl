@@ -22,16 +22,11 @@ __kernel void flow_terms(int width, int height, __global float *terms,
     }
 }
 
-INLINE lanes within_a_pixel(lanes step) {
-    const lanes above = GREATER(step, (lanes)-1.0f);
-    return LESSER(above, (lanes)1.0f);
-}
-
 // Solves the damped 2 x 2 system of the blurred terms and adds the answer to the flow.
-__kernel void flow_update(int width, int height, __global float *flows,
-                          __global const float *terms, float damping) {
+__kernel void flow_update(int width, int height, __global float *out,
+                          __global const float *flows, __global const float *terms,
+                          float damping) {
     THIS_ROW;
-    __global float *dx = ROW(flows, 2 * plane, y), *dy = ROW(flows, 2 * plane + 1, y);
     FOR_EACH_X {
         const lanes xx = load(ROW(terms, 5 * plane, y), x, width) + damping;
         const lanes xy = load(ROW(terms, 5 * plane + 1, y), x, width);
@@ -41,7 +36,9 @@ __kernel void flow_update(int width, int height, __global float *flows,
         // Exact arithmetic keeps the determinant above this floor; rounding on a hard edge may not.
         const lanes determinant = xx * yy - xy * xy, least = 0.5f * damping * (xx + yy);
         const lanes inverse = 1.0f / GREATER(determinant, least);
-        store(dx, x, width, load(dx, x, width) + within_a_pixel((yy * ex - xy * ey) * inverse));
-        store(dy, x, width, load(dy, x, width) + within_a_pixel((xx * ey - xy * ex) * inverse));
+        const lanes steps[2] = {(yy * ex - xy * ey) * inverse, (xx * ey - xy * ex) * inverse};
+        for (int n = 0; n < 2; n++)
+            store(ROW(out, 2 * plane + n, y), x, width,
+                  load(ROW(flows, 2 * plane + n, y), x, width) + between(steps[n], -1, 1));
     }
 }

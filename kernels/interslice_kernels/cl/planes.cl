@@ -12,7 +12,9 @@
 #define ABS(v) GREATER(v, -(v))
 #define CLAMP(v, low, high) LESSER(GREATER(v, low), high)
 
-#define PITCH ((width + LANES - 1) / LANES * LANES + 2 * MARGIN)
+#define PITCH_OF(width) (((width) + LANES - 1) / LANES * LANES + 2 * MARGIN)
+#define PITCH PITCH_OF(width)
+#define PLANE(planes, plane) ((planes) + (size_t)(plane) * height * PITCH)
 #define ROW(planes, plane, y) \
     ((planes) + ((size_t)(plane) * height + CLAMP(y, 0, height - 1)) * PITCH + MARGIN)
 
@@ -24,9 +26,17 @@
 #define FOR_EACH_X \
     for (int x = get_global_id(0) * LANES; x < width; x += get_global_size(0) * LANES)
 
+// For a list of `count` things, of which each work-item takes a run.
+#define FOR_EACH_OF(n, count) \
+    for (int n = get_global_id(0) * RUN, end = LESSER(n + RUN, count); n < end; n++)
+
 #if LANES == 1
 
 typedef float lanes;
+typedef float unaligned_lanes;
+typedef int whole_lanes;
+#define AS_LANES as_float
+#define AS_WHOLE as_int
 
 INLINE lanes load(__global const float *row, int x, int width) {
     return row[CLAMP(x, 0, width - 1)];
@@ -37,8 +47,11 @@ INLINE void store(__global float *row, int x, int width, lanes value) { row[x] =
 #else
 
 #define PASTE(a, b) a##b
-#define VECTOR(n) PASTE(float, n)
-typedef VECTOR(LANES) lanes;
+#define SIZED(name, n) PASTE(name, n)
+#define AS_LANES SIZED(as_float, LANES)
+#define AS_WHOLE SIZED(as_int, LANES)
+typedef SIZED(float, LANES) lanes;
+typedef SIZED(int, LANES) whole_lanes;
 typedef lanes __attribute__((aligned(4))) unaligned_lanes;
 
 INLINE lanes load(__global const float *row, int x, int width) {

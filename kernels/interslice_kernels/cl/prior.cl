@@ -53,9 +53,7 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
 // of one voxel. Only a candidate that a new neighbour has woken can change, so the rest are
 // skipped, and the result is still that of whole sweeps.
 
-#define FOR_EACH_CANDIDATE                                                                    \
-    for (int c = get_global_id(0) * CANDIDATES_EACH, end = LESSER(c + CANDIDATES_EACH, count); \
-         c < end; c++)
+#define FOR_EACH_CANDIDATE FOR_EACH_OF(c, count)
 #define STEP(n) (DZ(n) * plane_step + DY(n) * row_step + DX(n))
 
 __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken,

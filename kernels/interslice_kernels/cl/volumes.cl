@@ -4,7 +4,6 @@
     ROW(volume, (channel) * depth + CLAMP(plane + (dz), 0, depth - 1), y + (dy))
 #define VOXEL(volume, channel, dz, dy, dx) load(AT(volume, channel, dz, dy), x + (dx), width)
 #define CHANGE(volume, dz, dy, dx) (VOXEL(volume, 0, dz, dy, dx) - VOXEL(volume, 0, -dz, -dy, -dx))
-#define ROUND(v) (((v) + 12582912.0f) - 12582912.0f)
 
 __kernel void blur_planes(int width, int height, __global float *out, __global const float *in,
                           __constant float *taps, int radius, int depth) {
@@ -19,14 +18,13 @@ __kernel void blur_planes(int width, int height, __global float *out, __global c
     }
 }
 
-// The greatest value within `radius` steps of (dz, dy, dx), either way.
-__kernel void dilate(int width, int height, __global float *out, __global const float *in, int dz,
-                     int dy, int dx, int radius, int depth) {
+__kernel void dilate_planes(int width, int height, __global float *out, __global const float *in,
+                            int radius, int depth) {
     THIS_ROW;
     FOR_EACH_X {
         lanes most = -INFINITY;
         for (int n = -radius; n <= radius; n++) {
-            const lanes value = VOXEL(in, 0, n * dz, n * dy, n * dx);
+            const lanes value = VOXEL(in, 0, n, 0, 0);
             most = GREATER(most, value);
         }
         store(AT(out, 0, 0, 0), x, width, most);

@@ -94,7 +94,7 @@ def _pixels(segments: Sequence[Segment], grid: Grid, series: Series) -> NDArray[
     """Segment numbers, or a last axis of segments where they overlap."""
     rows, columns = series.tags.Rows, series.tags.Columns
     every = [segment.slices for segment in segments]
-    overlap = shared_voxels(grid, every) > 0
+    overlap = shared_voxels(every) > 0
     shape = len(every) if overlap else 1, len(series.references), rows, columns
     pixels = np.zeros(shape, np.uint8 if overlap else np.min_scalar_type(len(every)))
     for n, (i, j, k) in enumerate(grid.from_space(series.corners).tolist()):

@@ -1,0 +1,106 @@
+// Arithmetic on vectors of pixels, and across their lanes.
+
+// 0, 1, 2 and so on.
+INLINE lanes counting(void) {
+    const float16 numbers = (float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+#if LANES == 16
+    return numbers;
+#elif LANES == 8
+    return numbers.lo;
+#elif LANES == 4
+    return numbers.s0123;
+#else
+    return numbers.s0;
+#endif
+}
+
+#define IS_PIXEL (counting() < (float)(width - x))
+#define ONE_IF(condition) ((condition) ? (lanes)1.0f : (lanes)0.0f)
+#define SUM(a, b) ((a) + (b))
+
+#if LANES == 1
+#define DEFINE_FOLD(name, op) \
+    INLINE float name(lanes v) { return v; }
+#else
+#if LANES == 16
+#define FOUR_OF(op) op(op(v.s0123, v.s89ab), op(v.s4567, v.scdef))
+#elif LANES == 8
+#define FOUR_OF(op) op(v.lo, v.hi)
+#else
+#define FOUR_OF(op) v
+#endif
+#define DEFINE_FOLD(name, op)                    \
+    INLINE float name(lanes v) {                 \
+        const float4 four = FOUR_OF(op);         \
+        const float2 two = op(four.lo, four.hi); \
+        return op(two.x, two.y);                 \
+    }
+#endif
+DEFINE_FOLD(least_lane, LESSER)
+DEFINE_FOLD(greatest_lane, GREATER)
+DEFINE_FOLD(sum_of_lanes, SUM)
+
+INLINE lanes between(lanes v, float low, float high) {
+    const lanes above = GREATER(v, (lanes)low);
+    return LESSER(above, (lanes)high);
+}
+
+// Adding this leaves a float's nearest whole number in its lowest bits.
+#define ROUNDER 12582912.0f
+#define ROUNDER_BITS 0x4b400000
+#define ROUND(v) (((v) + ROUNDER) - ROUNDER)
+
+INLINE lanes floored(lanes v) {
+    const lanes near = ROUND(v);
+    return near > v ? near - 1.0f : near;
+}
+
+#if LANES == 16 && defined(__clang__) && defined(__AVX512F__)
+#define PICK __builtin_ia32_permvarsf512
+#elif LANES == 8 && defined(__clang__) && defined(__AVX2__)
+#define PICK __builtin_ia32_permvarsf256
+#endif
+
+// row[at], for whole numbers from `low` to `high`, with the row's edges repeated.
+INLINE lanes gathered(__global const float *row, lanes at, int low, int high, int width) {
+#ifdef PICK
+    // Picking lanes out of a vector is one instruction, where a gather loads each by itself.
+    const whole_lanes places = AS_WHOLE(at + ROUNDER) - ROUNDER_BITS;
+    lanes values = 0.0f;
+    for (int start = low; start <= high; start += LANES) {
+        const lanes part = load(row, CLAMP(start, -MARGIN, width), width);
+        values = places >= start ? PICK(part, places - low) : values;
+    }
+    return values;
+#else
+    split_lanes values = {between(at, 0, width - 1)};
+#pragma unroll
+    for (int n = 0; n < LANES; n++) values.lane[n] = row[(int)values.lane[n]];
+    return values.all;
+#endif
+}
+
+// exp(v), which stops changing beyond ±40 so that products of it stay normal.
+INLINE lanes exponential(lanes v) {
+    const lanes twos = between(v, -40.0f, 40.0f) * M_LOG2E_F, rounded = twos + ROUNDER;
+    const lanes u = (twos - (rounded - ROUNDER)) * M_LN2_F;
+    const lanes tail = 1.0f / 6 + u * (1.0f / 24 + u * (1.0f / 120 + u * (1.0f / 720)));
+    const lanes power = AS_LANES((AS_WHOLE(rounded) - (ROUNDER_BITS - 127)) << 23);
+    return power * (1.0f + u * (1.0f + u * (0.5f + u * tail)));
+}
+
+// ln(v) for v > 0: its power of two, and a series for the rest, which lies around 1.
+INLINE lanes logarithm(lanes v) {
+    const whole_lanes twos = (AS_WHOLE(v) - as_int(M_SQRT1_2_F)) >> 23;
+    const lanes rest = AS_LANES(AS_WHOLE(v) - twos * (1 << 23));
+    const lanes s = (rest - 1.0f) / (rest + 1.0f), u = s * s;
+    const lanes series = s * (2.0f + u * (2.0f / 3 + u * (2.0f / 5 + u * (2.0f / 7))));
+    return series + M_LN2_F * (AS_LANES(twos + ROUNDER_BITS) - ROUNDER);
+}
+
+INLINE lanes hyperbolic_tangent(lanes v) { return 1.0f - 2.0f / (1.0f + exponential(2.0f * v)); }
+
+INLINE lanes inverse_hyperbolic_sine(lanes v) {
+    const lanes size = logarithm(ABS(v) + sqrt(v * v + 1.0f));
+    return v < 0.0f ? -size : size;
+}

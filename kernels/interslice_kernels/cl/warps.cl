@@ -1,0 +1,65 @@
+// Moves planes along a flow, which is two planes: x, then y.
+
+INLINE float bilinear(__global const float *in, int plane, float x, float y, int width,
+                      int height) {
+    x = CLAMP(x, 0.0f, width - 1.0f);
+    y = CLAMP(y, 0.0f, height - 1.0f);
+    const int left = (int)x, top = (int)y, right = LESSER(left + 1, width - 1);
+    __global const float *upper = ROW(in, plane, top), *lower = ROW(in, plane, top + 1);
+    const float above = upper[left] + (x - left) * (upper[right] - upper[left]);
+    const float below = lower[left] + (x - left) * (lower[right] - lower[left]);
+    return above + (y - top) * (below - above);
+}
+
+INLINE lanes tent(lanes distance) {
+    const lanes weight = 1.0f - ABS(distance);
+    return GREATER(weight, (lanes)0.0f);
+}
+
+// The value at (x + dx, y + dy) in each of `count` planes, which `planes` point to the start of.
+INLINE void warped(const int count, __global const float *const *planes, int x, int y, lanes dx,
+                   lanes dy, int width, int height, lanes *values) {
+#if LANES > 1
+    // A smooth flow moves neighbours alike, so a few whole-vector loads replace a gather.
+    const lanes lefts = floored(dx), tops = floored(dy);
+    const int left = least_lane(lefts), right = greatest_lane(lefts) + 1;
+    const int top = least_lane(tops), bottom = greatest_lane(tops) + 1;
+    if (left >= -MARGIN && right <= MARGIN && (right - left + 1) * (bottom - top + 1) <= 3 * LANES) {
+#pragma unroll
+        for (int p = 0; p < count; p++) values[p] = 0.0f;
+        for (int oy = top; oy <= bottom; oy++) {
+            const size_t row = (size_t)CLAMP(y + oy, 0, height - 1) * PITCH + MARGIN;
+            const lanes share = tent(dy - (float)oy);
+            for (int ox = left; ox <= right; ox++) {
+                const lanes weight = share * tent(dx - (float)ox);
+#pragma unroll
+                for (int p = 0; p < count; p++)
+                    values[p] += weight * load(planes[p] + row, x + ox, width);
+            }
+        }
+        return;
+    }
+#endif
+    const split_lanes across = {dx}, down = {dy};
+#pragma unroll
+    for (int p = 0; p < count; p++) {
+        split_lanes value;
+        for (int n = 0; n < LANES; n++)
+            value.lane[n] =
+                bilinear(planes[p], 0, x + n + across.lane[n], y + down.lane[n], width, height);
+        values[p] = value.all;
+    }
+}
+
+// out(x) = in(x + flow(x)), with a flow for each plane.
+__kernel void warp(int width, int height, __global float *out, __global const float *in,
+                   __global const float *flows) {
+    THIS_ROW;
+    __global const float *source = PLANE(in, plane);
+    FOR_EACH_X {
+        lanes value;
+        warped(1, &source, x, y, load(ROW(flows, 2 * plane, y), x, width),
+               load(ROW(flows, 2 * plane + 1, y), x, width), width, height, &value);
+        store(ROW(out, plane, y), x, width, value);
+    }
+}

@@ -1,0 +1,41 @@
+"""Launchers for resampling.cl."""
+
+from typing import NamedTuple
+
+from interslice_kernels.runtime import Planes, Runtime
+
+
+class Boxes(NamedTuple):
+    """Along one axis, pixel n is the mean from start + n * step over `span` source pixels."""
+
+    start: float
+    step: float
+    span: float
+
+
+def resample(
+    runtime: Runtime,
+    out: Planes,
+    planes: Planes,
+    boxes: tuple[Boxes, Boxes],
+    gains: tuple[float, float] = (1, 1),
+    part: range | None = None,
+    at: int = 0,
+) -> Planes:
+    """Put a `part` of the planes into `out`, from plane `at` on. `boxes` are along y and x.
+
+    Planes are multiplied by the two `gains` in turn.
+    """
+    part = range(planes.depth) if part is None else part
+    down = planes.height, *map(float, (*boxes[0], *gains))
+    across, depth = (planes.width, *map(float, boxes[1])), len(part)
+    # Going across a row needs gathers, so that is done where there are fewer rows.
+    if out.height < planes.height:
+        between = runtime.planes(depth, out.height, planes.width)
+        runtime.launch("resample_down", between, planes, 0, part.start, *down)
+        runtime.launch("resample_across", out, between, at, 0, *across, depth=depth)
+    else:
+        between = runtime.planes(depth, planes.height, out.width)
+        runtime.launch("resample_across", between, planes, 0, part.start, *across)
+        runtime.launch("resample_down", out, between, at, 0, *down, depth=depth)
+    return out

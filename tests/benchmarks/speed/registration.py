@@ -1,0 +1,72 @@
+"""Registers a 512 x 512 pair with a known warp, from pixels in memory to a flow in memory.
+
+Ours gives the flow both ways in its time, and each peer gives it one way.
+"""
+
+import cv2
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+from speed.timing import Row, in_turns
+
+from interslice import Volume
+from interslice.grid import Axis
+from interslice.planes import Plane
+from interslice.surfaces.registration import FLOW_UNITS, Registration
+from interslice.surfaces.resampling import Lattice, Resampler
+
+SIDE, BORDER = 512, 16
+FURTHEST, NOISE = 6, 2  # Pixels, and grey levels.
+
+
+def warped_pair(seed=0):
+    """Two 8-bit images and u, x first, with first(p + u(p)) = second(p) but for noise."""
+    rng = np.random.default_rng(seed)
+
+    def field(sigma):
+        values = ndimage.gaussian_filter(rng.normal(size=(SIDE, SIDE)), sigma, mode="wrap")
+        return values / values.std()
+
+    # Organs with sharp edges, and texture at two scales.
+    image = 128 + 40 * np.tanh(4 * field(20)) + 14 * field(5) + 10 * field(1.5)
+    flow = np.array([field(40), field(40)])
+    flow *= FURTHEST / np.abs(flow).max()
+    moved = ndimage.map_coordinates(image, np.indices(image.shape) + flow[::-1], mode="nearest")
+    pair = np.array([image, moved]) + rng.normal(0, NOISE, (2, SIDE, SIDE))
+    return np.clip(pair, 0, 255).round().astype(np.uint8), flow
+
+
+def error(found, true):
+    return float(np.hypot(*(found - true))[BORDER:-BORDER, BORDER:-BORDER].mean())
+
+
+def rows(runtime):
+    pair, true = warped_pair()
+    registration = Registration(runtime, Volume(pair), budget=0)
+    dis = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    demons = sitk.DemonsRegistrationFilter()
+    demons.SetNumberOfIterations(50)
+    moving, fixed = map(sitk.GetImageFromArray, pair.astype(np.float32))
+
+    def ours():
+        return registration.flows(Plane(Axis.K, 0))
+
+    def by_dis():
+        return dis.calc(pair[1], pair[0], None)
+
+    def by_demons():
+        return sitk.GetArrayFromImage(demons.Execute(fixed, moving))
+
+    lattice = registration.lattice(Axis.K)
+    enlarge = Resampler(runtime, lattice, Lattice((SIDE, SIDE)))
+    missed = error(
+        runtime.download(enlarge.upload([ours()[:2]])) * lattice.step[0] / FLOW_UNITS, true
+    )
+    for name, peer, floor, target in [
+        ("OpenCV DIS, medium", by_dis, 2, 0.7),
+        ("SimpleITK demons, 50 iterations", by_demons, 1 / 15, 1 / 50),
+    ]:
+        theirs = error(np.moveaxis(peer(), -1, 0), true)
+        times = in_turns(ours, peer, rounds=9, least_seconds=2)
+        remark = f"error {missed:.3f} px against {theirs:.3f}"
+        yield Row("Register 512 x 512", name, *times, floor, target, remark, missed <= theirs)
