@@ -44,16 +44,19 @@ def fill(
     """
     check_is_volume(volume)
     chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
-    drawn = _structures(keys, volume.grid, None if axis is None else Axis.named(axis))
-    structures = [_with_settings(each, chosen) for each in drawn]
+    structures = keyed(keys, volume.grid, None if axis is None else Axis.named(axis), chosen)
     with device_errors():
-        return _filled(Registration(runtime_for(device), volume), structures, progress)
+        return fill_structures(Registration(runtime_for(device), volume), structures, progress)
 
 
-def _filled(
+def keyed(keys: _Keys, grid: Grid, axis: Axis | None, chosen: Settings) -> list[Structure]:
+    return [_with_settings(each, chosen) for each in _structures(keys, grid, axis)]
+
+
+def fill_structures(
     registration: Registration,
     structures: list[Structure],
-    progress: Callable[[int, int], object] | None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Segmentation:
     gaps = [(each.label, gap) for each in structures for gap in each.gaps]
     # In slice order, labels share each registration before the cache can drop it.

@@ -17,3 +17,7 @@ def quantiles(values: NDArray[Any], *shares: float) -> list[float]:
         low, high = (float(ordered[int(whole) + n]) for n in (0, part > 0))
         found.append(low + part * (high - low))
     return found
+
+
+def median(values: NDArray[Any]) -> float:
+    return quantiles(values, 0.5)[0]

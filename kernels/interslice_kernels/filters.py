@@ -32,11 +32,11 @@ class Blur:
         self._runtime.launch("blur", out, planes, *self.taps)
         return out
 
-    def volumes(self, channels: Planes, depth: int) -> Planes:
-        """Blur volumes of `depth` planes along all three axes."""
+    def volumes(self, channels: Planes, depth: int, out: Planes | None = None) -> Planes:
+        """Blur volumes of `depth` planes along all three axes. `out` may be `channels`."""
         across = self._runtime.like(channels)
         self._runtime.launch("blur_planes", across, channels, *self.taps, depth)
-        return self(across)
+        return self(across, out)
 
 
 def dilate_in_plane(runtime: Runtime, planes: Planes, radius: int) -> Planes:

@@ -46,20 +46,25 @@ def quadrature_tensor(runtime: Runtime, volume: Planes) -> Planes:
     tensors, depth = runtime.like(volume, 6), volume.depth
     constants = (runtime.constants(np.ascontiguousarray(each, np.float32)) for each in tables)
     runtime.launch("quadrature_tensor", tensors, volume, *constants, depth, depth=depth)
-    return Blur(runtime, 1, radius=1).volumes(tensors, depth)
+    return Blur(runtime, 1, radius=1).volumes(tensors, depth, tensors)
 
 
 def gradient_tensor(runtime: Runtime, volume: Planes) -> Planes:
     """The structure tensor: the products of fine gradients, averaged more widely."""
     tensors, depth = runtime.like(volume, 6), volume.depth
     smooth = Blur(runtime, 0.7, radius=2).volumes(volume, depth)
-    runtime.launch("gradient_tensor", tensors, smooth, depth, depth=depth)
-    return Blur(runtime, 1.5, radius=3).volumes(tensors, depth)
+    window = Blur(runtime, 1.5, radius=3)
+    runtime.launch("gradient_tensor", tensors, smooth, window.taps[0], depth, depth=depth)
+    return window(tensors)
 
 
-def frames_of(runtime: Runtime, tensors: Planes) -> Planes:
-    """The eigenvectors of the smallest and the middle eigenvalue, packed."""
+def frames_of(runtime: Runtime, tensors: Planes, wanted: Planes | None = None) -> Planes:
+    """The eigenvectors of the smallest and the middle eigenvalue, packed.
+
+    With `wanted`, they are right only where that is above 0.
+    """
     depth = tensors.depth // 6
     frames = runtime.planes(2 * depth, tensors.height, tensors.width)
-    runtime.launch("eigenvectors", frames, tensors, depth, depth=depth)
+    chosen = wanted or tensors, int(wanted is None)
+    runtime.launch("eigenvectors", frames, tensors, *chosen, depth, depth=depth)
     return frames

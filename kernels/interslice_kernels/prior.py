@@ -1,9 +1,8 @@
-"""Launchers for prior.cl."""
+"""The oriented prior, and smoothing along it."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from interslice_kernels.runtime import Floats, Planes, Runtime
 
@@ -48,50 +47,3 @@ def smooth_along(
         runtime.launch("smooth_along", out, volume, frames, table, float(own), volume.depth)
         volume = out
     return volume
-
-
-class Icm:
-    """Iterated conditional modes over the candidates at the flat `indices` of a volume.
-
-    A candidate joins the object once the weights of its neighbours there reach its cost.
-    `frames` has a row of two packed directions for each.
-    """
-
-    def __init__(
-        self,
-        runtime: Runtime,
-        shape: tuple[int, ...],
-        indices: NDArray[np.intp],
-        frames: Floats,
-        prior: Prior,
-    ) -> None:
-        self._runtime, self._count = runtime, len(indices)
-        depth, height, width = shape
-        self._steps = width + 2, (width + 2) * (height + 2)
-        self._size = (depth + 2) * self._steps[1]
-        rows = indices // width
-        places = indices + 2 * rows + 2 * self._steps[0] * (rows // height) + sum(self._steps) + 1
-        self._places = runtime.constants(places.astype(np.int32))
-        self._frames = runtime.constants(np.ascontiguousarray(frames))
-        self._table = runtime.constants(prior.table)
-        self._object, self._woken = (runtime.buffer(self._size) for _ in range(2))
-        self._joins = runtime.buffer(self._count)
-
-    def start(self, costs: Floats, strength: float) -> None:
-        """Empty the object. The weights are multiplied by `strength`."""
-        self._costs = self._runtime.constants(costs)
-        self._runtime.fill(self._object, 0, self._size)
-        self.strengthen(strength)
-
-    def strengthen(self, strength: float) -> None:
-        """Go on from the present object under a stronger prior."""
-        self._strength = float(strength)
-        self._runtime.fill(self._woken, 1, self._size)
-
-    def sweep(self) -> NDArray[np.intp]:
-        """The numbers of the candidates that join in one more sweep."""
-        runtime, state = self._runtime, (self._joins, self._woken, self._object, self._places)
-        weighing = self._costs, self._frames, self._table, self._strength
-        runtime.launch_over(self._count, "icm_decide", *state, *weighing, *self._steps)
-        runtime.launch_over(self._count, "icm_commit", *state, *self._steps)
-        return np.flatnonzero(runtime.read(self._joins, self._count, bool))

@@ -30,7 +30,7 @@ def resample(
     down = planes.height, *map(float, (*boxes[0], *gains))
     across, depth = (planes.width, *map(float, boxes[1])), len(part)
     # Going across a row needs gathers, so that is done where there are fewer rows.
-    if out.height < planes.height:
+    if boxes[0].step > 1:
         between = runtime.planes(depth, out.height, planes.width)
         runtime.launch("resample_down", between, planes, 0, part.start, *down)
         runtime.launch("resample_across", out, between, at, 0, *across, depth=depth)
@@ -38,4 +38,18 @@ def resample(
         between = runtime.planes(depth, planes.height, out.width)
         runtime.launch("resample_across", between, planes, 0, part.start, *across)
         runtime.launch("resample_down", out, between, at, 0, *down, depth=depth)
+    return out
+
+
+def resample_volume(
+    runtime: Runtime, out: Planes, volume: Planes, boxes: tuple[Boxes, Boxes, Boxes]
+) -> Planes:
+    """`boxes` are along z, y and x. The planes are resampled while they are fewest."""
+    across = volume.depth, *map(float, boxes[0])
+    if boxes[0].step > 1:
+        fewer = runtime.planes(out.depth, volume.height, volume.width)
+        runtime.launch("resample_planes", fewer, volume, *across)
+        return resample(runtime, out, fewer, boxes[1:])
+    fewer = runtime.planes(volume.depth, out.height, out.width)
+    runtime.launch("resample_planes", out, resample(runtime, fewer, volume, boxes[1:]), *across)
     return out

@@ -22,7 +22,7 @@ MAX_RADIUS = 16
 
 _SOURCES = (
     *("planes", "lanes", "groups", "filters", "volumes", "warps", "resampling", "distances"),
-    *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges"),
+    *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges", "contrasts"),
 )
 _CPU_RUN = 1024
 _CPU_GROUP, _GPU_GROUP = (1, 16), (32, 4)

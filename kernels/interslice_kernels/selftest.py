@@ -5,8 +5,9 @@ import numpy as np
 from interslice_kernels.costs import UP, Sweep, Transition, advance
 from interslice_kernels.filters import signed_distances
 from interslice_kernels.flow import PairRegistration
+from interslice_kernels.icm import Icm
 from interslice_kernels.orientation import frames_of, gradient_tensor
-from interslice_kernels.prior import Icm, Prior
+from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 from interslice_kernels.scores import ranked
 

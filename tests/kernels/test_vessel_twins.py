@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from interslice_kernels import filters, orientation, ridges
-from interslice_kernels.prior import Icm, Prior, smooth_along
+from interslice_kernels.icm import Icm
+from interslice_kernels.prior import Prior, smooth_along
 from reference import vessel_twins as twins
 
 sizes = pytest.mark.parametrize("shape", [(1, 1, 1), (2, 5, 3), (7, 6, 32), (6, 17, 19)], ids=str)

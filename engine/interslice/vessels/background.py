@@ -5,10 +5,18 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from interslice.vessels.blocks import enlarged, halved, means_inside, median_filtered
+from interslice.quantiles import median, quantiles
+from interslice.vessels.blocks import (
+    enlarged,
+    halved,
+    halved_whole,
+    layers,
+    means_inside,
+    median_filtered,
+)
 from interslice.vessels.boxes import Index
 from interslice.vessels.region import Region
-from interslice_kernels.runtime import Floats
+from interslice_kernels.runtime import Floats, Planes, Runtime
 
 BLOCK = 4
 _LOCAL_RADIUS = 5  # Blocks.
@@ -20,7 +28,10 @@ _MAD_TO_SIGMA = 1.4826
 def brightest(values: Floats) -> float:
     """The level of the brightest vessels, which a few outliers do not move."""
     rank = min(max(values.size // 10_000, 20), values.size)
-    return float(np.partition(values.ravel(), -rank)[-rank])
+    flat, top = values.ravel(), np.full(rank, -np.inf, values.dtype)
+    for part in layers(flat.shape):
+        top = np.sort(np.append(top, flat[part][flat[part] > top[0]]))[-rank:]
+    return float(top[0])
 
 
 class Background:
@@ -28,9 +39,9 @@ class Background:
 
     def __init__(self, region: Region) -> None:
         self._is_blank = region.is_isolated
-        pairs, pair_shares = halved(region.values * region.inside), halved(region.inside)
-        self._shares = halved(pair_shares)
-        means = means_inside(halved(pairs), self._shares)
+        self._shares = halved_whole(halved_whole(region.inside))
+        pairs = halved(region.shape, lambda part: region.values(part) * region.inside[part])
+        means = means_inside(halved_whole(pairs), self._shares)
         self.tissue, self._sway = (0.0, 0.0) if self._is_blank else _tissue(means, region.spacing)
         vessels = ndimage.binary_dilation(
             means > self.surely_vessel(brightest(pairs) - self.tissue)
@@ -52,27 +63,27 @@ class Background:
         """The level above which shape does not matter, given the brightest vessels' contrast."""
         return self.tissue + max(_VESSEL_SHARE * contrast, self._sway)
 
-    def level(self, box: Index) -> Floats:
-        return enlarged(self._levels, BLOCK, box)
+    def level(self, runtime: Runtime, box: Index) -> Planes:
+        return enlarged(runtime, self._levels, BLOCK, box)
 
     def noise_of(self, contrast: Floats, step: int) -> Floats:
         """The deviation of `contrast` away from vessels, by block. Its voxels are `step` wide.
 
         Clutter counts as noise. `contrast` is 0 outside the region.
         """
-        sizes = halved(np.abs(contrast))
-        sizes = halved(sizes) if step == 1 else sizes
+        sizes = halved(contrast.shape, lambda part: np.abs(contrast[part]))
+        sizes = halved_whole(sizes) if step == 1 else sizes
         noise = self._local(means_inside(sizes, self._shares))
         # A mean size is not yet a deviation, so one voxel of each block sets the scale.
         each = contrast[:: BLOCK // step, :: BLOCK // step, :: BLOCK // step]
         used = self._is_clear & (noise > 0) & (self._shares >= self._shares[self._is_clear].mean())
         if used.any():
             scores = each[used] / noise[used]
-            noise *= _MAD_TO_SIGMA * np.median(np.abs(scores - min(np.median(scores), 0)))
+            noise *= _MAD_TO_SIGMA * median(np.abs(scores - min(median(scores), 0)))
         return noise
 
     def typical(self, blocks: Floats) -> float:
-        return float(np.median(blocks[self._is_clear]))
+        return median(blocks[self._is_clear])
 
     def _local(self, blocks: Floats) -> Floats:
         """At an edge it takes the higher side, so that the edge does not stand out."""
@@ -87,10 +98,10 @@ class Background:
 def _tissue(means: Floats, spacing: tuple[float, float, float]) -> tuple[float, float]:
     """The level of the brightest tissue, and how far above it shading or noise may reach."""
     known = ~np.isnan(means)
-    wide = means_inside(halved(np.nan_to_num(means)), halved(known))
+    wide = means_inside(halved_whole(np.nan_to_num(means)), halved_whole(known))
     radii = np.clip(_TISSUE_RADIUS_MM / (2 * BLOCK * np.array(spacing[::-1])), *_TISSUE_RADII)
     levels = median_filtered(wide, tuple(radii.astype(int).tolist()), keeps_slopes=False)
-    darkest, level = np.quantile(levels[~np.isnan(wide)], [0.05, 0.95]).tolist()
+    darkest, level = quantiles(levels[~np.isnan(wide)], 0.05, 0.95)
     about = means[::2, ::2, ::2] - levels
     low, middle = np.nanquantile(about, [0.25, 0.5]) if known[::2, ::2, ::2].any() else (0, 0)
     return level, max(_SHADING * (level - darkest), _QUARTILES_OF_NOISE * float(middle - low))

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.masks import Bools
-from interslice.vessels.boxes import Index, Tile, flat_indices
+from interslice.vessels.boxes import Index, flat_indices
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Options, Tensor
 from interslice.vessels.region import Region
+from interslice.vessels.tiles import Tile
 from interslice_kernels import orientation
 from interslice_kernels.runtime import Floats, Planes, Runtime
 
@@ -40,17 +41,19 @@ class Candidates(NamedTuple):
         chosen: Bools, box: Index, region: Region, scores: Floats, margins: Floats, frames: Floats
     ) -> "Candidates":
         """From arrays over a `box` of the region. `frames` has the two channels first."""
-        at = np.nonzero(chosen)
-        indices = flat_indices(at, box, region.values.shape)
+        at = np.unravel_index(np.flatnonzero(chosen), chosen.shape)
+        indices = flat_indices(at, box, region.shape)
         return Candidates(
             indices, scores[at], margins[at], np.column_stack([each[at] for each in frames])
         )
 
     @staticmethod
     def joined(parts: list["Candidates"]) -> "Candidates":
-        columns = [np.concatenate(each) for each in zip(*parts, strict=True)]
-        order = columns[0].argsort(kind="stable")
-        return Candidates(*(each[order] for each in columns))
+        """Empties `parts`, so that they take no memory beside the result."""
+        columns = list(zip(*parts, strict=True))
+        parts.clear()
+        order = np.concatenate(columns[0]).argsort(kind="stable")
+        return Candidates(*(np.concatenate(columns.pop(0))[order] for _ in Candidates._fields))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,7 @@ class Evidence:
     ) -> "Evidence":
         candidates = Candidates.joined(parts)
         size = int(np.count_nonzero(region.inside))
-        frame = region.box, region.values.shape, size, region.is_isolated
+        frame = region.box, region.shape, size, region.is_isolated
         is_rim = region.is_rim(candidates.indices)
         return Evidence(*frame, region.zero, region.unit, options, mixture, candidates, is_rim)
 
@@ -90,10 +93,12 @@ def only_noise(dark: bool) -> str:
     return f"No {'dark' if dark else 'bright'} structure stands out from the noise."
 
 
-def frames_of(runtime: Runtime, volume: Planes, tensor: Tensor) -> Planes:
+def frames_of(
+    runtime: Runtime, volume: Planes, tensor: Tensor, wanted: Planes | None = None
+) -> Planes:
     is_gradient = tensor is Tensor.GRADIENT
     tensors = orientation.gradient_tensor if is_gradient else orientation.quadrature_tensor
-    return orientation.frames_of(runtime, tensors(runtime, volume))
+    return orientation.frames_of(runtime, tensors(runtime, volume), wanted)
 
 
 def own_frames(runtime: Runtime, frames: Planes, tile: Tile) -> Floats:

@@ -15,7 +15,8 @@ from interslice.vessels.contrast import LEAST_MARGIN
 from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
 from interslice.vessels.options import USUAL_SENSITIVITY, Preset
 from interslice.vessels.trees import tree_numbers
-from interslice_kernels.prior import Icm, Prior
+from interslice_kernels.icm import Icm
+from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Floats, Runtime
 
 _SCORES = np.linspace(-6, 30, 1441)

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from interslice.vessels.background import Background
-from interslice.vessels.blocks import halved
-from interslice.vessels.boxes import tiles
+from interslice.vessels.blocks import halved, halved_whole
 from interslice.vessels.evidence import (
     LEAST_PROOF,
     Candidates,
@@ -21,6 +20,7 @@ from interslice.vessels.evidence import (
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import Options
 from interslice.vessels.region import NoVesselsError, Region
+from interslice.vessels.tiles import tiles
 from interslice.vessels.trees import tree_numbers
 from interslice_kernels.orientation import REACH
 from interslice_kernels.runtime import Runtime
@@ -29,7 +29,7 @@ _TEXTURED = 1.5  # How much more the means of eight voxels vary than they would 
 
 
 def published_evidence(runtime: Runtime, region: Region, options: Options) -> Steps[Evidence]:
-    mixture = fit(Histogram.of(region.dithered(region.sample(region.values))), options.mixture)
+    mixture = fit(Histogram.of(region.dithered(region.sample)), options.mixture)
     mean, deviation = mixture.background
     tissue = (Background(region).tissue - mean) / deviation
     if mixture.costs(np.array([max(tissue, 0)]))[0] <= 0:
@@ -37,11 +37,11 @@ def published_evidence(runtime: Runtime, region: Region, options: Options) -> St
             "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
         )
     is_textured = _spread_of_means(region, options.dark) > _TEXTURED * deviation / math.sqrt(8)
-    parts, every = [], tiles(region.values.shape, REACH)
+    parts, every = [], tiles(runtime, region.shape, REACH)
     for done, tile in enumerate(every):
         yield done / len(every)
         if region.allowed[tile.own].any():
-            values = np.where(region.inside[tile.outer], region.values[tile.outer], mean)
+            values = np.where(region.inside[tile.outer], region.values(tile.outer), mean)
             frames = frames_of(runtime, runtime.upload(values), options.tensor_used)
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
             arrays = scores, np.full_like(scores, np.inf), own_frames(runtime, frames, tile)
@@ -54,7 +54,7 @@ def _spread_of_means(region: Region, dark: bool) -> float:
 
     Under heavy noise no single voxel does, and in skewed noise lone ones always do.
     """
-    means, is_whole = halved(region.values), halved(region.inside) == 1
+    means, is_whole = halved(region.shape, region.values), halved_whole(region.inside) == 1
     if is_whole.any():
         low, middle, high = np.quantile(means[is_whole], [0.16, 0.5, 0.84]).tolist()
         limit = middle + (high - low) / 2 * beyond_noise(int(is_whole.sum()))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from interslice.errors import InputError
 from interslice.masks import Bools
 from interslice.planes import bounds
+from interslice.vessels.blocks import layers
 from interslice.vessels.boxes import Index, grown, moved
 from interslice.vessels.morphology import dilated, eroded
 from interslice.vessels.options import Options, Preset
@@ -19,14 +20,14 @@ from interslice.volume import Volume
 from interslice_kernels.runtime import Floats
 
 # Either needs about 7 GB at its limit.
-MAX_VOXELS = {Preset.DEFAULT: 180_000_000, Preset.PUBLISHED: 70_000_000}
+MAX_VOXELS = {Preset.DEFAULT: 600_000_000, Preset.PUBLISHED: 70_000_000}
 _CONTEXT = 24  # Voxels around a crop box, from which its background is learnt too.
 _ISOLATED_MARGIN = 4
 # What is past the range is blurred into its neighbours: surely by one voxel, and maybe by two more.
 _BLUR, _RIM = 1, 2
 _BELOW_RANGE = 1 / 8
 _PEELED_LAYERS, _BRIGHT_LAYER = 3, 0.25
-_SAMPLE_VOXELS = 600_000
+_SAMPLE_VOXELS = 300_000
 
 
 class NoVesselsError(Exception):
@@ -35,7 +36,7 @@ class NoVesselsError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """`values` run from 0 to 1 over the voxels `inside`, and vessels are high.
+    """Its values run from 0 to 1 over the voxels `inside`, and vessels are high.
 
     A value times `unit`, plus `zero`, is an intensity. Vessels may lie only where `allowed`.
     `too_bright` is what was left out for being past the range.
@@ -43,7 +44,7 @@ class Region:
 
     box: Index
     spacing: tuple[float, float, float]
-    values: Floats
+    voxels: NDArray[Any]
     inside: Bools
     allowed: Bools
     too_bright: Bools | None
@@ -51,13 +52,34 @@ class Region:
     unit: float
     is_isolated: bool
 
-    def sample(self, of: Floats) -> Floats:
-        """An even subset of the voxels inside."""
-        return of.ravel()[self.sampled]
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.inside.shape
+
+    def values(self, index: Any) -> Floats:
+        """They are worked out when needed, since keeping them would take four bytes a voxel."""
+        voxels = self.voxels[index]
+        values = voxels.astype(np.promote_types(voxels.dtype, np.float32))
+        np.clip(values, *sorted((self.zero, self.zero + self.unit)), out=values)
+        values -= self.zero
+        values /= self.unit
+        return np.asarray(values, np.float32)
+
+    @cached_property
+    def sample(self) -> Floats:
+        return self.values(self.sampled)
+
+    def sampled_in(self, box: Index) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
+        """The numbers of the samples within a box, and where they lie from its corner."""
+        first, last = self.sampled[0].searchsorted([box[0].start, box[0].stop])
+        z, y, x = (at[first:last] - side.start for at, side in zip(self.sampled, box, strict=True))
+        height, width = (side.stop - side.start for side in box[1:])
+        within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
+        return first + within, (z[within], y[within], x[within])
 
     def dithered(self, sample: Floats) -> NDArray[Any]:
         """Spread whole numbers over their step, or they would comb a histogram."""
-        steps = np.diff(np.unique(self.sample(self.values)))
+        steps = np.diff(np.unique(self.sample))
         step = 0 if self.is_isolated or not len(steps) else steps.min()
         return sample + step * np.random.default_rng(0).uniform(-0.5, 0.5, len(sample))
 
@@ -68,11 +90,15 @@ class Region:
         return dilated(self.too_bright, _RIM).take(indices)
 
     @cached_property
-    def sampled(self) -> NDArray[np.intp]:
+    def sampled(self) -> tuple[NDArray[np.intp], ...]:
+        """The z, y and x of an even subset of the voxels inside, in order."""
         stride = math.ceil(np.count_nonzero(self.inside) / _SAMPLE_VOXELS)
-        while math.gcd(stride, math.prod(self.values.shape[1:])) > 1:
+        while math.gcd(stride, math.prod(self.shape[1:])) > 1:
             stride += 1
-        return stride * np.flatnonzero(self.inside.ravel()[::stride])
+        flat = stride * np.flatnonzero(self.inside.ravel()[::stride])
+        rows = flat // self.shape[2]
+        z = rows // self.shape[1]
+        return z, rows - z * self.shape[1], flat - rows * self.shape[2]
 
 
 def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index | None) -> Region:
@@ -96,28 +122,25 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
             f"The region to search spans {voxels.size:,} voxels, past the limit of "
             f"{limit:,}. Give a smaller mask or box."
         )
-    allowed, too_bright = inside.copy(), None
+    allowed, too_bright = inside, None
     if floor is not None:
-        allowed &= voxels != floor
+        allowed = allowed & (voxels != floor)
     if crop is not None:
-        allowed &= _filled(moved(crop, box, -1), voxels.shape)
+        allowed = allowed & _filled(moved(crop, box, -1), voxels.shape)
     if options.intensity_range:
         low, high = options.intensity_range
         past = inside & (voxels < low if options.dark else voxels > high)
         too_bright = dilated(_clustered(past), _BLUR)
         inside &= ~too_bright
-        allowed &= inside & (voxels >= low) & (voxels <= high)
+        allowed = allowed & inside & (voxels >= low) & (voxels <= high)
     if not allowed.any():
         raise NoVesselsError("No voxel of the region is within the intensity range.")
     zero, top = _ends(voxels, inside, options)
     if zero == top:
         raise NoVesselsError("Every voxel of the region has the same value.")
-    values = np.empty(voxels.shape, np.float32)
-    for plane, source in zip(values, voxels, strict=True):
-        plane[:] = np.clip((source - np.float64(zero)) / (top - zero), 0, 1)
     is_isolated = floor is not None and zero == floor
     return Region(
-        box, volume.spacing, values, inside, allowed, too_bright, zero, top - zero, is_isolated
+        box, volume.spacing, voxels, inside, allowed, too_bright, zero, top - zero, is_isolated
     )
 
 
@@ -144,8 +167,12 @@ def _clustered(flags: Bools) -> Bools:
 
 def _ends(voxels: NDArray[Any], inside: Bools, options: Options) -> tuple[float, float]:
     """The intensities that become 0 and 1."""
-    present, sign = voxels[inside], -1 if options.dark else 1
-    zero, top = (float(present.min()), float(present.max()))[::sign]
+    parts, sign = (
+        (voxels[each][inside[each]] for each in layers(voxels.shape)),
+        -1 if options.dark else 1,
+    )
+    ends = [float(end) for part in parts if part.size for end in (part.min(), part.max())]
+    zero, top = (min(ends), max(ends))[::sign]
     if options.intensity_range:
         nearest, furthest = options.intensity_range[::sign]
         top = sign * min(sign * top, sign * furthest)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interslice.checks import check_number
-from interslice.compute import runtime_for
+from interslice.compute import device_errors, runtime_for
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.hounsfield import shows_bone
@@ -103,9 +103,10 @@ def segment_vessels(
         else:
             yield from growth.sweeps(sensitivity)
 
-    for step in steps():
-        if progress and isinstance(step, float | int):
-            progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
+    with device_errors():
+        for step in steps():
+            if progress and isinstance(step, float | int):
+                progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
     assert isinstance(step, Found)
     if progress:
         progress(_PROGRESS_STEPS, _PROGRESS_STEPS)

@@ -4,14 +4,16 @@ import numpy as np
 
 from interslice.vessels.background import BLOCK, Background
 from interslice.vessels.blocks import enlarged
-from interslice.vessels.boxes import whole
+from interslice.vessels.evidence import Steps
+from interslice.vessels.tiles import tiles
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
-from interslice_kernels.runtime import Floats, Runtime
+from interslice_kernels.runtime import Floats, Planes, Runtime
 
 # Lengths are in pairs of voxels, and scores in deviations of the noise.
-_SIGMA = 1.15
+_SIGMA, _RADIUS = 1.15, 4
 _PEAK_REACH = _CORE_REACH = 3
+_REACH = 2 * _RADIUS + _CORE_REACH + 1
 _LEAST_SCORE, _CORE_SCORE, _LEAST_PEAK = 2.5, 6, 8
 _LEAST_WIDTH = 0.55  # The share of its peak that a structure keeps as the blur doubles.
 _NOISE_IN_PEAK = 3  # What noise adds to the peak under the lesser blur.
@@ -19,27 +21,55 @@ _MAJORITY = 0.4
 
 
 def slow_flow(
-    runtime: Runtime, everything: Floats, faint: Floats, background: Background, wall: Wall
-) -> tuple[Floats, Floats]:
-    """Scores and wall margins, all at half the resolution. `faint` lacks the bright vessels."""
+    runtime: Runtime,
+    everything: Floats,
+    faint: Floats,
+    background: Background,
+    wall: Wall,
+    done: float,
+) -> Steps[tuple[Floats, Floats]]:
+    """Scores and wall margins, all at half the resolution. `faint` lacks the bright vessels.
+
+    It is quick, and yields the same share `done` throughout.
+    """
+    scores = np.empty_like(faint)
+    for tile in tiles(runtime, faint.shape, _RADIUS):
+        wide = _blurred(runtime, runtime.upload(faint[tile.outer]))
+        scores[tile.own] = runtime.download(wide)[tile.inner]
+        yield done
+    runtime.release()
+    blocks = np.maximum(background.noise_of(scores, 2), np.float32(wall.least / _LEAST_PEAK))
+    margins = np.empty_like(faint)
+    for tile in tiles(runtime, faint.shape, _REACH):
+        noise = runtime.download(enlarged(runtime, blocks, BLOCK // 2, tile.outer))
+        found, votes = _votes(runtime, everything[tile.outer], faint[tile.outer], noise, wall)
+        # A vote among neighbours drops the shells that blur leaves around thin vessels.
+        majority = runtime.download(_blurred(runtime, votes))
+        scores[tile.own] = np.maximum(found[tile.inner], _LEAST_SCORE)
+        margins[tile.own] = majority[tile.inner] / np.float32(_MAJORITY)
+        yield done
+    return scores, margins
+
+
+def _blurred(runtime: Runtime, volume: Planes) -> Planes:
+    return Blur(runtime, _SIGMA, _RADIUS).volumes(volume, volume.depth)
+
+
+def _votes(
+    runtime: Runtime, everything: Floats, faint: Floats, noise: Floats, wall: Wall
+) -> tuple[Floats, Planes]:
+    """The scores, and 1 where a voxel by itself seems to be slow flow."""
     pairs = runtime.upload(faint)
-    wide, narrow = (Blur(runtime, _SIGMA / n).volumes(pairs, pairs.depth) for n in (1, 2))
-    peaks, narrow_peaks = (dilate(runtime, each, _PEAK_REACH) for each in (wide, narrow))
+    wide, narrow = _blurred(runtime, pairs), Blur(runtime, _SIGMA / 2).volumes(pairs, pairs.depth)
+    peaks, scores = dilate(runtime, wide, _PEAK_REACH), runtime.download(wide) / noise
+    narrow_peak = runtime.download(dilate(runtime, narrow, _PEAK_REACH)) - _NOISE_IN_PEAK * noise
+    votes = runtime.download(peaks) > np.maximum(_LEAST_WIDTH * narrow_peak, _LEAST_PEAK * noise)
+    votes &= scores > _LEAST_SCORE
     # Without its bright core, a vessel's side would slope less and seem to reach further.
-    intact = Blur(runtime, _SIGMA).volumes(runtime.upload(everything), pairs.depth)
-    margins = (runtime.download(wall_margin(runtime, each, peaks, wall)) for each in (wide, intact))
-    margin = np.minimum(next(margins), next(margins))
-    contrast, peak = runtime.download(wide), runtime.download(peaks)
-    noise = np.maximum(background.noise_of(contrast, 2), np.float32(wall.least / _LEAST_PEAK))
-    noise = enlarged(noise, BLOCK // 2, whole(contrast.shape))
-    scores = contrast / noise
-    narrow_peak = runtime.download(narrow_peaks) - _NOISE_IN_PEAK * noise
-    is_wide = (peak > _LEAST_WIDTH * narrow_peak) & (peak > _LEAST_PEAK * noise)
+    for each in wide, _blurred(runtime, runtime.upload(everything)):
+        votes &= runtime.download(wall_margin(runtime, each, peaks, wall)) > 1
     # A sheet, such as the scalp, is wide too. It has no core that is a tube's or a blob's.
     least, never = runtime.upload(_CORE_SCORE * noise), runtime.upload(np.full_like(noise, np.inf))
     cores = ridge_cores(runtime, wide, wide, least, never)
-    is_wide &= runtime.download(dilate(runtime, cores, _CORE_REACH)) > 0
-    votes = runtime.upload((is_wide & (margin > 1) & (scores > _LEAST_SCORE)).astype(np.float32))
-    # A vote among neighbours drops the shells that blur leaves around thin vessels.
-    majority = runtime.download(Blur(runtime, _SIGMA).volumes(votes, votes.depth))
-    return np.maximum(scores, _LEAST_SCORE), majority / np.float32(_MAJORITY)
+    votes &= runtime.download(dilate(runtime, cores, _CORE_REACH)) > 0
+    return scores, runtime.upload(votes)

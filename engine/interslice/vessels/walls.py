@@ -7,6 +7,8 @@ then halfway down its blurred edge.
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.quantiles import quantiles
+from interslice.vessels.blocks import layers
 from interslice.vessels.region import Region
 from interslice_kernels.ridges import Wall
 from interslice_kernels.runtime import Floats
@@ -21,13 +23,13 @@ _WIDE_FLAT = Wall(least=0.1, share=0.6, run=1.5)
 _PLATEAU_SHARES = 0.4, 0.55
 _BLURS = 1.15, 1.4
 _SATURATED = 100  # Voxels at the very highest value.
-_SAMPLES = 4000
+_PEAK_SAMPLES, _NOISE_SAMPLES = 4000, 50_000
 _PEAK_REACH = 4
 
 
 def flatness(region: Region, contrast: Floats, top: float) -> float:
     """From 0 for laminar to 1 for flat, which shows as a plateau or as the scanner's blur."""
-    is_saturated = np.count_nonzero(region.values == 1) > _SATURATED and not region.is_isolated
+    is_saturated = not region.is_isolated and _count_at_top(region) > _SATURATED
     plateau = 0 if is_saturated else _plateau_share(contrast, top)
     by_plateau = np.interp(plateau, _PLATEAU_SHARES, (0, 1))
     blur = 1 if region.is_isolated else _noise_blur(region)
@@ -48,23 +50,52 @@ def _between(laminar: Wall, filled: Wall, flat: float, top: float) -> Wall:
     return Wall(least * top, share, run)
 
 
+def _count_at_top(region: Region) -> int:
+    return sum(int(np.count_nonzero(region.values(part) >= 1)) for part in layers(region.shape))
+
+
 def _plateau_share(contrast: Floats, top: float) -> float:
     """Of the brightest vessels' voxels above 40% of their peak, the share above 75%."""
-    points = np.unravel_index(_thinned(np.flatnonzero(contrast > 0.28 * top)), contrast.shape)
-    offsets = np.indices((2 * _PEAK_REACH + 1,) * 3).reshape(3, -1) - _PEAK_REACH
-    around = tuple(at[:, None] + by for at, by in zip(points, offsets, strict=True))
-    peaks = contrast.take(np.ravel_multi_index(around, contrast.shape, "clip")).max(axis=1)
+    points = np.unravel_index(_sample_above(contrast.ravel(), 0.28 * top), contrast.shape)
+    peaks = _peaks_around(contrast, *points)
     heights = (contrast[points] / peaks)[(peaks > 0.7 * top) & (peaks < 2 * top)]
     return float(np.mean(heights[heights > 0.4] > 0.75)) if (heights > 0.4).any() else 0
 
 
+def _sample_above(flat: Floats, least: float) -> NDArray[np.intp]:
+    count = sum(np.count_nonzero(flat[part] > least) for part in layers(flat.shape))
+    stride, passed, found = count // _PEAK_SAMPLES + 1, 0, []
+    for part in layers(flat.shape):
+        above = np.flatnonzero(flat[part] > least)
+        found.append(part.start + above[-passed % stride :: stride])
+        passed += len(above)
+    return np.concatenate(found)
+
+
+def _peaks_around(contrast: Floats, *points: NDArray[np.intp]) -> Floats:
+    (depth, height, width), offsets = contrast.shape, np.arange(-_PEAK_REACH, _PEAK_REACH + 1)
+    z, y, x = (
+        np.clip(at + offsets[:, None], 0, count - 1)
+        for at, count in zip(points, (depth, height, width), strict=True)
+    )
+    square = (y * width)[:, None] + x
+    peaks: Floats = np.max(
+        [contrast.take(square + each * height * width).max(axis=(0, 1)) for each in z], axis=0
+    )
+    return peaks
+
+
 def _noise_blur(region: Region) -> float:
     """How much more voxels differ at two steps than at one. It is 1 in white noise."""
-    values, inside, ratios = region.values.ravel(), region.inside.ravel(), []
-    for step in np.array(region.values.strides) // values.itemsize:
-        at = region.sampled[region.sampled + 2 * step < len(values)]
-        at = at[inside[at + step] & inside[at + 2 * step] & (values[at] > 0)]
-        near, far = (np.abs(values[at + n * step] - values[at]) for n in (1, 2))
+    stride, ratios = len(region.sample) // _NOISE_SAMPLES + 1, []
+    points = np.array([each[::stride] for each in region.sampled])
+    points = points[:, region.sample[::stride] > 0]
+    for axis, step in enumerate(np.eye(3, dtype=int)[..., None]):
+        at = points[:, points[axis] + 2 < region.shape[axis]]
+        here, *further = (tuple(at + n * step) for n in range(3))
+        is_inside = region.inside[further[0]] & region.inside[further[1]]
+        values = region.values(here)
+        near, far = (np.abs(region.values(each) - values)[is_inside] for each in further)
         if near.any():
             ratios.append(_capped_mean(far) / _capped_mean(near))
     return float(np.median(ratios)) if ratios else 1
@@ -72,10 +103,5 @@ def _noise_blur(region: Region) -> float:
 
 def _capped_mean(sizes: Floats) -> float:
     """Edges do not sway it, and unlike a median it is not coarse on whole numbers."""
-    return float(
-        np.minimum(sizes, np.quantile(sizes[sizes > 0], 0.75) if sizes.any() else 0).mean()
-    )
-
-
-def _thinned(indices: NDArray[np.intp]) -> NDArray[np.intp]:
-    return indices[:: len(indices) // _SAMPLES + 1]
+    cap = quantiles(sizes[sizes > 0], 0.75)[0] if sizes.any() else 0
+    return float(np.minimum(sizes, cap).mean())

@@ -11,7 +11,7 @@ __kernel void column_distances(int width, int height, __global float *out,
             lanes rows = NOWHERE, before = load(ROW(masks, plane, is_upward * height), x, width);
             for (int n = 0; n < height; n++) {
                 const int y = is_upward ? height - 1 - n : n;
-                const lanes here = load(ROW(masks, plane, y), x, width);
+                const lanes here = VALUE(masks);
                 rows = here == before ? rows + 1.0f : (lanes)1.0f;
                 before = here;
                 __global lanes *at = (__global lanes *)(ROW(out, plane, y) + x);
@@ -53,6 +53,6 @@ __kernel void signed_distances(int width, int height, __global float *out,
             best = LESSER(left, right);
         }
         const lanes size = sqrt(best) - half_pixel;
-        store(ROW(out, plane, y), x, width, side * (size < NOWHERE / 2 * dy ? size : (lanes)none));
+        PUT(out, side * (size < NOWHERE / 2 * dy ? size : (lanes)none));
     }
 }

@@ -68,8 +68,8 @@ __kernel void subtract(int width, int height, __global float *out, __global cons
                        __global const float *other, float share) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes less = share * load(ROW(other, plane, y), x, width);
-        store(ROW(out, plane, y), x, width, load(ROW(in, plane, y), x, width) - less);
+        const lanes less = share * VALUE(other);
+        PUT(out, VALUE(in) - less);
     }
 }
 
@@ -77,7 +77,7 @@ __kernel void rescale(int width, int height, __global float *out, __global const
                       float zero, float unit, float low, float high) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes value = (load(ROW(in, plane, y), x, width) - zero) / unit;
-        store(ROW(out, plane, y), x, width, between(value, low, high));
+        const lanes value = (VALUE(in) - zero) / unit;
+        PUT(out, between(value, low, high));
     }
 }

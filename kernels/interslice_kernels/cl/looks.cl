@@ -19,11 +19,11 @@ __kernel void count_looks(int width, int height, __global int *histograms,
     MEET;
     const float inner_level = levels[stride * plane], outer_level = levels[stride * plane + 2];
     FOR_EACH_PIXEL {
-        const lanes bins = bins_of(load(ROW(images, plane, y), x, width));
+        const lanes bins = bins_of(VALUE(images));
         const lanes nowhere = counting() + 2.0f * BINS;
-        lanes places = sign * load(ROW(outer, plane, y), x, width) <= outer_level
+        lanes places = sign * VALUE(outer) <= outer_level
                            ? bins + (float)BINS : nowhere;
-        places = sign * load(ROW(inner, plane, y), x, width) <= inner_level ? bins : places;
+        places = sign * VALUE(inner) <= inner_level ? bins : places;
         const split_lanes place = {IS_PIXEL ? places : nowhere};
         if (least_lane(place.all) < 2 * BINS)
             for (int n = 0; n < LANES; n++) COUNT(counts + (int)place.lane[n]);
@@ -56,8 +56,8 @@ __kernel void look_up(int width, int height, __global float *out, __global const
                       __global const float *table) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes bins = bins_of(load(ROW(images, plane, y), x, width));
-        store(ROW(out, plane, y), x, width, gathered(table, bins, 0, BINS - 1, BINS));
+        const lanes bins = bins_of(VALUE(images));
+        PUT(out, gathered(table, bins, 0, BINS - 1, BINS));
     }
 }
 
@@ -115,9 +115,9 @@ __kernel void relax(int width, int height, __global float *out, __global const f
                     float anchor, float across, float edge) {
     THIS_ROW;
     FOR_EACH_X {
-        lanes result = VOXEL(belief, 0, 0, 0, 0);
+        lanes result = VALUE(belief);
         if (plane > 0 && plane < depth - 1) {
-            const lanes here = VOXEL(images, 0, 0, 0, 0), along = counting() + (float)x;
+            const lanes here = VALUE(images), along = counting() + (float)x;
             lanes total = anchor, sum = anchor * result;
 #define PULL(dz, dy, dx, most)                                                    \
     {                                                                             \
@@ -130,6 +130,6 @@ __kernel void relax(int width, int height, __global float *out, __global const f
             PULL(0, 0, -1, ONE_IF(along > 0.0f)) PULL(0, 0, 1, ONE_IF(along < width - 1.0f))
             result = sum / total;
         }
-        store(AT(out, 0, 0, 0), x, width, result);
+        PUT(out, result);
     }
 }

@@ -3,13 +3,23 @@
 // A tensor is six channels: xx, yy, zz, xy, xz, yz. A frame is two: the direction in which the
 // image changes least, and the next. Each direction is three signed bytes in one float.
 
+// The products of gradients, blurred across the planes.
 __kernel void gradient_tensor(int width, int height, __global float *out, __global const float *in,
-                              int depth) {
+                              __constant float *taps, int depth) {
     THIS_ROW;
+    const int centre = plane;
     FOR_EACH_X {
-        const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0), gz = CHANGE(in, 1, 0, 0);
-        const lanes tensor[6] = {gx * gx, gy * gy, gz * gz, gx * gy, gx * gz, gy * gz};
-        for (int n = 0; n < 6; n++) store(AT(out, n, 0, 0), x, width, tensor[n]);
+        lanes sums[6] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+#pragma unroll
+        for (int dz = -3; dz <= 3; dz++) {
+            const int plane = CLAMP(centre + dz, 0, depth - 1);
+            const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0), gz = CHANGE(in, 1, 0, 0);
+            const lanes wx = taps[ABS(dz)] * gx, wy = taps[ABS(dz)] * gy, wz = taps[ABS(dz)] * gz;
+            sums[0] += wx * gx, sums[1] += wy * gy, sums[2] += wz * gz;
+            sums[3] += wx * gy, sums[4] += wx * gz, sums[5] += wy * gz;
+        }
+#pragma unroll
+        for (int n = 0; n < 6; n++) store(AT(out, n, 0, 0), x, width, sums[n]);
     }
 }
 
@@ -64,10 +74,11 @@ INLINE void rotate_pair(lanes *pp, lanes *qq, lanes *pq, lanes *pr, lanes *qr, d
     // What is left of an element would go on shrinking into denormals, which are slow.
     const lanes off = ABS(*pq) > 1e-7f ? *pq : (lanes)0.0f;
     const lanes gap = 0.5f * (*qq - *pp), root = sqrt(gap * gap + off * off) + 1e-12f;
-    const lanes tangent = off / (gap < 0.0f ? gap - root : gap + root);
-    const lanes cosine = 1.0f / sqrt(1.0f + tangent * tangent), sine = tangent * cosine;
-    *pp -= tangent * off;
-    *qq += tangent * off;
+    const lanes run = ABS(gap) + root, rise = gap < 0.0f ? -off : off;
+    const lanes unit = 1.0f / sqrt(run * run + off * off), cosine = run * unit, sine = rise * unit;
+    const lanes shift = rise * off / run;
+    *pp -= shift;
+    *qq += shift;
     *pq = 0.0f;
     turn(pr, qr, cosine, sine);
     turn(&p->x, &q->x, cosine, sine);
@@ -107,14 +118,17 @@ INLINE lanes diagonalise(lanes *t, lanes *vectors) {
 }
 
 __kernel void eigenvectors(int width, int height, __global float *out,
-                           __global const float *tensors, int depth) {
+                           __global const float *tensors, __global const float *wanted,
+                           int wants_all, int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        lanes t[6], vectors[3];
+        lanes t[6], vectors[3] = {0.0f, 0.0f, 0.0f};
+        if (wants_all || greatest_lane(VALUE(wanted)) > 0.0f) {
 #pragma unroll
-        for (int n = 0; n < 6; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
-        diagonalise(t, vectors);
-        store(AT(out, 0, 0, 0), x, width, vectors[0]);
+            for (int n = 0; n < 6; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
+            diagonalise(t, vectors);
+        }
+        PUT(out, vectors[0]);
         store(AT(out, 1, 0, 0), x, width, vectors[1]);
     }
 }

@@ -26,6 +26,9 @@
 #define FOR_EACH_X \
     for (int x = get_global_id(0) * LANES; x < width; x += get_global_size(0) * LANES)
 
+#define VALUE(planes) load(ROW(planes, plane, y), x, width)
+#define PUT(planes, value) store(ROW(planes, plane, y), x, width, value)
+
 // For a list of `count` things, of which each work-item takes a run.
 #define FOR_EACH_OF(n, count) \
     for (int n = get_global_id(0) * RUN, end = LESSER(n + RUN, count); n < end; n++)

@@ -8,6 +8,9 @@
 #define DY(n) ((n) / 3 % 3 - 1)
 #define DX(n) ((n) % 3 - 1)
 
+#define exp_lanes exponential
+#define exp_float(power) exp(GREATER(power, -40.0f))
+
 // Smoothing works on vectors of voxels and ICM on single ones, so these are made for both types.
 #define DEFINE_PRIOR(type)                                                                    \
     INLINE void unpack_##type(type packed, type *vector) {                                    \
@@ -20,7 +23,7 @@
         const type cosine = row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2];     \
         const type discrepancy = 1.0f - ABS(cosine);                                          \
         const type power = row[5] * discrepancy * discrepancy;                                \
-        return exp(GREATER(power, (type)(-40.0f)));                                           \
+        return exp_##type(power);                                                             \
     }                                                                                         \
     INLINE type weight_##type(__constant float *row, const type *first, const type *second) { \
         const type along = row[3] * alike_##type(row, first);                                 \
@@ -36,16 +39,16 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
     THIS_ROW;
     FOR_EACH_X {
         lanes first[3], second[3];
-        unpack_lanes(VOXEL(frames, 0, 0, 0, 0), first);
+        unpack_lanes(VALUE(frames), first);
         unpack_lanes(VOXEL(frames, 1, 0, 0, 0), second);
-        lanes total = own, sum = own * VOXEL(in, 0, 0, 0, 0);
+        lanes total = own, sum = own * VALUE(in);
         for (int n = 0; n < OFFSETS; n++) {
             const lanes weight = weight_lanes(prior + 6 * n, first, second);
             sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
                              VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
             total += 2.0f * weight;
         }
-        store(AT(out, 0, 0, 0), x, width, sum / total);
+        PUT(out, sum / total);
     }
 }
 
@@ -53,14 +56,13 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
 // of one voxel. Only a candidate that a new neighbour has woken can change, so the rest are
 // skipped, and the result is still that of whole sweeps.
 
-#define FOR_EACH_CANDIDATE FOR_EACH_OF(c, count)
 #define STEP(n) (DZ(n) * plane_step + DY(n) * row_step + DX(n))
 
 __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken,
                          __global const uchar *object, __global const int *places,
                          __global const float *costs, __global const float *frames,
                          __constant float *prior, float strength, int row_step, int plane_step) {
-    FOR_EACH_CANDIDATE {
+    FOR_EACH_OF(c, count) {
         const int at = places[c];
         joins[c] = 0;
         if (!woken[at] || object[at]) continue;
@@ -85,7 +87,7 @@ __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken
 __kernel void icm_commit(int count, __global const uchar *joins, __global uchar *woken,
                          __global uchar *object, __global const int *places, int row_step,
                          int plane_step) {
-    FOR_EACH_CANDIDATE {
+    FOR_EACH_OF(c, count) {
         if (!joins[c]) continue;
         const int at = places[c];
         object[at] = 1;

@@ -13,15 +13,17 @@ __kernel void ridge_cores(int width, int height, __global float *out, __global c
                           int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes here = VOXEL(smooth, 0, 0, 0, 0), value = VOXEL(in, 0, 0, 0, 0);
-        lanes vectors[3], t[6] = {CURVATURE(0, 0, 1),      CURVATURE(0, 1, 0),
-                                  CURVATURE(1, 0, 0),      TWIST(0, 1, 1, 0, 1, -1),
-                                  TWIST(1, 0, 1, 1, 0, -1), TWIST(1, 1, 0, 1, -1, 0)};
-        const lanes scale = diagonalise(t, vectors), one = 1.0f, zero = 0.0f;
-        const lanes needed = GREATER(sharpness * scale * here, -roundness * t[0]);
-        const lanes is_round = -t[1] > needed && here > 0.0f ? one : zero;
-        const lanes is_core = value > VOXEL(least, 0, 0, 0, 0) ? is_round : zero;
-        store(AT(out, 0, 0, 0), x, width, value > VOXEL(sure, 0, 0, 0, 0) ? one : is_core);
+        const lanes here = VALUE(smooth), value = VALUE(in);
+        const lanes one = 1.0f;
+        lanes is_core = ONE_IF(value > VALUE(least) && here > 0.0f);
+        if (greatest_lane(is_core) > 0.0f) {
+            lanes vectors[3], t[6] = {CURVATURE(0, 0, 1),       CURVATURE(0, 1, 0),
+                                      CURVATURE(1, 0, 0),       TWIST(0, 1, 1, 0, 1, -1),
+                                      TWIST(1, 0, 1, 1, 0, -1), TWIST(1, 1, 0, 1, -1, 0)};
+            const lanes scale = diagonalise(t, vectors);
+            is_core *= ONE_IF(-t[1] > GREATER(sharpness * scale * here, -roundness * t[0]));
+        }
+        PUT(out, value > VALUE(sure) ? one : is_core);
     }
 }
 
@@ -34,7 +36,7 @@ __kernel void wall_margin(int width, int height, __global float *out, __global c
     FOR_EACH_X {
         const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0), gz = CHANGE(in, 1, 0, 0);
         const lanes by_slope = 0.5f * run * sqrt(gx * gx + gy * gy + gz * gz);
-        const lanes by_peak = share * VOXEL(peaks, 0, 0, 0, 0), either = GREATER(by_slope, by_peak);
-        store(AT(out, 0, 0, 0), x, width, VOXEL(in, 0, 0, 0, 0) / GREATER(either, (lanes)least));
+        const lanes by_peak = share * VALUE(peaks), either = GREATER(by_slope, by_peak);
+        PUT(out, VALUE(in) / GREATER(either, (lanes)least));
     }
 }

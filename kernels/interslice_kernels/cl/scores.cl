@@ -29,9 +29,9 @@ __kernel void join_sweeps(int width, int height, __global float *tallies, __glob
         const lanes carried = (1.0f - t) * inverse_hyperbolic_sine(up * (1.0f / knee)) +
                               t * inverse_hyperbolic_sine(down * (1.0f / knee));
         const lanes cheaper_ratio = LESSER(up_in, down_in) / LESSER(up_out, down_out);
-        store(AT(agreed, 0, 0, 0), x, width, logarithm(cheaper_ratio));
-        store(AT(hopeful, 0, 0, 0), x, width, logarithm(LESSER(up_ratio, down_ratio)));
-        store(AT(shapes, 0, 0, 0), x, width, carried);
+        PUT(agreed, logarithm(cheaper_ratio));
+        PUT(hopeful, logarithm(LESSER(up_ratio, down_ratio)));
+        PUT(shapes, carried);
         store(AT(shapes, 1, 0, 0), x, width, first + t * (last - first));
 #define COUNTED(condition) ONE_IF((condition) && IS_PIXEL)
         const lanes by_up = COUNTED(up < 0.0f), by_down = COUNTED(down < 0.0f);
@@ -70,13 +70,13 @@ __kernel void weigh(int width, int height, __global float *scores, __global floa
             lanes look = taps[0] * INNER(looks, 0);
             for (int n = 1; n <= radius; n++) look += taps[n] * (INNER(looks, -n) + INNER(looks, n));
             score = 0.5f * COST(0) + 0.25f * (COST(-1) + COST(1)) +
-                    weights[3] * VOXEL(shapes, 0, 0, 0, 0) +
+                    weights[3] * VALUE(shapes) +
                     weights[4] * hyperbolic_tangent(0.5f * (shape - outline)) + weights[5] * look -
                     weights[7 + plane];
             inside = hyperbolic_tangent(-weights[6] * score);
         }
-        store(AT(scores, 0, 0, 0), x, width, score);
-        store(AT(belief, 0, 0, 0), x, width, inside);
+        PUT(scores, score);
+        PUT(belief, inside);
     }
 }
 
@@ -85,10 +85,9 @@ __kernel void refine(int width, int height, __global float *scores, __global con
                      __global const float *relaxed, __global const float *looks,
                      float relaxed_weight, float looks_weight) {
     THIS_ROW;
-#define HERE(planes) load(ROW(planes, plane, y), x, width)
     FOR_EACH_X {
-        const lanes more = relaxed_weight * (HERE(belief) - HERE(relaxed)) + looks_weight * HERE(looks);
-        store(ROW(scores, plane, y), x, width, HERE(scores) + more);
+        const lanes more = relaxed_weight * (VALUE(belief) - VALUE(relaxed)) + looks_weight * VALUE(looks);
+        PUT(scores, VALUE(scores) + more);
     }
 }
 
@@ -97,7 +96,7 @@ __kernel void rein_in(int width, int height, __global float *out, __global const
                       __global const float *levels, float rein, float most) {
     THIS_ROW;
     const float excess = CLAMP(-levels[2 * plane], 0.0f, most);
-    FOR_EACH_X store(ROW(out, plane, y), x, width, HERE(scores) + rein * excess);
+    FOR_EACH_X PUT(out, VALUE(scores) + rein * excess);
 }
 
 // One minus the Dice that a slice can expect, if sharpness * score is the log odds of outside.
@@ -106,7 +105,7 @@ __kernel void doubts(int width, int height, __global float *out, __global const 
     THIS_PLANE;
     lanes both = 0.0f, either = 0.0f;
     FOR_EACH_PIXEL {
-        const lanes score = HERE(scores), inside = COUNTED(score < 0.0f);
+        const lanes score = VALUE(scores), inside = COUNTED(score < 0.0f);
         const lanes chance = ONE_IF(IS_PIXEL) / (1.0f + exponential(sharpness * score));
         both += chance * inside, either += chance + inside;
     }

@@ -5,28 +5,35 @@
 #define VOXEL(volume, channel, dz, dy, dx) load(AT(volume, channel, dz, dy), x + (dx), width)
 #define CHANGE(volume, dz, dy, dx) (VOXEL(volume, 0, dz, dy, dx) - VOXEL(volume, 0, -dz, -dy, -dx))
 
+// THIS_ROW for filters across the planes. Work-items that run in turn share most of their rows.
+#define THIS_ROW_PLANES_FIRST                                                \
+    const int item = get_global_id(2) * get_global_size(1) + get_global_id(1); \
+    const int y = item / (int)get_global_size(2);                            \
+    const int plane = item - y * (int)get_global_size(2);                    \
+    if (y >= height) return
+
 __kernel void blur_planes(int width, int height, __global float *out, __global const float *in,
                           __constant float *taps, int radius, int depth) {
-    THIS_ROW;
+    THIS_ROW_PLANES_FIRST;
     const int first = plane / depth * depth, last = first + depth - 1;
     FOR_EACH_X {
-        lanes sum = taps[0] * load(ROW(in, plane, y), x, width);
+        lanes sum = taps[0] * VALUE(in);
         for (int n = 1; n <= radius; n++)
             sum += taps[n] * (load(ROW(in, GREATER(plane - n, first), y), x, width) +
                               load(ROW(in, LESSER(plane + n, last), y), x, width));
-        store(ROW(out, plane, y), x, width, sum);
+        PUT(out, sum);
     }
 }
 
 __kernel void dilate_planes(int width, int height, __global float *out, __global const float *in,
                             int radius, int depth) {
-    THIS_ROW;
+    THIS_ROW_PLANES_FIRST;
     FOR_EACH_X {
         lanes most = -INFINITY;
         for (int n = -radius; n <= radius; n++) {
             const lanes value = VOXEL(in, 0, n, 0, 0);
             most = GREATER(most, value);
         }
-        store(AT(out, 0, 0, 0), x, width, most);
+        PUT(out, most);
     }
 }

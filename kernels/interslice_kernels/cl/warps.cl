@@ -60,6 +60,6 @@ __kernel void warp(int width, int height, __global float *out, __global const fl
         lanes value;
         warped(1, &source, x, y, load(ROW(flows, 2 * plane, y), x, width),
                load(ROW(flows, 2 * plane + 1, y), x, width), width, height, &value);
-        store(ROW(out, plane, y), x, width, value);
+        PUT(out, value);
     }
 }

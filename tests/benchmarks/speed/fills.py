@@ -1,0 +1,69 @@
+"""Fills every case from keys on every eighth slice, from a label array to a label array."""
+
+import numpy as np
+from scipy import ndimage
+from skimage.segmentation import random_walker
+from sparse_keys import mean_dice, thinned
+from speed.timing import Row, in_turns, seconds
+
+import interslice
+from interslice.filling import fill_structures, keyed
+from interslice.grid import Axis
+from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Settings
+from interslice.surfaces.workspace import Workspace
+
+GAP = 8
+
+
+def interpolator(keys):
+    import itk  # It takes many seconds to load.
+
+    image = itk.image_from_array(keys.astype(np.int16))
+    return lambda: itk.array_from_image(itk.morphological_contour_interpolator(image, axis=2))
+
+
+def walk(registration, keys):
+    """The random walker on each gap's crop, seeded inside and outside on its two keys.
+
+    Returns the labels, and the seconds that the walker itself took.
+    """
+    volume, labels, taken = registration.volume, keys.copy(), 0
+    for structure in keyed(keys, volume.grid, Axis.K, Settings()):
+        for gap in structure.gaps:
+            box = Workspace(registration, gap.axis, gap.keys, gap.length).box
+            crop = slice(gap.first, gap.last + 1), *box.index
+            image = ndimage.gaussian_filter(volume.voxels[crop].astype(float), (0, 0.5, 0.5))
+            seeds, found = np.zeros(image.shape, np.int8), []
+            seeds[[0, -1]] = [2 - key.within(box) for key in gap.keys.values()]
+            spacing = np.divide(volume.spacing[::-1], min(volume.spacing))
+            taken += seconds(lambda: found.append(random_walker(image, seeds, spacing=spacing)))  # noqa: B023
+            labels[crop][(found[0] == 1) & (labels[crop] == 0)] = structure.label
+    return labels, taken
+
+
+def measure(runtime, device, volume, truth, with_itk):
+    """Seconds and Dice of: ours when ready, ITK, ours from nothing, and the walker."""
+    keys, left_out = thinned(truth, GAP)
+    registration = Registration(runtime, volume)
+
+    def ready():
+        return fill_structures(registration, keyed(keys, volume.grid, Axis.K, Settings())).voxels
+
+    def from_nothing():
+        return interslice.fill(volume, keys, "k", device=device).voxels
+
+    works = ready, interpolator(keys) if with_itk else lambda: keys, from_nothing
+    times, (walked, walking) = in_turns(*works, rounds=3), walk(registration, keys)
+    results = [*(work() for work in works), walked]
+    return [*times, walking], [mean_dice(each, truth, left_out) for each in results]
+
+
+def rows(runtime, device, cases, with_itk=True):
+    """`cases` are pairs of a volume and its true labels."""
+    times, scores = zip(*(measure(runtime, device, *case, with_itk) for case in cases), strict=True)
+    times, scores, work = np.sum(times, 0), np.mean(scores, 0), f"Fill {len(times)} cases"
+    remarks = [f"Dice {scores[n]:.3f} against {scores[n + 1]:.3f}" for n in (0, 2)]
+    if with_itk:
+        yield Row(f"{work}, registered", "ITK's interpolator", *times[:2], 1.5, 0.5, remarks[0])
+    yield Row(f"{work}, from nothing", "random walker", *times[2:], 1 / 5, 1 / 20, remarks[1])

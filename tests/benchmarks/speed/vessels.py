@@ -1,0 +1,23 @@
+"""The whole automatic mode, against the filter that would only start a vessel segmentation."""
+
+import numpy as np
+import SimpleITK as sitk
+from speed.timing import Row, in_turns
+
+import interslice
+from angiograms import jaccard, laminar_tree
+
+
+def rows(device):
+    volume, truth, _ = laminar_tree(shape=(30, 176, 256))
+    image = sitk.GetImageFromArray(volume.voxels.astype(np.float32))
+
+    def ours():
+        return interslice.segment_vessels(volume, device=device)
+
+    def peer():
+        return sitk.ObjectnessMeasure(sitk.SmoothingRecursiveGaussian(image, 1), objectDimension=1)
+
+    score, times = jaccard(ours(), truth), in_turns(ours, peer, rounds=11)
+    work, name = "Automatic mode 256 x 176 x 30", "SimpleITK Gaussian and objectness"
+    yield Row(work, name, *times, 2, 0.5, f"Jaccard {score:.3f}", score > 0.5)
