@@ -55,13 +55,16 @@ def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
     return pixels
 
 
-def cropped_union(masks: Masks) -> tuple[tuple[slice, ...], Bools]:
-    """The union of `masks` within its bounding box, and that box as an index into a volume."""
+def cropped_union(masks: Masks, margin: int = 0) -> tuple[tuple[slice, ...], Bools]:
+    """The union of `masks` within its bounding box, and that box as an index into a volume.
+
+    A `margin` widens the box, also past the volume.
+    """
     parts = [(_index_of(plane, mask), plane, mask) for plane, mask in masks.items() if mask.area]
     if not parts:
         return (slice(0, 0),) * 3, np.zeros((0, 0, 0), bool)
     bounds = np.array([[(side.start, side.stop) for side in index] for index, _, _ in parts])
-    low, high = bounds[..., 0].min(axis=0), bounds[..., 1].max(axis=0)
+    low, high = bounds[..., 0].min(axis=0) - margin, bounds[..., 1].max(axis=0) + margin
     union = np.zeros(high - low, bool)
     for (_, plane, mask), sides in zip(parts, bounds - low[:, None], strict=True):
         place = tuple(slice(*side) for side in sides)

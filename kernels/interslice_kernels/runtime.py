@@ -197,8 +197,8 @@ class Runtime:
     def _checked(self, size: int) -> int:
         if size > self.largest_buffer:
             raise BufferLimitError(
-                f"The slices are too large for {self.name}: they need {size / 2**20:.0f} MB in "
-                f"one piece, and it allows {self.largest_buffer / 2**20:.0f}. "
+                f"The slices are too large for {self.name}: they need {size / 2**20:,.1f} MB in "
+                f"one piece, and it allows {self.largest_buffer / 2**20:,.1f}. "
                 "Crop the scan, or choose another device."
             )
         return size

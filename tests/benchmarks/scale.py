@@ -71,12 +71,12 @@ def write_scans(folder, side, depth, repeats):
     scans["angiogram"] = np.tile(laminar_tree(shape=image.shape).volume.voxels, (repeats, 1, 1))
     folder.mkdir()
     for name, voxels in scans.items():
-        interslice.save(interslice.Volume(voxels), folder / f"{name}.nii")
+        interslice.save(interslice.Volume(voxels), folder / f"{name}.nii.gz")
     return folder
 
 
 def assisted(folder, meter):
-    volume = meter("load", lambda: interslice.load(folder / "image.nii"))
+    volume = meter("load", lambda: interslice.load(folder / "image.nii.gz"))
     registration = Registration(runtime_for(None), volume)
     meter("precompute", lambda: list(registration.precompute(Plane(Axis.K, 0))))
 
@@ -84,21 +84,20 @@ def assisted(folder, meter):
         structures = keyed(interslice.load(folder / name), volume.grid, Axis.K, Settings())
         return fill_structures(registration, structures)
 
-    organ = meter("fill", lambda: fill("one.nii")).structures[1]
+    organ = meter("fill", lambda: fill("one.nii.gz")).structures[1]
     gap = organ.structure.gaps[1]
     refills = meter(
         "edit", lambda: [seconds(lambda: list(fill_gap(registration, gap))) for _ in range(21)]
     )
     meter.steps["edit"] = statistics.median(refills), meter.steps["edit"][1]
     meter("mesh export", lambda: interslice.save(organ.mesh, folder / "organ.stl"))
-    del organ
-    meter(f"fill {MANY} structures", lambda: fill("many.nii"))
+    meter(f"fill {MANY} structures", lambda: fill("many.nii.gz"))
 
 
 def automatic(folder, meter):
     meter(
         "automatic mode",
-        lambda: interslice.segment_vessels(interslice.load(folder / "angiogram.nii")),
+        lambda: interslice.segment_vessels(interslice.load(folder / "angiogram.nii.gz")),
     )
 
 

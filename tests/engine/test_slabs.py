@@ -1,12 +1,16 @@
 """Work that is past the device's largest buffer gives the same result in slabs."""
 
 import copy
+import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import interslice
+from angiograms import laminar_tree
 from interslice import filling
 from interslice.grid import Axis
 from interslice.masks import SliceMask
@@ -15,6 +19,9 @@ from interslice.surfaces import slabs
 from interslice.surfaces.prediction import predict
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
+from interslice.vessels import segmenting
+from interslice.vessels.boxes import grown
+from interslice.vessels.tiles import tiles
 from phantoms import imaged, only_slices
 
 
@@ -25,7 +32,8 @@ def limited(runtime, monkeypatch):
     def limit(size):
         device = copy.copy(runtime)
         device.largest_buffer = size
-        monkeypatch.setattr(filling, "runtime_for", lambda _: device)
+        for module in filling, segmenting:
+            monkeypatch.setattr(module, "runtime_for", lambda _: device)
         return device
 
     return limit
@@ -64,9 +72,9 @@ def test_a_long_gap_is_the_same_as_in_one_piece(monkeypatch):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_prediction_is_the_same(runtime, limited, direction):
     truth = winding_tube(23)
-    given = Plane(Axis.K, 11), SliceMask.of(truth[11]), direction, Settings()
+    seed = Plane(Axis.K, 11), SliceMask.of(truth[11]), direction, Settings()
     whole, parts = (
-        [each.evidence for each in predict(Registration(device, imaged(truth)), *given) if each]
+        [each.evidence for each in predict(Registration(device, imaged(truth)), *seed) if each]
         for device in (runtime, limited(12 * runtime.largest_buffer // runtime.room(48, 48)))
     )
     assert len(whole) == 11
@@ -78,3 +86,27 @@ def test_slices_that_no_slab_can_hold_are_refused(limited):
     limited(30_000)
     with pytest.raises(interslice.DeviceError, match="too large for"):
         interslice.fill(imaged(truth), only_slices(truth.astype(np.uint8), [0, 8]), "k")
+
+
+@pytest.mark.parametrize("preset", ["default", "published"])
+def test_vessels_are_the_same(limited, preset):
+    """Under the published preset every voxel is a candidate, so ICM needs slabs too."""
+    volume = laminar_tree(shape=(71, 99, 133)).volume
+    whole = interslice.segment_vessels(volume, preset=preset).voxels
+    limited(2_500_000)
+    assert_array_equal(interslice.segment_vessels(volume, preset=preset).voxels, whole)
+    assert whole.any()
+
+
+@given(st.tuples(*[st.integers(1, 400)] * 3), st.sampled_from([4, 8, 12]))
+def test_tiles_cover_a_volume_once_with_room_to_look_around(runtime, shape, reach):
+    every = tiles(runtime, shape, reach)
+    assert sum(
+        math.prod(side.stop - side.start for side in tile.own) for tile in every
+    ) == math.prod(shape)
+    for tile in every:
+        for own, near, outer in zip(
+            tile.own, grown(tile.own, reach, shape), tile.outer, strict=True
+        ):
+            assert outer.start <= near.start < near.stop <= outer.stop
+            assert own.start % 2 == outer.start % 2 == 0

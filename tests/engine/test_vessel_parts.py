@@ -14,8 +14,9 @@ from interslice.curve_file import from_json, to_json
 from interslice.document import Document
 from interslice.grid import Grid
 from interslice.planes import cropped_union, masks_at
+from interslice.quantiles import quantiles
 from interslice.structures import Structure
-from interslice.vessels.blocks import enlarged, halved
+from interslice.vessels.blocks import enlarged, halved_whole, median_filtered
 from interslice.vessels.choices import Choice, kept_trees
 from interslice.vessels.growth import Found
 from interslice.vessels.mixture import Histogram, fit
@@ -78,10 +79,26 @@ def test_clicks_keep_and_remove_trees(clicks, kept):
     assert "".join(str(int(each)) for each in flags) == kept
 
 
-def test_halving_and_enlarging_keep_a_slope_in_place():
+def test_halving_and_enlarging_keep_a_slope_in_place(runtime):
     slope = np.tensordot([1, -2, 3], np.indices((8, 12, 10)), 1).astype(np.float32)
     inner = slice(1, 7), slice(3, 9), slice(1, 9)
-    assert_allclose(enlarged(halved(slope), 2, inner), slope[inner], atol=1e-4)
+    found = runtime.download(enlarged(runtime, halved_whole(slope), 2, inner))
+    assert_allclose(found, slope[inner], atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@given(seeds, shapes, st.tuples(*[st.integers(1, 15)] * 3), st.booleans())
+def test_medians_leave_out_unknown_blocks(seed, shape, radii, keeps_slopes):
+    wanted = np.random.default_rng(seed).random(shape, np.float32)
+    wanted[speckles(seed + 1, shape, 0.4)] = np.nan
+    found, mode = (
+        median_filtered(wanted, radii, keeps_slopes),
+        "nearest" if keeps_slopes else "constant",
+    )
+    for axis, radius in enumerate(radii):
+        size = np.where(np.arange(3) == axis, 2 * radius + 1, 1)
+        wanted = ndimage.generic_filter(wanted, np.nanmedian, size, mode=mode, cval=np.nan)
+    assert_allclose(found, wanted, atol=1e-6)
 
 
 @given(seeds, shapes, st.permutations(range(3)), st.booleans())
@@ -126,3 +143,9 @@ def test_a_file_of_version_2_opens():
 def test_bad_runs_are_refused(runs, cause):
     with pytest.raises(interslice.InputError, match=cause):
         from_json({"structures": [{"voxels": runs}]}, Grid((3, 4, 5), np.eye(4)))
+
+
+@given(seeds, st.integers(1, 50), st.floats(0, 1), st.sampled_from(["u1", "i4", "f4", "f8"]))
+def test_quantiles_are_numpys(seed, count, share, dtype):
+    values = np.random.default_rng(seed).uniform(0, 200, (count, 2)).astype(dtype)
+    assert_allclose(quantiles(values, 0, share, 1), np.quantile(values, [0, share, 1]), rtol=1e-6)

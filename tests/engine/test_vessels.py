@@ -7,7 +7,7 @@ from scipy import ndimage
 from angiograms import ct_with_bone, filled_tree, head, jaccard, laminar_tree, torus
 from interslice import InputError, Volume, segment_vessels
 from interslice.grid import Grid
-from interslice.vessels import boxes, region
+from interslice.vessels import region
 
 presets = pytest.mark.parametrize("preset", ["default", "published"])
 TREE = laminar_tree(snr=10, seed=11)
@@ -208,13 +208,6 @@ def with_marker(voxels):
 )
 def test_flaws_of_real_scans_cost_little(spoil):
     assert jaccard(found(spoil(TREE.volume.voxels)), TREE.truth) > 0.72
-
-
-def test_tiles_leave_no_seams(plain, monkeypatch):
-    monkeypatch.setattr(boxes, "_TILE_VOXELS", 1)
-    monkeypatch.setattr(boxes, "_LEAST_TILE_SIDE", 20)
-    for preset, wanted in plain.items():
-        assert jaccard(found(TREE.volume, preset=preset), wanted) > 0.999
 
 
 def test_nothing_outside_a_mask_counts_and_a_mask_is_placed_by_its_affine():

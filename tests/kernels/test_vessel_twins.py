@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose
 from interslice_kernels import filters, orientation, ridges
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior, smooth_along
+from interslice_kernels.resampling import Boxes, resample_volume
 from reference import vessel_twins as twins
+from reference.twins import box_means
 
 sizes = pytest.mark.parametrize("shape", [(1, 1, 1), (2, 5, 3), (7, 6, 32), (6, 17, 19)], ids=str)
 priors = pytest.mark.parametrize("prior", [Prior(), Prior(1.5, 0.3, 5, 0)], ids=["paper", "axial"])
@@ -77,7 +79,9 @@ def test_smoothing_along_frames_three_times(form, shape, prior):
 
 
 @priors
-def test_icm_on_woken_candidates_equals_whole_sweeps(form, prior):
+@pytest.mark.parametrize("largest_buffer", [2**20, 5000, 1700], ids=["whole", "slabs", "slices"])
+def test_icm_on_woken_candidates_equals_whole_sweeps(form, monkeypatch, prior, largest_buffer):
+    monkeypatch.setattr(form, "largest_buffer", largest_buffer)
     shape = 13, 14, 15
     costs, frames = 4 + 2.5 * noise(*shape), random_frames(shape)
     costs[noise(*shape, seed=2) > 1] = np.inf
@@ -135,3 +139,51 @@ def test_the_first_direction_runs_along_a_slanting_tube(runtime, name):
     tensors = getattr(orientation, name)(runtime, runtime.upload(tube))
     along = twins.unpacked(runtime.download(orientation.frames_of(runtime, tensors))[10, 10, 10])
     assert abs(along @ axis) > 0.995
+
+
+@sizes
+@pytest.mark.parametrize("boxes", [(1, 2, 2), (-0.375, 0.25, 1)], ids=str)
+def test_resampling_a_volume(form, shape, boxes):
+    volume = noise(9, 14, 41)
+    found = resample_volume(form, form.planes(*shape), form.upload(volume), (Boxes(*boxes),) * 3)
+    weights = (box_means(*sides, *boxes) for sides in zip(shape, volume.shape, strict=True))
+    wanted = np.einsum("zk,yj,xi,kji->zyx", *weights, volume, optimize=True)
+    assert_allclose(form.download(found), wanted, atol=1e-5)
+
+
+def test_frames_where_they_are_wanted_are_those_of_the_whole(form):
+    wanted, tensors = noise(3, 5, 70) > 2, form.upload(noise(18, 5, 70, seed=1))
+    some, every = (
+        form.download(orientation.frames_of(form, tensors, each)).reshape(2, 3, 5, 70)
+        for each in (form.upload(wanted), None)
+    )
+    assert np.array_equal(some[:, wanted], every[:, wanted])
+    assert not some.all()
+
+
+@sizes
+def test_blanking_what_stands_out(form, shape):
+    (volume, less, level), out = noise(3, *shape), form.planes(*shape)
+    form.launch("stands_out", out, form.upload(volume), form.upload(level), 2.0, 0.3)
+    form.launch("blanked_difference", out, form.upload(volume), form.upload(less), 0.5, out)
+    wanted = np.where(volume > np.maximum(2 * level, 0.3), 0, volume - 0.5 * less)
+    assert_allclose(form.download(out), wanted, atol=1e-6)
+
+
+@sizes
+@pytest.mark.parametrize("border", [(0, 0, 0), (2, 0, 1), (0, 2, 2)], ids=str)
+def test_core_levels(form, shape, border):
+    given, least, sure = noise(3, *shape), form.planes(*shape), form.planes(*shape)
+    form.launch("core_levels", least, sure, *map(form.upload, given), 3.0, 0.5, *border, shape[0])
+    wanted = twins.core_levels(*given, 3, 0.5, border)
+    assert_allclose([form.download(least), form.download(sure)], wanted, atol=1e-6)
+
+
+@sizes
+@pytest.mark.parametrize("has_slow", [0, 1])
+def test_picking_candidates(form, shape, has_slow):
+    given = 0.1 + 2 * np.abs(noise(6, *shape))
+    planes = list(map(form.upload, given))
+    form.launch("pick_candidates", *planes, has_slow, 1.2, 0.6)
+    wanted = twins.pick_candidates(*given[:5], given[5] * has_slow, 1.2, 0.6)
+    assert_allclose([form.download(each) for each in planes[:2]], wanted, rtol=1e-5)

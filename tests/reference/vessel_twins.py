@@ -100,3 +100,17 @@ def ridge_cores(volume, smooth, least, sure, sharpness, roundness):
 def wall_margin(volume, peaks, wall):
     by_slope = wall.run * np.linalg.norm(gradient(volume), axis=-1)
     return volume / np.maximum(np.maximum(by_slope, wall.share * peaks), wall.least)
+
+
+def core_levels(noise, level, rim, score, bright, border):
+    least = np.full(noise.shape, np.inf)
+    inner = tuple(slice(n, max(count - n, 0)) for n, count in zip(border, noise.shape, strict=True))
+    least[inner] = score * noise[inner]
+    return least, np.where(rim > 0, np.inf, np.maximum(bright - level, score * noise))
+
+
+def pick_candidates(noise, margins, smooth, near, slow_scores, slow_margins, score, margin):
+    scores, margins = smooth / noise, margins * near
+    scores = np.where(slow_margins > 1, np.maximum(scores, slow_scores), scores)
+    margins = np.where(slow_margins > 1, np.maximum(margins, slow_margins), margins)
+    return scores, margins * ((margins > margin) & (scores > score))

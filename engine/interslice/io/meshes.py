@@ -5,7 +5,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from interslice.mesh import Mesh
+from interslice.mesh import Mesh, lengths
+
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")])
 
 
 class Space(StrEnum):
@@ -23,15 +25,12 @@ def write(mesh: Mesh, stream: BinaryIO, ending: str, space: Space) -> None:
 
 
 def _stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
-    normals = mesh.normals
-    facets = np.zeros(
-        len(normals), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")]
-    )
-    facets["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-    facets["corners"] = mesh.vertices[mesh.triangles]
-    stream.write(
-        space.header.encode().ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes()
-    )
+    stream.write(space.header.encode().ljust(80) + len(mesh.triangles).to_bytes(4, "little"))
+    for part in mesh.parts():
+        facets = np.zeros(len(part.triangles), _FACET)
+        facets["normal"] = part.normals / np.maximum(lengths(part.normals), 1e-30)[:, None]
+        facets["corners"] = part.corners.swapaxes(0, 1)
+        stream.write(facets.tobytes())
 
 
 def _ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:

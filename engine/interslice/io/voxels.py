@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**18
 _INT16 = np.iinfo(np.int16)
 MILLIMETRES_BY_UNIT = {
     **{"m": 1e3, "meter": 1e3, "cm": 10.0, "mm": 1.0, "inch": 25.4, "nm": 1e-6},

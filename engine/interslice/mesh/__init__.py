@@ -1,5 +1,6 @@
 """Triangle surfaces of structures."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,11 @@ from interslice.checks import check_number
 from interslice.grid import Doubles
 
 MOST_DECIMATION = 0.99
+_TRIANGLES_AT_ONCE = 8192
+
+
+def lengths(vectors: Doubles) -> Doubles:
+    return np.array(np.sqrt(np.einsum("na,na->n", vectors, vectors)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,25 +30,42 @@ class Mesh:
     @cached_property
     def normals(self) -> Doubles:
         """One for each triangle, as long as twice its area."""
-        a, b, c = self.vertices[self.triangles.T]
+        a, b, c = self.corners
         return np.array(np.cross(b - a, c - a))
 
     @property
+    def corners(self) -> Doubles:
+        """As [corner, triangle, axis]."""
+        return self.vertices.take(self.triangles.T, axis=0)
+
+    def parts(self) -> Iterator["Mesh"]:
+        """Runs of triangles. Arrays for all at once would take many times the mesh's memory."""
+        for first in range(0, len(self.triangles), _TRIANGLES_AT_ONCE):
+            yield Mesh(self.vertices, self.triangles[first : first + _TRIANGLES_AT_ONCE])
+
+    @property
     def area(self) -> float:
-        return float(np.linalg.norm(self.normals, axis=1).sum() / 2)
+        return float(sum(lengths(part.normals).sum() for part in self.parts()) / 2)
 
     @property
     def volume(self) -> float:
         """Of a closed surface."""
-        return float((self.vertices[self.triangles[:, 0]] * self.normals).sum() / 6)
+        return float(sum(part.fluxes(self.vertices).sum() for part in self.parts()) / 18)
+
+    def fluxes(self, field: Doubles) -> Doubles:
+        """Six times the flow through each triangle, of a field that is given at the vertices."""
+        corners = field.take(self.triangles.T, axis=0)
+        return np.asarray(np.einsum("ta,ta->t", corners.sum(axis=0), self.normals))
 
     @cached_property
     def is_closed(self) -> bool:
         """Whether each edge joins just two triangles, which agree on the outside."""
-        start, end = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
-        count = len(self.vertices)
-        forth, back = np.sort(start * count + end), np.sort(end * count + start)
-        return bool(len(forth) and np.array_equal(forth, back) and np.diff(forth).all())
+        forth, back = (self.triangles.ravel() * len(self.vertices) for _ in range(2))
+        for edges, turn in (forth, 1), (back, 2):
+            for corner in range(3):
+                edges[corner::3] += self.triangles[:, (corner + turn) % 3]
+            edges.sort()
+        return bool(len(forth) and np.array_equal(forth, back) and (forth[1:] > forth[:-1]).all())
 
     @property
     def pieces(self) -> int:
@@ -50,7 +73,7 @@ class Mesh:
         edges = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
         graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (len(self.vertices),) * 2)
         first, (_, shells) = self.triangles[:, 0], connected_components(graph, directed=False)
-        volumes = np.bincount(shells[first], (self.vertices[first] * self.normals).sum(axis=1))
+        volumes = np.bincount(shells[first], self.fluxes(self.vertices))
         return int(np.count_nonzero(volumes > 0))
 
     @property

@@ -5,13 +5,15 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray,
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
+from interslice.grid import Doubles
 from interslice.mesh import Mesh
 
 
-def polydata(mesh: Mesh) -> vtkPolyData:
+def polydata(mesh: Mesh, deep: bool = True) -> vtkPolyData:
+    """Unless it is a `deep` copy, it must not outlive a mesh whose arrays are contiguous."""
     data, points, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
-    points.SetData(numpy_to_vtk(np.ascontiguousarray(mesh.vertices), deep=True))
-    cells.SetData(3, numpy_to_vtkIdTypeArray(mesh.triangles.ravel(), deep=True))
+    points.SetData(numpy_to_vtk(np.ascontiguousarray(mesh.vertices), deep=deep))
+    cells.SetData(3, numpy_to_vtkIdTypeArray(mesh.triangles.ravel(), deep=deep))
     data.SetPoints(points)
     data.SetPolys(cells)
     return data
@@ -19,4 +21,8 @@ def polydata(mesh: Mesh) -> vtkPolyData:
 
 def from_polydata(data: vtkPolyData) -> Mesh:
     triangles = vtk_to_numpy(data.GetPolys().GetConnectivityArray()).reshape(-1, 3)
-    return Mesh(vtk_to_numpy(data.GetPoints().GetData()).astype(float), triangles.astype(np.int64))
+    return Mesh(vertices_of(data), triangles.astype(np.int64))
+
+
+def vertices_of(data: vtkPolyData) -> Doubles:
+    return np.array(vtk_to_numpy(data.GetPoints().GetData()), float)

@@ -4,45 +4,62 @@ import numpy as np
 from scipy import sparse
 
 from interslice.grid import Doubles
-from interslice.mesh import Mesh
+from interslice.mesh import Mesh, lengths
 
 _AVERAGINGS = 8
 _CORRECTIONS = 4
+_CLOSE = 1e-5  # One more correction from here leaves only rounding.
 
 
 def restored(smooth: Mesh, rough: Doubles, volume: float) -> Doubles:
     """Vertices that enclose `volume`. `rough` are the same vertices before smoothing."""
-    triangles, faces = smooth.triangles, faces_at(smooth)
     # Half way, because a thread may have been smoothed until it has no sides.
-    outward = _outward(Mesh((smooth.vertices + rough) / 2, triangles), faces)
+    outward = _outward(Mesh((smooth.vertices + rough) / 2, smooth.triangles))
     # Steps between voxels average out of this, and shrinkage does not.
-    lost = ((rough - smooth.vertices) * outward).sum(axis=1)
-    corners = 3 * np.bincount(triangles.ravel())
-    for _ in range(_AVERAGINGS):
-        lost = faces @ (faces.T @ lost) / corners
-    return inflated(
-        Mesh(smooth.vertices + lost[:, None] * outward, triangles), volume, outward
-    ).vertices
+    lost = _averaged(np.einsum("va,va->v", rough - smooth.vertices, outward), smooth)
+    swollen = Mesh(smooth.vertices + lost[:, None] * outward, smooth.triangles)
+    return inflated(swollen, volume, outward).vertices
 
 
 def inflated(mesh: Mesh, volume: float, outward: Doubles | None = None) -> Mesh:
     """Moved out or in by the same distance everywhere, until it encloses `volume`."""
-    outward = _outward(mesh, faces_at(mesh)) if outward is None else outward
-    pushes = outward[mesh.triangles].sum(axis=1)
+    outward, vertices = _outward(mesh) if outward is None else outward, mesh.vertices.copy()
+    moved = Mesh(vertices, mesh.triangles)
     for _ in range(_CORRECTIONS):
+        sums = [
+            (
+                part.fluxes(outward).sum() / 6,
+                lengths(part.normals).sum() / 2,
+                part.fluxes(vertices).sum() / 18,
+            )
+            for part in moved.parts()
+        ]
         # The volume gained for each unit of distance, which on a crumpled surface is not its area.
-        rate = max(float((pushes * mesh.normals).sum()) / 6, mesh.area / 4)
-        mesh = Mesh(mesh.vertices + outward * (volume - mesh.volume) / rate, mesh.triangles)
-    return mesh
+        rate, area, enclosed = np.sum(sums, axis=0)
+        vertices += outward * ((volume - enclosed) / max(rate, area / 4))
+        if abs(volume - enclosed) < _CLOSE * volume:
+            break
+    return moved
 
 
-def faces_at(mesh: Mesh) -> "sparse.csr_array[np.float64]":
+def faces_at(mesh: Mesh) -> "sparse.csc_array[np.float64]":
     """A matrix that sums the triangles around each vertex."""
-    owners = np.repeat(np.arange(len(mesh.triangles)), 3)
-    entries = np.ones(owners.size), (mesh.triangles.ravel(), owners)
-    return sparse.csr_array(entries, (len(mesh.vertices), len(mesh.triangles)))
+    corners = mesh.triangles.astype(np.int32).ravel()
+    entries = np.ones(len(corners)), corners, np.arange(0, len(corners) + 1, 3, dtype=np.int32)
+    return sparse.csc_array(entries, (len(mesh.vertices), len(mesh.triangles)))
 
 
-def _outward(mesh: Mesh, faces: "sparse.csr_array[np.float64]") -> Doubles:
-    summed = np.asarray(faces @ mesh.normals)
-    return np.array(summed / np.maximum(np.linalg.norm(summed, axis=1, keepdims=True), 1e-12))
+def _averaged(values: Doubles, mesh: Mesh) -> Doubles:
+    faces, corners = faces_at(mesh), 3 * np.bincount(mesh.triangles.ravel())
+    for _ in range(_AVERAGINGS):
+        values = np.asarray(faces @ np.asarray(faces.T @ values)) / corners
+    return values
+
+
+def _outward(mesh: Mesh) -> Doubles:
+    summed = np.zeros((3, len(mesh.vertices)))
+    for part in mesh.parts():
+        for sums, along in zip(summed, part.normals.T, strict=True):
+            np.add.at(sums, part.triangles.ravel(), along.repeat(3))
+    summed /= np.maximum(lengths(summed.T), 1e-12)
+    return np.ascontiguousarray(summed.T)

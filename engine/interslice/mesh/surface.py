@@ -7,42 +7,58 @@ from interslice.grid import Doubles, Grid
 from interslice.masks import Bools
 from interslice.mesh import Mesh
 from interslice.mesh.image import image_data
-from interslice.mesh.polydata import from_polydata, polydata
+from interslice.mesh.polydata import from_polydata, polydata, vertices_of
 from interslice.mesh.shrinkage import restored
 from interslice.mesh.subvoxel import Boundary
 from interslice.planes import Masks, cropped_union
 
 _SMOOTHING_ITERATIONS = 20
 _PASS_BAND = 0.03
+_VERTICES_AT_ONCE = 2**15
 _CLEARANCE = 0.05  # From a voxel's centre, where vertices would otherwise meet.
 
 
 def surface_of(masks: Masks, grid: Grid, boundary: Boundary | None = None) -> Mesh:
     """The closed surface of masks. It encloses their voxels' volume, or that within `boundary`."""
-    box, inside = cropped_union(masks)
-    if not inside.size:
+    if not any(mask.area for mask in masks.values()):
         return Mesh(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
-    padded, corner = np.pad(inside, 1), np.array([side.start - 1 for side in box[::-1]])
+    rough, corner, volume = _rough(masks, boundary)
+    points = restored(Mesh(_smoothed(rough), rough.triangles), rough.vertices, volume) + corner
+    points = grid.to_space(points)
+    is_mirrored = np.linalg.det(grid.affine) < 0
+    return Mesh(points, rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
+
+
+def _rough(masks: Masks, boundary: Boundary | None) -> tuple[Mesh, Doubles, float]:
+    """The surface between voxels, the voxel from which it counts, and the volume to enclose."""
+    box, inside = cropped_union(masks, margin=1)
+    corner, volume = np.array([side.start for side in box[::-1]], float), np.count_nonzero(inside)
+    rough = _halfway(inside)
+    if not boundary:
+        return rough, corner, float(volume)
+    vertices, gain = _on_boundary(rough.vertices, inside, corner, boundary)
+    most = boundary.leeway * float(volume)
+    return Mesh(vertices, rough.triangles), corner, float(volume) + min(max(gain, -most), most)
+
+
+def _halfway(inside: Bools) -> Mesh:
     edges = vtkFlyingEdges3D()
-    edges.SetInputData(image_data(padded.view(np.uint8)))
+    edges.SetInputData(image_data(inside.view(np.uint8)))
     edges.SetValue(0, 0.5)
     edges.ComputeNormalsOff()
     edges.ComputeScalarsOff()
     edges.Update()
-    rough, volume = from_polydata(edges.GetOutput()), float(np.count_nonzero(inside))
-    if boundary:
-        vertices, gain = _on_boundary(rough.vertices, padded, corner, boundary)
-        rough, most = Mesh(vertices, rough.triangles), boundary.leeway * volume
-        volume += min(max(gain, -most), most)
+    return from_polydata(edges.GetOutput())
+
+
+def _smoothed(rough: Mesh) -> Doubles:
     smooth = vtkWindowedSincPolyDataFilter()
-    smooth.SetInputData(polydata(rough))
+    smooth.SetInputData(polydata(rough, deep=False))
     smooth.SetNumberOfIterations(_SMOOTHING_ITERATIONS)
     smooth.SetPassBand(_PASS_BAND)
     smooth.NormalizeCoordinatesOn()
     smooth.Update()
-    points = restored(from_polydata(smooth.GetOutput()), rough.vertices, volume) + corner
-    is_mirrored = np.linalg.det(grid.affine) < 0
-    return Mesh(grid.to_space(points), rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
+    return vertices_of(smooth.GetOutput())
 
 
 def _on_boundary(
@@ -52,12 +68,17 @@ def _on_boundary(
 
     Also returns the volume that this adds.
     """
-    low, high = np.floor(halfway), np.ceil(halfway)
-    is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
-    inner, outer = np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)
-    shares = boundary.shares(inner + corner, outer + corner)
+    vertices, moves = np.empty_like(halfway), np.zeros((2, 2))
+    for first in range(0, len(halfway), _VERTICES_AT_ONCE):
+        part = slice(first, first + _VERTICES_AT_ONCE)
+        low, high = np.floor(halfway[part]), np.ceil(halfway[part])
+        is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
+        inner, outer = np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)
+        shares = boundary.shares(inner + corner, outer + corner)
+        for row, axis in zip(moves, boundary.axis.in_plane, strict=True):
+            along = shares[low[:, axis.number] != high[:, axis.number]] - 0.5
+            row += along.sum(), len(along)
+        shares = np.clip(shares, _CLEARANCE, 1 - _CLEARANCE)
+        vertices[part] = inner + shares[:, None] * (outer - inner)
     # The moves along rows add up to the gain, and so do those along columns.
-    moves = [shares[low[:, e.number] != high[:, e.number]] - 0.5 for e in boundary.axis.in_plane]
-    gain = np.average([each.sum() for each in moves], weights=[len(each) for each in moves])
-    shares = np.clip(shares, _CLEARANCE, 1 - _CLEARANCE)
-    return inner + shares[:, None] * (outer - inner), float(gain)
+    return vertices, float(np.average(moves[:, 0], weights=moves[:, 1]))

@@ -138,25 +138,27 @@ class _Analysis:
     def _noise_in(self, box: Index) -> Planes:
         return enlarged(self._runtime, self._noise, BLOCK, box)
 
-    def _cores(self, smooth: Planes, noise: Planes, level: Planes, outside: Planes) -> Planes:
-        runtime = self._runtime
+    def _core_levels(self, box: Index, noise: Planes) -> tuple[Planes, Planes, Planes]:
+        """The contrast, and the two thresholds of `ridge_cores`."""
+        runtime, (raw, level, outside) = self._runtime, self._raw(box)
         # The rim of a mask often takes in some of the wall around it.
         rim = dilate(runtime, outside, _CORE_REACH + 1)
         # Filters repeat the outermost voxels, which folds a slanting sheet into a ridge.
         border = [_CORE_REACH * (count > _THIN_SLAB) for count in self._region.shape]
-        least, sure = runtime.like(smooth), runtime.like(smooth)
         levels = _CORE_SCORE, self._background.surely_vessel(self._top)
+        least, sure = level, rim  # Each voxel is read before it is written.
         runtime.launch("core_levels", least, sure, noise, level, rim, *levels, *border, rim.depth)
-        blurred = Blur(runtime, _RIDGE_SIGMA, _RIDGE_RADIUS).volumes(smooth, smooth.depth)
-        return ridge_cores(runtime, smooth, blurred, least, sure)
+        return raw, least, sure
 
     def _margins(
         self, box: Index, wall: Wall, slow: tuple[Floats, ...]
     ) -> tuple[Planes, Planes, Planes]:
         """The contrast, the scores, and the margins, which are 0 where there is no candidate."""
-        runtime, (raw, level, outside) = self._runtime, self._raw(box)
-        scores, smooth = self._noise_in(box), runtime.upload(self._smooth[box])
-        near = dilate(runtime, self._cores(smooth, scores, level, outside), _CORE_REACH)
+        runtime, scores = self._runtime, self._noise_in(box)
+        (raw, *levels), smooth = self._core_levels(box, scores), runtime.upload(self._smooth[box])
+        near = Blur(runtime, _RIDGE_SIGMA, _RIDGE_RADIUS).volumes(smooth, smooth.depth)
+        near = ridge_cores(runtime, smooth, near, levels.pop(0), levels.pop())
+        near = dilate(runtime, near, _CORE_REACH)
         margins = wall_margin(runtime, smooth, dilate(runtime, smooth, _CORE_REACH), wall)
         wide = [enlarged(runtime, each, 2, box) for each in slow] or [near, near]
         least = int(bool(slow)), _LEAST_SCORE, LEAST_MARGIN

@@ -18,6 +18,7 @@ _LEAST_SCORE, _CORE_SCORE, _LEAST_PEAK = 2.5, 6, 8
 _LEAST_WIDTH = 0.55  # The share of its peak that a structure keeps as the blur doubles.
 _NOISE_IN_PEAK = 3  # What noise adds to the peak under the lesser blur.
 _MAJORITY = 0.4
+_TILE_SHARE = 0.5  # Memory is at its peak here.
 
 
 def slow_flow(
@@ -40,7 +41,7 @@ def slow_flow(
     runtime.release()
     blocks = np.maximum(background.noise_of(scores, 2), np.float32(wall.least / _LEAST_PEAK))
     margins = np.empty_like(faint)
-    for tile in tiles(runtime, faint.shape, _REACH):
+    for tile in tiles(runtime, faint.shape, _REACH, _TILE_SHARE):
         noise = runtime.download(enlarged(runtime, blocks, BLOCK // 2, tile.outer))
         found, votes = _votes(runtime, everything[tile.outer], faint[tile.outer], noise, wall)
         # A vote among neighbours drops the shells that blur leaves around thin vessels.

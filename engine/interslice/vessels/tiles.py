@@ -8,7 +8,7 @@ from typing import NamedTuple
 from interslice.vessels.boxes import Index, moved
 from interslice_kernels.runtime import Runtime
 
-_TILE_VOXELS = 1_000_000
+_TILE_VOXELS = 750_000
 _CHANNELS = 6  # Of a tensor, which is the largest buffer.
 _LEAST_STEP = 8
 _ROW_COST = 24  # What starting a row takes, in voxels.
@@ -26,12 +26,17 @@ class Tile(NamedTuple):
         return moved(self.own, self.outer, -1)
 
 
-def tiles(runtime: Runtime, shape: Sequence[int], reach: int) -> list[Tile]:
-    """The cut that repeats the least work. With an even `reach`, every box starts evenly."""
+def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) -> list[Tile]:
+    """The cut that repeats the least work. With an even `reach`, every box starts evenly.
+
+    Tiles take up to a `share` of their usual size.
+    """
 
     def cost(cuts: tuple[list[tuple[slice, slice]], ...]) -> tuple[float, int]:
-        z, y, x = (each[-1][1].stop - each[-1][1].start for each in cuts)
-        excess = max(z * y * x / _TILE_VOXELS, _CHANNELS * z / max(runtime.room(y, x), 0.1), 1)
+        z, y, x = (each[0][1].stop for each in cuts)
+        excess = max(
+            z * y * x / (share * _TILE_VOXELS), _CHANNELS * z / max(runtime.room(y, x), 0.1), 1
+        )
         return excess, math.prod(map(len, cuts)) * z * y * (x + _ROW_COST)
 
     best = min(product(*(_cuts(count, reach) for count in shape)), key=cost)

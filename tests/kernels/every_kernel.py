@@ -1,0 +1,46 @@
+"""Run under oclgrind: works every kernel on small inputs, and prints those that it has missed."""
+
+import numpy as np
+
+from interslice import Volume
+from interslice.filling import fill_structures, keyed
+from interslice.grid import Axis
+from interslice.surfaces.registration import Registration
+from interslice.surfaces.settings import Settings
+from interslice.vessels.options import Options
+from interslice.vessels.search import search
+from interslice_kernels import orientation
+from interslice_kernels.costs import DOWN, Sweep, Transition, advance
+from interslice_kernels.flow import PairRegistration
+from interslice_kernels.icm import Icm
+from interslice_kernels.paths import PathStep
+from interslice_kernels.prior import Prior
+from interslice_kernels.probe import opencl_devices
+from interslice_kernels.runtime import Runtime
+
+(device,) = (each for each in opencl_devices() if "Oclgrind" in each.name)
+runtime, rng = Runtime(device), np.random.default_rng(0)
+
+# Wider than a work-group, with flows and points that lead far outside.
+images = rng.random((2, 5, 35), np.float32)
+flows = 40 * runtime.download(PairRegistration(runtime)(runtime.upload(images))) - 3
+far = runtime.upload(flows)
+sweep = Sweep(runtime, DOWN, 2, (5, 35)).start(far, 0)
+advance(runtime, [sweep], runtime.upload(images), far, Transition(1, 1, 3))
+PathStep(runtime, Transition(1, 1, 2), images[0], images, flows, spread=1).arrive(60 * images - 10)
+
+z, y, x = np.indices((4, 7, 9))
+tube = np.hypot(y - 3, x - 4) < 2
+volume = Volume(tube + 0.05 * rng.random(tube.shape), (1, 1.3, 2))
+keys = keyed(tube & (z % 3 == 0), volume.grid, Axis.K, Settings())
+assert fill_structures(Registration(runtime, volume), keys).voxels[1:3].any()
+
+list(search(runtime, volume, Options(), None, None))
+tensors = orientation.quadrature_tensor(runtime, runtime.upload(volume.voxels))
+frames = runtime.download(orientation.frames_of(runtime, tensors)).reshape(2, -1).T
+runtime.largest_buffer = 1100  # Two slabs.
+icm = Icm(runtime, tube.shape, np.arange(tube.size), frames, Prior())
+icm.start(3 * rng.random(tube.size, np.float32) - 0.5, 1)
+assert len(icm.sweep())
+assert len(icm.sweep())
+print(runtime.lanes, "lane, missed:", *sorted(set(runtime._kernels) - runtime._typed))
