@@ -7,7 +7,6 @@ from interslice_kernels.runtime import MAX_RADIUS, Floats, Planes, Runtime
 
 UP, DOWN = 0, 1
 _CHANNELS = 3
-_TAPS_FOR_ONE_CORE = 1_000_000  # In a smaller step, cores would mostly wait for each other.
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,18 @@ def advance(
     runtime: Runtime, sweeps: list[Sweep], images: Planes, flows: Planes, transition: Transition
 ) -> None:
     """Take one sweep, or one up and one down, through `images`. costs.cl describes the flows."""
-    (depth, height, width), phases = images[1:], 2 * (images.depth - 1)
-    scratch = runtime.planes(2 * _CHANNELS, height, width)
-    upward, rest = (
-        sweeps[0].states,
-        (sweeps[-1].states, scratch, images, flows, depth, sweeps[0].way),
-    )
+    (depth, height, width), first, last = images[1:], sweeps[0], sweeps[-1]
+    given = last.states, runtime.planes(2 * _CHANNELS, height, width), images, flows
     weights = transition.gain, transition.radius, transition.distance_weight
-    taps = height * width * (2 * transition.radius + 1) ** 2
-    if runtime.lanes > 1 and taps <= _TAPS_FOR_ONE_CORE:
-        runtime.launch_whole("sweep", images, len(sweeps), upward, *rest, 0, phases, *weights)
-    else:
-        for phase in range(phases):
-            runtime.launch("sweep", upward, *rest, phase, phase + 1, *weights, depth=len(sweeps))
+    alone = runtime.is_for_one_core(height * width * (2 * transition.radius + 1) ** 2)
+    runtime.launch_phases(
+        "sweep",
+        first.states,
+        len(sweeps),
+        2 * (depth - 1),
+        alone,
+        *given,
+        depth,
+        first.way,
+        *weights,
+    )

@@ -1,7 +1,6 @@
 """Launchers for filters.cl, volumes.cl, warps.cl and distances.cl."""
 
 import math
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from interslice_kernels.runtime import MAX_RADIUS, Floats, Planes, Runtime
 
 
-@cache
 def gaussian_taps(sigma: float, radius: int) -> Floats:
     """From the centre outward."""
     taps = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
@@ -24,7 +22,7 @@ class Blur:
         self._runtime, radius = runtime, radius or math.ceil(3 * sigma)
         if radius > MAX_RADIUS:
             raise ValueError(f"a blur of {sigma} pixels reaches past {MAX_RADIUS}")
-        self.taps = runtime.constants(gaussian_taps(sigma, radius)), radius
+        self.taps = runtime.table(gaussian_taps, sigma, radius), radius
 
     def __call__(self, planes: Planes, out: Planes | None = None) -> Planes:
         """Within each plane. `out` is not `planes`."""

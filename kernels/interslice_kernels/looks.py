@@ -1,6 +1,6 @@
 """Launchers for looks.cl."""
 
-from functools import cache
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -53,14 +53,13 @@ def outline_slopes(
     bands: tuple[float, float, float],
 ) -> Floats:
     """Four sums for each of two keys. `images` has the slice of each one to judge."""
-    out, taps = runtime.constants(np.zeros(8, np.float32)), runtime.constants(_slope_taps())
+    out, taps = runtime.constants(np.zeros(8, np.float32)), runtime.table(_slope_taps)
     for key, image in images.items():
         given = out, *image, distances, key, taps
         runtime.launch_whole("outline_slopes", distances, 1, *given, *map(float, bands))
     return runtime.read(out, 8).reshape(2, 4)
 
 
-@cache
 def _slope_taps() -> Floats:
     halves = []
     for sigma in _IMAGE_SIGMA, _DISTANCE_SIGMA:
@@ -73,8 +72,10 @@ def relaxed(
     runtime: Runtime, belief: Planes, images: Planes, rounds: int, *weights: float
 ) -> Planes:
     """`weights` are the anchor, the pull across slices, and the contrast of an edge."""
-    result, turns = belief, [runtime.like(belief) for _ in range(2)]
-    for n in range(rounds):
-        runtime.launch("relax", turns[n % 2], result, belief, images, belief.depth, *weights)
-        result = turns[n % 2]
-    return result
+    odd, even = runtime.like(belief), runtime.like(belief)
+    given = even, belief, images, belief.depth
+    alone = runtime.is_for_one_core(7 * math.prod(belief[1:]))
+    runtime.launch_phases(
+        "relax", odd, 1 if alone else belief.depth, rounds, alone, *given, *weights
+    )
+    return odd if rounds % 2 else even

@@ -3,7 +3,7 @@
 import copy
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ _SOURCES = (
     *("planes", "lanes", "groups", "filters", "volumes", "warps", "resampling", "distances"),
     *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges", "contrasts"),
 )
-_CPU_RUN = 1024
+_CPU_RUN, _TAPS_FOR_ONE_CORE = 1024, 1_000_000
 _CPU_GROUP, _GPU_GROUP = (1, 16), (32, 4)
 _SCALAR_TYPES = {int: np.int32, float: np.float32}
 
@@ -78,6 +78,7 @@ class Runtime:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(self._context, kernel_source()).build(options)
         self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+        self._tables: dict[Hashable, Buffer] = {}
         self._typed: set[str] = set()
         self._launching = threading.Lock()
         self._reading: list[cl.Event] = []
@@ -114,6 +115,12 @@ class Runtime:
         self._checked(values.nbytes)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self._context, flags, hostbuf=values)
+
+    def table(self, make: Callable[..., NDArray[Any]], *arguments: Hashable) -> Buffer:
+        """Constants that are made once."""
+        if (key := (make, arguments)) not in self._tables:
+            self._tables[key] = self.constants(make(*arguments))
+        return self._tables[key]
 
     def fill(self, buffer: Buffer, byte: int, size: int) -> None:
         cl.enqueue_fill_buffer(self._queue, buffer, np.array([byte], np.uint8), 0, size)
@@ -173,6 +180,23 @@ class Runtime:
         """Run one work-group for each of `depth` planes that are as large as those of `shape`."""
         group = (1, 1, 1) if self.lanes > 1 else self._group
         self._enqueue(name, (*group[:2], depth), group, (shape.width, shape.height, *arguments))
+
+    def is_for_one_core(self, taps: int) -> bool:
+        """Whether a phase is so little work that cores would mostly wait for each other."""
+        return self.lanes > 1 and taps <= _TAPS_FOR_ONE_CORE
+
+    def launch_phases(
+        self, name: str, out: Planes, depth: int, phases: int, alone: bool, *arguments: _Argument
+    ) -> None:
+        """Run a kernel whose phases each need all rows of the last, for `depth` planes.
+
+        Each plane's phases may be left to one work-item `alone`.
+        """
+        if alone:
+            self.launch_whole(name, out, depth, out, *arguments, 0, phases)
+        else:
+            for phase in range(phases):
+                self.launch(name, out, *arguments, phase, phase + 1, depth=depth)
 
     def launch_over(self, count: int, name: str, *arguments: _Argument) -> None:
         """Run a kernel over a list of `count` things."""

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from interslice_kernels.probe import opencl_devices
@@ -10,3 +12,9 @@ def form(request, runtime):
         pytest.skip("wider than this device's vectors")
     device = next(each for each in opencl_devices() if each.name.strip() == runtime.name)
     return Runtime(device, request.param)
+
+
+@pytest.fixture(params=[0, math.inf], ids=["shared", "alone"])
+def either_way(request, monkeypatch):
+    """Phases run once on all cores, and once on one."""
+    monkeypatch.setattr("interslice_kernels.runtime._TAPS_FOR_ONE_CORE", request.param)

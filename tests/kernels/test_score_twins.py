@@ -52,7 +52,7 @@ def test_slopes_across_an_outline(form, shape):
 
 
 @sizes
-def test_relaxing(form, shape):
+def test_relaxing(form, either_way, shape):
     belief, images, given = noise(5, *shape), 0.1 * noise(5, *shape, seed=1), (3, 0.1, 2.0, 0.08)
     found = looks.relaxed(form, form.upload(belief), form.upload(images), *given)
     assert_allclose(form.download(found), twins.relaxed(belief, images, *given), atol=1e-5)

@@ -112,9 +112,7 @@ def test_flow_points_from_the_target_into_the_source(form):
 
 @sizes
 @pytest.mark.parametrize("radius", [0, 1, 2, 3, 4, 16])
-@pytest.mark.parametrize("taps_for_one_core", [0, math.inf])
-def test_cost_sweeps_up_and_down(form, monkeypatch, shape, radius, taps_for_one_core):
-    monkeypatch.setattr(costs, "_TAPS_FOR_ONE_CORE", taps_for_one_core)
+def test_cost_sweeps_up_and_down(form, either_way, shape, radius):
     keys, images = 30 * noise(2, *shape) - 15, noise(3, *shape, seed=2)
     flows = 3 * noise(2, 2, 2, *shape, seed=3) - 1.5
     sweeps = [Sweep(form, way, 3, shape).start(form.upload(keys), way) for way in (UP, DOWN)]

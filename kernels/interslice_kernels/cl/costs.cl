@@ -89,12 +89,11 @@ __kernel void start_sweep(int width, int height, __global float *states, int sli
 }
 
 // Sweeps `depth` slices upward, downward or both. Each pair of slices has the flow up and then the
-// flow down. A step is two phases, warping and minimising, and each needs all rows of the last.
-// So a launch runs one phase, unless a single work-item takes the whole sweep.
+// flow down. A step is two phases: warping, and minimising.
 __kernel void sweep(int width, int height, __global float *upward, __global float *downward,
                     __global float *scratch, __global const float *images,
-                    __global const float *flows, int depth, int first_sweep, int first_phase,
-                    int end_phase, float gain, int radius, float distance_weight) {
+                    __global const float *flows, int depth, int first_sweep, float gain,
+                    int radius, float distance_weight, int first_phase, int end_phase) {
     const int is_down = first_sweep + get_global_id(2);
     __global float *states = is_down ? downward : upward, *previous = PLANE(scratch, 3 * is_down);
     for (int phase = first_phase; phase < end_phase; phase++) {

@@ -110,10 +110,10 @@ __kernel void outline_slopes(int width, int height, __global float *out,
 
 // One round in which voxels pull on neighbours that look like them, and `belief` on each with the
 // weight `anchor`. Neighbours across slices weigh `across`. The first and last slices stay.
-__kernel void relax(int width, int height, __global float *out, __global const float *in,
-                    __global const float *belief, __global const float *images, int depth,
-                    float anchor, float across, float edge) {
-    THIS_ROW;
+INLINE void relax_row(int width, int height, int plane, int y, __global float *out,
+                      __global const float *in, __global const float *belief,
+                      __global const float *images, int depth, float anchor, float across,
+                      float edge) {
     FOR_EACH_X {
         lanes result = VALUE(belief);
         if (plane > 0 && plane < depth - 1) {
@@ -132,4 +132,16 @@ __kernel void relax(int width, int height, __global float *out, __global const f
         }
         PUT(out, result);
     }
+}
+
+// Rounds write to `odd` and `even` in turn.
+__kernel void relax(int width, int height, __global float *odd, __global float *even,
+                    __global const float *belief, __global const float *images, int depth,
+                    float anchor, float across, float edge, int first_round, int end_round) {
+    for (int n = first_round; n < end_round; n++)
+        for (int plane = get_global_id(2); plane < depth; plane += get_global_size(2))
+            for (int y = get_global_id(1); y < height; y += get_global_size(1))
+                relax_row(width, height, plane, y, n % 2 ? even : odd,
+                          n % 2 ? odd : n ? even : belief, belief, images, depth, anchor, across,
+                          edge);
 }
