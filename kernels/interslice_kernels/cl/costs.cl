@@ -16,18 +16,33 @@ INLINE costs cheaper(costs a, costs b) {
 
 INLINE costs plus(costs a, float more) { return (costs){a.first + more, a.second + more}; }
 
-// The cost of arriving from column x + dx of `row`, before distance is counted.
-INLINE costs arriving(__global const float *row, size_t plane_size, int x, int dx, int width,
-                      lanes here) {
-    const lanes change = beside(row + 2 * plane_size, x, dx, width) - here;
-    return (costs){change * change + beside(row, x, dx, width),
-                   change * change + beside(row + plane_size, x, dx, width)};
+// Rows of the result that are worked out together. Loads are the limit on a CPU, and they share them.
+#define ROWS (LANES > 1 ? 2 : 1)
+
+typedef struct {
+    lanes first, second, intensity;
+} origins;
+
+INLINE origins origins_at(__global const float *row, size_t plane_size, int x, int dx, int width) {
+    return (origins){beside(row, x, dx, width), beside(row + plane_size, x, dx, width),
+                     beside(row + 2 * plane_size, x, dx, width)};
 }
 
-// The cheapest arrival from one row. Mirrored offsets share their distance, so it is added once.
-INLINE costs from_row(__global const float *row, size_t plane_size, int x, int width, lanes here,
-                      const int radius, float distance_weight) {
-    costs best = arriving(row, plane_size, x, 0, width, here);
+// The cost of arriving, before distance is counted.
+INLINE costs arriving(origins from, lanes here) {
+    const lanes change = from.intensity - here;
+    return (costs){change * change + from.first, change * change + from.second};
+}
+
+// Lowers the `best` of results from `low` to before `high` by arrivals from one row, which is `dy`
+// below the first result. Mirrored offsets share their distance, so it is added once.
+INLINE void from_row(__global const float *row, size_t plane_size, int x, int width,
+                     const lanes *here, costs *best, const int low, const int high, int dy,
+                     const int radius, float distance_weight) {
+#define FOR_EACH_RESULT _Pragma("unroll") for (int n = low; n < high; n++)
+    costs own[ROWS];
+    const origins centre = origins_at(row, plane_size, x, 0, width);
+    FOR_EACH_RESULT own[n] = arriving(centre, here[n]);
     float distance = 0.0f, growth = distance_weight;
 #if LANES > 1
 #pragma unroll
@@ -35,29 +50,41 @@ INLINE costs from_row(__global const float *row, size_t plane_size, int x, int w
     for (int dx = 1; dx <= radius; dx++) {
         distance += growth;
         growth += 2.0f * distance_weight;
-        const costs either = cheaper(arriving(row, plane_size, x, -dx, width, here),
-                                     arriving(row, plane_size, x, dx, width, here));
-        best = cheaper(best, plus(either, distance));
+        const origins left = origins_at(row, plane_size, x, -dx, width);
+        const origins right = origins_at(row, plane_size, x, dx, width);
+        FOR_EACH_RESULT {
+            const costs either = cheaper(arriving(left, here[n]), arriving(right, here[n]));
+            own[n] = cheaper(own[n], plus(either, distance));
+        }
     }
-    return best;
+    FOR_EACH_RESULT
+    best[n] = cheaper(best[n], plus(own[n], distance_weight * ((dy - n) * (dy - n))));
 }
 
 // `previous` holds both C' and then J'.
-INLINE void cost_row(int width, int height, int y, __global float *next,
-                     __global const float *previous, __global const float *intensity, float gain,
-                     const int radius, float distance_weight) {
+INLINE void cost_rows(int width, int height, int y, __global float *next,
+                      __global const float *previous, __global const float *intensity, float gain,
+                      const int radius, float distance_weight) {
     const size_t plane_size = (size_t)height * PITCH;
     FOR_EACH_X {
-        const lanes here = gain * load(ROW(intensity, 0, y), x, width);
-#define FROM_ROW(dy) \
-    from_row(ROW(previous, 0, y + (dy)), plane_size, x, width, here, radius, distance_weight)
-        costs best = FROM_ROW(0);
-        for (int dy = 1; dy <= radius; dy++) {
-            const costs either = cheaper(FROM_ROW(-dy), FROM_ROW(dy));
-            best = cheaper(best, plus(either, distance_weight * (dy * dy)));
+        lanes here[ROWS];
+        costs best[ROWS];
+#pragma unroll
+        for (int n = 0; n < ROWS; n++) {
+            here[n] = gain * load(ROW(intensity, 0, y + n), x, width);
+            best[n] = (costs){INFINITY, INFINITY};
         }
-        store(ROW(next, 0, y), x, width, best.first);
-        store(ROW(next, 1, y), x, width, best.second);
+#define FROM_ROW(dy, low, high)                                                               \
+    from_row(ROW(previous, 0, y + (dy)), plane_size, x, width, here, best, low, high, dy, radius, \
+             distance_weight)
+        if (ROWS > 1) FROM_ROW(-radius, 0, 1), FROM_ROW(radius + 1, 1, ROWS);
+        for (int dy = ROWS - 1 - radius; dy <= radius; dy++) FROM_ROW(dy, 0, ROWS);
+#pragma unroll
+        for (int n = 0; n < ROWS; n++)
+            if (y + n < height) {
+                store(ROW(next, 0, y + n), x, width, best[n].first);
+                store(ROW(next, 1, y + n), x, width, best[n].second);
+            }
     }
 }
 
@@ -101,16 +128,17 @@ __kernel void sweep(int width, int height, __global float *upward, __global floa
         const int from = pair + is_down, to = pair + !is_down;
         __global float *next = PLANE(states, 3 * to);
         for (int y = get_global_id(1); y < height; y += get_global_size(1)) {
-#define COST_ROW(radius) \
-    cost_row(width, height, y, next, previous, PLANE(images, to), gain, radius, distance_weight)
+#define COST_ROWS(radius) \
+    cost_rows(width, height, y, next, previous, PLANE(images, to), gain, radius, distance_weight)
             if (phase % 2 == 0)
                 warp_row(width, height, y, next, previous, PLANE(states, 3 * from),
                          PLANE(images, from), gain, PLANE(flows, 4 * pair + 2 * is_down));
+            else if (y % ROWS) continue;
             // With a constant radius, the row loops of the usual small windows vanish.
-            else if (radius == 1) COST_ROW(1);
-            else if (radius == 2) COST_ROW(2);
-            else if (radius == 4) COST_ROW(4);
-            else COST_ROW(radius);
+            else if (radius == 1) COST_ROWS(1);
+            else if (radius == 2) COST_ROWS(2);
+            else if (radius == 4) COST_ROWS(4);
+            else COST_ROWS(radius);
         }
     }
 }
