@@ -136,3 +136,16 @@ def loop_curve(x, y, k, radius):
 
 def curve_file(*curves, **options):
     return {"structures": [{"curves": list(curves), **options}]}
+
+
+def organs(side, depth, count=20):
+    """A winding organ, label 1, among thin ones. All run through the whole scan."""
+    k, j, i = np.ogrid[:depth, :side, :side]
+    sway, labels = (
+        side / 40 * np.sin(2 * np.pi * k / depth),
+        np.zeros((depth, side, side), np.uint8),
+    )
+    for n in range(count):
+        x, y = side / 2 + 0.38 * side * bool(n) * np.array([np.cos(n / 3.1), np.sin(n / 3.1)])
+        labels[(i - x - sway) ** 2 + (j - y) ** 2 < (side * (0.04 if n else 0.22)) ** 2] = n + 1
+    return (150 * (labels > 0) + 25 * texture(labels.shape)).astype(np.int16), labels

@@ -6,20 +6,18 @@ Each mode runs in a process of its own. Memory is the peak during a step, above 
 program, so it includes the image and all that earlier steps keep.
 """
 
-import multiprocessing
 import re
 import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from speed.timing import seconds
+from speed.timing import in_a_process, seconds
 
 import interslice
 from angiograms import laminar_tree
@@ -30,7 +28,7 @@ from interslice.planes import Plane
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
-from phantoms import texture
+from phantoms import organs
 
 SIDE, DEPTH, GAP, MANY = 512, 130, 8, 20
 
@@ -50,21 +48,8 @@ class Meter:
         return result
 
 
-def organs(side, depth):
-    """A winding organ, label 1, among thin ones. All run through the whole scan."""
-    k, j, i = np.ogrid[:depth, :side, :side]
-    sway, labels = (
-        side / 40 * np.sin(2 * np.pi * k / depth),
-        np.zeros((depth, side, side), np.uint8),
-    )
-    for n in range(MANY):
-        x, y = side / 2 + 0.38 * side * bool(n) * np.array([np.cos(n / 3.1), np.sin(n / 3.1)])
-        labels[(i - x - sway) ** 2 + (j - y) ** 2 < (side * (0.04 if n else 0.22)) ** 2] = n + 1
-    return (150 * (labels > 0) + 25 * texture(labels.shape)).astype(np.int16), labels
-
-
 def write_scans(folder, side, depth, repeats):
-    image, labels = organs(side, depth)
+    image, labels = organs(side, depth, MANY)
     labels = np.tile(labels, (repeats, 1, 1))
     labels[np.arange(len(labels)) % GAP > 0] = 0
     scans = {"image": np.tile(image, (repeats, 1, 1)), "many": labels, "one": labels == 1}
@@ -105,11 +90,6 @@ def measured(mode, small, folder):
     mode(small, Meter())  # Loads the libraries and the kernels.
     mode(folder, meter := Meter())
     return meter.steps
-
-
-def in_a_process(work, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def main():

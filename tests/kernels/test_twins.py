@@ -35,7 +35,9 @@ def test_blur_twice_over(form, shape, sigma):
 
 
 @sizes
-@pytest.mark.parametrize(("offset", "spread"), [(0, 0), (0, 1), (-15.5, 1), (17, 1), (0, 80)])
+@pytest.mark.parametrize(
+    ("offset", "spread"), [(0, 0), (0, 1), (-15.5, 1), (17, 1), (1, 7), (-8, 16), (0, 80)]
+)
 def test_warp_by_smooth_far_and_ragged_flows(form, shape, offset, spread):
     images, flows = noise(2, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
     out = form.planes(2, *shape)

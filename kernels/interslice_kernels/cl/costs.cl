@@ -16,16 +16,19 @@ INLINE costs cheaper(costs a, costs b) {
 
 INLINE costs plus(costs a, float more) { return (costs){a.first + more, a.second + more}; }
 
-// Rows of the result that are worked out together. Loads are the limit on a CPU, and they share them.
+// Rows of the result that share their loads, which are the limit on a CPU.
 #define ROWS (LANES > 1 ? 2 : 1)
+#define NEAR 4 // Offsets up to this are unrolled.
 
 typedef struct {
     lanes first, second, intensity;
 } origins;
 
-INLINE origins origins_at(__global const float *row, size_t plane_size, int x, int dx, int width) {
-    return (origins){beside(row, x, dx, width), beside(row + plane_size, x, dx, width),
-                     beside(row + 2 * plane_size, x, dx, width)};
+INLINE origins origins_at(__global const float *row, size_t plane_size, int x, int dx,
+                          const bool is_known, int width) {
+    return (origins){beside(row, x, dx, is_known, width),
+                     beside(row + plane_size, x, dx, is_known, width),
+                     beside(row + 2 * plane_size, x, dx, is_known, width)};
 }
 
 // The cost of arriving, before distance is counted.
@@ -39,24 +42,23 @@ INLINE costs arriving(origins from, lanes here) {
 INLINE void from_row(__global const float *row, size_t plane_size, int x, int width,
                      const lanes *here, costs *best, const int low, const int high, int dy,
                      const int radius, float distance_weight) {
-#define FOR_EACH_RESULT _Pragma("unroll") for (int n = low; n < high; n++)
+#define FOR_EACH_RESULT _Pragma("unroll") for (int n = 0; n < ROWS; n++) if (n >= low && n < high)
     costs own[ROWS];
-    const origins centre = origins_at(row, plane_size, x, 0, width);
+    const origins centre = origins_at(row, plane_size, x, 0, true, width);
     FOR_EACH_RESULT own[n] = arriving(centre, here[n]);
-    float distance = 0.0f, growth = distance_weight;
-#if LANES > 1
-#pragma unroll
-#endif
-    for (int dx = 1; dx <= radius; dx++) {
-        distance += growth;
-        growth += 2.0f * distance_weight;
-        const origins left = origins_at(row, plane_size, x, -dx, width);
-        const origins right = origins_at(row, plane_size, x, dx, width);
-        FOR_EACH_RESULT {
-            const costs either = cheaper(arriving(left, here[n]), arriving(right, here[n]));
-            own[n] = cheaper(own[n], plus(either, distance));
-        }
+#define MIRRORED(is_known)                                                                   \
+    {                                                                                        \
+        const origins left = origins_at(row, plane_size, x, -dx, is_known, width);           \
+        const origins right = origins_at(row, plane_size, x, dx, is_known, width);           \
+        FOR_EACH_RESULT {                                                                    \
+            const costs either = cheaper(arriving(left, here[n]), arriving(right, here[n])); \
+            own[n] = cheaper(own[n], plus(either, distance_weight * (dx * dx)));             \
+        }                                                                                    \
     }
+#pragma unroll
+    for (int dx = 1; dx <= NEAR; dx++)
+        if (dx <= radius) MIRRORED(true)
+    for (int dx = NEAR + 1; dx <= radius; dx++) MIRRORED(false)
     FOR_EACH_RESULT
     best[n] = cheaper(best[n], plus(own[n], distance_weight * ((dy - n) * (dy - n))));
 }

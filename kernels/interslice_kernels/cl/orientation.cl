@@ -13,7 +13,8 @@ __kernel void gradient_tensor(int width, int height, __global float *out, __glob
 #pragma unroll
         for (int dz = -3; dz <= 3; dz++) {
             const int plane = CLAMP(centre + dz, 0, depth - 1);
-            const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0), gz = CHANGE(in, 1, 0, 0);
+            const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0);
+            const lanes gz = CHANGE(in, 1, 0, 0);
             const lanes wx = taps[ABS(dz)] * gx, wy = taps[ABS(dz)] * gy, wz = taps[ABS(dz)] * gz;
             sums[0] += wx * gx, sums[1] += wy * gy, sums[2] += wz * gz;
             sums[3] += wx * gy, sums[4] += wx * gz, sums[5] += wy * gz;
@@ -94,8 +95,8 @@ INLINE void order(lanes *low, lanes *high, lanes *low_vector, lanes *high_vector
     *high_vector = b < a ? u : v;
 }
 
-// Turns the tensor `t` until its first three elements are its eigenvalues, ascending, and gives their
-// vectors. Returns what it was scaled by. Jacobi's method has no branch, and unlike the closed
+// Turns the tensor `t` until its first three elements are its eigenvalues, ascending, and gives
+// their vectors. Returns what it was scaled by. Jacobi's method has no branch, and unlike the closed
 // form it is sound where eigenvalues meet, as they do on the axis of every tube.
 INLINE lanes diagonalise(lanes *t, lanes *vectors) {
     lanes size = 1e-30f;

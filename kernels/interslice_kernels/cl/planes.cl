@@ -82,11 +82,12 @@ typedef union {
     float lane[LANES];
 } split_lanes;
 
-// load(row, x + dx, width). An unaligned vector load straddles two cache lines, so where the
-// compiler knows dx, two aligned loads and a shuffle are faster. They are shared among offsets too.
-INLINE lanes beside(__global const float *row, int x, int dx, int width) {
+// load(row, x + dx, width). An unaligned vector load straddles two cache lines, so where dx
+// `is_known` to the compiler, two aligned loads and a shuffle are faster.
+// They are shared among offsets too.
+INLINE lanes beside(__global const float *row, int x, int dx, const bool is_known, int width) {
 #if LANES > 1 && defined(__clang__)
-    if (__builtin_constant_p(dx)) {
+    if (is_known) {
         const int shift = dx & (LANES - 1);
         const lanes left = load(row, x + dx - shift, width);
         if (shift == 0) return left;

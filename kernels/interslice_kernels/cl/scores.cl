@@ -48,8 +48,9 @@ __kernel void join_sweeps(int width, int height, __global float *tallies, __glob
 
 // A neighbouring slice, for which the keys do not count.
 #define INNER(planes, dz) load(ROW(planes, CLAMP(plane + (dz), 1, depth - 2), y), x, width)
-#define COST(dz) \
-    (weights[0] * INNER(agreed, dz) + weights[1] * INNER(blurred, dz) + weights[2] * INNER(hopeful, dz))
+#define COST(dz)                                                       \
+    (weights[0] * INNER(agreed, dz) + weights[1] * INNER(blurred, dz) + \
+     weights[2] * INNER(hopeful, dz))
 
 // `weights` are those of the three verdicts, the two shapes and the looks, and then what turns a
 // score into a belief, which is positive inside. Each slice's push follows. The looks are blurred
@@ -68,7 +69,8 @@ __kernel void weigh(int width, int height, __global float *scores, __global floa
         lanes score = 0.0f, inside = between(-2.0f * shape, -1, 1);
         if (plane > 0 && plane < depth - 1) {
             lanes look = taps[0] * INNER(looks, 0);
-            for (int n = 1; n <= radius; n++) look += taps[n] * (INNER(looks, -n) + INNER(looks, n));
+            for (int n = 1; n <= radius; n++)
+                look += taps[n] * (INNER(looks, -n) + INNER(looks, n));
             score = 0.5f * COST(0) + 0.25f * (COST(-1) + COST(1)) +
                     weights[3] * VALUE(shapes) +
                     weights[4] * hyperbolic_tangent(0.5f * (shape - outline)) + weights[5] * look -
@@ -86,8 +88,8 @@ __kernel void refine(int width, int height, __global float *scores, __global con
                      float relaxed_weight, float looks_weight) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes more = relaxed_weight * (VALUE(belief) - VALUE(relaxed)) + looks_weight * VALUE(looks);
-        PUT(scores, VALUE(scores) + more);
+        const lanes taken = VALUE(belief) - VALUE(relaxed);
+        PUT(scores, VALUE(scores) + relaxed_weight * taken + looks_weight * VALUE(looks));
     }
 }
 

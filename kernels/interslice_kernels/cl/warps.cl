@@ -16,7 +16,10 @@ INLINE lanes tent(lanes distance) {
     return GREATER(weight, (lanes)0.0f);
 }
 
-// The value at (x + dx, y + dy) in each of `count` planes, which `planes` point to the start of.
+// A literal bound, since PoCL does not unroll a loop whose bound comes from inlining.
+#define FOR_EACH_SOURCE _Pragma("unroll") for (int p = 0; p < 4; p++) if (p < count)
+
+// The value at (x + dx, y + dy) in up to four planes, which `planes` point to the start of.
 INLINE void warped(const int count, __global const float *const *planes, int x, int y, lanes dx,
                    lanes dy, int width, int height, lanes *values) {
 #if LANES > 1
@@ -24,25 +27,40 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
     const lanes lefts = floored(dx), tops = floored(dy);
     const int left = least_lane(lefts), right = greatest_lane(lefts) + 1;
     const int top = least_lane(tops), bottom = greatest_lane(tops) + 1;
-    if (left >= -MARGIN && right <= MARGIN && (right - left + 1) * (bottom - top + 1) <= 3 * LANES) {
-#pragma unroll
-        for (int p = 0; p < count; p++) values[p] = 0.0f;
+    const int spread = right - left;
+#ifdef PICK
+    const bool is_smooth = spread <= LANES && bottom - top <= LANES;
+#else
+    const bool is_smooth = (spread + 1) * (bottom - top + 1) <= 3 * LANES;
+#endif
+    if (left >= -MARGIN && right <= MARGIN && is_smooth) {
+        const lanes across = dx - lefts;
+        const whole_lanes at = AS_WHOLE(counting() + lefts + ROUNDER) - (ROUNDER_BITS + left);
+        FOR_EACH_SOURCE values[p] = 0.0f;
         for (int oy = top; oy <= bottom; oy++) {
             const size_t row = (size_t)CLAMP(y + oy, 0, height - 1) * PITCH + MARGIN;
             const lanes share = tent(dy - (float)oy);
+#ifdef PICK
+            const lanes to_right = share * across, to_left = share - to_right;
+            FOR_EACH_SOURCE {
+                const lanes low = load(planes[p] + row, x + left, width);
+                const lanes high = load(planes[p] + row, x + right, width);
+#define LANE(n) ((n) < LANES ? PICK(low, n) : PICK(high, (n) - spread))
+                values[p] += to_left * LANE(at) + to_right * LANE(at + 1);
+            }
+#else
             for (int ox = left; ox <= right; ox++) {
                 const lanes weight = share * tent(dx - (float)ox);
-#pragma unroll
-                for (int p = 0; p < count; p++)
+                FOR_EACH_SOURCE
                     values[p] += weight * load(planes[p] + row, x + ox, width);
             }
+#endif
         }
         return;
     }
 #endif
     const split_lanes across = {dx}, down = {dy};
-#pragma unroll
-    for (int p = 0; p < count; p++) {
+    FOR_EACH_SOURCE {
         split_lanes value;
         for (int n = 0; n < LANES; n++)
             value.lane[n] =

@@ -13,6 +13,7 @@ import pyopencl as cl
 from scipy import ndimage
 from speed.timing import Row, in_turns
 
+from interslice.compute import runtime_for
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition, advance
 from interslice_kernels.probe import opencl_devices
 
@@ -85,7 +86,8 @@ def compare(runtime, loop, width, height, depth, radius):
     return *times, np.allclose([each.download() for each in sweeps], expected, atol=0.02)
 
 
-def rows(runtime):
+def rows(options):
+    runtime = runtime_for(options.device)
     peak = peak_rate(runtime)
     with tempfile.TemporaryDirectory() as folder:
         loop = scalar_sweep(folder)

@@ -3,15 +3,17 @@
 import numpy as np
 from scipy import ndimage
 from skimage.segmentation import random_walker
-from sparse_keys import mean_dice, thinned
+from sparse_keys import load_case, mean_dice, thinned
 from speed.timing import Row, in_turns, seconds
 
 import interslice
+from interslice.compute import runtime_for
 from interslice.filling import fill_structures, keyed
 from interslice.grid import Axis
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.surfaces.workspace import Workspace
+from phantoms import organs
 
 GAP = 8
 
@@ -42,10 +44,10 @@ def walk(registration, keys):
     return labels, taken
 
 
-def measure(runtime, device, volume, truth, with_itk):
+def measure(device, volume, truth):
     """Seconds and Dice of: ours when ready, ITK, ours from nothing, and the walker."""
     keys, left_out = thinned(truth, GAP)
-    registration = Registration(runtime, volume)
+    registration = Registration(runtime_for(device), volume)
 
     def ready():
         return fill_structures(registration, keyed(keys, volume.grid, Axis.K, Settings())).voxels
@@ -53,17 +55,23 @@ def measure(runtime, device, volume, truth, with_itk):
     def from_nothing():
         return interslice.fill(volume, keys, "k", device=device).voxels
 
-    works = ready, interpolator(keys) if with_itk else lambda: keys, from_nothing
+    works = ready, interpolator(keys), from_nothing
     times, (walked, walking) = in_turns(*works, rounds=3), walk(registration, keys)
     results = [*(work() for work in works), walked]
     return [*times, walking], [mean_dice(each, truth, left_out) for each in results]
 
 
-def rows(runtime, device, cases, with_itk=True):
-    """`cases` are pairs of a volume and its true labels."""
-    times, scores = zip(*(measure(runtime, device, *case, with_itk) for case in cases), strict=True)
-    times, scores, work = np.sum(times, 0), np.mean(scores, 0), f"Fill {len(times)} cases"
+def generated_cases():
+    for side, depth, count in (96, 49, 1), (256, 33, 4):
+        image, labels = organs(side, depth, count)
+        yield interslice.Volume(image), labels
+
+
+def rows(options):
+    cases = map(load_case, options.cases) if options.cases else generated_cases()
+    times, scores = zip(*(measure(options.device, *case) for case in cases), strict=True)
+    work = f"Fill {len(times)} {'cases' if options.cases else 'generated scans'}"
+    times, scores = np.sum(times, 0), np.mean(scores, 0)
     remarks = [f"Dice {scores[n]:.3f} against {scores[n + 1]:.3f}" for n in (0, 2)]
-    if with_itk:
-        yield Row(f"{work}, registered", "ITK's interpolator", *times[:2], 1.5, 0.5, remarks[0])
+    yield Row(f"{work}, registered", "ITK's interpolator", *times[:2], 1.5, 0.5, remarks[0])
     yield Row(f"{work}, from nothing", "random walker", *times[2:], 1 / 5, 1 / 20, remarks[1])

@@ -10,6 +10,7 @@ from scipy import ndimage
 from speed.timing import Row, in_turns
 
 from interslice import Volume
+from interslice.compute import runtime_for
 from interslice.grid import Axis
 from interslice.planes import Plane
 from interslice.surfaces.registration import FLOW_UNITS, Registration
@@ -40,7 +41,8 @@ def error(found, true):
     return float(np.hypot(*(found - true))[BORDER:-BORDER, BORDER:-BORDER].mean())
 
 
-def rows(runtime):
+def rows(options):
+    runtime = runtime_for(options.device)
     pair, true = warped_pair()
     registration = Registration(runtime, Volume(pair), budget=0)
     dis = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)

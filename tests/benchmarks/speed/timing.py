@@ -1,7 +1,9 @@
 """How every row is timed: we and the peer take turns, and medians are compared."""
 
+import multiprocessing
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 
@@ -32,3 +34,8 @@ def in_turns(*works, rounds=5, least_seconds=0):
     while len(times) < rounds or time.perf_counter() < deadline:
         times.append([seconds(work) for work in works])
     return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def in_a_process(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()

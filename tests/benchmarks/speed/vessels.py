@@ -8,12 +8,12 @@ import interslice
 from angiograms import jaccard, laminar_tree
 
 
-def rows(device):
+def rows(options):
     volume, truth, _ = laminar_tree(shape=(30, 176, 256))
     image = sitk.GetImageFromArray(volume.voxels.astype(np.float32))
 
     def ours():
-        return interslice.segment_vessels(volume, device=device)
+        return interslice.segment_vessels(volume, device=options.device)
 
     def peer():
         return sitk.ObjectnessMeasure(sitk.SmoothingRecursiveGaussian(image, 1), objectDimension=1)

@@ -1,0 +1,65 @@
+"""Prints our speed beside the peers', from one run on the same cores. Exits 1 if a floor fails.
+
+    xvfb-run python tests/benchmarks/run.py CASE...
+
+A case is a folder with image.nii.gz and labels.nii.gz. With none, generated scans are filled. It
+needs the extras `test` and `benchmark`, a C compiler and, for the window's rows, a display.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from speed.timing import in_a_process
+
+from interslice.compute import runtime_for
+
+GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
+
+
+def rows_of(group, options):
+    """Each group has a process of its own, or one peer's idle threads would slow the next."""
+    return list(import_module(f"speed.{group}").rows(options))
+
+
+def ratio_text(ratio, is_speedup):
+    return f"{1 / ratio:.3g}× faster" if is_speedup else f"{ratio:.2g}×"
+
+
+def show(row):
+    """Returns whether the floor holds."""
+    ratio = row.ours / row.theirs
+    holds = row.is_right and ratio <= row.floor
+    verdict = "FAILS" if not holds else "target" if ratio <= row.target else "floor"
+    times = (f"{1000 * each:,.{1 if each < 0.1 else 0}f}" for each in (row.ours, row.theirs))
+    ratios = (ratio_text(each, row.floor < 1) for each in (ratio, row.floor, row.target))
+    print(
+        "|", " | ".join([row.work, row.peer, *times, *ratios, verdict, row.remark]), "|", flush=True
+    )
+    return holds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", type=Path)
+    parser.add_argument("--device")
+    parser.add_argument("--only", action="append", choices=GROUPS)
+    options = parser.parse_args()
+    runtime, groups = runtime_for(options.device), options.only or GROUPS
+    print(f"{runtime.name}, {runtime.lanes} lanes, {os.cpu_count()} cores\n")
+    print("| Work | Against | Ours, ms | Peer, ms | Ratio | Floor | Target | Meets | |")
+    print("|---" * 9 + "|", flush=True)
+    held = [show(row) for group in groups for row in in_a_process(rows_of, group, options)]
+    if "window" in groups:
+        print()
+        for what, seconds in import_module("speed.startup").startup_seconds().items():
+            print(f"{what}: {seconds:.2f} s")
+    sys.exit(not all(held))
+
+
+if __name__ == "__main__":
+    main()
