@@ -65,7 +65,7 @@ def advance(
     (depth, height, width), first, last = images[1:], sweeps[0], sweeps[-1]
     given = last.states, runtime.planes(2 * _CHANNELS, height, width), images, flows
     weights = transition.gain, transition.radius, transition.distance_weight
-    alone = runtime.is_for_one_core(height * width * (2 * transition.radius + 1) ** 2)
+    alone = runtime.is_for_one_core(len(sweeps), height * width * (2 * transition.radius + 1) ** 2)
     runtime.launch_phases(
         "sweep",
         first.states,

@@ -11,6 +11,7 @@ _SHORTEST_SIDE_TO_HALVE = 32
 _ITERATIONS = 6
 _BACKGROUND_SHARE = 0.7
 _DAMPING = 0.02**2
+_TAPS_A_PHASE = 60
 _HALVING, _DOUBLING = (Boxes(0, 2, 1),) * 2, (Boxes(0, 0.5, 1),) * 2
 
 FURTHEST = _ITERATIONS * (2**_LEVELS - 1)
@@ -21,8 +22,8 @@ class PairRegistration:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._no_motion = runtime.upload(np.zeros((4, 1, 1), np.float32))
-        self._denoise, self._antialias, self._background, self._window, self._regularise = (
-            Blur(runtime, sigma) for sigma in (0.5, 0.8, 3, 2, 1.5)
+        self._denoise, self._antialias, self._background = (
+            Blur(runtime, sigma) for sigma in (0.5, 0.8, 3)
         )
 
     def __call__(self, pair: Planes) -> Planes:
@@ -37,16 +38,15 @@ class PairRegistration:
         flows = self._no_motion
         for level in reversed(levels):
             flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
-            self._refine(level, flows)
+            detail = self._background(level)
+            runtime.launch("subtract", detail, level, detail, _BACKGROUND_SHARE)
+            refine(runtime, flows, detail, _ITERATIONS)
         return flows
 
-    def _refine(self, pair: Planes, flows: Planes) -> None:
-        runtime, detail = self._runtime, self._background(pair)
-        runtime.launch("subtract", detail, pair, detail, _BACKGROUND_SHARE)
-        warped, updated, terms, sums = (runtime.like(pair, n) for n in (1, 2, 5, 5))
-        for _ in range(_ITERATIONS):
-            runtime.launch("warp", warped, detail, flows)
-            runtime.launch("flow_terms", terms, detail, warped, depth=2)
-            self._window(terms, sums)
-            runtime.launch("flow_update", updated, flows, sums, _DAMPING, depth=2)
-            self._regularise(updated, flows)
+
+def refine(runtime: Runtime, flows: Planes, pair: Planes, steps: int) -> None:
+    work, terms, sums = (runtime.like(pair, n) for n in (3, 5, 5))
+    window, regulariser = Blur(runtime, 2, radius=6), Blur(runtime, 1.5, radius=5)
+    given = work, terms, sums, pair, window.taps[0], regulariser.taps[0], _DAMPING
+    alone = runtime.is_for_one_core(2, _TAPS_A_PHASE * pair.height * pair.width)
+    runtime.launch_phases("refine_flows", flows, 2, 3 * steps + 1, alone, *given)

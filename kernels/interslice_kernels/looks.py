@@ -74,7 +74,7 @@ def relaxed(
     """`weights` are the anchor, the pull across slices, and the contrast of an edge."""
     odd, even = runtime.like(belief), runtime.like(belief)
     given = even, belief, images, belief.depth
-    alone = runtime.is_for_one_core(7 * math.prod(belief[1:]))
+    alone = runtime.is_for_one_core(1, 7 * math.prod(belief[1:]))
     runtime.launch_phases(
         "relax", odd, 1 if alone else belief.depth, rounds, alone, *given, *weights
     )

@@ -66,6 +66,7 @@ class Runtime:
         columns = min(columns, device.max_work_item_sizes[0])
         rows = min(rows, device.max_work_item_sizes[1], device.max_work_group_size // columns)
         self._group = (columns, rows, 1)
+        self._cores = device.max_compute_units
         self._context = cl.Context([device])
         self._queue = cl.CommandQueue(self._context)
         self._allocate: Callable[[int], Any] = partial(
@@ -181,9 +182,9 @@ class Runtime:
         group = (1, 1, 1) if self.lanes > 1 else self._group
         self._enqueue(name, (*group[:2], depth), group, (shape.width, shape.height, *arguments))
 
-    def is_for_one_core(self, taps: int) -> bool:
-        """Whether a phase is so little work that cores would mostly wait for each other."""
-        return self.lanes > 1 and taps <= _TAPS_FOR_ONE_CORE
+    def is_for_one_core(self, jobs: int, taps: int) -> bool:
+        """Whether there is a job for every core, or a phase is so small that they would wait."""
+        return self.lanes > 1 and (jobs >= self._cores or taps <= _TAPS_FOR_ONE_CORE)
 
     def launch_phases(
         self, name: str, out: Planes, depth: int, phases: int, alone: bool, *arguments: _Argument

@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from interslice_kernels.probe import opencl_devices
@@ -14,7 +12,9 @@ def form(request, runtime):
     return Runtime(device, request.param)
 
 
-@pytest.fixture(params=[0, math.inf], ids=["shared", "alone"])
-def either_way(request, monkeypatch):
+@pytest.fixture(params=[False, True], ids=["shared", "alone"])
+def either_way(request, form, monkeypatch):
     """Phases run once on all cores, and once on one."""
-    monkeypatch.setattr("interslice_kernels.runtime._TAPS_FOR_ONE_CORE", request.param)
+    if request.param and form.lanes == 1:
+        pytest.skip("the GPU form always shares them")
+    monkeypatch.setattr(form, "is_for_one_core", lambda *_: request.param)

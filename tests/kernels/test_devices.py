@@ -68,7 +68,7 @@ def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "fault"), [("flow_update", "shift"), ("sweep", "cost"), ("ranked", "ranked")]
+    ("kernel", "fault"), [("refine_flows", "shift"), ("sweep", "cost"), ("ranked", "ranked")]
 )
 def test_the_self_test_notices_a_kernel_that_does_nothing(runtime, monkeypatch, kernel, fault):
     assert selftest.self_test(runtime) is None

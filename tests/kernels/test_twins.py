@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from interslice_kernels import costs, filters
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition
-from interslice_kernels.flow import PairRegistration
+from interslice_kernels.flow import PairRegistration, refine
 from interslice_kernels.paths import PathStep
 from interslice_kernels.resampling import Boxes, resample
 from phantoms import texture
@@ -39,11 +39,13 @@ def test_blur_twice_over(form, shape, sigma):
     ("offset", "spread"), [(0, 0), (0, 1), (-15.5, 1), (17, 1), (1, 7), (-8, 16), (0, 80)]
 )
 def test_warp_by_smooth_far_and_ragged_flows(form, shape, offset, spread):
-    images, flows = noise(2, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
-    out = form.planes(2, *shape)
-    form.launch("warp", out, form.upload(images), form.upload(flows))
-    wanted = [twins.warp(image, flows[2 * n :][:2]) for n, image in enumerate(images)]
-    assert_allclose(form.download(out), wanted, atol=2e-5)
+    """By a sweep, which carries its key along."""
+    keys, flows = noise(1, *shape), offset + spread * (noise(4, *shape, seed=1) - 0.5)
+    sweep = Sweep(form, UP, 2, shape).start(form.upload(keys), 0)
+    costs.advance(
+        form, [sweep], form.upload(noise(2, *shape)), form.upload(flows), Transition(1, 1, 0)
+    )
+    assert_allclose(sweep.download()[1, 2], twins.warp(keys[0], flows[:2]), atol=2e-5)
 
 
 @sizes
@@ -80,16 +82,12 @@ def test_rescale(form, shape):
 
 
 @sizes
-def test_flow_terms_and_update(form, shape):
-    pair, warped, flows = noise(2, *shape), noise(2, *shape, seed=1), noise(4, *shape, seed=2)
-    terms, updated = form.planes(10, *shape), form.planes(4, *shape)
-    form.launch("flow_terms", terms, form.upload(pair), form.upload(warped), depth=2)
-    form.launch("flow_update", updated, form.upload(flows), terms, 0.05, depth=2)
-    for d in (0, 1):
-        wanted = twins.flow_terms(pair[1 - d], warped[d])
-        assert_allclose(form.download(terms)[5 * d :][:5], wanted, atol=1e-6)
-        wanted = twins.flow_update(flows[2 * d :][:2], wanted, 0.05)
-        assert_allclose(form.download(updated)[2 * d :][:2], wanted, atol=1e-4)
+def test_two_steps_of_registration(form, either_way, shape):
+    pair, flows = noise(2, *shape), noise(2, 2, *shape, seed=2)
+    found = form.upload(list(flows))
+    refine(form, found, form.upload(pair), 2)
+    wanted = [twins.refine(flows[d], pair[d], pair[1 - d], 2) for d in (0, 1)]
+    assert_allclose(form.download(found), np.concatenate(wanted), atol=2e-4)
 
 
 def registered(form, pair):

@@ -53,6 +53,13 @@ def flow_update(flow, terms, damping):
     return flow + np.clip(np.moveaxis(step, 2, 0), -1, 1)
 
 
+def refine(flow, moving, fixed, steps):
+    for _ in range(steps):
+        terms = blur(flow_terms(fixed, warp(moving, flow)), 2)
+        flow = blur(flow_update(flow, terms, 0.02**2), 1.5)
+    return flow
+
+
 def register(moving, fixed):
     levels = [blur(np.array([moving, fixed]), 0.5)]
     while len(levels) < 4 and min(levels[-1].shape[1:]) >= 32:
@@ -60,10 +67,7 @@ def register(moving, fixed):
     flow = np.zeros((2, 1, 1))
     for pair in reversed(levels):
         flow = resize(flow, pair.shape[1:], 0.5, 2)
-        moving, fixed = pair - 0.7 * blur(pair, 3)
-        for _ in range(6):
-            terms = blur(flow_terms(fixed, warp(moving, flow)), 2)
-            flow = blur(flow_update(flow, terms, 0.02**2), 1.5)
+        flow = refine(flow, *(pair - 0.7 * blur(pair, 3)), 6)
     return flow
 
 

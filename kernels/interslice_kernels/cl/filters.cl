@@ -18,50 +18,52 @@ INLINE lanes joined(const bool is_sum, float tap, lanes so_far, lanes one, lanes
     return is_sum ? so_far + tap * (one + other) : GREATER(so_far, greater);
 }
 
-// A weighted sum or the greatest value: down the columns into a strip of fast memory, and from
-// there along the row.
-INLINE void separable(int width, int height, __global float *out, __global const float *in,
+// The usual radii are unrolled, so that their rows and taps stay in registers.
+#define FOR_EACH_TAP(statement)                                         \
+    _Pragma("unroll") for (int n = 1; n <= 6; n++) if (n <= radius) statement; \
+    for (int n = 7; n <= radius; n++) statement
+
+// One row of a weighted sum or of the greatest value: down the columns of the plane `in` into a
+// strip of fast memory, and from there along the row. On a GPU, the whole work-group must call it.
+INLINE void separable(int width, int height, int y, __global float *out, __global const float *in,
                       const bool is_sum, __constant float *taps, int radius,
                       STRIP_SPACE float *strip) {
 #define TAP(n) (is_sum ? taps[n] : 1.0f)
-    const int y = get_global_id(1), plane = get_global_id(2);
+#define DOWN(dy) load(ROW(in, 0, y + (dy)), start + i, width)
     const int reach = (radius + LANES - 1) / LANES * LANES, own = get_local_id(0) * LANES;
-    const float centre = TAP(0);
     int start = get_group_id(0) * STRIP;
     do {
         const int length = LESSER(STRIP, width - start);
-#define ALONG_STRIP for (int i = own - reach; i < length + reach; i += GROUP_COLUMNS * LANES)
-        ALONG_STRIP IN_STRIP(i) = centre * load(ROW(in, plane, y), start + i, width);
-        for (int n = 1; n <= radius; n++) {
-            __global const float *above = ROW(in, plane, y - n), *below = ROW(in, plane, y + n);
-            const float tap = TAP(n);
-            ALONG_STRIP
-            IN_STRIP(i) = joined(is_sum, tap, IN_STRIP(i), load(above, start + i, width),
-                                 load(below, start + i, width));
+        MEET;
+        for (int i = own - reach; i < length + reach; i += GROUP_COLUMNS * LANES) {
+            lanes all = TAP(0) * DOWN(0);
+            FOR_EACH_TAP(all = joined(is_sum, TAP(n), all, DOWN(-n), DOWN(n)));
+            IN_STRIP(i) = all;
         }
         MEET;
         for (int i = own; i < length && y < height; i += GROUP_COLUMNS * LANES) {
-            lanes all = centre * IN_STRIP(i);
-            for (int n = 1; n <= radius; n++)
-                all = joined(is_sum, TAP(n), all, IN_STRIP(i - n), IN_STRIP(i + n));
-            store(ROW(out, plane, y), start + i, width, all);
+            lanes all = TAP(0) * IN_STRIP(i);
+            FOR_EACH_TAP(all = joined(is_sum, TAP(n), all, IN_STRIP(i - n), IN_STRIP(i + n)));
+            store(out, start + i, width, all);
         }
     } while (LANES > 1 && (start += STRIP) < width);
 }
 
+#define FILTER_THIS_ROW(is_sum, taps)                         \
+    THIS_STRIP;                                               \
+    const int y = get_global_id(1), plane = get_global_id(2); \
+    if (LANES == 1 || y < height)                             \
+    separable(width, height, y, ROW(out, plane, y), PLANE(in, plane), is_sum, taps, radius, strip)
+
 __kernel void blur(int width, int height, __global float *out, __global const float *in,
                    __constant float *taps, int radius) {
-    THIS_STRIP;
-    if (LANES > 1 && get_global_id(1) >= height) return;
-    separable(width, height, out, in, true, taps, radius, strip);
+    FILTER_THIS_ROW(true, taps);
 }
 
 // The greatest value in the square around each pixel.
 __kernel void dilate(int width, int height, __global float *out, __global const float *in,
                      int radius) {
-    THIS_STRIP;
-    if (LANES > 1 && get_global_id(1) >= height) return;
-    separable(width, height, out, in, false, 0, radius, strip);
+    FILTER_THIS_ROW(false, 0);
 }
 
 __kernel void subtract(int width, int height, __global float *out, __global const float *in,

@@ -1,44 +1,84 @@
-// One Gauss-Newton step of slice registration, for both directions of a pair at once.
-// Direction d moves plane d of the pair onto plane 1 - d.
+// Gauss-Newton steps of slice registration. Direction d moves plane d of the pair onto plane 1 - d.
 
-// Five planes per direction: gx gx, gx gy, gy gy, gx e and gy e, for gradient g and error e.
-__kernel void flow_terms(int width, int height, __global float *terms,
-                         __global const float *pair, __global const float *warped) {
-    THIS_ROW;
-    __global const float *fixed = ROW(pair, 1 - plane, y), *moved = ROW(warped, plane, y);
+// Of the two blurs, as flow.py makes them.
+#define WINDOW_RADIUS 6
+#define REGULARISER_RADIUS 5
+
+// out(x) = in(x + flow(x))
+INLINE void move_row(int width, int height, int y, __global float *out, __global const float *in,
+                     __global const float *flow) {
     FOR_EACH_X {
-        const lanes gx = 0.25f * (load(fixed, x + 1, width) - load(fixed, x - 1, width) +
-                                  load(moved, x + 1, width) - load(moved, x - 1, width));
-        const lanes gy = 0.25f * (load(ROW(pair, 1 - plane, y + 1), x, width) -
-                                  load(ROW(pair, 1 - plane, y - 1), x, width) +
-                                  load(ROW(warped, plane, y + 1), x, width) -
-                                  load(ROW(warped, plane, y - 1), x, width));
-        const lanes error = load(fixed, x, width) - load(moved, x, width);
-        store(ROW(terms, 5 * plane, y), x, width, gx * gx);
-        store(ROW(terms, 5 * plane + 1, y), x, width, gx * gy);
-        store(ROW(terms, 5 * plane + 2, y), x, width, gy * gy);
-        store(ROW(terms, 5 * plane + 3, y), x, width, gx * error);
-        store(ROW(terms, 5 * plane + 4, y), x, width, gy * error);
+        lanes value;
+        warped(1, &in, x, y, load(ROW(flow, 0, y), x, width), load(ROW(flow, 1, y), x, width),
+               width, height, &value);
+        store(ROW(out, 0, y), x, width, value);
     }
 }
 
-// Solves the damped 2 x 2 system of the blurred terms and adds the answer to the flow.
-__kernel void flow_update(int width, int height, __global float *out,
-                          __global const float *flows, __global const float *terms,
-                          float damping) {
-    THIS_ROW;
+// Five planes: gx gx, gx gy, gy gy, gx e and gy e, for gradient g and error e.
+INLINE void terms_row(int width, int height, int y, __global float *terms,
+                      __global const float *fixed, __global const float *moved) {
+#define BOTH(dy, dx)                                  \
+    (load(ROW(fixed, 0, y + (dy)), x + (dx), width) + \
+     load(ROW(moved, 0, y + (dy)), x + (dx), width))
     FOR_EACH_X {
-        const lanes xx = load(ROW(terms, 5 * plane, y), x, width) + damping;
-        const lanes xy = load(ROW(terms, 5 * plane + 1, y), x, width);
-        const lanes yy = load(ROW(terms, 5 * plane + 2, y), x, width) + damping;
-        const lanes ex = load(ROW(terms, 5 * plane + 3, y), x, width);
-        const lanes ey = load(ROW(terms, 5 * plane + 4, y), x, width);
+        const lanes gx = 0.25f * (BOTH(0, 1) - BOTH(0, -1));
+        const lanes gy = 0.25f * (BOTH(1, 0) - BOTH(-1, 0));
+        const lanes error = load(ROW(fixed, 0, y), x, width) - load(ROW(moved, 0, y), x, width);
+        store(ROW(terms, 0, y), x, width, gx * gx);
+        store(ROW(terms, 1, y), x, width, gx * gy);
+        store(ROW(terms, 2, y), x, width, gy * gy);
+        store(ROW(terms, 3, y), x, width, gx * error);
+        store(ROW(terms, 4, y), x, width, gy * error);
+    }
+}
+
+// Solves the damped 2 x 2 system of the blurred terms, and adds the answer to the flow.
+INLINE void update_row(int width, int height, int y, __global float *out,
+                       __global const float *flow, __global const float *sums, float damping) {
+#define SUM_OF(n) load(sums + (n) * PITCH, x, width)
+    FOR_EACH_X {
+        const lanes xx = SUM_OF(0) + damping, xy = SUM_OF(1), yy = SUM_OF(2) + damping;
+        const lanes ex = SUM_OF(3), ey = SUM_OF(4);
         // Exact arithmetic keeps the determinant above this floor; rounding on a hard edge may not.
         const lanes determinant = xx * yy - xy * xy, least = 0.5f * damping * (xx + yy);
         const lanes inverse = 1.0f / GREATER(determinant, least);
-        const lanes steps[2] = {(yy * ex - xy * ey) * inverse, (xx * ey - xy * ex) * inverse};
-        for (int n = 0; n < 2; n++)
-            store(ROW(out, 2 * plane + n, y), x, width,
-                  load(ROW(flows, 2 * plane + n, y), x, width) + between(steps[n], -1, 1));
+        const lanes dx = between((yy * ex - xy * ey) * inverse, -1, 1);
+        const lanes dy = between((xx * ey - xy * ex) * inverse, -1, 1);
+        store(ROW(out, 0, y), x, width, load(ROW(flow, 0, y), x, width) + dx);
+        store(ROW(out, 1, y), x, width, load(ROW(flow, 1, y), x, width) + dy);
     }
+}
+
+// A step is three phases: moving, the terms, and the update, which the next phase first smooths.
+// `work` has three planes for each direction, and `terms` and `sums` five.
+__kernel void refine_flows(int width, int height, __global float *flows, __global float *work,
+                           __global float *terms, __global float *sums, __global const float *pair,
+                           __constant float *window, __constant float *regulariser, float damping,
+                           int first_phase, int end_phase) {
+    THIS_STRIP;
+    const int d = get_global_id(2), rows = get_global_size(1);
+    __global float *flow = PLANE(flows, 2 * d), *updated = PLANE(work, 3 * d);
+    __global float *moved = PLANE(updated, 2);
+    terms = PLANE(terms, 5 * d);
+    // A work-item that takes every row uses the same five rows of sums, which stay in the cache.
+    sums = PLANE(sums, 5 * d) + 5 * LESSER((int)get_global_id(1), height - 1) * PITCH + MARGIN;
+    for (int phase = first_phase; phase < end_phase; phase++)
+        for (int base = 0; base < height; base += rows) {
+            const int y = base + get_global_id(1);
+            if (LANES > 1 && y >= height) return;
+            if (phase % 3 == 2) {
+                for (int n = 0; n < 5; n++)
+                    separable(width, height, y, sums + n * PITCH, PLANE(terms, n), true, window,
+                              WINDOW_RADIUS, strip);
+                if (y < height) update_row(width, height, y, updated, flow, sums, damping);
+            } else if (phase % 3 == 1) {
+                if (y < height) terms_row(width, height, y, terms, PLANE(pair, 1 - d), moved);
+            } else {
+                for (int n = 0; n < 2 * (phase > 0); n++)
+                    separable(width, height, y, ROW(flow, n, y), PLANE(updated, n), true,
+                              regulariser, REGULARISER_RADIUS, strip);
+                if (y < height) move_row(width, height, y, moved, PLANE(pair, d), flow);
+            }
+        }
 }

@@ -68,16 +68,3 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
         values[p] = value.all;
     }
 }
-
-// out(x) = in(x + flow(x)), with a flow for each plane.
-__kernel void warp(int width, int height, __global float *out, __global const float *in,
-                   __global const float *flows) {
-    THIS_ROW;
-    __global const float *source = PLANE(in, plane);
-    FOR_EACH_X {
-        lanes value;
-        warped(1, &source, x, y, load(ROW(flows, 2 * plane, y), x, width),
-               load(ROW(flows, 2 * plane + 1, y), x, width), width, height, &value);
-        PUT(out, value);
-    }
-}
