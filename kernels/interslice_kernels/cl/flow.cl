@@ -57,28 +57,31 @@ __kernel void refine_flows(int width, int height, __global float *flows, __globa
                            __constant float *window, __constant float *regulariser, float damping,
                            int first_phase, int end_phase) {
     THIS_STRIP;
-    const int d = get_global_id(2), rows = get_global_size(1);
+    const int d = get_global_id(2);
     __global float *flow = PLANE(flows, 2 * d), *updated = PLANE(work, 3 * d);
     __global float *moved = PLANE(updated, 2);
     terms = PLANE(terms, 5 * d);
     // A work-item that takes every row uses the same five rows of sums, which stay in the cache.
     sums = PLANE(sums, 5 * d) + 5 * LESSER((int)get_global_id(1), height - 1) * PITCH + MARGIN;
+#if LANES == 1 // PoCL builds barriers wrongly within these loops, and a GPU needs neither.
+    const int phase = first_phase, y = get_global_id(1);
+#else
     for (int phase = first_phase; phase < end_phase; phase++)
-        for (int base = 0; base < height; base += rows) {
-            const int y = base + get_global_id(1);
-            if (LANES > 1 && y >= height) return;
-            if (phase % 3 == 2) {
-                for (int n = 0; n < 5; n++)
-                    separable(width, height, y, sums + n * PITCH, PLANE(terms, n), true, window,
-                              WINDOW_RADIUS, strip);
-                if (y < height) update_row(width, height, y, updated, flow, sums, damping);
-            } else if (phase % 3 == 1) {
-                if (y < height) terms_row(width, height, y, terms, PLANE(pair, 1 - d), moved);
-            } else {
-                for (int n = 0; n < 2 * (phase > 0); n++)
-                    separable(width, height, y, ROW(flow, n, y), PLANE(updated, n), true,
-                              regulariser, REGULARISER_RADIUS, strip);
-                if (y < height) move_row(width, height, y, moved, PLANE(pair, d), flow);
-            }
+        for (int y = get_global_id(1); y < height; y += get_global_size(1))
+#endif
+    {
+        if (phase % 3 == 2) {
+            for (int n = 0; n < 5; n++)
+                separable(width, height, y, sums + n * PITCH, PLANE(terms, n), true, window,
+                          WINDOW_RADIUS, strip);
+            if (y < height) update_row(width, height, y, updated, flow, sums, damping);
+        } else if (phase % 3 == 1) {
+            if (y < height) terms_row(width, height, y, terms, PLANE(pair, 1 - d), moved);
+        } else {
+            for (int n = 0; n < 2 * (phase > 0); n++)
+                separable(width, height, y, ROW(flow, n, y), PLANE(updated, n), true,
+                          regulariser, REGULARISER_RADIUS, strip);
+            if (y < height) move_row(width, height, y, moved, PLANE(pair, d), flow);
         }
+    }
 }

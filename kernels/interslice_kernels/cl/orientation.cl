@@ -96,8 +96,8 @@ INLINE void order(lanes *low, lanes *high, lanes *low_vector, lanes *high_vector
 }
 
 // Turns the tensor `t` until its first three elements are its eigenvalues, ascending, and gives
-// their vectors. Returns what it was scaled by. Jacobi's method has no branch, and unlike the closed
-// form it is sound where eigenvalues meet, as they do on the axis of every tube.
+// their vectors. Returns what it was scaled by. Jacobi's method has no branch, and unlike the
+// closed form it is sound where eigenvalues meet, as they do on the axis of every tube.
 INLINE lanes diagonalise(lanes *t, lanes *vectors) {
     lanes size = 1e-30f;
 #pragma unroll
