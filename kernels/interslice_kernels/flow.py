@@ -6,11 +6,13 @@ from interslice_kernels.filters import Blur
 from interslice_kernels.resampling import Boxes, resample
 from interslice_kernels.runtime import Planes, Runtime
 
-_LEVELS = 4
 _SHORTEST_SIDE_TO_HALVE = 32
-_ITERATIONS = 6
+_ITERATIONS = 5
 _BACKGROUND_SHARE = 0.7
-_DAMPING = 0.02**2
+_DAMPING = 0.014**2
+# From the finest level on. A slide along an edge on a coarse one would throw all the rest off.
+_RELATIVE_DAMPINGS = 0.01, 0.15, 0.6, 0.6
+_LEVELS = len(_RELATIVE_DAMPINGS)
 _TAPS_A_PHASE = 60
 _HALVING, _DOUBLING = (Boxes(0, 2, 1),) * 2, (Boxes(0, 0.5, 1),) * 2
 
@@ -36,17 +38,17 @@ class PairRegistration:
             coarser = runtime.planes(2, *((side + 1) // 2 for side in shape))
             levels.append(resample(runtime, coarser, self._antialias(levels[-1]), _HALVING))
         flows = self._no_motion
-        for level in reversed(levels):
+        for level, damping in reversed(list(zip(levels, _RELATIVE_DAMPINGS, strict=False))):
             flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
             detail = self._background(level)
             runtime.launch("subtract", detail, level, detail, _BACKGROUND_SHARE)
-            refine(runtime, flows, detail, _ITERATIONS)
+            refine(runtime, flows, detail, _ITERATIONS, damping)
         return flows
 
 
-def refine(runtime: Runtime, flows: Planes, pair: Planes, steps: int) -> None:
+def refine(runtime: Runtime, flows: Planes, pair: Planes, steps: int, damping: float) -> None:
     work, terms, sums = (runtime.like(pair, n) for n in (3, 5, 5))
     window, regulariser = Blur(runtime, 2, radius=6), Blur(runtime, 1.5, radius=5)
-    given = work, terms, sums, pair, window.taps[0], regulariser.taps[0], _DAMPING
+    given = work, terms, sums, pair, window.taps[0], regulariser.taps[0], _DAMPING, damping
     alone = runtime.is_for_one_core(2, _TAPS_A_PHASE * pair.height * pair.width)
     runtime.launch_phases("refine_flows", flows, 2, 3 * steps + 1, alone, *given)

@@ -85,8 +85,8 @@ def test_rescale(form, shape):
 def test_two_steps_of_registration(form, either_way, shape):
     pair, flows = noise(2, *shape), noise(2, 2, *shape, seed=2)
     found = form.upload(list(flows))
-    refine(form, found, form.upload(pair), 2)
-    wanted = [twins.refine(flows[d], pair[d], pair[1 - d], 2) for d in (0, 1)]
+    refine(form, found, form.upload(pair), 2, 0.1)
+    wanted = [twins.refine(flows[d], pair[d], pair[1 - d], 2, 0.1) for d in (0, 1)]
     assert_allclose(form.download(found), np.concatenate(wanted), atol=2e-4)
 
 
@@ -100,6 +100,15 @@ def test_registration_matches_its_twin_both_ways(form):
     flows = registered(form, pair)
     assert_allclose(flows[0], twins.register(*pair), atol=0.01)
     assert_allclose(flows[1], twins.register(*pair[::-1]), atol=0.01)
+
+
+def test_the_flow_does_not_slide_along_a_hard_edge(runtime):
+    """A bright disc in noise, which moves one pixel to the right."""
+    y, x = np.indices((160, 160))
+    discs = [3 * np.tanh(55 - np.hypot(x - 80 + shift, y - 80)) for shift in (0, 1)]
+    flow = registered(runtime, np.float32(discs + 0.2 * noise(2, 160, 160)))[0]
+    errors = np.hypot(flow[0] - 1, flow[1])[np.abs(discs[0]) < 2]
+    assert errors.mean() < 0.55
 
 
 def test_flow_points_from_the_target_into_the_source(form):

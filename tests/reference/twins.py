@@ -46,17 +46,18 @@ def flow_terms(fixed, moved):
     return np.array([gx * gx, gx * gy, gy * gy, gx * (fixed - moved), gy * (fixed - moved)])
 
 
-def flow_update(flow, terms, damping):
+def flow_update(flow, terms, relative_damping):
     xx, xy, yy, ex, ey = terms.astype(float)
+    damping = 0.014**2 + relative_damping * (xx + yy)
     matrices = np.moveaxis([[xx + damping, xy], [xy, yy + damping]], (0, 1), (2, 3))
     step = np.linalg.solve(matrices, np.dstack([ex, ey])[..., None])[..., 0]
     return flow + np.clip(np.moveaxis(step, 2, 0), -1, 1)
 
 
-def refine(flow, moving, fixed, steps):
+def refine(flow, moving, fixed, steps, damping):
     for _ in range(steps):
         terms = blur(flow_terms(fixed, warp(moving, flow)), 2)
-        flow = blur(flow_update(flow, terms, 0.02**2), 1.5)
+        flow = blur(flow_update(flow, terms, damping), 1.5)
     return flow
 
 
@@ -65,9 +66,9 @@ def register(moving, fixed):
     while len(levels) < 4 and min(levels[-1].shape[1:]) >= 32:
         levels.append(blur(levels[-1], 0.8)[:, ::2, ::2])
     flow = np.zeros((2, 1, 1))
-    for pair in reversed(levels):
+    for pair, damping in reversed(list(zip(levels, (0.01, 0.15, 0.6, 0.6), strict=False))):
         flow = resize(flow, pair.shape[1:], 0.5, 2)
-        flow = refine(flow, *(pair - 0.7 * blur(pair, 3)), 6)
+        flow = refine(flow, *(pair - 0.7 * blur(pair, 3)), 5, damping)
     return flow
 
 

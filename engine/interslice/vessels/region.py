@@ -60,9 +60,11 @@ class Region:
         """They are worked out when needed, since keeping them would take four bytes a voxel."""
         voxels = self.voxels[index]
         values = voxels.astype(np.promote_types(voxels.dtype, np.float32))
-        np.clip(values, *sorted((self.zero, self.zero + self.unit)), out=values)
-        values -= self.zero
-        values /= self.unit
+        # In the values' own precision, so that the top becomes exactly 1.
+        zero, top = np.array([self.zero, self.zero + self.unit], values.dtype)
+        np.clip(values, min(zero, top), max(zero, top), out=values)
+        values -= zero
+        values /= top - zero or 1
         return np.asarray(values, np.float32)
 
     @cached_property

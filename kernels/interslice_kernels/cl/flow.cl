@@ -35,14 +35,15 @@ INLINE void terms_row(int width, int height, int y, __global float *terms,
 
 // Solves the damped 2 x 2 system of the blurred terms, and adds the answer to the flow.
 INLINE void update_row(int width, int height, int y, __global float *out,
-                       __global const float *flow, __global const float *sums, float damping) {
+                       __global const float *flow, __global const float *sums, float least_damping,
+                       float relative_damping) {
 #define SUM_OF(n) load(sums + (n) * PITCH, x, width)
     FOR_EACH_X {
+        // Along a hard edge the flow is not known, and damping by its steepness keeps it calm.
+        const lanes damping = least_damping + relative_damping * (SUM_OF(0) + SUM_OF(2));
         const lanes xx = SUM_OF(0) + damping, xy = SUM_OF(1), yy = SUM_OF(2) + damping;
         const lanes ex = SUM_OF(3), ey = SUM_OF(4);
-        // Exact arithmetic keeps the determinant above this floor; rounding on a hard edge may not.
-        const lanes determinant = xx * yy - xy * xy, least = 0.5f * damping * (xx + yy);
-        const lanes inverse = 1.0f / GREATER(determinant, least);
+        const lanes inverse = 1.0f / (xx * yy - xy * xy);
         const lanes dx = between((yy * ex - xy * ey) * inverse, -1, 1);
         const lanes dy = between((xx * ey - xy * ex) * inverse, -1, 1);
         store(ROW(out, 0, y), x, width, load(ROW(flow, 0, y), x, width) + dx);
@@ -55,7 +56,7 @@ INLINE void update_row(int width, int height, int y, __global float *out,
 __kernel void refine_flows(int width, int height, __global float *flows, __global float *work,
                            __global float *terms, __global float *sums, __global const float *pair,
                            __constant float *window, __constant float *regulariser, float damping,
-                           int first_phase, int end_phase) {
+                           float relative_damping, int first_phase, int end_phase) {
     THIS_STRIP;
     const int d = get_global_id(2);
     __global float *flow = PLANE(flows, 2 * d), *updated = PLANE(work, 3 * d);
@@ -74,7 +75,8 @@ __kernel void refine_flows(int width, int height, __global float *flows, __globa
             for (int n = 0; n < 5; n++)
                 separable(width, height, y, sums + n * PITCH, PLANE(terms, n), true, window,
                           WINDOW_RADIUS, strip);
-            if (y < height) update_row(width, height, y, updated, flow, sums, damping);
+            if (y < height)
+                update_row(width, height, y, updated, flow, sums, damping, relative_damping);
         } else if (phase % 3 == 1) {
             if (y < height) terms_row(width, height, y, terms, PLANE(pair, 1 - d), moved);
         } else {
