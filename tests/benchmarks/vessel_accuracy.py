@@ -1,4 +1,4 @@
-"""Scores segment_vessels beside two thresholds, by Jaccard index, and times it beside a peer.
+"""Scores segment_vessels beside two thresholds, by Jaccard index.
 
     python tests/benchmarks/vessel_accuracy.py CASE...
 
@@ -6,17 +6,16 @@ A case is a folder with image.nii.gz and labels.nii.gz, and scored.nii.gz if onl
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
-from skimage.filters import frangi, threshold_otsu
+from skimage.filters import threshold_otsu
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import interslice
-from angiograms import jaccard, torus
+from angiograms import jaccard
 
 
 def best_cut(values, truth):
@@ -25,31 +24,22 @@ def best_cut(values, truth):
     return np.max(ranked.cumsum() / (truth.sum() + (~ranked).cumsum()))
 
 
-def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
-
-
 def measure(case):
     image, truth = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
     part = case / "scored.nii.gz"
     counted = interslice.load(part).voxels > 0 if part.exists() else np.ones(image.shape, bool)
     voxels, truth = image.voxels.astype(np.float32), truth.voxels[counted] > 0
-    vessels, seconds = timed(lambda: interslice.segment_vessels(image))
-    _, peer_seconds = timed(lambda: frangi(voxels, sigmas=[1, 2], black_ridges=False))
+    vessels = interslice.segment_vessels(image)
     blurred = (ndimage.gaussian_filter(voxels, each) for each in (0, 0.5, 0.75, 1, 1.5, 2))
     return (
         jaccard(vessels.voxels[counted], truth),
         jaccard(voxels[counted] > threshold_otsu(voxels), truth),
         max(best_cut(each[counted], truth) for each in blurred),
-        1e6 * seconds / voxels.size,
-        peer_seconds / seconds,
     )
 
 
 def main():
-    interslice.segment_vessels(torus().volume)  # Compiles the kernels.
-    print(f"{'':24}  ours  Otsu tuned  s/Mvoxel  Frangi's time over ours")
+    print(f"{'':24}  ours  Otsu tuned")
     rows = []
     for case in map(Path, sys.argv[1:]):
         if (case / "labels.nii.gz").exists():
