@@ -1,0 +1,233 @@
+"""Times gestures in the real application, in a process of its own. It prints the times as JSON.
+
+A gesture ends when the display server has the frame. The screen's own pixels then show whether
+that frame was the right one.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+from driver import CTRL, PLAIN, Button, Driver, Key
+from interslice_app.orientation import View
+from interslice_app.widgets.application import run
+from speed.bare_view import bare_frames
+from speed.torso import ORGANS, outline
+
+FIRST, LAST = 60, 69  # The keys of the timed gap.
+_BETWEEN_EVENTS_MS = 20
+
+
+def pause(milliseconds):
+    """Run the event loop as the application does. `QTest.qWait` sleeps through wake-ups."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
+    loop.exec()
+
+
+def settle(user):
+    quiet = 0
+    while quiet < 30:
+        pause(10)
+        is_idle = user.window.is_idle and user.view_3d.worker.is_idle
+        quiet = quiet + 1 if is_idle else 0
+
+
+def on_screen(widget):
+    """What the display server shows of a widget. Unlike `grab`, this paints nothing."""
+    at = widget.mapToGlobal(QPoint())
+    image = widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()).toImage()
+    pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
+    return pixels.reshape(image.height(), image.width(), 4)[..., :3]
+
+
+def changed_pixels(first, second):
+    return int((first != second).any(axis=2).sum())
+
+
+class _Paints(QObject):
+    """Crosses off each view once it is painted while `is_ready`."""
+
+    def __init__(self, views, is_ready):
+        super().__init__()
+        self.awaited, self._is_ready = set(views), is_ready
+        for view in views:
+            view.installEventFilter(self)
+
+    def eventFilter(self, view, event):
+        if event.type() is QEvent.Type.Paint and self._is_ready():
+            self.awaited.discard(view)
+        return False
+
+
+def seconds_to_paint(act, views, is_ready):
+    paints, start = _Paints(views, is_ready), time.perf_counter()
+    act()
+    while paints.awaited:
+        assert time.perf_counter() < start + 30, "it was never painted"
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    views[0].screen().grabWindow(0, 0, 0, 1, 1)  # Returns when the server has caught up.
+    return time.perf_counter() - start
+
+
+def draw(user, organ, k, hold=False):
+    user.session.look_at(user.view().axis, {user.view().axis: k})
+    pause(_BETWEEN_EVENTS_MS)
+    points = user.on_screen(outline(organ, k))
+    QTest.mousePress(user.view(), Button.LeftButton, PLAIN, points[0])
+    for point in points[1:]:
+        QTest.mouseMove(user.view(), point)
+        pause(1)
+    pause(_BETWEEN_EVENTS_MS)
+
+    def release():
+        QTest.mouseRelease(user.view(), Button.LeftButton, PLAIN, points[-1])
+
+    return release if hold else release()
+
+
+def scrolling(user, bare):
+    """Every slice is shown once, with all the organs but the first filled on it."""
+    view, times, is_right = user.view(), [], True
+    user.scroll_to(20)
+    user.hover((256, 256))
+    for _ in range(3):
+        bare()
+        for _ in range(30):
+            k = view.plane.slice + 1
+            times.append(
+                seconds_to_paint(lambda: user.wheel(120), [view], lambda k=k: view.plane.slice == k)
+            )
+            shown = on_screen(user.window) if k % 10 == 0 else None
+            pause(_BETWEEN_EVENTS_MS)
+        settle(user)
+        is_right &= changed_pixels(shown, on_screen(user.window)) == 0
+        pixels = on_screen(view)
+        for organ in range(1, len(ORGANS)):
+            at = user.on_screen(outline(organ, k).mean(axis=0) + 9)[0] * view.devicePixelRatioF()
+            is_right &= bool(np.ptp(pixels[at.y(), at.x()]) > 5)
+    return times, is_right
+
+
+def first_cost_field(user, bare):
+    """The views that cross the slice show it first, edge-on. It leaves the last curve drawn."""
+    views, times, is_right = [user.view(View.CORONAL), user.view(View.SAGITTAL)], [], True
+    background = user.session.background
+    for turn in range(7):
+        if turn:
+            user.press(Key.Key_Z, CTRL)
+            settle(user)
+        release = draw(user, 0, FIRST, hold=True)
+        assert not background.predictions
+        times.append(seconds_to_paint(release, views, lambda: bool(background.predictions)))
+        shown = [on_screen(view) for view in views]
+        user.press(Key.Key_H)
+        settle(user)
+        is_right &= all(
+            changed_pixels(pixels, on_screen(view)) > 20
+            for pixels, view in zip(shown, views, strict=True)
+        )
+        user.press(Key.Key_H)
+    bare()
+    return times, is_right
+
+
+def dragging(user, bare):
+    """One drag, in which the point moves on soon after each refill is painted."""
+    draw(user, 0, LAST)
+    settle(user)
+    session, view, times, is_right = user.session, user.view(), [], True
+    views = [user.view(each) for each in View]
+    points = np.array(session.structure.curves[session.plane][0].points)
+    (at,) = user.on_screen(points[points[:, 0].argmax()])
+    crossing = zip(view.axis.in_plane, points[points[:, 0].argmax()].astype(int) - 3, strict=True)
+    session.look_at(view.axis, {axis: int(index) for axis, index in crossing})
+    QTest.mousePress(view, Button.LeftButton, PLAIN, at)
+    for step in [*range(2, 32, 2), *range(28, 0, -2)]:
+        pause(_BETWEEN_EVENTS_MS)
+        before = session.structure.filled
+
+        def is_refilled(before=before):
+            now = session.structure.filled
+            return len(now) == LAST - FIRST - 1 and all(now[at] is not before[at] for at in now)
+
+        def move(step=step):
+            QTest.mouseMove(view, at + QPoint(step, 0))
+
+        earlier = on_screen(views[1])
+        times.append(seconds_to_paint(move, views[1:2], is_refilled))
+    shown = [on_screen(each) for each in views]
+    settle(user)
+    is_right &= changed_pixels(earlier, shown[1]) > 0
+    is_right &= not any(map(changed_pixels, shown, map(on_screen, views)))
+    QTest.mouseRelease(view, Button.LeftButton, PLAIN, at + QPoint(step, 0))
+    settle(user)
+    bare()
+    return times, is_right
+
+
+def editing(user, scan):
+    user.window.opener.open([scan])
+    user.settle()
+    depth = user.session.grid.shape[0]
+    for organ in range(1, len(ORGANS)):
+        for k in 10, depth // 2, depth - 10:
+            draw(user, organ, k)
+        user.press(Key.Key_N, CTRL)
+    settle(user)
+    found = {}
+    for gesture in scrolling, first_cost_field, dragging:
+        frames = []
+
+        def bare(frames=frames):
+            frames += bare_frames(user.view(), user.session)
+            settle(user)
+
+        times, is_right = gesture(user, bare)
+        found[gesture.__name__] = {"ours": times, "bare": frames, "is_right": is_right}
+    return found
+
+
+def stalling(user, scan):
+    """The longest wait of a 1 ms timer, from opening the scan until two curves are filled."""
+    user.settle()
+    beats, heart = [time.perf_counter()], QTimer()
+    heart.setTimerType(Qt.TimerType.PreciseTimer)
+    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
+    heart.start(1)
+    user.window.opener.open([scan])
+    while user.window.opener.is_reading:
+        pause(10)
+    pause(200)
+    for k in FIRST, FIRST + 40:
+        draw(user, 0, k)
+        pause(200)
+    settle(user)
+    heart.stop()
+    is_right = len(user.session.structure.fills) == 39 and not user.view_3d.frame.isNull()
+    frames = bare_frames(user.view(), user.session, 60)
+    return {"stalling": {"ours": [np.diff(beats).max()], "bare": frames, "is_right": is_right}}
+
+
+def main(task, scan):
+    def work():
+        try:
+            window = next(e for e in QApplication.topLevelWidgets() if hasattr(e, "opener"))
+            print(json.dumps(task(Driver(window, None), scan)), flush=True)
+        except Exception as error:
+            sys.__excepthook__(type(error), error, error.__traceback__)
+            os._exit(1)
+        os._exit(0)
+
+    run(None, lambda _: QTimer.singleShot(0, work))
+
+
+if __name__ == "__main__":
+    main({"editing": editing, "stalling": stalling}[sys.argv[1]], Path(sys.argv[2]))

@@ -1,0 +1,76 @@
+"""The window against a bare VTK slice view, and how long it takes to start. It needs a display.
+
+The bare view is a vtkImageSlice of the same 512 x 512 int16 slices, in an on-screen render window
+of the axial view's size, with no multisampling. Each of its frames changes slice and is waited for
+to completion; see `bare_view`. Its frames are timed in the same process as our gestures, in turns.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import interslice
+from speed.timing import Row
+from speed.torso import DEPTH, torso
+
+_WORK = {
+    "scrolling": ("Scroll a 512 x 512 slice with five structures", 2, 1.3),
+    "first_cost_field": ("Curve finished to first cost field on screen", 20, 6),
+    "dragging": ("Point dragged to its 8 slices refilled and painted", 20, 6),
+    "stalling": ("Longest stall while opening, precomputing and filling", 10, 4),
+}
+_PROCESSES = 5
+
+
+@contextmanager
+def _saved_scan(depth=DEPTH):
+    with tempfile.TemporaryDirectory() as folder:
+        interslice.save(torso(depth), path := Path(folder) / "torso.nii")
+        yield path
+
+
+def _output_of(module, *arguments):
+    """The last line that a new process prints. It has no settings, and leaves none."""
+    with tempfile.TemporaryDirectory() as home:
+        folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("CONFIG", "STATE", "DATA")}
+        environment = os.environ | folders | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        command = [sys.executable, "-m", f"speed.{module}", *map(str, arguments)]
+        printed = subprocess.check_output(command, env=environment, text=True, timeout=600)
+    return printed.splitlines()[-1]
+
+
+def _row(name, runs):
+    ours, bare = ([each for run in runs for each in run[name][side]] for side in ("ours", "bare"))
+    work, floor, target = _WORK[name]
+    medians = statistics.median(ours), statistics.median(bare)
+    remark = f"worst of {len(ours)}: {max(ours) * 1e3:.0f} ms"
+    is_right = all(run[name]["is_right"] for run in runs)
+    return Row(work, "a bare VTK slice frame", *medians, floor, target, remark, is_right)
+
+
+def rows():
+    """Editing goes first, which leaves the kernels compiled. Each stall is in a new process."""
+    with _saved_scan() as scan:
+        edited = json.loads(_output_of("gestures", "editing", scan))
+        yield from (_row(name, [edited]) for name in edited)
+        runs = [json.loads(_output_of("gestures", "stalling", scan)) for _ in range(_PROCESSES)]
+        yield _row("stalling", runs)
+
+
+def startup_seconds():
+    def once(*arguments):
+        start = time.time()
+        return float(_output_of("launch", *arguments)) - start
+
+    with _saved_scan() as scan:
+        commands = {"interslice": (), "interslice IMAGE": (scan,)}
+        return {
+            label: statistics.median(once(*arguments) for _ in range(_PROCESSES))
+            for label, arguments in commands.items()
+        }
