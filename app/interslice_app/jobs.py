@@ -17,6 +17,7 @@ class _Job:
     steps: Iterator[Any]
     on_step: Callable[[Any], object]
     on_end: Callable[[], object]
+    is_awaited: Callable[[Any], bool]
 
 
 class Worker:
@@ -31,10 +32,14 @@ class Worker:
         self,
         name: str,
         on_error: Callable[[Exception], object],
+        wake: Callable[[], object] = lambda: None,
         on_exit: Callable[[], object] = lambda: None,
     ) -> None:
-        """`on_exit` is the thread's last act, for what only that thread may release."""
-        self._on_error, self._on_exit = on_error, on_exit
+        """The thread calls `wake` when a job has ended, to ask for a `drain`.
+
+        `on_exit` is its last act, for what only that thread may release.
+        """
+        self._on_error, self._wake, self._on_exit = on_error, wake, on_exit
         self._wanted: dict[Hashable, _Job] = {}
         self._runnable: list[_Job] = []
         self._results: queue.SimpleQueue[tuple[_Job, Callable[[], object]]] = queue.SimpleQueue()
@@ -50,9 +55,11 @@ class Worker:
         on_step: Callable[[T], object],
         on_end: Callable[[], object] = lambda: None,
         priority: int = 0,
+        is_awaited: Callable[[T], bool] = lambda _: False,
     ) -> None:
+        """A step that `is_awaited`, which the worker's thread asks, wakes as the end does."""
         self.cancel(kind)
-        self._wanted[kind] = _Job(kind, priority, steps, on_step, on_end)
+        self._wanted[kind] = _Job(kind, priority, steps, on_step, on_end, is_awaited)
         with self._changed:
             self._runnable.append(self._wanted[kind])
             self._changed.notify()
@@ -108,6 +115,8 @@ class Worker:
             else:
                 if value is not None:
                     self._results.put((job, partial(job.on_step, value)))
+                    if job.is_awaited(value):
+                        self._wake()
         self._on_exit()
 
     def _next_job(self) -> _Job | None:
@@ -128,3 +137,4 @@ class Worker:
         with self._changed:
             self._runnable = [each for each in self._runnable if each is not job]
         self._results.put((job, deliver))
+        self._wake()

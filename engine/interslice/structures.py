@@ -93,7 +93,7 @@ class Structure:
     def fills(self) -> Masks:
         return {plane: each.mask for plane, each in self.filled.items() if each.mask}
 
-    @property
+    @cached_property
     def masks(self) -> Masks:
         return united({**self.fills, **self.keys}, self.voxels)
 
@@ -180,6 +180,10 @@ class Structure:
         return replace(self, filled=current)
 
     def unfilled_gaps(self) -> list[Gap]:
+        return list(self._unfilled_gaps)
+
+    @cached_property
+    def _unfilled_gaps(self) -> list[Gap]:
         return [
             gap
             for gap in self.gaps

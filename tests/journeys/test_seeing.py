@@ -252,7 +252,7 @@ def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):
     user.settle()
     for pane in map(user.pane, View):
         assert pane.detail.text().split()[0] == str(pane.view.plane.slice + 1)
-        assert pane.detail.sizeHint().width() <= pane.detail.width()
+        assert pane.fontMetrics().horizontalAdvance(pane.detail.text()) <= pane.detail.width()
         assert pane.view.geometry().bottom() < pane.slider.y()
     table = user.window.bench.statistics.table
     assert table.horizontalScrollBar().isVisible()

@@ -45,6 +45,9 @@ class _Seed(NamedTuple):
     direction: int
     settings: Settings
 
+    def begins_with(self, prediction: Prediction) -> bool:
+        return prediction.plane.slice == self.plane.slice + self.direction
+
 
 class Background:
     def __init__(
@@ -53,10 +56,11 @@ class Background:
         device: str | None,
         history: History,
         on_error: Callable[[Exception], object],
+        wake: Callable[[], object],
     ) -> None:
         self._volume, self._device, self._history = volume, device, history
         self._on_error = on_error
-        self.worker = Worker("compute", self._fail)
+        self.worker = Worker("compute", self._fail, wake)
         self.device_name: str | None = None
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
@@ -120,7 +124,9 @@ class Background:
         for seed in seeds - set(self._streams):
             self._streams[seed] = {}
             keep = partial(self._keep_prediction, seed)
-            self.worker.submit(seed, self._predict(seed), keep, priority=_PREDICT)
+            self.worker.submit(
+                seed, self._predict(seed), keep, priority=_PREDICT, is_awaited=seed.begins_with
+            )
 
     def stop(self) -> None:
         """Cancel everything. Outdated slices go, so that nothing on screen misleads."""

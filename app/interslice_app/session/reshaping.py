@@ -34,7 +34,7 @@ class Reshaper:
             self.cancel()
             on_error(error)
 
-        self._session, self._worker = session, Worker("operations", fail)
+        self._session, self._worker = session, Worker("operations", fail, session.wake)
         self._waiting: deque[Operation] = deque()
 
     @property

@@ -33,7 +33,10 @@ class Saved(NamedTuple):
 
 
 class Session:
-    """Views redraw when `revision` changes. `notice` is news that the next action clears."""
+    """Views redraw when `revision` changes. `notice` is news that the next action clears.
+
+    `wake` asks for a tick soon, and any thread may call it.
+    """
 
     def __init__(
         self,
@@ -41,12 +44,13 @@ class Session:
         device: str | None,
         on_error: Callable[[Exception], object],
         document: Document | None = None,
+        wake: Callable[[], object] = lambda: None,
     ) -> None:
-        self.scan, self.grid = scan, scan.volume.grid
+        self.scan, self.grid, self.wake = scan, scan.volume.grid, wake
         document = (document or Document()).with_blank()
         self.history = History(document)
         self._on_error = on_error
-        self.background = Background(scan.volume, device, self.history, self._fail)
+        self.background = Background(scan.volume, device, self.history, self._fail, wake)
         self.reshaper = Reshaper(self, on_error)
         self.saved = Saved(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
@@ -132,6 +136,7 @@ class Session:
 
     def touch(self) -> None:
         self.revision += 1
+        self.wake()
 
     def tell(self, notice: str) -> None:
         self.notice = notice

@@ -1,5 +1,6 @@
 """What every tool is given and must answer."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -26,7 +27,9 @@ class Pointer:
     @property
     def voxel(self) -> tuple[int, int, int]:
         """It may lie outside the scan."""
-        i, j, k = np.floor(self.plane.lifted(np.array(self.point)) + 0.5).astype(int).tolist()
+        indices = [math.floor(each + 0.5) for each in self.point]
+        indices.insert(self.plane.axis.number, self.plane.slice)
+        i, j, k = indices
         return i, j, k
 
     def pixels_to(self, points: Doubles) -> Doubles:

@@ -1,13 +1,17 @@
 """Lines and letters painted over a slice."""
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
+from numpy.typing import ArrayLike
+from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QRegion, QTransform
 
 from interslice.curves import Curve, Kind, Point
 from interslice.document import Ruler
 from interslice.grid import Doubles
+from interslice.surfaces.gaps import Filled
 from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.views.layers import Layer
+from interslice_app.views.qt_arrays import borrowed_image, lines_of, polygon_of
 from interslice_app.views.readout import length_text, round_length
 from interslice_app.views.viewport import Viewport
 
@@ -22,16 +26,36 @@ _POINT_RADIUS = 6
 
 
 class Annotator:
-    def __init__(self, painter: QPainter, viewport: Viewport) -> None:
-        self._painter, self._viewport = painter, viewport
+    def __init__(
+        self, painter: QPainter, viewport: Viewport, within: QRegion | None = None
+    ) -> None:
+        """Text is slow to paint, so what lies not `within` the repainted part is left out."""
+        self._painter, self._viewport, self._within = painter, viewport, within
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def outlines(self, lines: list[Doubles], colour: str) -> None:
-        for line in lines:
-            self._line(line, QPen(QColor(colour), 1))
+    def tint(self, layer: Layer) -> None:
+        (height, width), (top, left) = layer.lattice.shape, layer.lattice.corner
+        image = borrowed_image(
+            layer.rgba, width, height, QImage.Format.Format_RGBA8888_Premultiplied
+        )
+        self._painter.save()
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self._painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
+        self._painter.drawImage(
+            QPointF(left - 0.5, top - 0.5),
+            image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied),
+        )
+        self._painter.restore()
 
-    def filled_line(self, line: Doubles, colour: str) -> None:
-        self._line(line, QPen(QColor(colour), 1.3), closed=False)
+    def edges(self, edges: Doubles, colour: str) -> None:
+        """They are [edge, end] of (x, y)."""
+        lines = lines_of(self._viewport.to_screen(edges.reshape(-1, 2)))
+        self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
+        self._painter.drawLines(lines)
+
+    def filled_line(self, filled: Filled, colour: str) -> None:
+        assert filled.line is not None
+        self._line(filled.line, QPen(QColor(colour), 1.3), closed=False)
 
     def predicted(self, lines: list[Doubles]) -> None:
         for line in lines:
@@ -83,7 +107,7 @@ class Annotator:
 
     def scale_bar(self) -> None:
         (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
-        if height < _ROOM_FOR_BAR:
+        if height < _ROOM_FOR_BAR or not self._is_wanted(QRectF(0, height - 36, width, 36)):
             return
         length = round_length(min(width / 4, _LONGEST_BAR) / per_mm)
         right, y = width - 10, height - 8.5
@@ -109,7 +133,7 @@ class Annotator:
         painter.setPen(QColor(colour))
         painter.drawText(box.adjusted(4, 1, 0, 0), 0, text)
 
-    def handles(self, points: Doubles, colour: str, emphasis: float = 1) -> None:
+    def handles(self, points: ArrayLike, colour: str, emphasis: float = 1) -> None:
         self._painter.setPen(QPen(QColor(colour).darker(250), 1))
         self._painter.setBrush(QColor("white"))
         radius = emphasis * _HANDLE_RADIUS
@@ -121,8 +145,9 @@ class Annotator:
         style = Qt.PenStyle.SolidLine if is_on_slice else Qt.PenStyle.DotLine
         self._line(np.array(corners) - 0.5, QPen(QColor(GUIDE), 1.3, style))
 
-    def crosshair(self, point: tuple[int, int]) -> None:
-        x, y = (np.floor(self._viewport.to_screen(point)) + 0.5).tolist()
+    def crosshair(self, pixel: tuple[int, int]) -> None:
+        """Its lines lie within that column and that row of the screen."""
+        x, y = pixel[0] + 0.5, pixel[1] + 0.5
         (width, height), gap = self._viewport.size, _CROSSHAIR_GAP
         self._painter.setPen(QPen(_CROSSHAIR, 1))
         for line in [(0, y, x - gap, y), (x + gap, y, width, y)]:
@@ -141,14 +166,19 @@ class Annotator:
         )
         for letter, (x, y) in zip(letters, centres, strict=True):
             box = QRectF(x - 9, y - 9, 18, 18)
+            if not self._is_wanted(box):
+                continue
             self._painter.setPen(Qt.PenStyle.NoPen)
             self._painter.setBrush(SHADE)
             self._painter.drawRoundedRect(box, 4, 4)
             self._painter.setPen(QColor(LETTERING))
             self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
 
+    def _is_wanted(self, box: QRectF) -> bool:
+        return self._within is None or self._within.intersects(box.toAlignedRect())
+
     def _line(self, points: Doubles, pen: QPen, closed: bool = True) -> None:
-        polygon = QPolygonF([QPointF(x, y) for x, y in self._viewport.to_screen(points).tolist()])
+        polygon = polygon_of(self._viewport.to_screen(points))
         self._painter.setPen(pen)
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         if len(points) == 1:
@@ -157,3 +187,15 @@ class Annotator:
             self._painter.drawPolygon(polygon)
         else:
             self._painter.drawPolyline(polygon)
+
+
+def crosshair_change(old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]) -> QRegion:
+    """Where a view differs when its crosshair has moved."""
+    region, reach = QRegion(), _CROSSHAIR_GAP + 2
+    for x, y in old, new:
+        region += QRect(x - reach, y - reach, 2 * reach + 1, 2 * reach + 1)
+        if old[0] != new[0]:
+            region += QRect(x - 1, 0, 3, size[1])
+        if old[1] != new[1]:
+            region += QRect(0, y - 1, size[0], 3)
+    return region

@@ -12,6 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
 from interslice.grid import Doubles
+from interslice_app.views.qt_arrays import borrowed_image
 
 
 class Canvas:
@@ -20,15 +21,17 @@ class Canvas:
         self.window = vtkRenderWindow()
         self.window.SetOffScreenRendering(True)
         self.window.SetMultiSamples(0)  # Many times faster on software OpenGL.
+        self.window.SwapBuffersOff()  # Frames are read where they are drawn.
         self.window.AddRenderer(self.renderer)
+        self._pixels = vtkUnsignedCharArray()
 
-    def render(self, width: int, height: int) -> QImage:
+    def render_upside_down(self, width: int, height: int) -> QImage:
+        """OpenGL gives the bottom row first."""
         self.window.SetSize(width, height)
         self.window.Render()
-        pixels = vtkUnsignedCharArray()
-        self.window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
-        top_first = vtk_to_numpy(pixels).reshape(height, width, 4)[::-1].tobytes()
-        frame = QImage(top_first, width, height, QImage.Format.Format_RGBX8888)
+        self.window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 0, self._pixels, 0)
+        rgba = vtk_to_numpy(self._pixels)
+        frame = borrowed_image(rgba, width, height, QImage.Format.Format_RGBX8888)
         return frame.convertToFormat(QImage.Format.Format_RGB32)
 
     def close(self) -> None:
@@ -44,7 +47,7 @@ def vtk_matrix(matrix: Doubles) -> vtkMatrix4x4:
 if __name__ == "__main__":
     application = QGuiApplication([])  # Fails where the window itself would.
     canvas = Canvas()
-    canvas.render(8, 8)
+    canvas.render_upside_down(8, 8)
     facts = dict(
         line.partition(":")[::2] for line in canvas.window.ReportCapabilities().split("\n")
     )

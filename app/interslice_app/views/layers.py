@@ -1,103 +1,120 @@
-"""Turns the session into what one slice view shows."""
+"""The coloured images that make up a slice view: the scan, the cost field and the tints."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
-from scipy import ndimage
 
-from interslice.grid import Grid
-from interslice.masks import SliceMask, box_around
-from interslice.planes import Plane, section
+from interslice.masks import box_around
+from interslice.planes import Plane
 from interslice.surfaces.prediction import Prediction
 from interslice.surfaces.resampling import Lattice
+from interslice_app.contrast import Window
 from interslice_app.session.display import Look
 from interslice_app.session.state import Session
+from interslice_app.views.sections import Section
 from interslice_resources.tables import HEAT
 
 _TINT_OPACITY = {Look.BOTH: 56, Look.TINT: 100}
 _COLD, _HOT = HEAT[0][0], HEAT[-1][0]
+_STEEPEST = 1e30  # Shades per unit. It keeps the narrowest window within float32.
+
+
+def _packed(rgba: Any) -> NDArray[np.uint32]:
+    return np.ascontiguousarray(rgba, np.uint8).view(np.uint32)[..., 0]
+
+
+_STOPS, *_CHANNELS = np.transpose(HEAT)
+_HEAT_COLOURS = _packed(
+    np.transpose([np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, each) for each in _CHANNELS])
+)
+_ONE_SHADE, _OPAQUE = _packed([(1, 1, 1, 0), (0, 0, 0, 255)])
 
 
 @dataclass(frozen=True, eq=False)
-class Overlay:
-    """Colours with opacity, on a lattice over the slice."""
+class Layer:
+    """Pixels on a lattice over the slice. The bytes of each are red, green, blue and opacity."""
 
-    rgba: NDArray[np.uint8]
+    rgba: NDArray[np.uint32]
     lattice: Lattice
 
 
-@dataclass(frozen=True)
-class Section:
-    """One structure on the slice. It is not outlined where a curve or a line stands for that."""
-
-    name: str
-    colour: str
-    mask: SliceMask
-    is_outlined: bool
-
-
-def sections(session: Session, plane: Plane) -> dict[int, Section]:
-    found, document = {}, session.document
-    for each in session.shown:
-        mask = SliceMask.of(section(document.shown_masks(each), session.grid, plane))
-        is_drawn = plane in each.keys and document.is_plain(each) and not each.voxels
-        is_line = plane in each.lines and each.is_bare
-        if mask.area:
-            found[each.label] = Section(each.name, each.colour, mask, not (is_drawn or is_line))
-    return found
+def grey(values: NDArray[Any], window: Window, is_inverted: bool) -> Layer:
+    """VTK takes ten times as long to apply a window itself."""
+    slope = min(255 / window.width, _STEEPEST) * (-1 if is_inverted else 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        shades = values.astype(np.float32, order="C")
+        shades -= window.level
+        shades *= slope
+        shades += 128
+        rgba = shades.clip(0, 255, out=shades).astype(np.int32).view(np.uint32)
+    rgba *= _ONE_SHADE
+    rgba |= _OPAQUE
+    return Layer(rgba, Lattice((len(values), values.shape[1])))
 
 
 def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
     if not session.shows_prediction:
         return ()
-    predictions = session.background.predictions
+    predictions, structure = session.background.predictions, session.structure
     if plane in predictions:
         return (predictions[plane],)
-    if len(session.structure.keys) != 1 or session.structure.ends:
+    if len(structure.keys) != 1 or structure.ends or plane.axis in structure.axes:
         return ()
-    return tuple(each for where, each in predictions.items() if where.axis is not plane.axis)
+    return tuple(predictions.values())
 
 
-def tint(shown: list[Section], look: Look) -> Overlay | None:
-    if not shown or look is Look.OUTLINE:
+def tint(shown: Iterable[Section], look: Look) -> Layer | None:
+    """Its colours are already multiplied by their opacity."""
+    largest_first = sorted(shown, key=lambda each: -each.mask.area)
+    if not largest_first or look is Look.OUTLINE:
         return None
-    box = box_around([each.mask for each in shown])
-    packed = np.zeros(box.shape, np.uint32)
-    for each in sorted(shown, key=lambda each: -each.mask.area):
-        rgba = np.array([*ImageColor.getrgb(each.colour), _TINT_OPACITY[look]], np.uint8)
-        packed[each.mask.within(box)] = rgba.view(np.uint32)[0]
-    return Overlay(packed[..., None].view(np.uint8), Lattice(box.shape, (box.top, box.left)))
+    box = box_around([each.mask for each in largest_first])
+    rgba = np.zeros(box.shape, np.uint32)
+    for each in largest_first:
+        own, pixels = each.mask.box, each.mask.pixels()
+        part = rgba[own.top - box.top :, own.left - box.left :][: len(pixels), : pixels.shape[1]]
+        np.copyto(part, _tint_colour(each.colour, look), where=pixels)
+    return Layer(rgba, Lattice(box.shape, (box.top, box.left)))
 
 
-def heat(predictions: tuple[Prediction, ...], plane: Plane, grid: Grid) -> Overlay | None:
+def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
     if not predictions:
         return None
     if predictions[0].plane == plane:
-        values, lattice = predictions[0].heat.astype(np.float32), predictions[0].lattice
-    else:
-        values = _edge_on(predictions, plane, grid)
-        lattice = Lattice(grid.slice_shape(plane.axis))
-    stops, *channels = np.transpose(HEAT)
-    table = [np.interp(np.linspace(_COLD, _HOT, 256), stops, each) for each in channels]
-    index = np.clip((values - _COLD) * (255 / (_HOT - _COLD)), 0, 255).astype(np.uint8)
-    return Overlay(np.transpose(table).astype(np.uint8)[index], lattice)
+        return _heat_layer(predictions[0].heat, predictions[0].lattice)
+    return _edge_on(predictions, plane)
 
 
-def _edge_on(predictions: tuple[Prediction, ...], cut: Plane, grid: Grid) -> NDArray[np.float32]:
+@lru_cache(256)
+def _tint_colour(colour: str, look: Look) -> NDArray[np.uint32]:
+    opacity = _TINT_OPACITY[look]
+    return _packed([*(round(each * opacity / 255) for each in ImageColor.getrgb(colour)), opacity])
+
+
+def _heat_layer(values: NDArray[np.float16], lattice: Lattice) -> Layer:
+    index = (values.astype(np.float32) - _COLD) * (255 / (_HOT - _COLD))
+    return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8)), lattice)
+
+
+def _edge_on(predictions: tuple[Prediction, ...], cut: Plane) -> Layer | None:
     """Where a crossing slice passes through a stack of predictions from one key."""
     axis, lattice = predictions[0].plane.axis, predictions[0].lattice
-    (along,) = (each for each in axis.in_plane if each is not cut.axis)
     fixed, free = (1, 0) if cut.axis is axis.in_plane[0] else (0, 1)
-    values = np.full((grid.count(axis), grid.count(along)), _COLD, np.float32)
-    at = int((cut.slice + 0.5 - lattice.corner[fixed]) // lattice.step[fixed])
-    if 0 <= at < lattice.shape[fixed]:
-        rows = np.array([each.heat.take(at, fixed) for each in predictions], np.float32)
-        start, length = int(lattice.corner[free]), round(lattice.shape[free] * lattice.step[free])
-        rows = ndimage.zoom(
-            rows, (1, length / rows.shape[1]), order=1, mode="nearest", grid_mode=True
-        )
-        values[[each.plane.slice for each in predictions], start : start + length] = rows
-    return values.T if axis is cut.axis.in_plane[0] else values
+    at = math.floor((cut.slice + 0.5 - lattice.corner[fixed]) / lattice.step[fixed])
+    if not 0 <= at < lattice.shape[fixed]:
+        return None
+    numbers = np.array([each.plane.slice for each in predictions])
+    first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
+    values = np.full((count, lattice.shape[free]), _COLD, np.float16)
+    values[numbers - first] = [each.heat.take(at, fixed) for each in predictions]
+    corner, step = (first, lattice.corner[free]), (1, lattice.step[free])
+    if axis is cut.axis.in_plane[0]:
+        values, corner, step = values.T, corner[::-1], step[::-1]
+    return _heat_layer(values, Lattice((len(values), values.shape[1]), corner, step))

@@ -1,16 +1,25 @@
 """Lines and letters painted over the 3D view, which cost no new frame."""
 
-from collections.abc import Sequence
 from itertools import combinations, product
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from interslice.curves import Point
 from interslice.vessels.boxes import Index
 from interslice_app.views.annotations import GUIDE, LETTERING, SHADE
 from interslice_app.views.camera import Camera, Orbit
+
+_COMPASS_RADIUS = 38
+
+
+def crosshair_box(centre: QPointF) -> QRect:
+    return QRectF(-12, -12, 24, 24).translated(centre).toAlignedRect()
+
+
+def compass_box(height: int) -> QRect:
+    return QRect(0, height - 2 * _COMPASS_RADIUS, 2 * _COMPASS_RADIUS, 2 * _COMPASS_RADIUS)
 
 
 class SceneMarks:
@@ -25,8 +34,7 @@ class SceneMarks:
             if (a ^ b).bit_count() == 1:
                 self._painter.drawLine(QLineF(*screen[a], *screen[b]))
 
-    def crosshair(self, voxel: Sequence[int]) -> None:
-        centre = QPointF(*self._camera.project(np.array([voxel], float))[0][0].tolist())
+    def crosshair(self, centre: QPointF) -> None:
         for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1.2):
             self._painter.setPen(pen)
             for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
@@ -39,7 +47,7 @@ class SceneMarks:
         self._painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
 
     def compass(self, orbit: Orbit, height: int) -> None:
-        painter, centre = self._painter, QPointF(38, height - 38)
+        painter, centre = self._painter, QPointF(_COMPASS_RADIUS, height - _COMPASS_RADIUS)
         for letter, (right, up, _) in zip("RAS", orbit.directions().T.tolist(), strict=True):
             toward = QPointF(right, -up)
             painter.setPen(QColor("#66758a"))

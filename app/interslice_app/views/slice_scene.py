@@ -1,41 +1,66 @@
-"""Renders a slice and its overlays with VTK."""
-
-from typing import Any
+"""Renders a slice and its cost field with VTK."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PyQt6.QtGui import QImage
-from vtkmodules.vtkRenderingCore import vtkImageSlice, vtkImageSliceMapper
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
+from vtkmodules.vtkRenderingCore import vtkPolyDataMapper2D, vtkTexture, vtkTexturedActor2D
 
-from interslice.mesh.image import image_data
+from interslice.grid import Axis, Grid
 from interslice.surfaces.resampling import Lattice
-from interslice.volume import Volume
-from interslice_app.contrast import Window
 from interslice_app.orientation import View, ViewAxes
-from interslice_app.views.canvas import Canvas, vtk_matrix
-from interslice_app.views.layers import Overlay
+from interslice_app.views.canvas import Canvas
+from interslice_app.views.layers import Layer
 from interslice_app.views.viewport import Viewport
 
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
-class _Layer:
-    def __init__(self, canvas: Canvas, depth: float, smooth: bool) -> None:
-        self._depth = depth
-        self._mapper = vtkImageSliceMapper()
-        self._mapper.BorderOn()  # Draw the outer half of the edge pixels too.
-        self.actor = vtkImageSlice()
-        self.actor.SetMapper(self._mapper)
-        if not smooth:
-            self.actor.GetProperty().SetInterpolationTypeToNearest()
+
+class _Sheet:
+    """A rectangle with a layer as its texture. It renders in a third of a vtkImageSlice's time."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        self._layer: Layer | None = None
+        self._placed: object = None
+        self._colours, self._image = vtkUnsignedCharArray(), vtkImageData()
+        self._colours.SetNumberOfComponents(4)
+        self._image.GetPointData().SetScalars(self._colours)
+        texture = vtkTexture()
+        texture.SetInputData(self._image)
+        texture.SetColorModeToDirectScalars()
+        texture.SetWrap(vtkTexture.ClampToEdge)
+        texture.InterpolateOn()
+        self._corners, cells, rectangle = vtkPoints(), vtkCellArray(), vtkPolyData()
+        self._corners.SetNumberOfPoints(4)
+        cells.InsertNextCell(4, [0, 1, 2, 3])
+        rectangle.SetPoints(self._corners)
+        rectangle.SetPolys(cells)
+        rectangle.GetPointData().SetTCoords(numpy_to_vtk(_CORNERS, deep=True))
+        mapper, self.actor = vtkPolyDataMapper2D(), vtkTexturedActor2D()
+        mapper.SetInputData(rectangle)
+        self.actor.SetMapper(mapper)
+        self.actor.SetTexture(texture)
         canvas.renderer.AddViewProp(self.actor)
 
-    def show(self, pixels: NDArray[Any], lattice: Lattice, viewport: Viewport) -> None:
-        """The scene's units are screen pixels, with y negated since VTK's points up."""
-        origin, x, y = viewport.to_screen(lattice.to_slice(np.array([[0, 0], [1, 0], [0, 1]])))
-        matrix = np.eye(4)
-        matrix[:2, [0, 1, 3]] = np.transpose([x - origin, y - origin, origin]) * [[1], [-1]]
-        matrix[2, 3] = self._depth
-        self._mapper.SetInputData(image_data(pixels[None]))
-        self.actor.SetUserMatrix(vtk_matrix(matrix))
+    def show(self, layer: Layer, viewport: Viewport, pixel_ratio: float) -> None:
+        """It is placed in the frame's pixels. VTK's y points up, so the frame is upside down."""
+        self.actor.VisibilityOn()
+        height, width = layer.lattice.shape
+        if layer is not self._layer:
+            # VTK would take a single column for a row.
+            rgba = layer.rgba.repeat(2, axis=1) if width == 1 else np.ascontiguousarray(layer.rgba)
+            self._layer, self._lent = layer, rgba
+            self._colours.SetVoidArray(rgba, rgba.nbytes, 1)
+            self._colours.Modified()
+            self._image.SetDimensions(rgba.shape[1], height, 1)
+            self._image.Modified()
+        if self._placed != (layer.lattice, viewport, pixel_ratio):
+            self._placed = layer.lattice, viewport, pixel_ratio
+            corners = viewport.to_screen(layer.lattice.to_slice(_CORNERS * (width, height) - 0.5))
+            for n, (x, y) in enumerate((corners * pixel_ratio).tolist()):
+                self._corners.SetPoint(n, x, y, 0)
+            self._corners.Modified()
 
 
 class SliceScene:
@@ -43,41 +68,24 @@ class SliceScene:
 
     def __init__(self) -> None:
         self._canvas = Canvas()
-        self._canvas.renderer.GetActiveCamera().ParallelProjectionOn()
-        self._grey = _Layer(self._canvas, 0, smooth=True)
-        self._heat = _Layer(self._canvas, 1, smooth=True)
-        self._tint = _Layer(self._canvas, 2, smooth=False)
+        self._sheets = {axis: (_Sheet(self._canvas), _Sheet(self._canvas)) for axis in Axis}
         # Compile the shaders now, and not in the middle of the user's first gesture.
-        pixel = Volume(np.zeros((1, 1, 1)))
-        clear = Overlay(np.zeros((1, 1, 4), np.uint8), Lattice((1, 1)))
-        viewport = Viewport(pixel.grid, ViewAxes.of(pixel.grid, View.AXIAL), (8, 8))
-        self.render(viewport, 1, pixel.voxels[0], Window(0, 1), clear, clear)
+        grid = Grid((2, 2, 2), np.eye(4))
+        clear = Layer(np.zeros((2, 2), np.uint32), Lattice((2, 2)))
+        for view in View:
+            self.render(Viewport(grid, ViewAxes.of(grid, view), (8, 8)), 1, clear, clear)
 
     def render(
-        self,
-        viewport: Viewport,
-        pixel_ratio: float,
-        grey: NDArray[Any],
-        window: Window,
-        heat: Overlay | None,
-        tint: Overlay | None,
+        self, viewport: Viewport, pixel_ratio: float, grey: Layer, heat: Layer | None
     ) -> QImage:
-        """A negative window width shows low values white."""
-        self._grey.show(grey.astype(np.float32), Lattice((len(grey), grey.shape[1])), viewport)
-        self._grey.actor.GetProperty().SetColorLevel(window.level)
-        self._grey.actor.GetProperty().SetColorWindow(window.width)
-        for layer, overlay in ((self._heat, heat), (self._tint, tint)):
-            layer.actor.SetVisibility(overlay is not None)
-            if overlay:
-                layer.show(overlay.rgba, overlay.lattice, viewport)
-        pixels = [max(round(side * pixel_ratio), 1) for side in viewport.size]
-        x, y = (side / pixel_ratio / 2 for side in pixels)
-        camera = self._canvas.renderer.GetActiveCamera()
-        camera.SetPosition(x, -y, 10)
-        camera.SetFocalPoint(x, -y, 0)
-        camera.SetParallelScale(y)
-        camera.SetClippingRange(1, 20)
-        frame = self._canvas.render(*pixels)
+        for sheets in self._sheets.values():
+            for sheet in sheets:
+                sheet.actor.VisibilityOff()
+        for sheet, layer in zip(self._sheets[viewport.axes.through], (grey, heat), strict=True):
+            if layer:
+                sheet.show(layer, viewport, pixel_ratio)
+        width, height = (max(round(side * pixel_ratio), 1) for side in viewport.size)
+        frame = self._canvas.render_upside_down(width, height)
         frame.setDevicePixelRatio(pixel_ratio)
         return frame
 

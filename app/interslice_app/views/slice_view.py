@@ -1,29 +1,38 @@
 """One anatomical view: shows the session's slice, and passes the mouse to the tools."""
 
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from PyQt6.QtCore import QEvent, QPointF, Qt
-from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
 from PyQt6.QtWidgets import QWidget
 
-from interslice.contours import mask_outlines
 from interslice.curves import Point
 from interslice.planes import Plane
-from interslice.surfaces.prediction import Prediction
 from interslice_app.orientation import View, ViewAxes
-from interslice_app.session.display import Look
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.views import layers
-from interslice_app.views.annotations import Annotator
+from interslice_app.views.annotations import Annotator, crosshair_change
+from interslice_app.views.layers import predictions_in
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.readout import under_pointer
-from interslice_app.views.slice_marks import paint_work
+from interslice_app.views.sections import Section, Sections
+from interslice_app.views.slice_frames import Content, Frames
+from interslice_app.views.slice_marks import Mark, mark, work_marks
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.views.viewport import Viewport
 
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
+
+
+class _Picture(NamedTuple):
+    """All that is painted, from the bottom up."""
+
+    content: Content
+    crosshair: tuple[int, int]
+    marks: list[Mark]
 
 
 class SliceView(QWidget):
@@ -32,11 +41,10 @@ class SliceView(QWidget):
         self._session, self._tools, self.view = session, tools, view
         self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
         self.axis = self.viewport.axes.through
-        self._scene = scene
-        self._frame = QImage()
-        self._frame_shows: object = None
-        self._sections: dict[int, layers.Section] = {}
-        self._sections_show: object = None
+        self._frames = Frames(session.scan.volume, scene)
+        self._sections = Sections(session, self.axis)
+        self._picture: _Picture | None = None
+        self._composed_for: object = None
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
         self._pressed_at = self._last_at = QPointF()
         self._mouse: Pointer | None = None
@@ -61,59 +69,64 @@ class SliceView(QWidget):
     @property
     def readout(self) -> list[str]:
         """What is under the mouse."""
-        if not (hover := self._hover()):
-            return []
-        x, y = (hover.voxel[axis.number] for axis in self.axis.in_plane)
-        names = [e.name[:24] for e in self._sections.values() if e.name and e.mask.holds(x, y)]
-        return under_pointer(self._session.scan, hover.voxel, names)
+        return self._readout(self._hover(), self._sections.on(self.plane))
+
+    def refresh(self) -> None:
+        """Have that part repainted which now differs from the screen, if there is one."""
+        if not self.isVisible():
+            self._picture = None
+            return
+        old, new = self._picture, self._compose()
+        self._picture = new
+        if not old or old.content != new.content or old.marks != new.marks:
+            self.update()
+        elif old.crosshair != new.crosshair:
+            self.update(crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        session, plane = self._session, self.plane
-        self._update_frame()
+        """A part is painted from the same picture as the rest, so that the two agree."""
+        assert event
+        if not self._picture or (self._is_outdated and event.region() == QRegion(self.rect())):
+            self._picture = self._compose()
+        content, crosshair, marks = self._picture
+        frame = self._frames.of(content)
+        with QPainter(self) as painter:
+            painter.drawImage(0, 0, frame)
+            annotate = Annotator(painter, content.viewport, event.region())
+            annotate.crosshair(crosshair)
+            for each in marks:
+                each.paint(annotate)
+
+    @property
+    def _is_outdated(self) -> bool:
+        return self._composed_for != (self._session.revision, self.devicePixelRatioF())
+
+    def _repaint_soon(self) -> None:
+        self._picture = None
+        self.update()
+
+    def _compose(self) -> _Picture:
+        session, plane, viewport = self._session, self.plane, self.viewport
         if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
-        with QPainter(self) as painter:
-            painter.drawImage(0, 0, self._frame)
-            annotate = Annotator(painter, self.viewport)
-            x, y = self.axis.in_plane
-            annotate.crosshair((session.cursor[x], session.cursor[y]))
-            paint_work(annotate, session, self._tools, plane, hover)
-            if session.grid.is_oriented:
-                annotate.letters(self.view.letters)
-            annotate.scale_bar()
-            annotate.readout(self.readout)
+        sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
+        self._composed_for = session.revision, ratio
+        look, predictions = session.display.look, predictions_in(session, plane)
+        content = Content(viewport, ratio, plane, session.window, look, sections, predictions)
+        x, y = viewport.to_screen([session.cursor[each] for each in self.axis.in_plane]).tolist()
+        marks = list(work_marks(session, self._tools, plane, hover))
+        if session.grid.is_oriented:
+            marks.append(mark(Annotator.letters, self.view.letters))
+        marks += mark(Annotator.scale_bar), mark(Annotator.readout, self._readout(hover, sections))
+        return _Picture(content, (math.floor(x), math.floor(y)), marks)
 
-    def _update_frame(self) -> None:
-        """Render only when something under the curves and crosshair has changed."""
-        session, plane, ratio = self._session, self.plane, self.devicePixelRatioF()
-        work = session.shown, session.document.made, plane
-        if self._sections_show != work:
-            self._sections, self._sections_show = layers.sections(session, plane), work
-        predictions = layers.predictions_in(session, plane)
-        look = session.window, session.display.look
-        shows = self.viewport, ratio, plane, look, self._sections, predictions
-        if shows != self._frame_shows:
-            self._frame, self._frame_shows = self._render(ratio, predictions), shows
-
-    def _render(self, ratio: float, predictions: tuple[Prediction, ...]) -> QImage:
-        session, plane, volume = self._session, self.plane, self._session.scan.volume
-        window = session.window
-        frame = self._scene.render(
-            self.viewport,
-            ratio,
-            self.axis.slices(volume.voxels)[plane.slice],
-            window._replace(width=-window.width) if volume.inverted else window,
-            layers.heat(predictions, plane, session.grid),
-            layers.tint(list(self._sections.values()), session.display.look),
-        )
-        with QPainter(frame) as painter:
-            annotate = Annotator(painter, self.viewport)
-            for section in self._sections.values():
-                if section.is_outlined and session.display.look is not Look.TINT:
-                    annotate.outlines(mask_outlines(section.mask), section.colour)
-            if predictions and predictions[0].plane == plane:
-                annotate.predicted(predictions[0].outlines)
-        return frame
+    def _readout(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
+        if not hover:
+            return []
+        voxel = hover.voxel
+        x, y = (voxel[axis.number] for axis in self.axis.in_plane)
+        names = [each.name[:24] for each in sections if each.name and each.mask.holds(x, y)]
+        return under_pointer(self._session.scan, voxel, names)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and (tool := self._hold(event)):
@@ -134,7 +147,7 @@ class SliceView(QWidget):
             self._zoom(ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
         elif button is _Button.MiddleButton:
             self._look(self.viewport.panned(moved.x(), moved.y()))
-        self.update()
+        self._repaint_soon()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if event and self._held and self._held[0] is event.button():
@@ -144,7 +157,7 @@ class SliceView(QWidget):
 
     def leaveEvent(self, event: QEvent | None) -> None:
         self._mouse = self._tools.current.hover = None
-        self.update()
+        self._repaint_soon()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
@@ -188,4 +201,4 @@ class SliceView(QWidget):
 
     def _look(self, viewport: Viewport) -> None:
         self.viewport = viewport
-        self.update()
+        self._repaint_soon()

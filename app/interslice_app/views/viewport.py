@@ -46,7 +46,7 @@ class Viewport:
             matrix[row, 2] = centre - step * (self.grid.count(axis) - 1) / 2
         return matrix
 
-    @property
+    @cached_property
     def scale(self) -> Point:
         """Screen pixels per slice pixel, along the slice's x and y."""
         x, y = np.abs(self.matrix[:2, :2]).sum(axis=0).tolist()
@@ -57,8 +57,12 @@ class Viewport:
         return screen
 
     def to_slice(self, screen: Point) -> Point:
-        x, y, _ = np.linalg.solve(self.matrix, [*screen, 1]).tolist()
+        x, y, _ = (self._inverse @ (*screen, 1)).tolist()
         return x, y
+
+    @cached_property
+    def _inverse(self) -> Doubles:
+        return np.array(np.linalg.inv(self.matrix), float)
 
     def panned(self, dx: float, dy: float) -> "Viewport":
         per_mm = self.pixels_per_mm

@@ -47,7 +47,7 @@ class VolumeScene:
         camera.SetViewUp(*placed.up)
         camera.SetViewAngle(placed.angle)
         renderer.ResetCameraClippingRange()
-        return self._canvas.render(*shot.size)
+        return self._canvas.render_upside_down(*shot.size).mirrored()
 
     def close(self) -> None:
         self._canvas.close()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
@@ -12,6 +13,7 @@ from PyQt6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QResizeEvent,
     QWheelEvent,
 )
 from PyQt6.QtWidgets import QWidget
@@ -19,6 +21,7 @@ from PyQt6.QtWidgets import QWidget
 from interslice.curves import Point
 from interslice.grid import Axis
 from interslice.structures import Structure
+from interslice.vessels.boxes import Index
 from interslice.vessels.example import Voxel
 from interslice_app.jobs import Worker
 from interslice_app.session.state import Session
@@ -28,7 +31,7 @@ from interslice_app.views import picking
 from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
-from interslice_app.views.scene_marks import SceneMarks
+from interslice_app.views.scene_marks import SceneMarks, compass_box, crosshair_box
 from interslice_app.views.volume_scene import Shot, VolumeScene
 
 _DEGREES_PER_PIXEL = 0.5
@@ -36,6 +39,14 @@ _CLICK_PIXELS = 4
 _COARSE = 0.5
 _FILL = 0.9
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
+
+
+class _Marks(NamedTuple):
+    camera: Camera
+    orbit: Orbit
+    crop: Index | None
+    loop: list[Point]
+    crosshair: QPointF
 
 
 class VolumeView(QWidget):
@@ -46,8 +57,10 @@ class VolumeView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools = session, tools
-        self.worker = Worker("3D view", on_error, on_exit=self._close_scene)
+        self.worker = Worker("3D view", on_error, session.wake, self._close_scene)
         self.orbit = Orbit()
+        self._camera_for = lru_cache(1)(partial(Camera, session.grid))
+        self._marks: _Marks | None = None
         self.frame = QImage()
         self._scene: VolumeScene | None = None
         self._models: list[tuple[Subject, Model]] = []
@@ -58,11 +71,12 @@ class VolumeView(QWidget):
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(120, 32)
 
     @property
     def camera(self) -> Camera:
-        return Camera(self._session.grid, self.orbit, (self.width(), self.height()))
+        return self._camera_for(self.orbit, (self.width(), self.height()))
 
     def _is_veiled(self, structure: Structure) -> bool:
         """What is being worked on often lies inside or behind the others, which would hide it."""
@@ -72,10 +86,25 @@ class VolumeView(QWidget):
         return structure is not selected and selected.is_visible and not selected.is_empty
 
     def refresh(self) -> None:
+        """Have what is painted over the frame repainted, where it has changed."""
         tools, shape = self._tools, Qt.CursorShape
         is_aiming = tools.current in (tools.scissors, tools.islands)
-        self.setCursor(shape.CrossCursor if is_aiming else shape.OpenHandCursor)
-        self.update()
+        wanted = shape.CrossCursor if is_aiming else shape.OpenHandCursor
+        if self.cursor().shape() is not wanted:
+            self.setCursor(wanted)
+        rendering, camera = self._session.shown_rendering, self.camera
+        voxel = np.array([[self._session.cursor[axis] for axis in Axis]], float)
+        crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
+        old, crop = self._marks, rendering.crop if rendering else None
+        self._marks = new = _Marks(camera, self.orbit, crop, list(tools.scissors.loop), crosshair)
+        if not old or old._replace(crosshair=crosshair) != new:
+            self.update()
+        elif old.crosshair != crosshair:
+            self.update(crosshair_box(old.crosshair))
+            self.update(crosshair_box(crosshair))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.refresh()
 
     def fit(self) -> None:
         self.orbit = Orbit()
@@ -120,6 +149,7 @@ class VolumeView(QWidget):
 
     def _show(self, frame: QImage) -> None:
         self.frame = frame
+        self.refresh()
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -132,13 +162,16 @@ class VolumeView(QWidget):
                 place = QRectF(QPointF(), size.toSizeF())
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
-            marks = SceneMarks(painter, self.camera)
-            if (rendering := self._session.shown_rendering) and rendering.crop:
-                marks.box(rendering.crop)
-            marks.crosshair([self._session.cursor[axis] for axis in Axis])
-            marks.loop(self._tools.scissors.loop)
-            if self._session.grid.is_oriented:
-                marks.compass(self.orbit, self.height())
+            if marks := self._marks:
+                annotate = SceneMarks(painter, marks.camera)
+                if marks.crop:
+                    annotate.box(marks.crop)
+                annotate.crosshair(marks.crosshair)
+                if marks.loop:
+                    annotate.loop(marks.loop)
+                is_wanted = event and event.region().intersects(compass_box(self.height()))
+                if is_wanted and self._session.grid.is_oriented:
+                    annotate.compass(marks.orbit, self.height())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
@@ -204,7 +237,7 @@ class VolumeView(QWidget):
         self._is_cutting |= bool(loop)
         if self._is_cutting:
             loop += [(event.position().x(), event.position().y())] * bool(loop)  # Esc empties it.
-            self.update()
+            self.refresh()
         elif event.buttons() & _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y())
         elif event.buttons() & _Button.MiddleButton:

@@ -1,10 +1,11 @@
 """A slice slider that marks a structure's keys, its ends and the doubt of each filled slice."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QPolygonF
 from PyQt6.QtWidgets import QAbstractSlider
 
 from interslice.grid import Axis
@@ -15,16 +16,24 @@ _INSET = 8
 _SNAP_PIXELS = 4
 _TRACK_Y = 20
 _BAR_PIXELS = 13
+_DIAMOND = QPolygonF([QPointF(-5, 0), QPointF(0, -6), QPointF(5, 0), QPointF(0, 6)])
+_ARROW = QPolygonF([QPointF(-5, 0), QPointF(5, 0), QPointF(0, 7)])
+
+
+class _Marks(NamedTuple):
+    keys: list[int]
+    ends: list[int]
+    doubts: dict[int, float]
+    suggested: int | None
+    colour: str
 
 
 class KeySlider(QAbstractSlider):
     def __init__(self, count: int) -> None:
         super().__init__()
-        self.keys: list[int] = []
-        self._ends: list[int] = []
-        self._doubts: dict[int, float] = {}
-        self._suggested: int | None = None
-        self._colour = QColor()
+        self._marked: Structure | None = None
+        self._marks = _Marks([], [], {}, None, "")
+        self._track: QPixmap | None = None
         self.setOrientation(Qt.Orientation.Horizontal)
         self.setRange(0, count - 1)
         self.setFixedHeight(30)
@@ -35,13 +44,23 @@ class KeySlider(QAbstractSlider):
         )
 
     def mark(self, structure: Structure, axis: Axis) -> None:
-        self.keys = [at.slice for at in structure.curves if at.axis is axis]
-        self._ends = [at.slice for at in structure.ends if at.axis is axis]
-        self._doubts = {at.slice: f.doubt for at, f in structure.filled.items() if at.axis is axis}
-        best = structure.suggestion
-        self._suggested = best.slice if best and best.axis is axis else None
-        self._colour = QColor(structure.colour)
-        self.update()
+        if structure is self._marked:
+            return
+        self._marked, best = structure, structure.suggestion
+        marks = _Marks(
+            [at.slice for at in structure.curves if at.axis is axis],
+            [at.slice for at in structure.ends if at.axis is axis],
+            {at.slice: each.doubt for at, each in structure.filled.items() if at.axis is axis},
+            best.slice if best and best.axis is axis else None,
+            structure.colour,
+        )
+        if marks != self._marks:
+            self._marks, self._track = marks, None
+            self.update()
+
+    @property
+    def keys(self) -> list[int]:
+        return self._marks.keys
 
     def x_of(self, value: float) -> float:
         return _INSET + value * self._step
@@ -51,36 +70,52 @@ class KeySlider(QAbstractSlider):
         return (self.width() - 2 * _INSET) / max(self.maximum(), 1)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        y = _TRACK_Y
+        y, marks, ratio = _TRACK_Y, self._marks, self.devicePixelRatioF()
+        if not self._track or self._track.size() != self.size() * ratio:
+            self._track = self._painted_track(ratio)
         with QPainter(self) as painter:
-            painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
-            colours = _colours_of(list(self._doubts.values()))
-            for (n, doubt), colour in zip(self._doubts.items(), colours, strict=True):
-                stretch = QRectF(self.x_of(n - 1), y - 2, 2 * self._step, 4)
-                painter.fillRect(stretch, self._colour.darker(170))
-                tall = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
-                bar = QRectF(self.x_of(n - 0.5), y - 3 - tall, max(self._step, 1), tall)
-                painter.fillRect(bar, colour)
+            painter.drawPixmap(0, 0, self._track)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor("#e4e9f0"))
             painter.drawRoundedRect(QRectF(self.x_of(self.value()) - 3, y - 9, 6, 18), 3, 3)
             painter.setPen(QColor("#151a22"))
-            painter.setBrush(self._colour)
-            diamond = QPolygonF([QPointF(-5, 0), QPointF(0, -6), QPointF(5, 0), QPointF(0, 6)])
-            for n in self.keys:
-                painter.drawPolygon(diamond.translated(self.x_of(n), y))
-            for n in self._ends:
+            painter.setBrush(QColor(marks.colour))
+            for n in marks.keys:
+                painter.drawPolygon(_DIAMOND.translated(self.x_of(n), y))
+            for n in marks.ends:
                 painter.drawRect(QRectF(self.x_of(n) - 2, y - 7, 4, 14))
-            if self._suggested is not None:
+            if marks.suggested is not None:
                 painter.setBrush(QColor("white"))
-                arrow = QPolygonF([QPointF(-5, 0), QPointF(5, 0), QPointF(0, 7)])
-                painter.drawPolygon(arrow.translated(self.x_of(self._suggested), 0))
+                painter.drawPolygon(_ARROW.translated(self.x_of(marks.suggested), 0))
+
+    def _painted_track(self, ratio: float) -> QPixmap:
+        """With a bar for every filled slice, it is too slow to paint for each scroll."""
+        track, y, step, doubts = (
+            QPixmap(self.size() * ratio),
+            _TRACK_Y,
+            self._step,
+            self._marks.doubts,
+        )
+        track.setDevicePixelRatio(ratio)
+        track.fill(Qt.GlobalColor.transparent)
+        shade = QColor(self._marks.colour).darker(170)
+        with QPainter(track) as painter:
+            painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
+            for (n, doubt), colour in zip(
+                doubts.items(), _colours_of([*doubts.values()]), strict=True
+            ):
+                x, tall = _INSET + n * step, _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
+                painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
+                painter.fillRect(QRectF(x - step / 2, y - 3 - tall, max(step, 1), tall), colour)
+        return track
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
         x = event.position().x()
-        nearest = min(self.keys + self._ends, key=lambda n: abs(self.x_of(n) - x), default=None)
+        nearest = min(
+            self.keys + self._marks.ends, key=lambda n: abs(self.x_of(n) - x), default=None
+        )
         if nearest is not None and abs(self.x_of(nearest) - x) <= _SNAP_PIXELS:
             self.setValue(nearest)
         else:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from types import TracebackType
 
-from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
+from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -23,11 +23,11 @@ from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.bench_commands import BenchCommands
 from interslice_app.widgets.help import ShortcutSheet, show_about
 from interslice_app.widgets.opening import Opener
+from interslice_app.widgets.pulse import Pulse
 from interslice_app.widgets.status_line import StatusLine
 from interslice_app.widgets.welcome import Welcome
 from interslice_app.widgets.workbench import Workbench
 
-_TICK_MS = 15
 _START_SIZE = QSize(1600, 1000)
 _NEEDING_A_SCAN = "import", "open_curves", "close"
 
@@ -36,7 +36,8 @@ class MainWindow(QMainWindow):
     def __init__(self, device: str | None = None) -> None:
         super().__init__()
         self._device = device
-        self._files = Worker("files", self.show_error)
+        self._pulse = Pulse(self, self._tick)
+        self._files = Worker("files", self.show_error, self._pulse.wake)
         self._open: BenchCommands | None = None
         self.opener = Opener(
             self, self._files, lambda: self.bench if self._open else None, self._offer_scan
@@ -57,9 +58,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         self.setAcceptDrops(True)
         self._restore_geometry()
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._tick)
-        self._timer.start(_TICK_MS)
         self._tick()
         self.opener.projects.offer_recovery()
 
@@ -106,7 +104,7 @@ class MainWindow(QMainWindow):
             return
         remember(geometry=self.saveGeometry().toBase64().data().decode())
         self.hide()
-        self._timer.stop()
+        self._pulse.stop()
         self._close_scan()
         self._files.close()
         self._scene.close()
@@ -154,7 +152,7 @@ class MainWindow(QMainWindow):
     ) -> None:
         def show() -> None:
             self._close_scan()
-            session = Session(scan, self._device, self.show_error, document)
+            session = Session(scan, self._device, self.show_error, document, self._pulse.wake)
             bench = Workbench(
                 self, session, self._scene, self.commands, self._files, self.show_error
             )

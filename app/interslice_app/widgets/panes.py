@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import (
     QFrame,
     QHBoxLayout,
-    QLabel,
     QMenu,
     QSizePolicy,
     QVBoxLayout,
+    QWidget,
 )
 
 from interslice_app.session.state import Session
@@ -22,21 +22,31 @@ from interslice_app.widgets import theme
 from interslice_app.widgets.key_slider import KeySlider
 
 
-class _Detail(QLabel):
-    """Shows the first of its texts that fits, since a number cut short reads as another."""
+class _Detail(QWidget):
+    """Shows the first of its texts that fits, since a number cut short reads as another.
+
+    A QLabel would have the whole window laid out again for each new text.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._texts: tuple[str, ...] = ()
-        self.setObjectName("quiet")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def offer(self, *texts: str) -> None:
-        self._texts, width_of = texts, self.fontMetrics().horizontalAdvance
-        self.setText(next((each for each in texts if width_of(each) <= self.width()), ""))
+        if texts != self._texts:
+            self._texts = texts
+            self.setAccessibleName(texts[0])
+            self.update()
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.offer(*self._texts)
+    def text(self) -> str:
+        width_of = self.fontMetrics().horizontalAdvance
+        return next((each for each in self._texts if width_of(each) <= self.width()), "")
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.QUIET))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.text())
 
 
 class Pane(QFrame):
@@ -93,7 +103,7 @@ class SlicePane(Pane):
             self.setProperty("active", is_active)
             style.polish(self)
             self.update()
-        self.view.update()
+        self.view.refresh()
 
     def _slide(self, value: int) -> None:
         self._session.look_at(self.view.axis, {self.view.axis: value})

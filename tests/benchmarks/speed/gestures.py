@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PyQt6.QtGui import QCursor
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
@@ -73,7 +74,7 @@ def seconds_to_paint(act, views, is_ready):
     while paints.awaited:
         assert time.perf_counter() < start + 30, "it was never painted"
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-    views[0].screen().grabWindow(0, 0, 0, 1, 1)  # Returns when the server has caught up.
+    QCursor.pos()  # The server answers when it has caught up.
     return time.perf_counter() - start
 
 
@@ -94,19 +95,18 @@ def draw(user, organ, k, hold=False):
 
 
 def scrolling(user, bare):
-    """Every slice is shown once, with all the organs but the first filled on it."""
+    """Each slice is shown once, with five organs on it. Like the bare frames, none waits."""
     view, times, is_right = user.view(), [], True
     user.scroll_to(20)
     user.hover((256, 256))
-    for _ in range(3):
-        bare()
-        for _ in range(30):
+    for _ in range(6):
+        bare(15)
+        for _ in range(15):
             k = view.plane.slice + 1
             times.append(
                 seconds_to_paint(lambda: user.wheel(120), [view], lambda k=k: view.plane.slice == k)
             )
-            shown = on_screen(user.window) if k % 10 == 0 else None
-            pause(_BETWEEN_EVENTS_MS)
+        shown = on_screen(user.window)
         settle(user)
         is_right &= changed_pixels(shown, on_screen(user.window)) == 0
         pixels = on_screen(view)
@@ -186,8 +186,8 @@ def editing(user, scan):
     for gesture in scrolling, first_cost_field, dragging:
         frames = []
 
-        def bare(frames=frames):
-            frames += bare_frames(user.view(), user.session)
+        def bare(count=30, frames=frames):
+            frames += bare_frames(user.view(), user.session, count)
             settle(user)
 
         times, is_right = gesture(user, bare)

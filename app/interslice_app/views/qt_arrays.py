@@ -1,0 +1,36 @@
+"""Hands whole arrays to Qt, since a Python object for each point would cost more than painting."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6 import sip
+from PyQt6.QtCore import QLineF
+from PyQt6.QtGui import QImage, QPolygonF
+
+from interslice.grid import Doubles
+
+
+def borrowed_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:
+    """It is valid for as long as `pixels` is."""
+    memory: Any = pixels.data
+    return QImage(memory, width, height, kind)
+
+
+def polygon_of(points: Doubles) -> QPolygonF:
+    polygon = QPolygonF()
+    polygon.resize(len(points))
+    if address := polygon.data():
+        _fill(address.asarray(points.nbytes), points)
+    return polygon
+
+
+def lines_of(ends: Doubles) -> "sip.array[QLineF]":
+    """Each two points are a line."""
+    lines: sip.array[QLineF] = sip.array(QLineF, len(ends) // 2)  # type: ignore[call-arg]
+    _fill(lines, ends)
+    return lines
+
+
+def _fill(memory: Any, values: Doubles) -> None:
+    np.frombuffer(memory)[:] = values.ravel()

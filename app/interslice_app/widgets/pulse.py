@@ -1,0 +1,40 @@
+"""Calls the window's tick: at once when there is news, and steadily otherwise."""
+
+import threading
+from collections.abc import Callable
+
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
+
+_TICK_MS = 15
+
+
+class Pulse(QObject):
+    _woken = pyqtSignal()
+
+    def __init__(self, parent: QObject, tick: Callable[[], None]) -> None:
+        super().__init__(parent)
+        self._tick, self._is_due = tick, False
+        self._ticking_thread: int | None = None
+        self._woken.connect(self._beat, Qt.ConnectionType.QueuedConnection)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start(_TICK_MS)
+
+    def wake(self) -> None:
+        """For any thread. Many calls make one tick, and a tick cannot call for the next."""
+        if not self._is_due and self._ticking_thread != threading.get_ident():
+            self._is_due = True
+            self._woken.emit()
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+    def _beat(self) -> None:
+        if not self._timer.isActive():
+            return
+        self._timer.start()
+        self._is_due, self._ticking_thread = False, threading.get_ident()
+        try:
+            self._tick()
+        finally:
+            self._ticking_thread = None

@@ -1,0 +1,100 @@
+"""Quick cuts through a structure and around its slices, which read the packed bits directly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from interslice.grid import Axis, Doubles
+from interslice.masks import EMPTY, Bools, SliceMask
+from interslice.planes import Masks, Plane, united
+
+_Crossed = Sequence[tuple[int, SliceMask]]
+
+# Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
+# of which the second is real only where opposite corners are set; those stay apart.
+_N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
+_FIRST_EDGES = np.array(
+    [
+        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_N, _E), (_S, _E)),
+        *((_S, _E), (_W, _N), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
+    ]
+)
+_SECOND_EDGES = {6: np.array([_W, _S]), 9: np.array([_S, _E])}
+
+
+class Cutter:
+    """Cuts some masks across one axis. It gives what `planes.section` does, but cropped."""
+
+    def __init__(self, masks: Masks, axis: Axis) -> None:
+        self.masks, self._axis = masks, axis
+        self._crossing: dict[Axis, list[tuple[int, SliceMask]]] = {}
+        for (other, number), mask in masks.items():
+            if other is not axis:
+                self._crossing.setdefault(other, []).append((number, mask))
+
+    def at(self, number: int) -> SliceMask:
+        plane = Plane(self._axis, number)
+        found = self.masks.get(plane, EMPTY)
+        for other, crossed in self._crossing.items():
+            cut = _columns if self._axis is other.in_plane[0] else _rows
+            first, start, lines = cut(crossed, number)
+            if other is self._axis.in_plane[0]:
+                part = SliceMask.of(lines.T, start, first)
+            else:
+                part = SliceMask.of(lines, first, start)
+            found = united({plane: found}, {plane: part})[plane] if found.area else part
+        return found
+
+
+def outline_edges(mask: SliceMask) -> Doubles:
+    """The pieces of `contours.mask_outlines` in no order, as [piece, end] of (x, y)."""
+    height, width = mask.box.shape
+    pitch = width + 2
+    padded = np.zeros((height + 2, pitch), np.uint8)
+    padded[1:-1, 1:-1] = mask.pixels()
+    flat = padded.ravel()
+    pairs = flat[:-1] + 2 * flat[1:]
+    codes = pairs[:-pitch] + 4 * pairs[pitch:]
+    cells = np.flatnonzero(codes - np.uint8(1) < 14)
+    codes, (y, x) = codes[cells], np.divmod(cells, pitch)
+    corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
+    seconds = (corners[codes == code] + edge for code, edge in _SECOND_EDGES.items())
+    return np.concatenate([corners + _FIRST_EDGES.take(codes, 0), *seconds])
+
+
+def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:
+    """Row `y` of each mask as a line of an array, after the first slice and x that it holds."""
+    hit = [(n, mask) for n, mask in crossed if mask.box.top <= y < mask.box.bottom]
+    if not hit:
+        return 0, 0, np.zeros((0, 0), bool)
+    first, last = min(n for n, _ in hit), max(n for n, _ in hit)
+    start = min(mask.box.left for _, mask in hit)
+    size = (max(mask.box.right for _, mask in hit) - start + 7) // 8 + 1
+    lines = [bytes(size)] * (last - first + 1)
+    for n, mask in hit:
+        box = mask.box
+        stride = (box.right - box.left + 7) // 8
+        at = (y - box.top) * stride
+        row = int.from_bytes(mask.bits[at : at + stride])
+        lines[n - first] = (row << 8 * (size - stride) - (box.left - start)).to_bytes(size)
+    packed = np.frombuffer(b"".join(lines), np.uint8).reshape(-1, size)
+    return first, start, np.unpackbits(packed, axis=1).view(bool)
+
+
+def _columns(crossed: _Crossed, x: int) -> tuple[int, int, Bools]:
+    """The same for column `x`."""
+    hit = [(n, mask) for n, mask in crossed if mask.box.left <= x < mask.box.right]
+    if not hit:
+        return 0, 0, np.zeros((0, 0), bool)
+    first, last = min(n for n, _ in hit), max(n for n, _ in hit)
+    start = min(mask.box.top for _, mask in hit)
+    size = max(mask.box.bottom for _, mask in hit) - start
+    lines, bits = [bytes(size)] * (last - first + 1), bytearray(last - first + 1)
+    for n, mask in hit:
+        box = mask.box
+        byte, bit = divmod(x - box.left, 8)
+        column = mask.bits[byte :: (box.right - box.left + 7) // 8]
+        lines[n - first] = (bytes(box.top - start) + column).ljust(size, b"\0")
+        bits[n - first] = 0x80 >> bit
+    packed = np.frombuffer(b"".join(lines), np.uint8).reshape(-1, size)
+    return first, start, packed & np.frombuffer(bits, np.uint8)[:, None] != 0
