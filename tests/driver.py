@@ -79,9 +79,8 @@ class Driver:
     def settle_3d(self):
         """Wait for the 3D view too, which asks for its next frame only when the last has come."""
         self.settle()
-        worker = self.window.bench.panes.volume.worker
-        while not worker.is_idle:
-            wait_until(lambda: worker.is_idle)
+        while not self.view_3d.is_idle:
+            wait_until(lambda: self.view_3d.is_idle)
             QTest.qWait(40)
 
     def press(self, key, modifier=PLAIN):

@@ -1,8 +1,11 @@
 """Runs generators on a thread, and hands what they yield back to the thread that asks."""
 
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -34,12 +37,15 @@ class Worker:
         on_error: Callable[[Exception], object],
         wake: Callable[[], object] = lambda: None,
         on_exit: Callable[[], object] = lambda: None,
+        niceness: int = 5,
     ) -> None:
         """The thread calls `wake` when a job has ended, to ask for a `drain`.
 
-        `on_exit` is its last act, for what only that thread may release.
+        `on_exit` is its last act, for what only that thread may release. With `niceness` it gives way
+        to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
         """
         self._on_error, self._wake, self._on_exit = on_error, wake, on_exit
+        self._niceness = niceness
         self._wanted: dict[Hashable, _Job] = {}
         self._runnable: list[_Job] = []
         self._results: queue.SimpleQueue[tuple[_Job, Callable[[], object]]] = queue.SimpleQueue()
@@ -105,6 +111,9 @@ class Worker:
         self._thread.join()
 
     def _run(self) -> None:
+        if sys.platform == "linux":  # Elsewhere it would slow the whole process.
+            with suppress(OSError):
+                os.nice(self._niceness)
         while job := self._next_job():
             try:
                 value = next(job.steps)

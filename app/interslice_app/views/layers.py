@@ -114,7 +114,7 @@ def _edge_on(predictions: tuple[Prediction, ...], cut: Plane) -> Layer | None:
     first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
     values = np.full((count, lattice.shape[free]), _COLD, np.float16)
     values[numbers - first] = [each.heat.take(at, fixed) for each in predictions]
-    corner, step = (first, lattice.corner[free]), (1, lattice.step[free])
+    corner, step = (float(first), lattice.corner[free]), (1.0, lattice.step[free])
     if axis is cut.axis.in_plane[0]:
         values, corner, step = values.T, corner[::-1], step[::-1]
     return _heat_layer(values, Lattice((len(values), values.shape[1]), corner, step))

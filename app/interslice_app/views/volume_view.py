@@ -1,5 +1,6 @@
 """The 3D view. Meshes and frames are made on a thread of its own, so a slow one stalls nothing."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -38,6 +39,8 @@ _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE = 0.5
 _FILL = 0.9
+_NICENESS = 10
+_STILL_SECONDS = 0.15
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
@@ -57,7 +60,7 @@ class VolumeView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools = session, tools
-        self.worker = Worker("3D view", on_error, session.wake, self._close_scene)
+        self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
         self.orbit = Orbit()
         self._camera_for = lru_cache(1)(partial(Camera, session.grid))
         self._marks: _Marks | None = None
@@ -65,7 +68,9 @@ class VolumeView(QWidget):
         self._scene: VolumeScene | None = None
         self._models: list[tuple[Subject, Model]] = []
         self._work: object = None
+        self._work_is_due: float | None = None
         self._subjects: list[Subject] = []
+        self._veiled: list[bool] = []
         self._asked_for: object = None
         self._is_cutting = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
@@ -114,23 +119,40 @@ class VolumeView(QWidget):
         self.orbit = Orbit(azimuth, elevation)
         self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
 
+    @property
+    def is_idle(self) -> bool:
+        return self.worker.is_idle and (self._work_is_due is None or not self.isVisible())
+
     def tick(self) -> None:
         """Ask for a frame when the last has arrived and something has changed since."""
         self.worker.drain()
-        if not self.worker.is_idle or not self.isVisible():
+        if not self.isVisible():
+            return
+        self._follow_work()
+        if not self.worker.is_idle:
             return
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
-        scale = _COARSE if is_moving else self.devicePixelRatioF()
+        scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
-        session, document, shown = self._session, self._session.document, self._session.shown
-        if self._work != (shown, document.made):
-            self._work = shown, document.made
-            self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
         shot = Shot(size, self.orbit, session.shown_rendering, session.display.paths)
-        wanted = shot, self._subjects, [self._is_veiled(each) for each in shown]
+        wanted = shot, self._subjects, self._veiled
         if wanted != self._asked_for:
             self._asked_for = wanted
             self.worker.call("frame", partial(self._render, *wanted), self._show)
+
+    def _follow_work(self) -> None:
+        """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
+        session, now = self._session, time.monotonic()
+        document, shown, background = session.document, session.shown, session.background
+        if self._work != (shown, document.made):
+            is_busy = self._tools.current.start or background.is_filling or background.is_predicting
+            self._work = shown, document.made
+            self._work_is_due = now + _STILL_SECONDS * bool(is_busy)
+        if self._work_is_due is not None and now >= self._work_is_due:
+            self._work_is_due = None
+            self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
+        if self._work_is_due is None:
+            self._veiled = [self._is_veiled(each) for each in shown]
 
     def _render(self, shot: Shot, subjects: list[Subject], veiled: list[bool]) -> QImage:
         """For the view's own thread only, like `_scene` and `_models`."""

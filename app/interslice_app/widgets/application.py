@@ -1,5 +1,6 @@
 """Starts Qt and runs the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,7 @@ def run(device: str | None, start: Callable[[Opener], None]) -> int:
     sys.excepthook = window.keep_running
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
+    gc.freeze()  # A full collection would pause for 0.15 s over what the libraries hold for good.
     start(window.opener)
     return application.exec()
 

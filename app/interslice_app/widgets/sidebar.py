@@ -1,6 +1,7 @@
 """The side panels in their tabs, above the contrast controls."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
@@ -17,6 +18,8 @@ from interslice_resources.tables import CT_WINDOWS
 
 
 class Sidebar(QFrame):
+    """Each panel is slow to build, so that waits until it is first needed."""
+
     def __init__(
         self,
         session: Session,
@@ -25,20 +28,19 @@ class Sidebar(QFrame):
         on_sliding: Callable[[bool], object],
     ) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._tools, self._on_sliding = session, tools, on_sliding
         self.setObjectName("sidebar")
         self.setFixedWidth(264)
-        self.drawing = StructurePanel(session, tools, operations)
-        self.vessels = VesselPanel(session, tools)
-        self.display = DisplayPanel(session, on_sliding)
-        work = QVBoxLayout(first := QWidget())
-        work.setContentsMargins(0, 0, 0, 0)
-        work.addWidget(self.drawing)
-        work.addWidget(self.vessels)
-        self.tabs = QTabWidget()
+        self._operations = operations
+        self._work, self._looks = QVBoxLayout(first := QWidget()), QVBoxLayout(second := QWidget())
+        for page in self._work, self._looks:
+            page.setContentsMargins(0, 0, 0, 0)
+        self._is_searching = False
+        self.tabs = QTabWidget(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(first, "Structures")
-        self.tabs.addTab(controls.scrolling(self.display), "Display")
+        self.tabs.addTab(second, "Display")
+        self.tabs.currentChanged.connect(lambda: self.refresh())
         self._windows = {"Automatic": session.scan.window}
         self._windows |= {f"CT {name.lower()}": Window(*each) for name, each in CT_WINDOWS.items()}
         self.presets = QComboBox()
@@ -55,18 +57,39 @@ class Sidebar(QFrame):
         column.addSpacing(4)
         for widget in theme.label("CONTRAST", "heading"), self.presets, self._window_text:
             column.addWidget(widget)
-        self.refresh()  # Hides the rows that do not apply, before they make room for themselves.
+
+    @cached_property
+    def drawing(self) -> StructurePanel:
+        panel = StructurePanel(self._session, self._tools, self._operations)
+        panel.refresh()  # Hides the rows that do not apply, before they make room for themselves.
+        self._work.addWidget(panel)
+        return panel
+
+    @cached_property
+    def vessels(self) -> VesselPanel:
+        self._work.addWidget(panel := VesselPanel(self._session, self._tools))
+        panel.hide()
+        return panel
+
+    @cached_property
+    def display(self) -> DisplayPanel:
+        panel = DisplayPanel(self._session, self._on_sliding)
+        self._looks.addWidget(controls.scrolling(panel))
+        panel.refresh()
+        return panel
 
     def refresh(self) -> None:
         is_searching = self._session.vessels is not None
-        if is_searching and self.vessels.isHidden():
-            self.tabs.setCurrentIndex(0)
-        self.drawing.setVisible(not is_searching)
-        self.vessels.setVisible(is_searching)
-        if is_searching:
-            self.vessels.refresh()
-        self.drawing.refresh()
-        self.display.refresh()
+        if is_searching != self._is_searching:
+            self._is_searching = is_searching
+            self.drawing.setVisible(not is_searching)
+            self.vessels.setVisible(is_searching)
+            if is_searching:
+                self.tabs.setCurrentIndex(0)
+        if self.tabs.currentIndex():
+            self.display.refresh()
+        else:
+            (self.vessels if is_searching else self.drawing).refresh()
         window = self._session.window
         if self._windows.get(self.presets.currentText()) != window:
             known = list(self._windows.values())

@@ -37,7 +37,7 @@ def settle(user):
     quiet = 0
     while quiet < 30:
         pause(10)
-        is_idle = user.window.is_idle and user.view_3d.worker.is_idle
+        is_idle = user.window.is_idle and user.view_3d.is_idle
         quiet = quiet + 1 if is_idle else 0
 
 
