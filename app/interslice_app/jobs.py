@@ -4,6 +4,7 @@ import os
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ class _Job:
     on_step: Callable[[Any], object]
     on_end: Callable[[], object]
     is_awaited: Callable[[Any], bool]
+    not_before: float
 
 
 class Worker:
@@ -62,10 +64,16 @@ class Worker:
         on_end: Callable[[], object] = lambda: None,
         priority: int = 0,
         is_awaited: Callable[[T], bool] = lambda _: False,
+        delay: float = 0,
     ) -> None:
-        """A step that `is_awaited`, which the worker's thread asks, wakes as the end does."""
+        """A step that `is_awaited`, which the worker's thread asks, wakes as the end does.
+
+        A `delay` in seconds is for work that is likely to be replaced soon.
+        """
         self.cancel(kind)
-        self._wanted[kind] = _Job(kind, priority, steps, on_step, on_end, is_awaited)
+        self._wanted[kind] = _Job(
+            kind, priority, steps, on_step, on_end, is_awaited, time.monotonic() + delay
+        )
         with self._changed:
             self._runnable.append(self._wanted[kind])
             self._changed.notify()
@@ -95,12 +103,13 @@ class Worker:
 
     def drain(self) -> bool:
         """Deliver the results so far. Returns whether there were any."""
-        waiting = self._results.qsize()
-        for _ in range(waiting):
+        has_delivered = False
+        for _ in range(self._results.qsize()):
             job, deliver = self._results.get_nowait()
             if self._wanted.get(job.kind) is job:
+                has_delivered = True
                 deliver()
-        return waiting > 0
+        return has_delivered
 
     def close(self) -> None:
         """Drop all jobs, and wait for the step under way."""
@@ -130,13 +139,15 @@ class Worker:
 
     def _next_job(self) -> _Job | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._runnable or self._closing)
-            if self._closing:
-                return None
-            job = max(self._runnable, key=lambda each: each.priority)
-            self._runnable.remove(job)
-            self._runnable.append(job)
-            return job
+            while not self._closing:
+                now = time.monotonic()
+                if due := [each for each in self._runnable if each.not_before <= now]:
+                    job = max(due, key=lambda each: each.priority)
+                    self._runnable.remove(job)
+                    self._runnable.append(job)
+                    return job
+                self._changed.wait(min((e.not_before - now for e in self._runnable), default=None))
+            return None
 
     def _end(self, job: _Job, then: Callable[[], object]) -> None:
         def deliver() -> None:

@@ -1,5 +1,6 @@
 """Writes the unsaved work after each edit, on a thread that does nothing else."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -10,9 +11,14 @@ from interslice_app.session.projects import snapshot
 from interslice_app.session.recovery import Slot
 from interslice_app.session.state import Session
 
+_STILL_SECONDS, _LONGEST_WAIT = 0.1, 0.5
+
 
 class Autosaver:
-    """Edits made during one write all go into the next."""
+    """Edits made during one write all go into the next.
+
+    A write waits a moment for the edit's own result to be shown, and a drag for its end.
+    """
 
     def __init__(self, session: Session, on_error: Callable[[Exception], object]) -> None:
         self._session, self._on_error = session, on_error
@@ -20,12 +26,17 @@ class Autosaver:
         self._writer = Writer(compresses=False)
         self._slot: Slot | None = None
         self._revision = -1
-        self._written: object = None
+        self._wanted: object = None
+        self._first_change = self._last_change = 0.0
         self.is_failing = False
 
     @property
     def is_idle(self) -> bool:
-        return self._worker.is_idle and self._revision == self._session.revision
+        return (
+            self._worker.is_idle
+            and self._revision == self._session.revision
+            and not self._first_change
+        )
 
     def adopt(self, slot: Slot | None) -> None:
         """Go on in the slot of recovered work. This must come before the first tick."""
@@ -34,17 +45,24 @@ class Autosaver:
     def tick(self) -> None:
         session = self._session
         self._worker.drain()
-        if not self._worker.is_idle or self._revision == session.revision:
-            return
-        self._revision, document = session.revision, session.with_found_vessels()
-        # The edit is written at once, and again with its slices when all of those have arrived.
-        state = document.work, None if session.background.is_filling else session.document
-        wanted = state if session.is_unsaved(document) else None
-        if wanted != self._written:
-            self._written, path = wanted, session.saved.path or session.saved.suggestion
-            project = snapshot(session, document, project=path and str(path))
-            work = partial(self._write, project) if wanted else self._discard
+        now = time.monotonic()
+        if self._revision != session.revision:
+            self._revision, wanted = session.revision, self._state()
+            if wanted != self._wanted:
+                self._wanted, self._last_change = wanted, now
+                self._first_change = self._first_change or now
+        due = min(self._last_change + _STILL_SECONDS, self._first_change + _LONGEST_WAIT)
+        if self._first_change and now >= due and self._worker.is_idle:
+            self._first_change, path = 0, session.saved.path or session.saved.suggestion
+            project = snapshot(session, session.with_found_vessels(), project=path and str(path))
+            work = partial(self._write, project) if self._wanted else self._discard
             self._worker.call(Autosaver, work, self._succeed)
+
+    def _state(self) -> object:
+        """An edit is written without its slices if they are slow, and again when all have come."""
+        session, document = self._session, self._session.with_found_vessels()
+        state = document.work, None if session.background.is_filling else session.document
+        return state if session.is_unsaved(document) else None
 
     def close(self) -> None:
         """The user has saved the work, or has chosen to lose it."""

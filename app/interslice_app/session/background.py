@@ -27,6 +27,7 @@ from interslice_kernels.runtime import Runtime
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
+_UNSEEN_DELAY = 0.1
 
 
 class Progress(NamedTuple):
@@ -121,11 +122,18 @@ class Background:
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
             del self._streams[seed]
+        # No view shows these while one of several keys is edited, and a drag replaces them.
+        delay = _UNSEEN_DELAY * (near in active.keys and len(active.keys) > 1)
         for seed in seeds - set(self._streams):
             self._streams[seed] = {}
             keep = partial(self._keep_prediction, seed)
             self.worker.submit(
-                seed, self._predict(seed), keep, priority=_PREDICT, is_awaited=seed.begins_with
+                seed,
+                self._predict(seed),
+                keep,
+                priority=_PREDICT,
+                is_awaited=seed.begins_with,
+                delay=delay,
             )
 
     def stop(self) -> None:

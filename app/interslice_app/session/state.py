@@ -64,7 +64,7 @@ class Session:
         if self.structure.keys:
             box, _ = cropped_union(self.structure.keys)
             self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
-        self.resume()
+        self._changed()
 
     @property
     def document(self) -> Document:

@@ -33,19 +33,18 @@ class Annotator:
         self._painter, self._viewport, self._within = painter, viewport, within
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def tint(self, layer: Layer) -> None:
-        (height, width), (top, left) = layer.lattice.shape, layer.lattice.corner
-        image = borrowed_image(
-            layer.rgba, width, height, QImage.Format.Format_RGBA8888_Premultiplied
-        )
-        self._painter.save()
-        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        self._painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
-        self._painter.drawImage(
-            QPointF(left - 0.5, top - 0.5),
-            image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied),
-        )
-        self._painter.restore()
+    def layer(self, layer: Layer, is_smooth: bool) -> None:
+        lattice, painter = layer.lattice, self._painter
+        (height, width), (top, left), (down, across) = lattice.shape, lattice.corner, lattice.step
+        kind = QImage.Format.Format_ARGB32_Premultiplied
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_smooth)
+        painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
+        painter.translate(left - 0.5, top - 0.5)
+        painter.scale(across, down)
+        painter.drawImage(0, 0, borrowed_image(layer.pixels, width, height, kind))
+        painter.restore()
 
     def edges(self, edges: Doubles, colour: str) -> None:
         """They are [edge, end] of (x, y)."""

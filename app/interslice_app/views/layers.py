@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import ImageColor
 
 from interslice.masks import box_around
@@ -25,22 +25,25 @@ _COLD, _HOT = HEAT[0][0], HEAT[-1][0]
 _STEEPEST = 1e30  # Shades per unit. It keeps the narrowest window within float32.
 
 
-def _packed(rgba: Any) -> NDArray[np.uint32]:
-    return np.ascontiguousarray(rgba, np.uint8).view(np.uint32)[..., 0]
+def _premultiplied(rgba: ArrayLike) -> NDArray[np.uint32]:
+    """Red, green, blue and opacity as Qt paints them quickest."""
+    *colours, opacity = np.asarray(rgba, float).T
+    channels = np.rint([opacity, *np.multiply(colours, opacity / 255)]).astype(np.uint32)
+    return np.asarray(channels[0] << 24 | channels[1] << 16 | channels[2] << 8 | channels[3])
 
 
 _STOPS, *_CHANNELS = np.transpose(HEAT)
-_HEAT_COLOURS = _packed(
+_HEAT_COLOURS = _premultiplied(
     np.transpose([np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, each) for each in _CHANNELS])
 )
-_ONE_SHADE, _OPAQUE = _packed([(1, 1, 1, 0), (0, 0, 0, 255)])
+_ONE_SHADE, _OPAQUE = np.array([1, 1, 1, 0, 0, 0, 0, 255], np.uint8).view(np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Pixels on a lattice over the slice. The bytes of each are red, green, blue and opacity."""
+    """Colours on a lattice over the slice: the scan's for VTK, and the others for Qt."""
 
-    rgba: NDArray[np.uint32]
+    pixels: NDArray[np.uint32]
     lattice: Lattice
 
 
@@ -52,10 +55,10 @@ def grey(values: NDArray[Any], window: Window, is_inverted: bool) -> Layer:
         shades -= window.level
         shades *= slope
         shades += 128
-        rgba = shades.clip(0, 255, out=shades).astype(np.int32).view(np.uint32)
-    rgba *= _ONE_SHADE
-    rgba |= _OPAQUE
-    return Layer(rgba, Lattice((len(values), values.shape[1])))
+        pixels = shades.clip(0, 255, out=shades).astype(np.int32).view(np.uint32)
+    pixels *= _ONE_SHADE
+    pixels |= _OPAQUE
+    return Layer(pixels, Lattice((len(values), values.shape[1])))
 
 
 def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
@@ -71,17 +74,16 @@ def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
 
 
 def tint(shown: Iterable[Section], look: Look) -> Layer | None:
-    """Its colours are already multiplied by their opacity."""
     largest_first = sorted(shown, key=lambda each: -each.mask.area)
     if not largest_first or look is Look.OUTLINE:
         return None
     box = box_around([each.mask for each in largest_first])
-    rgba = np.zeros(box.shape, np.uint32)
+    pixels = np.zeros(box.shape, np.uint32)
     for each in largest_first:
-        own, pixels = each.mask.box, each.mask.pixels()
-        part = rgba[own.top - box.top :, own.left - box.left :][: len(pixels), : pixels.shape[1]]
-        np.copyto(part, _tint_colour(each.colour, look), where=pixels)
-    return Layer(rgba, Lattice(box.shape, (box.top, box.left)))
+        own, inside = each.mask.box, each.mask.pixels()
+        part = pixels[own.top - box.top :, own.left - box.left :][: len(inside), : inside.shape[1]]
+        np.copyto(part, _tint_colour(each.colour, look), where=inside)
+    return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
 
 
 def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
@@ -94,13 +96,12 @@ def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
 
 @lru_cache(256)
 def _tint_colour(colour: str, look: Look) -> NDArray[np.uint32]:
-    opacity = _TINT_OPACITY[look]
-    return _packed([*(round(each * opacity / 255) for each in ImageColor.getrgb(colour)), opacity])
+    return _premultiplied([*ImageColor.getrgb(colour), _TINT_OPACITY[look]])
 
 
 def _heat_layer(values: NDArray[np.float16], lattice: Lattice) -> Layer:
     index = (values.astype(np.float32) - _COLD) * (255 / (_HOT - _COLD))
-    return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8)), lattice)
+    return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8, order="C")), lattice)
 
 
 def _edge_on(predictions: tuple[Prediction, ...], cut: Plane) -> Layer | None:

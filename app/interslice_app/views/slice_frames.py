@@ -1,7 +1,7 @@
 """What lies under a slice view's curves and crosshair, and how it is rendered.
 
-VTK renders the scan and the cost field. Qt paints the structures on that, so an edit costs no
-frame of OpenGL.
+VTK renders the scan. Qt paints the cost field and the structures on that, so neither an edit nor
+an arriving result costs a frame of OpenGL.
 """
 
 from functools import lru_cache
@@ -52,12 +52,13 @@ class Frames:
 
     def _render(self, content: Content) -> QImage:
         viewport, ratio, plane, window, look, sections, predictions = content
-        grey, heat = self._grey(plane, window), self._heat(predictions, plane)
-        frame = self._backdrop(viewport, ratio, grey, heat).copy()
+        frame = self._backdrop(viewport, ratio, self._grey(plane, window)).copy()
         with QPainter(frame) as painter:
             annotate = Annotator(painter, viewport)
+            if heat := self._heat(predictions, plane):
+                annotate.layer(heat, is_smooth=True)
             if tint := self._tint(sections, look):
-                annotate.tint(tint)
+                annotate.layer(tint, is_smooth=False)
             for section in sections:
                 if section.is_outlined and look is not Look.TINT:
                     annotate.edges(section.edges, section.colour)

@@ -49,6 +49,7 @@ class SliceView(QWidget):
         self._pressed_at = self._last_at = QPointF()
         self._mouse: Pointer | None = None
         self._wheel = 0
+        self.is_revealed = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -59,6 +60,11 @@ class SliceView(QWidget):
     @property
     def plane(self) -> Plane:
         return self._session.plane_on(self.axis)
+
+    def reveal(self) -> None:
+        """It is black until then."""
+        self.is_revealed = True
+        self._repaint_soon()
 
     def fit(self) -> None:
         self._look(replace(self.viewport, zoom=1, pan=(0, 0)))
@@ -73,7 +79,7 @@ class SliceView(QWidget):
 
     def refresh(self) -> None:
         """Have that part repainted which now differs from the screen, if there is one."""
-        if not self.isVisible():
+        if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
         old, new = self._picture, self._compose()
@@ -86,6 +92,10 @@ class SliceView(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         """A part is painted from the same picture as the rest, so that the two agree."""
         assert event
+        if not self.is_revealed:
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            return
         if not self._picture or (self._is_outdated and event.region() == QRegion(self.rect())):
             self._picture = self._compose()
         content, crosshair, marks = self._picture

@@ -88,7 +88,7 @@ class BenchCommands:
             "delete": tools.delete,
             "smaller": partial(tools.brush.step, -1),
             "larger": partial(tools.brush.step, 1),
-            "new_structure": bench.sidebar.drawing.add_button.click,
+            "new_structure": lambda: bench.sidebar.drawing.add_button.click(),
             "editable": self._after(bench.finish, bench.keyer.start),
             **{name: self._after(bench.finish, partial(self._ask, name)) for name in OPERATIONS},
         }

@@ -32,9 +32,10 @@ class Pulse(QObject):
     def _beat(self) -> None:
         if not self._timer.isActive():
             return
-        self._timer.start()
         self._is_due, self._ticking_thread = False, threading.get_ident()
         try:
             self._tick()
         finally:
             self._ticking_thread = None
+            if self._timer.isActive():
+                self._timer.start()  # Painting comes before the next, however long this one took.

@@ -1,6 +1,7 @@
 """The line at the foot of the window: what to do next, and what is running."""
 
 import html
+import time
 from collections.abc import Callable
 
 from PyQt6.QtCore import Qt
@@ -9,12 +10,16 @@ from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButt
 from interslice_app.session.background import Progress
 from interslice_app.widgets import theme
 
+_BRIEF_SECONDS = 0.2
+
 
 class StatusLine(QFrame):
     def __init__(self, stop: Callable[[], None], resume: Callable[[], None]) -> None:
         super().__init__()
         self.setObjectName("status")
         self.setFixedHeight(38)
+        self._busy_since: float | None = None
+        self._shown: object = None
         bulb = QLabel()
         bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
         self.hint = theme.label()
@@ -41,6 +46,14 @@ class StatusLine(QFrame):
         can_stop: bool = False,
         stopped: bool = False,
     ) -> None:
+        """Work that is over in a moment shows no progress, which would only flicker."""
+        now = time.monotonic()
+        self._busy_since = (self._busy_since or now) if progress else None
+        if self._busy_since and now < self._busy_since + _BRIEF_SECONDS:
+            progress, can_stop = None, False
+        if (shown := (hint, progress, can_stop, stopped)) == self._shown:
+            return
+        self._shown = shown
         self.hint.setText(hint)
         self.hint.setToolTip(f"<qt>{html.escape(hint)}</qt>")  # For when it does not fit.
         self.activity.setText(progress.title if progress else "")
@@ -48,5 +61,7 @@ class StatusLine(QFrame):
         self.stop_button.setVisible(can_stop)
         self.resume_button.setVisible(stopped)
         if progress:
+            self._bar.setUpdatesEnabled(False)  # Or it would paint the window there and then.
             self._bar.setRange(0, progress.total)
             self._bar.setValue(progress.done)
+            self._bar.setUpdatesEnabled(True)

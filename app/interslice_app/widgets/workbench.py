@@ -1,7 +1,9 @@
 """All that the window shows and runs while a scan is open."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cached_property
 
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
@@ -45,11 +47,12 @@ class Workbench(QWidget):
         self.panes = PaneGrid(session, self.tools, scene, on_error)
         operations = [commands[name] for name in (*OPERATIONS, "editable")]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
-        self.statistics = StatisticsPanel(session, files, commands["export_table"].trigger)
+        self._files, self._export_table = files, commands["export_table"].trigger
         self._shown_revision = -1
-        views = QVBoxLayout()
+        self._assembly = self._assembly_steps()
+        self._has_table = False
+        self._views = views = QVBoxLayout()
         views.addWidget(self.panes, 1)
-        views.addWidget(self.statistics)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
@@ -57,8 +60,18 @@ class Workbench(QWidget):
         row.addLayout(views, 1)
         self._restore_settings()
 
+    @cached_property
+    def statistics(self) -> StatisticsPanel:
+        self._views.addWidget(
+            panel := StatisticsPanel(self.session, self._files, self._export_table)
+        )
+        self._has_table = True
+        return panel
+
     @property
     def is_idle(self) -> bool:
+        if self._assembly:
+            return False
         session = self.session
         is_searching = session.vessels and session.vessels.is_running
         is_busy = (
@@ -75,7 +88,12 @@ class Workbench(QWidget):
             self.autosaver.tick()
             self.saver.tick()
         self.exporter.tick()
-        self.statistics.tick()
+        if self._assembly:
+            self._assembly.popleft()()
+            self.panes.refresh()
+            return
+        if self._has_table or self.session.display.table:
+            self.statistics.tick()
         self.panes.volume.tick()
         if self._shown_revision != self.session.revision:
             self._shown_revision = self.session.revision
@@ -100,17 +118,28 @@ class Workbench(QWidget):
             large=self.panes.panes.index(self.panes.main),
             brush_mm=self.tools.brush.diameter,
         )
-        for each in self.keyer, self.statistics:
-            each.cancel()
+        self.keyer.cancel()
+        if self._has_table:
+            self.statistics.cancel()
         self.exporter.abandon()
         self.autosaver.close()
         self.session.close()
         self.panes.volume.worker.close()
 
+    def _assembly_steps(self) -> deque[Callable[[], object]]:
+        """One for each tick, since all at once they would freeze the window. The first lets
+        the empty panes be painted.
+        """
+        reveals = [pane.view.reveal for pane in self.panes.slices.values()]
+        return deque([lambda: None, *reveals, self.sidebar.refresh, self._start_engine])
+
+    def _start_engine(self) -> None:
+        if not self.session.background.is_stopped:
+            self.session.background.precompute(self.session.plane)
+
     def _restore_settings(self) -> None:
         saved, panes, brush = preferences(), self.panes, self.tools.brush
         self.session.display = Display.restored(saved)
-        self.statistics.setVisible(self.session.display.table)
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
         ]

@@ -15,7 +15,8 @@ from PyQt6.QtWidgets import QApplication
 class _Watch(QObject):
     def eventFilter(self, widget, event):
         awaited = "SliceView" if sys.argv[1:] else "Welcome"
-        if event.type() is QEvent.Type.Paint and type(widget).__name__ == awaited:
+        is_painted = event.type() is QEvent.Type.Paint and type(widget).__name__ == awaited
+        if is_painted and getattr(widget, "is_revealed", True):
             QTimer.singleShot(0, _report)
         return False
 
