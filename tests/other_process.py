@@ -85,7 +85,7 @@ def main(task, scan):
     def work(opener):
         try:
             window = next(
-                each for each in QApplication.topLevelWidgets() if hasattr(each, "opener")
+                each for each in QApplication.topLevelWidgets() if each.inherits("QMainWindow")
             )
             user = Driver(window, (1024, 660))
             opener.open([Path(scan)])

@@ -43,8 +43,8 @@ class Worker:
     ) -> None:
         """The thread calls `wake` when a job has ended, to ask for a `drain`.
 
-        `on_exit` is its last act, for what only that thread may release. With `niceness` it gives way
-        to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
+        `on_exit` is its last act, for what only that thread may release. With `niceness` it
+        gives way to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
         """
         self._on_error, self._wake, self._on_exit = on_error, wake, on_exit
         self._niceness = niceness

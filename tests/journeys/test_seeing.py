@@ -17,7 +17,7 @@ from driver import CTRL, PLAIN, Button, Key
 from interslice.grid import Axis
 from interslice_app.orientation import View
 from interslice_app.views.readout import length_text, round_length
-from interslice_app.widgets.pane_grid import Layout
+from interslice_app.widgets.commands import Layout
 from interslice_resources.renderings import RENDERINGS
 from phantoms import circle
 

@@ -2,53 +2,46 @@
 
 import io
 import sys
-from collections.abc import Callable
-from importlib.metadata import version
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from interslice.errors import IntersliceError
-from interslice_app.cli.auto import auto
 from interslice_app.cli.common import say
-from interslice_app.cli.convert import convert
-from interslice_app.cli.demo import demo
-from interslice_app.cli.doctor import doctor
-from interslice_app.cli.export import export
-from interslice_app.cli.fill import fill
-from interslice_app.cli.info import info
-from interslice_app.cli.stats import stats
-from interslice_app.cli.window import open_window
 
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "open": open_window,
-    "fill": fill,
-    "auto": auto,
-    "info": info,
-    "convert": convert,
-    "export": export,
-    "stats": stats,
-    "demo": demo,
-    "doctor": doctor,
+# The module and the function of each. Only the one that is run is imported.
+_COMMANDS = {
+    "open": ("window", "open_window"),
+    **{
+        name: (name, name)
+        for name in ("fill", "auto", "info", "convert", "export", "stats", "demo", "doctor")
+    },
 }
 
-_program = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name, _command in _COMMANDS.items():
-    _program.command(_name)(_command)
+
+def _program(first_word: str) -> typer.Typer:
+    program = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    program.callback()(_options)
+    for name, (module, function) in _COMMANDS.items():
+        if first_word in (name, "-h", "--help"):
+            program.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+    return program
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"interslice {version('interslice')}")
         raise typer.Exit
 
 
-@_program.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
@@ -60,8 +53,9 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # File names are printed, in any encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = _command_first(sys.argv[1:] if arguments is None else arguments)
     try:
-        _program(_command_first(sys.argv[1:] if arguments is None else arguments), "interslice")
+        _program(words[0])(words, "interslice")
     except IntersliceError as error:
         say(str(error))
         sys.exit(2)

@@ -14,7 +14,6 @@ from interslice.vessels.segmenting import mask_on
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
-    FormatOption,
     ImageArgument,
     PickOption,
     SpacingOption,
@@ -22,7 +21,7 @@ from interslice_app.cli.common import (
     say,
     say_notes,
 )
-from interslice_app.cli.outputs import Outputs, OutputsOption
+from interslice_app.cli.outputs import FormatOption, Outputs, OutputsOption
 from interslice_kernels.prior import Prior
 
 

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""What the commands share. It loads nothing slow, since opening the window waits for it."""
 
 import os
 import sys
@@ -8,11 +8,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from interslice.errors import OutputError
-from interslice.exporting import DicomFormat, Export
 from interslice.io.names import check_is_no_input
 
 DeviceOption = Annotated[
@@ -38,14 +35,6 @@ SpacingOption = Annotated[
     tuple[float, float, float] | None,
     typer.Option(metavar="I J K", help="Millimetres per voxel, for slices that do not give them."),
 ]
-FormatOption = Annotated[
-    DicomFormat | None,
-    typer.Option(
-        "--format",
-        case_sensitive=False,
-        help="Write DICOM that refers to the image's series, and carries the patient's identity.",
-    ),
-]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 
 
@@ -62,11 +51,6 @@ def say_notes(path: Path, notes: Sequence[str]) -> None:
         say(f"{path}: {note}")
 
 
-def remarks_on(export: Export) -> list[str]:
-    merged = f"{export.merged:,} voxels belong to more than one structure, and keep one label."
-    return export.notes + [merged] * bool(export.merged)
-
-
 def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
     check_is_no_input(path, inputs)
     if not force and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
@@ -76,6 +60,9 @@ def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of done and total, which draws only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     ) as bar:

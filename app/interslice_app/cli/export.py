@@ -10,14 +10,13 @@ from interslice.exporting import SMALLEST, Choices, plan_export
 from interslice.io.meshes import Space
 from interslice_app.cli.common import (
     ForceOption,
-    FormatOption,
     LabelsArgument,
     PickOption,
     SpacingOption,
     guard_output,
-    remarks_on,
     say,
 )
+from interslice_app.cli.outputs import FormatOption, remarks_on
 
 
 def export(

@@ -16,7 +16,6 @@ from interslice.surfaces.settings import Method, Settings
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
-    FormatOption,
     ImageArgument,
     PickOption,
     SpacingOption,
@@ -25,7 +24,7 @@ from interslice_app.cli.common import (
     say,
     say_notes,
 )
-from interslice_app.cli.outputs import Outputs, OutputsOption
+from interslice_app.cli.outputs import FormatOption, Outputs, OutputsOption
 
 
 def fill(

@@ -1,4 +1,4 @@
-"""The files that `fill` and `auto` write."""
+"""The files that `fill`, `auto` and `export` write."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from interslice.errors import OutputError
-from interslice.exporting import SMALLEST, Choices, Export, plan
+from interslice.exporting import SMALLEST, Choices, DicomFormat, Export, plan
 from interslice.io import names
 from interslice.segmentation import Segment
 from interslice.volume import Volume
-from interslice_app.cli.common import guard_output, remarks_on
+from interslice_app.cli.common import guard_output
 
 OutputsOption = Annotated[
     list[Path],
@@ -19,6 +19,19 @@ OutputsOption = Annotated[
         "-o", "--output", help="Labels or meshes, in any format of 'export'. May be repeated."
     ),
 ]
+FormatOption = Annotated[
+    DicomFormat | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="Write DICOM that refers to the image's series, and carries the patient's identity.",
+    ),
+]
+
+
+def remarks_on(export: Export) -> list[str]:
+    merged = f"{export.merged:,} voxels belong to more than one structure, and keep one label."
+    return export.notes + [merged] * bool(export.merged)
 
 
 class Outputs:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from interslice.compute import as_device_error, runtime_for
+from interslice.compute import as_device_error
 from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.grid import Axis
@@ -21,21 +21,15 @@ from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
+from interslice_app.session.engine import shared_runtime
 from interslice_app.session.history import History
+from interslice_app.session.progress import Progress
 from interslice_kernels.runtime import Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY = 0.1
-
-
-class Progress(NamedTuple):
-    """A total of 0 means that it is not known."""
-
-    title: str
-    done: int = 0
-    total: int = 0
 
 
 class _Seed(NamedTuple):
@@ -159,7 +153,7 @@ class Background:
     @cached_property
     def runtime(self) -> Runtime:
         """For the compute thread only, like `_registration`."""
-        runtime = runtime_for(self._device)
+        runtime = shared_runtime(self._device)
         self.device_name = runtime.name
         return runtime
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from interslice.grid import Axis, Grid
 from interslice.vessels.boxes import Index, whole
-from interslice_app.session.preferences import Remembered
+from interslice_app.session.preferences import SWITCHES, Remembered
 from interslice_app.session.scan import Scan
 from interslice_resources.renderings import CT_OUTLINE, PLAIN_OUTLINE, RENDERINGS, Scale
 
@@ -92,6 +92,3 @@ class Display:
         usual = Display()
         switches = {name: saved.get(name, getattr(usual, name)) for name in SWITCHES}
         return Display(saved.get("look", usual.look, list(Look)), **switches)
-
-
-SWITCHES = "heat", "volume", "paths", "table"

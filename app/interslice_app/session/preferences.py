@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 import platformdirs
 
 from interslice.errors import OutputError
-from interslice.io.json_files import save_text
+from interslice.io.atomic import replacing
 
 T = TypeVar("T")
+SWITCHES = "heat", "volume", "paths", "table"
+"""The fields of a `Display` that are on or off."""
 _MOST_RECENT = 8
 
 
@@ -43,7 +45,9 @@ def remember(**changes: object) -> None:
     """The file is read afresh, since another window may have written it."""
     with suppress(OSError, OutputError):
         _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save_text(json.dumps(_stored() | changes, indent=1), _path())
+        text = json.dumps(_stored() | changes, indent=1)
+        with replacing(_path()) as stream:
+            stream.write(text.encode())
 
 
 def recent_files() -> list[Path]:

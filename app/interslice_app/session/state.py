@@ -12,9 +12,10 @@ from interslice.planes import Masks, Plane, amid, cropped_union, without
 from interslice.structures import Structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
-from interslice_app.session.background import Background, Progress
+from interslice_app.session.background import Background
 from interslice_app.session.display import Display, Rendering
 from interslice_app.session.history import History
+from interslice_app.session.progress import Progress
 from interslice_app.session.reshaping import Reshaper
 from interslice_app.session.scan import Scan
 from interslice_app.session.vessels import VesselSearch

@@ -20,8 +20,9 @@ from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
-from interslice_app.session.background import AFTER_FILLS, Background, Progress
+from interslice_app.session.background import AFTER_FILLS, Background
 from interslice_app.session.history import History
+from interslice_app.session.progress import Progress
 from interslice_app.session.scan import Scan
 
 KEPT, DROPPED = 0, -1

@@ -16,9 +16,10 @@ from interslice_app.views.qt_arrays import borrowed_image
 
 
 class Canvas:
-    def __init__(self) -> None:
+    def __init__(self, like: "Canvas | None" = None) -> None:
+        """Without one to be `like`, VTK tries its kinds of window, and holds the GIL meanwhile."""
         self.renderer = vtkRenderer()
-        self.window = vtkRenderWindow()
+        self.window: vtkRenderWindow = like.window.NewInstance() if like else vtkRenderWindow()
         self.window.SetOffScreenRendering(True)
         self.window.SetMultiSamples(0)  # Many times faster on software OpenGL.
         self.window.SwapBuffersOff()  # Frames are read where they are drawn.

@@ -42,8 +42,8 @@ class SliceScene:
         mapper.SetInputData(rectangle)
         actor.SetMapper(mapper)
         actor.SetTexture(texture)
-        self._canvas = Canvas()
-        self._canvas.renderer.AddViewProp(actor)
+        self.canvas = Canvas()
+        self.canvas.renderer.AddViewProp(actor)
         self._grey: Layer | None = None
         self._placed: object = None
         self._compile_shaders()
@@ -54,12 +54,12 @@ class SliceScene:
         if self._placed != (viewport, pixel_ratio):
             self._place(viewport, pixel_ratio, grey.lattice)
         width, height = (max(round(side * pixel_ratio), 1) for side in viewport.size)
-        frame = self._canvas.render_upside_down(width, height)
+        frame = self.canvas.render_upside_down(width, height)
         frame.setDevicePixelRatio(pixel_ratio)
         return frame
 
     def close(self) -> None:
-        self._canvas.close()
+        self.canvas.close()
 
     def _show(self, grey: Layer) -> None:
         # VTK would take a single column for a row.

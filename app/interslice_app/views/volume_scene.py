@@ -27,8 +27,8 @@ class Shot(NamedTuple):
 
 
 class VolumeScene:
-    def __init__(self, scan: Scan) -> None:
-        self._scan, self._canvas = scan, Canvas()
+    def __init__(self, scan: Scan, like: Canvas) -> None:
+        self._scan, self._canvas = scan, Canvas(like)
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
         self._volume: ScanProp | None = None
         self._actors: dict[Model, tuple[vtkActor, vtkActor, vtkActor]] = {}

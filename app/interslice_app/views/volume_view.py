@@ -30,6 +30,7 @@ from interslice_app.session.vessels import KEPT
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views import picking
 from interslice_app.views.camera import Camera, Orbit
+from interslice_app.views.canvas import Canvas
 from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.scene_marks import SceneMarks, compass_box, crosshair_box
@@ -56,10 +57,14 @@ class VolumeView(QWidget):
     """While it `is_adjusted` by a slider, or turned, its frames are coarse and quick."""
 
     def __init__(
-        self, session: Session, tools: Toolbox, on_error: Callable[[Exception], object]
+        self,
+        session: Session,
+        tools: Toolbox,
+        like: Canvas,
+        on_error: Callable[[Exception], object],
     ) -> None:
         super().__init__()
-        self._session, self._tools = session, tools
+        self._session, self._tools, self._like = session, tools, like
         self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
         self.orbit = Orbit()
         self._camera_for = lru_cache(1)(partial(Camera, session.grid))
@@ -156,7 +161,7 @@ class VolumeView(QWidget):
 
     def _render(self, shot: Shot, subjects: list[Subject], veiled: list[bool]) -> QImage:
         """For the view's own thread only, like `_scene` and `_models`."""
-        self._scene = self._scene or VolumeScene(self._session.scan)
+        self._scene = self._scene or VolumeScene(self._session.scan, self._like)
         kept, self._models = self._models, []
         for subject in subjects:
             model = next((model for shown, model in kept if shown == subject), None)

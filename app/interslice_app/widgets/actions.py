@@ -6,10 +6,9 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
 from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar, QToolButton
 
-from interslice_app.session.display import SWITCHES
+from interslice_app.session.preferences import SWITCHES
 from interslice_app.widgets import theme
-from interslice_app.widgets.commands import COMMANDS, MENUS, SEPARATED, Command, first_key
-from interslice_app.widgets.pane_grid import Layout
+from interslice_app.widgets.commands import COMMANDS, MENUS, SEPARATED, Command, Layout, first_key
 
 TOOLS = tuple(MENUS["&Tools"])
 _TOOLBAR = (

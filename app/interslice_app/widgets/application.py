@@ -1,10 +1,10 @@
 """Starts Qt and runs the window."""
 
-import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtGui import QOpenGLContext
@@ -12,13 +12,15 @@ from PyQt6.QtWidgets import QApplication
 
 from interslice.errors import IntersliceError
 from interslice_app.widgets.main_window import MainWindow
-from interslice_app.widgets.opening import Opener
 from interslice_app.widgets.theme import apply_theme
+
+if TYPE_CHECKING:
+    from interslice_app.widgets.opening import Opener
 
 _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
-def run(device: str | None, start: Callable[[Opener], None]) -> int:
+def run(device: str | None, start: Callable[["Opener"], None]) -> int:
     # With Python's 5 ms default, every call into Qt could wait that long for a busy worker.
     sys.setswitchinterval(0.0005)
     qInstallMessageHandler(_report_qt_message)
@@ -27,12 +29,10 @@ def run(device: str | None, start: Callable[[Opener], None]) -> int:
         raise IntersliceError(f"The window needs OpenGL, which is not working. {_ADVICE}")
     qInstallMessageHandler(None)
     apply_theme(application)
-    window = MainWindow(device)
+    window = MainWindow(device, start)
     sys.excepthook = window.keep_running
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
-    gc.freeze()  # A full collection would pause for 0.15 s over what the libraries hold for good.
-    start(window.opener)
     return application.exec()
 
 

@@ -7,11 +7,12 @@ from functools import partial
 from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
 from interslice.curves import Kind
-from interslice_app.session.display import SWITCHES, Look, Rendering
+from interslice_app.session.display import Look, Rendering
+from interslice_app.session.preferences import SWITCHES
 from interslice_app.tools.base import Tool
 from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.operation_dialog import COMBINATIONS, OPERATIONS, OperationDialog
-from interslice_app.widgets.pane_grid import Layout
 from interslice_app.widgets.workbench import Workbench
 from interslice_resources.renderings import PROJECTION
 

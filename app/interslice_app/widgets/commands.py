@@ -1,6 +1,13 @@
 """Every command of the window, by menu, with its words, icon and keys."""
 
+from enum import StrEnum
 from typing import NamedTuple
+
+
+class Layout(StrEnum):
+    ONE = "one"
+    ONE_PLUS_THREE = "one_plus_three"
+    FOUR = "four"
 
 
 class Command(NamedTuple):

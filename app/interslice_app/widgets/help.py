@@ -1,7 +1,5 @@
 """The sheet of shortcuts, and About."""
 
-from importlib.metadata import version
-
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
     QDialog,
@@ -49,6 +47,8 @@ class ShortcutSheet(QDialog):
 
 
 def show_about(parent: QWidget) -> None:
+    from importlib.metadata import version
+
     lines = [
         f"Interslice {version('interslice')}",
         f"{PURPOSE} It is not approved for diagnosis or treatment. Check every slice of a result.",

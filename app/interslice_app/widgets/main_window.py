@@ -1,49 +1,57 @@
-"""The window: shows a scan or the welcome page, routes commands, and guards unsaved work."""
+"""The window: shows a scan or the welcome page, routes commands, and guards unsaved work.
+
+What is slow to import is imported where it is used, by when `load_libraries` has loaded it.
+"""
+
+from __future__ import annotations
 
 import traceback
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from interslice.document import Document
 from interslice_app.jobs import Worker
-from interslice_app.session.background import Progress
 from interslice_app.session.preferences import preferences, recent_files, remember
-from interslice_app.session.samples import vessel_sample
-from interslice_app.session.scan import Scan
-from interslice_app.session.state import Session
-from interslice_app.views.slice_scene import SliceScene
+from interslice_app.session.progress import Progress
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.actions import Actions
-from interslice_app.widgets.bench_commands import BenchCommands
 from interslice_app.widgets.help import ShortcutSheet, show_about
-from interslice_app.widgets.opening import Opener
+from interslice_app.widgets.libraries import load_libraries
 from interslice_app.widgets.pulse import Pulse
 from interslice_app.widgets.status_line import StatusLine
 from interslice_app.widgets.welcome import Welcome
-from interslice_app.widgets.workbench import Workbench
+
+if TYPE_CHECKING:
+    from interslice.document import Document
+    from interslice_app.session.scan import Scan
+    from interslice_app.views.slice_scene import SliceScene
+    from interslice_app.widgets.bench_commands import BenchCommands
+    from interslice_app.widgets.opening import Opener
+    from interslice_app.widgets.workbench import Workbench
 
 _START_SIZE = QSize(1600, 1000)
 _NEEDING_A_SCAN = "import", "open_curves", "close"
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, device: str | None = None) -> None:
+    def __init__(
+        self, device: str | None = None, start: Callable[[Opener], object] = lambda _: None
+    ) -> None:
+        """`start` is called as soon as files can be opened."""
         super().__init__()
         self._device = device
         self._pulse = Pulse(self, self._tick)
         self._files = Worker("files", self.show_error, self._pulse.wake)
+        self._starter = Worker("start", self.show_error, self._pulse.wake)
         self._open: BenchCommands | None = None
-        self.opener = Opener(
-            self, self._files, lambda: self.bench if self._open else None, self._offer_scan
-        )
+        self._scene: SliceScene | None = None
         self._may_close = False
-        self._scene = SliceScene()
         self._handlers = self._own_handlers()
         self.commands = Actions(self, self._run)
         self.status = StatusLine(self._stop, lambda: self.bench.session.resume())
@@ -58,8 +66,19 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         self.setAcceptDrops(True)
         self._restore_geometry()
+        self._starter.call(load_libraries, load_libraries, lambda _: self._get_ready(start))
         self._tick()
-        self.opener.projects.offer_recovery()
+
+    @cached_property
+    def opener(self) -> Opener:
+        """It waits for the libraries, if the user is quicker than they are."""
+        load_libraries()
+        from interslice_app.views.slice_scene import SliceScene
+        from interslice_app.widgets.opening import Opener
+
+        self._scene = scene = SliceScene()
+        offer = partial(self._offer_scan, scene)
+        return Opener(self, self._files, lambda: self.bench if self._open else None, offer)
 
     @property
     def bench(self) -> Workbench:
@@ -69,7 +88,8 @@ class MainWindow(QMainWindow):
     @property
     def is_idle(self) -> bool:
         """Whether nothing is being read, computed or written."""
-        return self._files.is_idle and (not self._open or self.bench.is_idle)
+        is_done = self._files.is_idle and self._starter.is_idle
+        return is_done and (not self._open or self.bench.is_idle)
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
@@ -107,11 +127,25 @@ class MainWindow(QMainWindow):
         self._pulse.stop()
         self._close_scan()
         self._files.close()
-        self._scene.close()
+        self._starter.close()
+        if self._scene:
+            self._scene.close()
 
     def discard_and_close(self) -> None:
         self._may_close = True
         self.close()
+
+    @property
+    def _is_reading(self) -> bool:
+        return self._scene is not None and self.opener.is_reading
+
+    def _get_ready(self, start: Callable[[Opener], object]) -> None:
+        from interslice_app.session.engine import start_early
+
+        self.opener.projects.offer_recovery()
+        start(self.opener)
+        if not (self.opener.is_reading or self._open):
+            self._starter.call(start_early, partial(start_early, self._device), lambda _: None)
 
     def _restore_geometry(self) -> None:
         saved = QByteArray.fromBase64(preferences().get("geometry", "").encode("ascii", "replace"))
@@ -119,14 +153,19 @@ class MainWindow(QMainWindow):
             self.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
 
     def _own_handlers(self) -> dict[str, Callable[[], object]]:
-        opener, add, anything = self.opener, self.opener.add_structures, dialogs.ANY_FILE
-        tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
+        def read(paths: list[Path]) -> None:
+            self.opener.open(paths)
+
+        def add(paths: list[Path]) -> None:
+            self.opener.add_structures(paths)
+
+        anything = dialogs.ANY_FILE
         return {
-            "open": partial(self._choose, "Open a scan or a project", anything, opener.open),
-            "open_folder": partial(self._choose, "Open a folder of slices", "", opener.open),
-            "sample": opener.open_sample,
-            "vessel_sample": partial(opener.open_sample, vessel_sample, tip),
-            "recover": partial(opener.projects.offer_recovery, says_if_none=True),
+            "open": partial(self._choose, "Open a scan or a project", anything, read),
+            "open_folder": partial(self._choose, "Open a folder of slices", "", read),
+            "sample": lambda: self.opener.open_sample(),
+            "vessel_sample": lambda: self.opener.open_vessel_sample(),
+            "recover": lambda: self.opener.projects.offer_recovery(says_if_none=True),
             "open_curves": partial(self._choose, "Import curves", "Curves (*.json)", add),
             "import": partial(self._choose, "Import a segmentation", anything, add),
             "close": partial(self._guard, self._close_scan),
@@ -148,14 +187,20 @@ class MainWindow(QMainWindow):
         dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
 
     def _offer_scan(
-        self, scan: Scan, document: Document | None, then: Callable[[Workbench], object]
+        self,
+        scene: SliceScene,
+        scan: Scan,
+        document: Document | None,
+        then: Callable[[Workbench], object],
     ) -> None:
+        from interslice_app.session.state import Session
+        from interslice_app.widgets.bench_commands import BenchCommands
+        from interslice_app.widgets.workbench import Workbench
+
         def show() -> None:
             self._close_scan()
             session = Session(scan, self._device, self.show_error, document, self._pulse.wake)
-            bench = Workbench(
-                self, session, self._scene, self.commands, self._files, self.show_error
-            )
+            bench = Workbench(self, session, scene, self.commands, self._files, self.show_error)
             self._open = BenchCommands(bench)
             self._pages.setCurrentIndex(self._pages.addWidget(bench))
             bench.panes.active.view.setFocus()
@@ -204,7 +249,7 @@ class MainWindow(QMainWindow):
             self._stop()
 
     def _stop(self) -> None:
-        if self.opener.is_reading:
+        if self._is_reading:
             self.opener.cancel()
         elif self._open and self.bench.keyer.is_running:
             self.bench.keyer.cancel()
@@ -212,6 +257,7 @@ class MainWindow(QMainWindow):
             self.bench.session.stop()
 
     def _tick(self) -> None:
+        self._starter.drain()
         self._files.drain()
         if self._open:
             self.bench.tick()
@@ -220,10 +266,11 @@ class MainWindow(QMainWindow):
         self._enable_commands()
 
     def _show_status(self) -> None:
-        if self.opener.is_reading:
+        if self._is_reading:
             self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
         elif not self._open:
-            self.status.display("Open a scan or a project, drop one here, or try a sample.")
+            hint = "Open a scan or a project, drop one here, or try a sample."
+            self.status.display(hint, None if self._scene else Progress("Starting"))
         elif self.bench.keyer.is_running:
             self.status.display("Making curves. Esc cancels.", Progress("Tracing"), can_stop=True)
         elif self.bench.exporter.is_writing:

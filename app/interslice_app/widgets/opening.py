@@ -13,7 +13,7 @@ from interslice.io.entry import VolumeInfo
 from interslice_app.jobs import Worker
 from interslice_app.session.arrivals import Arrival, read_structures, sort_out
 from interslice_app.session.preferences import add_recent
-from interslice_app.session.samples import drawing_sample
+from interslice_app.session.samples import drawing_sample, vessel_sample
 from interslice_app.session.scan import Scan
 from interslice_app.widgets import dialogs
 from interslice_app.widgets.project_opening import OPENING, OnScan, ProjectOpener
@@ -48,6 +48,10 @@ class Opener:
             self._on_scan(*made, lambda bench: bench.session.tell(tip))
 
         self._files.call(OPENING, generate, arrive)
+
+    def open_vessel_sample(self) -> None:
+        tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
+        self.open_sample(vessel_sample, tip)
 
     def add_structures(self, paths: list[Path]) -> None:
         def arrive(read: tuple[Document, tuple[str, ...]]) -> None:

@@ -1,7 +1,6 @@
 """The layouts of the four panes."""
 
 from collections.abc import Callable
-from enum import StrEnum
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
@@ -17,13 +16,8 @@ from interslice_app.views.slice_scene import SliceScene
 from interslice_app.views.slice_view import SliceView
 from interslice_app.views.volume_view import VolumeView
 from interslice_app.widgets import theme
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.panes import Pane, SlicePane, VolumePane
-
-
-class Layout(StrEnum):
-    ONE = "one"
-    ONE_PLUS_THREE = "one_plus_three"
-    FOUR = "four"
 
 
 class PaneGrid(QWidget):
@@ -40,7 +34,7 @@ class PaneGrid(QWidget):
             view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
             for view in View
         }
-        self.volume = VolumeView(session, tools, on_error)
+        self.volume = VolumeView(session, tools, scene.canvas, on_error)
         self.volume_pane = VolumePane(self.volume, self.enlarge)
         self.panes = [*self.slices.values(), self.volume_pane]
         self.shape, self.main = Layout.FOUR, self.panes[0]

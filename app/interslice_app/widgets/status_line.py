@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButton, QSizePolicy
 
-from interslice_app.session.background import Progress
+from interslice_app.session.progress import Progress
 from interslice_app.widgets import theme
 
 _BRIEF_SECONDS = 0.2

@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.importing import is_project
+from interslice.io import names
 from interslice_app.session.preferences import recent_files, remember
 from interslice_app.widgets import theme
 from interslice_app.widgets.actions import Actions
@@ -38,9 +38,9 @@ class Welcome(QWidget):
         logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
         tagline = theme.label("Draw on two slices, and get the structure between them.", "quiet")
         starts = QVBoxLayout()
-        for title, names in _SECTIONS.items():
+        for title, section in _SECTIONS.items():
             starts.addWidget(theme.label(title, "heading"))
-            for name in names:
+            for name in section:
                 starts.addWidget(_button(commands[name]))
             starts.addSpacing(8)
         starts.addWidget(theme.label("Or drop files or a folder here.", "quiet"))
@@ -84,7 +84,8 @@ class Welcome(QWidget):
         self.refresh()
 
     def _offer(self, path: Path, menu: QMenu) -> QPushButton:
-        icon: QIcon = theme.icon("content-save-outline" if is_project(path) else "cube-scan")
+        is_project = names.ending_of(path) in names.PROJECT
+        icon: QIcon = theme.icon("content-save-outline" if is_project else "cube-scan")
         text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
         action = QAction(icon, text.replace("&", "&&"), menu)
         action.triggered.connect(lambda: self._on_open(path))

@@ -17,10 +17,11 @@ from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.exporting import Exporter
 from interslice_app.widgets.keying import Keyer
 from interslice_app.widgets.operation_dialog import OPERATIONS
-from interslice_app.widgets.pane_grid import Layout, PaneGrid
+from interslice_app.widgets.pane_grid import PaneGrid
 from interslice_app.widgets.saving import Saver
 from interslice_app.widgets.sidebar import Sidebar
 from interslice_app.widgets.statistics_panel import StatisticsPanel

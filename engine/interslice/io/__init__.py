@@ -1,19 +1,23 @@
 """Reading and writing volumes, by a table of formats."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from interslice.checks import check_number
 from interslice.errors import InputError, concerning
 from interslice.io import names
 from interslice.io.atomic import replacing
-from interslice.io.entry import VolumeInfo, reading
-from interslice.io.members import files_in, is_container
-from interslice.volume import Volume
+
+if TYPE_CHECKING:  # The window needs `names` before NumPy and nibabel have loaded.
+    from interslice.io.entry import VolumeInfo
+    from interslice.volume import Volume
 
 PathLike = str | os.PathLike[str]
 
@@ -31,6 +35,9 @@ _MOST_LISTED = 40
 
 def info(path: PathLike) -> list[VolumeInfo]:
     """The volumes in a file, a folder or a zip, from their headers alone. There is at least one."""
+    from interslice.io.entry import reading
+    from interslice.io.members import files_in, is_container
+
     path = Path(path)
     with reading(path):
         path.stat()

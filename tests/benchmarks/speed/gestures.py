@@ -219,7 +219,7 @@ def stalling(user, scan):
 def main(task, scan):
     def work():
         try:
-            window = next(e for e in QApplication.topLevelWidgets() if hasattr(e, "opener"))
+            window = next(e for e in QApplication.topLevelWidgets() if e.inherits("QMainWindow"))
             print(json.dumps(task(Driver(window, None), scan)), flush=True)
         except Exception as error:
             sys.__excepthook__(type(error), error, error.__traceback__)
