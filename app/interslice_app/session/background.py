@@ -1,5 +1,6 @@
 """Keeps registration, fills and predictions in step with the document, on the compute thread."""
 
+import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -29,7 +30,7 @@ from interslice_kernels.runtime import Runtime
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
-_UNSEEN_DELAY = 0.1
+_UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
 
 
 class _Seed(NamedTuple):
@@ -61,6 +62,9 @@ class Background:
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
         self._solids_of: Document | None = None
+        self._focus = 0, Plane(Axis.K, 0)
+        self._fill_places: set[object] = set()
+        self._fill_started, self._is_fill_behind = 0.0, False
         self.is_stopped = False
 
     @property
@@ -90,6 +94,8 @@ class Background:
     def tick(self) -> bool:
         """Take in results. Returns whether there were any."""
         has_results = self.worker.drain()
+        if self._is_fill_behind:
+            self._fill()
         self._make_solids()
         return has_results
 
@@ -110,7 +116,8 @@ class Background:
     def follow(self, active: Structure, near: Plane) -> None:
         """Start what the document now lacks, and drop what it no longer needs."""
         self.is_stopped = False
-        self._fill(active, near)
+        self._focus = active.label, near
+        self._fill()
         self._make_solids()
         seeds = _seeds(active)
         for seed in set(self._streams) - seeds:
@@ -139,6 +146,7 @@ class Background:
         self.worker.cancel(_PRECOMPUTE)
         self.worker.cancel(_SOLIDS)
         self._precomputed = self._solids_of = None
+        self._is_fill_behind = False
         self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
 
@@ -161,17 +169,27 @@ class Background:
     def _registration(self) -> Registration:
         return Registration(self.runtime, self._volume)
 
-    def _fill(self, active: Structure, near: Plane) -> None:
-        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
-            label, gap = each
-            away = max(gap.first - near.slice, near.slice - gap.last)
-            return label != active.label, gap.axis is not near.axis, away
+    def _fill(self) -> None:
+        """A young fill of the same slices may end first, or a steady drag would never show one."""
 
-        structures = self._history.document.structures
+        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
+            (label, gap), (active, near) = each, self._focus
+            away = max(gap.first - near.slice, near.slice - gap.last)
+            return label != active, gap.axis is not near.axis, away
+
+        structures, now = self._history.document.structures, time.monotonic()
         gaps = [(label, gap) for label, each in structures.items() for gap in each.unfilled_gaps()]
+        places: set[object] = {
+            (label, type(gap), gap.axis, gap.first, gap.last) for label, gap in gaps
+        }
+        is_young = self.is_filling and now < self._fill_started + _FILL_GRACE
+        self._is_fill_behind = is_young and places == self._fill_places
+        if self._is_fill_behind:
+            return
         if not gaps:
             self.worker.cancel(_FILL)
             return
+        self._fill_places, self._fill_started = places, now
         self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
         steps = self._filled_slices(sorted(gaps, key=urgency))
         self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL)

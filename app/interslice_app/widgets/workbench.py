@@ -1,5 +1,6 @@
 """All that the window shows and runs while a scan is open."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
@@ -26,6 +27,7 @@ from interslice_app.widgets.saving import Saver
 from interslice_app.widgets.sidebar import Sidebar
 from interslice_app.widgets.statistics_panel import StatisticsPanel
 
+_FILL_WAIT = 0.03  # Seconds.
 _BRUSH_PIXELS = (0.5, 200)
 _ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
 
@@ -50,6 +52,7 @@ class Workbench(QWidget):
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
         self._files, self._export_table = files, commands["export_table"].trigger
         self._shown_revision = -1
+        self._behind_since: float | None = None
         self._assembly = self._assembly_steps()
         self._has_table = False
         self._views = views = QVBoxLayout()
@@ -97,9 +100,7 @@ class Workbench(QWidget):
             self.statistics.tick()
         self.panes.volume.tick()
         if self._shown_revision != self.session.revision:
-            self._shown_revision = self.session.revision
-            self.sidebar.refresh()
-            self.panes.refresh()
+            self._refresh()
 
     def finish(self) -> None:
         """Put into the document what is on screen but not yet there."""
@@ -126,6 +127,17 @@ class Workbench(QWidget):
         self.autosaver.close()
         self.session.close()
         self.panes.volume.worker.close()
+
+    def _refresh(self) -> None:
+        """Only the view in use is repainted while a quick fill runs, which painting would slow."""
+        now = time.monotonic()
+        self._behind_since = self._behind_since or now
+        if self.session.background.is_filling and now < self._behind_since + _FILL_WAIT:
+            self.panes.active.view.refresh()
+            return
+        self._shown_revision, self._behind_since = self.session.revision, None
+        self.sidebar.refresh()
+        self.panes.refresh()
 
     def _assembly_steps(self) -> deque[Callable[[], object]]:
         """One for each tick, since all at once they would freeze the window. The first lets

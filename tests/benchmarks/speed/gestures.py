@@ -17,6 +17,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from driver import CTRL, PLAIN, Button, Driver, Key
+from interslice.grid import Axis
 from interslice_app.orientation import View
 from interslice_app.widgets.application import run
 from speed.bare_view import bare_frames
@@ -79,7 +80,7 @@ def seconds_to_paint(act, views, is_ready):
 
 
 def draw(user, organ, k, hold=False):
-    user.session.look_at(user.view().axis, {user.view().axis: k})
+    user.session.look_at(Axis.K, {Axis.K: k})
     pause(_BETWEEN_EVENTS_MS)
     points = user.on_screen(outline(organ, k))
     QTest.mousePress(user.view(), Button.LeftButton, PLAIN, points[0])
@@ -124,6 +125,7 @@ def first_cost_field(user, bare):
         if turn:
             user.press(Key.Key_Z, CTRL)
             settle(user)
+        user.session.look_at(Axis.K, {Axis.I: 300, Axis.J: 300})  # The curve brings them back.
         release = draw(user, 0, FIRST, hold=True)
         assert not background.predictions
         times.append(seconds_to_paint(release, views, lambda: bool(background.predictions)))
