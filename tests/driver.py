@@ -26,6 +26,19 @@ def wait_until(condition, seconds=60):
     return found
 
 
+def _pixels(pixmap):
+    image = pixmap.toImage()
+    image = image.convertToFormat(image.Format.Format_RGBA8888)
+    pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
+    return pixels.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+
+def displayed(widget):
+    """What the display shows of a widget. Unlike a screenshot, this paints nothing."""
+    at = widget.mapToGlobal(QPoint())
+    return _pixels(widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()))
+
+
 def _drag(widget, path, button, modifier, hold):
     QTest.mousePress(widget, button, modifier, path[0])
     for point in path[1:]:
@@ -266,10 +279,7 @@ class Driver:
 
     def screenshot(self, widget=None):
         """The widget's pixels as an array of red, green and blue."""
-        image = (widget or self.window).grab().toImage()
-        image = image.convertToFormat(image.Format.Format_RGBA8888)
-        pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
-        return pixels.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+        return _pixels((widget or self.window).grab())
 
     def dialog(self, kind):
         return wait_until(

@@ -11,15 +11,15 @@ from interslice.planes import Masks, Plane, united
 _Crossed = Sequence[tuple[int, SliceMask]]
 
 # Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
-# of which the second is real only where opposite corners are set; those stay apart.
+# of which the second is real only where opposite corners are set; those are joined.
 _N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
 _FIRST_EDGES = np.array(
     [
-        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_N, _E), (_S, _E)),
-        *((_S, _E), (_W, _N), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
+        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_W, _N), (_S, _E)),
+        *((_S, _E), (_N, _E), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
     ]
 )
-_SECOND_EDGES = {6: np.array([_W, _S]), 9: np.array([_S, _E])}
+_SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
 
 
 class Cutter:
@@ -58,8 +58,11 @@ def outline_edges(mask: SliceMask) -> Doubles:
     cells = np.flatnonzero(codes - np.uint8(1) < 14)
     codes, (y, x) = codes[cells], np.divmod(cells, pitch)
     corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
-    seconds = (corners[codes == code] + edge for code, edge in _SECOND_EDGES.items())
-    return np.concatenate([corners + _FIRST_EDGES.take(codes, 0), *seconds])
+    edges: Doubles = corners + _FIRST_EDGES.take(codes, 0)
+    for code, edge in _SECOND_EDGES.items():
+        if code in codes.tobytes():
+            edges = np.concatenate([edges, corners[codes == code] + edge])
+    return edges
 
 
 def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:

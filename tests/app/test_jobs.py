@@ -63,3 +63,32 @@ def test_an_error_arrives_as_a_result_and_the_thread_lives_on(worker, errors):
     drain_until(worker, lambda: worker.is_idle)
     assert [type(error) for error in errors] == [ZeroDivisionError]
     assert seen == [None]
+
+
+def test_the_end_and_an_awaited_step_wake_with_the_result_ready(errors):
+    woken, gate, seen = threading.Semaphore(0), threading.Event(), []
+
+    def steps():
+        yield from ("early", "awaited")
+        gate.wait(30)
+        yield "last"
+
+    worker = Worker("test", errors.append, woken.release)
+    worker.submit("kind", steps(), seen.append, is_awaited=lambda step: step == "awaited")
+    assert woken.acquire(timeout=30)
+    worker.drain()
+    assert seen == ["early", "awaited"]
+    gate.set()
+    assert woken.acquire(timeout=30)
+    worker.drain()
+    assert worker.is_idle
+    worker.close()
+
+
+def test_delayed_work_runs_in_the_end_and_holds_up_nothing(worker):
+    seen = []
+    worker.submit("far off", iter("x"), seen.append, priority=9, delay=3600)
+    worker.submit("soon", iter("a"), seen.append, delay=0.01)
+    drain_until(worker, lambda: seen)
+    assert seen == ["a"]
+    assert worker.is_running("far off")

@@ -1,3 +1,4 @@
+import itertools
 import time
 
 import numpy as np
@@ -13,8 +14,10 @@ from interslice.planes import Plane, Solid
 from interslice.structures import Structure
 from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
-from interslice_app.session import roster
+from interslice_app.session import background, roster
+from interslice_app.session.autosave import Autosaver
 from interslice_app.session.history import History
+from interslice_app.session.recovery import recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
 from phantoms import BentTube, circle, texture
@@ -145,3 +148,28 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
     assert shown_area(1) < whole
     session.undo()
     assert shown_area(1) == whole
+
+
+def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, monkeypatch):
+    monkeypatch.setattr(background, "_FILL_GRACE", 3600)
+    for k in 3, 21:
+        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
+    session.set_curves(1, Plane(Axis.K, 21), curve_on(21, 7), None)
+    shown = set()
+    while not session.background.worker.is_idle:
+        session.tick()
+        shown |= {each.gap.end.area for each in session.structure.filled.values()}
+        time.sleep(0.002)
+    assert len(shown) == 2
+    assert {each.gap for each in session.structure.filled.values()} == {*session.structure.gaps}
+
+
+def test_edits_that_never_pause_are_autosaved_all_the_same(session):
+    autosaver, deadline = Autosaver(session, pytest.fail), time.monotonic() + 60
+    for radius in itertools.cycle((7, 9, 11)):
+        session.set_curves(1, Plane(Axis.K, 3), curve_on(3, radius), None)
+        autosaver.tick()
+        if any(recovery_folder().glob("*/*.interslice")):
+            break
+        assert time.monotonic() < deadline
+    autosaver.close()

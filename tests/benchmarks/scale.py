@@ -19,8 +19,6 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from speed.timing import seconds
-
 import interslice
 from angiograms import laminar_tree
 from interslice.compute import runtime_for
@@ -31,6 +29,7 @@ from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from phantoms import texture
+from speed.timing import seconds
 
 SIDE, DEPTH, GAP, MANY = 512, 130, 8, 20
 

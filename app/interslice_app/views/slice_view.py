@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from PyQt6.QtCore import QEvent, QPointF, Qt
-from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
+from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PyQt6.QtWidgets import QWidget
 
 from interslice.curves import Point
@@ -44,7 +44,6 @@ class SliceView(QWidget):
         self._frames = Frames(session.scan.volume, scene)
         self._sections = Sections(session, self.axis)
         self._picture: _Picture | None = None
-        self._composed_for: object = None
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
         self._pressed_at = self._last_at = QPointF()
         self._mouse: Pointer | None = None
@@ -96,7 +95,7 @@ class SliceView(QWidget):
             with QPainter(self) as painter:
                 painter.fillRect(self.rect(), Qt.GlobalColor.black)
             return
-        if not self._picture or (self._is_outdated and event.region() == QRegion(self.rect())):
+        if not self._picture or self._picture.content.pixel_ratio != self.devicePixelRatioF():
             self._picture = self._compose()
         content, crosshair, marks = self._picture
         frame = self._frames.of(content)
@@ -107,10 +106,6 @@ class SliceView(QWidget):
             for each in marks:
                 each.paint(annotate)
 
-    @property
-    def _is_outdated(self) -> bool:
-        return self._composed_for != (self._session.revision, self.devicePixelRatioF())
-
     def _repaint_soon(self) -> None:
         self._picture = None
         self.update()
@@ -120,7 +115,6 @@ class SliceView(QWidget):
         if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
         sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
-        self._composed_for = session.revision, ratio
         look, predictions = session.display.look, predictions_in(session, plane)
         content = Content(viewport, ratio, plane, session.window, look, sections, predictions)
         x, y = viewport.to_screen([session.cursor[each] for each in self.axis.in_plane]).tolist()

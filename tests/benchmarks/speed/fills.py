@@ -3,8 +3,6 @@
 import numpy as np
 from scipy import ndimage
 from skimage.segmentation import random_walker
-from sparse_keys import mean_dice, thinned
-from speed.timing import Row, in_turns, seconds
 
 import interslice
 from interslice.filling import fill_structures, keyed
@@ -12,6 +10,8 @@ from interslice.grid import Axis
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.surfaces.workspace import Workspace
+from sparse_keys import mean_dice, thinned
+from speed.timing import Row, in_turns, seconds
 
 GAP = 8
 

@@ -16,7 +16,7 @@ from PyQt6.QtGui import QCursor
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
-from driver import CTRL, PLAIN, Button, Driver, Key
+from driver import CTRL, PLAIN, Button, Driver, Key, displayed
 from interslice.grid import Axis
 from interslice_app.orientation import View
 from interslice_app.widgets.application import run
@@ -40,14 +40,6 @@ def settle(user):
         pause(10)
         is_idle = user.window.is_idle and user.view_3d.is_idle
         quiet = quiet + 1 if is_idle else 0
-
-
-def on_screen(widget):
-    """What the display server shows of a widget. Unlike `grab`, this paints nothing."""
-    at = widget.mapToGlobal(QPoint())
-    image = widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()).toImage()
-    pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
-    return pixels.reshape(image.height(), image.width(), 4)[..., :3]
 
 
 def changed_pixels(first, second):
@@ -107,10 +99,10 @@ def scrolling(user, bare):
             times.append(
                 seconds_to_paint(lambda: user.wheel(120), [view], lambda k=k: view.plane.slice == k)
             )
-        shown = on_screen(user.window)
+        shown = displayed(user.window)
         settle(user)
-        is_right &= changed_pixels(shown, on_screen(user.window)) == 0
-        pixels = on_screen(view)
+        is_right &= changed_pixels(shown, displayed(user.window)) == 0
+        pixels = displayed(view)
         for organ in range(1, len(ORGANS)):
             at = user.on_screen(outline(organ, k).mean(axis=0) + 9)[0] * view.devicePixelRatioF()
             is_right &= bool(np.ptp(pixels[at.y(), at.x()]) > 5)
@@ -129,11 +121,11 @@ def first_cost_field(user, bare):
         release = draw(user, 0, FIRST, hold=True)
         assert not background.predictions
         times.append(seconds_to_paint(release, views, lambda: bool(background.predictions)))
-        shown = [on_screen(view) for view in views]
+        shown = [displayed(view) for view in views]
         user.press(Key.Key_H)
         settle(user)
         is_right &= all(
-            changed_pixels(pixels, on_screen(view)) > 20
+            changed_pixels(pixels, displayed(view)) > 20
             for pixels, view in zip(shown, views, strict=True)
         )
         user.press(Key.Key_H)
@@ -163,12 +155,12 @@ def dragging(user, bare):
         def move(step=step):
             QTest.mouseMove(view, at + QPoint(step, 0))
 
-        earlier = on_screen(views[1])
+        earlier = displayed(views[1])
         times.append(seconds_to_paint(move, views[1:2], is_refilled))
-    shown = [on_screen(each) for each in views]
+    shown = [displayed(each) for each in views]
     settle(user)
     is_right &= changed_pixels(earlier, shown[1]) > 0
-    is_right &= not any(map(changed_pixels, shown, map(on_screen, views)))
+    is_right &= not any(map(changed_pixels, shown, map(displayed, views)))
     QTest.mouseRelease(view, Button.LeftButton, PLAIN, at + QPoint(step, 0))
     settle(user)
     bare()

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from interslice.contours import mask_outlines
+from interslice.grid import Axis, Grid
+from interslice.masks import EMPTY, SliceMask
+from interslice.planes import Plane, section
+from interslice.sections import Cutter, outline_edges
+
+GRID = Grid((13, 21, 30), np.eye(4))
+
+
+def speckled(random, shape):
+    top, left = (int(random.integers(side)) for side in shape)
+    height, width = random.integers(1, (shape[0] - top + 1, shape[1] - left + 1))
+    return SliceMask.of(random.random((height, width)) < 0.6, top, left)
+
+
+@pytest.mark.parametrize("drawn_along", ["i", "j", "k", "ijk"])
+def test_a_cut_is_the_whole_section_cropped(drawn_along):
+    random = np.random.default_rng(0)
+    masks = {
+        Plane(axis, int(n)): speckled(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
+        for axis in map(Axis, drawn_along)
+        for n in random.permutation(GRID.count(axis))[:9]
+    }
+    for axis in Axis:
+        cutter = Cutter(masks, axis)
+        for n in range(GRID.count(axis)):
+            assert cutter.at(n) == SliceMask.of(section(masks, GRID, Plane(axis, n)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_edges_are_the_pieces_of_the_outlines(seed):
+    def unordered(edges):
+        return sorted(sorted(map(tuple, np.round(each, 3).tolist())) for each in edges)
+
+    mask = speckled(np.random.default_rng(seed), (40, 50))
+    pieces = [np.stack([line, np.roll(line, 1, axis=0)], axis=1) for line in mask_outlines(mask)]
+    assert unordered(outline_edges(mask)) == unordered(np.concatenate(pieces))
