@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sparse_keys import load_case, mean_dice, thinned
 
 import interslice
-from sparse_keys import load_case, mean_dice, thinned
 
 RUNS = list(product(("regions", "paths", "shape"), (8, 16)))
 

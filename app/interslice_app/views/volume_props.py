@@ -35,9 +35,12 @@ class ScanProp:
         grid, preset = self._grid, RENDERINGS[rendering.preset]
         steps = [math.ceil(count / _LONGEST_SIDE) for count in grid.shape]
         voxels = _reduced(scan, rendering, steps)
-        voxels = np.clip(voxels, preset.rows[0][0], preset.rows[-1][0]).astype(np.float32)
+        voxels = voxels.astype(np.float32, copy=False)
+        voxels.clip(preset.rows[0][0], preset.rows[-1][0], out=voxels)
         # The ray caster needs two samples along every axis.
-        image = image_data(np.pad(voxels, [(0, int(count == 1)) for count in voxels.shape], "edge"))
+        if 1 in voxels.shape:
+            voxels = np.pad(voxels, [(0, int(count == 1)) for count in voxels.shape], "edge")
+        image = image_data(voxels)
         image.SetSpacing(*np.multiply(steps[::-1], grid.spacing))
         self._mapper = mapper = vtkGPUVolumeRayCastMapper()
         mapper.SetInputData(image)

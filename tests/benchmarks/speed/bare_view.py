@@ -7,6 +7,7 @@ in it as in our view. A frame is the next slice number, `Render` and `WaitForCom
 
 import numpy as np
 import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 (registers the OpenGL classes)
+from speed.timing import seconds
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import (
@@ -17,7 +18,6 @@ from vtkmodules.vtkRenderingCore import (
 )
 
 from interslice.mesh.image import image_data
-from speed.timing import seconds
 
 
 def bare_frames(view, session, count=30):

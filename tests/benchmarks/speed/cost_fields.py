@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 from scipy import ndimage
+from speed.timing import Row, in_turns
 
 from interslice.compute import runtime_for
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition, advance
 from interslice_kernels.probe import opencl_devices
-from speed.timing import Row, in_turns
 
 # Width, height, slices and search radius. The paper's widths are 1.8, 4.3 and 16.
 WORKLOADS = [(150, 150, 50, 2), (301, 111, 32, 4), (640, 460, 16, 16)]

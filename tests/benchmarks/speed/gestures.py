@@ -15,13 +15,13 @@ from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PyQt6.QtGui import QCursor
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
+from speed.bare_view import bare_frames
+from speed.torso import ORGANS, outline
 
 from driver import CTRL, PLAIN, Button, Driver, Key, displayed
 from interslice.grid import Axis
 from interslice_app.orientation import View
 from interslice_app.widgets.application import run
-from speed.bare_view import bare_frames
-from speed.torso import ORGANS, outline
 
 FIRST, LAST = 60, 69  # The keys of the timed gap.
 _BETWEEN_EVENTS_MS = 20

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
+from speed.timing import Row, in_turns
 
 from interslice import Volume
 from interslice.compute import runtime_for
@@ -14,7 +15,6 @@ from interslice.grid import Axis
 from interslice.planes import Plane
 from interslice.surfaces.registration import FLOW_UNITS, Registration
 from interslice.surfaces.resampling import Lattice, Resampler
-from speed.timing import Row, in_turns
 
 SIDE, BORDER = 512, 16
 FURTHEST, NOISE = 6, 2  # Pixels, and grey levels.

@@ -2,10 +2,10 @@
 
 import numpy as np
 import SimpleITK as sitk
+from speed.timing import Row, in_turns
 
 import interslice
 from angiograms import jaccard, laminar_tree
-from speed.timing import Row, in_turns
 
 
 def rows(options):

@@ -15,9 +15,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import interslice
 from speed.timing import Row
 from speed.torso import DEPTH, torso
+
+import interslice
 
 _WORK = {
     "scrolling": ("Scroll a 512 x 512 slice with five structures", 2, 1.3),
