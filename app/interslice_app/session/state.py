@@ -56,6 +56,7 @@ class Session:
         self.saved = Saved(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
         self.revision, self.notice = 0, ""
+        self._moves = 0
         self.vessels: VesselSearch | None = None
         self.window: Window = scan.window
         self.display, self.rendering = Display(), Rendering.usual(scan)
@@ -70,6 +71,11 @@ class Session:
     @property
     def document(self) -> Document:
         return self.history.document
+
+    @property
+    def work_revision(self) -> int:
+        """It stays the same while only the crosshair moves, or another view becomes active."""
+        return self.revision - self._moves
 
     @property
     def structure(self) -> Structure:
@@ -161,6 +167,7 @@ class Session:
         self.axis = axis
         for each, index in (cursor or {}).items():
             self.cursor[each] = min(max(index, 0), self.grid.count(each) - 1)
+        self._moves += 1
         self.tell("")
 
     def scroll(self, axis: Axis, slices: int) -> None:

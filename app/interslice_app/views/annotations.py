@@ -1,5 +1,8 @@
 """Lines and letters painted over a slice."""
 
+import math
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
@@ -157,6 +160,7 @@ class Annotator:
     def letters(self, letters: str) -> None:
         """Name the directions at the left, right, top and bottom."""
         width, height = self._viewport.size
+        ratio = device.devicePixelRatioF() if (device := self._painter.device()) else 1
         centres = (
             (12, height / 2),
             (width - 12, height / 2),
@@ -164,14 +168,9 @@ class Annotator:
             (width / 2, height - 12),
         )
         for letter, (x, y) in zip(letters, centres, strict=True):
-            box = QRectF(x - 9, y - 9, 18, 18)
-            if not self._is_wanted(box):
-                continue
-            self._painter.setPen(Qt.PenStyle.NoPen)
-            self._painter.setBrush(SHADE)
-            self._painter.drawRoundedRect(box, 4, 4)
-            self._painter.setPen(QColor(LETTERING))
-            self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+            box = QRectF(round(x) - 9, round(y) - 9, 18, 18)
+            if self._is_wanted(box):
+                self._painter.drawImage(box.topLeft(), _badge(letter, ratio))
 
     def _is_wanted(self, box: QRectF) -> bool:
         return self._within is None or self._within.intersects(box.toAlignedRect())
@@ -186,6 +185,22 @@ class Annotator:
             self._painter.drawPolygon(polygon)
         else:
             self._painter.drawPolyline(polygon)
+
+
+@cache
+def _badge(letter: str, pixel_ratio: float) -> QImage:
+    side, box = math.ceil(18 * pixel_ratio), QRectF(0, 0, 18, 18)
+    badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    badge.setDevicePixelRatio(pixel_ratio)
+    badge.fill(0)
+    with QPainter(badge) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(SHADE)
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(LETTERING))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+    return badge
 
 
 def crosshair_change(old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]) -> QRegion:

@@ -41,9 +41,11 @@ class SliceView(QWidget):
         self._session, self._tools, self.view = session, tools, view
         self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
         self.axis = self.viewport.axes.through
+        self._in_plane = self.axis.in_plane
         self._frames = Frames(session.scan.volume, scene)
         self._sections = Sections(session, self.axis)
         self._picture: _Picture | None = None
+        self._composed_for = -1
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
         self._pressed_at = self._last_at = QPointF()
         self._mouse: Pointer | None = None
@@ -59,6 +61,10 @@ class SliceView(QWidget):
     @property
     def plane(self) -> Plane:
         return self._session.plane_on(self.axis)
+
+    @property
+    def is_on_old_slice(self) -> bool:
+        return self._picture is not None and self._picture.content.plane != self.plane
 
     def reveal(self) -> None:
         """It is black until then."""
@@ -81,7 +87,11 @@ class SliceView(QWidget):
         if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
-        old, new = self._picture, self._compose()
+        old, is_same_work = self._picture, self._composed_for == self._session.work_revision
+        if old and is_same_work and not (self._mouse or self.is_on_old_slice):
+            new = old._replace(crosshair=self._crosshair())
+        else:
+            new = self._compose()
         self._picture = new
         if not old or old.content != new.content or old.marks != new.marks:
             self.update()
@@ -117,18 +127,23 @@ class SliceView(QWidget):
         sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
         look, predictions = session.display.look, predictions_in(session, plane)
         content = Content(viewport, ratio, plane, session.window, look, sections, predictions)
-        x, y = viewport.to_screen([session.cursor[each] for each in self.axis.in_plane]).tolist()
+        self._composed_for = session.work_revision
         marks = list(work_marks(session, self._tools, plane, hover))
         if session.grid.is_oriented:
             marks.append(mark(Annotator.letters, self.view.letters))
         marks += mark(Annotator.scale_bar), mark(Annotator.readout, self._readout(hover, sections))
-        return _Picture(content, (math.floor(x), math.floor(y)), marks)
+        return _Picture(content, self._crosshair(), marks)
+
+    def _crosshair(self) -> tuple[int, int]:
+        cursor = self._session.cursor
+        x, y = self.viewport.to_screen([cursor[each] for each in self._in_plane]).tolist()
+        return math.floor(x), math.floor(y)
 
     def _readout(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
         if not hover:
             return []
         voxel = hover.voxel
-        x, y = (voxel[axis.number] for axis in self.axis.in_plane)
+        x, y = (voxel[axis.number] for axis in self._in_plane)
         names = [each.name[:24] for each in sections if each.name and each.mask.holds(x, y)]
         return under_pointer(self._session.scan, voxel, names)
 

@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
         self._open: BenchCommands | None = None
         self._scene: SliceScene | None = None
         self._may_close = False
+        self._enabled: dict[str, bool] = {}
         self._handlers = self._own_handlers()
         self.commands = Actions(self, self._run)
         self.status = StatusLine(self._stop, lambda: self.bench.session.resume())
@@ -300,8 +301,10 @@ class MainWindow(QMainWindow):
             enabled |= self._open.available()
             self._open.describe(self.commands)
         self.commands.tool_strip.setVisible(bool(self._open))
-        for name, action in self.commands.items():
-            action.setEnabled(enabled[name])
+        if enabled != self._enabled:
+            self._enabled = enabled
+            for name, action in self.commands.items():
+                action.setEnabled(enabled[name])
 
 
 def _dropped(event: QDropEvent) -> list[Path]:

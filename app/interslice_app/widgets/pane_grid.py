@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import (
     QGridLayout,
     QTabBar,
@@ -40,6 +40,10 @@ class PaneGrid(QWidget):
         self.shape, self.main = Layout.FOUR, self.panes[0]
         self._axis = session.axis
         self._lender: Pane | None = None
+        self._put_off: SlicePane | None = None
+        self._again = QTimer(self)
+        self._again.setSingleShot(True)
+        self._again.timeout.connect(self.refresh)
         self.tabs = QTabBar(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setDrawBase(False)
@@ -91,8 +95,15 @@ class PaneGrid(QWidget):
             self.arrange(Layout.ONE, self.active)
         self._axis = self._session.axis
         self.volume.refresh()
+        # Two new slices in one paint would hold up the mouse, so one of them comes just after.
+        moved = [pane for pane in self.slices.values() if pane.view.is_on_old_slice]
+        others = (each for each in moved if each not in (self._put_off, self.active))
+        self._put_off = next(others, None) if len(moved) > 1 else None
         for pane in self.slices.values():
-            pane.refresh()
+            if pane is self._put_off:
+                self._again.start(0)
+            else:
+                pane.refresh()
 
     def _lay_out(self) -> None:
         grid, shape = self._grid, self.shape

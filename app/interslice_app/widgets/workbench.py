@@ -51,7 +51,7 @@ class Workbench(QWidget):
         operations = [commands[name] for name in (*OPERATIONS, "editable")]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
         self._files, self._export_table = files, commands["export_table"].trigger
-        self._shown_revision = -1
+        self._shown_revision = self._listed_revision = -1
         self._behind_since: float | None = None
         self._assembly = self._assembly_steps()
         self._has_table = False
@@ -136,7 +136,9 @@ class Workbench(QWidget):
             self.panes.active.view.refresh()
             return
         self._shown_revision, self._behind_since = self.session.revision, None
-        self.sidebar.refresh()
+        if self._listed_revision != self.session.work_revision:
+            self._listed_revision = self.session.work_revision
+            self.sidebar.refresh()
         self.panes.refresh()
 
     def _assembly_steps(self) -> deque[Callable[[], object]]:
