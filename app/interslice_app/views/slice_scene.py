@@ -1,5 +1,7 @@
 """Renders a slice of the scan with VTK."""
 
+import math
+
 import numpy as np
 from PyQt6.QtGui import QImage
 from vtkmodules.util.numpy_support import numpy_to_vtk
@@ -53,7 +55,7 @@ class SliceScene:
             self._show(grey)
         if self._placed != (viewport, pixel_ratio):
             self._place(viewport, pixel_ratio, grey.lattice)
-        width, height = (max(round(side * pixel_ratio), 1) for side in viewport.size)
+        width, height = (max(math.ceil(side * pixel_ratio), 1) for side in viewport.size)
         frame = self.canvas.render_upside_down(width, height)
         frame.setDevicePixelRatio(pixel_ratio)
         return frame

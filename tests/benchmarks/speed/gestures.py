@@ -190,7 +190,10 @@ def editing(user, scan):
 
 
 def stalling(user, scan):
-    """The longest wait of a 1 ms timer, from opening the scan until two curves are filled."""
+    """The longest wait of a 1 ms timer, from opening the scan until two curves are filled.
+
+    It starts on a welcome page at rest, whose libraries and device have loaded.
+    """
     user.settle()
     beats, heart = [time.perf_counter()], QTimer()
     heart.setTimerType(Qt.TimerType.PreciseTimer)

@@ -1,7 +1,8 @@
 """Runs the `interslice` command, and prints the clock when its window can be used.
 
-That is when the welcome page has been painted or, with an image, its axial slice. Only Qt is
-imported ahead of the command, which would import it anyway.
+That is when the welcome page has been painted or, with an image, its axial slice. The welcome
+page takes input while the libraries still load. Only Qt is imported ahead of the command, which
+would import it anyway.
 """
 
 import os
@@ -27,8 +28,9 @@ def _report():
 
 
 def _watched_exec(*_, run=QApplication.exec):
-    QApplication.instance().installEventFilter(watch := _Watch())
-    return run() and watch
+    application = QApplication.instance()
+    application.installEventFilter(_Watch(application))
+    return run()
 
 
 if __name__ == "__main__":
