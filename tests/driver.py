@@ -279,6 +279,7 @@ class Driver:
 
     def screenshot(self, widget=None):
         """The widget's pixels as an array of red, green and blue."""
+        QApplication.processEvents()  # A view shows a change from the tick that it asked for.
         return _pixels((widget or self.window).grab())
 
     def dialog(self, kind):
