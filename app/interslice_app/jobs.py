@@ -1,8 +1,12 @@
 """Runs generators on a thread, and hands what they yield back to the thread that asks."""
 
+import os
 import queue
+import sys
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -17,6 +21,8 @@ class _Job:
     steps: Iterator[Any]
     on_step: Callable[[Any], object]
     on_end: Callable[[], object]
+    is_awaited: Callable[[Any], bool]
+    not_before: float
 
 
 class Worker:
@@ -31,10 +37,17 @@ class Worker:
         self,
         name: str,
         on_error: Callable[[Exception], object],
+        wake: Callable[[], object] = lambda: None,
         on_exit: Callable[[], object] = lambda: None,
+        niceness: int = 5,
     ) -> None:
-        """`on_exit` is the thread's last act, for what only that thread may release."""
-        self._on_error, self._on_exit = on_error, on_exit
+        """The thread calls `wake` when a job has ended, to ask for a `drain`.
+
+        `on_exit` is its last act, for what only that thread may release. With `niceness` it
+        gives way to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
+        """
+        self._on_error, self._wake, self._on_exit = on_error, wake, on_exit
+        self._niceness = niceness
         self._wanted: dict[Hashable, _Job] = {}
         self._runnable: list[_Job] = []
         self._results: queue.SimpleQueue[tuple[_Job, Callable[[], object]]] = queue.SimpleQueue()
@@ -50,9 +63,17 @@ class Worker:
         on_step: Callable[[T], object],
         on_end: Callable[[], object] = lambda: None,
         priority: int = 0,
+        is_awaited: Callable[[T], bool] = lambda _: False,
+        delay: float = 0,
     ) -> None:
+        """A step that `is_awaited`, which the worker's thread asks, wakes as the end does.
+
+        A `delay` in seconds is for work that is likely to be replaced soon.
+        """
         self.cancel(kind)
-        self._wanted[kind] = _Job(kind, priority, steps, on_step, on_end)
+        self._wanted[kind] = _Job(
+            kind, priority, steps, on_step, on_end, is_awaited, time.monotonic() + delay
+        )
         with self._changed:
             self._runnable.append(self._wanted[kind])
             self._changed.notify()
@@ -82,12 +103,13 @@ class Worker:
 
     def drain(self) -> bool:
         """Deliver the results so far. Returns whether there were any."""
-        waiting = self._results.qsize()
-        for _ in range(waiting):
+        has_delivered = False
+        for _ in range(self._results.qsize()):
             job, deliver = self._results.get_nowait()
             if self._wanted.get(job.kind) is job:
+                has_delivered = True
                 deliver()
-        return waiting > 0
+        return has_delivered
 
     def close(self) -> None:
         """Drop all jobs, and wait for the step under way."""
@@ -98,6 +120,9 @@ class Worker:
         self._thread.join()
 
     def _run(self) -> None:
+        if sys.platform == "linux":  # Elsewhere it would slow the whole process.
+            with suppress(OSError):
+                os.nice(self._niceness)
         while job := self._next_job():
             try:
                 value = next(job.steps)
@@ -108,17 +133,21 @@ class Worker:
             else:
                 if value is not None:
                     self._results.put((job, partial(job.on_step, value)))
+                    if job.is_awaited(value):
+                        self._wake()
         self._on_exit()
 
     def _next_job(self) -> _Job | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._runnable or self._closing)
-            if self._closing:
-                return None
-            job = max(self._runnable, key=lambda each: each.priority)
-            self._runnable.remove(job)
-            self._runnable.append(job)
-            return job
+            while not self._closing:
+                now = time.monotonic()
+                if due := [each for each in self._runnable if each.not_before <= now]:
+                    job = max(due, key=lambda each: each.priority)
+                    self._runnable.remove(job)
+                    self._runnable.append(job)
+                    return job
+                self._changed.wait(min((e.not_before - now for e in self._runnable), default=None))
+            return None
 
     def _end(self, job: _Job, then: Callable[[], object]) -> None:
         def deliver() -> None:
@@ -128,3 +157,4 @@ class Worker:
         with self._changed:
             self._runnable = [each for each in self._runnable if each is not job]
         self._results.put((job, deliver))
+        self._wake()

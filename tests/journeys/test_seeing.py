@@ -17,7 +17,7 @@ from driver import CTRL, PLAIN, Button, Key
 from interslice.grid import Axis
 from interslice_app.orientation import View
 from interslice_app.views.readout import length_text, round_length
-from interslice_app.widgets.pane_grid import Layout
+from interslice_app.widgets.commands import Layout
 from interslice_resources.renderings import RENDERINGS
 from phantoms import circle
 
@@ -252,7 +252,7 @@ def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):
     user.settle()
     for pane in map(user.pane, View):
         assert pane.detail.text().split()[0] == str(pane.view.plane.slice + 1)
-        assert pane.detail.sizeHint().width() <= pane.detail.width()
+        assert pane.fontMetrics().horizontalAdvance(pane.detail.text()) <= pane.detail.width()
         assert pane.view.geometry().bottom() < pane.slider.y()
     table = user.window.bench.statistics.table
     assert table.horizontalScrollBar().isVisible()

@@ -1,12 +1,13 @@
 """Keeps registration, fills and predictions in step with the document, on the compute thread."""
 
+import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from interslice.compute import as_device_error, runtime_for
+from interslice.compute import as_device_error
 from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.grid import Axis
@@ -21,20 +22,15 @@ from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
+from interslice_app.session.engine import shared_runtime
 from interslice_app.session.history import History
+from interslice_app.session.progress import Progress
 from interslice_kernels.runtime import Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
-
-
-class Progress(NamedTuple):
-    """A total of 0 means that it is not known."""
-
-    title: str
-    done: int = 0
-    total: int = 0
+_UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
 
 
 class _Seed(NamedTuple):
@@ -45,6 +41,9 @@ class _Seed(NamedTuple):
     direction: int
     settings: Settings
 
+    def begins_with(self, prediction: Prediction) -> bool:
+        return prediction.plane.slice == self.plane.slice + self.direction
+
 
 class Background:
     def __init__(
@@ -53,15 +52,19 @@ class Background:
         device: str | None,
         history: History,
         on_error: Callable[[Exception], object],
+        wake: Callable[[], object],
     ) -> None:
         self._volume, self._device, self._history = volume, device, history
         self._on_error = on_error
-        self.worker = Worker("compute", self._fail)
+        self.worker = Worker("compute", self._fail, wake)
         self.device_name: str | None = None
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
         self._solids_of: Document | None = None
+        self._focus = 0, Plane(Axis.K, 0)
+        self._fill_places: set[object] = set()
+        self._fill_started, self._is_fill_behind = 0.0, False
         self.is_stopped = False
 
     @property
@@ -91,6 +94,8 @@ class Background:
     def tick(self) -> bool:
         """Take in results. Returns whether there were any."""
         has_results = self.worker.drain()
+        if self._is_fill_behind:
+            self._fill()
         self._make_solids()
         return has_results
 
@@ -111,16 +116,26 @@ class Background:
     def follow(self, active: Structure, near: Plane) -> None:
         """Start what the document now lacks, and drop what it no longer needs."""
         self.is_stopped = False
-        self._fill(active, near)
+        self._focus = active.label, near
+        self._fill()
         self._make_solids()
         seeds = _seeds(active)
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
             del self._streams[seed]
+        # No view shows these while one of several keys is edited, and a drag replaces them.
+        delay = _UNSEEN_DELAY * (near in active.keys and len(active.keys) > 1)
         for seed in seeds - set(self._streams):
             self._streams[seed] = {}
             keep = partial(self._keep_prediction, seed)
-            self.worker.submit(seed, self._predict(seed), keep, priority=_PREDICT)
+            self.worker.submit(
+                seed,
+                self._predict(seed),
+                keep,
+                priority=_PREDICT,
+                is_awaited=seed.begins_with,
+                delay=delay,
+            )
 
     def stop(self) -> None:
         """Cancel everything. Outdated slices go, so that nothing on screen misleads."""
@@ -131,6 +146,7 @@ class Background:
         self.worker.cancel(_PRECOMPUTE)
         self.worker.cancel(_SOLIDS)
         self._precomputed = self._solids_of = None
+        self._is_fill_behind = False
         self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
 
@@ -145,7 +161,7 @@ class Background:
     @cached_property
     def runtime(self) -> Runtime:
         """For the compute thread only, like `_registration`."""
-        runtime = runtime_for(self._device)
+        runtime = shared_runtime(self._device)
         self.device_name = runtime.name
         return runtime
 
@@ -153,17 +169,27 @@ class Background:
     def _registration(self) -> Registration:
         return Registration(self.runtime, self._volume)
 
-    def _fill(self, active: Structure, near: Plane) -> None:
-        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
-            label, gap = each
-            away = max(gap.first - near.slice, near.slice - gap.last)
-            return label != active.label, gap.axis is not near.axis, away
+    def _fill(self) -> None:
+        """A young fill of the same slices may end first, or a steady drag would never show one."""
 
-        structures = self._history.document.structures
+        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
+            (label, gap), (active, near) = each, self._focus
+            away = max(gap.first - near.slice, near.slice - gap.last)
+            return label != active, gap.axis is not near.axis, away
+
+        structures, now = self._history.document.structures, time.monotonic()
         gaps = [(label, gap) for label, each in structures.items() for gap in each.unfilled_gaps()]
+        places: set[object] = {
+            (label, type(gap), gap.axis, gap.first, gap.last) for label, gap in gaps
+        }
+        is_young = self.is_filling and now < self._fill_started + _FILL_GRACE
+        self._is_fill_behind = is_young and places == self._fill_places
+        if self._is_fill_behind:
+            return
         if not gaps:
             self.worker.cancel(_FILL)
             return
+        self._fill_places, self._fill_started = places, now
         self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
         steps = self._filled_slices(sorted(gaps, key=urgency))
         self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL)

@@ -12,9 +12,10 @@ from interslice.planes import Masks, Plane, amid, cropped_union, without
 from interslice.structures import Structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
-from interslice_app.session.background import Background, Progress
+from interslice_app.session.background import Background
 from interslice_app.session.display import Display, Rendering
 from interslice_app.session.history import History
+from interslice_app.session.progress import Progress
 from interslice_app.session.reshaping import Reshaper
 from interslice_app.session.scan import Scan
 from interslice_app.session.vessels import VesselSearch
@@ -33,7 +34,10 @@ class Saved(NamedTuple):
 
 
 class Session:
-    """Views redraw when `revision` changes. `notice` is news that the next action clears."""
+    """Views redraw when `revision` changes. `notice` is news that the next action clears.
+
+    `wake` asks for a tick soon, and any thread may call it.
+    """
 
     def __init__(
         self,
@@ -41,16 +45,18 @@ class Session:
         device: str | None,
         on_error: Callable[[Exception], object],
         document: Document | None = None,
+        wake: Callable[[], object] = lambda: None,
     ) -> None:
-        self.scan, self.grid = scan, scan.volume.grid
+        self.scan, self.grid, self.wake = scan, scan.volume.grid, wake
         document = (document or Document()).with_blank()
         self.history = History(document)
         self._on_error = on_error
-        self.background = Background(scan.volume, device, self.history, self._fail)
+        self.background = Background(scan.volume, device, self.history, self._fail, wake)
         self.reshaper = Reshaper(self, on_error)
         self.saved = Saved(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
         self.revision, self.notice = 0, ""
+        self._moves = 0
         self.vessels: VesselSearch | None = None
         self.window: Window = scan.window
         self.display, self.rendering = Display(), Rendering.usual(scan)
@@ -60,11 +66,16 @@ class Session:
         if self.structure.keys:
             box, _ = cropped_union(self.structure.keys)
             self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
-        self.resume()
+        self._changed()
 
     @property
     def document(self) -> Document:
         return self.history.document
+
+    @property
+    def work_revision(self) -> int:
+        """It stays the same while only the crosshair moves, or another view becomes active."""
+        return self.revision - self._moves
 
     @property
     def structure(self) -> Structure:
@@ -132,6 +143,7 @@ class Session:
 
     def touch(self) -> None:
         self.revision += 1
+        self.wake()
 
     def tell(self, notice: str) -> None:
         self.notice = notice
@@ -155,6 +167,7 @@ class Session:
         self.axis = axis
         for each, index in (cursor or {}).items():
             self.cursor[each] = min(max(index, 0), self.grid.count(each) - 1)
+        self._moves += 1
         self.tell("")
 
     def scroll(self, axis: Axis, slices: int) -> None:

@@ -1,85 +1,87 @@
-"""Renders a slice and its overlays with VTK."""
+"""Renders a slice of the scan with VTK."""
 
-from typing import Any
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 from PyQt6.QtGui import QImage
-from vtkmodules.vtkRenderingCore import vtkImageSlice, vtkImageSliceMapper
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
+from vtkmodules.vtkRenderingCore import vtkPolyDataMapper2D, vtkTexture, vtkTexturedActor2D
 
-from interslice.mesh.image import image_data
+from interslice.grid import Grid
 from interslice.surfaces.resampling import Lattice
-from interslice.volume import Volume
-from interslice_app.contrast import Window
 from interslice_app.orientation import View, ViewAxes
-from interslice_app.views.canvas import Canvas, vtk_matrix
-from interslice_app.views.layers import Overlay
+from interslice_app.views.canvas import Canvas
+from interslice_app.views.layers import Layer
 from interslice_app.views.viewport import Viewport
 
-
-class _Layer:
-    def __init__(self, canvas: Canvas, depth: float, smooth: bool) -> None:
-        self._depth = depth
-        self._mapper = vtkImageSliceMapper()
-        self._mapper.BorderOn()  # Draw the outer half of the edge pixels too.
-        self.actor = vtkImageSlice()
-        self.actor.SetMapper(self._mapper)
-        if not smooth:
-            self.actor.GetProperty().SetInterpolationTypeToNearest()
-        canvas.renderer.AddViewProp(self.actor)
-
-    def show(self, pixels: NDArray[Any], lattice: Lattice, viewport: Viewport) -> None:
-        """The scene's units are screen pixels, with y negated since VTK's points up."""
-        origin, x, y = viewport.to_screen(lattice.to_slice(np.array([[0, 0], [1, 0], [0, 1]])))
-        matrix = np.eye(4)
-        matrix[:2, [0, 1, 3]] = np.transpose([x - origin, y - origin, origin]) * [[1], [-1]]
-        matrix[2, 3] = self._depth
-        self._mapper.SetInputData(image_data(pixels[None]))
-        self.actor.SetUserMatrix(vtk_matrix(matrix))
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
 class SliceScene:
-    """Serves all the slice views in turn, since each OpenGL context is slow to start."""
+    """A textured rectangle, which renders in a third of a vtkImageSlice's time.
+
+    It serves all the slice views in turn, since each OpenGL context is slow to start.
+    """
 
     def __init__(self) -> None:
-        self._canvas = Canvas()
-        self._canvas.renderer.GetActiveCamera().ParallelProjectionOn()
-        self._grey = _Layer(self._canvas, 0, smooth=True)
-        self._heat = _Layer(self._canvas, 1, smooth=True)
-        self._tint = _Layer(self._canvas, 2, smooth=False)
-        # Compile the shaders now, and not in the middle of the user's first gesture.
-        pixel = Volume(np.zeros((1, 1, 1)))
-        clear = Overlay(np.zeros((1, 1, 4), np.uint8), Lattice((1, 1)))
-        viewport = Viewport(pixel.grid, ViewAxes.of(pixel.grid, View.AXIAL), (8, 8))
-        self.render(viewport, 1, pixel.voxels[0], Window(0, 1), clear, clear)
+        self._colours, self._image = vtkUnsignedCharArray(), vtkImageData()
+        self._colours.SetNumberOfComponents(4)
+        self._image.GetPointData().SetScalars(self._colours)
+        texture = vtkTexture()
+        texture.SetInputData(self._image)
+        texture.SetColorModeToDirectScalars()
+        texture.SetWrap(vtkTexture.ClampToEdge)
+        texture.InterpolateOn()
+        self._corners, cells, rectangle = vtkPoints(), vtkCellArray(), vtkPolyData()
+        self._corners.SetNumberOfPoints(4)
+        cells.InsertNextCell(4, [0, 1, 2, 3])
+        rectangle.SetPoints(self._corners)
+        rectangle.SetPolys(cells)
+        rectangle.GetPointData().SetTCoords(numpy_to_vtk(_CORNERS, deep=True))
+        mapper, actor = vtkPolyDataMapper2D(), vtkTexturedActor2D()
+        mapper.SetInputData(rectangle)
+        actor.SetMapper(mapper)
+        actor.SetTexture(texture)
+        self.canvas = Canvas()
+        self.canvas.renderer.AddViewProp(actor)
+        self._grey: Layer | None = None
+        self._placed: object = None
+        self._compile_shaders()
 
-    def render(
-        self,
-        viewport: Viewport,
-        pixel_ratio: float,
-        grey: NDArray[Any],
-        window: Window,
-        heat: Overlay | None,
-        tint: Overlay | None,
-    ) -> QImage:
-        """A negative window width shows low values white."""
-        self._grey.show(grey.astype(np.float32), Lattice((len(grey), grey.shape[1])), viewport)
-        self._grey.actor.GetProperty().SetColorLevel(window.level)
-        self._grey.actor.GetProperty().SetColorWindow(window.width)
-        for layer, overlay in ((self._heat, heat), (self._tint, tint)):
-            layer.actor.SetVisibility(overlay is not None)
-            if overlay:
-                layer.show(overlay.rgba, overlay.lattice, viewport)
-        pixels = [max(round(side * pixel_ratio), 1) for side in viewport.size]
-        x, y = (side / pixel_ratio / 2 for side in pixels)
-        camera = self._canvas.renderer.GetActiveCamera()
-        camera.SetPosition(x, -y, 10)
-        camera.SetFocalPoint(x, -y, 0)
-        camera.SetParallelScale(y)
-        camera.SetClippingRange(1, 20)
-        frame = self._canvas.render(*pixels)
+    def render(self, viewport: Viewport, pixel_ratio: float, grey: Layer) -> QImage:
+        if grey is not self._grey:
+            self._show(grey)
+        if self._placed != (viewport, pixel_ratio):
+            self._place(viewport, pixel_ratio, grey.lattice)
+        width, height = (max(math.ceil(side * pixel_ratio), 1) for side in viewport.size)
+        frame = self.canvas.render_upside_down(width, height)
         frame.setDevicePixelRatio(pixel_ratio)
         return frame
 
     def close(self) -> None:
-        self._canvas.close()
+        self.canvas.close()
+
+    def _show(self, grey: Layer) -> None:
+        # VTK would take a single column for a row.
+        pixels = grey.pixels.repeat(2, axis=1) if grey.lattice.shape[1] == 1 else grey.pixels
+        self._grey, self._lent = grey, pixels
+        self._colours.SetVoidArray(pixels, pixels.nbytes, 1)
+        self._colours.Modified()
+        self._image.SetDimensions(pixels.shape[1], len(pixels), 1)
+        self._image.Modified()
+
+    def _place(self, viewport: Viewport, pixel_ratio: float, lattice: Lattice) -> None:
+        """In the frame's pixels. VTK's y points up, so the upside-down frame is upright."""
+        self._placed = viewport, pixel_ratio
+        corners = viewport.to_screen(_CORNERS * lattice.shape[::-1] - 0.5) * pixel_ratio
+        for n, (x, y) in enumerate(corners.tolist()):
+            self._corners.SetPoint(n, x, y, 0)
+        self._corners.Modified()
+
+    def _compile_shaders(self) -> None:
+        """Now, and not in the middle of the user's first gesture."""
+        grid, lattice = Grid((1, 3, 3), np.eye(4)), Lattice((3, 3))
+        viewport = Viewport(grid, ViewAxes.of(grid, View.AXIAL), (8, 8))
+        self.render(viewport, 1, Layer(np.zeros(lattice.shape, np.uint32), lattice))

@@ -7,11 +7,12 @@ from functools import partial
 from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
 from interslice.curves import Kind
-from interslice_app.session.display import SWITCHES, Look, Rendering
+from interslice_app.session.display import Look, Rendering
+from interslice_app.session.preferences import SWITCHES
 from interslice_app.tools.base import Tool
 from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.operation_dialog import COMBINATIONS, OPERATIONS, OperationDialog
-from interslice_app.widgets.pane_grid import Layout
 from interslice_app.widgets.workbench import Workbench
 from interslice_resources.renderings import PROJECTION
 
@@ -88,7 +89,7 @@ class BenchCommands:
             "delete": tools.delete,
             "smaller": partial(tools.brush.step, -1),
             "larger": partial(tools.brush.step, 1),
-            "new_structure": bench.sidebar.drawing.add_button.click,
+            "new_structure": lambda: bench.sidebar.drawing.add_button.click(),
             "editable": self._after(bench.finish, bench.keyer.start),
             **{name: self._after(bench.finish, partial(self._ask, name)) for name in OPERATIONS},
         }

@@ -1,9 +1,8 @@
 """The layouts of the four panes."""
 
 from collections.abc import Callable
-from enum import StrEnum
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import (
     QGridLayout,
     QTabBar,
@@ -17,13 +16,8 @@ from interslice_app.views.slice_scene import SliceScene
 from interslice_app.views.slice_view import SliceView
 from interslice_app.views.volume_view import VolumeView
 from interslice_app.widgets import theme
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.panes import Pane, SlicePane, VolumePane
-
-
-class Layout(StrEnum):
-    ONE = "one"
-    ONE_PLUS_THREE = "one_plus_three"
-    FOUR = "four"
 
 
 class PaneGrid(QWidget):
@@ -40,12 +34,16 @@ class PaneGrid(QWidget):
             view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
             for view in View
         }
-        self.volume = VolumeView(session, tools, on_error)
+        self.volume = VolumeView(session, tools, scene.canvas, on_error)
         self.volume_pane = VolumePane(self.volume, self.enlarge)
         self.panes = [*self.slices.values(), self.volume_pane]
         self.shape, self.main = Layout.FOUR, self.panes[0]
         self._axis = session.axis
         self._lender: Pane | None = None
+        self._put_off: SlicePane | None = None
+        self._again = QTimer(self)
+        self._again.setSingleShot(True)
+        self._again.timeout.connect(self.refresh)
         self.tabs = QTabBar(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setDrawBase(False)
@@ -97,8 +95,15 @@ class PaneGrid(QWidget):
             self.arrange(Layout.ONE, self.active)
         self._axis = self._session.axis
         self.volume.refresh()
+        # Two new slices in one paint would hold up the mouse, so one of them comes just after.
+        moved = [pane for pane in self.slices.values() if pane.view.is_on_old_slice]
+        others = (each for each in moved if each not in (self._put_off, self.active))
+        self._put_off = next(others, None) if len(moved) > 1 else None
         for pane in self.slices.values():
-            pane.refresh()
+            if pane is self._put_off:
+                self._again.start(0)
+            else:
+                pane.refresh()
 
     def _lay_out(self) -> None:
         grid, shape = self._grid, self.shape

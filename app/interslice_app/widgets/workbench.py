@@ -1,7 +1,10 @@
 """All that the window shows and runs while a scan is open."""
 
+import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cached_property
 
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
@@ -15,14 +18,16 @@ from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice_scene import SliceScene
 from interslice_app.widgets.actions import Actions
+from interslice_app.widgets.commands import Layout
 from interslice_app.widgets.exporting import Exporter
 from interslice_app.widgets.keying import Keyer
 from interslice_app.widgets.operation_dialog import OPERATIONS
-from interslice_app.widgets.pane_grid import Layout, PaneGrid
+from interslice_app.widgets.pane_grid import PaneGrid
 from interslice_app.widgets.saving import Saver
 from interslice_app.widgets.sidebar import Sidebar
 from interslice_app.widgets.statistics_panel import StatisticsPanel
 
+_FILL_WAIT = 0.03  # Seconds.
 _BRUSH_PIXELS = (0.5, 200)
 _ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
 
@@ -45,11 +50,13 @@ class Workbench(QWidget):
         self.panes = PaneGrid(session, self.tools, scene, on_error)
         operations = [commands[name] for name in (*OPERATIONS, "editable")]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
-        self.statistics = StatisticsPanel(session, files, commands["export_table"].trigger)
-        self._shown_revision = -1
-        views = QVBoxLayout()
+        self._files, self._export_table = files, commands["export_table"].trigger
+        self._shown_revision = self._listed_revision = -1
+        self._behind_since: float | None = None
+        self._assembly = self._assembly_steps()
+        self._has_table = False
+        self._views = views = QVBoxLayout()
         views.addWidget(self.panes, 1)
-        views.addWidget(self.statistics)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
@@ -57,8 +64,18 @@ class Workbench(QWidget):
         row.addLayout(views, 1)
         self._restore_settings()
 
+    @cached_property
+    def statistics(self) -> StatisticsPanel:
+        self._views.addWidget(
+            panel := StatisticsPanel(self.session, self._files, self._export_table)
+        )
+        self._has_table = True
+        return panel
+
     @property
     def is_idle(self) -> bool:
+        if self._assembly:
+            return False
         session = self.session
         is_searching = session.vessels and session.vessels.is_running
         is_busy = (
@@ -75,12 +92,15 @@ class Workbench(QWidget):
             self.autosaver.tick()
             self.saver.tick()
         self.exporter.tick()
-        self.statistics.tick()
+        if self._assembly:
+            self._assembly.popleft()()
+            self.panes.refresh()
+            return
+        if self._has_table or self.session.display.table:
+            self.statistics.tick()
         self.panes.volume.tick()
         if self._shown_revision != self.session.revision:
-            self._shown_revision = self.session.revision
-            self.sidebar.refresh()
-            self.panes.refresh()
+            self._refresh()
 
     def finish(self) -> None:
         """Put into the document what is on screen but not yet there."""
@@ -100,17 +120,41 @@ class Workbench(QWidget):
             large=self.panes.panes.index(self.panes.main),
             brush_mm=self.tools.brush.diameter,
         )
-        for each in self.keyer, self.statistics:
-            each.cancel()
+        self.keyer.cancel()
+        if self._has_table:
+            self.statistics.cancel()
         self.exporter.abandon()
         self.autosaver.close()
         self.session.close()
         self.panes.volume.worker.close()
 
+    def _refresh(self) -> None:
+        """Only the view in use is repainted while a quick fill runs, which painting would slow."""
+        now = time.monotonic()
+        self._behind_since = self._behind_since or now
+        if self.session.background.is_filling and now < self._behind_since + _FILL_WAIT:
+            self.panes.active.view.refresh()
+            return
+        self._shown_revision, self._behind_since = self.session.revision, None
+        if self._listed_revision != self.session.work_revision:
+            self._listed_revision = self.session.work_revision
+            self.sidebar.refresh()
+        self.panes.refresh()
+
+    def _assembly_steps(self) -> deque[Callable[[], object]]:
+        """One for each tick, since all at once they would freeze the window. The first lets
+        the empty panes be painted.
+        """
+        reveals = [pane.view.reveal for pane in self.panes.slices.values()]
+        return deque([lambda: None, *reveals, self.sidebar.refresh, self._start_engine])
+
+    def _start_engine(self) -> None:
+        if not self.session.background.is_stopped:
+            self.session.background.precompute(self.session.plane)
+
     def _restore_settings(self) -> None:
         saved, panes, brush = preferences(), self.panes, self.tools.brush
         self.session.display = Display.restored(saved)
-        self.statistics.setVisible(self.session.display.table)
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
         ]
