@@ -26,6 +26,7 @@ _SOURCES = (
 )
 _CPU_RUN, _TAPS_FOR_ONE_CORE = 1024, 1_000_000
 _CPU_GROUP, _GPU_GROUP = (1, 16), (32, 4)
+_MOST_IN_FLIGHT = 2**22  # Bytes.
 _SCALAR_TYPES = {int: np.int32, float: np.float32}
 
 
@@ -82,7 +83,7 @@ class Runtime:
         self._tables: dict[Hashable, Buffer] = {}
         self._typed: set[str] = set()
         self._launching = threading.Lock()
-        self._reading: list[cl.Event] = []
+        self._copying: list[tuple[cl.Event, int]] = []
 
     def recycling(self) -> "Runtime":
         """A copy that reuses freed memory until it is dropped, since fresh memory is slow."""
@@ -141,7 +142,7 @@ class Runtime:
         """Copy an array of shape (depth, height, width), or a list of such, to the device."""
         parts = [images] if isinstance(images, np.ndarray) else images
         depth, (_, height, width) = sum(map(len, parts)), parts[0].shape
-        self._checked(depth * self._plane_bytes(height, width))
+        planes = self.planes(depth, height, width)
         padded = np.empty((depth, height, self._pitch(width)), np.float32)
         left, right = self._margin, self._margin + width
         np.concatenate(parts, out=padded[..., left:right], casting="unsafe")
@@ -149,7 +150,12 @@ class Runtime:
             padded[..., left, None],
             padded[..., right - 1, None],
         )
-        return Planes(self.constants(padded), depth, height, width)
+        # Unlike `constants`, this copies without the GIL. Arrays must not pile up meanwhile.
+        wait = sum(size for _, size in self._copying) > _MOST_IN_FLIGHT
+        self._keep(
+            cl.enqueue_copy(self._queue, planes.buffer, padded, is_blocking=wait), padded, wait
+        )
+        return planes
 
     def download(self, planes: Planes, part: range | None = None, wait: bool = True) -> Floats:
         """Without `wait`, the array is valid only once a later read has returned."""
@@ -166,9 +172,12 @@ class Runtime:
         return values
 
     def _read(self, into: NDArray[Any], buffer: Buffer, offset: int, wait: bool) -> None:
-        # Dropping the event of a read waits for it, so it is kept until the next wait.
         event = cl.enqueue_copy(self._queue, into, buffer, src_offset=offset, is_blocking=wait)
-        self._reading = [] if wait else [*self._reading, event]
+        self._keep(event, into, wait)
+
+    def _keep(self, copying: cl.Event, array: NDArray[Any], has_waited: bool) -> None:
+        """Dropping the event of a copy waits for it, so it is kept until the next wait."""
+        self._copying = [] if has_waited else [*self._copying, (copying, array.nbytes)]
 
     def launch(self, name: str, out: Planes, *arguments: _Argument, depth: int = 0) -> None:
         """Run a kernel over every row of `out`, for `depth` planes (by default, all of them)."""
@@ -218,6 +227,7 @@ class Runtime:
 
     def finish(self) -> None:
         self._queue.finish()
+        self._copying = []
 
     def _checked(self, size: int) -> int:
         if size > self.largest_buffer:

@@ -56,7 +56,7 @@ def main():
     held = [show(row) for group in groups for row in in_a_process(rows_of, group, options)]
     if "window" in groups:
         print()
-        for what, seconds in import_module("speed.launch").startup_seconds().items():
+        for what, seconds in import_module("speed.window").startup_seconds().items():
             print(f"{what}: {seconds:.2f} s")
     sys.exit(not all(held))
 
