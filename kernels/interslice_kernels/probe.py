@@ -4,6 +4,7 @@ With no argument it prints the devices as JSON. With a device's number it runs t
 """
 
 import json
+import os
 import sys
 
 import pyopencl as cl
@@ -12,7 +13,19 @@ from interslice_kernels.runtime import Runtime
 from interslice_kernels.selftest import self_test
 
 
+def pin_cpu_threads() -> None:
+    """Linux often wakes PoCL's threads on one core, and a short kernel ends before they part.
+
+    PoCL pins thread n to core n, which is right only if it has a thread for every core and the
+    process may use them all.
+    """
+    is_whole = sys.platform == "linux" and len(os.sched_getaffinity(0)) == os.cpu_count()
+    if is_whole and not any(name.startswith("POCL_") and "COUNT" in name for name in os.environ):
+        os.environ.setdefault("POCL_AFFINITY", "1")
+
+
 def opencl_devices() -> list[cl.Device]:
+    pin_cpu_threads()
     try:
         platforms = cl.get_platforms()
     except cl.Error:  # How the loader says that no driver is installed.

@@ -1,9 +1,11 @@
 import json
+import os
 
 import numpy as np
 import pytest
 
 from interslice_kernels import devices, selftest
+from interslice_kernels.probe import pin_cpu_threads
 
 LAPTOP = [
     {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
@@ -77,3 +79,20 @@ def test_the_self_test_notices_a_kernel_that_does_nothing(runtime, monkeypatch, 
     # Fresh memory could still hold the right answer from the run before.
     monkeypatch.setattr(runtime, "buffer", lambda size: buffer(np.zeros(size, np.uint8)))
     assert fault in selftest.self_test(runtime)
+
+
+@pytest.mark.parametrize(
+    ("cores", "given", "wanted"),
+    [
+        ({0, 1, 2, 3}, {}, "1"),
+        ({2, 3}, {}, None),
+        ({0, 1, 2, 3}, {"POCL_MAX_PTHREAD_COUNT": "1"}, None),
+        ({0, 1, 2, 3}, {"POCL_AFFINITY": "0"}, "0"),
+    ],
+)
+def test_threads_are_pinned_only_on_a_whole_machine(monkeypatch, cores, given, wanted):
+    monkeypatch.setattr(os, "environ", dict(given))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: cores)
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    pin_cpu_threads()
+    assert os.environ.get("POCL_AFFINITY") == wanted

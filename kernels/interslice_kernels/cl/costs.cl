@@ -63,6 +63,14 @@ INLINE void from_row(__global const float *row, size_t plane_size, int x, int wi
     best[n] = cheaper(best[n], plus(own[n], distance_weight * ((dy - n) * (dy - n))));
 }
 
+// Asks for a plane's pixels some rows ahead, since a long gap does not stay in the cache.
+#if LANES > 1 && defined(__clang__)
+#define SOON(plane) \
+    __builtin_prefetch((const void *)(size_t)((plane) + (y + 6) * PITCH + MARGIN + x))
+#else
+#define SOON(plane) 0
+#endif
+
 // `previous` holds both C' and then J'.
 INLINE void cost_rows(int width, int height, int y, __global float *next,
                       __global const float *previous, __global const float *intensity, float gain,
@@ -75,6 +83,7 @@ INLINE void cost_rows(int width, int height, int y, __global float *next,
         for (int n = 0; n < ROWS; n++) {
             here[n] = gain * load(ROW(intensity, 0, y + n), x, width);
             best[n] = (costs){INFINITY, INFINITY};
+            SOON(intensity + n * PITCH), SOON(next + n * PITCH), SOON(PLANE(next, 1) + n * PITCH);
         }
 #define FROM_ROW(dy, low, high)                                                               \
     from_row(ROW(previous, 0, y + (dy)), plane_size, x, width, here, best, low, high, dy, radius, \
@@ -98,6 +107,9 @@ INLINE void warp_row(int width, int height, int y, __global float *next, __globa
         lanes values[4];
         warped(4, sources, x, y, load(ROW(flow, 0, y), x, width), load(ROW(flow, 1, y), x, width),
                width, height, values);
+        SOON(flow), SOON(PLANE(flow, 1)), SOON(PLANE(next, 2));
+#pragma unroll
+        for (int n = 0; n < 4; n++) SOON(sources[n]);
         store(ROW(previous, 0, y), x, width, values[0]);
         store(ROW(previous, 1, y), x, width, values[1]);
         store(ROW(next, 2, y), x, width, values[2]);

@@ -57,8 +57,10 @@ INLINE lanes floored(lanes v) {
 
 #if LANES == 16 && defined(__clang__) && defined(__AVX512F__)
 #define PICK __builtin_ia32_permvarsf512
+#define PICK_OF_TWO(low, high, at) __builtin_ia32_vpermi2varps512(low, at, high)
 #elif LANES == 8 && defined(__clang__) && defined(__AVX2__)
 #define PICK __builtin_ia32_permvarsf256
+#define PICK_OF_TWO(low, high, at) ((at) < LANES ? PICK(low, at) : PICK(high, at))
 #endif
 
 // row[at], for whole numbers from `low` to `high`, with the row's edges repeated.

@@ -45,7 +45,7 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
             FOR_EACH_SOURCE {
                 const lanes low = load(planes[p] + row, x + left, width);
                 const lanes high = load(planes[p] + row, x + right, width);
-#define LANE(n) ((n) < LANES ? PICK(low, n) : PICK(high, (n) - spread))
+#define LANE(n) PICK_OF_TWO(low, high, (n) < LANES ? (n) : (n) + (LANES - spread))
                 values[p] += to_left * LANE(at) + to_right * LANE(at + 1);
             }
 #else

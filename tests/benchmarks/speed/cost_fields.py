@@ -1,11 +1,13 @@
 """Streams cost fields on all cores, against the same sums as scalar C loops on one.
 
-Each sweeps a volume up and down, as a fill does from its two keys, and warps along the flows.
+Each sweeps a volume up and down, as a fill does from its two keys. The rows time the sum alone,
+and their remarks add warping along flows about as rough as those of real scans.
 """
 
 import ctypes
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +16,13 @@ from scipy import ndimage
 from speed.timing import Row, in_turns
 
 from interslice.compute import runtime_for
-from interslice_kernels.costs import DOWN, UP, Sweep, Transition, advance
+from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.probe import opencl_devices
 
 # Width, height, slices and search radius. The paper's widths are 1.8, 4.3 and 16.
 WORKLOADS = [(150, 150, 50, 2), (301, 111, 32, 4), (640, 460, 16, 16)]
 FLAGS = ["-O2", "-march=native", "-fno-tree-vectorize", "-shared", "-fPIC"]
-# A subtraction, two multiply-adds, two minima and an addition. Warping is not counted.
+# A subtraction, two multiply-adds, two minima and an addition.
 OPERATIONS_PER_OFFSET = 8
 CHAINS, STEPS = 12, 20_000
 
@@ -30,7 +32,7 @@ def scalar_sweep(folder):
     subprocess.run(["cc", *FLAGS, source, "-o", library], check=True)
     loop, whole, real = ctypes.CDLL(library).sweep, ctypes.c_int, ctypes.c_float
     floats = np.ctypeslib.ndpointer(np.float32, flags="C")
-    loop.argtypes = [*[whole] * 4, *[floats] * 4, real, whole, real]
+    loop.argtypes = [*[whole] * 5, *[floats] * 4, real, whole, real]
     return loop
 
 
@@ -59,7 +61,7 @@ def peak_rate(runtime):
 
 
 def compare(runtime, loop, width, height, depth, radius):
-    """The seconds of the kernel and of the loops, and whether they agree."""
+    """The seconds of kernel and loops with warping, those without, and whether all agree."""
     transition, rng = Transition(1.5, 0.1, radius), np.random.default_rng(0)
     images = rng.random((depth, height, width), np.float32)
     flows = rng.normal(size=(4 * depth - 4, height, width)).astype(np.float32)
@@ -71,19 +73,47 @@ def compare(runtime, loop, width, height, depth, radius):
         Sweep(runtime, way, depth, (height, width)).start(on_device, way) for way in (UP, DOWN)
     ]
     expected = np.array([each.download() for each in sweeps])
-    padded = np.empty((3, height + 2 * radius, width + 2 * radius), np.float32)
+    padded = np.empty((2, 3, height + 2 * radius, width + 2 * radius), np.float32)
+    scratch, weights = (
+        runtime.planes(6, height, width),
+        (transition.gain, radius, transition.distance_weight),
+    )
+    arguments = *(each.states for each in sweeps), scratch, *given, depth, UP, *weights
 
-    def kernel():
-        advance(runtime, sweeps, *given, transition)
+    def kernel(phases):
+        for first, end in phases:
+            if runtime.is_for_one_core(2, height * width * (2 * radius + 1) ** 2):
+                runtime.launch_whole("sweep", scratch, 2, *arguments, first, end)
+            else:
+                for phase in range(first, end):
+                    runtime.launch("sweep", *arguments, phase, phase + 1, depth=2)
         runtime.finish()
 
-    def scalar():
-        weights = transition.gain, radius, transition.distance_weight
+    def scalar(warps):
         for way in UP, DOWN:
-            loop(width, height, depth, way, expected[way], padded, images, flows, *weights)
+            loop(
+                width,
+                height,
+                depth,
+                way,
+                warps,
+                expected[way],
+                padded[way],
+                images,
+                flows,
+                *weights,
+            )
 
-    times = in_turns(kernel, scalar, rounds=3, least_seconds=3)
-    return *times, np.allclose([each.download() for each in sweeps], expected, atol=0.02)
+    times, agree, end = [], True, 2 * depth - 2
+    # The sum alone is every second phase, each on the slice that was warped last.
+    for warps, phases in (True, [(0, end)]), (False, [(n, n + 1) for n in range(1, end, 2)]):
+        times.append(
+            in_turns(
+                partial(kernel, phases), partial(scalar, warps), rounds=3 if radius > 8 else 21
+            )
+        )
+        agree &= np.allclose([each.download() for each in sweeps], expected, atol=0.02)
+    return *times, agree
 
 
 def rows(options):
@@ -92,9 +122,12 @@ def rows(options):
     with tempfile.TemporaryDirectory() as folder:
         loop = scalar_sweep(folder)
         for width, height, depth, radius in WORKLOADS:
-            ours, theirs, agree = compare(runtime.recycling(), loop, width, height, depth, radius)
+            whole, (ours, theirs), agree = compare(
+                runtime.recycling(), loop, width, height, depth, radius
+            )
             offsets = 2 * (depth - 1) * width * height * (2 * radius + 1) ** 2
             share = OPERATIONS_PER_OFFSET * offsets / ours / peak
             work = f"Cost fields {width} x {height} x {depth}, search ±{radius}"
             remark = f"{share:.0%} of the peak of {peak / 1e9:,.0f} GFLOP/s"
+            remark += f"; {whole[1] / whole[0]:.3g}× with warping, in {1000 * whole[0]:,.1f} ms"
             yield Row(work, "scalar C, one core", ours, theirs, 1 / 10, 1 / 20, remark, agree)

@@ -58,14 +58,15 @@ INLINE void step(int width, int height, float *restrict next, const float *restr
 }
 
 /* Small windows get a constant radius, as they do in the kernel. */
-void sweep(int width, int height, int depth, int is_down, float *states, float *padded,
+void sweep(int width, int height, int depth, int is_down, int warps, float *states, float *padded,
            const float *images, const float *flows, float gain, int radius, float distance_weight) {
     const long size = (long)width * height;
     for (int n = 0; n < depth - 1; n++) {
         const int pair = is_down ? depth - 2 - n : n, from = pair + is_down, to = pair + !is_down;
         float *next = states + 3 * to * size;
-        warp(width, height, radius, padded, next + 2 * size, states + 3 * from * size,
-             images + from * size, flows + (4 * pair + 2 * is_down) * size, gain);
+        if (warps)
+            warp(width, height, radius, padded, next + 2 * size, states + 3 * from * size,
+                 images + from * size, flows + (4 * pair + 2 * is_down) * size, gain);
 #define STEP(radius) step(width, height, next, padded, images + to * size, gain, radius, distance_weight)
         if (radius == 2) STEP(2);
         else if (radius == 4) STEP(4);

@@ -55,7 +55,7 @@ def _row(name, runs):
     return Row(work, "a bare VTK slice frame", *medians, floor, target, remark, is_right)
 
 
-def rows():
+def rows(_):
     """Editing goes first, which leaves the kernels compiled. Each stall is in a new process."""
     with _saved_scan() as scan:
         edited = json.loads(_output_of("gestures", "editing", scan))
