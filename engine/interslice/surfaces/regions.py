@@ -64,6 +64,7 @@ class _Trust(NamedTuple):
 def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
     space = Workspace(registration, gap.axis, gap.keys, gap.length)
     runtime, slabs = space.runtime, (yield from streamed(gap, space, _REACH))
+    registration.tidy()
     trust, law = _trust(gap, space, slabs), law_areas(gap, space)
     areas = law * np.exp(swelling(gap, space, trust.carried_match))
     yield None

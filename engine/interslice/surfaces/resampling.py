@@ -11,7 +11,7 @@ from interslice.grid import Doubles
 from interslice_kernels.resampling import Boxes, resample
 from interslice_kernels.runtime import Planes, Runtime
 
-_PIXELS_AT_ONCE = 2**21
+_PIXELS_AT_ONCE = 2**19  # More would leave the cache.
 
 
 @dataclass(frozen=True)

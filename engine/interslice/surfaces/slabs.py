@@ -11,7 +11,7 @@ from interslice_kernels.costs import DOWN, UP, Sweep, advance
 from interslice_kernels.runtime import Planes
 from interslice_kernels.scores import Joined, join_sweeps
 
-_MOST_SLICES = 96  # Bounds the memory in use, and the wait to cancel.
+_MOST_SLICES = 72  # Bounds the memory in use, and the wait to cancel.
 _WIDEST_STACK = 4  # Planes a slice, which the flows have.
 _CARRIED_KNEE = 0.3
 

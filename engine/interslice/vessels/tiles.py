@@ -8,7 +8,7 @@ from typing import NamedTuple
 from interslice.vessels.boxes import Index, moved
 from interslice_kernels.runtime import Runtime
 
-_TILE_VOXELS = 750_000
+_TILE_VOXELS, _TILE_SHARE = (750_000, 3_000_000), 1 / 45  # Memory follows the volume within these.
 _CHANNELS = 6  # Of a tensor, which is the largest buffer.
 _LEAST_STEP = 8
 _ROW_COST = 24  # What starting a row takes, in voxels.
@@ -32,11 +32,11 @@ def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) 
     Tiles take up to a `share` of their usual size.
     """
 
+    most = share * min(max(_TILE_SHARE * math.prod(shape), _TILE_VOXELS[0]), _TILE_VOXELS[1])
+
     def cost(cuts: tuple[list[tuple[slice, slice]], ...]) -> tuple[float, int]:
         z, y, x = (each[0][1].stop for each in cuts)
-        excess = max(
-            z * y * x / (share * _TILE_VOXELS), _CHANNELS * z / max(runtime.room(y, x), 0.1), 1
-        )
+        excess = max(z * y * x / most, _CHANNELS * z / max(runtime.room(y, x), 0.1), 1)
         return excess, math.prod(map(len, cuts)) * z * y * (x + _ROW_COST)
 
     best = min(product(*(_cuts(count, reach) for count in shape)), key=cost)
