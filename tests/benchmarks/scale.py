@@ -99,6 +99,9 @@ def main():
             folder = in_a_process(write_scans, Path(root, str(repeats)), SIDE, DEPTH, repeats)
             steps = [in_a_process(measured, mode, small, folder) for mode in (assisted, automatic)]
             results.append(steps[0] | steps[1])
+        (folder := Path(root, "paper")).mkdir()
+        interslice.save(laminar_tree(shape=(30, 176, 256)).volume, folder / "angiogram.nii.gz")
+        ((_, on_the_papers),) = in_a_process(measured, automatic, small, folder).values()
     print("| Step | Seconds, x 130 | x 1300 | Growth | MB, x 130 | x 1300 | Bytes a voxel |")
     print("|---|---|---|---|---|---|---|")
     for name, (brief, little) in results[0].items():
@@ -113,6 +116,7 @@ def main():
         print(
             "|", " | ".join([name, *cells, f"{little / voxels:.1f}, {much / voxels / 10:.1f}"]), "|"
         )
+    print(f"\nAutomatic mode at 256 x 176 x 30: {on_the_papers / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

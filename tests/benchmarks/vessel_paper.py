@@ -18,7 +18,8 @@ from interslice.compute import runtime_for
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import MixtureKind
 from interslice_kernels import orientation
-from interslice_kernels.prior import Icm, Prior
+from interslice_kernels.icm import Icm
+from interslice_kernels.prior import Prior
 from reference import vessel_twins as twins
 
 RUNTIME = runtime_for(None)

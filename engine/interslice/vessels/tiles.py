@@ -8,7 +8,7 @@ from typing import NamedTuple
 from interslice.vessels.boxes import Index, moved
 from interslice_kernels.runtime import Runtime
 
-_TILE_VOXELS, _TILE_SHARE = (750_000, 3_000_000), 1 / 45  # Memory follows the volume within these.
+_TILE_VOXELS, _TILE_SHARE = (600_000, 3_000_000), 1 / 45  # Memory follows the volume within these.
 _CHANNELS = 6  # Of a tensor, which is the largest buffer.
 _LEAST_STEP = 8
 _ROW_COST = 24  # What starting a row takes, in voxels.
