@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pyopencl as cl
@@ -18,6 +19,7 @@ from speed.timing import Row, in_turns
 from interslice.compute import runtime_for
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.probe import opencl_devices
+from interslice_kernels.runtime import kernel_source
 
 # Width, height, slices and search radius. The paper's widths are 1.8, 4.3 and 16.
 WORKLOADS = [(150, 150, 50, 2), (301, 111, 32, 4), (640, 460, 16, 16)]
@@ -80,13 +82,10 @@ def compare(runtime, loop, width, height, depth, radius):
     )
     arguments = *(each.states for each in sweeps), scratch, *given, depth, UP, *weights
 
-    def kernel(phases):
-        for first, end in phases:
-            if runtime.is_for_one_core(2, height * width * (2 * radius + 1) ** 2):
-                runtime.launch_whole("sweep", scratch, 2, *arguments, first, end)
-            else:
-                for phase in range(first, end):
-                    runtime.launch("sweep", *arguments, phase, phase + 1, depth=2)
+    def kernel(warps):
+        alone = runtime.is_for_one_core(2, height * width * (2 * radius + 1) ** 2)
+        name, phases = ("sweep", 2 * depth - 2) if warps else ("sums", depth - 1)
+        runtime.launch_phases(name, arguments[0], 2, phases, alone, *arguments[1:])
         runtime.finish()
 
     def scalar(warps):
@@ -104,20 +103,19 @@ def compare(runtime, loop, width, height, depth, radius):
                 *weights,
             )
 
-    times, agree, end = [], True, 2 * depth - 2
-    # The sum alone is every second phase, each on the slice that was warped last.
-    for warps, phases in (True, [(0, end)]), (False, [(n, n + 1) for n in range(1, end, 2)]):
+    times, agree = [], True
+    for warps in True, False:
         times.append(
-            in_turns(
-                partial(kernel, phases), partial(scalar, warps), rounds=3 if radius > 8 else 21
-            )
+            in_turns(partial(kernel, warps), partial(scalar, warps), rounds=3 if radius > 8 else 21)
         )
         agree &= np.allclose([each.download() for each in sweeps], expected, atol=0.02)
     return *times, agree
 
 
 def rows(options):
-    runtime = runtime_for(options.device)
+    source = kernel_source() + Path(__file__).with_name("sums.cl").read_text()
+    with mock.patch("interslice_kernels.runtime.kernel_source", lambda: source):
+        runtime = runtime_for(options.device)
     peak = peak_rate(runtime)
     with tempfile.TemporaryDirectory() as folder:
         loop = scalar_sweep(folder)
