@@ -114,7 +114,7 @@ def compare(runtime, loop, width, height, depth, radius):
 
 def rows(options):
     source = kernel_source() + Path(__file__).with_name("sums.cl").read_text()
-    with mock.patch("interslice_kernels.runtime.kernel_source", lambda: source):
+    with mock.patch("interslice_kernels.runtime.kernel_source", return_value=source):
         runtime = runtime_for(options.device)
     peak = peak_rate(runtime)
     with tempfile.TemporaryDirectory() as folder:
