@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.grid import Axis, Doubles
 from interslice.masks import EMPTY, Bools, SliceMask
@@ -68,36 +69,35 @@ def outline_edges(mask: SliceMask) -> Doubles:
 def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:
     """Row `y` of each mask as a line of an array, after the first slice and x that it holds."""
     hit = [(n, mask) for n, mask in crossed if mask.box.top <= y < mask.box.bottom]
-    if not hit:
-        return 0, 0, np.zeros((0, 0), bool)
-    first, last = min(n for n, _ in hit), max(n for n, _ in hit)
-    start = min(mask.box.left for _, mask in hit)
-    size = (max(mask.box.right for _, mask in hit) - start + 7) // 8 + 1
-    lines = [bytes(size)] * (last - first + 1)
+    start = min((mask.box.left for _, mask in hit), default=0)
+    lines = {}
     for n, mask in hit:
         box = mask.box
         stride = (box.right - box.left + 7) // 8
-        at = (y - box.top) * stride
+        at, (blank, shift) = (y - box.top) * stride, divmod(box.left - start, 8)
         row = int.from_bytes(mask.bits[at : at + stride])
-        lines[n - first] = (row << 8 * (size - stride) - (box.left - start)).to_bytes(size)
-    packed = np.frombuffer(b"".join(lines), np.uint8).reshape(-1, size)
+        lines[n] = (row << 8 - shift).to_bytes(blank + stride + 1)
+    first, packed = _stacked(lines)
     return first, start, np.unpackbits(packed, axis=1).view(bool)
 
 
 def _columns(crossed: _Crossed, x: int) -> tuple[int, int, Bools]:
     """The same for column `x`."""
     hit = [(n, mask) for n, mask in crossed if mask.box.left <= x < mask.box.right]
-    if not hit:
-        return 0, 0, np.zeros((0, 0), bool)
-    first, last = min(n for n, _ in hit), max(n for n, _ in hit)
-    start = min(mask.box.top for _, mask in hit)
-    size = max(mask.box.bottom for _, mask in hit) - start
-    lines, bits = [bytes(size)] * (last - first + 1), bytearray(last - first + 1)
+    start = min((mask.box.top for _, mask in hit), default=0)
+    lines, bits = {}, {}
     for n, mask in hit:
         box = mask.box
         byte, bit = divmod(x - box.left, 8)
-        column = mask.bits[byte :: (box.right - box.left + 7) // 8]
-        lines[n - first] = (bytes(box.top - start) + column).ljust(size, b"\0")
-        bits[n - first] = 0x80 >> bit
-    packed = np.frombuffer(b"".join(lines), np.uint8).reshape(-1, size)
-    return first, start, packed & np.frombuffer(bits, np.uint8)[:, None] != 0
+        lines[n] = bytes(box.top - start) + mask.bits[byte :: (box.right - box.left + 7) // 8]
+        bits[n] = (0x80 >> bit).to_bytes()
+    first, packed = _stacked(lines)
+    return first, start, packed & _stacked(bits)[1] != 0
+
+
+def _stacked(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
+    """The first slice, and a line for each from there to the last, filled out with zeros."""
+    first, size = min(lines, default=0), max(map(len, lines.values()), default=1)
+    numbers = range(first, max(lines, default=0) + 1)
+    joined = b"".join(lines.get(n, b"").ljust(size, b"\0") for n in numbers)
+    return first, np.frombuffer(joined, np.uint8).reshape(-1, size)
