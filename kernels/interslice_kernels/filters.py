@@ -1,4 +1,4 @@
-"""Launchers for filters.cl, volumes.cl, warps.cl and distances.cl."""
+"""Launchers for filters.cl, volumes.cl and distances.cl."""
 
 import math
 from typing import Any

@@ -53,9 +53,9 @@ def stream_paths(
     pixels = np.indices(space.lattice.shape, np.float32)[::-1]
     away = KDTree(start).query(pixels.reshape(2, -1).T, eps=0.05)[0]
     cost = (_START_SLOPES[kind] * np.reshape(away, space.lattice.shape)).astype(np.float32)
-    for source, target in pairwise(route):
-        images = space.runtime.download(space.intensities((source, target)), wait=False)
-        flows = space.flows_between(source, target)
+    intensities = (space.runtime.download(space.intensities([n]))[0] for n in route)
+    for (source, target), pair in zip(pairwise(route), pairwise(intensities), strict=True):
+        images, flows = np.array(pair), space.flows_between(source, target)
         step = PathStep(space.runtime, transition, cost, images, flows, _SPREADS[kind], subgrid)
         cost, origins = step.arrive(pixels)
         cost -= cost.min()
