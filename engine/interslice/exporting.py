@@ -20,7 +20,7 @@ from interslice.importing import (
     project_with_image,
 )
 from interslice.io import PathLike, meshes, names
-from interslice.io.atomic import replacing
+from interslice.io.atomic import replacing, save_bytes
 from interslice.io.meshes import Space
 from interslice.labels import merge, shared_voxels
 from interslice.mesh import MOST_DECIMATION, Mesh
@@ -255,9 +255,4 @@ def _dicom_writer(
     from interslice.io.dicom import output
 
     content = output.encoded(segments, grid, series, choices.format == DicomFormat.SEG, notes)
-
-    def write() -> None:
-        with replacing(path) as stream:
-            stream.write(content)
-
-    return write
+    return partial(save_bytes, content, path)

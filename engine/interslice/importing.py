@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from interslice import io, project
 from interslice.errors import InputError
@@ -12,6 +12,7 @@ from interslice.grid import Grid
 from interslice.io import PathLike, names
 from interslice.io.entry import VolumeInfo, reading
 from interslice.io.found import Found
+from interslice.io.json_files import load_curves
 from interslice.io.members import Member, is_container
 from interslice.label_boxes import regions_of
 from interslice.planes import cropped_union
@@ -45,6 +46,12 @@ def load_volume_or_labels(path: Path, image: Volume) -> Volume:
         return _of_project(path, image)
     read = reader_of_structures(path)
     return _structures(path, read, image) if read else _only_volume(path)
+
+
+def load_keys(path: Path, image: Volume) -> Volume | dict[str, Any]:
+    """Whatever `fill` takes as keys."""
+    is_json = names.ending_of(path) in names.JSON
+    return load_curves(path) if is_json else load_volume_or_labels(path, image)
 
 
 def as_image(

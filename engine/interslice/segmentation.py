@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from statistics import fmean
 
 from interslice.colours import colour_of
 from interslice.curves import Kind
@@ -28,6 +29,11 @@ class Segment:
             plane: structure.filled[plane].doubt for plane in sorted(structure.filled)
         }
         self.suggestion = structure.suggestion
+
+    @property
+    def mean_doubt(self) -> float | None:
+        """Over the filled slices. It ranks structures far better than their greatest doubt."""
+        return fmean(self.doubt.values()) if self.doubt else None
 
     @cached_property
     def masks(self) -> Masks:

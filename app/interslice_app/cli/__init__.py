@@ -13,10 +13,8 @@ from interslice_app.cli.common import say
 # The module and the function of each. Only the one that is run is imported.
 _COMMANDS = {
     "open": ("window", "open_window"),
-    **{
-        name: (name, name)
-        for name in ("fill", "auto", "info", "convert", "export", "stats", "demo", "doctor")
-    },
+    **{name: (name, name) for name in ("fill", "auto", "batch", "info", "convert", "export")},
+    **{name: (name, name) for name in ("stats", "demo", "doctor")},
 }
 
 

@@ -11,6 +11,7 @@ from interslice.importing import load_volume_or_labels
 from interslice.io import names
 from interslice.vessels.options import USUAL_SENSITIVITY, MixtureKind, Preset, Tensor
 from interslice.vessels.segmenting import mask_on
+from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
@@ -29,23 +30,14 @@ def auto(
     image: ImageArgument,
     outputs: OutputsOption,
     mask: Annotated[Path | None, typer.Option(help="Look only where this volume is not 0.")] = None,
-    intensity_range: Annotated[
-        tuple[float, float] | None,
-        typer.Option("--range", metavar="LOW HIGH", help="The intensities that vessels have."),
-    ] = None,
+    intensity_range: options.RangeOption = None,
     like: Annotated[
         tuple[int, int, int] | None,
         typer.Option(metavar="I J K", help="Learn the range from this voxel of a vessel."),
     ] = None,
-    sensitivity: Annotated[
-        float, typer.Option(help="From 0, only the brightest vessels, to 1, the faintest too.")
-    ] = USUAL_SENSITIVITY,
-    dark: Annotated[
-        bool, typer.Option("--dark", help="The vessels are darker than their background.")
-    ] = False,
-    preset: Annotated[
-        Preset, typer.Option(help="published is Wong and Chung's method, with a flood guard.")
-    ] = Preset.DEFAULT,
+    sensitivity: options.SensitivityOption = USUAL_SENSITIVITY,
+    dark: options.DarkOption = False,
+    preset: options.PresetOption = Preset.DEFAULT,
     tensor: Annotated[
         Tensor | None,
         typer.Option(help="What gives the orientation. By default, quadrature only if published."),

@@ -58,13 +58,17 @@ def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str, counts: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of done and total, which draws only on a terminal."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import MofNCompleteColumn, Progress
 
     with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+        *Progress.get_default_columns(),
+        *[MofNCompleteColumn()] * counts,
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
     ) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import interslice
+from interslice.io.atomic import save_bytes
 from interslice.labels import merge
 from interslice.planes import Solid
 from interslice_app.cli.common import (
@@ -48,7 +49,7 @@ def _unused_folder() -> Path:
 
 def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     # Other commands should not wait for the imaging libraries that these load.
-    from interslice_app.picture import save_picture
+    from interslice_app.picture import between_keys
     from interslice_app.sample import make_sample
 
     paths = [folder / name for name in _NAMES]
@@ -65,5 +66,5 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
         raise interslice.OutputError(f"{folder}: {error.strerror}.") from error
     for each, path in zip((volume, keys, result), paths, strict=False):
         interslice.save(each, path)
-    save_picture(volume, structure, result, paths[-1])
+    save_bytes(between_keys(volume, result.structures[structure.label]), paths[-1])
     print(f"Filled the sample's liver between two drawn slices. In {folder}: {', '.join(_NAMES)}")

@@ -8,11 +8,11 @@ import typer
 
 import interslice
 from interslice.errors import concerning
-from interslice.grid import Axis
-from interslice.importing import load_volume_or_labels
+from interslice.importing import load_keys
 from interslice.io import names
-from interslice.io.json_files import save_text
-from interslice.surfaces.settings import Method, Settings
+from interslice.io.atomic import save_text
+from interslice.surfaces.settings import Settings
+from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
@@ -33,28 +33,11 @@ def fill(
         Path, typer.Argument(help="A segmentation drawn on some slices only, or curves as .json.")
     ],
     outputs: OutputsOption,
-    axis: Annotated[
-        Axis | None,
-        typer.Option(
-            help="IMAGE's axis that numbers the drawn slices. Found from KEYS by default."
-        ),
-    ] = None,
-    method: Annotated[
-        Method | None,
-        typer.Option(
-            help="By default, regions for closed curves and paths for the others. "
-            "shape ignores the image."
-        ),
-    ] = None,
-    k_d: Annotated[
-        float | None, typer.Option(help="Pixels that a step may stray from the registration.")
-    ] = None,
-    k_g: Annotated[
-        float | None, typer.Option(help="Share of the contrast by which a step may change.")
-    ] = None,
-    search_width: Annotated[
-        int | None, typer.Option(help="Pixels searched on each side of the registration.")
-    ] = None,
+    axis: options.AxisOption = None,
+    method: options.MethodOption = None,
+    k_d: options.StrayOption = None,
+    k_g: options.ChangeOption = None,
+    search_width: options.SearchWidthOption = None,
     report: Annotated[
         Path | None,
         typer.Option(help="Write each slice's doubt, and the measures, to this .json file."),
@@ -71,11 +54,10 @@ def fill(
     if report:
         names.check_target(report, names.JSON)
         guard_output(report, force, (image, keys))
-    is_json = names.ending_of(keys) in names.JSON
     with progress_bar("Filling") as progress:
         volume = interslice.load(image, pick=pick, spacing=spacing)
         files.check_image(volume)
-        drawn = interslice.load_curves(keys) if is_json else load_volume_or_labels(keys, volume)
+        drawn = load_keys(keys, volume)
         with concerning(keys):
             labels = interslice.fill(
                 volume,

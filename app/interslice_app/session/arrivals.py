@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import interslice
+from interslice.curve_file import from_json
 from interslice.document import Document
-from interslice.errors import InputError
+from interslice.errors import InputError, concerning
 from interslice.importing import is_project, reader_of_structures
 from interslice.io import names
 from interslice.io.entry import VolumeInfo
 from interslice.volume import Volume
-from interslice_app.session.export import read_curves
 
 
 class Arrival(NamedTuple):
@@ -38,7 +38,9 @@ def sort_out(paths: list[Path]) -> Arrival:
 def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:
     """Curves or a segmentation, with notes."""
     if names.ending_of(path) in names.JSON:
-        return read_curves(path, scan.grid), ()
+        content = interslice.load_curves(path)
+        with concerning(path):
+            return from_json(content, scan.grid), ()
     labels = interslice.load_labels(path, scan)
     if not labels.document.drawn:
         raise InputError(f"{path}: It holds no structure with a voxel.")

@@ -1,16 +1,16 @@
-"""The files that the window writes, and reading saved curves back."""
+"""The files that the window writes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from interslice.curve_file import from_json, to_json
+from interslice.curve_file import to_json
 from interslice.curves import Kind
 from interslice.document import Document
-from interslice.errors import OutputError, concerning
+from interslice.errors import OutputError
 from interslice.exporting import Choices, Export, plan
-from interslice.grid import Grid
-from interslice.io.json_files import MAX_JSON_BYTES, load_curves, save_text
+from interslice.io.atomic import save_bytes
+from interslice.io.json_files import MAX_JSON_BYTES
 from interslice.io.names import MESHES
 from interslice.io.tables import save_csv
 from interslice.measures import statistics_of
@@ -64,19 +64,13 @@ def _keys(document: Document, labels: Collection[int]) -> dict[int, Solid]:
 
 
 def write_curves(path: Path, document: Document, scan: Volume) -> None:
-    text = to_json(document, scan.grid)
-    if len(text.encode("utf-8", "replace")) > MAX_JSON_BYTES:
+    content = to_json(document, scan.grid).encode("utf-8", "replace")
+    if len(content) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
-    save_text(text, path)
+    save_bytes(content, path)
 
 
 def write_table(path: Path, document: Document, scan: Volume) -> None:
     segments = segments_of(document, solids_of(document, scan.grid), scan.grid)
     table = Table([statistics_of(e.name, e.label, e.slices, scan.grid, scan) for e in segments])
     save_csv(list(table.columns), table.rows, path)
-
-
-def read_curves(path: Path, grid: Grid) -> Document:
-    content = load_curves(path)
-    with concerning(path):
-        return from_json(content, grid)

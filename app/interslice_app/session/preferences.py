@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import platformdirs
 
 from interslice.errors import OutputError
-from interslice.io.atomic import replacing
+from interslice.io.atomic import save_text
 
 T = TypeVar("T")
 SWITCHES = "heat", "volume", "paths", "table"
@@ -45,9 +45,7 @@ def remember(**changes: object) -> None:
     """The file is read afresh, since another window may have written it."""
     with suppress(OSError, OutputError):
         _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        text = json.dumps(_stored() | changes, indent=1)
-        with replacing(_path()) as stream:
-            stream.write(text.encode())
+        save_text(json.dumps(_stored() | changes, indent=1), _path())
 
 
 def recent_files() -> list[Path]:

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QWidget
 from interslice.document import Document
 from interslice.exporting import SMALLEST, Export, OverlapError
 from interslice.io import names
-from interslice.io.atomic import replacing
+from interslice.io.atomic import save_bytes
 from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import Request
@@ -72,8 +72,7 @@ class Exporter:
     def screenshot(self, picture: QImage) -> None:
         def write(path: Path) -> None:
             picture.save(encoded := QBuffer(), "PNG")
-            with replacing(path) as stream:
-                stream.write(encoded.data().data())
+            save_bytes(encoded.data().data(), path)
 
         def start(path: Path) -> None:
             self._put(path, partial(write, path))

@@ -28,3 +28,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def save_bytes(content: bytes, path: Path) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def save_text(text: str, path: Path) -> None:
+    save_bytes(text.encode("utf-8", "replace"), path)

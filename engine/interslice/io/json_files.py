@@ -1,4 +1,4 @@
-"""Curve files and reports, as text."""
+"""Reads the JSON of a curve file."""
 
 import json
 import os
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from interslice.errors import InputError
-from interslice.io.atomic import replacing
 from interslice.io.entry import reading
 
 MAX_JSON_BYTES = 64 * 2**20
@@ -26,8 +25,3 @@ def load_curves(path: str | os.PathLike[str]) -> dict[str, Any]:
         if not isinstance(content, dict):
             raise InputError('It must hold an object with "structures".')
         return content
-
-
-def save_text(text: str, path: Path) -> None:
-    with replacing(path) as stream:
-        stream.write(text.encode("utf-8", "replace"))

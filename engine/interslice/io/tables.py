@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from interslice.io.json_files import save_text
+from interslice.io.atomic import save_bytes
 
 _FORMULA_STARTS = tuple("=+-@")
 _DIGITS = 7
@@ -18,8 +18,12 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    return csv_text(header, rows).encode("utf-8-sig")  # Without the mark, Excel misreads accents.
+
+
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], path: Path) -> None:
-    save_text("\N{BYTE ORDER MARK}" + csv_text(header, rows), path)  # Or Excel misreads accents.
+    save_bytes(csv_bytes(header, rows), path)
 
 
 def _field(cell: Cell) -> str:
@@ -27,7 +31,6 @@ def _field(cell: Cell) -> str:
         return "" if cell is None else f"{cell:.{_DIGITS}g}" if cell % 1 else str(int(cell))
     text = "".join(letter if letter.isprintable() else " " for letter in cell)
     guarded = "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
-    csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_ALL, lineterminator="").writerow(
-        [guarded]
-    )
+    stream = io.StringIO()
+    csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="").writerow([guarded])
     return stream.getvalue()

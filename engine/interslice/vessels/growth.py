@@ -27,11 +27,12 @@ _STAGES, _MOST_OVER_SAFE = (0.06, 0.03, 0.015), 4
 _FLOOD, _FAINT = 2.7, 0.25
 _VISIBLE = 1.002  # The growth that is worth showing.
 _MOST_OF_REGION = 0.35
-_DOUBT = 3  # Nats. Smoothed neighbours repeat each other's evidence.
+_DISCOUNT = 3  # Nats. Smoothed neighbours repeat each other's evidence.
 _MOST_GAIN = 1.3
 _LEAST_VOXELS, _LEAST_LARGEST = 10, 50
 _LEAST_MASS = 30  # Voxels at the threshold. None counts more than twice.
 _RIM_SHARE = 0.5
+_SWAY = 0.1  # Of the sensitivity.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Growth:
     def __init__(self, runtime: Runtime, evidence: Evidence, scan_shape: tuple[int, ...]) -> None:
         self._runtime, self.evidence, self._scan_shape = runtime, evidence, scan_shape
         self._is_published = evidence.options.preset is Preset.PUBLISHED
-        self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DOUBT)
+        self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DISCOUNT)
         self._threshold = max(float(_SCORES[np.argmax(self._costs <= 0)]), 1)
 
     def sweeps(self, sensitivity: float, watched: bool = False) -> Iterator[Found | None]:
@@ -70,6 +71,13 @@ class Growth:
             else:
                 yield None
         yield self._cleaned(np.flatnonzero(is_member))
+
+    def doubt(self, sensitivity: float) -> float:
+        """The share of the vessels that hinges on the sensitivity, as a loss of Dice."""
+        ends = max(sensitivity - _SWAY, 0), min(sensitivity + _SWAY, 1)
+        fewer, more = (each.indices for end in ends for each in self.sweeps(end) if each)
+        shared = len(np.intersect1d(fewer, more, assume_unique=True))
+        return 1 - 2 * shared / max(len(fewer) + len(more), 1)
 
     def _grow(self, is_member: Bools, sensitivity: float) -> Iterator[bool]:
         """Yield after each sweep whether it is in `is_member`, or still on trial.

@@ -21,7 +21,7 @@ from interslice.planes import Solid, masks_at
 from interslice.segmentation import Segment
 from interslice.structures import Structure
 from interslice.vessels.example import Voxel, range_like
-from interslice.vessels.growth import Found
+from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
@@ -34,13 +34,13 @@ _PROGRESS_STEPS = 100
 class Vessels(Volume):
     """1 in the vessels and 0 elsewhere. If there are none, `notes` says why."""
 
-    def __init__(self, found: Found, grid: Grid, notes: Sequence[str]) -> None:
+    def __init__(self, found: Found, grid: Grid, notes: Sequence[str], doubt: float | None) -> None:
         voxels = np.zeros(grid.shape, np.uint8)
         voxels.ravel()[found.indices] = 1
         reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
         super().__init__(voxels, grid=grid, notes=[*reasons, *notes])
         self._indices = found.indices
-        self.trees = found.tree_count
+        self.trees, self.doubt = found.tree_count, doubt
         self.millilitres = grid.millilitres(len(found.indices))
 
     @cached_property
@@ -68,6 +68,7 @@ def segment_vessels(
     sigma_h: float = Prior.sigma_h,
     beta1: float = Prior.beta1,
     beta2: float = Prior.beta2,
+    with_doubt: bool = False,
     device: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Vessels:
@@ -75,8 +76,9 @@ def segment_vessels(
 
     Only the voxels where `mask` is not 0 are looked at; it is a volume, placed by its affine, or
     an array shaped like `volume.voxels`. Vessels lie within `intensity_range`, or are as bright as
-    the one at the voxel `like`, given as (i, j, k). `sensitivity` runs from 0 to 1. `progress` is
-    called with the steps done and their total.
+    the one at the voxel `like`, given as (i, j, k). `sensitivity` runs from 0 to 1. `with_doubt`
+    grows them twice more, to measure their `doubt`. `progress` is called with the steps done and
+    their total.
     """
     check_is_volume(volume)
     prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
@@ -95,7 +97,10 @@ def segment_vessels(
             "a voxel in a vessel (like), an intensity range, or a mask."
         )
 
+    growth: Growth | None = None
+
     def steps() -> Iterator[float | Found | None]:
+        nonlocal growth
         try:
             growth = yield from search(runtime_for(device), volume, options, inside, None)
         except NoVesselsError as reason:
@@ -107,10 +112,11 @@ def segment_vessels(
         for step in steps():
             if progress and isinstance(step, float | int):
                 progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
-    assert isinstance(step, Found)
+        assert isinstance(step, Found)
+        doubt = growth.doubt(sensitivity) if with_doubt and growth and step.tree_count else None
     if progress:
         progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
-    return Vessels(step, volume.grid, notes)
+    return Vessels(step, volume.grid, notes, doubt)
 
 
 def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:

@@ -1,0 +1,44 @@
+"""The settings of the fill and of the search for vessels, which `batch` takes too."""
+
+from typing import Annotated
+
+import typer
+
+from interslice.grid import Axis
+from interslice.surfaces.settings import Method
+from interslice.vessels.options import Preset
+
+AxisOption = Annotated[
+    Axis | None,
+    typer.Option(help="The image's axis that numbers the keys. Found from them by default."),
+]
+MethodOption = Annotated[
+    Method | None,
+    typer.Option(
+        help="By default, regions for closed curves and paths for the others. "
+        "shape ignores the image."
+    ),
+]
+StrayOption = Annotated[
+    float | None, typer.Option(help="Pixels that a step may stray from the registration.")
+]
+ChangeOption = Annotated[
+    float | None, typer.Option(help="Share of the contrast by which a step may change.")
+]
+SearchWidthOption = Annotated[
+    int | None, typer.Option(help="Pixels searched on each side of the registration.")
+]
+
+RangeOption = Annotated[
+    tuple[float, float] | None,
+    typer.Option("--range", metavar="LOW HIGH", help="The intensities that vessels have."),
+]
+SensitivityOption = Annotated[
+    float, typer.Option(help="From 0, only the brightest vessels, to 1, the faintest too.")
+]
+DarkOption = Annotated[
+    bool, typer.Option("--dark", help="The vessels are darker than their background.")
+]
+PresetOption = Annotated[
+    Preset, typer.Option(help="published is Wong and Chung's method, with a flood guard.")
+]

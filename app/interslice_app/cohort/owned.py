@@ -1,0 +1,82 @@
+"""A folder whose record says which of its files a run wrote, so that no other is replaced."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from interslice.errors import OutputError
+from interslice.io.atomic import save_bytes, save_text
+
+_FORMAT = "interslice-batch"
+
+
+class OwnedFolder:
+    """`inputs` are real paths, which not even `force` replaces."""
+
+    def __init__(self, path: Path, record: str, inputs: Collection[str], force: bool) -> None:
+        self.path, self._record, self._inputs, self._force = path, record, inputs, force
+
+    def intact_record(self) -> dict[str, Any] | None:
+        """What `replace` was given, if every file is still as it wrote it."""
+        fields = self._stored()
+        written = fields.pop("files", None)
+        with suppress(OSError):
+            if written and all(self._checksum(name) == was for name, was in written.items()):
+                return {name: each for name, each in fields.items() if name != "format"}
+        return None
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse to replace an input, or what someone else has written or edited."""
+        written = self._stored().get("files", {})
+        with _writing(self.path):
+            for name in *names, self._record:
+                path = self.path / name
+                if os.path.realpath(path) in self._inputs:
+                    raise OutputError(f"{path}: That is an input. Choose another output folder.")
+                if self._force or not path.exists() or not path.stat().st_size:
+                    continue
+                is_record = name == self._record
+                if not (written if is_record else self._checksum(name) == written.get(name)):
+                    cause = "has been edited" if name in written else "exists already"
+                    raise OutputError(
+                        f"{path}: It {cause}. Move it away, or add --force to replace it."
+                    )
+
+    def replace(self, files: Mapping[str, bytes], record: Mapping[str, Any]) -> None:
+        """In this order, a kill leaves files missing, and never one that the record disowns."""
+        self.check(files)
+        checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        fields = {"format": _FORMAT, **record, "files": checksums}
+        with _writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            for name, was in self._stored().get("files", {}).items():
+                is_input = os.path.realpath(self.path / name) in self._inputs
+                if not is_input and (self.path / name).exists() and self._checksum(name) == was:
+                    (self.path / name).unlink()
+        save_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n", self.path / self._record)
+        for name, content in files.items():
+            save_bytes(content, self.path / name)
+
+    def _stored(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            fields = dict(json.loads((self.path / self._record).read_bytes()))
+            is_plain = all(name == Path(name).name for name in fields["files"].keys())  # noqa: SIM118
+            if fields["format"] == _FORMAT and is_plain:
+                return fields
+        return {}
+
+    def _checksum(self, name: str) -> str:
+        with (self.path / name).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{error.filename or folder}: {error.strerror or error}.") from error
