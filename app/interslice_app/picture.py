@@ -123,7 +123,7 @@ def _coloured(
     segments: Sequence[Segment], reference: Sequence[Masks]
 ) -> Iterator[tuple[Masks, Any]]:
     yield from ((each, _REFERENCE_COLOUR) for each in reference)
-    yield from ((each.masks, each.colour) for each in segments)
+    yield from ((each.masks, each.colour) for each in reversed(segments))
 
 
 def _tile(

@@ -73,7 +73,7 @@ def test_an_ambiguous_table_is_refused_with_its_cause(content, message):
 
 
 def test_a_faulty_row_fails_alone():
-    found = cases("image,name,pick\na,x,2.0\nb,X\n,y\nc,z,1,more\nd,w,two\n")
+    found = cases("image,name,pick\na,x,2.0\nb,X\n,y\nc,z,1,more\nd,w,two\ne\0,v\n,,(number)")
     assert found[0].pick == 2
     assert [each.fault[:24] for each in found] == [
         "",
@@ -81,6 +81,7 @@ def test_a_faulty_row_fails_alone():
         "The row names no image.",
         "The row has more cells t",
         "pick must be a whole num",
+        "The row has letters that",
     ]
 
 

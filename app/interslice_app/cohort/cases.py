@@ -1,10 +1,12 @@
 """Turns the rows of a table into cases, each with its files, a name and a folder."""
 
 import hashlib
+import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -44,12 +46,12 @@ def cases_of(rows: list[Row], table_folder: Path) -> list[Case]:
         inputs = {column: table_folder.absolute() / path for column, path in given.items() if path}
         pick = re.fullmatch(r"([0-9]{1,9})([.,]0*)?", row.cells["pick"])
         fault = ""
-        if row.has_excess:
+        if not all(map(_can_name_a_file, [name, *map(str, inputs.values())])):
+            fault, inputs = "The row has letters that this system cannot put in a file's name.", {}
+        elif row.has_excess:
             fault = "The row has more cells than the header. Quote any that holds a separator."
         elif "image" not in inputs:
             fault = "The row names no image."
-        elif any("\0" in str(each) for each in inputs.values()):
-            fault = "A path in the row is not plain text."
         elif not pick and row.cells["pick"].casefold() not in _NO_VALUE:
             fault = f"pick must be a whole number, not {row.cells['pick']!r:.40}."
         elif lines.setdefault(_folded(name), row.line) != row.line:
@@ -62,6 +64,12 @@ def _path(row: Row, column: str) -> str:
     """Windows separates with backslashes, and quotes the paths that it copies."""
     cell = row.cells[column]
     return "" if cell.casefold() in _NO_VALUE else cell.strip('"').replace("\\", "/")
+
+
+def _can_name_a_file(text: str) -> bool:
+    with suppress(UnicodeEncodeError):
+        return b"\0" not in os.fsencode(text)
+    return False
 
 
 def _folded(name: str) -> str:

@@ -24,7 +24,8 @@ def run_on_cluster(
     cases: Sequence[Case], recipe: Recipe, address: str, patience: float, say: Callable[[str], None]
 ) -> Outcomes:
     """`patience` is how many seconds the cluster may have no worker."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in "distributed", "distributed.client":  # What matters is said here, in fewer words.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -15,6 +15,7 @@ from interslice.io.members import files_in
 from interslice_app.cohort.cases import Case
 
 _CHUNK_BYTES = 2**20
+_OF_SLICES = "", ".dcm", *names.PICTURES, *names.TIFF
 
 
 def fingerprints(case: Case) -> dict[str, dict[str, str]]:
@@ -45,7 +46,7 @@ def without_paths(message: str, case: Case) -> str:
     """Folders and DICOM files are often named after the patient, and results get passed on."""
     for column, path in sorted(case.inputs.items(), key=lambda each: -len(str(each[1]))):
         message = message.replace(str(path), column)
-    for path in case.inputs.values():
+    for path in (each for each in case.inputs.values() if names.ending_of(each) in _OF_SLICES):
         with suppress(InputError, OSError):
             quoted = [each.name for each in files_in(path) if each.name in message]
             for name in sorted(quoted, key=len, reverse=True):

@@ -33,7 +33,7 @@ class Run:
     ) -> None:
         self._cases, self._folder, self._recipe, self._force = cases, folder, recipe, force
         self._on_failure = on_failure
-        paths = [path for case in cases for path in case.inputs.values() if "\0" not in str(path)]
+        paths = [path for case in cases for path in case.inputs.values()]
         self._inputs = set(map(os.path.realpath, [table, *paths]))
         self._top = OwnedFolder(folder, _RUN_RECORD, self._inputs, force)
         self.ended: dict[int, Record | Failure] = {}

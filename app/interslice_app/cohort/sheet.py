@@ -40,10 +40,10 @@ def read_sheet(path: Path) -> Sheet:
         _check_titles(titles)
         rows = []
         for line, cells in body:
-            if any(cells) and cells != header:
-                given = dict(zip(titles, cells, strict=False))
-                known = {name: given.get(name, "") for name in COLUMNS}
-                rows.append(Row(line, known, any(cells[len(titles) :])))
+            given, has_excess = dict(zip(titles, cells, strict=False)), any(cells[len(titles) :])
+            known = {name: given.get(name, "") for name in COLUMNS}
+            if cells != header and any(known[name] for name in COLUMNS if name != "pick"):
+                rows.append(Row(line, known, has_excess))
         if not 0 < len(rows) <= MAX_CASES:
             raise InputError(f"It must list from 1 to {MAX_CASES:,} cases, not {len(rows):,}.")
     return Sheet(rows, [each for each in header if each and each.casefold() not in COLUMNS])
