@@ -192,7 +192,9 @@ class Driver:
         self.type_path(path, replace)
 
     def accept(self, kind):
-        QTest.mouseClick(self.dialog(kind).accept_button, Button.LeftButton)
+        button = self.dialog(kind).accept_button
+        self.focus()
+        QTest.mouseClick(button, Button.LeftButton)
         self.focus()
 
     def drop(self, *paths):
@@ -242,6 +244,7 @@ class Driver:
     def answer(self, choice):
         """Click a button of the open message box, and return what the box said."""
         box = self.dialog(QMessageBox)
+        self.focus()  # A change of focus between press and release would undo the click.
         text = box.text()
         (button,) = (each for each in box.buttons() if each.text().replace("&", "") == choice)
         QTest.mouseClick(button, Button.LeftButton)

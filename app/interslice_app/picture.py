@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from interslice.boxes import whole
 from interslice.contours import mask_outlines
 from interslice.grid import Axis, Grid
 from interslice.hounsfield import looks_like_ct
 from interslice.masks import Bools, SliceMask
-from interslice.planes import Masks, Plane, across, amid, cropped_union, section
+from interslice.planes import Masks, Plane, across, amid, cropped_union
+from interslice.sections import section
 from interslice.segmentation import Segment
-from interslice.vessels.boxes import whole
 from interslice.volume import Volume
 from interslice_app.contrast import Window, automatic_window
 from interslice_app.orientation import View, ViewAxes

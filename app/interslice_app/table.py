@@ -34,10 +34,3 @@ class Table:
     @property
     def rows(self) -> list[list[Cell]]:
         return [[getattr(row, name) for name in self.columns] for row in self.statistics]
-
-
-def readable(cell: Cell) -> str:
-    """A number to four digits, and never with an exponent when it is large."""
-    if cell is None or isinstance(cell, str):
-        return cell or ""
-    return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"

@@ -9,6 +9,17 @@ from interslice.grid import Doubles
 from interslice.masks import Bools, SliceMask
 from interslice_kernels.runtime import Floats
 
+# Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
+# of which the second is real only where opposite corners are set; those are joined.
+_N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
+_FIRST_EDGES = np.array(
+    [
+        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_W, _N), (_S, _E)),
+        *((_S, _E), (_N, _E), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
+    ]
+)
+_SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
+
 
 def zero_lines(field: Floats) -> list[Doubles]:
     """The outlines of `field < 0`, closed along the image's edge. Holes have negative area."""
@@ -39,3 +50,22 @@ def mask_outlines(mask: SliceMask) -> list[Doubles]:
         return []
     field = np.where(mask.pixels(), np.float32(-1), np.float32(1))
     return [line + np.array([mask.box.left, mask.box.top]) for line in zero_lines(field)]
+
+
+def outline_edges(mask: SliceMask) -> Doubles:
+    """The pieces of `mask_outlines` in no order, as [piece, end] of (x, y)."""
+    height, width = mask.box.shape
+    pitch = width + 2
+    padded = np.zeros((height + 2, pitch), np.uint8)
+    padded[1:-1, 1:-1] = mask.pixels()
+    flat = padded.ravel()
+    pairs = flat[:-1] + 2 * flat[1:]
+    codes = pairs[:-pitch] + 4 * pairs[pitch:]
+    cells = np.flatnonzero(codes - np.uint8(1) < 14)
+    codes, (y, x) = codes[cells], np.divmod(cells, pitch)
+    corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
+    edges: Doubles = corners + _FIRST_EDGES.take(codes, 0)
+    for code, edge in _SECOND_EDGES.items():
+        if code in codes.tobytes():
+            edges = np.concatenate([edges, corners[codes == code] + edge])
+    return edges

@@ -7,7 +7,8 @@ import numpy as np
 from interslice.curves import enclosed
 from interslice.grid import Doubles, Grid
 from interslice.masks import Bools, SliceMask
-from interslice.planes import Masks, Plane, section
+from interslice.planes import Masks, Plane
+from interslice.sections import section
 
 
 class Cut:

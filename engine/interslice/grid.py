@@ -9,10 +9,15 @@ import numpy as np
 from nibabel.affines import apply_affine
 from numpy.typing import NDArray
 
+from interslice.checks import check_choice
 from interslice.errors import InputError
 
 Doubles = NDArray[np.float64]
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+Voxel = tuple[int, int, int]
+"""As (i, j, k)."""
 
 
 class Axis(StrEnum):
@@ -24,9 +29,7 @@ class Axis(StrEnum):
 
     @staticmethod
     def named(name: object) -> "Axis":
-        if not isinstance(name, str) or name not in tuple(Axis):
-            raise InputError(f"The axis must be 'i', 'j' or 'k', not {name!r:.40}.")
-        return Axis(name)
+        return check_choice("axis", name, Axis)
 
     @property
     def number(self) -> int:
@@ -88,7 +91,7 @@ class Grid:
     def millilitres(self, voxels: int) -> float:
         return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
 
-    def holds(self, voxel: tuple[int, int, int]) -> bool:
+    def holds(self, voxel: Voxel) -> bool:
         return all(0 <= at < n for at, n in zip(voxel[::-1], self.shape, strict=True))
 
     def count(self, axis: Axis) -> int:

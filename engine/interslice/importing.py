@@ -11,7 +11,7 @@ from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.io import PathLike, names
 from interslice.io.entry import VolumeInfo, reading
-from interslice.io.found import Found
+from interslice.io.gathered import Gathered
 from interslice.io.json_files import load_curves
 from interslice.io.members import Member, is_container
 from interslice.label_boxes import regions_of
@@ -21,7 +21,7 @@ from interslice.series import Series
 from interslice.volume import Volume
 
 Image = Volume | VolumeInfo
-_Reader = Callable[[Grid | None, Series | None], Found]
+_Reader = Callable[[Grid | None, Series | None], Gathered]
 _NRRD = names.NRRD + names.SLICER
 
 
@@ -80,7 +80,7 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
         return _segmentation(_of_volume(labels, grid), labels.files)
     if grid is None or grid.matches(labels.grid):
         return labels
-    found = Found(grid)
+    found = Gathered(grid)
     for each in labels.structures.values():
         masks = found.placed(*cropped_union(each.masks), labels.grid)
         found.add(each.label, each.name, each.colour, masks)
@@ -152,17 +152,17 @@ def _only_volume(path: Path) -> Volume:
     return found[0].load()
 
 
-def _of_volume(labels: Volume, grid: Grid | None) -> Found:
+def _of_volume(labels: Volume, grid: Grid | None) -> Gathered:
     # Labels with no spacing of their own take the image's.
     notes = list(labels.notes) if labels.grid.is_oriented or not grid else []
-    found = Found(grid or labels.grid, notes=notes)
+    found = Gathered(grid or labels.grid, notes=notes)
     for label, crop in regions_of(labels.voxels, "labels").items():
         box, inside = crop()
         found.add(label, "", None, found.placed(box, inside, labels.grid))
     return found
 
 
-def _segmentation(found: Found, files: Sequence[Path]) -> Segmentation:
+def _segmentation(found: Gathered, files: Sequence[Path]) -> Segmentation:
     segmentation = Segmentation(found.document(), found.grid)
     segmentation.notes = tuple(found.remarks)
     segmentation.files = tuple(each.absolute() for each in files)

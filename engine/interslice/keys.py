@@ -44,10 +44,8 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
     found, is_likely = {}, False
     for label, crop in regions.items():
         box, inside = crop()
-        found[label], is_likely = (
-            sliced(box, inside, axis),
-            is_likely or axis in _likely_axes(inside),
-        )
+        found[label] = sliced(box, inside, axis)
+        is_likely = is_likely or axis in _likely_axes(inside)
     if not is_likely:
         drawn_along = {each for crop in regions.values() for each in _sheet_axes(crop()[1])}
         if len(drawn_along) == 1:

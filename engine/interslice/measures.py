@@ -17,7 +17,7 @@ from interslice.importing import (
     project_with_image,
 )
 from interslice.io import PathLike
-from interslice.io.found import CLIPPED
+from interslice.io.gathered import CLIPPED
 from interslice.planes import Masks, across, voxel_count
 from interslice.runs import runs_of
 from interslice.segmentation import Segment, Segmentation

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from interslice import boxes
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import Bools, SliceMask
-from interslice.planes import Masks, across, cropped_union, sliced, united, without
-from interslice.vessels import boxes
+from interslice.planes import Masks, across, cropped_union, sliced, united
+from interslice.sections import without
 
 MAX_MARGIN_MM, MAX_SMOOTHING_MM = 100, 30
 _MOST_STEPS = 500  # Voxels along an axis. Margins on microscopy would otherwise never end.

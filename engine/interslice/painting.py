@@ -9,8 +9,9 @@ from interslice.curves import Curve, mark_nearest, rasterise
 from interslice.editable import traced
 from interslice.grid import Axis, Doubles, Grid
 from interslice.masks import EMPTY, Bools, SliceMask
-from interslice.planes import Masks, Plane, across, section, united, without
+from interslice.planes import Masks, Plane, across, united
 from interslice.polylines import evenly
+from interslice.sections import section, without
 from interslice.structures import Structure
 from interslice.widening import mark_within
 

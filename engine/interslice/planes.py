@@ -33,28 +33,6 @@ class Solid(NamedTuple):
         return united(self.keys, self.fills)
 
 
-def line_of(mask: SliceMask, plane: Plane, cut: Plane) -> tuple[int, Bools]:
-    """The part of `mask`, which lies on `plane`, that the crossing plane `cut` passes through."""
-    return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
-
-
-def lines(pixels: Bools, axis: Axis, crossing: Axis) -> Bools:
-    """A view of a slice across `axis` in which row n is its line of slice n across `crossing`."""
-    return pixels.T if crossing is axis.in_plane[0] else pixels
-
-
-def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
-    """The whole slice `cut` of the union of `masks`."""
-    pixels = np.zeros(grid.slice_shape(cut.axis), bool)
-    for plane, mask in masks.items():
-        if plane == cut:
-            pixels[mask.box.index] |= mask.pixels()
-        elif plane.axis is not cut.axis:
-            start, line = line_of(mask, plane, cut)
-            lines(pixels, cut.axis, plane.axis)[plane.slice, start : start + len(line)] |= line
-    return pixels
-
-
 def cropped_union(masks: Masks, margin: int = 0) -> tuple[tuple[slice, ...], Bools]:
     """The union of `masks` within its bounding box, and that box as an index into a volume.
 
@@ -70,13 +48,6 @@ def cropped_union(masks: Masks, margin: int = 0) -> tuple[tuple[slice, ...], Boo
         place = tuple(slice(*side) for side in sides)
         union[place] |= np.expand_dims(mask.pixels(), plane.axis.dimension)
     return tuple(map(slice, low.tolist(), high.tolist())), union
-
-
-def bounds(flags: Bools) -> tuple[slice, ...] | None:
-    """The box around what is true in a volume, as an index."""
-    rows = np.asarray(flags.any(axis=2))
-    sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]
-    return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in sides) if rows.any() else None
 
 
 def sliced(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
@@ -139,16 +110,6 @@ def united(first: Masks, second: Masks) -> Masks:
             pixels = first[plane].within(box) | second[plane].within(box)
             both[plane] = SliceMask.of(pixels, box.top, box.left)
     return both
-
-
-def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
-    """Slices that lose nothing stay the same objects, which undo snapshots share."""
-    left = dict(masks)
-    for plane, mask in masks.items():
-        gone = section(removed, grid, plane)[mask.box.index]
-        if gone.any() and (gone & (pixels := mask.pixels())).any():
-            left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
-    return {plane: mask for plane, mask in left.items() if mask.area}
 
 
 def masks_at(indices: NDArray[np.intp], grid: Grid) -> Masks:

@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 def quantiles(values: NDArray[Any], *shares: float) -> list[float]:
     """Interpolated linearly. There must be values, and none of them NaN."""
-    ordered, found = (
-        np.sort(values.astype(np.promote_types(values.dtype, "f"), copy=False), None),
-        [],
-    )
+    ordered = np.sort(values.astype(np.promote_types(values.dtype, "f"), copy=False), None)
+    found = []
     for share in shares:
         whole, part = divmod(share * (len(ordered) - 1), 1)
         low, high = (float(ordered[int(whole) + n]) for n in (0, part > 0))

@@ -1,30 +1,19 @@
-"""Quick cuts through a structure and around its slices, which read the packed bits directly."""
+"""Cuts through a structure, which read the packed bits directly."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.grid import Axis, Doubles
-from interslice.masks import EMPTY, Bools, SliceMask
+from interslice.grid import Axis, Grid
+from interslice.masks import EMPTY, Bools, Box, SliceMask
 from interslice.planes import Masks, Plane, united
 
 _Crossed = Sequence[tuple[int, SliceMask]]
 
-# Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
-# of which the second is real only where opposite corners are set; those are joined.
-_N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
-_FIRST_EDGES = np.array(
-    [
-        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_W, _N), (_S, _E)),
-        *((_S, _E), (_N, _E), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
-    ]
-)
-_SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
-
 
 class Cutter:
-    """Cuts some masks across one axis. It gives what `planes.section` does, but cropped."""
+    """Cuts some masks across one axis. Making one sorts them, so keep it for many cuts."""
 
     def __init__(self, masks: Masks, axis: Axis) -> None:
         self.masks, self._axis = masks, axis
@@ -45,25 +34,6 @@ class Cutter:
                 part = SliceMask.of(lines, first, start)
             found = united({plane: found}, {plane: part})[plane] if found.area else part
         return found
-
-
-def outline_edges(mask: SliceMask) -> Doubles:
-    """The pieces of `contours.mask_outlines` in no order, as [piece, end] of (x, y)."""
-    height, width = mask.box.shape
-    pitch = width + 2
-    padded = np.zeros((height + 2, pitch), np.uint8)
-    padded[1:-1, 1:-1] = mask.pixels()
-    flat = padded.ravel()
-    pairs = flat[:-1] + 2 * flat[1:]
-    codes = pairs[:-pitch] + 4 * pairs[pitch:]
-    cells = np.flatnonzero(codes - np.uint8(1) < 14)
-    codes, (y, x) = codes[cells], np.divmod(cells, pitch)
-    corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
-    edges: Doubles = corners + _FIRST_EDGES.take(codes, 0)
-    for code, edge in _SECOND_EDGES.items():
-        if code in codes.tobytes():
-            edges = np.concatenate([edges, corners[codes == code] + edge])
-    return edges
 
 
 def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:
@@ -101,3 +71,18 @@ def _stacked(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
     numbers = range(first, max(lines, default=0) + 1)
     joined = b"".join(lines.get(n, b"").ljust(size, b"\0") for n in numbers)
     return first, np.frombuffer(joined, np.uint8).reshape(-1, size)
+
+
+def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
+    """The whole slice `cut` of the union of `masks`."""
+    return Cutter(masks, cut.axis).at(cut.slice).within(Box(0, 0, *grid.slice_shape(cut.axis)))
+
+
+def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
+    """Slices that lose nothing stay the same objects, which undo snapshots share."""
+    left = dict(masks)
+    for plane, mask in masks.items():
+        gone = section(removed, grid, plane)[mask.box.index]
+        if gone.any() and (gone & (pixels := mask.pixels())).any():
+            left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
+    return {plane: mask for plane, mask in left.items() if mask.area}

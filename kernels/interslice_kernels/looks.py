@@ -36,11 +36,9 @@ class Looks:
     def log_ratios(self, images: Planes) -> Planes:
         """For each pixel, how much more often its intensity occurs around than within."""
         runtime = self._runtime
-        table, ratios, blur = (
-            runtime.buffer(4 * _BINS),
-            runtime.like(images),
-            Blur(runtime, *_BIN_BLUR),
-        )
+        table = runtime.buffer(4 * _BINS)
+        ratios = runtime.like(images)
+        blur = Blur(runtime, *_BIN_BLUR)
         runtime.launch_over(_BINS, "look_table", table, self._histograms, *blur.taps, _RARE)
         runtime.launch("look_up", ratios, images, table)
         return ratios

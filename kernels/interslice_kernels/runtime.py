@@ -146,10 +146,8 @@ class Runtime:
         padded = np.empty((depth, height, self._pitch(width)), np.float32)
         left, right = self._margin, self._margin + width
         np.concatenate(parts, out=padded[..., left:right], casting="unsafe")
-        padded[..., :left], padded[..., right:] = (
-            padded[..., left, None],
-            padded[..., right - 1, None],
-        )
+        padded[..., :left] = padded[..., left, None]
+        padded[..., right:] = padded[..., right - 1, None]
         # Unlike `constants`, this copies without the GIL. Arrays must not pile up meanwhile.
         wait = sum(size for _, size in self._copying) > _MOST_IN_FLIGHT
         self._keep(

@@ -12,10 +12,11 @@ from interslice.compute import runtime_for
 from interslice.curves import Curve
 from interslice.grid import Axis
 from interslice.painting import under_stroke, with_section
-from interslice.planes import Plane, across, section
+from interslice.planes import Plane, across
+from interslice.sections import section
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
-from interslice_app.session import roster
+from interslice_app.session import drawing, roster
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.recovery import recovery_folder
 from interslice_app.session.reshaping import Operation
@@ -86,14 +87,14 @@ class Run:
         plane = self.plane()
         points = circle(*TUBE.centre(plane.slice), self.random.uniform(6, 12), 8)
         label = self.session.structure.label
-        self.session.set_curves(label, plane, (Curve(tuple(map(tuple, points))),), "draw")
+        drawing.set_curves(self.session, label, plane, (Curve(tuple(map(tuple, points))),), "draw")
 
     def paint(self):
         structure, plane = self.session.structure, self.plane()
         pixels = section(structure.masks, GRID, plane)
         stroke = under_stroke(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
         pixels[stroke] = self.random.random() < 0.5
-        self.session.put("paint", with_section(structure, plane, pixels, GRID))
+        drawing.put(self.session, "paint", with_section(structure, plane, pixels, GRID))
 
     def grow(self):
         label = self.session.structure.label

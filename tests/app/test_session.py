@@ -14,7 +14,7 @@ from interslice.planes import Plane, Solid
 from interslice.structures import Structure
 from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
-from interslice_app.session import background, roster
+from interslice_app.session import background, drawing, roster
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.history import History
 from interslice_app.session.recovery import recovery_folder
@@ -53,7 +53,7 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
     def draw(curves=curve_on):
         k = int(random.integers(9)) * 3
         drawn = curves(k, random.uniform(6, 12))
-        session.set_curves(session.structure.label, Plane(Axis.K, k), drawn, "draw")
+        drawing.set_curves(session, session.structure.label, Plane(Axis.K, k), drawn, "draw")
 
     moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
     moves += [session.stop, lambda: roster.add(session), lambda: roster.delete(session)]
@@ -73,10 +73,10 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
 
 def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
     for k in range(0, 25, 4):
-        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
+        drawing.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
     settle(session)
     before = session.structure.filled
-    session.set_curves(1, Plane(Axis.K, 0), curve_on(0, radius=7), "draw")
+    drawing.set_curves(session, 1, Plane(Axis.K, 0), curve_on(0, radius=7), "draw")
     settle(session)
     refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
@@ -87,9 +87,9 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
 
 def test_stopping_leaves_no_outdated_slice(session):
     for k in (3, 21):
-        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
+        drawing.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    session.set_curves(1, Plane(Axis.K, 3), curve_on(3, radius=5), "draw")
+    drawing.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius=5), "draw")
     session.stop()
     assert session.background.progress is None
     assert not session.structure.filled
@@ -135,14 +135,14 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
         masks = session.document.shown_masks(session.document.structures[label])
         return sum(mask.area for mask in masks.values())
 
-    session.set_curves(1, Plane(Axis.K, 3), curve_on(3), "draw")
+    drawing.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3), "draw")
     whole = shown_area(1)
     roster.add(session)
     knife = Curve(((28.5, 0), (28.5, 9)), closed=False)
-    session.set_curves(2, Plane(Axis.K, 3), (knife,), "draw")
-    session.configure("cut", cuts=1)
+    drawing.set_curves(session, 2, Plane(Axis.K, 3), (knife,), "draw")
+    drawing.configure(session, "cut", cuts=1)
     assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
-    session.set_curves(1, Plane(Axis.K, 3), (), "delete")
+    drawing.set_curves(session, 1, Plane(Axis.K, 3), (), "delete")
     assert (session.structure.cuts, shown_area(2)) == (None, 10)
     session.undo()
     assert shown_area(1) < whole
@@ -153,8 +153,8 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
 def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, monkeypatch):
     monkeypatch.setattr(background, "_FILL_GRACE", 3600)
     for k in 3, 21:
-        session.set_curves(1, Plane(Axis.K, k), curve_on(k), "draw")
-    session.set_curves(1, Plane(Axis.K, 21), curve_on(21, 7), None)
+        drawing.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    drawing.set_curves(session, 1, Plane(Axis.K, 21), curve_on(21, 7), None)
     shown = set()
     while not session.background.worker.is_idle:
         session.tick()
@@ -167,7 +167,7 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
 def test_edits_that_never_pause_are_autosaved_all_the_same(session):
     autosaver, deadline = Autosaver(session, pytest.fail), time.monotonic() + 60
     for radius in itertools.cycle((7, 9, 11)):
-        session.set_curves(1, Plane(Axis.K, 3), curve_on(3, radius), None)
+        drawing.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius), None)
         autosaver.tick()
         if any(recovery_folder().glob("*/*.interslice")):
             break

@@ -78,14 +78,17 @@ def test_a_worker_that_dies_costs_one_case_which_the_next_run_makes(start, local
 
 def test_ctrl_c_leaves_a_summary_and_no_worker_and_a_terminal_sees_progress(start, local):
     screen, terminal = pty.openpty()
+    with Path("screen").open("wb") as copy:
+        reader = subprocess.Popen(["cat"], stdin=screen, stdout=copy, stderr=subprocess.DEVNULL)
     run = batch(start, local[0], "--jobs", "1", stderr=terminal)
     (worker,) = run.children()
     os.killpg(run.pid, signal.SIGINT)
     assert run.wait(60) == 130
     assert not worker.is_running()
     assert {each["status"] for each in summary()} >= {"not run"}
-    shown = os.read(screen, 2**16).decode()
     os.close(screen), os.close(terminal)
+    reader.wait(60)
+    shown = Path("screen").read_text("utf-8")
     assert re.search(rf"Segmenting.*\d/{CASES}", shown)
     assert "Traceback" not in shown
 

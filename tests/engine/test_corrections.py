@@ -13,7 +13,8 @@ from interslice.curves import Curve, rasterise
 from interslice.grid import Axis
 from interslice.masks import SliceMask
 from interslice.painting import under_stroke, with_section
-from interslice.planes import Plane, section
+from interslice.planes import Plane
+from interslice.sections import section
 from interslice.splicing import is_whole, spliced
 from interslice.structures import Structure
 from interslice.surfaces.methods import fill_gap

@@ -12,8 +12,9 @@ from interslice.grid import Axis, Grid
 from interslice.labels import merge, shared_voxels
 from interslice.masks import Box, SliceMask
 from interslice.mesh.surface import surface_of
-from interslice.planes import Plane, Solid, section
+from interslice.planes import Plane, Solid
 from interslice.polylines import SAMPLES_PER_SPAN
+from interslice.sections import section
 from interslice.surfaces.resampling import Lattice, Resampler
 from phantoms import circle
 

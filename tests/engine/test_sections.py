@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from interslice.contours import mask_outlines
+from interslice.contours import mask_outlines, outline_edges
 from interslice.grid import Axis, Grid
-from interslice.masks import EMPTY, SliceMask
-from interslice.planes import Plane, section
-from interslice.sections import Cutter, outline_edges
+from interslice.masks import EMPTY, Box, SliceMask
+from interslice.planes import Plane
+from interslice.sections import section
 
 GRID = Grid((13, 21, 30), np.eye(4))
 
@@ -17,17 +17,19 @@ def speckled(random, shape):
 
 
 @pytest.mark.parametrize("drawn_along", ["i", "j", "k", "ijk"])
-def test_a_cut_is_the_whole_section_cropped(drawn_along):
+def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
     random = np.random.default_rng(0)
     masks = {
         Plane(axis, int(n)): speckled(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
         for axis in map(Axis, drawn_along)
         for n in random.permutation(GRID.count(axis))[:9]
     }
+    voxels = np.zeros(GRID.shape, bool)
+    for (axis, n), mask in masks.items():
+        axis.slices(voxels)[n][mask.box.index] |= mask.pixels()
     for axis in Axis:
-        cutter = Cutter(masks, axis)
-        for n in range(GRID.count(axis)):
-            assert cutter.at(n) == SliceMask.of(section(masks, GRID, Plane(axis, n)))
+        for n, pixels in enumerate(axis.slices(voxels)):
+            assert np.array_equal(section(masks, GRID, Plane(axis, n)), pixels)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -38,3 +40,12 @@ def test_edges_are_the_pieces_of_the_outlines(seed):
     mask = speckled(np.random.default_rng(seed), (40, 50))
     pieces = [np.stack([line, np.roll(line, 1, axis=0)], axis=1) for line in mask_outlines(mask)]
     assert unordered(outline_edges(mask)) == unordered(np.concatenate(pieces))
+
+
+def test_a_mask_gives_each_of_its_rows_and_columns():
+    mask = speckled(np.random.default_rng(3), (40, 50))
+    pixels = mask.within(Box(0, 0, 40, 50))
+    for line_at, wanted in (mask.row, pixels), (mask.column, pixels.T):
+        for n, whole in enumerate(wanted):
+            start, line = line_at(n)
+            assert np.array_equal(start + np.flatnonzero(line), np.flatnonzero(whole))

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 import interslice
 from angiograms import laminar_tree
 from interslice import filling
+from interslice.boxes import grown
 from interslice.grid import Axis
 from interslice.masks import SliceMask
 from interslice.planes import Plane
@@ -20,7 +21,6 @@ from interslice.surfaces.prediction import predict
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.vessels import segmenting
-from interslice.vessels.boxes import grown
 from interslice.vessels.tiles import tiles
 from phantoms import imaged, only_slices
 

@@ -77,7 +77,7 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     for k in (20, 4):
         sheet.scroll_to(k)
         sheet.drag(circle(40, 32, 22))
-    sheet.pick(sheet.panel.method, "Shape only")
+    sheet.pick(sheet.panel.method, "Shape")
     sheet.session.select(1)
     sheet.settle()
     assert sheet.window.commands["sheet"].isChecked()
@@ -93,7 +93,7 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     assert_array_equal(interslice.fill(scan, interslice.load_curves(curves)), parts)
     sheet.open(tmp_path / "scan.nii")
     sheet.answer("Discard")
-    sheet.use_file("open_curves", curves)
+    sheet.use_file("import_curves", curves)
     assert not sheet.session.has_unsaved_work
     sheet.export(tmp_path / "again.nii")
     assert_array_equal(interslice.load(tmp_path / "again.nii"), parts)
@@ -101,11 +101,11 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
 
 def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, tmp_path):
     sheet.use_file("export_curves", tmp_path / "curves.json")
-    sheet.use_file("open_curves", tmp_path / "curves.json")
+    sheet.use_file("import_curves", tmp_path / "curves.json")
     work, (first, second) = sheet.session.document.work, sheet.session.document.drawn
     assert (first.label, second.label, second.drawing) == (1, 2, first.drawing)
     (tmp_path / "bad.json").write_text('{"structures": [{"curves": []}]}')
-    sheet.use_file("open_curves", tmp_path / "bad.json")
+    sheet.use_file("import_curves", tmp_path / "bad.json")
     assert "bad.json: Structure 1: It has no curves" in sheet.answer("OK")
     assert sheet.session.document.work == work
 

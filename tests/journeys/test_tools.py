@@ -7,6 +7,8 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QLabel
 
 from driver import CTRL, Button, Key, Modifier
+from interslice.grid import Axis
+from interslice.planes import Plane
 from interslice_app.orientation import View
 from interslice_app.widgets.commands import COMMANDS
 from interslice_app.widgets.help import ShortcutSheet
@@ -14,7 +16,7 @@ from phantoms import circle, dice
 
 
 def test_digits_choose_tools_and_the_sheet_lists_every_key(opened):
-    names = "ruler region crosshair window sheet track wire brush eraser scissors"
+    names = "ruler region crosshair contrast sheet track wire brush eraser scissors"
     for digit, name in enumerate(names.split()):
         opened.press(Key(Key.Key_0 + digit))
         opened.settle()
@@ -133,3 +135,30 @@ def test_rulers_measure_millimetres_and_are_moved_deleted_and_undone(opened):
     opened.press(Key.Key_Z, CTRL)
     assert (len(lengths()), opened.session.history.undo_name) == (2, "move ruler")
     assert opened.session.has_unsaved_work
+
+
+def test_a_double_click_closes_a_spline(opened, tube):
+    *points, last = tube.outline(12, count=7)
+    opened.click([*points, last])
+    QTest.mouseDClick(opened.view(), Button.LeftButton, pos=opened.on_screen(last)[0])
+    assert [len(each.points) for each in opened.session.structure.curves[Plane(Axis.K, 12)]] == [7]
+
+
+def test_a_stroke_and_a_loop_show_while_the_button_is_down(drawn):
+    def changed_by(gesture, widget):
+        drawn.settle_3d()
+        before = drawn.screenshot(widget)
+        gesture()
+        drawn.settle()
+        share = np.mean(drawn.screenshot(widget) != before)
+        drawn.press(Key.Key_Escape)
+        QTest.mouseRelease(widget, Button.LeftButton)
+        return share
+
+    work = drawn.session.document.work
+    drawn.press(Key.Key_7)
+    assert changed_by(lambda: drawn.drag([(5, 55), (75, 55)], hold=True), drawn.view()) > 0.05
+    drawn.press(Key.Key_9)
+    loop = (0, 30, 0), (79, 30, 0), (79, 30, 24), (0, 30, 24)
+    assert changed_by(lambda: drawn.drag_3d(loop, hold=True), drawn.view_3d) > 0.1
+    assert drawn.session.document.work == work

@@ -242,8 +242,8 @@ def test_a_drawn_structure_is_the_mask_and_does_not_cut_its_vessels(user, tmp_pa
         user.scroll_to(k)
         user.drag(square(19, 26, 44, 52))
     user.press(Key.Key_A)
-    wait_until(panel(user).within.isVisible)
-    user.pick(panel(user).within, "Structure 1")
+    wait_until(panel(user).mask_choice.isVisible)
+    user.pick(panel(user).mask_choice, "Structure 1")
     user.press(Key.Key_Return)
     user.export(tmp_path / "out.nii")
     user.answer("Smaller on top")
@@ -268,7 +268,7 @@ def test_accepted_vessels_can_be_drawn_on_saved_and_opened_again(on_ct, tmp_path
     assert np.array_equal(labels[..., :45], wanted[..., :45])
     on_ct.open(tmp_path / "scan.nii")
     on_ct.answer("Discard")
-    on_ct.use_file("open_curves", tmp_path / "work.json")
+    on_ct.use_file("import_curves", tmp_path / "work.json")
     assert np.array_equal(exported(on_ct, tmp_path / "after.nii"), labels)
 
 

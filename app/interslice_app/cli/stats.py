@@ -20,7 +20,8 @@ from interslice_app.cli.common import (
     guard_output,
     say,
 )
-from interslice_app.table import Table, readable
+from interslice_app.numerals import readable
+from interslice_app.table import Table
 
 
 def stats(

@@ -10,7 +10,7 @@ import jinja2
 from interslice.io.tables import csv_bytes
 from interslice_app.cohort.cases import SUMMARY, Case
 from interslice_app.cohort.orders import PREVIEW, Failure, Finding, Record
-from interslice_app.table import readable
+from interslice_app.numerals import readable
 from interslice_resources import FOLDER
 
 _COLUMNS = (

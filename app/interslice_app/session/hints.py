@@ -54,7 +54,7 @@ def drawing_hint(session: Session, kind: Kind) -> str:
 def vessel_hint(search: VesselSearch, keeps: bool) -> str:
     found = search.preview and search.preview.found
     if search.wants_example:
-        return "Click inside a vessel to say what to look for, or pick a structure under Within."
+        return "Click inside a vessel to say what to look for, or pick a structure under Mask."
     if search.is_stopped:
         return "The search was stopped. Press Resume, or Discard to go back to drawing."
     if not found or found.trees is None:

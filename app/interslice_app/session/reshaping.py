@@ -10,7 +10,7 @@ from interslice.document import Document
 from interslice.grid import Axis
 from interslice.planes import Masks, across, voxel_count
 from interslice_app.jobs import Worker
-from interslice_app.table import readable
+from interslice_app.numerals import readable
 
 if TYPE_CHECKING:
     from interslice_app.session.state import Session

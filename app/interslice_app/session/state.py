@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.grid import Axis
-from interslice.planes import Masks, Plane, amid, cropped_union, without
+from interslice.planes import Plane, cropped_union
 from interslice.structures import Structure, default_name
 from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
@@ -221,36 +220,6 @@ class Session:
         self.select(select or self._label)
         return True
 
-    def set_curves(
-        self, label: int, plane: Plane, curves: tuple[Curve, ...], action: str | None
-    ) -> None:
-        """Replace the curves on a slice. With no `action`, this continues the last undo step."""
-        self.put(action, self.document.structures[label].with_curves(plane, curves, self.grid))
-        self.background.precompute(plane)
-
-    def put(self, action: str | None, structure: Structure) -> None:
-        """Replace a structure, unless it is the very same. The other views go to a new one."""
-        before = self.document.structures[structure.label]
-        if structure is not before:
-            self.commit(action, self.document.with_structure(structure).without_idle_cuts())
-        if before.is_empty and structure.keys and structure.kind is Kind.REGION:
-            self.look_at(self.axis, {**amid(structure.keys), self.axis: self.cursor[self.axis]})
-
-    def configure(self, action: str, **changes: Any) -> None:
-        """Change fields of the selected structure that its voxels depend on."""
-        changed = replace(self.structure, **changes).with_gaps()
-        if changed.drawing != self.structure.drawing:
-            self.commit(action, self.document.with_structure(changed))
-
-    def erase(self, label: int, masks: Masks) -> bool:
-        """Remove some of a structure's accepted voxels. Returns whether there were any."""
-        structure = self.document.structures[label]
-        left = without(structure.voxels, masks, self.grid)
-        if left == structure.voxels:
-            return False
-        document = self.document.with_structure(replace(structure, voxels=left))
-        return self.commit("erase", document.without_idle_cuts())
-
     def find_vessels(self) -> None:
         if not self.vessels:
             colour = self._home_for_vessels().colour
@@ -282,28 +251,6 @@ class Session:
             home = self.document.blank_structure()
         is_unnamed = home.name == default_name(home.label)
         return replace(home, name="Vessels") if is_unnamed else home
-
-    def take_outline(self) -> None:
-        """Make a key of the filled or the predicted outline on this slice."""
-        if filled := self.structure.filled.get(self.plane):
-            if curves := filled.curves():
-                self.set_curves(self._label, self.plane, curves, "edit filled slice")
-            else:
-                self.tell("The fill is empty here. Draw the curve yourself.")
-        elif prediction := self.offered:
-            self.set_curves(self._label, self.plane, prediction.curves(), "take predicted outline")
-
-    def toggle_end(self) -> None:
-        structure, plane = self.structure, self.plane
-        if structure.kind is not Kind.REGION:
-            self.tell(f"A {structure.kind} ends on the last slice that you draw it on.")
-        elif plane in structure.curves:
-            self.tell("There is a curve here. Mark the first slice that is clear of the structure.")
-        elif plane.axis not in structure.axes:
-            self.tell("Draw the structure on a slice in this view first.")
-        else:
-            action = "remove end" if plane in structure.ends else "mark end"
-            self.configure(action, ends=structure.ends ^ {plane})
 
     def undo(self) -> None:
         if name := self.history.undo_name:

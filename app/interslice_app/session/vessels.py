@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from interslice.boxes import Index
 from interslice.document import Document
 from interslice.errors import InputError
+from interslice.grid import Voxel
 from interslice.masks import Bools
 from interslice.planes import Masks, cropped_union, masks_at
 from interslice.solids import solids_of
 from interslice.structures import Structure
-from interslice.vessels.boxes import Index
 from interslice.vessels.choices import Choice, kept_trees, tree_near
-from interslice.vessels.example import Voxel, range_like
+from interslice.vessels.example import range_like
 from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from interslice.curves import Point
-from interslice.grid import Doubles
+from interslice.grid import Doubles, Voxel
 from interslice.planes import Plane
 from interslice_app.session.state import Session
 
@@ -25,7 +25,7 @@ class Pointer:
     subtract: bool = False
 
     @property
-    def voxel(self) -> tuple[int, int, int]:
+    def voxel(self) -> Voxel:
         """It may lie outside the scan."""
         indices = [math.floor(each + 0.5) for each in self.point]
         indices.insert(self.plane.axis.number, self.plane.slice)

@@ -5,7 +5,8 @@ import numpy as np
 from interslice.curves import Kind, Point
 from interslice.errors import InputError
 from interslice.painting import under_stroke, with_section
-from interslice.planes import section
+from interslice.sections import section
+from interslice_app.session import drawing
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool
 
@@ -80,7 +81,7 @@ class BrushTool(Tool):
         except InputError as error:
             session.tell(str(error))
             return
-        session.put("erase" if is_erasing else "paint", painted)
+        drawing.put(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:
             session.background.precompute(plane)
 

@@ -4,18 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves import Curve, Kind, rasterise
-from interslice.editable import traced
-from interslice.errors import InputError
+from interslice.curves import Curve, Kind
 from interslice.planes import Plane
 from interslice.polylines import SAMPLES_PER_SPAN
+from interslice_app.session import drawing
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
 from interslice_app.tools.draft import Draft, WireDraft
 from interslice_app.tools.redrawing import redraw_part
-
-_REDRAW_DICE = 0.5
 
 
 @dataclass
@@ -123,7 +120,7 @@ class CurveTool(Tool):
         if self.draft:
             self.finish()
         elif not self._grab:
-            self.session.take_outline()
+            drawing.take_outline(self.session)
 
     def finish(self) -> None:
         draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
@@ -131,7 +128,7 @@ class CurveTool(Tool):
             return
         self.session.touch()
         if not redraw_part(self.session, draft) and draft.is_enough:
-            self._add(draft.label, draft.plane, draft.curve())
+            drawing.add_curve(self.session, draft.label, draft.plane, draft.curve())
 
     def cancel(self) -> bool:
         draft, grab = self.draft, self._grab
@@ -158,48 +155,10 @@ class CurveTool(Tool):
         kept = curves[: hit[0]] + curves[hit[0] + 1 :] if hit else ()
         if all(curve.hole for curve in kept):
             kept = ()
-        self.session.set_curves(self.session.structure.label, plane, kept, "delete curve")
+        drawing.set_curves(self.session, self.session.structure.label, plane, kept, "delete curve")
 
     def _curves(self, plane: Plane) -> tuple[Curve, ...]:
         return self.session.structure.curves.get(plane, ())
-
-    def _add(self, label: int, plane: Plane, curve: Curve) -> None:
-        structure = self.session.document.structures[label]
-        try:
-            structure.check_pairs_with(plane, curve)
-        except InputError as error:
-            self.session.tell(str(error))
-            return
-        if curve.closed:
-            self._add_closed(label, plane, curve)
-        elif rasterise([curve], self.session.grid.slice_shape(plane.axis)).area:
-            self.session.set_curves(label, plane, (curve,), f"draw {curve.kind}")
-        else:
-            self.session.tell("That lies outside the scan.")
-
-    def _add_closed(self, label: int, plane: Plane, curve: Curve) -> None:
-        """A curve that mostly repeats one on its slice takes that one's place."""
-        structure = self.session.document.structures[label]
-        curves, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
-        if curve.hole and filled and filled.mask:
-            curves = traced(filled.mask)
-        shape = self.session.grid.slice_shape(plane.axis)
-        *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
-        if not new.area:
-            self.session.tell("That curve encloses no voxel. Draw all the way round the structure.")
-            return
-        if curve.hole and self.session.erase(label, {plane: new}):
-            if curves:
-                self.session.set_curves(label, plane, (*curves, curve), None)
-            return
-        if curve.hole and not curves:
-            self.session.tell("Ctrl cuts a hole, and there is nothing there to cut it in.")
-            return
-        for n, mask in enumerate(old):
-            if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:
-                self.session.set_curves(label, plane, _with(curves, n, curve), "redraw curve")
-                return
-        self.session.set_curves(label, plane, (*curves, curve), "draw curve")
 
     def _move_point(self, grab: _Grab, pointer: Pointer) -> None:
         if pointer.screen == grab.start.screen and not grab.has_moved:
@@ -207,9 +166,9 @@ class CurveTool(Tool):
         curve = grab.curves[grab.curve]
         x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
         points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
-        curves = _with(grab.curves, grab.curve, replace(curve, points=points))
+        curves = drawing.with_curve(grab.curves, grab.curve, replace(curve, points=points))
         action = None if grab.has_moved else "move point"
-        self.session.set_curves(grab.label, grab.start.plane, curves, action)
+        drawing.set_curves(self.session, grab.label, grab.start.plane, curves, action)
         grab.has_moved = True
 
     def _span_at(self, pointer: Pointer) -> tuple[int, int] | None:
@@ -228,10 +187,8 @@ class CurveTool(Tool):
             return False
         curves, (n, before) = self._curves(pointer.plane), hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
-        curves = _with(curves, n, replace(curves[n], points=points))
-        self.session.set_curves(self.session.structure.label, pointer.plane, curves, "add point")
+        curves = drawing.with_curve(curves, n, replace(curves[n], points=points))
+        drawing.set_curves(
+            self.session, self.session.structure.label, pointer.plane, curves, "add point"
+        )
         return True
-
-
-def _with(curves: tuple[Curve, ...], n: int, curve: Curve) -> tuple[Curve, ...]:
-    return (*curves[:n], curve, *curves[n + 1 :])

@@ -28,8 +28,8 @@ class CrosshairTool(Tool):
         self.press(pointer)
 
 
-class WindowTool(Tool):
-    name = "window"
+class ContrastTool(Tool):
+    name = "contrast"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

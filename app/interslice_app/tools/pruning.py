@@ -7,10 +7,9 @@ import numpy as np
 
 from interslice import operations
 from interslice.curves import Point, enclosed
-from interslice.grid import Doubles
+from interslice.grid import Doubles, Voxel
 from interslice.masks import Bools
 from interslice.planes import contains
-from interslice.vessels.example import Voxel
 from interslice_app.session.reshaping import Operation
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool

@@ -4,8 +4,9 @@ from interslice.curves import Kind, rasterise
 from interslice.editable import traced
 from interslice.masks import Box, SliceMask
 from interslice.painting import with_section
-from interslice.planes import section
+from interslice.sections import section
 from interslice.splicing import is_whole, spliced
+from interslice_app.session import drawing
 from interslice_app.session.state import Session
 from interslice_app.tools.draft import Draft
 
@@ -26,11 +27,13 @@ def redraw_part(session: Session, draft: Draft) -> bool:
     if filled:
         drawn = filled.curves()
     if curves := spliced(drawn, stroke, (x, y), draft.tolerance):
-        session.set_curves(draft.label, plane, curves, "redraw part of curve")
+        drawing.set_curves(session, draft.label, plane, curves, "redraw part of curve")
     elif draft.kind is Kind.REGION:
         curves = spliced(traced(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
             pixels = wanted.within(Box(0, 0, *shown.shape))
-            session.put("redraw part of outline", with_section(structure, plane, pixels, grid))
+            drawing.put(
+                session, "redraw part of outline", with_section(structure, plane, pixels, grid)
+            )
     return bool(curves)

@@ -5,7 +5,7 @@ from interslice_app.session.state import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.brush import BrushTool
 from interslice_app.tools.curve import CurveTool
-from interslice_app.tools.navigation import CrosshairTool, WindowTool
+from interslice_app.tools.navigation import ContrastTool, CrosshairTool
 from interslice_app.tools.pruning import IslandTool, ScissorsTool
 from interslice_app.tools.ruler import RulerTool
 from interslice_app.tools.vessel import VesselTool
@@ -20,7 +20,7 @@ class Toolbox:
         self.scissors = ScissorsTool(session)
         self.islands = IslandTool(session)
         self.crosshair = CrosshairTool(session)
-        self.window = WindowTool(session)
+        self.contrast = ContrastTool(session)
         self.vessel = VesselTool(session)
         self.current: Tool = self.curve
         self._followed: object = None

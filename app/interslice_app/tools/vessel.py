@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from interslice.grid import Axis
-from interslice.vessels.boxes import Index, whole
-from interslice.vessels.example import Voxel
+from interslice.boxes import Index, whole
+from interslice.grid import Axis, Voxel
 from interslice_app.session.hints import vessel_hint
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.curves import Point
+from interslice.grid import Voxel
 from interslice.planes import Masks, contains
-from interslice.vessels.example import Voxel
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.camera import Camera

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from interslice.vessels.example import Voxel
+from interslice.grid import Voxel
 from interslice_app.session.scan import Scan
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from interslice.boxes import Index
 from interslice.curves import Point
-from interslice.vessels.boxes import Index
 from interslice_app.views.annotations import GUIDE, LETTERING, SHADE
 from interslice_app.views.camera import Camera, Orbit
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from interslice.contours import outline_edges
 from interslice.grid import Axis, Doubles
 from interslice.masks import SliceMask
 from interslice.planes import Plane
-from interslice.sections import Cutter, outline_edges
+from interslice.sections import Cutter
 from interslice_app.session.state import Session
 
 

@@ -198,7 +198,7 @@ class SliceView(QWidget):
         if event.button() is _Button.LeftButton:
             tool = tools.crosshair if shifted else tools.current
         elif event.button() is _Button.RightButton and shifted:
-            tool = tools.window
+            tool = tools.contrast
         self._held = event.button(), tool
         self._pressed_at = self._last_at = event.position()
         self._session.look_at(self.axis)

@@ -10,9 +10,9 @@ from vtkmodules.vtkCommonDataModel import vtkPiecewiseFunction
 from vtkmodules.vtkRenderingCore import vtkColorTransferFunction, vtkVolume
 from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
+from interslice.boxes import whole
 from interslice.grid import Grid
 from interslice.mesh.image import image_data
-from interslice.vessels.boxes import whole
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.canvas import vtk_matrix

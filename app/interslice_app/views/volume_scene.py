@@ -37,10 +37,8 @@ class VolumeScene:
         """`models` says of each whether it is to be seen through."""
         self._show_models(models, shot.shows_paths)
         self._show_volume(shot.rendering)
-        renderer, placed = (
-            self._canvas.renderer,
-            Camera(self._scan.volume.grid, shot.orbit, shot.size),
-        )
+        renderer = self._canvas.renderer
+        placed = Camera(self._scan.volume.grid, shot.orbit, shot.size)
         camera = renderer.GetActiveCamera()
         camera.SetFocalPoint(*placed.focus)
         camera.SetPosition(*placed.position)

@@ -1,6 +1,5 @@
-"""The 3D view. Meshes and frames are made on a thread of its own, so a slow one stalls nothing."""
+"""The 3D view. It shows the latest frame, and turns, picks and cuts with the mouse."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -19,29 +18,23 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
+from interslice.boxes import Index
 from interslice.curves import Point
-from interslice.grid import Axis
-from interslice.structures import Structure
-from interslice.vessels.boxes import Index
-from interslice.vessels.example import Voxel
-from interslice_app.jobs import Worker
+from interslice.grid import Axis, Voxel
 from interslice_app.session.state import Session
-from interslice_app.session.vessels import KEPT
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views import picking
 from interslice_app.views.camera import Camera, Orbit
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.models import Model, Subject
 from interslice_app.views.rates import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.scene_marks import SceneMarks, compass_box, crosshair_box
-from interslice_app.views.volume_scene import Shot, VolumeScene
+from interslice_app.views.volume_frames import VolumeFrames
+from interslice_app.views.volume_scene import Shot
 
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE = 0.5
 _FILL = 0.9
-_NICENESS = 10
-_STILL_SECONDS = 0.15
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
@@ -64,19 +57,12 @@ class VolumeView(QWidget):
         on_error: Callable[[Exception], object],
     ) -> None:
         super().__init__()
-        self._session, self._tools, self._like = session, tools, like
-        self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
+        self._session, self._tools = session, tools
+        self.frames = VolumeFrames(session, like, self._show, on_error)
         self.orbit = Orbit()
         self._camera_for = lru_cache(1)(partial(Camera, session.grid))
         self._marks: _Marks | None = None
         self.frame = QImage()
-        self._scene: VolumeScene | None = None
-        self._models: list[tuple[Subject, Model]] = []
-        self._work: object = None
-        self._work_is_due: float | None = None
-        self._subjects: list[Subject] = []
-        self._veiled: list[bool] = []
-        self._asked_for: object = None
         self._is_cutting = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
@@ -87,13 +73,6 @@ class VolumeView(QWidget):
     @property
     def camera(self) -> Camera:
         return self._camera_for(self.orbit, (self.width(), self.height()))
-
-    def _is_veiled(self, structure: Structure) -> bool:
-        """What is being worked on often lies inside or behind the others, which would hide it."""
-        session, selected = self._session, self._session.structure
-        if session.vessels:
-            return structure.label != KEPT
-        return structure is not selected and selected.is_visible and not selected.is_empty
 
     def refresh(self) -> None:
         """Have what is painted over the frame repainted, where it has changed."""
@@ -126,53 +105,17 @@ class VolumeView(QWidget):
 
     @property
     def is_idle(self) -> bool:
-        return self.worker.is_idle and (self._work_is_due is None or not self.isVisible())
+        return self.frames.worker.is_idle and not (self.frames.lags_the_work and self.isVisible())
 
     def tick(self) -> None:
-        """Ask for a frame when the last has arrived and something has changed since."""
-        self.worker.drain()
+        self.frames.worker.drain()
         if not self.isVisible():
-            return
-        self._follow_work()
-        if not self.worker.is_idle:
             return
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
         scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
         shot = Shot(size, self.orbit, session.shown_rendering, session.display.paths)
-        wanted = shot, self._subjects, self._veiled
-        if wanted != self._asked_for:
-            self._asked_for = wanted
-            self.worker.call("frame", partial(self._render, *wanted), self._show)
-
-    def _follow_work(self) -> None:
-        """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
-        session, now = self._session, time.monotonic()
-        document, shown, background = session.document, session.shown, session.background
-        if self._work != (shown, document.made):
-            is_busy = self._tools.current.start or background.is_filling or background.is_predicting
-            self._work = shown, document.made
-            self._work_is_due = now + _STILL_SECONDS * bool(is_busy)
-        if self._work_is_due is not None and now >= self._work_is_due:
-            self._work_is_due = None
-            self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
-        if self._work_is_due is None:
-            self._veiled = [self._is_veiled(each) for each in shown]
-
-    def _render(self, shot: Shot, subjects: list[Subject], veiled: list[bool]) -> QImage:
-        """For the view's own thread only, like `_scene` and `_models`."""
-        self._scene = self._scene or VolumeScene(self._session.scan, self._like)
-        kept, self._models = self._models, []
-        for subject in subjects:
-            model = next((model for shown, model in kept if shown == subject), None)
-            self._models.append((subject, model or subject.model(self._session.grid)))
-        models = (model for _, model in self._models)
-        return self._scene.render(shot, dict(zip(models, veiled, strict=True)))
-
-    def _close_scene(self) -> None:
-        if self._scene:
-            self._scene.close()
-        self._scene = None
+        self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
 
     def _show(self, frame: QImage) -> None:
         self.frame = frame
@@ -235,7 +178,7 @@ class VolumeView(QWidget):
             return
         voxel = tree = self._vessel_at(at)
         for veiled in False, True:
-            layer = [masks(each) for each in session.shown if self._is_veiled(each) == veiled]
+            layer = [masks(each) for each in session.shown if self.frames.is_veiled(each) == veiled]
             voxel = voxel or picking.on_structures(camera, at, layer)
         if not tree and (rendering := session.shown_rendering):
             voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)

@@ -23,7 +23,7 @@ _TOOLBAR = (
 _TOOL_STRIP = (
     ("region", "wire", "brush", "eraser", "sheet", "track"),
     ("vessels", "scissors", "islands"),
-    ("ruler", "crosshair", "window"),
+    ("ruler", "crosshair", "contrast"),
 )
 _WORDED = "save", "export", "confirm", "suggestion", "margin", "table", *TOOLS
 

@@ -7,6 +7,7 @@ from functools import partial
 from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
 from interslice.curves import Kind
+from interslice_app.session import drawing
 from interslice_app.session.display import Look, Rendering
 from interslice_app.session.preferences import SWITCHES
 from interslice_app.tools.base import Tool
@@ -18,7 +19,7 @@ from interslice_resources.renderings import PROJECTION
 
 _DRAWING = (
     *("region", "wire", "brush", "eraser", "sheet", "track", "new_structure", "end", "delete"),
-    *("suggestion", "open_curves", "import", "editable"),
+    *("suggestion", "import_curves", "import", "editable"),
 )
 _EXPORTS = "export", "export_mesh", "export_curves", "export_table"
 _TAKING_VESSELS = *_EXPORTS, *OPERATIONS, "scissors", "islands", "ruler"
@@ -85,7 +86,7 @@ class BenchCommands:
             "confirm": lambda: (
                 session.accept_vessels() if session.vessels else tools.curve.confirm()
             ),
-            "end": self._after(tools.finish, session.toggle_end),
+            "end": self._after(tools.finish, partial(drawing.toggle_end, session)),
             "delete": tools.delete,
             "smaller": partial(tools.brush.step, -1),
             "larger": partial(tools.brush.step, 1),
@@ -102,7 +103,9 @@ class BenchCommands:
             "brush": partial(tools.paint, erases=False),
             "eraser": partial(tools.paint, erases=True),
             "ruler": partial(self._take, tools.ruler),
-            **{each.name: partial(tools.choose, each) for each in (tools.crosshair, tools.window)},
+            **{
+                each.name: partial(tools.choose, each) for each in (tools.crosshair, tools.contrast)
+            },
         }
         panes = self.bench.panes
         return {name: self._after(take, panes.take_back) for name, take in for_slices.items()} | {

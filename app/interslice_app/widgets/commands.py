@@ -33,7 +33,7 @@ MENUS = {
             "Ctrl+I",
             "Add a label volume, a .seg.nrrd, an RTSTRUCT, a DICOM SEG or a project's structures",
         ),
-        "open_curves": _C("Import curves…", "file-import-outline", "", "Add a curve file"),
+        "import_curves": _C("Import curves…", "file-import-outline", "", "Add a curve file"),
         "save": _C("Save project", "content-save-outline", "Ctrl+S", "Keep all the work"),
         "save_as": _C(
             "Save project as…", "content-save-edit-outline", "Ctrl+Shift+S", "Save to a new file"
@@ -89,7 +89,7 @@ MENUS = {
         "crosshair": _C(
             "Crosshair", "crosshairs", "2", "Move the other views to a point; also Shift and click"
         ),
-        "window": _C(
+        "contrast": _C(
             "Contrast", "contrast-circle", "3", "Drag window and level; also Shift and right-drag"
         ),
         "sheet": _C("Sheet", "wave", "4", "Draw open curves along a wall or a membrane"),
@@ -99,7 +99,7 @@ MENUS = {
         "eraser": _C("Eraser", "eraser", "8", "Erase from the structure"),
         "scissors": _C("Scissors", "content-cut", "9", "Cut parts away in the 3D view"),
         "ruler": _C("Ruler", "ruler", "0", "Measure a length on a slice"),
-        "vessels": _C("Vessels", "auto-fix", "A", "Find the vessels, with no drawing"),
+        "vessels": _C("Vessels", "auto-fix", "A", "Find the vessels, as interslice auto does"),
         "islands": _C("Islands", "chart-bubble", "I", "Keep a piece by a click. Ctrl removes it"),
     },
     "&View": {
@@ -112,10 +112,8 @@ MENUS = {
         "fit": _C("Fit all views", "fit-to-screen-outline", "F", "Reset zoom and pan"),
         "next_slice": _C("Next slice", "chevron-up", "Up; Right", "Next slice"),
         "previous_slice": _C("Previous slice", "chevron-down", "Down; Left", "Previous slice"),
-        "next_key": _C("Next drawn slice", "chevron-double-up", "PgUp", "Next drawn slice"),
-        "previous_key": _C(
-            "Previous drawn slice", "chevron-double-down", "PgDown", "Previous drawn slice"
-        ),
+        "next_key": _C("Next key", "chevron-double-up", "PgUp", "Next drawn slice"),
+        "previous_key": _C("Previous key", "chevron-double-down", "PgDown", "Previous drawn slice"),
         "suggestion": _C(
             "Where next", "target", "N", "Go to the slice where another curve would help most"
         ),

@@ -1,4 +1,4 @@
-"""The side panels' inputs. None keeps the focus, so the keys go on working as shortcuts."""
+"""Labels and inputs. None keeps the focus, so the keys go on working as shortcuts."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import (
     QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
+    QLabel,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -126,3 +127,21 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     content.setAutoFillBackground(False)
     return area
+
+
+def label(text: str = "", style: str = "") -> QLabel:
+    """A label that never reads its text as markup."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setObjectName(style)
+    return made
+
+
+def icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(theme.icon(name))
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.clicked.connect(lambda: on_click())
+    return button

@@ -1,14 +1,12 @@
 """Questions and messages. None blocks, so results keep arriving behind them."""
 
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QLayout,
     QMessageBox,
     QPushButton,
@@ -16,11 +14,9 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.errors import DeviceError, IntersliceError, OutputError
-from interslice.io import names
+from interslice.errors import DeviceError, IntersliceError
 from interslice_app import log
 
-ANY_FILE = "All files (*)"
 _MOST_LINES = 8
 
 
@@ -91,46 +87,6 @@ def show_error(parent: QWidget, error: BaseException) -> None:
         details = "".join(traceback.format_exception(error))
         box.setDetailedText(f"It is logged in {log.log_path()}.\n\n{details}")
     box.open()
-
-
-def choose_source(
-    parent: QWidget, title: str, folder: Path, pattern: str, on_chosen: Callable[[Path], object]
-) -> None:
-    """An empty `pattern` asks for a folder."""
-    dialog, modes = QFileDialog(parent, title, str(folder), pattern), QFileDialog.FileMode
-    dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
-    _choose(dialog, on_chosen)
-
-
-def choose_target(
-    parent: QWidget,
-    title: str,
-    suggestion: Path,
-    endings: Sequence[str],
-    inputs: Iterable[Path],
-    on_chosen: Callable[[Path], object],
-) -> None:
-    def check(path: Path) -> None:
-        try:
-            names.check_target(path, endings)
-            names.check_is_no_input(path, inputs)
-        except OutputError as error:
-            show_error(parent, error)
-        else:
-            on_chosen(path)
-
-    patterns = " ".join(f"*{ending}" for ending in endings)
-    dialog = QFileDialog(parent, title, str(suggestion.parent), f"Files ({patterns})")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(endings[0][1:])
-    dialog.selectFile(suggestion.name)
-    _choose(dialog, check)
-
-
-def _choose(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
-    dialog.open()
 
 
 def _box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:

@@ -9,12 +9,12 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QFormLayout, QWidget
 from superqt import QRangeSlider
 
+from interslice.boxes import whole
 from interslice.grid import Axis
-from interslice.vessels.boxes import whole
 from interslice_app.orientation import View, ViewAxes
 from interslice_app.session.display import Look
 from interslice_app.session.state import Session
-from interslice_app.widgets import controls, theme
+from interslice_app.widgets import controls
 from interslice_resources.renderings import RENDERINGS
 
 _STEPS = 100
@@ -31,12 +31,12 @@ class DisplayPanel(QWidget):
             "How dense the scan is in 3D", _STEPS, lambda n: self._change(opacity=n / _STEPS)
         )
         self.uncrop = controls.button("Show all", "Remove the box", lambda: self._change(crop=None))
-        self.engine = theme.label(style="quiet")
+        self.engine = controls.label(style="quiet")
         self.engine.setWordWrap(True)
         form = QFormLayout(self)
         form.setContentsMargins(0, 8, 0, 0)
         form.addRow("Structures", self.look)
-        form.addRow(theme.label("SCAN IN 3D", "heading"))
+        form.addRow(controls.label("SCAN IN 3D", "heading"))
         form.addRow(self.preset)
         form.addRow("Opacity", self.opacity)
         # Each slider runs the way that its axis does on screen.
@@ -56,9 +56,9 @@ class DisplayPanel(QWidget):
             slider.sliderReleased.connect(partial(on_sliding, False))
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
-        form.addRow(theme.label("SCAN", "heading"))
-        form.addRow(theme.label(f"{size} voxels\n{spacing} mm", "quiet"))
-        form.addRow(theme.label("ENGINE", "heading"))
+        form.addRow(controls.label("SCAN", "heading"))
+        form.addRow(controls.label(f"{size} voxels\n{spacing} mm", "quiet"))
+        form.addRow(controls.label("ENGINE", "heading"))
         form.addRow(self.engine)
 
     def refresh(self) -> None:

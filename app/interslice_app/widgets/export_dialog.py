@@ -20,7 +20,7 @@ from interslice.io.meshes import Space
 from interslice.mesh import MOST_DECIMATION
 from interslice_app.session.export import Request
 from interslice_app.session.state import Session
-from interslice_app.widgets import dialogs, theme
+from interslice_app.widgets import controls, dialogs, theme
 
 
 class _Format(NamedTuple):
@@ -69,19 +69,19 @@ class ExportDialog(dialogs.Dialog):
             item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
         rows = min(max(len(self._labels), 3), _MOST_ROWS)
         self.structures.setFixedHeight(rows * max(self.structures.sizeHintForRow(0), 20) + 6)
-        self.keys_only = QCheckBox("Only the drawn slices, for interslice fill")
+        self.keys_only = QCheckBox("Only the keys, for interslice fill")
         self.decimate = QSpinBox()
         self.decimate.setRange(0, round(100 * MOST_DECIMATION))
         self.decimate.setSingleStep(10)
         self.decimate.setSuffix("% of the triangles")
-        self.about, self.identity = theme.label(style="quiet"), theme.label()
+        self.about, self.identity = controls.label(style="quiet"), controls.label()
         self._form = form = QFormLayout()
         form.addRow("Format", self.format)
         form.addRow("", self.about)
         form.addRow("Structures", self.structures)
         form.addRow("", self.keys_only)
-        form.addRow("Coordinates", self.space)
-        form.addRow("Remove", self.decimate)
+        form.addRow("Space", self.space)
+        form.addRow("Decimate", self.decimate)
         form.addRow(self.identity)
         self.about.setMinimumWidth(420)
         self.lay_out(form)
@@ -91,10 +91,8 @@ class ExportDialog(dialogs.Dialog):
 
     def _refresh(self) -> None:
         chosen = _FORMATS[self.format.currentText()]
-        is_mesh, is_possible = (
-            chosen.endings[0] in names.MESHES,
-            self._has_series or not chosen.dicom,
-        )
+        is_mesh = chosen.endings[0] in names.MESHES
+        is_possible = self._has_series or not chosen.dicom
         self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
         for each in self.space, self.decimate:
             self._form.setRowVisible(each, is_mesh)

@@ -17,7 +17,7 @@ from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import Request
 from interslice_app.session.state import Session
-from interslice_app.widgets import dialogs
+from interslice_app.widgets import dialogs, file_dialogs
 from interslice_app.widgets.export_dialog import (
     CONTOUR_FORMAT,
     FIRST_FORMAT,
@@ -122,7 +122,9 @@ class Exporter:
             start(path)
 
         suggestion = self._session.folder / (stem + endings[0])
-        dialogs.choose_target(self._parent, title, suggestion, endings, self._scan.files, chosen)
+        file_dialogs.choose_target(
+            self._parent, title, suggestion, endings, self._scan.files, chosen
+        )
 
     def _after_fill(self, go_on: Callable[[Document], None]) -> None:
         self._session.complete()

@@ -13,15 +13,11 @@ from PyQt6.QtWidgets import (
 from interslice.curves import Kind
 from interslice.structures import MAX_WIDTH_MM, Structure
 from interslice.surfaces.settings import LIMITS, Method, Settings
+from interslice_app.session import drawing
 from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.widgets import controls, theme
+from interslice_app.widgets import controls
 
-_METHODS = {
-    Method.REGIONS: "Regions",
-    Method.PATHS: "Paths",
-    Method.SHAPE: "Shape only",
-}
 # The label, the decimals and the tip.
 _ADVANCED = {
     "k_d": ("k_d", 1, "How many pixels a step may stray from the registration"),
@@ -36,7 +32,7 @@ class FillPanel(QWidget):
         self._session, self._tools = session, tools
         self._shown: object = None
         self.method = controls.choice(
-            "Regions and Paths follow the image. Shape only is for a boundary it does not show.",
+            "Regions and Paths follow the image. Shape is for a boundary it does not show.",
             lambda method: self._set_settings("method", method=method and Method(method)),
         )
         self.cuts = controls.choice(
@@ -45,7 +41,7 @@ class FillPanel(QWidget):
         )
         self.thickness = self._millimetres("thickness", 1)
         self.radius = self._millimetres("radius", 2)
-        self.length = theme.label()
+        self.length = controls.label()
         self.advanced = controls.disclosure("Advanced", session.touch)
         self.numbers = {
             name: controls.number(*LIMITS[name], decimals, tip, partial(self._set_number, name))
@@ -89,7 +85,7 @@ class FillPanel(QWidget):
         kind, settings = structure.kind, structure.settings
         method, usual = settings.method_for(kind), Settings().method_for(kind)
         offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
-        controls.offer(self.method, {m: _METHODS[m] for m in offered}, method, automatic=usual)
+        controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
         controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)
         transition = settings.transition(method)
         values = transition.k_d, transition.k_g, transition.radius
@@ -128,4 +124,4 @@ class FillPanel(QWidget):
     def _configure(self, what: str, **changes: Any) -> None:
         self._tools.finish()
         self._shown = None  # Show the old value again if a lock refuses the new.
-        self._session.configure(f"set {what}", **changes)
+        drawing.configure(self._session, f"set {what}", **changes)

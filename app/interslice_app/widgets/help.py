@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import (
 )
 
 from interslice_app import log
-from interslice_app.widgets import dialogs, theme
+from interslice_app.widgets import controls, dialogs
 from interslice_app.widgets.commands import GESTURES, MENUS, first_key
 
 PURPOSE = "Interslice is research software, not a medical device."
@@ -36,12 +36,14 @@ class ShortcutSheet(QDialog):
             columns.addLayout(column := QVBoxLayout())
             column.setSpacing(4)
             for title in titles:
-                column.addWidget(theme.label(title.upper(), "heading"))
+                column.addWidget(controls.label(title.upper(), "heading"))
                 column.addLayout(grid := QGridLayout())
                 grid.setHorizontalSpacing(12)
                 for row, (text, keys) in enumerate(sections[title].items()):
-                    grid.addWidget(theme.label(text), row, 0)
-                    grid.addWidget(theme.label(keys, "quiet"), row, 1, Qt.AlignmentFlag.AlignRight)
+                    grid.addWidget(controls.label(text), row, 0)
+                    grid.addWidget(
+                        controls.label(keys, "quiet"), row, 1, Qt.AlignmentFlag.AlignRight
+                    )
                 column.addSpacing(12)
             column.addStretch()
 

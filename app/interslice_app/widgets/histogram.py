@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QWidget
 
 from interslice.grid import Doubles
 from interslice.vessels.evidence import Evidence
+from interslice_app import numerals
 from interslice_app.widgets import theme
 
 _BACKGROUND_COLOUR = "#ffe9a8"
@@ -63,8 +64,8 @@ class MixturePlot(QWidget):
         low, high = sorted(evidence.zero + evidence.unit * values[[0, -1]])
         name = ("Maxwell + " if mixture.weights[0] else "") + "Gaussian" * bool(mixture.weights[1])
         foot, flag = QRectF(0, height, width, _LABEL_HEIGHT), Qt.AlignmentFlag
-        painter.drawText(foot, flag.AlignLeft, theme.number(low, high - low))
-        painter.drawText(foot, flag.AlignRight, theme.number(high, high - low))
+        painter.drawText(foot, flag.AlignLeft, numerals.in_span(low, high - low))
+        painter.drawText(foot, flag.AlignRight, numerals.in_span(high, high - low))
         side = flag.AlignRight if bars.argmax() < 0.6 * _BARS else flag.AlignLeft
         painter.setPen(QColor(_BACKGROUND_COLOUR))
         painter.drawText(QRectF(4, 2, width - 8, height), side, name.removesuffix(" + "))

@@ -91,12 +91,10 @@ class KeySlider(QAbstractSlider):
 
     def _painted_track(self, ratio: float) -> QPixmap:
         """With a bar for every filled slice, it is too slow to paint for each scroll."""
-        track, y, step, doubts = (
-            QPixmap(self.size() * ratio),
-            _TRACK_Y,
-            self._step,
-            self._marks.doubts,
-        )
+        track = QPixmap(self.size() * ratio)
+        y = _TRACK_Y
+        step = self._step
+        doubts = self._marks.doubts
         track.setDevicePixelRatio(ratio)
         track.fill(Qt.GlobalColor.transparent)
         shade = QColor(self._marks.colour).darker(170)

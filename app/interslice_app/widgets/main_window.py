@@ -19,7 +19,7 @@ from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 from interslice_app.jobs import Worker
 from interslice_app.session.preferences import preferences, recent_files, remember
 from interslice_app.session.progress import Progress
-from interslice_app.widgets import dialogs
+from interslice_app.widgets import dialogs, file_dialogs
 from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.help import ShortcutSheet, show_about
 from interslice_app.widgets.libraries import load_libraries
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from interslice_app.widgets.workbench import Workbench
 
 _START_SIZE = QSize(1600, 1000)
-_NEEDING_A_SCAN = "import", "open_curves", "close"
+_NEEDING_A_SCAN = "import", "import_curves", "close"
 
 
 class MainWindow(QMainWindow):
@@ -160,14 +160,14 @@ class MainWindow(QMainWindow):
         def add(paths: list[Path]) -> None:
             self.opener.add_structures(paths)
 
-        anything = dialogs.ANY_FILE
+        anything = file_dialogs.ANY_FILE
         return {
             "open": partial(self._choose, "Open a scan or a project", anything, read),
             "open_folder": partial(self._choose, "Open a folder of slices", "", read),
             "sample": lambda: self.opener.open_sample(),
             "vessel_sample": lambda: self.opener.open_vessel_sample(),
             "recover": lambda: self.opener.projects.offer_recovery(says_if_none=True),
-            "open_curves": partial(self._choose, "Import curves", "Curves (*.json)", add),
+            "import_curves": partial(self._choose, "Import curves", "Curves (*.json)", add),
             "import": partial(self._choose, "Import a segmentation", anything, add),
             "close": partial(self._guard, self._close_scan),
             "quit": self.close,
@@ -185,7 +185,7 @@ class MainWindow(QMainWindow):
     def _choose(self, title: str, pattern: str, act: Callable[[list[Path]], None]) -> None:
         last = next((each.parent for each in recent_files()), Path())
         folder = self.bench.session.folder if self._open else last
-        dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
+        file_dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
 
     def _offer_scan(
         self,

@@ -41,7 +41,7 @@ class OperationDialog(dialogs.Dialog):
         self.amount, self.way = controls.FineBox(), QComboBox()
         self.is_new, self.new_name = QCheckBox("As a new structure"), QLineEdit()
         form = QFormLayout()
-        form.addRow("Structure", theme.label(structure.name[:60]))
+        form.addRow("Structure", controls.label(structure.name[:60]))
         self._others = [each for each in session.document.drawn if each is not structure]
         if name in COMBINATIONS:
             for each in self._others:
@@ -57,9 +57,9 @@ class OperationDialog(dialogs.Dialog):
             self.amount.setSuffix(unit)
             form.addRow(row, self.amount)
         if name in _ABOUT:
-            form.addRow(theme.label(_ABOUT[name], "quiet"))
+            form.addRow(controls.label(_ABOUT[name], "quiet"))
         form.addRow(self.is_new, self.new_name)
-        self._warning = theme.label(style="quiet")
+        self._warning = controls.label(style="quiet")
         form.addRow(self._warning)
         self.new_name.setMinimumWidth(220)
         self.is_new.setChecked(name == "margin" or structure.is_locked)
@@ -107,8 +107,6 @@ class OperationDialog(dialogs.Dialog):
         }
         others = [self._others[way].label] if self._name in COMBINATIONS else []
         name = self.new_name.text().strip() or self._suggested_name()
-        labels, new_name = (
-            (self._structure.label, *others),
-            name if self.is_new.isChecked() else None,
-        )
+        labels = (self._structure.label, *others)
+        new_name = name if self.is_new.isChecked() else None
         return Operation(self._action, labels, applications[self._name], new_name)

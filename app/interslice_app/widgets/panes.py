@@ -18,7 +18,7 @@ from interslice_app.session.state import Session
 from interslice_app.views.camera import SIDES
 from interslice_app.views.slice_view import SliceView
 from interslice_app.views.volume_view import VolumeView
-from interslice_app.widgets import theme
+from interslice_app.widgets import controls, theme
 from interslice_app.widgets.key_slider import KeySlider
 
 
@@ -56,8 +56,8 @@ class Pane(QFrame):
         super().__init__()
         self.setObjectName("pane")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.title, self.detail = theme.label(title), _Detail()
-        self.enlarge_button = theme.icon_button(
+        self.title, self.detail = controls.label(title), _Detail()
+        self.enlarge_button = controls.icon_button(
             "arrow-expand",
             "Make this view large, or show all four alike (L)",
             lambda: enlarge(self),
@@ -68,7 +68,7 @@ class Pane(QFrame):
         header.addWidget(self.title)
         header.addWidget(self.detail, 1)
         header.addWidget(
-            theme.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
+            controls.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
         )
         header.addWidget(self.enlarge_button)
         self.column = QVBoxLayout(self)
@@ -116,7 +116,7 @@ class VolumePane(Pane):
         self.sides = QMenu(self)
         for name, angles in SIDES.items():
             self.sides.addAction(f"From the {name}", partial(view.look_from, *angles))
-        button = theme.icon_button("axis-arrow", "Look from a side", lambda: None)
+        button = controls.icon_button("axis-arrow", "Look from a side", lambda: None)
         button.setMenu(self.sides)
         button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
         self.header.insertWidget(2, button)

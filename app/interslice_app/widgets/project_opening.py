@@ -13,7 +13,7 @@ from interslice_app.session.projects import Opened, opening, restore_view
 from interslice_app.session.recovery import Leftover, Slot, leftovers
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Saved
-from interslice_app.widgets import dialogs
+from interslice_app.widgets import dialogs, file_dialogs
 from interslice_app.widgets.workbench import Workbench
 
 OPENING = "open"
@@ -58,7 +58,7 @@ class ProjectOpener:
     def _check(self, opened: Opened, is_recovery: bool) -> None:
         def find(pattern: str) -> None:
             again = partial(self.open, opened.path, is_recovery)
-            dialogs.choose_source(
+            file_dialogs.choose_source(
                 self._parent, "Find the image", opened.path.parent, pattern, again
             )
 
@@ -68,7 +68,10 @@ class ProjectOpener:
         if not opened.fault:
             go_on()
             return
-        choices = {"Find file…": partial(find, dialogs.ANY_FILE), "Find folder…": partial(find, "")}
+        choices = {
+            "Find file…": partial(find, file_dialogs.ANY_FILE),
+            "Find folder…": partial(find, ""),
+        }
         advice = "If it has been moved, show where it is now."
         if opened.scan:
             how = "as they are" if opened.keeps_curves else "by their place in space, as voxels"

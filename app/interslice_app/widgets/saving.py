@@ -12,7 +12,7 @@ from interslice_app.jobs import Worker
 from interslice_app.session.preferences import add_recent
 from interslice_app.session.projects import snapshot, stamp_of
 from interslice_app.session.state import Saved, Session
-from interslice_app.widgets import dialogs
+from interslice_app.widgets import dialogs, file_dialogs
 
 _KIND = "save"
 
@@ -47,12 +47,10 @@ class Saver:
         """The scan's own name is often the patient's, so it is not offered."""
         session, start = self._session, partial(self._start, then)
         usual = session.folder / f"project{names.PROJECT[0]}"
-        suggestion, inputs = (
-            session.saved.path or session.saved.suggestion,
-            session.scan.volume.files,
-        )
+        suggestion = session.saved.path or session.saved.suggestion
+        inputs = session.scan.volume.files
         title = "Save the project"
-        dialogs.choose_target(
+        file_dialogs.choose_target(
             self._parent, title, suggestion or usual, names.PROJECT, inputs, start
         )
 

@@ -7,10 +7,11 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QFrame, QTabWidget, QVBoxLayout, QWidget
 
+from interslice_app import numerals
 from interslice_app.contrast import Window
 from interslice_app.session.state import Session
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.widgets import controls, theme
+from interslice_app.widgets import controls
 from interslice_app.widgets.display_panel import DisplayPanel
 from interslice_app.widgets.structure_panel import StructurePanel
 from interslice_app.widgets.vessel_panel import VesselPanel
@@ -51,11 +52,11 @@ class Sidebar(QFrame):
         )
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.presets.textActivated.connect(lambda name: session.set_window(self._windows[name]))
-        self._window_text = theme.label(style="quiet")
+        self._window_text = controls.label(style="quiet")
         column = QVBoxLayout(self)
         column.addWidget(self.tabs, 1)
         column.addSpacing(4)
-        for widget in theme.label("CONTRAST", "heading"), self.presets, self._window_text:
+        for widget in controls.label("CONTRAST", "heading"), self.presets, self._window_text:
             column.addWidget(widget)
 
     @cached_property
@@ -94,5 +95,5 @@ class Sidebar(QFrame):
         if self._windows.get(self.presets.currentText()) != window:
             known = list(self._windows.values())
             self.presets.setCurrentIndex(known.index(window) if window in known else -1)
-        level, width = (theme.number(each, window.width) for each in window)
+        level, width = (numerals.in_span(each, window.width) for each in window)
         self._window_text.setText(f"Level {level}   Width {width}")

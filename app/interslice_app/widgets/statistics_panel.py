@@ -10,8 +10,9 @@ from interslice.document import Document
 from interslice.measures import Statistics, statistics_of
 from interslice.planes import Masks
 from interslice_app.jobs import Worker
+from interslice_app.numerals import readable
 from interslice_app.session.state import Session
-from interslice_app.table import Table, readable
+from interslice_app.table import Table
 from interslice_app.widgets import controls, theme
 
 _MOST_ROWS = 6

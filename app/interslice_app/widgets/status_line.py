@@ -8,7 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButton, QSizePolicy
 
 from interslice_app.session.progress import Progress
-from interslice_app.widgets import theme
+from interslice_app.widgets import controls, theme
 
 _BRIEF_SECONDS = 0.2
 
@@ -22,13 +22,13 @@ class StatusLine(QFrame):
         self._shown: object = None
         bulb = QLabel()
         bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
-        self.hint = theme.label()
+        self.hint = controls.label()
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.activity = theme.label(style="quiet")
+        self.activity = controls.label(style="quiet")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(130)
         self._bar.setTextVisible(False)
-        self.stop_button = theme.icon_button("close", "Stop (Esc)", stop)
+        self.stop_button = controls.icon_button("close", "Stop (Esc)", stop)
         self.resume_button = QPushButton("Resume")
         self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.resume_button.clicked.connect(lambda: resume())

@@ -10,9 +10,9 @@ from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetI
 
 from interslice.planes import voxel_count
 from interslice.structures import Structure
+from interslice_app.numerals import readable
 from interslice_app.session import roster
 from interslice_app.session.state import Session
-from interslice_app.table import readable
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.widgets import theme
 

@@ -30,7 +30,7 @@ class StructurePanel(QWidget):
         self.modify_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.modify_button.setMenu(menu := QMenu(self))
         menu.addActions(operations)
-        self.delete_button = theme.icon_button(
+        self.delete_button = controls.icon_button(
             "trash-can-outline",
             "Delete the selected structure",
             lambda: self._after_gesture(roster.delete),
@@ -41,7 +41,7 @@ class StructurePanel(QWidget):
         self._form = QFormLayout()
         self._form.addRow("Label", self.label)
         self._form.addRow("Brush", self.brush)
-        self._fill_heading = theme.label("FILL", "heading")
+        self._fill_heading = controls.label("FILL", "heading")
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 6, 0, 0)
         column.addLayout(controls.row(self.add_button, self.modify_button, self.delete_button))

@@ -1,12 +1,8 @@
-"""The dark look, and small widgets made in it."""
-
-import math
-from collections.abc import Callable
+"""The dark look, and its icons."""
 
 import qtawesome
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QIcon, QPalette
-from PyQt6.QtWidgets import QApplication, QLabel, QToolButton
+from PyQt6.QtWidgets import QApplication
 
 from interslice_resources import FOLDER
 
@@ -31,30 +27,3 @@ def apply_theme(application: QApplication) -> None:
 def icon(name: str, colour: str = _TEXT) -> QIcon:
     made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=FAINT)
     return made
-
-
-def label(text: str = "", style: str = "") -> QLabel:
-    """A label that never reads its text as markup."""
-    made = QLabel(text)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setObjectName(style)
-    return made
-
-
-def decimals(span: float) -> int:
-    """Enough of them to show three digits of `span`."""
-    return max(0, 2 - math.floor(math.log10(span))) if span else 0
-
-
-def number(value: float, span: float) -> str:
-    return f"{value:.{decimals(span)}f}"
-
-
-def icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(icon(name))
-    button.setToolTip(tip)
-    button.setAccessibleName(tip)
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    button.clicked.connect(lambda: on_click())
-    return button

@@ -8,10 +8,11 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
 
 from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
+from interslice_app import numerals
 from interslice_app.session.state import Session
 from interslice_app.session.vessels import VesselSearch
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.widgets import controls, theme
+from interslice_app.widgets import controls
 from interslice_app.widgets.histogram import MixturePlot
 
 _STEPS = 100
@@ -30,8 +31,8 @@ _CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
     ),
     "mixture": (
         "Mixture",
-        "The background's model. A Maxwell suits phase-contrast speed images",
-        {MixtureKind.AUTO: "Automatic", MixtureKind.GU: "Gaussian", MixtureKind.MGU: "Maxwell"},
+        "Gaussian-uniform, or Maxwell-Gaussian-uniform for phase-contrast speed images",
+        {MixtureKind.AUTO: "Auto", MixtureKind.GU: "GU", MixtureKind.MGU: "MGU"},
     ),
 }
 _PRIOR = {
@@ -48,7 +49,7 @@ class VesselPanel(QWidget):
         self._session, self._tools = session, tools
         self._shown: object = None
         self.plot = MixturePlot()
-        self.summary = theme.label()
+        self.summary = controls.label()
         self.summary.setWordWrap(True)
         self.sensitivity = controls.slider(
             "Further right, fainter vessels count and walls lie further out",
@@ -59,23 +60,23 @@ class VesselPanel(QWidget):
         self.remove = controls.button(
             "Remove", "Remove the trees clicked", partial(self._arm, False)
         )
-        self.restore = theme.icon_button(
+        self.restore = controls.icon_button(
             "restore",
             "Bring back all trees",
             lambda: self._search.take_back(len(self._search.choices)),
         )
-        self.within = controls.choice("Look only inside a structure", self._set_mask)
+        self.mask_choice = controls.choice("Look only inside a structure", self._set_mask)
         self.uncrop = controls.button(
             "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
         )
         self.example = controls.button(
-            "Point at a vessel", "Look for what is as bright as the next click", self._ask
+            "Like this vessel", "Look for what is as bright as the next click", self._ask
         )
         self.low, self.high = (
             controls.number(-_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range())
             for tip in ("The lowest intensity of a vessel", "The highest intensity of a vessel")
         )
-        self.any_range = theme.icon_button(
+        self.any_range = controls.icon_button(
             "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
         )
         self.dark = QCheckBox("Vessels are dark")
@@ -133,11 +134,11 @@ class VesselPanel(QWidget):
         amount = self._session.grid.millilitres(int(preview.is_kept.sum()))
         total = preview.found.tree_count
         share = f"{preview.kept_trees} of " * (preview.kept_trees < total)
-        return f"{theme.number(amount, amount)} mL in {share}{total} tree{'s' * (total > 1)}"
+        return f"{numerals.in_span(amount, amount)} mL in {share}{total} tree{'s' * (total > 1)}"
 
     def _show_request(self, masks: dict[int, str]) -> None:
         request, options = self._search.request, self._search.request.options
-        controls.offer(self.within, {None: "The whole scan", **masks}, request.mask)
+        controls.offer(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
         for name, (_, _, choices) in _CHOICES.items():
             controls.offer(self.choices[name], choices, getattr(options, name))
         for name, box in self.numbers.items():
@@ -145,7 +146,7 @@ class VesselPanel(QWidget):
         self.dark.setChecked(options.dark)
         if ends := options.intensity_range:
             for box, end in zip((self.low, self.high), ends, strict=True):
-                controls.show_value(box, end, theme.decimals(ends[1] - ends[0]))
+                controls.show_value(box, end, numerals.decimals(ends[1] - ends[0]))
         self._form.setRowVisible(self._range, ends is not None)
         self._form.setRowVisible(self.uncrop, request.crop is not None)
         for each in (*self.choices.values(), *self.numbers.values()):
@@ -185,9 +186,9 @@ class VesselPanel(QWidget):
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.plot)
         form.addRow("Sensitivity", self.sensitivity)
-        form.addRow(theme.label("A click on a tree will", "quiet"))
+        form.addRow(controls.label("A click on a tree will", "quiet"))
         form.addRow(row(self.keep, self.remove, self.restore))
-        form.addRow("Within", self.within)
+        form.addRow("Mask", self.mask_choice)
         for each in self.uncrop, self.example:
             form.addRow(each)
         form.addRow(self._range)
@@ -197,7 +198,7 @@ class VesselPanel(QWidget):
             form.addRow(title, (self.choices | self.numbers)[name])
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 4, 0, 0)
-        column.addWidget(theme.label("VESSELS", "heading"))
+        column.addWidget(controls.label("VESSELS", "heading"))
         column.addWidget(self.summary)
         column.addLayout(row(self.accept, self.discard))
         column.addWidget(controls.scrolling(settings), 1)

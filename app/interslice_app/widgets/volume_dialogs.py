@@ -18,7 +18,7 @@ from interslice.errors import InputError
 from interslice.io.entry import VolumeInfo
 from interslice_app.jobs import Worker
 from interslice_app.thumbnail import thumbnail
-from interslice_app.widgets import controls, dialogs, theme
+from interslice_app.widgets import controls, dialogs
 
 _THUMBNAILS = "thumbnails"
 _SIDE = 84
@@ -56,7 +56,7 @@ class VolumePicker(dialogs.Dialog):
         self.volumes.setCurrentRow(0)
         self.volumes.itemDoubleClicked.connect(self.accept)
         column = QVBoxLayout()
-        column.addWidget(theme.label(f"There are {len(found)} volumes here."))
+        column.addWidget(controls.label(f"There are {len(found)} volumes here."))
         column.addWidget(self.volumes)
         self.lay_out(column)
         self.resize(600, 110 + (_SIDE + 6) * min(len(found), 5))
@@ -83,7 +83,7 @@ class SpacingDialog(dialogs.Dialog):
 
         super().__init__(parent, "Voxel size", "Open", accept)
         form, self.steps = QFormLayout(), [controls.FineBox() for _ in range(3)]
-        form.addRow(theme.label("These slices do not say how large a voxel is."))
+        form.addRow(controls.label("These slices do not say how large a voxel is."))
         titles = "Pixel width", "Pixel height", "Between slices"
         for title, box, step in zip(titles, self.steps, entry.spacing, strict=True):
             box.setRange(1e-7, 1e4)

@@ -18,7 +18,7 @@ from PyQt6.QtWidgets import (
 
 from interslice.io import names
 from interslice_app.session.preferences import recent_files, remember
-from interslice_app.widgets import theme
+from interslice_app.widgets import controls, theme
 from interslice_app.widgets.actions import Actions
 from interslice_app.widgets.help import PURPOSE
 
@@ -36,20 +36,20 @@ class Welcome(QWidget):
         self._menu.aboutToShow.connect(self.refresh)
         logo = QLabel()
         logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
-        tagline = theme.label("Draw on two slices, and get the structure between them.", "quiet")
+        tagline = controls.label("Draw on two slices, and get the structure between them.", "quiet")
         starts = QVBoxLayout()
         for title, section in _SECTIONS.items():
-            starts.addWidget(theme.label(title, "heading"))
+            starts.addWidget(controls.label(title, "heading"))
             for name in section:
                 starts.addWidget(_button(commands[name]))
             starts.addSpacing(8)
-        starts.addWidget(theme.label("Or drop files or a folder here.", "quiet"))
+        starts.addWidget(controls.label("Or drop files or a folder here.", "quiet"))
         starts.addStretch()
         self._recent, self._rows = QWidget(), QVBoxLayout()
         self._rows.setSpacing(0)
         listed = QVBoxLayout(self._recent)
         listed.setContentsMargins(32, 0, 0, 0)
-        listed.addWidget(theme.label("RECENT", "heading"))
+        listed.addWidget(controls.label("RECENT", "heading"))
         listed.addLayout(self._rows)
         listed.addStretch()
         middle = QHBoxLayout()
@@ -59,12 +59,12 @@ class Welcome(QWidget):
         middle.addStretch()
         column = QVBoxLayout(self)
         column.addStretch(2)
-        for widget in (logo, theme.label("Interslice", "title"), tagline):
+        for widget in (logo, controls.label("Interslice", "title"), tagline):
             column.addWidget(widget, alignment=_CENTRED)
         column.addSpacing(20)
         column.addLayout(middle)
         column.addStretch(3)
-        column.addWidget(theme.label(PURPOSE, "quiet"), alignment=_CENTRED)
+        column.addWidget(controls.label(PURPOSE, "quiet"), alignment=_CENTRED)
         self.recent_buttons: list[QPushButton] = []
         self.refresh()
 

@@ -126,7 +126,7 @@ class Workbench(QWidget):
         self.exporter.abandon()
         self.autosaver.close()
         self.session.close()
-        self.panes.volume.worker.close()
+        self.panes.volume.frames.worker.close()
 
     def _refresh(self) -> None:
         """Only the view in use is repainted while a quick fill runs, which painting would slow."""

@@ -9,12 +9,13 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.boxes import bounds
 from interslice.grid import Axis, Grid
 from interslice.io import nrrd
 from interslice.io.entry import damage_means
-from interslice.io.found import Found
+from interslice.io.gathered import Gathered
 from interslice.masks import box_around
-from interslice.planes import Masks, Plane, bounds, overlap
+from interslice.planes import Masks, Plane, overlap
 from interslice.segmentation import Segment
 
 _LABELMAP = "Binary labelmap"
@@ -26,10 +27,10 @@ def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
     return file if "Segment0_ID" in file.header else None
 
 
-def read(file: nrrd.NrrdFile, grid: Grid | None) -> Found:
+def read(file: nrrd.NrrdFile, grid: Grid | None) -> Gathered:
     with damage_means(nrrd.DAMAGED):
         header, layers = file.header, file.layers()
-        found = Found(grid or file.grid, files=(file.data,))
+        found = Gathered(grid or file.grid, files=(file.data,))
         for n in takewhile(lambda n: f"Segment{n}_ID" in header, count()):
             # Older files give each segment a layer, and no value.
             value = int(header.get(f"Segment{n}_LabelValue", 0))

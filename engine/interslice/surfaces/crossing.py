@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice.grid import Grid
+from interslice.grid import Axis, Grid
 from interslice.masks import Bools, Box, SliceMask
-from interslice.planes import Plane, line_of, lines
+from interslice.planes import Plane
 from interslice_kernels.filters import signed_distances
 from interslice_kernels.runtime import Runtime
 
@@ -30,9 +30,9 @@ def honour_crossing(
     pixels = mask.within(Box(0, 0, *grid.slice_shape(plane.axis)))
     drawn = []
     for key_plane, key in crossing:
-        rows = lines(pixels, plane.axis, key_plane.axis)
+        rows = _lines(pixels, plane.axis, key_plane.axis)
         wanted = np.zeros(rows.shape[1], bool)
-        start, line = line_of(key, key_plane, plane)
+        start, line = _line_of(key, key_plane, plane)
         wanted[start : start + len(line)] = line
         drawn.append((rows[key_plane.slice], wanted))
         (along,) = (axis for axis in plane.axis.in_plane if axis is not key_plane.axis)
@@ -74,3 +74,13 @@ def _bend(
 def _with_room(indices: NDArray[np.intp], count: int) -> tuple[int, int]:
     room = _LEAST_ROOM + int(np.ptp(indices)) // 4
     return max(int(indices.min()) - room, 0), min(int(indices.max()) + room + 1, count)
+
+
+def _line_of(mask: SliceMask, plane: Plane, cut: Plane) -> tuple[int, Bools]:
+    """The part of `mask`, which lies on `plane`, that the crossing plane `cut` passes through."""
+    return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
+
+
+def _lines(pixels: Bools, axis: Axis, crossing: Axis) -> Bools:
+    """A view of a slice across `axis` in which row n is its line of slice n across `crossing`."""
+    return pixels.T if crossing is axis.in_plane[0] else pixels

@@ -1,4 +1,4 @@
-"""Joins two keys by the most probable paths between them. docs/method.md gives the steps."""
+"""Joins two keys by the most probable paths between them. docs/methods.md gives the steps."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace

@@ -65,16 +65,12 @@ def predict(
     """
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, growth=_GROWTH)
     runtime, route, sweep = space.runtime, _route(space, key, direction), None
-    way, step = (
-        UP if direction > 0 else DOWN,
-        max(min(_AT_ONCE, runtime.room(*space.lattice.shape) // 4 - 1), 1),
-    )
+    way = UP if direction > 0 else DOWN
+    step = max(min(_AT_ONCE, runtime.room(*space.lattice.shape) // 4 - 1), 1)
     for first in range(0, len(route) - 1, step):
         part = route[first : first + step + 1]
-        flows, images = (
-            (yield from space.flows(part[::direction])),
-            space.intensities(part[::direction]),
-        )
+        flows = yield from space.flows(part[::direction])
+        images = space.intensities(part[::direction])
         before, sweep = sweep, Sweep(runtime, way, len(part), space.lattice.shape)
         if before:
             sweep.resume(before, step if way == UP else 0)

@@ -1,4 +1,4 @@
-"""Fills the slices between closed outlines by the image. docs/method.md gives the score."""
+"""Fills the slices between closed outlines by the image. docs/methods.md gives the score."""
 
 import math
 from collections.abc import Iterator

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from interslice.boxes import Index
 from interslice.quantiles import median, quantiles
 from interslice.vessels.blocks import (
     enlarged,
@@ -14,7 +15,6 @@ from interslice.vessels.blocks import (
     means_inside,
     median_filtered,
 )
-from interslice.vessels.boxes import Index
 from interslice.vessels.region import Region
 from interslice_kernels.runtime import Floats, Planes, Runtime
 

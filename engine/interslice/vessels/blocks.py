@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.vessels.boxes import Index, grown
+from interslice.boxes import Index, grown
 from interslice_kernels.resampling import Boxes, resample_volume
 from interslice_kernels.runtime import Floats, Planes, Runtime
 

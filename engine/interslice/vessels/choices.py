@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interslice.grid import Voxel
 from interslice.masks import Bools
-from interslice.vessels.example import Voxel
 from interslice.vessels.growth import Found
 
 _REACH = 2

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from interslice.boxes import Index, grown
 from interslice.quantiles import quantiles
 from interslice.vessels.background import BLOCK, Background, brightest
 from interslice.vessels.blocks import enlarged, halve_into
-from interslice.vessels.boxes import Index, grown
 from interslice.vessels.evidence import Candidates, Evidence, Steps, frames_of, own_frames
 from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
 from interslice.vessels.options import MixtureKind, Options

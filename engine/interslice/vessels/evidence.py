@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.boxes import Index, flat_indices
 from interslice.masks import Bools
-from interslice.vessels.boxes import Index, flat_indices
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Options, Tensor
 from interslice.vessels.region import Region

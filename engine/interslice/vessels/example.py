@@ -5,13 +5,11 @@ import math
 import numpy as np
 from scipy import ndimage
 
+from interslice.boxes import grown
 from interslice.errors import InputError
+from interslice.grid import Voxel
 from interslice.hounsfield import shows_bone
-from interslice.vessels.boxes import grown
 from interslice.volume import Volume
-
-Voxel = tuple[int, int, int]
-"""As (i, j, k)."""
 
 _AROUND_MM, _AROUND_VOXELS = 30, (10, 40)
 _BELOW, _ABOVE = 0.5, 1.5  # In shares of its contrast.

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.boxes import flat_indices
 from interslice.masks import Bools
 from interslice.vessels.background import brightest
-from interslice.vessels.boxes import flat_indices
 from interslice.vessels.contrast import LEAST_MARGIN
 from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
 from interslice.vessels.options import USUAL_SENSITIVITY, Preset

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.boxes import bounds, moved, whole
 from interslice.masks import Bools
-from interslice.planes import bounds
-from interslice.vessels.boxes import moved, whole
 from interslice.vessels.morphology import dilated, eroded
 
 _LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.boxes import Index, bounds, grown, moved
 from interslice.errors import InputError
 from interslice.masks import Bools
-from interslice.planes import bounds
 from interslice.vessels.blocks import layers
-from interslice.vessels.boxes import Index, grown, moved
 from interslice.vessels.morphology import dilated, eroded
 from interslice.vessels.options import Options, Preset
 from interslice.vessels.padding import measured
@@ -169,10 +168,8 @@ def _clustered(flags: Bools) -> Bools:
 
 def _ends(voxels: NDArray[Any], inside: Bools, options: Options) -> tuple[float, float]:
     """The intensities that become 0 and 1."""
-    parts, sign = (
-        (voxels[each][inside[each]] for each in layers(voxels.shape)),
-        -1 if options.dark else 1,
-    )
+    parts = (voxels[each][inside[each]] for each in layers(voxels.shape))
+    sign = -1 if options.dark else 1
     ends = [float(end) for part in parts if part.size for end in (part.min(), part.max())]
     zero, top = (min(ends), max(ends))[::sign]
     if options.intensity_range:

@@ -1,7 +1,7 @@
 """The slow half of finding vessels, which the sensitivity has no part in."""
 
+from interslice.boxes import Index
 from interslice.masks import Bools
-from interslice.vessels.boxes import Index
 from interslice.vessels.contrast import contrast_evidence
 from interslice.vessels.evidence import Steps
 from interslice.vessels.growth import Growth

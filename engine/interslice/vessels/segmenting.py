@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from interslice.checks import check_number
 from interslice.compute import device_errors, runtime_for
 from interslice.errors import InputError
-from interslice.grid import Grid
+from interslice.grid import Grid, Voxel
 from interslice.hounsfield import shows_bone
 from interslice.masks import Bools
 from interslice.mesh import Mesh
@@ -20,7 +20,7 @@ from interslice.placement import placed
 from interslice.planes import Solid, masks_at
 from interslice.segmentation import Segment
 from interslice.structures import Structure
-from interslice.vessels.example import Voxel, range_like
+from interslice.vessels.example import range_like
 from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError

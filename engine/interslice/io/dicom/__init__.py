@@ -17,7 +17,7 @@ from interslice.io.dicom.identity import series_of
 from interslice.io.dicom.layout import Layout
 from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
 from interslice.io.entry import VolumeInfo
-from interslice.io.found import Found
+from interslice.io.gathered import Gathered
 from interslice.io.members import Member, files_in
 from interslice.series import Series
 
@@ -48,7 +48,7 @@ def segmentation_in(member: Member) -> File | None:
         return file if file and file.header.get("Modality") in _SEGMENTATIONS else None
 
 
-def read_segmentation(file: File, grid: Grid | None, series: Series | None) -> Found:
+def read_segmentation(file: File, grid: Grid | None, series: Series | None) -> Gathered:
     with parsing(f"The {file.header.Modality} is cut short or damaged."):
         file.check_is_whole()
         if file.header.Modality == "SEG":

@@ -11,7 +11,7 @@ from interslice.grid import Axis, Doubles, Grid
 from interslice.imported import Contour, Imported
 from interslice.io.dicom import identity
 from interslice.io.dicom.slabs import Slabs, flat_axis
-from interslice.io.found import Found
+from interslice.io.gathered import Gathered
 from interslice.masks import SliceMask
 from interslice.planes import Plane, across
 from interslice.series import Series
@@ -20,7 +20,7 @@ _KEPT = ("RTROIInterpretedType", "ROIPhysicalPropertiesSequence", "RTROIIdentifi
 _NESTED_SHARE = 0.9
 
 
-def read(data: Dataset, grid: Grid, series: Series | None) -> Found:
+def read(data: Dataset, grid: Grid, series: Series | None) -> Gathered:
     rois = data.StructureSetROISequence
     identity.check_is_drawn_on(series, {each.get("ReferencedFrameOfReferenceUID") for each in rois})
     drawings = {int(each.ReferencedROINumber): each for each in data.ROIContourSequence}
@@ -44,7 +44,7 @@ def read(data: Dataset, grid: Grid, series: Series | None) -> Found:
     heights = [float(points[:, axis.number].mean()) for points in every]
     is_foreign = identity.is_of_another_series(series, _series_named(data))
     slabs = Slabs(heights, grid, axis, series, is_foreign)
-    found = Found(
+    found = Gathered(
         grid, is_resampled=slabs.are_resampled, is_clipped=any(map(slabs.misses, heights))
     )
     own_frame = series and series.tags.get("FrameOfReferenceUID")

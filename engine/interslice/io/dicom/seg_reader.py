@@ -18,7 +18,7 @@ from interslice.io.dicom.files import File, Frame
 from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES, nearest
 from interslice.io.dicom.slabs import ON_SLICE, Slabs
 from interslice.io.entry import LPS
-from interslice.io.found import Found
+from interslice.io.gathered import Gathered
 from interslice.masks import Bools, SliceMask
 from interslice.planes import Masks, Plane, cropped_union, united
 from interslice.series import Series
@@ -28,7 +28,7 @@ _Drawn = dict[int, list[tuple[Frame, SliceMask]]]
 _OFF_PIXEL = 0.25
 
 
-def read(file: File, grid: Grid | None, series: Series | None) -> Found:
+def read(file: File, grid: Grid | None, series: Series | None) -> Gathered:
     """Without the image's `grid`, it lies on one made of its own frames."""
     data, frames = file.header, file.frames
     identity.check_is_drawn_on(series, {data.get("FrameOfReferenceUID")})
@@ -40,7 +40,7 @@ def read(file: File, grid: Grid | None, series: Series | None) -> Found:
     own = grid if grid and is_direct else _own_grid(frames)
     heights = [float(_corner(frame, own)[2]) for frame in frames]
     slabs = Slabs(heights, own, Axis.K, series if is_direct else None, False)
-    found, drawn = Found(grid or own), _drawn(file)
+    found, drawn = Gathered(grid or own), _drawn(file)
     for segment in data.SegmentSequence:
         number = int(segment.SegmentNumber)
         if not number:

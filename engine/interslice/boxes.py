@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.masks import Bools
+
 Index = tuple[slice, ...]
 
 
@@ -34,3 +36,10 @@ def flat_indices(
     """Where `points`, which count from the corner of `box`, lie in a volume of `shape`."""
     shifted = [each + side.start for each, side in zip(points, box, strict=True)]
     return np.asarray(np.ravel_multi_index(shifted, shape))
+
+
+def bounds(flags: Bools) -> tuple[slice, ...] | None:
+    """The box around what is true in a volume, as an index."""
+    rows = np.asarray(flags.any(axis=2))
+    sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]
+    return tuple(slice(int(each[0]), int(each[-1]) + 1) for each in sides) if rows.any() else None

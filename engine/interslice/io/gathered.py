@@ -19,7 +19,7 @@ CLIPPED = "Part of it lies outside the image, and is cut off there."
 
 
 @dataclass
-class Found:
+class Gathered:
     """`is_clipped` says that voxels were outside `grid`."""
 
     grid: Grid
