@@ -1,0 +1,60 @@
+"""Times `interslice batch` against a loop of single commands, and scores its order of doubt.
+
+    python tests/benchmarks/cohort.py [--vessels] CASE...
+
+A case is a folder with image.nii.gz and labels.nii.gz. For a fill, every 8th slice is a key.
+"""
+
+import csv
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from scipy.stats import spearmanr
+from sparse_keys import load_case, thinned
+
+import interslice
+
+COMMAND = sys.executable, "-m", "interslice_app"
+
+
+def seconds(*commands):
+    start = time.perf_counter()
+    for words in commands:
+        subprocess.run([*COMMAND, *map(str, words)], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def main(cases, are_vessels, scratch):
+    rows, loop = [("name", "image", "keys", "reference")], []
+    for case in cases:
+        image, keys = case / "image.nii.gz", "" if are_vessels else scratch / f"{case.name}.nii.gz"
+        if keys:
+            volume, truth = load_case(case)
+            interslice.save(interslice.Volume(thinned(truth, 8)[0], grid=volume.grid), keys)
+        labels, output = case / "labels.nii.gz", scratch / f"{case.name}-out.nii.gz"
+        loop += [(*(("fill", image, keys) if keys else ("auto", image)), "-o", output)]
+        loop += [("stats", output, "--reference", labels)]
+        rows.append((case.name, image, keys, labels))
+    with (scratch / "cases.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows(rows)
+    batch = "batch", scratch / "cases.csv", "-o", scratch / "out"
+    peer, first, again = seconds(*loop), seconds(batch), seconds(batch)
+    print(f"{len(cases)} cases: a loop {peer:.1f} s, batch {first:.1f} s ({peer / first:.1f}x)")
+    alone = seconds((*batch, "--force", "--jobs", 1))
+    print(f"Run again: {again:.1f} s. With --jobs 1: {alone:.1f} s")
+    with (scratch / "out/summary.csv").open(encoding="utf-8-sig") as stream:
+        # Where only a part of a case is labelled, its Dice means nothing.
+        whole = {case.name for case in cases if not (case / "scored.nii.gz").exists()}
+        found = [row for row in csv.DictReader(stream) if row["doubt"] and row["case"] in whole]
+    rank, _ = spearmanr([(float(row["doubt"]), 1 - float(row["dice"])) for row in found])
+    print(f"Rank correlation of doubt with lost Dice, over {len(found)} structures: {rank:.2f}")
+
+
+if __name__ == "__main__":
+    given = [Path(each).absolute() for each in sys.argv[1:] if each != "--vessels"]
+    with tempfile.TemporaryDirectory() as folder:
+        labelled = [each for each in given if (each / "labels.nii.gz").exists()]
+        main(labelled, "--vessels" in sys.argv, Path(folder))

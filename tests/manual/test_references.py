@@ -1,0 +1,61 @@
+"""What the manual names exists, and what exists is named in it."""
+
+import inspect
+import posixpath
+import re
+
+import pytest
+import typer
+
+import interslice
+from interslice_app import cli
+from manual.pages import PAGES, ROOT
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", PAGES[page])
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_paths_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (
+            posixpath.normpath(posixpath.join(posixpath.dirname(page), target)) if target else page
+        )
+        assert (ROOT / path).exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+    for path in re.findall(r"\b(?:tests|packaging)/[\w/.-]*\w", PAGES[page]):
+        assert (ROOT / path).exists(), path
+    assert page == "README.md" or f"({page})" in PAGES["README.md"]
+
+
+def test_the_options_in_the_manual_are_those_of_the_commands():
+    commands = typer.main.get_command(cli._program("--help")).commands
+    options = {
+        name: {word for each in command.params for word in each.opts if word.startswith("--")}
+        for name, command in commands.items()
+    }
+    texts = {"batch": PAGES["docs/cohorts.md"], "stats": PAGES["docs/statistics.md"]}
+    for name, own in options.items():
+        named = set(re.findall(r"--[\w-]+", texts.get(name, PAGES["docs/command-line.md"])))
+        assert own - {"--output"} <= named, name
+    named = re.findall(r"--[a-z][\w-]+", PAGES["docs/command-line.md"] + "".join(texts.values()))
+    assert set(named) - {"--host", "--nthreads"} <= set().union(*options.values())
+
+
+@pytest.mark.parametrize("name", interslice.__all__)
+def test_each_public_name_is_described_with_its_arguments(name):
+    text, public = PAGES["docs/python.md"], getattr(interslice, name)
+    assert re.search(rf"`{name}[`(]", text)
+    if inspect.isfunction(public):
+        (listed,) = re.findall(rf"\| `{name}\((.*?)\)`", text)
+        names = [each.partition("=")[0] for each in listed.split(", ") if each != "*"]
+        assert names == list(inspect.signature(public).parameters)
+
+
+def test_the_layout_names_every_package():
+    folders = (
+        each.parent for top in ("app", "engine") for each in ROOT.glob(f"{top}/**/__init__.py")
+    )
+    assert [each for each in folders if f"{each.name}/" not in PAGES["docs/architecture.md"]] == []
