@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from interslice.errors import DeviceError
-from interslice_kernels.devices import NoDeviceError, open_runtime
+from interslice_kernels.devices import NoDeviceError, forget_runtimes, open_runtime
 from interslice_kernels.runtime import BufferLimitError, DeviceFault, Runtime
 
 
@@ -21,7 +21,7 @@ def as_device_error(error: Exception) -> DeviceError | None:
         return DeviceError(str(error))
     if not isinstance(error, DeviceFault):
         return None
-    open_runtime.cache_clear()
+    forget_runtimes()
     lost = DeviceError(f"The OpenCL device stopped working ({error}).")
     lost.__cause__ = error
     return lost

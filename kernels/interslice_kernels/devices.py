@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import DeviceFault, Runtime, kernel_source
 
 _PROBE_SECONDS = 120
+_opening = threading.Lock()
 
 INSTALL_ADVICE = (
     "Install your graphics card's OpenCL driver, or a CPU runtime and its linker "
@@ -83,9 +85,19 @@ def matching(devices: list[Device], wanted: str | None) -> list[Device]:
     return found
 
 
-@functools.cache
 def open_runtime(wanted: str | None = None) -> Runtime:
-    """The best working device among those that `wanted` names."""
+    """The best working device among those that `wanted` names. All threads get the same one."""
+    with _opening:
+        return _open_once(wanted)
+
+
+def forget_runtimes() -> None:
+    """Have the device chosen afresh, as after one is lost."""
+    _open_once.cache_clear()
+
+
+@functools.cache
+def _open_once(wanted: str | None) -> Runtime:
     faults = []
     for device in matching(list_devices(), wanted):
         fault = None if _pass_record(device).exists() else try_device(device)

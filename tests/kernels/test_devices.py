@@ -1,5 +1,8 @@
+import functools
 import json
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -28,10 +31,13 @@ def laptop(monkeypatch, tmp_path):
             self.tried.append(int(number[0]))
             return "", "it crashed" if self.tried[-1] in self.broken else None
 
-        open = staticmethod(devices.open_runtime.__wrapped__)
+        def open(self, wanted=None):
+            devices.forget_runtimes()
+            return devices.open_runtime(wanted)
 
     pretend = Laptop()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(devices, "_open_once", functools.cache(devices._open_once.__wrapped__))
     monkeypatch.setattr(devices, "_probe", pretend.probe)
     monkeypatch.setattr(devices, "opencl_devices", lambda: [0, 1, 2])
     monkeypatch.setattr(devices, "Runtime", int)
@@ -58,6 +64,12 @@ def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
 def test_an_unknown_request_lists_the_devices(laptop):
     with pytest.raises(devices.NoDeviceError, match=r"matches '3000000'.*Card 3000"):
         laptop.open("3000000")
+
+
+def test_threads_that_ask_at_once_share_one_runtime(laptop, monkeypatch):
+    monkeypatch.setattr(devices, "Runtime", lambda _: time.sleep(0.05) or object())
+    with ThreadPoolExecutor(4) as threads:
+        assert len(set(threads.map(devices.open_runtime, [None] * 4))) == 1
 
 
 def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
