@@ -1,0 +1,33 @@
+"""What a bundle's executables run."""
+
+import multiprocessing
+import os
+import runpy
+import sys
+
+from opencl_drivers import use_bundled_cpu_runtime
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    _replace_missing_streams()
+    if sys.platform == "linux":
+        use_bundled_cpu_runtime()
+    match sys.argv[1:]:
+        # Drivers are tried in a child, for which this program stands in as Python.
+        case ["-P", "-m", module, *arguments]:
+            sys.argv[1:] = arguments
+        case _:
+            module = "interslice_app"
+    runpy.run_module(module, run_name="__main__")
+
+
+def _replace_missing_streams() -> None:
+    """A windowed program on Windows has none."""
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+
+
+if __name__ == "__main__":
+    main()

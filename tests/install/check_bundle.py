@@ -1,0 +1,211 @@
+"""Uses a built bundle from outside, with no Python on its PATH. packaging/check-bundle runs this.
+
+Names with `opencl` need a device, and names with `window` need X and xdotool.
+"""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+import trimesh
+from PIL import Image, ImageGrab
+from pydicom.uid import JPEG2000Lossless, JPEGLSLossless, RLELossless
+
+import interslice
+from angiograms import jaccard, torus
+from dicom_files import make_series, write_series
+from phantoms import BentTube, dice, only_slices
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = Path(os.environ.get("INTERSLICE_BUNDLE", ROOT / "dist/interslice/interslice")).absolute()
+TUBE = BentTube()
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is about the Linux bundle")
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def scan(tmp_path, monkeypatch, cache):
+    """A JPEG 2000 series with keys and the answer. A new cache makes the bundle link kernels."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    write_dicom("ct", JPEG2000Lossless)
+    grid = interslice.load("ct").grid
+    for name, mask in ("keys", only_slices(TUBE.truth, [3, 21])), ("truth", TUBE.truth):
+        interslice.save(interslice.Volume(mask.astype(np.uint8), grid=grid), f"{name}.nii.gz")
+
+
+def write_dicom(folder, syntax):
+    series = make_series(TUBE.volume.voxels)
+    for each in series:
+        each.compress(syntax)
+    write_series(series, Path(folder))
+
+
+def start(*words, **variables):
+    environment = os.environ | {"PATH": str(Path("nothing").absolute())} | variables
+    return subprocess.Popen([PROGRAM, *words], env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def run(*words, **variables):
+    program = start(*words, **variables)
+    output, _ = program.communicate(timeout=300)
+    assert program.returncode == 0
+    return output
+
+
+def test_the_version_and_the_help_which_loads_every_command():
+    assert run("--version").split() == ["interslice", version("interslice")]
+    assert {"fill", "auto", "export", "stats", "doctor"} < set(run("--help").split())
+
+
+@linux_only
+def test_a_child_of_multiprocessing_does_not_become_the_command_line():
+    """As it starts its resource tracker, which ends when its pipe is closed."""
+    code = "from multiprocessing.resource_tracker import main;main(0)"
+    subprocess.run([PROGRAM, "-B", "-S", "-I", "-c", code], input=b"", check=True, timeout=60)
+
+
+@pytest.mark.parametrize("syntax", [JPEG2000Lossless, JPEGLSLossless, RLELossless])
+def test_compressed_dicom_is_decoded(syntax):
+    write_dicom("packed", syntax)
+    run("convert", "packed", "-o", "out.nrrd")
+    assert np.array_equal(interslice.load("out.nrrd").voxels, TUBE.volume.voxels)
+
+
+@pytest.mark.parametrize(
+    "codec",
+    ["lzw", "packbits", "zlib", "lzma", "zstd", "lerc", "jpeg", "jpeg2000", "jpegxl", "png"],
+)
+def test_compressed_tiff_is_decoded(codec):
+    tifffile.imwrite("in.tif", (TUBE.volume.voxels // 2).astype(np.uint8), compression=codec)
+    run("convert", "in.tif", "-o", "out.tif")
+    assert np.array_equal(interslice.load("out.tif").voxels, tifffile.imread("in.tif"))
+
+
+def test_numbered_pictures_are_stacked():
+    Path("slices").mkdir()
+    for k, mask in enumerate(TUBE.truth):
+        Image.fromarray(mask.astype(np.uint8)).save(f"slices/{k}.png")
+    run("convert", "slices", "-o", "out.nii")
+    assert np.array_equal(interslice.load("out.nii").voxels, TUBE.truth)
+
+
+@pytest.mark.parametrize(
+    "output", ["out.seg.nrrd", "out.dcm --format rtstruct", "out.dcm --format seg"]
+)
+def test_an_export_is_read_back_and_measured(output):
+    run("export", "truth.nii.gz", "--image", "ct", "-o", *output.split())
+    table = run("stats", output.split()[0], "--image", "ct", "--reference", "truth.nii.gz")
+    (row,) = csv.DictReader(table.splitlines())
+    assert (int(row["voxels"]), float(row["dice"])) == (TUBE.truth.sum(), 1)
+
+
+def test_meshes_are_exported():
+    run("export", "truth.nii.gz", "-o", "out.stl", "--decimate", "0.5")
+    volume = TUBE.truth.sum() * np.prod(TUBE.volume.grid.spacing)
+    assert trimesh.load("out.stl").volume == pytest.approx(volume, rel=0.05)
+    run("export", "truth.nii.gz", "-o", "out.vtp")
+    assert b"<PolyData>" in Path("out.vtp").read_bytes()
+
+
+@pytest.mark.parametrize("method", ["regions", "paths"])
+def test_opencl_fills(method):
+    run("fill", "ct", "keys.nii.gz", "-o", "out.nii.gz", "--method", method)
+    assert dice(interslice.load("out.nii.gz").voxels[3:22], TUBE.truth[3:22]) > 0.9
+
+
+def test_opencl_finds_vessels():
+    interslice.save((case := torus()).volume, "angiogram.nii.gz")
+    run("auto", "angiogram.nii.gz", "-o", "out.nii.gz")
+    assert jaccard(interslice.load("out.nii.gz"), case.truth) > 0.9
+
+
+def test_opencl_runs_the_demo():
+    run("demo", "-o", "demo")
+    assert np.ptp(Image.open("demo/picture.png")) > 200
+
+
+@linux_only
+def test_opencl_has_the_systems_drivers_and_one_cpu_runtime():
+    """Oclgrind stands in for a graphics card's driver."""
+    (driver,) = Path("/usr/lib").glob("**/liboclgrind-rt-icd.so")
+    (vendors := Path("vendors").absolute()).mkdir()
+    (vendors / "card.icd").write_text(f"{driver}\n")
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    report = run("doctor", DISPLAY="", OPENCL_VENDOR_PATH=str(vendors))
+    assert (report.count("Oclgrind Simulator"), report.count("Portable Computing")) == (1, 1)
+    assert "failed" not in report
+
+
+def test_opencl_and_the_windows_opengl_pass_the_doctor():
+    graphics, devices = run("doctor").split("OpenCL\n")
+    assert "Core Profile" in graphics
+    assert "self-test passed" in devices
+
+
+def xdotool(*words):
+    return subprocess.check_output(["xdotool", *map(str, words)], text=True, timeout=120).strip()
+
+
+def focus(title):
+    found = xdotool("search", "--sync", "--onlyvisible", "--name", title).split()[0]
+    xdotool("windowfocus", "--sync", found)
+
+
+@contextmanager
+def window(*words):
+    program = start(*words)
+    try:
+        yield
+        xdotool("key", "ctrl+q")
+        assert program.wait(60) == 0
+    finally:
+        program.kill()
+
+
+def wait_for_structure_in_every_view():
+    """The first structure is green, and each view has a part of the screen to itself."""
+    deadline = time.monotonic() + 120
+    while True:
+        pixels = np.asarray(ImageGrab.grab(), int)[100:880, 350:1500]
+        red, green, blue = pixels[..., :3].transpose(2, 0, 1)
+        is_green = (green > red + 30) & (green > blue + 10)
+        quarters = [each for half in np.vsplit(is_green, 2) for each in np.hsplit(half, 2)]
+        if all(each.mean() > 0.01 for each in quarters):
+            return
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_the_window_opens_dicom():
+    with window("ct"):
+        focus("^ct .*Interslice")
+        assert xdotool("search", "--class", "^Interslice$")  # The desktop entry names this class.
+
+
+def test_opencl_and_the_window_fill_save_and_reopen():
+    with window("demo"):
+        wait_for_structure_in_every_view()
+        focus("^Sample")
+        xdotool("key", "ctrl+s")
+        focus("^Save")
+        xdotool("type", Path("work.interslice").absolute())
+        xdotool("key", "Return")
+        focus("^work.interslice")
+    (row,) = csv.DictReader(run("stats", "work.interslice").splitlines())
+    assert float(row["volume_ml"]) > 1000
+    with window("work.interslice"):
+        wait_for_structure_in_every_view()
+        focus("^work.interslice")
