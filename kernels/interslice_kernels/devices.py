@@ -19,9 +19,13 @@ from interslice_kernels.runtime import DeviceFault, Runtime, kernel_source
 _PROBE_SECONDS = 120
 _opening = threading.Lock()
 
-INSTALL_ADVICE = (
+INSTALL_ADVICE = {
+    "win32": "Install your graphics card's driver, or the Intel CPU Runtime for OpenCL.",
+    "darwin": "OpenCL is part of macOS, but a virtual machine may have no device for it.",
+}.get(
+    sys.platform,
     "Install your graphics card's OpenCL driver, or a CPU runtime and its linker "
-    "(Debian, Ubuntu: sudo apt install pocl-opencl-icd binutils)."
+    "(Debian, Ubuntu: sudo apt install pocl-opencl-icd binutils).",
 )
 
 

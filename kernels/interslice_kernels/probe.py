@@ -54,8 +54,15 @@ def fault_of(device: cl.Device) -> str | None:
     try:
         return self_test(Runtime(device))
     except cl.Error as error:
-        lines = str(error).splitlines()
-        return next((line for line in lines if "error:" in line), lines[0])
+        return summary(str(error))
+
+
+def summary(log: str) -> str:
+    lines = log.splitlines()
+    cause = next((line for line in lines if "error:" in line), lines[0])
+    if "unknown target CPU" in cause:
+        return f"this runtime is older than the processor; {cause.removeprefix('error: ')}"
+    return cause
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def use_bundled_cpu_runtime() -> None:
 
 
 def _system_drivers() -> list[str]:
-    """All but PoCL: two of them in one process would share, and corrupt, one LLVM."""
+    """All but PoCL: a second one would register its passes with the same LLVM, which aborts."""
     vendors = Path(os.environ.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors")
     listed = [each for each in sorted(vendors.glob("*.icd")) if os.access(each, os.R_OK)]
     drivers = [os.fsdecode(each.read_bytes()).strip() for each in listed]

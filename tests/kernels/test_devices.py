@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from interslice_kernels import devices, selftest
-from interslice_kernels.probe import pin_cpu_threads
+from interslice_kernels.probe import pin_cpu_threads, summary
 
 LAPTOP = [
     {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
@@ -59,6 +59,19 @@ def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
     laptop.broken = {0}
     with pytest.raises(devices.NoDeviceError, match=r"Some CPU: it crashed.*apt install"):
         laptop.open("cpu")
+
+
+@pytest.mark.parametrize(
+    ("log", "wanted"),
+    [
+        ("Build failed\n\nerror: unknown target CPU 'generic'\n", "older than the processor"),
+        ("Build failed\n\nline 3: error: no such type\nmore", "line 3: error: no such type"),
+        ("Out of memory\nmore", "Out of memory"),
+    ],
+)
+def test_a_drivers_log_is_cut_down_to_its_cause(log, wanted):
+    assert wanted in summary(log)
+    assert "\n" not in summary(log)
 
 
 def test_an_unknown_request_lists_the_devices(laptop):
