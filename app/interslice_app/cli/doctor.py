@@ -10,7 +10,7 @@ from interslice_kernels import devices
 _LINUX_ADVICE = (
     "The window needs OpenGL 3.2 and Qt's system libraries. On Debian and Ubuntu: sudo apt install "
     "libgl1 libegl1 libgl1-mesa-dri libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 "
-    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcursor1"
 )
 _GRAPHICS_ADVICE = _LINUX_ADVICE if sys.platform == "linux" else "The window needs OpenGL 3.2."
 
