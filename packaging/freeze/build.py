@@ -52,7 +52,7 @@ def _archive() -> str:
         command = ["ditto", "-c", "-k", "--keepParent", "Interslice.app", archive]
     else:
         archive = f"{stem}.tar.xz"
-        command = ["tar", "--owner=0", "--group=0", "-I", "xz -T0", "-cf", archive, _BUNDLE.name]
+        command = ["tar", "--owner=0", "--group=0", "-I", "xz -T0 -3", "-cf", archive, _BUNDLE.name]
     subprocess.run(command, cwd=_DIST, check=True)
     return archive
 
