@@ -1,7 +1,7 @@
 """The engine's way to an OpenCL device."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from interslice.errors import DeviceError
 from interslice_kernels.devices import NoDeviceError, forget_runtimes, open_runtime
@@ -13,6 +13,12 @@ def runtime_for(device: str | None) -> Runtime:
         return open_runtime(device)
     except NoDeviceError as error:
         raise DeviceError(str(error)) from error
+
+
+def start_early(device: str | None) -> None:
+    """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
+    with suppress(DeviceError):
+        runtime_for(device)
 
 
 def as_device_error(error: Exception) -> DeviceError | None:

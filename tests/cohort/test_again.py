@@ -69,7 +69,7 @@ def test_a_change_in_any_slice_of_a_series_is_seen(again):
     assert again() == "fs"
 
 
-@pytest.mark.parametrize("name", ["labels.nii.gz", "preview.png", ""])
+@pytest.mark.parametrize("name", ["labels.nii.gz", "preview.png", "record.json", ""])
 def test_what_is_missing_is_made_again(again, name):
     before = contents("out")
     (Path.unlink if name else shutil.rmtree)(Path("out/a", name))

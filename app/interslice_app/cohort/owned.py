@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -29,18 +29,21 @@ class OwnedFolder:
                 return {name: each for name, each in fields.items() if name != "format"}
         return None
 
-    def check(self, names: Iterable[str]) -> None:
-        """Refuse to replace an input, or what someone else has written or edited."""
+    def check(self, coming: Mapping[str, str | None]) -> None:
+        """Refuse to replace an input, or what someone else has written or edited.
+
+        `coming` has the checksum of each new file, where that is known.
+        """
         written = self._stored().get("files", {})
         with _writing(self.path):
-            for name in *names, self._record:
+            for name in *coming, self._record:
                 path = self.path / name
                 if os.path.realpath(path) in self._inputs:
                     raise OutputError(f"{path}: That is an input. Choose another output folder.")
                 if self._force or not path.exists() or not path.stat().st_size:
                     continue
-                is_record = name == self._record
-                if not (written if is_record else self._checksum(name) == written.get(name)):
+                is_own = self._checksum(name) in (written.get(name), coming.get(name))
+                if not (written if name == self._record else is_own):
                     cause = "has been edited" if name in written else "exists already"
                     raise OutputError(
                         f"{path}: It {cause}. Move it away, or add --force to replace it."
@@ -48,8 +51,8 @@ class OwnedFolder:
 
     def replace(self, files: Mapping[str, bytes], record: Mapping[str, Any]) -> None:
         """In this order, a kill leaves files missing, and never one that the record disowns."""
-        self.check(files)
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        self.check(checksums)
         fields = {"format": _FORMAT, **record, "files": checksums}
         with _writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)

@@ -40,7 +40,7 @@ class Run:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self._top.check([SUMMARY, PAGE])
+        self._top.check({SUMMARY: None, PAGE: None})
         lock = FileLock(self._folder / _LOCK, blocking=False)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from interslice.compute import as_device_error
+from interslice.compute import as_device_error, runtime_for
 from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.grid import Axis
@@ -22,7 +22,6 @@ from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
-from interslice_app.session.engine import shared_runtime
 from interslice_app.session.history import History
 from interslice_app.session.progress import Progress
 from interslice_kernels.runtime import Runtime
@@ -161,7 +160,7 @@ class Background:
     @cached_property
     def runtime(self) -> Runtime:
         """For the compute thread only, like `_registration`."""
-        runtime = shared_runtime(self._device)
+        runtime = runtime_for(self._device)
         self.device_name = runtime.name
         return runtime
 

@@ -141,7 +141,7 @@ class MainWindow(QMainWindow):
         return self._scene is not None and self.opener.is_reading
 
     def _get_ready(self, start: Callable[[Opener], object]) -> None:
-        from interslice_app.session.engine import start_early
+        from interslice.compute import start_early
 
         self.opener.projects.offer_recovery()
         start(self.opener)
