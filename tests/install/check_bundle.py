@@ -21,13 +21,13 @@ from pydicom.uid import JPEG2000Lossless, JPEGLSLossless, RLELossless
 
 import interslice
 from angiograms import jaccard, torus
+from cohorts import summary, write_table
 from dicom_files import make_series, write_series
 from phantoms import BentTube, dice, only_slices
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(os.environ.get("INTERSLICE_BUNDLE", ROOT / "dist/interslice/interslice")).absolute()
 TUBE = BentTube()
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is about the Linux bundle")
 
 
 @pytest.fixture(scope="module")
@@ -67,14 +67,7 @@ def run(*words, **variables):
 
 def test_the_version_and_the_help_which_loads_every_command():
     assert run("--version").split() == ["interslice", version("interslice")]
-    assert {"fill", "auto", "export", "stats", "doctor"} < set(run("--help").split())
-
-
-@linux_only
-def test_a_child_of_multiprocessing_does_not_become_the_command_line():
-    """As it starts its resource tracker, which ends when its pipe is closed."""
-    code = "from multiprocessing.resource_tracker import main;main(0)"
-    subprocess.run([PROGRAM, "-B", "-S", "-I", "-c", code], input=b"", check=True, timeout=60)
+    assert {"fill", "auto", "batch", "export", "stats", "doctor"} < set(run("--help").split())
 
 
 @pytest.mark.parametrize("syntax", [JPEG2000Lossless, JPEGLSLossless, RLELossless])
@@ -132,12 +125,20 @@ def test_opencl_finds_vessels():
     assert jaccard(interslice.load("out.nii.gz"), case.truth) > 0.9
 
 
+def test_opencl_runs_a_batch_in_worker_processes():
+    write_table("ct,keys.nii.gz,truth.nii.gz,first", "ct,keys.nii.gz,truth.nii.gz,second")
+    run("batch", "cases.csv", "-o", "out", "--jobs", "2", "--meshes")
+    assert [float(row["dice"]) > 0.8 for row in summary()] == [True, True]
+    (page,) = Path("out").glob("*.html")
+    assert "second" in page.read_text("utf-8")
+
+
 def test_opencl_runs_the_demo():
     run("demo", "-o", "demo")
     assert np.ptp(Image.open("demo/picture.png")) > 200
 
 
-@linux_only
+@pytest.mark.skipif(sys.platform != "linux", reason="only the Linux bundle has a CPU runtime")
 def test_opencl_has_the_systems_drivers_and_one_cpu_runtime():
     """Oclgrind stands in for a graphics card's driver."""
     (driver,) = Path("/usr/lib").glob("**/liboclgrind-rt-icd.so")
