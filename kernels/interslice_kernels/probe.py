@@ -9,6 +9,7 @@ import sys
 
 import pyopencl as cl
 
+from interslice_kernels.old_pocl import name_the_processor
 from interslice_kernels.runtime import Runtime
 from interslice_kernels.selftest import self_test
 
@@ -36,6 +37,8 @@ def opencl_devices() -> list[cl.Device]:
             devices += platform.get_devices()
         except cl.Error:  # A driver whose hardware is absent must not hide the others.
             continue
+    for device in devices:
+        name_the_processor(device)
     return devices
 
 
@@ -54,15 +57,8 @@ def fault_of(device: cl.Device) -> str | None:
     try:
         return self_test(Runtime(device))
     except cl.Error as error:
-        return summary(str(error))
-
-
-def summary(log: str) -> str:
-    lines = log.splitlines()
-    cause = next((line for line in lines if "error:" in line), lines[0])
-    if "unknown target CPU" in cause:
-        return f"this runtime is older than the processor; {cause.removeprefix('error: ')}"
-    return cause
+        lines = str(error).splitlines()
+        return next((line for line in lines if "error:" in line), lines[0])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Copies Debian's PoCL and linker into a Linux bundle.
 
-The PoCL from pip cannot compile for recent processors, and neither comes with a linker.
+The PoCL from pip is older, and would need the system's linker.
 """
 
 import os

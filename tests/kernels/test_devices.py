@@ -1,14 +1,16 @@
+import ctypes
 import functools
 import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from interslice_kernels import devices, selftest
-from interslice_kernels.probe import pin_cpu_threads, summary
+from interslice_kernels import devices, old_pocl, selftest
+from interslice_kernels.probe import pin_cpu_threads
 
 LAPTOP = [
     {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
@@ -61,19 +63,6 @@ def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
         laptop.open("cpu")
 
 
-@pytest.mark.parametrize(
-    ("log", "wanted"),
-    [
-        ("Build failed\n\nerror: unknown target CPU 'generic'\n", "older than the processor"),
-        ("Build failed\n\nline 3: error: no such type\nmore", "line 3: error: no such type"),
-        ("Out of memory\nmore", "Out of memory"),
-    ],
-)
-def test_a_drivers_log_is_cut_down_to_its_cause(log, wanted):
-    assert wanted in summary(log)
-    assert "\n" not in summary(log)
-
-
 def test_an_unknown_request_lists_the_devices(laptop):
     with pytest.raises(devices.NoDeviceError, match=r"matches '3000000'.*Card 3000"):
         laptop.open("3000000")
@@ -121,3 +110,31 @@ def test_threads_are_pinned_only_on_a_whole_machine(monkeypatch, cores, given, w
     monkeypatch.setattr(os, "cpu_count", lambda: 4)
     pin_cpu_threads()
     assert os.environ.get("POCL_AFFINITY") == wanted
+
+
+def test_the_runtime_from_pip_works_on_this_processor():
+    pytest.importorskip("pocl_binary_distribution")
+    (device,) = (each for each in devices.list_devices() if each.driver.endswith("3.0-rc2"))
+    assert devices.try_device(device) is None
+
+
+@pytest.mark.parametrize(
+    ("build", "processor", "width", "wanted"),
+    [
+        (old_pocl._PLATFORM, "generic", 16, b"skylake-avx512"),
+        (old_pocl._PLATFORM, "generic", 8, b"haswell"),
+        (old_pocl._PLATFORM, "generic", 4, None),
+        (old_pocl._PLATFORM, "znver3", 8, None),
+        ("OpenCL 3.0 PoCL 3.1", "generic", 16, None),
+    ],
+)
+def test_only_that_runtimes_unknown_processor_is_renamed(build, processor, width, wanted):
+    record = (ctypes.c_char_p * 100)()
+    device = SimpleNamespace(
+        platform=SimpleNamespace(version=build),
+        version=f"OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-{processor}",
+        native_vector_width_float=width,
+        int_ptr=ctypes.addressof(record),
+    )
+    old_pocl.name_the_processor(device)
+    assert list(filter(None, record)) == [wanted] * bool(wanted)

@@ -104,7 +104,8 @@ def _way_to_run(
         from interslice_app.cohort.cluster import run_on_cluster
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask. In Interslice's source folder, run: pip install '.[cluster]'"
+            "--scheduler needs Dask, which comes with the extra [cluster] and is in no bundle. "
+            "In Interslice's source folder, run: pip install '.[cluster]'"
         ) from error
     return partial(run_on_cluster, address=scheduler, patience=wait, say=say)
 

@@ -64,7 +64,8 @@ INLINE void from_row(__global const float *row, size_t plane_size, int x, int wi
 }
 
 // Asks for a plane's pixels some rows ahead, since a long gap does not stay in the cache.
-#if LANES > 1 && defined(__clang__)
+// Runtimes that compile by way of SPIR name no processor, and may not know the call.
+#if LANES > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define SOON(plane) \
     __builtin_prefetch((const void *)(size_t)((plane) + (y + 6) * PITCH + MARGIN + x))
 #else
