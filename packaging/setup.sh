@@ -79,7 +79,7 @@ install_python_packages() {
     echo "$wanted" >"$stamp"
 }
 
-# The runtime that pip brings is absent on Arm.
+# The runtime that pip brings is absent on Arm, and cannot link without a C compiler's libraries.
 install_opencl() {
     local stamp=$VENV/opencl-works
     [ ! -e "$stamp" ] || return 0
