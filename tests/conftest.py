@@ -44,7 +44,9 @@ def start_window(qtbot, themed):
     windows, unanswered = [], []
     yield start
     for window in windows:
-        unanswered += [box.text() for box in window.findChildren(QMessageBox) if box.isVisible()]
+        for box in filter(QMessageBox.isVisible, window.findChildren(QMessageBox)):
+            unanswered.append(box.text())
+            box.hide()  # Or it would block the next test's window too.
         if window.isVisible():
             window.discard_and_close()
         window.deleteLater()

@@ -150,6 +150,7 @@ class Driver:
             self.click_row(self.session.structure.label, NAME, click)
         QTest.keyClicks(QApplication.focusWidget(), name)
         self.press(Key.Key_Return)
+        QApplication.processEvents()  # Qt hands the name over only then, and work follows from it.
         self.settle()
 
     def voxels(self, label=None):
