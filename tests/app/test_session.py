@@ -1,5 +1,6 @@
 import itertools
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from interslice.curves import Curve
 from interslice.document import Document
 from interslice.grid import Axis
 from interslice.labels import merge
+from interslice.masks import EMPTY
 from interslice.planes import Plane, Solid
 from interslice.structures import Structure
 from interslice_app.contrast import automatic_window
@@ -83,6 +85,19 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
     session.undo()
     assert not session.background.is_filling
     assert session.structure.filled == before
+
+
+def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
+    for k in (3, 21):
+        drawing.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    session.look_at(Axis.K, {Axis.K: 12})
+    structure = session.structure
+    emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
+    session.commit("empty", session.document.with_structure(replace(structure, filled=emptied)))
+    drawing.take_outline(session)
+    assert session.notice == "The fill is empty here. Draw the curve yourself."
+    assert session.structure.keys.keys() == structure.keys.keys()
 
 
 def test_stopping_leaves_no_outdated_slice(session):

@@ -58,7 +58,7 @@ def take_outline(session: Session) -> None:
         if curves := filled.curves():
             set_curves(session, session.structure.label, session.plane, curves, "edit filled slice")
         else:
-            session.tell("The fill is empty here. Draw the curve yoursession.")
+            session.tell("The fill is empty here. Draw the curve yourself.")
     elif prediction := session.offered:
         set_curves(
             session,
