@@ -289,11 +289,11 @@ def test_stats_reads_a_project_with_its_image_and_as_a_reference(path, capsys):
 def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
     data = pydicom.dcmread(source := path.with_name("rt.dcm"))
     data.RTROIObservationsSequence[0].ROIPhysicalPropertiesSequence = [
-        item(ROIPhysicalPropertyValue="7777" if density else None)
+        item(ROIPhysicalPropertyValue="+7e7" if density else None)
     ]
     data.save_as(source)
     source.write_bytes(
-        source.read_bytes().replace(b"7777", density) if density else source.read_bytes()
+        source.read_bytes().replace(b"+7e7", density) if density else source.read_bytes()
     )
     scan = interslice.load(path.with_name("scan"))
     document = interslice.load_labels(source, scan).document
