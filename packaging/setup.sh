@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs whatever Interslice lacks on this Linux machine. Sourced by run and test.
+# Installs whatever Interslice lacks on this Linux machine. Sourced by the other scripts.
 
 ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 VENV=$ROOT/.venv
@@ -89,4 +89,9 @@ install_opencl() {
     elif [ ! -e /etc/OpenCL/vendors/pocl.icd ]; then
         apt_install pocl-opencl-icd || true
     fi
+}
+
+exec_on_virtual_screen() {
+    unset WAYLAND_DISPLAY
+    QT_QPA_PLATFORM=xcb exec xvfb-run --auto-servernum --server-args="-screen 0 1600x1000x24" "$@"
 }

@@ -20,6 +20,10 @@ class View(StrEnum):
         """The patient's directions at the left, right, top and bottom, the radiological way."""
         return {"Axial": "RLAP", "Coronal": "RLSI", "Sagittal": "APSI"}[self]
 
+    def title_on(self, grid: Grid) -> str:
+        """A scan that does not say how the patient lies has only axes."""
+        return self.value if grid.is_oriented else f"Axis {ViewAxes.of(grid, self).through}"
+
 
 @dataclass(frozen=True)
 class ViewAxes:

@@ -77,7 +77,7 @@ def three_views(volume: Volume, segments: Sequence[Segment], reference: Sequence
         plane = Plane(axis, at[axis])
         shades = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
         outlined = [(section(e, grid, plane), c) for e, c in _coloured(segments, reference)]
-        caption = f"{view if grid.is_oriented else f'Axis {axis}'} {plane.slice + 1}"
+        caption = f"{view.title_on(grid)} {plane.slice + 1}"
         tiles.append(_tile(frame, view, shades, outlined, caption))
     return _sheet(tiles)
 
@@ -97,7 +97,7 @@ def projections(
             shadow = np.zeros(grid.slice_shape(axis), bool)
             shadow[box[: axis.dimension] + box[axis.dimension + 1 :]] = inside.any(axis.dimension)
             outlined.append((shadow, colour))
-        caption = f"{view if grid.is_oriented else f'Axis {axis}'} projection"
+        caption = f"{view.title_on(grid)} projection"
         shades = (extreme - low) / ((high - low) or 1)
         tiles.append(_tile(_Frame.around(grid, {}), view, shades, outlined, caption))
     return _sheet(tiles)

@@ -27,3 +27,12 @@ def concerning(subject: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from error
+
+
+@contextmanager
+def writing(place: object) -> Iterator[None]:
+    """Name an output file or folder in whatever the system refuses."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{place}: {error.strerror or error}.") from error

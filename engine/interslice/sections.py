@@ -75,14 +75,19 @@ def _stacked(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
 
 def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
     """The whole slice `cut` of the union of `masks`."""
-    return Cutter(masks, cut.axis).at(cut.slice).within(Box(0, 0, *grid.slice_shape(cut.axis)))
+    return _whole_slice(Cutter(masks, cut.axis), grid, cut)
+
+
+def _whole_slice(cutter: Cutter, grid: Grid, cut: Plane) -> Bools:
+    return cutter.at(cut.slice).within(Box(0, 0, *grid.slice_shape(cut.axis)))
 
 
 def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
     """Slices that lose nothing stay the same objects, which undo snapshots share."""
     left = dict(masks)
+    cutters = {axis: Cutter(removed, axis) for axis in {plane.axis for plane in masks}}
     for plane, mask in masks.items():
-        gone = section(removed, grid, plane)[mask.box.index]
+        gone = _whole_slice(cutters[plane.axis], grid, plane)[mask.box.index]
         if gone.any() and (gone & (pixels := mask.pixels())).any():
             left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
     return {plane: mask for plane, mask in left.items() if mask.area}

@@ -10,12 +10,9 @@ import typer
 from interslice.errors import IntersliceError
 from interslice_app.cli.common import say
 
+_OWN_MODULES = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
 # The module and the function of each. Only the one that is run is imported.
-_COMMANDS = {
-    "open": ("window", "open_window"),
-    **{name: (name, name) for name in ("fill", "auto", "batch", "info", "convert", "export")},
-    **{name: (name, name) for name in ("stats", "demo", "doctor")},
-}
+_COMMANDS = {"open": ("window", "open_window")} | {name: (name, name) for name in _OWN_MODULES}
 
 
 def _program(first_word: str) -> typer.Typer:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import interslice
+from interslice.errors import writing
 from interslice.io.atomic import save_bytes
 from interslice.labels import merge
 from interslice.planes import Solid
@@ -60,10 +61,8 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
         volume, structure = sample.volume, sample.structure
         keys = merge(volume.grid, {structure.label: Solid(structure.keys, {})})
         result = interslice.fill(volume, keys, device=device, progress=progress)
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise interslice.OutputError(f"{folder}: {error.strerror}.") from error
     for each, path in zip((volume, keys, result), paths, strict=False):
         interslice.save(each, path)
     save_bytes(between_keys(volume, result.structures[structure.label]), paths[-1])

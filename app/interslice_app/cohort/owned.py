@@ -3,12 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from interslice.errors import OutputError
+from interslice.errors import OutputError, writing
 from interslice.io.atomic import save_bytes, save_text
 
 _FORMAT = "interslice-batch"
@@ -35,9 +35,9 @@ class OwnedFolder:
         `coming` has the checksum of each new file, where that is known.
         """
         written = self._stored().get("files", {})
-        with _writing(self.path):
-            for name in *coming, self._record:
-                path = self.path / name
+        for name in *coming, self._record:
+            path = self.path / name
+            with writing(path):
                 if os.path.realpath(path) in self._inputs:
                     raise OutputError(f"{path}: That is an input. Choose another output folder.")
                 if self._force or not path.exists() or not path.stat().st_size:
@@ -54,12 +54,14 @@ class OwnedFolder:
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         self.check(checksums)
         fields = {"format": _FORMAT, **record, "files": checksums}
-        with _writing(self.path):
+        with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            for name, was in self._stored().get("files", {}).items():
-                is_input = os.path.realpath(self.path / name) in self._inputs
-                if not is_input and (self.path / name).exists() and self._checksum(name) == was:
-                    (self.path / name).unlink()
+        for name, was in self._stored().get("files", {}).items():
+            path = self.path / name
+            with writing(path):
+                is_input = os.path.realpath(path) in self._inputs
+                if not is_input and path.exists() and self._checksum(name) == was:
+                    path.unlink()
         save_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n", self.path / self._record)
         for name, content in files.items():
             save_bytes(content, self.path / name)
@@ -75,11 +77,3 @@ class OwnedFolder:
     def _checksum(self, name: str) -> str:
         with (self.path / name).open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OutputError(f"{error.filename or folder}: {error.strerror or error}.") from error

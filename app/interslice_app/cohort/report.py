@@ -32,7 +32,9 @@ def summary(cases: Sequence[Ended]) -> bytes:
         else:
             findings = [Finding("failed" if outcome else "not run")]
             fields["note"] = outcome.message if outcome else _NOT_RUN
-        rows += [[(asdict(each) | fields).get(name) for name in _COLUMNS] for each in findings]
+        for each in findings:
+            cells = asdict(each) | fields
+            rows.append([cells.get(name) for name in _COLUMNS])
     return csv_bytes(_COLUMNS, rows)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from interslice.errors import OutputError
+from interslice.errors import OutputError, writing
 from interslice_app.cohort import report
 from interslice_app.cohort.cases import PAGE, SUMMARY, Case
 from interslice_app.cohort.inputs import are_unchanged, without_paths
@@ -42,13 +42,12 @@ class Run:
     def locked(self) -> Iterator[None]:
         self._top.check({SUMMARY: None, PAGE: None})
         lock = FileLock(self._folder / _LOCK, blocking=False)
-        try:
+        with writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout as error:
-            raise OutputError(f"{self._folder}: Another run is writing there.") from error
-        except OSError as error:
-            raise OutputError(f"{self._folder}: {error.strerror or error}.") from error
+            try:
+                lock.acquire()
+            except Timeout as error:
+                raise OutputError(f"{self._folder}: Another run is writing there.") from error
         try:
             yield
         finally:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from interslice.errors import InputError
-from interslice.io.entry import reading
+from interslice.io.entry import read_up_to, reading
 
 COLUMNS = "image", "keys", "reference", "name", "pick"
 MAX_TABLE_BYTES, MAX_CASES = 32 * 2**20, 100_000
@@ -50,10 +50,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _lines(path: Path) -> list[str]:
-    with path.open("rb") as stream:
-        content = stream.read(MAX_TABLE_BYTES + 1)
-    if len(content) > MAX_TABLE_BYTES:
-        raise InputError(f"It is past the limit of {MAX_TABLE_BYTES // 2**20} MB for a table.")
+    content = read_up_to(path, MAX_TABLE_BYTES, "a table")
     try:
         return io.StringIO(content.decode("utf-8-sig"), newline=None).readlines()
     except UnicodeDecodeError as error:

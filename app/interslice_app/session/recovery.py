@@ -11,7 +11,7 @@ import platformdirs
 from filelock import FileLock
 
 from interslice import project
-from interslice.errors import InputError, OutputError
+from interslice.errors import InputError, writing
 
 _WORK = "work.interslice"
 
@@ -27,12 +27,10 @@ class Slot:
 
     @staticmethod
     def new() -> "Slot":
-        try:
+        with writing(recovery_folder()):
             recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             slot = Slot(recovery_folder() / secrets.token_hex(8))
             slot.path.parent.mkdir()
-        except OSError as error:
-            raise OutputError(f"{recovery_folder()}: {error.strerror or error}.") from error
         return slot
 
     @staticmethod

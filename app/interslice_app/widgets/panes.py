@@ -80,8 +80,7 @@ class Pane(QFrame):
 
 class SlicePane(Pane):
     def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
-        title = shown.view if session.grid.is_oriented else f"Axis {shown.axis}"
-        super().__init__(title, shown, enlarge)
+        super().__init__(shown.view.title_on(session.grid), shown, enlarge)
         self._session, self.view = session, shown
         self.slider = KeySlider(session.grid.count(shown.axis))
         self.slider.valueChanged.connect(self._slide)

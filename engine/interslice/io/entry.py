@@ -124,6 +124,14 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: It does not fit in this computer's memory.") from error
 
 
+def read_up_to(path: Path, limit: int, what: str) -> bytes:
+    with path.open("rb") as stream:
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise InputError(f"It is past the limit of {limit // 2**20} MB for {what}.")
+    return content
+
+
 @contextmanager
 def damage_means(message: str) -> Iterator[None]:
     """For a parser or a decoder, since none has one type of error for a bad file."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from interslice.errors import InputError
-from interslice.io.entry import reading
+from interslice.io.entry import read_up_to, reading
 
 MAX_JSON_BYTES = 64 * 2**20
 
@@ -14,10 +14,8 @@ MAX_JSON_BYTES = 64 * 2**20
 def load_curves(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Read a JSON file of curves, to give to `fill`, which checks its content."""
     path = Path(path)
-    with reading(path), path.open("rb") as stream:
-        text = stream.read(MAX_JSON_BYTES + 1)
-        if len(text) > MAX_JSON_BYTES:
-            raise InputError(f"It is past the limit of {MAX_JSON_BYTES // 2**20} MB for curves.")
+    with reading(path):
+        text = read_up_to(path, MAX_JSON_BYTES, "curves")
         try:
             content = json.loads(text)
         except (ValueError, RecursionError) as error:
