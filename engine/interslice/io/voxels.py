@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from interslice.cancelling import check_cancelled
+
 _CHUNK_BYTES = 2**18
 _INT16 = np.iinfo(np.int16)
 MILLIMETRES_BY_UNIT = {
@@ -20,6 +22,7 @@ def read_block(stream: BufferedIOBase, shape: Sequence[int], dtype: DTypeLike) -
     """Memory is taken only as bytes arrive, so a header that claims too many costs nothing."""
     block = np.empty(math.prod(shape) * np.dtype(dtype).itemsize, np.uint8)
     for start in range(0, len(block), _CHUNK_BYTES):
+        check_cancelled()
         chunk = block[start : start + _CHUNK_BYTES]
         if stream.readinto(chunk.data) < len(chunk):
             raise EOFError
@@ -56,6 +59,7 @@ def stacked(slices: Iterable[tuple[int, NDArray[Any]]], count: int) -> NDArray[A
     """Slices with their numbers, in any order. The type widens only when a slice needs that."""
     voxels = None
     for k, pixels in slices:
+        check_cancelled()
         if voxels is None:
             voxels = np.zeros((count, *pixels.shape), pixels.dtype.newbyteorder("="))
         elif not np.can_cast(pixels.dtype, voxels.dtype):
