@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from interslice.cancelling import Cancelled, cancelled_when
+
 T = TypeVar("T")
+OnError = Callable[[Exception], object]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +24,10 @@ class _Job:
     steps: Iterator[Any]
     on_step: Callable[[Any], object]
     on_end: Callable[[], object]
+    on_error: OnError
     is_awaited: Callable[[Any], bool]
     not_before: float
+    is_atomic: bool
 
 
 class Worker:
@@ -30,13 +35,14 @@ class Worker:
 
     Between yields the highest priority goes next, and equals take turns. Callbacks run only inside
     `drain`, and never for a job that has been replaced or cancelled. A yield of None is only a
-    chance to be interrupted.
+    chance to be interrupted, and so is `check_cancelled` within a step. An error in a step or in
+    a callback ends that job alone.
     """
 
     def __init__(
         self,
         name: str,
-        on_error: Callable[[Exception], object],
+        on_error: OnError,
         wake: Callable[[], object] = lambda: None,
         on_exit: Callable[[], object] = lambda: None,
         niceness: int = 5,
@@ -65,29 +71,51 @@ class Worker:
         priority: int = 0,
         is_awaited: Callable[[T], bool] = lambda _: False,
         delay: float = 0,
+        on_error: OnError | None = None,
+        is_atomic: bool = False,
     ) -> None:
         """A step that `is_awaited`, which the worker's thread asks, wakes as the end does.
 
-        A `delay` in seconds is for work that is likely to be replaced soon.
+        A `delay` in seconds is for work that is likely to be replaced soon. `on_error` takes the
+        place of the worker's own. Once a step of a job that `is_atomic` has begun, it runs to its
+        end, as the writing of a file must.
         """
         self.cancel(kind)
+        fail, due = on_error or self._on_error, time.monotonic() + delay
         self._wanted[kind] = _Job(
-            kind, priority, steps, on_step, on_end, is_awaited, time.monotonic() + delay
+            kind, priority, steps, on_step, on_end, fail, is_awaited, due, is_atomic
         )
         with self._changed:
             self._runnable.append(self._wanted[kind])
             self._changed.notify()
 
-    def call(self, kind: Hashable, work: Callable[[], T], on_result: Callable[[T], object]) -> None:
+    def call(
+        self,
+        kind: Hashable,
+        work: Callable[[], T],
+        on_result: Callable[[T], object],
+        on_error: OnError | None = None,
+        is_atomic: bool = False,
+    ) -> None:
         """Submit work of a single step."""
-        self.call_in_steps(kind, ([work()] for _ in range(1)), lambda boxed: on_result(boxed[0]))
+        steps = ([work()] for _ in range(1))
+        self.call_in_steps(kind, steps, lambda boxed: on_result(boxed[0]), on_error, is_atomic)
 
     def call_in_steps(
-        self, kind: Hashable, steps: Iterator[T | None], on_result: Callable[[T], object]
+        self,
+        kind: Hashable,
+        steps: Iterator[T | None],
+        on_result: Callable[[T], object],
+        on_error: OnError | None = None,
+        is_atomic: bool = False,
     ) -> None:
         """The last step is the result. The kind is idle again by the time `on_result` runs."""
+
+        def end() -> None:
+            on_result(results[-1])
+
         results: list[T] = []
-        self.submit(kind, steps, results.append, lambda: on_result(results[-1]))
+        self.submit(kind, steps, results.append, end, on_error=on_error, is_atomic=is_atomic)
 
     def cancel(self, kind: Hashable) -> None:
         self._wanted.pop(kind, None)
@@ -106,13 +134,18 @@ class Worker:
         has_delivered = False
         for _ in range(self._results.qsize()):
             job, deliver = self._results.get_nowait()
-            if self._wanted.get(job.kind) is job:
+            if self._is_wanted(job):
                 has_delivered = True
-                deliver()
+                try:
+                    deliver()
+                except Exception as error:
+                    if self._is_wanted(job):
+                        self.cancel(job.kind)
+                    job.on_error(error)
         return has_delivered
 
     def close(self) -> None:
-        """Drop all jobs, and wait for the step under way."""
+        """Drop all jobs, and wait for the step under way to end or give up."""
         self._wanted.clear()
         with self._changed:
             self._closing = True
@@ -125,17 +158,26 @@ class Worker:
                 os.nice(self._niceness)
         while job := self._next_job():
             try:
-                value = next(job.steps)
+                with cancelled_when(partial(self._is_abandoned, job)):
+                    value = next(job.steps)
+            except Cancelled:
+                self._end(job, lambda: None)
             except StopIteration:
                 self._end(job, job.on_end)
             except Exception as error:
-                self._end(job, partial(self._on_error, error))
+                self._end(job, partial(_raise, error))
             else:
                 if value is not None:
                     self._results.put((job, partial(job.on_step, value)))
                     if job.is_awaited(value):
                         self._wake()
         self._on_exit()
+
+    def _is_wanted(self, job: _Job) -> bool:
+        return self._wanted.get(job.kind) is job
+
+    def _is_abandoned(self, job: _Job) -> bool:
+        return not (job.is_atomic or self._is_wanted(job))
 
     def _next_job(self) -> _Job | None:
         with self._changed:
@@ -158,3 +200,7 @@ class Worker:
             self._runnable = [each for each in self._runnable if each is not job]
         self._results.put((job, deliver))
         self._wake()
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from interslice.cancelling import check_cancelled
 from interslice_app.jobs import Worker
 
 
@@ -92,3 +93,34 @@ def test_delayed_work_runs_in_the_end_and_holds_up_nothing(worker):
     drain_until(worker, lambda: seen)
     assert seen == ["a"]
     assert worker.is_running("far off")
+
+
+def test_a_failing_callback_ends_its_own_job_and_no_other(worker, errors):
+    own, seen = [], []
+    worker.submit("endless", itertools.count(), lambda n: 1 / n, on_error=own.append)
+    worker.call("bad end", lambda: {}, lambda found: found["missing"])
+    worker.submit("good", iter("abc"), seen.append)
+    drain_until(worker, lambda: worker.is_idle)
+    assert [type(error) for error in own + errors] == [ZeroDivisionError, KeyError]
+    assert seen == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("is_atomic", [False, True])
+def test_a_cancelled_step_gives_up_at_its_next_check_unless_it_is_atomic(worker, errors, is_atomic):
+    begun, cancelled, seen = threading.Event(), threading.Event(), []
+
+    def work():
+        check_cancelled()
+        begun.set()
+        cancelled.wait(30)
+        check_cancelled()
+        seen.append("went on")
+
+    worker.call("long", work, seen.append, is_atomic=is_atomic)
+    assert begun.wait(30)
+    worker.cancel("long")
+    worker.call("next", lambda: check_cancelled() or "next", seen.append)
+    cancelled.set()
+    drain_until(worker, lambda: worker.is_idle)
+    assert seen == ["went on"] * is_atomic + ["next"]
+    assert not errors

@@ -56,7 +56,7 @@ class Autosaver:
             self._first_change, path = 0, session.saved.path or session.saved.suggestion
             project = snapshot(session, session.with_found_vessels(), project=path and str(path))
             work = partial(self._write, project) if self._wanted else self._discard
-            self._worker.call(Autosaver, work, self._succeed)
+            self._worker.call(Autosaver, work, self._succeed, is_atomic=True)
 
     def _state(self) -> object:
         """An edit is written without its slices if they are slow, and again when all have come."""

@@ -93,7 +93,7 @@ class Exporter:
                 self._session.tell("Nothing was exported, because filling was stopped.")
 
     def _put(self, path: Path, write: Callable[[], None]) -> None:
-        self._files.call(_KIND, write, lambda _: self._done(path.name))
+        self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
 
     def _ask(self, first_format: str, only: int | None) -> None:
         def name_the_file(request: Request) -> None:
@@ -201,7 +201,7 @@ class Exporter:
             if not is_brief:
                 dialogs.inform(self._parent, "Exported", [*reports, *planned.notes])
 
-        self._files.call(_KIND, work, done)
+        self._files.call(_KIND, work, done, is_atomic=True)
 
     def _done(self, written: str) -> None:
         self._session.tell(f"Exported {written}.")

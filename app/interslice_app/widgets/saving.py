@@ -72,7 +72,7 @@ class Saver:
             if self.then:
                 self.then()
 
-        self._files.call(_KIND, write, done)
+        self._files.call(_KIND, write, done, is_atomic=True)
 
     def _start(self, then: Callable[[], object] | None, path: Path) -> None:
         self._target, self.then = path.absolute(), then
