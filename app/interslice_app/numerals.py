@@ -19,3 +19,8 @@ def decimals(span: float) -> int:
 
 def in_span(value: float, span: float) -> str:
     return f"{value:.{decimals(span)}f}"
+
+
+def index_text(axis: str, index: int) -> str:
+    """A slice, or one of a voxel's coordinates, counted from 0 as a command takes it."""
+    return f"{axis} = {index}"

@@ -18,6 +18,7 @@ from interslice.sections import section
 from interslice.segmentation import Segment
 from interslice.volume import Volume
 from interslice_app.contrast import Window, automatic_window
+from interslice_app.numerals import index_text
 from interslice_app.orientation import View, ViewAxes
 from interslice_resources.tables import CT_WINDOWS
 
@@ -60,7 +61,7 @@ def between_keys(volume: Volume, segment: Segment) -> bytes:
     for n in np.linspace(keys[0].slice, keys[-1].slice, 2 * _COLUMNS).round().astype(int).tolist():
         is_key, inside = (axis, n) in keys, section(segment.masks, volume.grid, Plane(axis, n))
         shades = window.shades(axis.slices(volume.voxels)[n], volume.inverted)
-        caption = f"Slice {n + 1}: {'drawn' if is_key else 'filled'}"
+        caption = f"{index_text(axis, n)}: {'drawn' if is_key else 'filled'}"
         outlined = [(inside, "white" if is_key else segment.colour)]
         tiles.append(_tile(frame, view, shades, outlined, caption))
     return _sheet(tiles)
@@ -77,7 +78,7 @@ def three_views(volume: Volume, segments: Sequence[Segment], reference: Sequence
         plane = Plane(axis, at[axis])
         shades = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
         outlined = [(section(e, grid, plane), c) for e, c in _coloured(segments, reference)]
-        caption = f"{view.title_on(grid)} {plane.slice + 1}"
+        caption = f"{view.title_on(grid)}, {index_text(*plane)}"
         tiles.append(_tile(frame, view, shades, outlined, caption))
     return _sheet(tiles)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
 from scipy import ndimage
@@ -15,11 +15,12 @@ from angiograms import ct_with_bone
 from commands import status
 from driver import CTRL, PLAIN, Button, Key
 from interslice.grid import Axis
+from interslice_app import picture
 from interslice_app.orientation import View
 from interslice_app.views.readout import length_text, round_length
 from interslice_app.widgets.commands import Layout
 from interslice_resources.renderings import RENDERINGS
-from phantoms import circle
+from phantoms import circle, only_slices
 
 
 def shown_panes(user):
@@ -139,11 +140,29 @@ def test_the_pointer_reads_value_place_and_structure(drawn, tube):
     assert drawn.view().readout == [
         f"{value} · Structure 1",
         "L 0.4  A 65.6  S 162.5 mm",
-        "Voxel 29, 35, 22",
+        "Voxel i = 28, j = 34, k = 21",
     ]
     drawn.scroll_to(23)
     drawn.settle()
-    assert drawn.view().readout[::2] == [str(tube.volume.voxels[23, 34, 28]), "Voxel 29, 35, 24"]
+    value, _, voxel = drawn.view().readout
+    assert (value, voxel) == (str(tube.volume.voxels[23, 34, 28]), "Voxel i = 28, j = 34, k = 23")
+
+
+def test_titles_name_the_axis_and_count_from_zero(opened):
+    for view in View:
+        opened.scroll_to(0, view)
+    opened.settle()
+    titles = [opened.pane(view).detail.text() for view in View]
+    assert titles == ["k = 0 / 24", "j = 0 / 63", "i = 0 / 79"]
+
+
+def test_previews_number_slices_as_the_keys_do(tube, monkeypatch):
+    written = []
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda *call, **_: written.append(call[2]))
+    segment = interslice.fill(tube.volume, only_slices(tube.truth, [3, 21])).structures[1]
+    picture.between_keys(tube.volume, segment)
+    picture.three_views(tube.volume, [segment], [])
+    assert {"k = 3: drawn", "k = 21: drawn", f"Axial, k = {segment.suggestion.slice}"} <= {*written}
 
 
 def test_the_scale_bar_is_as_long_as_it_says(opened):
@@ -251,7 +270,7 @@ def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):
     user.settle()
     user.settle()
     for pane in map(user.pane, View):
-        assert pane.detail.text().split()[0] == str(pane.view.plane.slice + 1)
+        assert pane.detail.text().replace(" ", "").split("/")[0] == "{}={}".format(*pane.view.plane)
         assert pane.fontMetrics().horizontalAdvance(pane.detail.text()) <= pane.detail.width()
         assert pane.view.geometry().bottom() < pane.slider.y()
     table = user.window.bench.statistics.table

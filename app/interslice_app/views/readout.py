@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from interslice.grid import Voxel
+from interslice.grid import Axis, Voxel
+from interslice_app.numerals import index_text
 from interslice_app.session.scan import Scan
 
 
 def under_pointer(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
-    """Voxels count from 1 here, as the slices in the panes' titles do."""
     volume = scan.volume
     if not volume.grid.holds(voxel):
         return []
@@ -21,7 +21,7 @@ def under_pointer(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
         place = zip(("LR", "PA", "IS"), volume.grid.to_space(np.array(voxel, float)), strict=True)
         lines += ["  ".join(f"{way[int(mm >= 0)]} {abs(mm):.{decimals}f}" for way, mm in place)]
         lines[-1] += " mm"
-    return [*lines, "Voxel " + ", ".join(str(each + 1) for each in voxel)]
+    return [*lines, "Voxel " + ", ".join(map(index_text, Axis, voxel))]
 
 
 def length_text(millimetres: float) -> str:

@@ -14,6 +14,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from interslice_app.numerals import index_text
 from interslice_app.session.state import Session
 from interslice_app.views.camera import SIDES
 from interslice_app.views.slice_view import SliceView
@@ -94,9 +95,9 @@ class SlicePane(Pane):
         state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
         if filled := structure.filled.get(plane):
             state = f" · filled · doubt {filled.doubt:.0%}"
-        number = str(plane.slice + 1)
-        counted = f"{number} / {self.slider.maximum() + 1}"
-        self.detail.offer(counted + state, counted, number)
+        index = index_text(*plane)
+        counted = f"{index} / {self.slider.maximum()}"
+        self.detail.offer(counted + state, index + state, counted, index, index.replace(" ", ""))
         is_active = plane.axis is self._session.axis
         if self.property("active") != is_active and (style := self.style()):
             self.setProperty("active", is_active)
