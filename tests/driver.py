@@ -265,6 +265,11 @@ class Driver:
         for point in self.on_screen(points, view):
             QTest.mouseClick(self.view(view), Button.LeftButton, modifier, point)
 
+    def click_title(self, view):
+        title = self.pane(view).title
+        at = title.mapTo(self.window, title.rect().center())
+        QTest.mouseClick(self.window.windowHandle(), Button.LeftButton, PLAIN, at)
+
     def hover(self, point, view=View.AXIAL):
         at = self.view(view).mapTo(self.window, self.on_screen(point, view)[0])
         QTest.mouseMove(self.window.windowHandle(), at)

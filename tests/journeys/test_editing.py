@@ -74,6 +74,40 @@ def test_redrawing_replaces_while_islands_and_holes_add(drawn, tube):
     assert [curve.hole for curve in curves(drawn)] == [False, True]
 
 
+@pytest.mark.parametrize("tool", [Key.Key_1, Key.Key_7])
+def test_delete_takes_the_curve_under_the_pointer_in_a_view_that_is_not_active(drawn, tool):
+    drawn.drag([(18, 2.6), (60, 2.6), (60, 21.4), (18, 21.4)], View.CORONAL)
+    crossing = drawn.view(View.CORONAL).plane
+    drawn.press(tool)
+    drawn.click_title(View.AXIAL)
+    assert drawn.session.plane == drawn.view().plane
+    drawn.hover((5, 5), View.SAGITTAL)
+    drawn.press(Key.Key_Delete)
+    assert len(drawn.session.structure.curves) == 3
+    drawn.hover(drawn.session.structure.curves[crossing][0].outline[5], View.CORONAL)
+    drawn.press(Key.Key_Delete)
+    assert sorted(drawn.session.structure.curves) == [("k", 3), ("k", 21)]
+
+
+def test_delete_takes_another_structures_curve_if_that_is_under_the_pointer(drawn):
+    under = curves(drawn)[0].outline[5]
+    drawn.press(Key.Key_N, CONTROL)
+    drawn.drag(circle(65, 15, 6))
+    drawn.hover(under)
+    drawn.press(Key.Key_Delete)
+    keys = [sorted(each.curves) for each in drawn.session.document.drawn]
+    assert keys == [[("k", 3)], [("k", 21)]]
+
+
+def test_delete_takes_the_ruler_under_the_pointer_in_a_view_that_is_not_active(opened):
+    opened.press(Key.Key_0)
+    for view in View.CORONAL, View.AXIAL:
+        opened.drag([(20, 10), (50, 10)], view)
+    opened.hover((35, 10), View.CORONAL)
+    opened.press(Key.Key_Delete)
+    assert [each.plane for each in opened.session.document.rulers] == [opened.view().plane]
+
+
 def test_clicking_a_curve_adds_a_point(opened):
     opened.click(circle(40, 30, 15, 4))
     opened.press(Key.Key_Return)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,17 @@ class Tool(ABC):
     def start(self) -> Pointer | None:
         """Where the gesture under way began, if it changes the document."""
         return None
+
+    @property
+    def pointed(self) -> Pointer | None:
+        """`hover`, on the slice that its view shows by now."""
+        hover = self.hover
+        return hover and replace(hover, plane=self.session.plane_on(hover.plane.axis))
+
+    @property
+    def pointed_plane(self) -> Plane:
+        """The slice under the mouse, or else that of the active view."""
+        return pointer.plane if (pointer := self.pointed) else self.session.plane
 
     @property
     @abstractmethod

@@ -7,6 +7,8 @@ import numpy as np
 from interslice.curves import Curve, Kind
 from interslice.planes import Plane
 from interslice.polylines import SAMPLES_PER_SPAN
+from interslice.structures import Structure
+from interslice_app.numerals import index_text
 from interslice_app.session import drawing
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
@@ -147,15 +149,27 @@ class CurveTool(Tool):
         return self.cancel()
 
     def delete(self) -> None:
-        """Delete the curve under the pointer, or else all the curves on the slice."""
-        plane = self.session.plane
-        if self.step_back() or not (curves := self._curves(plane)):
+        """Delete the curve under the pointer, or else the selected structure's on that slice."""
+        if self.step_back():
             return
-        hit = self._span_at(self.hover) if self.hover and self.hover.plane == plane else None
-        kept = curves[: hit[0]] + curves[hit[0] + 1 :] if hit else ()
-        if all(curve.hole for curve in kept):
-            kept = ()
-        drawing.set_curves(self.session, self.session.structure.label, plane, kept, "delete curve")
+        session, plane = self.session, self.pointed_plane
+        structure, doomed = self._pointed_curve() or (session.structure, None)
+        curves = structure.curves.get(plane, ())
+        if not curves:
+            session.tell(f"{structure.name} has no curve on slice {index_text(*plane)}.")
+        elif session.may_edit(structure.label):
+            kept = () if doomed is None else curves[:doomed] + curves[doomed + 1 :]
+            kept = () if all(curve.hole for curve in kept) else kept
+            drawing.set_curves(session, structure.label, plane, kept, "delete curve")
+
+    def _pointed_curve(self) -> tuple[Structure, int] | None:
+        """The selected structure's comes first, and then whichever is painted on top."""
+        if pointer := self.pointed:
+            for each in self.session.structure, *reversed(self.session.document.drawn):
+                hit = _span_at(each.curves.get(pointer.plane, ()), pointer, GRAB_PIXELS)
+                if hit and each.is_visible:
+                    return each, hit[0]
+        return None
 
     def _curves(self, plane: Plane) -> tuple[Curve, ...]:
         return self.session.structure.curves.get(plane, ())
@@ -171,24 +185,27 @@ class CurveTool(Tool):
         drawing.set_curves(self.session, grab.label, grab.start.plane, curves, action)
         grab.has_moved = True
 
-    def _span_at(self, pointer: Pointer) -> tuple[int, int] | None:
-        """The curve under the pointer, and the point of it that precedes that place."""
-        for n, curve in enumerate(self._curves(pointer.plane)):
-            start = (curve.outline - pointer.point) * pointer.scale
-            along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
-            share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
-            distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
-            if distances.min() < CLICK_PIXELS:
-                return n, int(distances.argmin()) // SAMPLES_PER_SPAN
-        return None
-
     def _insert_point(self, pointer: Pointer) -> bool:
-        if not (hit := self._span_at(pointer)):
+        curves = self._curves(pointer.plane)
+        if not (hit := _span_at(curves, pointer, CLICK_PIXELS)):
             return False
-        curves, (n, before) = self._curves(pointer.plane), hit
+        n, before = hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
         curves = drawing.with_curve(curves, n, replace(curves[n], points=points))
         drawing.set_curves(
             self.session, self.session.structure.label, pointer.plane, curves, "add point"
         )
         return True
+
+
+def _span_at(curves: tuple[Curve, ...], pointer: Pointer, reach: float) -> tuple[int, int] | None:
+    """The nearest curve within `reach` on screen, and the point of it that precedes that place."""
+    spans = []
+    for n, curve in enumerate(curves):
+        start = (curve.outline - pointer.point) * pointer.scale
+        along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
+        share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
+        distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
+        if distances.min() < reach:
+            spans.append((distances.min(), n, int(distances.argmin()) // SAMPLES_PER_SPAN))
+    return min(spans)[1:] if spans else None

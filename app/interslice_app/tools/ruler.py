@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from interslice.document import Ruler
+from interslice.planes import Plane
 from interslice.polylines import evenly
 from interslice_app.session.state import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
@@ -28,17 +29,17 @@ class RulerTool(Tool):
 
     @property
     def hint(self) -> str:
-        if self.on_slice():
+        if self.on_slice(self.session.plane):
             return "Drag an end to adjust a ruler. Delete removes the one under the pointer."
         return "Drag across a slice to measure a length or a diameter."
 
-    def on_slice(self) -> list[Ruler]:
-        return [each for each in self.session.document.rulers if each.plane == self.session.plane]
+    def on_slice(self, plane: Plane) -> list[Ruler]:
+        return [each for each in self.session.document.rulers if each.plane == plane]
 
     def press(self, pointer: Pointer) -> None:
         self._start, self.held = pointer, None
         self.draft = Ruler(pointer.plane, pointer.point, pointer.point)
-        for ruler in self.on_slice():
+        for ruler in self.on_slice(pointer.plane):
             for fixed, free in (ruler.start, ruler.end), (ruler.end, ruler.start):
                 if pointer.pixels_to(np.array(free)) < GRAB_PIXELS:
                     self.held, self.draft = ruler, Ruler(ruler.plane, fixed, free)
@@ -62,9 +63,9 @@ class RulerTool(Tool):
         return draft is not None
 
     def delete(self) -> None:
-        """Delete the ruler under the pointer, or else all on the slice."""
-        doomed, hover = self.on_slice(), self.hover
-        if hover and hover.plane == self.session.plane:
+        """Delete the ruler under the pointer, or else all on that slice."""
+        doomed = self.on_slice(self.pointed_plane)
+        if hover := self.pointed:
             lines = {
                 each: evenly(np.array([each.start, each.end]), 1 / max(hover.scale))
                 for each in doomed

@@ -27,7 +27,7 @@ class Toolbox:
 
     def choose(self, tool: Tool) -> None:
         self.finish()
-        self.current.hover, self.current = None, tool
+        self._take(tool)
         self._session.tell("")
 
     def draw(self, kind: Kind, snaps: bool = False) -> None:
@@ -41,8 +41,19 @@ class Toolbox:
     def finish(self) -> None:
         self.current.finish()
 
+    @property
+    def can_delete(self) -> bool:
+        """Whether the active view or the one under the mouse shows anything to delete."""
+        planes = self._session.plane, self.current.pointed_plane
+        if self.current is self.ruler:
+            return any(map(self.ruler.on_slice, planes))
+        structures = self._session.document.structures.values()
+        return any(plane in each.curves for each in structures for plane in planes)
+
     def delete(self) -> None:
-        (self.ruler if self.current is self.ruler else self.curve).delete()
+        tool = self.ruler if self.current is self.ruler else self.curve
+        tool.hover = self.current.hover
+        tool.delete()
 
     def tick(self) -> None:
         """End a gesture whose slice has left the screen, so that scrolling loses nothing."""
@@ -51,10 +62,13 @@ class Toolbox:
             self.finish()
         self._follow_selection()
 
+    def _take(self, tool: Tool) -> None:
+        tool.hover, self.current = self.current.hover, tool
+
     def _follow_selection(self) -> None:
         """On selecting a structure, draw its kind of curve. After a search, go back to drawing."""
         if self.current is self.vessel and not self._session.vessels:
-            self.current = self.curve
+            self._take(self.curve)
         structure = self._session.structure
         selected = structure.label, None if structure.is_empty else structure.kind
         if selected != self._followed and not self.curve.draft:

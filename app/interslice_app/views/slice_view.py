@@ -48,7 +48,6 @@ class SliceView(QWidget):
         self._composed_for = -1
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
         self._pressed_at = self._last_at = QPointF()
-        self._mouse: Pointer | None = None
         self._wheel = 0
         self.is_revealed = False
         self.setMouseTracking(True)
@@ -158,7 +157,7 @@ class SliceView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
         moved, self._last_at = event.position() - self._last_at, event.position()
-        self._mouse = self._tools.current.hover = self._pointer(event)
+        self._tools.current.hover = self._pointer(event)
         button, tool = self._held or (None, None)
         if tool:
             tool.drag(self._pointer(event))
@@ -175,7 +174,8 @@ class SliceView(QWidget):
                 tool.release(self._pointer(event))
 
     def leaveEvent(self, event: QEvent | None) -> None:
-        self._mouse = self._tools.current.hover = None
+        if self._mouse:
+            self._tools.current.hover = None
         self._repaint_soon()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
@@ -207,6 +207,12 @@ class SliceView(QWidget):
     def _pointer(self, event: QMouseEvent) -> Pointer:
         screen = event.position().x(), event.position().y()
         return self._pointer_at(screen, bool(event.modifiers() & _Key.ControlModifier))
+
+    @property
+    def _mouse(self) -> Pointer | None:
+        """The tool holds it for all views, so that only one can have it."""
+        hover = self._tools.current.hover
+        return hover if hover and hover.plane.axis is self.axis else None
 
     def _hover(self) -> Pointer | None:
         return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.subtract)

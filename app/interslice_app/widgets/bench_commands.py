@@ -38,11 +38,6 @@ class BenchCommands:
         # A shortcut would take Enter away from a name or a number that is being typed.
         is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
         drawn, search, (undo, redo) = session.document.drawn, session.vessels, self._step_names()
-        on_slice = (
-            tools.ruler.on_slice()
-            if tools.current is tools.ruler
-            else structure.curves.get(session.plane)
-        )
         enabled = {
             **dict.fromkeys(_EXPORTS, is_drafting or bool(drawn)),
             **dict.fromkeys((*OPERATIONS, "export_mesh"), not structure.is_empty),
@@ -50,7 +45,7 @@ class BenchCommands:
             "confirm": not is_typing and (is_drafting or session.can_take_outline),
             "suggestion": bool(structure.filled),
             "end": bool(structure.keys),
-            "delete": is_drafting or bool(on_slice),
+            "delete": is_drafting or tools.can_delete,
             "undo": tools.current.start is not None or undo is not None,
             "redo": redo is not None,
             "editable": bool(structure.voxels),

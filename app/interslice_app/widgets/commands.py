@@ -62,7 +62,7 @@ MENUS = {
             "Delete curve or ruler",
             "backspace-outline",
             "Del; Backspace",
-            "Delete the curve or ruler under the pointer, or all on this slice",
+            "Delete the curve or ruler under the pointer, or all on that slice",
         ),
         "cancel": _C("Cancel", "close", "Esc", "Abandon the gesture, or stop long work"),
         "smaller": _C("Smaller brush", "circle-small", "[", "Make the brush smaller"),

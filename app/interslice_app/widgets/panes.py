@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -104,6 +104,10 @@ class SlicePane(Pane):
             style.polish(self)
             self.update()
         self.view.refresh()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """The view, the slider and the buttons keep their own clicks, so this is the title."""
+        self._slide(self.view.plane.slice)
 
     def _slide(self, value: int) -> None:
         self._session.look_at(self.view.axis, {self.view.axis: value})
