@@ -10,6 +10,7 @@ from typing import NamedTuple
 from interslice.compute import as_device_error, runtime_for
 from interslice.curves import Curve, Kind
 from interslice.document import Document
+from interslice.errors import DeviceError
 from interslice.grid import Axis
 from interslice.masks import SliceMask
 from interslice.planes import Plane, Solid
@@ -23,13 +24,15 @@ from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
+from interslice_app.session.parts import part_of
 from interslice_app.session.progress import Progress
-from interslice_kernels.runtime import Runtime
+from interslice_kernels.runtime import DeviceFault, Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
+_Slice = tuple[int, Filled]
 
 
 class _Seed(NamedTuple):
@@ -45,17 +48,20 @@ class _Seed(NamedTuple):
 
 
 class Background:
+    """Work that fails is left out until the user asks for it again, and the rest goes on."""
+
     def __init__(
         self,
         volume: Volume,
         device: str | None,
         history: History,
         on_error: Callable[[Exception], object],
+        on_device_left: Callable[[], object],
         wake: Callable[[], object],
     ) -> None:
         self._volume, self._device, self._history = volume, device, history
-        self._on_error = on_error
-        self.worker = Worker("compute", self._fail, wake)
+        self._on_error, self._on_device_left = on_error, on_device_left
+        self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
         self.device_name: str | None = None
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
@@ -64,7 +70,25 @@ class Background:
         self._focus = 0, Plane(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
+        self._gap_in_hand: Gap | None = None
+        self._failed_gaps: set[Gap] = set()
+        self._failed_seeds: set[_Seed] = set()
+        self._failed_solids: list[object] = []
         self.is_stopped = False
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self._failed_gaps or self._failed_solids or self._failed_seeds)
+
+    @property
+    def has_given_up(self) -> bool:
+        """Whether the document lacks something, and all that it lacks has failed."""
+        is_busy = self.is_filling or self.worker.is_running(_SOLIDS)
+        return bool(self._failed_gaps or self._failed_solids) and not is_busy
+
+    @property
+    def why_unfilled(self) -> str:
+        return "filling was stopped" if self.is_stopped else "filling failed"
 
     @property
     def is_filling(self) -> bool:
@@ -122,6 +146,7 @@ class Background:
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
             del self._streams[seed]
+        self._failed_seeds &= seeds
         # No view shows these while one of several keys is edited, and a drag replaces them.
         delay = _UNSEEN_DELAY * (near in active.keys and len(active.keys) > 1)
         for seed in seeds - set(self._streams):
@@ -134,6 +159,7 @@ class Background:
                 priority=_PREDICT,
                 is_awaited=seed.begins_with,
                 delay=delay,
+                on_error=partial(self.fail, partial(self._failed_seeds.add, seed)),
             )
 
     def stop(self) -> None:
@@ -149,12 +175,25 @@ class Background:
         self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
 
-    def _fail(self, error: Exception) -> None:
-        self.stop()
-        if lost := as_device_error(error):
+    def forget_failures(self) -> None:
+        """Have the next `follow` try them again."""
+        for seed in self._failed_seeds:
+            del self._streams[seed]
+        for each in self._failed_seeds, self._failed_gaps, self._failed_solids:
+            each.clear()
+        self._solids_of = None
+
+    def fail(self, give_up: Callable[[], object], error: Exception) -> None:
+        """For any job of this worker. `give_up` is called if the fault is that job's own."""
+        lost = as_device_error(error)
+        if isinstance(error, DeviceFault | DeviceError):
+            self.stop()
             for name in "runtime", "_registration":
                 vars(self).pop(name, None)
             self.device_name = None
+            self._on_device_left()
+        else:
+            give_up()
         self._on_error(lost or error)
 
     @cached_property
@@ -178,6 +217,9 @@ class Background:
 
         structures, now = self._history.document.structures, time.monotonic()
         gaps = [(label, gap) for label, each in structures.items() for gap in each.unfilled_gaps()]
+        if self._failed_gaps:
+            self._failed_gaps &= {gap for _, gap in gaps}
+            gaps = [(label, gap) for label, gap in gaps if gap not in self._failed_gaps]
         places: set[object] = {
             (label, type(gap), gap.axis, gap.first, gap.last) for label, gap in gaps
         }
@@ -191,28 +233,53 @@ class Background:
         self._fill_places, self._fill_started = places, now
         self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
         steps = self._filled_slices(sorted(gaps, key=urgency))
-        self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL)
+        fail = partial(self.fail, self._give_up_gap)
+        self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL, on_error=fail)
+
+    def _give_up_gap(self) -> None:
+        assert self._gap_in_hand
+        self._failed_gaps.add(self._gap_in_hand)
+        self._solids_of = None
+        self._fill()
 
     def _make_solids(self) -> None:
-        def keep(solids: Mapping[int, Solid]) -> None:
-            self._history.amend(replace(self._history.document, made=document.made_from(solids)))
-
-        document = self._history.document
-        if self.is_stopped or self.is_filling or document is self._solids_of:
+        if self.is_stopped or self.is_filling or self._history.document is self._solids_of:
             return
-        self._solids_of = document
-        if document.is_made:
-            self.worker.cancel(_SOLIDS)
+        if self._failed_gaps:  # Nothing is coming to replace their old slices.
+            self._history.amend(self._history.document.without_outdated())
+        self._solids_of = document = self._history.document
+        lacking = [] if document.is_made else [e for e in document.drawn if not document.solid(e)]
+        bases = {each.label: document.basis(each) for each in lacking}
+        self._failed_solids = [each for each in self._failed_solids if each in bases.values()]
+        if label := next((n for n, basis in bases.items() if basis not in self._failed_solids), 0):
+            self._make_part(part_of(document, [label]), bases[label])
         else:
-            steps = making_solids(document, self._volume.grid)
-            self.worker.submit(_SOLIDS, steps, keep, priority=_SOLIDS)
+            self.worker.cancel(_SOLIDS)
 
-    def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[tuple[int, Filled] | None]:
+    def _make_part(self, part: Document, basis: object) -> None:
+        def keep(solids: Mapping[int, Solid]) -> None:
+            now = self._history.document
+            kept = {e.label: now.made[e.label] for e in now.drawn if e.label in now.made}
+            self._history.amend(replace(now, made=kept | part.made_from(solids)))
+
+        def give_up() -> None:
+            self._failed_solids.append(basis)
+            self._solids_of = None
+
+        steps, fail = making_solids(part, self._volume.grid), partial(self.fail, give_up)
+        self.worker.submit(_SOLIDS, steps, keep, priority=_SOLIDS, on_error=fail)
+
+    def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[Gap | _Slice | None]:
+        """Each gap comes before its slices, so that an error can be laid to it."""
         for label, gap in gaps:
+            yield gap
             for filled in fill_gap(self._registration, gap):
                 yield (label, filled) if filled else None
 
-    def _keep_slice(self, result: tuple[int, Filled]) -> None:
+    def _keep_slice(self, result: Gap | _Slice) -> None:
+        if isinstance(result, Gap):
+            self._gap_in_hand = result
+            return
         label, filled = result
         document = self._history.document
         structure = document.structures[label].with_slices([filled])

@@ -1,6 +1,7 @@
 """The line that says what to do next."""
 
 from interslice.curves import Kind
+from interslice_app.session.parts import part_of
 from interslice_app.session.state import Session
 from interslice_app.session.vessels import VesselSearch
 
@@ -19,6 +20,8 @@ def drawing_hint(session: Session, kind: Kind) -> str:
         return "Filling was stopped. Press Resume to finish it."
     if background.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
+    if background.has_given_up and not part_of(session.document, [structure.label]).is_complete:
+        return f"Filling {structure.name} failed. Change its curves or method, or press Resume."
     if not structure.is_editable:
         state = "locked" if structure.is_locked else "hidden"
         return f"{structure.name} is {state}. Select another structure, or press Ctrl+N."

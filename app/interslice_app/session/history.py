@@ -1,6 +1,8 @@
 """Undo and redo, as a list of named snapshots."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 
 from interslice.document import Document
 
@@ -12,20 +14,33 @@ _BYTES_PER_SLICE = 500  # The objects around its bits.
 class _Snapshot:
     name: str
     document: Document
+    step: int
+    identities: Mapping[int, object]
     added_bytes: int = 0
 
 
 class History:
-    """The oldest snapshots go once they hold more than `budget` bytes between them."""
+    """The oldest snapshots go once they hold more than `budget` bytes between them.
+
+    Each structure has an identity, by which work that waits finds it after a change of label.
+    """
 
     def __init__(self, document: Document, budget: int = _BUDGET) -> None:
-        self._snapshots = [_Snapshot("", document)]
+        self._steps = count()
+        identities = {label: object() for label in document.structures}
+        self._snapshots = [_Snapshot("", document, next(self._steps), identities)]
         self._now = 0
+        self._before_push = self._snapshots, self._now
         self._budget = budget
 
     @property
     def document(self) -> Document:
         return self._snapshots[self._now].document
+
+    @property
+    def step(self) -> int:
+        """The present step's number. A later step has a higher one, and none is used twice."""
+        return self._snapshots[self._now].step
 
     @property
     def undo_name(self) -> str | None:
@@ -36,12 +51,26 @@ class History:
         later = self._snapshots[self._now + 1 :]
         return later[0].name if later else None
 
-    def push(self, name: str, document: Document) -> None:
-        del self._snapshots[self._now + 1 :]
+    def identity_of(self, label: int) -> object:
+        return self._snapshots[self._now].identities.get(label)
+
+    def label_of(self, identity: object) -> int | None:
+        """None if that structure is gone."""
+        identities = self._snapshots[self._now].identities
+        return next((label for label, each in identities.items() if each is identity), None)
+
+    def push(self, name: str, document: Document, former: Mapping[int, int] | None = None) -> None:
+        """`former` gives the old label for each that has changed."""
+        identities = {
+            label: self.identity_of((former or {}).get(label, label)) or object()
+            for label in document.structures
+        }
+        self._before_push = self._snapshots, self._now
+        self._snapshots = self._snapshots[: self._now + 1]
         if self._now:
             added = _added_bytes(self.document, self._snapshots[-2].document)
             self._snapshots[-1] = replace(self._snapshots[-1], added_bytes=added)
-        self._snapshots.append(_Snapshot(name, document))
+        self._snapshots.append(_Snapshot(name, document, next(self._steps), identities))
         while sum(each.added_bytes for each in self._snapshots[1:]) > self._budget:
             del self._snapshots[0]
         self._now = len(self._snapshots) - 1
@@ -57,9 +86,8 @@ class History:
         self._now = min(self._now + 1, len(self._snapshots) - 1)
 
     def retract(self) -> None:
-        """Take back the present step, leaving nothing to redo."""
-        self.undo()
-        del self._snapshots[self._now + 1 :]
+        """Take back the last push as if it had never been, so what could be redone still can."""
+        self._snapshots, self._now = self._before_push
 
 
 def _added_bytes(document: Document, before: Document) -> int:

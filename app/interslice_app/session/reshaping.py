@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from interslice.curves import Kind
 from interslice.document import Document
 from interslice.grid import Axis
 from interslice.planes import Masks, across, voxel_count
 from interslice_app.jobs import Worker
 from interslice_app.numerals import readable
+from interslice_app.session.parts import part_of
 
 if TYPE_CHECKING:
     from interslice_app.session.state import Session
@@ -28,32 +30,58 @@ class Operation:
     new_name: str | None = None
 
 
+@dataclass(eq=False)
+class _Queued:
+    """`identities` stand for the operation's labels. `step` is the undo step that it follows."""
+
+    operation: Operation
+    identities: list[object]
+    step: int
+
+
 class Reshaper:
     def __init__(self, session: "Session", on_error: Callable[[Exception], object]) -> None:
-        def fail(error: Exception) -> None:
-            self.cancel()
-            on_error(error)
-
-        self._session, self._worker = session, Worker("operations", fail, session.wake)
-        self._waiting: deque[Operation] = deque()
+        self._session, self._on_error = session, on_error
+        self._worker = Worker("operations", on_error, session.wake)
+        self._waiting: deque[_Queued] = deque()
 
     @property
     def action(self) -> str | None:
         """The latest operation that has yet to end."""
-        return self._waiting[-1].action if self._waiting else None
+        return self._waiting[-1].operation.action if self._waiting else None
+
+    @property
+    def undo_name(self) -> str | None:
+        """The same, unless the user has made an edit since."""
+        is_latest = self._waiting and self._waiting[-1].step >= self._session.history.step
+        return self.action if is_latest else None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the next result must wait for a gesture to end.
+
+        It would join a drag's undo step, or make a region of the sheet that is being drawn.
+        """
+        if not (self._waiting and (gesture := self._session.gesture())):
+            return False
+        draws_line = gesture.sketch and gesture.sketch.kind is not Kind.REGION
+        return gesture.moves_point or bool(draws_line and not self._waiting[0].operation.new_name)
 
     def submit(self, operation: Operation) -> None:
-        session = self._session
+        session, history = self._session, self._session.history
         if operation.new_name or session.may_edit(operation.labels[0]):
-            self._waiting.append(operation)
-            session.complete()
+            identities = list(map(history.identity_of, operation.labels))
+            self._waiting.append(_Queued(operation, identities, history.step))
+            session.complete(operation.labels)
 
     def take_back(self) -> bool:
-        """Drop the latest operation that has yet to end. Returns whether there was one."""
-        if len(self._waiting) > 1:
-            self._waiting.pop()
-            return True
-        return self.cancel()
+        """Drop the operation that `undo_name` names. Returns whether there was one."""
+        if not self.undo_name:
+            return False
+        self._waiting.pop()
+        if not self._waiting:
+            self.cancel()
+        return True
 
     def cancel(self) -> bool:
         had_any = bool(self._waiting)
@@ -66,25 +94,41 @@ class Reshaper:
         self._worker.close()
 
     def tick(self) -> None:
+        if self.is_held:
+            return
         self._worker.drain()
         if not (self._waiting and self._worker.is_idle):
             return
-        session, operation = self._session, self._waiting[0]
-        document, drawn = session.document, {each.label for each in session.document.drawn}
-        if not drawn.issuperset(operation.labels):
+        session, queued = self._session, self._waiting[0]
+        operation = self._as_now(queued)
+        document = part_of(session.document, operation.labels)
+        if not {each.label for each in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
             session.tell("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
             done = partial(self._finish, operation, document)
-            self._worker.call(Operation, partial(_run, operation, document), done)
-        elif session.background.is_stopped:
-            self.cancel()
-            session.tell("Nothing was changed, because filling was stopped.")
+            fail = partial(self._fail, queued)
+            self._worker.call(Operation, partial(_run, operation, document), done, fail)
+        elif session.background.is_stopped or session.background.has_given_up:
+            self._waiting.popleft()
+            session.tell(f"Nothing was changed, because {session.background.why_unfilled}.")
+
+    def _as_now(self, queued: _Queued) -> Operation:
+        """With its structures' present labels, and 0 for one that is gone."""
+        labels = (self._session.history.label_of(each) or 0 for each in queued.identities)
+        return replace(queued.operation, labels=tuple(labels))
+
+    def _fail(self, queued: _Queued, error: Exception) -> None:
+        if queued in self._waiting:
+            self._waiting.remove(queued)
+        self._session.touch()
+        self._on_error(error)
 
     def _finish(self, operation: Operation, start: Document, result: tuple[Masks, Masks]) -> None:
         """If its structures were edited meanwhile, it stays in line and runs again."""
         session, document, (before, after) = self._session, self._session.document, result
-        if any(_basis(start, label) != _basis(document, label) for label in operation.labels):
+        is_edited = any(_basis(start, n) != _basis(document, n) for n in operation.labels)
+        if is_edited or self._as_now(self._waiting[0]).labels != operation.labels:
             return
         self._waiting.popleft()
         if not after:
@@ -102,7 +146,13 @@ class Reshaper:
             for each in document.group(structure):
                 document = document.with_structure(each.as_voxels(_masks(start, each.label)))
         document = document.with_structure(structure.as_voxels(after))
-        if session.commit(operation.action, document, structure.label):
+        latest = [each for each in self._waiting if each.step >= session.history.step]
+        # A gesture goes on in the structure that it began in.
+        if session.commit(
+            operation.action, document, None if session.gesture() else structure.label
+        ):
+            for queued in latest:
+                queued.step = session.history.step
             was, now = (readable(session.grid.millilitres(voxel_count(each))) for each in result)
             session.tell(f"{structure.name}: {now} mL, from {was} mL.{note}")
 

@@ -1,6 +1,8 @@
 """Edits to the list of structures: adding, deleting, and what each is called and how it looks."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from interslice.colours import colour_of
@@ -17,6 +19,10 @@ def add(session: Session) -> None:
 
 def add_saved(session: Session, added: Document) -> None:
     """They keep their label numbers unless those are taken."""
+    session.between_gestures(partial(_add_saved, session, added))
+
+
+def _add_saved(session: Session, added: Document) -> None:
     document, is_blank = session.document, not session.document.worth_keeping
     is_on_disk = is_blank and not (document.rulers or session.saved.path)
     if is_blank:
@@ -37,12 +43,23 @@ def add_saved(session: Session, added: Document) -> None:
         session.look_at(session.axis, amid(session.structure.voxels))
 
 
-def put_keys(session: Session, before: Structure, keyed: Structure) -> None:
+def put_keys(
+    session: Session,
+    before: Structure,
+    keyed: Structure,
+    on_outdated: Callable[[], object] = lambda: None,
+) -> None:
     """Replace a structure by its editable form, unless it has been changed meanwhile."""
-    now = session.document.structures.get(before.label)
-    if now and now.drawing == before.drawing:
-        made = replace(now, **keyed.drawing._asdict(), keys=keyed.keys, filled={}).with_gaps()
-        session.commit("make editable", session.document.with_structure(made))
+
+    def put() -> None:
+        now = session.document.structures.get(before.label)
+        if now and now.drawing == before.drawing:
+            made = replace(now, **keyed.drawing._asdict(), keys=keyed.keys, filled={}).with_gaps()
+            session.commit("make editable", session.document.with_structure(made))
+        else:
+            on_outdated()
+
+    session.between_gestures(put)
 
 
 def delete(session: Session) -> None:
@@ -75,8 +92,8 @@ def relabel(session: Session, label: int) -> None:
     """Give the selected structure another number."""
     holder = session.document.structures.get(label)
     if holder is None:
-        moved = session.document.relabelled(session.structure.label, label)
-        session.commit("change label", moved, label)
+        old = session.structure.label
+        session.commit("change label", session.document.relabelled(old, label), label, {label: old})
     elif holder is not session.structure:
         session.tell(f"Label {label} belongs to {holder.name}.")
 

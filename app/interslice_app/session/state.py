@@ -1,6 +1,7 @@
 """One open scan: its document, what is selected and shown, and the way in for every edit."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
 from interslice_app.session.background import Background
 from interslice_app.session.display import Display, Rendering
+from interslice_app.session.gestures import Gesture
 from interslice_app.session.history import History
+from interslice_app.session.parts import part_of
 from interslice_app.session.progress import Progress
 from interslice_app.session.reshaping import Reshaper
 from interslice_app.session.scan import Scan
@@ -35,7 +38,8 @@ class Saved(NamedTuple):
 class Session:
     """Views redraw when `revision` changes. `notice` is news that the next action clears.
 
-    `wake` asks for a tick soon, and any thread may call it.
+    `wake` asks for a tick soon, and any thread may call it. The tools put in `gesture`, which
+    gives the one under way.
     """
 
     def __init__(
@@ -49,8 +53,12 @@ class Session:
         self.scan, self.grid, self.wake = scan, scan.volume.grid, wake
         document = (document or Document()).with_blank()
         self.history = History(document)
+        self.gesture: Callable[[], Gesture | None] = lambda: None
+        self._landings: deque[Callable[[], object]] = deque()
         self._on_error = on_error
-        self.background = Background(scan.volume, device, self.history, self._fail, wake)
+        self.background = Background(
+            scan.volume, device, self.history, self._fail, self._leave_device, wake
+        )
         self.reshaper = Reshaper(self, on_error)
         self.saved = Saved(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
@@ -96,7 +104,10 @@ class Session:
 
     @property
     def is_stopped(self) -> bool:
-        return self.vessels.is_stopped if self.vessels else self.background.is_stopped
+        """Whether there is anything to resume."""
+        if self.vessels:
+            return self.vessels.is_stopped
+        return self.background.is_stopped or self.background.has_failures
 
     @property
     def plane(self) -> Plane:
@@ -136,8 +147,11 @@ class Session:
 
     @property
     def is_settled(self) -> bool:
-        """Whether the document has all that it is going to get."""
-        is_done = self.background.is_stopped or self.document.is_complete
+        """Whether the document has all that it is going to get, and nothing tentative."""
+        if (gesture := self.gesture()) and gesture.moves_point:
+            return False
+        background = self.background
+        is_done = background.is_stopped or background.has_given_up or self.document.is_complete
         return is_done and not self.reshaper.action
 
     def touch(self) -> None:
@@ -156,6 +170,12 @@ class Session:
             if self.vessels.is_running and self.vessels.request.mask and self.background.is_stopped:
                 self.resume()  # A half-filled mask would hide vessels.
             self.vessels.tick()
+        self._land()
+
+    def between_gestures(self, landing: Callable[[], object]) -> None:
+        """Bring in a result now or, rather than under the user's hand, once the gesture ends."""
+        self._landings.append(landing)
+        self._land()
 
     def close(self) -> None:
         self.background.worker.close()
@@ -208,13 +228,19 @@ class Session:
             self.tell(f"{structure.name} is hidden. Click its eye to show it.")
         return structure.is_visible and not locked
 
-    def commit(self, action: str | None, document: Document, select: int | None = None) -> bool:
+    def commit(
+        self,
+        action: str | None,
+        document: Document,
+        select: int | None = None,
+        former: Mapping[int, int] | None = None,
+    ) -> bool:
         """Make an undo step or, with no `action`, continue the last. A lock can refuse it."""
         if locked := self.document.lock_against(document):
             self._tell_of_lock(locked)
             return False
         if action:
-            self.history.push(action, document)
+            self.history.push(action, document, former)
         else:
             self.history.amend(document)
         self.select(select or self._label)
@@ -262,8 +288,10 @@ class Session:
             self._travel(self.history.redo)
             self.tell(f"Redone: {name}.")
 
-    def retract(self) -> None:
-        self._travel(self.history.retract)
+    def retract(self, step: int | None) -> None:
+        """Take back a gesture's step. If another has come since, both stay, to be undone."""
+        if step == self.history.step:
+            self._travel(self.history.retract)
 
     def stop(self) -> None:
         if self.vessels and self.vessels.is_running:
@@ -275,21 +303,29 @@ class Session:
     def resume(self) -> None:
         if self.vessels and self.vessels.is_stopped:
             self.vessels.run()
+        self.background.forget_failures()
         self.background.precompute(self.plane)
         self._changed()
 
-    def complete(self) -> None:
-        """Have the fill finished, also if it was stopped."""
-        if self.background.is_stopped and not self.document.is_complete:
+    def complete(self, labels: Iterable[int]) -> None:
+        """Have the fill of these structures finished, also if it was stopped or has failed."""
+        is_halted = self.background.is_stopped or self.background.has_failures
+        if is_halted and not part_of(self.document, labels).is_complete:
             self.resume()
         self.tell("")
 
     def _fail(self, error: Exception) -> None:
+        self.touch()
+        self._on_error(error)
+
+    def _leave_device(self) -> None:
         if self.vessels:
             self.vessels.growth = None  # It lives on the device.
             self.vessels.stop()
-        self.touch()
-        self._on_error(error)
+
+    def _land(self) -> None:
+        while self._landings and not self.gesture():
+            self._landings.popleft()()
 
     def _tell_of_lock(self, locked: Structure) -> None:
         self.tell(f"{locked.name} is locked. Click its padlock to change it.")

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
 from interslice_app.session.background import AFTER_FILLS, Background
 from interslice_app.session.history import History
+from interslice_app.session.parts import part_of
 from interslice_app.session.progress import Progress
 from interslice_app.session.scan import Scan
 
@@ -115,11 +117,7 @@ class VesselSearch:
             self._final = None if shown.found.trees is None else shown.found
             self._tell("")
         if self._is_due and not (self.request.mask and self._background.is_filling):
-            self._is_due = False
-            self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
-            state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
-            steps = self._steps(self._history.document, *state)
-            self._background.worker.submit(_JOB, steps, self._take, priority=AFTER_FILLS)
+            self._start()
 
     def stop(self) -> None:
         """What has half grown goes, so that nothing on screen misleads."""
@@ -170,6 +168,18 @@ class VesselSearch:
     def take_back(self, count: int) -> None:
         del self.choices[-count:]
         self.run()
+
+    def _start(self) -> None:
+        self._is_due, background = False, self._background
+        masking = part_of(self._history.document, filter(None, [self.request.mask]))
+        if not masking.is_filled:
+            self.stop()
+            self._tell(f"The mask is not whole, because {background.why_unfilled}.")
+            return
+        self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
+        state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
+        steps, fail = self._steps(masking, *state), partial(background.fail, self.stop)
+        background.worker.submit(_JOB, steps, self._take, priority=AFTER_FILLS, on_error=fail)
 
     def _cancel(self) -> None:
         self._background.worker.cancel(_JOB)

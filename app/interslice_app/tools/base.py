@@ -9,6 +9,7 @@ import numpy as np
 from interslice.curves import Point
 from interslice.grid import Doubles, Voxel
 from interslice.planes import Plane
+from interslice_app.session.gestures import Gesture
 from interslice_app.session.state import Session
 
 GRAB_PIXELS, CLICK_PIXELS = 7, 5
@@ -53,6 +54,10 @@ class Tool(ABC):
     def start(self) -> Pointer | None:
         """Where the gesture under way began, if it changes the document."""
         return None
+
+    @property
+    def gesture(self) -> Gesture | None:
+        return Gesture() if self.start else None
 
     @property
     def pointed(self) -> Pointer | None:

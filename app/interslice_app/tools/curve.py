@@ -10,6 +10,7 @@ from interslice.polylines import SAMPLES_PER_SPAN
 from interslice.structures import Structure
 from interslice_app.numerals import index_text
 from interslice_app.session import drawing
+from interslice_app.session.gestures import Gesture
 from interslice_app.session.hints import drawing_hint
 from interslice_app.session.state import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
@@ -19,12 +20,14 @@ from interslice_app.tools.redrawing import redraw_part
 
 @dataclass
 class _Grab:
+    """`step` is the undo step that it has made, once the point has moved."""
+
     label: int
     start: Pointer
     curves: tuple[Curve, ...]
     curve: int
     point: int
-    has_moved: bool = False
+    step: int | None = None
 
 
 class CurveTool(Tool):
@@ -45,6 +48,12 @@ class CurveTool(Tool):
     def start(self) -> Pointer | None:
         gesture = self.draft or self._grab
         return gesture.start if gesture else None
+
+    @property
+    def gesture(self) -> Gesture | None:
+        if self.draft:
+            return Gesture(sketch=self.draft.sketch())
+        return Gesture(moves_point=True) if self._grab else None
 
     @property
     def hint(self) -> str:
@@ -135,8 +144,8 @@ class CurveTool(Tool):
     def cancel(self) -> bool:
         draft, grab = self.draft, self._grab
         self.draft, self._grab, self._is_placing = None, None, False
-        if grab and grab.has_moved:
-            self.session.retract()
+        if grab:
+            self.session.retract(grab.step)
         self.session.touch()
         return bool(draft or grab)
 
@@ -175,15 +184,17 @@ class CurveTool(Tool):
         return self.session.structure.curves.get(plane, ())
 
     def _move_point(self, grab: _Grab, pointer: Pointer) -> None:
-        if pointer.screen == grab.start.screen and not grab.has_moved:
+        if pointer.screen == grab.start.screen and grab.step is None:
             return
         curve = grab.curves[grab.curve]
         x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
         points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
         curves = drawing.with_curve(grab.curves, grab.curve, replace(curve, points=points))
-        action = None if grab.has_moved else "move point"
+        history, before = self.session.history, self.session.history.step
+        action = None if grab.step == before else "move point"
         drawing.set_curves(self.session, grab.label, grab.start.plane, curves, action)
-        grab.has_moved = True
+        if history.step != before:
+            grab.step = history.step
 
     def _insert_point(self, pointer: Pointer) -> bool:
         curves = self._curves(pointer.plane)

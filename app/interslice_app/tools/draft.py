@@ -9,6 +9,7 @@ from interslice.curves import Curve, Kind, Point
 from interslice.grid import Doubles
 from interslice.planes import Plane
 from interslice.wire import Wire
+from interslice_app.session.gestures import Sketch
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer
 
@@ -40,6 +41,11 @@ class Draft:
     @property
     def tolerance(self) -> float:
         return float(np.clip(_FIT_PIXELS / max(self.start.scale), *_FIT_RANGE))
+
+    def sketch(self) -> Sketch:
+        start, snaps = self.start, isinstance(self, WireDraft)
+        place = self.plane, tuple(self.points), start.scale
+        return Sketch(self.label, self.kind, *place, self.by_clicks, start.subtract, snaps)
 
     def line(self) -> Doubles:
         """The stroke so far."""

@@ -10,6 +10,7 @@ from interslice.curves import Point, enclosed
 from interslice.grid import Doubles, Voxel
 from interslice.masks import Bools
 from interslice.planes import contains
+from interslice_app.session.gestures import Gesture
 from interslice_app.session.reshaping import Operation
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Pointer, Tool
@@ -26,6 +27,10 @@ class ScissorsTool(CrosshairTool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.loop: list[Point] = []
+
+    @property
+    def gesture(self) -> Gesture | None:
+        return Gesture() if self.loop else None
 
     @property
     def hint(self) -> str:

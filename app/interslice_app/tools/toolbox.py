@@ -1,6 +1,7 @@
 """A session's tools, and which one is in hand."""
 
 from interslice.curves import Kind
+from interslice_app.session.gestures import Gesture
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.brush import BrushTool
@@ -24,6 +25,7 @@ class Toolbox:
         self.vessel = VesselTool(session)
         self.current: Tool = self.curve
         self._followed: object = None
+        session.gesture = self._gesture
 
     def choose(self, tool: Tool) -> None:
         self.finish()
@@ -61,6 +63,10 @@ class Toolbox:
         if start and self._session.plane_on(start.plane.axis) != start.plane:
             self.finish()
         self._follow_selection()
+
+    def _gesture(self) -> Gesture | None:
+        tools = self.curve, self.brush, self.ruler, self.scissors
+        return next(filter(None, (each.gesture for each in tools)), None)
 
     def _take(self, tool: Tool) -> None:
         tool.hover, self.current = self.current.hover, tool

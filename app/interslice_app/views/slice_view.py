@@ -169,9 +169,15 @@ class SliceView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if event and self._held and self._held[0] is event.button():
-            (_, tool), self._held = self._held, None
-            if tool:
-                tool.release(self._pointer(event))
+            self._release(self._pointer(event))
+
+    def let_go(self) -> None:
+        self._release(self._pointer_at((self._last_at.x(), self._last_at.y()), subtract=False))
+
+    def _release(self, pointer: Pointer) -> None:
+        (_, tool), self._held = self._held or (None, None), None
+        if tool:
+            tool.release(pointer)
 
     def leaveEvent(self, event: QEvent | None) -> None:
         if self._mouse:

@@ -27,9 +27,10 @@ class VolumeFrames:
         on_error: Callable[[Exception], object],
     ) -> None:
         self._session, self._like, self._on_frame = session, like, on_frame
+        self._on_error = on_error
         self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
         self._scene: VolumeScene | None = None
-        self._models: list[tuple[Subject, Model]] = []
+        self._models: list[tuple[Subject, Model | Exception]] = []
         self._work: object = None
         self._work_is_due: float | None = None
         self._subjects: list[Subject] = []
@@ -53,7 +54,12 @@ class VolumeFrames:
         wanted = shot, self._subjects, self._veiled
         if self.worker.is_idle and wanted != self._asked_for:
             self._asked_for = wanted
-            self.worker.call("frame", partial(self._render, *wanted), self._on_frame)
+            self.worker.call("frame", partial(self._render, *wanted), self._show)
+
+    def _show(self, rendered: tuple[QImage, list[Exception]]) -> None:
+        self._on_frame(rendered[0])
+        for error in rendered[1]:
+            self._on_error(error)
 
     def _follow_work(self, is_in_gesture: bool) -> None:
         """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
@@ -69,15 +75,25 @@ class VolumeFrames:
         if self._work_is_due is None:
             self._veiled = [self.is_veiled(each) for each in shown]
 
-    def _render(self, shot: Shot, subjects: list[Subject], veiled: list[bool]) -> QImage:
-        """For the view's own thread only, like `_scene` and `_models`."""
+    def _render(
+        self, shot: Shot, subjects: list[Subject], veiled: list[bool]
+    ) -> tuple[QImage, list[Exception]]:
+        """For the view's own thread only, like `_scene` and `_models`.
+
+        A structure whose mesh fails is left out, and its error is given only the first time.
+        """
         self._scene = self._scene or VolumeScene(self._session.scan, self._like)
-        kept, self._models = self._models, []
+        kept, self._models, errors = self._models, [], []
         for subject in subjects:
             model = next((model for shown, model in kept if shown == subject), None)
-            self._models.append((subject, model or subject.model(self._session.grid)))
-        models = (model for _, model in self._models)
-        return self._scene.render(shot, dict(zip(models, veiled, strict=True)))
+            try:
+                self._models.append((subject, model or subject.model(self._session.grid)))
+            except Exception as error:
+                self._models.append((subject, error))
+                errors.append(error)
+        paired = zip(self._models, veiled, strict=True)
+        models = {model: veil for (_, model), veil in paired if isinstance(model, Model)}
+        return self._scene.render(shot, models), errors
 
     def _close_scene(self) -> None:
         if self._scene:

@@ -160,13 +160,16 @@ class VolumeView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        clicked, self._pressed_at, self._dragged_from = self._pressed_at, None, None
-        is_cutting, self._is_cutting = self._is_cutting, False
+        clicked, is_cutting = self._pressed_at, self._is_cutting
         reverses, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
         if event.button() is _Button.LeftButton and clicked is not None:
             self._click((clicked.x(), clicked.y()), reverses)
         elif event.button() is _Button.LeftButton and is_cutting:
             self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
+        self.let_go()
+
+    def let_go(self) -> None:
+        self._pressed_at, self._dragged_from, self._is_cutting = None, None, False
         self._tools.scissors.cancel()
 
     def _click(self, at: Point, reverses: bool) -> None:

@@ -150,9 +150,7 @@ class BenchCommands:
         session, history = self._session, self._session.history
         if session.vessels:
             return "choice of tree" if session.vessels.choices else None, None
-        if session.reshaper.action:
-            return session.reshaper.action, None
-        return history.undo_name, history.redo_name
+        return session.reshaper.undo_name or history.undo_name, history.redo_name
 
     def _undo(self) -> None:
         session = self._session

@@ -16,6 +16,7 @@ from interslice.io.atomic import save_bytes
 from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import Request
+from interslice_app.session.parts import part_of
 from interslice_app.session.state import Session
 from interslice_app.widgets import dialogs, file_dialogs
 from interslice_app.widgets.export_dialog import (
@@ -33,6 +34,7 @@ class Exporter:
         self._parent, self._session, self._files = parent, session, files
         self._scan = session.scan.volume
         self._waiting: Callable[[Document], None] | None = None
+        self._identities: list[object] | None = None
         self._last_format: str | None = None
 
     @property
@@ -87,10 +89,18 @@ class Exporter:
     def tick(self) -> None:
         if self._waiting and self._session.is_settled:
             go_on, self._waiting = self._waiting, None
-            if self._session.document.is_filled:
-                go_on(self._session.document)
+            if (document := part_of(self._session.document, self._labels)).is_filled:
+                go_on(document)
             else:
-                self._session.tell("Nothing was exported, because filling was stopped.")
+                why = self._session.background.why_unfilled
+                self._session.tell(f"Nothing was exported, because {why}.")
+
+    @property
+    def _labels(self) -> frozenset[int]:
+        """Of what is waited for. They can change meanwhile."""
+        if self._identities is None:
+            return frozenset(self._session.document.structures)
+        return frozenset(filter(None, map(self._session.history.label_of, self._identities)))
 
     def _put(self, path: Path, write: Callable[[], None]) -> None:
         self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
@@ -107,7 +117,10 @@ class Exporter:
             if request.keys_only:
                 self._plan(request, path, self._session.document)
             else:
-                self._after_fill(partial(self._plan, request, path))
+                self._after_fill(partial(plan_as_now, request, path), request.labels)
+
+        def plan_as_now(request: Request, path: Path, document: Document) -> None:
+            self._plan(replace(request, labels=self._labels), path, document)
 
         dialog = ExportDialog(self._parent, self._session, first_format, only, name_the_file)
         dialog.open()
@@ -126,8 +139,13 @@ class Exporter:
             self._parent, title, suggestion, endings, self._scan.files, chosen
         )
 
-    def _after_fill(self, go_on: Callable[[Document], None]) -> None:
-        self._session.complete()
+    def _after_fill(
+        self, go_on: Callable[[Document], None], labels: frozenset[int] | None = None
+    ) -> None:
+        """By default it is that of all structures."""
+        identity_of = self._session.history.identity_of
+        self._identities = None if labels is None else list(map(identity_of, labels))
+        self._session.complete(self._labels)
         self._waiting = go_on
 
     def _plan(self, request: Request, path: Path, document: Document) -> None:

@@ -16,19 +16,36 @@ _KIND = "keys"
 
 
 class Keyer:
+    """If the structure is changed meanwhile, it is traced again as it then is."""
+
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
+        self._due: object = None
 
     @property
     def is_running(self) -> bool:
-        return self._files.is_running(_KIND)
+        return self._due is not None or self._files.is_running(_KIND)
 
     def cancel(self) -> None:
+        self._due = None
         self._files.cancel(_KIND)
 
     def start(self) -> None:
+        self._trace(self._session.structure)
+
+    def tick(self) -> None:
+        session = self._session
+        if self._due and not session.background.is_filling:
+            label, self._due = session.history.label_of(self._due), None
+            if label and session.document.structures[label].voxels:
+                self._trace(session.document.structures[label])
+
+    def _trace(self, structure: Structure) -> None:
+        def again() -> None:
+            self._due = identity
+
         def arrive(keyed: Structure) -> None:
-            put = partial(roster.put_keys, session, structure)
+            put = partial(roster.put_keys, session, structure, on_outdated=again)
             if not keyed.ends:
                 put(keyed)
                 return
@@ -37,9 +54,10 @@ class Keyer:
                 "Fill them": lambda: put(replace(keyed, ends=frozenset()).with_gaps()),
             }
             question = "Some slices within this structure have no outline. Fill them in?"
-            dialogs.ask(self._parent, "Edit as curves", question, choices)
+            ask = partial(dialogs.ask, self._parent, "Edit as curves", question, choices)
+            session.between_gestures(ask)
 
-        session, structure = self._session, self._session.structure
+        session, identity = self._session, self._session.history.identity_of(structure.label)
         if not session.may_edit(structure.label):
             return
         if structure.unfilled_gaps():

@@ -104,6 +104,8 @@ class MainWindow(QMainWindow):
         # A key can follow a click before the next tick has enabled its command.
         if event and event.type() is QEvent.Type.ShortcutOverride:
             self._enable_commands()
+        elif event and event.type() is QEvent.Type.WindowBlocked and self._open:
+            self.bench.panes.let_go()  # The dialog will swallow the button's release.
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:

@@ -89,6 +89,12 @@ class PaneGrid(QWidget):
         for pane in self.slices.values():
             pane.view.fit()
 
+    def let_go(self) -> None:
+        """End any drag where it now is."""
+        self.volume.let_go()
+        for pane in self.slices.values():
+            pane.view.let_go()
+
     def refresh(self) -> None:
         # A single view goes where a command has taken the user.
         if self.shape is Layout.ONE and self._axis is not self._session.axis:

@@ -14,7 +14,6 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.errors import InputError
 from interslice.io.entry import VolumeInfo
 from interslice_app.jobs import Worker
 from interslice_app.thumbnail import thumbnail
@@ -38,7 +37,7 @@ class VolumePicker(dialogs.Dialog):
             for row, entry in enumerate(found):
                 try:
                     yield row, thumbnail(entry, 2 * _SIDE)
-                except InputError:  # Picking that volume gives the message.
+                except Exception:  # Picking that volume gives the message.
                     yield None
 
         super().__init__(

@@ -78,10 +78,14 @@ class Workbench(QWidget):
             return False
         session = self.session
         is_searching = session.vessels and session.vessels.is_running
-        is_busy = (
-            is_searching or session.reshaper.action or self.exporter.is_busy or self.saver.is_busy
-        )
+        is_reshaping = session.reshaper.action and not session.reshaper.is_held
+        is_busy = is_searching or is_reshaping or self.keyer.is_running or self.is_writing
         return not is_busy and session.background.worker.is_idle and self.autosaver.is_idle
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether a save or an export has been asked for, and has yet to end."""
+        return self.saver.is_busy or self.exporter.is_busy
 
     def tick(self) -> None:
         """Take in results, and redraw once for all that has changed."""
@@ -92,6 +96,7 @@ class Workbench(QWidget):
             self.autosaver.tick()
             self.saver.tick()
         self.exporter.tick()
+        self.keyer.tick()
         if self._assembly:
             self._assembly.popleft()()
             self.panes.refresh()
@@ -108,7 +113,7 @@ class Workbench(QWidget):
         self.session.accept_vessels()
 
     def add_structures(self, document: Document) -> None:
-        self.finish()
+        self.session.accept_vessels()
         self.session.end_vessels()
         roster.add_saved(self.session, document)
 

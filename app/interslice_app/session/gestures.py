@@ -1,0 +1,51 @@
+"""What the mouse has begun and not yet ended, as far as a session must know it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from interslice.curves import Kind, Point
+from interslice.document import Document
+from interslice.grid import Grid
+from interslice.planes import Plane
+from interslice.project.arrays import plane_of, points_of
+from interslice_app.session.preferences import Remembered
+
+_SCALES = 1e-6, 1e6
+
+
+class Sketch(NamedTuple):
+    """A half-drawn curve as a value. `scale` is the zoom that it was begun at."""
+
+    label: int
+    kind: Kind
+    plane: Plane
+    points: tuple[Point, ...]
+    scale: Point
+    by_clicks: bool
+    subtract: bool
+    snaps: bool
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict() | self.plane._asdict()
+        del fields["plane"]
+        return fields | {"scale": dict(zip("xy", self.scale, strict=True))}
+
+    @staticmethod
+    def restored(fields: Mapping[str, Any], document: Document, grid: Grid) -> "Sketch | None":
+        """One that does not fit the work is passed over, like any other part of a view."""
+        saved = Remembered(fields)
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            label = document.structures[fields["label"]].label
+            kind, plane, points = Kind(fields["kind"]), plane_of(fields, grid), points_of(fields)
+            x, y = (saved.part("scale").number(each, 1, *_SCALES) for each in "xy")
+            flags = (saved.get(name, False) for name in ("by_clicks", "subtract", "snaps"))
+            return Sketch(label, kind, plane, points, (x, y), *flags) if points else None
+        return None
+
+
+class Gesture(NamedTuple):
+    """While one `moves_point`, the document holds a step that may yet be taken back."""
+
+    moves_point: bool = False
+    sketch: Sketch | None = None
