@@ -261,6 +261,11 @@ class Driver:
         """Drag through points of the slice."""
         _drag(self.view(view), self.on_screen(points, view), button, modifier, hold)
 
+    def let_go(self, view=View.AXIAL):
+        """End a drag that was held, where it is."""
+        at = QPoint(*map(round, self.window.bench.tools.current.hover.screen))
+        QTest.mouseRelease(self.view(view), Button.LeftButton, PLAIN, at)
+
     def click(self, points, view=View.AXIAL, modifier=PLAIN):
         for point in self.on_screen(points, view):
             QTest.mouseClick(self.view(view), Button.LeftButton, modifier, point)

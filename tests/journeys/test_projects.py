@@ -3,17 +3,21 @@
 import errno
 import os
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QMessageBox
 
 import interslice
 from driver import CTRL, Button, Key, wait_until
 from interslice import project
+from interslice.errors import OutputError
 from interslice.grid import Grid
 from interslice_app.session import background
+from interslice_app.session.recovery import recovery_folder
 from phantoms import circle
 from projects import rewrite
 
@@ -102,6 +106,84 @@ def test_a_failed_save_keeps_the_old_file_the_window_and_the_question(drawn, pat
     drawn.answer("Cancel")
 
 
+def test_a_read_only_project_stays_unsaved_and_another_name_is_offered(drawn, path, monkeypatch):
+    def write(writer, saved, target):
+        if target == path:
+            raise OutputError(f"{target}: It is read-only.")
+        real(writer, saved, target)
+
+    drawn.save(path)
+    drawn.rename("liver")
+    real, other = project.Writer.write, path.with_name("other.interslice")
+    monkeypatch.setattr(project.Writer, "write", write)
+    drawn.window.close()
+    drawn.answer("Save")
+    assert "read-only" in drawn.dialog(QMessageBox).text()
+    (autosaved,) = recovery_folder().glob("*/*.interslice")
+    assert project.read(autosaved).document.structures[1].name == "liver"
+    assert drawn.session.has_unsaved_work
+    drawn.answer("Save as…")
+    drawn.type_path(other)
+    wait_until(lambda: not drawn.window.isVisible())
+    names = [project.read(each).document.structures[1].name for each in (path, other)]
+    assert names == ["Structure 1", "liver"]
+
+
+def test_reopening_the_open_project_shows_what_was_just_saved(drawn, tube, path):
+    drawn.save(path)
+    (link := path.with_name("link.interslice")).symlink_to(path)
+    keys = [3, 21]
+    for k, reopen in (9, partial(drawn.open, path)), (15, partial(drawn.drop, link)):
+        drawn.scroll_to(k)
+        drawn.drag(tube.outline(k))
+        before, keys = drawn.session, sorted([*keys, k])
+        reopen()
+        drawn.answer("Save")
+        drawn.settle()
+        assert drawn.session is not before
+        assert sorted(plane.slice for plane in drawn.session.structure.curves) == keys
+        assert not drawn.session.has_unsaved_work
+
+
+@pytest.mark.parametrize("command", ["open", "import"])
+def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
+    drawn, tube, path, monkeypatch, command
+):
+    def held(*arguments):
+        while not gate.is_set():
+            yield None
+        yield from real(*arguments)
+
+    drawn.save(path)
+    gate, real = threading.Event(), background.fill_gap
+    monkeypatch.setattr(background, "fill_gap", held)
+    drawn.scroll_to(12)
+    drawn.drag(tube.outline(12))
+    drawn.press(Key.Key_S, CTRL)
+    drawn.window.commands[command].trigger()
+    drawn.type_path(path)
+    wait_until(lambda: not drawn.window.opener.is_reading)
+    gate.set()
+    drawn.settle()
+    counts = [len(each.curves) for each in drawn.session.document.drawn]
+    assert counts == {"open": [3], "import": [3, 3]}[command]
+
+
+def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, path):
+    opened.click([(20, 20), (40, 20)])
+    points = opened.window.bench.tools.curve.draft.points
+    for answer in "Cancel", "Save":
+        opened.press(Key.Key_W, CTRL)
+        opened.answer(answer)
+    opened.type_path(path)
+    opened.settle()
+    opened.open(path)
+    assert not opened.session.has_unsaved_work
+    opened.click([(30, 40)])
+    opened.press(Key.Key_Return)
+    assert opened.session.structure.curves[opened.session.plane][0].points[:2] == tuple(points)
+
+
 def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_fill, path):
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
@@ -164,10 +246,12 @@ def test_a_changed_image_is_noticed_and_can_be_used(
 def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_over(drawn, path):
     drawn.save(path)
     view = {"selected": [], "cursor": {"k": 1e9}, "window": {"width": 0}, "rendering": {"crop": 3}}
+    view["sketch"] = {"label": 1, "kind": "region", "axis": "k", "slice": 25, "points": [[1, 2]]}
     rewrite(path, "project.json", lambda index: index.update(view=view))
     drawn.open(path)
     session = drawn.session
     assert (session.window, drawn.view().plane.slice) == (session.scan.window, 24)
+    assert session.sketch is None
     rewrite(path, "project.json", lambda index: index.update(version=9))
     drawn.drop(path)
     assert "newer Interslice" in drawn.answer("OK")

@@ -19,7 +19,7 @@ from interslice_app import log
 from interslice_app.session import background
 from interslice_app.session.recovery import leftovers, recovery_folder
 from other_process import command
-from phantoms import circle
+from phantoms import circle, dice
 
 
 def recovery_files():
@@ -137,6 +137,27 @@ def test_vessels_not_yet_accepted_are_recovered(user, start_window):
     user.answer("Recover")
     user.settle()
     assert (user.session.structure.name, user.session.structure.voxels) == ("Vessels", found)
+
+
+@pytest.mark.parametrize(("tool", "by_clicks"), [(Key.Key_1, False), (Key.Key_6, True)])
+def test_a_half_drawn_curve_is_recovered_and_can_be_finished(
+    opened, start_window, tube, tool, by_clicks
+):
+    opened.scroll_to(7)
+    opened.press(tool)
+    *begun, last = tube.outline(7)[:: len(tube.outline(7)) // 12]
+    opened.click(begun) if by_clicks else opened.drag(begun, hold=True)
+    opened.settle()
+    assert "•" in opened.window.windowTitle()
+    crash(opened)
+    user = start_window()
+    assert "half-drawn curve" in user.answer("Recover")
+    user.settle()
+    assert not user.session.structure.curves
+    assert user.window.bench.tools.current.name == ("wire" if by_clicks else "region")
+    user.click([last])
+    user.press(Key.Key_Return)
+    assert dice(user.voxels()[7], tube.truth[7]) > 0.9
 
 
 def test_a_failing_autosave_is_said_once_and_tried_again(drawn, monkeypatch):

@@ -1,12 +1,16 @@
 """No wrong export, and no work lost."""
 
+import threading
+
 import numpy as np
 from PyQt6.QtTest import QTest
 
 import interslice
 from driver import Button, Key, Modifier, wait_until
+from interslice.cancelling import check_cancelled
 from interslice_app.session import background
-from phantoms import circle, dice
+from interslice_app.widgets import keying, opening
+from phantoms import circle, dice, only_slices
 
 
 def draw_third_curve(user, tube):
@@ -98,3 +102,65 @@ def test_a_failure_in_the_engine_is_shown_and_the_curves_stay(drawn, tube, monke
     drawn.drag(tube.outline(12))
     assert "device lost" in drawn.answer("OK")
     assert len(drawn.session.structure.keys) == 3
+
+
+def test_an_export_waits_through_a_change_of_label(drawn, tube, endless_fill, tmp_path):
+    draw_third_curve(drawn, tube)
+    drawn.start_export()
+    drawn.finish_export(tmp_path / "mask.nii")
+    endless_fill()
+    drawn.type_number(drawn.window.bench.sidebar.drawing.label, "5")
+    assert np.array_equal(interslice.load(tmp_path / "mask.nii"), 5 * drawn.voxels())
+
+
+def test_a_cancelled_open_lets_a_save_through(drawn, tmp_path, monkeypatch):
+    def endless(_):
+        begun.set()
+        while True:
+            check_cancelled()
+
+    begun = threading.Event()
+    monkeypatch.setattr(opening, "sort_out", endless)
+    drawn.window.opener.open([tmp_path / "scan.nii.gz"])
+    wait_until(begun.is_set)
+    drawn.press(Key.Key_Escape)
+    drawn.save(tmp_path / "work.interslice")
+    assert not drawn.session.has_unsaved_work
+
+
+def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
+    opened, tube, tmp_path, monkeypatch
+):
+    def held(*arguments):
+        while not gate.is_set():
+            yield None
+        yield from real(*arguments)
+
+    (tmp_path / "bad.json").write_text("{")
+    few = only_slices(tube.truth, [12, 13])
+    interslice.save(interslice.Volume(few, grid=tube.volume.grid), tmp_path / "labels.nii")
+    opened.window.opener.add_structures([tmp_path / "bad.json", tmp_path / "labels.nii"])
+    assert "bad.json" in opened.answer("OK")
+    opened.settle()
+    opened.scroll_to(12)
+    gate, real = threading.Event(), keying.as_keys
+    monkeypatch.setattr(keying, "as_keys", held)
+    opened.press(Key.Key_K)
+    opened.press(Key.Key_7)
+    opened.drag([(65, 10), (70, 10)], hold=True)
+    gate.set()
+    opened.settle()
+    assert not opened.session.structure.curves
+    opened.let_go()
+    wait_until(lambda: opened.session.structure.curves)
+    voxels = opened.voxels()
+    assert voxels[12, 10, 67]
+    assert np.array_equal(voxels[:, :, :60], few[:, :, :60] > 0)
+
+
+def test_a_message_during_a_drag_ends_the_drag(drawn):
+    point = np.array(drawn.session.structure.curves[drawn.session.plane][0].points[0])
+    drawn.drag([point, point + 4], hold=True)
+    drawn.window.show_error(interslice.InputError("Something else has failed."))
+    drawn.answer("OK")
+    assert (drawn.session.gesture(), drawn.session.history.undo_name) == (None, "move point")

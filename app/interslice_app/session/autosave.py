@@ -61,7 +61,8 @@ class Autosaver:
     def _state(self) -> object:
         """An edit is written without its slices if they are slow, and again when all have come."""
         session, document = self._session, self._session.with_found_vessels()
-        state = document.work, None if session.background.is_filling else session.document
+        results = None if session.background.is_filling else session.document
+        state = document.work, session.sketch, results
         return state if session.is_unsaved(document) else None
 
     def close(self) -> None:

@@ -1,13 +1,11 @@
 """What the mouse has begun and not yet ended, as far as a session must know it."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from interslice.curves import Kind, Point
-from interslice.document import Document
-from interslice.grid import Grid
 from interslice.planes import Plane
+from interslice.project import Project
 from interslice.project.arrays import plane_of, points_of
 from interslice_app.session.preferences import Remembered
 
@@ -32,8 +30,9 @@ class Sketch(NamedTuple):
         return fields | {"scale": dict(zip("xy", self.scale, strict=True))}
 
     @staticmethod
-    def restored(fields: Mapping[str, Any], document: Document, grid: Grid) -> "Sketch | None":
+    def saved_in(project: Project) -> "Sketch | None":
         """One that does not fit the work is passed over, like any other part of a view."""
+        fields, document, grid = project.view.get("sketch", {}), project.document, project.grid
         saved = Remembered(fields)
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             label = document.structures[fields["label"]].label

@@ -14,6 +14,7 @@ from interslice.project import Project
 from interslice.project.image import lies_on
 from interslice.segmentation import Segmentation
 from interslice_app.contrast import Window
+from interslice_app.session.gestures import Sketch
 from interslice_app.session.preferences import Remembered
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
@@ -21,18 +22,29 @@ from interslice_app.session.state import Session
 
 @dataclass(frozen=True)
 class Opened:
-    """A project and the best image found for it. `fault` says why that is not its own."""
+    """A project and the best image found for it. `fault` says why that is not its own.
+
+    `found_at` is where the user said that the image has moved to.
+    """
 
     path: Path
     stamp: object
     project: Project
     scan: Scan | None
     fault: str
-    has_moved: bool
+    found_at: Path | None
 
     @property
     def keeps_curves(self) -> bool:
         return self.scan is not None and lies_on(self.scan.volume.grid, self.project.grid)
+
+    @property
+    def is_outdated(self) -> bool:
+        return stamp_of(self.path) != self.stamp
+
+    @property
+    def sketch(self) -> Sketch | None:
+        return Sketch.saved_in(self.project) if self.keeps_curves else None
 
     def placed(self) -> tuple[Document, tuple[str, ...]]:
         """The work on the image that was found, with notes. Other voxels cannot keep its curves."""
@@ -49,14 +61,17 @@ def opening(path: Path, image: Path | None = None) -> Iterator[Opened | None]:
     stamp, saved = stamp_of(path), project.read(path)
     for match in saved.image.search(saved.grid, image):
         scan = Scan(match.volume) if match and match.volume else None
-        yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image is not None)
+        yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image)
 
 
 def stamp_of(path: Path) -> object:
-    """Differs once anyone has written the file again. It is None if there is no file."""
+    """Differs once anyone has written the file again. It is None if there is no file.
+
+    Some disks keep times to two seconds, but a save also makes a new file, with another inode.
+    """
     with suppress(OSError):
         status = path.stat()
-        return status.st_mtime_ns, status.st_size
+        return status.st_mtime_ns, status.st_size, status.st_ino
     return None
 
 
@@ -68,6 +83,7 @@ def snapshot(session: Session, document: Document, **more: object) -> Callable[[
         "cursor": dict(session.cursor),
         "window": session.window._asdict(),
         "rendering": session.rendering.to_json(),
+        **({"sketch": sketch.to_json()} if (sketch := session.sketch) else {}),
         **more,
     }
     return lambda: Project(document, session.grid, session.scan.link, view)

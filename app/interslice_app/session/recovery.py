@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from interslice import project
 from interslice.errors import InputError, writing
+from interslice_app.session.gestures import Sketch
 
 _WORK = "work.interslice"
 
@@ -82,4 +83,6 @@ def _about(path: Path) -> str:
         return str(error)
     names = [each.name[:40] for each in saved.document.worth_keeping]
     listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+    if Sketch.saved_in(saved):
+        listed = f"{listed}\nA half-drawn curve".lstrip()
     return f"Scan: {saved.image.source.path if saved.image.source else 'a sample'}\n{listed}"

@@ -14,7 +14,7 @@ from interslice.surfaces.prediction import Prediction
 from interslice_app.contrast import Window
 from interslice_app.session.background import Background
 from interslice_app.session.display import Display, Rendering
-from interslice_app.session.gestures import Gesture
+from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.history import History
 from interslice_app.session.parts import part_of
 from interslice_app.session.progress import Progress
@@ -27,12 +27,14 @@ class Saved(NamedTuple):
     """The `Document.work` that is safe on disk, and the project file that Save writes.
 
     `stamp` tells whether others have written that since. Without a file, Save offers `suggestion`.
+    `sketch` is the half-drawn curve that the file holds.
     """
 
     work: object
     path: Path | None = None
     stamp: object = None
     suggestion: Path | None = None
+    sketch: Sketch | None = None
 
 
 class Session:
@@ -136,12 +138,19 @@ class Session:
         return self.plane in self.structure.filled or self.offered is not None
 
     @property
+    def sketch(self) -> Sketch | None:
+        gesture = self.gesture()
+        return gesture.sketch if gesture else None
+
+    @property
     def has_unsaved_work(self) -> bool:
         if self.vessels and self.vessels.preview and self.vessels.preview.kept_trees:
             return True
         return self.is_unsaved(self.document)
 
     def is_unsaved(self, document: Document) -> bool:
+        if self.sketch not in (None, self.saved.sketch):
+            return True
         is_blank = not (document.worth_keeping or document.rulers or self.saved.path)
         return not is_blank and document.work != self.saved.work
 

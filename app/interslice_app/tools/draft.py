@@ -30,6 +30,18 @@ class Draft:
     points: list[Point]
     by_clicks: bool = False
 
+    @staticmethod
+    def resumed(session: Session, sketch: Sketch) -> "Draft":
+        """The button is up by now, so a stroke becomes points that can be clicked on from."""
+        start = Pointer(sketch.plane, sketch.points[0], (0, 0), sketch.scale, sketch.subtract)
+        plain = Draft(sketch.label, sketch.kind, start, [])
+        draft = WireDraft.on(session, start) if sketch.snaps else plain
+        draft.points = list(sketch.points)
+        if not sketch.by_clicks:
+            draft.points = draft.anchors()
+        draft.by_clicks = True
+        return draft
+
     @property
     def plane(self) -> Plane:
         return self.start.plane
@@ -46,6 +58,12 @@ class Draft:
         start, snaps = self.start, isinstance(self, WireDraft)
         place = self.plane, tuple(self.points), start.scale
         return Sketch(self.label, self.kind, *place, self.by_clicks, start.subtract, snaps)
+
+    def anchors(self) -> list[Point]:
+        """Few points, through which a spline follows the stroke so far."""
+        if self.kind is Kind.TRACK or len(set(self.points)) == 1:
+            return self.points[-1:]
+        return list(Curve.fit(self.line(), self.tolerance, closed=False).points)
 
     def line(self) -> Doubles:
         """The stroke so far."""

@@ -1,11 +1,12 @@
 """A session's tools, and which one is in hand."""
 
 from interslice.curves import Kind
-from interslice_app.session.gestures import Gesture
+from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.state import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.brush import BrushTool
 from interslice_app.tools.curve import CurveTool
+from interslice_app.tools.draft import Draft
 from interslice_app.tools.navigation import ContrastTool, CrosshairTool
 from interslice_app.tools.pruning import IslandTool, ScissorsTool
 from interslice_app.tools.ruler import RulerTool
@@ -35,6 +36,14 @@ class Toolbox:
     def draw(self, kind: Kind, snaps: bool = False) -> None:
         self.choose(self.curve)
         self.curve.kind, self.curve.snaps = kind, snaps
+
+    def resume(self, sketch: Sketch) -> None:
+        """Go on with a curve that was saved half drawn."""
+        session, plane = self._session, sketch.plane
+        session.select(sketch.label)
+        session.look_at(plane.axis, {plane.axis: plane.slice})
+        self.draw(sketch.kind, sketch.snaps)
+        self.curve.draft = Draft.resumed(session, sketch)
 
     def paint(self, erases: bool) -> None:
         self.choose(self.brush)

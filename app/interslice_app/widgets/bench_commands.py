@@ -130,15 +130,15 @@ class BenchCommands:
     def _writing(self) -> dict[str, Callable[[], object]]:
         bench, exporter = self.bench, self.bench.exporter
         starts: dict[str, Callable[[], object]] = {
-            "save": bench.saver.save,
-            "save_as": bench.saver.save_as,
             "export": exporter.anything,
             "export_mesh": exporter.mesh,
             "export_curves": exporter.curves,
             "export_table": exporter.table,
         }
         return {name: self._after(bench.finish, start) for name, start in starts.items()} | {
-            "screenshot": lambda: exporter.screenshot(bench.panes.grab().toImage())
+            "save": self._after(bench.finish_to_save, bench.saver.save),
+            "save_as": self._after(bench.finish_to_save, bench.saver.save_as),
+            "screenshot": lambda: exporter.screenshot(bench.panes.grab().toImage()),
         }
 
     @staticmethod

@@ -78,8 +78,10 @@ class MainWindow(QMainWindow):
         from interslice_app.widgets.opening import Opener
 
         self._scene = scene = SliceScene()
-        offer = partial(self._offer_scan, scene)
-        return Opener(self, self._files, lambda: self.bench if self._open else None, offer)
+        show = partial(self._show_scan, scene)
+        return Opener(
+            self, self._files, lambda: self.bench if self._open else None, self._guard, show
+        )
 
     @property
     def bench(self) -> Workbench:
@@ -189,7 +191,7 @@ class MainWindow(QMainWindow):
         folder = self.bench.session.folder if self._open else last
         file_dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
 
-    def _offer_scan(
+    def _show_scan(
         self,
         scene: SliceScene,
         scan: Scan,
@@ -200,17 +202,13 @@ class MainWindow(QMainWindow):
         from interslice_app.widgets.bench_commands import BenchCommands
         from interslice_app.widgets.workbench import Workbench
 
-        def show() -> None:
-            self._close_scan()
-            session = Session(scan, self._device, self.show_error, document, self._pulse.wake)
-            bench = Workbench(self, session, scene, self.commands, self._files, self.show_error)
-            self._open = BenchCommands(bench)
-            self._pages.setCurrentIndex(self._pages.addWidget(bench))
-            bench.panes.active.view.setFocus()
-            then(bench)
-
-        # Asking only now leaves the open work alone when the new file turns out to be bad.
-        self._guard(show)
+        self._close_scan()
+        session = Session(scan, self._device, self.show_error, document, self._pulse.wake)
+        bench = Workbench(self, session, scene, self.commands, self._files, self.show_error)
+        self._open = BenchCommands(bench)
+        self._pages.setCurrentIndex(self._pages.addWidget(bench))
+        bench.panes.active.view.setFocus()
+        then(bench)
 
     def _close_scan(self) -> None:
         if self._open:
@@ -224,15 +222,15 @@ class MainWindow(QMainWindow):
         if not self._open:
             return False
         bench, session = self.bench, self.bench.session
-        bench.tools.finish()
-        is_busy = bench.saver.is_busy or bench.exporter.is_busy or session.reshaper.action
-        return bool(session.has_unsaved_work or is_busy)
+        if not session.sketch:  # That counts as it is, and can be drawn on after Cancel.
+            bench.tools.finish()
+        return bool(session.has_unsaved_work or bench.is_writing or session.reshaper.action)
 
     def _guard(self, then: Callable[[], None]) -> None:
         """Go on once nothing would be lost, or the user has agreed to lose it."""
 
         def save() -> None:
-            self.bench.finish()
+            self.bench.finish_to_save()
             self.bench.saver.save(again)
 
         again = partial(self._guard, then)

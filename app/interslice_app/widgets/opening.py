@@ -16,17 +16,24 @@ from interslice_app.session.preferences import add_recent
 from interslice_app.session.samples import drawing_sample, vessel_sample
 from interslice_app.session.scan import Scan
 from interslice_app.widgets import dialogs
-from interslice_app.widgets.project_opening import OPENING, OnScan, ProjectOpener
+from interslice_app.widgets.project_opening import OPENING, Guard, OnScan, ProjectOpener
 from interslice_app.widgets.volume_dialogs import SpacingDialog, VolumePicker
 from interslice_app.widgets.workbench import Workbench
 
 
 class Opener:
     def __init__(
-        self, parent: QWidget, files: Worker, bench: Callable[[], Workbench | None], on_scan: OnScan
+        self,
+        parent: QWidget,
+        files: Worker,
+        bench: Callable[[], Workbench | None],
+        guard: Guard,
+        on_scan: OnScan,
     ) -> None:
+        """The `guard` comes after the read, which leaves the open work alone if a file is bad."""
         self._parent, self._files, self._bench, self._on_scan = parent, files, bench, on_scan
-        self.projects = ProjectOpener(parent, files, on_scan)
+        self._guard = guard
+        self.projects = ProjectOpener(parent, files, guard, on_scan)
 
     @property
     def is_reading(self) -> bool:
@@ -45,7 +52,7 @@ class Opener:
         self, generate: Callable[[], tuple[Scan, Document | None]] = drawing_sample, tip: str = ""
     ) -> None:
         def arrive(made: tuple[Scan, Document | None]) -> None:
-            self._on_scan(*made, lambda bench: bench.session.tell(tip))
+            self._guard(partial(self._on_scan, *made, lambda bench: bench.session.tell(tip)))
 
         self._files.call(OPENING, generate, arrive)
 
@@ -54,21 +61,33 @@ class Opener:
         self.open_sample(vessel_sample, tip)
 
     def add_structures(self, paths: list[Path]) -> None:
-        def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
-            if bench and bench is self._bench():
-                bench.add_structures(read[0])
-                if read[1]:
-                    dialogs.inform(self._parent, paths[0].name, read[1])
-                self.add_structures(paths[1:])
-
         if not paths:
             return
         if bench := self._bench():
-            work = partial(read_structures, paths[0], bench.session.scan.volume)
-            self._files.call(OPENING, work, arrive)
+            bench.tools.finish()
+            bench.after_writing(partial(self._import, bench, paths))
         else:
             advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
             dialogs.show_error(self._parent, InputError(advice))
+
+    def _import(self, bench: Workbench, paths: list[Path]) -> None:
+        """One after another, also past a file that is refused."""
+
+        def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
+            if bench is self._bench():
+                bench.add_structures(read[0])
+                if read[1]:
+                    notes = partial(dialogs.inform, self._parent, paths[0].name, read[1])
+                    bench.session.between_gestures(notes)
+                self._import(bench, paths[1:])
+
+        def fail(error: Exception) -> None:
+            dialogs.show_error(self._parent, error)
+            self._import(bench, paths[1:])
+
+        if paths and bench is self._bench():
+            work = partial(read_structures, paths[0], bench.session.scan.volume)
+            self._files.call(OPENING, work, arrive, fail)
 
     def _route(self, may_be_labels: bool, arrival: Arrival) -> None:
         volumes, structure_files, projects = arrival
@@ -99,7 +118,7 @@ class Opener:
 
     def _read(self, structure_files: list[Path], entry: VolumeInfo) -> None:
         def arrive(scan: Scan) -> None:
-            self._on_scan(scan, None, go_on)
+            self._guard(partial(self._on_scan, scan, None, go_on))
 
         def go_on(_: Workbench) -> None:
             add_recent(entry.path)

@@ -18,12 +18,14 @@ from interslice_app.widgets.workbench import Workbench
 
 OPENING = "open"
 OnScan = Callable[[Scan, Document | None, Callable[[Workbench], object]], None]
-"""Shows a scan, if the user agrees, and then calls its last argument."""
+"""Shows a scan in place of the open one, and then calls its last argument."""
+Guard = Callable[[Callable[[], None]], None]
+"""Calls its argument once the open work is saved, or the user has agreed to lose it."""
 
 
 class ProjectOpener:
-    def __init__(self, parent: QWidget, files: Worker, on_scan: OnScan) -> None:
-        self._parent, self._files, self._on_scan = parent, files, on_scan
+    def __init__(self, parent: QWidget, files: Worker, guard: Guard, on_scan: OnScan) -> None:
+        self._parent, self._files, self._guard, self._on_scan = parent, files, guard, on_scan
 
     def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
         check = partial(self._check, is_recovery=is_recovery)
@@ -63,7 +65,10 @@ class ProjectOpener:
             )
 
         def go_on() -> None:
-            self._files.call(OPENING, opened.placed, partial(self._show, opened, is_recovery))
+            self._files.call(OPENING, opened.placed, arrive)
+
+        def arrive(placed: tuple[Document, tuple[str, ...]]) -> None:
+            self._guard(partial(self._show, opened, is_recovery, placed))
 
         if not opened.fault:
             go_on()
@@ -86,21 +91,27 @@ class ProjectOpener:
         def restore(bench: Workbench) -> None:
             session, view = bench.session, Remembered(opened.project.view)
             restore_view(session, view)
+            if sketch := opened.sketch:
+                bench.tools.resume(sketch)
             if is_recovery:
                 # That project may have been saved again since, so Save asks before replacing it.
                 origin = view.get("project", "")
                 session.saved = Saved(None, suggestion=Path(origin) if origin else None)
                 bench.autosaver.adopt(Slot.claim(opened.path))
-                session.tell("The work is recovered. Press Ctrl+S to keep it.")
+                advice = bench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
+                session.tell(f"The work is recovered. {advice}")
             elif opened.fault:
                 session.saved = Saved(None)  # The original stays as it is, for its own image.
             else:
-                work = None if opened.has_moved else session.document.work
-                session.saved = Saved(work, opened.path, opened.stamp)
+                work = None if opened.found_at else session.document.work
+                session.saved = Saved(work, opened.path, opened.stamp, sketch=session.sketch)
                 session.folder = opened.path.parent
                 add_recent(opened.path)
             if placed[1]:
                 dialogs.inform(self._parent, "The project's image", placed[1])
 
         assert opened.scan
-        self._on_scan(opened.scan, placed[0], restore)
+        if opened.is_outdated:  # Above all by the save that the guard has just offered.
+            self.open(opened.path, is_recovery, opened.found_at)
+        else:
+            self._on_scan(opened.scan, placed[0], restore)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
+from interslice.errors import OutputError
 from interslice.io import names
 from interslice.project import Writer
 from interslice_app.jobs import Worker
@@ -18,7 +19,10 @@ _KIND = "save"
 
 
 class Saver:
-    """`then` is called once the file is written, and never if that fails or is cancelled."""
+    """`then` is called once the file is written, and never if that fails or is cancelled.
+
+    After a failure the work stays unsaved, and another place is offered.
+    """
 
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
@@ -59,20 +63,29 @@ class Saver:
         if path is None or not session.is_settled:
             return
         document, self._target = session.document, None
-        project = snapshot(session, document)
+        project, sketch = snapshot(session, document), session.sketch
 
         def write() -> object:
             Writer().write(project(), path)
             return stamp_of(path)
 
         def done(stamp: object) -> None:
-            session.saved, session.folder = Saved(document.work, path, stamp), path.parent
+            session.saved = Saved(document.work, path, stamp, sketch=sketch)
+            session.folder = path.parent
             session.tell(f"Saved {path.name}.")
             add_recent(path)
             if self.then:
                 self.then()
 
-        self._files.call(_KIND, write, done, is_atomic=True)
+        self._files.call(_KIND, write, done, self._fail, is_atomic=True)
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, OutputError):
+            dialogs.show_error(self._parent, error)
+            return
+        text = f"{error}\n\nYour work is still open, and is not saved."
+        elsewhere = {"Save as…": partial(self.save_as, self.then)}
+        dialogs.ask(self._parent, "Save project", text, elsewhere, ("OK", lambda: None))
 
     def _start(self, then: Callable[[], object] | None, path: Path) -> None:
         self._target, self.then = path.absolute(), then

@@ -54,6 +54,7 @@ class Workbench(QWidget):
         self._shown_revision = self._listed_revision = -1
         self._behind_since: float | None = None
         self._assembly = self._assembly_steps()
+        self._readers: deque[Callable[[], object]] = deque()
         self._has_table = False
         self._views = views = QVBoxLayout()
         views.addWidget(self.panes, 1)
@@ -97,6 +98,7 @@ class Workbench(QWidget):
             self.saver.tick()
         self.exporter.tick()
         self.keyer.tick()
+        self._start_readers()
         if self._assembly:
             self._assembly.popleft()()
             self.panes.refresh()
@@ -111,6 +113,16 @@ class Workbench(QWidget):
         """Put into the document what is on screen but not yet there."""
         self.tools.finish()
         self.session.accept_vessels()
+
+    def finish_to_save(self) -> None:
+        """A curve with too few points to close is saved as it is."""
+        if (draft := self.tools.curve.draft) is None or draft.is_enough:
+            self.finish()
+
+    def after_writing(self, go_on: Callable[[], object]) -> None:
+        """For what reads a file, which may be the very one that is about to be written."""
+        self._readers.append(go_on)
+        self._start_readers()
 
     def add_structures(self, document: Document) -> None:
         self.session.accept_vessels()
@@ -132,6 +144,10 @@ class Workbench(QWidget):
         self.autosaver.close()
         self.session.close()
         self.panes.volume.frames.worker.close()
+
+    def _start_readers(self) -> None:
+        while self._readers and not self.is_writing:
+            self._readers.popleft()()
 
     def _refresh(self) -> None:
         """Only the view in use is repainted while a quick fill runs, which painting would slow."""
