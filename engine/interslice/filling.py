@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from interslice.compute import device_errors, runtime_for
+from interslice.compute import runtime_for, with_fallback
 from interslice.curve_file import from_json
 from interslice.document import Document
 from interslice.grid import Axis, Grid
@@ -45,8 +45,12 @@ def fill(
     check_is_volume(volume)
     chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     structures = keyed(keys, volume.grid, None if axis is None else Axis.named(axis), chosen)
-    with device_errors():
-        return fill_structures(Registration(runtime_for(device), volume), structures, progress)
+    labels, notes = with_fallback(
+        lambda: runtime_for(device),
+        lambda runtime: fill_structures(Registration(runtime, volume), structures, progress),
+    )
+    labels.notes += notes
+    return labels
 
 
 def keyed(keys: _Keys, grid: Grid, axis: Axis | None, chosen: Settings) -> list[Structure]:

@@ -1,6 +1,7 @@
 """The child process in which drivers are tried, since a bad one can end the process that loads it.
 
-With no argument it prints the devices as JSON. With a device's number it runs the self-test.
+With no argument it prints the devices as JSON. With a device's number and name it runs the
+self-test.
 """
 
 import json
@@ -10,7 +11,7 @@ import sys
 import pyopencl as cl
 
 from interslice_kernels.old_pocl import name_the_processor
-from interslice_kernels.runtime import Runtime
+from interslice_kernels.runtime import Runtime, summary_of
 from interslice_kernels.selftest import self_test
 
 
@@ -53,16 +54,20 @@ def describe(device: cl.Device) -> dict[str, str | int]:
     }
 
 
-def fault_of(device: cl.Device) -> str | None:
-    try:
-        return self_test(Runtime(device))
-    except cl.Error as error:
-        lines = str(error).splitlines()
-        return next((line for line in lines if "error:" in line), lines[0])
+def fault_of(number: int, name: str) -> str | None:
+    devices = opencl_devices()
+    # The numbers shift when a device drops out, which is just when the next one is tested.
+    for device in devices[number::-1]:
+        if device.name.strip() == name:
+            try:
+                return self_test(Runtime(device))
+            except cl.Error as error:
+                return summary_of(error)
+    return "it is no longer there"
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         print(json.dumps([describe(device) for device in opencl_devices()]))
     else:
-        sys.exit(fault_of(opencl_devices()[int(sys.argv[1])]))
+        sys.exit(fault_of(int(sys.argv[1]), sys.argv[2]))

@@ -35,6 +35,12 @@ def kernel_source() -> str:
     return "\n".join((folder / f"{name}.cl").read_text("utf-8") for name in _SOURCES)
 
 
+def summary_of(fault: Exception) -> str:
+    """The line of a driver's message that says most, since a compiler's runs to pages."""
+    lines = str(fault).splitlines() or [type(fault).__name__]
+    return next((line for line in lines if "error:" in line), lines[0])
+
+
 class BufferLimitError(Exception):
     """Even the smallest slab of some work is past the device's largest buffer."""
 

@@ -1,5 +1,4 @@
 import ctypes
-import functools
 import json
 import os
 import time
@@ -11,12 +10,18 @@ import pytest
 
 from interslice_kernels import devices, old_pocl, selftest
 from interslice_kernels.probe import pin_cpu_threads
+from pretend_devices import forget_devices
 
 LAPTOP = [
     {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
     {"name": "Built-in Graphics", "kind": "gpu", "driver": "b", "power": 50, "own_memory": 0},
     {"name": "Card 3000", "kind": "gpu", "driver": "c", "power": 40, "own_memory": 1},
 ]
+
+
+class Opened:
+    def __init__(self, number):
+        self.number, self.name = number, LAPTOP[number]["name"]
 
 
 @pytest.fixture
@@ -34,15 +39,16 @@ def laptop(monkeypatch, tmp_path):
             return "", "it crashed" if self.tried[-1] in self.broken else None
 
         def open(self, wanted=None):
-            devices.forget_runtimes()
-            return devices.open_runtime(wanted)
+            """As a new process does."""
+            forget_devices(monkeypatch)
+            return devices.open_runtime(wanted).number
 
     pretend = Laptop()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(devices, "_open_once", functools.cache(devices._open_once.__wrapped__))
+    forget_devices(monkeypatch)
     monkeypatch.setattr(devices, "_probe", pretend.probe)
     monkeypatch.setattr(devices, "opencl_devices", lambda: [0, 1, 2])
-    monkeypatch.setattr(devices, "Runtime", int)
+    monkeypatch.setattr(devices, "Runtime", Opened)
     return pretend
 
 
@@ -69,7 +75,7 @@ def test_an_unknown_request_lists_the_devices(laptop):
 
 
 def test_threads_that_ask_at_once_share_one_runtime(laptop, monkeypatch):
-    monkeypatch.setattr(devices, "Runtime", lambda _: time.sleep(0.05) or object())
+    monkeypatch.setattr(devices, "Runtime", lambda n: time.sleep(0.05) or Opened(n))
     with ThreadPoolExecutor(4) as threads:
         assert len(set(threads.map(devices.open_runtime, [None] * 4))) == 1
 

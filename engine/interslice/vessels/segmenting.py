@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interslice.checks import check_number
-from interslice.compute import device_errors, runtime_for
+from interslice.compute import runtime_for, with_fallback
 from interslice.errors import InputError
 from interslice.grid import Grid, Voxel
 from interslice.hounsfield import shows_bone
@@ -27,6 +27,7 @@ from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
 from interslice.volume import Volume, check_is_volume
 from interslice_kernels.prior import Prior
+from interslice_kernels.runtime import Runtime
 
 _PROGRESS_STEPS = 100
 
@@ -97,26 +98,29 @@ def segment_vessels(
             "a voxel in a vessel (like), an intensity range, or a mask."
         )
 
-    growth: Growth | None = None
+    def find(runtime: Runtime) -> tuple[Found, float | None]:
+        growth: Growth | None = None
 
-    def steps() -> Iterator[float | Found | None]:
-        nonlocal growth
-        try:
-            growth = yield from search(runtime_for(device), volume, options, inside, None)
-        except NoVesselsError as reason:
-            yield Found.nothing(str(reason))
-        else:
-            yield from growth.sweeps(sensitivity)
+        def steps() -> Iterator[float | Found | None]:
+            nonlocal growth
+            try:
+                growth = yield from search(runtime, volume, options, inside, None)
+            except NoVesselsError as reason:
+                yield Found.nothing(str(reason))
+            else:
+                yield from growth.sweeps(sensitivity)
 
-    with device_errors():
         for step in steps():
             if progress and isinstance(step, float | int):
                 progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
         assert isinstance(step, Found)
         doubt = growth.doubt(sensitivity) if with_doubt and growth and step.tree_count else None
+        return step, doubt
+
+    (found, doubt), device_notes = with_fallback(lambda: runtime_for(device), find)
     if progress:
         progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
-    return Vessels(step, volume.grid, notes, doubt)
+    return Vessels(found, volume.grid, [*notes, *device_notes], doubt)
 
 
 def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:
