@@ -54,7 +54,7 @@ def rescale(
     runtime: Runtime, planes: Planes, zero: float, unit: float, limits: tuple[float, float]
 ) -> Planes:
     out = runtime.like(planes)
-    runtime.launch("rescale", out, planes, *map(float, (zero, unit, *limits)))
+    runtime.launch("rescale", out, planes, zero, unit, *limits)
     return out
 
 
@@ -64,6 +64,6 @@ def signed_distances(
     """Negative inside, and half a pixel on either side of each outline. `pixel` is (y, x)."""
     planes = runtime.upload(masks)
     columns = runtime.like(planes)
-    runtime.launch_whole("column_distances", planes, planes.depth, columns, planes)
-    runtime.launch("signed_distances", planes, columns, *map(float, pixel))
+    runtime.launch_columns("column_distances", columns, planes)
+    runtime.launch("signed_distances", planes, columns, *pixel)
     return planes

@@ -45,7 +45,7 @@ class Icm:
 
     def strengthen(self, strength: float) -> None:
         """Go on from the present object under a stronger prior."""
-        self._strength = float(strength)
+        self._strength = strength
         for slab in self._slabs:
             slab.wake()
 

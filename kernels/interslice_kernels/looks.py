@@ -54,7 +54,7 @@ def outline_slopes(
     out, taps = runtime.constants(np.zeros(8, np.float32)), runtime.table(_slope_taps)
     for key, image in images.items():
         given = out, *image, distances, key, taps
-        runtime.launch_whole("outline_slopes", distances, 1, *given, *map(float, bands))
+        runtime.launch_whole("outline_slopes", distances, 1, *given, *bands)
     return runtime.read(out, 8).reshape(2, 4)
 
 

@@ -44,6 +44,6 @@ def smooth_along(
     turns = [runtime.like(volume) for _ in range(min(passes, 2))]
     for n in range(passes):
         out = turns[n % 2]
-        runtime.launch("smooth_along", out, volume, frames, table, float(own), volume.depth)
+        runtime.launch("smooth_along", out, volume, frames, table, own, volume.depth)
         volume = out
     return volume

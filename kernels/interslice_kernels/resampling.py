@@ -27,8 +27,8 @@ def resample(
     Planes are multiplied by the two `gains` in turn.
     """
     part = range(planes.depth) if part is None else part
-    down = planes.height, *map(float, (*boxes[0], *gains))
-    across, depth = (planes.width, *map(float, boxes[1])), len(part)
+    down = planes.height, *boxes[0], *gains
+    across, depth = (planes.width, *boxes[1]), len(part)
     # Going across a row needs gathers, so that is done where there are fewer rows.
     if boxes[0].step > 1:
         between = runtime.planes(depth, out.height, planes.width)
@@ -45,7 +45,7 @@ def resample_volume(
     runtime: Runtime, out: Planes, volume: Planes, boxes: tuple[Boxes, Boxes, Boxes]
 ) -> Planes:
     """`boxes` are along z, y and x. The planes are resampled while they are fewest."""
-    across = volume.depth, *map(float, boxes[0])
+    across = volume.depth, *boxes[0]
     if boxes[0].step > 1:
         fewer = runtime.planes(out.depth, volume.height, volume.width)
         runtime.launch("resample_planes", fewer, volume, *across)

@@ -25,5 +25,5 @@ def ridge_cores(
 
 def wall_margin(runtime: Runtime, volume: Planes, peaks: Planes, wall: Wall) -> Planes:
     out = runtime.like(volume)
-    runtime.launch("wall_margin", out, volume, peaks, *map(float, wall), out.depth)
+    runtime.launch("wall_margin", out, volume, peaks, *wall, out.depth)
     return out

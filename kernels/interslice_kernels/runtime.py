@@ -5,13 +5,14 @@ import threading
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
 from numpy.typing import DTypeLike, NDArray
 from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+from interslice_kernels.source import argument_types, kernel_source
 
 Floats = NDArray[np.float32]
 Buffer = cl.Buffer
@@ -20,25 +21,26 @@ DeviceFault = cl.Error
 MAX_RADIUS = 16
 """The furthest that a stencil may reach along a row."""
 
-_SOURCES = (
-    *("planes", "lanes", "groups", "filters", "volumes", "warps", "resampling", "distances"),
-    *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges", "contrasts"),
-)
 _CPU_RUN, _TAPS_FOR_ONE_CORE = 1024, 1_000_000
 _CPU_GROUP, _GPU_GROUP = (1, 16), (32, 4)
 _MOST_IN_FLIGHT = 2**22  # Bytes.
-_SCALAR_TYPES = {int: np.int32, float: np.float32}
-
-
-def kernel_source() -> str:
-    folder = files("interslice_kernels") / "cl"
-    return "\n".join((folder / f"{name}.cl").read_text("utf-8") for name in _SOURCES)
 
 
 def summary_of(fault: Exception) -> str:
     """The line of a driver's message that says most, since a compiler's runs to pages."""
     lines = str(fault).splitlines() or [type(fault).__name__]
     return next((line for line in lines if "error:" in line), lines[0])
+
+
+def lanes_for(device: cl.Device) -> int:
+    """The vector width that suits a device.
+
+    Mesa's rusticl on a CPU miscompiles the wide form, and vectorises across work-items by itself.
+    """
+    is_cpu = device.type & cl.device_type.CPU and not device.type & cl.device_type.GPU
+    if not is_cpu or device.platform.name == "rusticl":
+        return 1
+    return min(max(device.native_vector_width_float, 4), 16)
 
 
 class BufferLimitError(Exception):
@@ -64,9 +66,8 @@ class Runtime:
     """
 
     def __init__(self, device: cl.Device, lanes: int | None = None) -> None:
-        is_cpu = device.type & cl.device_type.CPU and not device.type & cl.device_type.GPU
         self.name, self.largest_buffer = device.name.strip(), device.max_mem_alloc_size
-        self.lanes = lanes or (min(max(device.native_vector_width_float, 4), 16) if is_cpu else 1)
+        self.lanes = lanes or lanes_for(device)
         self._margin, self._run = (MAX_RADIUS, _CPU_RUN) if self.lanes > 1 else (0, 1)
         # Fixed group shapes, because PoCL compiles a kernel again for each new one.
         columns, rows = _CPU_GROUP if self.lanes > 1 else _GPU_GROUP
@@ -185,13 +186,20 @@ class Runtime:
 
     def launch(self, name: str, out: Planes, *arguments: _Argument, depth: int = 0) -> None:
         """Run a kernel over every row of `out`, for `depth` planes (by default, all of them)."""
-        columns, rows, _ = self._group
-        across = 1 if self.lanes > 1 else _round_up(out.width, columns)
-        size = (across, _round_up(out.height, rows), depth or out.depth)
+        size = (self._across(out), _round_up(out.height, self._group[1]), depth or out.depth)
         self._enqueue(name, size, self._group, (out.width, out.height, out, *arguments))
 
+    def launch_columns(self, name: str, out: Planes, *arguments: _Argument) -> None:
+        """Run a kernel that walks down every column of `out`."""
+        size, group = (self._across(out), 1, out.depth), (self._group[0], 1, 1)
+        self._enqueue(name, size, group, (out.width, out.height, out, *arguments))
+
     def launch_whole(self, name: str, shape: Planes, depth: int, *arguments: _Argument) -> None:
-        """Run one work-group for each of `depth` planes that are as large as those of `shape`."""
+        """Run one work-group for each of `depth` planes that are as large as those of `shape`.
+
+        This is for planes of a workspace's size: rusticl on a CPU ends a work-item's loops after
+        65,535 turns, and says nothing.
+        """
         group = (1, 1, 1) if self.lanes > 1 else self._group
         self._enqueue(name, (*group[:2], depth), group, (shape.width, shape.height, *arguments))
 
@@ -225,7 +233,7 @@ class Runtime:
         values = [each[0] if type(each) is Planes else each for each in given]
         with self._launching:
             if name not in self._typed:
-                kernel.set_scalar_arg_dtypes([_SCALAR_TYPES.get(type(each)) for each in values])
+                kernel.set_scalar_arg_dtypes(argument_types()[name])
                 self._typed.add(name)
             kernel(self._queue, size, group, *values)
 
@@ -241,6 +249,10 @@ class Runtime:
                 "Crop the scan, or choose another device."
             )
         return size
+
+    def _across(self, planes: Planes) -> int:
+        """How many work-items share a row."""
+        return 1 if self.lanes > 1 else _round_up(planes.width, self._group[0])
 
     def _plane_bytes(self, height: int, width: int) -> int:
         return 4 * height * self._pitch(width)

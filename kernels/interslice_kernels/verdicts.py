@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from interslice_kernels.runtime import kernel_source
+from interslice_kernels.source import kernel_source
 
 # Much that mends a device cannot be seen from here, such as another program freeing its memory.
 _FAULT_SECONDS = 24 * 60 * 60

@@ -85,7 +85,7 @@ def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
         terms = relaxed(runtime, belief, images, _RELAXATIONS, *pulls), rims.log_ratios(images)
         runtime.launch("refine", scores, belief, *terms, _RELAXED_WEIGHT, _DETAIL_WEIGHT)
         levels = ranked(runtime, scores, range(len(steps)), expected[steps.start : steps.stop])
-        runtime.launch("rein_in", belief, scores, levels, rein, float(_MOST_EXCESS))
+        runtime.launch("rein_in", belief, scores, levels, rein, _MOST_EXCESS)
         between = range(max(own.start, 1), min(own.stop, len(steps) - 1))
         yield from region_slices(gap, space, belief, gap.first + steps.start, between)
 

@@ -124,7 +124,7 @@ class _Analysis:
         def halve(tile: Tile) -> None:
             box = grown(tile.own, _CORE_REACH, self._region.shape)
             (raw, *_), bright = self._raw(box), runtime.upload(self._smooth[box])
-            least = float(_BRIGHT_SCORE), _SLOW * self._top
+            least = _BRIGHT_SCORE, _SLOW * self._top
             runtime.launch("stands_out", bright, bright, self._noise_in(box), *least)
             halve_into(runtime, everything, raw, box, tile.own)
             # The blur of bright vessels would drown their faint neighbours.

@@ -6,7 +6,7 @@
 __kernel void column_distances(int width, int height, __global float *out,
                                __global const float *masks) {
     const int plane = get_global_id(2);
-    for (int x = MEMBER * LANES; x < width; x += MEMBERS * LANES)
+    FOR_EACH_X
         for (int is_upward = 0; is_upward < 2; is_upward++) {
             lanes rows = NOWHERE, before = load(ROW(masks, plane, is_upward * height), x, width);
             for (int n = 0; n < height; n++) {

@@ -45,10 +45,19 @@ INLINE lanes between(lanes v, float low, float high) {
     return LESSER(above, (lanes)high);
 }
 
+#if LANES == 1
+// A GPU's compiler may cancel a constant that is added and taken away again.
+#define ROUND(v) rint(v)
+#define NEAREST_WHOLE(v) ((int)rint(v))
+#define FROM_WHOLE(n) ((float)(n))
+#else
 // Adding this leaves a float's nearest whole number in its lowest bits.
 #define ROUNDER 12582912.0f
 #define ROUNDER_BITS 0x4b400000
 #define ROUND(v) (((v) + ROUNDER) - ROUNDER)
+#define NEAREST_WHOLE(v) (AS_WHOLE((v) + ROUNDER) - ROUNDER_BITS)
+#define FROM_WHOLE(n) (AS_LANES((n) + ROUNDER_BITS) - ROUNDER)
+#endif
 
 INLINE lanes floored(lanes v) {
     const lanes near = ROUND(v);
@@ -67,7 +76,7 @@ INLINE lanes floored(lanes v) {
 INLINE lanes gathered(__global const float *row, lanes at, int low, int high, int width) {
 #ifdef PICK
     // Picking lanes out of a vector is one instruction, where a gather loads each by itself.
-    const whole_lanes places = AS_WHOLE(at + ROUNDER) - ROUNDER_BITS;
+    const whole_lanes places = NEAREST_WHOLE(at);
     lanes values = 0.0f;
     for (int start = low; start <= high; start += LANES) {
         const lanes part = load(row, CLAMP(start, -MARGIN, width), width);
@@ -84,10 +93,10 @@ INLINE lanes gathered(__global const float *row, lanes at, int low, int high, in
 
 // exp(v), which stops changing beyond ±40 so that products of it stay normal.
 INLINE lanes exponential(lanes v) {
-    const lanes twos = between(v, -40.0f, 40.0f) * M_LOG2E_F, rounded = twos + ROUNDER;
-    const lanes u = (twos - (rounded - ROUNDER)) * M_LN2_F;
+    const lanes twos = between(v, -40.0f, 40.0f) * M_LOG2E_F;
+    const lanes u = (twos - ROUND(twos)) * M_LN2_F;
     const lanes tail = 1.0f / 6 + u * (1.0f / 24 + u * (1.0f / 120 + u * (1.0f / 720)));
-    const lanes power = AS_LANES((AS_WHOLE(rounded) - (ROUNDER_BITS - 127)) << 23);
+    const lanes power = AS_LANES((NEAREST_WHOLE(twos) + 127) << 23);
     return power * (1.0f + u * (1.0f + u * (0.5f + u * tail)));
 }
 
@@ -97,7 +106,7 @@ INLINE lanes logarithm(lanes v) {
     const lanes rest = AS_LANES(AS_WHOLE(v) - twos * (1 << 23));
     const lanes s = (rest - 1.0f) / (rest + 1.0f), u = s * s;
     const lanes series = s * (2.0f + u * (2.0f / 3 + u * (2.0f / 5 + u * (2.0f / 7))));
-    return series + M_LN2_F * (AS_LANES(twos + ROUNDER_BITS) - ROUNDER);
+    return series + M_LN2_F * FROM_WHOLE(twos);
 }
 
 INLINE lanes hyperbolic_tangent(lanes v) { return 1.0f - 2.0f / (1.0f + exponential(2.0f * v)); }

@@ -35,7 +35,7 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
 #endif
     if (left >= -MARGIN && right <= MARGIN && is_smooth) {
         const lanes across = dx - lefts;
-        const whole_lanes at = AS_WHOLE(counting() + lefts + ROUNDER) - (ROUNDER_BITS + left);
+        const whole_lanes at = NEAREST_WHOLE(counting() + lefts) - left;
         FOR_EACH_SOURCE values[p] = 0.0f;
         for (int oy = top; oy <= bottom; oy++) {
             const size_t row = (size_t)CLAMP(y + oy, 0, height - 1) * PITCH + MARGIN;
