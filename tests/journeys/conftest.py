@@ -13,10 +13,15 @@ def tube():
 
 
 @pytest.fixture
-def opened(user, tube, tmp_path):
+def scan(tube, tmp_path):
+    interslice.save(tube.volume, path := tmp_path / "scan.nii.gz")
+    return path
+
+
+@pytest.fixture
+def opened(user, scan):
     """The window with the bent tube open."""
-    interslice.save(tube.volume, tmp_path / "scan.nii.gz")
-    user.open(tmp_path / "scan.nii.gz")
+    user.open(scan)
     return user
 
 

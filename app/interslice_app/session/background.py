@@ -4,10 +4,9 @@ import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
-from interslice.compute import as_device_error, runtime_for
 from interslice.curves import Curve, Kind
 from interslice.document import Document
 from interslice.errors import DeviceError
@@ -19,14 +18,16 @@ from interslice.structures import Structure
 from interslice.surfaces.gaps import Filled, Gap
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.prediction import Prediction, predict, predict_line
-from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
 from interslice.volume import Volume
+from interslice_app import log
 from interslice_app.jobs import Worker
+from interslice_app.session.device import Device
 from interslice_app.session.history import History
 from interslice_app.session.parts import part_of
+from interslice_app.session.preferences import DeviceWish
 from interslice_app.session.progress import Progress
-from interslice_kernels.runtime import DeviceFault, Runtime
+from interslice_kernels.runtime import BufferLimitError, Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
@@ -48,21 +49,25 @@ class _Seed(NamedTuple):
 
 
 class Background:
-    """Work that fails is left out until the user asks for it again, and the rest goes on."""
+    """Work that fails is left out until the user asks for it again, and the rest goes on.
+
+    `on_device_left` is told whether the work goes on with another device.
+    """
 
     def __init__(
         self,
         volume: Volume,
-        device: str | None,
+        device: DeviceWish,
         history: History,
         on_error: Callable[[Exception], object],
-        on_device_left: Callable[[], object],
+        on_device_left: Callable[[bool], object],
         wake: Callable[[], object],
     ) -> None:
-        self._volume, self._device, self._history = volume, device, history
+        self._volume, self._device, self._history = volume, Device(device, volume), history
         self._on_error, self._on_device_left = on_error, on_device_left
         self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
-        self.device_name: str | None = None
+        self.lost_devices: list[str] = []
+        self._last_fault = ""
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
@@ -75,6 +80,21 @@ class Background:
         self._failed_seeds: set[_Seed] = set()
         self._failed_solids: list[object] = []
         self.is_stopped = False
+
+    @property
+    def runtime(self) -> Runtime:
+        """For the compute thread only."""
+        return self._device.runtime
+
+    @property
+    def device_name(self) -> str | None:
+        return self._device.name
+
+    @property
+    def device_news(self) -> str:
+        """Empty unless another device has taken over after a fault."""
+        lost, name = " and ".join(self.lost_devices), self.device_name
+        return f"{lost} stopped working, so {name} took over." if lost and name else ""
 
     @property
     def has_failures(self) -> bool:
@@ -126,7 +146,7 @@ class Background:
         """Register the slices along an axis, unless that is already under way or done."""
 
         def steps() -> Iterator[tuple[int, int]]:
-            yield from self._registration.precompute(around)
+            yield from self._device.registration.precompute(around)
 
         def show(counts: tuple[int, int]) -> None:
             self._registering = Progress("Registering slices", *counts)
@@ -185,27 +205,30 @@ class Background:
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
         """For any job of this worker. `give_up` is called if the fault is that job's own."""
-        lost = as_device_error(error)
-        if isinstance(error, DeviceFault | DeviceError):
-            self.stop()
-            for name in "runtime", "_registration":
-                vars(self).pop(name, None)
-            self.device_name = None
-            self._on_device_left()
+        if setback := self._device.setback_from(error):
+            self._lose_device(*setback)
+            return
+        # What fails in every gap is said once.
+        is_news = not self.has_failures or repr(error) != self._last_fault
+        self._last_fault = repr(error)
+        give_up()
+        if is_news:
+            self._on_error(DeviceError(error) if isinstance(error, BufferLimitError) else error)
+
+    def change_device(self, wish: DeviceWish, goes_on: bool = True) -> None:
+        """What is finished stays, and what was under way starts over."""
+        self.stop()
+        self._device = Device(wish, self._volume)
+        self._on_device_left(goes_on)
+
+    def _lose_device(self, error: DeviceError, can_go_on: bool) -> None:
+        name = self._device.name
+        self.change_device(self._device.wish, can_go_on)
+        if can_go_on and name:
+            self.lost_devices.append(name)
+            log.record(error)
         else:
-            give_up()
-        self._on_error(lost or error)
-
-    @cached_property
-    def runtime(self) -> Runtime:
-        """For the compute thread only, like `_registration`."""
-        runtime = runtime_for(self._device)
-        self.device_name = runtime.name
-        return runtime
-
-    @cached_property
-    def _registration(self) -> Registration:
-        return Registration(self.runtime, self._volume)
+            self._on_error(error)
 
     def _fill(self) -> None:
         """A young fill of the same slices may end first, or a steady drag would never show one."""
@@ -273,7 +296,7 @@ class Background:
         """Each gap comes before its slices, so that an error can be laid to it."""
         for label, gap in gaps:
             yield gap
-            for filled in fill_gap(self._registration, gap):
+            for filled in fill_gap(self._device.registration, gap):
                 yield (label, filled) if filled else None
 
     def _keep_slice(self, result: Gap | _Slice) -> None:
@@ -289,9 +312,9 @@ class Background:
     def _predict(self, seed: _Seed) -> Iterator[Prediction | None]:
         plane, key, direction, settings = seed
         if isinstance(key, Curve):
-            yield from predict_line(self._registration, plane, key, direction, settings)
+            yield from predict_line(self._device.registration, plane, key, direction, settings)
         else:
-            yield from predict(self._registration, plane, key, direction, settings)
+            yield from predict(self._device.registration, plane, key, direction, settings)
 
     def _keep_prediction(self, seed: _Seed, prediction: Prediction) -> None:
         self._streams[seed][prediction.plane] = prediction

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import platformdirs
 
@@ -15,6 +15,17 @@ T = TypeVar("T")
 SWITCHES = "heat", "volume", "paths", "table"
 """The fields of a `Display` that are on or off."""
 _MOST_RECENT = 8
+
+
+class Favourite(NamedTuple):
+    """The device picked in the window. Unlike `--device`, it gives way if it is gone or fails."""
+
+    name: str
+    request: str
+
+
+DeviceWish = str | Favourite | None
+"""What `--device` was given, a favourite, or None for the best that works."""
 
 
 class Remembered:
@@ -46,6 +57,12 @@ def remember(**changes: object) -> None:
     with suppress(OSError, OutputError):
         _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         save_text(json.dumps(_stored() | changes, indent=1), _path())
+
+
+def favourite_device() -> Favourite | None:
+    saved = preferences().part("device")
+    name = saved.get("name", "")
+    return Favourite(name, saved.get("request", "")) if name else None
 
 
 def recent_files() -> list[Path]:

@@ -17,6 +17,7 @@ from interslice_app.session.display import Display, Rendering
 from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.history import History
 from interslice_app.session.parts import part_of
+from interslice_app.session.preferences import DeviceWish
 from interslice_app.session.progress import Progress
 from interslice_app.session.reshaping import Reshaper
 from interslice_app.session.scan import Scan
@@ -47,7 +48,7 @@ class Session:
     def __init__(
         self,
         scan: Scan,
-        device: str | None,
+        device: DeviceWish,
         on_error: Callable[[Exception], object],
         document: Document | None = None,
         wake: Callable[[], object] = lambda: None,
@@ -312,9 +313,7 @@ class Session:
     def resume(self) -> None:
         if self.vessels and self.vessels.is_stopped:
             self.vessels.run()
-        self.background.forget_failures()
-        self.background.precompute(self.plane)
-        self._changed()
+        self._resume_background()
 
     def complete(self, labels: Iterable[int]) -> None:
         """Have the fill of these structures finished, also if it was stopped or has failed."""
@@ -327,10 +326,16 @@ class Session:
         self.touch()
         self._on_error(error)
 
-    def _leave_device(self) -> None:
+    def _leave_device(self, goes_on: bool) -> None:
         if self.vessels:
-            self.vessels.growth = None  # It lives on the device.
-            self.vessels.stop()
+            self.vessels.leave_device(goes_on)
+        if goes_on:
+            self._resume_background()
+
+    def _resume_background(self) -> None:
+        self.background.forget_failures()
+        self.background.precompute(self.plane)
+        self._changed()
 
     def _land(self) -> None:
         while self._landings and not self.gesture():

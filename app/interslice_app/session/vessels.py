@@ -76,13 +76,13 @@ class VesselSearch:
         self.growth: Growth | None = None
         self.preview: Preview | None = None
         self._final: Found | None = None
-        self._is_due = False
+        self._is_due = self._has_job = False
         self._unseen: deque[Preview] = deque()
         self._progress = Progress("")
 
     @property
     def is_running(self) -> bool:
-        return self._is_due or bool(self._unseen) or self._background.worker.is_running(_JOB)
+        return self._is_due or bool(self._unseen) or self._has_job
 
     @property
     def is_stopped(self) -> bool:
@@ -124,6 +124,12 @@ class VesselSearch:
         self._cancel()
         self._is_due, self._final, self.preview = False, None, None
         self._tell("")
+
+    def leave_device(self, goes_on: bool) -> None:
+        """The growth lives on the device. Vessels that were found do not, so they stay."""
+        self.growth = None
+        if self.is_running:
+            (self.run if goes_on else self.stop)()
 
     def ask_for_example(self, wanted: bool = True) -> None:
         self.wants_example = wanted
@@ -179,10 +185,15 @@ class VesselSearch:
         self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
         state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
         steps, fail = self._steps(masking, *state), partial(background.fail, self.stop)
-        background.worker.submit(_JOB, steps, self._take, priority=AFTER_FILLS, on_error=fail)
+        self._has_job = True  # Also once it has failed, until that is dealt with.
+        background.worker.submit(_JOB, steps, self._take, self._end, AFTER_FILLS, on_error=fail)
+
+    def _end(self) -> None:
+        self._has_job = False
 
     def _cancel(self) -> None:
         self._background.worker.cancel(_JOB)
+        self._has_job = False
         self._unseen.clear()
 
     def _take(self, step: float | Growth | Preview) -> None:

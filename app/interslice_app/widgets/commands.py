@@ -67,6 +67,7 @@ MENUS = {
         "cancel": _C("Cancel", "close", "Esc", "Abandon the gesture, or stop long work"),
         "smaller": _C("Smaller brush", "circle-small", "[", "Make the brush smaller"),
         "larger": _C("Larger brush", "circle-medium", "]", "Make the brush larger"),
+        "device": _C("Compute device…", "chip", "", "Choose the OpenCL device that does the work"),
     },
     "&Structure": {
         "new_structure": _C("New structure", "plus", "Ctrl+N", "Start another structure"),
@@ -134,7 +135,7 @@ MENUS = {
 COMMANDS = {name: command for menu in MENUS.values() for name, command in menu.items()}
 SEPARATED = {
     *("sample", "import", "save", "export", "close", "confirm", "smaller"),
-    *("margin", "union", "next_slice", "table"),
+    *("margin", "union", "next_slice", "table", "device"),
 }
 """Those that start a group in their menu."""
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from interslice.errors import IntersliceError
 
-_MODULES = "widgets.opening", "widgets.bench_commands"
+_MODULES = "widgets.opening", "widgets.bench_commands", "widgets.device_picker"
 _loading = threading.Lock()
 
 

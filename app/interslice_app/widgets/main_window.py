@@ -17,7 +17,14 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from interslice_app.jobs import Worker
-from interslice_app.session.preferences import preferences, recent_files, remember
+from interslice_app.session.preferences import (
+    DeviceWish,
+    Favourite,
+    favourite_device,
+    preferences,
+    recent_files,
+    remember,
+)
 from interslice_app.session.progress import Progress
 from interslice_app.widgets import dialogs, file_dialogs
 from interslice_app.widgets.actions import Actions
@@ -45,7 +52,7 @@ class MainWindow(QMainWindow):
     ) -> None:
         """`start` is called as soon as files can be opened."""
         super().__init__()
-        self._device = device
+        self._device: DeviceWish = device or favourite_device()
         self._pulse = Pulse(self, self._tick)
         self._files = Worker("files", self.show_error, self._pulse.wake)
         self._starter = Worker("start", self.show_error, self._pulse.wake)
@@ -55,7 +62,7 @@ class MainWindow(QMainWindow):
         self._enabled: dict[str, bool] = {}
         self._handlers = self._own_handlers()
         self.commands = Actions(self, self._run)
-        self.status = StatusLine(self._stop, lambda: self.bench.session.resume())
+        self.status = StatusLine(self._stop, lambda: self.bench.session.resume(), self._pick_device)
         self.welcome = Welcome(self.commands, lambda path: self.opener.open([path]))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -145,12 +152,12 @@ class MainWindow(QMainWindow):
         return self._scene is not None and self.opener.is_reading
 
     def _get_ready(self, start: Callable[[Opener], object]) -> None:
-        from interslice.compute import start_early
+        from interslice_app.session.device import open_early
 
         self.opener.projects.offer_recovery()
         start(self.opener)
         if not (self.opener.is_reading or self._open):
-            self._starter.call(start_early, partial(start_early, self._device), lambda _: None)
+            self._starter.call(open_early, partial(open_early, self._device), lambda _: None)
 
     def _restore_geometry(self) -> None:
         saved = QByteArray.fromBase64(preferences().get("geometry", "").encode("ascii", "replace"))
@@ -176,6 +183,7 @@ class MainWindow(QMainWindow):
             "close": partial(self._guard, self._close_scan),
             "quit": self.close,
             "cancel": self._cancel,
+            "device": self._pick_device,
             "shortcuts": lambda: ShortcutSheet(self).open(),
             "about": partial(show_about, self),
         }
@@ -190,6 +198,21 @@ class MainWindow(QMainWindow):
         last = next((each.parent for each in recent_files()), Path())
         folder = self.bench.session.folder if self._open else last
         file_dialogs.choose_source(self, title, folder, pattern, lambda path: act([path]))
+
+    def _pick_device(self) -> None:
+        load_libraries()
+        from interslice_app.widgets.device_picker import DevicePicker
+
+        def use(favourite: Favourite | None) -> None:
+            self._device = favourite
+            if self._open:
+                self.bench.session.background.change_device(favourite)
+
+        in_use = None
+        if self._open:
+            in_use = self.bench.session.background.device_name
+            self.bench.session.background.lost_devices.clear()  # The list says which have failed.
+        DevicePicker(self, self._starter, self._device, in_use, use).open()
 
     def _show_scan(
         self,
@@ -267,6 +290,9 @@ class MainWindow(QMainWindow):
         self._enable_commands()
 
     def _show_status(self) -> None:
+        news = self.bench.session.background.device_news if self._open else ""
+        if self.status.show_device_news(news):
+            self.bench.session.tell(news)
         if self._is_reading:
             self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
         elif not self._open:

@@ -14,7 +14,9 @@ _BRIEF_SECONDS = 0.2
 
 
 class StatusLine(QFrame):
-    def __init__(self, stop: Callable[[], None], resume: Callable[[], None]) -> None:
+    def __init__(
+        self, stop: Callable[[], None], resume: Callable[[], None], pick_device: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.setObjectName("status")
         self.setFixedHeight(38)
@@ -32,12 +34,26 @@ class StatusLine(QFrame):
         self.resume_button = QPushButton("Resume")
         self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.resume_button.clicked.connect(lambda: resume())
+        self.device_button = controls.button("Device changed", "", pick_device)
+        self.device_button.setIcon(theme.icon("alert-outline", theme.CAUTION))
+        self.device_button.hide()
+        self._device_news = ""
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 0, 8, 0)
         row.addWidget(bulb)
         row.addWidget(self.hint, 1)
         for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
             row.addWidget(widget)
+        row.addWidget(self.device_button)
+
+    def show_device_news(self, news: str) -> bool:
+        """A button holds it, since the next action clears a hint. Returns whether it is new."""
+        if news == self._device_news:
+            return False
+        self._device_news = news
+        self.device_button.setToolTip(f"<qt>{html.escape(news)} Click to choose a device.</qt>")
+        self.device_button.setVisible(bool(news))
+        return bool(news)
 
     def display(
         self,

@@ -1,0 +1,70 @@
+"""The OpenCL device that a session computes on, with all that lives on it."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from interslice.compute import DeviceChoice, Setback, device_choices, runtime_for, setback_from
+from interslice.errors import DeviceError
+from interslice.surfaces.registration import Registration
+from interslice.volume import Volume
+from interslice_app.session.preferences import DeviceWish, Favourite
+from interslice_kernels.runtime import BufferLimitError, Runtime
+
+
+class Device:
+    """It is opened when first used, and replaced whole after a fault or another choice.
+
+    `runtime` and `registration` are for the compute thread only.
+    """
+
+    def __init__(self, wish: DeviceWish, volume: Volume) -> None:
+        self.wish, self._volume = wish, volume
+        self._opened: Runtime | None = None
+        self._has_spare = False
+
+    @property
+    def name(self) -> str | None:
+        """None until it is open."""
+        return self._opened.name if self._opened else None
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        self._opened, self._has_spare = _open(self.wish)
+        return self._opened
+
+    @cached_property
+    def registration(self) -> Registration:
+        return Registration(self.runtime, self._volume)
+
+    def setback_from(self, error: Exception) -> Setback | None:
+        """None unless the error means that this device can do no more."""
+        if isinstance(error, BufferLimitError):
+            return None
+        if isinstance(error, DeviceError):
+            return Setback(error, can_go_on=False)
+        setback = setback_from(error, self._opened) if self._opened else None
+        return setback and setback._replace(can_go_on=setback.can_go_on or self._has_spare)
+
+
+def open_early(wish: DeviceWish) -> None:
+    """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
+    with suppress(DeviceError):
+        _open(wish)
+
+
+def find_favourite(favourite: Favourite, choices: list[DeviceChoice]) -> DeviceChoice | None:
+    """Numbers shift when a driver comes or goes, so they only tell devices of one name apart."""
+    named = (each for each in choices if each.name == favourite.name)
+    return max(named, key=lambda each: each.request == favourite.request, default=None)
+
+
+def _open(wish: DeviceWish) -> tuple[Runtime, bool]:
+    """Also says whether this is a favourite that another device could stand in for."""
+    if not isinstance(wish, Favourite):
+        return runtime_for(wish), False
+    choices = device_choices()
+    if (found := find_favourite(wish, choices)) and not found.fault:
+        with suppress(DeviceError):
+            has_spare = any(each is not found and not each.fault for each in choices)
+            return runtime_for(found.request), has_spare
+    return runtime_for(None), False
