@@ -12,7 +12,7 @@ from interslice.document import Document
 from interslice.grid import Axis
 from interslice.planes import Plane, voxel_count
 from interslice.structures import Structure
-from interslice_app.session import background, drawing, roster, vessels
+from interslice_app.session import background, drawing, roster, solids, vessels
 from interslice_app.session.reshaping import Operation
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
@@ -224,8 +224,8 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(ben
 
 def test_a_mask_that_cannot_be_made_leaves_the_others(bench, monkeypatch):
     tries, line = [], Curve(((10, 10), (50, 10)), closed=False)
-    doomed = failing(background.making_solids, lambda part, _: 3 in part.structures, tries)
-    monkeypatch.setattr(background, "making_solids", doomed)
+    doomed = failing(solids.making_solids, lambda part, _: 3 in part.structures, tries)
+    monkeypatch.setattr(solids, "making_solids", doomed)
     for label in 3, 4:
         roster.add(bench.session)
         drawing.set_curves(bench.session, label, MIDDLE, (line,), "draw")

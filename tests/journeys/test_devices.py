@@ -84,6 +84,13 @@ def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn,
     assert not drawn.window.status.device_button.isVisible()
 
 
+def test_a_cost_field_that_meets_the_fault_is_streamed_again(opened, tube, broken):
+    broken.add("Card")
+    opened.drag(tube.outline(12))
+    assert device_in_use(opened) == "Chip"
+    assert {plane.slice for plane in opened.session.background.predictions} >= {11, 13}
+
+
 def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(opened, broken):
     opened.window.commands["device"].trigger()
     pick(opened, 2)

@@ -3,17 +3,14 @@
 import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from interslice.curves import Curve, Kind
-from interslice.document import Document
 from interslice.errors import DeviceError
 from interslice.grid import Axis
 from interslice.masks import SliceMask
-from interslice.planes import Plane, Solid
-from interslice.solids import making_solids
+from interslice.planes import Plane
 from interslice.structures import Structure
 from interslice.surfaces.gaps import Filled, Gap
 from interslice.surfaces.methods import fill_gap
@@ -24,9 +21,9 @@ from interslice_app import log
 from interslice_app.jobs import Worker
 from interslice_app.session.device import Device
 from interslice_app.session.history import History
-from interslice_app.session.parts import part_of
 from interslice_app.session.preferences import DeviceWish
 from interslice_app.session.progress import Progress
+from interslice_app.session.solids import SolidMaker
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
 _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
@@ -71,14 +68,13 @@ class Background:
         self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._solids_of: Document | None = None
+        self._solids = SolidMaker(history, volume.grid, self.worker, _SOLIDS, self.fail)
         self._focus = 0, Plane(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
         self._gap_in_hand: Gap | None = None
         self._failed_gaps: set[Gap] = set()
         self._failed_seeds: set[_Seed] = set()
-        self._failed_solids: list[object] = []
         self.is_stopped = False
 
     @property
@@ -98,13 +94,13 @@ class Background:
 
     @property
     def has_failures(self) -> bool:
-        return bool(self._failed_gaps or self._failed_solids or self._failed_seeds)
+        return bool(self._failed_gaps or self._solids.failed or self._failed_seeds)
 
     @property
     def has_given_up(self) -> bool:
         """Whether the document lacks something, and all that it lacks has failed."""
-        is_busy = self.is_filling or self.worker.is_running(_SOLIDS)
-        return bool(self._failed_gaps or self._failed_solids) and not is_busy
+        is_busy = self.is_filling or self._solids.is_running
+        return bool(self._failed_gaps or self._solids.failed) and not is_busy
 
     @property
     def why_unfilled(self) -> str:
@@ -126,7 +122,7 @@ class Background:
             return Progress("Starting the engine")
         if self.is_filling:
             return self._filling
-        if self.worker.is_running(_SOLIDS):
+        if self._solids.is_running:
             return Progress("Making the mask")
         return Progress("Streaming the cost field") if self.is_predicting else self._registering
 
@@ -189,8 +185,8 @@ class Background:
             del self._streams[seed]
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
-        self.worker.cancel(_SOLIDS)
-        self._precomputed = self._solids_of = None
+        self._solids.cancel()
+        self._precomputed = None
         self._is_fill_behind = False
         self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
@@ -199,9 +195,9 @@ class Background:
         """Have the next `follow` try them again."""
         for seed in self._failed_seeds:
             del self._streams[seed]
-        for each in self._failed_seeds, self._failed_gaps, self._failed_solids:
+        for each in self._failed_seeds, self._failed_gaps, self._solids.failed:
             each.clear()
-        self._solids_of = None
+        self._solids.cancel()
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
         """For any job of this worker. `give_up` is called if the fault is that job's own."""
@@ -216,8 +212,10 @@ class Background:
             self._on_error(DeviceError(error) if isinstance(error, BufferLimitError) else error)
 
     def change_device(self, wish: DeviceWish, goes_on: bool = True) -> None:
-        """What is finished stays, and what was under way starts over."""
+        """Filled slices stay. What was under way starts over, and so does every cost field."""
         self.stop()
+        self._streams.clear()
+        self._failed_seeds.clear()
         self._device = Device(wish, self._volume)
         self._on_device_left(goes_on)
 
@@ -262,35 +260,14 @@ class Background:
     def _give_up_gap(self) -> None:
         assert self._gap_in_hand
         self._failed_gaps.add(self._gap_in_hand)
-        self._solids_of = None
+        self._solids.cancel()
         self._fill()
 
     def _make_solids(self) -> None:
-        if self.is_stopped or self.is_filling or self._history.document is self._solids_of:
-            return
-        if self._failed_gaps:  # Nothing is coming to replace their old slices.
-            self._history.amend(self._history.document.without_outdated())
-        self._solids_of = document = self._history.document
-        lacking = [] if document.is_made else [e for e in document.drawn if not document.solid(e)]
-        bases = {each.label: document.basis(each) for each in lacking}
-        self._failed_solids = [each for each in self._failed_solids if each in bases.values()]
-        if label := next((n for n, basis in bases.items() if basis not in self._failed_solids), 0):
-            self._make_part(part_of(document, [label]), bases[label])
-        else:
-            self.worker.cancel(_SOLIDS)
-
-    def _make_part(self, part: Document, basis: object) -> None:
-        def keep(solids: Mapping[int, Solid]) -> None:
-            now = self._history.document
-            kept = {e.label: now.made[e.label] for e in now.drawn if e.label in now.made}
-            self._history.amend(replace(now, made=kept | part.made_from(solids)))
-
-        def give_up() -> None:
-            self._failed_solids.append(basis)
-            self._solids_of = None
-
-        steps, fail = making_solids(part, self._volume.grid), partial(self.fail, give_up)
-        self.worker.submit(_SOLIDS, steps, keep, priority=_SOLIDS, on_error=fail)
+        if self._solids.is_behind and not (self.is_stopped or self.is_filling):
+            if self._failed_gaps:  # Nothing is coming to replace their old slices.
+                self._history.amend(self._history.document.without_outdated())
+            self._solids.follow()
 
     def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[Gap | _Slice | None]:
         """Each gap comes before its slices, so that an error can be laid to it."""

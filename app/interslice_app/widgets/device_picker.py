@@ -29,7 +29,7 @@ class DevicePicker(dialogs.Dialog):
         self._choices: list[DeviceChoice] = []
         self.devices, self.note = QListWidget(), controls.label("Looking for devices…", "quiet")
         self.devices.setWordWrap(True)
-        self.devices.setSpacing(2)
+        self.devices.setSpacing(4)
         self.devices.itemDoubleClicked.connect(self.accept)
         self.note.setWordWrap(True)
         self.accept_button.setEnabled(False)
@@ -58,7 +58,7 @@ class DevicePicker(dialogs.Dialog):
     def _describe(self, choice: DeviceChoice) -> str:
         text = f"{choice.name} ({choice.kind.upper()})"
         if choice.fault:
-            return f"{text}\nIt failed: {choice.fault}. Choosing it tries it again."
+            return f"{text}\nFault: {choice.fault}. Choosing it tries it again."
         return text + " · in use" * (choice.name == self._in_use)
 
     def _fail(self, error: Exception) -> None:
