@@ -9,7 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from interslice_kernels import verdicts
-from interslice_kernels.probe import opencl_devices
+from interslice_kernels.probe import command, opencl_devices
 from interslice_kernels.runtime import DeviceFault, Runtime, summary_of
 
 _PROBE_SECONDS = 120
@@ -192,11 +192,10 @@ def _faults(devices: list[Device]) -> list[tuple[str, _Fault]]:
 
 
 def _probe(*arguments: str) -> tuple[str, str | None]:
-    # -P keeps files in the working directory from being imported.
-    command = [sys.executable, "-P", "-m", "interslice_kernels.probe", *arguments]
+    words = command(*arguments)
     try:
         child = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
+            words, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
         )
     except subprocess.TimeoutExpired:
         return "", f"no answer in {_PROBE_SECONDS} seconds"

@@ -1,6 +1,6 @@
 """Remembers how each device did in the self-test, in the user's cache folder.
 
-A verdict is a file, which is empty for a pass and otherwise holds the fault.
+A verdict is a file. That of a failure holds the fault.
 """
 
 import hashlib

@@ -128,12 +128,10 @@ def test_cost_sweeps_up_and_down(form, either_way, shape, radius):
     given = form.upload(images), form.upload(flows.reshape(8, *shape))
     costs.advance(form, sweeps, *given, Transition(1.5, 0.2, radius))
     for way, route in (UP, (0, 1, 2)), (DOWN, (2, 1, 0)):
-        state = [np.maximum(0.5 + keys[way], 0), np.maximum(0.5 - keys[way], 0), keys[way]]
+        state = twins.start_sweep(keys[way])
         for before, now in pairwise(route):
             flow = flows[min(before, now), way]
-            *warped, carried, image = (twins.warp(each, flow) for each in (*state, images[before]))
-            state = [twins.cost_step(c, image, images[now], 1.5, 0.2, radius) for c in warped]
-            state.append(carried)
+            state = twins.sweep_step(state, flow, images[before], images[now], 1.5, 0.2, radius)
             assert_allclose(sweeps[way].download()[now], state, atol=1e-3)
 
 

@@ -82,6 +82,15 @@ def cost_step(cost, before, now, k_d, k_g, radius):
     return best
 
 
+def start_sweep(key):
+    return [np.maximum(0.5 + key, 0), np.maximum(0.5 - key, 0), key]
+
+
+def sweep_step(state, flow, before, now, *transition):
+    *costs, carried, image = (warp(each, flow) for each in (*state, before))
+    return [*(cost_step(each, image, now, *transition) for each in costs), carried]
+
+
 def path_normaliser(before, now, back, forth, k_d, k_g, radius):
     """ln K for each pixel of `before`."""
     (height, width), (y, x) = now.shape, np.indices(now.shape)
@@ -96,7 +105,7 @@ def path_normaliser(before, now, back, forth, k_d, k_g, radius):
     return np.log(total)
 
 
-def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="around"):
+def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="around", steps=60):
     """The cost of the best path to one point, and its origin. Triangles are searched by sampling.
 
     `squares` is "none", "around" the best grid point, or "all" in the search window.
@@ -122,7 +131,7 @@ def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="aro
         return best
     corners = np.array([near[:-1, :-1], near[:-1, 1:], near[1:, 1:], near[1:, :-1]])
     centre = corners.mean(axis=0)
-    s, t = (np.array(np.triu_indices(61)) / 60)[..., None, None, None, None]
+    s, t = (np.array(np.triu_indices(steps + 1)) / steps)[..., None, None, None, None]
     return cheapest(centre + s * (corners - centre) + (1 - t) * (np.roll(corners, 1, 0) - centre))
 
 

@@ -83,12 +83,13 @@ def smooth_along(volume, frame, prior, own):
     return (own * volume + total) / (own + sum(weights))
 
 
+def support(inside, frame, prior):
+    return sum(weight(frame, each, prior) * shifted(inside, each, "constant") for each in OFFSETS)
+
+
 def icm_sweep(inside, costs, frame, prior, strength):
     """One whole sweep, as printed: every voxel is decided afresh."""
-    support = sum(
-        weight(frame, each, prior) * shifted(inside, each, "constant") for each in OFFSETS
-    )
-    return strength * support >= costs
+    return strength * support(inside, frame, prior) >= costs
 
 
 def ridge_cores(volume, smooth, least, sure, sharpness, roundness):
