@@ -21,6 +21,9 @@ class Canvas:
         self.renderer = vtkRenderer()
         self.window: vtkRenderWindow = like.window.NewInstance() if like else vtkRenderWindow()
         self.window.SetOffScreenRendering(True)
+        # On macOS, VTK would still make an NSWindow, which aborts on any thread but the main one.
+        if connect_to_view := getattr(self.window, "SetConnectContextToNSView", None):
+            connect_to_view(False)
         self.window.SetMultiSamples(0)  # Many times faster on software OpenGL.
         self.window.SwapBuffersOff()  # Frames are read where they are drawn.
         self.window.AddRenderer(self.renderer)
