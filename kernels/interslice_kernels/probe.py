@@ -13,7 +13,7 @@ from contextlib import ExitStack
 import pyopencl as cl
 
 from interslice_kernels.old_pocl import name_the_processor
-from interslice_kernels.runtime import Runtime, summary_of
+from interslice_kernels.runtime import Runtime, lanes_for, summary_of
 from interslice_kernels.selftest import self_test
 from interslice_kernels.selftest.problems import solve
 
@@ -50,11 +50,15 @@ def opencl_devices() -> list[cl.Device]:
 
 def describe(device: cl.Device) -> dict[str, str | int]:
     is_gpu = device.type & cl.device_type.GPU
+    kind = "gpu" if is_gpu else "cpu" if device.type & cl.device_type.CPU else "other"
+    # A CPU that needs the GPU form is far slower than any other, whatever it says of itself.
+    is_slow = kind == "cpu" and lanes_for(device) == 1
+    power = device.max_compute_units * max(device.max_clock_frequency, 1)
     return {
         "name": device.name.strip(),
-        "kind": "gpu" if is_gpu else "cpu" if device.type & cl.device_type.CPU else "other",
+        "kind": kind,
         "driver": f"{device.platform.name} {device.driver_version}",
-        "power": device.max_compute_units * device.max_clock_frequency,
+        "power": 0 if is_slow else power,
         "own_memory": int(not device.host_unified_memory),
     }
 
