@@ -9,6 +9,7 @@ from interslice_kernels import devices
 from interslice_kernels.runtime import BufferLimitError, DeviceFault, Runtime, summary_of
 
 _Result = TypeVar("_Result")
+_GOING_ON, _WAY_OUT = "Work goes on with the next device.", "Try again, or choose another device."
 
 
 class Setback(NamedTuple):
@@ -79,10 +80,10 @@ def setback_from(error: Exception, runtime: Runtime) -> Setback | None:
     elif isinstance(error, DeviceFault):
         can_go_on = devices.set_aside(runtime, error)
         message = f"The OpenCL device stopped working ({runtime.name}: {summary_of(error)})."
-        message += " Work goes on with the next device." * can_go_on
+        message += f" {_GOING_ON if can_go_on else _WAY_OUT}"
     else:
         return None
-    told = DeviceError(message)
+    told = DeviceError(" ".join([*fallback_notes(runtime), message]))
     told.__cause__ = error
     return Setback(told, can_go_on)
 
