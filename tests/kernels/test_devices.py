@@ -1,55 +1,24 @@
 import ctypes
-import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import numpy as np
+import pyopencl as cl
 import pytest
 
-from interslice_kernels import devices, old_pocl, selftest
+from interslice_app.cli.doctor import doctor
+from interslice_kernels import devices, old_pocl, probe, verdicts
 from interslice_kernels.probe import pin_cpu_threads
-from pretend_devices import forget_devices
+from interslice_kernels.runtime import lanes_for
+from pretend_devices import Laptop
 
-LAPTOP = [
-    {"name": "Some CPU", "kind": "cpu", "driver": "a", "power": 90, "own_memory": 0},
-    {"name": "Built-in Graphics", "kind": "gpu", "driver": "b", "power": 50, "own_memory": 0},
-    {"name": "Card 3000", "kind": "gpu", "driver": "c", "power": 40, "own_memory": 1},
-]
-
-
-class Opened:
-    def __init__(self, number):
-        self.number, self.name = number, LAPTOP[number]["name"]
+CPU, GPU = cl.device_type.CPU, cl.device_type.GPU
 
 
 @pytest.fixture
 def laptop(monkeypatch, tmp_path):
-    """Three pretend devices. Opening one gives its number, and `tried` lists the self-tests."""
-
-    class Laptop:
-        def __init__(self):
-            self.broken, self.tried = set(), []
-
-        def probe(self, *number):
-            if not number:
-                return f"a chatty driver\n{json.dumps(LAPTOP)}\n", None
-            self.tried.append(int(number[0]))
-            return "", "it crashed" if self.tried[-1] in self.broken else None
-
-        def open(self, wanted=None):
-            """As a new process does."""
-            forget_devices(monkeypatch)
-            return devices.open_runtime(wanted).number
-
-    pretend = Laptop()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    forget_devices(monkeypatch)
-    monkeypatch.setattr(devices, "_probe", pretend.probe)
-    monkeypatch.setattr(devices, "opencl_devices", lambda: [0, 1, 2])
-    monkeypatch.setattr(devices, "Runtime", Opened)
-    return pretend
+    return Laptop(monkeypatch, tmp_path)
 
 
 @pytest.mark.parametrize(("broken", "chosen"), [(set(), 2), ({2}, 1), ({1, 2}, 0)])
@@ -75,7 +44,7 @@ def test_an_unknown_request_lists_the_devices(laptop):
 
 
 def test_threads_that_ask_at_once_share_one_runtime(laptop, monkeypatch):
-    monkeypatch.setattr(devices, "Runtime", lambda n: time.sleep(0.05) or Opened(n))
+    monkeypatch.setattr(devices, "Runtime", lambda n: time.sleep(0.05) or laptop.start(n))
     with ThreadPoolExecutor(4) as threads:
         assert len(set(threads.map(devices.open_runtime, [None] * 4))) == 1
 
@@ -89,16 +58,79 @@ def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
     assert laptop.tried == [2, 2]
 
 
+def test_a_failure_is_remembered_for_a_day(laptop, monkeypatch):
+    laptop.broken = {2}
+    assert (laptop.open(), laptop.open(), laptop.tried) == (1, 1, [2, 1])
+    laptop.broken, tomorrow = set(), time.time() + 25 * 60 * 60
+    assert laptop.open() == 1
+    monkeypatch.setattr(verdicts, "time", SimpleNamespace(time=lambda: tomorrow))
+    assert laptop.open() == 2
+
+
+@pytest.mark.parametrize("change", ["linker", "driver", "doctor", "request"])
+def test_a_failed_device_is_tested_again_after_a_change(laptop, monkeypatch, change):
+    laptop.broken = {2}
+    assert laptop.open() == 1
+    laptop.broken = set()
+    if change == "linker":
+        monkeypatch.setenv("PATH", "")
+    elif change == "driver":
+        laptop.described[2]["driver"] = "newer"
+    elif change == "doctor":
+        monkeypatch.setenv("DISPLAY", "")
+        doctor()
+    else:
+        assert laptop.open("card") == 2
+    assert laptop.open() == 2
+
+
+def test_remembered_failures_lock_nobody_out(laptop):
+    laptop.broken = {0, 1, 2}
+    with pytest.raises(devices.NoDeviceError):
+        laptop.open()
+    laptop.broken = {1, 2}
+    assert devices.open_runtime().number == 0
+
+
+def test_a_cache_that_cannot_be_written_only_costs_tests(laptop, tmp_path):
+    (tmp_path / "interslice").write_text("A file is in the folder's way.")
+    laptop.broken = {2}
+    assert (laptop.open(), laptop.open(), laptop.tried) == (1, 1, [2, 1, 2, 1])
+
+
+def test_a_device_is_found_for_its_test_after_an_earlier_one_has_dropped_out(runtime, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(probe, "_helpers_shares", lambda _: [])
+    past_the_last = str(len(probe.opencl_devices()))
+    assert probe.fault_of(past_the_last, runtime.name) is None
+    assert probe.fault_of("0", "Card 3000") == "it is no longer there"
+
+
+def driver_device(platform, kind=CPU, width=1, cores=1, clock=0):
+    return SimpleNamespace(
+        name="Device",
+        platform=SimpleNamespace(name=platform),
+        driver_version="1",
+        type=kind,
+        native_vector_width_float=width,
+        max_compute_units=cores,
+        max_clock_frequency=clock,
+        host_unified_memory=True,
+    )
+
+
 @pytest.mark.parametrize(
-    ("kernel", "fault"), [("refine_flows", "shift"), ("sweep", "cost"), ("ranked", "ranked")]
+    ("platform", "kind", "width", "lanes"),
+    [("rusticl", CPU, 1, 1), ("PoCL", CPU, 1, 4), ("PoCL", CPU, 8, 8), ("Other", GPU, 4, 1)],
 )
-def test_the_self_test_notices_a_kernel_that_does_nothing(runtime, monkeypatch, kernel, fault):
-    assert selftest.self_test(runtime) is None
-    enqueue, buffer = runtime._enqueue, runtime.constants
-    monkeypatch.setattr(runtime, "_enqueue", lambda name, *a: name == kernel or enqueue(name, *a))
-    # Fresh memory could still hold the right answer from the run before.
-    monkeypatch.setattr(runtime, "buffer", lambda size: buffer(np.zeros(size, np.uint8)))
-    assert fault in selftest.self_test(runtime)
+def test_the_wide_form_is_for_cpus_but_not_for_rusticl(platform, kind, width, lanes):
+    assert lanes_for(driver_device(platform, kind, width)) == lanes
+
+
+def test_rusticl_on_a_cpu_comes_after_the_feeblest_pocl(laptop):
+    both = driver_device("rusticl", cores=8, clock=300), driver_device("PoCL")
+    laptop.described = [probe.describe(each) for each in both]
+    assert laptop.open() == 1
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def _paths(a, b, *_):
         ]
         return np.transpose([(cost, *origin) for cost, origin in found])
 
-    between = arrivals("around", 300)
+    between = arrivals("around", 200)
     return {
         "paths from pixels": arrivals("none"),
         "paths between pixels": between[0],

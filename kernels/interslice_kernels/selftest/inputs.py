@@ -9,6 +9,7 @@ from interslice_kernels.costs import DOWN, UP, Transition
 from interslice_kernels.prior import Prior
 from interslice_kernels.resampling import Boxes
 from interslice_kernels.ridges import Wall
+from interslice_kernels.runtime import Floats
 from interslice_kernels.scores import Weights
 
 SHAPE = DEPTH, HEIGHT, WIDTH = 3, 5, 35
@@ -36,7 +37,8 @@ STATES = np.concatenate([5 * NOISE[:4].reshape(2, 2, *SHAPE) ** 2, NOISE[4:6, No
 """Of two sweeps, as [way, channel, slice, y, x]."""
 
 PATH_STEP = Transition(0.9, 0.8, 2)
-POINTS = (NOISE[4, :2, :1] + 1) / 2 * np.array([WIDTH - 1, HEIGHT - 1], np.float32)[:, None, None]
+_MIDDLE = np.array([[[WIDTH // 2]], [[HEIGHT // 2]]], np.float32)
+POINTS: Floats = _MIDDLE + _MIDDLE * NOISE[4, :2, :1]
 
 # Packing rounds directions to bytes. These lie far from where a device could round otherwise.
 _AXES = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7
