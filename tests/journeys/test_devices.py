@@ -13,32 +13,27 @@ from interslice_app.session.preferences import favourite_device, remember
 from interslice_app.widgets.device_picker import DevicePicker
 from interslice_app.widgets.main_window import MainWindow
 from interslice_kernels import devices
-from pretend_devices import forget_devices
+from pretend_devices import Laptop
 
 
 @pytest.fixture(autouse=True)
-def broken(monkeypatch, runtime):
+def broken(monkeypatch, runtime, tmp_path):
     """There are a Card and a Chip, which share the real device. Those named in this set fail."""
 
-    class Pretend(type(runtime)):
-        def __init__(self, name):
-            vars(self).update(vars(runtime), name=name)
-
-        def _enqueue(self, *arguments):
-            if self.name in names:
-                cl.Buffer(self._context, cl.mem_flags.READ_WRITE, 0)  # A real error of the driver.
-            return super()._enqueue(*arguments)
+    def enqueue(self, *arguments):
+        if self.name in names:
+            cl.Buffer(self._context, cl.mem_flags.READ_WRITE, 0)  # A real error of the driver.
+        return real_enqueue(self, *arguments)
 
     def listed():
         assert threading.current_thread() is not threading.main_thread()
-        return [devices.Device(n, name, "gpu", "", 1, 0) for n, name in enumerate(("Card", "Chip"))]
+        return real_list()
 
-    names = set()
-    forget_devices(monkeypatch)
+    names, real_enqueue, real_list = set(), type(runtime)._enqueue, devices.list_devices
+    laptop = Laptop(monkeypatch, tmp_path, runtime)
+    laptop.described = [laptop.described[0] | {"name": name} for name in ("Card", "Chip")]
+    monkeypatch.setattr(type(runtime), "_enqueue", enqueue)
     monkeypatch.setattr(devices, "list_devices", listed)
-    monkeypatch.setattr(devices, "try_device", lambda _: None)
-    monkeypatch.setattr(devices, "opencl_devices", lambda: ["Card", "Chip"])
-    monkeypatch.setattr(devices, "Runtime", Pretend)
     return names
 
 
