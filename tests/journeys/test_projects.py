@@ -212,9 +212,10 @@ def test_another_windows_save_is_not_replaced_unasked(drawn, start_window, path)
     assert project.read(path).document.structures[1].name == "theirs"
 
 
-def test_a_moved_image_is_asked_for_and_then_remembered(user, put_away, path, tmp_path):
-    (tmp_path / "away").mkdir()
-    moved = (tmp_path / "scan.nii.gz").rename(tmp_path / "away/other.nii.gz")
+def test_a_moved_image_is_asked_for_and_then_remembered(
+    user, put_away, path, scan, tmp_path_factory
+):
+    moved = scan.rename(tmp_path_factory.mktemp("away") / "other.nii.gz")
     user.open(path)
     assert "scan.nii.gz: No such file" in user.answer("Find file…")
     user.type_path(moved)
