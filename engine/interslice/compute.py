@@ -1,7 +1,7 @@
 """The engine's way to an OpenCL device, and on to the next one after a fault."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from interslice.errors import DeviceError
@@ -41,12 +41,6 @@ def runtime_for(device: str | None) -> Runtime:
     """
     with _choosing():
         return devices.open_runtime(device)
-
-
-def start_early(device: str | None) -> None:
-    """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
-    with suppress(DeviceError):
-        runtime_for(device)
 
 
 def device_choices() -> list[DeviceChoice]:
@@ -110,18 +104,6 @@ def with_fallback(
             assert setback
             if not setback.can_go_on:
                 raise setback.error from error
-
-
-def as_device_error(error: Exception) -> DeviceError | None:
-    """For a fault of the device in use, which is then chosen afresh the next time."""
-    if isinstance(error, BufferLimitError):
-        return DeviceError(str(error))
-    if not isinstance(error, DeviceFault):
-        return None
-    devices.forget_runtimes()
-    lost = DeviceError(f"The OpenCL device stopped working ({error}).")
-    lost.__cause__ = error
-    return lost
 
 
 @contextmanager

@@ -99,7 +99,7 @@ class _Reader:
             matrix = _numbers(affine, 4, "affine must be 4 rows of 4 numbers.")
             if len(matrix) != 4 or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
                 raise InputError("affine must be 4 rows of 4 numbers, and invertible.")
-            if not np.array_equal(matrix, grid.affine):
+            if not grid.is_known_as(matrix):
                 self._to_grid = np.linalg.inv(grid.affine) @ matrix
 
     def structure(self, entry: object, number: int) -> Structure:

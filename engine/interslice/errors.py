@@ -12,6 +12,10 @@ class InputError(IntersliceError):
     """An image, a key volume or an option cannot be used."""
 
 
+class ReaderFault(InputError):
+    """A file could not be read because of a fault in Interslice, which is its `__cause__`."""
+
+
 class OutputError(IntersliceError):
     """A result could not be written. Any older file of that name is whole."""
 
@@ -26,7 +30,7 @@ def concerning(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from error
+        raise type(error)(f"{subject}: {error}") from error.__cause__
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Writes structures in any format. The window, the commands and scripts all come through here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 from numbers import Integral
@@ -22,14 +22,15 @@ from interslice.importing import (
 from interslice.io import PathLike, meshes, names
 from interslice.io.atomic import replacing, save_bytes
 from interslice.io.meshes import Space
-from interslice.labels import merge, shared_voxels
+from interslice.io.originals import check_spares_scan
+from interslice.label_boxes import MAX_LABELS
+from interslice.labels import SMALLEST, merge, shared_voxels
 from interslice.mesh import MOST_DECIMATION, Mesh
-from interslice.segmentation import Segment
+from interslice.segmentation import Segment, Segmentation
 from interslice.series import Series
 from interslice.volume import Volume
 
 ENDINGS = *names.SLICER, *names.VOLUMES, *names.MESHES
-SMALLEST = "smallest"
 
 
 class DicomFormat(StrEnum):
@@ -48,7 +49,8 @@ class OverlapError(OutputError):
         return (
             f"{self.path}: {self.shared:,} voxels belong to more than one structure, and this "
             "format holds one label a voxel. Write .seg.nrrd, or a file for each (--split), or "
-            "say which wins (--order smallest, or labels such as --order 3,1)."
+            "say which wins (--order smallest, or labels such as --order 3,1). In Python, "
+            "export takes split and order."
         )
 
 
@@ -81,11 +83,16 @@ class Choices:
                 raise OutputError(f"{path}: A DICOM file cannot be named {ending}. Use .dcm.")
         names.check_target(path, None if self.format else ENDINGS)
 
+    def settled_by(self, labels: Segmentation) -> "Choices":
+        """With the order that the labels bring, unless the user has chosen."""
+        return self if self.split or self.order else replace(self, order=labels.order)
+
     def check_series(self, series: Series | None) -> None:
         if self.format and series is None:
             raise InputError(
                 f"{self.format.upper()} refers to the slices of a scan, so the DICOM series is "
-                "needed as the image. NIfTI and the like do not name those slices."
+                "needed as the image, with all its geometry. NIfTI and the like do not name those "
+                "slices."
             )
 
 
@@ -155,14 +162,21 @@ def plan_export(
     series = target.series if target else None
     choices.check_series(series)
     read = as_labels(labels, target, pick, spacing)
-    planned = plan(list(read.structures.values()), (target or read).grid, output, choices, series)
+    segments, grid = list(read.structures.values()), (target or read).grid
+    planned = plan(segments, grid, output, choices.settled_by(read), series)
+    for path in planned.files:
+        check_spares_scan(labels if isinstance(labels, Volume) else read, path)
     planned.notes[:0] = *(target.notes if target else ()), *read.notes
     planned.inputs = *read.files, *(target.files if target else ())
     return planned
 
 
 def save(labels: Volume | Mesh, path: PathLike, *, space: str = "LPS") -> None:
-    """Write a volume on its own grid, or a mesh. Only a complete file replaces an older one."""
+    """Write a volume on its own grid, or a mesh.
+
+    Only a complete file replaces an older one, and labels never replace their scan. Structures
+    that overlap are refused where `export` would refuse them.
+    """
     path = Path(path)
     if isinstance(labels, Mesh):
         names.check_target(path, names.MESHES)
@@ -171,11 +185,20 @@ def save(labels: Volume | Mesh, path: PathLike, *, space: str = "LPS") -> None:
         raise InputError(
             "Only a Volume or a Mesh can be saved. Make one with Volume(array, grid=image.grid)."
         )
-    elif names.ending_of(path) in names.SLICER:
-        segments = list(as_segmentation(labels, None).structures.values())
-        plan(segments, labels.grid, path, Choices()).write()
     else:
-        io.write_volume(labels, path)
+        check_spares_scan(labels, path)
+        _save_volume(labels, path)
+
+
+def _save_volume(volume: Volume, path: Path) -> None:
+    is_layered = names.ending_of(path) in names.SLICER
+    if not (is_layered or isinstance(volume, Segmentation)):
+        io.write_volume(volume, path)
+        return
+    names.check_target(path, names.SLICER + names.VOLUMES)
+    labels = as_segmentation(volume, None)
+    segments = list(labels.structures.values())
+    plan(segments, labels.grid, path, Choices().settled_by(labels)).write()
 
 
 def plan(
@@ -193,6 +216,8 @@ def plan(
         segments = [each for each in segments if each not in empty]
     if not segments and (is_mesh or choices.format or choices.split):
         raise OutputError(f"{path}: There is nothing to write, since no structure has a voxel.")
+    if len(segments) > MAX_LABELS and not (is_mesh or choices.split):
+        raise OutputError(f"{path}: One file can hold {MAX_LABELS:,} structures. Export fewer.")
     if choices.split or (is_mesh and len(segments) > 1):
         parts = {names.path_for_label(path, each.label): [each] for each in segments}
     else:

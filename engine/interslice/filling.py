@@ -12,14 +12,17 @@ from interslice.curve_file import from_json
 from interslice.document import Document
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
+from interslice.label_values import identities
+from interslice.labels import SMALLEST, are_neighbours, shared_voxels
 from interslice.segmentation import Segmentation
 from interslice.structures import Structure, default_name
 from interslice.surfaces.gaps import Filled
 from interslice.surfaces.methods import fill_gap
 from interslice.surfaces.registration import Registration
 from interslice.surfaces.settings import Settings
-from interslice.volume import Volume, check_is_volume
+from interslice.volume import Volume, as_volume, check_is_volume
 
+SHARED = "voxels belong to more than one structure, of which a label volume holds one."
 _Keys = Volume | ArrayLike | Mapping[str, Any]
 
 
@@ -49,8 +52,21 @@ def fill(
         lambda: runtime_for(device),
         lambda runtime: fill_structures(Registration(runtime, volume), structures, progress),
     )
+    whole = [] if isinstance(keys, Mapping) else [each for each in structures if each.voxels]
+    labels.notes += tuple(f"Label {e.label} is whole already, so it stays as drawn." for e in whole)
     labels.notes += notes
+    _settle_overlap(labels, keys)
     return labels
+
+
+def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:
+    """Neighbours that only the fill has made overlap need no choice when they are written."""
+    solids = [each.solid for each in labels.structures.values()]
+    is_flat = keys.order if isinstance(keys, Segmentation) else not isinstance(keys, Mapping)
+    if is_flat or are_neighbours(solids):
+        labels.order = SMALLEST
+    if shared := shared_voxels([each.masks for each in solids]):
+        labels.notes += (f"{shared:,} {SHARED}",)
 
 
 def keyed(keys: _Keys, grid: Grid, axis: Axis | None, chosen: Settings) -> list[Structure]:
@@ -80,13 +96,13 @@ def fill_structures(
 def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     if isinstance(keys, Mapping):
         return from_json(keys, grid, axis).drawn
-    drawn = find_keys(keys if isinstance(keys, Volume) else Volume(keys, grid=grid), grid, axis)
-    named = keys.structures if isinstance(keys, Segmentation) else {}
+    volume = as_volume(keys, grid)
+    named = identities(volume)
+    if isinstance(keys, Segmentation):
+        named = {label: (e.name, e.structure.colour) for label, e in keys.structures.items()}
     return [
-        Structure(label, named[label].name, named[label].structure.colour, keys=masks)
-        if label in named
-        else Structure(label, default_name(label), keys=masks)
-        for label, masks in drawn.items()
+        Structure(label, *named.get(label, (default_name(label), "")), keys=own, voxels=voxels)
+        for label, (own, voxels) in find_keys(volume, grid, axis).items()
     ]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,9 @@ from interslice.errors import InputError
 
 Doubles = NDArray[np.float64]
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+"""Turns LPS into RAS, and back."""
+_SAME_PLACE = 1e-6
 
 
 Voxel = tuple[int, int, int]
@@ -57,7 +61,9 @@ class Grid:
     """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so.
 
     It is not `is_oriented` if its file does not say which way the patient lies. If the file
-    has no origin either, as a picture has none, it is not `is_placed`.
+    has no origin either, as a picture has none, it is not `is_placed`. `aliases` are affines that
+    other programs, earlier versions or an assumed spacing give the same voxels. `files` are those
+    of the volume that it was read with.
     """
 
     shape: tuple[int, int, int]
@@ -65,6 +71,8 @@ class Grid:
     header: dict[str, Any] | None = None
     is_oriented: bool = True
     is_placed: bool = True
+    aliases: tuple[Doubles, ...] = ()
+    files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
@@ -79,6 +87,18 @@ class Grid:
 
     def matches(self, other: "Grid") -> bool:
         return self.shape == other.shape and np.array_equal(self.affine, other.affine)
+
+    def is_known_as(self, affine: Doubles) -> bool:
+        """Whether that is its affine, an alias, or either with a unit of length mistaken."""
+        steps = np.linalg.norm(affine[:3, :3], axis=0)
+        for own in self.affine, *self.aliases:
+            powers = np.log10(steps / np.linalg.norm(own[:3, :3], axis=0)).round()
+            # A factor of ten could be a real change of resolution.
+            factors = np.where(np.abs(powers) > 1, 10**powers, 1)
+            scaled = own[:3] * [*factors, factors[0]]
+            if np.allclose(affine[:3], scaled, _SAME_PLACE, _SAME_PLACE * steps.min()):
+                return True
+        return False
 
     def to_space(self, points: Doubles) -> Doubles:
         in_space: Doubles = apply_affine(self.affine, points)

@@ -31,15 +31,25 @@ class Contour(NamedTuple):
     def is_closed(self) -> bool:
         return self.kind.startswith("CLOSED")
 
+    @property
+    def encloses(self) -> bool:
+        return self.is_closed and len(self.points) > 2
+
+    @property
+    def is_xor(self) -> bool:
+        return self.kind.endswith("XOR")
+
 
 @dataclass(frozen=True, eq=False)
 class Imported:
     """`masks` are its voxels on arrival, across k. `tags` say what it is, and name nobody.
 
     `outlines` are its closed contours on the slices that they cover, as (x, y) points.
+    `keys` are the slices that they lie on, if the slices between could just as well be undrawn.
     """
 
     masks: Masks
     tags: "Dataset"
     contours: tuple[Contour, ...] = ()
     outlines: Mapping[Plane, list[Doubles]] = field(default_factory=dict)
+    keys: frozenset[Plane] = frozenset()

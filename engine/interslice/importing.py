@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -10,19 +11,23 @@ from interslice import io, project
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.io import PathLike, names
-from interslice.io.entry import VolumeInfo, reading
+from interslice.io.entry import NO_SPACING, VolumeInfo
+from interslice.io.formats import format_of
 from interslice.io.gathered import Gathered
+from interslice.io.guards import reading
 from interslice.io.json_files import load_curves
-from interslice.io.members import Member, is_container
+from interslice.io.members import Member
 from interslice.label_boxes import regions_of
+from interslice.label_values import identities, label_values
+from interslice.labels import SMALLEST
 from interslice.planes import cropped_union
+from interslice.project.image import lies_on
 from interslice.segmentation import Segmentation
 from interslice.series import Series
 from interslice.volume import Volume
 
 Image = Volume | VolumeInfo
 _Reader = Callable[[Grid | None, Series | None], Gathered]
-_NRRD = names.NRRD + names.SLICER
 
 
 def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmentation:
@@ -69,6 +74,8 @@ def as_labels(
 ) -> Segmentation:
     """`pick` and `spacing` are for the labels' file when there is no image that they are for."""
     if not isinstance(labels, Volume) and not image and (pick is not None or spacing is not None):
+        if reader_of_structures(Path(labels)) and format_of(Path(labels)) == "nrrd":
+            return load_labels(labels, io.chosen(labels, 1, spacing))  # Its layers are no choice.
         labels = io.load(labels, pick=pick, spacing=spacing)
     if isinstance(labels, Volume):
         return as_segmentation(labels, image.grid if image else None)
@@ -77,23 +84,26 @@ def as_labels(
 
 def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
     if not isinstance(labels, Segmentation):
-        return _segmentation(_of_volume(labels, grid), labels.files)
+        flat = _segmentation(_of_volume(labels, grid), labels.files)
+        flat.order = SMALLEST
+        return flat
     if grid is None or grid.matches(labels.grid):
         return labels
     found = Gathered(grid)
     for each in labels.structures.values():
         masks = found.placed(*cropped_union(each.masks), labels.grid)
         found.add(each.label, each.name, each.colour, masks)
-    return _segmentation(found, labels.files)
+    placed = _segmentation(found, labels.files)
+    placed.order, placed.image = labels.order, labels.image
+    return placed
 
 
 def reader_of_structures(path: Path) -> _Reader | None:
     """For a segmentation that names its structures, and None for a volume."""
-    ending = names.ending_of(path)
     with reading(path):
-        if is_container(path) or not path.is_file() or ending not in ("", ".dcm", *_NRRD):
+        if not path.is_file() or (kind := format_of(path)) not in ("nrrd", "dicom"):
             return None
-        if ending in _NRRD:
+        if kind == "nrrd":
             from interslice.io import slicer  # Formats are imported when they are first needed.
 
             nrrd = slicer.segmentation_in(path)
@@ -135,10 +145,14 @@ def _labels_of(saved: project.Project, path: Path, grid: Grid | None) -> Segment
     with reading(path):
         if not saved.document.is_filled:
             raise InputError("Its fill is not complete. Open it in the window, and save it again.")
-        own = Segmentation(saved.document, saved.grid)
-        own.notes = ()
+        is_same = grid is not None and lies_on(grid, saved.grid)
+        source = (saved.image.source.path,) if saved.image.source else ()
+        own = Segmentation(
+            saved.document, grid if grid and is_same else replace(saved.grid, files=source)
+        )
+        own.notes, own.image = (), saved.image
         labels = as_segmentation(own, grid)
-    labels.files = path.absolute(), *([saved.image.source.path] if saved.image.source else ())
+    labels.files = (path.absolute(),)
     return labels
 
 
@@ -154,11 +168,12 @@ def _only_volume(path: Path) -> Volume:
 
 def _of_volume(labels: Volume, grid: Grid | None) -> Gathered:
     # Labels with no spacing of their own take the image's.
-    notes = list(labels.notes) if labels.grid.is_oriented or not grid else []
+    notes = [each for each in labels.notes if not (grid and each.startswith(NO_SPACING))]
     found = Gathered(grid or labels.grid, notes=notes)
-    for label, crop in regions_of(labels.voxels, "labels").items():
-        box, inside = crop()
-        found.add(label, "", None, found.placed(box, inside, labels.grid))
+    named = identities(labels)
+    for label, crop in regions_of(label_values(labels, "labels"), "labels").items():
+        name, colour = named.get(label, ("", "#"))
+        found.add(label, name, bytes.fromhex(colour[1:]), found.placed(*crop(), labels.grid))
     return found
 
 

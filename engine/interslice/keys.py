@@ -2,55 +2,84 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from interslice.errors import InputError
+from interslice.finished import has_open_gaps
 from interslice.grid import Axis, Grid
 from interslice.label_boxes import Cropped, regions_of
 from interslice.masks import Bools
 from interslice.placement import placed
-from interslice.planes import Masks, cropped_union, sliced
-from interslice.segmentation import Segmentation
+from interslice.planes import Masks, across, cropped_union, sliced
+from interslice.segmentation import Segment, Segmentation
 from interslice.volume import Volume
 
-_SHEET_SHARE = 0.1
+_SHEET_SHARE, _UNFINISHED_SHARE = 0.1, 0.3
 _SHEET_VOXELS = 36
 _VOXELS_AT_ONCE = 2**17
 
 
-def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Masks]:
-    """Each label's key slices on `grid`. Without `axis`, each label's own is found."""
-    regions: dict[int, Callable[[], Cropped]]
-    if isinstance(keys, Segmentation) and keys.grid.matches(grid):
-        regions = {
-            label: partial(cropped_union, each.masks)
-            for label, each in keys.structures.items()
-            if any(mask.area for mask in each.masks.values())
-        }
-    else:
-        regions = regions_of(placed(keys, grid, "keys"), "keys")
+class Drawn(NamedTuple):
+    """A label's key slices or, if it is finished already, its `voxels`."""
+
+    keys: Masks
+    voxels: Masks
+
+
+def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Drawn]:
+    """What each label holds on `grid`. Without `axis`, each label's own is found."""
+    regions = _regions(keys, grid)
     if not regions:
         raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
-    if axis is None:
-        evident = {label: list(_likely_axes(crop()[1])) for label, crop in regions.items()}
-        agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
-        return {
-            label: sliced(
-                *(cropped := crop()), _one_axis(label, cropped[1], evident[label], agreed)
-            )
-            for label, crop in regions.items()
-        }
-    found, is_likely = {}, False
+    found, evident = {}, {}
     for label, crop in regions.items():
         box, inside = crop()
-        found[label] = sliced(box, inside, axis)
-        is_likely = is_likely or axis in _likely_axes(inside)
-    if not is_likely:
-        drawn_along = {each for crop in regions.values() for each in _sheet_axes(crop()[1])}
+        if _is_finished(inside, grid, axis):
+            found[label] = Drawn({}, sliced(box, inside, Axis.K))
+        elif axis is None:
+            evident[label] = list(_likely_axes(inside))
+        else:
+            evident[label] = [axis] * (axis in _likely_axes(inside))
+    if axis and not any(evident.values()):
+        drawn_along = {each for label in evident for each in _sheet_axes(regions[label]()[1])}
         if len(drawn_along) == 1:
             raise InputError(f"The keys are drawn on slices along {drawn_along.pop()}, not {axis}.")
-    return found
+    agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
+    for label, likely in evident.items():
+        box, inside = regions[label]()
+        found[label] = Drawn(
+            sliced(box, inside, axis or _one_axis(label, inside, likely, agreed)), {}
+        )
+    return {label: found[label] for label in regions}
+
+
+def _regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
+    if not (isinstance(keys, Segmentation) and keys.grid.matches(grid)):
+        return regions_of(placed(keys, grid, "keys"), "keys")
+    return {
+        label: partial(cropped_union, _as_drawn(each))
+        for label, each in keys.structures.items()
+        if any(mask.area for mask in each.masks.values())
+    }
+
+
+def _as_drawn(segment: Segment) -> Masks:
+    """Contours that were widened to slabs on a guess are taken on their own slices."""
+    imported = segment.structure.imported
+    if not (imported and imported.keys and segment.is_unedited):
+        return segment.masks
+    masks = across(next(iter(imported.keys)).axis, segment.masks)
+    return {plane: mask for plane, mask in masks.items() if plane in imported.keys} or masks
+
+
+def _is_finished(inside: Bools, grid: Grid, named: Axis | None) -> bool:
+    """Solid, and with no gap that is waiting to be filled."""
+    axes = dict.fromkeys([named or Axis.K, *Axis])
+    if any(has_open_gaps(inside, each, grid, each is named) for each in axes):
+        return False
+    return not any(_sheet_axes(inside, _UNFINISHED_SHARE, inside.size + 1))
 
 
 def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) -> Axis:
@@ -74,13 +103,15 @@ def _likely_axes(inside: Bools) -> Iterator[Axis]:
         yield from (each for each in Axis if not each.slices(inside).any(axis=(1, 2)).all())
 
 
-def _sheet_axes(inside: Bools) -> Iterator[Axis]:
-    """The axes across which a fair share of a label, or of one slice, is one voxel thick.
+def _sheet_axes(
+    inside: Bools, share: float = _SHEET_SHARE, voxels: int = _SHEET_VOXELS
+) -> Iterator[Axis]:
+    """The axes across which that share of a label, or those voxels of a slice, are one thick.
 
     Each comes as soon as it is sure, which for most keys is after their first slice.
     """
     counts = {axis: np.zeros(inside.shape[axis.dimension], int) for axis in Axis}
-    enough, step = _SHEET_SHARE * np.count_nonzero(inside), _VOXELS_AT_ONCE // inside[0].size + 1
+    enough, step = share * np.count_nonzero(inside), _VOXELS_AT_ONCE // inside[0].size + 1
     for first in range(0, len(inside), step):
         alone, before = {}, min(first, 1)
         slab = inside[first - before : first + step + 1]
@@ -94,6 +125,6 @@ def _sheet_axes(inside: Bools) -> Iterator[Axis]:
             sheet = alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]]
             at = np.unravel_index(np.flatnonzero(sheet), sheet.shape)[axis.dimension]
             counts[axis] += np.bincount(at + first * (axis is Axis.K), minlength=len(counts[axis]))
-            if counts[axis].sum() > enough or counts[axis].max() >= _SHEET_VOXELS:
+            if counts[axis].sum() > enough or counts[axis].max() >= voxels:
                 del counts[axis]
                 yield axis

@@ -1,14 +1,18 @@
 """Merges structures into one label volume, the same way for the window and for scripts."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from interslice.grid import Axis, Grid
-from interslice.masks import box_around
-from interslice.planes import Masks, Solid, across
+from interslice.masks import SliceMask, box_around
+from interslice.planes import Masks, Plane, Solid, across, voxel_count
 from interslice.volume import Volume
+
+SMALLEST = "smallest"
+"""The order in which a drawn voxel beats a filled one, and then the smaller structure wins."""
+_RIM_SHARE = 0.25
 
 
 def merge(grid: Grid, solids: Mapping[int, Solid], first: Sequence[int] = ()) -> Volume:
@@ -34,18 +38,35 @@ def merge(grid: Grid, solids: Mapping[int, Solid], first: Sequence[int] = ()) ->
 
 def shared_voxels(structures: list[Masks]) -> int:
     """How many voxels belong to more than one structure."""
-    if len(structures) < 2:
-        return 0
+    return sum(mask.area for _, mask in _shared(structures))
+
+
+def _shared(structures: list[Masks]) -> Iterator[tuple[Plane, SliceMask]]:
     by_slice = defaultdict(list)
-    for masks in structures:
+    for masks in structures if len(structures) > 1 else ():
         for plane, mask in across(Axis.K, masks).items():
             by_slice[plane].append(mask)
-    shared = 0
-    for together in by_slice.values():
+    for plane, together in by_slice.items():
         box = box_around(together)
         once, again = np.zeros((2, *box.shape), bool)
         for mask in together:
             again |= once & (pixels := mask.within(box))
             once |= pixels
-        shared += int(np.count_nonzero(again))
-    return shared
+        yield plane, SliceMask.of(again, box.top, box.left)
+
+
+def are_neighbours(solids: Collection[Solid]) -> bool:
+    """Whether they overlap only at their rims, and never where two were drawn."""
+    if shared_voxels([each.keys for each in solids]):
+        return False
+    every = [across(Axis.K, each.masks) for each in solids]
+    shared = dict(_shared(every))
+    return all(
+        sum(_common(mask, shared[at]) for at, mask in masks.items() if at in shared)
+        <= _RIM_SHARE * voxel_count(masks)
+        for masks in every
+    )
+
+
+def _common(first: SliceMask, second: SliceMask) -> float:
+    return first.dice(second) * (first.area + second.area) / 2

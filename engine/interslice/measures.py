@@ -1,9 +1,12 @@
 """The size of structures, and the image's values within them."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interslice.comparison import agreement, pairs
 from interslice.errors import InputError
@@ -17,6 +20,7 @@ from interslice.importing import (
     project_with_image,
 )
 from interslice.io import PathLike
+from interslice.io.entry import NO_SPACING
 from interslice.io.gathered import CLIPPED
 from interslice.planes import Masks, across, voxel_count
 from interslice.runs import runs_of
@@ -48,12 +52,19 @@ def stats(
     labels: Volume | PathLike,
     image: Image | PathLike | None = None,
     reference: Volume | PathLike | None = None,
+    *,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
 ) -> list[Statistics]:
     """A row for each structure, and one for each of the reference's that has no partner.
 
     `image` adds the values within it, and `reference` the Dice and 95% Hausdorff distance.
+    `pick` and `spacing` are as in `load`, for the image's file or else that of the labels.
     """
-    return measure(labels, image, reference).rows
+    measured = measure(labels, image, reference, pick, spacing)
+    for note in dict.fromkeys(each for each in measured.notes if each.startswith(NO_SPACING)):
+        warnings.warn(note, stacklevel=2)  # The rows have no place for it.
+    return measured.rows
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,13 @@ def measure(
         statistics_of(each.name, each.label, each.slices, own.grid, volume)
         for each in own.structures.values()
     ]
+    if volume is not None and volume.missing is not None:
+        for each in own.structures.values():
+            if count := int(_within(volume.missing, each.slices).sum()):
+                notes.append(
+                    f"{count:,} voxels of label {each.label} hold no number in the image, and "
+                    "are left out of its mean, SD, minimum and maximum."
+                )
     sources = [each for each in (volume, own) if each is not None]
     if reference is not None:
         # A project would compare its checksum with the labels, which are no image.
@@ -120,16 +138,23 @@ def statistics_of(
     row = Statistics(name, label, count, grid.millilitres(count), *_extent(slices, grid))
     if image is None:
         return row
-    values = np.concatenate(
-        [image.voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
-    )
+    values = _within(image.voxels, slices)
+    if image.missing is not None:
+        values = values[~_within(image.missing, slices)]
+    if not values.size:
+        return row
     return replace(
         row,
         mean=float(values.mean(dtype=float)),
-        sd=float(values.std(dtype=float, ddof=int(count > 1))),
+        sd=float(values.std(dtype=float, ddof=int(values.size > 1))),
         min=float(values.min()),
         max=float(values.max()),
     )
+
+
+def _within(voxels: NDArray[Any], slices: Masks) -> NDArray[Any]:
+    parts = [voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
+    return np.concatenate(parts) if parts else voxels[:0].ravel()
 
 
 def _extent(slices: Masks, grid: Grid) -> tuple[float, float, float]:

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from interslice.errors import InputError
 from interslice.grid import Axis, Doubles, Grid
+from interslice.label_values import label_values
 from interslice.masks import Bools
 from interslice.planes import Masks, sliced
 from interslice.volume import Volume
@@ -35,7 +36,7 @@ def placed(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
             "origin differs. Save them with the geometry of this image."
         )
     turn = to_image[:3, :3]
-    turned = labels.voxels.transpose(np.abs(turn).argmax(axis=1))
+    turned = label_values(labels, noun).transpose(np.abs(turn).argmax(axis=1))
     turned = np.flip(turned, tuple(np.flatnonzero(turn.sum(axis=1) < 0)))
     start = apply_affine(to_image, _CORNERS * (np.array(labels.shape) - 1)).min(axis=0).astype(int)
     if turned.shape == grid.shape and not start.any():
@@ -67,9 +68,16 @@ def moved(box: tuple[slice, ...], inside: Bools, own: Grid, grid: Grid) -> Moved
     return Moved(masks, not is_on_lattice, _sticks_out(inside, to_image, grid))
 
 
+def shares_voxels(own: Grid, grid: Grid) -> bool:
+    """Whether their voxels coincide, though they may be flipped, transposed or cropped."""
+    return _between(own, grid, "labels")[1]
+
+
 def _between(own: Grid, grid: Grid, noun: str) -> tuple[Doubles, bool]:
     """The affine between their [k, j, i], exact if the voxels coincide, and whether they do."""
-    if own.shape == grid.shape and not (own.is_placed or grid.is_oriented):
+    is_known = grid.is_known_as(own.affine) or own.is_known_as(grid.affine)
+    is_known &= own.is_oriented or not grid.is_oriented or bool(own.header)
+    if own.shape == grid.shape and (is_known or not (own.is_placed or grid.is_oriented)):
         return np.eye(4), True
     to_image = (np.linalg.inv(grid.affine) @ own.affine)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
     exact: Doubles = np.rint(to_image)

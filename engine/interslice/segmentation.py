@@ -1,12 +1,18 @@
 """What `fill` and `load_labels` return."""
 
+import zlib
 from collections.abc import Mapping
 from functools import cached_property
 from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from interslice.colours import colour_of
 from interslice.curves import Kind
 from interslice.document import Document
+from interslice.edited_labels import with_edits
 from interslice.grid import Axis, Doubles, Grid
 from interslice.labels import merge
 from interslice.mesh import Mesh
@@ -15,6 +21,9 @@ from interslice.planes import Masks, Plane, Solid, across, voxel_count
 from interslice.solids import solids_of
 from interslice.structures import Structure
 from interslice.volume import Volume
+
+if TYPE_CHECKING:
+    from interslice.project.image import ImageLink
 
 
 class Segment:
@@ -83,7 +92,14 @@ class Segment:
 
 
 class Segmentation(Volume):
-    """The labels of a filled document, with a `Segment` for each in `structures`."""
+    """The labels of a filled document, with a `Segment` for each in `structures`.
+
+    Changes to `voxels` carry over to the structures. With an `order`, as `export` takes one, it
+    is settled already which structure keeps a shared voxel. One from a project has its `image`.
+    """
+
+    order: str | None = None
+    image: "ImageLink | None" = None
 
     def __init__(self, document: Document, grid: Grid) -> None:
         solids = solids_of(document, grid)
@@ -98,10 +114,46 @@ class Segmentation(Volume):
             if not any(mask.area for mask in solid.masks.values())
         ]
         super().__init__(merge(grid, solids).voxels, grid=grid, notes=notes)
-        self.document = document
-        self.structures: Mapping[int, Segment] = {
-            each.label: each for each in segments_of(document, solids, grid)
-        }
+        self._adopt(document, solids)
+        # Only once the array has been handed out can it have been changed.
+        self._checksum: int | None = None
+
+    @property
+    def voxels(self) -> NDArray[Any]:
+        if self._checksum is None:
+            self._checksum = _checksum(self._voxels)
+        return self._voxels
+
+    @voxels.setter
+    def voxels(self, voxels: NDArray[Any]) -> None:
+        self._voxels, self._checksum = np.asarray(voxels), -1
+
+    @property
+    def document(self) -> Document:
+        self._take_in_edits()
+        return self._document
+
+    @property
+    def structures(self) -> Mapping[int, Segment]:
+        self._take_in_edits()
+        return self._structures
+
+    def _adopt(self, document: Document, solids: Mapping[int, Solid]) -> None:
+        self._document, self._solids = document, solids
+        self._structures = {each.label: each for each in segments_of(document, solids, self.grid)}
+
+    def _take_in_edits(self) -> None:
+        if self._checksum is None or self._checksum == (now := _checksum(self._voxels)):
+            return
+        before, after = merge(self.grid, self._solids), Volume(self._voxels, grid=self.grid)
+        masks = {label: each.slices for label, each in self._structures.items()}
+        document = with_edits(self._document, masks, before.voxels, after.voxels, self.grid)
+        self._adopt(document, solids_of(document, self.grid))
+        self._checksum = now
+
+
+def _checksum(voxels: NDArray[Any]) -> int:
+    return zlib.crc32(np.ascontiguousarray(voxels).data)
 
 
 def segments_of(document: Document, solids: Mapping[int, Solid], grid: Grid) -> list[Segment]:

@@ -10,6 +10,8 @@ from interslice.grid import Doubles, Grid
 if TYPE_CHECKING:
     from pydicom import Dataset
 
+_OFF_STEP = 0.1
+
 
 class Reference(NamedTuple):
     """One source slice. `frame` counts from 1, and is None in a single-frame file."""
@@ -33,3 +35,9 @@ class Series:
     def heights(self, grid: Grid) -> Doubles:
         """Each slice's k on the volume's grid, which is fractional if that was resampled."""
         return np.array(grid.from_space(self.corners)[:, 2])
+
+    def is_resampled_on(self, grid: Grid) -> bool:
+        """Whether the volume's slices are not simply these."""
+        heights = self.heights(grid)
+        is_alike = grid.shape == (len(heights), self.tags.Rows, self.tags.Columns)
+        return not is_alike or bool(np.abs(heights - np.arange(len(heights))).max() > _OFF_STEP)

@@ -84,8 +84,9 @@ class Runtime:
         sizes = {"LANES": self.lanes, "MARGIN": self._margin, "MAX_RADIUS": MAX_RADIUS}
         sizes |= {"RUN": self._run, "GROUP_COLUMNS": columns, "GROUP_ROWS": rows}
         options = ["-cl-std=CL1.2", "-w", *(f"-D{name}={n}" for name, n in sizes.items())]
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            program = cl.Program(self._context, kernel_source()).build(options)
+        # Restoring the filters afterwards would undo what other threads have added meanwhile.
+        warnings.filterwarnings("ignore", category=cl.CompilerWarning)
+        program = cl.Program(self._context, kernel_source()).build(options)
         self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         self._tables: dict[Hashable, Buffer] = {}
         self._typed: set[str] = set()

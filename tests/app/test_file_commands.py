@@ -63,7 +63,7 @@ def test_several_volumes_are_listed_until_one_is_picked_in_every_command(capfd):
     for words, pick in [
         (["convert", "scan", "-o", "a.nii"], "2"),
         (["auto", "scan", "-o", "b.nii"], "2"),
-        (["fill", "scan", "rt.dcm", "-o", "c.nii"], "1"),
+        (["fill", "scan", "rt.dcm", "-o", "c.seg.nrrd"], "1"),
         ([*EXPORT, "d.seg.nrrd"], "1"),
     ]:
         assert status(*words) == 2
@@ -101,11 +101,11 @@ def test_meshes_are_reported_and_named_by_label(capfd):
     assert not Path("m_label2.stl").exists()
 
 
-@pytest.mark.parametrize(
-    "words", [[*EXPORT, "a.nii", "--order", "3,2"], ["fill", "scan", "rt.dcm", "-o", "a.nii"]]
-)
-def test_voxels_that_lose_a_label_are_counted(words, capfd):
-    assert status(*words) == 0
+@pytest.mark.parametrize("words", [[*EXPORT, "a.nii"], ["fill", "scan", "rt.dcm", "-o", "a.nii"]])
+def test_voxels_lose_a_label_only_by_an_order_and_are_counted(words, capfd):
+    assert status(*words) == 2
+    assert "--order" in capfd.readouterr().err
+    assert status(*words, "--order", "3,2") == 0
     assert "voxels belong to more than one structure" in capfd.readouterr().err
     assert interslice.load("a.nii").voxels[6, 22, 32] == 3
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import interslice
+from interslice import OutputError, curve_file
 from interslice.curves import Curve
 from interslice.document import Document
 from interslice.grid import Axis
@@ -18,11 +19,12 @@ from interslice_app.contrast import automatic_window
 from interslice_app.sample import make_sample
 from interslice_app.session import background, drawing, roster
 from interslice_app.session.autosave import Autosaver
+from interslice_app.session.export import write_curves
 from interslice_app.session.history import History
 from interslice_app.session.recovery import recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.state import Session
-from phantoms import BentTube, circle, texture
+from phantoms import BentTube, circle, loop_curve, texture
 
 TUBE = BentTube()
 
@@ -188,3 +190,14 @@ def test_edits_that_never_pause_are_autosaved_all_the_same(session):
             break
         assert time.monotonic() < deadline
     autosaver.close()
+
+
+def test_a_curve_file_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
+    tube = BentTube()
+    document = curve_file.from_json(
+        {"structures": [{"curves": [loop_curve(30, 30, 3, 9)]}]}, tube.volume.grid
+    )
+    monkeypatch.setattr(curve_file, "MAX_POINTS", 3)
+    with pytest.raises(OutputError, match="cannot hold this"):
+        write_curves(tmp_path / "a.json", document, tube.volume)
+    assert not list(tmp_path.iterdir())

@@ -153,3 +153,23 @@ def test_a_preview_outlines_the_structure_where_it_is_shown(signs):
         red, green, _ = tile[:, 24:-24].T
         outline, bright = np.argwhere(green > red + 80), np.argwhere(red > 200)
         assert np.abs(outline.min(0) + outline.max(0) - bright.min(0) - bright.max(0)).max() < 6
+
+
+def test_no_result_quotes_a_file_whatever_it_is_called(segmented, capsys):
+    voxels = np.random.default_rng(0).integers(0, 99, (6, 16, 16))
+    for folder in "cut", "odd":
+        series = make_series(voxels)
+        del series[5].ImagePositionPatient
+        last = write_series(series[: 5 + (folder == "odd")], Path(folder), "4471902_")[0]
+        last.write_bytes(last.read_bytes()[: -100 if folder == "cut" else None])
+    shutil.make_archive("packed", "zip", "cut")
+    Path("a.mhd").write_text("NDims = 3\nElementDataFile = 4471902.raw\n")
+    Path("pictures").mkdir()
+    for name in "4471902a1", "4471902a2", "4471902b1", "4471902b2":
+        Image.new("L", (4, 4)).save(f"pictures/{name}.png")
+    images = "cut", "odd", "packed.zip", "a.mhd", "pictures"
+    write_table(*(f"{image},P{n}" for n, image in enumerate(images)), header="image,name")
+    assert status("batch", "cases.csv", "-o", "out") == 1
+    assert all("[a file]" in row["note"] for row in summary())
+    assert not [name for name, content in contents("out").items() if b"4471902" in content]
+    assert "should be in 4471902.raw, which" in capsys.readouterr().err

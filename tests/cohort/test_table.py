@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohorts import write_case
 from interslice import InputError
 from interslice_app.cohort.cases import Case, cases_of
 from interslice_app.cohort.sheet import MAX_CASES, read_sheet
@@ -100,3 +101,25 @@ def test_no_name_steers_a_path(name):
     assert folder.casefold() not in ("nul", "summary.csv", "index.html")
     assert len(folder.encode()) <= 255
     assert folder != Case(1, name + "/", {}).folder
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "is_refused"),
+    [
+        ("mask", "gone.nii.gz", True),
+        ("Segmentation file", "a/keys.nii", True),
+        ("RTSTRUCT", "a", True),
+        ("reader_1", "a/keys.nii", True),
+        ("label", "tumour", False),
+        ("patient", "a", False),
+        ("t2", "a/image.nii", False),
+    ],
+)
+def test_keys_under_another_title_never_mean_a_search_for_vessels(title, cell, is_refused):
+    write_case("a")
+    if is_refused:
+        with pytest.raises(InputError, match=f"column '{title}' and none named keys"):
+            cases(f"image,{title}\nb.nii,\na/image.nii,{cell}\n")
+    else:
+        assert len(cases(f"image,{title}\na/image.nii,{cell}\n")) == 1
+    assert len(cases(f"image,keys,{title}\na/image.nii,,{cell}\n")) == 1

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import interslice
 from interslice import InputError, Volume
 from interslice.grid import Axis, Grid
 from interslice.keys import find_keys
@@ -15,7 +16,7 @@ KEYS = only_slices(TUBE.truth, [3, 12, 21]).astype(np.uint8)
 
 
 def found(voxels, axis=None):
-    return find_keys(Volume(voxels, grid=GRID), GRID, axis)
+    return {n: each.keys for n, each in find_keys(Volume(voxels, grid=GRID), GRID, axis).items()}
 
 
 def moved(change):
@@ -29,7 +30,7 @@ def test_keys_are_placed_by_their_affine(order, flips, cropped):
     image = image.as_reoriented(np.column_stack([order, flips]))
     voxels = np.asarray(image.dataobj).T
     keys = Volume(voxels, grid=Grid(voxels.shape, image.affine.round(3)))
-    assert find_keys(keys, GRID, None) == found(KEYS)
+    assert find_keys(keys, GRID, None)[1].keys == found(KEYS)[1]
 
 
 def test_a_spacing_rounded_in_the_keys_header_is_the_same_grid():
@@ -102,3 +103,40 @@ def test_unusable_keys_are_named(voxels, axis, cause):
 
 def test_whole_numbers_stored_as_floats_are_labels():
     assert found(KEYS * 3.0)[3] == found(KEYS)[1]
+
+
+K, J, I = np.indices((40, 48, 96))  # noqa: E741
+SCAN = Volume(np.random.default_rng(0).normal(0, 9, K.shape))
+SPARSE = ((I - 48) ** 2 + (J - 36) ** 2 < 50) & np.isin(K, (13, 20, 27))
+
+
+def ball(i, j, k, radius):
+    return (I - i) ** 2 + (J - j) ** 2 + (K - k) ** 2 < radius**2
+
+
+@pytest.mark.parametrize("axis", [None, "k"])
+@pytest.mark.parametrize(
+    "whole",
+    [
+        ball(16, 14, 20, 11) | ball(80, 14, 20, 11),
+        ball(16, 14, 8, 7) | ball(16, 14, 30, 7),
+        ball(16, 14, 8, 7) | ball(50, 12, 30, 2) | ball(80, 14, 20, 4),
+        (abs(abs(I - 48) - 30) < 6) & (abs(J - 14) < 6) & (abs(K - 20) < 6),
+        ball(16, 14, 12, 11) | (ball(16, 14, 34, 4) & (K == 34)),
+    ],
+    ids=["side by side", "one above the other", "scattered", "cubes", "with a flake"],
+)
+def test_a_finished_label_in_pieces_is_never_filled(whole, axis):
+    labels = interslice.fill(SCAN, SPARSE + 2 * whole, axis, method="shape")
+    assert np.array_equal(labels.voxels == 2, whole)
+    assert labels.notes == ("Label 2 is whole already, so it stays as drawn.",)
+    assert len(labels.structures[1].doubt) == 12
+
+
+@pytest.mark.parametrize("drawn", [K % 10 < 3, (K < 12) | (K == 30), K != 20])
+def test_thick_keys_and_a_slice_that_was_skipped_are_still_filled(drawn):
+    radius = 3 if drawn[12].any() and not drawn[13].any() else 23
+    tube = radius**2 > (I - 48) ** 2 + (J - 24) ** 2
+    rows = np.flatnonzero(drawn.any(axis=(1, 2)))
+    labels = interslice.fill(SCAN, tube & drawn, method="shape")
+    assert labels.voxels[: rows[-1], 24, 48].all()

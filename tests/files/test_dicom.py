@@ -113,8 +113,9 @@ def all_with(**values):
         (all_with(Rows=15000, Columns=15000), "cut short"),
         (lambda series: series[:1], "single slice"),
         (lambda series: [], "no DICOM images"),
-        (all_with(PixelSpacing=None), "PixelSpacing"),
-        (all_with(NumberOfFrames=2), "no usable SpacingBetweenSlices"),
+        (all_with(ImagePositionPatient=None), "no number puts its slices in order"),
+        (all_with(ImagePositionPatient=None, Modality="DX"), "flat views"),
+        (all_with(AngularViewVector=[1]), "projections"),
         (all_with(Rows=60000, Columns=60000), "past the limit"),
     ],
 )
@@ -244,7 +245,7 @@ FINE = grid_of(np.diag([-1, -1, 1]), (0.5, 0.6, 0.5), (70, 100, 72))
     [
         (None, 0.37, 0, "sheared by 23.9 degrees"),
         (None, -0.2, 30, "tilted gantry"),
-        ([*range(33), *range(34, 72)], 0, 0, "gap of 1 mm after slice 33"),
+        ([*range(33), *range(34, 72)], 0, 0, "gap of 1 mm after k = 32"),
         ([*range(36), *np.arange(36, 72, 1.7)], 0.3, 0, "to a gap of 0.85"),
     ],
 )

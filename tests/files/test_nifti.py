@@ -88,7 +88,7 @@ WHOLE = nib.Nifti1Image(DATA, np.eye(4)).to_bytes()
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.nii", b"", "not a NIfTI"),
+        ("a.nii", b"", "empty"),
         ("a.nii.gz", b"text" * 200, "not a NIfTI"),
         ("a.nii", WHOLE[:900], "cut short"),
         ("a.nii.gz", gzip.compress(WHOLE)[:900], "cut short"),

@@ -54,7 +54,7 @@ def test_the_picker_shows_each_volume_and_opens_the_chosen_one(user, tmp_path):
 def test_the_user_is_told_of_a_missing_slice(user, tmp_path):
     write_series(series_on(GRID, [5, 6, 7, 9, 10]), tmp_path)
     user.drop(tmp_path)
-    assert "gap of 5 mm after slice 3" in user.answer("OK")
+    assert "gap of 5 mm after k = 2" in user.answer("OK")
     assert user.session.grid.shape[0] == 6
 
 

@@ -53,13 +53,13 @@ def test_the_commands_of_a_page_succeed_in_order(page, monkeypatch):
 
 def test_the_first_segmentation_gives_the_liver(user, tmp_path):
     liver = first_segmentation(user, camera := Camera(user, films=False), tmp_path)
-    first, last = (each + 1 for each in user.pane().slider.keys)
+    first, last = user.pane().slider.keys
     assert re.findall(r"[Ss]lice (\d+)[,]", PAGES["docs/first-segmentation.md"]) == [
         f"{first}",
         f"{last}",
     ]
     mask = interslice.load("mask.nii.gz")
-    assert dice(mask, only_slices(liver, range(first - 1, last))) > 0.97
+    assert dice(mask, only_slices(liver, range(first, last + 1))) > 0.97
     assert np.array_equal(interslice.load_labels("liver.interslice"), mask)
     vessels(user, camera)
     assert user.session.vessels.preview.kept_trees == 1

@@ -1,18 +1,22 @@
 """The `interslice` command. Qt is imported only to open the window."""
 
 import io
+import signal
 import sys
+import threading
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from interslice.errors import IntersliceError
+from interslice.errors import IntersliceError, ReaderFault
 from interslice_app.cli.common import say
 
 _OWN_MODULES = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
 # The module and the function of each. Only the one that is run is imported.
 _COMMANDS = {"open": ("window", "open_window")} | {name: (name, name) for name in _OWN_MODULES}
+_WINDOWS = "open", "demo"
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
 def _program(first_word: str) -> typer.Typer:
@@ -50,10 +54,45 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = _command_first(sys.argv[1:] if arguments is None else arguments)
     try:
-        _program(words[0])(words, "interslice")
+        _run(words)
     except IntersliceError as error:
+        if isinstance(error, ReaderFault):
+            _log(error)
         say(str(error))
         sys.exit(2)
+    except MemoryError:
+        say("This does not fit in the computer's memory.")
+        sys.exit(2)
+    except OSError as error:  # Files that we name are explained where they are opened.
+        say(f"{error.filename or 'The output could not be written'}: {error.strerror or error}.")
+        sys.stdout = io.StringIO()  # Python would try the same output again as it exits.
+        sys.exit(2)
+    except Exception as error:
+        _log(error)
+        say(f"Interslice has a fault of its own ({type(error).__name__}). Please report that.")
+        sys.exit(1)
+
+
+def _run(words: list[str]) -> None:
+    """Told to end, a command unwinds, and so removes a file that it has half written."""
+    # The window must die at once, so that its unsaved work is offered back.
+    can_unwind = words[0] not in _WINDOWS and threading.current_thread() is threading.main_thread()
+    usual = {each: signal.getsignal(each) for each in _ENDINGS if can_unwind}
+    try:
+        for each in (each for each, handler in usual.items() if handler == signal.SIG_DFL):
+            signal.signal(each, lambda number, _: sys.exit(128 + number))
+        _program(words[0])(words, "interslice")
+    finally:
+        for each, handler in usual.items():
+            signal.signal(each, handler)
+        sys.stdout.flush()
+
+
+def _log(error: Exception) -> None:
+    from interslice_app import log
+
+    log.record(error)
+    say(f"The fault is logged in {log.log_path()}.")
 
 
 def _command_first(words: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import typer
 
 import interslice
 from interslice.errors import OutputError, concerning
+from interslice.exporting import Choices
 from interslice.importing import load_volume_or_labels
 from interslice.io import names
 from interslice.vessels.options import USUAL_SENSITIVITY, MixtureKind, Preset, Tensor
@@ -60,7 +61,7 @@ def auto(
     force: ForceOption = False,
 ) -> None:
     """Segment the vessels of IMAGE. No option is needed."""
-    files = Outputs(outputs, dicom_format, force, (image, mask) if mask else (image,))
+    files = Outputs(outputs, Choices(dicom_format), force, (image, mask) if mask else (image,))
     with progress_bar("Finding vessels") as progress:
         volume, inside, given = interslice.load(image, pick=pick, spacing=spacing), None, None
         files.check_image(volume)

@@ -33,7 +33,7 @@ PickOption = Annotated[
 ]
 SpacingOption = Annotated[
     tuple[float, float, float] | None,
-    typer.Option(metavar="I J K", help="Millimetres per voxel, for slices that do not give them."),
+    typer.Option(metavar="I J K", help="Millimetres per voxel, for files that do not give them."),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from interslice.errors import InputError
-from interslice.exporting import SMALLEST, Choices, plan_export
+from interslice.exporting import Choices, plan_export
 from interslice.io.meshes import Space
 from interslice_app.cli.common import (
     ForceOption,
@@ -16,7 +15,7 @@ from interslice_app.cli.common import (
     guard_output,
     say,
 )
-from interslice_app.cli.outputs import FormatOption, remarks_on
+from interslice_app.cli.outputs import FormatOption, OrderOption, SplitOption, parsed_order
 
 
 def export(
@@ -35,11 +34,8 @@ def export(
     dicom_format: FormatOption = None,
     pick: PickOption = None,
     spacing: SpacingOption = None,
-    split: Annotated[bool, typer.Option("--split", help="A file for each structure.")] = False,
-    order: Annotated[
-        str | None,
-        typer.Option(help="Which structure keeps a shared voxel: smallest, or labels such as 3,1."),
-    ] = None,
+    split: SplitOption = False,
+    order: OrderOption = None,
     space: Annotated[
         Space, typer.Option(case_sensitive=False, help="The coordinates of meshes.")
     ] = Space.LPS,
@@ -49,19 +45,14 @@ def export(
     force: ForceOption = False,
 ) -> None:
     """Write LABELS in another format, or as meshes."""
-    choices = Choices(dicom_format, split, _parsed(order), space, decimate)
+    choices = Choices(dicom_format, split, parsed_order(order), space, decimate)
     planned = plan_export(labels, output, choices, image, pick, spacing)
     for path in planned.files:
         guard_output(path, force, planned.inputs)
     planned.write()
     for path in planned.files:
         print(f"{path}: {planned.meshes[path].report}" if path in planned.meshes else path)
-    for note in remarks_on(planned):
+    for note in planned.notes:
         say(note)
-
-
-def _parsed(order: str | None) -> str | list[int] | None:
-    try:
-        return order if order in (None, SMALLEST) else [int(e) for e in str(order).split(",")]
-    except ValueError as error:
-        raise InputError("--order takes smallest, or labels such as 3,1.") from error
+    if planned.merged:
+        say(f"{planned.merged:,} voxels belong to more than one structure, and keep one label.")

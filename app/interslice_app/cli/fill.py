@@ -8,6 +8,7 @@ import typer
 
 import interslice
 from interslice.errors import concerning
+from interslice.exporting import Choices
 from interslice.importing import load_keys
 from interslice.io import names
 from interslice.io.atomic import save_text
@@ -24,7 +25,14 @@ from interslice_app.cli.common import (
     say,
     say_notes,
 )
-from interslice_app.cli.outputs import FormatOption, Outputs, OutputsOption
+from interslice_app.cli.outputs import (
+    FormatOption,
+    OrderOption,
+    Outputs,
+    OutputsOption,
+    SplitOption,
+    parsed_order,
+)
 
 
 def fill(
@@ -43,6 +51,8 @@ def fill(
         typer.Option(help="Write each slice's doubt, and the measures, to this .json file."),
     ] = None,
     dicom_format: FormatOption = None,
+    split: SplitOption = False,
+    order: OrderOption = None,
     pick: PickOption = None,
     spacing: SpacingOption = None,
     device: DeviceOption = None,
@@ -50,7 +60,8 @@ def fill(
 ) -> None:
     """Fill each label of KEYS between its own key slices, and say where to draw next."""
     Settings(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
-    files = Outputs(outputs, dicom_format, force, (image, keys))
+    choices = Choices(dicom_format, split, parsed_order(order))
+    files = Outputs(outputs, choices, force, (image, keys))
     if report:
         names.check_target(report, names.JSON)
         guard_output(report, force, (image, keys))
@@ -70,6 +81,7 @@ def fill(
                 device=device,
                 progress=progress,
             )
+        files.settle_by(labels)
         segments = list(labels.structures.values())
         notes = files.write(segments, volume, (keys,) if isinstance(drawn, dict) else drawn.files)
     if report:
@@ -78,8 +90,8 @@ def fill(
     for segment in segments:
         print(_summary(segment))
     say_notes(image, volume.notes)
-    say_notes(keys, (() if isinstance(drawn, dict) else drawn.notes) + labels.notes)
-    for note in notes:
+    say_notes(keys, () if isinstance(drawn, dict) else drawn.notes)
+    for note in *labels.notes, *notes:
         say(note)
 
 

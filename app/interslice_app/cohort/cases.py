@@ -12,10 +12,10 @@ from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from interslice.io import names
+from interslice_app.cohort.columns import NO_VALUE, path_in
 from interslice_app.cohort.sheet import Row
 
 SUMMARY, PAGE = "summary.csv", "index.html"
-_NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
 _LONGEST_FOLDER = 48  # Letters, of up to four bytes.
 
 
@@ -42,7 +42,7 @@ class Case:
 def cases_of(rows: list[Row], table_folder: Path) -> list[Case]:
     cases, lines = [], dict[str, int]()
     for row, name in zip(rows, _names(rows), strict=True):
-        given = {column: _path(row, column) for column in ("image", "keys", "reference")}
+        given = {column: path_in(row.cells[column]) for column in ("image", "keys", "reference")}
         inputs = {column: table_folder.absolute() / path for column, path in given.items() if path}
         pick = re.fullmatch(r"([0-9]{1,9})([.,]0*)?", row.cells["pick"])
         fault = ""
@@ -52,18 +52,12 @@ def cases_of(rows: list[Row], table_folder: Path) -> list[Case]:
             fault = "The row has more cells than the header. Quote any that holds a separator."
         elif "image" not in inputs:
             fault = "The row names no image."
-        elif not pick and row.cells["pick"].casefold() not in _NO_VALUE:
+        elif not pick and row.cells["pick"].casefold() not in NO_VALUE:
             fault = f"pick must be a whole number, not {row.cells['pick']!r:.40}."
         elif lines.setdefault(_folded(name), row.line) != row.line:
             fault = f"Its name is taken by line {lines[_folded(name)]}. Give each case its own."
         cases.append(Case(row.line, name, inputs, int(pick[1]) if pick else None, fault))
     return cases
-
-
-def _path(row: Row, column: str) -> str:
-    """Windows separates with backslashes, and quotes the paths that it copies."""
-    cell = row.cells[column]
-    return "" if cell.casefold() in _NO_VALUE else cell.strip('"').replace("\\", "/")
 
 
 def _can_name_a_file(text: str) -> bool:
@@ -80,12 +74,12 @@ def _folded(name: str) -> str:
 def _names(rows: list[Row]) -> Iterator[str]:
     """A row with no name takes as much of the end of its image's path as tells it apart."""
     taken = {_folded(row.cells["name"]) for row in rows}
-    endings = {path: _endings(path) for row in rows if (path := _path(row, "image"))}
+    endings = {path: _endings(path) for row in rows if (path := path_in(row.cells["image"]))}
     uses = Counter(_folded(name) for each in endings.values() for name in each)
     for row in rows:
         name = row.cells["name"]
         if not name:
-            own = endings.get(_path(row, "image")) or [f"line {row.line}"]
+            own = endings.get(path_in(row.cells["image"])) or [f"line {row.line}"]
             stem = next((each for each in own if uses[_folded(each)] == 1), own[0])
             numbered = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
             name = next(each for each in numbered if _folded(each) not in taken)

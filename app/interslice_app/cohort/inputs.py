@@ -1,7 +1,6 @@
 """Tells whether a case's inputs have changed, and keeps their paths out of what is written."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +9,11 @@ from interslice import io
 from interslice.errors import InputError
 from interslice.importing import is_project, reader_of_structures
 from interslice.io import names
-from interslice.io.entry import reading
-from interslice.io.members import files_in
+from interslice.io.file_names import without_names
+from interslice.io.guards import reading
 from interslice_app.cohort.cases import Case
 
 _CHUNK_BYTES = 2**20
-_OF_SLICES = "", ".dcm", *names.PICTURES, *names.TIFF
 
 
 def fingerprints(case: Case) -> dict[str, dict[str, str]]:
@@ -46,13 +44,7 @@ def without_paths(message: str, case: Case) -> str:
     """Folders and DICOM files are often named after the patient, and results get passed on."""
     for column, path in sorted(case.inputs.items(), key=lambda each: -len(str(each[1]))):
         message = message.replace(str(path), column)
-    for path in (each for each in case.inputs.values() if names.ending_of(each) in _OF_SLICES):
-        with suppress(InputError, OSError):
-            quoted = [each.name for each in files_in(path) if each.name in message]
-            for name in sorted(quoted, key=len, reverse=True):
-                if re.search(r"[^\W\d]{3}.*[\W\d_]", name):  # A plain word could be ours.
-                    message = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[a file]", message)
-    return message
+    return without_names(message)
 
 
 def _files(case: Case, column: str) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from interslice.errors import OutputError, writing
-from interslice.io.atomic import save_bytes, save_text
+from interslice.io.atomic import check_is_writable, save_bytes, save_text
 
 _FORMAT = "interslice-batch"
 
@@ -40,6 +40,7 @@ class OwnedFolder:
             with writing(path):
                 if os.path.realpath(path) in self._inputs:
                     raise OutputError(f"{path}: That is an input. Choose another output folder.")
+                check_is_writable(path)
                 if self._force or not path.exists() or not path.stat().st_size:
                     continue
                 is_own = self._checksum(name) in (written.get(name), coming.get(name))
@@ -61,6 +62,7 @@ class OwnedFolder:
             with writing(path):
                 is_input = os.path.realpath(path) in self._inputs
                 if not is_input and path.exists() and self._checksum(name) == was:
+                    check_is_writable(path)
                     path.unlink()
         save_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n", self.path / self._record)
         for name, content in files.items():

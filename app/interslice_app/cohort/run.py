@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from interslice.errors import OutputError, writing
+from interslice.io.file_names import with_names
 from interslice_app.cohort import report
 from interslice_app.cohort.cases import PAGE, SUMMARY, Case
 from interslice_app.cohort.inputs import are_unchanged, without_paths
@@ -101,6 +102,6 @@ class Run:
             self._fail(case, str(error))
 
     def _fail(self, case: Case, message: str) -> None:
-        self._on_failure(case, message)
+        self._on_failure(case, with_names(message))
         within = message.replace(str(self._folder / case.folder), case.folder)
         self.ended[case.line] = Failure(within if case.fault else without_paths(within, case))

@@ -12,6 +12,7 @@ from interslice.comparison import agreement, pairs
 from interslice.compute import runtime_for
 from interslice.errors import InputError, concerning
 from interslice.exporting import Choices, plan
+from interslice.filling import SHARED
 from interslice.hounsfield import shows_bone
 from interslice.importing import as_segmentation, load_keys
 from interslice.labels import shared_voxels
@@ -76,7 +77,8 @@ def _filled(case: Case, recipe: Recipe, image: Volume) -> _Made:
     with concerning(case.inputs["keys"]):
         labels = interslice.fill(image, keys, **recipe.fill, device=recipe.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
-    notes = [f"keys: {each}" for each in (*getattr(keys, "notes", ()), *labels.notes)]
+    notes = [f"keys: {each}" for each in getattr(keys, "notes", ())]
+    notes += [each for each in labels.notes if SHARED not in each]
     shared = shared_voxels([each.slices for each in segments])
     if shared and is_layered:
         notes.append(
@@ -142,7 +144,7 @@ def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> Finding
 def _files(made: _Made, meshes: bool, notes: list[str]) -> dict[str, bytes]:
     with TemporaryDirectory() as scratch:
         folder, grid = Path(scratch), made.labels.grid
-        interslice.save(made.labels, folder / _LABELS)
+        io.write_volume(made.labels, folder / _LABELS)  # Any overlap is kept in the layered file.
         if made.is_layered:
             plan(made.segments, grid, folder / _LAYERED, Choices()).write()
         for each in made.segments if meshes else ():

@@ -4,12 +4,13 @@ import csv
 import difflib
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from interslice.errors import InputError
-from interslice.io.entry import read_up_to, reading
+from interslice.io.guards import read_up_to, reading
+from interslice_app.cohort.columns import may_be_keys
 
 COLUMNS = "image", "keys", "reference", "name", "pick"
 MAX_TABLE_BYTES, MAX_CASES = 32 * 2**20, 100_000
@@ -44,6 +45,11 @@ def read_sheet(path: Path) -> Sheet:
             known = {name: given.get(name, "") for name in COLUMNS}
             if cells != header and any(known[name] for name in COLUMNS if name != "pick"):
                 rows.append(Row(line, known, has_excess))
+        if "keys" not in titles:
+            columns = zip_longest(*(cells for _, cells in body if cells != header), fillvalue="")
+            for title, column in zip(header, columns, strict=False):
+                if title.casefold() not in COLUMNS and may_be_keys(title, column, path.parent):
+                    raise InputError(_ask_for("keys", title))
         if not 0 < len(rows) <= MAX_CASES:
             raise InputError(f"It must list from 1 to {MAX_CASES:,} cases, not {len(rows):,}.")
     return Sheet(rows, [each for each in header if each and each.casefold() not in COLUMNS])
@@ -102,7 +108,11 @@ def _check_titles(titles: list[str]) -> None:
         alike = difflib.get_close_matches(name, others, 1, _MISSPELT)
         alike += [each for each in others if name == "keys" and each.startswith("key")]
         if alike and name not in titles:
-            raise InputError(
-                f"It has a column {alike[0]!r:.40} and none named {name}. "
-                f"Rename it, or add an empty column named {name}."
-            )
+            raise InputError(_ask_for(name, alike[0]))
+
+
+def _ask_for(name: str, title: str) -> str:
+    return (
+        f"It has a column {title!r:.40} and none named {name}. "
+        f"Rename it, or add an empty column named {name}."
+    )

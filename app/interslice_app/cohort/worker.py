@@ -12,7 +12,8 @@ import threading
 from contextlib import suppress
 from importlib.metadata import version
 
-from interslice.errors import IntersliceError
+from interslice.errors import IntersliceError, ReaderFault
+from interslice.io.file_names import marking_names
 from interslice_app import log
 from interslice_app.cohort.cases import Case
 from interslice_app.cohort.orders import Failure, Recipe, Result
@@ -66,8 +67,11 @@ def _outcome(case: Case, recipe: Recipe) -> Result | Failure:
     if (own := version("interslice")) != recipe.version:
         return Failure(f"Its worker has Interslice {own}. Install {recipe.version} there.")
     try:
-        return segment_case(case, recipe)
+        with marking_names():
+            return segment_case(case, recipe)
     except IntersliceError as error:
+        if isinstance(error, ReaderFault):
+            log.record(error)
         return Failure(str(error))
     except MemoryError:
         return Failure("It does not fit in the worker's memory.")

@@ -1,13 +1,14 @@
 """The files that the window writes."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from interslice.curve_file import to_json
+from interslice.curve_file import from_json, to_json
 from interslice.curves import Kind
 from interslice.document import Document
-from interslice.errors import OutputError
+from interslice.errors import InputError, OutputError
 from interslice.exporting import Choices, Export, plan
 from interslice.io.atomic import save_bytes
 from interslice.io.json_files import MAX_JSON_BYTES
@@ -67,6 +68,12 @@ def write_curves(path: Path, document: Document, scan: Volume) -> None:
     content = to_json(document, scan.grid).encode("utf-8", "replace")
     if len(content) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
+    try:
+        from_json(json.loads(content), scan.grid)
+    except InputError as error:
+        raise OutputError(
+            f"{path}: A curve file cannot hold this. {error} Save a project instead."
+        ) from error
     save_bytes(content, path)
 
 

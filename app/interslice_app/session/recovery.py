@@ -85,4 +85,4 @@ def _about(path: Path) -> str:
     listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
     if Sketch.saved_in(saved):
         listed = f"{listed}\nA half-drawn curve".lstrip()
-    return f"Scan: {saved.image.source.path if saved.image.source else 'a sample'}\n{listed}"
+    return f"Scan: {saved.image.source.path if saved.image.source else 'not known'}\n{listed}"

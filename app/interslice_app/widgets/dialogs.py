@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.errors import DeviceError, IntersliceError
+from interslice.errors import DeviceError, IntersliceError, ReaderFault
 from interslice_app import log
 
 _MOST_LINES = 8
@@ -82,7 +82,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return
     box = _box(parent, QMessageBox.Icon.Warning, "Interslice", text)
-    if not expected or isinstance(error, DeviceError):
+    if not expected or isinstance(error, DeviceError | ReaderFault):
         log.record(error)
         details = "".join(traceback.format_exception(error))
         box.setDetailedText(f"It is logged in {log.log_path()}.\n\n{details}")

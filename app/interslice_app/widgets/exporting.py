@@ -10,9 +10,10 @@ from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QWidget
 
 from interslice.document import Document
-from interslice.exporting import SMALLEST, Export, OverlapError
+from interslice.exporting import Export, OverlapError
 from interslice.io import names
 from interslice.io.atomic import save_bytes
+from interslice.labels import SMALLEST
 from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import Request

@@ -14,43 +14,36 @@ from interslice.checks import check_number
 from interslice.errors import InputError, concerning
 from interslice.io import names
 from interslice.io.atomic import replacing
+from interslice.io.formats import BY_ENDING, format_of
 
 if TYPE_CHECKING:  # The window needs `names` before NumPy and nibabel have loaded.
     from interslice.io.entry import VolumeInfo
+    from interslice.io.members import Member
     from interslice.volume import Volume
 
 PathLike = str | os.PathLike[str]
 
-# Each module has `find(path)`, and may have `write(volume, stream, ending)`. They are imported
-# when first used, because their libraries are slow to load.
-_FORMATS = {
-    **dict.fromkeys(names.NIFTI, "nifti"),
-    **dict.fromkeys(names.NRRD + names.SLICER, "nrrd"),
-    **dict.fromkeys(names.METAIMAGE, "metaimage"),
-    **dict.fromkeys(names.TIFF, "tiff"),
-    **dict.fromkeys(names.PICTURES, "numbered"),
-}
 _MOST_LISTED = 40
 
 
 def info(path: PathLike) -> list[VolumeInfo]:
     """The volumes in a file, a folder or a zip, from their headers alone. There is at least one."""
-    from interslice.io.entry import reading
+    from interslice.io.guards import reading
     from interslice.io.members import files_in, is_container
 
     path = Path(path)
     with reading(path):
         path.stat()
         if is_container(path):
-            files = files_in(path)
-            found = _module("dicom").find_among(path, files)
-            found = found or _module("numbered").find_among(path, files)
+            found = volumes_among(path, files_in(path))
         elif not path.is_file():
             raise InputError("It is not an ordinary file.")
+        elif not path.stat().st_size:
+            raise InputError("It is empty, as if it was cut short.")
         elif names.ending_of(path) in names.PROJECT:
             raise InputError("It is a project, not a scan.")
         else:
-            found = _module(_FORMATS.get(names.ending_of(path), "dicom")).find(path)
+            found = _module(format_of(path)).find(path)
         if not found:
             raise InputError("It holds no DICOM images and no numbered slices.")
         return [replace(each, pick=number) for number, each in enumerate(found, 1)]
@@ -101,8 +94,20 @@ def convert(
 def write_volume(volume: Volume, path: Path) -> None:
     names.check_target(path, names.VOLUMES)
     with replacing(path) as stream:
-        _module(_FORMATS[names.ending_of(path)]).write(volume, stream, names.ending_of(path))
+        _module(BY_ENDING[names.ending_of(path)]).write(volume, stream, names.ending_of(path))
+
+
+def volumes_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
+    """Those that the slices among the files of a folder or a zip make."""
+    if any(each.name == "project.json" and each.path == path for each in files):
+        raise InputError(f"It is a project. Give its name the ending {names.PROJECT[0]}.")
+    found: list[VolumeInfo] = _module("dicom").find_among(path, files)
+    return found or _module("numbered").find_among(path, files)
 
 
 def _module(name: str) -> ModuleType:
+    """Each has `find(path)`, and may have `write(volume, stream, ending)`.
+
+    They are imported when first used, because their libraries are slow to load.
+    """
     return import_module(f"{__name__}.{name}")

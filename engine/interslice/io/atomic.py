@@ -3,6 +3,8 @@
 import os
 import secrets
 import shutil
+import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,11 +12,25 @@ from typing import BinaryIO
 
 from interslice.errors import OutputError
 
+_PARTIAL = ".interslice-{}.part"
+_ABANDONED_SECONDS = 3600
+
+
+def check_is_writable(path: Path) -> None:
+    """Renaming onto a file needs no leave to write it, so that is asked for here."""
+    with suppress(OSError, ValueError):
+        is_locked = not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+        as_user = os.access in os.supports_effective_ids
+        if is_locked or not os.access(path, os.W_OK, effective_ids=as_user):
+            raise OutputError(f"{path}: It is read-only. Choose another name, or allow writing.")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    check_is_writable(path)
     target = path.resolve()
-    partial = target.with_name(f".interslice-{secrets.token_hex(8)}.part")
+    partial = target.with_name(_PARTIAL.format(secrets.token_hex(8)))
+    _remove_abandoned(target.parent)
     try:
         with partial.open("xb") as stream:
             if target.exists():
@@ -28,6 +44,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """A process that is killed outright leaves its hidden file, which nobody would find."""
+    with suppress(OSError):
+        for each in folder.glob(_PARTIAL.format("?" * 16)):
+            if time.time() - each.stat().st_mtime > _ABANDONED_SECONDS:
+                each.unlink()
 
 
 def save_bytes(content: bytes, path: Path) -> None:

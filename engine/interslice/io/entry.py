@@ -1,7 +1,6 @@
 """A volume that has been found in a file or a folder, and not yet read."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,27 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.errors import InputError, concerning
-from interslice.grid import Grid, OnGrid
+from interslice.colour_code import colour_code_of
+from interslice.errors import InputError
+from interslice.grid import LPS, Doubles, Grid, OnGrid
+from interslice.io.guards import reading
+from interslice.io.units import usable_steps
+from interslice.io.voxels import grey, is_grey
 from interslice.series import Series
 from interslice.volume import Source, Volume, check_size, check_spacing
 
 MAX_VOLUMES = 10_000
-LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
-"""Turns LPS into RAS, and back."""
+_SAME_SPACING = 1e-3
+NO_SPACING = "It does not give its whole spacing"
 
 
 @dataclass(frozen=True, eq=False)
 class VolumeInfo(OnGrid):
-    """`files` are all that it is read from. Without `has_spacing`, some of that is assumed."""
+    """`files` are all that it is read from. Without `has_spacing`, some of that is assumed.
+
+    `read` gives [k, j, i], with a last axis of channels for colour. Where earlier versions made
+    another volume of these files, `formerly` gives that one, for the projects saved on it.
+    """
 
     path: Path
     title: str
@@ -34,6 +41,8 @@ class VolumeInfo(OnGrid):
     has_spacing: bool = True
     inverted: bool = False
     series: Series | None = None
+    modality: str | None = None
+    formerly: Callable[[], "VolumeInfo"] | None = None
     pick: int = 1
     given_spacing: tuple[float, ...] | None = None
 
@@ -48,12 +57,7 @@ class VolumeInfo(OnGrid):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if self.has_spacing:
-            return self.remarks
-        return *self.remarks, (
-            f"It does not give its whole spacing, so {self._steps} mm is assumed. "
-            "Sizes in millimetres are only right if you give the spacing."
-        )
+        return self.remarks if self.has_spacing else (*self.remarks, assumed_spacing(self.grid))
 
     @property
     def takes_spacing(self) -> bool:
@@ -61,17 +65,26 @@ class VolumeInfo(OnGrid):
 
     def with_spacing(self, spacing: Sequence[float]) -> "VolumeInfo":
         check_spacing(spacing)
+        if not self.takes_spacing and np.allclose(spacing, self.spacing, _SAME_SPACING, 0):
+            return self
         if not self.takes_spacing:
-            raise InputError(f"It gives its own spacing, {self._steps} mm. Leave the spacing out.")
-        affine = self.affine @ np.diag([*np.divide(spacing, self.spacing), 1])
-        grid = replace(self.grid, affine=affine, header=None)
+            raise InputError(
+                f"It gives its own spacing, {_steps(self.grid)} mm. Leave the spacing out."
+            )
+        scale = np.diag([*np.divide(spacing, self.spacing), 1])
+        aliases = self.affine, *self.grid.aliases, *(each @ scale for each in self.grid.aliases)
+        grid = replace(self.grid, affine=self.affine @ scale, header=None, aliases=aliases)
         return replace(self, grid=grid, has_spacing=True, given_spacing=tuple(map(float, spacing)))
 
     def load(self) -> Volume:
+        grid = replace(self.grid, files=tuple(each.absolute() for each in self.files))
         with reading(self.path):
-            volume = Volume(self.read(), grid=self.grid, notes=self.notes, inverted=self.inverted)
-        volume.files = tuple(each.absolute() for each in self.files)
-        volume.series = self.series
+            stored = self.read()
+            voxels = grey(stored) if stored.ndim > 3 else stored
+            volume = Volume(voxels, grid=grid, notes=self.notes, inverted=self.inverted)
+            if stored.ndim > 3 and not is_grey(stored):
+                volume.is_colour, volume.colour_code = True, colour_code_of(stored)
+        volume.files, volume.series, volume.modality = grid.files, self.series, self.modality
         volume.source = Source(self.path.absolute(), self.pick, self.given_spacing)
         return volume
 
@@ -85,15 +98,12 @@ class VolumeInfo(OnGrid):
 
     def middle_slice(self) -> NDArray[Any]:
         with reading(self.path):
-            return self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]
+            pixels = self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]
+            return grey(pixels) if pixels.ndim > 2 else pixels
 
     @property
     def geometry(self) -> str:
-        return f"{' x '.join(map(str, self.shape[::-1]))} voxels of {self._steps} mm"
-
-    @property
-    def _steps(self) -> str:
-        return " x ".join(f"{step:.4g}" for step in self.spacing)
+        return f"{' x '.join(map(str, self.shape[::-1]))} voxels of {_steps(self.grid)} mm"
 
     def __repr__(self) -> str:
         return f"{self.title}: {self.geometry}"
@@ -106,38 +116,23 @@ def titles(kind: str, count: int) -> list[str]:
     return [kind] if count == 1 else [f"{kind}, volume {n}" for n in range(1, count + 1)]
 
 
-def unplaced_grid(shape: Sequence[int], spacing: Sequence[float]) -> Grid:
-    """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same."""
+def unplaced_grid(shape: Sequence[int], steps: Doubles) -> tuple[Grid, bool]:
+    """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same.
+
+    Also says whether `steps`, which are 0 where unknown, give the whole spacing.
+    """
+    spacing, is_whole = usable_steps(np.abs(steps))
     k, j, i = map(int, shape)
-    return Grid((k, j, i), LPS @ np.diag([*spacing, 1]), is_oriented=False, is_placed=False)
+    affine = LPS @ np.diag([*spacing, 1])
+    return Grid((k, j, i), affine, is_oriented=False, is_placed=False), is_whole
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Name the file in whatever goes wrong."""
-    try:
-        with concerning(path):
-            yield
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise InputError(f"{path}: It does not fit in this computer's memory.") from error
+def assumed_spacing(grid: Grid) -> str:
+    return (
+        f"{NO_SPACING}, so {_steps(grid)} mm is assumed. "
+        "Sizes in millimetres are only right if you give the spacing."
+    )
 
 
-def read_up_to(path: Path, limit: int, what: str) -> bytes:
-    with path.open("rb") as stream:
-        content = stream.read(limit + 1)
-    if len(content) > limit:
-        raise InputError(f"It is past the limit of {limit // 2**20} MB for {what}.")
-    return content
-
-
-@contextmanager
-def damage_means(message: str) -> Iterator[None]:
-    """For a parser or a decoder, since none has one type of error for a bad file."""
-    try:
-        yield
-    except (InputError, MemoryError, PermissionError, FileNotFoundError):
-        raise
-    except Exception as error:
-        raise InputError(message) from error
+def _steps(grid: Grid) -> str:
+    return " x ".join(f"{step:.4g}" for step in grid.spacing)

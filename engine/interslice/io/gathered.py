@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
 from interslice.document import Document
 from interslice.errors import InputError
 from interslice.grid import Grid
@@ -12,15 +14,24 @@ from interslice.imported import Imported
 from interslice.label_boxes import MAX_LABELS
 from interslice.masks import Bools
 from interslice.placement import moved
-from interslice.planes import Masks
+from interslice.planes import Masks, cropped_union, voxel_count
 from interslice.structures import MAX_LABEL, Structure, default_name
 
 CLIPPED = "Part of it lies outside the image, and is cut off there."
+_NOTABLE_CHANGE = 0.01
+
+
+def check_count(structures: int) -> None:
+    if structures > MAX_LABELS:
+        raise InputError(f"It holds more than the limit of {MAX_LABELS} structures.")
 
 
 @dataclass
 class Gathered:
-    """`is_clipped` says that voxels were outside `grid`."""
+    """`is_clipped` says that voxels were outside `grid`.
+
+    `volume_change` is the largest share by which resampling has changed a structure.
+    """
 
     grid: Grid
     structures: list[Structure] = field(default_factory=list)
@@ -28,6 +39,7 @@ class Gathered:
     files: tuple[Path, ...] = ()
     is_resampled: bool = False
     is_clipped: bool = False
+    volume_change: float = 0
 
     def add(
         self,
@@ -38,8 +50,7 @@ class Gathered:
         imported: Imported | None = None,
     ) -> None:
         """`colour` is red, green and blue from 0 to 255."""
-        if len(self.structures) == MAX_LABELS:
-            raise InputError(f"It holds more than the limit of {MAX_LABELS} structures.")
+        check_count(len(self.structures) + 1)
         channels = [min(max(round(each), 0), 255) for each in colour or ()]
         code = "#" + bytes(channels).hex() if len(channels) == 3 else ""
         self.structures.append(Structure(label, name, code, voxels=masks, imported=imported))
@@ -49,7 +60,14 @@ class Gathered:
         masks, is_resampled, is_clipped = moved(box, inside, own, self.grid)
         self.is_resampled |= is_resampled
         self.is_clipped |= is_clipped
+        if is_resampled and not is_clipped and (count := int(np.count_nonzero(inside))):
+            change = self.grid.millilitres(voxel_count(masks)) / own.millilitres(count) - 1
+            self.volume_change = max(self.volume_change, change, key=abs)
         return masks
+
+    def moved(self, masks: Masks, own: Grid) -> Masks:
+        """The same for slices across k."""
+        return masks if own.matches(self.grid) else self.placed(*cropped_union(masks), own)
 
     def document(self) -> Document:
         """Structures keep their numbers, unless one is taken or is no label."""
@@ -67,5 +85,7 @@ class Gathered:
 
     @property
     def remarks(self) -> list[str]:
-        resampled = "It was not drawn on the image's voxels, and is resampled to the nearest."
+        resampled = "It was not drawn on the image's voxels, and is resampled."
+        if abs(self.volume_change) >= _NOTABLE_CHANGE:
+            resampled += f" That changes a structure's volume by {self.volume_change:+.0%}."
         return self.notes + [resampled] * self.is_resampled + [CLIPPED] * self.is_clipped

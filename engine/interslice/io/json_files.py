@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from interslice.errors import InputError
-from interslice.io.entry import read_up_to, reading
+from interslice.io.guards import read_up_to, reading
 
 MAX_JSON_BYTES = 64 * 2**20
 

@@ -2,16 +2,22 @@
 
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from interslice.cancelling import check_cancelled
 from interslice.errors import InputError
-from interslice.io.entry import damage_means
+from interslice.io.file_names import mentioned
+from interslice.io.formats import format_of
+from interslice.io.guards import damage_means
+from interslice.io.voxels import read_to_the_end
 
 MAX_UNPACKED_BYTES = 2**35
 MAX_FILES = 500_000
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+_DAMAGED = "The zip is cut short or damaged."
 
 
 class Member(NamedTuple):
@@ -21,14 +27,20 @@ class Member(NamedTuple):
     path: Path
     size: int
     open: Callable[[], IO[bytes]]
+    is_zipped: bool = False
 
     @staticmethod
     def of(path: Path, name: str | None = None) -> "Member":
         return Member(name or path.name, path, path.stat().st_size, partial(_open, path.absolute()))
 
+    @property
+    def mention(self) -> str:
+        """Its name, for a message."""
+        return mentioned(self.name)
+
 
 def is_container(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
+    return path.is_dir() or (path.is_file() and format_of(path) == "zip")
 
 
 def files_in(path: Path) -> list[Member]:
@@ -39,9 +51,18 @@ def files_in(path: Path) -> list[Member]:
         return _in_zip(path)
     files: list[Path] = []
     for folder, _, names in os.walk(path):
+        check_cancelled()
         files += filter(Path.is_file, (Path(folder, name) for name in names))
         _check_count(len(files))
     return [Member.of(each, each.relative_to(path).as_posix()) for each in sorted(files)]
+
+
+def verify_unused(files: list[Member], used: Container[str]) -> None:
+    """Test the checksums of a zip's other files, since damage can hide that one is a slice."""
+    for each in files:
+        if each.is_zipped and each.name not in used:
+            with damage_means(_DAMAGED), each.open() as stream:
+                read_to_the_end(stream, each.size)
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -50,16 +71,22 @@ def _open(path: Path) -> IO[bytes]:
 
 def _in_zip(path: Path) -> list[Member]:
     """No member yields more than it declares, so the declared sizes can be held to a limit."""
-    with damage_means("The zip is cut short or damaged."):
+    with damage_means(_DAMAGED):
         archive = zipfile.ZipFile(path)
-        entries = [each for each in archive.infolist() if not each.is_dir()]
+        entries = [each for each in archive.infolist() if each.file_size or not each.is_dir()]
+    # The list of files has no checksum. A wrong length in it hides entries within a comment.
+    if any(b"PK\x01\x02" in each.comment + each.extra for each in archive.infolist()):
+        raise InputError(_DAMAGED)
     _check_count(len(entries))
     if any(each.flag_bits & 1 for each in entries):
         raise InputError("The zip has a password. Unpack it first.")
+    if unknown := {each.compress_type for each in entries} - _METHODS:
+        method = zipfile.compressor_names.get(min(unknown), "an unknown method")  # type: ignore[attr-defined]
+        raise InputError(f"The zip is packed with {method}, which cannot be read. Unpack it first.")
     if sum(each.file_size for each in entries) > MAX_UNPACKED_BYTES:
         raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
     return [
-        Member(each.filename, path, each.file_size, partial(archive.open, each))
+        Member(each.filename, path, each.file_size, partial(archive.open, each), True)
         for each in sorted(entries, key=lambda each: each.filename)
     ]
 
@@ -75,5 +102,5 @@ def data_file(header: Path, name: str) -> Path:
         raise InputError("Its voxels are spread over many files. Save it with them in one.")
     path = header.parent / name
     if not path.is_file():
-        raise InputError(f"Its voxels should be in {name:.200}, which is missing.")
+        raise InputError(f"Its voxels should be in {mentioned(name[:200])}, which is missing.")
     return path

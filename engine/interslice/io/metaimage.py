@@ -4,6 +4,7 @@ import math
 import os
 import zlib
 from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,18 @@ import numpy as np
 from nibabel.affines import from_matvec
 from numpy.typing import NDArray
 
+from interslice.cancelling import check_cancelled
 from interslice.errors import InputError
-from interslice.grid import Doubles, Grid
-from interslice.io.entry import LPS, VolumeInfo, damage_means, titles
+from interslice.grid import LPS, Doubles, Grid
+from interslice.io.entry import VolumeInfo, titles
+from interslice.io.guards import damage_means
 from interslice.io.members import data_file
-from interslice.io.voxels import grey, read_block
+from interslice.io.units import millimetres_in, usable_steps
+from interslice.io.voxels import read_block
 from interslice.volume import check_size
 
 _DAMAGED = "It is not a MetaImage file, or it is cut short or damaged."
-_MAX_HEADER_BYTES = 2**20
+_MAX_HEADER_BYTES, _CHUNK_BYTES = 2**20, 2**16
 _TYPES = {
     **{"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"},
     **{"UCHAR": "u1", "USHORT": "u2", "UINT": "u4", "ULONG": "u4", "ULONG_LONG": "u8"},
@@ -54,23 +58,23 @@ class _MetaFile:
         order = ">" if self._is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
         kind = self._header["ElementType"].removeprefix("MET_").removesuffix("_ARRAY")
         self.dtype = np.dtype(order + _TYPES[kind])
-        self.has_spacing = any(name in self._header for name in _SPACING)
+        spacing, has_steps = usable_steps(self._numbers(_SPACING, np.zeros(len(sizes)))[:3])
+        unit = millimetres_in(self._header.get("DistanceUnits", "?").strip("?") or "mm")
+        self.has_spacing = has_steps and bool(unit)
         directions = self._numbers(_DIRECTIONS, np.eye(len(sizes)))[:3, :3].T
-        steps = directions * self._numbers(_SPACING, np.ones(len(sizes)))[:3]
-        affine = LPS @ from_matvec(steps, self._numbers(_ORIGIN, np.zeros(len(sizes)))[:3])
+        origin = self._numbers(_ORIGIN, np.zeros(len(sizes)))[:3]
+        affine = LPS @ from_matvec(directions * spacing, origin)
+        affine[:3] *= unit or 1
         is_oriented = any(name in self._header for name in _DIRECTIONS)
         self.grid = Grid(self.shape[1:4], affine, is_oriented=is_oriented)
 
     def block(self) -> NDArray[Any]:
         size = math.prod(self.shape) * self.dtype.itemsize
-        with damage_means(_DAMAGED), self.data.open("rb") as stream:
+        with damage_means(_DAMAGED, ValueError), self.data.open("rb") as stream:
             skip = int(self._header.get("HeaderSize", 0))
             stream.seek(*((-size, os.SEEK_END) if skip < 0 else (skip or self._start,)))
             if self._is_set("CompressedData"):
-                # Asked for one byte more, zlib goes on to check the stream's end.
-                unpacker = zlib.decompressobj(32 + zlib.MAX_WBITS)
-                unpacked = bytearray(unpacker.decompress(stream.read(), size + 1))
-                return np.frombuffer(unpacked, self.dtype).reshape(self.shape)
+                return np.frombuffer(_unpacked(stream, size), self.dtype).reshape(self.shape)
             if "BinaryData" in self._header and not self._is_set("BinaryData"):
                 count = math.prod(self.shape)
                 return np.fromfile(stream, self.dtype, count, " ").reshape(self.shape)
@@ -84,15 +88,26 @@ class _MetaFile:
         return np.array(given[0], float).reshape(default.shape) if given else default
 
 
+def _unpacked(stream: BufferedIOBase, size: int) -> bytearray:
+    """Read on to the stream's end, since only there is its checksum tested."""
+    unpacker, unpacked = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()
+    while not unpacker.eof:
+        check_cancelled()
+        if len(unpacked) > size or not (chunk := stream.read(_CHUNK_BYTES)):
+            raise InputError(_DAMAGED)
+        unpacked += unpacker.decompress(chunk)
+    return unpacked
+
+
 def find(path: Path) -> list[VolumeInfo]:
     def read(number: int) -> NDArray[Any]:
         block = file.block()
         if is_colour:
-            return grey(block[number])
+            return np.asarray(block[number])
         voxels = block[number // channels, ..., number % channels]
         return voxels if voxels.size == block.size else np.array(voxels)
 
-    with damage_means(_DAMAGED):
+    with damage_means(_DAMAGED, ValueError, KeyError):
         file = _MetaFile(path)
     count, *_, channels = file.shape
     is_colour = channels in (3, 4) and file.dtype == np.uint8

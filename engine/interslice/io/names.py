@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from interslice.errors import OutputError
+from interslice.io.atomic import check_is_writable
 
 NIFTI, NRRD, METAIMAGE = (".nii.gz", ".nii"), (".nrrd", ".nhdr"), (".mha", ".mhd")
 TIFF, PICTURES = (".tif", ".tiff"), (".png", ".jpg", ".jpeg", ".bmp")
@@ -38,11 +39,15 @@ def check_target(path: Path, endings: Sequence[str] | None) -> None:
         raise OutputError(f"{path}: The folder {path.parent} does not exist.")
     if os.path.isdir(path):  # noqa: PTH112
         raise OutputError(f"{path}: That is a folder. Give a file name.")
+    check_is_writable(path)
+
+
+def is_among(path: Path, files: Iterable[Path]) -> bool:
+    """Also under another name, through a link."""
+    exists = os.path.exists(path)  # noqa: PTH110 (Path.exists raises on some bad names)
+    return exists and any(each.exists() and path.samefile(each) for each in files)
 
 
 def check_is_no_input(path: Path, inputs: Iterable[Path]) -> None:
-    """Also refuses another name for one, through a link."""
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
-        return
-    if any(each.exists() and path.samefile(each) for each in inputs):
+    if is_among(path, inputs):
         raise OutputError(f"{path}: That is an input. Choose another name for the output.")

@@ -1,46 +1,84 @@
 """3D Slicer's .seg.nrrd: names, colours, and layers for structures that overlap."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.boxes import bounds
+from interslice.errors import InputError, OutputError
 from interslice.grid import Axis, Grid
 from interslice.io import nrrd
-from interslice.io.entry import damage_means
-from interslice.io.gathered import Gathered
-from interslice.masks import box_around
+from interslice.io.entry import assumed_spacing
+from interslice.io.gathered import Gathered, check_count
+from interslice.io.guards import damage_means
+from interslice.masks import SliceMask, box_around
 from interslice.planes import Masks, Plane, overlap
 from interslice.segmentation import Segment
 
+MAX_LAYERED_VOXELS = 2**35
 _LABELMAP = "Binary labelmap"
 
 
+class _Stated(NamedTuple):
+    """A segment as the header gives it. With a `value` of 0 it is all that its layer holds."""
+
+    name: str
+    colour: list[float]
+    layer: int
+    value: int
+
+
 def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
-    with damage_means(nrrd.DAMAGED):
-        file = nrrd.NrrdFile(path)
-    return file if "Segment0_ID" in file.header else None
+    file = nrrd.NrrdFile(path)
+    return file if "Segment0_ID" in file.texts else None
 
 
 def read(file: nrrd.NrrdFile, grid: Grid | None) -> Gathered:
-    with damage_means(nrrd.DAMAGED):
-        header, layers = file.header, file.layers()
-        found = Gathered(grid or file.grid, files=(file.data,))
-        for n in takewhile(lambda n: f"Segment{n}_ID" in header, count()):
-            # Older files give each segment a layer, and no value.
-            value = int(header.get(f"Segment{n}_LabelValue", 0))
-            layer = layers[int(header.get(f"Segment{n}_Layer", 0 if value else n))]
-            inside = layer == value if value else layer != 0
-            box = bounds(inside) or (slice(0, 0),) * 3
-            name = re.sub(r"\\(.)", _unescaped, header.get(f"Segment{n}_Name", ""))
-            colour = [255 * float(each) for each in header.get(f"Segment{n}_Color", "").split()]
-            found.add(value or n + 1, name, colour, found.placed(box, inside[box], file.grid))
+    numbers = takewhile(lambda n: f"Segment{n}_ID" in file.texts, count())
+    with damage_means(nrrd.DAMAGED, ValueError):
+        segments = [_stated(file, n) for n in numbers]
+    check_count(max(len(segments), file.count))
+    _check_layers(file.count, file.grid, InputError)
+    masks: list[dict[Plane, SliceMask]] = [{} for _ in segments]
+    for layer, k, stored in file.slices():
+        if not (pixels := np.ascontiguousarray(stored)).any():
+            continue
+        for each, own in zip(segments, masks, strict=True):
+            if each.layer == layer:
+                mask = SliceMask.of(pixels == each.value if each.value else pixels != 0)
+                own.update({Plane(Axis.K, k): mask} if mask.area else {})
+    found = Gathered(grid or file.grid, files=(file.data,))
+    if not (grid or file.has_spacing):
+        found.notes.append(assumed_spacing(file.grid))
+    for n, (each, own) in enumerate(zip(segments, masks, strict=True), 1):
+        found.add(each.value or n, each.name, each.colour, found.moved(own, file.grid))
     return found
+
+
+def _stated(file: nrrd.NrrdFile, n: int) -> _Stated:
+    texts = file.texts
+    # Older files give each segment a layer, and no value.
+    value = int(texts.get(f"Segment{n}_LabelValue", 0))
+    layer = int(texts.get(f"Segment{n}_Layer", 0 if value else n))
+    colour = [255 * float(each) for each in texts.get(f"Segment{n}_Color", "").split()]
+    if not 0 <= layer < file.count or not np.isfinite(colour).all():
+        raise InputError(nrrd.DAMAGED)
+    name = re.sub(r"\\(.)", _unescaped, texts.get(f"Segment{n}_Name", ""))
+    return _Stated(name, colour, layer, value)
+
+
+def _check_layers(layers: int, grid: Grid, error: type[Exception]) -> None:
+    """The same limit holds for reading and for writing, so what is written can be read."""
+    if layers * math.prod(grid.shape) > MAX_LAYERED_VOXELS:
+        raise error(
+            f"{layers} layers of overlapping structures are past the limit of "
+            f"{MAX_LAYERED_VOXELS:,} voxels in one file. Give each structure a file of its own."
+        )
 
 
 def _unescaped(match: re.Match[str]) -> str:
@@ -76,6 +114,7 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
         texts |= {f"Segment{n}_{name}": text for name, text in fields.items()}
     dtype = np.min_scalar_type(max((each.label for each in segments), default=0))
     layers = layers or [{}]
+    _check_layers(len(layers), grid, OutputError)
     nrrd.write_slices(stream, grid, dtype, len(layers), _slices(layers, grid, dtype), texts)
 
 

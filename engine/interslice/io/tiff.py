@@ -3,37 +3,69 @@
 import logging
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
-from xml.etree import ElementTree
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
+from interslice.cancelling import check_cancelled
 from interslice.errors import InputError
 from interslice.grid import Grid
-from interslice.io.entry import VolumeInfo, damage_means, titles, unplaced_grid
-from interslice.io.voxels import MILLIMETRES_BY_UNIT, grey
+from interslice.io.entry import VolumeInfo, titles, unplaced_grid
+from interslice.io.guards import damage_means
+from interslice.io.imagej import Calibration
+from interslice.io.tiff_scale import description_of, spacing_in
 from interslice.volume import Volume, check_size
 
 _DAMAGED = "It is not a TIFF file, or it is cut short or damaged."
 # TIFF has no field for a place in space, so this one is our own.
 _AFFINE = "interslice_affine"
 _IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
-_MILLIMETRES_BY_UNIT_CODE = {2: 25.4, 3: 10.0, 4: 1.0, 5: 1e-3}
-_PAPER_DOTS_PER_INCH = (1, 72, 96, 100, 144, 150, 300, 600)
+_PAGES_AT_ONCE = 32
 
 # tifffile prints its complaints itself. Those that matter are raised here.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
+class _Stack(NamedTuple):
+    """One series of the file. It `is_paged` if it is all the pages, which name no series."""
+
+    series: int
+    axes: str
+    shape: tuple[int, ...]
+    is_paged: bool = False
+
+    @property
+    def depth(self) -> int:
+        """The place among `axes` of the one that counts slices."""
+        stacking = [n for n, axis in enumerate(self.axes) if axis not in "YXS"]
+        return (
+            self.axes.index("Z")
+            if "Z" in self.axes
+            else max(stacking, key=lambda n: (self.shape[n], n))
+        )
+
+    @property
+    def others(self) -> list[int]:
+        """The places of the axes that count volumes."""
+        return [n for n, axis in enumerate(self.axes) if axis not in "YXS" and n != self.depth]
+
+    @property
+    def order(self) -> list[int]:
+        return [*self.others, self.depth, *(self.axes.index(e) for e in "YXS" if e in self.axes)]
+
+
 def find(path: Path) -> list[VolumeInfo]:
-    with damage_means(_DAMAGED), tifffile.TiffFile(path) as file:
+    with damage_means(_DAMAGED, ValueError, struct.error), tifffile.TiffFile(path) as file:
         _check_is_whole(file)
-        found = _volumes(path, file)
+        found = [each for stack in stacks_in(file) for each in _volumes(path, file, stack)]
+        if not found and sum(not each.keyframe.is_reduced for each in file.series) > 1:
+            raise InputError("Its pages differ in size or in kind, so they make no stack.")
     if found:
         return found
     from interslice.io import numbered
@@ -41,93 +73,102 @@ def find(path: Path) -> list[VolumeInfo]:
     return numbered.find(path)
 
 
+def stacks_in(file: tifffile.TiffFile) -> Iterator[_Stack]:
+    every = file.series
+    # Pages that were added one at a time each make a series of their own.
+    is_paged = len(every) > 1 and len({(e.shape, e.axes, e.dtype) for e in every}) == 1
+    for number, series in enumerate(every):
+        axes, shape = series.axes, series.shape
+        if len(own := _own_size(file)) == 3 and math.prod(own) == math.prod(shape):
+            axes, shape = ("ZYX", own) if 1 in own else (axes, shape)  # tifffile drops sides of 1.
+        if not {"X", "Y"} <= set(axes):
+            continue
+        if is_paged and not axes.strip("YXS"):
+            yield _Stack(0, "Z" + axes, (len(file.pages), *shape), is_paged=True)
+            return
+        if not axes.strip("YXS") and dict(zip(axes, shape, strict=True)).get("S", 1) > 4:
+            axes = axes.replace("S", "Z")
+        if axes.strip("YXS"):
+            yield _Stack(number, axes, shape)
+
+
+def check_can_be_decoded(page: tifffile.TiffPage) -> None:
+    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", f"method {page.compression}")
+        raise InputError(f"Its pixels are compressed with {name}, which cannot be read.")
+
+
 def _check_is_whole(file: tifffile.TiffFile) -> None:
     """tifffile gives the pages of a truncated file as if they were all."""
     file.filehandle.seek(file.pages.next_page_offset or 0)
     (following,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
-    if following or (file.is_imagej and file.series[0].kind != "imagej"):
+    if following or not file.series or (file.is_imagej and file.series[0].kind == "generic"):
         raise InputError(_DAMAGED)
 
 
-def _volumes(path: Path, file: tifffile.TiffFile) -> list[VolumeInfo]:
-    steps, found = spacing_in(file), []
-    # Pages that were added one at a time each make a series of their own.
-    is_paged = len(file.series) > 1 and len({(e.shape, e.axes) for e in file.series}) == 1
-    for number, series in enumerate(file.series):
-        axes, shape, which = series.axes, series.shape, {"series": number}
-        if is_paged and not axes.strip("YXS"):
-            if number:
-                break
-            axes, shape = "Z" + axes, (len(file.pages), *shape)
-            which = {"key": slice(None)}  # type: ignore[dict-item]
-        stacking = [n for n, axis in enumerate(axes) if axis not in "YXS"]
-        if not stacking and dict(zip(axes, shape, strict=True)).get("S", 1) > 4:
-            axes, stacking = axes.replace("S", "Z"), [axes.index("S")]
-        if not stacking:
-            continue
-        check_size(shape[::-1])
-        deep = axes.index("Z") if "Z" in axes else max(stacking, key=lambda n: (shape[n], n))
-        others = [n for n in stacking if n != deep]
-        order = [*others, deep, *(axes.index(axis) for axis in "YXS" if axis in axes)]
-        grid = _grid([shape[n] for n in order[len(others) :][:3]], steps, _description(file))
-        kind = "TIFF" if len(file.series) == 1 or is_paged else f"TIFF, series {number + 1}"
-        for n, title in enumerate(titles(kind, math.prod(shape[each] for each in others))):
-            at = np.unravel_index(n, [shape[each] for each in others])
-            read = partial(_read, path, which, order, at)
-            found.append(VolumeInfo(path, title, grid, read, has_spacing=all(steps)))
-    return found
+def _volumes(path: Path, file: tifffile.TiffFile, stack: _Stack) -> Iterator[VolumeInfo]:
+    check_size(stack.shape[::-1])
+    check_can_be_decoded(file.series[stack.series].keyframe)
+    grid, has_spacing = _grid(file, stack)
+    calibration, counts = (
+        Calibration(file.imagej_metadata or {}),
+        [stack.shape[n] for n in stack.others],
+    )
+    is_alone = len(file.series) == 1 or stack.is_paged
+    kind = "TIFF" if is_alone else f"TIFF, series {stack.series + 1}"
+    for n, title in enumerate(titles(kind, math.prod(counts))):
+        read = partial(_read, path, stack, np.unravel_index(n, counts))
+        yield calibration.applied_to(VolumeInfo(path, title, grid, read, has_spacing=has_spacing))
 
 
-def _read(path: Path, which: dict[str, Any], order: list[int], at: Any) -> NDArray[Any]:
-    with damage_means(_DAMAGED):
-        voxels: NDArray[Any] = tifffile.imread(path, **which).transpose(order)[at]
-    if voxels.ndim > 3:
-        return grey(voxels)
+def _read(path: Path, stack: _Stack, at: Any) -> NDArray[Any]:
+    with damage_means(_DAMAGED, ValueError), tifffile.TiffFile(path) as file:
+        series = file.series[stack.series]
+        pages = file.pages if stack.is_paged else series.pages
+        if any(page is None for page in pages):  # tifffile would make them up from zeros.
+            raise InputError("Some of its slices are missing. Are they in other files?")
+        # ImageJ gives a very large stack a single page, which can only be read whole.
+        if len(pages) * series.keyframe.size != math.prod(stack.shape):
+            block = series.asarray()
+        else:
+            block = np.empty((len(pages), series.keyframe.size), series.dtype)
+            for start in range(0, len(pages), _PAGES_AT_ONCE):
+                check_cancelled()
+                part = slice(start, start + _PAGES_AT_ONCE)
+                read = file.asarray(key=part, series=None if stack.is_paged else series)
+                block[part] = read.reshape(block[part].shape)
+        voxels: NDArray[Any] = block.reshape(stack.shape).transpose(stack.order)[at]
     return np.array(voxels) if at else voxels
 
 
-def _description(file: tifffile.TiffFile) -> Mapping[str, Any]:
-    return file.imagej_metadata or next(iter(file.shaped_metadata or ()), {})
+def _own_size(file: tifffile.TiffFile) -> tuple[int, ...]:
+    """The shape with which Interslice wrote the file, or none."""
+    return tuple(map(int, str(description_of(file).get(_AFFINE, "")).partition(":")[0].split()))
 
 
-def _grid(shape: list[int], steps: list[float], description: Mapping[str, Any]) -> Grid:
-    """The affine is not believed once another program has changed the stack's size."""
-    size, _, affine = str(description.get(_AFFINE, "")).partition(":")
-    if size.split() != list(map(str, shape)):
-        return unplaced_grid(shape, [step or 1 for step in steps])
-    return Grid((shape[0], shape[1], shape[2]), np.array(affine.split(), float).reshape(4, 4))
-
-
-def spacing_in(file: tifffile.TiffFile) -> list[float]:
-    """Millimetres along i, j and k, with 0 for what the file does not say."""
-    if file.ome_metadata:
-        pixels = ElementTree.fromstring(file.ome_metadata).find(".//{*}Pixels")
-        given = {} if pixels is None else pixels.attrib
-        return [
-            float(given.get(f"PhysicalSize{axis}", 0))
-            * MILLIMETRES_BY_UNIT.get(given.get(f"PhysicalSize{axis}Unit", "um"), 0)
-            for axis in "XYZ"
-        ]
-    page, description = file.pages.first, _description(file)
-    unit = MILLIMETRES_BY_UNIT.get(str(description.get("unit")).lower(), 0)
-    # ImageJ leaves out a spacing of one unit.
-    depth = abs(float(description.get("spacing", 1 if file.is_imagej else 0))) * unit
-    dots = page.resolution
-    if not unit and round(dots[0]) not in _PAPER_DOTS_PER_INCH:
-        unit = _MILLIMETRES_BY_UNIT_CODE.get(page.resolutionunit, 0)
-    return [*(unit / each if each else 0 for each in dots), depth]
+def _grid(file: tifffile.TiffFile, stack: _Stack) -> tuple[Grid, bool]:
+    """Our affine is not believed once another program has changed the stack's size."""
+    k, j, i = (stack.shape[n] for n in stack.order[len(stack.others) :][:3])
+    affine = str(description_of(file).get(_AFFINE, "")).partition(":")[2]
+    if affine and _own_size(file) == (k, j, i):
+        return Grid((k, j, i), np.array(affine.split(), float).reshape(4, 4)), True
+    steps = spacing_in(file, stack.series, stack.axes[stack.depth])
+    grid, has_spacing = unplaced_grid((k, j, i), steps)
+    # Up to 0.7.0, every series was given the spacing of the first.
+    first = unplaced_grid((k, j, i), spacing_in(file))[0].affine
+    return replace(grid, aliases=(first,)), has_spacing
 
 
 def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
     across, down, deep = volume.spacing
     description: dict[str, Any] = {"axes": "ZYX", "unit": "mm", "spacing": deep}
-    if volume.grid.is_oriented:
-        size, affine = (" ".join(map(str, each)) for each in (volume.shape, volume.affine.flat))
-        description[_AFFINE] = f"{size}:{affine}"
+    size, affine = (" ".join(map(str, each)) for each in (volume.shape, volume.affine.flat))
+    description[_AFFINE] = f"{size}:{affine if volume.grid.is_oriented else ''}"
     tifffile.imwrite(
         stream,
-        volume.voxels,
-        imagej=volume.voxels.dtype.name in _IMAGEJ_TYPES,
+        volume.with_missing_values(),
+        # For ImageJ, tifffile would take a last axis of 1 for the samples of a pixel.
+        imagej=volume.voxels.dtype.name in _IMAGEJ_TYPES and volume.shape[2] > 1,
         photometric="minisblack",
         compression="zlib",
         resolution=(1 / across, 1 / down),

@@ -28,8 +28,10 @@ def _boundary(structure: Structure, masks: Masks, grid: Grid) -> Boundary | None
     if structure.kind is not Kind.REGION:
         is_widened = structure.width and not structure.cuts
         return around_lines(structure.lines, structure.width, grid) if is_widened else None
-    if structure.imported and structure.imported.outlines and structure.imported.masks == masks:
-        rims = {at: _dense(lines) for at, lines in structure.imported.outlines.items()}
+    outlines = structure.imported.outlines if structure.imported else {}
+    is_parallel = len({plane.axis for plane in outlines}) == 1
+    if structure.imported and is_parallel and structure.imported.masks == masks:
+        rims = {at: _dense(lines) for at, lines in outlines.items()}
     elif structure.voxels or len(structure.axes) != 1 or masks != structure.masks:
         return None
     else:

@@ -13,10 +13,12 @@ from interslice.document import Document, Ruler
 from interslice.errors import InputError, OutputError
 from interslice.grid import Grid
 from interslice.io.atomic import replacing
-from interslice.io.entry import damage_means, reading
+from interslice.io.guards import damage_means, reading
+from interslice.io.nifti import untransformed
 from interslice.planes import Solid
 from interslice.project.arrays import plane_of, points_of
 from interslice.project.image import ImageLink
+from interslice.project.schema import HeadJson, IndexJson, parsed
 from interslice.project.structures import MEMBERS, decoded, encoded
 from interslice.structures import Structure
 from interslice.volume import check_size
@@ -52,6 +54,7 @@ class Writer:
         with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content, self._compression, 1)
+        project.image.remember()
 
     def _members(self, document: Document) -> dict[str, bytes]:
         earlier, self._encoded = self._encoded, {}
@@ -66,11 +69,11 @@ class Writer:
 
 
 def read(path: Path) -> Project:
-    with reading(path), path.open("rb") as stream, damage_means(_DAMAGED):
+    with reading(path), path.open("rb") as stream, damage_means(_DAMAGED, ValueError):
         archive = zipfile.ZipFile(stream)
         if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
-        index = json.loads(archive.read(_INDEX))
+        index = parsed(text := archive.read(_INDEX), HeadJson)
         if index["format"] != FORMAT or index["version"] < 1:
             raise InputError(_DAMAGED)
         if index["version"] > VERSION:
@@ -78,9 +81,10 @@ def read(path: Path) -> Project:
                 f"It was saved by a newer Interslice, in version {index['version']} of the "
                 f"format, and this one reads up to version {VERSION}. Update Interslice."
             )
+        index = parsed(text, IndexJson)
         grid = _grid(index["grid"])
         image = ImageLink.from_json(index["image"], path.resolve().parent)
-        return Project(_document(archive, index, grid), grid, image, dict(index["view"]))
+        return Project(_document(archive, index, grid), grid, image, index.get("view", {}))
 
 
 def _names(label: int) -> list[str]:
@@ -114,7 +118,10 @@ def _grid(fields: Mapping[str, Any]) -> Grid:
     check_size((i, j, k))
     header = fields["nifti"] and {name: np.array(each) for name, each in fields["nifti"].items()}
     affine = np.array(fields["affine"], float)
-    return Grid((k, j, i), affine, header, bool(fields["oriented"]), bool(fields["placed"]))
+    grid = Grid((k, j, i), affine, header, fields["oriented"], fields["placed"])
+    if header and not grid.is_oriented:  # Versions up to 0.7.0 put such a NIfTI elsewhere.
+        return untransformed(grid)
+    return grid
 
 
 def _document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:

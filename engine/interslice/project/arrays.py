@@ -54,12 +54,10 @@ class Packer:
 
 
 class Unpacker:
-    """Raises an error of any type on what does not fit the grid."""
+    """Raises `ValueError` on what does not fit the grid."""
 
     def __init__(self, bits: bytes, numbers: bytes, grid: Grid) -> None:
-        self._bits, self._numbers = (
-            np.load(io.BytesIO(each), allow_pickle=False) for each in (bits, numbers)
-        )
+        self._bits, self._numbers = _flat(bits, "u1"), _flat(numbers, "<f8")
         self._grid = grid
         _check_is_near(self._numbers)
 
@@ -95,6 +93,13 @@ def points_of(fields: Fields) -> tuple[Point, ...]:
     points = np.array(fields["points"], float)
     _check_is_near(points)
     return tuple((x, y) for x, y in points.tolist())
+
+
+def _flat(content: bytes, dtype: str) -> NDArray[Any]:
+    array = np.lib.format.read_array(io.BytesIO(content))
+    if array.ndim != 1 or array.dtype != dtype:
+        raise ValueError
+    return array
 
 
 def _check_is_near(points: Doubles) -> None:

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from interslice import io
 from interslice.errors import InputError
 from interslice.grid import Grid
 from interslice.io.entry import VolumeInfo
+from interslice.project import places
 from interslice.project.arrays import Fields
 from interslice.series import Series
 from interslice.volume import Source, Volume
@@ -32,46 +35,75 @@ class ImageLink:
     """`checksum` is of the voxels' values, so it holds for the same scan in another format.
 
     `frame` is a digest of the DICOM frame of reference, whose UID itself would name the study.
+    The path of `source` is not saved, since folders are often named after patients. A link that
+    was read has it if this computer remembers it, and else only its project's `folder` and `route`.
     """
 
     source: Source | None
     checksum: str
     frame: str | None
+    folder: Path | None = field(default=None, compare=False)
+    route: places.Route | None = field(default=None, compare=False)
+    pick: int = field(default=1, compare=False)
+    spacing: Sequence[float] | None = field(default=None, compare=False)
 
     @staticmethod
     def of(volume: Volume) -> "ImageLink":
-        return ImageLink(volume.source, _checksum(volume), _frame(volume.series))
+        _, pick, spacing = volume.source or Source(Path())
+        link = ImageLink(volume.source, _checksum(volume), _frame(volume.series))
+        return replace(link, pick=pick, spacing=spacing)
 
     @staticmethod
     def from_json(fields: Fields, folder: Path) -> "ImageLink":
-        source, spacing = None, fields["spacing"] and tuple(map(float, fields["spacing"]))
-        if fields["path"] is not None:
-            path = Path(os.path.normpath(folder / fields["path"]))
-            source = Source(path, int(fields["pick"]), spacing)
-        return ImageLink(source, str(fields["sha256"]), fields["frame_sha256"])
+        options = fields["pick"], fields["spacing"]
+        link = ImageLink(
+            None, fields["sha256"], fields["frame_sha256"], folder, fields.get("route"), *options
+        )
+        paths = places.remembered(link._key)
+        if fields["path"]:  # Versions up to 0.7.0 saved it.
+            paths = [Path(os.path.normpath(folder / fields["path"]))]
+        path = next(filter(os.path.exists, paths), paths[0] if paths else None)
+        return replace(link, source=Source(path, *options)) if path else link
 
     def to_json(self, folder: Path) -> Fields:
         """`folder`, the project's, has no links in it."""
-        source = self.source
         return {
-            "path": _relative(source.path, folder) if source else None,
-            "pick": source.pick if source else 1,
-            "spacing": source.spacing if source else None,
+            "path": "",
+            "route": places.route_to(self.source.path, folder) if self.source else None,
+            "pick": self.pick,
+            "spacing": self.spacing,
             "sha256": self.checksum,
             "frame_sha256": self.frame,
         }
 
+    def remember(self) -> None:
+        """On this computer, so that its project finds the image from anywhere."""
+        if self.source:
+            places.remember(self._key, self.source.path)
+
     def search(self, grid: Grid, elsewhere: Path | None = None) -> Iterator[Match | None]:
         """Yield None until the last step, which is the result. `grid` is the project's."""
-        source = self.source or Source(Path())
-        if not (elsewhere or self.source):
-            yield Match(None, "It does not say where its image is.")
-            return
-        path = elsewhere or source.path
-        try:
-            yield from self._search(grid, source._replace(path=path))
-        except InputError as error:
-            yield Match(None, f"Its image cannot be opened. {error}")
+        known = elsewhere or (self.source and self.source.path)
+        tried: set[tuple[frozenset[Path], str]] = set()
+        best = None
+        for entry in self._in(elsewhere) if elsewhere else self._candidates():
+            if (
+                lies_on(entry.grid, grid)
+                and (key := (frozenset(entry.files), entry.title)) not in tried
+            ):
+                tried.add(key)
+                yield None
+                for volume in self._readings(entry):
+                    best = best or volume
+                    # The same voxels as DICOM are better, since DICOM exports need those.
+                    if _frame(volume.series) == self.frame or elsewhere:
+                        yield Match(volume)
+                        return
+        yield Match(best) if best else self._fault(grid, known)
+
+    def is_image(self, path: Path) -> bool:
+        entries = self._in(path) if os.path.isfile(path) else ()  # noqa: PTH113 (never raises)
+        return any(volume for each in islice(entries, 1) for volume in self._readings(each))
 
     def notes_on(self, image: Volume | VolumeInfo) -> list[str]:
         """Refuses another patient's or another examination's scan."""
@@ -83,28 +115,64 @@ class ImageLink:
             )
         return ["The image is not the one that the project was drawn on: its voxels differ."]
 
-    def _search(self, grid: Grid, source: Source) -> Iterator[Match | None]:
+    @property
+    def _key(self) -> str:
+        return f"{self.checksum} {self.frame}"
+
+    def _candidates(self) -> Iterator[VolumeInfo]:
+        """A copy that has come along with the project goes before the one remembered."""
+        folder, route = self.folder, self.route
+        paths = places.along(route, folder) if folder and route is not None else []
+        paths += [self.source.path] if self.source else []
+        for path in dict.fromkeys(paths + places.remembered(self._key)):
+            yield from self._in(path)
+        if folder:
+            yield from self._versions(places.volumes_near(folder))
+
+    def _in(self, path: Path) -> Iterator[VolumeInfo]:
+        with suppress(InputError):
+            yield from self._versions(self._listed(path))
+
+    def _listed(self, path: Path) -> list[VolumeInfo]:
         """Volumes may have been added beside it, so its number is only where to look first."""
-        entries = [
-            each.with_spacing(source.spacing) if source.spacing and each.takes_spacing else each
-            for each in sorted(io.info(source.path), key=lambda each: each.pick != source.pick)
-        ]
-        likeliest = None
-        for entry in (each for each in entries if lies_on(each.grid, grid)):
-            yield None
-            volume = entry.load()
-            if _checksum(volume) == self.checksum:
-                yield Match(volume)
-                return
-            likeliest = likeliest or volume
-        change = "its voxels differ" if likeliest else "its size, spacing or position differs"
-        fault = f"{source.path} is not the image that it was saved with: {change}."
-        yield Match(likeliest or entries[0].load(), fault)
+        return sorted(io.info(path), key=lambda each: each.pick != self.pick)
+
+    def _versions(self, entries: Iterable[VolumeInfo]) -> Iterator[VolumeInfo]:
+        """Each with the spacing that the user gave, and then as earlier versions read it."""
+        for entry in entries:
+            yield self._spaced(entry)
+            if not entry.formerly:
+                continue
+            with suppress(InputError):
+                old, note = entry.formerly(), "It is read as it was when the project was saved."
+                yield self._spaced(replace(old, title=f"{old.title}, as before", remarks=(note,)))
+
+    def _spaced(self, entry: VolumeInfo) -> VolumeInfo:
+        return entry.with_spacing(self.spacing) if self.spacing and entry.takes_spacing else entry
+
+    def _readings(self, entry: VolumeInfo) -> Iterator[Volume]:
+        """The volume, if it can be read and is the project's."""
+        with suppress(InputError):
+            if _checksum(volume := entry.load()) == self.checksum:
+                yield volume
+
+    def _fault(self, grid: Grid, path: Path | None) -> Match:
+        """Only a place that is known to have held the image can be said to hold another now."""
+        if path is None:
+            return Match(None, "Its image is not beside it, and this computer has not seen it.")
+        try:
+            entries = list(map(self._spaced, self._listed(path)))
+            alike = [each for each in entries if lies_on(each.grid, grid)]
+            volume = (alike or entries)[0].load()
+        except InputError as error:
+            return Match(None, f"Its image cannot be opened. {error}")
+        change = "its voxels differ" if alike else "its size, spacing or position differs"
+        return Match(volume, f"{path} is not the image that it was saved with: {change}.")
 
 
 def lies_on(own: Grid, grid: Grid) -> bool:
     is_there = np.allclose(own.affine, grid.affine, 1e-6, _SAME_PLACE * min(*grid.spacing, 1))
-    return own.shape == grid.shape and is_there
+    return own.shape == grid.shape and (is_there or own.is_known_as(grid.affine))
 
 
 def _checksum(volume: Volume) -> str:
@@ -117,10 +185,3 @@ def _checksum(volume: Volume) -> str:
 def _frame(series: Series | None) -> str | None:
     uid = series.tags.get("FrameOfReferenceUID") if series else None
     return hashlib.sha256(str(uid).encode()).hexdigest() if uid else None
-
-
-def _relative(path: Path, folder: Path) -> str:
-    # A link to the image keeps its own name, which gives the format.
-    real = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-    is_on_another_drive = real.anchor != folder.anchor
-    return (real if is_on_another_drive else Path(os.path.relpath(real, folder))).as_posix()

@@ -2,18 +2,18 @@
 
 import copy
 import json
-import re
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
 from interslice.checks import check_number
+from interslice.colours import colour_of
 from interslice.curves import Curve
 from interslice.grid import Grid
 from interslice.imported import Contour, Imported
 from interslice.planes import Plane, Solid
 from interslice.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
+from interslice.project.schema import StructureJson, parsed
 from interslice.structures import MAX_LABEL, MAX_WIDTH_MM, Structure
 from interslice.surfaces.gaps import Filled
 from interslice.surfaces.settings import Settings
@@ -58,18 +58,18 @@ def encoded(structure: Structure, solid: Solid | None) -> list[bytes]:
 
 
 def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure, Solid | None]:
-    fields, arrays = json.loads(members[0]), Unpacker(members[1], members[2], grid)
+    fields, arrays = parsed(members[0], StructureJson), Unpacker(members[1], members[2], grid)
     curves: dict[Plane, tuple[Curve, ...]] = defaultdict(tuple)
     for each in fields["curves"]:
         curve = Curve(points_of(each), bool(each["hole"]), bool(each["closed"]))
         curves[plane_of(each, grid)] += (curve,)
     keys = arrays.masks(fields["keys"])
-    if not (re.fullmatch("#[0-9a-fA-F]{6}", fields["colour"]) and set(keys) <= set(curves)):
+    if not set(keys) <= set(curves) or len({e.kind for own in curves.values() for e in own}) > 1:
         raise ValueError
     structure = Structure(
         int(check_number("A label", label, 1, MAX_LABEL, whole=True)),
         str(fields["name"]),
-        fields["colour"],
+        fields["colour"] or colour_of(label),
         curves=dict(curves),
         keys=keys,
         ends=frozenset(plane_of(each, grid) for each in fields["ends"]),
@@ -82,11 +82,13 @@ def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure
         is_locked=bool(fields["locked"]),
     ).with_gaps()
     gaps = {plane: gap for gap in structure.gaps for plane in gap.planes}
+    if any(plane_of(each, grid) not in gaps for each in fields["filled"]):
+        raise ValueError
     filled = [
         Filled(
             gaps[plane := plane_of(each, grid)],
             plane,
-            float(each["doubt"]),
+            min(max(each["doubt"], 0.0), 1.0),
             each["mask"] and arrays.mask(each["mask"], plane),
             arrays.numbers(each["rim"]),
             arrays.numbers(each["line"]),
@@ -120,11 +122,13 @@ def _written(imported: Imported, arrays: Packer) -> Fields:
 def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Imported:
     from pydicom import Dataset  # It is slow to import.
 
+    from interslice.io.dicom.parsing import silence_warnings
+
+    silence_warnings()
     outlines = defaultdict(list)
     for each in fields["outlines"]:
         if (line := arrays.numbers(each["points"])) is not None:
             outlines[plane_of(each, grid)].append(line)
     contours = (Contour.parsed(e["type"], e["data"].encode("latin-1")) for e in fields["contours"])
-    with warnings.catch_warnings(action="ignore"):  # They quote the source's faulty tags.
-        tags = Dataset.from_json(fields["tags"])
+    tags = Dataset.from_json(fields["tags"])
     return Imported(arrays.masks(fields["voxels"]), tags, tuple(contours), dict(outlines))

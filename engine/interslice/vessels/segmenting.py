@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,8 @@ from interslice.vessels.growth import Found, Growth
 from interslice.vessels.options import USUAL_SENSITIVITY, Options
 from interslice.vessels.region import NoVesselsError
 from interslice.vessels.search import search
-from interslice.volume import Volume, check_is_volume
+from interslice.vessels.trees import tree_numbers
+from interslice.volume import Volume, as_volume, check_is_volume
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 
@@ -40,14 +40,34 @@ class Vessels(Volume):
         voxels.ravel()[found.indices] = 1
         reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
         super().__init__(voxels, grid=grid, notes=[*reasons, *notes])
-        self._indices = found.indices
-        self.trees, self.doubt = found.tree_count, doubt
-        self.millilitres = grid.millilitres(len(found.indices))
+        self.doubt, self._indices, self._trees = doubt, found.indices, found.tree_count
+        self._segment: Segment | None = None
 
-    @cached_property
+    @property
+    def millilitres(self) -> float:
+        return self.grid.millilitres(int(np.count_nonzero(self.voxels)))
+
+    @property
+    def trees(self) -> int:
+        self._take_in_edits()
+        return self._trees
+
+    @property
     def segment(self) -> Segment:
-        masks = masks_at(self._indices, self.grid)
-        return Segment(Structure(1, "Vessels", voxels=masks), Solid(masks, {}), self.grid)
+        self._take_in_edits()
+        if self._segment is None:
+            masks = masks_at(self._indices, self.grid)
+            self._segment = Segment(
+                Structure(1, "Vessels", voxels=masks), Solid(masks, {}), self.grid
+            )
+        return self._segment
+
+    def _take_in_edits(self) -> None:
+        """A script may have changed the voxels."""
+        is_as_many = np.count_nonzero(self.voxels) == len(self._indices)
+        if not (is_as_many and self.voxels.ravel()[self._indices].all()):
+            self._indices, self._segment = np.flatnonzero(self.voxels), None
+            self._trees = len(np.unique(tree_numbers(self._indices, self.shape)))
 
     @property
     def mesh(self) -> Mesh:
@@ -124,8 +144,7 @@ def segment_vessels(
 
 
 def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:
-    given = mask if isinstance(mask, Volume) else Volume(mask, grid=grid)
-    inside: Bools = placed(given, grid, "mask's voxels") != 0
+    inside: Bools = placed(as_volume(mask, grid), grid, "mask's voxels") != 0
     if not inside.any():
         raise InputError("The mask is empty: every voxel is 0.")
     return inside

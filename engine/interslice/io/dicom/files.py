@@ -1,11 +1,10 @@
 """DICOM files, their frames, and the pixels of those."""
 
-import logging
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
 from typing import IO, Any
 
 import numpy as np
@@ -15,19 +14,23 @@ from pydicom import Dataset
 from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
-from pydicom.pixels.utils import iter_pixels
-from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, JPEGLSTransferSyntaxes
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
+from interslice.cancelling import check_cancelled
 from interslice.errors import InputError
 from interslice.grid import Doubles
-from interslice.io.entry import damage_means
+from interslice.io.dicom.parsing import items_in, parsing, text_of, whole_number
+from interslice.io.dicom.pixels import decoded
+from interslice.io.dicom.streams import PREAMBLE_BYTES, Capped, deflated_from, inflating
+from interslice.io.guards import damage_means
 from interslice.io.members import Member
 from interslice.io.voxels import grey, rescaled
 
 MAX_HEADER_BYTES = 2**28
 MAX_FRAMES = 500_000
-UNREADABLE = "Its DICOM tags cannot be read."
-_PREAMBLE = 128
+_START_BYTES = 2**12
+_PIXELS = 0x7FE00008, 0x7FE00009, 0x7FE00010
+_SAME_PLACE = 0.02  # Of a pixel's size.
 # A file with no preamble starts with group 2 or 8, and soon names its class.
 _BARE_STARTS, _STANDARD_UIDS = (b"\x02\x00", b"\x08\x00"), b"1.2.840.10008."
 _MOST_GROWTH = 3  # Of pixels that do not compress, with their padding.
@@ -41,51 +44,62 @@ _GROUPS = {
     "DiffusionBValue": "MRDiffusionSequence",
     "FrameType": "MRImageFrameTypeSequence",
     "NominalCardiacTriggerDelayTime": "CardiacSynchronizationSequence",
-    **dict.fromkeys(("StackID", "TemporalPositionIndex"), "FrameContentSequence"),
+    "NominalPercentageOfCardiacPhase": "CardiacSynchronizationSequence",
+    "NominalPercentageOfRespiratoryPhase": "RespiratorySynchronizationSequence",
+    **dict.fromkeys(
+        ("StackID", "TemporalPositionIndex", "InStackPositionNumber", "FrameAcquisitionNumber"),
+        "FrameContentSequence",
+    ),
     **dict.fromkeys(("RescaleSlope", "RescaleIntercept"), "PixelValueTransformationSequence"),
     **dict.fromkeys(
         ("PixelSpacing", "SliceThickness", "SpacingBetweenSlices"), "PixelMeasuresSequence"
     ),
 }
 
-# pydicom's complaints quote tag values, which can identify the patient.
-logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
-
-
-@contextmanager
-def parsing(message: str) -> Iterator[None]:
-    with damage_means(message), warnings.catch_warnings(action="ignore"):
-        yield
-
 
 @dataclass(frozen=True, eq=False)
 class File:
+    """`pixels_at` counts from `deflated_at`, and in inflated bytes, if the file is deflated."""
+
     member: Member
     header: Dataset
     pixels_at: int
+    deflated_at: int | None = None
 
     @staticmethod
     def of(member: Member) -> "File | None":
         """None for a file that is not DICOM."""
-        with parsing(f"The file {member.name} is cut short or damaged."), member.open() as stream:
-            start = stream.read(1024)
-            is_bare = start.startswith(_BARE_STARTS) and _STANDARD_UIDS in start
-            if start[_PREAMBLE:][:4] != b"DICM" and not is_bare:
+        check_cancelled()
+        with (
+            parsing(f"The file {member.mention} is cut short or damaged."),
+            member.open() as stream,
+        ):
+            start = stream.read(_START_BYTES)
+            is_bare = start.startswith(_BARE_STARTS) and _STANDARD_UIDS in start[:1024]
+            if start[:PREAMBLE_BYTES][128:] != b"DICM" and not is_bare:
                 return None
-            stream.seek(0)
-            source: Any = _Capped(stream) if member.size > MAX_HEADER_BYTES else stream
-            read = pydicom.dcmread(source, stop_before_pixels=True, force=True)
-            if "TransferSyntaxUID" not in read.file_meta:
+            too_long = f"A header is past the limit of {MAX_HEADER_BYTES // 2**20} MB."
+            stream.seek(deflated_at := deflated_from(start) or 0)
+            body = inflating(stream, member.size - deflated_at) if deflated_at else stream
+            source: Any = body
+            if deflated_at or member.size > MAX_HEADER_BYTES:
+                source = Capped(body, MAX_HEADER_BYTES, too_long)
+            if deflated_at:
+                read = read_dataset(source, False, True, stop_when=lambda tag, *_: tag in _PIXELS)
+                read.file_meta = pydicom.dcmread(BytesIO(start[:deflated_at]), force=True).file_meta
+                read.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+            else:
+                read = pydicom.dcmread(source, stop_before_pixels=True, force=True)
+            if not read.file_meta.get("TransferSyntaxUID"):
                 is_implicit = read.original_encoding[0]
                 syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
                 read.file_meta.TransferSyntaxUID = syntax
-            return File(member, read, stream.tell())
+            return File(member, read, body.tell(), deflated_at or None)
 
     @property
     def has_pixels(self) -> bool:
-        is_deflated = self.header.file_meta.TransferSyntaxUID.is_deflated
         has_size = "Rows" in self.header and "Columns" in self.header
-        return has_size and (self.pixels_at < self.member.size or is_deflated)
+        return has_size and bool(self.deflated_at or self.pixels_at < self.member.size)
 
     def check_is_whole(self) -> None:
         """pydicom gives what there is of a last element that is cut short."""
@@ -96,61 +110,86 @@ class File:
 
     @cached_property
     def frames(self) -> list["Frame"]:
-        count = int(self.header.get("NumberOfFrames") or 1)
+        count = max(whole_number(self.header.get("NumberOfFrames")) or 1, 1)
         if count > MAX_FRAMES:
-            raise InputError(f"{self.member.name} claims frames past the limit of {MAX_FRAMES:,}.")
-        own = self.header.get("PerFrameFunctionalGroupsSequence") or ()
-        shared = tuple(self.header.get("SharedFunctionalGroupsSequence") or ())[:1]
+            name = self.member.mention
+            raise InputError(f"{name} claims frames past the limit of {MAX_FRAMES:,}.")
+        own = items_in(self.header, "PerFrameFunctionalGroupsSequence")
+        shared = tuple(items_in(self.header, "SharedFunctionalGroupsSequence"))[:1]
         return [Frame(self, n, (own[n], *shared) if n < len(own) else shared) for n in range(count)]
 
     def stored(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
         """The pixels of some frames, as they are stored. Call it while `parsing`."""
-        with damage_means(
-            f"The pixels of {self.member.name} cannot be read: it is cut short, damaged, "
-            "or compressed in an unusual way."
-        ):
-            data = self._with_pixels()
-            syntax = data.file_meta.TransferSyntaxUID
-            if data.BitsAllocated == 1 and not syntax.is_compressed:
-                yield from (_bit_frame(data, index) for index in indices)
-            else:
-                # For JPEG-LS, pydicom's own first choice is much slower.
-                plugin = "pyjpegls" if syntax in JPEGLSTransferSyntaxes else ""
-                yield from iter_pixels(data, indices=indices, decoding_plugin=plugin)
+        name = self.member.mention
+        with damage_means(f"The pixels of {name} cannot be read: it is cut short or damaged."):
+            for pixels in decoded(self._with_pixels(), indices):
+                check_cancelled()
+                yield pixels
 
     def _with_pixels(self) -> Dataset:
-        header = self.header
-        bits = header.Rows * header.Columns * header.BitsAllocated * header.SamplesPerPixel
-        most = _MOST_GROWTH * len(self.frames) * bits // 8 + MAX_HEADER_BYTES
-        if self.member.size - self.pixels_at > most:
-            raise InputError(f"{self.member.name} is far larger than the image that it describes.")
-        with self.member.open() as stream:
-            if header.file_meta.TransferSyntaxUID.is_deflated:
-                return pydicom.dcmread(stream)
+        header, first = self.header, self.frames[0]
+        depth = first.number("BitsAllocated") * first.number("SamplesPerPixel", 1)
+        bits = len(self.frames) * first.size[0] * first.size[1] * depth
+        most = self.pixels_at + int(_MOST_GROWTH * bits / 8) + MAX_HEADER_BYTES
+        too_long = f"{self.member.mention} is far larger than the image that it describes."
+        with self._body() as body:
             # Parsing the header again would take longer than reading the pixels.
-            stream.seek(self.pixels_at)
-            data = read_dataset(stream, *header.original_encoding)  # type: ignore[arg-type]
+            body.seek(self.pixels_at)
+            is_open_ended = self.deflated_at or self.member.size > most
+            source: Any = Capped(body, most, too_long) if is_open_ended else body
+            data = read_dataset(source, *header.original_encoding)
         data.update({tag: header.get_item(tag) for tag in header.keys() if tag >> 16 == 0x28})  # noqa: SIM118
         data.file_meta = header.file_meta
+        data.SamplesPerPixel = int(first.number("SamplesPerPixel", 1))
         return data
+
+    @contextmanager
+    def _body(self) -> Iterator[IO[bytes]]:
+        with self.member.open() as stream:
+            if self.deflated_at:
+                stream.seek(self.deflated_at)
+                yield inflating(stream, self.member.size - self.deflated_at)
+            else:
+                yield stream
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """`overrides`, by keyword, and a `given_corner` stand in for what its file says."""
+
     file: File
     index: int
     groups: tuple[Dataset, ...]
+    overrides: Mapping[str, object] = field(default_factory=dict)
+    given_corner: Doubles | None = None
 
     def get(self, keyword: str) -> Any:
         """From the frame's own groups, the shared ones, the top level, or a gamma camera's."""
-        holders = [
-            item for group in self.groups for item in group.get(_GROUPS.get(keyword, ""), ())
-        ]
-        for holder in (*holders, self.file.header):
+        if keyword in self.overrides:
+            return self.overrides[keyword]
+        header, group = self.file.header, _GROUPS.get(keyword)
+        holders = [item for each in self.groups if group for item in items_in(each, group)]
+        for holder in (*holders, header):
             if (value := holder.get(keyword)) not in (None, ""):
-                return value
-        detectors = self.file.header.get("DetectorInformationSequence")
+                is_for_each = keyword.endswith("Vector") and np.ndim(value) == 1
+                return (value[self.index :] or [None])[0] if is_for_each else value
+        detectors = items_in(header, "DetectorInformationSequence")
         return detectors[0].get(keyword) if detectors else None
+
+    def text(self, keyword: str) -> str:
+        return text_of(self.get(keyword))
+
+    def has(self, keyword: str, count: int = 1) -> bool:
+        """Whether the attribute holds that many usable numbers."""
+        try:
+            self.numbers(keyword, count)
+        except InputError:
+            return False
+        return True
+
+    def length(self, keyword: str) -> float:
+        """Its size, or 0 if there is none."""
+        return abs(self.number(keyword)) if self.has(keyword) else 0
 
     def numbers(self, keyword: str, count: int, default: float | None = None) -> Doubles:
         try:
@@ -161,9 +200,9 @@ class Frame:
             numbers = numbers.reshape(count)
         except (TypeError, ValueError):
             numbers = np.array([np.nan])
-        if not np.isfinite(numbers).all():
+        if not (np.abs(numbers) < 1e30).all():
             raise InputError(
-                f"It is not a volume: {self.file.member.name} has no usable {keyword}."
+                f"It is not a volume: {self.file.member.mention} has no usable {keyword}."
             )
         return numbers
 
@@ -172,7 +211,10 @@ class Frame:
 
     @cached_property
     def size(self) -> tuple[int, int]:
-        return int(self.number("Rows")), int(self.number("Columns"))
+        rows, columns = int(self.number("Rows")), int(self.number("Columns"))
+        if min(rows, columns) < 1:
+            raise InputError(f"{self.file.member.mention} is damaged: its image has no size.")
+        return rows, columns
 
     @cached_property
     def plane(self) -> Doubles:
@@ -194,17 +236,32 @@ class Frame:
 
     @property
     def has_own_position(self) -> bool:
-        return len(self.file.frames) == 1 or any(
-            "PlanePositionSequence" in e for e in self.groups[:1]
-        )
+        if len(self.file.frames) == 1 or self.given_corner is not None:
+            return True
+        has_own_groups = "PerFrameFunctionalGroupsSequence" in self.file.header
+        return has_own_groups and any("PlanePositionSequence" in each for each in self.groups[:1])
+
+    @property
+    def slice_number(self) -> int:
+        """From 0, for a frame with no position. A gamma camera's file can hold several stacks."""
+        return int(self.number("SliceVector")) - 1 if self.has("SliceVector") else self.index
+
+    @property
+    def same_place(self) -> float:
+        """The millimetres within which another frame is at its position."""
+        return _SAME_PLACE * float(self.plane[6:].min())
 
     @cached_property
     def corner(self) -> Doubles:
         """The LPS position of its first pixel."""
+        if self.given_corner is not None:
+            return self.given_corner
         stated = self.numbers("ImagePositionPatient", 3)
         if self.has_own_position:
             return stated
-        return stated + self.index * self.number("SpacingBetweenSlices") * self.normal
+        if not (step := self.number("SpacingBetweenSlices")):
+            raise InputError("Its frames give no positions, and its SpacingBetweenSlices is 0.")
+        return stated + self.slice_number * step * self.normal
 
     def affine(self, step: float) -> Doubles:
         """To LPS, for a stack that starts with this frame."""
@@ -222,23 +279,3 @@ class Frame:
         if header.get("ModalityLUTSequence"):
             return apply_modality_lut(stored, header)
         return rescaled(stored, self.number("RescaleSlope", 1), self.number("RescaleIntercept", 0))
-
-
-def _bit_frame(data: Dataset, index: int) -> NDArray[np.uint8]:
-    """Frames of single bits follow each other with no padding, so one can start within a byte."""
-    count = data.Rows * data.Columns
-    byte, bit = divmod(index * count, 8)
-    packed = np.frombuffer(data.PixelData, np.uint8, (bit + count + 7) // 8, byte)
-    return np.unpackbits(packed, bitorder="little")[bit : bit + count].reshape(data.Rows, -1)
-
-
-class _Capped:
-    """A stream that refuses to give a header of absurd length, which a small zip can hold."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
-
-    def read(self, count: int = -1) -> bytes:
-        if count < 0 or self.tell() + count > MAX_HEADER_BYTES:
-            raise InputError(f"A header is past the limit of {MAX_HEADER_BYTES // 2**20} MB.")
-        return self._stream.read(count)

@@ -1,15 +1,19 @@
 """The tags that tie an export to its patient, its study and its source slices."""
 
 import copy
+from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
+from itertools import count
 
 from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from interslice.errors import InputError
+from interslice.grid import LPS
 from interslice.io.dicom.layout import Layout
-from interslice.io.entry import LPS
+from interslice.io.dicom.parsing import text_of
+from interslice.io.dicom.slabs import Origin
 from interslice.series import Reference, Series
 
 # These must be present in an export, if only empty.
@@ -27,6 +31,7 @@ _OF_THE_SERIES = (
     *("ImageOrientationPatient", "PixelSpacing", "SliceThickness", "LossyImageCompression"),
 )
 _LONG_STRING_BYTES = 64
+ANOTHER_SCAN = "It was drawn on another scan: its frame of reference is not the image's."
 
 
 def series_of(layout: Layout) -> Series:
@@ -36,8 +41,8 @@ def series_of(layout: Layout) -> Series:
             setattr(tags, keyword, str(value) if keyword.endswith("Name") else value)
     references = [
         Reference(
-            frame.file.header.get("SOPClassUID", ""),
-            frame.file.header.get("SOPInstanceUID", ""),
+            text_of(frame.file.header.get("SOPClassUID")),
+            text_of(frame.file.header.get("SOPInstanceUID")),
             frame.index + 1 if frame.groups or len(frame.file.frames) > 1 else None,
         )
         for frame in layout.frames
@@ -59,15 +64,20 @@ def frame_of_reference(series: Series) -> str:
     )
 
 
-def check_is_drawn_on(series: Series | None, frames: set[str]) -> None:
-    """`frames` are the frames of reference that a segmentation names."""
-    own = series and series.tags.get("FrameOfReferenceUID")
-    if own and any(frames) and own not in frames:
-        raise InputError("It was drawn on another scan: its frame of reference is not the image's.")
+def origin_of(series: Series | None, named: list[Dataset]) -> Origin:
+    """From items that name a series, or an image of one."""
+    keywords = "SeriesInstanceUID", "ReferencedSOPInstanceUID"
+    uids = {text_of(item.get(keyword)) for item in named for keyword in keywords} - {""}
+    if not (series and uids):
+        return Origin.UNKNOWN
+    own = {text_of(series.tags.get("SeriesInstanceUID")), *(e.instance for e in series.references)}
+    return Origin.THIS_SERIES if own & uids else Origin.ANOTHER_SERIES
 
 
-def is_of_another_series(series: Series | None, named: set[str]) -> bool:
-    return bool(series and any(named) and series.tags.get("SeriesInstanceUID") not in named)
+def is_another_frame(series: Series | None, frame: object) -> bool:
+    """Whether that frame of reference is known to differ from the series'."""
+    own = series and text_of(series.tags.get("FrameOfReferenceUID"))
+    return bool(own and frame and own != text_of(frame))
 
 
 def stamp(export: Dataset, series: Series) -> None:
@@ -102,7 +112,20 @@ def referring_to(reference: Reference) -> Dataset:
     return item
 
 
-def long_string(text: str) -> str:
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Planning systems refuse or merge structures of one name, whatever its case."""
+    wanted, found = {_long_string(name).casefold() for name in names}, dict[str, str]()
+    for name in names:
+        own = _long_string(name)
+        if own.casefold() in found:
+            numbered = (_long_string(name, f"_{n}") for n in count(2))
+            own = next(e for e in numbered if e.casefold() not in wanted | found.keys())
+        found[own.casefold()] = own
+    return list(found.values())
+
+
+def _long_string(text: str, suffix: str = "") -> str:
     """A name as DICOM can hold it. A backslash would split it in two."""
-    plain = "".join(filter(str.isprintable, text)).replace("\\", "/")
-    return plain.encode()[:_LONG_STRING_BYTES].decode(errors="ignore").strip() or "Structure"
+    plain = "".join(filter(str.isprintable, text)).replace("\\", "/").strip()
+    kept = plain.encode()[: _LONG_STRING_BYTES - len(suffix)].decode(errors="ignore")
+    return (kept.strip() or "Structure") + suffix

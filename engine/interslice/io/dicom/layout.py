@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.grid import Doubles, Grid
-from interslice.io.dicom.files import UNREADABLE, File, Frame, parsing
-from interslice.io.entry import LPS
+from interslice.cancelling import check_cancelled
+from interslice.grid import LPS, Doubles, Grid
+from interslice.io.dicom.files import File, Frame
+from interslice.io.dicom.parsing import UNREADABLE, parsing
 from interslice.io.voxels import stacked
 
 _OFF_STEP = 0.1  # Of a step: scanners round positions, some to 0.1 mm.
@@ -73,6 +74,7 @@ class Layout:
         voxels, padding = np.empty(self.grid.shape, frames.dtype), np.nanmin(frames)
         among = np.interp(range(len(voxels)), self.places[:, 2], range(len(frames)))
         for k, at in enumerate(among):
+            check_cancelled()
             values = np.zeros(voxels.shape[1:], np.float32)
             for n, weight in _neighbours(at):
                 values += weight * self._shifted(frames[n], self.places[n], padding)
@@ -111,9 +113,10 @@ def _usual_step(steps: Doubles) -> float:
 
 def _unevenness(heights: Doubles, step: float) -> str:
     steps = np.diff(heights)
+    gap = round(heights[steps.argmax()] / step)
     return (
         f"The slices are unevenly spaced, from {steps.min():.4g} mm to a gap of {steps.max():.4g} "
-        f"mm after slice {steps.argmax() + 1}. They are resampled to {step:.4g} mm."
+        f"mm after k = {gap}. They are resampled to {step:.4g} mm."
     )
 
 

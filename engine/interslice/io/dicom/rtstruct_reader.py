@@ -1,114 +1,151 @@
-"""Reads the contours of an RTSTRUCT, and finds the voxels that they enclose."""
+"""Reads the structures of an RTSTRUCT, and decides which of them belong on an image."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from pydicom import Dataset
 
-from interslice.curves import outer_first, under
 from interslice.errors import InputError
-from interslice.grid import Axis, Doubles, Grid
+from interslice.grid import Grid
 from interslice.imported import Contour, Imported
-from interslice.io.dicom import identity
-from interslice.io.dicom.slabs import Slabs, flat_axis
-from interslice.io.gathered import Gathered
-from interslice.masks import SliceMask
-from interslice.planes import Plane, across
+from interslice.io.dicom import identity, slabs
+from interslice.io.dicom.contour_voxels import enclosed_by
+from interslice.io.dicom.parsing import items_in, text_of, whole_number
+from interslice.io.dicom.slabs import Origin
+from interslice.io.gathered import Gathered, check_count
 from interslice.series import Series
 
 _KEPT = ("RTROIInterpretedType", "ROIPhysicalPropertiesSequence", "RTROIIdentificationCodeSequence")
-_NESTED_SHARE = 0.9
+_FRAMES, _IMAGES = "ReferencedFrameOfReferenceSequence", "ContourImageSequence"
+_SERIES = "RTReferencedStudySequence", "RTReferencedSeriesSequence"
+
+
+class _Roi(NamedTuple):
+    """What the file's lists say of one structure. `drawings` are all those with its number."""
+
+    number: int
+    described: Dataset
+    drawings: list[Dataset]
+    contours: tuple[Contour, ...]
+
+    @property
+    def frame(self) -> str:
+        return text_of(self.described.get("ReferencedFrameOfReferenceUID"))
+
+    @property
+    def images(self) -> list[Dataset]:
+        """One contour of each drawing stands for the rest, whose references are slow to parse."""
+        firsts = [e for each in self.drawings for e in items_in(each, "ContourSequence")[:1]]
+        return [image for contour in firsts for image in items_in(contour, _IMAGES)]
 
 
 def read(data: Dataset, grid: Grid, series: Series | None) -> Gathered:
-    rois = data.StructureSetROISequence
-    identity.check_is_drawn_on(series, {each.get("ReferencedFrameOfReferenceUID") for each in rois})
-    drawings = {int(each.ReferencedROINumber): each for each in data.ROIContourSequence}
-    observations = {
-        int(each.ReferencedROINumber): each for each in data.get("RTROIObservationsSequence", ())
-    }
-    contours = {
-        number: tuple(_contour(e) for e in drawing.get("ContourSequence", ()) if _text(e))
-        for number, drawing in drawings.items()
-    }
-    closed = {
-        number: [
-            (grid.from_space(e.points), e.kind) for e in own if e.is_closed and len(e.points) > 2
-        ]
-        for number, own in contours.items()
-    }
-    every = [points for own in closed.values() for points, _ in own]
-    axis = flat_axis(every)
-    if axis is None:
-        raise InputError("Its contours do not lie along the image's slices. Open their own scan.")
-    heights = [float(points[:, axis.number].mean()) for points in every]
-    is_foreign = identity.is_of_another_series(series, _series_named(data))
-    slabs = Slabs(heights, grid, axis, series, is_foreign)
-    found = Gathered(
-        grid, is_resampled=slabs.are_resampled, is_clipped=any(map(slabs.misses, heights))
-    )
-    own_frame = series and series.tags.get("FrameOfReferenceUID")
-    for roi in rois:
-        number = int(roi.ROINumber)
-        if own_frame and roi.get("ReferencedFrameOfReferenceUID") not in (own_frame, None, ""):
-            found.notes.append(f"Structure {number} was drawn on another scan, and is left out.")
-            continue
-        own, shape = closed.get(number, []), grid.slice_shape(axis)
-        outlines = _by_slice([points for points, _ in own], axis, slabs)
-        is_xor = any(kind.endswith("XOR") for _, kind in own)
-        drawn = {plane: _filled(lines, shape, is_xor) for plane, lines in outlines.items()}
-        found.is_clipped |= any(_leaves(e, shape) for lines in outlines.values() for e in lines)
-        masks = across(Axis.K, drawn)
-        tags = Dataset({e.tag: e for e in observations.get(number, ()) if e.keyword in _KEPT})
-        tags.ROIGenerationAlgorithm = roi.get("ROIGenerationAlgorithm")
+    every, found = _rois(data), Gathered(grid)
+    rois = [each for each in every if _belongs(each, every, data, grid, series)]
+    if every and not rois:
+        raise InputError(identity.ANOTHER_SCAN)
+    for each in every:
+        if not any(each is roi for roi in rois):
+            found.notes.append(
+                f"Structure {each.number} was drawn on another scan, and is left out."
+            )
+    origin = identity.origin_of(series, _named(data) + [e for roi in rois for e in roi.images])
+    if series is None and len(items_in(data, _FRAMES, *_SERIES, _IMAGES)) == _slice_count(
+        rois, grid
+    ):
+        origin = Origin.THIS_SERIES  # It lists as many slices as the image has.
+    observations = {_number(each): each for each in items_in(data, "RTROIObservationsSequence")}
+    for roi, own in zip(
+        rois, enclosed_by([e.contours for e in rois], grid, series, origin), strict=True
+    ):
+        found.is_resampled |= own.is_resampled
+        found.is_clipped |= own.is_clipped
+        tags = Dataset({e.tag: e for e in observations.get(roi.number, ()) if e.keyword in _KEPT})
+        tags.ROIGenerationAlgorithm = text_of(roi.described.get("ROIGenerationAlgorithm")) or None
         tags.decode()
-        imported = Imported(masks, tags, contours.get(number, ()), outlines)
-        colour = drawings.get(number, Dataset()).get("ROIDisplayColor")
-        colour = colour if np.shape(colour) == (3,) else None
-        found.add(number, str(roi.get("ROIName") or ""), colour, masks, imported)
+        imported = Imported(own.masks, tags, roi.contours, own.outlines, own.keys)
+        name = text_of(roi.described.get("ROIName"))
+        found.add(roi.number, name, _colour(roi), own.masks, imported)
     return found
+
+
+def _slice_count(rois: list[_Roi], grid: Grid) -> int | None:
+    """The image's, along the axis that the contours lie across."""
+    first = next((each for roi in rois for each in roi.contours if each.encloses), None)
+    return first and grid.shape[::-1][np.ptp(grid.from_space(first.points), axis=0).argmin()]
+
+
+def _rois(data: Dataset) -> list[_Roi]:
+    """Also those that only the list of contours has."""
+    by_number: dict[int, list[Dataset]] = defaultdict(list)
+    for drawing in items_in(data, "ROIContourSequence"):
+        by_number[_number(drawing)].append(drawing)
+    listed = [(_number(e, "ROINumber"), e) for e in items_in(data, "StructureSetROISequence")]
+    uses = Counter(number for number, _ in listed)
+    listed += [(number, Dataset()) for number in by_number if number not in uses]
+    check_count(len(listed))
+    rois = []
+    for number, described in listed:
+        # Structures that share a number take its drawings in turn.
+        uses[number] -= 1
+        count = 1 if uses[number] > 0 else len(by_number[number])
+        drawings, by_number[number] = by_number[number][:count], by_number[number][count:]
+        items = [item for each in drawings for item in items_in(each, "ContourSequence")]
+        contours = tuple(_contour(item, number) for item in items if _text(item))
+        rois.append(_Roi(number, described, drawings, contours))
+    return rois
+
+
+def _number(item: Dataset, keyword: str = "ReferencedROINumber") -> int:
+    return whole_number(item.get(keyword)) or 0
 
 
 def _text(item: Dataset) -> bytes:
     """A contour's points, left raw, which is many times quicker than an object for each number."""
     raw = item.get_item("ContourData") if "ContourData" in item else None
-    return bytes((raw and raw.value) or b"").strip(b" \0")
+    return raw.value.strip(b" \0\\") if raw and isinstance(raw.value, bytes) else b""
 
 
-def _contour(item: Dataset) -> Contour:
-    return Contour.parsed(str(item.ContourGeometricType), _text(item))
+def _contour(item: Dataset, number: int) -> Contour:
+    kind = text_of(item.get("ContourGeometricType")).strip().upper() or "CLOSED_PLANAR"
+    try:
+        return Contour.parsed(kind, _text(item))
+    except ValueError as error:
+        raise InputError(
+            f"A contour of structure {number} is cut short or damaged: its points are not "
+            "three numbers each."
+        ) from error
 
 
-def _series_named(data: Dataset) -> set[str]:
-    return {
-        series.get("SeriesInstanceUID")
-        for frame in data.get("ReferencedFrameOfReferenceSequence", ())
-        for study in frame.get("RTReferencedStudySequence", ())
-        for series in study.get("RTReferencedSeriesSequence", ())
-    }
+def _colour(roi: _Roi) -> list[int] | None:
+    words = next((text_of(each.get("ROIDisplayColor")).split() for each in roi.drawings), [])
+    return list(map(int, words)) if all(map(str.isdecimal, words)) else None
 
 
-def _by_slice(polygons: list[Doubles], axis: Axis, slabs: Slabs) -> dict[Plane, list[Doubles]]:
-    outlines = defaultdict(list)
-    for points in polygons:
-        # Rounded, so that a contour through pixel centres is not frayed by the file's decimals.
-        line = np.delete(points, axis.number, axis=1).round(3)
-        for n in slabs.covered(float(points[:, axis.number].mean())):
-            outlines[Plane(axis, n)].append(line)
-    return dict(outlines)
+def _named(data: Dataset) -> list[Dataset]:
+    """The items that name series and their images, in the whole file or in one of its frames."""
+    frames = items_in(data, _FRAMES) if _FRAMES in data else [data]
+    named = [each for frame in frames for each in items_in(frame, *_SERIES)]
+    return named + [image for each in named for image in items_in(each, _IMAGES)]
 
 
-def _filled(lines: list[Doubles], shape: tuple[int, int], is_xor: bool) -> SliceMask:
-    """A contour within another is a hole, as planning systems mean it. A repeat counts once."""
-    pixels, distinct = np.zeros(shape, bool), {line.tobytes(): line for line in lines}
-    for line in outer_first(distinct.values()):
-        there, inside = under(line, pixels, even_odd=True)
-        if is_xor:
-            there ^= inside
-        else:
-            there[inside] = np.count_nonzero(there[inside]) < _NESTED_SHARE * inside.sum()
-    return SliceMask.of(pixels)
+def _belongs(
+    roi: _Roi, every: list[_Roi], data: Dataset, grid: Grid, series: Series | None
+) -> bool:
+    """Anonymisers leave stale frames of reference, so what else the file names can overrule one."""
 
+    def is_own(named: list[Dataset]) -> bool:
+        return identity.origin_of(series, named) is Origin.THIS_SERIES
 
-def _leaves(line: Doubles, shape: tuple[int, int]) -> bool:
-    return bool(((line < -1) | (line > shape[::-1])).any())
+    if not series or not identity.is_another_frame(series, roi.frame) or is_own(roi.images):
+        return True
+    frames = {text_of(each.get("FrameOfReferenceUID")): each for each in items_in(data, _FRAMES)}
+    if roi.frame in frames:
+        return is_own(_named(frames[roi.frame]))
+    if not is_own(_named(data)):
+        return False
+    # Beside structures that have the right frame, it must also lie on this series' slices.
+    heights = [grid.from_space(each.points)[:, 2].mean() for each in roi.contours if each.encloses]
+    is_alone = all(identity.is_another_frame(series, each.frame) for each in every)
+    return is_alone or slabs.lie_on(np.unique(np.round(heights, 1)), series.heights(grid))

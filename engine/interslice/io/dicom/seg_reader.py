@@ -11,123 +11,146 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 
 from interslice.errors import InputError
-from interslice.grid import Axis, Doubles, Grid
-from interslice.imported import Imported
+from interslice.grid import LPS, Axis, Grid
+from interslice.imported import Contour, Imported
 from interslice.io.dicom import identity
+from interslice.io.dicom.contour_voxels import enclosed_by
 from interslice.io.dicom.files import File, Frame
-from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES, nearest
-from interslice.io.dicom.slabs import ON_SLICE, Slabs
-from interslice.io.entry import LPS
-from interslice.io.gathered import Gathered
+from interslice.io.dicom.parsing import items_in, text_of, whole_number
+from interslice.io.dicom.seg_frames import (
+    are_slices_of,
+    corner_on,
+    own_grid,
+    placed_frames,
+    sources_of,
+)
+from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES
+from interslice.io.dicom.slabs import Origin, lie_on
+from interslice.io.gathered import Gathered, check_count
 from interslice.masks import Bools, SliceMask
-from interslice.planes import Masks, Plane, cropped_union, united
+from interslice.placement import shares_voxels
+from interslice.planes import Masks, Plane, united
 from interslice.series import Series
 from interslice.volume import check_size
+from interslice.voxel_edges import edge_outlines
 
-_Drawn = dict[int, list[tuple[Frame, SliceMask]]]
-_OFF_PIXEL = 0.25
+_Drawn = list[tuple[Frame, SliceMask]]
 
 
 def read(file: File, grid: Grid | None, series: Series | None) -> Gathered:
     """Without the image's `grid`, it lies on one made of its own frames."""
-    data, frames = file.header, file.frames
-    identity.check_is_drawn_on(series, {data.get("FrameOfReferenceUID")})
-    check_size(frames[0].size)
-    named = {each.get("SeriesInstanceUID") for each in data.get("ReferencedSeriesSequence", ())}
-    is_foreign = identity.is_of_another_series(series, named)
-    # Frames that are not the image's own slices go by way of their own grid.
-    is_direct = grid is not None and not is_foreign and _are_slices_of(frames, grid, series)
-    own = grid if grid and is_direct else _own_grid(frames)
-    heights = [float(_corner(frame, own)[2]) for frame in frames]
-    slabs = Slabs(heights, own, Axis.K, series if is_direct else None, False)
-    found, drawn = Gathered(grid or own), _drawn(file)
-    for segment in data.SegmentSequence:
-        number = int(segment.SegmentNumber)
-        if not number:
-            continue
-        masks = _stacked(drawn.get(number, []), own, slabs)
-        if own is not found.grid:
-            masks = found.placed(*cropped_union(masks), own)
-        tags = Dataset({each.tag: each for each in segment if each.keyword in PROPERTIES})
-        tags.decode()
-        lab = segment.get("RecommendedDisplayCIELabValue")
-        colour = CIELabColor.from_dicom_value(lab).to_rgb(clip=True) if lab else None
-        stated = str(segment.get("SegmentDescription"))
-        is_ours = stated.startswith(LABEL_PREFIX) and stated[len(LABEL_PREFIX) :].isdecimal()
-        label = int(stated[len(LABEL_PREFIX) :]) if is_ours else number
-        found.add(
-            label, str(segment.get("SegmentLabel") or ""), colour, masks, Imported(masks, tags)
-        )
-    if data.get("SegmentationType") == "FRACTIONAL":
-        found.notes.append("It holds fractions. Voxels of one half or more are taken as inside.")
+    data = file.header
+    named = items_in(data, "ReferencedSeriesSequence")
+    named += items_in(data, "ReferencedSeriesSequence", "ReferencedInstanceSequence")
+    origin = identity.origin_of(series, named + sources_of(file.frames[0]))
+    if origin is not Origin.THIS_SERIES and identity.is_another_frame(
+        series, data.get("FrameOfReferenceUID")
+    ):
+        raise InputError(identity.ANOTHER_SCAN)
+    check_size(file.frames[0].size)
+    frames = placed_frames(file, series)
+    segments = {
+        whole_number(e.get("SegmentNumber")) or 0: e for e in items_in(data, "SegmentSequence")
+    }
+    drawn, notes = _drawn(file, frames, list(segments))
+    numbers = [n for n in {**segments, **drawn} if n]
+    check_count(len(numbers))
+    found, every = _placed([drawn.get(n, []) for n in numbers], frames, grid, series, origin)
+    found.notes += notes
+    for number, masks in zip(numbers, every, strict=True):
+        _add(found, number, segments.get(number, Dataset()), masks)
     return found
 
 
-def _corner(frame: Frame, grid: Grid) -> Doubles:
-    return grid.from_space(LPS[:3, :3] @ frame.corner)
+def _add(found: Gathered, number: int, segment: Dataset, masks: Masks) -> None:
+    tags = Dataset({each.tag: each for each in segment if each.keyword in PROPERTIES})
+    tags.decode()
+    lab = segment.get("RecommendedDisplayCIELabValue")
+    colour = CIELabColor.from_dicom_value(lab).to_rgb(clip=True) if np.shape(lab) == (3,) else None
+    stated = text_of(segment.get("SegmentDescription"))
+    is_ours = stated.startswith(LABEL_PREFIX) and stated[len(LABEL_PREFIX) :].isdecimal()
+    label = int(stated[len(LABEL_PREFIX) :]) if is_ours else number
+    found.add(label, text_of(segment.get("SegmentLabel")), colour, masks, Imported(masks, tags))
 
 
-def _are_slices_of(frames: list[Frame], grid: Grid, series: Series | None) -> bool:
-    """Whether each frame is a whole slice of the series, wherever resampling has put that."""
-    if series is None or frames[0].size != (series.tags.Rows, series.tags.Columns):
-        return False
-    steps = (np.linalg.inv(grid.affine) @ LPS @ frames[0].affine(1))[:3, :2]
-    places = grid.from_space(series.corners)
-    return bool(np.abs(steps - np.eye(3, 2)).max() * max(frames[0].size) < _OFF_PIXEL) and all(
-        np.abs(places - _corner(frame, grid)).max(axis=1).min() < ON_SLICE for frame in frames
-    )
+def _placed(
+    drawn: list[_Drawn],
+    frames: list[Frame],
+    grid: Grid | None,
+    series: Series | None,
+    origin: Origin,
+) -> tuple[Gathered, list[Masks]]:
+    is_own = False
+    if grid and series and origin is not Origin.ANOTHER_SERIES:
+        heights = np.unique([corner_on(frame, grid)[2].round(2) for frame in frames])
+        is_own = lie_on(heights, series.heights(grid))
+        if not series.is_resampled_on(grid) and are_slices_of(frames, grid):
+            return Gathered(grid), [_stacked(each, grid) for each in drawn]
+        is_own &= frames[0].size == (series.tags.Rows, series.tags.Columns)
+    own = own_grid(frames)
+    if own and (grid is None or (not is_own and shares_voxels(own, grid))):
+        found = Gathered(grid or own)
+        return found, [found.moved(_stacked(each, own), own) for each in drawn]
+    if grid is None:
+        raise InputError(
+            "Its frames lie on no regular grid. Give the DICOM series that it was made on."
+        )
+    thickness = own.step(Axis.K) if own and not is_own else None
+    contours = [list(_outlines(each)) for each in drawn]
+    every = enclosed_by(contours, grid, series, Origin.THIS_SERIES if is_own else origin, thickness)
+    found = Gathered(grid, is_resampled=not is_own, is_clipped=any(e.is_clipped for e in every))
+    return found, [each.masks for each in every]
 
 
-def _own_grid(frames: list[Frame]) -> Grid:
-    """Empty frames are usually left out, so the step is the stated one or else the smallest."""
-    first = min(frames, key=lambda frame: frame.corner @ frames[0].normal)
-    heights = np.unique(np.array([frame.corner - first.corner for frame in frames]) @ first.normal)
-    steps = np.diff(heights)[np.diff(heights) > 0.02 * first.plane[6:].min()]
-    stated = [abs(first.number(each, 0)) for each in ("SpacingBetweenSlices", "SliceThickness")]
-    smallest = float(steps.min()) if steps.size else 0
-    # A thickness can be half the step, and then only neighbouring frames show the true one.
-    candidates = (
-        stated[0],
-        *([stated[1]] if smallest > 2.5 * stated[1] else []),
-        smallest,
-        stated[1],
-    )
-    for step in filter(None, candidates):
-        count = round(heights[-1] / step)
-        affine = LPS @ first.affine(heights[-1] / count if count else step)
-        grid = Grid((count + 1, *first.size), affine)
-        places = np.array([_corner(frame, grid) for frame in frames])
-        is_even = np.abs(places[:, 2] - places[:, 2].round()).max() < ON_SLICE / 2
-        if is_even and np.abs(places[:, :2]).max() < _OFF_PIXEL:
-            check_size(grid.shape[::-1])
-            return grid
-    raise InputError(
-        "Its frames lie on no regular grid. Give the DICOM series that it was made on."
-    )
+def _drawn(
+    file: File, frames: list[Frame], listed: list[int]
+) -> tuple[dict[int, _Drawn], list[str]]:
+    """The frames of each segment by its number, and notes."""
+
+    def gathered(least: int) -> tuple[dict[int, _Drawn], float]:
+        drawn: dict[int, _Drawn] = defaultdict(list)
+        peak = 0.0
+        for frame, stored in zip(frames, file.stored(range(len(frames))), strict=True):
+            if stored.ndim != 2:
+                raise InputError("Its frames are in colour, so they are no segmentation.")
+            peak = max(peak, float(stored.max()))
+            for number, pixels in _segments_in(frame, stored, least, listed):
+                if (mask := SliceMask.of(pixels)).area:
+                    drawn[number].append((frame, mask))
+        return drawn, peak
+
+    if file.header.get("SegmentationType") != "FRACTIONAL":
+        return gathered(1)[0], []
+    drawn, peak = gathered(math.ceil((frames[0].length("MaximumFractionalValue") or 255) / 2))
+    if peak == 1:  # A mask of 0 and 1, saved as if it held fractions.
+        return gathered(1)[0], []
+    return drawn, ["It holds fractions. Voxels of one half or more are taken as inside."]
 
 
-def _drawn(file: File) -> _Drawn:
-    drawn: _Drawn = defaultdict(list)
-    for frame, stored in zip(file.frames, file.stored(range(len(file.frames))), strict=True):
-        for number, pixels in _segments_in(frame, stored):
-            drawn[number].append((frame, SliceMask.of(pixels)))
-    return drawn
-
-
-def _segments_in(frame: Frame, stored: NDArray[Any]) -> Iterator[tuple[int, Bools]]:
-    header = frame.file.header
-    if header.get("SegmentationType") == "LABELMAP":
-        yield from ((number, stored == number) for number in np.unique(stored).tolist())
+def _segments_in(
+    frame: Frame, stored: NDArray[Any], least: int, listed: list[int]
+) -> Iterator[tuple[int, Bools]]:
+    if frame.file.header.get("SegmentationType") == "LABELMAP":
+        yield from ((n, stored == n) for n in np.unique(stored).tolist() if n)
+    elif frame.has("ReferencedSegmentNumber"):
+        yield int(frame.number("ReferencedSegmentNumber")), stored >= least
+    elif len(listed) == 1:
+        yield listed[0], stored >= least
     else:
-        half = math.ceil(header.get("MaximumFractionalValue", 1) / 2)
-        yield int(frame.number("ReferencedSegmentNumber")), stored >= half
+        raise InputError("Its frames do not say which segment they belong to.")
 
 
-def _stacked(drawn: list[tuple[Frame, SliceMask]], grid: Grid, slabs: Slabs) -> Masks:
-    masks: Masks = {}
+def _stacked(drawn: _Drawn, grid: Grid) -> Masks:
+    masks: dict[Plane, SliceMask] = {}
     for frame, mask in drawn:
-        if mask.area:
-            i, j, k = _corner(frame, grid).tolist()
-            shifted = mask.shifted(nearest(j), nearest(i))
-            masks = united(masks, {Plane(Axis.K, n): shifted for n in slabs.covered(k)})
+        plane = Plane(Axis.K, round(corner_on(frame, grid)[2]))
+        masks.update(united({plane: masks[plane]} if plane in masks else {}, {plane: mask}))
     return masks
+
+
+def _outlines(drawn: _Drawn) -> Iterator[Contour]:
+    """Along the pixels' edges, so that they can be placed as an RTSTRUCT's contours are."""
+    for frame, mask in drawn:
+        own = Grid((1, *frame.size), LPS @ frame.affine(1))
+        for line in edge_outlines(mask):
+            yield Contour("CLOSED_PLANAR", b"", own.to_space(np.insert(line, 2, 0, axis=1)))

@@ -14,9 +14,8 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
-from interslice.grid import Axis, Grid
+from interslice.grid import LPS, Axis, Grid
 from interslice.io.dicom import identity
-from interslice.io.entry import LPS
 from interslice.labels import shared_voxels
 from interslice.masks import Box
 from interslice.planes import Plane
@@ -30,13 +29,13 @@ _TISSUE = Code("85756007", "SCT", "Tissue")
 _ALGORITHM_FAMILY = Code("123101", "DCM", "Neighborhood Analysis")
 
 
-def build(segments: Sequence[Segment], grid: Grid, series: Series) -> Dataset:
+def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Series) -> Dataset:
     stand_ins = _stand_ins(series, grid)
     data = highdicom.seg.Segmentation(
         stand_ins,
         _pixels(segments, grid, series),
         "BINARY",
-        [_description(n, segment) for n, segment in enumerate(segments, 1)],
+        [_description(n, names[n - 1], segment) for n, segment in enumerate(segments, 1)],
         generate_uid(None),
         1,
         generate_uid(None),
@@ -49,11 +48,11 @@ def build(segments: Sequence[Segment], grid: Grid, series: Series) -> Dataset:
     )
     _refer_to_the_source(data, stand_ins, series)
     identity.stamp(data, series)
-    identity.declare_characters(data, [each.name for each in segments])
+    identity.declare_characters(data, names)
     return data
 
 
-def nearest(place: float) -> int:
+def _nearest(place: float) -> int:
     """The pixel of a resampled grid at which a source slice starts."""
     return math.floor(place + 0.499)
 
@@ -102,15 +101,15 @@ def _pixels(segments: Sequence[Segment], grid: Grid, series: Series) -> NDArray[
         for number, masks in enumerate(every):
             if plane in masks:
                 whole = masks[plane].within(Box(0, 0, *grid.shape[1:]))
-                inside = whole[nearest(j) :, nearest(i) :][:rows, :columns]
+                inside = whole[_nearest(j) :, _nearest(i) :][:rows, :columns]
                 pixels[number if overlap else 0, n][inside] = 1 if overlap else number + 1
     return np.moveaxis(pixels, 0, -1) if overlap else pixels[0]
 
 
-def _description(number: int, segment: Segment) -> highdicom.seg.SegmentDescription:
+def _description(number: int, name: str, segment: Segment) -> highdicom.seg.SegmentDescription:
     description = highdicom.seg.SegmentDescription(
         number,
-        identity.long_string(segment.name),
+        name,
         _TISSUE,
         _TISSUE,
         "SEMIAUTOMATIC",

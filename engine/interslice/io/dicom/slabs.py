@@ -1,66 +1,80 @@
-"""Which slices of an image a segmentation's own planes cover."""
+"""How thick the planes of a segmentation are. Heights are in slices of the image."""
 
-import math
+from enum import Enum, auto
 
 import numpy as np
+from numpy.typing import NDArray
 
-from interslice.grid import Axis, Doubles, Grid
-from interslice.series import Series
+from interslice.grid import Doubles
+from interslice.masks import Bools
 
 ON_SLICE = 0.2  # Of a step.
-_NEXT_STEP = 1.5
-_TIE = 1e-3
+ROUNDING_MM = 0.101  # Planning systems round positions, some to 0.1 mm.
+THICKEST_SLICE_MM = 15.01
+_NEXT_STEP, _SAME_STEP = 1.5, 0.2
 
 
-def flat_axis(planes: list[Doubles]) -> Axis | None:
-    """The axis across which each set of (i, j, k) points lies. Slices come first."""
-    for axis in reversed(Axis):
-        if all(np.ptp(points[:, axis.number]) < ON_SLICE for points in planes):
-            return axis
-    return None
+class Origin(Enum):
+    """Which slices a segmentation was drawn on, as far as its references tell."""
+
+    THIS_SERIES = auto()
+    ANOTHER_SERIES = auto()
+    UNKNOWN = auto()
 
 
-class Slabs:
-    """Heights are in slices along `axis`.
+def lie_on(heights: Doubles, slices: Doubles) -> bool:
+    """Whether each that is within the image has a slice to itself."""
+    within = heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)]
+    nearest = _nearest(within, slices)
+    return bool((np.abs(slices[nearest] - within) <= ON_SLICE).all() and np.diff(nearest).all())
 
-    Planes on the image's slices cover just those, or what was resampled from them. Others reach
-    half way to their neighbours, and `are_resampled`.
+
+def slabs_of(
+    heights: Doubles, every: Doubles, slices: Doubles, origin: Origin, thickest: float
+) -> tuple[Doubles, Doubles]:
+    """Where each plane of one structure begins and ends. `every` are the planes of its whole file.
+
+    Planes on the image's own slices cover just those. Others reach half way to their neighbours.
     """
-
-    def __init__(
-        self, heights: list[float], grid: Grid, axis: Axis, series: Series | None, is_foreign: bool
-    ) -> None:
-        self._count = grid.count(axis)
-        slices = series.heights(grid) if series and axis is Axis.K else np.arange(self._count)
-        planes = np.sort(heights)
-        planes = planes[np.diff(planes, prepend=-np.inf) > ON_SLICE / 2]
-        within = planes[(planes > -0.5) & (planes < self._count - 0.5)]
-        is_off = any(np.abs(slices - each).min() > ON_SLICE for each in within)
-        is_coarser = is_foreign and len(planes) > 1 and np.diff(planes).min() > _NEXT_STEP
-        self.are_resampled = bool(is_off or is_coarser)
-        self._planes = planes if self.are_resampled else slices
-        steps = np.diff(self._planes)
-        self._reaches = (_slab_steps(steps) if self.are_resampled else np.r_[1, steps, 1]) / 2
-
-    def covered(self, height: float) -> range:
-        if not self.are_resampled and not -0.5 < height < self._count - 0.5:
-            return range(0)
-        n = int(np.abs(self._planes - height).argmin())
-        low, high = self._planes[n] - self._reaches[n], self._planes[n] + self._reaches[n + 1]
-        return range(max(math.ceil(low + _TIE), 0), min(math.ceil(high + _TIE), self._count))
-
-    def misses(self, height: float) -> bool:
-        return not -0.5 <= height <= self._count - 0.5 and not self.covered(height)
+    steps = np.diff(every)
+    is_regular = _repeat(steps) & (steps <= thickest)
+    are_keys = origin is Origin.UNKNOWN and not is_regular.any()
+    is_sliced_alike = lie_on(every, slices) and 1 in np.diff(_nearest(every, slices))
+    if lie_on(heights, slices) and (origin is Origin.THIS_SERIES or are_keys or is_sliced_alike):
+        return _of_slices(heights, slices)
+    reaches, n = _thicknesses(steps, is_regular, thickest) / 2, _nearest(heights, every)
+    down, up, own = reaches[n], reaches[n + 1], np.diff(heights)
+    # A structure can have a step of its own, where others are drawn between its planes.
+    even = np.flatnonzero(_repeat(own) & (own <= thickest))
+    joined = np.union1d(even, np.flatnonzero(up[:-1] + down[1:] >= own * (1 - 1e-6)))
+    down[even] = up[even + 1] = own[even] / 2
+    up[joined] = down[joined + 1] = own[joined] / 2
+    return heights - down, heights + up
 
 
-def _slab_steps(steps: Doubles) -> Doubles:
+def _of_slices(heights: Doubles, slices: Doubles) -> tuple[Doubles, Doubles]:
+    reaches, n = np.r_[1, np.diff(slices), 1] / 2, _nearest(heights, slices)
+    is_within = np.abs(slices[n] - heights) <= ON_SLICE
+    centres = np.where(is_within, slices[n], heights)
+    return centres - reaches[n], centres + reaches[n + 1]
+
+
+def _nearest(heights: Doubles, among: Doubles) -> NDArray[np.intp]:
+    return np.searchsorted((among[1:] + among[:-1]) / 2, heights)
+
+
+def _repeat(steps: Doubles) -> Bools:
+    """Whether each is much like one next to it."""
+    alike = np.isclose(steps[1:], steps[:-1], rtol=_SAME_STEP, atol=0)
+    return np.asarray(np.r_[False, alike] | np.r_[alike, False])[: len(steps)]
+
+
+def _thicknesses(steps: Doubles, is_regular: Bools, thickest: float) -> Doubles:
     """Before the first plane, between each two, and after the last.
 
     A long step that does not repeat skips slices on which nothing was drawn.
     """
-    if not steps.size:
-        return np.ones(2)
-    repeats = np.isclose(steps[1:], steps[:-1], rtol=0.1)
-    is_regular = np.r_[False, repeats] | np.r_[repeats, False]
+    if not steps.size or steps.min() > thickest:
+        return np.ones(len(steps) + 2)
     usual = steps[is_regular].min() if is_regular.any() else steps.min()
     return np.pad(np.where(is_regular | (steps < _NEXT_STEP * usual), steps, usual), 1, "edge")

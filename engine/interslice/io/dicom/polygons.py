@@ -1,0 +1,51 @@
+"""The pixels that the closed contours on one plane enclose together. Points are (x, y)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from interslice.curves import enclosed, signed_area, under
+from interslice.grid import Doubles
+from interslice.masks import Bools, dice
+from interslice.polylines import distances_along
+
+_NESTED_SHARE, _SAME_SHARE = 0.9, 0.9
+_SAME_OUTLINE = 0.1  # Pixels, on average.
+_SAMPLES_ACROSS = 64
+
+
+def without_repeats(lines: Sequence[Doubles]) -> list[int]:
+    """The places of the lines that do not repeat an earlier one, from whatever start."""
+    if len(lines) < 2:
+        return list(range(len(lines)))
+    areas = np.array([abs(signed_area(line)) for line in lines])
+    corners = np.array([(line.min(axis=0), line.max(axis=0)) for line in lines])
+    is_kept = np.ones(len(lines), bool)
+    for n, line in enumerate(lines):
+        room = _SAME_OUTLINE * distances_along(line, closed=True)[-1]
+        size = np.ptp(corners[n], axis=0).max()
+        is_alike = is_kept[:n] & (np.abs(areas[:n] - areas[n]) <= room)
+        is_alike &= np.abs(corners[:n] - corners[n]).max(axis=(1, 2)) <= size / 10
+        is_kept[n] = not any(_coincide(lines[m], line) for m in np.flatnonzero(is_alike).tolist())
+    return list(np.flatnonzero(is_kept).tolist())
+
+
+def filled(lines: Sequence[Doubles], shape: tuple[int, int], is_xor: bool) -> Bools:
+    """A contour within another is a hole, as planning systems mean it."""
+    pixels = np.zeros(shape, bool)
+    for line in sorted(lines, key=lambda line: -abs(signed_area(line))):
+        there, inside = under(line, pixels, even_odd=True)
+        if is_xor:
+            there ^= inside
+        else:
+            there[inside] = np.count_nonzero(there[inside]) < _NESTED_SHARE * inside.sum()
+    return pixels
+
+
+def _coincide(first: Doubles, second: Doubles) -> bool:
+    both = np.vstack([first, second])
+    low, size = both.min(axis=0), np.maximum(np.ptp(both, axis=0), 1e-9)
+    scaled = ((line - low) / size * _SAMPLES_ACROSS for line in (first, second))
+    return (
+        dice(*(enclosed(e, _SAMPLES_ACROSS, _SAMPLES_ACROSS, True) for e in scaled)) > _SAME_SHARE
+    )

@@ -1,0 +1,32 @@
+"""Marks the names of files within messages, so that results can be written without them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_START, _END = "\x02", "\x03"
+_MARKED = re.compile(f"{_START}([^{_END}]*){_END}")
+_is_marking = ContextVar("is_marking", default=False)
+
+
+def mentioned(name: str) -> str:
+    """A file's name, for a message. Every name that the user did not give goes through this."""
+    return f"{_START}{name.replace(_END, '')}{_END}" if _is_marking.get() else name
+
+
+@contextmanager
+def marking_names() -> Iterator[None]:
+    token = _is_marking.set(True)
+    try:
+        yield
+    finally:
+        _is_marking.reset(token)
+
+
+def with_names(message: str) -> str:
+    return _MARKED.sub(r"\1", message)
+
+
+def without_names(message: str) -> str:
+    return _MARKED.sub("[a file]", message)

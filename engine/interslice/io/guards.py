@@ -1,0 +1,66 @@
+"""Turns what goes wrong in a reader into an error that names the file and the true cause."""
+
+import errno
+import traceback
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from interslice.errors import InputError, IntersliceError, ReaderFault, concerning
+
+# The packages that parse or decode files for us. None has one type of error for a bad file.
+_PARSERS = frozenset(
+    {
+        *("_compression", "bz2", "gzip", "zipfile", "json", "xml", "msgspec"),
+        *("PIL", "highdicom", "imagecodecs", "nibabel", "nrrd", "pydicom", "tifffile"),
+    }
+)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong. What no reader has explained is a fault of ours."""
+    try:
+        with concerning(path):
+            yield
+    except IntersliceError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: It does not fit in this computer's memory.") from error
+    except Exception as error:
+        raise ReaderFault(
+            f"{path}: Interslice has a fault of its own ({type(error).__name__}), which stopped "
+            "it from reading this. Please report that."
+        ) from error
+
+
+@contextmanager
+def damage_means(message: str, *errors: type[Exception]) -> Iterator[None]:
+    """Give `message` for data that end early, for a parser's complaint, and for these `errors`."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        # A damaged offset makes a seek invalid. Any other number is the system's own trouble.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
+        if isinstance(error, (EOFError, zlib.error, *errors)) or _is_from_a_parser(error):
+            raise InputError(message) from error
+        raise
+
+
+def read_up_to(path: Path, limit: int, what: str) -> bytes:
+    with path.open("rb") as stream:
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise InputError(f"It is past the limit of {limit // 2**20} MB for {what}.")
+    return content
+
+
+def _is_from_a_parser(error: Exception) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(f.f_globals.get("__name__", "").partition(".")[0] in _PARSERS for f, _ in frames)

@@ -1,0 +1,41 @@
+"""Keeps labels from being written over the scan that they were made on."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from interslice import io
+from interslice.errors import InputError, OutputError
+from interslice.io.names import is_among
+from interslice.label_boxes import regions_of
+from interslice.segmentation import Segmentation
+from interslice.volume import Volume
+
+
+def check_spares_scan(volume: Volume, path: Path) -> None:
+    """A volume may replace its own file, and a filtered scan or edited labels their original."""
+    if is_among(path, volume.files):
+        return
+    if is_among(path, volume.grid.files):
+        is_result = type(volume) is not Volume
+        is_scan = is_result or (_holds_labels(volume) and _is_a_scan(path))
+    else:
+        link = volume.image if isinstance(volume, Segmentation) else None
+        is_scan = link is not None and link.is_image(path)
+    if is_scan:
+        raise OutputError(
+            f"{path}: That is an input: the scan that these labels were made on. "
+            "Choose another name for the output."
+        )
+
+
+def _holds_labels(volume: Volume) -> bool:
+    with suppress(InputError):
+        regions_of(volume.voxels, "labels")
+        return True
+    return False
+
+
+def _is_a_scan(path: Path) -> bool:
+    with suppress(InputError):
+        return not _holds_labels(io.load(path, pick=1))
+    return False

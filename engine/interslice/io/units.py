@@ -1,0 +1,36 @@
+"""Units of length as files spell them, and steps that a file leaves out."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from interslice.grid import Doubles
+
+_MILLIMETRES_BY_UNIT = {
+    **dict.fromkeys(("km", "kilometer"), 1e6),
+    **dict.fromkeys(("m", "meter"), 1e3),
+    **dict.fromkeys(("dm", "decimeter"), 100.0),
+    **dict.fromkeys(("in", "inch", "inche"), 25.4),
+    **dict.fromkeys(("cm", "centimeter"), 10.0),
+    **dict.fromkeys(("mm", "millimeter"), 1.0),
+    **dict.fromkeys(("um", "μm", "μ", "micron", "micrometer"), 1e-3),
+    **dict.fromkeys(("nm", "nanometer"), 1e-6),
+    **dict.fromkeys(("a", "angstrom"), 1e-7),
+    **dict.fromkeys(("pm", "picometer"), 1e-9),
+}
+
+
+def millimetres_in(unit: object) -> float:
+    """The length of a unit, or 0 for what is none, such as a pixel."""
+    # ImageJ escapes what is not ASCII, as in \u00B5m.
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), str(unit))
+    letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text).lower()))
+    word = letters.replace("metre", "meter")
+    return _MILLIMETRES_BY_UNIT.get(word.removesuffix("s") if len(word) > 3 else word, 0)
+
+
+def usable_steps(steps: Doubles) -> tuple[Doubles, bool]:
+    """The steps with 1 for each that is 0 or no number, and whether there was none such."""
+    is_usable = np.isfinite(steps) & (steps != 0)
+    return np.where(is_usable, steps, 1.0), bool(is_usable.all())
