@@ -7,6 +7,14 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows share one screen, its focus and its pointer, so one process runs all their tests."""
+    for item in items:
+        if "qapp" in item.fixturenames or item.path.parent.name == "journeys":
+            item.add_marker(pytest.mark.xdist_group("screen"))
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory):
     """No test sees the settings, recovery files or log of another, or of the user."""
