@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from interslice.compute import runtime_for
+from interslice.device import runtime_for
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -11,7 +11,7 @@ settings.load_profile("quick")
 def pytest_collection_modifyitems(items):
     """Windows share one screen, its focus and its pointer, so one process runs all their tests."""
     for item in items:
-        if "qapp" in item.fixturenames or item.path.parent.name == "journeys":
+        if "qapp" in item.fixturenames or item.path.parent.name == "gui":
             item.add_marker(pytest.mark.xdist_group("screen"))
 
 
@@ -32,7 +32,7 @@ def runtime():
 
 @pytest.fixture(scope="session")
 def themed(qapp):
-    from interslice_app.widgets.theme import apply_theme
+    from interslice_app.gui.theme import apply_theme
 
     apply_theme(qapp)
 
@@ -43,7 +43,7 @@ def start_window(qtbot, themed):
     from PyQt6.QtWidgets import QMessageBox
 
     from driver import Driver
-    from interslice_app.widgets.main_window import MainWindow
+    from interslice_app.gui.window.main_window import MainWindow
 
     def start(size=(1280, 860)):
         windows.append(MainWindow())

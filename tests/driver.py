@@ -8,11 +8,11 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from interslice.labels import merge
-from interslice_app.orientation import View
-from interslice_app.widgets.export_dialog import ExportDialog
-from interslice_app.widgets.operation_dialog import OperationDialog
-from interslice_app.widgets.structure_list import NAME
+from interslice.masks.labelmap import merge
+from interslice_app.display.orientation import View
+from interslice_app.gui.dialogs.export import ExportDialog
+from interslice_app.gui.dialogs.operation import OperationDialog
+from interslice_app.gui.panels.structure_list import NAME
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 PLAIN, CTRL = Modifier.NoModifier, Modifier.ControlModifier

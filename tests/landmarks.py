@@ -7,7 +7,7 @@ from nibabel.affines import apply_affine, from_matvec
 from scipy.spatial.transform import Rotation
 
 from interslice import Volume
-from interslice.grid import Grid
+from interslice.image.grid import Grid
 
 CENTRE = np.array([-20.3, 35.1, 110.2])
 LPS = np.array([-1, -1, 1])

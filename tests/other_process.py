@@ -31,8 +31,8 @@ def click_the_bright_voxel(user):
     from PyQt6.QtCore import QPoint
 
     from driver import Key, wait_until
-    from interslice.grid import Axis
-    from interslice_app.orientation import View
+    from interslice.image.grid import Axis
+    from interslice_app.display.orientation import View
 
     def is_bright(pixels):  # All that is drawn over the scan has a tinge.
         return (pixels.min(axis=2) > 150) & (np.ptp(pixels, axis=2) == 0)
@@ -80,7 +80,7 @@ def main(task, scan):
     from PyQt6.QtWidgets import QApplication
 
     from driver import Driver
-    from interslice_app.widgets.application import run
+    from interslice_app.gui.window.startup import run
 
     def work(opener):
         try:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from interslice import Volume
-from interslice.grid import Grid
+from interslice.image.grid import Grid
 
 SPACING = (0.7, 0.9, 2.5)
 

@@ -8,13 +8,13 @@ import numpy as np
 
 import interslice
 from dicom_files import make_series, ring, write_rtstruct, write_series
-from interslice.colours import colour_of
-from interslice.document import Ruler
-from interslice.grid import Axis
-from interslice.planes import Plane
-from interslice.project import Project
-from interslice.project.image import ImageLink
-from interslice.solids import solids_of
+from interslice.image.grid import Axis
+from interslice.io.project.image_link import ImageLink
+from interslice.io.project.project_file import Project
+from interslice.masks.stack import Plane
+from interslice.model.colours import colour_of
+from interslice.model.derived import solids_of
+from interslice.model.document import Ruler
 from phantoms import loop_curve
 
 CURVES = {

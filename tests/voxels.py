@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from interslice.grid import Axis, Grid
-from interslice.labels import merge
-from interslice.planes import Solid, sliced
+from interslice.image.grid import Axis, Grid
+from interslice.masks.labelmap import merge
+from interslice.masks.stack import Solid, sliced
 
 
 def grid_with(shape, spacing=(1, 1, 1)):

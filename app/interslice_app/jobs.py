@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from interslice.cancelling import Cancelled, cancelled_when
+from interslice.progress import Cancelled, cancelled_when
 
 T = TypeVar("T")
 OnError = Callable[[Exception], object]

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from interslice.errors import DeviceError, InputError, IntersliceError, OutputError
-    from interslice.exporting import Export, export, save
-    from interslice.filling import fill
-    from interslice.importing import load_labels
-    from interslice.io import convert, info, load
-    from interslice.io.entry import VolumeInfo
-    from interslice.io.json_files import load_curves
-    from interslice.measures import Statistics, stats
-    from interslice.mesh import Mesh
+    from interslice.image.volume import Volume
+    from interslice.interpolation.fill import fill
+    from interslice.io.curve_file import load_curves
+    from interslice.io.export import Export, export, save
+    from interslice.io.info import VolumeInfo
+    from interslice.io.load import convert, info, load
+    from interslice.io.load_labels import load_labels
+    from interslice.measure.statistics import Statistics, stats
+    from interslice.mesh.mesh import Mesh
     from interslice.segmentation import Segment, Segmentation
-    from interslice.vessels.segmenting import Vessels, segment_vessels
-    from interslice.volume import Volume
+    from interslice.vessels.segment import Vessels, segment_vessels
 
 __all__ = [
     "DeviceError",
@@ -47,17 +47,17 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "errors": ("DeviceError", "InputError", "IntersliceError", "OutputError"),
-    "exporting": ("Export", "export", "save"),
-    "filling": ("fill",),
-    "importing": ("load_labels",),
-    "io": ("convert", "info", "load"),
-    "io.entry": ("VolumeInfo",),
-    "io.json_files": ("load_curves",),
-    "measures": ("Statistics", "stats"),
-    "mesh": ("Mesh",),
+    "io.export": ("Export", "export", "save"),
+    "interpolation.fill": ("fill",),
+    "io.load_labels": ("load_labels",),
+    "io.load": ("convert", "info", "load"),
+    "io.info": ("VolumeInfo",),
+    "io.curve_file": ("load_curves",),
+    "measure.statistics": ("Statistics", "stats"),
+    "mesh.mesh": ("Mesh",),
     "segmentation": ("Segment", "Segmentation"),
-    "vessels.segmenting": ("Vessels", "segment_vessels"),
-    "volume": ("Volume",),
+    "vessels.segment": ("Vessels", "segment_vessels"),
+    "image.volume": ("Volume",),
 }
 
 if not TYPE_CHECKING:  # Or a checker would take any misspelt name for a real one.

@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.colours import colour_of
-from interslice.curves import Kind
-from interslice.document import Document
-from interslice.edited_labels import with_edits
-from interslice.grid import Axis, Doubles, Grid
-from interslice.labels import merge
-from interslice.mesh import Mesh
+from interslice._typing import Doubles
+from interslice.curves.spline import Kind
+from interslice.image.grid import Axis, Grid
+from interslice.image.volume import Volume
+from interslice.masks.labelmap import merge
+from interslice.masks.stack import Masks, Plane, Solid, across, voxel_count
+from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
-from interslice.planes import Masks, Plane, Solid, across, voxel_count
-from interslice.solids import solids_of
-from interslice.structures import Structure
-from interslice.volume import Volume
+from interslice.model.colours import colour_of
+from interslice.model.derived import solids_of
+from interslice.model.document import Document
+from interslice.model.structure import Structure
+from interslice.model.voxel_edits import with_edits
 
 if TYPE_CHECKING:
-    from interslice.project.image import ImageLink
+    from interslice.io.project.image_link import ImageLink
 
 
 class Segment:
@@ -86,7 +87,9 @@ class Segment:
 
     @cached_property
     def mesh(self) -> Mesh:
-        from interslice.mesh.choice import mesh_of  # Importing `interslice` must not load VTK.
+        from interslice.mesh.from_structure import (
+            mesh_of,  # Importing `interslice` must not load VTK.
+        )
 
         return mesh_of(self.structure, self.masks, self._grid)
 

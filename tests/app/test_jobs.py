@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from interslice.cancelling import check_cancelled
+from interslice.progress import check_cancelled
 from interslice_app.jobs import Worker
 
 

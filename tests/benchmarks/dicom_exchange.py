@@ -14,7 +14,7 @@ import numpy as np
 import SimpleITK as sitk
 
 import interslice
-from interslice.masks import dice
+from interslice.masks.slice_mask import dice
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from peers import dicom_errors, plastimatch_masks, read_series

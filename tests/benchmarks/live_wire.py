@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 
 import interslice
-from interslice.contours import mask_outlines
-from interslice.curves import Curve, rasterise, signed_area
-from interslice.masks import SliceMask
-from interslice.polylines import resampled
-from interslice.wire import Wire
-from interslice_app.contrast import automatic_window
+from interslice.curves.contours import mask_outlines
+from interslice.curves.polyline import resampled
+from interslice.curves.rasterise import rasterise
+from interslice.curves.spline import Curve, signed_area
+from interslice.editing.livewire import Wire
+from interslice.masks.slice_mask import SliceMask
+from interslice_app.display.window_level import automatic_window
 
 CLICKS, MISS, REACH, LEAST_AREA = (4, 6, 10), 1, 3, 200
 

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from speed.timing import in_a_process
 
-from interslice.compute import runtime_for
+from interslice.device import runtime_for
 
 GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
 

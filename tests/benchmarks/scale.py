@@ -21,13 +21,13 @@ from speed.timing import in_a_process, seconds
 
 import interslice
 from angiograms import laminar_tree
-from interslice.compute import runtime_for
-from interslice.filling import fill_structures, keyed
-from interslice.grid import Axis
-from interslice.planes import Plane
-from interslice.surfaces.methods import fill_gap
-from interslice.surfaces.registration import Registration
-from interslice.surfaces.settings import Settings
+from interslice.device import runtime_for
+from interslice.image.grid import Axis
+from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.methods import fill_gap
+from interslice.interpolation.registration import Registration
+from interslice.masks.stack import Plane
+from interslice.model.fill_options import Settings
 from phantoms import organs
 
 SIDE, DEPTH, GAP, MANY = 512, 130, 8, 20

@@ -17,14 +17,14 @@ import numpy as np
 from scipy import ndimage
 
 import interslice
-from interslice.compute import runtime_for
-from interslice.grid import Axis
-from interslice.labels import merge
-from interslice.masks import SliceMask, dice
-from interslice.planes import Plane, Solid
-from interslice.structures import Structure
-from interslice.surfaces.methods import fill_gap
-from interslice.surfaces.registration import Registration
+from interslice.device import runtime_for
+from interslice.image.grid import Axis
+from interslice.interpolation.methods import fill_gap
+from interslice.interpolation.registration import Registration
+from interslice.masks.labelmap import merge
+from interslice.masks.slice_mask import SliceMask, dice
+from interslice.masks.stack import Plane, Solid
+from interslice.model.structure import Structure
 
 GOAL = 0.95
 LEAST_SLICES = 10

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from angiograms import jaccard, laminar_tree, torus, torus_offsets
 from interslice import segment_vessels
-from interslice.compute import runtime_for
+from interslice.device import runtime_for
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import MixtureKind
 from interslice_kernels import orientation

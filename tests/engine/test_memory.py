@@ -5,11 +5,11 @@ import tracemalloc
 import numpy as np
 
 import interslice
-from interslice.grid import Axis
-from interslice.keys import find_keys
-from interslice.planes import Plane
-from interslice.surfaces import registration as module
-from interslice.surfaces.registration import Registration
+from interslice.image.grid import Axis
+from interslice.interpolation import registration as module
+from interslice.interpolation.key_detection import find_keys
+from interslice.interpolation.registration import Registration
+from interslice.masks.stack import Plane
 from phantoms import texture
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from interslice import Volume
-from interslice.filling import fill_structures, keyed
-from interslice.grid import Axis
-from interslice.surfaces.registration import Registration
-from interslice.surfaces.settings import Settings
+from interslice.image.grid import Axis
+from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.registration import Registration
+from interslice.model.fill_options import Settings
 from interslice.vessels.options import Options
 from interslice.vessels.search import search
 from interslice_kernels import orientation

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from interslice_kernels import looks, scores
+from interslice_kernels import appearance, scores
 from interslice_kernels.costs import DOWN, UP, Sweep
 from interslice_kernels.filters import Blur
 from reference import score_twins as twins
@@ -31,8 +31,8 @@ def test_ranks_also_among_ties_and_outliers(form, shape):
 @pytest.mark.parametrize("sign", [1.0, -1.0])
 def test_looks_are_learnt_from_parts_of_two_stacks(form, shape, sign):
     images, inner, outer = 0.5 + 0.5 * noise(3, 4, *shape)
-    levels, learner = 0.5 * noise(4, 6, seed=1), looks.Looks(form)
-    cuts = looks.Cuts(form.upload(inner), form.upload(outer), form.constants(levels), 6, sign)
+    levels, learner = 0.5 * noise(4, 6, seed=1), appearance.Looks(form)
+    cuts = appearance.Cuts(form.upload(inner), form.upload(outer), form.constants(levels), 6, sign)
     for part in range(1), range(2, 4):
         learner.learn(form.upload(images), part, cuts)
     within = sign * inner <= levels[:, 0, None, None]
@@ -45,7 +45,9 @@ def test_looks_are_learnt_from_parts_of_two_stacks(form, shape, sign):
 @sizes
 def test_slopes_across_an_outline(form, shape):
     images, distances, bands = noise(3, *shape), 6 * noise(2, *shape, seed=1), (0.6, 2, 7)
-    found = looks.outline_slopes(form, form.upload(distances), {1: (form.upload(images), 2)}, bands)
+    found = appearance.outline_slopes(
+        form, form.upload(distances), {1: (form.upload(images), 2)}, bands
+    )
     assert_allclose(
         found, [[0] * 4, twins.outline_slopes(images[2], distances[1], *bands)], 1e-4, 1e-6
     )
@@ -54,7 +56,7 @@ def test_slopes_across_an_outline(form, shape):
 @sizes
 def test_relaxing(form, either_way, shape):
     belief, images, given = noise(5, *shape), 0.1 * noise(5, *shape, seed=1), (3, 0.1, 2.0, 0.08)
-    found = looks.relaxed(form, form.upload(belief), form.upload(images), *given)
+    found = appearance.relaxed(form, form.upload(belief), form.upload(images), *given)
     assert_allclose(form.download(found), twins.relaxed(belief, images, *given), atol=1e-5)
 
 

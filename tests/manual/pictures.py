@@ -15,10 +15,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import interslice
 from commands import status
 from driver import CTRL, Button, Driver, Key
-from interslice.polylines import resampled
-from interslice_app.sample import make_sample
-from interslice_app.widgets.main_window import MainWindow
-from interslice_app.widgets.theme import apply_theme
+from interslice.curves.polyline import resampled
+from interslice_app.gui.theme import apply_theme
+from interslice_app.gui.window.main_window import MainWindow
+from interslice_app.samples.abdomen import make_sample
 
 SIZE = 1180, 700
 ANIMATION_WIDTH = 885

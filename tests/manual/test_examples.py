@@ -42,7 +42,7 @@ def named_files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", COMMANDS)
 def test_the_commands_of_a_page_succeed_in_order(page, monkeypatch):
     # The walk-throughs below work the window itself.
-    monkeypatch.setattr("interslice_app.widgets.application.run", lambda *_: 0)
+    monkeypatch.setattr("interslice_app.gui.window.startup.run", lambda *_: 0)
     for line in COMMANDS[page]:
         _, *words = shlex.split(line, comments=True)
         assert status(*words) == 0, line

@@ -7,11 +7,11 @@ import typer
 
 import interslice
 from interslice.errors import OutputError, concerning
-from interslice.exporting import Choices
-from interslice.importing import load_volume_or_labels
 from interslice.io import names
+from interslice.io.export import Choices
+from interslice.io.load_labels import load_volume_or_labels
 from interslice.vessels.options import USUAL_SENSITIVITY, MixtureKind, Preset, Tensor
-from interslice.vessels.segmenting import mask_on
+from interslice.vessels.segment import mask_on
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,

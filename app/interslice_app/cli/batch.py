@@ -10,13 +10,13 @@ import typer
 
 from interslice.errors import InputError
 from interslice.vessels.options import USUAL_SENSITIVITY, Preset
+from interslice_app.batch.case_table import read_sheet
+from interslice_app.batch.cases import PAGE, SUMMARY, Case, cases_of
+from interslice_app.batch.local import run_locally
+from interslice_app.batch.messages import Interrupted, Outcomes, Recipe, Record
+from interslice_app.batch.run import Run
 from interslice_app.cli import options
 from interslice_app.cli.common import DeviceOption, SpacingOption, progress_bar, say
-from interslice_app.cohort.cases import PAGE, SUMMARY, Case, cases_of
-from interslice_app.cohort.local import run_locally
-from interslice_app.cohort.orders import Interrupted, Outcomes, Recipe, Record
-from interslice_app.cohort.run import Run
-from interslice_app.cohort.sheet import read_sheet
 
 _SOME_FAILED, _CTRL_C = 1, 130
 
@@ -101,7 +101,7 @@ def _way_to_run(
     if jobs or not scheduler.strip():
         raise InputError("--scheduler takes an address, and no --jobs: Dask's threads set those.")
     try:
-        from interslice_app.cohort.cluster import run_on_cluster
+        from interslice_app.batch.cluster import run_on_cluster
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which comes with the extra [cluster] and is in no bundle. "

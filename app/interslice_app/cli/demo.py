@@ -8,8 +8,8 @@ import typer
 import interslice
 from interslice.errors import writing
 from interslice.io.atomic import save_bytes
-from interslice.labels import merge
-from interslice.planes import Solid
+from interslice.masks.labelmap import merge
+from interslice.masks.stack import Solid
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
@@ -50,8 +50,8 @@ def _unused_folder() -> Path:
 
 def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     # Other commands should not wait for the imaging libraries that these load.
-    from interslice_app.picture import between_keys
-    from interslice_app.sample import make_sample
+    from interslice_app.display.snapshots import between_keys
+    from interslice_app.samples.abdomen import make_sample
 
     paths = [folder / name for name in _NAMES]
     for path in paths:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from interslice.exporting import Choices, plan_export
-from interslice.io.meshes import Space
+from interslice.io.export import Choices, plan_export
+from interslice.io.formats.meshes import Space
 from interslice_app.cli.common import (
     ForceOption,
     LabelsArgument,

@@ -8,11 +8,11 @@ import typer
 
 import interslice
 from interslice.errors import concerning
-from interslice.exporting import Choices
-from interslice.importing import load_keys
 from interslice.io import names
 from interslice.io.atomic import save_text
-from interslice.surfaces.settings import Settings
+from interslice.io.export import Choices
+from interslice.io.load_labels import load_keys
+from interslice.model.fill_options import Settings
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from interslice.grid import Axis
-from interslice.surfaces.settings import Method
+from interslice.image.grid import Axis
+from interslice.model.fill_options import Method
 from interslice.vessels.options import Preset
 
 AxisOption = Annotated[

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from interslice.errors import InputError, OutputError
-from interslice.exporting import Choices, DicomFormat, Export, plan
+from interslice.image.volume import Volume
 from interslice.io import names
-from interslice.labels import SMALLEST
+from interslice.io.export import Choices, DicomFormat, Export, plan
+from interslice.masks.labelmap import SMALLEST
 from interslice.segmentation import Segment, Segmentation
-from interslice.volume import Volume
 from interslice_app.cli.common import guard_output
 
 OutputsOption = Annotated[

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from interslice.io import names
-from interslice.io.tables import csv_text, save_csv
-from interslice.measures import measure
+from interslice.io.csv_writer import csv_text, save_csv
+from interslice.measure.statistics import measure
 from interslice_app.cli.common import (
     ForceOption,
     LabelsArgument,
@@ -20,8 +20,8 @@ from interslice_app.cli.common import (
     guard_output,
     say,
 )
-from interslice_app.numerals import readable
-from interslice_app.table import Table
+from interslice_app.display.number_format import readable
+from interslice_app.display.statistics_table import Table
 
 
 def stats(

@@ -17,7 +17,7 @@ from interslice_app.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from interslice_app.widgets.opening import Opener
+    from interslice_app.gui.window.open_scan import Opener
 
 
 def open_window(
@@ -43,7 +43,7 @@ def show_window(device: str | None, start: Callable[["Opener"], None]) -> None:
     if not has_display():
         raise IntersliceError("There is no display for the window. The other commands need none.")
     try:
-        from interslice_app.widgets.application import run
+        from interslice_app.gui.window.startup import run
     except ImportError as error:
         raise IntersliceError(
             f"The window cannot start ({error}). Run 'interslice doctor' to see what to install."

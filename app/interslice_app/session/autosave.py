@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from interslice.errors import OutputError
-from interslice.project import Project, Writer
+from interslice.io.project.project_file import Project, Writer
 from interslice_app.jobs import Worker
 from interslice_app.session.projects import snapshot
 from interslice_app.session.recovery import Slot
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 
 _STILL_SECONDS, _LONGEST_WAIT = 0.1, 0.5
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from functools import cached_property
 
-from interslice.compute import DeviceChoice, Setback, device_choices, runtime_for, setback_from
+from interslice.device import DeviceChoice, Setback, device_choices, runtime_for, setback_from
 from interslice.errors import DeviceError
-from interslice.surfaces.registration import Registration
-from interslice.volume import Volume
+from interslice.image.volume import Volume
+from interslice.interpolation.registration import Registration
 from interslice_app.session.preferences import DeviceWish, Favourite
 from interslice_kernels.runtime import BufferLimitError, Runtime
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.boxes import Index, whole
-from interslice.grid import Axis, Grid
+from interslice.image.boxes import Index, whole
+from interslice.image.grid import Axis, Grid
 from interslice_app.session.preferences import SWITCHES, Remembered
 from interslice_app.session.scan import Scan
 from interslice_resources.renderings import CT_OUTLINE, PLAIN_OUTLINE, RENDERINGS, Scale

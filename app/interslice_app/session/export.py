@@ -5,22 +5,22 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from interslice.curve_file import from_json, to_json
-from interslice.curves import Kind
-from interslice.document import Document
+from interslice.curves.spline import Kind
 from interslice.errors import InputError, OutputError
-from interslice.exporting import Choices, Export, plan
+from interslice.image.volume import Volume
 from interslice.io.atomic import save_bytes
-from interslice.io.json_files import MAX_JSON_BYTES
+from interslice.io.csv_writer import save_csv
+from interslice.io.curve_file import MAX_JSON_BYTES
+from interslice.io.export import Choices, Export, plan
 from interslice.io.names import MESHES
-from interslice.io.tables import save_csv
-from interslice.measures import statistics_of
-from interslice.operations import largest_island
-from interslice.planes import Solid
+from interslice.masks.morphology import largest_island
+from interslice.masks.stack import Solid
+from interslice.measure.statistics import statistics_of
+from interslice.model.curve_json import from_json, to_json
+from interslice.model.derived import solids_of
+from interslice.model.document import Document
 from interslice.segmentation import segments_of
-from interslice.solids import solids_of
-from interslice.volume import Volume
-from interslice_app.table import Table
+from interslice_app.display.statistics_table import Table
 
 
 @dataclass(frozen=True)

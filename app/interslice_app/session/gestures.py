@@ -3,10 +3,11 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from interslice.curves import Kind, Point
-from interslice.planes import Plane
-from interslice.project import Project
-from interslice.project.arrays import plane_of, points_of
+from interslice._typing import Point
+from interslice.curves.spline import Kind
+from interslice.io.project.arrays import plane_of, points_of
+from interslice.io.project.project_file import Project
+from interslice.masks.stack import Plane
 from interslice_app.session.preferences import Remembered
 
 _SCALES = 1e-6, 1e6

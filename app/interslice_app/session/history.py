@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 
-from interslice.document import Document
+from interslice.model.document import Document
 
 _BUDGET = 256 * 2**20
 _BYTES_PER_SLICE = 500  # The objects around its bits.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from interslice.document import Document
+from interslice.model.document import Document
 
 
 def part_of(document: Document, labels: Iterable[int]) -> Document:

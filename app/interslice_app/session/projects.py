@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from interslice import project
-from interslice.document import Document
-from interslice.grid import Axis
-from interslice.importing import as_segmentation
-from interslice.project import Project
-from interslice.project.image import lies_on
+from interslice.image.grid import Axis
+from interslice.io.load_labels import as_segmentation
+from interslice.io.project import project_file
+from interslice.io.project.image_link import lies_on
+from interslice.io.project.project_file import Project
+from interslice.model.document import Document
 from interslice.segmentation import Segmentation
-from interslice_app.contrast import Window
+from interslice_app.display.window_level import Window
 from interslice_app.session.gestures import Sketch
 from interslice_app.session.preferences import Remembered
 from interslice_app.session.scan import Scan
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Opened:
 
 def opening(path: Path, image: Path | None = None) -> Iterator[Opened | None]:
     """Yield None until the last step. `image` is where the user says that it is now."""
-    stamp, saved = stamp_of(path), project.read(path)
+    stamp, saved = stamp_of(path), project_file.read(path)
     for match in saved.image.search(saved.grid, image):
         scan = Scan(match.volume) if match and match.volume else None
         yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import platformdirs
 from filelock import FileLock
 
-from interslice import project
 from interslice.errors import InputError, writing
+from interslice.io.project import project_file
 from interslice_app.session.gestures import Sketch
 
 _WORK = "work.interslice"
@@ -78,7 +78,7 @@ def leftovers() -> list[Leftover]:
 
 def _about(path: Path) -> str:
     try:
-        saved = project.read(path)
+        saved = project_file.read(path)
     except InputError as error:
         return str(error)
     names = [each.name[:40] for each in saved.document.worth_keeping]

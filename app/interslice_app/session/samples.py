@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from interslice import io
-from interslice.document import Document
 from interslice.errors import OutputError
-from interslice.project.image import ImageLink
-from interslice.volume import Source, Volume
-from interslice_app.sample import make_sample
-from interslice_app.sample_angiogram import make_angiogram
+from interslice.image.volume import Source, Volume
+from interslice.io import load
+from interslice.io.project.image_link import ImageLink
+from interslice.model.document import Document
+from interslice_app.samples.abdomen import make_sample
+from interslice_app.samples.angiogram import make_angiogram
 from interslice_app.session.scan import Scan, samples_folder
 
 
@@ -27,6 +27,6 @@ def _filed(volume: Volume, name: str) -> Scan:
     with suppress(OSError, OutputError):  # The sample can be tried without it.
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            io.write_volume(volume, path)
+            load.write_volume(volume, path)
         volume.source, volume.files = Source(path), (path,)
     return Scan(volume)

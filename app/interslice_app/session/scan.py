@@ -5,10 +5,10 @@ from pathlib import Path
 
 import platformdirs
 
-from interslice.hounsfield import looks_like_ct, shows_bone
-from interslice.project.image import ImageLink
-from interslice.volume import Volume
-from interslice_app.contrast import automatic_window
+from interslice.image.modality import looks_like_ct, shows_bone
+from interslice.image.volume import Volume
+from interslice.io.project.image_link import ImageLink
+from interslice_app.display.window_level import automatic_window
 
 
 class Scan:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves import Point
-from interslice.grid import Doubles, Voxel
-from interslice.planes import Plane
+from interslice._typing import Doubles, Point, Voxel
+from interslice.masks.stack import Plane
 from interslice_app.session.gestures import Gesture
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 
 GRAB_PIXELS, CLICK_PIXELS = 7, 5
 

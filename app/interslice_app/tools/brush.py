@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from interslice.curves import Kind, Point
+from interslice._typing import Point
+from interslice.curves.spline import Kind
+from interslice.editing.paint import under_stroke, with_section
 from interslice.errors import InputError
-from interslice.painting import under_stroke, with_section
-from interslice.sections import section
-from interslice_app.session import drawing
-from interslice_app.session.state import Session
+from interslice.masks.sections import section
+from interslice_app.session import edit_curves
+from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
 
 DIAMETERS = (1e-6, 100)
@@ -81,7 +82,7 @@ class BrushTool(Tool):
         except InputError as error:
             session.tell(str(error))
             return
-        drawing.put(session, "erase" if is_erasing else "paint", painted)
+        edit_curves.put(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:
             session.background.precompute(plane)
 

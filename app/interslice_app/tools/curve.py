@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves import Curve, Kind
-from interslice.planes import Plane
-from interslice.polylines import SAMPLES_PER_SPAN
-from interslice.structures import Structure
-from interslice_app.numerals import index_text
-from interslice_app.session import drawing
+from interslice.curves.polyline import SAMPLES_PER_SPAN
+from interslice.curves.spline import Curve, Kind
+from interslice.masks.stack import Plane
+from interslice.model.structure import Structure
+from interslice_app.display.number_format import index_text
+from interslice_app.session import edit_curves
 from interslice_app.session.gestures import Gesture
-from interslice_app.session.hints import drawing_hint
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
 from interslice_app.tools.draft import Draft, WireDraft
-from interslice_app.tools.redrawing import redraw_part
+from interslice_app.tools.hints import drawing_hint
+from interslice_app.tools.redraw import redraw_part
 
 
 @dataclass
@@ -131,7 +131,7 @@ class CurveTool(Tool):
         if self.draft:
             self.finish()
         elif not self._grab:
-            drawing.take_outline(self.session)
+            edit_curves.take_outline(self.session)
 
     def finish(self) -> None:
         draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
@@ -139,7 +139,7 @@ class CurveTool(Tool):
             return
         self.session.touch()
         if not redraw_part(self.session, draft) and draft.is_enough:
-            drawing.add_curve(self.session, draft.label, draft.plane, draft.curve())
+            edit_curves.add_curve(self.session, draft.label, draft.plane, draft.curve())
 
     def cancel(self) -> bool:
         draft, grab = self.draft, self._grab
@@ -169,7 +169,7 @@ class CurveTool(Tool):
         elif session.may_edit(structure.label):
             kept = () if doomed is None else curves[:doomed] + curves[doomed + 1 :]
             kept = () if all(curve.hole for curve in kept) else kept
-            drawing.set_curves(session, structure.label, plane, kept, "delete curve")
+            edit_curves.set_curves(session, structure.label, plane, kept, "delete curve")
 
     def _pointed_curve(self) -> tuple[Structure, int] | None:
         """The selected structure's comes first, and then whichever is painted on top."""
@@ -189,10 +189,10 @@ class CurveTool(Tool):
         curve = grab.curves[grab.curve]
         x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
         points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
-        curves = drawing.with_curve(grab.curves, grab.curve, replace(curve, points=points))
+        curves = edit_curves.with_curve(grab.curves, grab.curve, replace(curve, points=points))
         history, before = self.session.history, self.session.history.step
         action = None if grab.step == before else "move point"
-        drawing.set_curves(self.session, grab.label, grab.start.plane, curves, action)
+        edit_curves.set_curves(self.session, grab.label, grab.start.plane, curves, action)
         if history.step != before:
             grab.step = history.step
 
@@ -202,8 +202,8 @@ class CurveTool(Tool):
             return False
         n, before = hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
-        curves = drawing.with_curve(curves, n, replace(curves[n], points=points))
-        drawing.set_curves(
+        curves = edit_curves.with_curve(curves, n, replace(curves[n], points=points))
+        edit_curves.set_curves(
             self.session, self.session.structure.label, pointer.plane, curves, "add point"
         )
         return True

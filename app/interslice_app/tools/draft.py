@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interslice.curves import Curve, Kind, Point
-from interslice.grid import Doubles
-from interslice.planes import Plane
-from interslice.wire import Wire
+from interslice._typing import Doubles, Point
+from interslice.curves.spline import Curve, Kind
+from interslice.editing.livewire import Wire
+from interslice.masks.stack import Plane
 from interslice_app.session.gestures import Sketch
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer
 
 _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.

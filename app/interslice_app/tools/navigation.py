@@ -1,7 +1,7 @@
 """Tools that change what is shown, and not the document."""
 
-from interslice_app.contrast import Window
-from interslice_app.session.state import Session
+from interslice_app.display.window_level import Window
+from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
 
 _PIXELS_PER_DOUBLING = 150

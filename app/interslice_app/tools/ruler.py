@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from interslice.document import Ruler
-from interslice.planes import Plane
-from interslice.polylines import evenly
-from interslice_app.session.state import Session
+from interslice.curves.polyline import evenly
+from interslice.masks.stack import Plane
+from interslice.model.document import Ruler
+from interslice_app.session.session import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
 
 

@@ -1,15 +1,16 @@
 """A session's tools, and which one is in hand."""
 
-from interslice.curves import Kind
+from interslice.curves.spline import Kind
 from interslice_app.session.gestures import Gesture, Sketch
-from interslice_app.session.state import Session
+from interslice_app.session.session import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.brush import BrushTool
 from interslice_app.tools.curve import CurveTool
 from interslice_app.tools.draft import Draft
+from interslice_app.tools.islands import IslandTool
 from interslice_app.tools.navigation import ContrastTool, CrosshairTool
-from interslice_app.tools.pruning import IslandTool, ScissorsTool
 from interslice_app.tools.ruler import RulerTool
+from interslice_app.tools.scissors import ScissorsTool
 from interslice_app.tools.vessel import VesselTool
 
 

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from interslice.boxes import Index, whole
-from interslice.grid import Axis, Voxel
-from interslice_app.session.hints import vessel_hint
-from interslice_app.session.state import Session
+from interslice._typing import Voxel
+from interslice.image.boxes import Index, whole
+from interslice.image.grid import Axis
+from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.hints import vessel_hint
 
 _DRAG_PIXELS = 10
 _LEAST_BOX = 4  # Voxels.

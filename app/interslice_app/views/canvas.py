@@ -11,7 +11,7 @@ from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
-from interslice.grid import Doubles
+from interslice._typing import Doubles
 from interslice_app.views.qt_arrays import borrowed_image
 
 

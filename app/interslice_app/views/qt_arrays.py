@@ -8,7 +8,7 @@ from PyQt6 import sip
 from PyQt6.QtCore import QLineF
 from PyQt6.QtGui import QImage, QPolygonF
 
-from interslice.grid import Doubles
+from interslice._typing import Doubles
 
 
 def borrowed_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from interslice import io
 from interslice.errors import InputError, OutputError
+from interslice.image.volume import Volume
+from interslice.io import load
 from interslice.io.names import is_among
-from interslice.label_boxes import regions_of
+from interslice.masks.label_regions import regions_of
 from interslice.segmentation import Segmentation
-from interslice.volume import Volume
 
 
 def check_spares_scan(volume: Volume, path: Path) -> None:
@@ -37,5 +37,5 @@ def _holds_labels(volume: Volume) -> bool:
 
 def _is_a_scan(path: Path) -> bool:
     with suppress(InputError):
-        return not _holds_labels(io.load(path, pick=1))
+        return not _holds_labels(load.load(path, pick=1))
     return False

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from interslice.grid import Doubles
+from interslice._typing import Doubles
 
 _MILLIMETRES_BY_UNIT = {
     **dict.fromkeys(("km", "kilometer"), 1e6),

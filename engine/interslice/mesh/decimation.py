@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from interslice.grid import Doubles
-from interslice.mesh import Mesh
-from interslice.mesh.shrinkage import faces_at, inflated
+from interslice._typing import Doubles
+from interslice.mesh.mesh import Mesh
+from interslice.mesh.volume_correction import faces_at, inflated
 
 _Indices = NDArray[np.int64]
 _CHEAPEST_SHARE = 0.3

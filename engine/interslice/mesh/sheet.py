@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from interslice.grid import Doubles, Grid
-from interslice.mesh import Mesh
-from interslice.planes import Plane
-from interslice.polylines import distances_along, resampled
+from interslice._typing import Doubles
+from interslice.curves.polyline import distances_along, resampled
+from interslice.image.grid import Grid
+from interslice.masks.stack import Plane
+from interslice.mesh.mesh import Mesh
 
 
 def sheet_mesh(lines: Mapping[Plane, Doubles], grid: Grid) -> Mesh:

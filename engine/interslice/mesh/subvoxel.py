@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from interslice.grid import Axis, Doubles, Grid
-from interslice.planes import Plane
-from interslice.widening import core_points
+from interslice._typing import Doubles
+from interslice.image.grid import Axis, Grid
+from interslice.masks.stack import Plane
+from interslice.model.thicken import core_points
 
 _STEEPEST = 3  # How far an outline can move between slices and be the same one, in slice steps.
 _SLACK = 1.3

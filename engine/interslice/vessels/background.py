@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from interslice.boxes import Index
-from interslice.quantiles import median, quantiles
-from interslice.vessels.blocks import (
+from interslice._typing import Floats
+from interslice.image.boxes import Index
+from interslice.image.quantiles import median, quantiles
+from interslice.vessels.pyramid import (
     enlarged,
     halved,
     halved_whole,
@@ -15,8 +16,8 @@ from interslice.vessels.blocks import (
     means_inside,
     median_filtered,
 )
-from interslice.vessels.region import Region
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice.vessels.roi import Region
+from interslice_kernels.runtime import Planes, Runtime
 
 BLOCK = 4
 _LOCAL_RADIUS = 5  # Blocks.

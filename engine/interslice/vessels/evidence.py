@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.boxes import Index, flat_indices
-from interslice.masks import Bools
+from interslice._typing import Bools, Floats
+from interslice.image.boxes import Index, flat_indices
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Options, Tensor
-from interslice.vessels.region import Region
+from interslice.vessels.roi import Region
 from interslice.vessels.tiles import Tile
 from interslice_kernels import orientation
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice_kernels.runtime import Planes, Runtime
 
 LEAST_PROOF = 3
 """How many scores beyond noise show that a region holds something."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.grid import Doubles
+from interslice._typing import Doubles
 from interslice.vessels.options import MixtureKind
 
 _BINS = 1024

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from interslice.checks import check_choice, check_number
-from interslice.errors import InputError
+from interslice.errors import InputError, check_choice, check_number
 from interslice_kernels.prior import Prior
 
 USUAL_SENSITIVITY = 0.5

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.boxes import bounds, moved, whole
-from interslice.masks import Bools
-from interslice.vessels.morphology import dilated, eroded
+from interslice._typing import Bools
+from interslice.image.boxes import bounds, moved, whole
+from interslice.masks.dilation import dilated, eroded
 
 _LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.
 _FACE_SHARE = 0.05

@@ -1,14 +1,14 @@
 """The slow half of finding vessels, which the sensitivity has no part in."""
 
-from interslice.boxes import Index
-from interslice.masks import Bools
-from interslice.vessels.contrast import contrast_evidence
+from interslice._typing import Bools
+from interslice.image.boxes import Index
+from interslice.image.volume import Volume
 from interslice.vessels.evidence import Steps
-from interslice.vessels.growth import Growth
+from interslice.vessels.evidence_default import contrast_evidence
+from interslice.vessels.evidence_published import published_evidence
+from interslice.vessels.icm import Growth
 from interslice.vessels.options import Options, Preset
-from interslice.vessels.published import published_evidence
-from interslice.vessels.region import region_of
-from interslice.volume import Volume
+from interslice.vessels.roi import region_of
 from interslice_kernels.runtime import Runtime
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from interslice._typing import Floats
 from interslice.vessels.background import BLOCK, Background
-from interslice.vessels.blocks import enlarged
 from interslice.vessels.evidence import Steps
+from interslice.vessels.pyramid import enlarged
 from interslice.vessels.tiles import tiles
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice_kernels.runtime import Planes, Runtime
 
 # Lengths are in pairs of voxels, and scores in deviations of the noise.
 _SIGMA, _RADIUS = 1.15, 4

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from interslice.boxes import Index, moved
+from interslice.image.boxes import Index, moved
 from interslice_kernels.runtime import Runtime
 
 _TILE_VOXELS, _TILE_SHARE = (600_000, 3_000_000), 1 / 45  # Memory follows the volume within these.

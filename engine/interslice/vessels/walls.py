@@ -7,11 +7,11 @@ then halfway down its blurred edge.
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.quantiles import quantiles
-from interslice.vessels.blocks import layers
-from interslice.vessels.region import Region
+from interslice._typing import Floats
+from interslice.image.quantiles import quantiles
+from interslice.vessels.pyramid import layers
+from interslice.vessels.roi import Region
 from interslice_kernels.ridges import Wall
-from interslice_kernels.runtime import Floats
 
 # `least` is a share of the brightest vessels' contrast here.
 _LAMINAR, _FLAT = Wall(least=0.012, share=0, run=0.45), Wall(least=0.07, share=0.45, run=1)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice_kernels import filters, looks, orientation, ridges, scores
+from interslice_kernels import appearance, filters, orientation, ridges, scores
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
 from interslice_kernels.flow import refine
 from interslice_kernels.icm import Icm
@@ -69,12 +69,14 @@ def _costs(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
 
 
 def _looks(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
-    (a, b, c, *_), learner = noise, looks.Looks(runtime)
-    learner.learn(a, range(DEPTH), looks.Cuts(b, c, runtime.constants(inputs.LEVELS), 6, 1))
+    (a, b, c, *_), learner = noise, appearance.Looks(runtime)
+    learner.learn(a, range(DEPTH), appearance.Cuts(b, c, runtime.constants(inputs.LEVELS), 6, 1))
     yield Answer("log_ratios", runtime.download(learner.log_ratios(a)))
-    slopes = looks.outline_slopes(runtime, runtime.upload(6 * NOISE[1]), {1: (a, 2)}, inputs.BANDS)
+    slopes = appearance.outline_slopes(
+        runtime, runtime.upload(6 * NOISE[1]), {1: (a, 2)}, inputs.BANDS
+    )
     yield Answer("outline_slopes", slopes[1], 1e-4)
-    yield Answer("relax", runtime.download(looks.relaxed(runtime, a, b, 3, *inputs.PULLS)))
+    yield Answer("relax", runtime.download(appearance.relaxed(runtime, a, b, 3, *inputs.PULLS)))
 
 
 def _scores(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:

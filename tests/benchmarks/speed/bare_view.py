@@ -17,7 +17,7 @@ from vtkmodules.vtkRenderingCore import (
     vtkRenderWindow,
 )
 
-from interslice.mesh.image import image_data
+from interslice.mesh.vtk_bridge import image_data
 
 
 def bare_frames(view, session, count=30):

@@ -16,7 +16,7 @@ import pyopencl as cl
 from scipy import ndimage
 from speed.timing import Row, in_turns
 
-from interslice.compute import runtime_for
+from interslice.device import runtime_for
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import kernel_source

@@ -7,12 +7,12 @@ from sparse_keys import load_case, mean_dice, thinned
 from speed.timing import Row, in_turns, seconds
 
 import interslice
-from interslice.compute import runtime_for
-from interslice.filling import fill_structures, keyed
-from interslice.grid import Axis
-from interslice.surfaces.registration import Registration
-from interslice.surfaces.settings import Settings
-from interslice.surfaces.workspace import Workspace
+from interslice.device import runtime_for
+from interslice.image.grid import Axis
+from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.registration import Registration
+from interslice.interpolation.workspace import Workspace
+from interslice.model.fill_options import Settings
 from phantoms import organs
 
 GAP = 8

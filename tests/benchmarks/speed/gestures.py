@@ -19,9 +19,9 @@ from speed.bare_view import bare_frames
 from speed.torso import ORGANS, outline
 
 from driver import CTRL, PLAIN, Button, Driver, Key, displayed
-from interslice.grid import Axis
-from interslice_app.orientation import View
-from interslice_app.widgets.application import run
+from interslice.image.grid import Axis
+from interslice_app.display.orientation import View
+from interslice_app.gui.window.startup import run
 
 FIRST, LAST = 60, 69  # The keys of the timed gap.
 _BETWEEN_EVENTS_MS = 20

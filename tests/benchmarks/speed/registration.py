@@ -10,11 +10,11 @@ from scipy import ndimage
 from speed.timing import Row, in_turns
 
 from interslice import Volume
-from interslice.compute import runtime_for
-from interslice.grid import Axis
-from interslice.planes import Plane
-from interslice.surfaces.registration import FLOW_UNITS, Registration
-from interslice.surfaces.resampling import Lattice, Resampler
+from interslice.device import runtime_for
+from interslice.image.grid import Axis
+from interslice.interpolation.registration import FLOW_UNITS, Registration
+from interslice.interpolation.resampling import Lattice, Resampler
+from interslice.masks.stack import Plane
 
 SIDE, BORDER = 512, 16
 FURTHEST, NOISE = 6, 2  # Pixels, and grey levels.

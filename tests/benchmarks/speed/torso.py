@@ -3,7 +3,7 @@
 import numpy as np
 
 from interslice import Volume
-from interslice.grid import Grid
+from interslice.image.grid import Grid
 from phantoms import circle, texture
 
 SIDE, DEPTH = 512, 130

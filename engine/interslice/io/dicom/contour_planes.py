@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice._typing import Doubles
 from interslice.errors import InputError
-from interslice.grid import Axis, Doubles, Grid
+from interslice.image.grid import Axis, Grid
 
 _MOST_DIRECTIONS = 50
 # In millimetres, or less where voxels are tiny: files round their points, some to 0.1 mm.

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interslice.cancelling import check_cancelled
-from interslice.grid import Axis, Doubles, Grid
-from interslice.imported import Contour
-from interslice.io.dicom import slabs
+from interslice._typing import Doubles
+from interslice.image.dicom_source import Series
+from interslice.image.grid import Axis, Grid
+from interslice.io.dicom import slice_coverage
 from interslice.io.dicom.contour_planes import Planes, planes_of
 from interslice.io.dicom.polygons import filled, without_repeats
-from interslice.io.dicom.slabs import ON_SLICE, Origin
-from interslice.masks import SliceMask
-from interslice.planes import Masks, Plane, across, sliced, united
-from interslice.resampling import Slab, voxelised
-from interslice.series import Series
+from interslice.io.dicom.slice_coverage import ON_SLICE, Origin
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import Masks, Plane, across, sliced, united
+from interslice.masks.voxelise import Slab, voxelised
+from interslice.model.provenance import Contour
+from interslice.progress import check_cancelled
 
 _SAMPLES_ACROSS, _MOST_SAMPLES = 200, 9  # Across a structure, and across one pixel.
 _SAME_THICKNESS = 0.02
@@ -88,15 +89,17 @@ class _Stack:
         if thickness:
             lows, highs = (heights + side * thickness / self._planes.step for side in (-0.5, 0.5))
         else:
-            thickest = slabs.THICKEST_SLICE_MM / self._planes.step
+            thickest = slice_coverage.THICKEST_SLICE_MM / self._planes.step
             # Tilted planes cross the slices, wherever their middles happen to lie.
             known = origin if self._is_flat else Origin.ANOTHER_SERIES
-            lows, highs = slabs.slabs_of(heights, self._every, slices, known, thickest)
-        is_on_slices = self._is_flat and slabs.lie_on(heights, whole)
+            lows, highs = slice_coverage.slabs_of(heights, self._every, slices, known, thickest)
+        is_on_slices = self._is_flat and slice_coverage.lie_on(heights, whole)
         at = [Plane(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]
         # What only nearly lies on the slices is held to its volume, unless it is said to be theirs.
         off = (np.abs(heights - heights.round()).max() + self._rise / 2) * self._planes.step
-        is_theirs = is_on_slices and (origin is Origin.THIS_SERIES or off <= slabs.ROUNDING_MM)
+        is_theirs = is_on_slices and (
+            origin is Origin.THIS_SERIES or off <= slice_coverage.ROUNDING_MM
+        )
         if is_theirs and abs((highs - lows).mean() - 1) <= _SAME_THICKNESS:
             lines = {p: e for p, e in zip(at, self._lines, strict=True) if 0 <= p.slice < count}
             masks: Masks = {
@@ -105,7 +108,7 @@ class _Stack:
             found.outlines |= lines
         else:
             masks = self._resampled(lows, highs)
-            is_own = origin is Origin.THIS_SERIES and slabs.lie_on(heights, slices)
+            is_own = origin is Origin.THIS_SERIES and slice_coverage.lie_on(heights, slices)
             found.is_resampled |= not (is_own and self._is_flat)
             found.keys = frozenset(at if is_on_slices and origin is Origin.UNKNOWN else ())
         found.masks = united(found.masks, across(Axis.K, masks))

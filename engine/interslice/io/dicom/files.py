@@ -16,15 +16,15 @@ from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
-from interslice.cancelling import check_cancelled
+from interslice._typing import Doubles
 from interslice.errors import InputError
-from interslice.grid import Doubles
+from interslice.io.container import Member
 from interslice.io.dicom.parsing import items_in, parsing, text_of, whole_number
 from interslice.io.dicom.pixels import decoded
 from interslice.io.dicom.streams import PREAMBLE_BYTES, Capped, deflated_from, inflating
 from interslice.io.guards import damage_means
-from interslice.io.members import Member
-from interslice.io.voxels import grey, rescaled
+from interslice.io.pixel_values import grey, rescaled
+from interslice.progress import check_cancelled
 
 MAX_HEADER_BYTES = 2**28
 MAX_FRAMES = 500_000

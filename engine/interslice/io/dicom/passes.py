@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice.grid import Doubles
+from interslice._typing import Doubles
 from interslice.io.dicom.files import Frame
 
 _JITTER = 0.1  # Of a step.

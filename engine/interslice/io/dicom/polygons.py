@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interslice.curves import enclosed, signed_area, under
-from interslice.grid import Doubles
-from interslice.masks import Bools, dice
-from interslice.polylines import distances_along
+from interslice._typing import Bools, Doubles
+from interslice.curves.polyline import distances_along
+from interslice.curves.rasterise import enclosed, under
+from interslice.curves.spline import signed_area
+from interslice.masks.slice_mask import dice
 
 _NESTED_SHARE, _SAME_SHARE = 0.9, 0.9
 _SAME_OUTLINE = 0.1  # Pixels, on average.

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from pydicom.valuerep import format_number_as_ds
 
-from interslice.grid import LPS, Axis, Doubles, Grid
-from interslice.imported import Contour
+from interslice._typing import Doubles
+from interslice.curves.pixel_edges import edge_outlines
+from interslice.image.dicom_source import Series
+from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom.contour_voxels import enclosed_by, flattened
 from interslice.io.dicom.polygons import filled, without_repeats
-from interslice.io.dicom.slabs import ON_SLICE, ROUNDING_MM, Origin
-from interslice.masks import EMPTY, SliceMask
-from interslice.planes import Plane
+from interslice.io.dicom.slice_coverage import ON_SLICE, ROUNDING_MM, Origin
+from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.stack import Plane
+from interslice.model.provenance import Contour
 from interslice.segmentation import Segment
-from interslice.series import Series
-from interslice.voxel_edges import edge_outlines
 
 _KINDS = "POINT", "OPEN_PLANAR", "OPEN_NONPLANAR", "CLOSED_PLANAR", "CLOSEDPLANAR_XOR"
 LONGEST_NUMBER, _NUMERALS = 16, b"0123456789+-.eE \\"

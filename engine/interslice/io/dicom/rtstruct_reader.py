@@ -7,14 +7,14 @@ import numpy as np
 from pydicom import Dataset
 
 from interslice.errors import InputError
-from interslice.grid import Grid
-from interslice.imported import Contour, Imported
-from interslice.io.dicom import identity, slabs
+from interslice.image.dicom_source import Series
+from interslice.image.grid import Grid
+from interslice.io.builder import Gathered, check_count
+from interslice.io.dicom import references, slice_coverage
 from interslice.io.dicom.contour_voxels import enclosed_by
 from interslice.io.dicom.parsing import items_in, text_of, whole_number
-from interslice.io.dicom.slabs import Origin
-from interslice.io.gathered import Gathered, check_count
-from interslice.series import Series
+from interslice.io.dicom.slice_coverage import Origin
+from interslice.model.provenance import Contour, Imported
 
 _KEPT = ("RTROIInterpretedType", "ROIPhysicalPropertiesSequence", "RTROIIdentificationCodeSequence")
 _FRAMES, _IMAGES = "ReferencedFrameOfReferenceSequence", "ContourImageSequence"
@@ -44,13 +44,13 @@ def read(data: Dataset, grid: Grid, series: Series | None) -> Gathered:
     every, found = _rois(data), Gathered(grid)
     rois = [each for each in every if _belongs(each, every, data, grid, series)]
     if every and not rois:
-        raise InputError(identity.ANOTHER_SCAN)
+        raise InputError(references.ANOTHER_SCAN)
     for each in every:
         if not any(each is roi for roi in rois):
             found.notes.append(
                 f"Structure {each.number} was drawn on another scan, and is left out."
             )
-    origin = identity.origin_of(series, _named(data) + [e for roi in rois for e in roi.images])
+    origin = references.origin_of(series, _named(data) + [e for roi in rois for e in roi.images])
     if series is None and len(items_in(data, _FRAMES, *_SERIES, _IMAGES)) == _slice_count(
         rois, grid
     ):
@@ -136,9 +136,9 @@ def _belongs(
     """Anonymisers leave stale frames of reference, so what else the file names can overrule one."""
 
     def is_own(named: list[Dataset]) -> bool:
-        return identity.origin_of(series, named) is Origin.THIS_SERIES
+        return references.origin_of(series, named) is Origin.THIS_SERIES
 
-    if not series or not identity.is_another_frame(series, roi.frame) or is_own(roi.images):
+    if not series or not references.is_another_frame(series, roi.frame) or is_own(roi.images):
         return True
     frames = {text_of(each.get("FrameOfReferenceUID")): each for each in items_in(data, _FRAMES)}
     if roi.frame in frames:
@@ -147,5 +147,5 @@ def _belongs(
         return False
     # Beside structures that have the right frame, it must also lie on this series' slices.
     heights = [grid.from_space(each.points)[:, 2].mean() for each in roi.contours if each.encloses]
-    is_alone = all(identity.is_another_frame(series, each.frame) for each in every)
-    return is_alone or slabs.lie_on(np.unique(np.round(heights, 1)), series.heights(grid))
+    is_alone = all(references.is_another_frame(series, each.frame) for each in every)
+    return is_alone or slice_coverage.lie_on(np.unique(np.round(heights, 1)), series.heights(grid))

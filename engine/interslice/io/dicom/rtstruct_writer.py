@@ -10,12 +10,12 @@ from pydicom.tag import Tag
 from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage
 from pydicom.valuerep import DSfloat, format_number_as_ds
 
-from interslice.grid import Grid
-from interslice.imported import Contour
-from interslice.io.dicom import identity
+from interslice.image.dicom_source import Series
+from interslice.image.grid import Grid
+from interslice.io.dicom import references
 from interslice.io.dicom.rtstruct_contours import LONGEST_NUMBER, Placed, contours_of
+from interslice.model.provenance import Contour
 from interslice.segmentation import Segment
-from interslice.series import Series
 
 _STUDY_COMPONENT = "1.2.840.10008.3.1.2.3.1"
 _CONTOUR_DATA = Tag("ContourData")
@@ -27,8 +27,8 @@ def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Ser
     # With explicit value representations, a contour could be only 64 kB long.
     data.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
     data.SOPClassUID, data.Modality, data.OperatorsName = RTStructureSetStorage, "RTSTRUCT", ""
-    identity.stamp(data, series)
-    identity.declare_characters(data, names)
+    references.stamp(data, series)
+    references.declare_characters(data, names)
     data.StructureSetLabel, data.ApprovalStatus = "Interslice", "UNAPPROVED"
     data.StructureSetDate = data.InstanceCreationDate
     data.StructureSetTime = data.InstanceCreationTime
@@ -42,13 +42,13 @@ def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Ser
 
 def _source(series: Series) -> Dataset:
     frame, study, images = Dataset(), Dataset(), Dataset()
-    frame.FrameOfReferenceUID = identity.frame_of_reference(series)
+    frame.FrameOfReferenceUID = references.frame_of_reference(series)
     frame.RTReferencedStudySequence = [study]
     study.ReferencedSOPClassUID = _STUDY_COMPONENT
     study.ReferencedSOPInstanceUID = series.tags.StudyInstanceUID
     study.RTReferencedSeriesSequence = [images]
     images.SeriesInstanceUID = series.tags.SeriesInstanceUID
-    images.ContourImageSequence = list(map(identity.referring_to, series.references))
+    images.ContourImageSequence = list(map(references.referring_to, series.references))
     return frame
 
 
@@ -80,7 +80,7 @@ def _add(
 def _item(contour: Contour, on_slice: int | None, series: Series) -> Dataset:
     item = Dataset()
     if on_slice is not None:
-        item.ContourImageSequence = [identity.referring_to(series.references[on_slice])]
+        item.ContourImageSequence = [references.referring_to(series.references[on_slice])]
     item.ContourGeometricType, item.NumberOfContourPoints = contour.kind, len(contour.points)
     # Left raw, the points are written as they are spelt, and many times sooner.
     text = contour.text + b" " * (len(contour.text) % 2)

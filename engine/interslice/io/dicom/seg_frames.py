@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from pydicom import Dataset
 
+from interslice._typing import Doubles
 from interslice.errors import InputError
-from interslice.grid import LPS, Doubles, Grid
+from interslice.image.dicom_source import Series
+from interslice.image.grid import LPS, Grid
+from interslice.image.volume import check_size
 from interslice.io.dicom.files import File, Frame
 from interslice.io.dicom.parsing import items_in, text_of, whole_number
-from interslice.io.dicom.slabs import ON_SLICE
-from interslice.series import Series
-from interslice.volume import check_size
+from interslice.io.dicom.slice_coverage import ON_SLICE
 
 _OFF_PIXEL = 0.25
 _PLANE = {"ImageOrientationPatient": 6, "PixelSpacing": 2}

@@ -10,10 +10,14 @@ from highdicom.color import CIELabColor
 from numpy.typing import NDArray
 from pydicom import Dataset
 
+from interslice._typing import Bools
+from interslice.curves.pixel_edges import edge_outlines
 from interslice.errors import InputError
-from interslice.grid import LPS, Axis, Grid
-from interslice.imported import Contour, Imported
-from interslice.io.dicom import identity
+from interslice.image.dicom_source import Series
+from interslice.image.grid import LPS, Axis, Grid
+from interslice.image.volume import check_size
+from interslice.io.builder import Gathered, check_count
+from interslice.io.dicom import references
 from interslice.io.dicom.contour_voxels import enclosed_by
 from interslice.io.dicom.files import File, Frame
 from interslice.io.dicom.parsing import items_in, text_of, whole_number
@@ -25,14 +29,11 @@ from interslice.io.dicom.seg_frames import (
     sources_of,
 )
 from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES
-from interslice.io.dicom.slabs import Origin, lie_on
-from interslice.io.gathered import Gathered, check_count
-from interslice.masks import Bools, SliceMask
-from interslice.placement import shares_voxels
-from interslice.planes import Masks, Plane, united
-from interslice.series import Series
-from interslice.volume import check_size
-from interslice.voxel_edges import edge_outlines
+from interslice.io.dicom.slice_coverage import Origin, lie_on
+from interslice.masks.placement import shares_voxels
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import Masks, Plane, united
+from interslice.model.provenance import Contour, Imported
 
 _Drawn = list[tuple[Frame, SliceMask]]
 
@@ -42,11 +43,11 @@ def read(file: File, grid: Grid | None, series: Series | None) -> Gathered:
     data = file.header
     named = items_in(data, "ReferencedSeriesSequence")
     named += items_in(data, "ReferencedSeriesSequence", "ReferencedInstanceSequence")
-    origin = identity.origin_of(series, named + sources_of(file.frames[0]))
-    if origin is not Origin.THIS_SERIES and identity.is_another_frame(
+    origin = references.origin_of(series, named + sources_of(file.frames[0]))
+    if origin is not Origin.THIS_SERIES and references.is_another_frame(
         series, data.get("FrameOfReferenceUID")
     ):
-        raise InputError(identity.ANOTHER_SCAN)
+        raise InputError(references.ANOTHER_SCAN)
     check_size(file.frames[0].size)
     frames = placed_frames(file, series)
     segments = {

@@ -14,13 +14,13 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
-from interslice.grid import LPS, Axis, Grid
-from interslice.io.dicom import identity
-from interslice.labels import shared_voxels
-from interslice.masks import Box
-from interslice.planes import Plane
+from interslice.image.dicom_source import Series
+from interslice.image.grid import LPS, Axis, Grid
+from interslice.io.dicom import references
+from interslice.masks.labelmap import shared_voxels
+from interslice.masks.slice_mask import Box
+from interslice.masks.stack import Plane
 from interslice.segmentation import Segment
-from interslice.series import Series
 
 LABEL_PREFIX = "Interslice label "
 """Segments must be numbered from 1 with no gap, so each one's description keeps its label."""
@@ -47,8 +47,8 @@ def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Ser
         content_label="INTERSLICE",
     )
     _refer_to_the_source(data, stand_ins, series)
-    identity.stamp(data, series)
-    identity.declare_characters(data, names)
+    references.stamp(data, series)
+    references.declare_characters(data, names)
     return data
 
 
@@ -64,7 +64,7 @@ def _stand_ins(series: Series, grid: Grid) -> list[Dataset]:
     multi-frame files, and scanners and anonymisers write all of these.
     """
     tags, model = series.tags, Dataset()
-    for keyword in identity.REQUIRED:
+    for keyword in references.REQUIRED:
         setattr(model, keyword, "")
     model.StudyDate = model.StudyTime = None
     model.SOPClassUID, model.Modality = CTImageStorage, "CT"
@@ -131,9 +131,9 @@ def _refer_to_the_source(data: Dataset, stand_ins: list[Dataset], series: Series
         for source in frame.DerivationImageSequence[0].SourceImageSequence:
             # Frames on one slice share their item, which may have been put right already.
             if reference := real.get(source.ReferencedSOPInstanceUID):
-                source.update(identity.referring_to(reference))
+                source.update(references.referring_to(reference))
     files = dict.fromkeys(each._replace(frame=None) for each in series.references)
-    data.SourceImageSequence = list(map(identity.referring_to, files))
+    data.SourceImageSequence = list(map(references.referring_to, files))
     (named,) = data.ReferencedSeriesSequence
     named.SeriesInstanceUID = series.tags.SeriesInstanceUID
-    named.ReferencedInstanceSequence = list(map(identity.referring_to, files))
+    named.ReferencedInstanceSequence = list(map(references.referring_to, files))

@@ -8,10 +8,10 @@ from pydicom.tag import Tag
 from pydicom.uid import UID
 
 from interslice.errors import InputError
+from interslice.io.container import Member
 from interslice.io.dicom.files import File, Frame
 from interslice.io.dicom.parsing import text_of, whole_number
 from interslice.io.dicom.streams import PREAMBLE_BYTES
-from interslice.io.members import Member
 
 SEGMENTATIONS = ("RTSTRUCT", "SEG")
 _NOT_SCANS = ("RTDOSE", "RTIMAGE", *SEGMENTATIONS)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interslice._typing import Doubles
 from interslice.errors import InputError
-from interslice.grid import Doubles
 from interslice.io.dicom.files import Frame
 
 _AXIAL = [1, 0, 0, 0, 1, 0]

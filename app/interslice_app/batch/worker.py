@@ -1,0 +1,94 @@
+"""A process that segments one case after another, so that a crash costs only the case in hand.
+
+Run as a module, this is that process. It ends when its pipe closes, so it outlives no run.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from importlib.metadata import version
+
+from interslice.errors import IntersliceError, ReaderFault
+from interslice.io.file_names import marking_names
+from interslice_app import log
+from interslice_app.batch.cases import Case
+from interslice_app.batch.messages import Failure, Recipe, Result
+
+
+class WorkerProcess:
+    """For one thread at a time, though any may `close` it. It starts afresh after a crash."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._starting, self._is_closed = threading.Lock(), False
+
+    def segment(self, case: Case, recipe: Recipe) -> Result | Failure:
+        with self._starting:
+            if self._is_closed:
+                return Failure("The run was stopped.")
+            if not self._child or self._child.poll() is not None:
+                self._end_child()
+                command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+                self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe)
+        child = self._child
+        assert child.stdin
+        assert child.stdout
+        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
+            child.stdin.write(pickle.dumps((case, recipe)))
+            child.stdin.flush()
+            outcome: Result | Failure = pickle.load(child.stdout)
+            return outcome
+        self._end_child()
+        how = (
+            f"signal {-child.returncode}" if child.returncode < 0 else f"status {child.returncode}"
+        )
+        return Failure(
+            f"Its worker died with {how}. If memory ran out, try fewer cases at once (--jobs)."
+        )
+
+    def close(self) -> None:
+        with self._starting:
+            self._is_closed = True
+            self._end_child()
+
+    def _end_child(self) -> None:
+        if child := self._child:
+            with suppress(OSError), child:
+                child.kill()
+
+
+def _outcome(case: Case, recipe: Recipe) -> Result | Failure:
+    from interslice_app.batch.process_case import segment_case  # Only the child needs the engine.
+
+    if (own := version("interslice")) != recipe.version:
+        return Failure(f"Its worker has Interslice {own}. Install {recipe.version} there.")
+    try:
+        with marking_names():
+            return segment_case(case, recipe)
+    except IntersliceError as error:
+        if isinstance(error, ReaderFault):
+            log.record(error)
+        return Failure(str(error))
+    except MemoryError:
+        return Failure("It does not fit in the worker's memory.")
+    except Exception as error:
+        log.record(error)
+        return Failure(f"Something went wrong ({type(error).__name__}). The worker has logged it.")
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl+C means.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the answers.
+    with suppress(EOFError, OSError), answers:
+        while True:
+            answers.write(pickle.dumps(_outcome(*pickle.load(sys.stdin.buffer))))
+            answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,1 @@
+"""How scans and numbers are presented, for the window and the commands alike."""

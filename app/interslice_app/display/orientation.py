@@ -1,0 +1,51 @@
+"""Which voxel axes run across, down and through each anatomical view."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import nibabel as nib
+from numpy.typing import NDArray
+
+from interslice.image.grid import Axis, Grid
+
+
+class View(StrEnum):
+    AXIAL = "Axial"
+    CORONAL = "Coronal"
+    SAGITTAL = "Sagittal"
+
+    @property
+    def letters(self) -> str:
+        """The patient's directions at the left, right, top and bottom, the radiological way."""
+        return {"Axial": "RLAP", "Coronal": "RLSI", "Sagittal": "APSI"}[self]
+
+    def title_on(self, grid: Grid) -> str:
+        """A scan that does not say how the patient lies has only axes."""
+        return self.value if grid.is_oriented else f"Axis {ViewAxes.of(grid, self).through}"
+
+
+@dataclass(frozen=True)
+class ViewAxes:
+    """A sign is 1 where the index grows rightward or downward. Oblique scans use the nearest."""
+
+    across: Axis
+    across_sign: int
+    down: Axis
+    down_sign: int
+    through: Axis
+
+    @staticmethod
+    def of(grid: Grid, view: View) -> "ViewAxes":
+        toward = {}
+        for axis, (world, sign) in zip(Axis, nib.io_orientation(grid.affine), strict=True):
+            toward["RAS"[int(world)]] = axis, int(sign)
+            toward["LPI"[int(world)]] = axis, -int(sign)
+        across, down = toward[view.letters[1]], toward[view.letters[3]]
+        (through,) = set(Axis) - {across[0], down[0]}
+        return ViewAxes(*across, *down, through)
+
+    def upright(self, image: NDArray[Any]) -> NDArray[Any]:
+        """A slice's array as it appears on screen."""
+        turned = image if self.across is self.through.in_plane[0] else image.T
+        return turned[:: self.down_sign, :: self.across_sign]

@@ -1,0 +1,36 @@
+"""The columns of the table of statistics, for the window and the command alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from interslice.io.csv_writer import Cell
+from interslice.measure.statistics import Statistics
+
+_SIZE = {
+    "name": "Structure",
+    "label": "Label",
+    "voxels": "Voxels",
+    "volume_ml": "Volume, mL",
+    "extent_lr_mm": "L-R, mm",
+    "extent_ap_mm": "A-P, mm",
+    "extent_si_mm": "S-I, mm",
+}
+_VALUES = {"mean": "Mean", "sd": "SD", "min": "Min", "max": "Max"}
+_AGREEMENT = {"reference_label": "Reference", "dice": "Dice", "hd95_mm": "HD95, mm"}
+
+
+@dataclass(frozen=True)
+class Table:
+    statistics: Sequence[Statistics]
+    has_values: bool = True
+    has_reference: bool = False
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The name of each in a file, and its title on screen."""
+        values = _VALUES if self.has_values else {}
+        return _SIZE | values | (_AGREEMENT if self.has_reference else {})
+
+    @property
+    def rows(self) -> list[list[Cell]]:
+        return [[getattr(row, name) for name in self.columns] for row in self.statistics]

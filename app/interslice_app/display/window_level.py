@@ -1,0 +1,31 @@
+"""Grey-level windows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.image.modality import looks_like_ct
+from interslice.image.volume import Volume
+from interslice_resources.tables import CT_WINDOWS
+
+
+class Window(NamedTuple):
+    level: float
+    width: float
+
+    def shades(self, values: NDArray[Any], inverted: bool = False) -> NDArray[Any]:
+        """0 is black and 1 is white. What lies outside the window goes beyond those."""
+        return np.asarray((values - self.level) / (-self.width if inverted else self.width) + 0.5)
+
+
+def automatic_window(volume: Volume) -> Window:
+    if looks_like_ct(volume):
+        return Window(*CT_WINDOWS["Soft tissue"])
+    values = volume.sample().astype(np.float64)
+    # Padding takes the lowest value, and can outnumber the anatomy.
+    anatomy = values[values > values.min()]
+    low, high = np.percentile(anatomy, [0.5, 99.5]) if anatomy.size else (0, 0)
+    if high <= low:
+        low, high = float(volume.voxels.min()), float(volume.voxels.max())
+    return Window(float(low + high) / 2, float(high - low) or 1.0)

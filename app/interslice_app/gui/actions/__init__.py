@@ -1,0 +1,1 @@
+"""The actions that menus, toolbars and shortcuts offer."""

@@ -1,0 +1,1 @@
+"""Dialogs. None blocks, so results keep arriving behind them."""

@@ -1,0 +1,75 @@
+"""Asks which OpenCL device to compute on."""
+
+from collections.abc import Callable
+
+from PyQt6.QtWidgets import QListWidget, QVBoxLayout, QWidget
+
+from interslice.device import DeviceChoice, device_choices, try_again
+from interslice_app.gui import controls
+from interslice_app.gui.dialogs import messages
+from interslice_app.jobs import Worker
+from interslice_app.session.device import find_favourite
+from interslice_app.session.preferences import DeviceWish, Favourite, remember
+
+_LISTING = "devices"
+
+
+class DevicePicker(messages.Dialog):
+    """Listing the devices takes a child process, so they arrive after it is shown."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        worker: Worker,
+        wish: DeviceWish,
+        in_use: str | None,
+        on_pick: Callable[[Favourite | None], object],
+    ) -> None:
+        super().__init__(parent, "Compute device", "Use", self._pick)
+        self._wish, self._in_use, self._on_pick = wish, in_use, on_pick
+        self._choices: list[DeviceChoice] = []
+        self.devices, self.note = QListWidget(), controls.label("Looking for devices…", "quiet")
+        self.devices.setWordWrap(True)
+        self.devices.setSpacing(4)
+        self.devices.itemDoubleClicked.connect(self.accept)
+        self.note.setWordWrap(True)
+        self.accept_button.setEnabled(False)
+        column = QVBoxLayout()
+        column.addWidget(self.devices)
+        column.addWidget(self.note)
+        self.lay_out(column)
+        self.resize(560, 280)
+        worker.call(_LISTING, device_choices, self._show, self._fail)
+        self.finished.connect(lambda: worker.cancel(_LISTING))
+
+    def _show(self, choices: list[DeviceChoice]) -> None:
+        self._choices, wish = choices, self._wish
+        self.devices.addItems(["Automatic: the best that works", *map(self._describe, choices)])
+        note, found = "The choice holds from now on, also for the open scan.", None
+        if isinstance(wish, Favourite):
+            found = find_favourite(wish, choices)
+            note = note if found else f"{wish.name} is no longer there. {note}"
+        elif wish:
+            found = next((each for each in choices if each.name == self._in_use), None)
+            note = f"This window was started with --device {wish}. {note}"
+        self.note.setText(note if choices else "None was found. Run 'interslice doctor'.")
+        self.devices.setCurrentRow(choices.index(found) + 1 if found else 0)
+        self.accept_button.setEnabled(True)
+
+    def _describe(self, choice: DeviceChoice) -> str:
+        text = f"{choice.name} ({choice.kind.upper()})"
+        if choice.fault:
+            return f"{text}\nFault: {choice.fault}. Choosing it tries it again."
+        return text + " · in use" * (choice.name == self._in_use)
+
+    def _fail(self, error: Exception) -> None:
+        self.note.setText(str(error))
+
+    def _pick(self) -> None:
+        favourite = None
+        if row := self.devices.currentRow():
+            choice = self._choices[row - 1]
+            favourite = Favourite(choice.name, choice.request)
+            try_again(choice.request)
+        remember(device=favourite and favourite._asdict())
+        self._on_pick(favourite)

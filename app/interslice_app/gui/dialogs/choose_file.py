@@ -1,0 +1,56 @@
+"""Asks which file to open or to write, without blocking."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import (
+    QFileDialog,
+    QWidget,
+)
+
+from interslice.errors import OutputError
+from interslice.io import names
+from interslice_app.gui.dialogs.messages import show_error
+
+ANY_FILE = "All files (*)"
+
+
+def choose_source(
+    parent: QWidget, title: str, folder: Path, pattern: str, on_chosen: Callable[[Path], object]
+) -> None:
+    """An empty `pattern` asks for a folder."""
+    dialog, modes = QFileDialog(parent, title, str(folder), pattern), QFileDialog.FileMode
+    dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
+    _choose(dialog, on_chosen)
+
+
+def choose_target(
+    parent: QWidget,
+    title: str,
+    suggestion: Path,
+    endings: Sequence[str],
+    inputs: Iterable[Path],
+    on_chosen: Callable[[Path], object],
+) -> None:
+    def check(path: Path) -> None:
+        try:
+            names.check_target(path, endings)
+            names.check_is_no_input(path, inputs)
+        except OutputError as error:
+            show_error(parent, error)
+        else:
+            on_chosen(path)
+
+    patterns = " ".join(f"*{ending}" for ending in endings)
+    dialog = QFileDialog(parent, title, str(suggestion.parent), f"Files ({patterns})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(endings[0][1:])
+    dialog.selectFile(suggestion.name)
+    _choose(dialog, check)
+
+
+def _choose(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
+    dialog.open()

@@ -1,0 +1,119 @@
+"""The one dialog for every export: a format, the structures, and that format's options."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
+
+from interslice.io import names
+from interslice.io.export import Choices, DicomFormat
+from interslice.io.formats.meshes import Space
+from interslice.mesh.mesh import MOST_DECIMATION
+from interslice_app.gui import controls, theme
+from interslice_app.gui.dialogs import messages
+from interslice_app.session.export import Request
+from interslice_app.session.session import Session
+
+
+class _Format(NamedTuple):
+    endings: tuple[str, ...]
+    about: str
+    dicom: DicomFormat | None = None
+
+
+_SURFACE = "A smoothed surface in millimetres, in a file for each structure."
+_FORMATS = {
+    "NIfTI labels": _Format(names.NIFTI, "One label for each voxel, with no names or colours."),
+    "3D Slicer segmentation": _Format(names.SLICER, "Keeps names, colours and overlaps."),
+    "TIFF labels": _Format(names.TIFF, "One label for each voxel. Others read only its spacing."),
+    "DICOM RTSTRUCT": _Format((".dcm",), "Contours, for planning systems.", DicomFormat.RTSTRUCT),
+    "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
+    **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
+}
+FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "DICOM RTSTRUCT"
+_MOST_ROWS = 12
+_IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
+_ANONYMOUS = "No name, date or ID is copied from the scan into this file."
+_NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
+
+
+class ExportDialog(messages.Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        chosen_format: str,
+        only: int | None,
+        on_accept: Callable[[Request], object],
+    ) -> None:
+        """`only` is the one structure to tick at first."""
+        super().__init__(parent, "Export", "Export…", lambda: on_accept(self._request()))
+        self._has_series = session.scan.volume.series is not None
+        self.format, self.structures, self.space = QComboBox(), QListWidget(), QComboBox()
+        self.format.addItems(_FORMATS)
+        self.format.setCurrentText(chosen_format)
+        self.space.addItems(Space)
+        self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
+        self._labels = [each.label for each in session.document.worth_keeping]
+        for each in session.document.worth_keeping:
+            item = QListWidgetItem(theme.icon("circle", each.colour), each.name, self.structures)
+            is_ticked = only in (None, each.label)
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+        rows = min(max(len(self._labels), 3), _MOST_ROWS)
+        self.structures.setFixedHeight(rows * max(self.structures.sizeHintForRow(0), 20) + 6)
+        self.keys_only = QCheckBox("Only the keys, for interslice fill")
+        self.decimate = QSpinBox()
+        self.decimate.setRange(0, round(100 * MOST_DECIMATION))
+        self.decimate.setSingleStep(10)
+        self.decimate.setSuffix("% of the triangles")
+        self.about, self.identity = controls.label(style="quiet"), controls.label()
+        self._form = form = QFormLayout()
+        form.addRow("Format", self.format)
+        form.addRow("", self.about)
+        form.addRow("Structures", self.structures)
+        form.addRow("", self.keys_only)
+        form.addRow("Space", self.space)
+        form.addRow("Decimate", self.decimate)
+        form.addRow(self.identity)
+        self.about.setMinimumWidth(420)
+        self.lay_out(form)
+        self.format.currentTextChanged.connect(self._refresh)
+        self.structures.itemChanged.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        chosen = _FORMATS[self.format.currentText()]
+        is_mesh = chosen.endings[0] in names.MESHES
+        is_possible = self._has_series or not chosen.dicom
+        self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
+        for each in self.space, self.decimate:
+            self._form.setRowVisible(each, is_mesh)
+        self.about.setText(chosen.about)
+        statement = _IDENTIFIED if chosen.dicom else _ANONYMOUS
+        self.identity.setText(statement if is_possible else _NEEDS_SERIES)
+        self.identity.setStyleSheet(f"color: {theme.CAUTION}" if chosen.dicom else "")
+        self.accept_button.setEnabled(is_possible and bool(self._ticked()))
+        self.adjustSize()
+
+    def _ticked(self) -> frozenset[int]:
+        items = map(self.structures.item, range(len(self._labels)))
+        return frozenset(
+            label
+            for label, item in zip(self._labels, items, strict=True)
+            if item and item.checkState() is Qt.CheckState.Checked
+        )
+
+    def _request(self) -> Request:
+        chosen, share = _FORMATS[self.format.currentText()], self.decimate.value() / 100
+        choices = Choices(chosen.dicom, space=self.space.currentText(), decimate=share)
+        keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
+        return Request(chosen.endings, self._ticked(), choices, keys_only)

@@ -1,0 +1,100 @@
+"""The side panel for how things look: structures in the slices, and the scan in 3D."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QFormLayout, QWidget
+from superqt import QRangeSlider
+
+from interslice.image.boxes import whole
+from interslice.image.grid import Axis
+from interslice_app.display.orientation import View, ViewAxes
+from interslice_app.gui import controls
+from interslice_app.session.display import Look
+from interslice_app.session.session import Session
+from interslice_resources.renderings import RENDERINGS
+
+_STEPS = 100
+
+
+class DisplayPanel(QWidget):
+    def __init__(self, session: Session, on_sliding: Callable[[bool], object]) -> None:
+        super().__init__()
+        self._session, self._shown = session, object()
+        grid = session.grid
+        self.look = controls.choice("Structures in the slices (O)", self._set_look)
+        self.preset = controls.choice("The scan in 3D", lambda name: self._change(preset=name))
+        self.opacity = controls.slider(
+            "How dense the scan is in 3D", _STEPS, lambda n: self._change(opacity=n / _STEPS)
+        )
+        self.uncrop = controls.button("Show all", "Remove the box", lambda: self._change(crop=None))
+        self.engine = controls.label(style="quiet")
+        self.engine.setWordWrap(True)
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 8, 0, 0)
+        form.addRow("Structures", self.look)
+        form.addRow(controls.label("SCAN IN 3D", "heading"))
+        form.addRow(self.preset)
+        form.addRow("Opacity", self.opacity)
+        # Each slider runs the way that its axis does on screen.
+        self.crop: dict[Axis, QRangeSlider] = {}
+        self._signs: dict[Axis, int] = {}
+        axial, coronal = (ViewAxes.of(grid, view) for view in (View.AXIAL, View.CORONAL))
+        for ends, axis, sign in (
+            ("R to L", axial.across, axial.across_sign),
+            ("A to P", axial.down, axial.down_sign),
+            ("S to I", coronal.down, coronal.down_sign),
+        ):
+            self.crop[axis], self._signs[axis] = self._crop_slider(axis), sign
+            form.addRow(f"Crop {ends if grid.is_oriented else axis}", self.crop[axis])
+        form.addRow("", self.uncrop)
+        for slider in self.opacity, *self.crop.values():
+            slider.sliderPressed.connect(partial(on_sliding, True))
+            slider.sliderReleased.connect(partial(on_sliding, False))
+        size = " × ".join(map(str, grid.shape[::-1]))
+        spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
+        form.addRow(controls.label("SCAN", "heading"))
+        form.addRow(controls.label(f"{size} voxels\n{spacing} mm", "quiet"))
+        form.addRow(controls.label("ENGINE", "heading"))
+        form.addRow(self.engine)
+
+    def refresh(self) -> None:
+        session, rendering = self._session, self._session.rendering
+        self.engine.setText(session.background.device_name or "Not started")
+        if self._shown == (session.display.look, rendering):
+            return
+        self._shown = session.display.look, rendering
+        controls.offer(self.look, {each.value: each for each in Look}, session.display.look)
+        controls.offer(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
+        with QSignalBlocker(self.opacity):
+            self.opacity.setValue(round(rendering.opacity * _STEPS))
+        self.uncrop.setEnabled(rendering.crop is not None)
+        for axis, slider in self.crop.items():
+            side = (rendering.crop or whole(session.grid.shape))[axis.dimension]
+            with QSignalBlocker(slider):
+                slider.setValue(self._turned(axis, side.start, side.stop))
+
+    def _crop_slider(self, axis: Axis) -> QRangeSlider:
+        def crop(ends: tuple[int, int]) -> None:
+            start, stop = self._turned(axis, *map(round, ends))
+            session.render(session.rendering.cropped(axis, start, stop, session.grid))
+
+        session, slider = self._session, QRangeSlider(Qt.Orientation.Horizontal)
+        slider.setRange(0, session.grid.count(axis))
+        slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        slider.setToolTip("Drag an end, or the bar between them, to crop the scan in 3D")
+        slider.valueChanged.connect(crop)
+        return slider
+
+    def _turned(self, axis: Axis, low: int, high: int) -> tuple[int, int]:
+        count = self._session.grid.count(axis)
+        return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
+
+    def _set_look(self, look: str) -> None:
+        self._session.show(look=Look(look))
+
+    def _change(self, **changes: Any) -> None:
+        self._session.render(replace(self._session.rendering, **changes))

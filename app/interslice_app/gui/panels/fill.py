@@ -1,0 +1,127 @@
+"""How the selected structure is filled, and what a sheet or a track becomes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PyQt6.QtWidgets import (
+    QDoubleSpinBox,
+    QFormLayout,
+    QWidget,
+)
+
+from interslice.curves.spline import Kind
+from interslice.model.fill_options import LIMITS, Method, Settings
+from interslice.model.structure import MAX_WIDTH_MM, Structure
+from interslice_app.gui import controls
+from interslice_app.session import edit_curves
+from interslice_app.session.session import Session
+from interslice_app.tools.toolbox import Toolbox
+
+# The label, the decimals and the tip.
+_ADVANCED = {
+    "k_d": ("k_d", 1, "How many pixels a step may stray from the registration"),
+    "k_g": ("k_g", 2, "By what share of the local contrast a step may change"),
+    "search_width": ("Search width", 0, "Pixels searched on each side of the registration"),
+}
+
+
+class FillPanel(QWidget):
+    def __init__(self, session: Session, tools: Toolbox) -> None:
+        super().__init__()
+        self._session, self._tools = session, tools
+        self._shown: object = None
+        self.method = controls.choice(
+            "Regions and Paths follow the image. Shape is for a boundary it does not show.",
+            lambda method: self._set_settings("method", method=method and Method(method)),
+        )
+        self.cuts = controls.choice(
+            "This structure takes the part to the patient's right, front or head of the sheet.",
+            lambda label: self._configure("cut", cuts=label),
+        )
+        self.thickness = self._millimetres("thickness", 1)
+        self.radius = self._millimetres("radius", 2)
+        self.length = controls.label()
+        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.numbers = {
+            name: controls.number(*LIMITS[name], decimals, tip, partial(self._set_number, name))
+            for name, (_, decimals, tip) in _ADVANCED.items()
+        }
+        self.defaults = controls.button(
+            "Defaults",
+            "Reset these three",
+            lambda: self._set_settings("defaults", **dict.fromkeys(LIMITS)),
+        )
+
+        self._form = form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("Method", self.method)
+        form.addRow("Cuts", self.cuts)
+        form.addRow("Thickness", self.thickness)
+        form.addRow("Radius", self.radius)
+        form.addRow("Length", self.length)
+        form.addRow(self.advanced)
+        for name, (title, _, _) in _ADVANCED.items():
+            form.addRow(title, self.numbers[name])
+        form.addRow("", self.defaults)
+
+    def refresh(self) -> None:
+        structure, document = self._session.structure, self._session.document
+        self.setEnabled(not document.lock_on(structure))
+        if structure.kind is Kind.TRACK:
+            is_whole = structure.keys and not structure.unfilled_gaps()
+            self.length.setText(
+                f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
+            )
+        regions = {each.label: each.name for each in document.regions}
+        chosen = structure.settings, structure.width, structure.cuts
+        shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
+        # Left alone otherwise, so that arriving results do not disturb typing.
+        if shown != self._shown:
+            self._shown = shown
+            self._show(structure, regions)
+
+    def _show(self, structure: Structure, regions: dict[int, str]) -> None:
+        kind, settings = structure.kind, structure.settings
+        method, usual = settings.method_for(kind), Settings().method_for(kind)
+        offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
+        controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
+        controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)
+        transition = settings.transition(method)
+        values = transition.k_d, transition.k_g, transition.radius
+        boxes = *self.numbers.values(), self.thickness, self.radius
+        for box, value in zip(boxes, (*values, structure.width, structure.width / 2), strict=True):
+            controls.show_value(box, value)
+        is_open = self.advanced.isChecked()
+        visible: dict[QWidget, bool] = {
+            self.cuts: kind is Kind.SHEET,
+            self.thickness: kind is Kind.SHEET and not structure.cuts,
+            self.radius: kind is Kind.TRACK,
+            self.length: kind is Kind.TRACK,
+            self.advanced: method is not Method.SHAPE,
+        }
+        for each in (*self.numbers.values(), self.defaults):
+            visible[each] = is_open and method is not Method.SHAPE
+        for widget, is_visible in visible.items():
+            self._form.setRowVisible(widget, is_visible)
+
+    def _millimetres(self, name: str, per_width: int) -> QDoubleSpinBox:
+        def change(value: float) -> None:
+            self._configure(name, width=per_width * value)
+
+        box = controls.number(0, MAX_WIDTH_MM / per_width, 1, f"The mask's {name}", change)
+        box.setSuffix(" mm")
+        box.setSingleStep(0.5)
+        box.setSpecialValueText("One voxel")
+        return box
+
+    def _set_number(self, name: str, value: float) -> None:
+        self._set_settings(_ADVANCED[name][0].lower(), **{name: value})
+
+    def _set_settings(self, what: str, **changes: Any) -> None:
+        self._configure(what, settings=replace(self._session.structure.settings, **changes))
+
+    def _configure(self, what: str, **changes: Any) -> None:
+        self._tools.finish()
+        self._shown = None  # Show the old value again if a lock refuses the new.
+        edit_curves.configure(self._session, f"set {what}", **changes)

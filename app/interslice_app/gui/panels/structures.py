@@ -1,0 +1,75 @@
+"""The side panel while drawing: the structures, and the settings of the selected one."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QFormLayout, QMenu, QPushButton, QVBoxLayout, QWidget
+
+from interslice.masks.labelmap import MAX_LABEL
+from interslice_app.gui import controls, theme
+from interslice_app.gui.panels.fill import FillPanel
+from interslice_app.gui.panels.structure_list import StructureList
+from interslice_app.session import edit_structures
+from interslice_app.session.session import Session
+from interslice_app.tools.brush import DIAMETERS
+from interslice_app.tools.toolbox import Toolbox
+
+
+class StructurePanel(QWidget):
+    def __init__(self, session: Session, tools: Toolbox, operations: list[QAction]) -> None:
+        super().__init__()
+        self._session, self._tools = session, tools
+        self._shown: object = None
+        self.structures, self.fill = StructureList(session, tools), FillPanel(session, tools)
+        self.add_button = controls.button(
+            "New",
+            "Start another structure (Ctrl+N)",
+            lambda: self._after_gesture(edit_structures.add),
+        )
+        self.add_button.setIcon(theme.icon("plus"))
+        self.modify_button = QPushButton("Modify")
+        self.modify_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.modify_button.setMenu(menu := QMenu(self))
+        menu.addActions(operations)
+        self.delete_button = controls.icon_button(
+            "trash-can-outline",
+            "Delete the selected structure",
+            lambda: self._after_gesture(edit_structures.delete),
+        )
+        self.label = controls.number(1, MAX_LABEL, 0, "Its value in a mask", self._relabel)
+        self.brush = controls.number(*DIAMETERS, None, "Its diameter ([ and ])", tools.brush.resize)
+        self.brush.setSuffix(" mm")
+        self._form = QFormLayout()
+        self._form.addRow("Label", self.label)
+        self._form.addRow("Brush", self.brush)
+        self._fill_heading = controls.label("FILL", "heading")
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 6, 0, 0)
+        column.addLayout(controls.row(self.add_button, self.modify_button, self.delete_button))
+        column.addWidget(self.structures, 1)
+        column.addLayout(self._form)
+        column.addWidget(self._fill_heading)
+        column.addWidget(self.fill)
+
+    def refresh(self) -> None:
+        structure, tools = self._session.structure, self._tools
+        self.structures.refresh()
+        self.fill.refresh()
+        for each in self._fill_heading, self.fill:
+            each.setVisible(bool(structure.curves or not structure.voxels))
+        self._form.setRowVisible(self.brush, tools.current is tools.brush)
+        shown = structure.label, tools.brush.diameter
+        # Left alone otherwise, so that arriving results do not disturb typing.
+        if shown != self._shown:
+            self._shown = shown
+            controls.show_value(self.label, structure.label)
+            controls.show_value(self.brush, tools.brush.diameter)
+
+    def _relabel(self, label: float) -> None:
+        self._shown = None
+        self._after_gesture(lambda session: edit_structures.relabel(session, int(label)))
+
+    def _after_gesture(self, act: Callable[[Session], None]) -> None:
+        self._tools.finish()
+        act(self._session)

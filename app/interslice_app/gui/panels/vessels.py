@@ -1,0 +1,206 @@
+"""The controls of a search for vessels. They take the place of the list of structures."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
+
+from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
+from interslice_app.display import number_format
+from interslice_app.gui import controls
+from interslice_app.gui.panels.mixture_plot import MixturePlot
+from interslice_app.session.session import Session
+from interslice_app.session.vessel_search import VesselSearch
+from interslice_app.tools.toolbox import Toolbox
+
+_STEPS = 100
+_ANY_INTENSITY = 1e9
+# The label, the tip and the choices.
+_CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
+    "preset": (
+        "Preset",
+        "Published is Wong and Chung's method, with a guard against flooding",
+        {Preset.DEFAULT: "Default", Preset.PUBLISHED: "Published"},
+    ),
+    "tensor": (
+        "Tensor",
+        "What gives each voxel's orientation",
+        {None: "As the preset", Tensor.GRADIENT: "Gradient", Tensor.QUADRATURE: "Quadrature"},
+    ),
+    "mixture": (
+        "Mixture",
+        "Gaussian-uniform, or Maxwell-Gaussian-uniform for phase-contrast speed images",
+        {MixtureKind.AUTO: "Auto", MixtureKind.GU: "GU", MixtureKind.MGU: "MGU"},
+    ),
+}
+_PRIOR = {
+    "sigma_g": ("σ_g", "Over how many voxels a neighbour's weight falls"),
+    "sigma_h": ("σ_h", "How far off the structure a neighbour may lie"),
+    "beta1": ("β1", "The prior along a vessel"),
+    "beta2": ("β2", "The prior around a vessel"),
+}
+
+
+class VesselPanel(QWidget):
+    def __init__(self, session: Session, tools: Toolbox) -> None:
+        super().__init__()
+        self._session, self._tools = session, tools
+        self._shown: object = None
+        self.plot = MixturePlot()
+        self.summary = controls.label()
+        self.summary.setWordWrap(True)
+        self.sensitivity = controls.slider(
+            "Further right, fainter vessels count and walls lie further out",
+            _STEPS,
+            lambda n: self._search.set_sensitivity(n / _STEPS),
+        )
+        self.keep = controls.button("Keep", "Keep only the trees clicked", partial(self._arm, True))
+        self.remove = controls.button(
+            "Remove", "Remove the trees clicked", partial(self._arm, False)
+        )
+        self.restore = controls.icon_button(
+            "restore",
+            "Bring back all trees",
+            lambda: self._search.take_back(len(self._search.choices)),
+        )
+        self.mask_choice = controls.choice("Look only inside a structure", self._set_mask)
+        self.uncrop = controls.button(
+            "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
+        )
+        self.example = controls.button(
+            "Like this vessel", "Look for what is as bright as the next click", self._ask
+        )
+        self.low, self.high = (
+            controls.number(-_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range())
+            for tip in ("The lowest intensity of a vessel", "The highest intensity of a vessel")
+        )
+        self.any_range = controls.icon_button(
+            "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
+        )
+        self.dark = QCheckBox("Vessels are dark")
+        self.dark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.dark.clicked.connect(lambda dark: self._search.set_options(dark=dark))
+        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.choices = {
+            name: controls.choice(tip, partial(self._set_option, name))
+            for name, (_, tip, _) in _CHOICES.items()
+        }
+        self.numbers = {
+            name: controls.number(*PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name))
+            for name, (_, tip) in _PRIOR.items()
+        }
+        self.accept = controls.button(
+            "Accept", "Make a structure of them (Enter)", session.accept_vessels
+        )
+        self.accept.setObjectName("primary")
+        self.discard = controls.button("Discard", "Go back to drawing", session.end_vessels)
+        for each in self.keep, self.remove, self.example:
+            each.setCheckable(True)
+        self._lay_out()
+
+    @property
+    def _search(self) -> VesselSearch:
+        assert self._session.vessels
+        return self._session.vessels
+
+    def refresh(self) -> None:
+        search, tool = self._search, self._tools.vessel
+        self.plot.display(search.growth.evidence if search.growth else None, search.colour)
+        self.summary.setText(self._summary())
+        self.accept.setEnabled(bool(search.result))
+        self.restore.setEnabled(bool(search.choices))
+        self.example.setChecked(search.wants_example)
+        self.keep.setChecked(tool.keeps and not search.wants_example)
+        self.remove.setChecked(not tool.keeps and not search.wants_example)
+        with QSignalBlocker(self.sensitivity):
+            self.sensitivity.setValue(round(search.sensitivity * _STEPS))
+        masks = {each.label: each.name for each in self._session.document.drawn}
+        shown = search.request, masks, self.advanced.isChecked()
+        # Left alone otherwise, so that arriving results do not disturb typing.
+        if shown != self._shown:
+            self._shown = shown
+            self._show_request(masks)
+
+    def _summary(self) -> str:
+        search = self._search
+        preview = search.preview
+        if not preview or preview.found.trees is None:
+            waiting = "Click a vessel in a slice." if search.wants_example else "Stopped."
+            return "Searching…" if search.is_running else waiting
+        if not preview.found.tree_count:
+            return "No vessels."
+        amount = self._session.grid.millilitres(int(preview.is_kept.sum()))
+        total = preview.found.tree_count
+        share = f"{preview.kept_trees} of " * (preview.kept_trees < total)
+        return (
+            f"{number_format.in_span(amount, amount)} mL in {share}{total} tree{'s' * (total > 1)}"
+        )
+
+    def _show_request(self, masks: dict[int, str]) -> None:
+        request, options = self._search.request, self._search.request.options
+        controls.offer(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
+        for name, (_, _, choices) in _CHOICES.items():
+            controls.offer(self.choices[name], choices, getattr(options, name))
+        for name, box in self.numbers.items():
+            controls.show_value(box, getattr(options.prior, name))
+        self.dark.setChecked(options.dark)
+        if ends := options.intensity_range:
+            for box, end in zip((self.low, self.high), ends, strict=True):
+                controls.show_value(box, end, number_format.decimals(ends[1] - ends[0]))
+        self._form.setRowVisible(self._range, ends is not None)
+        self._form.setRowVisible(self.uncrop, request.crop is not None)
+        for each in (*self.choices.values(), *self.numbers.values()):
+            self._form.setRowVisible(each, self.advanced.isChecked())
+
+    def _arm(self, keeps: bool) -> None:
+        self._tools.vessel.keeps = keeps
+        self._tools.choose(self._tools.vessel)
+        self._search.ask_for_example(False)
+
+    def _ask(self) -> None:
+        self._tools.choose(self._tools.vessel)
+        self._search.ask_for_example(not self._search.wants_example)
+
+    def _set_mask(self, label: int | None) -> None:
+        self._search.change(mask=label)
+
+    def _set_range(self) -> None:
+        if self.low.value() < self.high.value():
+            self._search.set_options(intensity_range=(self.low.value(), self.high.value()))
+        else:
+            self._shown = None
+            self._session.tell("The range needs a low value and a higher one.")
+
+    def _set_option(self, name: str, value: Any) -> None:
+        known = {each: each for each in _CHOICES[name][2]}  # Qt hands back plain text.
+        self._search.set_options(**{name: known[value]})
+
+    def _set_prior(self, name: str, value: float) -> None:
+        self._search.set_options(prior=replace(self._search.request.options.prior, **{name: value}))
+
+    def _lay_out(self) -> None:
+        row = controls.row
+        settings = QWidget()
+        self._form = form = QFormLayout(settings)
+        self._range = row(self.low, self.high, self.any_range)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow(self.plot)
+        form.addRow("Sensitivity", self.sensitivity)
+        form.addRow(controls.label("A click on a tree will", "quiet"))
+        form.addRow(row(self.keep, self.remove, self.restore))
+        form.addRow("Mask", self.mask_choice)
+        for each in self.uncrop, self.example:
+            form.addRow(each)
+        form.addRow(self._range)
+        for widget in self.dark, self.advanced:
+            form.addRow(widget)
+        for name, (title, *_) in (_CHOICES | _PRIOR).items():
+            form.addRow(title, (self.choices | self.numbers)[name])
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 4, 0, 0)
+        column.addWidget(controls.label("VESSELS", "heading"))
+        column.addWidget(self.summary)
+        column.addLayout(row(self.accept, self.discard))
+        column.addWidget(controls.scrolling(settings), 1)

@@ -1,0 +1,1 @@
+"""The frames around the views, and their layout."""

@@ -1,0 +1,126 @@
+"""The frame around a view, with its title, buttons and slider."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QMenu,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from interslice_app.display.number_format import index_text
+from interslice_app.gui import controls, theme
+from interslice_app.gui.panes.slice_slider import KeySlider
+from interslice_app.session.session import Session
+from interslice_app.views.slice.view import SliceView
+from interslice_app.views.volume.camera import SIDES
+from interslice_app.views.volume.view import VolumeView
+
+
+class _Detail(QWidget):
+    """Shows the first of its texts that fits, since a number cut short reads as another.
+
+    A QLabel would have the whole window laid out again for each new text.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._texts: tuple[str, ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def offer(self, *texts: str) -> None:
+        if texts != self._texts:
+            self._texts = texts
+            self.setAccessibleName(texts[0])
+            self.update()
+
+    def text(self) -> str:
+        width_of = self.fontMetrics().horizontalAdvance
+        return next((each for each in self._texts if width_of(each) <= self.width()), "")
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.QUIET))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.text())
+
+
+class Pane(QFrame):
+    def __init__(
+        self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.title, self.detail = controls.label(title), _Detail()
+        self.enlarge_button = controls.icon_button(
+            "arrow-expand",
+            "Make this view large, or show all four alike (L)",
+            lambda: enlarge(self),
+        )
+        self.header = header = QHBoxLayout()
+        header.setContentsMargins(8, 2, 4, 2)
+        header.setSpacing(8)
+        header.addWidget(self.title)
+        header.addWidget(self.detail, 1)
+        header.addWidget(
+            controls.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
+        )
+        header.addWidget(self.enlarge_button)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addLayout(header)
+        self.column.addWidget(view, 1)
+
+
+class SlicePane(Pane):
+    def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
+        super().__init__(shown.view.title_on(session.grid), shown, enlarge)
+        self._session, self.view = session, shown
+        self.slider = KeySlider(session.grid.count(shown.axis))
+        self.slider.valueChanged.connect(self._slide)
+        self.column.addWidget(self.slider)
+
+    def refresh(self) -> None:
+        structure, plane = self._session.structure, self.view.plane
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(plane.slice)
+        self.slider.mark(structure, plane.axis)
+        state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
+        if filled := structure.filled.get(plane):
+            state = f" · filled · doubt {filled.doubt:.0%}"
+        index = index_text(*plane)
+        counted = f"{index} / {self.slider.maximum()}"
+        self.detail.offer(counted + state, index + state, counted, index, index.replace(" ", ""))
+        is_active = plane.axis is self._session.axis
+        if self.property("active") != is_active and (style := self.style()):
+            self.setProperty("active", is_active)
+            style.polish(self)
+            self.update()
+        self.view.refresh()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """The view, the slider and the buttons keep their own clicks, so this is the title."""
+        self._slide(self.view.plane.slice)
+
+    def _slide(self, value: int) -> None:
+        self._session.look_at(self.view.axis, {self.view.axis: value})
+        self.view.setFocus()
+
+
+class VolumePane(Pane):
+    def __init__(self, view: VolumeView, enlarge: Callable[[Pane], None]) -> None:
+        super().__init__("3D", view, enlarge)
+        self.sides = QMenu(self)
+        for name, angles in SIDES.items():
+            self.sides.addAction(f"From the {name}", partial(view.look_from, *angles))
+        button = controls.icon_button("axis-arrow", "Look from a side", lambda: None)
+        button.setMenu(self.sides)
+        button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
+        self.header.insertWidget(2, button)

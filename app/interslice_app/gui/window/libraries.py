@@ -1,0 +1,33 @@
+"""Loads what an open scan needs. The welcome page needs none of it, and so appears first."""
+
+import gc
+import threading
+from functools import cache
+from importlib import import_module
+
+from interslice.errors import IntersliceError
+
+_MODULES = "gui.window.open_scan", "gui.window.handlers", "gui.dialogs.choose_device"
+_loading = threading.Lock()
+
+
+def load_libraries() -> None:
+    """For any thread. It returns once they are loaded, by this one or another."""
+    with _loading:
+        _load_once()
+
+
+@cache
+def _load_once() -> None:
+    # What they allocate stays for good, and a collection would take 0.15 s to look through it.
+    gc.disable()
+    try:
+        for name in _MODULES:
+            import_module(f"interslice_app.{name}")
+        gc.freeze()
+    except ImportError as error:
+        raise IntersliceError(
+            f"No scan can be opened ({error}). Run 'interslice doctor' to see what to install."
+        ) from error
+    finally:
+        gc.enable()

@@ -1,0 +1,117 @@
+"""The steps of opening a project or recovering work: find its image, and ask if that fails."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from interslice.model.document import Document
+from interslice_app.gui.dialogs import choose_file, messages
+from interslice_app.gui.window.workbench import Workbench
+from interslice_app.jobs import Worker
+from interslice_app.session.preferences import Remembered, add_recent
+from interslice_app.session.projects import Opened, opening, restore_view
+from interslice_app.session.recovery import Leftover, Slot, leftovers
+from interslice_app.session.scan import Scan
+from interslice_app.session.session import Saved
+
+OPENING = "open"
+OnScan = Callable[[Scan, Document | None, Callable[[Workbench], object]], None]
+"""Shows a scan in place of the open one, and then calls its last argument."""
+Guard = Callable[[Callable[[], None]], None]
+"""Calls its argument once the open work is saved, or the user has agreed to lose it."""
+
+
+class ProjectOpener:
+    def __init__(self, parent: QWidget, files: Worker, guard: Guard, on_scan: OnScan) -> None:
+        self._parent, self._files, self._guard, self._on_scan = parent, files, guard, on_scan
+
+    def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
+        check = partial(self._check, is_recovery=is_recovery)
+        self._files.call_in_steps(OPENING, opening(path, image), check)
+
+    def offer_recovery(self, says_if_none: bool = False) -> None:
+        def arrive(found: list[Leftover]) -> None:
+            if says_if_none and not found:
+                messages.inform(self._parent, "Recover work", ["There is no work to recover."])
+            self._offer(found)
+
+        self._files.call(Leftover, leftovers, arrive)
+
+    def _offer(self, found: list[Leftover]) -> None:
+        def discard() -> None:
+            if slot := Slot.claim(first.path):
+                slot.discard()
+            self._offer(others)
+
+        if not found:
+            return
+        first, *others = found
+        text = f"Interslice ended with this work unsaved, on {first.time:%d %B at %H:%M}."
+        more = f"\n\n{len(others)} more can be had from File, Recover work." * bool(others)
+        recover = partial(self.open, first.path, is_recovery=True)
+        later = "Later", partial(self._offer, others)
+        text += f"\n\n{first.about}{more}"
+        messages.ask(
+            self._parent, "Recover work", text, {"Recover": recover, "Discard it": discard}, later
+        )
+
+    def _check(self, opened: Opened, is_recovery: bool) -> None:
+        def find(pattern: str) -> None:
+            again = partial(self.open, opened.path, is_recovery)
+            choose_file.choose_source(
+                self._parent, "Find the image", opened.path.parent, pattern, again
+            )
+
+        def go_on() -> None:
+            self._files.call(OPENING, opened.placed, arrive)
+
+        def arrive(placed: tuple[Document, tuple[str, ...]]) -> None:
+            self._guard(partial(self._show, opened, is_recovery, placed))
+
+        if not opened.fault:
+            go_on()
+            return
+        choices = {
+            "Find file…": partial(find, choose_file.ANY_FILE),
+            "Find folder…": partial(find, ""),
+        }
+        advice = "If it has been moved, show where it is now."
+        if opened.scan:
+            how = "as they are" if opened.keeps_curves else "by their place in space, as voxels"
+            advice = f"Find the right image, or put the structures on this one {how}."
+        question = f"{opened.path.name}: {opened.fault}\n\n{advice}"
+        anyway = {"Use this image": go_on} if opened.scan else {}
+        messages.ask(self._parent, "The project's image", question, {**choices, **anyway})
+
+    def _show(
+        self, opened: Opened, is_recovery: bool, placed: tuple[Document, tuple[str, ...]]
+    ) -> None:
+        def restore(bench: Workbench) -> None:
+            session, view = bench.session, Remembered(opened.project.view)
+            restore_view(session, view)
+            if sketch := opened.sketch:
+                bench.tools.resume(sketch)
+            if is_recovery:
+                # That project may have been saved again since, so Save asks before replacing it.
+                origin = view.get("project", "")
+                session.saved = Saved(None, suggestion=Path(origin) if origin else None)
+                bench.autosaver.adopt(Slot.claim(opened.path))
+                advice = bench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
+                session.tell(f"The work is recovered. {advice}")
+            elif opened.fault:
+                session.saved = Saved(None)  # The original stays as it is, for its own image.
+            else:
+                work = None if opened.found_at else session.document.work
+                session.saved = Saved(work, opened.path, opened.stamp, sketch=session.sketch)
+                session.folder = opened.path.parent
+                add_recent(opened.path)
+            if placed[1]:
+                messages.inform(self._parent, "The project's image", placed[1])
+
+        assert opened.scan
+        if opened.is_outdated:  # Above all by the save that the guard has just offered.
+            self.open(opened.path, is_recovery, opened.found_at)
+        else:
+            self._on_scan(opened.scan, placed[0], restore)

@@ -1,0 +1,134 @@
+"""The steps of opening files: find what they hold, ask what must be asked, read."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from interslice.errors import InputError
+from interslice.io import load
+from interslice.io.info import VolumeInfo
+from interslice.model.document import Document
+from interslice_app.gui.dialogs import messages
+from interslice_app.gui.dialogs.choose_volume import SpacingDialog, VolumePicker
+from interslice_app.gui.window.open_project import OPENING, Guard, OnScan, ProjectOpener
+from interslice_app.gui.window.workbench import Workbench
+from interslice_app.jobs import Worker
+from interslice_app.session.classify_files import Arrival, read_structures, sort_out
+from interslice_app.session.preferences import add_recent
+from interslice_app.session.samples import drawing_sample, vessel_sample
+from interslice_app.session.scan import Scan
+
+
+class Opener:
+    def __init__(
+        self,
+        parent: QWidget,
+        files: Worker,
+        bench: Callable[[], Workbench | None],
+        guard: Guard,
+        on_scan: OnScan,
+    ) -> None:
+        """The `guard` comes after the read, which leaves the open work alone if a file is bad."""
+        self._parent, self._files, self._bench, self._on_scan = parent, files, bench, on_scan
+        self._guard = guard
+        self.projects = ProjectOpener(parent, files, guard, on_scan)
+
+    @property
+    def is_reading(self) -> bool:
+        return self._files.is_running(OPENING)
+
+    def cancel(self) -> None:
+        self._files.cancel(OPENING)
+
+    def open(self, paths: list[Path], may_be_labels: bool = False) -> None:
+        self._files.call(OPENING, partial(sort_out, paths), partial(self._route, may_be_labels))
+
+    def open_chosen(self, path: Path, pick: int | None, spacing: Sequence[float] | None) -> None:
+        self._files.call(
+            OPENING, partial(load.chosen, path, pick, spacing), partial(self._read, [])
+        )
+
+    def open_sample(
+        self, generate: Callable[[], tuple[Scan, Document | None]] = drawing_sample, tip: str = ""
+    ) -> None:
+        def arrive(made: tuple[Scan, Document | None]) -> None:
+            self._guard(partial(self._on_scan, *made, lambda bench: bench.session.tell(tip)))
+
+        self._files.call(OPENING, generate, arrive)
+
+    def open_vessel_sample(self) -> None:
+        tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
+        self.open_sample(vessel_sample, tip)
+
+    def add_structures(self, paths: list[Path]) -> None:
+        if not paths:
+            return
+        if bench := self._bench():
+            bench.tools.finish()
+            bench.after_writing(partial(self._import, bench, paths))
+        else:
+            advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
+            messages.show_error(self._parent, InputError(advice))
+
+    def _import(self, bench: Workbench, paths: list[Path]) -> None:
+        """One after another, also past a file that is refused."""
+
+        def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
+            if bench is self._bench():
+                bench.add_structures(read[0])
+                if read[1]:
+                    notes = partial(messages.inform, self._parent, paths[0].name, read[1])
+                    bench.session.between_gestures(notes)
+                self._import(bench, paths[1:])
+
+        def fail(error: Exception) -> None:
+            messages.show_error(self._parent, error)
+            self._import(bench, paths[1:])
+
+        if paths and bench is self._bench():
+            work = partial(read_structures, paths[0], bench.session.scan.volume)
+            self._files.call(OPENING, work, arrive, fail)
+
+    def _route(self, may_be_labels: bool, arrival: Arrival) -> None:
+        volumes, structure_files, projects = arrival
+        files = [each.path for each in volumes]
+        if len(projects) > 1 or (projects and (volumes or structure_files)):
+            messages.show_error(self._parent, InputError("Open a project by itself."))
+        elif projects:
+            self.projects.open(projects[0])
+        elif not volumes:
+            self.add_structures(structure_files)
+        elif (
+            may_be_labels
+            and self._bench()
+            and len(set(files)) == len(files)
+            and not any(each.series for each in volumes)
+        ):
+            choices = {
+                "Add as structures": partial(self.add_structures, files + structure_files),
+                "Open as a scan": partial(self._route, False, arrival),
+            }
+            question = f"Does {files[0].name} hold labels for this scan, or another scan?"
+            messages.ask(self._parent, "Labels or a scan", question, choices)
+        elif len(volumes) > 1:
+            read = partial(self._read, structure_files)
+            VolumePicker(self._parent, volumes, self._files, read).open()
+        else:
+            self._read(structure_files, volumes[0])
+
+    def _read(self, structure_files: list[Path], entry: VolumeInfo) -> None:
+        def arrive(scan: Scan) -> None:
+            self._guard(partial(self._on_scan, scan, None, go_on))
+
+        def go_on(_: Workbench) -> None:
+            add_recent(entry.path)
+            if entry.notes:
+                messages.inform(self._parent, entry.path.name, entry.notes)
+            self.add_structures(structure_files)
+
+        if entry.has_spacing:
+            self._files.call(OPENING, lambda: Scan(entry.load_scan()), arrive)
+        else:
+            SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()

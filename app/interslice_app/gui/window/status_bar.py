@@ -1,0 +1,83 @@
+"""The line at the foot of the window: what to do next, and what is running."""
+
+import html
+import time
+from collections.abc import Callable
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButton, QSizePolicy
+
+from interslice.progress import Progress
+from interslice_app.gui import controls, theme
+
+_BRIEF_SECONDS = 0.2
+
+
+class StatusLine(QFrame):
+    def __init__(
+        self, stop: Callable[[], None], resume: Callable[[], None], pick_device: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("status")
+        self.setFixedHeight(38)
+        self._busy_since: float | None = None
+        self._shown: object = None
+        bulb = QLabel()
+        bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
+        self.hint = controls.label()
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.activity = controls.label(style="quiet")
+        self._bar = QProgressBar()
+        self._bar.setFixedWidth(130)
+        self._bar.setTextVisible(False)
+        self.stop_button = controls.icon_button("close", "Stop (Esc)", stop)
+        self.resume_button = QPushButton("Resume")
+        self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.resume_button.clicked.connect(lambda: resume())
+        self.device_button = controls.button("Device changed", "", pick_device)
+        self.device_button.setIcon(theme.icon("alert-outline", theme.CAUTION))
+        self.device_button.hide()
+        self._device_news = ""
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 0, 8, 0)
+        row.addWidget(bulb)
+        row.addWidget(self.hint, 1)
+        for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
+            row.addWidget(widget)
+        row.addWidget(self.device_button)
+
+    def show_device_news(self, news: str) -> bool:
+        """A button holds it, since the next action clears a hint. Returns whether it is new."""
+        if news == self._device_news:
+            return False
+        self._device_news = news
+        self.device_button.setToolTip(f"<qt>{html.escape(news)} Click to choose a device.</qt>")
+        self.device_button.setVisible(bool(news))
+        return bool(news)
+
+    def display(
+        self,
+        hint: str,
+        progress: Progress | None = None,
+        can_stop: bool = False,
+        stopped: bool = False,
+    ) -> None:
+        """Work that is over in a moment shows no progress, which would only flicker."""
+        now = time.monotonic()
+        self._busy_since = (self._busy_since or now) if progress else None
+        if self._busy_since and now < self._busy_since + _BRIEF_SECONDS:
+            progress, can_stop = None, False
+        if (shown := (hint, progress, can_stop, stopped)) == self._shown:
+            return
+        self._shown = shown
+        self.hint.setText(hint)
+        self.hint.setToolTip(f"<qt>{html.escape(hint)}</qt>")  # For when it does not fit.
+        self.activity.setText(progress.title if progress else "")
+        self._bar.setVisible(progress is not None)
+        self.stop_button.setVisible(can_stop)
+        self.resume_button.setVisible(stopped)
+        if progress:
+            self._bar.setUpdatesEnabled(False)  # Or it would paint the window there and then.
+            self._bar.setRange(0, progress.total)
+            self._bar.setValue(progress.done)
+            self._bar.setUpdatesEnabled(True)

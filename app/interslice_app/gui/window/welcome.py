@@ -1,0 +1,106 @@
+"""What the window shows before a scan is open, and the recent files."""
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QIcon
+from PyQt6.QtWidgets import (
+    QApplication,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from interslice.io import names
+from interslice_app.gui import controls, theme
+from interslice_app.gui.actions.menus import Actions
+from interslice_app.gui.dialogs.help import PURPOSE
+from interslice_app.session.preferences import recent_files, remember
+
+_SECTIONS = {"OPEN": ("open", "open_folder"), "TRY": ("sample", "vessel_sample")}
+_RECENT_WIDTH = 400
+_CENTRED = Qt.AlignmentFlag.AlignHCenter
+
+
+class Welcome(QWidget):
+    """It also keeps the File menu's list of recent files."""
+
+    def __init__(self, commands: Actions, on_open: Callable[[Path], object]) -> None:
+        super().__init__()
+        self._on_open, self._menu = on_open, commands.recent
+        self._menu.aboutToShow.connect(self.refresh)
+        logo = QLabel()
+        logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
+        tagline = controls.label("Draw on two slices, and get the structure between them.", "quiet")
+        starts = QVBoxLayout()
+        for title, section in _SECTIONS.items():
+            starts.addWidget(controls.label(title, "heading"))
+            for name in section:
+                starts.addWidget(_button(commands[name]))
+            starts.addSpacing(8)
+        starts.addWidget(controls.label("Or drop files or a folder here.", "quiet"))
+        starts.addStretch()
+        self._recent, self._rows = QWidget(), QVBoxLayout()
+        self._rows.setSpacing(0)
+        listed = QVBoxLayout(self._recent)
+        listed.setContentsMargins(32, 0, 0, 0)
+        listed.addWidget(controls.label("RECENT", "heading"))
+        listed.addLayout(self._rows)
+        listed.addStretch()
+        middle = QHBoxLayout()
+        middle.addStretch()
+        middle.addLayout(starts)
+        middle.addWidget(self._recent)
+        middle.addStretch()
+        column = QVBoxLayout(self)
+        column.addStretch(2)
+        for widget in (logo, controls.label("Interslice", "title"), tagline):
+            column.addWidget(widget, alignment=_CENTRED)
+        column.addSpacing(20)
+        column.addLayout(middle)
+        column.addStretch(3)
+        column.addWidget(controls.label(PURPOSE, "quiet"), alignment=_CENTRED)
+        self.recent_buttons: list[QPushButton] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        for button in self.recent_buttons:
+            button.hide()
+            button.deleteLater()
+        self._menu.clear()
+        self.recent_buttons = [self._offer(path, self._menu) for path in recent_files()]
+        self._recent.setVisible(bool(self.recent_buttons))
+        self._menu.addSeparator()
+        self._menu.addAction(clear := QAction("Clear the list", self._menu))
+        clear.triggered.connect(self._forget, Qt.ConnectionType.QueuedConnection)
+
+    def _forget(self) -> None:
+        remember(recent=[])
+        self.refresh()
+
+    def _offer(self, path: Path, menu: QMenu) -> QPushButton:
+        is_project = names.ending_of(path) in names.PROJECT
+        icon: QIcon = theme.icon("content-save-outline" if is_project else "cube-scan")
+        text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
+        action = QAction(icon, text.replace("&", "&&"), menu)
+        action.triggered.connect(lambda: self._on_open(path))
+        menu.addAction(action)
+        button = QPushButton(icon, action.text())
+        button.setObjectName("recent")
+        button.setToolTip(f"<qt>{html.escape(str(path))}</qt>")
+        button.clicked.connect(lambda: self._on_open(path))
+        self._rows.addWidget(button)
+        return button
+
+
+def _button(action: QAction) -> QPushButton:
+    button = QPushButton(action.icon(), action.text())
+    button.setToolTip(action.toolTip())
+    button.setFixedSize(240, 34)
+    button.clicked.connect(action.trigger)
+    return button

@@ -1,0 +1,191 @@
+"""All that the window shows and runs while a scan is open."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cached_property
+
+from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from interslice.model.document import Document
+from interslice_app.gui.actions.menus import Actions
+from interslice_app.gui.actions.registry import Layout
+from interslice_app.gui.dialogs.operation import OPERATIONS
+from interslice_app.gui.panels.sidebar import Sidebar
+from interslice_app.gui.panels.statistics import StatisticsPanel
+from interslice_app.gui.panes.layout import PaneGrid
+from interslice_app.gui.workflows.convert_to_curves import Keyer
+from interslice_app.gui.workflows.export import Exporter
+from interslice_app.gui.workflows.save import Saver
+from interslice_app.jobs import Worker
+from interslice_app.session import edit_structures
+from interslice_app.session.autosave import Autosaver
+from interslice_app.session.display import Display
+from interslice_app.session.preferences import preferences, remember
+from interslice_app.session.session import Session
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views.slice.renderer import SliceScene
+
+_FILL_WAIT = 0.03  # Seconds.
+_BRUSH_PIXELS = (0.5, 200)
+_ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
+
+
+class Workbench(QWidget):
+    def __init__(
+        self,
+        window: QWidget,
+        session: Session,
+        scene: SliceScene,
+        commands: Actions,
+        files: Worker,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        super().__init__()
+        self.session, self.tools = session, Toolbox(session)
+        self.autosaver = Autosaver(session, on_error)
+        self.saver, self.exporter = Saver(window, session, files), Exporter(window, session, files)
+        self.keyer = Keyer(window, session, files)
+        self.panes = PaneGrid(session, self.tools, scene, on_error)
+        operations = [commands[name] for name in (*OPERATIONS, "editable")]
+        self.sidebar = Sidebar(session, self.tools, operations, self._slide)
+        self._files, self._export_table = files, commands["export_table"].trigger
+        self._shown_revision = self._listed_revision = -1
+        self._behind_since: float | None = None
+        self._assembly = self._assembly_steps()
+        self._readers: deque[Callable[[], object]] = deque()
+        self._has_table = False
+        self._views = views = QVBoxLayout()
+        views.addWidget(self.panes, 1)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self.sidebar)
+        row.addLayout(views, 1)
+        self._restore_settings()
+
+    @cached_property
+    def statistics(self) -> StatisticsPanel:
+        self._views.addWidget(
+            panel := StatisticsPanel(self.session, self._files, self._export_table)
+        )
+        self._has_table = True
+        return panel
+
+    @property
+    def is_idle(self) -> bool:
+        if self._assembly:
+            return False
+        session = self.session
+        is_searching = session.vessels and session.vessels.is_running
+        is_reshaping = session.reshaper.action and not session.reshaper.is_held
+        is_busy = is_searching or is_reshaping or self.keyer.is_running or self.is_writing
+        return not is_busy and session.background.worker.is_idle and self.autosaver.is_idle
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether a save or an export has been asked for, and has yet to end."""
+        return self.saver.is_busy or self.exporter.is_busy
+
+    def tick(self) -> None:
+        """Take in results, and redraw once for all that has changed."""
+        try:
+            self.session.tick()
+            self.tools.tick()
+        finally:  # A fault on every tick must not keep the work from the disk.
+            self.autosaver.tick()
+            self.saver.tick()
+        self.exporter.tick()
+        self.keyer.tick()
+        self._start_readers()
+        if self._assembly:
+            self._assembly.popleft()()
+            self.panes.refresh()
+            return
+        if self._has_table or self.session.display.table:
+            self.statistics.tick()
+        self.panes.volume.tick()
+        if self._shown_revision != self.session.revision:
+            self._refresh()
+
+    def finish(self) -> None:
+        """Put into the document what is on screen but not yet there."""
+        self.tools.finish()
+        self.session.accept_vessels()
+
+    def finish_to_save(self) -> None:
+        """A curve with too few points to close is saved as it is."""
+        if (draft := self.tools.curve.draft) is None or draft.is_enough:
+            self.finish()
+
+    def after_writing(self, go_on: Callable[[], object]) -> None:
+        """For what reads a file, which may be the very one that is about to be written."""
+        self._readers.append(go_on)
+        self._start_readers()
+
+    def add_structures(self, document: Document) -> None:
+        self.session.accept_vessels()
+        self.session.end_vessels()
+        edit_structures.add_saved(self.session, document)
+
+    def shut_down(self) -> None:
+        self.hide()
+        remember(
+            **asdict(self.session.display),
+            layout=self.panes.shape,
+            large=self.panes.panes.index(self.panes.main),
+            brush_mm=self.tools.brush.diameter,
+        )
+        self.keyer.cancel()
+        if self._has_table:
+            self.statistics.cancel()
+        self.exporter.abandon()
+        self.autosaver.close()
+        self.session.close()
+        self.panes.volume.frames.worker.close()
+
+    def _start_readers(self) -> None:
+        while self._readers and not self.is_writing:
+            self._readers.popleft()()
+
+    def _refresh(self) -> None:
+        """Only the view in use is repainted while a quick fill runs, which painting would slow."""
+        now = time.monotonic()
+        self._behind_since = self._behind_since or now
+        if self.session.background.is_filling and now < self._behind_since + _FILL_WAIT:
+            self.panes.active.view.refresh()
+            return
+        self._shown_revision, self._behind_since = self.session.revision, None
+        if self._listed_revision != self.session.work_revision:
+            self._listed_revision = self.session.work_revision
+            self.sidebar.refresh()
+        self.panes.refresh()
+
+    def _assembly_steps(self) -> deque[Callable[[], object]]:
+        """One for each tick, since all at once they would freeze the window. The first lets
+        the empty panes be painted.
+        """
+        reveals = [pane.view.reveal for pane in self.panes.slices.values()]
+        return deque([lambda: None, *reveals, self.sidebar.refresh, self._start_engine])
+
+    def _start_engine(self) -> None:
+        if not self.session.background.is_stopped:
+            self.session.background.precompute(self.session.plane)
+
+    def _restore_settings(self) -> None:
+        saved, panes, brush = preferences(), self.panes, self.tools.brush
+        self.session.display = Display.restored(saved)
+        large = panes.panes[
+            saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
+        ]
+        is_small = (screen := self.screen()) and screen.availableSize().height() < _ROOM_FOR_FOUR
+        usual = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
+        if (shape := saved.get("layout", usual, list(Layout))) is not Layout.FOUR:
+            panes.arrange(shape, large)
+        # A size from a CT is of no use on microscopy.
+        least, most = (pixels * min(self.session.grid.spacing) for pixels in _BRUSH_PIXELS)
+        brush.resize(saved.number("brush_mm", brush.diameter, least, most))
+
+    def _slide(self, is_sliding: bool) -> None:
+        self.panes.volume.is_adjusted = is_sliding

@@ -1,0 +1,1 @@
+"""Tasks that take several steps, such as saving and exporting."""

@@ -1,0 +1,91 @@
+"""The steps of saving a project: choose where, let the work settle, write."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from interslice.errors import OutputError
+from interslice.io import names
+from interslice.io.project.project_file import Writer
+from interslice_app.gui.dialogs import choose_file, messages
+from interslice_app.jobs import Worker
+from interslice_app.session.preferences import add_recent
+from interslice_app.session.projects import snapshot, stamp_of
+from interslice_app.session.session import Saved, Session
+
+_KIND = "save"
+
+
+class Saver:
+    """`then` is called once the file is written, and never if that fails or is cancelled.
+
+    After a failure the work stays unsaved, and another place is offered.
+    """
+
+    def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
+        self._parent, self._session, self._files = parent, session, files
+        self._target: Path | None = None
+        self.then: Callable[[], object] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._target is not None or self._files.is_running(_KIND)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        path, stamp = self._session.saved.path, self._session.saved.stamp
+        if path is None or not path.parent.is_dir():
+            self.save_as(then)
+        elif stamp_of(path) in (stamp, None):
+            self._start(then, path)
+        else:
+            choices = {
+                "Save as…": partial(self.save_as, then),
+                "Replace it": partial(self._start, then, path),
+            }
+            text = f"{path.name} has been changed since this window opened or saved it."
+            messages.ask(self._parent, "Save project", text, choices)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        """The scan's own name is often the patient's, so it is not offered."""
+        session, start = self._session, partial(self._start, then)
+        usual = session.folder / f"project{names.PROJECT[0]}"
+        suggestion = session.saved.path or session.saved.suggestion
+        inputs = session.scan.volume.files
+        title = "Save the project"
+        choose_file.choose_target(
+            self._parent, title, suggestion or usual, names.PROJECT, inputs, start
+        )
+
+    def tick(self) -> None:
+        session, path = self._session, self._target
+        if path is None or not session.is_settled:
+            return
+        document, self._target = session.document, None
+        project, sketch = snapshot(session, document), session.sketch
+
+        def write() -> object:
+            Writer().write(project(), path)
+            return stamp_of(path)
+
+        def done(stamp: object) -> None:
+            session.saved = Saved(document.work, path, stamp, sketch=sketch)
+            session.folder = path.parent
+            session.tell(f"Saved {path.name}.")
+            add_recent(path)
+            if self.then:
+                self.then()
+
+        self._files.call(_KIND, write, done, self._fail, is_atomic=True)
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, OutputError):
+            messages.show_error(self._parent, error)
+            return
+        text = f"{error}\n\nYour work is still open, and is not saved."
+        elsewhere = {"Save as…": partial(self.save_as, self.then)}
+        messages.ask(self._parent, "Save project", text, elsewhere, ("OK", lambda: None))
+
+    def _start(self, then: Callable[[], object] | None, path: Path) -> None:
+        self._target, self.then = path.absolute(), then

@@ -1,0 +1,1 @@
+"""Generated scans, for the welcome page and the demo."""

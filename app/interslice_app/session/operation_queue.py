@@ -1,0 +1,170 @@
+"""Runs operations on whole structures in turn, off the GUI thread, once their fills are whole."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from interslice.curves.spline import Kind
+from interslice.image.grid import Axis
+from interslice.masks.stack import Masks, across, voxel_count
+from interslice.model.document import Document
+from interslice_app.display.number_format import readable
+from interslice_app.jobs import Worker
+from interslice_app.session.parts import part_of
+
+if TYPE_CHECKING:
+    from interslice_app.session.session import Session
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`apply` takes the voxels of each of `labels`. Its result replaces the first, unless there is
+    a `new_name` for it. `action` names the undo step.
+    """
+
+    action: str
+    labels: tuple[int, ...]
+    apply: Callable[..., Masks]
+    new_name: str | None = None
+
+
+@dataclass(eq=False)
+class _Queued:
+    """`identities` stand for the operation's labels. `step` is the undo step that it follows."""
+
+    operation: Operation
+    identities: list[object]
+    step: int
+
+
+class Reshaper:
+    def __init__(self, session: "Session", on_error: Callable[[Exception], object]) -> None:
+        self._session, self._on_error = session, on_error
+        self._worker = Worker("operations", on_error, session.wake)
+        self._waiting: deque[_Queued] = deque()
+
+    @property
+    def action(self) -> str | None:
+        """The latest operation that has yet to end."""
+        return self._waiting[-1].operation.action if self._waiting else None
+
+    @property
+    def undo_name(self) -> str | None:
+        """The same, unless the user has made an edit since."""
+        is_latest = self._waiting and self._waiting[-1].step >= self._session.history.step
+        return self.action if is_latest else None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the next result must wait for a gesture to end.
+
+        It would join a drag's undo step, or make a region of the sheet that is being drawn.
+        """
+        if not (self._waiting and (gesture := self._session.gesture())):
+            return False
+        draws_line = gesture.sketch and gesture.sketch.kind is not Kind.REGION
+        return gesture.moves_point or bool(draws_line and not self._waiting[0].operation.new_name)
+
+    def submit(self, operation: Operation) -> None:
+        session, history = self._session, self._session.history
+        if operation.new_name or session.may_edit(operation.labels[0]):
+            identities = list(map(history.identity_of, operation.labels))
+            self._waiting.append(_Queued(operation, identities, history.step))
+            session.complete(operation.labels)
+
+    def take_back(self) -> bool:
+        """Drop the operation that `undo_name` names. Returns whether there was one."""
+        if not self.undo_name:
+            return False
+        self._waiting.pop()
+        if not self._waiting:
+            self.cancel()
+        return True
+
+    def cancel(self) -> bool:
+        had_any = bool(self._waiting)
+        self._waiting.clear()
+        self._worker.cancel(Operation)
+        self._session.touch()
+        return had_any
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def tick(self) -> None:
+        if self.is_held:
+            return
+        self._worker.drain()
+        if not (self._waiting and self._worker.is_idle):
+            return
+        session, queued = self._session, self._waiting[0]
+        operation = self._as_now(queued)
+        document = part_of(session.document, operation.labels)
+        if not {each.label for each in document.drawn}.issuperset(operation.labels):
+            self._waiting.popleft()
+            session.tell("Nothing was changed, because the structure is empty.")
+        elif document.is_complete:
+            done = partial(self._finish, operation, document)
+            fail = partial(self._fail, queued)
+            self._worker.call(Operation, partial(_run, operation, document), done, fail)
+        elif session.background.is_stopped or session.background.has_given_up:
+            self._waiting.popleft()
+            session.tell(f"Nothing was changed, because {session.background.why_unfilled}.")
+
+    def _as_now(self, queued: _Queued) -> Operation:
+        """With its structures' present labels, and 0 for one that is gone."""
+        labels = (self._session.history.label_of(each) or 0 for each in queued.identities)
+        return replace(queued.operation, labels=tuple(labels))
+
+    def _fail(self, queued: _Queued, error: Exception) -> None:
+        if queued in self._waiting:
+            self._waiting.remove(queued)
+        self._session.touch()
+        self._on_error(error)
+
+    def _finish(self, operation: Operation, start: Document, result: tuple[Masks, Masks]) -> None:
+        """If its structures were edited meanwhile, it stays in line and runs again."""
+        session, document, (before, after) = self._session, self._session.document, result
+        is_edited = any(_basis(start, n) != _basis(document, n) for n in operation.labels)
+        if is_edited or self._as_now(self._waiting[0]).labels != operation.labels:
+            return
+        self._waiting.popleft()
+        if not after:
+            session.tell("Nothing was changed, because nothing would be left.")
+            return
+        if after == before and not operation.new_name:
+            session.tell("That changes no voxel.")
+            return
+        structure, note = document.structures[operation.labels[0]], ""
+        if operation.new_name:
+            structure = replace(document.blank_structure(), name=operation.new_name)
+        else:
+            note = " Its curves are voxels now; K makes curves again." * bool(structure.curves)
+            # The parts of a cut are each other's remainder, so none can change by itself.
+            for each in document.group(structure):
+                document = document.with_structure(each.as_voxels(_masks(start, each.label)))
+        document = document.with_structure(structure.as_voxels(after))
+        latest = [each for each in self._waiting if each.step >= session.history.step]
+        # A gesture goes on in the structure that it began in.
+        if session.commit(
+            operation.action, document, None if session.gesture() else structure.label
+        ):
+            for queued in latest:
+                queued.step = session.history.step
+            was, now = (readable(session.grid.millilitres(voxel_count(each))) for each in result)
+            session.tell(f"{structure.name}: {now} mL, from {was} mL.{note}")
+
+
+def _run(operation: Operation, document: Document) -> tuple[Masks, Masks]:
+    masks = [_masks(document, label) for label in operation.labels]
+    return masks[0], operation.apply(*masks)
+
+
+def _basis(document: Document, label: int) -> object:
+    return label in document.structures and document.basis(document.structures[label])
+
+
+def _masks(document: Document, label: int) -> Masks:
+    return across(Axis.K, document.shown_masks(document.structures[label]))

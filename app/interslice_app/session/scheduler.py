@@ -1,0 +1,309 @@
+"""Keeps registration, fills and predictions in step with the document, on the compute thread."""
+
+import time
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from interslice.curves.spline import Curve, Kind
+from interslice.errors import DeviceError
+from interslice.image.grid import Axis
+from interslice.image.volume import Volume
+from interslice.interpolation.methods import fill_gap
+from interslice.interpolation.prediction import Prediction, predict, predict_line
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import Plane
+from interslice.model.fill_options import Settings
+from interslice.model.gaps import Filled, Gap
+from interslice.model.structure import Structure
+from interslice.progress import Progress
+from interslice_app import log
+from interslice_app.jobs import Worker
+from interslice_app.session.derived_masks import SolidMaker
+from interslice_app.session.device import Device
+from interslice_app.session.history import History
+from interslice_app.session.preferences import DeviceWish
+from interslice_kernels.runtime import BufferLimitError, Runtime
+
+_PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
+AFTER_FILLS = _SOLIDS
+"""The priority of other work that the user waits for."""
+_UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
+_Slice = tuple[int, Filled]
+
+
+class _Seed(NamedTuple):
+    """An outermost key, and the way that its cost field streams."""
+
+    plane: Plane
+    key: SliceMask | Curve
+    direction: int
+    settings: Settings
+
+    def begins_with(self, prediction: Prediction) -> bool:
+        return prediction.plane.slice == self.plane.slice + self.direction
+
+
+class Background:
+    """Work that fails is left out until the user asks for it again, and the rest goes on.
+
+    `on_device_left` is told whether the work goes on with another device.
+    """
+
+    def __init__(
+        self,
+        volume: Volume,
+        device: DeviceWish,
+        history: History,
+        on_error: Callable[[Exception], object],
+        on_device_left: Callable[[bool], object],
+        wake: Callable[[], object],
+    ) -> None:
+        self._volume, self._device, self._history = volume, Device(device, volume), history
+        self._on_error, self._on_device_left = on_error, on_device_left
+        self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
+        self.lost_devices: list[str] = []
+        self._last_fault = ""
+        self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
+        self._filling = self._registering = Progress("")
+        self._precomputed: Axis | None = None
+        self._solids = SolidMaker(history, volume.grid, self.worker, _SOLIDS, self.fail)
+        self._focus = 0, Plane(Axis.K, 0)
+        self._fill_places: set[object] = set()
+        self._fill_started, self._is_fill_behind = 0.0, False
+        self._gap_in_hand: Gap | None = None
+        self._failed_gaps: set[Gap] = set()
+        self._failed_seeds: set[_Seed] = set()
+        self.is_stopped = False
+
+    @property
+    def runtime(self) -> Runtime:
+        """For the compute thread only."""
+        return self._device.runtime
+
+    @property
+    def device_name(self) -> str | None:
+        return self._device.name
+
+    @property
+    def device_news(self) -> str:
+        """Empty unless another device has taken over after a fault."""
+        lost, name = " and ".join(self.lost_devices), self.device_name
+        return f"{lost} stopped working, so {name} took over." if lost and name else ""
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self._failed_gaps or self._solids.failed or self._failed_seeds)
+
+    @property
+    def has_given_up(self) -> bool:
+        """Whether the document lacks something, and all that it lacks has failed."""
+        is_busy = self.is_filling or self._solids.is_running
+        return bool(self._failed_gaps or self._solids.failed) and not is_busy
+
+    @property
+    def why_unfilled(self) -> str:
+        return "filling was stopped" if self.is_stopped else "filling failed"
+
+    @property
+    def is_filling(self) -> bool:
+        return self.worker.is_running(_FILL)
+
+    @property
+    def is_predicting(self) -> bool:
+        return any(map(self.worker.is_running, self._streams))
+
+    @property
+    def progress(self) -> Progress | None:
+        if self.worker.is_idle:
+            return None
+        if self.device_name is None:
+            return Progress("Starting the engine")
+        if self.is_filling:
+            return self._filling
+        if self._solids.is_running:
+            return Progress("Making the mask")
+        return Progress("Streaming the cost field") if self.is_predicting else self._registering
+
+    @property
+    def predictions(self) -> Mapping[Plane, Prediction]:
+        return ChainMap(*self._streams.values())
+
+    def tick(self) -> bool:
+        """Take in results. Returns whether there were any."""
+        has_results = self.worker.drain()
+        if self._is_fill_behind:
+            self._fill()
+        self._make_solids()
+        return has_results
+
+    def precompute(self, around: Plane) -> None:
+        """Register the slices along an axis, unless that is already under way or done."""
+
+        def steps() -> Iterator[tuple[int, int]]:
+            yield from self._device.registration.precompute(around)
+
+        def show(counts: tuple[int, int]) -> None:
+            self._registering = Progress("Registering slices", *counts)
+
+        if self._precomputed is not around.axis:
+            self._precomputed = around.axis
+            show((0, 0))
+            self.worker.submit(_PRECOMPUTE, steps(), show, priority=_PRECOMPUTE)
+
+    def follow(self, active: Structure, near: Plane) -> None:
+        """Start what the document now lacks, and drop what it no longer needs."""
+        self.is_stopped = False
+        self._focus = active.label, near
+        self._fill()
+        self._make_solids()
+        seeds = _seeds(active)
+        for seed in set(self._streams) - seeds:
+            self.worker.cancel(seed)
+            del self._streams[seed]
+        self._failed_seeds &= seeds
+        # No view shows these while one of several keys is edited, and a drag replaces them.
+        delay = _UNSEEN_DELAY * (near in active.keys and len(active.keys) > 1)
+        for seed in seeds - set(self._streams):
+            self._streams[seed] = {}
+            keep = partial(self._keep_prediction, seed)
+            self.worker.submit(
+                seed,
+                self._predict(seed),
+                keep,
+                priority=_PREDICT,
+                is_awaited=seed.begins_with,
+                delay=delay,
+                on_error=partial(self.fail, partial(self._failed_seeds.add, seed)),
+            )
+
+    def stop(self) -> None:
+        """Cancel everything. Outdated slices go, so that nothing on screen misleads."""
+        for seed in list(filter(self.worker.is_running, self._streams)):
+            self.worker.cancel(seed)
+            del self._streams[seed]
+        self.worker.cancel(_FILL)
+        self.worker.cancel(_PRECOMPUTE)
+        self._solids.cancel()
+        self._precomputed = None
+        self._is_fill_behind = False
+        self._history.amend(self._history.document.without_outdated())
+        self.is_stopped = True
+
+    def forget_failures(self) -> None:
+        """Have the next `follow` try them again."""
+        for seed in self._failed_seeds:
+            del self._streams[seed]
+        for each in self._failed_seeds, self._failed_gaps, self._solids.failed:
+            each.clear()
+        self._solids.cancel()
+
+    def fail(self, give_up: Callable[[], object], error: Exception) -> None:
+        """For any job of this worker. `give_up` is called if the fault is that job's own."""
+        if setback := self._device.setback_from(error):
+            self._lose_device(*setback)
+            return
+        # What fails in every gap is said once.
+        is_news = not self.has_failures or repr(error) != self._last_fault
+        self._last_fault = repr(error)
+        give_up()
+        if is_news:
+            self._on_error(DeviceError(error) if isinstance(error, BufferLimitError) else error)
+
+    def change_device(self, wish: DeviceWish, goes_on: bool = True) -> None:
+        """Filled slices stay. What was under way starts over, and so does every cost field."""
+        self.stop()
+        self._streams.clear()
+        self._failed_seeds.clear()
+        self._device = Device(wish, self._volume)
+        self._on_device_left(goes_on)
+
+    def _lose_device(self, error: DeviceError, can_go_on: bool) -> None:
+        name = self._device.name
+        self.change_device(self._device.wish, can_go_on)
+        if can_go_on and name:
+            self.lost_devices.append(name)
+            log.record(error)
+        else:
+            self._on_error(error)
+
+    def _fill(self) -> None:
+        """A young fill of the same slices may end first, or a steady drag would never show one."""
+
+        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
+            (label, gap), (active, near) = each, self._focus
+            away = max(gap.first - near.slice, near.slice - gap.last)
+            return label != active, gap.axis is not near.axis, away
+
+        structures, now = self._history.document.structures, time.monotonic()
+        gaps = [(label, gap) for label, each in structures.items() for gap in each.unfilled_gaps()]
+        if self._failed_gaps:
+            self._failed_gaps &= {gap for _, gap in gaps}
+            gaps = [(label, gap) for label, gap in gaps if gap not in self._failed_gaps]
+        places: set[object] = {
+            (label, type(gap), gap.axis, gap.first, gap.last) for label, gap in gaps
+        }
+        is_young = self.is_filling and now < self._fill_started + _FILL_GRACE
+        self._is_fill_behind = is_young and places == self._fill_places
+        if self._is_fill_behind:
+            return
+        if not gaps:
+            self.worker.cancel(_FILL)
+            return
+        self._fill_places, self._fill_started = places, now
+        self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
+        steps = self._filled_slices(sorted(gaps, key=urgency))
+        fail = partial(self.fail, self._give_up_gap)
+        self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL, on_error=fail)
+
+    def _give_up_gap(self) -> None:
+        assert self._gap_in_hand
+        self._failed_gaps.add(self._gap_in_hand)
+        self._solids.cancel()
+        self._fill()
+
+    def _make_solids(self) -> None:
+        if self._solids.is_behind and not (self.is_stopped or self.is_filling):
+            if self._failed_gaps:  # Nothing is coming to replace their old slices.
+                self._history.amend(self._history.document.without_outdated())
+            self._solids.follow()
+
+    def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[Gap | _Slice | None]:
+        """Each gap comes before its slices, so that an error can be laid to it."""
+        for label, gap in gaps:
+            yield gap
+            for filled in fill_gap(self._device.registration, gap):
+                yield (label, filled) if filled else None
+
+    def _keep_slice(self, result: Gap | _Slice) -> None:
+        if isinstance(result, Gap):
+            self._gap_in_hand = result
+            return
+        label, filled = result
+        document = self._history.document
+        structure = document.structures[label].with_slices([filled])
+        self._history.amend(document.with_structure(structure))
+        self._filling = self._filling._replace(done=self._filling.done + 1)
+
+    def _predict(self, seed: _Seed) -> Iterator[Prediction | None]:
+        plane, key, direction, settings = seed
+        if isinstance(key, Curve):
+            yield from predict_line(self._device.registration, plane, key, direction, settings)
+        else:
+            yield from predict(self._device.registration, plane, key, direction, settings)
+
+    def _keep_prediction(self, seed: _Seed, prediction: Prediction) -> None:
+        self._streams[seed][prediction.plane] = prediction
+
+
+def _seeds(structure: Structure) -> set[_Seed]:
+    seeds = set()
+    for axis in Axis:
+        planes = sorted(plane for plane in (*structure.keys, *structure.ends) if plane.axis is axis)
+        for plane, direction in zip(planes[:1] + planes[-1:], (-1, 1), strict=False):
+            if plane in structure.keys:
+                is_region = structure.kind is Kind.REGION
+                key = structure.keys[plane] if is_region else structure.curves[plane][0]
+                seeds.add(_Seed(plane, key, direction, structure.settings))
+    return seeds

@@ -1,0 +1,249 @@
+"""A search for vessels, from the button to the structure that the user accepts."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from interslice._typing import Bools, Voxel
+from interslice.errors import InputError
+from interslice.image.boxes import Index
+from interslice.masks.stack import Masks, cropped_union, masks_at
+from interslice.model.derived import solids_of
+from interslice.model.document import Document
+from interslice.model.structure import Structure
+from interslice.progress import Progress
+from interslice.vessels.icm import Found, Growth
+from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.roi import NoVesselsError
+from interslice.vessels.search import search
+from interslice.vessels.seed_range import range_like
+from interslice.vessels.tree_selection import Choice, kept_trees, tree_near
+from interslice_app.session.history import History
+from interslice_app.session.parts import part_of
+from interslice_app.session.scan import Scan
+from interslice_app.session.scheduler import AFTER_FILLS, Background
+
+KEPT, DROPPED = 0, -1
+"""The labels of the preview's two structures, which no document holds."""
+
+_JOB = "vessels"
+_DROPPED_COLOUR = "#8d99aa"
+_PERCENT = 100
+_BACKLOG = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that the slow half of a search depends on. `mask` is a structure's label."""
+
+    options: Options = Options()  # noqa: RUF009 (it is frozen)
+    mask: int | None = None
+    crop: Index | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """`is_kept` has a flag for each voxel found."""
+
+    found: Found
+    is_kept: Bools
+    kept_trees: int
+    structures: tuple[Structure, ...]
+
+
+class VesselSearch:
+    """Each change redoes only what depends on it: the search, the growth or the choice of trees."""
+
+    def __init__(
+        self,
+        scan: Scan,
+        background: Background,
+        history: History,
+        colour: str,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._volume, self._background, self._history = scan.volume, background, history
+        self._shows_bone = scan.shows_bone
+        self.colour, self._tell = colour, tell
+        self.request, self.sensitivity = Request(), USUAL_SENSITIVITY
+        self.choices: list[Choice] = []
+        self.wants_example = False
+        self.growth: Growth | None = None
+        self.preview: Preview | None = None
+        self._final: Found | None = None
+        self._is_due = self._has_job = False
+        self._unseen: deque[Preview] = deque()
+        self._progress = Progress("")
+
+    @property
+    def is_running(self) -> bool:
+        return self._is_due or bool(self._unseen) or self._has_job
+
+    @property
+    def is_stopped(self) -> bool:
+        return not (self.is_running or self._final or self.wants_example)
+
+    @property
+    def progress(self) -> Progress | None:
+        return self._progress if self.is_running and not self._is_due else None
+
+    @property
+    def result(self) -> Masks:
+        """The voxels to accept. There are none until the preview has caught up."""
+        if self.is_running or not self._final or not self.preview:
+            return {}
+        return self.preview.structures[0].voxels
+
+    def run(self) -> None:
+        """Where bone would outshine the vessels, wait for a click on one instead."""
+        self._cancel()
+        request = self.request
+        is_guided = request.mask or request.options.names_its_vessels
+        self.wants_example = self._shows_bone and not is_guided
+        self._is_due = not self.wants_example
+        self._tell("")
+
+    def tick(self) -> None:
+        """Show the next sweep. Start once a structure that is the mask has been filled."""
+        if self._unseen:
+            # Sweeps can outrun the screen. All but a few of such a backlog are passed over.
+            for _ in range(1 + len(self._unseen) // _BACKLOG):
+                self.preview = shown = self._unseen.popleft()
+            self._final = None if shown.found.trees is None else shown.found
+            self._tell("")
+        if self._is_due and not (self.request.mask and self._background.is_filling):
+            self._start()
+
+    def stop(self) -> None:
+        """What has half grown goes, so that nothing on screen misleads."""
+        self._cancel()
+        self._is_due, self._final, self.preview = False, None, None
+        self._tell("")
+
+    def leave_device(self, goes_on: bool) -> None:
+        """The growth lives on the device. Vessels that were found do not, so they stay."""
+        self.growth = None
+        if self.is_running:
+            (self.run if goes_on else self.stop)()
+
+    def ask_for_example(self, wanted: bool = True) -> None:
+        self.wants_example = wanted
+        self._tell("")
+        if self.is_stopped:
+            self.run()
+
+    def change(self, **changes: Any) -> None:
+        """Start over, if these fields of the request differ."""
+        request = replace(self.request, **changes)
+        if request != self.request:
+            self.request, self.growth, self._final, self.preview = request, None, None, None
+            self.run()
+
+    def set_options(self, **changes: Any) -> None:
+        self.change(options=replace(self.request.options, **changes))
+
+    def set_sensitivity(self, sensitivity: float) -> None:
+        self.sensitivity, self._final = sensitivity, None
+        self.run()
+
+    def learn_from(self, voxel: Voxel) -> None:
+        """Look for what is as bright as this voxel, and keep its tree."""
+        try:
+            wanted = range_like(self._volume, voxel, self.request.options.dark)
+        except InputError as error:
+            self._tell(str(error))
+            return
+        self.choices = [Choice(voxel, keeps=True)]
+        self.set_options(intensity_range=wanted)
+        self.run()
+
+    def choose(self, voxel: Voxel, keeps: bool) -> None:
+        if not self._final:
+            return
+        if tree_near(self._final, voxel, self._volume.shape) is None:
+            self._tell("No vessel was found there. A higher sensitivity finds fainter ones.")
+            return
+        self.choices.append(Choice(voxel, keeps))
+        self.run()
+
+    def take_back(self, count: int) -> None:
+        del self.choices[-count:]
+        self.run()
+
+    def _start(self) -> None:
+        self._is_due, background = False, self._background
+        masking = part_of(self._history.document, filter(None, [self.request.mask]))
+        if not masking.is_filled:
+            self.stop()
+            self._tell(f"The mask is not whole, because {background.why_unfilled}.")
+            return
+        self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
+        state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
+        steps, fail = self._steps(masking, *state), partial(background.fail, self.stop)
+        self._has_job = True  # Also once it has failed, until that is dealt with.
+        background.worker.submit(_JOB, steps, self._take, self._end, AFTER_FILLS, on_error=fail)
+
+    def _end(self) -> None:
+        self._has_job = False
+
+    def _cancel(self) -> None:
+        self._background.worker.cancel(_JOB)
+        self._has_job = False
+        self._unseen.clear()
+
+    def _take(self, step: float | Growth | Preview) -> None:
+        if isinstance(step, Growth):
+            self.growth, self._progress = step, Progress("Growing the vessels")
+        elif isinstance(step, Preview):
+            self._unseen.append(step)
+        else:
+            self._progress = Progress("Finding vessels", round(step * _PERCENT), _PERCENT)
+
+    def _steps(
+        self,
+        document: Document,
+        request: Request,
+        growth: Growth | None,
+        found: Found | None,
+        sensitivity: float,
+        choices: tuple[Choice, ...],
+    ) -> Iterator[float | Growth | Preview | None]:
+        """For the compute thread only."""
+        is_first = growth is None
+        if not growth and not found:
+            mask = self._mask(document, request.mask) if request.mask else None
+            runtime = self._background.runtime
+            try:
+                growth = yield from search(
+                    runtime, self._volume, request.options, mask, request.crop
+                )
+            except NoVesselsError as reason:
+                found = Found.nothing(str(reason))
+            yield growth
+        if growth and not found:
+            # Under the slider, growing from nothing each time would flicker.
+            for found in growth.sweeps(sensitivity, watched=is_first):
+                yield self._previewed(found, ()) if found and found.trees is None else None
+        assert found
+        yield self._previewed(found, choices)
+
+    def _mask(self, document: Document, label: int) -> Bools:
+        grid = self._volume.grid
+        box, inside = cropped_union(solids_of(document, grid)[label].masks)
+        mask = np.zeros(grid.shape, bool)
+        mask[box] = inside
+        return mask
+
+    def _previewed(self, found: Found, choices: tuple[Choice, ...]) -> Preview:
+        grid = self._volume.grid
+        trees = kept_trees(found, choices, grid.shape)
+        is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]
+        structures = (
+            Structure(KEPT, "", self.colour, voxels=masks_at(found.indices[is_kept], grid)),
+            Structure(DROPPED, "", _DROPPED_COLOUR, voxels=masks_at(found.indices[~is_kept], grid)),
+        )
+        return Preview(found, is_kept, int(trees.sum()), structures)

@@ -1,0 +1,72 @@
+"""The line that says what to do next."""
+
+from interslice.curves.spline import Kind
+from interslice_app.session.parts import part_of
+from interslice_app.session.session import Session
+from interslice_app.session.vessel_search import VesselSearch
+
+_HOW_TO_DRAW = {
+    Kind.REGION: "drag around it, or click points along its edge",
+    Kind.SHEET: "drag along it, or click points on it and press Enter",
+    Kind.TRACK: "click its centre",
+}
+
+
+def drawing_hint(session: Session, kind: Kind) -> str:
+    """`kind` is what the tool in hand draws."""
+    structure, plane, background = session.structure, session.plane, session.background
+    on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
+    if background.is_stopped and not session.document.is_filled:
+        return "Filling was stopped. Press Resume to finish it."
+    if background.is_stopped and structure.keys:
+        return "The engine was stopped. Press Resume for the heat map, or go on drawing."
+    if background.has_given_up and not part_of(session.document, [structure.label]).is_complete:
+        return f"Filling {structure.name} failed. Change its curves or method, or press Resume."
+    if not structure.is_editable:
+        state = "locked" if structure.is_locked else "hidden"
+        return f"{structure.name} is {state}. Select another structure, or press Ctrl+N."
+    if structure.voxels and not structure.keys and kind is Kind.REGION:
+        return f"Drawing adds to {structure.name}, and Ctrl erases. Ctrl+N starts a new structure."
+    if structure.is_empty:
+        return f"Scroll to where the structure starts, then {how}."
+    if kind is not structure.kind:
+        return f"The selected structure is a {structure.kind}. Press Ctrl+N to start a {kind}."
+    if plane in structure.ends:
+        return "The structure has ended by this slice. Press E to take that back."
+    if plane in structure.keys:
+        if on_axis == 1 and not structure.gaps:
+            return "Now scroll on with the wheel. The heat map shows where the structure goes."
+        return "Drag a point, or stroke over a part to redraw it. N goes where you are needed most."
+    if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
+        if plane == structure.suggestion:
+            return "A curve would help most here. Draw one, or press Enter to edit this outline."
+        return (
+            "This slice is filled for you. Stroke over a part that strays, or press Enter to edit."
+        )
+    if not on_axis and kind is not Kind.REGION:
+        return f"Go on with this {kind} in the view where you began it."
+    if not on_axis:
+        return "A curve drawn in this view corrects the structure. Two of them fill between."
+    if session.offered:
+        return "Press Enter to take the dashed outline, or draw your own. E says it has ended."
+    if background.is_predicting and plane not in background.predictions:
+        return "The cost field is on its way to this slice. You can draw without waiting."
+    return f"To extend the structure to this slice, {how}."
+
+
+def vessel_hint(search: VesselSearch, keeps: bool) -> str:
+    found = search.preview and search.preview.found
+    if search.wants_example:
+        return "Click inside a vessel to say what to look for, or pick a structure under Mask."
+    if search.is_stopped:
+        return "The search was stopped. Press Resume, or Discard to go back to drawing."
+    if not found or found.trees is None:
+        return "Looking for vessels. Esc stops."
+    if found.reason:
+        return f"No vessels were found. {found.reason}"
+    click = (
+        "keep its tree, Ctrl+click to remove it"
+        if keeps
+        else "remove its tree, Ctrl+click to keep it"
+    )
+    return f"Click a vessel to {click}, or drag a box to search in. Enter accepts."

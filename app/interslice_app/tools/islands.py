@@ -1,0 +1,38 @@
+"""The tool that keeps or removes one connected part of the selected structure."""
+
+from functools import partial
+
+import numpy as np
+
+from interslice._typing import Voxel
+from interslice.masks import morphology
+from interslice.masks.stack import contains
+from interslice_app.session.operation_queue import Operation
+from interslice_app.tools.base import Pointer, Tool
+
+
+class IslandTool(Tool):
+    name = "islands"
+
+    @property
+    def hint(self) -> str:
+        name = self.session.structure.name
+        return f"Click the piece of {name} to keep, in a slice or in 3D. Ctrl+click removes one."
+
+    def press(self, pointer: Pointer) -> None:
+        self.click(pointer.voxel, pointer.subtract)
+
+    def drag(self, pointer: Pointer) -> None:
+        """The press has done the work."""
+
+    def double_click(self, pointer: Pointer) -> None:
+        """So has its first click."""
+
+    def click(self, voxel: Voxel | None, removes: bool) -> None:
+        session, structure = self.session, self.session.structure
+        if not (voxel and contains(session.document.shown_masks(structure), np.array([voxel]))[0]):
+            session.tell(f"That is not part of {structure.name}, the selected structure.")
+            return
+        apply = partial(morphology.island_at, voxel=voxel, keeps=not removes)
+        action = "remove island" if removes else "keep island"
+        session.reshaper.submit(Operation(action, (structure.label,), apply))

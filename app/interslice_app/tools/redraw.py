@@ -1,0 +1,40 @@
+"""A stroke over part of a curve, or of any outline, takes that part's place."""
+
+from interslice.curves.rasterise import rasterise
+from interslice.curves.spline import Kind
+from interslice.editing.paint import with_section
+from interslice.editing.splice import is_whole, spliced
+from interslice.editing.vectorise import traced
+from interslice.masks.sections import section
+from interslice.masks.slice_mask import Box, SliceMask
+from interslice_app.session import edit_curves
+from interslice_app.session.session import Session
+from interslice_app.tools.draft import Draft
+
+_REACH_PIXELS = 16
+
+
+def redraw_part(session: Session, draft: Draft) -> bool:
+    """Returns whether the draft was such a stroke."""
+    structure, plane, grid = session.document.structures[draft.label], draft.plane, session.grid
+    is_stroke = not (draft.by_clicks or draft.start.subtract) and len(draft.points) > 1
+    if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
+        return False
+    stroke, shown = draft.line(), section(structure.masks, grid, plane)
+    if draft.kind is Kind.REGION and is_whole(stroke, shown):
+        return False
+    x, y = (_REACH_PIXELS / each for each in draft.start.scale)
+    drawn, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
+    if filled:
+        drawn = filled.curves()
+    if curves := spliced(drawn, stroke, (x, y), draft.tolerance):
+        edit_curves.set_curves(session, draft.label, plane, curves, "redraw part of curve")
+    elif draft.kind is Kind.REGION:
+        curves = spliced(traced(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
+        if curves:
+            wanted = rasterise(curves, grid.slice_shape(plane.axis))
+            pixels = wanted.within(Box(0, 0, *shown.shape))
+            edit_curves.put(
+                session, "redraw part of outline", with_section(structure, plane, pixels, grid)
+            )
+    return bool(curves)

@@ -1,0 +1,67 @@
+"""What lies under a slice view's curves and crosshair, and how it is rendered.
+
+VTK renders the scan. Qt paints the cost field and the structures on that, so neither an edit nor
+an arriving result costs a frame of OpenGL.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from PyQt6.QtGui import QImage, QPainter
+
+from interslice.image.volume import Volume
+from interslice.interpolation.prediction import Prediction
+from interslice.masks.stack import Plane
+from interslice_app.display.window_level import Window
+from interslice_app.session.display import Look
+from interslice_app.views.slice import layers
+from interslice_app.views.slice.painter import Annotator
+from interslice_app.views.slice.renderer import SliceScene
+from interslice_app.views.slice.sections import Section
+from interslice_app.views.slice.viewport import Viewport
+
+
+class Content(NamedTuple):
+    """Equal contents give equal frames."""
+
+    viewport: Viewport
+    pixel_ratio: float
+    plane: Plane
+    window: Window
+    look: Look
+    sections: tuple[Section, ...]
+    predictions: tuple[Prediction, ...]
+
+
+class Frames:
+    """Keeps a view's last frame and its layers, and makes again only those that have changed."""
+
+    def __init__(self, volume: Volume, scene: SliceScene) -> None:
+        def grey(plane: Plane, window: Window) -> layers.Layer:
+            values = plane.axis.slices(volume.voxels)[plane.slice]
+            return layers.grey(values, window, volume.inverted)
+
+        self._grey, self._heat = lru_cache(1)(grey), lru_cache(1)(layers.heat)
+        self._tint, self._backdrop = lru_cache(1)(layers.tint), lru_cache(1)(scene.render)
+        self._last: tuple[Content, QImage] | None = None
+
+    def of(self, content: Content) -> QImage:
+        if not self._last or self._last[0] != content:
+            self._last = content, self._render(content)
+        return self._last[1]
+
+    def _render(self, content: Content) -> QImage:
+        viewport, ratio, plane, window, look, sections, predictions = content
+        frame = self._backdrop(viewport, ratio, self._grey(plane, window)).copy()
+        with QPainter(frame) as painter:
+            annotate = Annotator(painter, viewport)
+            if heat := self._heat(predictions, plane):
+                annotate.layer(heat, is_smooth=True)
+            if tint := self._tint(sections, look):
+                annotate.layer(tint, is_smooth=False)
+            for section in sections:
+                if section.is_outlined and look is not Look.TINT:
+                    annotate.edges(section.edges, section.colour)
+            if predictions and predictions[0].plane == plane:
+                annotate.predicted(predictions[0].outlines)
+        return frame

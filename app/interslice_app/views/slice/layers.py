@@ -1,0 +1,121 @@
+"""The coloured images that make up a slice view: the scan, the cost field and the tints."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import ImageColor
+
+from interslice.interpolation.prediction import Prediction
+from interslice.interpolation.resampling import Lattice
+from interslice.masks.slice_mask import box_around
+from interslice.masks.stack import Plane
+from interslice_app.display.window_level import Window
+from interslice_app.session.display import Look
+from interslice_app.session.session import Session
+from interslice_app.views.slice.sections import Section
+from interslice_resources.tables import HEAT
+
+_TINT_OPACITY = {Look.BOTH: 56, Look.TINT: 100}
+_COLD, _HOT = HEAT[0][0], HEAT[-1][0]
+_STEEPEST = 1e30  # Shades per unit. It keeps the narrowest window within float32.
+
+
+def _premultiplied(rgba: ArrayLike) -> NDArray[np.uint32]:
+    """Red, green, blue and opacity as Qt paints them quickest."""
+    *colours, opacity = np.asarray(rgba, float).T
+    channels = np.rint([opacity, *np.multiply(colours, opacity / 255)]).astype(np.uint32)
+    return np.asarray(channels[0] << 24 | channels[1] << 16 | channels[2] << 8 | channels[3])
+
+
+_STOPS, *_CHANNELS = np.transpose(HEAT)
+_HEAT_COLOURS = _premultiplied(
+    np.transpose([np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, each) for each in _CHANNELS])
+)
+_ONE_SHADE, _OPAQUE = np.array([1, 1, 1, 0, 0, 0, 0, 255], np.uint8).view(np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Colours on a lattice over the slice: the scan's for VTK, and the others for Qt."""
+
+    pixels: NDArray[np.uint32]
+    lattice: Lattice
+
+
+def grey(values: NDArray[Any], window: Window, is_inverted: bool) -> Layer:
+    """VTK takes ten times as long to apply a window itself."""
+    slope = min(255 / window.width, _STEEPEST) * (-1 if is_inverted else 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        shades = values.astype(np.float32, order="C")
+        shades -= window.level
+        shades *= slope
+        shades += 128
+        pixels = shades.clip(0, 255, out=shades).astype(np.int32).view(np.uint32)
+    pixels *= _ONE_SHADE
+    pixels |= _OPAQUE
+    return Layer(pixels, Lattice((len(values), values.shape[1])))
+
+
+def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
+    """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
+    if not session.shows_prediction:
+        return ()
+    predictions, structure = session.background.predictions, session.structure
+    if plane in predictions:
+        return (predictions[plane],)
+    if len(structure.keys) != 1 or structure.ends or plane.axis in structure.axes:
+        return ()
+    return tuple(predictions.values())
+
+
+def tint(shown: Iterable[Section], look: Look) -> Layer | None:
+    largest_first = sorted(shown, key=lambda each: -each.mask.area)
+    if not largest_first or look is Look.OUTLINE:
+        return None
+    box = box_around([each.mask for each in largest_first])
+    pixels = np.zeros(box.shape, np.uint32)
+    for each in largest_first:
+        own, inside = each.mask.box, each.mask.pixels()
+        part = pixels[own.top - box.top :, own.left - box.left :][: len(inside), : inside.shape[1]]
+        np.copyto(part, _tint_colour(each.colour, look), where=inside)
+    return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
+
+
+def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
+    if not predictions:
+        return None
+    if predictions[0].plane == plane:
+        return _heat_layer(predictions[0].heat, predictions[0].lattice)
+    return _edge_on(predictions, plane)
+
+
+@lru_cache(256)
+def _tint_colour(colour: str, look: Look) -> NDArray[np.uint32]:
+    return _premultiplied([*ImageColor.getrgb(colour), _TINT_OPACITY[look]])
+
+
+def _heat_layer(values: NDArray[np.float16], lattice: Lattice) -> Layer:
+    index = (values.astype(np.float32) - _COLD) * (255 / (_HOT - _COLD))
+    return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8, order="C")), lattice)
+
+
+def _edge_on(predictions: tuple[Prediction, ...], cut: Plane) -> Layer | None:
+    """Where a crossing slice passes through a stack of predictions from one key."""
+    axis, lattice = predictions[0].plane.axis, predictions[0].lattice
+    fixed, free = (1, 0) if cut.axis is axis.in_plane[0] else (0, 1)
+    at = math.floor((cut.slice + 0.5 - lattice.corner[fixed]) / lattice.step[fixed])
+    if not 0 <= at < lattice.shape[fixed]:
+        return None
+    numbers = np.array([each.plane.slice for each in predictions])
+    first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
+    values = np.full((count, lattice.shape[free]), _COLD, np.float16)
+    values[numbers - first] = [each.heat.take(at, fixed) for each in predictions]
+    corner, step = (float(first), lattice.corner[free]), (1.0, lattice.step[free])
+    if axis is cut.axis.in_plane[0]:
+        values, corner, step = values.T, corner[::-1], step[::-1]
+    return _heat_layer(values, Lattice((len(values), values.shape[1]), corner, step))

@@ -1,0 +1,214 @@
+"""Lines and letters painted over a slice."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QRegion, QTransform
+
+from interslice._typing import Doubles, Point
+from interslice.curves.spline import Curve, Kind
+from interslice.model.document import Ruler
+from interslice.model.gaps import Filled
+from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.views.qt_arrays import borrowed_image, lines_of, polygon_of
+from interslice_app.views.slice.layers import Layer
+from interslice_app.views.slice.readout import length_text, round_length
+from interslice_app.views.slice.viewport import Viewport
+from interslice_app.views.style import GUIDE, LETTERING, SHADE
+
+_CROSSHAIR = QColor(120, 190, 255, 120)
+_CROSSHAIR_GAP = 10
+_LONGEST_BAR = 150
+_ROOM_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
+_HANDLE_RADIUS = 2.6
+_POINT_RADIUS = 6
+
+
+class Annotator:
+    def __init__(
+        self, painter: QPainter, viewport: Viewport, within: QRegion | None = None
+    ) -> None:
+        """Text is slow to paint, so what lies not `within` the repainted part is left out."""
+        self._painter, self._viewport, self._within = painter, viewport, within
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def layer(self, layer: Layer, is_smooth: bool) -> None:
+        lattice, painter = layer.lattice, self._painter
+        (height, width), (top, left), (down, across) = lattice.shape, lattice.corner, lattice.step
+        kind = QImage.Format.Format_ARGB32_Premultiplied
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_smooth)
+        painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
+        painter.translate(left - 0.5, top - 0.5)
+        painter.scale(across, down)
+        painter.drawImage(0, 0, borrowed_image(layer.pixels, width, height, kind))
+        painter.restore()
+
+    def edges(self, edges: Doubles, colour: str) -> None:
+        """They are [edge, end] of (x, y)."""
+        lines = lines_of(self._viewport.to_screen(edges.reshape(-1, 2)))
+        self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
+        self._painter.drawLines(lines)
+
+    def filled_line(self, filled: Filled, colour: str) -> None:
+        assert filled.line is not None
+        self._line(filled.line, QPen(QColor(colour), 1.3), closed=False)
+
+    def predicted(self, lines: list[Doubles]) -> None:
+        for line in lines:
+            self._line(line, QPen(QColor(0, 0, 0, 130), 2))
+            self._line(line, QPen(QColor(GUIDE), 1.6, Qt.PenStyle.DashLine))
+
+    def curve(self, curve: Curve, colour: str, editable: bool) -> None:
+        self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
+        if editable:
+            self.handles(np.array(curve.points), colour)
+
+    def draft(self, draft: Draft, colour: str, mouse: Point | None) -> None:
+        points, pen = np.array(draft.points), QPen(QColor(colour), 2)
+        if isinstance(draft, WireDraft):
+            ahead = [mouse] if mouse and draft.by_clicks else []
+            self._line(draft.line(*ahead), pen, closed=False)
+            points = np.array(draft.anchors())
+            self.handles(points, colour)
+            self.handles(points[:1], colour, emphasis=2)
+        elif draft.by_clicks:
+            curve = draft.curve()
+            self.curve(curve, colour, editable=True)
+            self.handles(points[:1] if curve.closed else points[-1:], colour, emphasis=2)
+        else:
+            self._line(points[-1:] if draft.kind is Kind.TRACK else points, pen, closed=False)
+
+    def stroke(self, points: list[Point], millimetres: float, colour: str) -> None:
+        ink = QColor(colour)
+        ink.setAlpha(130)
+        pen = QPen(ink, millimetres * self._viewport.pixels_per_mm)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        self._line(np.array([*points, np.add(points[-1], 1e-2)]), pen, closed=False)
+
+    def brush(self, screen: Point, millimetres: float, colour: str) -> None:
+        radius = millimetres / 2 * self._viewport.pixels_per_mm
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in QPen(SHADE, 3), QPen(QColor(colour), 1.2):
+            self._painter.setPen(pen)
+            self._painter.drawEllipse(QPointF(*screen), radius, radius)
+
+    def ruler(self, ruler: Ruler) -> None:
+        ends = np.array([ruler.start, ruler.end])
+        for pen in QPen(SHADE, 3), QPen(QColor(GUIDE), 1.4):
+            self._line(ends, pen, closed=False)
+        self.handles(ends, GUIDE, emphasis=0.8)
+        x, y = max(self._viewport.to_screen(ends).tolist())
+        self._text([length_text(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE)
+
+    def scale_bar(self) -> None:
+        (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
+        if height < _ROOM_FOR_BAR or not self._is_wanted(QRectF(0, height - 36, width, 36)):
+            return
+        length = round_length(min(width / 4, _LONGEST_BAR) / per_mm)
+        right, y = width - 10, height - 8.5
+        left = right - length * per_mm
+        bar = [QPointF(left, y - 4), QPointF(left, y), QPointF(right, y), QPointF(right, y - 4)]
+        for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1):
+            self._painter.setPen(pen)
+            self._painter.drawPolyline(QPolygonF(bar))
+        text = length_text(length).replace(".0 ", " ")
+        wide = self._painter.fontMetrics().horizontalAdvance(text)
+        self._text([text], QPointF(right - wide - 6, y - 24), LETTERING)
+
+    def readout(self, lines: list[str]) -> None:
+        if lines:
+            self._text(lines, QPointF(4, 4), LETTERING)
+
+    def _text(self, lines: list[str], corner: QPointF, colour: str) -> None:
+        text, painter = "\n".join(lines), self._painter
+        box = QRectF(corner, painter.fontMetrics().size(0, text).toSizeF() + QSizeF(8, 2))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(SHADE)
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(colour))
+        painter.drawText(box.adjusted(4, 1, 0, 0), 0, text)
+
+    def handles(self, points: ArrayLike, colour: str, emphasis: float = 1) -> None:
+        self._painter.setPen(QPen(QColor(colour).darker(250), 1))
+        self._painter.setBrush(QColor("white"))
+        radius = emphasis * _HANDLE_RADIUS
+        for x, y in self._viewport.to_screen(points).tolist():
+            self._painter.drawEllipse(QPointF(x, y), radius, radius)
+
+    def box(self, x: slice, y: slice, is_on_slice: bool) -> None:
+        corners = (x.start, y.start), (x.stop, y.start), (x.stop, y.stop), (x.start, y.stop)
+        style = Qt.PenStyle.SolidLine if is_on_slice else Qt.PenStyle.DotLine
+        self._line(np.array(corners) - 0.5, QPen(QColor(GUIDE), 1.3, style))
+
+    def crosshair(self, pixel: tuple[int, int]) -> None:
+        """Its lines lie within that column and that row of the screen."""
+        x, y = pixel[0] + 0.5, pixel[1] + 0.5
+        (width, height), gap = self._viewport.size, _CROSSHAIR_GAP
+        self._painter.setPen(QPen(_CROSSHAIR, 1))
+        for line in [(0, y, x - gap, y), (x + gap, y, width, y)]:
+            self._painter.drawLine(QLineF(*line))
+        for line in [(x, 0, x, y - gap), (x, y + gap, x, height)]:
+            self._painter.drawLine(QLineF(*line))
+
+    def letters(self, letters: str) -> None:
+        """Name the directions at the left, right, top and bottom."""
+        width, height = self._viewport.size
+        ratio = device.devicePixelRatioF() if (device := self._painter.device()) else 1
+        centres = (
+            (12, height / 2),
+            (width - 12, height / 2),
+            (width / 2, 12),
+            (width / 2, height - 12),
+        )
+        for letter, (x, y) in zip(letters, centres, strict=True):
+            box = QRectF(round(x) - 9, round(y) - 9, 18, 18)
+            if self._is_wanted(box):
+                self._painter.drawImage(box.topLeft(), _badge(letter, ratio))
+
+    def _is_wanted(self, box: QRectF) -> bool:
+        return self._within is None or self._within.intersects(box.toAlignedRect())
+
+    def _line(self, points: Doubles, pen: QPen, closed: bool = True) -> None:
+        polygon = polygon_of(self._viewport.to_screen(points))
+        self._painter.setPen(pen)
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        if len(points) == 1:
+            self._painter.drawEllipse(polygon.first(), _POINT_RADIUS, _POINT_RADIUS)
+        elif closed:
+            self._painter.drawPolygon(polygon)
+        else:
+            self._painter.drawPolyline(polygon)
+
+
+@cache
+def _badge(letter: str, pixel_ratio: float) -> QImage:
+    side, box = math.ceil(18 * pixel_ratio), QRectF(0, 0, 18, 18)
+    badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    badge.setDevicePixelRatio(pixel_ratio)
+    badge.fill(0)
+    with QPainter(badge) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(SHADE)
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(LETTERING))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+    return badge
+
+
+def crosshair_change(old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]) -> QRegion:
+    """Where a view differs when its crosshair has moved."""
+    region, reach = QRegion(), _CROSSHAIR_GAP + 2
+    for x, y in old, new:
+        region += QRect(x - reach, y - reach, 2 * reach + 1, 2 * reach + 1)
+        if old[0] != new[0]:
+            region += QRect(x - 1, 0, 3, size[1])
+        if old[1] != new[1]:
+            region += QRect(0, y - 1, size[0], 3)
+    return region

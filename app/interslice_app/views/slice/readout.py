@@ -1,0 +1,37 @@
+"""The words and numbers on a slice view: what is under the pointer, and lengths."""
+
+import math
+
+import numpy as np
+
+from interslice._typing import Voxel
+from interslice.image.grid import Axis
+from interslice_app.display.number_format import index_text
+from interslice_app.session.scan import Scan
+
+
+def under_pointer(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
+    volume = scan.volume
+    if not volume.grid.holds(voxel):
+        return []
+    value = volume.voxels[voxel[::-1]].item()
+    shown = f"{value:.6g}" if isinstance(value, float) else str(value)
+    lines = [" · ".join([shown + " HU" * scan.is_ct, *names[:3]])]
+    if volume.grid.is_oriented:
+        decimals = max(1, -math.floor(math.log10(min(volume.spacing))))
+        place = zip(("LR", "PA", "IS"), volume.grid.to_space(np.array(voxel, float)), strict=True)
+        lines += ["  ".join(f"{way[int(mm >= 0)]} {abs(mm):.{decimals}f}" for way, mm in place)]
+        lines[-1] += " mm"
+    return [*lines, "Voxel " + ", ".join(map(index_text, Axis, voxel))]
+
+
+def length_text(millimetres: float) -> str:
+    if millimetres >= 1 or not millimetres:
+        return f"{millimetres:.1f} mm"
+    return f"{millimetres * 1e3:.3g} µm" if millimetres >= 1e-3 else f"{millimetres * 1e6:.3g} nm"
+
+
+def round_length(most: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten that is no longer than `most`."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(each * power for each in (0.5, 1, 2, 5) if each * power <= most)

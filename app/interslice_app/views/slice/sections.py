@@ -1,0 +1,50 @@
+"""Where the structures meet a view's slice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from interslice._typing import Doubles
+from interslice.curves.contours import outline_edges
+from interslice.image.grid import Axis
+from interslice.masks.sections import Cutter
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import Plane
+from interslice_app.session.session import Session
+
+
+@dataclass(frozen=True)
+class Section:
+    """One structure on the slice. It is not outlined where a curve or a line stands for that."""
+
+    name: str
+    colour: str
+    mask: SliceMask
+    is_outlined: bool
+
+    @cached_property
+    def edges(self) -> Doubles:
+        return outline_edges(self.mask)
+
+
+class Sections:
+    """Cuts again only the structures whose voxels have changed, unless the slice has."""
+
+    def __init__(self, session: Session, axis: Axis) -> None:
+        self._session, self._axis = session, axis
+        self._plane: Plane | None = None
+        self._cuts: dict[int, tuple[Cutter, Section]] = {}
+
+    def on(self, plane: Plane) -> tuple[Section, ...]:
+        document, earlier = self._session.document, self._cuts
+        has_moved, self._plane, self._cuts = plane != self._plane, plane, {}
+        for each in self._session.shown:
+            masks = document.shown_masks(each)
+            cutter, old = earlier.get(each.label, (None, None))
+            if not cutter or cutter.masks is not masks:
+                cutter, old = Cutter(masks, self._axis), None
+            mask = old.mask if old and not has_moved else cutter.at(plane.slice)
+            is_drawn = plane in each.keys and document.is_plain(each) and not each.voxels
+            is_line = plane in each.lines and each.is_bare
+            new = Section(each.name, each.colour, mask, not (is_drawn or is_line))
+            self._cuts[each.label] = cutter, old if old and old == new else new
+        return tuple(section for _, section in self._cuts.values() if section.mask.area)

@@ -1,0 +1,12 @@
+"""The colours and zoom rates that all views share."""
+
+from PyQt6.QtGui import QColor
+
+WHEEL_NOTCH = 120
+ZOOM_PER_PIXEL = 1.008
+ZOOM_PER_NOTCH = 1.2
+
+
+GUIDE, LETTERING = "#ffe9a8", "#c9d3e0"
+
+SHADE = QColor(0, 0, 0, 190)

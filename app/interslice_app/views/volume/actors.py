@@ -1,0 +1,55 @@
+"""VTK actors for surfaces and lines."""
+
+import numpy as np
+from PIL import ImageColor
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
+from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
+
+from interslice._typing import Doubles
+from interslice.mesh.mesh import Mesh
+from interslice.mesh.vtk_bridge import polydata
+
+
+def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
+    data = polydata(mesh)
+    if len(mesh.triangles):
+        normals = vtkTriangleMeshPointNormals()
+        normals.SetInputData(data)
+        normals.Update()
+        data = normals.GetOutput()
+    actor = _actor(data, colour)
+    look = actor.GetProperty()
+    look.SetAmbient(0.12)
+    look.SetSpecular(0.25)
+    look.SetSpecularPower(25)
+    return actor
+
+
+def lines_actor(lines: list[Doubles], colour: str, width: float) -> vtkActor:
+    data, cells = _points(np.vstack([np.zeros((0, 3)), *lines])), vtkCellArray()
+    starts = np.cumsum([0, *map(len, lines)], dtype=np.int64)
+    arrays = starts, np.arange(starts[-1], dtype=np.int64)
+    cells.SetData(*(numpy_to_vtkIdTypeArray(each, deep=True) for each in arrays))
+    data.SetLines(cells)
+    actor = _actor(data, colour)
+    actor.GetProperty().SetLineWidth(width)
+    actor.GetProperty().LightingOff()
+    return actor
+
+
+def _points(coordinates: Doubles) -> vtkPolyData:
+    points, data = vtkPoints(), vtkPolyData()
+    points.SetData(numpy_to_vtk(coordinates.astype(np.float32), deep=True))
+    data.SetPoints(points)
+    return data
+
+
+def _actor(data: vtkPolyData, colour: str) -> vtkActor:
+    mapper, actor = vtkPolyDataMapper(), vtkActor()
+    mapper.SetInputData(data)
+    actor.SetMapper(mapper)
+    actor.GetProperty().SetColor(*(channel / 255 for channel in ImageColor.getrgb(colour)))
+    return actor

@@ -1,0 +1,88 @@
+"""Where the 3D view looks from, for rendering and for finding what was clicked."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import Doubles, Point
+from interslice.image.grid import Grid
+
+_VIEW_ANGLE = 25
+_PICK_PIXELS = 6
+SIDES = {
+    "front": (0, 0),
+    "back": (180, 0),
+    "right": (90, 0),
+    "left": (-90, 0),
+    "head": (180, 90),
+    "feet": (0, -90),
+}
+"""The azimuth and the elevation of each."""
+
+
+@dataclass(frozen=True)
+class Orbit:
+    """A camera that circles the patient with the head up. At 0 degrees it faces the front."""
+
+    azimuth: float = 25
+    elevation: float = 18
+    zoom: float = 1
+    pan: tuple[float, float, float] = (0, 0, 0)  # In view heights at zoom 1.
+
+    def directions(self) -> Doubles:
+        """Rows for right, up and toward the eye, in RAS."""
+        turn, tilt = math.radians(self.azimuth), math.radians(self.elevation)
+        eye = [math.sin(turn) * math.cos(tilt), math.cos(turn) * math.cos(tilt), math.sin(tilt)]
+        right = [-math.cos(turn), math.sin(turn), 0]
+        return np.array([right, np.cross(eye, right), eye])
+
+    def height_for(self, grid: Grid, size: tuple[int, int]) -> float:
+        """The millimetres that a view of this shape must span to hold the scan."""
+        edges = grid.affine[:3, :3] * grid.shape[::-1]
+        wide, tall, _ = np.abs(self.directions() @ edges).sum(axis=1).tolist()
+        return float(max(tall, wide * size[1] / size[0]))
+
+
+class Camera:
+    """An orbit around a scan, for a view of `size` pixels. `angle` is vertical, in degrees."""
+
+    def __init__(self, grid: Grid, orbit: Orbit, size: tuple[int, int]) -> None:
+        self._grid, self._size, self._directions = grid, size, orbit.directions()
+        counts = np.array(grid.shape[::-1])
+        height = Orbit().height_for(grid, size)
+        distance = height / 2 / math.tan(math.radians(_VIEW_ANGLE / 2))
+        _, self.up, eye = self._directions
+        self.focus = grid.to_space((counts - 1) / 2) + height * np.array(orbit.pan)
+        self.position = self.focus + distance * eye
+        self.angle = _VIEW_ANGLE / orbit.zoom
+        self._focal_pixels = size[1] / 2 / math.tan(math.radians(self.angle / 2))
+
+    def project(self, voxels: Doubles) -> tuple[Doubles, Doubles]:
+        """The screen position of each (i, j, k), and its distance ahead in millimetres."""
+        seen = (self._grid.to_space(voxels) - self.position) @ self._directions.T
+        depths = np.maximum(-seen[:, 2], 1e-6)
+        offsets = seen[:, :2] * (1, -1) * (self._focal_pixels / depths[:, None])
+        return offsets + np.array(self._size) / 2, depths
+
+    def ray(self, at: Point) -> tuple[NDArray[np.intp], float]:
+        """The scan's voxels behind a screen point, nearest first, and the step between them."""
+        x, y = (np.array(at) - np.array(self._size) / 2) / self._focal_pixels
+        toward = np.array([x, -y, -1]) @ self._directions / math.hypot(x, y, 1)
+        eye, counts = self._grid.from_space(self.position), np.array(self._grid.shape[::-1])
+        heading = self._grid.from_space(self.position + toward) - eye
+        step = 0.5 / float(np.abs(heading).max())
+        walls = (np.array([[0, 0, 0], counts]) - 0.5 - eye) / np.where(heading, heading, 1e-12)
+        enters, leaves = max(walls.min(axis=0).max(), 0), walls.max(axis=0).min()
+        distances = np.arange(enters + step / 2, max(leaves, enters), step)
+        voxels = np.rint(eye + distances[:, None] * heading).astype(np.intp)
+        return np.clip(voxels, 0, counts - 1), step
+
+    def pick(self, voxels: Doubles, at: Point) -> int | None:
+        """The number of the foremost voxel under a screen point or, failing that, beside it."""
+        screen, depths = self.project(voxels)
+        radii = 0.75 * max(self._grid.spacing) * self._focal_pixels / depths
+        misses = np.maximum(np.linalg.norm(screen - at, axis=1) - radii, 0)
+        near = np.flatnonzero((misses < _PICK_PIXELS) & (depths > 1e-6))
+        return int(near[np.lexsort((depths[near], misses[near]))[0]]) if len(near) else None

@@ -1,0 +1,45 @@
+"""Turns a structure into what the 3D view shows."""
+
+from dataclasses import dataclass, field
+
+from interslice._typing import Doubles
+from interslice.curves.spline import Kind
+from interslice.image.grid import Grid
+from interslice.masks.stack import Masks
+from interslice.mesh.from_structure import mesh_of
+from interslice.mesh.mesh import Mesh
+from interslice.model.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A structure in RAS millimetres. `lines` stand for what is too thin to have a surface."""
+
+    mesh: Mesh
+    lines: list[Doubles]
+    paths: list[Doubles]
+    colour: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Equal subjects look alike, so an edit that changes nothing in 3D costs no frame."""
+
+    masks: Masks
+    looks: object
+    structure: Structure = field(compare=False)
+
+    @staticmethod
+    def of(structure: Structure, masks: Masks) -> "Subject":
+        return Subject(masks, (structure.colour, structure.drawing, structure.filled), structure)
+
+    def model(self, grid: Grid) -> Model:
+        structure = self.structure
+        if structure.kind is Kind.TRACK:
+            lines = [structure.track(grid)]
+        else:
+            drawn = {at: line for at, line in structure.lines.items() if at in structure.keys}
+            lines = [grid.to_space(at.lifted(line)) for at, line in drawn.items()]
+        bundles = {each.gap: each.paths for each in structure.filled.values()}.values()
+        paths = [path for each in bundles if each is not None for path in grid.to_space(each)]
+        return Model(mesh_of(structure, self.masks, grid), lines, paths, structure.colour)

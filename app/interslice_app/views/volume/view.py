@@ -1,0 +1,231 @@
+"""The 3D view. It shows the latest frame, and turns, picks and cuts with the mouse."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PyQt6.QtWidgets import QWidget
+
+from interslice._typing import Point, Voxel
+from interslice.image.boxes import Index
+from interslice.image.grid import Axis
+from interslice_app.session.session import Session
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views.canvas import Canvas
+from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
+from interslice_app.views.volume import picking
+from interslice_app.views.volume.camera import Camera, Orbit
+from interslice_app.views.volume.overlays import SceneMarks, compass_box, crosshair_box
+from interslice_app.views.volume.render_thread import VolumeFrames
+from interslice_app.views.volume.scene import Shot
+
+_DEGREES_PER_PIXEL = 0.5
+_CLICK_PIXELS = 4
+_COARSE = 0.5
+_FILL = 0.9
+_Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
+
+
+class _Marks(NamedTuple):
+    camera: Camera
+    orbit: Orbit
+    crop: Index | None
+    loop: list[Point]
+    crosshair: QPointF
+
+
+class VolumeView(QWidget):
+    """While it `is_adjusted` by a slider, or turned, its frames are coarse and quick."""
+
+    def __init__(
+        self,
+        session: Session,
+        tools: Toolbox,
+        like: Canvas,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        super().__init__()
+        self._session, self._tools = session, tools
+        self.frames = VolumeFrames(session, like, self._show, on_error)
+        self.orbit = Orbit()
+        self._camera_for = lru_cache(1)(partial(Camera, session.grid))
+        self._marks: _Marks | None = None
+        self.frame = QImage()
+        self._is_cutting = self.is_adjusted = False
+        self._pressed_at: QPointF | None = None
+        self._dragged_from: QPointF | None = None
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(120, 32)
+
+    @property
+    def camera(self) -> Camera:
+        return self._camera_for(self.orbit, (self.width(), self.height()))
+
+    def refresh(self) -> None:
+        """Have what is painted over the frame repainted, where it has changed."""
+        tools, shape = self._tools, Qt.CursorShape
+        is_aiming = tools.current in (tools.scissors, tools.islands)
+        wanted = shape.CrossCursor if is_aiming else shape.OpenHandCursor
+        if self.cursor().shape() is not wanted:
+            self.setCursor(wanted)
+        rendering, camera = self._session.shown_rendering, self.camera
+        voxel = np.array([[self._session.cursor[axis] for axis in Axis]], float)
+        crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
+        old, crop = self._marks, rendering.crop if rendering else None
+        self._marks = new = _Marks(camera, self.orbit, crop, list(tools.scissors.loop), crosshair)
+        if not old or old._replace(crosshair=crosshair) != new:
+            self.update()
+        elif old.crosshair != crosshair:
+            self.update(crosshair_box(old.crosshair))
+            self.update(crosshair_box(crosshair))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.refresh()
+
+    def fit(self) -> None:
+        self.orbit = Orbit()
+
+    def look_from(self, azimuth: float, elevation: float) -> None:
+        frame = self._session.grid, (self.width(), self.height())
+        self.orbit = Orbit(azimuth, elevation)
+        self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
+
+    @property
+    def is_idle(self) -> bool:
+        return self.frames.worker.is_idle and not (self.frames.lags_the_work and self.isVisible())
+
+    def tick(self) -> None:
+        self.frames.worker.drain()
+        if not self.isVisible():
+            return
+        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
+        scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
+        size = round(self.width() * scale), round(self.height() * scale)
+        shot = Shot(size, self.orbit, session.shown_rendering, session.display.paths)
+        self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
+
+    def _show(self, frame: QImage) -> None:
+        self.frame = frame
+        self.refresh()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor("black"))
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if not self.frame.isNull():
+                size = self.frame.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                place = QRectF(QPointF(), size.toSizeF())
+                place.moveCenter(QRectF(self.rect()).center())
+                painter.drawImage(place, self.frame)
+            if marks := self._marks:
+                annotate = SceneMarks(painter, marks.camera)
+                if marks.crop:
+                    annotate.box(marks.crop)
+                annotate.crosshair(marks.crosshair)
+                if marks.loop:
+                    annotate.loop(marks.loop)
+                is_wanted = event and event.region().intersects(compass_box(self.height()))
+                if is_wanted and self._session.grid.is_oriented:
+                    annotate.compass(marks.orbit, self.height())
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        tools, at = self._tools, event.position()
+        is_plain = (
+            event.button() is _Button.LeftButton and not event.modifiers() & _Key.ShiftModifier
+        )
+        if tools.current is tools.scissors and is_plain:
+            tools.scissors.loop = [(at.x(), at.y())]
+        self._pressed_at = at
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        self.mousePressEvent(event)
+        # It may go on as a drag, but is no second click.
+        self._pressed_at, self._dragged_from = None, self._pressed_at
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        clicked, is_cutting = self._pressed_at, self._is_cutting
+        reverses, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
+        if event.button() is _Button.LeftButton and clicked is not None:
+            self._click((clicked.x(), clicked.y()), reverses)
+        elif event.button() is _Button.LeftButton and is_cutting:
+            self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
+        self.let_go()
+
+    def let_go(self) -> None:
+        self._pressed_at, self._dragged_from, self._is_cutting = None, None, False
+        self._tools.scissors.cancel()
+
+    def _click(self, at: Point, reverses: bool) -> None:
+        session, tools, camera = self._session, self._tools, self.camera
+        masks = session.document.shown_masks
+        if tools.current is tools.islands:
+            selected = [masks(each) for each in session.shown if each is session.structure]
+            tools.islands.click(picking.on_structures(camera, at, selected), reverses)
+            return
+        voxel = tree = self._vessel_at(at)
+        for veiled in False, True:
+            layer = [masks(each) for each in session.shown if self.frames.is_veiled(each) == veiled]
+            voxel = voxel or picking.on_structures(camera, at, layer)
+        if not tree and (rendering := session.shown_rendering):
+            voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)
+        if voxel:
+            session.look_at(session.axis, dict(zip(Axis, voxel, strict=True)))
+        if tree and tools.current is tools.vessel:
+            tools.vessel.click(tree, reverses)
+
+    def _vessel_at(self, at: Point) -> Voxel | None:
+        search, grid = self._session.vessels, self._session.grid
+        if not (search and search.preview):
+            return None
+        voxels = np.column_stack(np.unravel_index(search.preview.found.indices, grid.shape)[::-1])
+        hit = self.camera.pick(voxels.astype(float), at)
+        return None if hit is None else tuple(voxels[hit].tolist())
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        pressed = self._pressed_at
+        if pressed is not None and (event.position() - pressed).manhattanLength() > _CLICK_PIXELS:
+            self._pressed_at, self._dragged_from = None, pressed
+        if self._dragged_from is None:
+            return
+        moved, self._dragged_from = event.position() - self._dragged_from, event.position()
+        orbit, loop = self.orbit, self._tools.scissors.loop
+        self._is_cutting |= bool(loop)
+        if self._is_cutting:
+            loop += [(event.position().x(), event.position().y())] * bool(loop)  # Esc empties it.
+            self.refresh()
+        elif event.buttons() & _Button.RightButton:
+            self._zoom(ZOOM_PER_PIXEL ** -moved.y())
+        elif event.buttons() & _Button.MiddleButton:
+            right, up, _ = orbit.directions()
+            shift = (up * moved.y() - right * moved.x()) / (self.height() * orbit.zoom)
+            self.orbit = replace(orbit, pan=tuple((orbit.pan + shift).tolist()))
+        else:
+            tilt = float(np.clip(orbit.elevation + moved.y() * _DEGREES_PER_PIXEL, -90, 90))
+            turn = orbit.azimuth + moved.x() * _DEGREES_PER_PIXEL
+            self.orbit = replace(orbit, azimuth=turn, elevation=tilt)
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        assert event
+        if not self._tools.scissors.loop:
+            self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
+
+    def _zoom(self, factor: float) -> None:
+        self.orbit = replace(self.orbit, zoom=float(np.clip(self.orbit.zoom * factor, 0.4, 30)))

@@ -1,0 +1,18 @@
+"""Type aliases that the whole engine shares."""
+
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+Floats = NDArray[np.float32]
+Bools = NDArray[np.bool_]
+
+PathLike = str | os.PathLike[str]
+
+Point = tuple[float, float]
+"""A position on a slice, as (x, y) in pixels."""
+
+Voxel = tuple[int, int, int]
+"""The indices of a voxel, as (i, j, k)."""

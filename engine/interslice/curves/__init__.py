@@ -1,0 +1,1 @@
+"""Geometry on one slice: polylines, splines, and conversion between them and pixels."""

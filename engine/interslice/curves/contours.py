@@ -1,0 +1,70 @@
+"""Outlines of images and masks, as closed polygons of (x, y) points."""
+
+from itertools import pairwise
+
+import numpy as np
+from skimage.measure import find_contours
+
+from interslice._typing import Bools, Doubles, Floats
+from interslice.masks.slice_mask import SliceMask
+
+# Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
+# of which the second is real only where opposite corners are set; those are joined.
+_N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
+_FIRST_EDGES = np.array(
+    [
+        *((_N, _N), (_W, _N), (_N, _E), (_W, _E), (_W, _S), (_N, _S), (_W, _N), (_S, _E)),
+        *((_S, _E), (_N, _E), (_N, _S), (_W, _S), (_W, _E), (_N, _E), (_W, _N), (_N, _N)),
+    ]
+)
+_SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
+
+
+def zero_lines(field: Floats) -> list[Doubles]:
+    """The outlines of `field < 0`, closed along the image's edge. Holes have negative area."""
+    padded = np.abs(np.pad(field, 1, "edge")) + np.float32(1e-6)
+    padded[1:-1, 1:-1] = field
+    return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
+
+
+def zero_crossings(fields: Floats, inside: Bools) -> list[Doubles]:
+    """For each field, the points of `zero_lines` in no order, which are much quicker to find.
+
+    `inside` is `fields < 0`.
+    """
+    depth, height, width = inside.shape
+    changes = np.zeros((depth, 2, height, width), bool)
+    np.not_equal(inside[..., 1:], inside[..., :-1], out=changes[:, 0, :, :-1])
+    np.not_equal(inside[:, 1:], inside[:, :-1], out=changes[:, 1, :-1])
+    k, down, y, x = np.unravel_index(np.flatnonzero(changes), changes.shape)
+    here, there = fields[k, y, x], fields[k, y + down, x + 1 - down]
+    share, points = here / (here - there), np.empty((len(k), 2))
+    points[:, 0], points[:, 1] = x + share * (1 - down), y + share * down
+    ends = np.searchsorted(k, np.arange(depth + 1)).tolist()
+    return [points[start:end] for start, end in pairwise(ends)]
+
+
+def mask_outlines(mask: SliceMask) -> list[Doubles]:
+    if not mask.area:
+        return []
+    field = np.where(mask.pixels(), np.float32(-1), np.float32(1))
+    return [line + np.array([mask.box.left, mask.box.top]) for line in zero_lines(field)]
+
+
+def outline_edges(mask: SliceMask) -> Doubles:
+    """The pieces of `mask_outlines` in no order, as [piece, end] of (x, y)."""
+    height, width = mask.box.shape
+    pitch = width + 2
+    padded = np.zeros((height + 2, pitch), np.uint8)
+    padded[1:-1, 1:-1] = mask.pixels()
+    flat = padded.ravel()
+    pairs = flat[:-1] + 2 * flat[1:]
+    codes = pairs[:-pitch] + 4 * pairs[pitch:]
+    cells = np.flatnonzero(codes - np.uint8(1) < 14)
+    codes, (y, x) = codes[cells], np.divmod(cells, pitch)
+    corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
+    edges: Doubles = corners + _FIRST_EDGES.take(codes, 0)
+    for code, edge in _SECOND_EDGES.items():
+        if code in codes.tobytes():
+            edges = np.concatenate([edges, corners[codes == code] + edge])
+    return edges

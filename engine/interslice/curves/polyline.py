@@ -1,0 +1,93 @@
+"""Runs of (x, y) points, open or closed."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from interslice._typing import Doubles
+
+SAMPLES_PER_SPAN = 12
+_MOST_COUPLED = 400
+
+
+def spline(points: Doubles, closed: bool) -> Doubles:
+    """Cubic Bézier spans through the points, as `SAMPLES_PER_SPAN` corners from each point on.
+
+    The tangents are centripetal Catmull-Rom: moving a point bends only its neighbourhood, and
+    never loops.
+    """
+    if len(points) == 1:
+        return points
+    if not closed:
+        mirrored = np.vstack([2 * points[0] - points[1], points, 2 * points[-1] - points[-2]])
+        return spline(mirrored, True)[SAMPLES_PER_SPAN : len(points) * SAMPLES_PER_SPAN + 1]
+    chords = np.roll(points, -1, axis=0) - points
+    spans = np.maximum(np.linalg.norm(chords, axis=1, keepdims=True), 1e-9) ** 0.5
+    slopes, before = chords / spans, np.roll(spans, 1, axis=0)
+    tangents = (np.roll(slopes, 1, axis=0) * spans + slopes * before) / (before + spans)
+    t = np.arange(SAMPLES_PER_SPAN)[:, None] / SAMPLES_PER_SPAN
+    samples: Doubles = (
+        points[:, None]
+        + t**2 * (3 - 2 * t) * chords[:, None]
+        + t * (1 - t) ** 2 * (tangents * spans)[:, None]
+        - t**2 * (1 - t) * (np.roll(tangents, -1, axis=0) * spans)[:, None]
+    )
+    return samples.reshape(-1, 2)
+
+
+def distances_along(line: Doubles, closed: bool = False) -> Doubles:
+    """From the first point to each, and on a closed line back to the first again."""
+    steps = np.diff(np.vstack([line, line[:1]]) if closed else line, axis=0)
+    return np.concatenate([[0], np.linalg.norm(steps, axis=1).cumsum()])
+
+
+def resampled(line: Doubles, count: int, closed: bool = False) -> Doubles:
+    """`count` points evenly along the line."""
+    along = distances_along(line, closed)
+    wanted = np.linspace(0, along[-1], count, endpoint=not closed)
+    corners = np.vstack([line, line[:1]]) if closed else line
+    return np.column_stack([np.interp(wanted, along, coordinate) for coordinate in corners.T])
+
+
+def evenly(line: Doubles, step: float, closed: bool = False) -> Doubles:
+    """Points about `step` apart, and at least 8. A single point stays single."""
+    if len(line) == 1:
+        return line
+    return resampled(line, max(int(distances_along(line, closed)[-1] / step), 8), closed)
+
+
+def alike(line: Doubles, model: Doubles) -> Doubles:
+    """An open line, turned round if it runs against `model`."""
+    return line[::-1] if (line[-1] - line[0]) @ (model[-1] - model[0]) < 0 else line
+
+
+def coupled(first: Doubles, second: Doubles) -> tuple[Doubles, Doubles]:
+    """Two open lines as pairs of points, as near as can be, that keep the order of both."""
+    stride = math.ceil(max(len(first), len(second)) / _MOST_COUPLED)
+    samples = [np.unique([*range(0, len(line), stride), len(line) - 1]) for line in (first, second)]
+    in_samples = _cheapest_pairs(cdist(first[samples[0]], second[samples[1]]))
+    # The points that a long line's samples skip are paired evenly between those.
+    steps = np.arange(len(in_samples) * stride - stride + 1) / stride
+    a, b = (
+        np.interp(steps, range(len(in_samples)), sample[chosen]).round().astype(int)
+        for sample, chosen in zip(samples, in_samples.T, strict=True)
+    )
+    return first[a], second[b]
+
+
+def _cheapest_pairs(totals: Doubles) -> NDArray[np.intp]:
+    """Dynamic time warping through a table of distances, which it overwrites."""
+    totals[0] = totals[0].cumsum()
+    for row in range(1, len(totals)):
+        above = np.minimum(totals[row - 1], np.append(np.inf, totals[row - 1, :-1]))
+        across = totals[row].cumsum()
+        totals[row] = across + np.minimum.accumulate(above + totals[row] - across)
+    a, b = len(totals) - 1, totals.shape[1] - 1
+    pairs = [(a, b)]
+    while a or b:
+        steps = [(m, n) for m, n in ((a - 1, b - 1), (a - 1, b), (a, b - 1)) if min(m, n) >= 0]
+        a, b = min(steps, key=totals.__getitem__)
+        pairs.append((a, b))
+    return np.array(pairs[::-1])

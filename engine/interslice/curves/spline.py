@@ -1,0 +1,84 @@
+"""Splines drawn on a slice, and the pixels that they mark. Points are (x, y)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from interslice._typing import Doubles, Point
+from interslice.curves.polyline import evenly, spline
+
+_TREMOR = 1.5  # In steps of the tolerance.
+
+
+class Kind(StrEnum):
+    """What curves become when they are joined across slices."""
+
+    REGION = "region"
+    SHEET = "sheet"
+    TRACK = "track"
+
+    @property
+    def drawn_as(self) -> str:
+        names = {Kind.REGION: "a closed curve", Kind.SHEET: "an open curve", Kind.TRACK: "a point"}
+        return names[self]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A spline through `points`, or one point. A hole removes what earlier curves enclose."""
+
+    points: tuple[Point, ...]
+    hole: bool = False
+    closed: bool = True
+
+    @property
+    def kind(self) -> Kind:
+        if self.closed:
+            return Kind.REGION
+        return Kind.SHEET if len(self.points) > 1 else Kind.TRACK
+
+    @cached_property
+    def outline(self) -> Doubles:
+        return spline(np.array(self.points, float), self.closed)
+
+    @staticmethod
+    def fit(line: Doubles, tolerance: float, hole: bool = False, closed: bool = True) -> "Curve":
+        """A spline of few points that follows a line to about `tolerance`."""
+        # Smoothing keeps the points off the peaks of a hand's tremor and of pixel steps.
+        trace = evenly(line, tolerance, closed)
+        trace = ndimage.gaussian_filter1d(trace, _TREMOR, 0, mode="wrap" if closed else "nearest")
+        if closed:
+            chosen = np.arange(4) * len(trace) // 4
+        else:
+            trace[[0, -1]] = line[[0, -1]]
+            chosen = np.unique([0, len(trace) - 1])
+        while True:
+            fitted = evenly(spline(trace[chosen], closed), tolerance / 2, closed)
+            errors = np.asarray(KDTree(fitted).query(trace)[0])
+            errors[chosen] = 0
+            spans = zip(chosen, np.split(errors, chosen[1:]), strict=True)
+            worst = [start + span.argmax() for start, span in spans if span.max() > tolerance]
+            if not worst:
+                return Curve(tuple((x, y) for x, y in trace[chosen].tolist()), hole, closed)
+            chosen = np.union1d(chosen, worst)
+
+
+def fit_outlines(outlines: Iterable[Doubles], tolerance: float) -> tuple[Curve, ...]:
+    """Curves for polygons whose holes have negative area. Each follows those around it."""
+    return tuple(
+        Curve.fit(line, tolerance, signed_area(line) < 0) for line in outer_first(outlines)
+    )
+
+
+def outer_first(polygons: Iterable[Doubles]) -> list[Doubles]:
+    return sorted(polygons, key=lambda line: -abs(signed_area(line)))
+
+
+def signed_area(polygon: Doubles) -> float:
+    x, y = polygon.T
+    return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)

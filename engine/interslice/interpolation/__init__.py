@@ -1,0 +1,1 @@
+"""Fills the slices between key slices, with Markov cost fields on registered slices."""

@@ -1,0 +1,24 @@
+"""Picks the way to fill a gap."""
+
+from interslice.curves.spline import Kind
+from interslice.interpolation.paths import fill_line_by_paths, fill_region_by_paths
+from interslice.interpolation.regions import fill_regions
+from interslice.interpolation.registration import Registration
+from interslice.interpolation.shape import fill_line_by_shape, fill_region_by_shape
+from interslice.model.fill_options import Method
+from interslice.model.gaps import Filling, Gap, LineGap, RegionGap
+
+
+def fill_gap(registration: Registration, gap: Gap) -> Filling:
+    if isinstance(gap, LineGap):
+        if gap.settings.method_for(gap.curves[0].kind) is Method.SHAPE:
+            return fill_line_by_shape(gap)
+        return fill_line_by_paths(registration, gap)
+    assert isinstance(gap, RegionGap)
+    method = gap.settings.method_for(Kind.REGION)
+    if method is Method.SHAPE:
+        return fill_region_by_shape(registration, gap)
+    # A slice on which the structure has ended has no curve for paths to reach.
+    if method is Method.PATHS and gap.start.area and gap.end.area:
+        return fill_region_by_paths(registration, gap)
+    return fill_regions(registration, gap)

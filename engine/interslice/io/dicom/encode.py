@@ -1,0 +1,76 @@
+"""What writing an RTSTRUCT and writing a SEG share."""
+
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+
+import numpy as np
+
+from interslice.errors import OutputError
+from interslice.image.dicom_source import Series
+from interslice.image.grid import Axis, Grid
+from interslice.io.dicom import files, references
+from interslice.io.dicom.parsing import parsing, silence_warnings
+from interslice.masks.slice_mask import EMPTY
+from interslice.masks.stack import Plane, voxel_count
+from interslice.segmentation import Segment
+
+_NOTABLE_CHANGE = 0.005
+
+
+def encoded(
+    segments: Sequence[Segment], grid: Grid, series: Series, is_seg: bool, notes: list[str]
+) -> bytes:
+    """Adds to `notes` whatever the file cannot hold as it is."""
+    silence_warnings()
+    references.check_can_refer_to(series)
+    names = references.unique_names([each.name for each in segments])
+    notes += _caveats(segments, names, grid, series)
+    if is_seg:
+        from interslice.io.dicom import seg_writer  # highdicom is slow to import.
+
+        data = seg_writer.build(segments, names, grid, series)
+    else:
+        from interslice.io.dicom import rtstruct_writer
+
+        data = rtstruct_writer.build(segments, names, grid, series)
+    with parsing("A DICOM tag that came with the scan or a structure is damaged."):
+        data.save_as(stream := BytesIO(), enforce_file_format=True)
+    is_long = stream.tell() - len(data.get("PixelData", b"")) > files.MAX_HEADER_BYTES
+    if is_long or data.get("NumberOfFrames", 0) > files.MAX_FRAMES:
+        raise OutputError(
+            "These structures are too intricate for one DICOM file that could be read again. "
+            "Write a file for each (--split), or .seg.nrrd."
+        )
+    return stream.getvalue()
+
+
+def _caveats(
+    segments: Sequence[Segment], names: list[str], grid: Grid, series: Series
+) -> Iterator[str]:
+    if series.is_resampled_on(grid):
+        changes = "; ".join(filter(None, (_volume_change(e, grid, series) for e in segments)))
+        effect = f"That changes {changes}." if changes else "No volume changes by as much as 0.5%."
+        yield f"The scan was resampled, and the export lies on its original slices. {effect}"
+    for segment, name in zip(segments, names, strict=True):
+        if name != segment.name.strip():
+            yield f"The name of label {segment.label} is changed to one that DICOM can hold."
+    if not series.tags.get("FrameOfReferenceUID"):
+        yield "The scan has no frame of reference, so some programs will not link the two."
+
+
+def _volume_change(segment: Segment, grid: Grid, series: Series) -> str:
+    """Each original slice takes the nearest resampled one, and reaches half way to the next."""
+    if not (shown := voxel_count(segment.slices)):
+        return ""
+    heights, steps = series.heights(grid), np.r_[1, np.diff(series.heights(grid)), 1]
+    areas = [segment.slices.get(Plane(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
+    share = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
+    if not share:
+        raise OutputError(
+            f"Label {segment.label} lies wholly between the scan's original slices, "
+            "so a DICOM export cannot hold it."
+        )
+    if abs(share - 1) < _NOTABLE_CHANGE:
+        return ""
+    before = segment.millilitres
+    return f"label {segment.label} from {before:.4g} to {share * before:.4g} mL ({share - 1:+.1%})"

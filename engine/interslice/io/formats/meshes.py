@@ -1,0 +1,72 @@
+"""Writes meshes in millimetres, and names their space in each header, as 3D Slicer expects."""
+
+from enum import StrEnum
+from typing import BinaryIO
+
+import numpy as np
+
+from interslice.mesh.mesh import Mesh, lengths
+
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")])
+
+
+class Space(StrEnum):
+    LPS = "LPS"
+    RAS = "RAS"
+
+    @property
+    def header(self) -> str:
+        return f"Interslice SPACE={self}"
+
+
+def write(mesh: Mesh, stream: BinaryIO, ending: str, space: Space) -> None:
+    signs = (-1, -1, 1) if space is Space.LPS else (1, 1, 1)
+    _WRITERS[ending](Mesh(mesh.vertices * signs, mesh.triangles), stream, space)
+
+
+def _stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    stream.write(space.header.encode().ljust(80) + len(mesh.triangles).to_bytes(4, "little"))
+    for part in mesh.parts():
+        facets = np.zeros(len(part.triangles), _FACET)
+        facets["normal"] = part.normals / np.maximum(lengths(part.normals), 1e-30)[:, None]
+        facets["corners"] = part.corners.swapaxes(0, 1)
+        stream.write(facets.tobytes())
+
+
+def _ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    header = (
+        f"ply\nformat binary_little_endian 1.0\ncomment {space.header}\n"
+        f"element vertex {len(mesh.vertices)}\n"
+        "property float x\nproperty float y\nproperty float z\n"
+        f"element face {len(mesh.triangles)}\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+    faces = np.empty(len(mesh.triangles), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, mesh.triangles
+    stream.write(header.encode() + mesh.vertices.astype("<f4").tobytes() + faces.tobytes())
+
+
+def _obj(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    np.savetxt(stream, mesh.vertices, "v %.9g %.9g %.9g", header=space.header)
+    np.savetxt(stream, mesh.triangles + 1, "f %d %d %d")
+
+
+def _vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+    # Importing `interslice` must not load VTK.
+    from vtkmodules.vtkCommonCore import vtkStringArray
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    from interslice.mesh.vtk_bridge import polydata
+
+    data, stated, writer = polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
+    stated.SetName("SPACE")
+    stated.InsertNextValue(space.value)
+    data.GetFieldData().AddArray(stated)
+    writer.SetInputData(data)
+    writer.SetDataModeToBinary()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    text = writer.GetOutputString().replace("<PolyData>", f"<!-- {space.header} -->\n<PolyData>", 1)
+    stream.write(text.encode())
+
+
+_WRITERS = {".stl": _stl, ".ply": _ply, ".obj": _obj, ".vtp": _vtp}

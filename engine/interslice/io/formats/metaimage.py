@@ -1,0 +1,119 @@
+"""MetaImage: .mha, or .mhd with its voxels in a file beside it."""
+
+import math
+import os
+import zlib
+from functools import partial
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nibabel.affines import from_matvec
+from numpy.typing import NDArray
+
+from interslice._typing import Doubles
+from interslice.errors import InputError
+from interslice.image.grid import LPS, Grid
+from interslice.image.volume import check_size
+from interslice.io.container import data_file
+from interslice.io.guards import damage_means
+from interslice.io.info import VolumeInfo, titles
+from interslice.io.pixel_values import read_block
+from interslice.io.units import millimetres_in, usable_steps
+from interslice.progress import check_cancelled
+
+_DAMAGED = "It is not a MetaImage file, or it is cut short or damaged."
+_MAX_HEADER_BYTES, _CHUNK_BYTES = 2**20, 2**16
+_TYPES = {
+    **{"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"},
+    **{"UCHAR": "u1", "USHORT": "u2", "UINT": "u4", "ULONG": "u4", "ULONG_LONG": "u8"},
+    **{"FLOAT": "f4", "DOUBLE": "f8"},
+}
+_SPACING = ("ElementSpacing", "ElementSize")
+_ORIGIN = ("Offset", "Position", "Origin")
+_DIRECTIONS = ("TransformMatrix", "Rotation", "Orientation")
+
+
+class _MetaFile:
+    """`shape` is [volume, k, j, i, channel]."""
+
+    def __init__(self, path: Path) -> None:
+        self._header: dict[str, str] = {}
+        with path.open("rb") as stream:
+            while "ElementDataFile" not in self._header:
+                line = stream.readline(_MAX_HEADER_BYTES)
+                if not line or stream.tell() >= _MAX_HEADER_BYTES:
+                    raise InputError(_DAMAGED)
+                name, _, value = os.fsdecode(line).partition("=")
+                self._header[name.strip()] = value.strip()
+            self.data, self._start = path, stream.tell()
+        if (name := self._header["ElementDataFile"]).upper() != "LOCAL":
+            self.data, self._start = data_file(path, name), 0
+        sizes = [int(each) for each in self._header["DimSize"].split()]
+        channels = int(self._header.get("ElementNumberOfChannels", 1))
+        if len(sizes) < 3 or min(*sizes, channels) < 1:
+            raise InputError(f"It is not a volume: its sizes are {sizes}.")
+        self.shape = math.prod(sizes[3:]), sizes[2], sizes[1], sizes[0], channels
+        check_size([side for side in self.shape[::-1] if side > 1])
+        order = ">" if self._is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
+        kind = self._header["ElementType"].removeprefix("MET_").removesuffix("_ARRAY")
+        self.dtype = np.dtype(order + _TYPES[kind])
+        spacing, has_steps = usable_steps(self._numbers(_SPACING, np.zeros(len(sizes)))[:3])
+        unit = millimetres_in(self._header.get("DistanceUnits", "?").strip("?") or "mm")
+        self.has_spacing = has_steps and bool(unit)
+        directions = self._numbers(_DIRECTIONS, np.eye(len(sizes)))[:3, :3].T
+        origin = self._numbers(_ORIGIN, np.zeros(len(sizes)))[:3]
+        affine = LPS @ from_matvec(directions * spacing, origin)
+        affine[:3] *= unit or 1
+        is_oriented = any(name in self._header for name in _DIRECTIONS)
+        self.grid = Grid(self.shape[1:4], affine, is_oriented=is_oriented)
+
+    def block(self) -> NDArray[Any]:
+        size = math.prod(self.shape) * self.dtype.itemsize
+        with damage_means(_DAMAGED, ValueError), self.data.open("rb") as stream:
+            skip = int(self._header.get("HeaderSize", 0))
+            stream.seek(*((-size, os.SEEK_END) if skip < 0 else (skip or self._start,)))
+            if self._is_set("CompressedData"):
+                return np.frombuffer(_unpacked(stream, size), self.dtype).reshape(self.shape)
+            if "BinaryData" in self._header and not self._is_set("BinaryData"):
+                count = math.prod(self.shape)
+                return np.fromfile(stream, self.dtype, count, " ").reshape(self.shape)
+            return read_block(stream, self.shape, self.dtype)
+
+    def _is_set(self, *names: str) -> bool:
+        return any(self._header.get(name, "").lower() in ("true", "t", "1") for name in names)
+
+    def _numbers(self, synonyms: tuple[str, ...], default: Doubles) -> Doubles:
+        given = [self._header[name].split() for name in synonyms if name in self._header]
+        return np.array(given[0], float).reshape(default.shape) if given else default
+
+
+def _unpacked(stream: BufferedIOBase, size: int) -> bytearray:
+    """Read on to the stream's end, since only there is its checksum tested."""
+    unpacker, unpacked = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()
+    while not unpacker.eof:
+        check_cancelled()
+        if len(unpacked) > size or not (chunk := stream.read(_CHUNK_BYTES)):
+            raise InputError(_DAMAGED)
+        unpacked += unpacker.decompress(chunk)
+    return unpacked
+
+
+def find(path: Path) -> list[VolumeInfo]:
+    def read(number: int) -> NDArray[Any]:
+        block = file.block()
+        if is_colour:
+            return np.asarray(block[number])
+        voxels = block[number // channels, ..., number % channels]
+        return voxels if voxels.size == block.size else np.array(voxels)
+
+    with damage_means(_DAMAGED, ValueError, KeyError):
+        file = _MetaFile(path)
+    count, *_, channels = file.shape
+    is_colour = channels in (3, 4) and file.dtype == np.uint8
+    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data))
+    return [
+        entry(title, read=partial(read, n), has_spacing=file.has_spacing)
+        for n, title in enumerate(titles("MetaImage", count * (1 if is_colour else channels)))
+    ]

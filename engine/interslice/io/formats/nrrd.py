@@ -1,0 +1,214 @@
+"""NRRD, with its voxels attached or in a file beside it."""
+
+import bz2
+import gzip
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import nrrd
+import numpy as np
+from nibabel.affines import from_matvec
+from numpy.typing import NDArray
+
+from interslice._typing import Doubles
+from interslice.errors import InputError
+from interslice.image.grid import LPS, Grid
+from interslice.image.volume import Volume, check_size
+from interslice.io.container import data_file
+from interslice.io.guards import damage_means
+from interslice.io.info import VolumeInfo, titles, unplaced_grid
+from interslice.io.pixel_values import read_block, read_to_the_end
+from interslice.io.units import millimetres_in
+
+DAMAGED = "It is not a NRRD file, or it is cut short or damaged."
+_MAX_HEADER_BYTES = 2**24
+_SIGNS_BY_SPACE = {
+    **dict.fromkeys(("right-anterior-superior", "ras"), (1, 1, 1)),
+    **dict.fromkeys(("left-anterior-superior", "las"), (-1, 1, 1)),
+    **dict.fromkeys(("left-posterior-superior", "lps"), (-1, -1, 1)),
+}
+_COLOURS = ("rgb-color", "rgba-color", "3-color", "4-color")
+_SPATIAL = ("domain", "space", "???", "none")
+
+
+class NrrdFile:
+    """`extra` is the one axis that is not spatial, if there is one, in the file's order.
+
+    `texts` are its free keys, which may be named like the fields in `header`.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.texts: dict[str, str] = {}
+        with damage_means(DAMAGED, ValueError, LookupError):
+            self._read_header(path)
+            self._sizes: list[int] = self.header["sizes"].tolist()
+            axes = self._spatial_axes()
+            others = [axis for axis in range(len(self._sizes)) if axis not in axes]
+            if len(axes) != 3 or len(others) > 1 or min(self._sizes) < 1:
+                raise InputError(f"It is not a volume: its sizes are {self._sizes}.")
+            check_size([self._sizes[axis] for axis in axes])
+            self.extra = others[0] if others else None
+            self.count = math.prod(self._sizes[axis] for axis in others)
+            kinds = self.header.get("kinds")
+            self.is_colour = bool(others and kinds and kinds[others[0]].lower() in _COLOURS)
+            self.grid, self.has_spacing = self._grid(axes)
+
+    def layers(self) -> NDArray[Any]:
+        """All the voxels, as [extra, k, j, i]."""
+        (block,) = self._blocks(self._sizes[::-1])
+        return block[None] if self.extra is None else np.moveaxis(block, -1 - self.extra, 0)
+
+    def slices(self) -> Iterator[tuple[int, int, NDArray[Any]]]:
+        """Each slice's layer, k and pixels, without all the layers in memory at once."""
+        for outer, block in enumerate(self._blocks(self._sizes[-2::-1])):
+            if self.extra is None:
+                yield 0, outer, block
+            elif self.extra == len(self._sizes) - 1:
+                yield from ((outer, k, pixels) for k, pixels in enumerate(block))
+            elif block.any():
+                layers = np.moveaxis(block, -1 - self.extra, 0)
+                yield from ((layer, outer, pixels) for layer, pixels in enumerate(layers))
+
+    def _read_header(self, path: Path) -> None:
+        lines: list[str] = []
+        with path.open("rb") as stream:
+            while (raw := stream.readline(_MAX_HEADER_BYTES)).strip(b"\r\n"):
+                line = raw.decode("utf-8", "replace")
+                key, is_free, text = line.partition(":=")
+                if lines and is_free and ": " not in key:
+                    self.texts[key.strip()] = text.strip()
+                else:
+                    lines.append(line)
+                if stream.tell() >= _MAX_HEADER_BYTES or not lines[0].startswith("NRRD"):
+                    raise InputError(DAMAGED)
+            self.data, self._start = path, stream.tell()
+        self.header: dict[str, Any] = nrrd.read_header(lines)
+        if name := self._field("data file"):
+            self.data, self._start = data_file(path, name), 0
+
+    def _field(self, name: str, default: Any = None) -> Any:
+        return self.header.get(name, self.header.get(name.replace(" ", ""), default))
+
+    def _spatial_axes(self) -> list[int]:
+        if (directions := self.header.get("space directions")) is not None:
+            return [n for n, each in enumerate(directions) if np.isfinite(each).all()][:3]
+        kinds = self.header.get("kinds") or ["domain"] * len(self._sizes)
+        return [n for n, kind in enumerate(kinds) if kind.lower() in _SPATIAL][:3]
+
+    def _grid(self, axes: list[int]) -> tuple[Grid, bool]:
+        i, j, k = (self._sizes[axis] for axis in axes)
+        by_axis = _unit_lengths(self.header.get("units"), len(self._sizes))[axes]
+        if "space directions" not in self.header:
+            steps = self.header.get("spacings", np.zeros(len(self._sizes)))[axes]
+            grid, has_steps = unplaced_grid((k, j, i), steps * np.where(by_axis, by_axis, 1))
+            return grid, has_steps and bool(by_axis.all())
+        space = self.header.get("space", "").lower().removesuffix("-time")
+        origin = np.nan_to_num(self.header.get("space origin", np.zeros(3))[:3])
+        affine = from_matvec(self.header["space directions"][axes, :3].T, origin)
+        units = self.header.get("space units")
+        lengths = _unit_lengths(units, 3) if units else by_axis
+        affine[:3] *= np.where(lengths, lengths, 1)[:, None]
+        is_zero = np.flatnonzero(~affine[:3, :3].any(axis=0))
+        affine[is_zero, is_zero] = 1
+        signs = np.diag([*_SIGNS_BY_SPACE[space], 1]) if space in _SIGNS_BY_SPACE else LPS
+        grid = Grid((k, j, i), signs @ affine, is_oriented=space in _SIGNS_BY_SPACE)
+        return grid, bool(lengths.all()) and not is_zero.size
+
+    def _blocks(self, shape: Sequence[int]) -> Iterator[NDArray[Any]]:
+        """The voxels in the file's order, in pieces of one shape."""
+        total, skip = math.prod(self._sizes), self._field("byte skip", 0)
+        with damage_means(DAMAGED, ValueError, KeyError), self.data.open("rb") as stored:
+            dtype = nrrd.reader._determine_datatype(self.header)
+            encoding = self.header["encoding"].lower()
+            stored.seek(self._start)
+            for _ in range(min(self._field("line skip", 0), _MAX_HEADER_BYTES)):
+                stored.readline()
+            if encoding in ("ascii", "text", "txt"):
+                check_size(self._sizes)
+                numbers = np.fromfile(stored, dtype, total, " ")
+                yield from numbers.reshape(total // math.prod(shape), *shape)
+                return
+            stream: BufferedIOBase = stored
+            if encoding in ("gzip", "gz"):
+                stream = gzip.GzipFile(fileobj=stored)
+            elif encoding in ("bzip2", "bz2"):
+                stream = bz2.BZ2File(stored)
+            elif encoding != "raw":
+                raise InputError(f"The encoding {encoding:.20} cannot be read.")
+            if skip < 0:
+                stream.seek(-total * dtype.itemsize, os.SEEK_END)
+            elif skip:
+                stream.seek(skip, os.SEEK_CUR)
+            for _ in range(total // math.prod(shape)):
+                yield read_block(stream, shape, dtype)
+            if stream is not stored:
+                read_to_the_end(stream)
+
+
+def _unit_lengths(units: Sequence[str] | None, count: int) -> Doubles:
+    """Millimetres in each, or 0 for no length. One that is not given is the first that is."""
+    given = [*(units or ()), *[""] * count][:count]
+    usual = next((each for each in given if millimetres_in(each)), "mm")
+    return np.array([millimetres_in(each or usual) for each in given])
+
+
+def find(path: Path) -> list[VolumeInfo]:
+    def read(number: int) -> NDArray[Any]:
+        layers = file.layers()
+        if file.is_colour:
+            return np.moveaxis(layers, 0, -1)
+        return layers[0] if len(layers) == 1 else np.array(layers[number])
+
+    file = NrrdFile(path)
+    check_size([*file.grid.shape[::-1], *[file.count] * (file.count > 1)])
+    units = dict.fromkeys(file.header.get("space units") or file.header.get("units") or ())
+    # NRRD leaves units as free text, so say how any but a plain symbol is understood.
+    spelt = [each for each in units if len(each) > 2 and millimetres_in(each) not in (0, 1)]
+    notes = tuple(
+        f"Its unit {each!r:.40} is read as {millimetres_in(each):g} mm." for each in spelt
+    )
+    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data), remarks=notes)
+    return [
+        entry(title, read=partial(read, n), has_spacing=file.has_spacing)
+        for n, title in enumerate(titles("NRRD", 1 if file.is_colour else file.count))
+    ]
+
+
+def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
+    dtype = np.dtype(np.float32) if volume.voxels.dtype == np.float16 else volume.voxels.dtype
+    write_slices(stream, volume.grid, dtype, 1, volume.with_missing_values(), {})
+
+
+def write_slices(
+    stream: BinaryIO,
+    grid: Grid,
+    dtype: np.dtype[Any],
+    layers: int,
+    slices: Iterable[NDArray[Any]],
+    texts: Mapping[str, str],
+) -> None:
+    """`slices` are [j, i], or [j, i, layer]. pynrrd's own writer takes no names beyond ASCII."""
+    *directions, origin = map(nrrd.format_vector, (LPS @ grid.affine)[:3].T)
+    listed = layers > 1
+    fields = {
+        "type": {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name),
+        "dimension": 3 + listed,
+        "space": "left-posterior-superior",
+        "sizes": " ".join(map(str, [layers] * listed + list(grid.shape[::-1]))),
+        "space directions": " ".join(["none"] * listed + directions),
+        "kinds": " ".join(["list"] * listed + ["domain"] * 3),
+        "endian": "little",
+        "encoding": "gzip",
+        "space origin": origin,
+    }
+    lines = [f"{name}: {value}" for name, value in fields.items()]
+    lines += [name + ":=" + text.replace("\\", "\\\\") for name, text in texts.items()]
+    stream.write("\n".join(["NRRD0004", *lines, "", ""]).encode("utf-8", "replace"))
+    with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as compressed:
+        for pixels in slices:
+            compressed.write(pixels.astype(dtype.newbyteorder("<"), copy=False).tobytes())

@@ -1,0 +1,139 @@
+"""A volume that has been found in a file or a folder, and not yet read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import Doubles
+from interslice.errors import InputError
+from interslice.image.colour_code import colour_code_of
+from interslice.image.dicom_source import Series
+from interslice.image.grid import LPS, Grid, OnGrid
+from interslice.image.volume import Source, Volume, check_size, check_spacing
+from interslice.io.guards import reading
+from interslice.io.pixel_values import grey, is_grey
+from interslice.io.units import usable_steps
+
+MAX_VOLUMES = 10_000
+_SAME_SPACING = 1e-3
+NO_SPACING = "It does not give its whole spacing"
+
+
+@dataclass(frozen=True, eq=False)
+class VolumeInfo(OnGrid):
+    """`files` are all that it is read from. Without `has_spacing`, some of that is assumed.
+
+    `read` gives [k, j, i], with a last axis of channels for colour. Where earlier versions made
+    another volume of these files, `formerly` gives that one, for the projects saved on it.
+    """
+
+    path: Path
+    title: str
+    grid: Grid
+    read: Callable[[], NDArray[Any]]
+    read_middle: Callable[[], NDArray[Any]] | None = None
+    files: tuple[Path, ...] = ()
+    remarks: tuple[str, ...] = ()
+    has_spacing: bool = True
+    inverted: bool = False
+    series: Series | None = None
+    modality: str | None = None
+    formerly: Callable[[], "VolumeInfo"] | None = None
+    pick: int = 1
+    given_spacing: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        check_size(self.grid.shape[::-1])
+        object.__setattr__(self, "files", self.files or (self.path,))
+
+    @property
+    def orientation(self) -> str | None:
+        """The patient's directions that i, j and k run toward, such as LPS."""
+        return "".join(nib.aff2axcodes(self.affine)) if self.grid.is_oriented else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.remarks if self.has_spacing else (*self.remarks, assumed_spacing(self.grid))
+
+    @property
+    def takes_spacing(self) -> bool:
+        return not (self.grid.is_oriented and self.has_spacing)
+
+    def with_spacing(self, spacing: Sequence[float]) -> "VolumeInfo":
+        check_spacing(spacing)
+        if not self.takes_spacing and np.allclose(spacing, self.spacing, _SAME_SPACING, 0):
+            return self
+        if not self.takes_spacing:
+            raise InputError(
+                f"It gives its own spacing, {_steps(self.grid)} mm. Leave the spacing out."
+            )
+        scale = np.diag([*np.divide(spacing, self.spacing), 1])
+        aliases = self.affine, *self.grid.aliases, *(each @ scale for each in self.grid.aliases)
+        grid = replace(self.grid, affine=self.affine @ scale, header=None, aliases=aliases)
+        return replace(self, grid=grid, has_spacing=True, given_spacing=tuple(map(float, spacing)))
+
+    def load(self) -> Volume:
+        grid = replace(self.grid, files=tuple(each.absolute() for each in self.files))
+        with reading(self.path):
+            stored = self.read()
+            voxels = grey(stored) if stored.ndim > 3 else stored
+            volume = Volume(voxels, grid=grid, notes=self.notes, inverted=self.inverted)
+            if stored.ndim > 3 and not is_grey(stored):
+                volume.is_colour, volume.colour_code = True, colour_code_of(stored)
+        volume.files, volume.series, volume.modality = grid.files, self.series, self.modality
+        volume.source = Source(self.path.absolute(), self.pick, self.given_spacing)
+        return volume
+
+    def load_scan(self) -> Volume:
+        """As `load`, but an image that shows nothing is refused."""
+        volume = self.load()
+        if all(each.min() == each.max() for each in (volume.sample(), volume.voxels)):
+            value = volume.voxels.flat[0]
+            raise InputError(f"{self.path}: The image is constant: every voxel is {value:g}.")
+        return volume
+
+    def middle_slice(self) -> NDArray[Any]:
+        with reading(self.path):
+            pixels = self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]
+            return grey(pixels) if pixels.ndim > 2 else pixels
+
+    @property
+    def geometry(self) -> str:
+        return f"{' x '.join(map(str, self.shape[::-1]))} voxels of {_steps(self.grid)} mm"
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {self.geometry}"
+
+
+def titles(kind: str, count: int) -> list[str]:
+    """For the volumes of one file."""
+    if count > MAX_VOLUMES:
+        raise InputError(f"It claims {count:,} volumes, past the limit of {MAX_VOLUMES:,}.")
+    return [kind] if count == 1 else [f"{kind}, volume {n}" for n in range(1, count + 1)]
+
+
+def unplaced_grid(shape: Sequence[int], steps: Doubles) -> tuple[Grid, bool]:
+    """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same.
+
+    Also says whether `steps`, which are 0 where unknown, give the whole spacing.
+    """
+    spacing, is_whole = usable_steps(np.abs(steps))
+    k, j, i = map(int, shape)
+    affine = LPS @ np.diag([*spacing, 1])
+    return Grid((k, j, i), affine, is_oriented=False, is_placed=False), is_whole
+
+
+def assumed_spacing(grid: Grid) -> str:
+    return (
+        f"{NO_SPACING}, so {_steps(grid)} mm is assumed. "
+        "Sizes in millimetres are only right if you give the spacing."
+    )
+
+
+def _steps(grid: Grid) -> str:
+    return " x ".join(f"{step:.4g}" for step in grid.spacing)

@@ -1,0 +1,187 @@
+"""Reads a segmentation of any format, and puts it on an image's grid."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeGuard
+
+from interslice._typing import PathLike
+from interslice.errors import InputError
+from interslice.image.dicom_source import Series
+from interslice.image.grid import Grid
+from interslice.image.volume import Volume
+from interslice.io import load, names
+from interslice.io.builder import Gathered
+from interslice.io.container import Member
+from interslice.io.curve_file import load_curves
+from interslice.io.guards import reading
+from interslice.io.info import NO_SPACING, VolumeInfo
+from interslice.io.project import project_file
+from interslice.io.project.image_link import lies_on
+from interslice.io.registry import format_of
+from interslice.masks.label_regions import regions_of
+from interslice.masks.label_values import identities, label_values
+from interslice.masks.labelmap import SMALLEST
+from interslice.masks.stack import cropped_union
+from interslice.segmentation import Segmentation
+
+Image = Volume | VolumeInfo
+_Reader = Callable[[Grid | None, Series | None], Gathered]
+
+
+def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmentation:
+    """Read a label volume, a .seg.nrrd, a DICOM SEG, an RTSTRUCT or a project.
+
+    With `image` the structures are placed on its grid. An RTSTRUCT has none of its own.
+    """
+    path, target = Path(path), None if image is None else as_image(image)
+    if is_project(path):
+        return _of_project(Path(path), target)
+    if read := reader_of_structures(path):
+        return _structures(path, read, target)
+    volume = _only_volume(path)
+    with reading(path):
+        return as_segmentation(volume, target.grid if target else None)
+
+
+def load_volume_or_labels(path: Path, image: Volume) -> Volume:
+    """A label volume as it is, for callers that do not resample. Anything else on `image`."""
+    if is_project(path):
+        return _of_project(path, image)
+    read = reader_of_structures(path)
+    return _structures(path, read, image) if read else _only_volume(path)
+
+
+def load_keys(path: Path, image: Volume) -> Volume | dict[str, Any]:
+    """Whatever `fill` takes as keys."""
+    is_json = names.ending_of(path) in names.JSON
+    return load_curves(path) if is_json else load_volume_or_labels(path, image)
+
+
+def as_image(
+    image: Image | PathLike, pick: int | None = None, spacing: Sequence[float] | None = None
+) -> Image:
+    """Only the headers of a file are read."""
+    return image if isinstance(image, Volume | VolumeInfo) else load.chosen(image, pick, spacing)
+
+
+def as_labels(
+    labels: Volume | PathLike,
+    image: Image | None,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Segmentation:
+    """`pick` and `spacing` are for the labels' file when there is no image that they are for."""
+    if not isinstance(labels, Volume) and not image and (pick is not None or spacing is not None):
+        if reader_of_structures(Path(labels)) and format_of(Path(labels)) == "nrrd":
+            return load_labels(labels, load.chosen(labels, 1, spacing))  # Its layers are no choice.
+        labels = load.load(labels, pick=pick, spacing=spacing)
+    if isinstance(labels, Volume):
+        return as_segmentation(labels, image.grid if image else None)
+    return load_labels(labels, image)
+
+
+def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
+    if not isinstance(labels, Segmentation):
+        flat = _segmentation(_of_volume(labels, grid), labels.files)
+        flat.order = SMALLEST
+        return flat
+    if grid is None or grid.matches(labels.grid):
+        return labels
+    found = Gathered(grid)
+    for each in labels.structures.values():
+        masks = found.placed(*cropped_union(each.masks), labels.grid)
+        found.add(each.label, each.name, each.colour, masks)
+    placed = _segmentation(found, labels.files)
+    placed.order, placed.image = labels.order, labels.image
+    return placed
+
+
+def reader_of_structures(path: Path) -> _Reader | None:
+    """For a segmentation that names its structures, and None for a volume."""
+    with reading(path):
+        if not path.is_file() or (kind := format_of(path)) not in ("nrrd", "dicom"):
+            return None
+        if kind == "nrrd":
+            from interslice.io.formats import (
+                seg_nrrd,  # Formats are imported when they are first needed.
+            )
+
+            nrrd = seg_nrrd.segmentation_in(path)
+            return (lambda grid, _: seg_nrrd.read(nrrd, grid)) if nrrd else None
+        from interslice.io.dicom import series_reader
+
+        file = series_reader.segmentation_in(Member.of(path))
+        return partial(series_reader.read_segmentation, file) if file else None
+
+
+def _structures(path: Path, read: _Reader, image: Image | None) -> Segmentation:
+    with reading(path):
+        found = read(image.grid, image.series) if image else read(None, None)
+        return _segmentation(found, (path, *found.files))
+
+
+def is_project(labels: object) -> TypeGuard[PathLike]:
+    return isinstance(labels, str | os.PathLike) and names.ending_of(Path(labels)) in names.PROJECT
+
+
+def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
+    saved = project_file.read(Path(path))
+    (match,) = filter(None, saved.image.search(saved.grid))
+    if match.fault or match.volume is None:
+        raise InputError(f"{path}: {match.fault} Give the image (--image).")
+    return _labels_of(saved, Path(path), match.volume.grid), match.volume
+
+
+def _of_project(path: Path, image: Image | None) -> Segmentation:
+    saved = project_file.read(path)
+    with reading(path):
+        notes = saved.image.notes_on(image) if image else []
+    labels = _labels_of(saved, path, image.grid if image else None)
+    labels.notes += tuple(notes)
+    return labels
+
+
+def _labels_of(saved: project_file.Project, path: Path, grid: Grid | None) -> Segmentation:
+    with reading(path):
+        if not saved.document.is_filled:
+            raise InputError("Its fill is not complete. Open it in the window, and save it again.")
+        is_same = grid is not None and lies_on(grid, saved.grid)
+        source = (saved.image.source.path,) if saved.image.source else ()
+        own = Segmentation(
+            saved.document, grid if grid and is_same else replace(saved.grid, files=source)
+        )
+        own.notes, own.image = (), saved.image
+        labels = as_segmentation(own, grid)
+    labels.files = (path.absolute(),)
+    return labels
+
+
+def _only_volume(path: Path) -> Volume:
+    found = load.info(path)
+    if len(found) > 1:
+        raise InputError(
+            f"{path}: It holds {len(found)} volumes. Save the one you need by itself, "
+            "with interslice convert."
+        )
+    return found[0].load()
+
+
+def _of_volume(labels: Volume, grid: Grid | None) -> Gathered:
+    # Labels with no spacing of their own take the image's.
+    notes = [each for each in labels.notes if not (grid and each.startswith(NO_SPACING))]
+    found = Gathered(grid or labels.grid, notes=notes)
+    named = identities(labels)
+    for label, crop in regions_of(label_values(labels, "labels"), "labels").items():
+        name, colour = named.get(label, ("", "#"))
+        found.add(label, name, bytes.fromhex(colour[1:]), found.placed(*crop(), labels.grid))
+    return found
+
+
+def _segmentation(found: Gathered, files: Sequence[Path]) -> Segmentation:
+    segmentation = Segmentation(found.document(), found.grid)
+    segmentation.notes = tuple(found.remarks)
+    segmentation.files = tuple(each.absolute() for each in files)
+    return segmentation

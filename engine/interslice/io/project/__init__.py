@@ -1,0 +1,1 @@
+"""The project file, and finding the scan that it belongs to."""

@@ -1,0 +1,114 @@
+"""A structure's masks and computed points, in two flat arrays that its JSON points into."""
+
+import io
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import Doubles, Point
+from interslice.image.grid import Axis, Grid
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import Masks, Plane
+
+Fields = Mapping[str, Any]
+_FARTHEST = 1e7  # Pixels.
+
+
+class Packer:
+    """What is given twice is stored once."""
+
+    def __init__(self) -> None:
+        self._bits, self._numbers = bytearray(), bytearray()
+        self._mask_starts: dict[SliceMask, int] = {}
+        self._number_starts: dict[bytes, int] = {}
+
+    def masks(self, masks: Masks) -> list[Fields]:
+        return [{**plane._asdict(), "mask": self.mask(mask)} for plane, mask in masks.items()]
+
+    def mask(self, mask: SliceMask | None) -> Fields | None:
+        if mask is None:
+            return None
+        if mask not in self._mask_starts:
+            self._mask_starts[mask] = len(self._bits)
+            self._bits += mask.bits
+        box = mask.box
+        return {"at": self._mask_starts[mask], "corner": (box.top, box.left), "shape": box.shape}
+
+    def numbers(self, array: Doubles | None) -> Fields | None:
+        if array is None:
+            return None
+        raw = array.astype("<f8").tobytes()
+        if raw not in self._number_starts:
+            self._number_starts[raw] = len(self._numbers) // 8
+            self._numbers += raw
+        return {"at": self._number_starts[raw], "shape": array.shape}
+
+    def files(self) -> list[bytes]:
+        streams = io.BytesIO(), io.BytesIO()
+        np.save(streams[0], np.frombuffer(self._bits, np.uint8), allow_pickle=False)
+        np.save(streams[1], np.frombuffer(self._numbers, "<f8"), allow_pickle=False)
+        return [stream.getvalue() for stream in streams]
+
+
+class Unpacker:
+    """Raises `ValueError` on what does not fit the grid."""
+
+    def __init__(self, bits: bytes, numbers: bytes, grid: Grid) -> None:
+        self._bits, self._numbers = _flat(bits, "u1"), _flat(numbers, "<f8")
+        self._grid = grid
+        _check_is_near(self._numbers)
+
+    def masks(self, entries: Iterable[Fields]) -> Masks:
+        placed = ((plane_of(each, self._grid), each["mask"]) for each in entries)
+        return {plane: self.mask(fields, plane) for plane, fields in placed}
+
+    def mask(self, fields: Fields, plane: Plane) -> SliceMask:
+        (top, left), (height, width) = map(int, fields["corner"]), map(int, fields["shape"])
+        rows, columns = self._grid.slice_shape(plane.axis)
+        if not (0 <= top <= top + height <= rows and 0 <= left <= left + width <= columns):
+            raise ValueError
+        packed = _part(self._bits, fields["at"], (height, (width + 7) // 8))
+        return SliceMask.of(np.unpackbits(packed, axis=1, count=width).view(bool), top, left)
+
+    def numbers(self, fields: Fields | None, axes: int = 2) -> Doubles | None:
+        """A list of (x, y) or, with three `axes`, lists of (i, j, k)."""
+        if fields is None:
+            return None
+        if len(fields["shape"]) != axes or fields["shape"][-1] != axes:
+            raise ValueError
+        return _part(self._numbers, fields["at"], fields["shape"]).astype(float)
+
+
+def plane_of(fields: Fields, grid: Grid) -> Plane:
+    plane = Plane(Axis(fields["axis"]), int(fields["slice"]))
+    if not 0 <= plane.slice < grid.count(plane.axis):
+        raise ValueError
+    return plane
+
+
+def points_of(fields: Fields) -> tuple[Point, ...]:
+    points = np.array(fields["points"], float)
+    _check_is_near(points)
+    return tuple((x, y) for x, y in points.tolist())
+
+
+def _flat(content: bytes, dtype: str) -> NDArray[Any]:
+    array = np.lib.format.read_array(io.BytesIO(content))
+    if array.ndim != 1 or array.dtype != dtype:
+        raise ValueError
+    return array
+
+
+def _check_is_near(points: Doubles) -> None:
+    if not (np.abs(points) < _FARTHEST).all():
+        raise ValueError
+
+
+def _part(flat: NDArray[Any], start: int, shape: Iterable[int]) -> NDArray[Any]:
+    shape = tuple(shape)
+    if min(start, *shape) < 0:
+        raise ValueError
+    return flat[start : start + math.prod(shape)].reshape(shape)

@@ -1,0 +1,137 @@
+"""The project file: a zip of JSON and arrays. docs/projects.md describes it."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from interslice.errors import InputError, OutputError
+from interslice.image.grid import Grid
+from interslice.image.volume import check_size
+from interslice.io.atomic import replacing
+from interslice.io.formats.nifti import untransformed
+from interslice.io.guards import damage_means, reading
+from interslice.io.project.arrays import plane_of, points_of
+from interslice.io.project.image_link import ImageLink
+from interslice.io.project.schema import HeadJson, IndexJson, parsed
+from interslice.io.project.structure_codec import MEMBERS, decoded, encoded
+from interslice.masks.stack import Solid
+from interslice.model.document import Document, Ruler
+from interslice.model.structure import Structure
+
+FORMAT, VERSION = "interslice-project", 1
+MAX_UNPACKED_BYTES = 2**32
+_INDEX = "project.json"
+_DAMAGED = "It is not an Interslice project, or it is cut short or damaged."
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """`view` is the window's own record of how it showed the work."""
+
+    document: Document
+    grid: Grid
+    image: ImageLink
+    view: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Writer:
+    """Encodes only the structures that have changed since its last file."""
+
+    def __init__(self, compresses: bool = True) -> None:
+        self._compression = zipfile.ZIP_DEFLATED if compresses else zipfile.ZIP_STORED
+        self._encoded: dict[Structure, tuple[Solid | None, list[bytes]]] = {}
+
+    def write(self, project: Project, path: Path) -> None:
+        index = json.dumps(_index(project, path.resolve().parent), indent=1).encode()
+        members = {_INDEX: index, **self._members(project.document)}
+        if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
+            raise OutputError(f"{path}: This is too much for one project. Export the masks.")
+        with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, self._compression, 1)
+        project.image.remember()
+
+    def _members(self, document: Document) -> dict[str, bytes]:
+        earlier, self._encoded = self._encoded, {}
+        members: dict[str, bytes] = {}
+        for label, structure in document.structures.items():
+            solid = None if document.is_plain(structure) else document.solid(structure)
+            kept = earlier.get(structure)
+            contents = kept[1] if kept and kept[0] is solid else encoded(structure, solid)
+            self._encoded[structure] = solid, contents
+            members.update(zip(_names(label), contents, strict=True))
+        return members
+
+
+def read(path: Path) -> Project:
+    with reading(path), path.open("rb") as stream, damage_means(_DAMAGED, ValueError):
+        archive = zipfile.ZipFile(stream)
+        if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
+        index = parsed(text := archive.read(_INDEX), HeadJson)
+        if index["format"] != FORMAT or index["version"] < 1:
+            raise InputError(_DAMAGED)
+        if index["version"] > VERSION:
+            raise InputError(
+                f"It was saved by a newer Interslice, in version {index['version']} of the "
+                f"format, and this one reads up to version {VERSION}. Update Interslice."
+            )
+        index = parsed(text, IndexJson)
+        grid = _grid(index["grid"])
+        image = ImageLink.from_json(index["image"], path.resolve().parent)
+        return Project(_document(archive, index, grid), grid, image, index.get("view", {}))
+
+
+def _names(label: int) -> list[str]:
+    return [f"structures/{label}/{name}" for name in MEMBERS]
+
+
+def _index(project: Project, folder: Path) -> dict[str, Any]:
+    grid, document = project.grid, project.document
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "image": project.image.to_json(folder),
+        "grid": {
+            "shape": grid.shape,
+            "affine": grid.affine.tolist(),
+            "nifti": grid.header and {name: each.tolist() for name, each in grid.header.items()},
+            "oriented": grid.is_oriented,
+            "placed": grid.is_placed,
+        },
+        "structures": list(document.structures),
+        "next_label": document.next_label,
+        "rulers": [{**plane._asdict(), "points": ends} for plane, *ends in document.rulers],
+        "view": project.view,
+    }
+
+
+def _grid(fields: Mapping[str, Any]) -> Grid:
+    k, j, i = map(int, fields["shape"])
+    if min(k, j, i) < 1:
+        raise ValueError
+    check_size((i, j, k))
+    header = fields["nifti"] and {name: np.array(each) for name, each in fields["nifti"].items()}
+    affine = np.array(fields["affine"], float)
+    grid = Grid((k, j, i), affine, header, fields["oriented"], fields["placed"])
+    if header and not grid.is_oriented:  # Versions up to 0.7.0 put such a NIfTI elsewhere.
+        return untransformed(grid)
+    return grid
+
+
+def _document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:
+    rulers = (Ruler(plane_of(each, grid), *points_of(each)) for each in index["rulers"])
+    document = Document(next_label=int(index["next_label"]), rulers=tuple(rulers))
+    solids: dict[int, Solid] = {}
+    for label in index["structures"]:
+        structure, solid = decoded(label, [archive.read(name) for name in _names(label)], grid)
+        document = document.with_structure(structure)
+        solids |= {label: solid} if solid else {}
+    if not document.structures or any(not each.is_empty for each in document.idle_cuts):
+        raise ValueError
+    return replace(document, made=document.made_from(solids))

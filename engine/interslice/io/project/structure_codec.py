@@ -1,0 +1,135 @@
+"""One structure as the members of a project. Nothing is computed afresh on reading."""
+
+import copy
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from interslice.curves.spline import Curve
+from interslice.errors import check_number
+from interslice.image.grid import Grid
+from interslice.io.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
+from interslice.io.project.schema import StructureJson, parsed
+from interslice.masks.labelmap import MAX_LABEL
+from interslice.masks.stack import Plane, Solid
+from interslice.model.colours import colour_of
+from interslice.model.fill_options import Settings
+from interslice.model.gaps import Filled
+from interslice.model.provenance import Contour, Imported
+from interslice.model.structure import MAX_WIDTH_MM, Structure
+
+MEMBERS = "structure.json", "bits.npy", "numbers.npy"
+
+
+def encoded(structure: Structure, solid: Solid | None) -> list[bytes]:
+    """`solid` is for a structure that is widened or cut."""
+    arrays = Packer()
+    fields = {
+        "name": structure.name,
+        "colour": structure.colour,
+        "visible": structure.is_visible,
+        "locked": structure.is_locked,
+        "settings": structure.settings.given,
+        "width": structure.width,
+        "cuts": structure.cuts,
+        "curves": [
+            {**plane._asdict(), "closed": each.closed, "hole": each.hole, "points": each.points}
+            for plane, curves in structure.curves.items()
+            for each in curves
+        ],
+        "ends": [plane._asdict() for plane in sorted(structure.ends)],
+        "keys": arrays.masks(structure.keys),
+        "voxels": arrays.masks(structure.voxels),
+        "filled": [
+            {
+                **plane._asdict(),
+                "doubt": float(each.doubt),
+                "mask": arrays.mask(each.mask),
+                "rim": arrays.numbers(each.rim),
+                "line": arrays.numbers(each.line),
+                "paths": arrays.numbers(each.paths),
+            }
+            for plane, each in structure.without_outdated().filled.items()
+        ],
+        "solid": solid and {"keys": arrays.masks(solid.keys), "fills": arrays.masks(solid.fills)},
+        "imported": structure.imported and _written(structure.imported, arrays),
+    }
+    return [json.dumps(fields).encode(), *arrays.files()]
+
+
+def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure, Solid | None]:
+    fields, arrays = parsed(members[0], StructureJson), Unpacker(members[1], members[2], grid)
+    curves: dict[Plane, tuple[Curve, ...]] = defaultdict(tuple)
+    for each in fields["curves"]:
+        curve = Curve(points_of(each), bool(each["hole"]), bool(each["closed"]))
+        curves[plane_of(each, grid)] += (curve,)
+    keys = arrays.masks(fields["keys"])
+    if not set(keys) <= set(curves) or len({e.kind for own in curves.values() for e in own}) > 1:
+        raise ValueError
+    structure = Structure(
+        int(check_number("A label", label, 1, MAX_LABEL, whole=True)),
+        str(fields["name"]),
+        fields["colour"] or colour_of(label),
+        curves=dict(curves),
+        keys=keys,
+        ends=frozenset(plane_of(each, grid) for each in fields["ends"]),
+        settings=Settings(**fields["settings"]),
+        width=check_number("A width", fields["width"], 0, MAX_WIDTH_MM),
+        cuts=fields["cuts"],
+        voxels=arrays.masks(fields["voxels"]),
+        imported=fields["imported"] and _imported(fields["imported"], arrays, grid),
+        is_visible=bool(fields["visible"]),
+        is_locked=bool(fields["locked"]),
+    ).with_gaps()
+    gaps = {plane: gap for gap in structure.gaps for plane in gap.planes}
+    if any(plane_of(each, grid) not in gaps for each in fields["filled"]):
+        raise ValueError
+    filled = [
+        Filled(
+            gaps[plane := plane_of(each, grid)],
+            plane,
+            min(max(each["doubt"], 0.0), 1.0),
+            each["mask"] and arrays.mask(each["mask"], plane),
+            arrays.numbers(each["rim"]),
+            arrays.numbers(each["line"]),
+            arrays.numbers(each["paths"], axes=3),
+        )
+        for each in fields["filled"]
+    ]
+    solid = fields["solid"] and Solid(*(arrays.masks(fields["solid"][e]) for e in Solid._fields))
+    return structure.with_slices(filled), solid
+
+
+def _written(imported: Imported, arrays: Packer) -> Fields:
+    tags = copy.deepcopy(imported.tags)
+    tags.remove_private_tags()  # Nobody can tell whether those name the patient.
+    described = {}
+    for each in tags:
+        with suppress(ValueError):  # A number that is none must not keep the work from the disk.
+            described[f"{each.tag:08X}"] = each.to_json_dict(None, 0)
+    return {
+        "voxels": arrays.masks(imported.masks),
+        "tags": described,
+        "contours": [{"type": e.kind, "data": e.text.decode("latin-1")} for e in imported.contours],
+        "outlines": [
+            {**plane._asdict(), "points": arrays.numbers(line)}
+            for plane, lines in imported.outlines.items()
+            for line in lines
+        ],
+    }
+
+
+def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Imported:
+    from pydicom import Dataset  # It is slow to import.
+
+    from interslice.io.dicom.parsing import silence_warnings
+
+    silence_warnings()
+    outlines = defaultdict(list)
+    for each in fields["outlines"]:
+        if (line := arrays.numbers(each["points"])) is not None:
+            outlines[plane_of(each, grid)].append(line)
+    contours = (Contour.parsed(e["type"], e["data"].encode("latin-1")) for e in fields["contours"])
+    tags = Dataset.from_json(fields["tags"])
+    return Imported(arrays.masks(fields["voxels"]), tags, tuple(contours), dict(outlines))

@@ -1,0 +1,1 @@
+"""Binary masks, stored slice by slice, and the label volumes that they are merged into."""

@@ -1,0 +1,1 @@
+"""Measurements of structures, and their agreement with a reference."""

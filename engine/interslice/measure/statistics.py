@@ -1,0 +1,165 @@
+"""The size of structures, and the image's values within them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import PathLike
+from interslice.errors import InputError
+from interslice.image.grid import Axis, Grid
+from interslice.image.volume import Volume
+from interslice.io.builder import CLIPPED
+from interslice.io.info import NO_SPACING
+from interslice.io.load_labels import (
+    Image,
+    as_image,
+    as_labels,
+    is_project,
+    load_labels,
+    project_with_image,
+)
+from interslice.masks.rle import runs_of
+from interslice.masks.stack import Masks, across, voxel_count
+from interslice.measure.metrics import agreement, pairs
+from interslice.segmentation import Segment, Segmentation
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """One row of the table. The extents are along the patient's axes. What is unknown is None."""
+
+    name: str
+    label: int | None
+    voxels: int = 0
+    volume_ml: float = 0
+    extent_lr_mm: float | None = None
+    extent_ap_mm: float | None = None
+    extent_si_mm: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    min: float | None = None
+    max: float | None = None
+    reference_label: int | None = None
+    dice: float | None = None
+    hd95_mm: float | None = None
+
+
+def stats(
+    labels: Volume | PathLike,
+    image: Image | PathLike | None = None,
+    reference: Volume | PathLike | None = None,
+    *,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> list[Statistics]:
+    """A row for each structure, and one for each of the reference's that has no partner.
+
+    `image` adds the values within it, and `reference` the Dice and 95% Hausdorff distance.
+    `pick` and `spacing` are as in `load`, for the image's file or else that of the labels.
+    """
+    measured = measure(labels, image, reference, pick, spacing)
+    for note in dict.fromkeys(each for each in measured.notes if each.startswith(NO_SPACING)):
+        warnings.warn(note, stacklevel=2)  # The rows have no place for it.
+    return measured.rows
+
+
+@dataclass(frozen=True)
+class Measured:
+    rows: list[Statistics]
+    notes: list[str]
+    sources: list[Volume]
+
+
+def measure(
+    labels: Volume | PathLike,
+    image: Image | PathLike | None,
+    reference: Volume | PathLike | None,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Measured:
+    notes, target = [], None if image is None else as_image(image, pick, spacing)
+    volume = target if isinstance(target, Volume | None) else target.load()
+    if volume is None and is_project(labels) and pick is None and spacing is None:
+        try:
+            labels, volume = project_with_image(labels)
+        except InputError as error:
+            notes.append(str(error))
+    own = as_labels(labels, volume, pick, spacing)
+    rows = [
+        statistics_of(each.name, each.label, each.slices, own.grid, volume)
+        for each in own.structures.values()
+    ]
+    if volume is not None and volume.missing is not None:
+        for each in own.structures.values():
+            if count := int(_within(volume.missing, each.slices).sum()):
+                notes.append(
+                    f"{count:,} voxels of label {each.label} hold no number in the image, and "
+                    "are left out of its mean, SD, minimum and maximum."
+                )
+    sources = [each for each in (volume, own) if each is not None]
+    if reference is not None:
+        # A project would compare its checksum with the labels, which are no image.
+        read = load_labels(reference) if volume is None and is_project(reference) else reference
+        sources.append(other := as_labels(read, volume or own))
+        if volume is None and CLIPPED in other.notes:
+            raise InputError("The reference reaches outside the labels. Give the image (--image).")
+        rows = _compared(rows, own, other)
+    return Measured(rows, notes + [note for each in sources for note in each.notes], sources)
+
+
+def _compared(rows: list[Statistics], own: Segmentation, other: Segmentation) -> list[Statistics]:
+    def compared(row: Statistics, segment: Segment) -> Statistics:
+        if not (partner := partners.get(segment.label)):
+            return row
+        dice, distance = agreement(segment.slices, partner.slices, own.grid)
+        return replace(row, reference_label=partner.label, dice=dice, hd95_mm=distance)
+
+    segments = list(own.structures.values())
+    partners = pairs(segments, list(other.structures.values()))
+    missed = [
+        Statistics(each.name, None, reference_label=each.label, dice=0.0)
+        for each in other.structures.values()
+        if each.slices and each not in partners.values()
+    ]
+    return [*map(compared, rows, segments), *missed]
+
+
+def statistics_of(
+    name: str, label: int, masks: Masks, grid: Grid, image: Volume | None
+) -> Statistics:
+    slices = across(Axis.K, masks)
+    if not slices:
+        return Statistics(name, label)
+    count = voxel_count(slices)
+    row = Statistics(name, label, count, grid.millilitres(count), *_extent(slices, grid))
+    if image is None:
+        return row
+    values = _within(image.voxels, slices)
+    if image.missing is not None:
+        values = values[~_within(image.missing, slices)]
+    if not values.size:
+        return row
+    return replace(
+        row,
+        mean=float(values.mean(dtype=float)),
+        sd=float(values.std(dtype=float, ddof=int(values.size > 1))),
+        min=float(values.min()),
+        max=float(values.max()),
+    )
+
+
+def _within(voxels: NDArray[Any], slices: Masks) -> NDArray[Any]:
+    parts = [voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
+    return np.concatenate(parts) if parts else voxels[:0].ravel()
+
+
+def _extent(slices: Masks, grid: Grid) -> tuple[float, float, float]:
+    """From face to face of the outermost voxels, which are the ends of runs."""
+    runs = runs_of(slices).astype(float)
+    ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
+    x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
+    return float(x), float(y), float(z)

@@ -1,0 +1,40 @@
+"""Converts arrays and meshes to and from VTK objects."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
+
+from interslice._typing import Doubles
+from interslice.mesh.mesh import Mesh
+
+
+def image_data(voxels: NDArray[Any]) -> vtkImageData:
+    """Wrap an array indexed [z, y, x] or [z, y, x, channel]."""
+    image = vtkImageData()
+    image.SetDimensions(*voxels.shape[2::-1])
+    flat = np.ascontiguousarray(voxels).reshape(-1, *voxels.shape[3:])
+    image.GetPointData().SetScalars(numpy_to_vtk(flat))
+    return image
+
+
+def polydata(mesh: Mesh, deep: bool = True) -> vtkPolyData:
+    """Unless it is a `deep` copy, it must not outlive a mesh whose arrays are contiguous."""
+    data, points, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
+    points.SetData(numpy_to_vtk(np.ascontiguousarray(mesh.vertices), deep=deep))
+    cells.SetData(3, numpy_to_vtkIdTypeArray(mesh.triangles.ravel(), deep=deep))
+    data.SetPoints(points)
+    data.SetPolys(cells)
+    return data
+
+
+def from_polydata(data: vtkPolyData) -> Mesh:
+    triangles = vtk_to_numpy(data.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    return Mesh(vertices_of(data), triangles.astype(np.int64))
+
+
+def vertices_of(data: vtkPolyData) -> Doubles:
+    return np.array(vtk_to_numpy(data.GetPoints().GetData()), float)

@@ -1,0 +1,40 @@
+"""Carries a script's changes to a label volume over to the structures that it was merged from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice.image.boxes import whole
+from interslice.image.grid import Axis, Grid
+from interslice.masks.label_regions import regions_of
+from interslice.masks.sections import without
+from interslice.masks.stack import Masks, across, sliced, united
+from interslice.model.document import Document
+from interslice.model.structure import Structure, default_name
+
+
+def with_edits(
+    document: Document,
+    masks: Mapping[int, Masks],
+    before: NDArray[Any],
+    after: NDArray[Any],
+    grid: Grid,
+) -> Document:
+    """A voxel that has changed belongs to its new label alone. `masks` are by label, across k."""
+    is_changed = before != after
+    changed = sliced(whole(grid.shape), is_changed, Axis.K)
+    regions = regions_of(np.where(is_changed, after, 0), "edited voxels")
+    added = {label: sliced(*crop(), Axis.K) for label, crop in regions.items()}
+    now = {
+        label: united(without(masks.get(label, {}), changed, grid), added.get(label, {}))
+        for label in masks.keys() | added.keys()
+    }
+    edited = document
+    for label in sorted(n for n in now if across(Axis.K, now[n]) != masks.get(n, {})):
+        structure = document.structures.get(label) or Structure(label, default_name(label))
+        # The parts of a cut are each other's remainder, so none can change by itself.
+        for each in document.group(structure) or [structure]:
+            edited = edited.with_structure(each.as_voxels(now.get(each.label, {})))
+    return edited

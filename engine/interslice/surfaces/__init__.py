@@ -1,1 +1,0 @@
-"""Markov surfaces: registration, cost fields, and the fill between key slices."""

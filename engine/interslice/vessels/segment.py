@@ -1,0 +1,159 @@
+"""Segments the vessels of a scan in one call."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interslice._typing import Bools, Voxel
+from interslice.device import runtime_for, with_fallback
+from interslice.errors import InputError, check_number
+from interslice.image.grid import Grid
+from interslice.image.modality import shows_bone
+from interslice.image.volume import Volume, as_volume, check_is_volume
+from interslice.masks.placement import placed
+from interslice.masks.stack import Solid, masks_at
+from interslice.mesh.mesh import Mesh
+from interslice.model.structure import Structure
+from interslice.segmentation import Segment
+from interslice.vessels.components import tree_numbers
+from interslice.vessels.icm import Found, Growth
+from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.roi import NoVesselsError
+from interslice.vessels.search import search
+from interslice.vessels.seed_range import range_like
+from interslice_kernels.prior import Prior
+from interslice_kernels.runtime import Runtime
+
+_PROGRESS_STEPS = 100
+
+
+class Vessels(Volume):
+    """1 in the vessels and 0 elsewhere. If there are none, `notes` says why."""
+
+    def __init__(self, found: Found, grid: Grid, notes: Sequence[str], doubt: float | None) -> None:
+        voxels = np.zeros(grid.shape, np.uint8)
+        voxels.ravel()[found.indices] = 1
+        reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
+        super().__init__(voxels, grid=grid, notes=[*reasons, *notes])
+        self.doubt, self._indices, self._trees = doubt, found.indices, found.tree_count
+        self._segment: Segment | None = None
+
+    @property
+    def millilitres(self) -> float:
+        return self.grid.millilitres(int(np.count_nonzero(self.voxels)))
+
+    @property
+    def trees(self) -> int:
+        self._take_in_edits()
+        return self._trees
+
+    @property
+    def segment(self) -> Segment:
+        self._take_in_edits()
+        if self._segment is None:
+            masks = masks_at(self._indices, self.grid)
+            self._segment = Segment(
+                Structure(1, "Vessels", voxels=masks), Solid(masks, {}), self.grid
+            )
+        return self._segment
+
+    def _take_in_edits(self) -> None:
+        """A script may have changed the voxels."""
+        is_as_many = np.count_nonzero(self.voxels) == len(self._indices)
+        if not (is_as_many and self.voxels.ravel()[self._indices].all()):
+            self._indices, self._segment = np.flatnonzero(self.voxels), None
+            self._trees = len(np.unique(tree_numbers(self._indices, self.shape)))
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.segment.mesh
+
+
+def segment_vessels(
+    volume: Volume,
+    *,
+    mask: Volume | ArrayLike | None = None,
+    intensity_range: Sequence[float] | None = None,
+    like: Sequence[int] | None = None,
+    sensitivity: float = USUAL_SENSITIVITY,
+    dark: bool = False,
+    preset: str = "default",
+    tensor: str | None = None,
+    mixture: str = "auto",
+    sigma_g: float = Prior.sigma_g,
+    sigma_h: float = Prior.sigma_h,
+    beta1: float = Prior.beta1,
+    beta2: float = Prior.beta2,
+    with_doubt: bool = False,
+    device: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Vessels:
+    """Find the vessels of `volume`, on its grid.
+
+    Only the voxels where `mask` is not 0 are looked at; it is a volume, placed by its affine, or
+    an array shaped like `volume.voxels`. Vessels lie within `intensity_range`, or are as bright as
+    the one at the voxel `like`, given as (i, j, k). `sensitivity` runs from 0 to 1. `with_doubt`
+    grows them twice more, to measure their `doubt`. `progress` is called with the steps done and
+    their total.
+    """
+    check_is_volume(volume)
+    prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
+    options = Options.checked(preset, tensor, mixture, dark, intensity_range, **prior)
+    sensitivity, notes = check_number("sensitivity", sensitivity, 0, 1), []
+    inside = None if mask is None else mask_on(volume.grid, mask)
+    if like is not None:
+        if intensity_range is not None:
+            raise InputError("Give a range or a voxel to learn one from, not both.")
+        low, high = range_like(volume, _checked_voxel(like, volume.grid), options.dark)
+        options = replace(options, intensity_range=(low, high))
+        notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
+    if inside is None and not options.names_its_vessels and shows_bone(volume):
+        raise InputError(
+            "This is a CT, on which bone is brighter than vessels. Say what to look for: "
+            "a voxel in a vessel (like), an intensity range, or a mask."
+        )
+
+    def find(runtime: Runtime) -> tuple[Found, float | None]:
+        growth: Growth | None = None
+
+        def steps() -> Iterator[float | Found | None]:
+            nonlocal growth
+            try:
+                growth = yield from search(runtime, volume, options, inside, None)
+            except NoVesselsError as reason:
+                yield Found.nothing(str(reason))
+            else:
+                yield from growth.sweeps(sensitivity)
+
+        for step in steps():
+            if progress and isinstance(step, float | int):
+                progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
+        assert isinstance(step, Found)
+        doubt = growth.doubt(sensitivity) if with_doubt and growth and step.tree_count else None
+        return step, doubt
+
+    (found, doubt), device_notes = with_fallback(lambda: runtime_for(device), find)
+    if progress:
+        progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
+    return Vessels(found, volume.grid, [*notes, *device_notes], doubt)
+
+
+def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:
+    inside: Bools = placed(as_volume(mask, grid), grid, "mask's voxels") != 0
+    if not inside.any():
+        raise InputError("The mask is empty: every voxel is 0.")
+    return inside
+
+
+def _checked_voxel(voxel: Any, grid: Grid) -> Voxel:
+    if not np.iterable(voxel) or len(given := list(voxel)) != 3:
+        raise InputError(f"A voxel is three whole numbers, i, j and k, not {voxel!r:.60}.")
+    i, j, k = (
+        int(check_number(f"The voxel's {name}", value, 0, count - 1, whole=True))
+        for name, value, count in zip("ijk", given, grid.shape[::-1], strict=True)
+    )
+    return i, j, k

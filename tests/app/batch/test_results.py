@@ -1,0 +1,175 @@
+import json
+import re
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+
+import interslice
+from angiograms import ct_with_bone, torus
+from cohorts import contents, summary, write_case, write_table
+from commands import status
+from dicom_files import MARKER, MARKER_DATE, make_series, write_series
+from interslice_app.display import snapshots
+from phantoms import BentTube, curve_file, loop_curve, only_slices
+
+pytestmark = pytest.mark.usefixtures("segmented")
+
+
+def batch(*words):
+    return status("batch", "cases.csv", "-o", "out", *words)
+
+
+def test_rows_give_what_fill_auto_and_stats_give(monkeypatch):
+    ring = torus()
+    interslice.save(ring.volume, "ring.nii")
+    interslice.save(interslice.Volume(ring.truth * np.uint8(255)), "ring_truth.nii")
+    write_table(write_case("a") + ",tube", "ring.nii,,ring_truth.nii")
+    assert status("fill", "a/image.nii", "a/keys.nii", "-o", "tube.nii.gz", "--k-d", "2") == 0
+    assert status("auto", "ring.nii", "-o", "ring.nii.gz") == 0
+    here = Path.cwd()
+    monkeypatch.chdir("a")  # Paths are relative to the table.
+    assert status("batch", "../cases.csv", "-o", "../out", "--meshes", "--k-d", "2") == 0
+    monkeypatch.chdir(here)
+    interslice.save(interslice.Volume(ring.truth), "ring_truth.nii")
+    truths = {"tube": "a/truth.nii", "ring": "ring_truth.nii"}
+    for row, (name, truth) in zip(summary(), truths.items(), strict=True):
+        assert Path(f"out/{name}/labels.nii.gz").read_bytes() == Path(f"{name}.nii.gz").read_bytes()
+        (wanted,) = interslice.stats(f"{name}.nii.gz", reference=truth)
+        assert (row["case"], row["status"], row["label"]) == (name, "ok", "1")
+        for column in "volume_ml", "dice", "hd95_mm":
+            assert float(row[column]) == pytest.approx(getattr(wanted, column), 1e-6)
+        assert 0 < float(row["doubt"]) < 0.1
+        mesh = trimesh.load(f"out/{name}/mesh_label1.stl")
+        assert mesh.volume / 1000 == pytest.approx(wanted.volume_ml, 0.02)
+        red, green, _ = np.array(Image.open(f"out/{name}/preview.png"), int).T
+        assert (green > red + 80).sum() > 500
+    record = json.loads(Path("out/tube/record.json").read_text())
+    assert (record["version"], record["settings"]["k_d"]) == (version("interslice"), 2)
+    assert record["findings"][0]["filled_with"] == {
+        "method": "regions",
+        "k_d": 2,
+        "k_g": 0.1,
+        "search_width": 1,
+    }
+
+
+def test_the_page_shows_failures_and_then_the_most_doubtful_first():
+    noise = np.random.default_rng(0).normal(size=(32, 32, 32))
+    interslice.save(interslice.Volume(noise), "noise.nii")
+    odd = "=<script>a#?%</script>"
+    rows = write_case("a", range(3, 22, 2)) + ",sure", f"{write_case('b', (0, 23))},{odd}"
+    write_table(*rows, "noise.nii,,,nothing", "gone.nii,,,<b>gone")
+    assert batch("--method", "shape") == 1
+    assert [each["status"] for each in summary()] == ["ok", "ok", "empty", "failed"]
+    assert summary()[1]["case"] == "'" + odd
+    page = Path("out/index.html").read_text()
+    assert "<script>" not in page
+    assert "<b>" not in page
+    shown = [Path("out", unquote(each)) for each in re.findall('<img src="(.*?)"', page)]
+    assert [each.parent.name for each in shown] == ["nothing", summary()[1]["folder"], "sure"]
+    assert all(each.is_file() and each.parent.parent == Path("out") for each in shown)
+    assert page.index("gone") < page.index("<img")
+
+
+def test_bad_cases_are_reported_and_stop_no_other(capsys):
+    good = write_case("a")
+    Path("cut.nii").write_bytes(Path("a/image.nii").read_bytes()[:999])
+    interslice.save(ct_with_bone()[0], "ct.nii")
+    Path("bad.json").write_text("{")
+    bad = ["cut.nii,a/keys.nii", "a/image.nii,bad.json", "a/image.nii,a/keys.nii,gone", "ct.nii"]
+    write_table(*bad, good + ",good")
+    assert batch() == 1
+    *failed, last = summary()
+    causes = "image: .*cut short", "keys: .*JSON", "reference: No such", "image: .*--range"
+    for row, cause in zip(failed, causes, strict=True):
+        assert row["status"] == "failed"
+        assert re.match(cause, row["note"])
+    assert last["status"] == "ok"
+    assert [each.name for each in Path("out").iterdir() if each.is_dir()] == ["good"]
+    assert re.search(r"Line 2 \(cut\) failed. .*cut.nii", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("words", ["--k-d 0", "--sensitivity 2", "--range 5 1", "--device none"])
+def test_a_bad_option_is_refused_before_any_case(words, segmented):
+    write_table(write_case("a"))
+    assert batch(*words.split()) == 2
+    assert not segmented
+
+
+def test_nested_structures_are_measured_whole():
+    write_case("a")
+    loops = ([loop_curve(28, 30, k, radius) for k in (3, 21)] for radius in (14, 6))
+    nested = [curve_file(*each, method="shape")["structures"][0] for each in loops]
+    Path("nested.json").write_text(json.dumps({"structures": nested}))
+    write_table("a/image.nii,nested.json,,x")
+    assert batch() == 0
+    whole, merged = (interslice.stats(f"out/x/labels.{each}") for each in ("seg.nrrd", "nii.gz"))
+    assert whole[0].volume_ml == pytest.approx(merged[0].volume_ml + merged[1].volume_ml)
+    volumes = [float(each["volume_ml"]) for each in summary()]
+    assert volumes == pytest.approx([each.volume_ml for each in whole], 1e-6)
+
+
+def test_neighbours_that_meet_are_measured_as_they_are_written():
+    write_case("a")
+    grid, keys = BentTube().volume.grid, np.zeros(BentTube().truth.shape, np.uint8)
+    keys[[3, 21], 10:40, 10:40], keys[[8, 16], 20:45, 30:50] = 1, 2
+    interslice.save(interslice.Volume(keys, grid=grid), "two.nii")
+    write_table("a/image.nii,two.nii,,x")
+    assert batch("--method", "shape") == 0
+    written = [each.volume_ml for each in interslice.stats("out/x/labels.nii.gz")]
+    assert [float(each["volume_ml"]) for each in summary()] == pytest.approx(written, 1e-6)
+
+
+def test_no_result_names_the_patient_by_a_tag_a_folder_or_a_file():
+    tube = BentTube()
+    files = write_series(make_series(tube.volume.voxels), Path(MARKER), prefix=f"{MARKER}.")
+    keys = only_slices(tube.truth, [3, 21])
+    interslice.save(interslice.Volume(keys, grid=interslice.load(MARKER).grid), f"{MARKER}.nii")
+    shutil.copytree(MARKER, f"cut {MARKER}")
+    Path(f"cut {MARKER}", files[0].name).write_bytes(files[0].read_bytes()[:-99])
+    write_table(f"{MARKER},{MARKER}.nii,,one", f"cut {MARKER},{MARKER}.nii,,two")
+    assert batch("--meshes") == 1
+    assert [each["status"] for each in summary()] == ["ok", "failed"]
+    for name, content in contents("out").items():
+        assert MARKER.encode() not in content, name
+        assert MARKER_DATE.encode() not in content, name
+
+
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, -1), (1, -1, 1)])
+def test_a_preview_outlines_the_structure_where_it_is_shown(signs):
+    voxels = np.zeros((20, 60, 40), np.uint8)
+    voxels[2:8, 40:52, 5:12] = 1
+    grid = interslice.Volume(voxels, (1, 0.7, 2)).grid
+    grid = type(grid)(grid.shape, grid.affine * [*signs, 1])
+    labels = interslice.fill(volume := interslice.Volume(voxels, grid=grid), voxels, "k")
+    Path("p.png").write_bytes(snapshots.three_views(volume, [labels.structures[1]], []))
+    for tile in np.array_split(np.array(Image.open("p.png"), int)[30:], 3, axis=1):
+        red, green, _ = tile[:, 24:-24].T
+        outline, bright = np.argwhere(green > red + 80), np.argwhere(red > 200)
+        assert np.abs(outline.min(0) + outline.max(0) - bright.min(0) - bright.max(0)).max() < 6
+
+
+def test_no_result_quotes_a_file_whatever_it_is_called(segmented, capsys):
+    voxels = np.random.default_rng(0).integers(0, 99, (6, 16, 16))
+    for folder in "cut", "odd":
+        series = make_series(voxels)
+        del series[5].ImagePositionPatient
+        last = write_series(series[: 5 + (folder == "odd")], Path(folder), "4471902_")[0]
+        last.write_bytes(last.read_bytes()[: -100 if folder == "cut" else None])
+    shutil.make_archive("packed", "zip", "cut")
+    Path("a.mhd").write_text("NDims = 3\nElementDataFile = 4471902.raw\n")
+    Path("pictures").mkdir()
+    for name in "4471902a1", "4471902a2", "4471902b1", "4471902b2":
+        Image.new("L", (4, 4)).save(f"pictures/{name}.png")
+    images = "cut", "odd", "packed.zip", "a.mhd", "pictures"
+    write_table(*(f"{image},P{n}" for n, image in enumerate(images)), header="image,name")
+    assert status("batch", "cases.csv", "-o", "out") == 1
+    assert all("[a file]" in row["note"] for row in summary())
+    assert not [name for name, content in contents("out").items() if b"4471902" in content]
+    assert "should be in 4471902.raw, which" in capsys.readouterr().err

@@ -1,0 +1,194 @@
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+from PIL import Image
+
+import interslice
+from commands import status
+from interslice_app.samples.abdomen import make_sample
+from phantoms import BentTube, curve_file, dice, loop_curve, only_slices, point_curve, sheet_curve
+
+TUBE = BentTube()
+FILL = ["fill", "image.nii", "keys.nii", "-o", "out.nii.gz"]
+COMMAND = [sys.executable, "-m", "interslice_app"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    interslice.save(TUBE.volume, "image.nii")
+    keys = interslice.Volume(only_slices(TUBE.truth, [3, 21]), grid=TUBE.volume.grid)
+    interslice.save(keys, "keys.nii")
+
+
+def run(*words, **environment):
+    return subprocess.run(
+        [*COMMAND, *words], capture_output=True, text=True, env=os.environ | environment
+    )
+
+
+@pytest.mark.parametrize("words", [FILL, [*FILL, "--axis", "k"], ["--device", "cpu", *FILL]])
+def test_fill_writes_labels_on_the_images_grid_and_says_where_to_draw_next(words, capfd):
+    assert status(*words) == 0
+    said = capfd.readouterr()
+    assert re.fullmatch(r"Label 1: a region, 17 slices .* help most at k = 1\d\.\n", said.out)
+    assert said.err == ""
+    result = nib.load("out.nii.gz")
+    assert np.array_equal(result.affine, nib.load("image.nii").affine)
+    assert dice(result.get_fdata().T[3:22], TUBE.truth[3:22]) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["fill", "absent.nii", *FILL[2:]], "absent.nii: No such file"),
+        (["fill", "keys.nii", "image.nii", *FILL[3:]], "swapped"),
+        ([*FILL, "--axis", "i"], "keys.nii: The keys are drawn on slices along k"),
+        ([*FILL, "--device", "abacus"], "No OpenCL device matches 'abacus'"),
+        ([*FILL[:4], "out.png"], "must end in"),
+        ([*FILL[:4], "absent/out.nii"], "does not exist"),
+        ([*FILL[:4], "x" * 300 + ".nii"], "too long"),
+        ([*FILL[:4], "./keys.nii", "--force"], "is an input"),
+        (["demo", "-o", "keys.nii"], "keys.nii: File exists"),
+        (["fil"], "No such file, folder or command"),
+    ],
+)
+def test_bad_input_gives_one_line_status_2_and_no_file(words, cause, capfd):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert status(*words) == 2
+    out, error = capfd.readouterr()
+    assert cause in error
+    assert (out, error.count("\n")) == ("", 1)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_still_written():
+    assert run("export", "keys.nii", "-o", "肺.nrrd", PYTHONIOENCODING="ascii").returncode == 0
+    assert interslice.load("肺.nrrd").shape == TUBE.shape
+
+
+def test_only_force_replaces_a_file():
+    Path("out.nii.gz").write_text("older")
+    assert status(*FILL) == 2
+    assert Path("out.nii.gz").read_text() == "older"
+    assert status(*FILL, "--force") == 0
+    assert nib.load("out.nii.gz").shape == TUBE.shape[::-1]
+
+
+def test_a_terminal_shows_a_progress_bar():
+    screen, terminal = pty.openpty()
+    subprocess.run([*COMMAND, *FILL], stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    shown = os.read(screen, 65536)
+    for descriptor in (screen, terminal):
+        os.close(descriptor)
+    assert b"Filling" in shown
+
+
+def test_with_no_display_the_demo_writes_files_and_keeps_older_ones(monkeypatch):
+    monkeypatch.delenv("DISPLAY")
+    Path("interslice-demo").mkdir()
+    assert status("demo") == 0
+    folder, liver = Path("interslice-demo-2"), make_sample().liver
+    first, last = np.flatnonzero(interslice.load(folder / "keys.nii.gz").voxels.any(axis=(1, 2)))
+    assert (
+        dice(interslice.load(folder / "result.nii.gz").voxels[first:last], liver[first:last]) > 0.95
+    )
+    assert interslice.load(folder / "sample.nii.gz").shape == liver.shape
+    assert np.ptp(np.asarray(Image.open(folder / "picture.png")), axis=2).max() > 100
+    assert status("image.nii") == 2
+
+
+def test_doctor_on_a_healthy_machine():
+    report = run("doctor")
+    assert report.returncode == 0
+    for finding in ("Mesa", "self-test passed", "will use device"):
+        assert finding in report.stdout
+
+
+@pytest.fixture(params=["no driver", "no linker", "a driver that crashes"])
+def broken_opencl(request, tmp_path):
+    """Environment variables that break OpenCL for a child process."""
+    if request.param == "no driver":
+        return {"POCL_DEVICES": "none"}
+    if request.param == "no linker":
+        (tmp_path / "ld").write_text("#!/bin/sh\nexit 1\n")
+        (tmp_path / "ld").chmod(0o755)
+        folder = str(tmp_path)
+        return {"PATH": folder, "COMPILER_PATH": folder, "XDG_CACHE_HOME": folder}
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, pyopencl\npyopencl.get_platforms = os.abort\n"
+    )
+    return {"PYTHONPATH": str(tmp_path)}
+
+
+@pytest.mark.parametrize("words", [["doctor"], FILL])
+def test_broken_opencl_gives_advice_and_no_crash(runtime, broken_opencl, words):
+    if runtime.lanes == 1:
+        pytest.skip("a GPU's driver goes on working")
+    report = run(*words, DISPLAY="", **broken_opencl)
+    assert (report.returncode, report.stderr.count("\n")) == (2, 1)
+    assert "apt install pocl-opencl-icd" in report.stderr
+    assert not Path("out.nii.gz").exists()
+
+
+def test_a_display_that_is_gone_gives_a_message_and_no_crash():
+    report = run("image.nii", DISPLAY="unix:9999")
+    assert report.returncode == 2
+    assert "interslice doctor" in report.stderr
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "shape"}, {"method": "paths", "k_d": 3, "k_g": 0.5, "search_width": 1}]
+)
+def test_the_method_and_its_numbers_mean_what_they_do_in_python(settings):
+    words = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    assert status(*FILL, *words) == 0
+    keys, found = interslice.load("keys.nii"), interslice.load("out.nii.gz")
+    assert np.array_equal(found, interslice.fill(TUBE.volume, keys, **settings))
+    assert not np.array_equal(found, interslice.fill(TUBE.volume, keys))
+
+
+def write_sheet_and_track():
+    sheet = {"name": "wall", "curves": [sheet_curve(0), sheet_curve(24)]}
+    track = {"radius": 2, "curves": [point_curve(0), point_curve(24)]}
+    Path("curves.JSON").write_text(json.dumps({"structures": [sheet, track]}))
+    return ["fill", "image.nii", "curves.JSON", "--method", "shape", "-o", "out.nii", "-o", "m.stl"]
+
+
+def test_curves_give_labels_a_mesh_for_each_and_a_report(capfd):
+    assert status(*write_sheet_and_track(), "--report", "report.json") == 0
+    assert set(np.unique(interslice.load("out.nii"))) == {0, 1, 2}
+    assert sorted(map(str, Path().glob("*.stl"))) == ["m_label1.stl", "m_label2.stl"]
+    sheet, track = json.loads(Path("report.json").read_text())["structures"]
+    assert (sheet["name"], sheet["kind"], sheet["method"]) == ("wall", "sheet", "shape")
+    assert sheet["suggestion"] == {"axis": "k", "slice": 12}
+    assert [each["slice"] for each in track["doubt"]] == list(range(1, 24))
+    length = np.linalg.norm(np.subtract(track["points_ras"][0], track["points_ras"][-1]))
+    assert track["length_mm"] == pytest.approx(length)
+    assert f"a track {length:.1f} mm long" in capfd.readouterr().out
+
+
+def test_a_mesh_that_exists_stops_every_output(capfd):
+    Path("m_label2.stl").write_text("mine")
+    assert status(*write_sheet_and_track()) == 2
+    assert "m_label2.stl: It exists already" in capfd.readouterr().err
+    assert not Path("out.nii").exists()
+    assert Path("m_label2.stl").read_text() == "mine"
+
+
+def test_a_point_and_a_loop_are_refused_and_the_report_never_replaces_them(capfd):
+    Path("c.json").write_text(json.dumps(curve_file(loop_curve(30, 30, 3, 9), point_curve(9))))
+    words = ["fill", "image.nii", "c.json", "-o", "out.nii"]
+    assert status(*words) == 2
+    assert "c.json: Structure 1: Curve 2: A point cannot be joined to" in capfd.readouterr().err
+    assert status(*words, "--report", "c.json", "--force") == 2
+    assert "That is an input" in capfd.readouterr().err
+    assert not Path("out.nii").exists()

@@ -1,0 +1,63 @@
+import csv
+import io
+import sys
+
+import numpy as np
+import pytest
+
+import interslice
+from commands import status
+from interslice.io.csv_writer import csv_text
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labels = np.zeros((8, 12, 12), np.uint16)
+    labels[2:4, 2:7, 2:7] = 300
+    volumes = {"labels": labels, "moved": np.roll(labels, 1, 2), "scan": labels / -200 + 0.25}
+    for name, voxels in volumes.items():
+        interslice.save(interslice.Volume(voxels, (2, 2, 5)), f"{name}.nii")
+
+
+def test_each_option_adds_its_columns(capsys):
+    header = "name,label,voxels,volume_ml,extent_lr_mm,extent_ap_mm,extent_si_mm"
+    row = '"Structure 300",300,50,1,10,10,10'
+    assert status("stats", "labels.nii") == 0
+    assert capsys.readouterr().out.splitlines() == [header, row]
+    assert status("stats", "labels.nii", "--image", "scan.nii", "--reference", "moved.nii") == 0
+    assert capsys.readouterr().out.splitlines() == [
+        header + ",mean,sd,min,max,reference_label,dice,hd95_mm",
+        row + ",-1.25,0,-1.25,-1.25,300,0.8,2",
+    ]
+
+
+def test_a_terminal_gets_whole_numbers_under_titles(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "30")
+    assert status("stats", "labels.nii", "--reference", "moved.nii") == 0
+    titles, row = capsys.readouterr().out.splitlines()
+    assert "Volume, mL" in titles
+    assert row.split() == "Structure 300 300 50 1 10 10 10 300 0.8 2".split()  # noqa: SIM905
+
+
+def test_a_file_is_replaced_only_by_force(tmp_path, capsys):
+    assert status("stats", "labels.nii", "-o", "t.csv") == 0
+    assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbfname,label")
+    assert status("stats", "labels.nii", "-o", "t.csv") == 2
+    assert status("stats", "labels.nii", "-o", "t.csv", "--force") == 0
+    assert status("stats", "labels.nii", "-o", "labels.nii", "--force") == 2
+    assert status("stats", "scan.nii") == 2
+    assert "whole numbers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1", "a;=1+1", 'a",=1', "a\n=1", "肺 Ö"]
+)
+def test_a_name_stays_text_in_a_spreadsheet(name, delimiter):
+    text = csv_text(["name", "mean"], [[name, -1.5]])
+    _, cells = csv.reader(io.StringIO(text), delimiter=delimiter)
+    assert not cells[0].lstrip().startswith(tuple("=+-@"))
+    assert cells[1:] == (["-1.5"] if delimiter == "," else [])
+    assert " ".join(name.split()) in " ".join(cells[0].split())

@@ -1,0 +1,156 @@
+"""Seeded runs of every kind of edit, with undo and redo, while the jobs are still running."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from interslice.curves.spline import Curve
+from interslice.device import runtime_for
+from interslice.editing.paint import under_stroke, with_section
+from interslice.image.grid import Axis
+from interslice.interpolation.methods import fill_gap
+from interslice.interpolation.registration import Registration
+from interslice.io.project import project_file
+from interslice.masks import morphology
+from interslice.masks.sections import section
+from interslice.masks.stack import Plane, across
+from interslice_app.session import edit_curves, edit_structures
+from interslice_app.session.autosave import Autosaver
+from interslice_app.session.operation_queue import Operation
+from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.scan import Scan
+from interslice_app.session.session import Session
+from phantoms import BentTube, circle
+
+TUBE = BentTube()
+GRID = TUBE.volume.grid
+GROW = partial(morphology.with_margin, millimetres=2, grid=GRID)
+
+
+def choices_in(document):
+    every = document.structures.values()
+    return [(e.label, e.name, e.is_locked, e.is_visible, e.drawing) for e in every]
+
+
+def filled_afresh(structure):
+    registration = Registration(runtime_for(None), TUBE.volume)
+    slices = [each for gap in structure.gaps for each in fill_gap(registration, gap) if each]
+    return across(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
+
+
+class Run:
+    """`steps` is the undo history as a plain list, kept by watching what each move changes."""
+
+    def __init__(self, seed):
+        self.random, self.errors = np.random.default_rng(seed), []
+        self.session = Session(Scan(TUBE.volume), None, self.errors.append)
+        self.autosaver = Autosaver(self.session, self.errors.append)
+        self.steps, self.now, self.margins = [self.session.document], 0, []
+        self.busy_moves = 0
+
+    def watch(self):
+        document = self.session.document
+        if choices_in(document) != choices_in(self.steps[self.now]):
+            if self.session.history.undo_name == "margin":
+                self.margins.append((self.steps[self.now], self.session.structure))
+            self.now += 1
+            self.steps[self.now :] = [document]
+
+    def tick(self):
+        self.session.tick()
+        self.watch()
+        self.autosaver.tick()
+
+    def settle(self):
+        self.session.resume()
+        deadline = time.monotonic() + 60
+        while not (
+            self.session.is_settled
+            and self.session.background.worker.is_idle
+            and self.autosaver.is_idle
+        ):
+            assert time.monotonic() < deadline
+            time.sleep(0.002)
+            self.tick()
+
+    def travel(self, way):
+        (self.session.redo if way > 0 else self.session.undo)()
+        self.now = min(max(self.now + way, 0), len(self.steps) - 1)
+        assert choices_in(self.session.document) == choices_in(self.steps[self.now])
+
+    def plane(self):
+        return Plane(Axis.K, 3 * int(self.random.integers(9)))
+
+    def draw(self):
+        plane = self.plane()
+        points = circle(*TUBE.centre(plane.slice), self.random.uniform(6, 12), 8)
+        label = self.session.structure.label
+        edit_curves.set_curves(
+            self.session, label, plane, (Curve(tuple(map(tuple, points))),), "draw"
+        )
+
+    def paint(self):
+        structure, plane = self.session.structure, self.plane()
+        pixels = section(structure.masks, GRID, plane)
+        stroke = under_stroke(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
+        pixels[stroke] = self.random.random() < 0.5
+        edit_curves.put(self.session, "paint", with_section(structure, plane, pixels, GRID))
+
+    def grow(self):
+        label = self.session.structure.label
+        self.session.reshaper.submit(Operation("margin", (label,), GROW, str(label)))
+
+    def move(self):
+        session = self.session
+        label = int(self.random.choice(list(session.document.structures)))
+        moves = [self.draw] * 8 + [self.paint] * 3 + [self.grow] * 2
+        moves += [partial(self.travel, -1)] * 4 + [partial(self.travel, 1)] * 3
+        moves += [
+            partial(edit_structures.add, session),
+            partial(edit_structures.delete, session),
+            session.stop,
+        ]
+        moves += [
+            partial(session.select, label),
+            partial(edit_structures.toggle_lock, session, label),
+        ]
+        moves += [partial(edit_structures.rename, session, label, f"{self.random.random()}")]
+        self.busy_moves += not session.background.worker.is_idle
+        self.random.choice(moves)()
+        self.watch()
+        time.sleep(self.random.choice([0, 0.003, 0.04]))
+        self.tick()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
+    run = Run(seed)
+    try:
+        for _ in range(90):
+            run.move()
+        edit_structures.add(run.session)
+        for move in run.draw, run.draw, run.grow:
+            run.watch()
+            move()
+        run.watch()
+        run.settle()
+        final = run.session.document
+        (path,) = recovery_folder().glob("*/*.interslice")
+        for document in final, project_file.read(path).document:
+            assert choices_in(document) == choices_in(run.steps[-1])
+            for each in document.drawn:
+                assert across(Axis.K, each.masks) == filled_afresh(each)
+        assert run.margins
+        for before, grown in run.margins:
+            assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))
+        while run.now:
+            run.travel(-1)
+        assert not run.session.document.drawn
+        assert run.busy_moves > 20
+        assert not run.errors
+    finally:
+        run.autosaver.close()
+        run.session.close()

@@ -1,0 +1,208 @@
+import itertools
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import interslice
+from interslice import OutputError
+from interslice.curves.spline import Curve
+from interslice.image.grid import Axis
+from interslice.masks.labelmap import merge
+from interslice.masks.slice_mask import EMPTY
+from interslice.masks.stack import Plane, Solid
+from interslice.model import curve_json
+from interslice.model.document import Document
+from interslice.model.structure import Structure
+from interslice_app.display.window_level import automatic_window
+from interslice_app.samples.abdomen import make_sample
+from interslice_app.session import edit_curves, edit_structures, scheduler
+from interslice_app.session.autosave import Autosaver
+from interslice_app.session.export import write_curves
+from interslice_app.session.history import History
+from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.scan import Scan
+from interslice_app.session.session import Session
+from phantoms import BentTube, circle, loop_curve, texture
+
+TUBE = BentTube()
+
+
+def curve_on(k, radius=10):
+    return (Curve(tuple(map(tuple, circle(*TUBE.centre(k), radius, 8)))),)
+
+
+@pytest.fixture
+def session():
+    errors = []
+    made = Session(Scan(TUBE.volume), None, errors.append)
+    yield made
+    made.close()
+    assert not errors
+
+
+def settle(session):
+    deadline = time.monotonic() + 60
+    while not session.background.worker.is_idle:
+        assert time.monotonic() < deadline
+        session.tick()
+        time.sleep(0.002)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
+    random = np.random.default_rng(seed)
+
+    def draw(curves=curve_on):
+        k = int(random.integers(9)) * 3
+        drawn = curves(k, random.uniform(6, 12))
+        edit_curves.set_curves(session, session.structure.label, Plane(Axis.K, k), drawn, "draw")
+
+    moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
+    moves += [
+        session.stop,
+        lambda: edit_structures.add(session),
+        lambda: edit_structures.delete(session),
+    ]
+    for move in [*random.choice(moves, 60), *[draw] * 4]:
+        move()
+        time.sleep(random.uniform(0, 0.02))
+        session.tick()
+    settle(session)
+    for structure in session.document.drawn:
+        keys, whole = (
+            merge(session.grid, {structure.label: Solid(structure.keys, fills)})
+            for fills in ({}, structure.fills)
+        )
+        assert_array_equal(whole, interslice.fill(TUBE.volume, keys, "k"))
+    assert session.structure.filled
+
+
+def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
+    for k in range(0, 25, 4):
+        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    before = session.structure.filled
+    edit_curves.set_curves(session, 1, Plane(Axis.K, 0), curve_on(0, radius=7), "draw")
+    settle(session)
+    refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
+    assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
+    session.undo()
+    assert not session.background.is_filling
+    assert session.structure.filled == before
+
+
+def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
+    for k in (3, 21):
+        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    session.look_at(Axis.K, {Axis.K: 12})
+    structure = session.structure
+    emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
+    session.commit("empty", session.document.with_structure(replace(structure, filled=emptied)))
+    edit_curves.take_outline(session)
+    assert session.notice == "The fill is empty here. Draw the curve yourself."
+    assert session.structure.keys.keys() == structure.keys.keys()
+
+
+def test_stopping_leaves_no_outdated_slice(session):
+    for k in (3, 21):
+        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    settle(session)
+    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius=5), "draw")
+    session.stop()
+    assert session.background.progress is None
+    assert not session.structure.filled
+    session.resume()
+    settle(session)
+    assert len(session.structure.filled) == 17
+
+
+def test_label_numbers_stay_fixed(session):
+    edit_structures.add(session)
+    session.select(1)
+    edit_structures.delete(session)
+    edit_structures.add(session)
+    assert list(session.document.structures) == [2, 3]
+
+
+def test_undo_forgets_the_oldest_steps_past_its_budget():
+    history, structure = History(Document(), budget=2000), Structure(1, "a", "red")
+    for k in range(10):
+        structure = structure.with_curves(Plane(Axis.K, k), curve_on(k), TUBE.volume.grid)
+        history.push(f"draw {k}", Document().with_structure(structure))
+    undone = []
+    while history.undo_name:
+        undone.append(history.undo_name)
+        history.undo()
+    assert undone == ["draw 9", "draw 8", "draw 7", "draw 6"]
+    assert len(history.document.structures[1].keys) == 6
+
+
+def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
+    assert automatic_window(make_sample().volume) == (40, 400)
+    level, width = automatic_window(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
+    assert level == pytest.approx(800, abs=30)
+    assert width == pytest.approx(260, abs=60)
+    standardised = interslice.Volume(450 * texture((40,) * 3))
+    assert automatic_window(standardised).width > 2000
+    assert automatic_window(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
+
+
+def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
+    def shown_area(label):
+        settle(session)
+        masks = session.document.shown_masks(session.document.structures[label])
+        return sum(mask.area for mask in masks.values())
+
+    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3), "draw")
+    whole = shown_area(1)
+    edit_structures.add(session)
+    knife = Curve(((28.5, 0), (28.5, 9)), closed=False)
+    edit_curves.set_curves(session, 2, Plane(Axis.K, 3), (knife,), "draw")
+    edit_curves.configure(session, "cut", cuts=1)
+    assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
+    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), (), "delete")
+    assert (session.structure.cuts, shown_area(2)) == (None, 10)
+    session.undo()
+    assert shown_area(1) < whole
+    session.undo()
+    assert shown_area(1) == whole
+
+
+def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, monkeypatch):
+    monkeypatch.setattr(scheduler, "_FILL_GRACE", 3600)
+    for k in 3, 21:
+        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+    edit_curves.set_curves(session, 1, Plane(Axis.K, 21), curve_on(21, 7), None)
+    shown = set()
+    while not session.background.worker.is_idle:
+        session.tick()
+        shown |= {each.gap.end.area for each in session.structure.filled.values()}
+        time.sleep(0.002)
+    assert len(shown) == 2
+    assert {each.gap for each in session.structure.filled.values()} == {*session.structure.gaps}
+
+
+def test_edits_that_never_pause_are_autosaved_all_the_same(session):
+    autosaver, deadline = Autosaver(session, pytest.fail), time.monotonic() + 60
+    for radius in itertools.cycle((7, 9, 11)):
+        edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius), None)
+        autosaver.tick()
+        if any(recovery_folder().glob("*/*.interslice")):
+            break
+        assert time.monotonic() < deadline
+    autosaver.close()
+
+
+def test_a_curve_file_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
+    tube = BentTube()
+    document = curve_json.from_json(
+        {"structures": [{"curves": [loop_curve(30, 30, 3, 9)]}]}, tube.volume.grid
+    )
+    monkeypatch.setattr(curve_json, "MAX_POINTS", 3)
+    with pytest.raises(OutputError, match="cannot hold this"):
+        write_curves(tmp_path / "a.json", document, tube.volume)
+    assert not list(tmp_path.iterdir())

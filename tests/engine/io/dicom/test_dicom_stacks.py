@@ -1,0 +1,303 @@
+"""Series that are not one tidy volume: passes, gates, blank files, little geometry, odd UIDs."""
+
+import zlib
+
+import imagecodecs
+import numpy as np
+import pydicom
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pydicom.encaps import encapsulate
+from pydicom.uid import generate_uid
+
+import interslice
+from dicom_files import enhanced, item, make_series, write_series
+from interslice import InputError, Volume
+from interslice.image.modality import looks_like_ct, shows_bone
+
+NOISE = np.random.default_rng(0).integers(0, 9, (40, 8, 10))
+
+
+def at_heights(folder, passes, tags=None, thickness=5):
+    """Each pass has its own hundreds in its pixels. `tags(n, k)` are those of pass n's image k."""
+    placed = [(n, z) for n, heights in enumerate(passes) for z in heights]
+    series = make_series(
+        NOISE[: len(placed)] + np.reshape([100 * n for n, _ in placed], (-1, 1, 1))
+    )
+    for k, (data, (n, z)) in enumerate(zip(series, placed, strict=True)):
+        data.ImagePositionPatient, data.SliceThickness = [0, 0, round(float(z), 3)], thickness
+        data.update(tags(n, k) if tags else {})
+    write_series(series, folder)
+    return interslice.info(folder)
+
+
+def passes_in(entry):
+    return (entry.load().voxels.max(axis=(1, 2)) // 100).tolist()
+
+
+TAGS = {
+    "acquisition": lambda n, _: {"AcquisitionNumber": n + 1},
+    "time": lambda n, _: {"AcquisitionTime": f"120{n}00"},
+    "instance": lambda _, k: {"InstanceNumber": k + 1},
+    "nothing": None,
+}
+CONTENT = {
+    "contrast": lambda n, _: {"ContrastBolusAgent": ["", "iodine"][n]},
+    "breath": lambda n, _: {"NominalPercentageOfRespiratoryPhase": 50.0 * n},
+    "echo": lambda n, _: {"EchoNumbers": n + 1},
+}
+TEN = 5.0 * np.arange(10)
+
+
+@pytest.mark.parametrize(
+    ("tags", "offset"),
+    [(name, offset) for name in TAGS | CONTENT for offset in (0.1, 1, 2.5, 11)]
+    + [(name, 0) for name in ("acquisition", "time", "instance", *CONTENT)],
+)
+def test_passes_over_one_stretch_are_separate_volumes(tmp_path, tags, offset):
+    found = at_heights(tmp_path, [TEN, TEN + offset], (TAGS | CONTENT)[tags])
+    if offset == 2.5 and tags in ("instance", "nothing"):  # That is how overlapping slices look.
+        assert [each.shape[0] for each in found] == [20]
+        return
+    assert sorted(map(passes_in, found)) == [[0] * 10, [1] * 10]
+    assert_allclose([each.spacing[2] for each in found], 5)
+
+
+@pytest.mark.parametrize("thickness", [2.5, None])
+def test_the_packages_of_an_mr_scan_stay_one_volume(tmp_path, thickness):
+    (entry,) = at_heights(tmp_path, [TEN, TEN + 2.5], TAGS["acquisition"], thickness)
+    assert passes_in(entry) == [0, 1] * 10
+    assert bool(entry.notes) == (thickness is None)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize(
+    ("tags", "overlap"),
+    [(name, overlap) for name in TAGS for overlap in (4.9, 9.9, 11.5)]
+    + [(name, 10) for name in ("acquisition", "time", "instance")],
+)
+def test_overlapping_table_passes_are_one_volume_at_their_own_step(tmp_path, tags, overlap, count):
+    (entry,) = at_heights(tmp_path, [TEN + n * (50 - overlap) for n in range(count)], TAGS[tags])
+    assert entry.spacing[2] == pytest.approx(5, rel=0.03)
+    assert passes_in(entry) == sorted(passes_in(entry))
+    assert (entry.shape[0] - 1) * entry.spacing[2] == pytest.approx(
+        45 + (count - 1) * (50 - overlap)
+    )
+    assert "table passes" in entry.notes[0]
+
+
+def test_two_phases_of_two_table_passes_are_two_volumes(tmp_path):
+    found = at_heights(tmp_path, [TEN, TEN + 40, TEN + 1, TEN + 41], TAGS["acquisition"])
+    assert [passes_in(each) for each in found] == [[0] * 10 + [1] * 8, [2] * 10 + [3] * 8]
+
+
+def test_passes_far_apart_are_not_bridged_and_neighbours_are_one(tmp_path):
+    assert len(at_heights(tmp_path / "far", [TEN, TEN + 200], TAGS["acquisition"])) == 2
+    (entry,) = at_heights(tmp_path / "near", [TEN, TEN + 50], TAGS["acquisition"])
+    assert (entry.shape[0], entry.notes) == (20, ())
+
+
+@pytest.mark.parametrize("tags", TAGS)
+def test_a_finer_stretch_loses_no_slice(tmp_path, tags):
+    (entry,) = at_heights(tmp_path, [TEN, 47.5 + TEN[:9] / 2, 72.5 + TEN], TAGS[tags])
+    assert (len(entry.files), entry.spacing[2]) == (29, 2.5)
+
+
+def frames_of_one_file(voxels, **tags):
+    data = make_series(voxels[:1])[0]
+    data.set_pixel_data(voxels.astype(np.int16), "MONOCHROME2", 16)
+    data.update(tags)
+    return data
+
+
+@pytest.mark.parametrize("keyword", ["TimeSlotVector", "EnergyWindowVector"])
+def test_the_gates_of_a_gamma_camera_are_separate_volumes(tmp_path, keyword):
+    vectors = {keyword: [1, 2, 3, 4] * 10, "SliceVector": np.repeat(range(1, 11), 4).tolist()}
+    write_series([frames_of_one_file(NOISE, SpacingBetweenSlices=4, **vectors)], tmp_path)
+    for n, entry in enumerate(found := interslice.info(tmp_path)):
+        assert_array_equal(entry.load(), NOISE[n::4])
+    assert [each.spacing[2] for each in found] == [4] * 4
+
+
+@pytest.mark.parametrize("content", [b"", bytes(100), bytes(900)], ids=["empty", "cut", "zeros"])
+@pytest.mark.parametrize("way", ["folder", "one file"])
+def test_a_blank_file_of_a_series_is_noticed(tmp_path, content, way):
+    paths = write_series(make_series(NOISE[:6]), tmp_path)
+    paths[-1].write_bytes(content)
+    with pytest.raises(InputError, match=f"{paths[-1].name} is .*cut short"):
+        interslice.load(tmp_path if way == "folder" else paths[0])
+
+
+def test_a_blank_file_that_may_be_a_slice_is_named_and_a_marker_file_is_not(tmp_path):
+    for n, data in enumerate(make_series(NOISE[:6])):
+        data.save_as(tmp_path / f"{n}.dcm", enforce_file_format=True)
+    for name in ".nomedia", "LOCKFILE", "done.txt":
+        (tmp_path / name).touch()
+    assert not interslice.load(tmp_path).notes
+    (tmp_path / "last.dcm").touch()
+    assert "last.dcm" in interslice.load(tmp_path).notes[0]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [["SeriesInstanceUID"], ["SeriesInstanceUID", "FrameOfReferenceUID", "StudyInstanceUID"]],
+)
+def test_slices_with_a_uid_each_are_one_series(tmp_path, keywords):
+    series = make_series(NOISE[:6])
+    for data in series:
+        data.update({keyword: generate_uid() for keyword in keywords})
+    paths = write_series(series, tmp_path)
+    for path in tmp_path, paths[2]:
+        assert_array_equal(volume := interslice.load(path), NOISE[:6])
+        assert "UID of its own" in volume.notes[0]
+
+
+POSITION, DIRECTIONS = "ImagePositionPatient", "ImageOrientationPatient"
+
+
+@pytest.mark.parametrize(
+    ("is_one_file", "lost", "tags", "spacing", "is_assumed"),
+    [
+        (True, [POSITION, DIRECTIONS], {"SpacingBetweenSlices": 3}, (0.7, 0.9, 3), False),
+        (True, [POSITION], {"SliceLocationVector": [0, 2, 4, 6, 8, 10]}, (0.7, 0.9, 2), False),
+        (True, [], {"SliceThickness": 4}, (0.7, 0.9, 4), True),
+        (True, [POSITION, DIRECTIONS, "PixelSpacing"], {}, (1, 1, 1), True),
+        (False, ["PixelSpacing"], {}, (1, 1, 2.5), True),
+        (False, [DIRECTIONS], {}, (0.7, 0.9, 2.5), False),
+        (False, [POSITION], {"SliceThickness": 4}, (0.7, 0.9, 4), True),
+    ],
+)
+def test_frames_with_little_geometry_open_and_take_a_spacing(
+    tmp_path, is_one_file, lost, tags, spacing, is_assumed
+):
+    series = [frames_of_one_file(NOISE[:6])] if is_one_file else make_series(NOISE[:6])
+    for n, data in enumerate(series):
+        data.update({"InstanceNumber": n + 1, **tags})
+        for keyword in lost:
+            del data[keyword]
+    write_series(series, tmp_path)
+    assert_array_equal(volume := interslice.load(tmp_path), NOISE[:6])
+    assert_allclose(volume.spacing, spacing)
+    assert any("is assumed" in note for note in volume.notes) == is_assumed
+    assert volume.grid.is_oriented == {POSITION, DIRECTIONS}.isdisjoint(lost)
+    assert_allclose(interslice.load(tmp_path, spacing=(2, 3, 6)).spacing, (2, 3, 6))
+
+
+def encode(data, frames, syntax, path):
+    """pydicom refuses to write a syntax that it does not know, so one as long stands in."""
+    data.PixelData = encapsulate(frames)
+    data["PixelData"].VR, data["PixelData"].is_undefined_length = "OB", True
+    data.file_meta.TransferSyntaxUID = stand_in = pydicom.uid.JPEG2000Lossless
+    data.save_as(path, enforce_file_format=True)
+    own = syntax.encode().ljust(len(stand_in), b"\0")
+    path.write_bytes(path.read_bytes().replace(stand_in.encode(), own))
+
+
+def deflated(content):
+    return zlib.compress(content, wbits=-zlib.MAX_WBITS)
+
+
+def test_deflated_frames_are_decoded_and_video_is_named(tmp_path):
+    (data,) = enhanced(make_series(NOISE[:6] - 4))
+    frames = [deflated(pixels.tobytes()) for pixels in data.pixel_array]
+    encode(data, frames, "1.2.840.10008.1.2.8.1", tmp_path / "a")
+    assert_array_equal(interslice.load(tmp_path), NOISE[:6] - 4)
+    for syntax, name in ("1.2.840.10008.1.2.4.95", "JPIP"), ("1.2.3.4", r"syntax 1\.2\.3\.4"):
+        encode(data, frames, syntax, tmp_path / "a")
+        with pytest.raises(InputError, match=f"encoded as .*{name}.*which cannot be read.$"):
+            interslice.load(tmp_path)
+
+
+def test_jpeg_with_an_odd_scan_header_is_decoded_unless_it_is_cut_short(tmp_path):
+    (data,) = enhanced(make_series(NOISE[:6] * 400))
+    data.BitsStored, data.HighBit, data.PixelRepresentation = 12, 11, 0
+    frames = []
+    for pixels in data.pixel_array:
+        frame = bytearray(imagecodecs.jpeg8_encode(pixels, level=100, bitspersample=12))
+        frame[frame.index(b"\xff\xda") + 8] = 0
+        frames.append(bytes(frame))
+    encode(data, frames, pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
+    assert_allclose(interslice.load(tmp_path), NOISE[:6] * 400, atol=2)
+    encode(data, [each[:-40] for each in frames], pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
+    with pytest.raises(InputError, match="cut short"):
+        interslice.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    ["fractions of one", "by source", "stale frame", "no segment numbers", "rle", "deflate"],
+)
+def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
+    write_series(make_series(NOISE[:6]), tmp_path / "scan")
+    image, path = interslice.load(tmp_path / "scan"), tmp_path / "seg.dcm"
+    wanted = (NOISE[:6] > 5) & (np.arange(6) % 3 > 0)[:, None, None]
+    interslice.export(Volume(wanted, grid=image.grid), path, image=image, format="seg")
+    data = pydicom.dcmread(path)
+    packed = [np.packbits(each, bitorder="little").tobytes() for each in data.pixel_array]
+    if oddity == "fractions of one":
+        data.PixelData = data.pixel_array.tobytes()
+        data.update(item(BitsAllocated=8, BitsStored=8, HighBit=7, MaximumFractionalValue=255))
+        data.SegmentationType = "FRACTIONAL"
+    elif oddity == "by source":
+        del data.SharedFunctionalGroupsSequence, data.FrameOfReferenceUID
+    elif oddity == "stale frame":
+        data.FrameOfReferenceUID = generate_uid()
+    lost = {
+        "by source": "PlanePositionSequence",
+        "no segment numbers": "SegmentIdentificationSequence",
+    }
+    for group in (
+        *data.PerFrameFunctionalGroupsSequence,
+        *data.get("SharedFunctionalGroupsSequence", ()),
+    ):
+        group.pop(lost.get(oddity, "PatientName"), None)
+    data.save_as(path)
+    if oddity == "rle":
+        start = np.array([1, 64, *[0] * 14], "<u4").tobytes()
+        frames = [start + imagecodecs.packbits_encode(each) for each in packed]
+        encode(data, frames, pydicom.uid.RLELossless, path)
+    elif oddity == "deflate":
+        encode(data, list(map(deflated, packed)), "1.2.840.10008.1.2.8.1", path)
+    labels = interslice.load_labels(path, image)
+    assert_array_equal(labels, wanted)
+    assert not labels.notes
+    if oddity == "by source":
+        with pytest.raises(InputError, match="Give the DICOM series"):
+            interslice.load_labels(path)
+
+
+@pytest.mark.parametrize(("modality", "air"), [("CT", 40), ("MR", -1000)])
+def test_the_modality_says_whether_it_is_a_ct(tmp_path, modality, air):
+    voxels = np.random.default_rng(0).normal(40, 15, (10, 40, 40))
+    voxels[:, :10] += air - 40
+    voxels[:, 20:24, 20:24] += 900
+    series = make_series(voxels)
+    for data in series:
+        data.Modality = modality
+    write_series(series, tmp_path)
+    image = interslice.load(tmp_path)
+    assert looks_like_ct(image) == shows_bone(image) == (modality == "CT")
+    assert shows_bone(Volume(image.voxels)) == (modality != "CT")
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("tags", ["instance", "nothing"])
+def test_one_pass_with_changing_steps_and_lost_slices_is_never_split(tmp_path, seed, tags):
+    random = np.random.default_rng(seed)
+    steps = np.repeat(random.choice([0.625, 1.25, 2, 2.5, 3, 5], 3), random.integers(4, 14, 3))
+    heights = np.delete(steps.cumsum().round(1), random.integers(len(steps), size=seed % 3))
+    (entry,) = at_heights(tmp_path, [heights], TAGS[tags])
+    assert len(entry.files) == len(heights)
+
+
+@pytest.mark.parametrize("lost", [[], [7]])
+@pytest.mark.parametrize(
+    "values",
+    [np.random.default_rng(1).integers(0, 2, 30), np.arange(30) // 10 % 2],
+    ids=["at random", "in the middle"],
+)
+@pytest.mark.parametrize("keyword", ["EchoTime", "AcquisitionNumber"])
+def test_a_tag_that_merely_varies_splits_no_stack(tmp_path, keyword, values, lost):
+    heights = np.delete(5.0 * np.arange(30), lost)
+    (entry,) = at_heights(tmp_path, [heights], lambda _, k: {keyword: 4 + int(values[k])})
+    assert len(entry.files) == len(heights)

@@ -1,0 +1,305 @@
+"""Damaged files of each format, files with the wrong ending, and faults that are ours."""
+
+import gzip
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import nrrd
+import numpy as np
+import pydicom
+import pytest
+import SimpleITK as sitk
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+import interslice
+from commands import status
+from dicom_files import MARKER, enhanced, make_series, ring, write_rtstruct, write_series
+from interslice import InputError, OutputError, Volume
+from interslice.errors import ReaderFault
+from interslice.io import pixel_values
+from interslice.io.dicom import contour_voxels, files, geometry
+from interslice.io.formats import nifti
+from interslice.io.project import project_file
+from interslice.progress import Cancelled, cancelled_when
+from interslice_app.log import log_path
+from projects import make_project, members_of, rewrite
+
+K, J, I = np.indices((8, 24, 28))  # noqa: E741
+BALL = (I - 14) ** 2 + (J - 12) ** 2 + 4 * (K - 4) ** 2 < 70
+SCAN = (150 * BALL + np.random.default_rng(0).integers(0, 20, BALL.shape)).astype(np.uint8)
+TRIES = 60
+
+
+def dicom(folder, syntax=None, change=list):
+    series = make_series(SCAN)
+    for data in series if syntax else ():
+        if syntax.is_compressed:
+            data.compress(syntax)
+        data.file_meta.TransferSyntaxUID = syntax
+    return write_series(change(series), folder / "scan")[-1]
+
+
+def zipped(folder, method):
+    dicom(folder)
+    with zipfile.ZipFile(folder / "a.zip", "w", method) as archive:
+        for path in (folder / "scan").iterdir():
+            archive.write(path, path.name)
+    return folder / "a.zip"
+
+
+def pictures(folder, ending):
+    for k, pixels in enumerate(SCAN):
+        Image.fromarray(pixels).save(folder / f"{k}{ending}")
+    return folder / f"7{ending}"
+
+
+def by(write, name):
+    return lambda folder: (write(folder / name), folder / name)[1]
+
+
+def ours(name, array=SCAN):
+    return by(lambda path: interslice.save(Volume(array), path), name)
+
+
+def itk(name, is_compressed):
+    return by(lambda path: sitk.WriteImage(sitk.GetImageFromArray(SCAN), path, is_compressed), name)
+
+
+def two_times(path):
+    sitk.WriteImage(sitk.GetImageFromArray(np.array([SCAN, SCAN]), isVector=False), path)
+
+
+# Each makes a file. Where the voxels have a checksum, the number is the header's last byte.
+SCANS = {
+    "nii": (ours("a.nii"), None),
+    "nii.gz": (ours("a.nii.gz"), 0),
+    "nii.gz of a mask": (ours("a.nii.gz", BALL), 0),
+    "nii.gz of two times": (by(two_times, "a.nii.gz"), 0),
+    "nrrd": (ours("a.nrrd", BALL), b"\n\n"),
+    "nrrd in bzip2": (
+        by(lambda p: nrrd.write(str(p), SCAN.T, {"encoding": "bzip2"}), "a.nrrd"),
+        b"\n\n",
+    ),
+    "raw nrrd": (itk("a.nrrd", False), None),
+    "mha": (itk("a.mha", True), b"LOCAL\n"),
+    "mhd": (itk("a.mhd", False), None),
+    "tif": (ours("a.tif"), None),
+    "ome.tif": (
+        by(lambda p: tifffile.imwrite(p, SCAN, metadata={"axes": "ZYX"}), "a.ome.tif"),
+        None,
+    ),
+    "png": (lambda folder: pictures(folder, ".png"), 0),
+    "jpg": (lambda folder: pictures(folder, ".jpg"), None),
+    "bmp": (lambda folder: pictures(folder, ".bmp"), None),
+    "dicom": (dicom, None),
+    "enhanced dicom": (lambda folder: dicom(folder, change=enhanced), None),
+    "deflated dicom": (lambda f: dicom(f, pydicom.uid.DeflatedExplicitVRLittleEndian), None),
+    "rle dicom": (lambda folder: dicom(folder, pydicom.uid.RLELossless), None),
+    "zip": (lambda folder: zipped(folder, zipfile.ZIP_DEFLATED), 0),
+    "stored zip": (lambda folder: zipped(folder, zipfile.ZIP_STORED), 0),
+}
+
+
+def damaged(path, tries=TRIES):
+    """Flips a bit, overwrites a few bytes or cuts it short, most often in its first kilobyte."""
+    whole, random = path.read_bytes(), np.random.default_rng(0)
+    for n in range(tries):
+        content = bytearray(whole)
+        at = int(random.integers(min(len(whole), 1000) if n % 2 else len(whole)))
+        content[at] ^= 1 << random.integers(8)
+        if n % 5 == 3:
+            content[at : at + 4] = random.bytes(len(content[at : at + 4]))
+        path.write_bytes(content[:at] if n % 5 == 4 else content)
+        yield at
+
+
+def outcome(read):
+    """None for a refusal. Any other error, and one that blames Interslice, fails the test."""
+    try:
+        return read()
+    except ReaderFault:
+        raise
+    except (InputError, OutputError):
+        return None
+
+
+@pytest.mark.parametrize("kind", SCANS)
+def test_a_damaged_scan_is_refused_or_right_if_it_has_a_checksum(tmp_path, kind):
+    make, header_end = SCANS[kind]
+    path = make(tmp_path)
+    wanted, refused = interslice.load(path, pick=1), 0
+    start = path.read_bytes().index(header_end) if header_end else header_end
+    for at in damaged(path):
+        got = outcome(lambda: interslice.load(path, pick=1))
+        refused += got is None
+        if got is not None and start is not None and at >= start:
+            assert_array_equal(got, wanted)
+            assert_array_equal(got.affine, wanted.affine)
+    assert refused >= TRIES // 6
+
+
+def test_a_damaged_strip_of_a_deflated_tiff_is_refused(tmp_path):
+    interslice.save(Volume(SCAN), path := tmp_path / "a.tif")
+    with tifffile.TiffFile(path) as file:
+        (start,), (count,) = file.pages[3].dataoffsets, file.pages[3].databytecounts
+    whole = path.read_bytes()
+    for at in range(start, start + count, 7):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
+        got = outcome(lambda: interslice.load(path))
+        assert got is None or np.array_equal(got, SCAN)
+
+
+@pytest.mark.parametrize("kind", ["rtstruct", "seg", "seg.nrrd"])
+def test_a_damaged_segmentation_gives_a_message_or_can_be_exported(tmp_path, kind):
+    image = interslice.load(dicom(tmp_path))
+    labels, is_dicom = Volume(BALL, grid=image.grid), "." not in kind
+    path = tmp_path / ("a.dcm" if is_dicom else "a.seg.nrrd")
+    interslice.export(labels, path, image=image, format=kind if is_dicom else None)
+    start, refused = 0 if is_dicom else path.read_bytes().index(b"\n\n"), 0
+    for at in damaged(path):
+        got = outcome(lambda: interslice.load_labels(path, image))
+        refused += got is None
+        if got is not None:
+            assert is_dicom or at < start or np.array_equal(got, labels)
+            again = {"image": image, "format": "rtstruct"}
+            outcome(lambda: interslice.export(got, tmp_path / "b.dcm", **again))  # noqa: B023
+    assert refused >= TRIES // 6
+
+
+def places_in(content):
+    entries = content.items() if isinstance(content, dict) else enumerate(content[:2])
+    for key, value in entries:
+        yield content, key
+        if isinstance(value, dict | list):
+            yield from places_in(value)
+
+
+def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp_path):
+    project_file.Writer().write(make_project(tmp_path), path := tmp_path / "p.interslice")
+    image, whole, random = (
+        interslice.load(tmp_path / "scan"),
+        path.read_bytes(),
+        np.random.default_rng(0),
+    )
+    texts = {name: each for name, each in members_of(path).items() if name.endswith(".json")}
+    values, refused = [None, 40, -1, 1e300, "x", "", [], {}, [[]], True, float("nan")], 0
+
+    def mangle(content):
+        places = list(places_in(content))
+        holder, key = places[random.integers(len(places))]
+        holder[key] = values[random.integers(len(values))]
+
+    for _ in range(2 * TRIES):
+        path.write_bytes(whole)
+        rewrite(path, random.choice(list(texts)), mangle)
+        export = {"image": image, "format": "rtstruct"}
+        refused += not outcome(lambda: interslice.export(path, tmp_path / "a.dcm", **export))  # noqa: B023
+    assert refused > TRIES
+    assert json.loads(texts["project.json"])["version"] == project_file.VERSION
+
+
+@pytest.mark.parametrize("name", ["b.nii", "b.nii.gz", "b.nrrd", "b.tif", "b.dcm", "b.zip", "b"])
+@pytest.mark.parametrize(
+    "kind", ["nii", "nii.gz", "raw nrrd", "mha", "tif", "enhanced dicom", "zip"]
+)
+def test_a_file_with_the_wrong_ending_opens(tmp_path, kind, name):
+    (tmp_path / "elsewhere").mkdir()
+    path = SCANS[kind][0](tmp_path).rename(tmp_path / "elsewhere" / name)
+    assert_array_equal(interslice.load(path), SCAN)
+
+
+def test_segmentations_and_pictures_with_the_wrong_ending_open(tmp_path):
+    interslice.save(Volume(BALL), tmp_path / "a.seg.nrrd")
+    assert_array_equal(
+        interslice.load_labels((tmp_path / "a.seg.nrrd").rename(tmp_path / "a.nii")), BALL
+    )
+    for k, pixels in enumerate(SCAN):
+        Image.fromarray(pixels).save(tmp_path / f"{k}.tif", "PNG")
+    assert_array_equal(interslice.load(tmp_path / "3.tif"), SCAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(b"text" * 200), "packed with gzip"),
+        (nifti.nib.nifti1.Nifti1PairHeader().binaryblock, "NIfTI pair"),
+        (nifti.nib.Nifti1Image(np.ones((2, 2, 2), "c8"), np.eye(4)).to_bytes(), "complex"),
+    ],
+    ids=["gzip", "pair", "complex"],
+)
+def test_a_sound_file_that_cannot_be_read_is_not_called_damaged(tmp_path, content, cause):
+    (tmp_path / "a.nii").write_bytes(content)
+    with pytest.raises(InputError, match=cause) as refusal:
+        interslice.load(tmp_path / "a.nii")
+    assert "damaged" not in str(refusal.value).partition(": ")[2]
+
+
+def test_stray_bytes_after_a_sound_stream_do_no_harm(tmp_path):
+    path = ours("a.nrrd")(tmp_path)
+    path.write_bytes(path.read_bytes() + b"\r\n")
+    assert_array_equal(interslice.load(path), SCAN)
+
+
+@pytest.mark.parametrize("error", [ValueError, TypeError, KeyError, ZeroDivisionError])
+@pytest.mark.parametrize(
+    ("module", "name"), [(geometry, "stacked"), (contour_voxels, "filled"), (nifti, "rescaled")]
+)
+def test_our_own_fault_is_logged_as_ours(tmp_path, monkeypatch, capsys, module, name, error):
+    def fail(*_):
+        raise error(MARKER)
+
+    monkeypatch.chdir(tmp_path)
+    write_series(series := make_series(SCAN), Path("scan"))
+    write_rtstruct("rt.dcm", series, {"a": [ring(interslice.info("scan")[0].grid, 3, 5, 9, 9)]})
+    interslice.save(Volume(SCAN), "a.nii")
+    monkeypatch.setattr(module, name, fail)
+    assert status("stats", "rt.dcm", "--image", "a.nii" if module is nifti else "scan") == 2
+    said, logged = capsys.readouterr().err, log_path().read_text()
+    assert f"fault of its own ({error.__name__})" in said
+    assert "damaged" not in said
+    assert "in fail" in logged
+    assert MARKER not in said + logged
+
+
+@pytest.mark.parametrize("tag", [0x00091000, 0xFFFCFFFC], ids=["header", "pixels"])
+def test_a_deflated_file_is_held_to_the_limits(tmp_path, monkeypatch, tag):
+    monkeypatch.setattr(files, "MAX_HEADER_BYTES", 10**5)
+    series = make_series(SCAN)
+    series[3].file_meta.TransferSyntaxUID = pydicom.uid.DeflatedExplicitVRLittleEndian
+    series[3].add_new(tag, "OB", bytes(10**6))
+    write_series(series, tmp_path)
+    with pytest.raises(InputError, match=r"past the limit|far larger"):
+        interslice.load(tmp_path)
+
+
+def test_a_stream_that_never_ends_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(pixel_values, "_MOST_UNCLAIMED_BYTES", 2**20)
+    path = ours("a.nii.gz")(tmp_path)
+    path.write_bytes(path.read_bytes() + gzip.compress(bytes(2**22)))
+    with pytest.raises(InputError, match="far larger"):
+        interslice.load(path)
+
+
+@pytest.mark.parametrize("kind", ["nii.gz", "nrrd", "mha", "tif", "png", "dicom", "zip"])
+def test_a_cancelled_read_stops(tmp_path, kind):
+    (entry,) = interslice.info(SCANS[kind][0](tmp_path))
+    with cancelled_when(lambda: True), pytest.raises(Cancelled):
+        entry.load()
+
+
+def test_pydicom_quotes_no_tag_from_any_thread(tmp_path):
+    for path in write_series(make_series(SCAN), tmp_path):
+        path.write_bytes(
+            path.read_bytes().replace(b"1.2.826.0.1.3680043", MARKER.ljust(19).encode())
+        )
+    script = (
+        "import sys, interslice, concurrent.futures as f; sys.setswitchinterval(1e-5)\n"
+        "print(len(list(f.ThreadPoolExecutor(4).map(interslice.load, [sys.argv[1]] * 24))))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("24\n", "")

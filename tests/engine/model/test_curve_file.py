@@ -1,0 +1,130 @@
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import interslice
+from interslice import InputError, Volume
+from interslice.image.grid import Grid
+from interslice.model.curve_json import from_json, to_json
+from phantoms import BentTube, curve_file, dice, loop_curve, point_curve, sheet_curve
+
+TUBE = BentTube()
+GRID = TUBE.volume.grid
+LOOPS = [loop_curve(*TUBE.centre(k), k, 10) for k in (3, 21)]
+SHEET, TRACK = [sheet_curve(0), sheet_curve(24)], [point_curve(0), point_curve(24)]
+# Saved files must open in every later version, so this one must never be edited.
+VERSION_1 = """{"version": 1, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 0, 2.5, 110], [0, 0, 0, 1]],
+"structures": [
+ {"label": 4, "name": "Leber 肝", "method": "shape", "ends": [{"axis": "k", "slice": 14}], "curves": [
+  {"axis": "k", "closed": true, "hole": false, "points": [[9, 9, 2], [40, 9, 2], [25, 40, 2]]},
+  {"axis": "k", "closed": true, "hole": true, "points": [[20, 15, 2], [30, 15, 2], [25, 25, 2]]},
+  {"axis": "k", "closed": true, "hole": false, "points": [[9, 9, 9], [40, 9, 9], [25, 40, 9]]}]},
+ {"label": 5, "name": "knife", "thickness": 0, "cuts": 4, "curves": [
+  {"axis": "j", "closed": false, "hole": false, "points": [[24.3, 20, 0], [27.1, 20, 20]]}]},
+ {"label": 9, "name": "nerve", "method": "shape", "k_d": 2, "k_g": 0.3, "search_width": 4, "radius": 1.5,
+  "curves": [{"axis": "i", "closed": false, "hole": false, "points": [[50, 50.2, 20]]},
+             {"axis": "i", "closed": false, "hole": false, "points": [[70, 55.3, 15.5]]}]}]}"""  # noqa: E501
+
+
+def test_version_1_is_read_whole_and_written_back_the_same():
+    content = json.loads(VERSION_1)
+    document = from_json(content, GRID)
+    assert [each.kind for each in document.drawn] == ["region", "sheet", "track"]
+    assert json.loads(to_json(document, GRID)) == content
+
+
+def test_curves_fill_like_their_masks():
+    assert (
+        dice(interslice.fill(TUBE.volume, curve_file(*LOOPS)).voxels[3:22], TUBE.truth[3:22]) > 0.97
+    )
+
+
+def test_saved_curves_land_in_the_same_place_on_a_scan_stored_another_way():
+    content = json.loads(VERSION_1)
+    turn = np.array([[0, 0, -1, 79], [1, 0, 0, 0], [0, -1, 0, 24], [0, 0, 0, 1]])
+    voxels = TUBE.volume.voxels[::-1, :, ::-1].transpose(2, 0, 1)
+    turned = Volume(voxels, grid=Grid(voxels.shape, GRID.affine @ turn))
+    found = interslice.fill(turned, content).voxels.transpose(1, 2, 0)[::-1, :, ::-1]
+    wanted = interslice.fill(TUBE.volume, content).voxels
+    assert min(dice(found == label, wanted == label) for label in (4, 5, 9)) > 0.98
+
+
+def test_an_identity_affine_takes_points_in_millimetres():
+    points = [
+        {"points": GRID.to_space(np.array(each["points"])) + np.array([0, 0, 0.4])}
+        for each in TRACK
+    ]
+    in_space = curve_file(*points, method="shape") | {"affine": np.eye(4)}
+    wanted = interslice.fill(TUBE.volume, curve_file(*TRACK), method="shape")
+    assert_array_equal(interslice.fill(TUBE.volume, in_space), wanted)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_as_an_editor_saves_it(tmp_path, encoding):
+    (tmp_path / "a.json").write_text(VERSION_1, encoding, newline="\r\n")
+    assert interslice.load_curves(tmp_path / "a.json") == json.loads(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"structures": [,]}', "line 1"), ("[]", "an object"), ("[" * 10**6, "not valid JSON")],
+    ids=["slip", "list", "deep"],
+)
+def test_a_broken_file_is_named(tmp_path, text, cause):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(InputError, match=rf"a\.json: .*{cause}"):
+        interslice.load_curves(tmp_path / "a.json")
+
+
+def points(*rows, **fields):
+    return {"points": list(rows), **fields}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (curve_file(LOOPS[0], TRACK[1]), "Curve 2: A point cannot be joined to a closed curve"),
+        (curve_file(SHEET[0], LOOPS[1]), "A closed curve cannot be joined to an open curve"),
+        (curve_file(TRACK[0], TRACK[1] | {"axis": "j"}), "must be parallel"),
+        (curve_file(TRACK[0], TRACK[0]), "Slice 0 has a curve already"),
+        (curve_file(points([1, 1, 1], [5, 2, 1], [3, 9, 1])), "Say whether it is closed"),
+        (curve_file(points([1, 1, 1], [5, 2, 1], closed=True)), "needs three points"),
+        (curve_file(points([1, 1, 1], [5, 2, 4])), "do not lie on one slice"),
+        (curve_file(points([1, 1, 1], [1, 1, 1])), "ends where it starts"),
+        (curve_file(points([1, 1, 25])), "Slice 25 along k is outside"),
+        (curve_file(points([-5, 1, 2])), "cover no voxel"),
+        (curve_file(points([1, 1, 2], [1e8, 3, 2])), "far outside"),
+        (curve_file(points([1, 1])), r"list of \[i, j, k\]"),
+        (curve_file(points([1, 1, 1], [2, 2])), r"list of \[i, j, k\]"),
+        (curve_file(points([1, float("nan"), 1])), r"list of \[i, j, k\]"),
+        (curve_file(points(["1", 1, 1])), r"list of \[i, j, k\]"),
+        (curve_file(points(*[[1, 1, 1]] * 10_001)), "limit of 10,000"),
+        (curve_file(points(*[[1, 1, 1], [70, 2, 1]] * 999, closed=True)), "limit of 50,000"),
+        (curve_file(LOOPS[0] | {"closed": "no"}), "true or false"),
+        (curve_file(TRACK[0] | {"axis": "z"}), "axis must be"),
+        (curve_file(), "no curves"),
+        (curve_file(*TRACK, raduis=2), "'raduis' is not known"),
+        (curve_file(*TRACK, thickness=2), "thickness is for a sheet, and this is a track"),
+        (curve_file(*TRACK, radius=-1), "radius must be a number from 0 to 50"),
+        (curve_file(*TRACK, method="regions"), "regions needs closed curves"),
+        (curve_file(*TRACK, method="best"), "method must be"),
+        (curve_file(*TRACK, search_width=2.5), "whole number from 1 to 16"),
+        (curve_file(*TRACK, k_g=0), "k_g must be"),
+        (curve_file(*TRACK, label=0), "label must be"),
+        (curve_file(*TRACK, name=3), "name must be text"),
+        (curve_file(*SHEET, cuts=1), "no closed curves have that label"),
+        (curve_file(*LOOPS, ends=[{"slice": 3}]), "An end must be a slice with no curve"),
+        (curve_file(*LOOPS, ends=[23]), 'object with "slice"'),
+        ({"structures": 2 * curve_file(*TRACK, label=2)["structures"]}, "Structure 2: Label 2 is"),
+        ({"structures": []}, "from 1 to 1000 structures"),
+        ({"structures": "all"}, "must be a list"),
+        ({"version": 3, "layers": []}, "newer Interslice"),
+        (curve_file(*TRACK) | {"affine": np.zeros((4, 4))}, "invertible"),
+        (curve_file(*SHEET) | {"affine": GRID.affine + np.eye(4, k=1)[::-1]}, "not lie on one"),
+    ],
+)
+def test_what_cannot_be_used_is_refused_with_its_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        interslice.fill(TUBE.volume, content)
