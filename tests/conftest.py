@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -27,7 +27,7 @@ def own_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def runtime():
-    return runtime_for(None)
+    return get_runtime(None)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from interslice.masks.labelmap import merge
+from interslice.masks.labelmap import merge_labels
 from interslice_app.display.orientation import View
 from interslice_app.gui.dialogs.export import ExportDialog
 from interslice_app.gui.dialogs.operation import OperationDialog
@@ -158,7 +158,7 @@ class Driver:
         self.settle()
         document = self.session.document
         structure = document.structures[label] if label else self.session.structure
-        return merge(self.session.grid, {1: document.solid(structure)}).voxels > 0
+        return merge_labels(self.session.grid, {1: document.structure_mask(structure)}).voxels > 0
 
     @property
     def view_3d(self):

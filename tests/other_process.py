@@ -62,12 +62,12 @@ def click_the_bright_voxel(user):
     user.press(Key.Key_2)
     for view in View:
         axis = user.view(view).axis
-        session.look_at(axis, {**dict.fromkeys(Axis, 0), axis: bright[axis]})
+        session.set_cursor(axis, {**dict.fromkeys(Axis, 0), axis: bright[axis]})
         click(user.view(view), is_bright)
         found[view] = [session.cursor[each] for each in Axis]
     user.press(Key.Key_7)
     user.window.bench.tools.brush.resize(0.1)
-    session.look_at(Axis.K, {Axis.I: 0, Axis.J: 0})
+    session.set_cursor(Axis.K, {Axis.I: 0, Axis.J: 0})
     click(user.view(), is_bright)
     found["brush"] = np.argwhere(user.voxels())[:, ::-1].ravel().tolist()
     click(user.view_3d, lambda pixels: pixels[..., 1] > pixels[..., 0] + 60)

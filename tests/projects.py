@@ -11,9 +11,9 @@ from dicom_files import make_series, ring, write_rtstruct, write_series
 from interslice.image.grid import Axis
 from interslice.io.project.image_link import ImageLink
 from interslice.io.project.project_file import Project
-from interslice.masks.stack import Plane
-from interslice.model.colours import colour_of
-from interslice.model.derived import solids_of
+from interslice.masks.stack import SliceIndex
+from interslice.model.colours import default_colour
+from interslice.model.derived import derive_masks
 from interslice.model.document import Ruler
 from phantoms import loop_curve
 
@@ -54,13 +54,13 @@ def make_project(folder):
     brought = interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), scan)
     document = interslice.fill(scan, CURVES).document
     for each in document.structures.values():
-        document = document.with_structure(replace(each, colour=colour_of(each.label)))
+        document = document.with_structure(replace(each, colour=default_colour(each.label)))
     for each in brought.document.structures.values():
         hidden = replace(each, label=each.label + 10, is_visible=False, is_locked=True)
         document = document.with_structure(hidden)
-    ruler = Ruler(Plane(Axis.J, 16), (10.25, 4), (27.5, 4))
-    made = document.made_from(solids_of(document, scan.grid))
-    document = replace(document, rulers=(ruler,), made=made)
+    ruler = Ruler(SliceIndex(Axis.J, 16), (10.25, 4), (27.5, 4))
+    made = document.cache_entries(derive_masks(document, scan.grid))
+    document = replace(document, rulers=(ruler,), mask_cache=made)
     return Project(document, scan.grid, ImageLink.of(scan), {"selected": 300})
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from interslice.image.grid import Axis, Grid
-from interslice.masks.labelmap import merge
-from interslice.masks.stack import Solid, sliced
+from interslice.masks.labelmap import merge_labels
+from interslice.masks.stack import StructureMask, from_array
 
 
 def grid_with(shape, spacing=(1, 1, 1)):
@@ -13,11 +13,11 @@ def grid_with(shape, spacing=(1, 1, 1)):
 
 
 def packed(inside, axis=Axis.K):
-    return sliced(tuple(slice(0, n) for n in inside.shape), inside, axis)
+    return from_array(tuple(slice(0, n) for n in inside.shape), inside, axis)
 
 
 def unpacked(masks, grid):
-    return merge(grid, {1: Solid(masks, {})}).voxels > 0
+    return merge_labels(grid, {1: StructureMask(masks, {})}).voxels > 0
 
 
 def blobs(seed, shape=(14, 22, 19), level=0.5):

@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 _GOING_ON, _WAY_OUT = "Work goes on with the next device.", "Try again, or choose another device."
 
 
-class Setback(NamedTuple):
+class DeviceFailure(NamedTuple):
     """What a device's error means for the work. The message of `error` is for the user.
 
     If the work `can_go_on`, start it again on what `runtime_for` now gives for the same request.
@@ -34,7 +34,7 @@ class DeviceChoice(NamedTuple):
     fault: str | None
 
 
-def runtime_for(device: str | None) -> Runtime:
+def get_runtime(device: str | None) -> Runtime:
     """The best working device of those that `device` names. It may take seconds to test one.
 
     Those that were set aside are passed over. Once all have been, each gets another turn.
@@ -43,7 +43,7 @@ def runtime_for(device: str | None) -> Runtime:
         return devices.open_runtime(device)
 
 
-def device_choices() -> list[DeviceChoice]:
+def list_devices() -> list[DeviceChoice]:
     """All devices, the most promising first. None is tested.
 
     Before any has been opened, this waits for a child process, and may raise `DeviceError`.
@@ -55,13 +55,13 @@ def device_choices() -> list[DeviceChoice]:
         ]
 
 
-def try_again(device: str | None) -> None:
+def retry_devices(device: str | None) -> None:
     """For the user's own choice: have `runtime_for` test those devices again if they failed."""
     with _choosing():
         devices.pardon(device)
 
 
-def setback_from(error: Exception, runtime: Runtime) -> Setback | None:
+def classify_failure(error: Exception, runtime: Runtime) -> DeviceFailure | None:
     """Judge an error of work on a `runtime` from `runtime_for`. None if it is not the device's.
 
     After a fault the device is set aside for this process: drop the runtime and all that was made
@@ -79,7 +79,7 @@ def setback_from(error: Exception, runtime: Runtime) -> Setback | None:
         return None
     told = DeviceError(" ".join([*fallback_notes(runtime), message]))
     told.__cause__ = error
-    return Setback(told, can_go_on)
+    return DeviceFailure(told, can_go_on)
 
 
 def fallback_notes(runtime: Runtime) -> tuple[str, ...]:
@@ -100,7 +100,7 @@ def with_fallback(
         try:
             return work(runtime), fallback_notes(runtime)
         except (BufferLimitError, DeviceFault) as error:
-            setback = setback_from(error, runtime)
+            setback = classify_failure(error, runtime)
             assert setback
             if not setback.can_go_on:
                 raise setback.error from error

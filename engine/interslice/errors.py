@@ -28,7 +28,7 @@ class DeviceError(IntersliceError):
 
 
 @contextmanager
-def concerning(subject: object) -> Iterator[None]:
+def error_context(subject: object) -> Iterator[None]:
     """Put a file or a place in one before the message of an `InputError`."""
     try:
         yield
@@ -37,7 +37,7 @@ def concerning(subject: object) -> Iterator[None]:
 
 
 @contextmanager
-def writing(place: object) -> Iterator[None]:
+def write_errors(place: object) -> Iterator[None]:
     """Name an output file or folder in whatever the system refuses."""
     try:
         yield

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.masks.labelmap import merge
-from interslice.masks.stack import Masks, Plane, Solid, across, voxel_count
+from interslice.masks.labelmap import merge_labels
+from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, voxel_count
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
-from interslice.model.colours import colour_of
-from interslice.model.derived import solids_of
+from interslice.model.colours import default_colour
+from interslice.model.derived import derive_masks
 from interslice.model.document import Document
 from interslice.model.structure import Structure
-from interslice.model.voxel_edits import with_edits
+from interslice.model.voxel_edits import apply_voxel_edits
 
 if TYPE_CHECKING:
     from interslice.io.project.image_link import ImageLink
@@ -30,12 +30,14 @@ if TYPE_CHECKING:
 class Segment:
     """One label of a `Segmentation`. A slice is a pair of its axis and its index."""
 
-    def __init__(self, structure: Structure, solid: Solid, grid: Grid) -> None:
-        self.structure, self.solid, self._grid = structure, solid, grid
-        self.colour = tuple(bytes.fromhex((structure.colour or colour_of(structure.label))[1:]))
+    def __init__(self, structure: Structure, structure_mask: StructureMask, grid: Grid) -> None:
+        self.structure, self.structure_mask, self._grid = structure, structure_mask, grid
+        self.colour = tuple(
+            bytes.fromhex((structure.colour or default_colour(structure.label))[1:])
+        )
         self.label, self.name, self.kind = structure.label, structure.name, structure.kind
         self.method = structure.settings.method_for(self.kind)
-        self.doubt: dict[Plane, float] = {
+        self.doubt: dict[SliceIndex, float] = {
             plane: structure.filled[plane].doubt for plane in sorted(structure.filled)
         }
         self.suggestion = structure.suggestion
@@ -46,18 +48,18 @@ class Segment:
         return fmean(self.doubt.values()) if self.doubt else None
 
     @cached_property
-    def masks(self) -> Masks:
-        return self.solid.masks
+    def masks(self) -> MaskStack:
+        return self.structure_mask.masks
 
     @cached_property
-    def slices(self) -> Masks:
+    def slices(self) -> MaskStack:
         """Its voxels across k, as files hold them."""
-        return across(Axis.K, self.masks)
+        return reslice(Axis.K, self.masks)
 
     @property
     def mask(self) -> Volume:
         """1 in all its voxels, also those that another structure shares."""
-        return merge(self._grid, {1: self.solid})
+        return merge_labels(self._grid, {1: self.structure_mask})
 
     @property
     def millilitres(self) -> float:
@@ -70,7 +72,7 @@ class Segment:
         return imported is not None and imported.masks == self.slices
 
     @property
-    def points(self) -> Doubles | None:
+    def points(self) -> Float64Array | None:
         """A track's point on each slice, in RAS millimetres."""
         return self.structure.track(self._grid) if self.kind is Kind.TRACK else None
 
@@ -87,11 +89,9 @@ class Segment:
 
     @cached_property
     def mesh(self) -> Mesh:
-        from interslice.mesh.from_structure import (
-            mesh_of,  # Importing `interslice` must not load VTK.
-        )
+        from interslice.mesh.from_structure import structure_to_mesh
 
-        return mesh_of(self.structure, self.masks, self._grid)
+        return structure_to_mesh(self.structure, self.masks, self._grid)
 
 
 class Segmentation(Volume):
@@ -105,7 +105,7 @@ class Segmentation(Volume):
     image: "ImageLink | None" = None
 
     def __init__(self, document: Document, grid: Grid) -> None:
-        solids = solids_of(document, grid)
+        structure_masks = derive_masks(document, grid)
         notes = [
             f"Label {each.label} has no empty slice between two drawn ones, so it stays as drawn."
             for each in document.drawn
@@ -113,11 +113,11 @@ class Segmentation(Volume):
         ]
         notes += [
             f"Nothing is left of label {label}: all of the structure is on one side of the sheet."
-            for label, solid in solids.items()
-            if not any(mask.area for mask in solid.masks.values())
+            for label, structure_mask in structure_masks.items()
+            if not any(mask.area for mask in structure_mask.masks.values())
         ]
-        super().__init__(merge(grid, solids).voxels, grid=grid, notes=notes)
-        self._adopt(document, solids)
+        super().__init__(merge_labels(grid, structure_masks).voxels, grid=grid, notes=notes)
+        self._adopt(document, structure_masks)
         # Only once the array has been handed out can it have been changed.
         self._checksum: int | None = None
 
@@ -141,17 +141,22 @@ class Segmentation(Volume):
         self._take_in_edits()
         return self._structures
 
-    def _adopt(self, document: Document, solids: Mapping[int, Solid]) -> None:
-        self._document, self._solids = document, solids
-        self._structures = {each.label: each for each in segments_of(document, solids, self.grid)}
+    def _adopt(self, document: Document, structure_masks: Mapping[int, StructureMask]) -> None:
+        self._document, self._structure_masks = document, structure_masks
+        self._structures = {
+            each.label: each for each in make_segments(document, structure_masks, self.grid)
+        }
 
     def _take_in_edits(self) -> None:
         if self._checksum is None or self._checksum == (now := _checksum(self._voxels)):
             return
-        before, after = merge(self.grid, self._solids), Volume(self._voxels, grid=self.grid)
+        before, after = (
+            merge_labels(self.grid, self._structure_masks),
+            Volume(self._voxels, grid=self.grid),
+        )
         masks = {label: each.slices for label, each in self._structures.items()}
-        document = with_edits(self._document, masks, before.voxels, after.voxels, self.grid)
-        self._adopt(document, solids_of(document, self.grid))
+        document = apply_voxel_edits(self._document, masks, before.voxels, after.voxels, self.grid)
+        self._adopt(document, derive_masks(document, self.grid))
         self._checksum = now
 
 
@@ -159,6 +164,11 @@ def _checksum(voxels: NDArray[Any]) -> int:
     return zlib.crc32(np.ascontiguousarray(voxels).data)
 
 
-def segments_of(document: Document, solids: Mapping[int, Solid], grid: Grid) -> list[Segment]:
-    nothing = Solid({}, {})
-    return [Segment(each, solids.get(each.label, nothing), grid) for each in document.worth_keeping]
+def make_segments(
+    document: Document, structure_masks: Mapping[int, StructureMask], grid: Grid
+) -> list[Segment]:
+    nothing = StructureMask({}, {})
+    return [
+        Segment(each, structure_masks.get(each.label, nothing), grid)
+        for each in document.saved_structures
+    ]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from interslice_kernels.runtime import MAX_RADIUS, Floats, Planes, Runtime
+from interslice_kernels.runtime import MAX_RADIUS, DeviceStack, Float32Array, Runtime
 
 UP, DOWN = 0, 1
 _CHANNELS = 3
@@ -41,7 +41,7 @@ class Sweep:
         self._runtime, self.way, self._depth = runtime, way, depth
         self.states = runtime.planes(_CHANNELS * depth, *shape)
 
-    def start(self, distances: Planes, key: int) -> "Sweep":
+    def start(self, distances: DeviceStack, key: int) -> "Sweep":
         first = self.way * (self._depth - 1)
         self._runtime.launch("start_sweep", self.states, first, distances, key, depth=1)
         return self
@@ -52,14 +52,18 @@ class Sweep:
         self._runtime.copy(self.states, _CHANNELS * first, other.states, part)
         return self
 
-    def download(self) -> Floats:
+    def download(self) -> Float32Array:
         """As [slice, channel, y, x]."""
         states = self._runtime.download(self.states)
         return states.reshape(-1, _CHANNELS, *states.shape[1:])
 
 
 def advance(
-    runtime: Runtime, sweeps: list[Sweep], images: Planes, flows: Planes, transition: Transition
+    runtime: Runtime,
+    sweeps: list[Sweep],
+    images: DeviceStack,
+    flows: DeviceStack,
+    transition: Transition,
 ) -> None:
     """Take one sweep, or one up and one down, through `images`. costs.cl describes the flows."""
     (depth, height, width), first, last = images[1:], sweeps[0], sweeps[-1]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from interslice_kernels.filters import Blur
-from interslice_kernels.resampling import Boxes, resample
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.resampling import Sampling, resample
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 _SHORTEST_SIDE_TO_HALVE = 32
 _ITERATIONS = 5
@@ -14,7 +14,7 @@ _DAMPING = 0.014**2
 _RELATIVE_DAMPINGS = 0.01, 0.15, 0.6, 0.6
 _LEVELS = len(_RELATIVE_DAMPINGS)
 _TAPS_A_PHASE = 60
-_HALVING, _DOUBLING = (Boxes(0, 2, 1),) * 2, (Boxes(0, 0.5, 1),) * 2
+_HALVING, _DOUBLING = (Sampling(0, 2, 1),) * 2, (Sampling(0, 0.5, 1),) * 2
 
 FURTHEST = _ITERATIONS * (2**_LEVELS - 1)
 """No flow is longer than this along either axis."""
@@ -28,7 +28,7 @@ class PairRegistration:
             Blur(runtime, sigma) for sigma in (0.5, 0.8, 3)
         )
 
-    def __call__(self, pair: Planes) -> Planes:
+    def __call__(self, pair: DeviceStack) -> DeviceStack:
         """Return u[0] and u[1], x first, with pair[d](x + u[d](x)) ≈ pair[1 - d](x).
 
         Contrast that matters should be about 0.1 to 1.
@@ -46,7 +46,9 @@ class PairRegistration:
         return flows
 
 
-def refine(runtime: Runtime, flows: Planes, pair: Planes, steps: int, damping: float) -> None:
+def refine(
+    runtime: Runtime, flows: DeviceStack, pair: DeviceStack, steps: int, damping: float
+) -> None:
     work, terms, sums = (runtime.like(pair, n) for n in (3, 5, 5))
     window, regulariser = Blur(runtime, 2, radius=6), Blur(runtime, 1.5, radius=5)
     given = work, terms, sums, pair, window.taps[0], regulariser.taps[0], _DAMPING, damping

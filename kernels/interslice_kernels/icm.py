@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice_kernels.prior import Prior
-from interslice_kernels.runtime import Buffer, Floats, Runtime
+from interslice_kernels.runtime import Buffer, Float32Array, Runtime
 
 _Indices = NDArray[np.intp]
 _FRAME_BYTES = 8
@@ -28,7 +28,7 @@ class Icm:
         runtime: Runtime,
         shape: tuple[int, ...],
         indices: _Indices,
-        frames: Floats,
+        frames: Float32Array,
         prior: Prior,
     ) -> None:
         self._indices, self._table = indices, runtime.constants(prior.table)
@@ -37,7 +37,7 @@ class Icm:
             for slices, part in _cut(runtime, shape, indices)
         ]
 
-    def start(self, costs: Floats, strength: float) -> None:
+    def start(self, costs: Float32Array, strength: float) -> None:
         """Empty the object. The weights are multiplied by `strength`."""
         for slab in self._slabs:
             slab.start(costs[slab.part])
@@ -82,7 +82,7 @@ class _Slab:
         slices: range,
         part: slice,
         indices: _Indices,
-        frames: Floats,
+        frames: Float32Array,
     ) -> None:
         self._runtime, self._slices, self.part = runtime, slices, part
         _, self._height, self._width = shape
@@ -93,7 +93,7 @@ class _Slab:
         self._woken, self._object = runtime.buffer(self._size), runtime.buffer(self._size)
         self._joins = runtime.buffer(self._count)
 
-    def start(self, costs: Floats) -> None:
+    def start(self, costs: Float32Array) -> None:
         self._costs = self._runtime.constants(costs)
         self._runtime.fill(self._object, 0, self._size)
 

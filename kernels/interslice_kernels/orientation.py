@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice_kernels.filters import Blur
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 _A, _B = 2, 1 + math.sqrt(5)
 # Toward the corners of an icosahedron, as (x, y, z).
@@ -36,7 +36,7 @@ def quadrature_filters() -> NDArray[np.complex128]:
     return np.array(filters - filters.mean(axis=(1, 2, 3), keepdims=True))
 
 
-def quadrature_tensor(runtime: Runtime, volume: Planes) -> Planes:
+def quadrature_tensor(runtime: Runtime, volume: DeviceStack) -> DeviceStack:
     """Knutsson's orientation tensor, averaged over 3 x 3 x 3 voxels."""
     taps = quadrature_filters().reshape(6, -1)[:, :63].T.copy()
     taps[-1] /= 2  # The centre is its own opposite, and is counted twice.
@@ -49,7 +49,7 @@ def quadrature_tensor(runtime: Runtime, volume: Planes) -> Planes:
     return Blur(runtime, 1, radius=1).volumes(tensors, depth, tensors)
 
 
-def gradient_tensor(runtime: Runtime, volume: Planes) -> Planes:
+def gradient_tensor(runtime: Runtime, volume: DeviceStack) -> DeviceStack:
     """The structure tensor: the products of fine gradients, averaged more widely."""
     tensors, depth = runtime.like(volume, 6), volume.depth
     smooth = Blur(runtime, 0.7, radius=2).volumes(volume, depth)
@@ -58,7 +58,9 @@ def gradient_tensor(runtime: Runtime, volume: Planes) -> Planes:
     return window(tensors)
 
 
-def frames_of(runtime: Runtime, tensors: Planes, wanted: Planes | None = None) -> Planes:
+def frames_of(
+    runtime: Runtime, tensors: DeviceStack, wanted: DeviceStack | None = None
+) -> DeviceStack:
     """The eigenvectors of the smallest and the middle eigenvalue, packed.
 
     With `wanted`, they are right only where that is above 0.

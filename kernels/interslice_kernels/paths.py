@@ -6,7 +6,7 @@ import numpy as np
 
 from interslice_kernels.costs import Transition
 from interslice_kernels.filters import Blur
-from interslice_kernels.runtime import Floats, Runtime
+from interslice_kernels.runtime import Float32Array, Runtime
 
 
 class PathStep:
@@ -21,9 +21,9 @@ class PathStep:
         self,
         runtime: Runtime,
         transition: Transition,
-        cost: Floats,
-        images: Floats,
-        flows: Floats,
+        cost: Float32Array,
+        images: Float32Array,
+        flows: Float32Array,
         spread: float = 0,
         subgrid: bool = True,
     ) -> None:
@@ -39,7 +39,7 @@ class PathStep:
                 normaliser = Blur(runtime, spread)(normaliser)
             runtime.launch("subtract", self._departure, self._departure, normaliser, -1.0)
 
-    def arrive(self, points: Floats) -> tuple[Floats, Floats]:
+    def arrive(self, points: Float32Array) -> tuple[Float32Array, Float32Array]:
         """The cost of the best path to each point, and where it was on the first slice.
 
         `points` and the places returned have the shape (2, rows, columns), x first.

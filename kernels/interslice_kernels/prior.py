@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Float32Array, Runtime
 
 # Half of a voxel's neighbours, as (x, y, z).
 _OFFSETS = np.array(list(np.ndindex(3, 3, 3)))[:13, ::-1] - 1
@@ -20,7 +20,7 @@ class Prior:
     beta2: float = 2
 
     @property
-    def table(self) -> Floats:
+    def table(self) -> Float32Array:
         lengths = np.linalg.norm(_OFFSETS, axis=1, keepdims=True)
         closeness = np.exp(-0.5 * (lengths / self.sigma_g) ** 2)
         falloff = np.full_like(lengths, -0.5 / self.sigma_h**2)
@@ -37,8 +37,13 @@ class Prior:
 
 
 def smooth_along(
-    runtime: Runtime, volume: Planes, frames: Planes, prior: Prior, own: float, passes: int
-) -> Planes:
+    runtime: Runtime,
+    volume: DeviceStack,
+    frames: DeviceStack,
+    prior: Prior,
+    own: float,
+    passes: int,
+) -> DeviceStack:
     """Average along the structure `passes` times. A voxel itself weighs `own`."""
     table = runtime.constants(prior.table)
     turns = [runtime.like(volume) for _ in range(min(passes, 2))]

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 
-class Boxes(NamedTuple):
+class Sampling(NamedTuple):
     """Along one axis, pixel n is the mean from start + n * step over `span` source pixels."""
 
     start: float
@@ -15,13 +15,13 @@ class Boxes(NamedTuple):
 
 def resample(
     runtime: Runtime,
-    out: Planes,
-    planes: Planes,
-    boxes: tuple[Boxes, Boxes],
+    out: DeviceStack,
+    planes: DeviceStack,
+    boxes: tuple[Sampling, Sampling],
     gains: tuple[float, float] = (1, 1),
     part: range | None = None,
     at: int = 0,
-) -> Planes:
+) -> DeviceStack:
     """Put a `part` of the planes into `out`, from plane `at` on. `boxes` are along y and x.
 
     Planes are multiplied by the two `gains` in turn.
@@ -42,8 +42,11 @@ def resample(
 
 
 def resample_volume(
-    runtime: Runtime, out: Planes, volume: Planes, boxes: tuple[Boxes, Boxes, Boxes]
-) -> Planes:
+    runtime: Runtime,
+    out: DeviceStack,
+    volume: DeviceStack,
+    boxes: tuple[Sampling, Sampling, Sampling],
+) -> DeviceStack:
     """`boxes` are along z, y and x. The planes are resampled while they are fewest."""
     across = volume.depth, *boxes[0]
     if boxes[0].step > 1:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 SHARPNESS, ROUNDNESS = 0.05, 0.35
 
@@ -16,14 +16,20 @@ class Wall(NamedTuple):
 
 
 def ridge_cores(
-    runtime: Runtime, volume: Planes, smooth: Planes, least: Planes, sure: Planes
-) -> Planes:
+    runtime: Runtime,
+    volume: DeviceStack,
+    smooth: DeviceStack,
+    least: DeviceStack,
+    sure: DeviceStack,
+) -> DeviceStack:
     out = runtime.like(volume)
     runtime.launch("ridge_cores", out, volume, smooth, least, sure, SHARPNESS, ROUNDNESS, out.depth)
     return out
 
 
-def wall_margin(runtime: Runtime, volume: Planes, peaks: Planes, wall: Wall) -> Planes:
+def wall_margin(
+    runtime: Runtime, volume: DeviceStack, peaks: DeviceStack, wall: Wall
+) -> DeviceStack:
     out = runtime.like(volume)
     runtime.launch("wall_margin", out, volume, peaks, *wall, out.depth)
     return out

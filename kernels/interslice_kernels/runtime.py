@@ -14,7 +14,7 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from interslice_kernels.source import argument_types, kernel_source
 
-Floats = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 Buffer = cl.Buffer
 DeviceFault = cl.Error
 
@@ -47,7 +47,7 @@ class BufferLimitError(Exception):
     """Even the smallest slab of some work is past the device's largest buffer."""
 
 
-class Planes(NamedTuple):
+class DeviceStack(NamedTuple):
     """`depth` float images in device memory, laid out as planes.cl describes."""
 
     buffer: Buffer
@@ -56,7 +56,7 @@ class Planes(NamedTuple):
     width: int
 
 
-_Argument = Planes | Buffer | float
+_Argument = DeviceStack | Buffer | float
 
 
 class Runtime:
@@ -115,10 +115,12 @@ class Runtime:
         buffer: Buffer = self._allocate(size)
         return buffer
 
-    def planes(self, depth: int, height: int, width: int) -> Planes:
-        return Planes(self.buffer(depth * self._plane_bytes(height, width)), depth, height, width)
+    def planes(self, depth: int, height: int, width: int) -> DeviceStack:
+        return DeviceStack(
+            self.buffer(depth * self._plane_bytes(height, width)), depth, height, width
+        )
 
-    def like(self, planes: Planes, channels: int = 1) -> Planes:
+    def like(self, planes: DeviceStack, channels: int = 1) -> DeviceStack:
         return self.planes(channels * planes.depth, planes.height, planes.width)
 
     def constants(self, values: NDArray[Any]) -> Buffer:
@@ -135,7 +137,7 @@ class Runtime:
     def fill(self, buffer: Buffer, byte: int, size: int) -> None:
         cl.enqueue_fill_buffer(self._queue, buffer, np.array([byte], np.uint8), 0, size)
 
-    def copy(self, out: Planes, at: int, planes: Planes, part: range) -> None:
+    def copy(self, out: DeviceStack, at: int, planes: DeviceStack, part: range) -> None:
         size = self._plane_bytes(out.height, out.width)
         cl.enqueue_copy(
             self._queue,
@@ -146,7 +148,7 @@ class Runtime:
             byte_count=len(part) * size,
         )
 
-    def upload(self, images: NDArray[Any] | Sequence[NDArray[Any]]) -> Planes:
+    def upload(self, images: NDArray[Any] | Sequence[NDArray[Any]]) -> DeviceStack:
         """Copy an array of shape (depth, height, width), or a list of such, to the device."""
         parts = [images] if isinstance(images, np.ndarray) else images
         depth, (_, height, width) = sum(map(len, parts)), parts[0].shape
@@ -163,7 +165,9 @@ class Runtime:
         )
         return planes
 
-    def download(self, planes: Planes, part: range | None = None, wait: bool = True) -> Floats:
+    def download(
+        self, planes: DeviceStack, part: range | None = None, wait: bool = True
+    ) -> Float32Array:
         """Without `wait`, the array is valid only once a later read has returned."""
         part = range(planes.depth) if part is None else part
         padded = np.empty((len(part), planes.height, self._pitch(planes.width)), np.float32)
@@ -185,17 +189,19 @@ class Runtime:
         """Dropping the event of a copy waits for it, so it is kept until the next wait."""
         self._copying = [] if has_waited else [*self._copying, (copying, array.nbytes)]
 
-    def launch(self, name: str, out: Planes, *arguments: _Argument, depth: int = 0) -> None:
+    def launch(self, name: str, out: DeviceStack, *arguments: _Argument, depth: int = 0) -> None:
         """Run a kernel over every row of `out`, for `depth` planes (by default, all of them)."""
         size = (self._across(out), _round_up(out.height, self._group[1]), depth or out.depth)
         self._enqueue(name, size, self._group, (out.width, out.height, out, *arguments))
 
-    def launch_columns(self, name: str, out: Planes, *arguments: _Argument) -> None:
+    def launch_columns(self, name: str, out: DeviceStack, *arguments: _Argument) -> None:
         """Run a kernel that walks down every column of `out`."""
         size, group = (self._across(out), 1, out.depth), (self._group[0], 1, 1)
         self._enqueue(name, size, group, (out.width, out.height, out, *arguments))
 
-    def launch_whole(self, name: str, shape: Planes, depth: int, *arguments: _Argument) -> None:
+    def launch_whole(
+        self, name: str, shape: DeviceStack, depth: int, *arguments: _Argument
+    ) -> None:
         """Run one work-group for each of `depth` planes that are as large as those of `shape`.
 
         This is for planes of a workspace's size: rusticl on a CPU ends a work-item's loops after
@@ -209,7 +215,13 @@ class Runtime:
         return self.lanes > 1 and (jobs >= self._cores or taps <= _TAPS_FOR_ONE_CORE)
 
     def launch_phases(
-        self, name: str, out: Planes, depth: int, phases: int, alone: bool, *arguments: _Argument
+        self,
+        name: str,
+        out: DeviceStack,
+        depth: int,
+        phases: int,
+        alone: bool,
+        *arguments: _Argument,
     ) -> None:
         """Run a kernel whose phases each need all rows of the last, for `depth` planes.
 
@@ -231,7 +243,7 @@ class Runtime:
         self, name: str, size: tuple[int, ...], group: tuple[int, ...], given: Sequence[Any]
     ) -> None:
         kernel = self._kernels[name]
-        values = [each[0] if type(each) is Planes else each for each in given]
+        values = [each[0] if type(each) is DeviceStack else each for each in given]
         with self._launching:
             if name not in self._typed:
                 kernel.set_scalar_arg_dtypes(argument_types()[name])
@@ -251,7 +263,7 @@ class Runtime:
             )
         return size
 
-    def _across(self, planes: Planes) -> int:
+    def _across(self, planes: DeviceStack) -> int:
         """How many work-items share a row."""
         return 1 if self.lanes > 1 else _round_up(planes.width, self._group[0])
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from interslice_kernels.costs import Sweep
 from interslice_kernels.filters import Blur
-from interslice_kernels.runtime import Buffer, Floats, Planes, Runtime
+from interslice_kernels.runtime import Buffer, DeviceStack, Float32Array, Runtime
 
 _TALLIES = 7
 
@@ -15,10 +15,10 @@ _TALLIES = 7
 class Joined(NamedTuple):
     """As `join_sweeps` describes. The tallies are valid after the next read."""
 
-    agreed: Planes
-    hopeful: Planes
-    shapes: Planes
-    tallies: Floats
+    agreed: DeviceStack
+    hopeful: DeviceStack
+    shapes: DeviceStack
+    tallies: Float32Array
 
 
 class Weights(NamedTuple):
@@ -31,7 +31,9 @@ class Weights(NamedTuple):
     belief: float
 
 
-def ranked(runtime: Runtime, planes: Planes, numbers: ArrayLike, ranks: NDArray[Any]) -> Buffer:
+def ranked(
+    runtime: Runtime, planes: DeviceStack, numbers: ArrayLike, ranks: NDArray[Any]
+) -> Buffer:
     """For each plane's number and rank: the value at or below which so many lie, and the next."""
     jobs = np.empty((*ranks.shape, 2), np.int32)
     jobs[..., 0], jobs[..., 1] = numbers, ranks
@@ -41,7 +43,13 @@ def ranked(runtime: Runtime, planes: Planes, numbers: ArrayLike, ranks: NDArray[
 
 
 def join_sweeps(
-    runtime: Runtime, up: Sweep, down: Sweep, keys: Planes, start: int, length: int, knee: float
+    runtime: Runtime,
+    up: Sweep,
+    down: Sweep,
+    keys: DeviceStack,
+    start: int,
+    length: int,
+    knee: float,
 ) -> Joined:
     depth = up.states.depth // 3
     agreed, hopeful, shapes = (runtime.planes(n * depth, *keys[2:]) for n in (1, 1, 2))
@@ -55,13 +63,13 @@ def join_sweeps(
 def weigh(
     runtime: Runtime,
     joined: Joined,
-    blurred: Planes,
-    looks: Planes,
+    blurred: DeviceStack,
+    looks: DeviceStack,
     across: Blur,
     levels: Buffer,
     weights: Weights,
     pushes: NDArray[Any],
-) -> tuple[Planes, Planes]:
+) -> tuple[DeviceStack, DeviceStack]:
     """The scores, and the belief that follows from them."""
     scores, belief = runtime.like(looks), runtime.like(looks)
     terms = joined.agreed, blurred, joined.hopeful, joined.shapes, looks, levels
@@ -70,7 +78,7 @@ def weigh(
     return scores, belief
 
 
-def doubts(runtime: Runtime, scores: Planes, sharpness: float) -> Floats:
+def doubts(runtime: Runtime, scores: DeviceStack, sharpness: float) -> Float32Array:
     """One for each plane, valid after the next read."""
     out = runtime.buffer(4 * scores.depth)
     runtime.launch_whole("doubts", scores, scores.depth, out, scores, sharpness)

@@ -14,19 +14,19 @@ import numpy as np
 
 import interslice
 from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import resampled
+from interslice.curves.polyline import resample_to_count
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, signed_area
-from interslice.editing.livewire import Wire
+from interslice.editing.livewire import LiveWire
 from interslice.masks.slice_mask import SliceMask
-from interslice_app.display.window_level import automatic_window
+from interslice_app.display.window_level import auto_window_level
 
 CLICKS, MISS, REACH, LEAST_AREA = (4, 6, 10), 1, 3, 200
 
 
 def outlines_of(case):
     image, labels = (interslice.load(Path(case) / f"{e}.nii.gz") for e in ("image", "labels"))
-    window = automatic_window(image)
+    window = auto_window_level(image)
     for label in np.unique(labels.voxels)[1:]:
         inside = labels.voxels == label
         slices = np.flatnonzero(inside.any(axis=(1, 2)))
@@ -40,8 +40,8 @@ def scores(shades, outline, count, random, times):
     def area(curve):
         return rasterise([curve], shades.shape)
 
-    clicks = resampled(outline, count, closed=True) + random.normal(0, MISS, (count, 2))
-    clicks, wire, start = list(map(tuple, clicks.tolist())), Wire(shades), time.perf_counter()
+    clicks = resample_to_count(outline, count, closed=True) + random.normal(0, MISS, (count, 2))
+    clicks, wire, start = list(map(tuple, clicks.tolist())), LiveWire(shades), time.perf_counter()
     line = wire.through([wire.snapped(each, REACH) for each in clicks], closed=True)
     times.append((time.perf_counter() - start) / count)
     truth = area(Curve(tuple(map(tuple, outline))))

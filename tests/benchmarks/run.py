@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from speed.timing import in_a_process
 
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 
 GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
 
@@ -49,7 +49,7 @@ def main():
     parser.add_argument("--device")
     parser.add_argument("--only", action="append", choices=GROUPS)
     options = parser.parse_args()
-    runtime, groups = runtime_for(options.device), options.only or GROUPS
+    runtime, groups = get_runtime(options.device), options.only or GROUPS
     print(f"{runtime.name}, {runtime.lanes} lanes, {os.cpu_count()} cores\n")
     print("| Work | Against | Ours, ms | Peer, ms | Ratio | Floor | Target | Meets | |")
     print("|---" * 9 + "|", flush=True)

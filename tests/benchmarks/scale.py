@@ -21,13 +21,13 @@ from speed.timing import in_a_process, seconds
 
 import interslice
 from angiograms import laminar_tree
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.fill import fill_structures, structures_from_keys
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
-from interslice.masks.stack import Plane
-from interslice.model.fill_options import Settings
+from interslice.masks.stack import SliceIndex
+from interslice.model.fill_options import FillOptions
 from phantoms import organs
 
 SIDE, DEPTH, GAP, MANY = 512, 130, 8, 20
@@ -62,11 +62,13 @@ def write_scans(folder, side, depth, repeats):
 
 def assisted(folder, meter):
     volume = meter("load", lambda: interslice.load(folder / "image.nii.gz"))
-    registration = Registration(runtime_for(None), volume)
-    meter("precompute", lambda: list(registration.precompute(Plane(Axis.K, 0))))
+    registration = Registration(get_runtime(None), volume)
+    meter("precompute", lambda: list(registration.precompute(SliceIndex(Axis.K, 0))))
 
     def fill(name):
-        structures = keyed(interslice.load(folder / name), volume.grid, Axis.K, Settings())
+        structures = structures_from_keys(
+            interslice.load(folder / name), volume.grid, Axis.K, FillOptions()
+        )
         return fill_structures(registration, structures)
 
     organ = meter("fill", lambda: fill("one.nii.gz")).structures[1]

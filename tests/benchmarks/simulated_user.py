@@ -17,13 +17,13 @@ import numpy as np
 from scipy import ndimage
 
 import interslice
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice.image.grid import Axis
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
-from interslice.masks.labelmap import merge
+from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import SliceMask, dice
-from interslice.masks.stack import Plane, Solid
+from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.structure import Structure
 
 GOAL = 0.95
@@ -38,12 +38,12 @@ def middle_of_longest_gap(drawn):
 def curves_with_interslice(registration, truth, ends, follows_suggestion):
     structure, drawn = Structure(1, ""), list(ends)
     while True:
-        masks = {Plane(Axis.K, n): SliceMask.of(truth[n]) for n in drawn}
+        masks = {SliceIndex(Axis.K, n): SliceMask.of(truth[n]) for n in drawn}
         keys = {plane: mask for plane, mask in masks.items() if mask.area}
         structure = replace(structure, keys=keys, ends=frozenset(masks) - set(keys)).with_gaps()
         for gap in structure.unfilled_gaps():
             structure = structure.with_slices(filter(None, fill_gap(registration, gap)))
-        result = merge(registration.volume.grid, {1: Solid(keys, structure.fills)})
+        result = merge_labels(registration.volume.grid, {1: StructureMask(keys, structure.fills)})
         if dice(result.voxels > 0, truth) >= GOAL:
             return len(drawn)
         following = structure.suggestion.slice if follows_suggestion else None
@@ -74,7 +74,7 @@ def curves_with_itk(truth):
 def counts(case):
     """The means over a case's structures: its slices, and the curves needed each way."""
     image, labels = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
-    registration, rows = Registration(runtime_for(None), image), []
+    registration, rows = Registration(get_runtime(None), image), []
     for label in np.unique(labels.voxels[labels.voxels > 0]):
         truth = labels.voxels == label
         present = np.flatnonzero(truth.any(axis=(1, 2))).tolist()

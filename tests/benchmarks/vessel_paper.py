@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from angiograms import jaccard, laminar_tree, torus, torus_offsets
 from interslice import segment_vessels
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import MixtureKind
 from interslice_kernels import orientation
@@ -22,7 +22,7 @@ from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from reference import vessel_twins as twins
 
-RUNTIME = runtime_for(None)
+RUNTIME = get_runtime(None)
 POTTS_BETAS = 0.05, 0.1, 0.25, 0.5, 1
 
 

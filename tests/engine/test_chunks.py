@@ -17,8 +17,8 @@ from interslice.interpolation import fill, sweeps
 from interslice.interpolation.prediction import predict
 from interslice.interpolation.registration import Registration
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Plane
-from interslice.model.fill_options import Settings
+from interslice.masks.stack import SliceIndex
+from interslice.model.fill_options import FillOptions
 from interslice.vessels import segment
 from interslice.vessels.tiles import tiles
 from phantoms import imaged, only_slices
@@ -32,7 +32,7 @@ def limited(runtime, monkeypatch):
         device = copy.copy(runtime)
         device.largest_buffer = size
         for module in fill, segment:
-            monkeypatch.setattr(module, "runtime_for", lambda _: device)
+            monkeypatch.setattr(module, "get_runtime", lambda _: device)
         return device
 
     return limit
@@ -71,7 +71,7 @@ def test_a_long_gap_is_the_same_as_in_one_piece(monkeypatch):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_prediction_is_the_same(runtime, limited, direction):
     truth = winding_tube(23)
-    seed = Plane(Axis.K, 11), SliceMask.of(truth[11]), direction, Settings()
+    seed = SliceIndex(Axis.K, 11), SliceMask.of(truth[11]), direction, FillOptions()
     whole, parts = (
         [each.evidence for each in predict(Registration(device, imaged(truth)), *seed) if each]
         for device in (runtime, limited(12 * runtime.largest_buffer // runtime.room(48, 48)))

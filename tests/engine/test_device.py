@@ -125,36 +125,36 @@ def test_a_device_that_passed_and_will_not_open_is_in_the_note(laptop, monkeypat
 
 
 def test_a_buffer_limit_and_other_errors_set_no_device_aside(laptop):
-    card = device.runtime_for(None)
-    assert device.setback_from(KeyError(), card) is None
+    card = device.get_runtime(None)
+    assert device.classify_failure(KeyError(), card) is None
     card.largest_buffer = 1000
     with pytest.raises(interslice.DeviceError, match=f"too large for {CARD}"):
         fill()
-    assert device.runtime_for(None) is card
+    assert device.get_runtime(None) is card
 
 
 def test_a_late_fault_of_a_dropped_runtime_leaves_its_successor_alone(laptop):
-    card = device.runtime_for(None)
+    card = device.get_runtime(None)
     with pytest.raises(cl.Error) as fault:
         laptop.refuse()
     for _ in range(2):
-        told, can_go_on = device.setback_from(fault.value, card)
+        told, can_go_on = device.classify_failure(fault.value, card)
         assert can_go_on
         assert "Work goes on with the next device" in str(told)
-        assert device.runtime_for(None).name == BUILT_IN
+        assert device.get_runtime(None).name == BUILT_IN
 
 
 def test_a_picker_shows_what_has_failed_and_can_have_it_tried_again(laptop):
     laptop.broken = {1}
     laptop.fail(CARD)
     fill()
-    card, built_in, cpu = device.device_choices()
+    card, built_in, cpu = device.list_devices()
     assert (card[:3], cpu) == ((CARD, "gpu", "2"), (CPU, "cpu", "0", None))
     assert (card.fault[:15], built_in.fault) == ("stopped working", "it crashed")
     laptop.broken = set()
-    device.try_again(built_in.request)
-    assert device.runtime_for(None).name == BUILT_IN
-    assert [bool(each.fault) for each in device.device_choices()] == [True, False, False]
+    device.retry_devices(built_in.request)
+    assert device.get_runtime(None).name == BUILT_IN
+    assert [bool(each.fault) for each in device.list_devices()] == [True, False, False]
 
 
 @pytest.fixture

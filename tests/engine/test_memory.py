@@ -9,7 +9,7 @@ from interslice.image.grid import Axis
 from interslice.interpolation import registration as module
 from interslice.interpolation.key_detection import find_keys
 from interslice.interpolation.registration import Registration
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from phantoms import texture
 
 
@@ -35,5 +35,5 @@ def test_the_cache_follows_the_size_of_the_image(runtime, monkeypatch):
     volume = interslice.Volume((100 * texture((40, 32, 32))).astype(np.int16))
     registration = Registration(runtime, volume)
     for n in range(39):
-        registration.flows(Plane(Axis.K, n))
+        registration.flows(SliceIndex(Axis.K, n))
     assert sum(each.nbytes for each in registration._cache.values()) == volume.voxels.nbytes

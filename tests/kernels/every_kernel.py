@@ -4,10 +4,10 @@ import numpy as np
 
 from interslice import Volume
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.fill import fill_structures, structures_from_keys
 from interslice.interpolation.registration import Registration
-from interslice.model.fill_options import Settings
-from interslice.vessels.options import Options
+from interslice.model.fill_options import FillOptions
+from interslice.vessels.options import VesselOptions
 from interslice.vessels.search import search
 from interslice_kernels import orientation
 from interslice_kernels.costs import DOWN, Sweep, Transition, advance
@@ -32,10 +32,10 @@ PathStep(runtime, Transition(1, 1, 2), images[0], images, flows, spread=1).arriv
 z, y, x = np.indices((4, 7, 9))
 tube = np.hypot(y - 3, x - 4) < 2
 volume = Volume(tube + 0.05 * rng.random(tube.shape), (1, 1.3, 2))
-keys = keyed(tube & (z % 3 == 0), volume.grid, Axis.K, Settings())
+keys = structures_from_keys(tube & (z % 3 == 0), volume.grid, Axis.K, FillOptions())
 assert fill_structures(Registration(runtime, volume), keys).voxels[1:3].any()
 
-list(search(runtime, volume, Options(), None, None))
+list(search(runtime, volume, VesselOptions(), None, None))
 tensors = orientation.quadrature_tensor(runtime, runtime.upload(volume.voxels))
 frames = runtime.download(orientation.frames_of(runtime, tensors)).reshape(2, -1).T
 runtime.largest_buffer = 1100  # Two slabs.

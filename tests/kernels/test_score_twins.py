@@ -31,7 +31,7 @@ def test_ranks_also_among_ties_and_outliers(form, shape):
 @pytest.mark.parametrize("sign", [1.0, -1.0])
 def test_looks_are_learnt_from_parts_of_two_stacks(form, shape, sign):
     images, inner, outer = 0.5 + 0.5 * noise(3, 4, *shape)
-    levels, learner = 0.5 * noise(4, 6, seed=1), appearance.Looks(form)
+    levels, learner = 0.5 * noise(4, 6, seed=1), appearance.AppearanceModel(form)
     cuts = appearance.Cuts(form.upload(inner), form.upload(outer), form.constants(levels), 6, sign)
     for part in range(1), range(2, 4):
         learner.learn(form.upload(images), part, cuts)

@@ -11,7 +11,7 @@ from interslice_kernels import costs, filters
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.flow import PairRegistration, refine
 from interslice_kernels.paths import PathStep
-from interslice_kernels.resampling import Boxes, resample
+from interslice_kernels.resampling import Sampling, resample
 from phantoms import texture
 from reference import twins
 
@@ -54,14 +54,14 @@ def test_warp_by_smooth_far_and_ragged_flows(form, shape, offset, spread):
 )
 def test_resampling_a_part_of_a_stack(form, shape, boxes):
     images, out = noise(4, 11, 73), form.upload(np.zeros((3, *shape)))
-    resample(form, out, form.upload(images), (Boxes(*boxes),) * 2, (3, 2), range(2, 4), at=1)
+    resample(form, out, form.upload(images), (Sampling(*boxes),) * 2, (3, 2), range(2, 4), at=1)
     down, across = (twins.box_means(*sides, *boxes) for sides in zip(shape, (11, 73), strict=True))
     wanted = np.reshape([0, 3, 2], (3, 1, 1)) * (down @ images[1:] @ across.T)
     assert_allclose(form.download(out), wanted, atol=5e-5)
 
 
 def test_resampling_leaves_a_constant_exact(form):
-    planes, boxes = form.upload(np.full((1, 40, 300), 1234.567)), (Boxes(0.3, 2.9, 2.9),) * 2
+    planes, boxes = form.upload(np.full((1, 40, 300), 1234.567)), (Sampling(0.3, 2.9, 2.9),) * 2
     found = form.download(resample(form, form.planes(1, 13, 100), planes, boxes))
     assert (found == np.float32(1234.567)).all()
 

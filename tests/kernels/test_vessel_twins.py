@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from interslice_kernels import filters, orientation, ridges
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior, smooth_along
-from interslice_kernels.resampling import Boxes, resample_volume
+from interslice_kernels.resampling import Sampling, resample_volume
 from reference import vessel_twins as twins
 from reference.twins import box_means
 
@@ -145,7 +145,7 @@ def test_the_first_direction_runs_along_a_slanting_tube(runtime, name):
 @pytest.mark.parametrize("boxes", [(1, 2, 2), (-0.375, 0.25, 1)], ids=str)
 def test_resampling_a_volume(form, shape, boxes):
     volume = noise(9, 14, 41)
-    found = resample_volume(form, form.planes(*shape), form.upload(volume), (Boxes(*boxes),) * 3)
+    found = resample_volume(form, form.planes(*shape), form.upload(volume), (Sampling(*boxes),) * 3)
     weights = (box_means(*sides, *boxes) for sides in zip(shape, volume.shape, strict=True))
     wanted = np.einsum("zk,yj,xi,kji->zyx", *weights, volume, optimize=True)
     assert_allclose(form.download(found), wanted, atol=1e-5)

@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import interslice
 from commands import status
 from driver import CTRL, Button, Driver, Key
-from interslice.curves.polyline import resampled
+from interslice.curves.polyline import resample_to_count
 from interslice_app.gui.theme import apply_theme
 from interslice_app.gui.window.main_window import MainWindow
 from interslice_app.samples.abdomen import make_sample
@@ -95,7 +95,7 @@ def vessels(user, camera):
 
 
 def _draw(user, camera, outline):
-    path = resampled(outline, STROKE_FRAMES * POINTS_A_FRAME, closed=True)
+    path = resample_to_count(outline, STROKE_FRAMES * POINTS_A_FRAME, closed=True)
     user.drag(path[:1], hold=True)
     for part in np.split(path, STROKE_FRAMES):
         for point in user.on_screen(part):

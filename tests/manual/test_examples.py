@@ -87,7 +87,7 @@ def test_the_python_examples():
 
 
 def test_the_project_format_can_be_read_as_it_is_described():
-    shutil.copy(ROOT / "tests/files/saved/version1.interslice", "work.interslice")
+    shutil.copy(ROOT / "tests/engine/io/project/saved/version1.interslice", "work.interslice")
     (example,) = examples("docs/projects.md", "python")
     exec(example, names := {})
     structures = interslice.load_labels("work.interslice").structures

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from interslice.errors import InputError
-from interslice.io.guards import read_up_to, reading
+from interslice.io.guards import read_errors, read_up_to
 from interslice_app.batch.columns import may_be_keys
 
 COLUMNS = "image", "keys", "reference", "name", "pick"
@@ -33,7 +33,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: Path) -> Sheet:
-    with reading(path):
+    with read_errors(path):
         lines = _lines(path)
         start, delimiter = _find_header(lines)
         (_, header), *body = _records(lines, start, delimiter)

@@ -88,6 +88,6 @@ def _names(rows: list[Row]) -> Iterator[str]:
 
 
 def _endings(image: str) -> list[str]:
-    ending = names.ending_of(Path(image)) or ".zip" * image.lower().endswith(".zip")
+    ending = names.suffix_of(Path(image)) or ".zip" * image.lower().endswith(".zip")
     parts = [e for e in PurePosixPath(image[: len(image) - len(ending)]).parts if e.strip("/.")]
     return ["_".join(parts[-n:]) for n in range(1, len(parts) + 1)]

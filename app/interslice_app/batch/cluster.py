@@ -12,7 +12,7 @@ from distributed import Client, KilledWorker
 
 from interslice.errors import InputError
 from interslice_app.batch.cases import Case
-from interslice_app.batch.messages import Failure, Interrupted, Outcomes, Recipe, Result
+from interslice_app.batch.messages import BatchConfig, Failure, Interrupted, Outcomes, Result
 from interslice_app.batch.worker import WorkerProcess
 
 _CONNECT_SECONDS, _POLL_SECONDS = 10, 0.5
@@ -21,7 +21,11 @@ _of_thread = threading.local()
 
 
 def run_on_cluster(
-    cases: Sequence[Case], recipe: Recipe, address: str, patience: float, say: Callable[[str], None]
+    cases: Sequence[Case],
+    recipe: BatchConfig,
+    address: str,
+    patience: float,
+    say: Callable[[str], None],
 ) -> Outcomes:
     """`patience` is how many seconds the cluster may have no worker."""
     for name in "distributed", "distributed.client":  # What matters is said here, in fewer words.
@@ -51,7 +55,7 @@ def run_on_cluster(
                     done.put(future)
 
 
-def _segment(case: Case, recipe: Recipe) -> Result | Failure:
+def _segment(case: Case, recipe: BatchConfig) -> Result | Failure:
     """In a child of the Dask worker, or a case that crashes would take one worker after another."""
     if not hasattr(_of_thread, "worker"):
         _of_thread.worker = WorkerProcess()

@@ -28,13 +28,13 @@ def may_be_keys(title: str, cells: Iterable[str], folder: Path) -> bool:
     paths = [folder / each for each in map(path_in, cells) if each]
     there = next(filter(os.path.exists, paths), None)
     if _LIKE_KEYS.search(title.casefold()):
-        return there is not None or any(map(names.ending_of, paths))
-    return there is not None and bool(names.ending_of(there)) and _holds_drawings(there)
+        return there is not None or any(map(names.suffix_of, paths))
+    return there is not None and bool(names.suffix_of(there)) and _holds_drawings(there)
 
 
 def _holds_drawings(path: Path) -> bool:
     with suppress(InputError):
-        if names.ending_of(path) in names.JSON:
+        if names.suffix_of(path) in names.JSON:
             return "structures" in load_curves(path)
         if is_project(path) or reader_of_structures(path):
             return True

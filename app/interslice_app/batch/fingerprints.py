@@ -8,7 +8,7 @@ from pathlib import Path
 from interslice.errors import InputError
 from interslice.io import load, names
 from interslice.io.file_names import without_names
-from interslice.io.guards import reading
+from interslice.io.guards import read_errors
 from interslice.io.load_labels import is_project, reader_of_structures
 from interslice_app.batch.cases import Case
 
@@ -19,10 +19,10 @@ def fingerprints(case: Case) -> dict[str, dict[str, str]]:
     """For each column, a digest of its files' content and one of their sizes and times."""
     found = {}
     for column, path in case.inputs.items():
-        with reading(path):
+        with read_errors(path):
             path.stat()
         files = _files(case, column)
-        with reading(path):
+        with read_errors(path):
             found[column] = {"stamp": _stamp(files), "sha256": _checksum(files)}
     return found
 
@@ -49,11 +49,11 @@ def without_paths(message: str, case: Case) -> str:
 def _files(case: Case, column: str) -> list[Path]:
     """A header or one slice stands for others, and a folder holds more than its scan."""
     path = case.inputs[column]
-    if path.is_file() and (names.ending_of(path) in names.JSON or is_project(path)):
+    if path.is_file() and (names.suffix_of(path) in names.JSON or is_project(path)):
         return [path]
-    if names.ending_of(path) != ".nhdr" and reader_of_structures(path):
+    if names.suffix_of(path) != ".nhdr" and reader_of_structures(path):
         return [path]
-    found = [load.chosen(path, case.pick)] if column == "image" else load.info(path)
+    found = [load.pick_volume(path, case.pick)] if column == "image" else load.info(path)
     return sorted({file for each in found for file in each.files})
 
 

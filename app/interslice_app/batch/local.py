@@ -5,16 +5,16 @@ import queue
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice_app.batch.cases import Case
-from interslice_app.batch.messages import Failure, Outcomes, Recipe, Result
+from interslice_app.batch.messages import BatchConfig, Failure, Outcomes, Result
 from interslice_app.batch.worker import WorkerProcess
 
 _MOST_USUAL_JOBS = 4  # Each holds a whole scan.
 
 
-def run_locally(cases: Sequence[Case], recipe: Recipe, jobs: int | None = None) -> Outcomes:
-    runtime_for(recipe.device)  # With no device, say so once and not for every case.
+def run_locally(cases: Sequence[Case], recipe: BatchConfig, jobs: int | None = None) -> Outcomes:
+    get_runtime(recipe.device)  # With no device, say so once and not for every case.
     usual = min(os.cpu_count() or 1, _MOST_USUAL_JOBS)
     workers = [WorkerProcess() for _ in range(min(jobs or usual, len(cases)))]
     idle: queue.SimpleQueue[WorkerProcess] = queue.SimpleQueue()

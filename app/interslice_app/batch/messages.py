@@ -7,15 +7,15 @@ from typing import Any
 
 from interslice.errors import check_number
 from interslice.image.volume import check_spacing
-from interslice.model.fill_options import Settings
-from interslice.vessels.options import MixtureKind, Options
+from interslice.model.fill_options import FillOptions
+from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice_app.batch.cases import Case
 
 PREVIEW = "preview.png"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BatchConfig:
     """`fill` and `vessels` are arguments of `interslice.fill` and `interslice.segment_vessels`."""
 
     fill: dict[str, Any]
@@ -28,9 +28,9 @@ class Recipe:
     def check(self) -> None:
         """Once, and not as a fault of every case."""
         fill, vessels = self.fill, self.vessels
-        Settings(fill["method"], fill["k_d"], fill["k_g"], fill["search_width"])
+        FillOptions(fill["method"], fill["k_d"], fill["k_g"], fill["search_width"])
         check_number("sensitivity", vessels["sensitivity"], 0, 1)
-        Options.checked(
+        VesselOptions.checked(
             vessels["preset"], None, MixtureKind.AUTO, vessels["dark"], vessels["intensity_range"]
         )
         if self.spacing:
@@ -45,7 +45,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Finding:
+class SummaryRow:
     """One row of the summary. What does not apply is None.
 
     `filled_with` are the settings in effect, whether given, in a curve file, or the defaults.
@@ -74,7 +74,7 @@ class Record:
     settings: dict[str, Any]
     meshes: bool
     inputs: dict[str, dict[str, str]]
-    findings: list[Finding]
+    findings: list[SummaryRow]
     notes: list[str]
 
     def to_json(self) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Record:
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Record":
-        findings = [Finding(**each) for each in fields["findings"]]
+        findings = [SummaryRow(**each) for each in fields["findings"]]
         return replace(Record(**fields), findings=findings)
 
 

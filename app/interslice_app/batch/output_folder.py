@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from interslice.errors import OutputError, writing
+from interslice.errors import OutputError, write_errors
 from interslice.io.atomic import check_is_writable, save_bytes, save_text
 
 _FORMAT = "interslice-batch"
 
 
-class OwnedFolder:
+class OutputFolder:
     """`inputs` are real paths, which not even `force` replaces."""
 
     def __init__(self, path: Path, record: str, inputs: Collection[str], force: bool) -> None:
@@ -37,7 +37,7 @@ class OwnedFolder:
         written = self._stored().get("files", {})
         for name in *coming, self._record:
             path = self.path / name
-            with writing(path):
+            with write_errors(path):
                 if os.path.realpath(path) in self._inputs:
                     raise OutputError(f"{path}: That is an input. Choose another output folder.")
                 check_is_writable(path)
@@ -55,11 +55,11 @@ class OwnedFolder:
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         self.check(checksums)
         fields = {"format": _FORMAT, **record, "files": checksums}
-        with writing(self.path):
+        with write_errors(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
         for name, was in self._stored().get("files", {}).items():
             path = self.path / name
-            with writing(path):
+            with write_errors(path):
                 is_input = os.path.realpath(path) in self._inputs
                 if not is_input and path.exists() and self._checksum(name) == was:
                     check_is_writable(path)

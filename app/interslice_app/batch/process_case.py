@@ -7,21 +7,21 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import interslice
-from interslice.device import runtime_for
-from interslice.errors import InputError, concerning
-from interslice.image.modality import shows_bone
+from interslice.device import get_runtime
+from interslice.errors import InputError, error_context
+from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume
 from interslice.interpolation.fill import SHARED
 from interslice.io import load
-from interslice.io.export import Choices, plan
+from interslice.io.export import ExportOptions, plan_files
 from interslice.io.load_labels import as_segmentation, load_keys
-from interslice.masks.labelmap import shared_voxels
-from interslice.masks.stack import Masks, united
-from interslice.measure.metrics import agreement, pairs
+from interslice.masks.labelmap import count_shared_voxels
+from interslice.masks.stack import MaskStack, union
+from interslice.measure.metrics import dice_and_hd95, match_structures
 from interslice.segmentation import Segment, Segmentation
 from interslice_app.batch.cases import Case
 from interslice_app.batch.fingerprints import fingerprints, without_paths
-from interslice_app.batch.messages import PREVIEW, Finding, Recipe, Record, Result
+from interslice_app.batch.messages import PREVIEW, BatchConfig, Record, Result, SummaryRow
 from interslice_app.display import snapshots
 
 _LABELS, _LAYERED, _MESH = "labels.nii.gz", "labels.seg.nrrd", "mesh.stl"
@@ -39,12 +39,12 @@ class _Made(NamedTuple):
 
 class _Partner(NamedTuple):
     label: int | None
-    masks: Masks
+    masks: MaskStack
 
 
-def segment_case(case: Case, recipe: Recipe) -> Result:
+def segment_case(case: Case, recipe: BatchConfig) -> Result:
     inputs = fingerprints(case)  # First, so that a change during the work is seen next time.
-    image = load.chosen(case.inputs["image"], case.pick, recipe.spacing).load_scan()
+    image = load.pick_volume(case.inputs["image"], case.pick, recipe.spacing).load_scan()
     notes, reference = [f"image: {each}" for each in image.notes], None
     if "reference" in case.inputs:
         reference = interslice.load_labels(case.inputs["reference"], image)
@@ -64,7 +64,7 @@ def segment_case(case: Case, recipe: Recipe) -> Result:
         )
     record = Record(
         recipe.version,
-        runtime_for(recipe.device).name,
+        get_runtime(recipe.device).name,
         recipe.settings_for(case),
         recipe.meshes,
         inputs,
@@ -74,14 +74,14 @@ def segment_case(case: Case, recipe: Recipe) -> Result:
     return Result(record, files)
 
 
-def _filled(case: Case, recipe: Recipe, image: Volume) -> _Made:
+def _filled(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
     keys = load_keys(case.inputs["keys"], image)
-    with concerning(case.inputs["keys"]):
+    with error_context(case.inputs["keys"]):
         labels = interslice.fill(image, keys, **recipe.fill, device=recipe.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
     notes = [f"keys: {each}" for each in getattr(keys, "notes", ())]
     notes += [each for each in labels.notes if SHARED not in each]
-    shared = shared_voxels([each.slices for each in segments])
+    shared = count_shared_voxels([each.slices for each in segments])
     if shared and is_layered:
         notes.append(
             f"{shared:,} voxels belong to more than one structure. {_LAYERED} and the measures "
@@ -89,13 +89,17 @@ def _filled(case: Case, recipe: Recipe, image: Volume) -> _Made:
         )
     elif shared:  # Keys that cannot overlap mean neighbours, so measure what each is left with.
         left = as_segmentation(Volume(labels.voxels, grid=image.grid), None).structures
-        segments = [Segment(e.structure, left[e.label].solid, image.grid) for e in segments]
+        segments = [
+            Segment(e.structure, left[e.label].structure_mask, image.grid) for e in segments
+        ]
     return _Made(labels, segments, {e.label: e.mean_doubt for e in segments}, notes, is_layered)
 
 
-def _searched(case: Case, recipe: Recipe, image: Volume) -> _Made:
-    with concerning(case.inputs["image"]):
-        if not (recipe.vessels["intensity_range"] or recipe.vessels["dark"]) and shows_bone(image):
+def _searched(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
+    with error_context(case.inputs["image"]):
+        if not (recipe.vessels["intensity_range"] or recipe.vessels["dark"]) and is_ct_with_bone(
+            image
+        ):
             raise InputError(
                 "It is a CT, on which bone is brighter than vessels. Give its row keys, or say "
                 "which intensities are vessel (--range)."
@@ -113,21 +117,21 @@ def _partners(
     """Vessels are compared with all that is labelled, unless a structure has their name."""
     theirs, first = list(reference.structures.values()), made.segments[0]
     if not is_fill and all(each.name.casefold() != first.name.casefold() for each in theirs):
-        nothing: Masks = {}
-        everything = reduce(united, (each.slices for each in theirs), nothing)
+        nothing: MaskStack = {}
+        everything = reduce(union, (each.slices for each in theirs), nothing)
         return {first.label: _Partner(theirs[0].label if len(theirs) == 1 else None, everything)}
-    paired = pairs(made.segments, theirs)
+    paired = match_structures(made.segments, theirs)
     if unpaired := [str(each.label) for each in made.segments if each.label not in paired]:
         notes.append(f"reference: It has no structure to compare with label {', '.join(unpaired)}.")
     return {label: _Partner(each.label, each.slices) for label, each in paired.items()}
 
 
-def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> Finding:
+def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> SummaryRow:
     at, grid = segment.suggestion, made.labels.grid
-    dice, distance = agreement(segment.slices, partner.masks, grid) if partner else (None, None)
+    dice, distance = dice_and_hd95(segment.slices, partner.masks, grid) if partner else (None, None)
     k_d, k_g, search_width = astuple(segment.structure.settings.transition(segment.method))
     settings = {"method": segment.method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
-    return Finding(
+    return SummaryRow(
         "ok" if segment.slices else "empty",
         segment.label,
         segment.name,
@@ -148,10 +152,10 @@ def _files(made: _Made, meshes: bool, notes: list[str]) -> dict[str, bytes]:
         folder, grid = Path(scratch), made.labels.grid
         load.write_volume(made.labels, folder / _LABELS)  # Any overlap is kept in the layered file.
         if made.is_layered:
-            plan(made.segments, grid, folder / _LAYERED, Choices()).write()
+            plan_files(made.segments, grid, folder / _LAYERED, ExportOptions()).write()
         for each in made.segments if meshes else ():
             if len(each.mesh.triangles):
-                plan([each], grid, folder / _MESH, Choices(split=True)).write()
+                plan_files([each], grid, folder / _MESH, ExportOptions(split=True)).write()
             else:
                 notes.append(f"Label {each.label} has no surface, and so no mesh.")
         return {each.name: each.read_bytes() for each in sorted(folder.iterdir())}

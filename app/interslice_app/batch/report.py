@@ -9,8 +9,8 @@ import jinja2
 
 from interslice.io.csv_writer import csv_bytes
 from interslice_app.batch.cases import SUMMARY, Case
-from interslice_app.batch.messages import PREVIEW, Failure, Finding, Record
-from interslice_app.display.number_format import readable
+from interslice_app.batch.messages import PREVIEW, Failure, Record, SummaryRow
+from interslice_app.display.number_format import format_number
 from interslice_resources import FOLDER
 
 _COLUMNS = (
@@ -30,7 +30,7 @@ def summary(cases: Sequence[Ended]) -> bytes:
             findings = outcome.findings
             fields |= {"folder": case.folder, "note": " ".join(outcome.notes) or None}
         else:
-            findings = [Finding("failed" if outcome else "not run")]
+            findings = [SummaryRow("failed" if outcome else "not run")]
             fields["note"] = outcome.message if outcome else _NOT_RUN
         for each in findings:
             cells = asdict(each) | fields
@@ -42,7 +42,7 @@ def page(cases: Sequence[Ended]) -> bytes:
     pages = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    pages.filters["readable"] = readable
+    pages.filters["readable"] = format_number
     done = [(case, outcome) for case, outcome in cases if isinstance(outcome, Record)]
     text = pages.from_string((FOLDER / "cohort.html").read_text("utf-8")).render(
         done=sorted(done, key=lambda each: -_doubt(each[1])),

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from interslice.errors import OutputError, writing
+from interslice.errors import OutputError, write_errors
 from interslice.io.file_names import with_names
 from interslice_app.batch import report
 from interslice_app.batch.cases import PAGE, SUMMARY, Case
 from interslice_app.batch.fingerprints import are_unchanged, without_paths
-from interslice_app.batch.messages import Failure, Outcomes, Recipe, Record, Result
-from interslice_app.batch.output_folder import OwnedFolder
+from interslice_app.batch.messages import BatchConfig, Failure, Outcomes, Record, Result
+from interslice_app.batch.output_folder import OutputFolder
 
 _CASE_RECORD, _RUN_RECORD, _LOCK = "record.json", ".interslice-batch.json", ".interslice-batch.lock"
 
@@ -28,7 +28,7 @@ class Run:
         table: Path,
         cases: Sequence[Case],
         folder: Path,
-        recipe: Recipe,
+        recipe: BatchConfig,
         force: bool,
         on_failure: Callable[[Case, str], None],
     ) -> None:
@@ -36,14 +36,14 @@ class Run:
         self._on_failure = on_failure
         paths = [path for case in cases for path in case.inputs.values()]
         self._inputs = set(map(os.path.realpath, [table, *paths]))
-        self._top = OwnedFolder(folder, _RUN_RECORD, self._inputs, force)
+        self._top = OutputFolder(folder, _RUN_RECORD, self._inputs, force)
         self.ended: dict[int, Record | Failure] = {}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         self._top.check({SUMMARY: None, PAGE: None})
         lock = FileLock(self._folder / _LOCK, blocking=False)
-        with writing(self._folder):
+        with write_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             try:
                 lock.acquire()
@@ -75,8 +75,8 @@ class Run:
         rows = [(case, self.ended.get(case.line)) for case in self._cases]
         self._top.replace({SUMMARY: report.summary(rows), PAGE: report.page(rows)}, {})
 
-    def _own(self, case: Case) -> OwnedFolder:
-        return OwnedFolder(self._folder / case.folder, _CASE_RECORD, self._inputs, self._force)
+    def _own(self, case: Case) -> OutputFolder:
+        return OutputFolder(self._folder / case.folder, _CASE_RECORD, self._inputs, self._force)
 
     def _current_record(self, case: Case) -> Record | None:
         recipe = self._recipe

@@ -16,7 +16,7 @@ from interslice.errors import IntersliceError, ReaderFault
 from interslice.io.file_names import marking_names
 from interslice_app import log
 from interslice_app.batch.cases import Case
-from interslice_app.batch.messages import Failure, Recipe, Result
+from interslice_app.batch.messages import BatchConfig, Failure, Result
 
 
 class WorkerProcess:
@@ -26,7 +26,7 @@ class WorkerProcess:
         self._child: subprocess.Popen[bytes] | None = None
         self._starting, self._is_closed = threading.Lock(), False
 
-    def segment(self, case: Case, recipe: Recipe) -> Result | Failure:
+    def segment(self, case: Case, recipe: BatchConfig) -> Result | Failure:
         with self._starting:
             if self._is_closed:
                 return Failure("The run was stopped.")
@@ -61,7 +61,7 @@ class WorkerProcess:
                 child.kill()
 
 
-def _outcome(case: Case, recipe: Recipe) -> Result | Failure:
+def _outcome(case: Case, recipe: BatchConfig) -> Result | Failure:
     from interslice_app.batch.process_case import segment_case  # Only the child needs the engine.
 
     if (own := version("interslice")) != recipe.version:

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 import interslice
-from interslice.errors import OutputError, concerning
+from interslice.errors import OutputError, error_context
 from interslice.io import names
-from interslice.io.export import Choices
+from interslice.io.export import ExportOptions
 from interslice.io.load_labels import load_volume_or_labels
-from interslice.vessels.options import USUAL_SENSITIVITY, MixtureKind, Preset, Tensor
-from interslice.vessels.segment import mask_on
+from interslice.vessels.options import DEFAULT_SENSITIVITY, MixtureKind, Preset, Tensor
+from interslice.vessels.segment import place_mask
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
@@ -36,7 +36,7 @@ def auto(
         tuple[int, int, int] | None,
         typer.Option(metavar="I J K", help="Learn the range from this voxel of a vessel."),
     ] = None,
-    sensitivity: options.SensitivityOption = USUAL_SENSITIVITY,
+    sensitivity: options.SensitivityOption = DEFAULT_SENSITIVITY,
     dark: options.DarkOption = False,
     preset: options.PresetOption = Preset.DEFAULT,
     tensor: Annotated[
@@ -61,14 +61,16 @@ def auto(
     force: ForceOption = False,
 ) -> None:
     """Segment the vessels of IMAGE. No option is needed."""
-    files = Outputs(outputs, Choices(dicom_format), force, (image, mask) if mask else (image,))
+    files = Outputs(
+        outputs, ExportOptions(dicom_format), force, (image, mask) if mask else (image,)
+    )
     with progress_bar("Finding vessels") as progress:
         volume, inside, given = interslice.load(image, pick=pick, spacing=spacing), None, None
         files.check_image(volume)
         if mask:
             given = load_volume_or_labels(mask, volume)
-            with concerning(mask):
-                inside = mask_on(volume.grid, given)
+            with error_context(mask):
+                inside = place_mask(volume.grid, given)
         vessels = interslice.segment_vessels(
             volume,
             mask=inside,
@@ -86,7 +88,7 @@ def auto(
             device=device,
             progress=progress,
         )
-        meshes = [path for path in outputs if names.ending_of(path) in names.MESHES]
+        meshes = [path for path in outputs if names.suffix_of(path) in names.MESHES]
         if meshes and not vessels.trees:
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from interslice.errors import InputError
-from interslice.vessels.options import USUAL_SENSITIVITY, Preset
+from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice_app.batch.case_table import read_sheet
 from interslice_app.batch.cases import PAGE, SUMMARY, Case, cases_of
 from interslice_app.batch.local import run_locally
-from interslice_app.batch.messages import Interrupted, Outcomes, Recipe, Record
+from interslice_app.batch.messages import BatchConfig, Interrupted, Outcomes, Record
 from interslice_app.batch.run import Run
 from interslice_app.cli import options
 from interslice_app.cli.common import DeviceOption, SpacingOption, progress_bar, say
@@ -48,7 +48,7 @@ def batch(
     k_g: options.ChangeOption = None,
     search_width: options.SearchWidthOption = None,
     intensity_range: options.RangeOption = None,
-    sensitivity: options.SensitivityOption = USUAL_SENSITIVITY,
+    sensitivity: options.SensitivityOption = DEFAULT_SENSITIVITY,
     dark: options.DarkOption = False,
     preset: options.PresetOption = Preset.DEFAULT,
     spacing: SpacingOption = None,
@@ -63,7 +63,7 @@ def batch(
     """
     fill = {"axis": axis, "method": method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     vessels = {"intensity_range": intensity_range, "sensitivity": sensitivity, "dark": dark}
-    recipe = Recipe(fill, vessels | {"preset": preset}, spacing, meshes, device)
+    recipe = BatchConfig(fill, vessels | {"preset": preset}, spacing, meshes, device)
     recipe.check()
     segment = _way_to_run(jobs, scheduler, wait)
     sheet = read_sheet(cases)
@@ -95,7 +95,7 @@ def batch(
 
 def _way_to_run(
     jobs: int | None, scheduler: str | None, wait: float
-) -> Callable[[Sequence[Case], Recipe], Outcomes]:
+) -> Callable[[Sequence[Case], BatchConfig], Outcomes]:
     if scheduler is None:
         return partial(run_locally, jobs=jobs)
     if jobs or not scheduler.strip():

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import interslice
-from interslice.errors import writing
+from interslice.errors import write_errors
 from interslice.io.atomic import save_bytes
-from interslice.masks.labelmap import merge
-from interslice.masks.stack import Solid
+from interslice.masks.labelmap import merge_labels
+from interslice.masks.stack import StructureMask
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
@@ -59,9 +59,9 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     with progress_bar("Filling") as progress:
         sample = make_sample()
         volume, structure = sample.volume, sample.structure
-        keys = merge(volume.grid, {structure.label: Solid(structure.keys, {})})
+        keys = merge_labels(volume.grid, {structure.label: StructureMask(structure.keys, {})})
         result = interslice.fill(volume, keys, device=device, progress=progress)
-    with writing(folder):
+    with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
     for each, path in zip((volume, keys, result), paths, strict=False):
         interslice.save(each, path)

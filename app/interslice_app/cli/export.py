@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from interslice.io.export import Choices, plan_export
+from interslice.io.export import ExportOptions, plan_export
 from interslice.io.formats.meshes import Space
 from interslice_app.cli.common import (
     ForceOption,
@@ -45,7 +45,7 @@ def export(
     force: ForceOption = False,
 ) -> None:
     """Write LABELS in another format, or as meshes."""
-    choices = Choices(dicom_format, split, parsed_order(order), space, decimate)
+    choices = ExportOptions(dicom_format, split, parsed_order(order), space, decimate)
     planned = plan_export(labels, output, choices, image, pick, spacing)
     for path in planned.files:
         guard_output(path, force, planned.inputs)

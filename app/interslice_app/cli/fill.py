@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import interslice
-from interslice.errors import concerning
+from interslice.errors import error_context
 from interslice.io import names
 from interslice.io.atomic import save_text
-from interslice.io.export import Choices
+from interslice.io.export import ExportOptions
 from interslice.io.load_labels import load_keys
-from interslice.model.fill_options import Settings
+from interslice.model.fill_options import FillOptions
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
@@ -59,8 +59,8 @@ def fill(
     force: ForceOption = False,
 ) -> None:
     """Fill each label of KEYS between its own key slices, and say where to draw next."""
-    Settings(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
-    choices = Choices(dicom_format, split, parsed_order(order))
+    FillOptions(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
+    choices = ExportOptions(dicom_format, split, parsed_order(order))
     files = Outputs(outputs, choices, force, (image, keys))
     if report:
         names.check_target(report, names.JSON)
@@ -69,7 +69,7 @@ def fill(
         volume = interslice.load(image, pick=pick, spacing=spacing)
         files.check_image(volume)
         drawn = load_keys(keys, volume)
-        with concerning(keys):
+        with error_context(keys):
             labels = interslice.fill(
                 volume,
                 drawn,

@@ -10,7 +10,7 @@ import typer
 from interslice.errors import InputError, OutputError
 from interslice.image.volume import Volume
 from interslice.io import names
-from interslice.io.export import Choices, DicomFormat, Export, plan
+from interslice.io.export import DicomFormat, Export, ExportOptions, plan_files
 from interslice.masks.labelmap import SMALLEST
 from interslice.segmentation import Segment, Segmentation
 from interslice_app.cli.common import guard_output
@@ -47,11 +47,11 @@ class Outputs:
     """Names are checked at once, and every file again before the first is written."""
 
     def __init__(
-        self, paths: list[Path], choices: Choices, force: bool, inputs: Sequence[Path]
+        self, paths: list[Path], choices: ExportOptions, force: bool, inputs: Sequence[Path]
     ) -> None:
         self._force, self._choices = force, {}
         for path in paths:
-            is_dicom = names.ending_of(path) in ("", ".dcm")
+            is_dicom = names.suffix_of(path) in ("", ".dcm")
             self._choices[path] = choices if is_dicom else replace(choices, format=None)
             self._choices[path].check(path)
             guard_output(path, force, inputs)
@@ -68,7 +68,7 @@ class Outputs:
     def write(self, segments: list[Segment], image: Volume, inputs: Sequence[Path]) -> list[str]:
         """Returns notes."""
         plans: list[Export] = [
-            plan(segments, image.grid, path, choices, image.series)
+            plan_files(segments, image.grid, path, choices, image.series)
             for path, choices in self._choices.items()
         ]
         for path in (path for each in plans for path in each.files):

@@ -20,8 +20,8 @@ from interslice_app.cli.common import (
     guard_output,
     say,
 )
-from interslice_app.display.number_format import readable
-from interslice_app.display.statistics_table import Table
+from interslice_app.display.number_format import format_number
+from interslice_app.display.statistics_table import StatisticsTable
 
 
 def stats(
@@ -45,7 +45,7 @@ def stats(
         guard_output(output, force)
     measured = measure(labels, image, reference, pick, spacing)
     has_values = image is not None or any(row.mean is not None for row in measured.rows)
-    table = Table(measured.rows, has_values, reference is not None)
+    table = StatisticsTable(measured.rows, has_values, reference is not None)
     if output:
         guard_output(output, force, [file for each in measured.sources for file in each.files])
         save_csv(list(table.columns), table.rows, output)
@@ -57,11 +57,13 @@ def stats(
         say(note)
 
 
-def _show(table: Table) -> None:
+def _show(table: StatisticsTable) -> None:
     shown = rich_table.Table(box=None)
     for n, title in enumerate(table.columns.values()):
         shown.add_column(title, justify="right" if n else "left")
     for row in table.rows:
-        shown.add_row(*(Text("".join(filter(str.isprintable, readable(each)))) for each in row))
+        shown.add_row(
+            *(Text("".join(filter(str.isprintable, format_number(each)))) for each in row)
+        )
     # On a narrow terminal a line had better wrap than a number lose its digits.
     Console(width=10_000).print(shown)

@@ -5,7 +5,7 @@ import math
 from interslice.io.csv_writer import Cell
 
 
-def readable(cell: Cell) -> str:
+def format_number(cell: Cell) -> str:
     """A number to four digits, and never with an exponent when it is large."""
     if cell is None or isinstance(cell, str):
         return cell or ""

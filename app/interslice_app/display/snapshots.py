@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.curves.contours import mask_outlines
 from interslice.image.boxes import whole
 from interslice.image.grid import Axis, Grid
 from interslice.image.modality import looks_like_ct
 from interslice.image.volume import Volume
-from interslice.masks.sections import section
+from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane, across, amid, cropped_union
+from interslice.masks.stack import MaskStack, SliceIndex, interior_point, reslice, to_array
 from interslice.segmentation import Segment
 from interslice_app.display.number_format import index_text
 from interslice_app.display.orientation import View, ViewAxes
-from interslice_app.display.window_level import Window, automatic_window
+from interslice_app.display.window_level import WindowLevel, auto_window_level
 from interslice_resources.tables import CT_WINDOWS
 
 _SIDE, _GAP, _COLUMNS = 400, 4, 3
@@ -30,7 +30,7 @@ _ROOM, _LEAST_VOXELS = 1.3, 48
 _REFERENCE_COLOUR = "#ff3030"
 _PROJECTED_RANGE = 0.2, 0.995
 
-_Outlined = Sequence[tuple[Bools, Any]]
+_Outlined = Sequence[tuple[BoolArray, Any]]
 """Pixels on a slice, each with the colour of their outline."""
 
 
@@ -42,10 +42,10 @@ class _Frame(NamedTuple):
     side: float
 
     @staticmethod
-    def around(grid: Grid, masks: Masks) -> "_Frame":
+    def around(grid: Grid, masks: MaskStack) -> "_Frame":
         """With no masks, the whole scan."""
         counts = np.array(grid.shape[::-1])
-        box = cropped_union(masks)[0] if masks else whole(grid.shape)
+        box = to_array(masks)[0] if masks else whole(grid.shape)
         low, high = np.transpose([(side.start, side.stop) for side in box[::-1]])
         wanted = max(_ROOM * ((high - low) * grid.spacing).max(), _LEAST_VOXELS * min(grid.spacing))
         side = min(wanted, (counts * grid.spacing).max())
@@ -55,12 +55,15 @@ class _Frame(NamedTuple):
 
 def between_keys(volume: Volume, segment: Segment) -> bytes:
     """Six slices, from a structure's first key to its last."""
-    keys, window = sorted(segment.structure.keys), automatic_window(volume)
+    keys, window = sorted(segment.structure.keys), auto_window_level(volume)
     axis, frame = keys[0].axis, _Frame.around(volume.grid, {})
     view = next(each for each in View if ViewAxes.of(volume.grid, each).through is axis)
     tiles = []
     for n in np.linspace(keys[0].slice, keys[-1].slice, 2 * _COLUMNS).round().astype(int).tolist():
-        is_key, inside = (axis, n) in keys, section(segment.masks, volume.grid, Plane(axis, n))
+        is_key, inside = (
+            (axis, n) in keys,
+            read_section(segment.masks, volume.grid, SliceIndex(axis, n)),
+        )
         shades = window.shades(axis.slices(volume.voxels)[n], volume.inverted)
         caption = f"{index_text(axis, n)}: {'drawn' if is_key else 'filled'}"
         outlined = [(inside, "white" if is_key else segment.colour)]
@@ -68,28 +71,30 @@ def between_keys(volume: Volume, segment: Segment) -> bytes:
     return _sheet(tiles)
 
 
-def three_views(volume: Volume, segments: Sequence[Segment], reference: Sequence[Masks]) -> bytes:
+def three_views(
+    volume: Volume, segments: Sequence[Segment], reference: Sequence[MaskStack]
+) -> bytes:
     """Slices that cross within the first segment, where another curve would help it most."""
     grid, first = volume.grid, next((each for each in segments if each.slices), None)
     at = _weak_spot(first) if first else {axis: grid.count(axis) // 2 for axis in Axis}
     frame, tiles = _Frame.around(grid, first.slices if first else {}), []
-    window = _window_for(volume, first) if first else automatic_window(volume)
+    window = _window_for(volume, first) if first else auto_window_level(volume)
     for view in View:
         axis = ViewAxes.of(grid, view).through
-        plane = Plane(axis, at[axis])
+        plane = SliceIndex(axis, at[axis])
         shades = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
-        outlined = [(section(e, grid, plane), c) for e, c in _coloured(segments, reference)]
+        outlined = [(read_section(e, grid, plane), c) for e, c in _coloured(segments, reference)]
         caption = f"{view.title_on(grid)}, {index_text(*plane)}"
         tiles.append(_tile(frame, view, shades, outlined, caption))
     return _sheet(tiles)
 
 
 def projections(
-    volume: Volume, segments: Sequence[Segment], reference: Sequence[Masks], dark: bool
+    volume: Volume, segments: Sequence[Segment], reference: Sequence[MaskStack], dark: bool
 ) -> bytes:
     """The scan's brightest or darkest voxels along each axis, under the structures' shadows."""
     grid, tiles = volume.grid, []
-    cropped = [(cropped_union(e), colour) for e, colour in _coloured(segments, reference)]
+    cropped = [(to_array(e), colour) for e, colour in _coloured(segments, reference)]
     for view in View:
         axis = ViewAxes.of(grid, view).through
         extreme = (np.min if dark else np.max)(volume.voxels, axis.dimension).astype(np.float32)
@@ -105,26 +110,26 @@ def projections(
     return _sheet(tiles)
 
 
-def _window_for(volume: Volume, segment: Segment) -> Window:
+def _window_for(volume: Volume, segment: Segment) -> WindowLevel:
     """Bone and lung show nothing in a CT's usual window."""
-    window, (box, inside) = automatic_window(volume), cropped_union(segment.slices)
+    window, (box, inside) = auto_window_level(volume), to_array(segment.slices)
     shade = window.shades(np.median(volume.voxels[box][inside]))
     if 0 < shade < 1 or not looks_like_ct(volume):
         return window
-    return Window(*CT_WINDOWS["Bone" if shade > 0 else "Lung"])
+    return WindowLevel(*CT_WINDOWS["Bone" if shade > 0 else "Lung"])
 
 
 def _weak_spot(segment: Segment) -> dict[Axis, int]:
     masks, plane = segment.slices, segment.suggestion
     if not plane:
-        return amid(masks)
-    there = across(plane.axis, masks).get(plane)
-    return amid({plane: there} if there else masks) | {plane.axis: plane.slice}
+        return interior_point(masks)
+    there = reslice(plane.axis, masks).get(plane)
+    return interior_point({plane: there} if there else masks) | {plane.axis: plane.slice}
 
 
 def _coloured(
-    segments: Sequence[Segment], reference: Sequence[Masks]
-) -> Iterator[tuple[Masks, Any]]:
+    segments: Sequence[Segment], reference: Sequence[MaskStack]
+) -> Iterator[tuple[MaskStack, Any]]:
     yield from ((each, _REFERENCE_COLOUR) for each in reference)
     yield from ((each.masks, each.colour) for each in reversed(segments))
 

@@ -20,7 +20,7 @@ _AGREEMENT = {"reference_label": "Reference", "dice": "Dice", "hd95_mm": "HD95, 
 
 
 @dataclass(frozen=True)
-class Table:
+class StatisticsTable:
     statistics: Sequence[Statistics]
     has_values: bool = True
     has_reference: bool = False

@@ -8,13 +8,13 @@ from interslice.image.grid import Axis
 from interslice.image.volume import Volume
 from interslice.io.info import VolumeInfo
 from interslice_app.display.orientation import View, ViewAxes
-from interslice_app.display.window_level import automatic_window
+from interslice_app.display.window_level import auto_window_level
 
 
 def thumbnail(entry: VolumeInfo, side: int) -> NDArray[np.uint8]:
     """Its middle slice as the window would show it, in a square."""
     middle = Volume(entry.middle_slice()[None])
-    shades = automatic_window(middle).shades(middle.voxels[0].astype(np.float32), entry.inverted)
+    shades = auto_window_level(middle).shades(middle.voxels[0].astype(np.float32), entry.inverted)
     axes = next(e for e in (ViewAxes.of(entry.grid, view) for view in View) if e.through is Axis.K)
     pixels = 255 * axes.upright(np.clip(shades, 0, 1))
     extent = np.array([entry.grid.count(e) * entry.grid.step(e) for e in (axes.across, axes.down)])

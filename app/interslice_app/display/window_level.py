@@ -10,7 +10,7 @@ from interslice.image.volume import Volume
 from interslice_resources.tables import CT_WINDOWS
 
 
-class Window(NamedTuple):
+class WindowLevel(NamedTuple):
     level: float
     width: float
 
@@ -19,13 +19,13 @@ class Window(NamedTuple):
         return np.asarray((values - self.level) / (-self.width if inverted else self.width) + 0.5)
 
 
-def automatic_window(volume: Volume) -> Window:
+def auto_window_level(volume: Volume) -> WindowLevel:
     if looks_like_ct(volume):
-        return Window(*CT_WINDOWS["Soft tissue"])
+        return WindowLevel(*CT_WINDOWS["Soft tissue"])
     values = volume.sample().astype(np.float64)
     # Padding takes the lowest value, and can outnumber the anatomy.
     anatomy = values[values > values.min()]
     low, high = np.percentile(anatomy, [0.5, 99.5]) if anatomy.size else (0, 0)
     if high <= low:
         low, high = float(volume.voxels.min()), float(volume.voxels.max())
-    return Window(float(low + high) / 2, float(high - low) or 1.0)
+    return WindowLevel(float(low + high) / 2, float(high - low) or 1.0)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import Bools, Floats
+from interslice._typing import BoolArray, Float32Array
 from interslice.curves.contours import mask_outlines
 from interslice.curves.spline import Curve, signed_area
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Plane
-from interslice.model.colours import colour_of
+from interslice.masks.stack import SliceIndex
+from interslice.model.colours import default_colour
 from interslice.model.structure import Structure
 
 _SHAPE = (88, 184, 240)
@@ -28,7 +28,7 @@ class Sample:
     """`liver` is the true organ, and `structure` its outline on two slices."""
 
     volume: Volume
-    liver: Bools
+    liver: BoolArray
     structure: Structure
 
 
@@ -40,11 +40,11 @@ def make_sample() -> Sample:
     affine = np.diag([*_SPACING, 1])
     affine[:3, 3] = -(np.array(_SHAPE[::-1]) - 1) / 2 * _SPACING
     volume = Volume(voxels, grid=Grid(_SHAPE, affine))
-    structure = Structure(1, "Liver", colour_of(1))
+    structure = Structure(1, "Liver", default_colour(1))
     for k in _KEY_SLICES:
         outline = max(mask_outlines(SliceMask.of(liver[k])), key=signed_area)
         curve = Curve.fit(outline, tolerance=0.7)
-        structure = structure.with_curves(Plane(Axis.K, k), (curve,), volume.grid)
+        structure = structure.with_curves(SliceIndex(Axis.K, k), (curve,), volume.grid)
     return Sample(volume, liver, structure)
 
 
@@ -64,7 +64,7 @@ class _Abdomen:
         self._z = z
         self._image = np.full(_SHAPE, -1000, np.float32)
 
-    def paint(self) -> tuple[Floats, Bools]:
+    def paint(self) -> tuple[Float32Array, BoolArray]:
         image, x, y, z = self._image, self._x, self._y, self._z
         girth = (np.abs(x / (152 + z / 18)) ** 2.4 + np.abs(y / (112 + z / 25)) ** 2.4) ** (1 / 2.4)
         image[girth < 1.08] = 10
@@ -77,20 +77,22 @@ class _Abdomen:
         self._paint_bones(girth)
         return image, liver
 
-    def _ball(self, centre: _Triple, radii: _Triple, lean: float = 0) -> Floats:
+    def _ball(self, centre: _Triple, radii: _Triple, lean: float = 0) -> Float32Array:
         """Below 1 inside an ellipsoid, whose x moves by `lean` for each millimetre of z."""
         x, y, z = self._x - centre[0], self._y - centre[1], self._z - centre[2]
-        ball: Floats = ((x - lean * z) / radii[0]) ** 2 + (z / radii[2]) ** 2 + (y / radii[1]) ** 2
+        ball: Float32Array = (
+            ((x - lean * z) / radii[0]) ** 2 + (z / radii[2]) ** 2 + (y / radii[1]) ** 2
+        )
         return ball
 
-    def _paint_bowel(self, cavity: Bools) -> None:
+    def _paint_bowel(self, cavity: BoolArray) -> None:
         for _ in range(14):
             x, y, z = self._random.uniform((-105, 15, -110), (70, 70, -35))
             loop = self._ball((x, y, z), (15, 13, 34), self._random.uniform(-0.8, 0.8))
             self._image[cavity & (loop < 1)] = 75
             self._image[cavity & (loop < 0.55)] = self._random.choice([15, 15, 30, -700])
 
-    def _paint_organs(self, cavity: Bools) -> Bools:
+    def _paint_organs(self, cavity: BoolArray) -> BoolArray:
         image = self._image
         stomach = self._ball((-72, 38, 38), (38, 36, 56), lean=-0.25)
         image[cavity & (stomach < 1)] = 70
@@ -116,10 +118,10 @@ class _Abdomen:
             image[liver & (vein < 1)] = 160
         image[self._ball((-13, -6, 0), (12, 12, 900)) < 1] = 235
         image[(self._ball((19, -4, 0), (13, 10, 900)) < 1) & ~liver] = 140
-        found: Bools = liver
+        found: BoolArray = liver
         return found
 
-    def _paint_bones(self, girth: Floats) -> None:
+    def _paint_bones(self, girth: Float32Array) -> None:
         image, x, y, z = self._image, self._x, self._y, self._z
         level = (z + 200) % 32
         body = self._ball((0, -43, 0), (21, 17, 900)) * (1 + 0.2 * np.sin(level * np.pi / 25))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import Doubles, Floats
+from interslice._typing import Float32Array, Float64Array
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 
@@ -13,7 +13,7 @@ _SHAPE, _SPACING = (150, 72, 132), 0.8
 _BLOOD, _TISSUE, _NOISE = 420, 60, 30
 _GENERATIONS = 4
 
-_Tube = tuple[Doubles, Doubles, float]
+_Tube = tuple[Float64Array, Float64Array, float]
 """Two ends as (i, j, k), and a radius in voxels."""
 
 
@@ -38,8 +38,8 @@ def make_angiogram() -> Volume:
 
 def _branches(
     random: np.random.Generator,
-    start: Doubles,
-    heading: Doubles,
+    start: Float64Array,
+    heading: Float64Array,
     radius: float,
     length: float,
     generations: int,
@@ -54,7 +54,7 @@ def _branches(
             yield from _branches(random, end, unit, 0.7 * radius, 0.68 * length, generations - 1)
 
 
-def _paint(inside: Floats, start: Doubles, end: Doubles, radius: float) -> None:
+def _paint(inside: Float32Array, start: Float64Array, end: Float64Array, radius: float) -> None:
     low = np.clip(np.minimum(start, end) - radius - 1, 0, _SHAPE[::-1]).astype(int)
     high = np.clip(np.maximum(start, end) + radius + 2, 0, _SHAPE[::-1]).astype(int)
     box = tuple(map(slice, low[::-1], high[::-1]))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 
 from interslice.errors import OutputError
-from interslice.io.project.project_file import Project, Writer
+from interslice.io.project.project_file import Project, ProjectWriter
 from interslice_app.jobs import Worker
 from interslice_app.session.projects import snapshot
-from interslice_app.session.recovery import Slot
+from interslice_app.session.recovery import RecoveryDir
 from interslice_app.session.session import Session
 
 _STILL_SECONDS, _LONGEST_WAIT = 0.1, 0.5
@@ -23,8 +23,8 @@ class Autosaver:
     def __init__(self, session: Session, on_error: Callable[[Exception], object]) -> None:
         self._session, self._on_error = session, on_error
         self._worker = Worker("autosave", self._fail)
-        self._writer = Writer(compresses=False)
-        self._slot: Slot | None = None
+        self._writer = ProjectWriter(compresses=False)
+        self._slot: RecoveryDir | None = None
         self._revision = -1
         self._wanted: object = None
         self._first_change = self._last_change = 0.0
@@ -38,7 +38,7 @@ class Autosaver:
             and not self._first_change
         )
 
-    def adopt(self, slot: Slot | None) -> None:
+    def adopt(self, slot: RecoveryDir | None) -> None:
         """Go on in the slot of recovered work. This must come before the first tick."""
         self._slot = slot
 
@@ -73,7 +73,7 @@ class Autosaver:
     def _write(self, project: Callable[[], Project]) -> None:
         if self._slot and not self._slot.path.parent.exists():  # Something has tidied it away.
             self._discard()
-        self._slot = self._slot or Slot.new()
+        self._slot = self._slot or RecoveryDir.new()
         self._writer.write(project(), self._slot.path)
 
     def _discard(self) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import interslice
-from interslice.errors import InputError, concerning
+from interslice.errors import InputError, error_context
 from interslice.image.volume import Volume
 from interslice.io import names
 from interslice.io.info import VolumeInfo
@@ -13,21 +13,21 @@ from interslice.model.curve_json import from_json
 from interslice.model.document import Document
 
 
-class Arrival(NamedTuple):
+class ClassifiedFiles(NamedTuple):
     volumes: list[VolumeInfo]
     structure_files: list[Path]
     projects: list[Path]
 
 
-def sort_out(paths: list[Path]) -> Arrival:
+def classify_files(paths: list[Path]) -> ClassifiedFiles:
     """Many slices of one series are one scan."""
-    arrival, covered = Arrival([], [], []), set[Path]()
+    arrival, covered = ClassifiedFiles([], [], []), set[Path]()
     for path in paths:
         if path in covered:
             continue
         if is_project(path):
             arrival.projects.append(path)
-        elif names.ending_of(path) in names.JSON or reader_of_structures(path):
+        elif names.suffix_of(path) in names.JSON or reader_of_structures(path):
             arrival.structure_files.append(path)
         else:
             arrival.volumes.extend(found := interslice.info(path))
@@ -37,9 +37,9 @@ def sort_out(paths: list[Path]) -> Arrival:
 
 def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:
     """Curves or a segmentation, with notes."""
-    if names.ending_of(path) in names.JSON:
+    if names.suffix_of(path) in names.JSON:
         content = interslice.load_curves(path)
-        with concerning(path):
+        with error_context(path):
             return from_json(content, scan.grid), ()
     labels = interslice.load_labels(path, scan)
     if not labels.document.drawn:

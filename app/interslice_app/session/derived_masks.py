@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from interslice.image.grid import Grid
-from interslice.masks.stack import Solid
-from interslice.model.derived import making_solids
+from interslice.masks.stack import StructureMask
+from interslice.model.derived import iter_derive_masks
 from interslice.model.document import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
 from interslice_app.session.parts import part_of
 
 
-class SolidMaker:
-    """`failed` holds the basis of each part that could not be made, so that it is passed over."""
+class MaskDeriver:
+    """`failed` holds the key of each part that could not be made, so that it is passed over."""
 
     def __init__(
         self,
@@ -40,10 +40,16 @@ class SolidMaker:
     def follow(self) -> None:
         """Start on the first part that the document lacks."""
         self._followed = document = self._history.document
-        lacking = [] if document.is_made else [e for e in document.drawn if not document.solid(e)]
-        bases = {each.label: document.basis(each) for each in lacking}
+        lacking = (
+            []
+            if document.has_all_masks
+            else [e for e in document.drawn if not document.structure_mask(e)]
+        )
+        bases = {each.label: document.cache_key(each) for each in lacking}
         self.failed = [each for each in self.failed if each in bases.values()]
-        if label := next((n for n, basis in bases.items() if basis not in self.failed), None):
+        if label := next(
+            (n for n, cache_key in bases.items() if cache_key not in self.failed), None
+        ):
             self._make(part_of(document, [label]), bases[label])
         else:
             self._worker.cancel(self)
@@ -53,15 +59,17 @@ class SolidMaker:
         self._worker.cancel(self)
         self._followed = None
 
-    def _make(self, part: Document, basis: object) -> None:
-        def keep(solids: Mapping[int, Solid]) -> None:
+    def _make(self, part: Document, cache_key: object) -> None:
+        def keep(structure_masks: Mapping[int, StructureMask]) -> None:
             now = self._history.document
-            kept = {e.label: now.made[e.label] for e in now.drawn if e.label in now.made}
-            self._history.amend(replace(now, made=kept | part.made_from(solids)))
+            kept = {
+                e.label: now.mask_cache[e.label] for e in now.drawn if e.label in now.mask_cache
+            }
+            self._history.amend(replace(now, mask_cache=kept | part.cache_entries(structure_masks)))
 
         def give_up() -> None:
-            self.failed.append(basis)
+            self.failed.append(cache_key)
             self.cancel()
 
-        steps, fail = making_solids(part, self._grid), partial(self._fail, give_up)
+        steps, fail = iter_derive_masks(part, self._grid), partial(self._fail, give_up)
         self._worker.submit(self, steps, keep, priority=self._priority, on_error=fail)

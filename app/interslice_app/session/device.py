@@ -3,7 +3,13 @@
 from contextlib import suppress
 from functools import cached_property
 
-from interslice.device import DeviceChoice, Setback, device_choices, runtime_for, setback_from
+from interslice.device import (
+    DeviceChoice,
+    DeviceFailure,
+    classify_failure,
+    get_runtime,
+    list_devices,
+)
 from interslice.errors import DeviceError
 from interslice.image.volume import Volume
 from interslice.interpolation.registration import Registration
@@ -36,13 +42,13 @@ class Device:
     def registration(self) -> Registration:
         return Registration(self.runtime, self._volume)
 
-    def setback_from(self, error: Exception) -> Setback | None:
+    def setback_from(self, error: Exception) -> DeviceFailure | None:
         """None unless the error means that this device can do no more."""
         if isinstance(error, BufferLimitError):
             return None
         if isinstance(error, DeviceError):
-            return Setback(error, can_go_on=False)
-        setback = setback_from(error, self._opened) if self._opened else None
+            return DeviceFailure(error, can_go_on=False)
+        setback = classify_failure(error, self._opened) if self._opened else None
         return setback and setback._replace(can_go_on=setback.can_go_on or self._has_spare)
 
 
@@ -61,10 +67,10 @@ def find_favourite(favourite: Favourite, choices: list[DeviceChoice]) -> DeviceC
 def _open(wish: DeviceWish) -> tuple[Runtime, bool]:
     """Also says whether this is a favourite that another device could stand in for."""
     if not isinstance(wish, Favourite):
-        return runtime_for(wish), False
-    choices = device_choices()
+        return get_runtime(wish), False
+    choices = list_devices()
     if (found := find_favourite(wish, choices)) and not found.fault:
         with suppress(DeviceError):
             has_spare = any(each is not found and not each.fault for each in choices)
-            return runtime_for(found.request), has_spare
-    return runtime_for(None), False
+            return get_runtime(found.request), has_spare
+    return get_runtime(None), False

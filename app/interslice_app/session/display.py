@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from interslice.image.boxes import Index, whole
 from interslice.image.grid import Axis, Grid
-from interslice_app.session.preferences import SWITCHES, Remembered
+from interslice_app.session.preferences import SWITCHES, Preferences
 from interslice_app.session.scan import Scan
 from interslice_resources.renderings import CT_OUTLINE, PLAIN_OUTLINE, RENDERINGS, Scale
 
 _BRIGHT_RANGE = (60, 99.9)  # Percentiles.
 
 
-class Look(StrEnum):
+class OverlayStyle(StrEnum):
     BOTH = "Outline and tint"
     OUTLINE = "Outline"
     TINT = "Tint"
@@ -66,7 +66,7 @@ class Rendering:
         crop = {axis: {"start": side.start, "stop": side.stop} for axis, side in sides}
         return {"preset": self.preset, "opacity": self.opacity, "crop": crop}
 
-    def restored(self, saved: Remembered, grid: Grid) -> "Rendering":
+    def restored(self, saved: Preferences, grid: Grid) -> "Rendering":
         preset = saved.get("preset", self.preset, RENDERINGS)
         rendering = Rendering(preset, saved.number("opacity", self.opacity, 0, 1))
         for axis in Axis:
@@ -81,14 +81,14 @@ class Rendering:
 class Display:
     """The choices that hold for every scan."""
 
-    look: Look = Look.BOTH
+    look: OverlayStyle = OverlayStyle.BOTH
     heat: bool = True
     volume: bool = True
     paths: bool = False
     table: bool = False
 
     @staticmethod
-    def restored(saved: Remembered) -> "Display":
+    def restored(saved: Preferences) -> "Display":
         usual = Display()
         switches = {name: saved.get(name, getattr(usual, name)) for name in SWITCHES}
-        return Display(saved.get("look", usual.look, list(Look)), **switches)
+        return Display(saved.get("look", usual.look, list(OverlayStyle)), **switches)

@@ -5,10 +5,10 @@ from typing import Any
 
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
-from interslice.editing.vectorise import traced
+from interslice.editing.vectorise import mask_to_curves
 from interslice.errors import InputError
-from interslice.masks.sections import without
-from interslice.masks.stack import Masks, Plane, amid
+from interslice.masks.sections import subtract
+from interslice.masks.stack import MaskStack, SliceIndex, interior_point
 from interslice.model.structure import Structure
 from interslice_app.session.session import Session
 
@@ -16,7 +16,7 @@ _REDRAW_DICE = 0.5
 
 
 def set_curves(
-    session: Session, label: int, plane: Plane, curves: tuple[Curve, ...], action: str | None
+    session: Session, label: int, plane: SliceIndex, curves: tuple[Curve, ...], action: str | None
 ) -> None:
     """Replace the curves on a slice. With no `action`, this continues the last undo step."""
     put(
@@ -29,10 +29,11 @@ def put(session: Session, action: str | None, structure: Structure) -> None:
     """Replace a structure, unless it is the very same. The other views go to a new one."""
     before = session.document.structures[structure.label]
     if structure is not before:
-        session.commit(action, session.document.with_structure(structure).without_idle_cuts())
+        session.commit(action, session.document.with_structure(structure).without_dangling_cuts())
     if before.is_empty and structure.keys and structure.kind is Kind.REGION:
-        session.look_at(
-            session.axis, {**amid(structure.keys), session.axis: session.cursor[session.axis]}
+        session.set_cursor(
+            session.axis,
+            {**interior_point(structure.keys), session.axis: session.cursor[session.axis]},
         )
 
 
@@ -43,14 +44,14 @@ def configure(session: Session, action: str, **changes: Any) -> None:
         session.commit(action, session.document.with_structure(changed))
 
 
-def _erase(session: Session, label: int, masks: Masks) -> bool:
+def _erase(session: Session, label: int, masks: MaskStack) -> bool:
     """Remove some of a structure's accepted voxels. Returns whether there were any."""
     structure = session.document.structures[label]
-    left = without(structure.voxels, masks, session.grid)
+    left = subtract(structure.voxels, masks, session.grid)
     if left == structure.voxels:
         return False
     document = session.document.with_structure(replace(structure, voxels=left))
-    return session.commit("erase", document.without_idle_cuts())
+    return session.commit("erase", document.without_dangling_cuts())
 
 
 def take_outline(session: Session) -> None:
@@ -59,7 +60,7 @@ def take_outline(session: Session) -> None:
         if curves := filled.curves():
             set_curves(session, session.structure.label, session.plane, curves, "edit filled slice")
         else:
-            session.tell("The fill is empty here. Draw the curve yourself.")
+            session.set_status("The fill is empty here. Draw the curve yourself.")
     elif prediction := session.offered:
         set_curves(
             session,
@@ -73,48 +74,50 @@ def take_outline(session: Session) -> None:
 def toggle_end(session: Session) -> None:
     structure, plane = session.structure, session.plane
     if structure.kind is not Kind.REGION:
-        session.tell(f"A {structure.kind} ends on the last slice that you draw it on.")
+        session.set_status(f"A {structure.kind} ends on the last slice that you draw it on.")
     elif plane in structure.curves:
-        session.tell("There is a curve here. Mark the first slice that is clear of the structure.")
+        session.set_status(
+            "There is a curve here. Mark the first slice that is clear of the structure."
+        )
     elif plane.axis not in structure.axes:
-        session.tell("Draw the structure on a slice in this view first.")
+        session.set_status("Draw the structure on a slice in this view first.")
     else:
         action = "remove end" if plane in structure.ends else "mark end"
         configure(session, action, ends=structure.ends ^ {plane})
 
 
-def add_curve(session: Session, label: int, plane: Plane, curve: Curve) -> None:
+def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
     structure = session.document.structures[label]
     try:
         structure.check_pairs_with(plane, curve)
     except InputError as error:
-        session.tell(str(error))
+        session.set_status(str(error))
         return
     if curve.closed:
         _add_closed(session, label, plane, curve)
     elif rasterise([curve], session.grid.slice_shape(plane.axis)).area:
         set_curves(session, label, plane, (curve,), f"draw {curve.kind}")
     else:
-        session.tell("That lies outside the scan.")
+        session.set_status("That lies outside the scan.")
 
 
-def _add_closed(session: Session, label: int, plane: Plane, curve: Curve) -> None:
+def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
     """A curve that mostly repeats one on its slice takes that one's place."""
     structure = session.document.structures[label]
     curves, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
     if curve.hole and filled and filled.mask:
-        curves = traced(filled.mask)
+        curves = mask_to_curves(filled.mask)
     shape = session.grid.slice_shape(plane.axis)
     *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
     if not new.area:
-        session.tell("That curve encloses no voxel. Draw all the way round the structure.")
+        session.set_status("That curve encloses no voxel. Draw all the way round the structure.")
         return
     if curve.hole and _erase(session, label, {plane: new}):
         if curves:
             set_curves(session, label, plane, (*curves, curve), None)
         return
     if curve.hole and not curves:
-        session.tell("Ctrl cuts a hole, and there is nothing there to cut it in.")
+        session.set_status("Ctrl cuts a hole, and there is nothing there to cut it in.")
         return
     for n, mask in enumerate(old):
         if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from interslice.masks.stack import amid
-from interslice.model.colours import colour_of
+from interslice.masks.stack import interior_point
+from interslice.model.colours import default_colour
 from interslice.model.document import Document, spare_labels
 from interslice.model.structure import Structure
 from interslice_app.session.session import Session
@@ -17,13 +17,13 @@ def add(session: Session) -> None:
     session.commit("new structure", session.document.with_structure(structure), structure.label)
 
 
-def add_saved(session: Session, added: Document) -> None:
+def import_structures(session: Session, added: Document) -> None:
     """They keep their label numbers unless those are taken."""
     session.between_gestures(partial(_add_saved, session, added))
 
 
 def _add_saved(session: Session, added: Document) -> None:
-    document, is_blank = session.document, not session.document.worth_keeping
+    document, is_blank = session.document, not session.document.saved_structures
     is_on_disk = is_blank and not (document.rulers or session.saved.path)
     if is_blank:
         document = Document(rulers=document.rulers)
@@ -31,19 +31,19 @@ def _add_saved(session: Session, added: Document) -> None:
     spare = spare_labels(max(document.next_label, added.next_label), taken)
     labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
     for n, each in added.structures.items():
-        colour, cuts = each.colour or colour_of(labels[n]), labels.get(each.cuts or 0)
+        colour, cuts = each.colour or default_colour(labels[n]), labels.get(each.cuts or 0)
         document = document.with_structure(replace(each, label=labels[n], colour=colour, cuts=cuts))
     if is_on_disk:
         session.saved = session.saved._replace(work=document.work)
     session.commit("add structures", document, labels[added.drawn[-1].label])
     if session.structure.keys:
         first = min(session.structure.keys)
-        session.look_at(first.axis, {first.axis: first.slice})
+        session.set_cursor(first.axis, {first.axis: first.slice})
     else:
-        session.look_at(session.axis, amid(session.structure.voxels))
+        session.set_cursor(session.axis, interior_point(session.structure.voxels))
 
 
-def put_keys(
+def replace_with_curves(
     session: Session,
     before: Structure,
     keyed: Structure,
@@ -95,7 +95,7 @@ def relabel(session: Session, label: int) -> None:
         old = session.structure.label
         session.commit("change label", session.document.relabelled(old, label), label, {label: old})
     elif holder is not session.structure:
-        session.tell(f"Label {label} belongs to {holder.name}.")
+        session.set_status(f"Label {label} belongs to {holder.name}.")
 
 
 def _change(session: Session, label: int, action: str, **changes: Any) -> None:

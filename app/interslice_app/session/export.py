@@ -11,25 +11,25 @@ from interslice.image.volume import Volume
 from interslice.io.atomic import save_bytes
 from interslice.io.csv_writer import save_csv
 from interslice.io.curve_file import MAX_JSON_BYTES
-from interslice.io.export import Choices, Export, plan
+from interslice.io.export import Export, ExportOptions, plan_files
 from interslice.io.names import MESHES
-from interslice.masks.morphology import largest_island
-from interslice.masks.stack import Solid
-from interslice.measure.statistics import statistics_of
+from interslice.masks.morphology import keep_largest_island
+from interslice.masks.stack import StructureMask
+from interslice.measure.statistics import measure_structure
 from interslice.model.curve_json import from_json, to_json
-from interslice.model.derived import solids_of
+from interslice.model.derived import derive_masks
 from interslice.model.document import Document
-from interslice.segmentation import segments_of
-from interslice_app.display.statistics_table import Table
+from interslice.segmentation import make_segments
+from interslice_app.display.statistics_table import StatisticsTable
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     """What the export dialog asks for. `endings` are those that its format may have."""
 
     endings: tuple[str, ...]
     labels: frozenset[int]
-    choices: Choices
+    choices: ExportOptions
     keys_only: bool = False
     largest_only: bool = False
 
@@ -38,30 +38,33 @@ class Request:
         return self.endings[0] in MESHES
 
 
-def plan_for(request: Request, path: Path, document: Document, scan: Volume) -> Export:
-    solids = (
-        _keys(document, request.labels) if request.keys_only else solids_of(document, scan.grid)
+def plan_for(request: ExportRequest, path: Path, document: Document, scan: Volume) -> Export:
+    structure_masks = (
+        _keys(document, request.labels) if request.keys_only else derive_masks(document, scan.grid)
     )
     if request.largest_only:
-        chosen = (label for label in request.labels if label in solids)
-        solids = {label: Solid(largest_island(solids[label].masks), {}) for label in chosen}
+        chosen = (label for label in request.labels if label in structure_masks)
+        structure_masks = {
+            label: StructureMask(keep_largest_island(structure_masks[label].masks), {})
+            for label in chosen
+        }
     segments = [
         each
-        for each in segments_of(document, solids, scan.grid)
+        for each in make_segments(document, structure_masks, scan.grid)
         if each.label in request.labels and (each.structure.keys or not request.keys_only)
     ]
     if not segments:
         raise OutputError("Nothing was exported, because the chosen structures are empty.")
-    planned = plan(segments, scan.grid, path, request.choices, scan.series)
+    planned = plan_files(segments, scan.grid, path, request.choices, scan.series)
     planned.inputs = scan.files
     return planned
 
 
-def _keys(document: Document, labels: Collection[int]) -> dict[int, Solid]:
+def _keys(document: Document, labels: Collection[int]) -> dict[int, StructureMask]:
     chosen = [each for each in document.drawn if each.label in labels]
     if any(each.kind is not Kind.REGION for each in chosen):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Export the curves.")
-    return {each.label: Solid(each.keys, {}) for each in chosen}
+    return {each.label: StructureMask(each.keys, {}) for each in chosen}
 
 
 def write_curves(path: Path, document: Document, scan: Volume) -> None:
@@ -78,6 +81,8 @@ def write_curves(path: Path, document: Document, scan: Volume) -> None:
 
 
 def write_table(path: Path, document: Document, scan: Volume) -> None:
-    segments = segments_of(document, solids_of(document, scan.grid), scan.grid)
-    table = Table([statistics_of(e.name, e.label, e.slices, scan.grid, scan) for e in segments])
+    segments = make_segments(document, derive_masks(document, scan.grid), scan.grid)
+    table = StatisticsTable(
+        [measure_structure(e.name, e.label, e.slices, scan.grid, scan) for e in segments]
+    )
     save_csv(list(table.columns), table.rows, path)

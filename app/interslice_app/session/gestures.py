@@ -7,8 +7,8 @@ from interslice._typing import Point
 from interslice.curves.spline import Kind
 from interslice.io.project.arrays import plane_of, points_of
 from interslice.io.project.project_file import Project
-from interslice.masks.stack import Plane
-from interslice_app.session.preferences import Remembered
+from interslice.masks.stack import SliceIndex
+from interslice_app.session.preferences import Preferences
 
 _SCALES = 1e-6, 1e6
 
@@ -18,7 +18,7 @@ class Sketch(NamedTuple):
 
     label: int
     kind: Kind
-    plane: Plane
+    plane: SliceIndex
     points: tuple[Point, ...]
     scale: Point
     by_clicks: bool
@@ -34,7 +34,7 @@ class Sketch(NamedTuple):
     def saved_in(project: Project) -> "Sketch | None":
         """One that does not fit the work is passed over, like any other part of a view."""
         fields, document, grid = project.view.get("sketch", {}), project.document, project.grid
-        saved = Remembered(fields)
+        saved = Preferences(fields)
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             label = document.structures[fields["label"]].label
             kind, plane, points = Kind(fields["kind"]), plane_of(fields, grid), points_of(fields)

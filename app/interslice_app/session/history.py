@@ -97,9 +97,11 @@ def _added_bytes(document: Document, before: Document) -> int:
         if structure is not earlier:
             shared = earlier.masks if earlier else {}
             fresh = [mask for at, mask in structure.masks.items() if shared.get(at) is not mask]
-            made = document.made.get(label)
-            if made and made.solid is not getattr(before.made.get(label), "solid", None):
-                fresh += made.solid.fills.values()
+            made = document.mask_cache.get(label)
+            if made and made.structure_mask is not getattr(
+                before.mask_cache.get(label), "structure_mask", None
+            ):
+                fresh += made.structure_mask.fills.values()
             added += sum(len(mask.bits) + _BYTES_PER_SLICE for mask in fresh)
             for at, each in structure.filled.items():
                 if not earlier or earlier.filled.get(at) is not each:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis
-from interslice.masks.stack import Masks, across, voxel_count
+from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.model.document import Document
-from interslice_app.display.number_format import readable
+from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
 from interslice_app.session.parts import part_of
 
@@ -26,7 +26,7 @@ class Operation:
 
     action: str
     labels: tuple[int, ...]
-    apply: Callable[..., Masks]
+    apply: Callable[..., MaskStack]
     new_name: str | None = None
 
 
@@ -39,7 +39,7 @@ class _Queued:
     step: int
 
 
-class Reshaper:
+class OperationQueue:
     def __init__(self, session: "Session", on_error: Callable[[Exception], object]) -> None:
         self._session, self._on_error = session, on_error
         self._worker = Worker("operations", on_error, session.wake)
@@ -104,14 +104,14 @@ class Reshaper:
         document = part_of(session.document, operation.labels)
         if not {each.label for each in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
-            session.tell("Nothing was changed, because the structure is empty.")
+            session.set_status("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
             done = partial(self._finish, operation, document)
             fail = partial(self._fail, queued)
             self._worker.call(Operation, partial(_run, operation, document), done, fail)
         elif session.background.is_stopped or session.background.has_given_up:
             self._waiting.popleft()
-            session.tell(f"Nothing was changed, because {session.background.why_unfilled}.")
+            session.set_status(f"Nothing was changed, because {session.background.why_unfilled}.")
 
     def _as_now(self, queued: _Queued) -> Operation:
         """With its structures' present labels, and 0 for one that is gone."""
@@ -124,7 +124,9 @@ class Reshaper:
         self._session.touch()
         self._on_error(error)
 
-    def _finish(self, operation: Operation, start: Document, result: tuple[Masks, Masks]) -> None:
+    def _finish(
+        self, operation: Operation, start: Document, result: tuple[MaskStack, MaskStack]
+    ) -> None:
         """If its structures were edited meanwhile, it stays in line and runs again."""
         session, document, (before, after) = self._session, self._session.document, result
         is_edited = any(_basis(start, n) != _basis(document, n) for n in operation.labels)
@@ -132,10 +134,10 @@ class Reshaper:
             return
         self._waiting.popleft()
         if not after:
-            session.tell("Nothing was changed, because nothing would be left.")
+            session.set_status("Nothing was changed, because nothing would be left.")
             return
         if after == before and not operation.new_name:
-            session.tell("That changes no voxel.")
+            session.set_status("That changes no voxel.")
             return
         structure, note = document.structures[operation.labels[0]], ""
         if operation.new_name:
@@ -153,18 +155,20 @@ class Reshaper:
         ):
             for queued in latest:
                 queued.step = session.history.step
-            was, now = (readable(session.grid.millilitres(voxel_count(each))) for each in result)
-            session.tell(f"{structure.name}: {now} mL, from {was} mL.{note}")
+            was, now = (
+                format_number(session.grid.millilitres(voxel_count(each))) for each in result
+            )
+            session.set_status(f"{structure.name}: {now} mL, from {was} mL.{note}")
 
 
-def _run(operation: Operation, document: Document) -> tuple[Masks, Masks]:
+def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:
     masks = [_masks(document, label) for label in operation.labels]
     return masks[0], operation.apply(*masks)
 
 
 def _basis(document: Document, label: int) -> object:
-    return label in document.structures and document.basis(document.structures[label])
+    return label in document.structures and document.cache_key(document.structures[label])
 
 
-def _masks(document: Document, label: int) -> Masks:
-    return across(Axis.K, document.shown_masks(document.structures[label]))
+def _masks(document: Document, label: int) -> MaskStack:
+    return reslice(Axis.K, document.shown_masks(document.structures[label]))

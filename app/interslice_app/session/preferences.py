@@ -28,7 +28,7 @@ DeviceWish = str | Favourite | None
 """What `--device` was given, a favourite, or None for the best that works."""
 
 
-class Remembered:
+class Preferences:
     """Values that are a convenience, so one that does not fit gives way to its default."""
 
     def __init__(self, values: object) -> None:
@@ -44,12 +44,12 @@ class Remembered:
         value = self._values.get(name)
         return value if isinstance(value, int | float) and low <= value <= high else default
 
-    def part(self, name: str) -> "Remembered":
-        return Remembered(self._values.get(name))
+    def part(self, name: str) -> "Preferences":
+        return Preferences(self._values.get(name))
 
 
-def preferences() -> Remembered:
-    return Remembered(_stored())
+def preferences() -> Preferences:
+    return Preferences(_stored())
 
 
 def remember(**changes: object) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 from interslice.image.grid import Axis
 from interslice.io.load_labels import as_segmentation
 from interslice.io.project import project_file
-from interslice.io.project.image_link import lies_on
+from interslice.io.project.image_link import same_geometry
 from interslice.io.project.project_file import Project
 from interslice.model.document import Document
 from interslice.segmentation import Segmentation
-from interslice_app.display.window_level import Window
+from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.gestures import Sketch
-from interslice_app.session.preferences import Remembered
+from interslice_app.session.preferences import Preferences
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
 
@@ -36,7 +36,7 @@ class Opened:
 
     @property
     def keeps_curves(self) -> bool:
-        return self.scan is not None and lies_on(self.scan.volume.grid, self.project.grid)
+        return self.scan is not None and same_geometry(self.scan.volume.grid, self.project.grid)
 
     @property
     def is_outdated(self) -> bool:
@@ -58,7 +58,7 @@ class Opened:
 
 def opening(path: Path, image: Path | None = None) -> Iterator[Opened | None]:
     """Yield None until the last step. `image` is where the user says that it is now."""
-    stamp, saved = stamp_of(path), project_file.read(path)
+    stamp, saved = stamp_of(path), project_file.read_project(path)
     for match in saved.image.search(saved.grid, image):
         scan = Scan(match.volume) if match and match.volume else None
         yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image)
@@ -89,11 +89,13 @@ def snapshot(session: Session, document: Document, **more: object) -> Callable[[
     return lambda: Project(document, session.grid, session.scan.link, view)
 
 
-def restore_view(session: Session, view: Remembered) -> None:
+def restore_view(session: Session, view: Preferences) -> None:
     grid, window, most = session.grid, view.part("window"), sys.float_info.max
     level = window.number("level", session.window.level, -most, most)
-    session.window = Window(level, window.number("width", session.window.width, 1 / most, most))
+    session.window = WindowLevel(
+        level, window.number("width", session.window.width, 1 / most, most)
+    )
     session.rendering = session.rendering.restored(view.part("rendering"), grid)
     cursor = {a: int(view.part("cursor").number(a, session.cursor[a], 0, most)) for a in Axis}
-    session.look_at(view.get("axis", session.axis, list(Axis)), cursor)
+    session.set_cursor(view.get("axis", session.axis, list(Axis)), cursor)
     session.select(view.get("selected", session.structure.label, session.document.structures))

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import platformdirs
 from filelock import FileLock
 
-from interslice.errors import InputError, writing
+from interslice.errors import InputError, write_errors
 from interslice.io.project import project_file
 from interslice_app.session.gestures import Sketch
 
 _WORK = "work.interslice"
 
 
-class Slot:
+class RecoveryDir:
     """A folder with one project in it. The system frees its lock when the process ends."""
 
     def __init__(self, folder: Path) -> None:
@@ -27,18 +27,18 @@ class Slot:
         self._lock.acquire()
 
     @staticmethod
-    def new() -> "Slot":
-        with writing(recovery_folder()):
+    def new() -> "RecoveryDir":
+        with write_errors(recovery_folder()):
             recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            slot = Slot(recovery_folder() / secrets.token_hex(8))
+            slot = RecoveryDir(recovery_folder() / secrets.token_hex(8))
             slot.path.parent.mkdir()
         return slot
 
     @staticmethod
-    def claim(path: Path) -> "Slot | None":
+    def claim(path: Path) -> "RecoveryDir | None":
         """The slot of a recovery file, unless a running window has it."""
         with suppress(OSError):
-            return Slot(path.parent)
+            return RecoveryDir(path.parent)
         return None
 
     def release(self) -> None:
@@ -51,7 +51,7 @@ class Slot:
             Path(self._lock.lock_file).unlink()
 
 
-class Leftover(NamedTuple):
+class RecoverableWork(NamedTuple):
     time: datetime
     path: Path
     about: str
@@ -61,16 +61,16 @@ def recovery_folder() -> Path:
     return platformdirs.user_state_path("interslice") / "recovery"
 
 
-def leftovers() -> list[Leftover]:
+def find_recoverable_work() -> list[RecoverableWork]:
     """The work of windows that ended without closing, the latest first."""
     found = []
     for folder in filter(Path.is_dir, recovery_folder().glob("*")):
-        if not (slot := Slot.claim(folder / _WORK)):
+        if not (slot := RecoveryDir.claim(folder / _WORK)):
             continue
         if slot.path.exists():
             time = datetime.fromtimestamp(slot.path.stat().st_mtime)
             slot.release()
-            found.append(Leftover(time, slot.path, _about(slot.path)))
+            found.append(RecoverableWork(time, slot.path, _about(slot.path)))
         else:
             slot.discard()
     return sorted(found, reverse=True)
@@ -78,10 +78,10 @@ def leftovers() -> list[Leftover]:
 
 def _about(path: Path) -> str:
     try:
-        saved = project_file.read(path)
+        saved = project_file.read_project(path)
     except InputError as error:
         return str(error)
-    names = [each.name[:40] for each in saved.document.worth_keeping]
+    names = [each.name[:40] for each in saved.document.saved_structures]
     listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
     if Sketch.saved_in(saved):
         listed = f"{listed}\nA half-drawn curve".lstrip()

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import platformdirs
 
-from interslice.image.modality import looks_like_ct, shows_bone
+from interslice.image.modality import is_ct_with_bone, looks_like_ct
 from interslice.image.volume import Volume
 from interslice.io.project.image_link import ImageLink
-from interslice_app.display.window_level import automatic_window
+from interslice_app.display.window_level import auto_window_level
 
 
 class Scan:
@@ -19,8 +19,8 @@ class Scan:
         source = volume.source
         self.path = source.path if source and source.path.parent != samples_folder() else None
         self.is_ct = looks_like_ct(volume)
-        self.shows_bone = shows_bone(volume)
-        self.window = automatic_window(volume)
+        self.shows_bone = is_ct_with_bone(volume)
+        self.window = auto_window_level(volume)
 
     @cached_property
     def link(self) -> ImageLink:

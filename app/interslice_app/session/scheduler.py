@@ -13,14 +13,14 @@ from interslice.image.volume import Volume
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.prediction import Prediction, predict, predict_line
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Plane
-from interslice.model.fill_options import Settings
-from interslice.model.gaps import Filled, Gap
+from interslice.masks.stack import SliceIndex
+from interslice.model.fill_options import FillOptions
+from interslice.model.gaps import FilledSlice, Gap
 from interslice.model.structure import Structure
 from interslice.progress import Progress
 from interslice_app import log
 from interslice_app.jobs import Worker
-from interslice_app.session.derived_masks import SolidMaker
+from interslice_app.session.derived_masks import MaskDeriver
 from interslice_app.session.device import Device
 from interslice_app.session.history import History
 from interslice_app.session.preferences import DeviceWish
@@ -30,22 +30,22 @@ _PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
 AFTER_FILLS = _SOLIDS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
-_Slice = tuple[int, Filled]
+_Slice = tuple[int, FilledSlice]
 
 
 class _Seed(NamedTuple):
     """An outermost key, and the way that its cost field streams."""
 
-    plane: Plane
+    plane: SliceIndex
     key: SliceMask | Curve
     direction: int
-    settings: Settings
+    settings: FillOptions
 
     def begins_with(self, prediction: Prediction) -> bool:
         return prediction.plane.slice == self.plane.slice + self.direction
 
 
-class Background:
+class ComputeScheduler:
     """Work that fails is left out until the user asks for it again, and the rest goes on.
 
     `on_device_left` is told whether the work goes on with another device.
@@ -65,11 +65,11 @@ class Background:
         self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
         self.lost_devices: list[str] = []
         self._last_fault = ""
-        self._streams: dict[_Seed, dict[Plane, Prediction]] = {}
+        self._streams: dict[_Seed, dict[SliceIndex, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._solids = SolidMaker(history, volume.grid, self.worker, _SOLIDS, self.fail)
-        self._focus = 0, Plane(Axis.K, 0)
+        self._structure_masks = MaskDeriver(history, volume.grid, self.worker, _SOLIDS, self.fail)
+        self._focus = 0, SliceIndex(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
         self._gap_in_hand: Gap | None = None
@@ -94,13 +94,13 @@ class Background:
 
     @property
     def has_failures(self) -> bool:
-        return bool(self._failed_gaps or self._solids.failed or self._failed_seeds)
+        return bool(self._failed_gaps or self._structure_masks.failed or self._failed_seeds)
 
     @property
     def has_given_up(self) -> bool:
         """Whether the document lacks something, and all that it lacks has failed."""
-        is_busy = self.is_filling or self._solids.is_running
-        return bool(self._failed_gaps or self._solids.failed) and not is_busy
+        is_busy = self.is_filling or self._structure_masks.is_running
+        return bool(self._failed_gaps or self._structure_masks.failed) and not is_busy
 
     @property
     def why_unfilled(self) -> str:
@@ -122,12 +122,12 @@ class Background:
             return Progress("Starting the engine")
         if self.is_filling:
             return self._filling
-        if self._solids.is_running:
+        if self._structure_masks.is_running:
             return Progress("Making the mask")
         return Progress("Streaming the cost field") if self.is_predicting else self._registering
 
     @property
-    def predictions(self) -> Mapping[Plane, Prediction]:
+    def predictions(self) -> Mapping[SliceIndex, Prediction]:
         return ChainMap(*self._streams.values())
 
     def tick(self) -> bool:
@@ -138,7 +138,7 @@ class Background:
         self._make_solids()
         return has_results
 
-    def precompute(self, around: Plane) -> None:
+    def precompute(self, around: SliceIndex) -> None:
         """Register the slices along an axis, unless that is already under way or done."""
 
         def steps() -> Iterator[tuple[int, int]]:
@@ -152,7 +152,7 @@ class Background:
             show((0, 0))
             self.worker.submit(_PRECOMPUTE, steps(), show, priority=_PRECOMPUTE)
 
-    def follow(self, active: Structure, near: Plane) -> None:
+    def follow(self, active: Structure, near: SliceIndex) -> None:
         """Start what the document now lacks, and drop what it no longer needs."""
         self.is_stopped = False
         self._focus = active.label, near
@@ -185,7 +185,7 @@ class Background:
             del self._streams[seed]
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
-        self._solids.cancel()
+        self._structure_masks.cancel()
         self._precomputed = None
         self._is_fill_behind = False
         self._history.amend(self._history.document.without_outdated())
@@ -195,9 +195,9 @@ class Background:
         """Have the next `follow` try them again."""
         for seed in self._failed_seeds:
             del self._streams[seed]
-        for each in self._failed_seeds, self._failed_gaps, self._solids.failed:
+        for each in self._failed_seeds, self._failed_gaps, self._structure_masks.failed:
             each.clear()
-        self._solids.cancel()
+        self._structure_masks.cancel()
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
         """For any job of this worker. `give_up` is called if the fault is that job's own."""
@@ -260,14 +260,14 @@ class Background:
     def _give_up_gap(self) -> None:
         assert self._gap_in_hand
         self._failed_gaps.add(self._gap_in_hand)
-        self._solids.cancel()
+        self._structure_masks.cancel()
         self._fill()
 
     def _make_solids(self) -> None:
-        if self._solids.is_behind and not (self.is_stopped or self.is_filling):
+        if self._structure_masks.is_behind and not (self.is_stopped or self.is_filling):
             if self._failed_gaps:  # Nothing is coming to replace their old slices.
                 self._history.amend(self._history.document.without_outdated())
-            self._solids.follow()
+            self._structure_masks.follow()
 
     def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[Gap | _Slice | None]:
         """Each gap comes before its slices, so that an error can be laid to it."""

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 from interslice.image.grid import Axis
 from interslice.interpolation.prediction import Prediction
-from interslice.masks.stack import Plane, cropped_union
+from interslice.masks.stack import SliceIndex, to_array
 from interslice.model.document import Document
 from interslice.model.structure import Structure, default_name
 from interslice.progress import Progress
-from interslice_app.display.window_level import Window
+from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.display import Display, Rendering
 from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.history import History
-from interslice_app.session.operation_queue import Reshaper
+from interslice_app.session.operation_queue import OperationQueue
 from interslice_app.session.parts import part_of
 from interslice_app.session.preferences import DeviceWish
 from interslice_app.session.scan import Scan
-from interslice_app.session.scheduler import Background
+from interslice_app.session.scheduler import ComputeScheduler
 from interslice_app.session.vessel_search import VesselSearch
 
 
@@ -59,22 +59,22 @@ class Session:
         self.gesture: Callable[[], Gesture | None] = lambda: None
         self._landings: deque[Callable[[], object]] = deque()
         self._on_error = on_error
-        self.background = Background(
+        self.background = ComputeScheduler(
             scan.volume, device, self.history, self._fail, self._leave_device, wake
         )
-        self.reshaper = Reshaper(self, on_error)
+        self.reshaper = OperationQueue(self, on_error)
         self.saved = Saved(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
         self.revision, self.notice = 0, ""
         self._moves = 0
         self.vessels: VesselSearch | None = None
-        self.window: Window = scan.window
+        self.window: WindowLevel = scan.window
         self.display, self.rendering = Display(), Rendering.usual(scan)
         self.axis = Axis.K
         self.cursor = {axis: self.grid.count(axis) // 2 for axis in Axis}
         self._label = next(iter(document.structures))
         if self.structure.keys:
-            box, _ = cropped_union(self.structure.keys)
+            box, _ = to_array(self.structure.keys)
             self.cursor = {a: (box[a.dimension].start + box[a.dimension].stop) // 2 for a in Axis}
         self._changed()
 
@@ -113,12 +113,12 @@ class Session:
         return self.background.is_stopped or self.background.has_failures
 
     @property
-    def plane(self) -> Plane:
+    def plane(self) -> SliceIndex:
         """The slice in the view last used."""
         return self.plane_on(self.axis)
 
-    def plane_on(self, axis: Axis) -> Plane:
-        return Plane(axis, self.cursor[axis])
+    def plane_on(self, axis: Axis) -> SliceIndex:
+        return SliceIndex(axis, self.cursor[axis])
 
     @property
     def offered(self) -> Prediction | None:
@@ -152,7 +152,7 @@ class Session:
     def is_unsaved(self, document: Document) -> bool:
         if self.sketch not in (None, self.saved.sketch):
             return True
-        is_blank = not (document.worth_keeping or document.rulers or self.saved.path)
+        is_blank = not (document.saved_structures or document.rulers or self.saved.path)
         return not is_blank and document.work != self.saved.work
 
     @property
@@ -168,7 +168,7 @@ class Session:
         self.revision += 1
         self.wake()
 
-    def tell(self, notice: str) -> None:
+    def set_status(self, notice: str) -> None:
         self.notice = notice
         self.touch()
 
@@ -191,16 +191,16 @@ class Session:
         self.background.worker.close()
         self.reshaper.close()
 
-    def look_at(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
+    def set_cursor(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
         """Make a view the active one, and move the crosshair."""
         self.axis = axis
         for each, index in (cursor or {}).items():
             self.cursor[each] = min(max(index, 0), self.grid.count(each) - 1)
         self._moves += 1
-        self.tell("")
+        self.set_status("")
 
     def scroll(self, axis: Axis, slices: int) -> None:
-        self.look_at(axis, {axis: self.cursor[axis] + slices})
+        self.set_cursor(axis, {axis: self.cursor[axis] + slices})
 
     def go_to_key(self, direction: int) -> None:
         here = self.plane
@@ -210,9 +210,9 @@ class Session:
 
     def go_to_suggestion(self) -> None:
         if plane := self.structure.suggestion:
-            self.look_at(plane.axis, {plane.axis: plane.slice})
+            self.set_cursor(plane.axis, {plane.axis: plane.slice})
 
-    def set_window(self, window: Window) -> None:
+    def set_window(self, window: WindowLevel) -> None:
         self.window = window
         self.touch()
 
@@ -235,7 +235,7 @@ class Session:
         if locked := self.document.lock_on(structure):
             self._tell_of_lock(locked)
         elif not structure.is_visible:
-            self.tell(f"{structure.name} is hidden. Click its eye to show it.")
+            self.set_status(f"{structure.name} is hidden. Click its eye to show it.")
         return structure.is_visible and not locked
 
     def commit(
@@ -259,7 +259,9 @@ class Session:
     def find_vessels(self) -> None:
         if not self.vessels:
             colour = self._home_for_vessels().colour
-            self.vessels = VesselSearch(self.scan, self.background, self.history, colour, self.tell)
+            self.vessels = VesselSearch(
+                self.scan, self.background, self.history, colour, self.set_status
+            )
         if self.vessels.is_stopped:
             self.vessels.run()
 
@@ -291,12 +293,12 @@ class Session:
     def undo(self) -> None:
         if name := self.history.undo_name:
             self._travel(self.history.undo)
-            self.tell(f"Undone: {name}.")
+            self.set_status(f"Undone: {name}.")
 
     def redo(self) -> None:
         if name := self.history.redo_name:
             self._travel(self.history.redo)
-            self.tell(f"Redone: {name}.")
+            self.set_status(f"Redone: {name}.")
 
     def retract(self, step: int | None) -> None:
         """Take back a gesture's step. If another has come since, both stay, to be undone."""
@@ -308,7 +310,7 @@ class Session:
             self.vessels.stop()
         elif not self.reshaper.cancel():
             self.background.stop()
-        self.tell("")
+        self.set_status("")
 
     def resume(self) -> None:
         if self.vessels and self.vessels.is_stopped:
@@ -320,7 +322,7 @@ class Session:
         is_halted = self.background.is_stopped or self.background.has_failures
         if is_halted and not part_of(self.document, labels).is_complete:
             self.resume()
-        self.tell("")
+        self.set_status("")
 
     def _fail(self, error: Exception) -> None:
         self.touch()
@@ -342,7 +344,7 @@ class Session:
             self._landings.popleft()()
 
     def _tell_of_lock(self, locked: Structure) -> None:
-        self.tell(f"{locked.name} is locked. Click its padlock to change it.")
+        self.set_status(f"{locked.name} is locked. Click its padlock to change it.")
 
     def _travel(self, move: Callable[[], None]) -> None:
         before = self.document.structures
@@ -354,4 +356,4 @@ class Session:
         if self._label not in self.document.structures:
             self._label = max(self.document.structures)
         self.background.follow(self.structure, self.plane)
-        self.tell("")
+        self.set_status("")

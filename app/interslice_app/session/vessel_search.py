@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from interslice._typing import Bools, Voxel
+from interslice._typing import BoolArray, Voxel
 from interslice.errors import InputError
 from interslice.image.boxes import Index
-from interslice.masks.stack import Masks, cropped_union, masks_at
-from interslice.model.derived import solids_of
+from interslice.masks.stack import MaskStack, from_indices, to_array
+from interslice.model.derived import derive_masks
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.progress import Progress
-from interslice.vessels.icm import Found, Growth
-from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.icm import IcmSolver, VesselResult
+from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import range_like
-from interslice.vessels.tree_selection import Choice, kept_trees, tree_near
+from interslice.vessels.seed_range import range_from_seed
+from interslice.vessels.tree_selection import TreeSelection, select_trees, tree_near
 from interslice_app.session.history import History
 from interslice_app.session.parts import part_of
 from interslice_app.session.scan import Scan
-from interslice_app.session.scheduler import AFTER_FILLS, Background
+from interslice_app.session.scheduler import AFTER_FILLS, ComputeScheduler
 
 KEPT, DROPPED = 0, -1
 """The labels of the preview's two structures, which no document holds."""
@@ -37,10 +37,10 @@ _BACKLOG = 8
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchRequest:
     """All that the slow half of a search depends on. `mask` is a structure's label."""
 
-    options: Options = Options()  # noqa: RUF009 (it is frozen)
+    options: VesselOptions = VesselOptions()  # noqa: RUF009 (it is frozen)
     mask: int | None = None
     crop: Index | None = None
 
@@ -49,8 +49,8 @@ class Request:
 class Preview:
     """`is_kept` has a flag for each voxel found."""
 
-    found: Found
-    is_kept: Bools
+    found: VesselResult
+    is_kept: BoolArray
     kept_trees: int
     structures: tuple[Structure, ...]
 
@@ -61,7 +61,7 @@ class VesselSearch:
     def __init__(
         self,
         scan: Scan,
-        background: Background,
+        background: ComputeScheduler,
         history: History,
         colour: str,
         tell: Callable[[str], None],
@@ -69,12 +69,12 @@ class VesselSearch:
         self._volume, self._background, self._history = scan.volume, background, history
         self._shows_bone = scan.shows_bone
         self.colour, self._tell = colour, tell
-        self.request, self.sensitivity = Request(), USUAL_SENSITIVITY
-        self.choices: list[Choice] = []
+        self.request, self.sensitivity = SearchRequest(), DEFAULT_SENSITIVITY
+        self.choices: list[TreeSelection] = []
         self.wants_example = False
-        self.growth: Growth | None = None
+        self.growth: IcmSolver | None = None
         self.preview: Preview | None = None
-        self._final: Found | None = None
+        self._final: VesselResult | None = None
         self._is_due = self._has_job = False
         self._unseen: deque[Preview] = deque()
         self._progress = Progress("")
@@ -92,7 +92,7 @@ class VesselSearch:
         return self._progress if self.is_running and not self._is_due else None
 
     @property
-    def result(self) -> Masks:
+    def result(self) -> MaskStack:
         """The voxels to accept. There are none until the preview has caught up."""
         if self.is_running or not self._final or not self.preview:
             return {}
@@ -153,11 +153,11 @@ class VesselSearch:
     def learn_from(self, voxel: Voxel) -> None:
         """Look for what is as bright as this voxel, and keep its tree."""
         try:
-            wanted = range_like(self._volume, voxel, self.request.options.dark)
+            wanted = range_from_seed(self._volume, voxel, self.request.options.dark)
         except InputError as error:
             self._tell(str(error))
             return
-        self.choices = [Choice(voxel, keeps=True)]
+        self.choices = [TreeSelection(voxel, keeps=True)]
         self.set_options(intensity_range=wanted)
         self.run()
 
@@ -167,7 +167,7 @@ class VesselSearch:
         if tree_near(self._final, voxel, self._volume.shape) is None:
             self._tell("No vessel was found there. A higher sensitivity finds fainter ones.")
             return
-        self.choices.append(Choice(voxel, keeps))
+        self.choices.append(TreeSelection(voxel, keeps))
         self.run()
 
     def take_back(self, count: int) -> None:
@@ -195,8 +195,8 @@ class VesselSearch:
         self._has_job = False
         self._unseen.clear()
 
-    def _take(self, step: float | Growth | Preview) -> None:
-        if isinstance(step, Growth):
+    def _take(self, step: float | IcmSolver | Preview) -> None:
+        if isinstance(step, IcmSolver):
             self.growth, self._progress = step, Progress("Growing the vessels")
         elif isinstance(step, Preview):
             self._unseen.append(step)
@@ -206,12 +206,12 @@ class VesselSearch:
     def _steps(
         self,
         document: Document,
-        request: Request,
-        growth: Growth | None,
-        found: Found | None,
+        request: SearchRequest,
+        growth: IcmSolver | None,
+        found: VesselResult | None,
         sensitivity: float,
-        choices: tuple[Choice, ...],
-    ) -> Iterator[float | Growth | Preview | None]:
+        choices: tuple[TreeSelection, ...],
+    ) -> Iterator[float | IcmSolver | Preview | None]:
         """For the compute thread only."""
         is_first = growth is None
         if not growth and not found:
@@ -222,7 +222,7 @@ class VesselSearch:
                     runtime, self._volume, request.options, mask, request.crop
                 )
             except NoVesselsError as reason:
-                found = Found.nothing(str(reason))
+                found = VesselResult.nothing(str(reason))
             yield growth
         if growth and not found:
             # Under the slider, growing from nothing each time would flicker.
@@ -231,19 +231,21 @@ class VesselSearch:
         assert found
         yield self._previewed(found, choices)
 
-    def _mask(self, document: Document, label: int) -> Bools:
+    def _mask(self, document: Document, label: int) -> BoolArray:
         grid = self._volume.grid
-        box, inside = cropped_union(solids_of(document, grid)[label].masks)
+        box, inside = to_array(derive_masks(document, grid)[label].masks)
         mask = np.zeros(grid.shape, bool)
         mask[box] = inside
         return mask
 
-    def _previewed(self, found: Found, choices: tuple[Choice, ...]) -> Preview:
+    def _previewed(self, found: VesselResult, choices: tuple[TreeSelection, ...]) -> Preview:
         grid = self._volume.grid
-        trees = kept_trees(found, choices, grid.shape)
+        trees = select_trees(found, choices, grid.shape)
         is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]
         structures = (
-            Structure(KEPT, "", self.colour, voxels=masks_at(found.indices[is_kept], grid)),
-            Structure(DROPPED, "", _DROPPED_COLOUR, voxels=masks_at(found.indices[~is_kept], grid)),
+            Structure(KEPT, "", self.colour, voxels=from_indices(found.indices[is_kept], grid)),
+            Structure(
+                DROPPED, "", _DROPPED_COLOUR, voxels=from_indices(found.indices[~is_kept], grid)
+            ),
         )
         return Preview(found, is_kept, int(trees.sum()), structures)

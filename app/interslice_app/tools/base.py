@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice._typing import Doubles, Point, Voxel
-from interslice.masks.stack import Plane
+from interslice._typing import Float64Array, Point, Voxel
+from interslice.masks.stack import SliceIndex
 from interslice_app.session.gestures import Gesture
 from interslice_app.session.session import Session
 
@@ -18,7 +18,7 @@ GRAB_PIXELS, CLICK_PIXELS = 7, 5
 class Pointer:
     """`point` is on the slice; `scale` is screen pixels per slice pixel along its x and y."""
 
-    plane: Plane
+    plane: SliceIndex
     point: Point
     screen: Point
     scale: Point
@@ -32,9 +32,9 @@ class Pointer:
         i, j, k = indices
         return i, j, k
 
-    def pixels_to(self, points: Doubles) -> Doubles:
+    def pixels_to(self, points: Float64Array) -> Float64Array:
         """Distances on screen."""
-        distances: Doubles = np.linalg.norm((points - self.point) * self.scale, axis=-1)
+        distances: Float64Array = np.linalg.norm((points - self.point) * self.scale, axis=-1)
         return distances
 
 
@@ -65,7 +65,7 @@ class Tool(ABC):
         return hover and replace(hover, plane=self.session.plane_on(hover.plane.axis))
 
     @property
-    def pointed_plane(self) -> Plane:
+    def pointed_plane(self) -> SliceIndex:
         """The slice under the mouse, or else that of the active view."""
         return pointer.plane if (pointer := self.pointed) else self.session.plane
 

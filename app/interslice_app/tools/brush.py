@@ -4,9 +4,9 @@ import numpy as np
 
 from interslice._typing import Point
 from interslice.curves.spline import Kind
-from interslice.editing.paint import under_stroke, with_section
+from interslice.editing.paint import brush_footprint, replace_section
 from interslice.errors import InputError
-from interslice.masks.sections import section
+from interslice.masks.sections import read_section
 from interslice_app.session import edit_curves
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
@@ -57,7 +57,9 @@ class BrushTool(Tool):
     def press(self, pointer: Pointer) -> None:
         structure = self.session.structure
         if structure.kind is not Kind.REGION:
-            self.session.tell(f"A {structure.kind} cannot be painted. Drag its points instead.")
+            self.session.set_status(
+                f"A {structure.kind} cannot be painted. Drag its points instead."
+            )
         elif self.session.may_edit(structure.label):
             self._start, self._label, self.points = pointer, structure.label, [pointer.point]
 
@@ -74,13 +76,13 @@ class BrushTool(Tool):
         if not (self.cancel() and start):
             return
         structure, plane = session.document.structures[self._label], start.plane
-        stroke = under_stroke(np.array(self.points), self.diameter, plane.axis, grid)
-        pixels = section(structure.masks, grid, plane)
+        stroke = brush_footprint(np.array(self.points), self.diameter, plane.axis, grid)
+        pixels = read_section(structure.masks, grid, plane)
         pixels[stroke] = not (is_erasing := self.is_erasing(start))
         try:
-            painted = with_section(structure, plane, pixels, grid)
+            painted = replace_section(structure, plane, pixels, grid)
         except InputError as error:
-            session.tell(str(error))
+            session.set_status(str(error))
             return
         edit_curves.put(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:

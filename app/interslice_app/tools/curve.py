@@ -6,7 +6,7 @@ import numpy as np
 
 from interslice.curves.polyline import SAMPLES_PER_SPAN
 from interslice.curves.spline import Curve, Kind
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice.model.structure import Structure
 from interslice_app.display.number_format import index_text
 from interslice_app.session import edit_curves
@@ -165,7 +165,7 @@ class CurveTool(Tool):
         structure, doomed = self._pointed_curve() or (session.structure, None)
         curves = structure.curves.get(plane, ())
         if not curves:
-            session.tell(f"{structure.name} has no curve on slice {index_text(*plane)}.")
+            session.set_status(f"{structure.name} has no curve on slice {index_text(*plane)}.")
         elif session.may_edit(structure.label):
             kept = () if doomed is None else curves[:doomed] + curves[doomed + 1 :]
             kept = () if all(curve.hole for curve in kept) else kept
@@ -180,7 +180,7 @@ class CurveTool(Tool):
                     return each, hit[0]
         return None
 
-    def _curves(self, plane: Plane) -> tuple[Curve, ...]:
+    def _curves(self, plane: SliceIndex) -> tuple[Curve, ...]:
         return self.session.structure.curves.get(plane, ())
 
     def _move_point(self, grab: _Grab, pointer: Pointer) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interslice._typing import Doubles, Point
+from interslice._typing import Float64Array, Point
 from interslice.curves.spline import Curve, Kind
-from interslice.editing.livewire import Wire
-from interslice.masks.stack import Plane
+from interslice.editing.livewire import LiveWire
+from interslice.masks.stack import SliceIndex
 from interslice_app.session.gestures import Sketch
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer
@@ -43,7 +43,7 @@ class Draft:
         return draft
 
     @property
-    def plane(self) -> Plane:
+    def plane(self) -> SliceIndex:
         return self.start.plane
 
     @property
@@ -65,7 +65,7 @@ class Draft:
             return self.points[-1:]
         return list(Curve.fit(self.line(), self.tolerance, closed=False).points)
 
-    def line(self) -> Doubles:
+    def line(self) -> Float64Array:
         """The stroke so far."""
         return np.array(self.points)
 
@@ -83,13 +83,13 @@ class Draft:
 class WireDraft(Draft):
     """Its points are anchors, joined along edges. A drag drops one every so often."""
 
-    wire: Wire = field(kw_only=True)
+    wire: LiveWire = field(kw_only=True)
 
     @staticmethod
     def on(session: Session, start: Pointer) -> "WireDraft":
         """Edges are those of the picture, so the contrast says which ones count."""
         pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
-        wire = Wire(np.clip(session.window.shades(pixels.astype(np.float32)), 0, 1))
+        wire = LiveWire(np.clip(session.window.shades(pixels.astype(np.float32)), 0, 1))
         return WireDraft(session.structure.label, Kind.REGION, start, [start.point], wire=wire)
 
     def anchors(self, *more: Point) -> list[Point]:
@@ -102,7 +102,7 @@ class WireDraft(Draft):
         reach = max(_SNAP_PIXELS / max(scale), _LEAST_SNAP)
         return [self.wire.snapped(each, reach) for each in kept]
 
-    def line(self, *more: Point) -> Doubles:
+    def line(self, *more: Point) -> Float64Array:
         """`more` is where the mouse is."""
         return self.wire.through(self.anchors(*more), closed=False)
 

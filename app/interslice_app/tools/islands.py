@@ -31,8 +31,8 @@ class IslandTool(Tool):
     def click(self, voxel: Voxel | None, removes: bool) -> None:
         session, structure = self.session, self.session.structure
         if not (voxel and contains(session.document.shown_masks(structure), np.array([voxel]))[0]):
-            session.tell(f"That is not part of {structure.name}, the selected structure.")
+            session.set_status(f"That is not part of {structure.name}, the selected structure.")
             return
-        apply = partial(morphology.island_at, voxel=voxel, keeps=not removes)
+        apply = partial(morphology.select_island, voxel=voxel, keeps=not removes)
         action = "remove island" if removes else "keep island"
         session.reshaper.submit(Operation(action, (structure.label,), apply))

@@ -1,6 +1,6 @@
 """Tools that change what is shown, and not the document."""
 
-from interslice_app.display.window_level import Window
+from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
 
@@ -22,7 +22,9 @@ class CrosshairTool(Tool):
 
     def press(self, pointer: Pointer) -> None:
         axis = pointer.plane.axis
-        self.session.look_at(axis, dict(zip(axis.in_plane, map(round, pointer.point), strict=True)))
+        self.session.set_cursor(
+            axis, dict(zip(axis.in_plane, map(round, pointer.point), strict=True))
+        )
 
     def drag(self, pointer: Pointer) -> None:
         self.press(pointer)
@@ -50,4 +52,4 @@ class ContrastTool(Tool):
         usual = self.session.scan.window.width
         wider = width * 2 ** (dx / _PIXELS_PER_DOUBLING)
         wider = min(max(wider, usual / _WIDTH_RANGE), usual * _WIDTH_RANGE)
-        self.session.set_window(Window(level + dy * width / _PIXELS_PER_WIDTH, wider))
+        self.session.set_window(WindowLevel(level + dy * width / _PIXELS_PER_WIDTH, wider))

@@ -2,10 +2,10 @@
 
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Kind
-from interslice.editing.paint import with_section
-from interslice.editing.splice import is_whole, spliced
-from interslice.editing.vectorise import traced
-from interslice.masks.sections import section
+from interslice.editing.paint import replace_section
+from interslice.editing.splice import is_closed_stroke, splice_stroke
+from interslice.editing.vectorise import mask_to_curves
+from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import Box, SliceMask
 from interslice_app.session import edit_curves
 from interslice_app.session.session import Session
@@ -20,21 +20,21 @@ def redraw_part(session: Session, draft: Draft) -> bool:
     is_stroke = not (draft.by_clicks or draft.start.subtract) and len(draft.points) > 1
     if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
         return False
-    stroke, shown = draft.line(), section(structure.masks, grid, plane)
-    if draft.kind is Kind.REGION and is_whole(stroke, shown):
+    stroke, shown = draft.line(), read_section(structure.masks, grid, plane)
+    if draft.kind is Kind.REGION and is_closed_stroke(stroke, shown):
         return False
     x, y = (_REACH_PIXELS / each for each in draft.start.scale)
     drawn, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
     if filled:
         drawn = filled.curves()
-    if curves := spliced(drawn, stroke, (x, y), draft.tolerance):
+    if curves := splice_stroke(drawn, stroke, (x, y), draft.tolerance):
         edit_curves.set_curves(session, draft.label, plane, curves, "redraw part of curve")
     elif draft.kind is Kind.REGION:
-        curves = spliced(traced(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
+        curves = splice_stroke(mask_to_curves(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
             pixels = wanted.within(Box(0, 0, *shown.shape))
             edit_curves.put(
-                session, "redraw part of outline", with_section(structure, plane, pixels, grid)
+                session, "redraw part of outline", replace_section(structure, plane, pixels, grid)
             )
     return bool(curves)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from interslice.curves.polyline import evenly
-from interslice.masks.stack import Plane
+from interslice.curves.polyline import resample_by_arclength
+from interslice.masks.stack import SliceIndex
 from interslice.model.document import Ruler
 from interslice_app.session.session import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
@@ -33,7 +33,7 @@ class RulerTool(Tool):
             return "Drag an end to adjust a ruler. Delete removes the one under the pointer."
         return "Drag across a slice to measure a length or a diameter."
 
-    def on_slice(self, plane: Plane) -> list[Ruler]:
+    def on_slice(self, plane: SliceIndex) -> list[Ruler]:
         return [each for each in self.session.document.rulers if each.plane == plane]
 
     def press(self, pointer: Pointer) -> None:
@@ -67,7 +67,7 @@ class RulerTool(Tool):
         doomed = self.on_slice(self.pointed_plane)
         if hover := self.pointed:
             lines = {
-                each: evenly(np.array([each.start, each.end]), 1 / max(hover.scale))
+                each: resample_by_arclength(np.array([each.start, each.end]), 1 / max(hover.scale))
                 for each in doomed
             }
             near = [each for each in doomed if hover.pixels_to(lines[each]).min() < GRAB_PIXELS]

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from interslice._typing import Bools, Doubles, Point
-from interslice.curves.rasterise import enclosed
+from interslice._typing import BoolArray, Float64Array, Point
+from interslice.curves.rasterise import fill_polygon
 from interslice.masks import morphology
 from interslice_app.session.gestures import Gesture
 from interslice_app.session.operation_queue import Operation
@@ -36,20 +36,20 @@ class ScissorsTool(CrosshairTool):
             "Ctrl keeps only that. Shift and drag turns the view."
         )
 
-    def cut(self, project: Callable[[Doubles], Doubles], keeps_inside: bool) -> None:
+    def cut(self, project: Callable[[Float64Array], Float64Array], keeps_inside: bool) -> None:
         """Cut through the whole depth. `project` takes voxels to the screen."""
         loop = np.clip(np.array(self.loop), -_BEYOND, 2 * _BEYOND)
         if not self.cancel() or len(loop) < 3:
             return
         corner = np.floor(loop.min(axis=0)) - 1
         size = (np.ceil(loop.max(axis=0)) - corner + 2).astype(int)
-        inside = enclosed(loop - corner, *size)
+        inside = fill_polygon(loop - corner, *size)
 
-        def is_kept(voxels: Doubles) -> Bools:
+        def is_kept(voxels: Float64Array) -> BoolArray:
             x, y = np.clip(np.rint(project(voxels) - corner), 0, size - 1).astype(int).T
             return np.asarray(inside[y, x] == keeps_inside)
 
-        apply = partial(morphology.where, is_kept=is_kept)
+        apply = partial(morphology.filter_voxels, is_kept=is_kept)
         self.session.reshaper.submit(Operation("cut", (self.session.structure.label,), apply))
 
     def cancel(self) -> bool:

@@ -32,7 +32,7 @@ class Toolbox:
     def choose(self, tool: Tool) -> None:
         self.finish()
         self._take(tool)
-        self._session.tell("")
+        self._session.set_status("")
 
     def draw(self, kind: Kind, snaps: bool = False) -> None:
         self.choose(self.curve)
@@ -42,7 +42,7 @@ class Toolbox:
         """Go on with a curve that was saved half drawn."""
         session, plane = self._session, sketch.plane
         session.select(sketch.label)
-        session.look_at(plane.axis, {plane.axis: plane.slice})
+        session.set_cursor(plane.axis, {plane.axis: plane.slice})
         self.draw(sketch.kind, sketch.snaps)
         self.curve.draft = Draft.resumed(session, sketch)
 

@@ -63,7 +63,7 @@ class VesselTool(Tool):
         ):
             search.change(crop=box)
         else:
-            self.session.tell("That box is too small, or lies outside the scan.")
+            self.session.set_status("That box is too small, or lies outside the scan.")
 
     def click(self, voxel: Voxel, reverses: bool) -> None:
         search = self.session.vessels

@@ -11,7 +11,7 @@ from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice_app.views.qt_arrays import borrowed_image
 
 
@@ -42,7 +42,7 @@ class Canvas:
         self.window.Finalize()
 
 
-def vtk_matrix(matrix: Doubles) -> vtkMatrix4x4:
+def vtk_matrix(matrix: Float64Array) -> vtkMatrix4x4:
     converted = vtkMatrix4x4()
     converted.DeepCopy(matrix.ravel().tolist())
     return converted

@@ -8,7 +8,7 @@ from PyQt6 import sip
 from PyQt6.QtCore import QLineF
 from PyQt6.QtGui import QImage, QPolygonF
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 
 
 def borrowed_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:
@@ -17,7 +17,7 @@ def borrowed_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.F
     return QImage(memory, width, height, kind)
 
 
-def polygon_of(points: Doubles) -> QPolygonF:
+def polygon_of(points: Float64Array) -> QPolygonF:
     polygon = QPolygonF()
     polygon.resize(len(points))
     if address := polygon.data():
@@ -25,12 +25,12 @@ def polygon_of(points: Doubles) -> QPolygonF:
     return polygon
 
 
-def lines_of(ends: Doubles) -> "sip.array[QLineF]":
+def lines_of(ends: Float64Array) -> "sip.array[QLineF]":
     """Each two points are a line."""
     lines: sip.array[QLineF] = sip.array(QLineF, len(ends) // 2)  # type: ignore[call-arg]
     _fill(lines, ends)
     return lines
 
 
-def _fill(memory: Any, values: Doubles) -> None:
+def _fill(memory: Any, values: Float64Array) -> None:
     np.frombuffer(memory)[:] = values.ravel()

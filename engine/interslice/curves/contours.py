@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from skimage.measure import find_contours
 
-from interslice._typing import Bools, Doubles, Floats
+from interslice._typing import BoolArray, Float32Array, Float64Array
 from interslice.masks.slice_mask import SliceMask
 
 # Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
@@ -20,14 +20,14 @@ _FIRST_EDGES = np.array(
 _SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
 
 
-def zero_lines(field: Floats) -> list[Doubles]:
+def zero_contours(field: Float32Array) -> list[Float64Array]:
     """The outlines of `field < 0`, closed along the image's edge. Holes have negative area."""
     padded = np.abs(np.pad(field, 1, "edge")) + np.float32(1e-6)
     padded[1:-1, 1:-1] = field
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
-def zero_crossings(fields: Floats, inside: Bools) -> list[Doubles]:
+def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array]:
     """For each field, the points of `zero_lines` in no order, which are much quicker to find.
 
     `inside` is `fields < 0`.
@@ -44,14 +44,14 @@ def zero_crossings(fields: Floats, inside: Bools) -> list[Doubles]:
     return [points[start:end] for start, end in pairwise(ends)]
 
 
-def mask_outlines(mask: SliceMask) -> list[Doubles]:
+def mask_outlines(mask: SliceMask) -> list[Float64Array]:
     if not mask.area:
         return []
     field = np.where(mask.pixels(), np.float32(-1), np.float32(1))
-    return [line + np.array([mask.box.left, mask.box.top]) for line in zero_lines(field)]
+    return [line + np.array([mask.box.left, mask.box.top]) for line in zero_contours(field)]
 
 
-def outline_edges(mask: SliceMask) -> Doubles:
+def outline_edges(mask: SliceMask) -> Float64Array:
     """The pieces of `mask_outlines` in no order, as [piece, end] of (x, y)."""
     height, width = mask.box.shape
     pitch = width + 2
@@ -63,7 +63,7 @@ def outline_edges(mask: SliceMask) -> Doubles:
     cells = np.flatnonzero(codes - np.uint8(1) < 14)
     codes, (y, x) = codes[cells], np.divmod(cells, pitch)
     corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
-    edges: Doubles = corners + _FIRST_EDGES.take(codes, 0)
+    edges: Float64Array = corners + _FIRST_EDGES.take(codes, 0)
     for code, edge in _SECOND_EDGES.items():
         if code in codes.tobytes():
             edges = np.concatenate([edges, corners[codes == code] + edge])

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.masks.slice_mask import SliceMask
 
 # Right, down, left and up, as steps of (y, x). Each is a right turn from the one before.
 _STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
 
-def edge_outlines(mask: SliceMask) -> list[Doubles]:
+def edge_outlines(mask: SliceMask) -> list[Float64Array]:
     """One polygon of (x, y) corners for each island. A slit of no width leads to each hole.
 
     Readers disagree on whether a polygon within another is a hole. On a slit they all agree.
@@ -32,7 +32,7 @@ def edge_outlines(mask: SliceMask) -> list[Doubles]:
     return [corners[loop][is_corner[loop]] for loop in _loops(numbers[turned, *ahead].tolist())]
 
 
-def _cut_slits(leaves: Bools, inside: Bools) -> None:
+def _cut_slits(leaves: BoolArray, inside: BoolArray) -> None:
     """From each hole's first pixel straight up, to an outline that starts higher."""
     gaps, _ = ndimage.label(~inside, np.ones((3, 3)))
     for number, (rows, columns) in enumerate(ndimage.find_objects(gaps)[1:], 2):

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 
 SAMPLES_PER_SPAN = 12
 _MOST_COUPLED = 400
 
 
-def spline(points: Doubles, closed: bool) -> Doubles:
+def spline(points: Float64Array, closed: bool) -> Float64Array:
     """Cubic Bézier spans through the points, as `SAMPLES_PER_SPAN` corners from each point on.
 
     The tangents are centripetal Catmull-Rom: moving a point bends only its neighbourhood, and
@@ -28,7 +28,7 @@ def spline(points: Doubles, closed: bool) -> Doubles:
     slopes, before = chords / spans, np.roll(spans, 1, axis=0)
     tangents = (np.roll(slopes, 1, axis=0) * spans + slopes * before) / (before + spans)
     t = np.arange(SAMPLES_PER_SPAN)[:, None] / SAMPLES_PER_SPAN
-    samples: Doubles = (
+    samples: Float64Array = (
         points[:, None]
         + t**2 * (3 - 2 * t) * chords[:, None]
         + t * (1 - t) ** 2 * (tangents * spans)[:, None]
@@ -37,33 +37,33 @@ def spline(points: Doubles, closed: bool) -> Doubles:
     return samples.reshape(-1, 2)
 
 
-def distances_along(line: Doubles, closed: bool = False) -> Doubles:
+def arc_lengths(line: Float64Array, closed: bool = False) -> Float64Array:
     """From the first point to each, and on a closed line back to the first again."""
     steps = np.diff(np.vstack([line, line[:1]]) if closed else line, axis=0)
     return np.concatenate([[0], np.linalg.norm(steps, axis=1).cumsum()])
 
 
-def resampled(line: Doubles, count: int, closed: bool = False) -> Doubles:
+def resample_to_count(line: Float64Array, count: int, closed: bool = False) -> Float64Array:
     """`count` points evenly along the line."""
-    along = distances_along(line, closed)
+    along = arc_lengths(line, closed)
     wanted = np.linspace(0, along[-1], count, endpoint=not closed)
     corners = np.vstack([line, line[:1]]) if closed else line
     return np.column_stack([np.interp(wanted, along, coordinate) for coordinate in corners.T])
 
 
-def evenly(line: Doubles, step: float, closed: bool = False) -> Doubles:
+def resample_by_arclength(line: Float64Array, step: float, closed: bool = False) -> Float64Array:
     """Points about `step` apart, and at least 8. A single point stays single."""
     if len(line) == 1:
         return line
-    return resampled(line, max(int(distances_along(line, closed)[-1] / step), 8), closed)
+    return resample_to_count(line, max(int(arc_lengths(line, closed)[-1] / step), 8), closed)
 
 
-def alike(line: Doubles, model: Doubles) -> Doubles:
+def orient_like(line: Float64Array, model: Float64Array) -> Float64Array:
     """An open line, turned round if it runs against `model`."""
     return line[::-1] if (line[-1] - line[0]) @ (model[-1] - model[0]) < 0 else line
 
 
-def coupled(first: Doubles, second: Doubles) -> tuple[Doubles, Doubles]:
+def match_dtw(first: Float64Array, second: Float64Array) -> tuple[Float64Array, Float64Array]:
     """Two open lines as pairs of points, as near as can be, that keep the order of both."""
     stride = math.ceil(max(len(first), len(second)) / _MOST_COUPLED)
     samples = [np.unique([*range(0, len(line), stride), len(line) - 1]) for line in (first, second)]
@@ -77,7 +77,7 @@ def coupled(first: Doubles, second: Doubles) -> tuple[Doubles, Doubles]:
     return first[a], second[b]
 
 
-def _cheapest_pairs(totals: Doubles) -> NDArray[np.intp]:
+def _cheapest_pairs(totals: Float64Array) -> NDArray[np.intp]:
     """Dynamic time warping through a table of distances, which it overwrites."""
     totals[0] = totals[0].cumsum()
     for row in range(1, len(totals)):

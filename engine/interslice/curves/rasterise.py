@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interslice._typing import Bools, Doubles
-from interslice.curves.polyline import evenly
+from interslice._typing import BoolArray, Float64Array
+from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.spline import Curve
 from interslice.masks.slice_mask import SliceMask
 
@@ -15,29 +15,33 @@ def rasterise(curves: Sequence[Curve], shape: tuple[int, int]) -> SliceMask:
     pixels = np.zeros(shape, bool)
     for curve in curves:
         if not curve.closed:
-            mark_nearest(pixels, evenly(curve.outline, 0.5))
+            mark_nearest(pixels, resample_by_arclength(curve.outline, 0.5))
             continue
-        around, inside = under(curve.outline, pixels)
+        around, inside = polygon_roi(curve.outline, pixels)
         around[inside] = not curve.hole
     return SliceMask.of(pixels)
 
 
-def under(polygon: Doubles, pixels: Bools, even_odd: bool = False) -> tuple[Bools, Bools]:
+def polygon_roi(
+    polygon: Float64Array, pixels: BoolArray, even_odd: bool = False
+) -> tuple[BoolArray, BoolArray]:
     """A view of the pixels around a polygon, and which of those it encloses."""
     low = np.clip(np.floor(polygon.min(axis=0)), 0, pixels.shape[::-1]).astype(int)
     high = np.clip(np.ceil(polygon.max(axis=0)) + 1, 0, pixels.shape[::-1]).astype(int)
     around = pixels[low[1] : high[1], low[0] : high[0]]
-    return around, enclosed(polygon - low, around.shape[1], around.shape[0], even_odd)
+    return around, fill_polygon(polygon - low, around.shape[1], around.shape[0], even_odd)
 
 
-def mark_nearest(pixels: Bools, points: Doubles) -> None:
+def mark_nearest(pixels: BoolArray, points: Float64Array) -> None:
     """Set the pixel that holds each point, if there is one."""
     nearest = np.floor(points + 0.5).astype(int)
     x, y = nearest[((nearest >= 0) & (nearest < pixels.shape[::-1])).all(axis=1)].T
     pixels[y, x] = True
 
 
-def enclosed(polygon: Doubles, width: int, height: int, even_odd: bool = False) -> Bools:
+def fill_polygon(
+    polygon: Float64Array, width: int, height: int, even_odd: bool = False
+) -> BoolArray:
     """By winding number unless `even_odd`, so that a stroke past its own start leaves no hole."""
     start, end = polygon, np.roll(polygon, -1, axis=0)
     y = np.arange(height)[:, None]

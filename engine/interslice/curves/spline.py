@@ -9,8 +9,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from interslice._typing import Doubles, Point
-from interslice.curves.polyline import evenly, spline
+from interslice._typing import Float64Array, Point
+from interslice.curves.polyline import resample_by_arclength, spline
 
 _TREMOR = 1.5  # In steps of the tolerance.
 
@@ -23,7 +23,7 @@ class Kind(StrEnum):
     TRACK = "track"
 
     @property
-    def drawn_as(self) -> str:
+    def description(self) -> str:
         names = {Kind.REGION: "a closed curve", Kind.SHEET: "an open curve", Kind.TRACK: "a point"}
         return names[self]
 
@@ -43,14 +43,16 @@ class Curve:
         return Kind.SHEET if len(self.points) > 1 else Kind.TRACK
 
     @cached_property
-    def outline(self) -> Doubles:
+    def outline(self) -> Float64Array:
         return spline(np.array(self.points, float), self.closed)
 
     @staticmethod
-    def fit(line: Doubles, tolerance: float, hole: bool = False, closed: bool = True) -> "Curve":
+    def fit(
+        line: Float64Array, tolerance: float, hole: bool = False, closed: bool = True
+    ) -> "Curve":
         """A spline of few points that follows a line to about `tolerance`."""
         # Smoothing keeps the points off the peaks of a hand's tremor and of pixel steps.
-        trace = evenly(line, tolerance, closed)
+        trace = resample_by_arclength(line, tolerance, closed)
         trace = ndimage.gaussian_filter1d(trace, _TREMOR, 0, mode="wrap" if closed else "nearest")
         if closed:
             chosen = np.arange(4) * len(trace) // 4
@@ -58,7 +60,7 @@ class Curve:
             trace[[0, -1]] = line[[0, -1]]
             chosen = np.unique([0, len(trace) - 1])
         while True:
-            fitted = evenly(spline(trace[chosen], closed), tolerance / 2, closed)
+            fitted = resample_by_arclength(spline(trace[chosen], closed), tolerance / 2, closed)
             errors = np.asarray(KDTree(fitted).query(trace)[0])
             errors[chosen] = 0
             spans = zip(chosen, np.split(errors, chosen[1:]), strict=True)
@@ -68,17 +70,17 @@ class Curve:
             chosen = np.union1d(chosen, worst)
 
 
-def fit_outlines(outlines: Iterable[Doubles], tolerance: float) -> tuple[Curve, ...]:
+def fit_outlines(outlines: Iterable[Float64Array], tolerance: float) -> tuple[Curve, ...]:
     """Curves for polygons whose holes have negative area. Each follows those around it."""
     return tuple(
-        Curve.fit(line, tolerance, signed_area(line) < 0) for line in outer_first(outlines)
+        Curve.fit(line, tolerance, signed_area(line) < 0) for line in sort_outer_first(outlines)
     )
 
 
-def outer_first(polygons: Iterable[Doubles]) -> list[Doubles]:
+def sort_outer_first(polygons: Iterable[Float64Array]) -> list[Float64Array]:
     return sorted(polygons, key=lambda line: -abs(signed_area(line)))
 
 
-def signed_area(polygon: Doubles) -> float:
+def signed_area(polygon: Float64Array) -> float:
     x, y = polygon.T
     return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)

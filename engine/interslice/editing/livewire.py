@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.graph import route_through_array
 
-from interslice._typing import Doubles, Floats, Point
+from interslice._typing import Float32Array, Float64Array, Point
 
 _BLUR = 1  # Pixels.
 _LEAST_ROOM, _ROOM_SHARE = 6, 0.5
@@ -17,16 +17,16 @@ _LEVEL_SPREAD = 0.7  # Of the clicked edges' gradient.
 _SNAP_SPREAD = 0.4  # Of the reach.
 
 
-class Wire:
+class LiveWire:
     """`shades` is the slice as it is shown, from 0 to 1. Points are (x, y).
 
     The way runs along the corners between pixels, which is where a sharp edge lies.
     """
 
-    def __init__(self, shades: Floats) -> None:
+    def __init__(self, shades: Float32Array) -> None:
         self._shades = shades
         self._snapped: dict[tuple[Point, float], Point] = {}
-        self._legs: dict[tuple[Point, Point], Doubles] = {}
+        self._legs: dict[tuple[Point, Point], Float64Array] = {}
 
     def snapped(self, point: Point, reach: float) -> Point:
         """The nearest strong edge within about `reach` pixels."""
@@ -44,12 +44,12 @@ class Wire:
         x, y = places.reshape(-1, 2)[pull.argmax()].tolist() if pull.any() else point
         return x, y
 
-    def through(self, points: list[Point], closed: bool) -> Doubles:
+    def through(self, points: list[Point], closed: bool) -> Float64Array:
         pairs = list(pairwise([*points, points[0]] if closed else points))
         self._legs = {pair: self._leg(*pair) for pair in pairs}
         return np.vstack([points[:1], *(self._legs[pair] for pair in pairs)])
 
-    def _leg(self, start: Point, end: Point) -> Doubles:
+    def _leg(self, start: Point, end: Point) -> Float64Array:
         if (start, end) in self._legs:
             return self._legs[start, end]
         ends, length = np.array([start, end]), math.dist(start, end)
@@ -66,7 +66,9 @@ class Wire:
         route, _ = route_through_array(1 / (_FLOOR + pull), first, last)
         return np.vstack([places[tuple(np.array(route)[1:-1].T)], end])
 
-    def _around(self, points: Doubles, room: float) -> tuple[Floats, Floats, Doubles]:
+    def _around(
+        self, points: Float64Array, room: float
+    ) -> tuple[Float32Array, Float32Array, Float64Array]:
         """The gradient, the shade and the (x, y) of each corner near some points."""
         size = np.array(self._shades.shape[::-1])
         low = np.clip(np.floor(points.min(axis=0) - room), 0, size - 1).astype(int)

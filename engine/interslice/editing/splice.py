@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from interslice._typing import Bools, Doubles, Point
-from interslice.curves.polyline import SAMPLES_PER_SPAN, distances_along, evenly
-from interslice.curves.rasterise import under
+from interslice._typing import BoolArray, Float64Array, Point
+from interslice.curves.polyline import SAMPLES_PER_SPAN, arc_lengths, resample_by_arclength
+from interslice.curves.rasterise import polygon_roi
 from interslice.curves.spline import Curve, signed_area
 
 _LOOP_GAP = 0.15  # Between the ends of a stroke, as a share of its length.
@@ -16,24 +16,24 @@ _LEAST_SHARE = 0.4  # Of a stroke, between the two places where it meets the cur
 _CLEARANCE = 0.3  # Of the reach. Old points nearer to a joint would kink the spline.
 
 
-def is_whole(stroke: Doubles, shown: Bools) -> bool:
+def is_closed_stroke(stroke: Float64Array, shown: BoolArray) -> bool:
     """Whether a stroke is a curve of its own: it closes, or nearly so around what is `shown`."""
-    gap = np.linalg.norm(stroke[-1] - stroke[0]) / max(distances_along(stroke)[-1], 1e-9)
-    around, inside = under(stroke, shown)
+    gap = np.linalg.norm(stroke[-1] - stroke[0]) / max(arc_lengths(stroke)[-1], 1e-9)
+    around, inside = polygon_roi(stroke, shown)
     is_around = 2 * np.count_nonzero(around[inside]) > np.count_nonzero(shown)
     return bool(gap <= _LOOP_GAP * (2 if is_around else 1))
 
 
-def spliced(
-    curves: Sequence[Curve], stroke: Doubles, reach: Point, tolerance: float
+def splice_stroke(
+    curves: Sequence[Curve], stroke: Float64Array, reach: Point, tolerance: float
 ) -> tuple[Curve, ...] | None:
     """None unless the stroke meets one curve near both its ends, within `reach` along x and y."""
-    stroke = evenly(stroke, tolerance)
+    stroke = resample_by_arclength(stroke, tolerance)
     options = []
     for n, curve in enumerate(curves):
         # Distances are in reaches. A place on the curve is counted in its points.
-        along = distances_along(curve.outline, curve.closed)
-        dense = evenly(curve.outline, tolerance, curve.closed)
+        along = arc_lengths(curve.outline, curve.closed)
+        dense = resample_by_arclength(curve.outline, tolerance, curve.closed)
         distances, nearest = KDTree(dense / reach).query(stroke / reach)
         if joints := _joints(np.asarray(distances), curve.closed):
             lengths = np.linspace(0, along[-1], len(dense), endpoint=not curve.closed)
@@ -49,7 +49,7 @@ def spliced(
     return (*curves[:n], _joined(curves[n], new, start, end, reach), *curves[n + 1 :])
 
 
-def _joints(distances: Doubles, trims: bool) -> tuple[int, int] | None:
+def _joints(distances: Float64Array, trims: bool) -> tuple[int, int] | None:
     """Where the stroke first and last comes nearest. What it `trims` is the hand's overshoot."""
     padded = np.pad(distances, 1, constant_values=np.inf)
     is_dip = (distances <= padded[:-2]) & (distances <= padded[2:])

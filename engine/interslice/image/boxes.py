@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 
 Index = tuple[slice, ...]
 
@@ -38,7 +38,7 @@ def flat_indices(
     return np.asarray(np.ravel_multi_index(shifted, shape))
 
 
-def bounds(flags: Bools) -> tuple[slice, ...] | None:
+def bounds(flags: BoolArray) -> tuple[slice, ...] | None:
     """The box around what is true in a volume, as an index."""
     rows = np.asarray(flags.any(axis=2))
     sides = [np.flatnonzero(each) for each in (rows.any(1), rows.any(0), flags.any(axis=(0, 1)))]

@@ -15,7 +15,7 @@ class ColourCode(NamedTuple):
     colours: list[tuple[int, ...]]
 
 
-def colour_code_of(voxels: NDArray[Any]) -> ColourCode | None:
+def find_colour_code(voxels: NDArray[Any]) -> ColourCode | None:
     """For [k, j, i, channel], or None if there are too many colours for a mask.
 
     The background is black or white, or else the commonest colour. Labels go from red to blue.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.image.grid import Grid
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _OFF_STEP = 0.1
 
 
-class Reference(NamedTuple):
+class SliceReference(NamedTuple):
     """One source slice. `frame` counts from 1, and is None in a single-frame file."""
 
     sop_class: str
@@ -23,17 +23,17 @@ class Reference(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class DicomSeries:
     """`tags` name the patient, the study and the series, and give the slices' size and direction.
 
     `corners` are the RAS positions of the slices' first pixels, in the order of `references`.
     """
 
     tags: "Dataset"
-    references: tuple[Reference, ...]
-    corners: Doubles
+    references: tuple[SliceReference, ...]
+    corners: Float64Array
 
-    def heights(self, grid: Grid) -> Doubles:
+    def heights(self, grid: Grid) -> Float64Array:
         """Each slice's k on the volume's grid, which is fractional if that was resampled."""
         return np.array(grid.from_space(self.corners)[:, 2])
 

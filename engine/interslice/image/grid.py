@@ -10,7 +10,7 @@ import numpy as np
 from nibabel.affines import apply_affine
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles, Voxel
+from interslice._typing import Float64Array, Voxel
 from interslice.errors import InputError, check_choice
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
@@ -62,11 +62,11 @@ class Grid:
     """
 
     shape: tuple[int, int, int]
-    affine: Doubles
+    affine: Float64Array
     header: dict[str, Any] | None = None
     is_oriented: bool = True
     is_placed: bool = True
-    aliases: tuple[Doubles, ...] = ()
+    aliases: tuple[Float64Array, ...] = ()
     files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
@@ -83,7 +83,7 @@ class Grid:
     def matches(self, other: "Grid") -> bool:
         return self.shape == other.shape and np.array_equal(self.affine, other.affine)
 
-    def is_known_as(self, affine: Doubles) -> bool:
+    def has_affine_alias(self, affine: Float64Array) -> bool:
         """Whether that is its affine, an alias, or either with a unit of length mistaken."""
         steps = np.linalg.norm(affine[:3, :3], axis=0)
         for own in self.affine, *self.aliases:
@@ -95,12 +95,12 @@ class Grid:
                 return True
         return False
 
-    def to_space(self, points: Doubles) -> Doubles:
-        in_space: Doubles = apply_affine(self.affine, points)
+    def to_space(self, points: Float64Array) -> Float64Array:
+        in_space: Float64Array = apply_affine(self.affine, points)
         return in_space
 
-    def from_space(self, in_space: Doubles) -> Doubles:
-        points: Doubles = apply_affine(np.linalg.inv(self.affine), in_space)
+    def from_space(self, in_space: Float64Array) -> Float64Array:
+        points: Float64Array = apply_affine(np.linalg.inv(self.affine), in_space)
         return points
 
     def millilitres(self, voxels: int) -> float:
@@ -139,5 +139,5 @@ class OnGrid:
         return self.grid.spacing
 
     @property
-    def affine(self) -> Doubles:
+    def affine(self) -> Float64Array:
         return self.grid.affine

@@ -24,7 +24,7 @@ def looks_like_ct(volume: Volume) -> bool:
     )
 
 
-def shows_bone(volume: Volume) -> bool:
+def is_ct_with_bone(volume: Volume) -> bool:
     """Whether it is a CT with dense bone in it.
 
     Noise around 0 can look like soft tissue, and padding like air, so air must vary too.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from interslice.errors import InputError
 from interslice.image.colour_code import ColourCode
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Grid, OnGrid
 
 MAX_VOXELS = 2**31
@@ -45,7 +45,7 @@ class Volume(OnGrid):
 
     source: Source | None = None
     files: tuple[Path, ...] = ()
-    series: Series | None = None
+    series: DicomSeries | None = None
     modality: str | None = None
     is_colour = False
     colour_code: ColourCode | None = None

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import expit
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.interpolation.workspace import Workspace
 from interslice.model.gaps import RegionGap
 
@@ -22,24 +22,24 @@ _RIM = 1.5
 _LEAST_CONTRAST = 0.02
 
 
-def shares(gap: RegionGap) -> Doubles:
+def shares(gap: RegionGap) -> Float64Array:
     """How far each slice lies from the first key toward the last."""
     return np.arange(1.0, gap.length) / gap.length
 
 
-def linear_areas(gap: RegionGap, space: Workspace) -> Doubles:
+def linear_areas(gap: RegionGap, space: Workspace) -> Float64Array:
     areas = gap.start.area + (gap.end.area - gap.start.area) * shares(gap)
     return areas / math.prod(space.lattice.step)
 
 
-def law_areas(gap: RegionGap, space: Workspace) -> Doubles:
+def law_areas(gap: RegionGap, space: Workspace) -> Float64Array:
     """A parabola through the keys, bent as their neighbours suggest."""
     linear, bend = linear_areas(gap, space), gap.bend / math.prod(space.lattice.step)
     bulge = min(-bend, 2 * _ball_bend(space)) * _arch(gap)
     return np.maximum(linear + bulge, linear / 2)
 
 
-def swelling(gap: RegionGap, space: Workspace, match: float) -> Doubles:
+def swelling(gap: RegionGap, space: Workspace, match: float) -> Float64Array:
     """The log of how far each slice outgrows the law, because a key is the cap of a rounded end.
 
     `match` is how well the registration carries each key onto the other, as a tube's would be.
@@ -58,13 +58,13 @@ def swelling(gap: RegionGap, space: Workspace, match: float) -> Doubles:
     return np.array(np.maximum(swell, 0))
 
 
-def ranks(areas: Doubles, space: Workspace) -> Doubles:
+def ranks(areas: Float64Array, space: Workspace) -> Float64Array:
     """As numbers of pixels that the workspace has."""
     return np.minimum(np.maximum(np.rint(areas), 1), math.prod(space.lattice.shape))
 
 
-def _arch(gap: RegionGap) -> Doubles:
-    n: Doubles = np.arange(1.0, gap.length)
+def _arch(gap: RegionGap) -> Float64Array:
+    n: Float64Array = np.arange(1.0, gap.length)
     return n * (gap.length - n)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import Box, SliceMask
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import signed_distances
 from interslice_kernels.runtime import Runtime
 
@@ -21,8 +21,8 @@ _LEAST_ROOM = 12
 def honour_crossing(
     runtime: Runtime,
     mask: SliceMask,
-    plane: Plane,
-    crossing: Sequence[tuple[Plane, SliceMask]],
+    plane: SliceIndex,
+    crossing: Sequence[tuple[SliceIndex, SliceMask]],
     grid: Grid,
 ) -> SliceMask:
     """Bend the outline of `mask` so that it agrees with each key along the line where they meet."""
@@ -45,7 +45,7 @@ def honour_crossing(
 
 
 def _bend(
-    runtime: Runtime, rows: Bools, at: int, wanted: Bools, pixel: tuple[float, float]
+    runtime: Runtime, rows: BoolArray, at: int, wanted: BoolArray, pixel: tuple[float, float]
 ) -> None:
     """Push the outline in or out, in place, around each stretch of row `at` that is wrong."""
     wrong = rows[at] != wanted
@@ -77,11 +77,11 @@ def _with_room(indices: NDArray[np.intp], count: int) -> tuple[int, int]:
     return max(int(indices.min()) - room, 0), min(int(indices.max()) + room + 1, count)
 
 
-def _line_of(mask: SliceMask, plane: Plane, cut: Plane) -> tuple[int, Bools]:
+def _line_of(mask: SliceMask, plane: SliceIndex, cut: SliceIndex) -> tuple[int, BoolArray]:
     """The part of `mask`, which lies on `plane`, that the crossing plane `cut` passes through."""
     return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
 
 
-def _lines(pixels: Bools, axis: Axis, crossing: Axis) -> Bools:
+def _lines(pixels: BoolArray, axis: Axis, crossing: Axis) -> BoolArray:
     """A view of a slice across `axis` in which row n is its line of slice n across `crossing`."""
     return pixels.T if crossing is axis.in_plane[0] else pixels

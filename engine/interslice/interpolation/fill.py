@@ -7,18 +7,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from interslice.device import runtime_for, with_fallback
+from interslice.device import get_runtime, with_fallback
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume, as_volume, check_is_volume
 from interslice.interpolation.key_detection import find_keys
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
-from interslice.masks.label_values import identities
-from interslice.masks.labelmap import SMALLEST, are_neighbours, shared_voxels
+from interslice.masks.label_values import colour_labels
+from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
 from interslice.model.curve_json import from_json
 from interslice.model.document import Document
-from interslice.model.fill_options import Settings
-from interslice.model.gaps import Filled
+from interslice.model.fill_options import FillOptions
+from interslice.model.gaps import FilledSlice
 from interslice.model.structure import Structure, default_name
 from interslice.segmentation import Segmentation
 
@@ -46,10 +46,12 @@ def fill(
     called with the slices done and their total. The labels returned are on `volume`'s grid.
     """
     check_is_volume(volume)
-    chosen = Settings(method, k_d, k_g, search_width)  # type: ignore[arg-type]
-    structures = keyed(keys, volume.grid, None if axis is None else Axis.named(axis), chosen)
+    chosen = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
+    structures = structures_from_keys(
+        keys, volume.grid, None if axis is None else Axis.named(axis), chosen
+    )
     labels, notes = with_fallback(
-        lambda: runtime_for(device),
+        lambda: get_runtime(device),
         lambda runtime: fill_structures(Registration(runtime, volume), structures, progress),
     )
     whole = [] if isinstance(keys, Mapping) else [each for each in structures if each.voxels]
@@ -61,15 +63,17 @@ def fill(
 
 def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:
     """Neighbours that only the fill has made overlap need no choice when they are written."""
-    solids = [each.solid for each in labels.structures.values()]
+    structure_masks = [each.structure_mask for each in labels.structures.values()]
     is_flat = keys.order if isinstance(keys, Segmentation) else not isinstance(keys, Mapping)
-    if is_flat or are_neighbours(solids):
+    if is_flat or are_neighbours(structure_masks):
         labels.order = SMALLEST
-    if shared := shared_voxels([each.masks for each in solids]):
+    if shared := count_shared_voxels([each.masks for each in structure_masks]):
         labels.notes += (f"{shared:,} {SHARED}",)
 
 
-def keyed(keys: _Keys, grid: Grid, axis: Axis | None, chosen: Settings) -> list[Structure]:
+def structures_from_keys(
+    keys: _Keys, grid: Grid, axis: Axis | None, chosen: FillOptions
+) -> list[Structure]:
     return [_with_settings(each, chosen) for each in _structures(keys, grid, axis)]
 
 
@@ -81,7 +85,7 @@ def fill_structures(
     gaps = [(each.label, gap) for each in structures for gap in each.gaps]
     # In slice order, labels share each registration before the cache can drop it.
     gaps.sort(key=lambda each: (each[1].axis, each[1].first))
-    slices: dict[int, list[Filled]] = defaultdict(list)
+    slices: dict[int, list[FilledSlice]] = defaultdict(list)
     done, total = 0, sum(len(gap.planes) for _, gap in gaps)
     for label, gap in gaps:
         for filled in filter(None, fill_gap(registration, gap)):
@@ -97,7 +101,7 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     if isinstance(keys, Mapping):
         return from_json(keys, grid, axis).drawn
     volume = as_volume(keys, grid)
-    named = identities(volume)
+    named = colour_labels(volume)
     if isinstance(keys, Segmentation):
         named = {label: (e.name, e.structure.colour) for label, e in keys.structures.items()}
     return [
@@ -106,7 +110,7 @@ def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     ]
 
 
-def _with_settings(structure: Structure, chosen: Settings) -> Structure:
+def _with_settings(structure: Structure, chosen: FillOptions) -> Structure:
     structure = replace(structure, settings=replace(structure.settings, **chosen.given))
     structure.check_method()
     return structure.with_gaps()

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.interpolation.open_gaps import has_open_gaps
-from interslice.masks.label_regions import Cropped, regions_of
-from interslice.masks.placement import placed
-from interslice.masks.stack import Masks, across, cropped_union, sliced
+from interslice.masks.label_regions import Cropped, find_label_regions
+from interslice.masks.placement import reorient_to_grid
+from interslice.masks.stack import MaskStack, from_array, reslice, to_array
 from interslice.segmentation import Segment, Segmentation
 
 _SHEET_SHARE, _UNFINISHED_SHARE = 0.1, 0.3
@@ -24,8 +24,8 @@ _VOXELS_AT_ONCE = 2**17
 class Drawn(NamedTuple):
     """A label's key slices or, if it is finished already, its `voxels`."""
 
-    keys: Masks
-    voxels: Masks
+    keys: MaskStack
+    voxels: MaskStack
 
 
 def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Drawn]:
@@ -37,7 +37,7 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Drawn]:
     for label, crop in regions.items():
         box, inside = crop()
         if _is_finished(inside, grid, axis):
-            found[label] = Drawn({}, sliced(box, inside, Axis.K))
+            found[label] = Drawn({}, from_array(box, inside, Axis.K))
         elif axis is None:
             evident[label] = list(_likely_axes(inside))
         else:
@@ -50,31 +50,31 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Drawn]:
     for label, likely in evident.items():
         box, inside = regions[label]()
         found[label] = Drawn(
-            sliced(box, inside, axis or _one_axis(label, inside, likely, agreed)), {}
+            from_array(box, inside, axis or _one_axis(label, inside, likely, agreed)), {}
         )
     return {label: found[label] for label in regions}
 
 
 def _regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
     if not (isinstance(keys, Segmentation) and keys.grid.matches(grid)):
-        return regions_of(placed(keys, grid, "keys"), "keys")
+        return find_label_regions(reorient_to_grid(keys, grid, "keys"), "keys")
     return {
-        label: partial(cropped_union, _as_drawn(each))
+        label: partial(to_array, _as_drawn(each))
         for label, each in keys.structures.items()
         if any(mask.area for mask in each.masks.values())
     }
 
 
-def _as_drawn(segment: Segment) -> Masks:
+def _as_drawn(segment: Segment) -> MaskStack:
     """Contours that were widened to slabs on a guess are taken on their own slices."""
     imported = segment.structure.imported
     if not (imported and imported.keys and segment.is_unedited):
         return segment.masks
-    masks = across(next(iter(imported.keys)).axis, segment.masks)
+    masks = reslice(next(iter(imported.keys)).axis, segment.masks)
     return {plane: mask for plane, mask in masks.items() if plane in imported.keys} or masks
 
 
-def _is_finished(inside: Bools, grid: Grid, named: Axis | None) -> bool:
+def _is_finished(inside: BoolArray, grid: Grid, named: Axis | None) -> bool:
     """Solid, and with no gap that is waiting to be filled."""
     axes = dict.fromkeys([named or Axis.K, *Axis])
     if any(has_open_gaps(inside, each, grid, each is named) for each in axes):
@@ -82,7 +82,7 @@ def _is_finished(inside: Bools, grid: Grid, named: Axis | None) -> bool:
     return not any(_sheet_axes(inside, _UNFINISHED_SHARE, inside.size + 1))
 
 
-def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) -> Axis:
+def _one_axis(label: int, inside: BoolArray, likely: list[Axis], agreed: set[Axis]) -> Axis:
     """A label too small to show its own axis follows the others, if they agree."""
     if len(likely) < 2:
         return likely[0] if likely else Axis.K
@@ -94,7 +94,7 @@ def _one_axis(label: int, inside: Bools, likely: list[Axis], agreed: set[Axis]) 
     )
 
 
-def _likely_axes(inside: Bools) -> Iterator[Axis]:
+def _likely_axes(inside: BoolArray) -> Iterator[Axis]:
     """The axes across which a label lies in sheets or, failing that, skips slices."""
     axis = None
     for axis in _sheet_axes(inside):
@@ -104,7 +104,7 @@ def _likely_axes(inside: Bools) -> Iterator[Axis]:
 
 
 def _sheet_axes(
-    inside: Bools, share: float = _SHEET_SHARE, voxels: int = _SHEET_VOXELS
+    inside: BoolArray, share: float = _SHEET_SHARE, voxels: int = _SHEET_VOXELS
 ) -> Iterator[Axis]:
     """The axes across which that share of a label, or those voxels of a slice, are one thick.
 

@@ -6,10 +6,10 @@ from interslice.interpolation.regions import fill_regions
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.shape import fill_line_by_shape, fill_region_by_shape
 from interslice.model.fill_options import Method
-from interslice.model.gaps import Filling, Gap, LineGap, RegionGap
+from interslice.model.gaps import FillSteps, Gap, LineGap, RegionGap
 
 
-def fill_gap(registration: Registration, gap: Gap) -> Filling:
+def fill_gap(registration: Registration, gap: Gap) -> FillSteps:
     if isinstance(gap, LineGap):
         if gap.settings.method_for(gap.curves[0].kind) is Method.SHAPE:
             return fill_line_by_shape(gap)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.image.grid import Axis, Grid
 
 _THIN_SLICES = 2
@@ -14,7 +14,7 @@ _CUT_SHARE, _LEVEL_SHARE = 0.5, 0.8
 _LEAST_KEYED = 0.25
 
 
-def has_open_gaps(inside: Bools, axis: Axis, grid: Grid, is_named: bool = False) -> bool:
+def has_open_gaps(inside: BoolArray, axis: Axis, grid: Grid, is_named: bool = False) -> bool:
     """Whether a fair part of it lies beside gaps that are cut off flat on both sides.
 
     A run of slices counts as keys if it is thin, or a slab that is twice as wide as it is thick.

@@ -7,18 +7,18 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from interslice._typing import Doubles, Floats
+from interslice._typing import Float32Array, Float64Array
 from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import alike, coupled, evenly
-from interslice.curves.rasterise import enclosed
+from interslice.curves.polyline import match_dtw, orient_like, resample_by_arclength
+from interslice.curves.rasterise import fill_polygon
 from interslice.curves.spline import Kind, signed_area
 from interslice.interpolation import tracing
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import doubt_of_guesses, region_slice
 from interslice.interpolation.workspace import Workspace
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice.model.fill_options import Method
-from interslice.model.gaps import Filled, Filling, Gap, LineGap, RegionGap
+from interslice.model.gaps import FilledSlice, FillSteps, Gap, LineGap, RegionGap
 from interslice_kernels.filters import signed_distances
 
 _LINE_GRID_PIXELS = 256
@@ -27,7 +27,7 @@ _DENSE = 0.25  # Pixels between the points that stand for a whole line.
 _KNEE = 0.3
 _OFF_SCAN = 0.25  # Pixels past the last centre.
 
-_Lines = list[Doubles]
+_Lines = list[Float64Array]
 
 
 @dataclass
@@ -37,10 +37,10 @@ class _Traced:
     backward: list[_Lines]
     forward: list[_Lines]
     doubts: list[float]
-    paths: Doubles
+    paths: Float64Array
 
 
-def fill_region_by_paths(registration: Registration, gap: RegionGap) -> Filling:
+def fill_region_by_paths(registration: Registration, gap: RegionGap) -> FillSteps:
     space = Workspace(registration, gap.axis, gap.keys, gap.length)
     start, end = (
         [space.lattice.from_slice(line) for line in mask_outlines(key)] for key in gap.keys.values()
@@ -55,7 +55,7 @@ def fill_region_by_paths(registration: Registration, gap: RegionGap) -> Filling:
         yield replace(filled, doubt=traced.doubts[step], paths=traced.paths)
 
 
-def fill_line_by_paths(registration: Registration, gap: LineGap, subgrid: bool = True) -> Filling:
+def fill_line_by_paths(registration: Registration, gap: LineGap, subgrid: bool = True) -> FillSteps:
     space = Workspace(registration, gap.axis, gap.keys, gap.length, _LINE_GRID_PIXELS)
     start, end = (space.lattice.from_slice(curve.outline) for curve in gap.curves)
     traced = yield from _trace(space, gap, [start], [end], gap.curves[0].kind, subgrid)
@@ -65,10 +65,10 @@ def fill_line_by_paths(registration: Registration, gap: LineGap, subgrid: bool =
             # Where the search is too narrow to reach the start, every step shares what is left.
             line = backward + (1 - t) * (start - traced.backward[0][0])
         else:
-            forward, backward = coupled(alike(forward, backward), backward)
-            line = evenly((1 - t) * forward + t * backward, 1)
+            forward, backward = match_dtw(orient_like(forward, backward), backward)
+            line = resample_by_arclength((1 - t) * forward + t * backward, 1)
         line = space.lattice.to_slice(line)
-        yield Filled(gap, plane, traced.doubts[step], line=line, paths=traced.paths)
+        yield FilledSlice(gap, plane, traced.doubts[step], line=line, paths=traced.paths)
 
 
 def _trace(
@@ -82,7 +82,9 @@ def _trace(
         steps.append(step)
         yield None
 
-    backward, forward = ([[evenly(line, 1, closed) for line in key]] for key in (end, start))
+    backward, forward = (
+        [[resample_by_arclength(line, 1, closed) for line in key]] for key in (end, start)
+    )
     from_end, from_start = [np.vstack(backward[0])], np.vstack(forward[0])
     paths = [from_end[0][:: max(len(from_end[0]) // _SHOWN_PATHS, 1)]]
     for n in reversed(range(gap.length)):
@@ -107,14 +109,14 @@ def _trace(
         doubts.append(doubt_of_guesses(from_start, from_end[n], n / gap.length))
         yield None
     lifted = [
-        Plane(gap.axis, n).lifted(space.lattice.to_slice(points))
+        SliceIndex(gap.axis, n).to_voxel_points(space.lattice.to_slice(points))
         for n, points in zip(route, paths, strict=True)
     ]
     return _Traced(backward, forward, doubts, np.stack(lifted, axis=1))
 
 
 def _moved(
-    lines: _Lines, move: Callable[[Doubles], Doubles], closed: bool, space: Workspace
+    lines: _Lines, move: Callable[[Float64Array], Float64Array], closed: bool, space: Workspace
 ) -> _Lines:
     points = np.vstack(lines)
     # Where the scan cuts a region off, its outline is no edge to follow, and stays outside.
@@ -126,16 +128,16 @@ def _moved(
     return [tracing.regularised(*each, closed) for each in zip(lines, moved, strict=True)]
 
 
-def _dense(lines: _Lines, closed: bool) -> Doubles:
-    return np.vstack([evenly(line, _DENSE, closed) for line in lines])
+def _dense(lines: _Lines, closed: bool) -> Float64Array:
+    return np.vstack([resample_by_arclength(line, _DENSE, closed) for line in lines])
 
 
-def _distance(loops: _Lines, originals: _Lines, space: Workspace) -> Floats:
+def _distance(loops: _Lines, originals: _Lines, space: Workspace) -> Float32Array:
     """A signed distance to loops, each of which is a hole if the key's own outline was."""
     height, width = space.lattice.shape
     depth = np.zeros((height, width), np.int32)
     for loop, original in zip(loops, originals, strict=True):
-        depth += enclosed(loop, width, height) * (1 if signed_area(original) > 0 else -1)
+        depth += fill_polygon(loop, width, height) * (1 if signed_area(original) > 0 else -1)
     distance = np.abs(space.runtime.download(signed_distances(space.runtime, depth[None] > 0))[0])
     # Near the loops, their own points give the distance to a fraction of a pixel.
     near = distance < 2 if depth.max() > 0 else np.ones(depth.shape, bool)

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles, Floats
-from interslice.curves.contours import zero_lines
-from interslice.curves.polyline import evenly
+from interslice._typing import Float32Array, Float64Array
+from interslice.curves.contours import zero_contours
+from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, fit_outlines, signed_area
 from interslice.interpolation.registration import Registration
@@ -18,8 +18,8 @@ from interslice.interpolation.resampling import Lattice
 from interslice.interpolation.tracing import stream_paths
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Plane
-from interslice.model.fill_options import Method, Settings
+from interslice.masks.stack import SliceIndex
+from interslice.model.fill_options import FillOptions, Method
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
 from interslice_kernels.filters import signed_distances
 
@@ -39,15 +39,15 @@ class Prediction:
     `heat` is the same for display: up to 1 inside, 0 on the outline, and falling fast outside.
     """
 
-    plane: Plane
+    plane: SliceIndex
     lattice: Lattice
-    evidence: Floats
+    evidence: Float32Array
     heat: NDArray[np.float16]
 
     @cached_property
-    def outlines(self) -> list[Doubles]:
+    def outlines(self) -> list[Float64Array]:
         """Polygons in slice pixels, the largest first, without specks."""
-        lines = zero_lines(self.evidence)
+        lines = zero_contours(self.evidence)
         lines.sort(key=lambda line: -abs(signed_area(line)))
         least = _SPECK_SHARE * abs(signed_area(lines[0])) if lines else 0
         return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > least]
@@ -57,7 +57,11 @@ class Prediction:
 
 
 def predict(
-    registration: Registration, key: Plane, mask: SliceMask, direction: int, settings: Settings
+    registration: Registration,
+    key: SliceIndex,
+    mask: SliceMask,
+    direction: int,
+    settings: FillOptions,
 ) -> Iterator[Prediction | None]:
     """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends.
 
@@ -81,30 +85,30 @@ def predict(
         fields = np.log(costs[:, 0] / costs[:, 1])
         distances = runtime.download(signed_distances(runtime, fields < 0))
         for n, field, distance in zip(part[1:], fields, distances, strict=True):
-            yield Prediction(Plane(key.axis, n), space.lattice, field, _heat(field, distance))
+            yield Prediction(SliceIndex(key.axis, n), space.lattice, field, _heat(field, distance))
             if field.min() >= 0:
                 return
 
 
 def predict_line(
-    registration: Registration, key: Plane, curve: Curve, direction: int, settings: Settings
+    registration: Registration, key: SliceIndex, curve: Curve, direction: int, settings: FillOptions
 ) -> Iterator[Prediction]:
     """The same for an open curve or a point. It is hot where paths are cheap, with no outline."""
     mask = rasterise([curve], registration.volume.grid.slice_shape(key.axis))
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES)
     route, start = _route(space, key, direction), space.lattice.from_slice(curve.outline)
     transition = settings.transition(Method.PATHS)
-    steps = stream_paths(space, route, evenly(start, 0.5), curve.kind, transition)
+    steps = stream_paths(space, route, resample_by_arclength(start, 0.5), curve.kind, transition)
     for n, (_, cost, *_) in zip(route[1:], steps, strict=True):
         heat = np.maximum(1 - cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
-        yield Prediction(Plane(key.axis, n), space.lattice, cost + 1, heat.astype(np.float16))
+        yield Prediction(SliceIndex(key.axis, n), space.lattice, cost + 1, heat.astype(np.float16))
 
 
-def _route(space: Workspace, key: Plane, direction: int) -> range:
+def _route(space: Workspace, key: SliceIndex, direction: int) -> range:
     return range(key.slice, space.slice_count if direction > 0 else -1, direction)
 
 
-def _heat(field: Floats, distance: Floats) -> NDArray[np.float16]:
+def _heat(field: Float32Array, distance: Float32Array) -> NDArray[np.float16]:
     """Scaled slice by slice, since evidence fades with distance from the key."""
     if field.min() >= 0:
         return np.full(field.shape, -1, np.float16)

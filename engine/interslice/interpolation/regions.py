@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles, Floats
+from interslice._typing import Float32Array, Float64Array
 from interslice.interpolation.area_prior import law_areas, linear_areas, ranks, shares, swelling
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import region_slices
 from interslice.interpolation.sweeps import Slab, streamed
 from interslice.interpolation.workspace import Workspace
-from interslice.model.gaps import Filling, RegionGap
-from interslice_kernels.appearance import Cuts, Looks, outline_slopes, relaxed
+from interslice.model.gaps import FillSteps, RegionGap
+from interslice_kernels.appearance import AppearanceModel, Cuts, outline_slopes, relaxed
 from interslice_kernels.filters import Blur, dilate_in_plane
-from interslice_kernels.runtime import Planes
+from interslice_kernels.runtime import DeviceStack
 from interslice_kernels.scores import Weights, ranked, weigh
 
 _COST_WEIGHT = 5
@@ -57,18 +57,18 @@ class _Trust(NamedTuple):
 
     carried_match: float
     cost_match: float
-    carried_areas: Doubles
+    carried_areas: Float64Array
     visibility: float
 
 
-def fill_regions(registration: Registration, gap: RegionGap) -> Filling:
+def fill_regions(registration: Registration, gap: RegionGap) -> FillSteps:
     space = Workspace(registration, gap.axis, gap.keys, gap.length)
     runtime, slabs = space.runtime, (yield from streamed(gap, space, _REACH))
     registration.tidy()
     trust, law = _trust(gap, space, slabs), law_areas(gap, space)
     areas = law * np.exp(swelling(gap, space, trust.carried_match))
     yield None
-    estimates, rims = [], Looks(runtime)
+    estimates, rims = [], AppearanceModel(runtime)
     for slab, (scores, belief) in zip(
         slabs, _estimates(gap, space, slabs, trust, law, areas), strict=True
     ):
@@ -104,7 +104,7 @@ def _trust(gap: RegionGap, space: Workspace, slabs: list[Slab]) -> _Trust:
     return _Trust(by_flow, by_cost, areas, _visibility(slopes))
 
 
-def _visibility(slopes: Floats) -> float:
+def _visibility(slopes: Float32Array) -> float:
     """The log of how much steeper the images are across their keys' outlines than nearby."""
     found = expected = 1e-3
     for on, on_count, off, off_count in slopes.tolist():
@@ -113,8 +113,13 @@ def _visibility(slopes: Floats) -> float:
 
 
 def _estimates(
-    gap: RegionGap, space: Workspace, slabs: list[Slab], trust: _Trust, law: Doubles, areas: Doubles
-) -> Iterator[tuple[Planes, Planes]]:
+    gap: RegionGap,
+    space: Workspace,
+    slabs: list[Slab],
+    trust: _Trust,
+    law: Float64Array,
+    areas: Float64Array,
+) -> Iterator[tuple[DeviceStack, DeviceStack]]:
     """Each slab's first scores, and the belief that follows from them."""
     runtime, t = space.runtime, shares(gap)
     pushes = _with_keys(
@@ -129,7 +134,7 @@ def _estimates(
     cuts = _with_keys(ranks(np.column_stack([areas, wider, law]), space))
     for row, distance in zip((0, -1), space.distances.values(), strict=True):
         cuts[row, :2] = np.count_nonzero(distance < 0), np.count_nonzero(distance < _SURROUND)
-    looks, levels = Looks(runtime), []
+    looks, levels = AppearanceModel(runtime), []
     for steps, own, images, joined in slabs:
         planes = np.add.outer(range(len(steps)), (0, 0, len(steps)))
         levels.append(ranked(runtime, joined.shapes, planes, cuts[steps.start : steps.stop]))
@@ -156,7 +161,7 @@ def _weights(gap: RegionGap, trust: _Trust) -> tuple[Weights, float]:
     return Weights._make([*(scale * each for each in terms), _BELIEF_PER_SCORE]), scale
 
 
-def _with_keys(rows: Doubles) -> Doubles:
+def _with_keys(rows: Float64Array) -> Float64Array:
     """With a row of zeros for each key."""
     padded = np.zeros((len(rows) + 2, *rows.shape[1:]))
     padded[1:-1] = rows

@@ -12,7 +12,7 @@ from interslice.image.grid import Axis
 from interslice.image.quantiles import quantiles
 from interslice.image.volume import Volume
 from interslice.interpolation.resampling import Lattice, Resampler
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import rescale
 from interslice_kernels.flow import FURTHEST, PairRegistration
 from interslice_kernels.runtime import Runtime
@@ -40,7 +40,7 @@ class Registration:
         self.runtime, self.volume = runtime.recycling(), volume
         usual = min(max(volume.voxels.nbytes, _BUDGETS[0]), _BUDGETS[1])
         self._budget, self._bytes = usual if budget is None else budget, 0
-        self._cache: OrderedDict[Plane, Flows] = OrderedDict()
+        self._cache: OrderedDict[SliceIndex, Flows] = OrderedDict()
         self._register_pair = PairRegistration(self.runtime)
 
     def lattice(self, axis: Axis) -> Lattice:
@@ -50,7 +50,7 @@ class Registration:
             return Lattice((height, width))
         return Lattice((math.ceil(height / 2), math.ceil(width / 2)), step=(2, 2))
 
-    def flows(self, lower: Plane) -> Flows:
+    def flows(self, lower: SliceIndex) -> Flows:
         """Between a slice and the next, in `FLOW_UNITS` of `lattice`: x and y up, then down.
 
         The flow up is u with lower(p + u(p)) ≈ upper(p).
@@ -68,18 +68,18 @@ class Registration:
         """Give back working memory that has piled up in many sizes."""
         self.runtime.release(_IDLE_BYTES)
 
-    def precompute(self, around: Plane) -> Iterator[tuple[int, int]]:
+    def precompute(self, around: SliceIndex) -> Iterator[tuple[int, int]]:
         """Register outward from a slice, as far as the budget holds. Yields done and total."""
         axis = around.axis
         pairs = range(self.volume.grid.count(axis) - 1)
         affordable = self._budget // (8 * math.prod(self.lattice(axis).shape))
         nearest = sorted(pairs, key=lambda n: abs(n + 0.5 - around.slice))[:affordable]
-        missing = [n for n in nearest if Plane(axis, n) not in self._cache]
+        missing = [n for n in nearest if SliceIndex(axis, n) not in self._cache]
         for done, n in enumerate(missing, len(nearest) - len(missing) + 1):
-            self.flows(Plane(axis, n))
+            self.flows(SliceIndex(axis, n))
             yield done, len(nearest)
 
-    def _register(self, lower: Plane) -> Flows:
+    def _register(self, lower: SliceIndex) -> Flows:
         runtime, slices = self.runtime, lower.axis.slices(self.volume.voxels)
         shrink = Resampler(runtime, Lattice(slices[0].shape), self.lattice(lower.axis))
         pair = shrink.upload([slices[lower.slice + n, None] for n in (0, 1)])

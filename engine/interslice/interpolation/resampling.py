@@ -7,9 +7,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
-from interslice_kernels.resampling import Boxes, resample
-from interslice_kernels.runtime import Planes, Runtime
+from interslice._typing import Float64Array
+from interslice_kernels.resampling import Sampling, resample
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 _PIXELS_AT_ONCE = 2**19  # More would leave the cache.
 
@@ -25,13 +25,13 @@ class Lattice:
     corner: tuple[float, float] = (0, 0)
     step: tuple[float, float] = (1, 1)
 
-    def to_slice(self, points: Doubles) -> Doubles:
+    def to_slice(self, points: Float64Array) -> Float64Array:
         """Turn (x, y) points on this lattice into points on the slice."""
-        on_slice: Doubles = (points + 0.5) * self.step[::-1] + self.corner[::-1] - 0.5
+        on_slice: Float64Array = (points + 0.5) * self.step[::-1] + self.corner[::-1] - 0.5
         return on_slice
 
-    def from_slice(self, points: Doubles) -> Doubles:
-        on_lattice: Doubles = (points + 0.5 - self.corner[::-1]) / self.step[::-1] - 0.5
+    def from_slice(self, points: Float64Array) -> Float64Array:
+        on_lattice: Float64Array = (points + 0.5 - self.corner[::-1]) / self.step[::-1] - 0.5
         return on_lattice
 
 
@@ -54,11 +54,13 @@ class Resampler:
             x._replace(start=x.start - columns.start),
         )
 
-    def __call__(self, planes: Planes, part: range | None = None) -> Planes:
+    def __call__(self, planes: DeviceStack, part: range | None = None) -> DeviceStack:
         out = self._runtime.planes(len(part) if part else planes.depth, *self._shape)
         return resample(self._runtime, out, planes, self._boxes, part=part)
 
-    def upload(self, stacks: Sequence[NDArray[Any]], gains: tuple[float, float] = (1, 1)) -> Planes:
+    def upload(
+        self, stacks: Sequence[NDArray[Any]], gains: tuple[float, float] = (1, 1)
+    ) -> DeviceStack:
         """From equally deep stacks of images. Only what the target covers goes to the device."""
         runtime, parts = self._runtime, [each[self._crop] for each in stacks]
         depth, *shape = parts[0].shape
@@ -70,13 +72,13 @@ class Resampler:
         return out
 
 
-def _boxes(source: Lattice, target: Lattice, dimension: int) -> Boxes:
+def _boxes(source: Lattice, target: Lattice, dimension: int) -> Sampling:
     unit = source.step[dimension]
     step, start = target.step[dimension] / unit, target.corner[dimension] - source.corner[dimension]
     span = max(step, 1)
-    return Boxes(start / unit + (step - span) / 2, step, span)
+    return Sampling(start / unit + (step - span) / 2, step, span)
 
 
-def _covered(boxes: Boxes, count: int, source_count: int) -> slice:
+def _covered(boxes: Sampling, count: int, source_count: int) -> slice:
     end = boxes.start + (count - 1) * boxes.step + boxes.span
     return slice(min(max(math.floor(boxes.start), 0), source_count - 1), max(math.ceil(end), 1))

@@ -8,7 +8,7 @@ from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import Method
 from interslice.model.gaps import RegionGap
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
-from interslice_kernels.runtime import Planes
+from interslice_kernels.runtime import DeviceStack
 from interslice_kernels.scores import Joined, join_sweeps
 
 _MOST_SLICES = 72  # Bounds the memory in use, and the wait to cancel.
@@ -21,7 +21,7 @@ class Slab(NamedTuple):
 
     steps: range
     own: range
-    images: Planes
+    images: DeviceStack
     joined: Joined
 
 
@@ -31,7 +31,7 @@ def streamed(gap: RegionGap, space: Workspace, reach: int) -> Generator[None, No
     transition = gap.settings.transition(Method.REGIONS)
     spans = _spans(gap.length, min(runtime.room(*shape) // _WIDEST_STACK, _MOST_SLICES), reach)
     slices = [range(gap.first + steps.start, gap.first + steps.stop) for steps, _ in spans]
-    images: list[Planes] = []
+    images: list[DeviceStack] = []
     ups: list[Sweep] = []
 
     def started(way: int, n: int, before: Sweep | None) -> Sweep:

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from interslice._typing import Doubles, Floats
-from interslice.curves.polyline import distances_along, evenly, resampled, spline
+from interslice._typing import Float32Array, Float64Array
+from interslice.curves.polyline import arc_lengths, resample_by_arclength, resample_to_count, spline
 from interslice.curves.spline import Kind
 from interslice.interpolation.workspace import Workspace
 from interslice_kernels.costs import Transition
@@ -35,16 +35,16 @@ class Step(NamedTuple):
     """The cost field after a step, where each pixel's best path came from, and the two flows."""
 
     arrivals: PathStep
-    cost: Floats
-    origins: Floats
-    back: Floats
-    forth: Floats
+    cost: Float32Array
+    origins: Float32Array
+    back: Float32Array
+    forth: Float32Array
 
 
 def stream_paths(
     space: Workspace,
     route: range,
-    start: Doubles,
+    start: Float64Array,
     kind: Kind,
     transition: Transition,
     subgrid: bool = True,
@@ -61,18 +61,18 @@ def stream_paths(
         yield Step(step, cost, origins, *flows)
 
 
-def backtrack(step: PathStep, points: Doubles) -> Doubles:
+def backtrack(step: PathStep, points: Float64Array) -> Float64Array:
     """Where the best paths to `points` were one slice earlier."""
     return np.array(step.arrive(points.T[:, None].astype(np.float32))[1][:, 0].T, float)
 
 
-def carry(points: Doubles, flow: Floats) -> Doubles:
+def carry(points: Float64Array, flow: Float32Array) -> Float64Array:
     return points + _sampled(flow, points)
 
 
 def successors(
-    points: Doubles, flow: Floats, origins: Floats, toward: KDTree, radius: int
-) -> Doubles:
+    points: Float64Array, flow: Float32Array, origins: Float32Array, toward: KDTree, radius: int
+) -> Float64Array:
     """Move each point on along one of the best paths through it: the one nearest `toward`.
 
     A point follows `flow` instead if that leads nearer, or if no best path passes through it.
@@ -90,7 +90,7 @@ def successors(
     return np.where(is_nearer[:, None], best, carried)
 
 
-def regularised(before: Doubles, moved: Doubles, closed: bool) -> Doubles:
+def regularised(before: Float64Array, moved: Float64Array, closed: bool) -> Float64Array:
     """Drop the points that strayed or merged, and pass an even spline through the rest."""
     if len(moved) == 1:
         return moved
@@ -100,12 +100,14 @@ def regularised(before: Doubles, moved: Doubles, closed: bool) -> Doubles:
     )
     strays = np.linalg.norm(shifts - usual, axis=1)
     kept = moved[strays <= max(_STRAY_PIXELS, strays.min())]
-    _, distinct = np.unique(distances_along(kept) // _MERGED_PIXELS, return_index=True)
+    _, distinct = np.unique(arc_lengths(kept) // _MERGED_PIXELS, return_index=True)
     # Two points even where all have merged, so that a curve stays a curve.
-    line = evenly(spline(kept[[*distinct[: max(len(distinct) - 1, 1)], -1]], closed), 1, closed)
-    return line if len(line) <= _MOST_POINTS else resampled(line, _MOST_POINTS, closed)
+    line = resample_by_arclength(
+        spline(kept[[*distinct[: max(len(distinct) - 1, 1)], -1]], closed), 1, closed
+    )
+    return line if len(line) <= _MOST_POINTS else resample_to_count(line, _MOST_POINTS, closed)
 
 
-def _sampled(field: Floats, points: Doubles) -> Doubles:
+def _sampled(field: Float32Array, points: Float64Array) -> Float64Array:
     at = points.T[::-1]
     return np.column_stack([ndimage.map_coordinates(f, at, order=1, mode="nearest") for f in field])

@@ -5,15 +5,15 @@ from collections.abc import Generator, Iterable
 
 import numpy as np
 
-from interslice._typing import Floats
+from interslice._typing import Float32Array
 from interslice.image.grid import Axis
 from interslice.image.quantiles import quantiles
 from interslice.interpolation.registration import FLOW_UNITS, Registration
 from interslice.interpolation.resampling import Lattice, Resampler
 from interslice.masks.slice_mask import Box, SliceMask, box_around
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import Blur, rescale, signed_distances
-from interslice_kernels.runtime import Planes
+from interslice_kernels.runtime import DeviceStack
 
 _STRUCTURE_PIXELS = 40
 _GRID_PIXELS = 128
@@ -85,32 +85,32 @@ class Workspace:
             self.distances = {n: self.distances.get(n, vanished) for n in keys}
             self.keys = runtime.upload([each[None] for each in self.distances.values()])
 
-    def unclipped(self, slices: Iterable[int]) -> Floats:
+    def unclipped(self, slices: Iterable[int]) -> Float32Array:
         return (self.runtime.download(self._raw(slices)) - self._low) / self._range
 
-    def intensities(self, slices: Iterable[int]) -> Planes:
+    def intensities(self, slices: Iterable[int]) -> DeviceStack:
         clipped = rescale(self.runtime, self._raw(slices), self._low, self._range, _CLIPPED)
         return Blur(self.runtime, *_DENOISE)(clipped)
 
-    def flows(self, slices: range) -> Generator[None, None, Planes]:
+    def flows(self, slices: range) -> Generator[None, None, DeviceStack]:
         """Between ascending slices, as `Registration.flows` orders them. Each may take a while."""
         pairs = []
         for n in slices[:-1]:
-            pairs.append(self._registration.flows(Plane(self._axis, n)))
+            pairs.append(self._registration.flows(SliceIndex(self._axis, n)))
             yield None
         return self._from_flow.upload(pairs, self._flow_gains)
 
-    def flows_between(self, source: int, target: int) -> Floats:
+    def flows_between(self, source: int, target: int) -> Float32Array:
         """From each pixel of `target` to its match on its neighbour `source`, and the reverse."""
-        pair = self._registration.flows(Plane(self._axis, min(source, target)))
+        pair = self._registration.flows(SliceIndex(self._axis, min(source, target)))
         flows = self.runtime.download(self._from_flow.upload([pair], self._flow_gains))
         return flows.reshape(2, 2, *self.lattice.shape)[:: target - source]
 
-    def _raw(self, slices: Iterable[int]) -> Planes:
+    def _raw(self, slices: Iterable[int]) -> DeviceStack:
         return self._from_slice.upload([self._slices[n, None] for n in slices])
 
 
-def _intensity_range(images: Floats, distances: Floats) -> tuple[float, float]:
+def _intensity_range(images: Float32Array, distances: Float32Array) -> tuple[float, float]:
     sizes = np.abs(distances)
     values = images[sizes < sizes.min(axis=(1, 2), keepdims=True) + _BAND]
     least, low, high, most = quantiles(values, 0, 0.01, 0.99, 1)

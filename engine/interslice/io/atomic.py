@@ -26,7 +26,7 @@ def check_is_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     check_is_writable(path)
     target = path.resolve()
     partial = target.with_name(_PARTIAL.format(secrets.token_hex(8)))
@@ -55,7 +55,7 @@ def _remove_abandoned(folder: Path) -> None:
 
 
 def save_bytes(content: bytes, path: Path) -> None:
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(content)
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.errors import InputError
 from interslice.image.grid import Grid
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
-from interslice.masks.placement import moved
-from interslice.masks.stack import Masks, cropped_union, voxel_count
+from interslice.masks.placement import resample_to_grid
+from interslice.masks.stack import MaskStack, to_array, voxel_count
 from interslice.model.document import Document
-from interslice.model.provenance import Imported
+from interslice.model.provenance import Provenance
 from interslice.model.structure import Structure, default_name
 
 CLIPPED = "Part of it lies outside the image, and is cut off there."
@@ -27,7 +27,7 @@ def check_count(structures: int) -> None:
 
 
 @dataclass
-class Gathered:
+class SegmentationBuilder:
     """`is_clipped` says that voxels were outside `grid`.
 
     `volume_change` is the largest share by which resampling has changed a structure.
@@ -46,8 +46,8 @@ class Gathered:
         label: int,
         name: str,
         colour: Iterable[float] | None,
-        masks: Masks,
-        imported: Imported | None = None,
+        masks: MaskStack,
+        imported: Provenance | None = None,
     ) -> None:
         """`colour` is red, green and blue from 0 to 255."""
         check_count(len(self.structures) + 1)
@@ -55,9 +55,9 @@ class Gathered:
         code = "#" + bytes(channels).hex() if len(channels) == 3 else ""
         self.structures.append(Structure(label, name, code, voxels=masks, imported=imported))
 
-    def placed(self, box: tuple[slice, ...], inside: Bools, own: Grid) -> Masks:
+    def placed(self, box: tuple[slice, ...], inside: BoolArray, own: Grid) -> MaskStack:
         """The voxels within a box of the grid `own`, put on this one."""
-        masks, is_resampled, is_clipped = moved(box, inside, own, self.grid)
+        masks, is_resampled, is_clipped = resample_to_grid(box, inside, own, self.grid)
         self.is_resampled |= is_resampled
         self.is_clipped |= is_clipped
         if is_resampled and not is_clipped and (count := int(np.count_nonzero(inside))):
@@ -65,9 +65,9 @@ class Gathered:
             self.volume_change = max(self.volume_change, change, key=abs)
         return masks
 
-    def moved(self, masks: Masks, own: Grid) -> Masks:
+    def moved(self, masks: MaskStack, own: Grid) -> MaskStack:
         """The same for slices across k."""
-        return masks if own.matches(self.grid) else self.placed(*cropped_union(masks), own)
+        return masks if own.matches(self.grid) else self.placed(*to_array(masks), own)
 
     def document(self) -> Document:
         """Structures keep their numbers, unless one is taken or is no label."""
@@ -84,7 +84,7 @@ class Gathered:
         return document
 
     @property
-    def remarks(self) -> list[str]:
+    def read_notes(self) -> list[str]:
         resampled = "It was not drawn on the image's voxels, and is resampled."
         if abs(self.volume_change) >= _NOTABLE_CHANGE:
             resampled += f" That changes a structure's volume by {self.volume_change:+.0%}."

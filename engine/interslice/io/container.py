@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from interslice.errors import InputError
-from interslice.io.file_names import mentioned
-from interslice.io.guards import damage_means
+from interslice.io.file_names import mark_name
+from interslice.io.guards import parse_errors
 from interslice.io.pixel_values import read_to_the_end
-from interslice.io.registry import format_of
+from interslice.io.registry import detect_format
 from interslice.progress import check_cancelled
 
 MAX_UNPACKED_BYTES = 2**35
@@ -36,11 +36,11 @@ class Member(NamedTuple):
     @property
     def mention(self) -> str:
         """Its name, for a message."""
-        return mentioned(self.name)
+        return mark_name(self.name)
 
 
 def is_container(path: Path) -> bool:
-    return path.is_dir() or (path.is_file() and format_of(path) == "zip")
+    return path.is_dir() or (path.is_file() and detect_format(path) == "zip")
 
 
 def files_in(path: Path) -> list[Member]:
@@ -61,7 +61,7 @@ def verify_unused(files: list[Member], used: Container[str]) -> None:
     """Test the checksums of a zip's other files, since damage can hide that one is a slice."""
     for each in files:
         if each.is_zipped and each.name not in used:
-            with damage_means(_DAMAGED), each.open() as stream:
+            with parse_errors(_DAMAGED), each.open() as stream:
                 read_to_the_end(stream, each.size)
 
 
@@ -71,7 +71,7 @@ def _open(path: Path) -> IO[bytes]:
 
 def _in_zip(path: Path) -> list[Member]:
     """No member yields more than it declares, so the declared sizes can be held to a limit."""
-    with damage_means(_DAMAGED):
+    with parse_errors(_DAMAGED):
         archive = zipfile.ZipFile(path)
         entries = [each for each in archive.infolist() if each.file_size or not each.is_dir()]
     # The list of files has no checksum. A wrong length in it hides entries within a comment.
@@ -102,5 +102,5 @@ def data_file(header: Path, name: str) -> Path:
         raise InputError("Its voxels are spread over many files. Save it with them in one.")
     path = header.parent / name
     if not path.is_file():
-        raise InputError(f"Its voxels should be in {mentioned(name[:200])}, which is missing.")
+        raise InputError(f"Its voxels should be in {mark_name(name[:200])}, which is missing.")
     return path

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from interslice.errors import InputError
-from interslice.io.guards import read_up_to, reading
+from interslice.io.guards import read_errors, read_up_to
 
 MAX_JSON_BYTES = 64 * 2**20
 
@@ -14,7 +14,7 @@ MAX_JSON_BYTES = 64 * 2**20
 def load_curves(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Read a JSON file of curves, to give to `fill`, which checks its content."""
     path = Path(path)
-    with reading(path):
+    with read_errors(path):
         text = read_up_to(path, MAX_JSON_BYTES, "curves")
         try:
             content = json.loads(text)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from interslice._typing import PathLike
 from interslice.errors import InputError, OutputError, check_choice, check_number
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 from interslice.io import load, names
-from interslice.io.atomic import replacing, save_bytes
+from interslice.io.atomic import atomic_write, save_bytes
 from interslice.io.formats import meshes
 from interslice.io.formats.meshes import Space
 from interslice.io.load_labels import (
@@ -25,11 +25,11 @@ from interslice.io.load_labels import (
     project_with_image,
 )
 from interslice.io.originals import check_spares_scan
-from interslice.masks.labelmap import MAX_LABELS, SMALLEST, merge, shared_voxels
-from interslice.mesh.mesh import MOST_DECIMATION, Mesh
+from interslice.masks.labelmap import MAX_LABELS, SMALLEST, count_shared_voxels, merge_labels
+from interslice.mesh.mesh import MAX_DECIMATION, Mesh
 from interslice.segmentation import Segment, Segmentation
 
-ENDINGS = *names.SLICER, *names.VOLUMES, *names.MESHES
+EXPORT_SUFFIXES = *names.SLICER, *names.VOLUMES, *names.MESHES
 
 
 class DicomFormat(StrEnum):
@@ -54,7 +54,7 @@ class OverlapError(OutputError):
 
 
 @dataclass(frozen=True)
-class Choices:
+class ExportOptions:
     """As the arguments of `export`."""
 
     format: str | None = None
@@ -66,27 +66,27 @@ class Choices:
     def check(self, path: Path) -> None:
         """All that can be refused before any long work."""
         check_choice("space", self.space, Space)
-        check_number("decimate", self.decimate, 0, MOST_DECIMATION)
+        check_number("decimate", self.decimate, 0, MAX_DECIMATION)
         is_list = isinstance(self.order, list | tuple)
         is_labels = is_list and all(isinstance(each, Integral) for each in self.order or ())
         if not (self.order is None or is_labels or self.order == SMALLEST):
             raise InputError(f"The order must be smallest or labels, not {self.order!r:.40}.")
         if self.split and self.order is not None:
             raise InputError("Give split or an order, not both.")
-        ending = names.ending_of(path)
+        ending = names.suffix_of(path)
         if self.format is None and ending == ".dcm":
             raise OutputError(f"{path}: Say which DICOM format: --format rtstruct or --format seg.")
         if self.format is not None:
             check_choice("format", self.format, DicomFormat)
             if ending not in ("", ".dcm"):
                 raise OutputError(f"{path}: A DICOM file cannot be named {ending}. Use .dcm.")
-        names.check_target(path, None if self.format else ENDINGS)
+        names.check_target(path, None if self.format else EXPORT_SUFFIXES)
 
-    def settled_by(self, labels: Segmentation) -> "Choices":
+    def settled_by(self, labels: Segmentation) -> "ExportOptions":
         """With the order that the labels bring, unless the user has chosen."""
         return self if self.split or self.order else replace(self, order=labels.order)
 
-    def check_series(self, series: Series | None) -> None:
+    def check_series(self, series: DicomSeries | None) -> None:
         if self.format and series is None:
             raise InputError(
                 f"{self.format.upper()} refers to the slices of a scan, so the DICOM series is "
@@ -140,7 +140,7 @@ def export(
     `order` says which wins: "smallest", or labels with the winner first. Meshes are in `space`,
     "LPS" or "RAS", and lose the share `decimate` of their triangles.
     """
-    choices = Choices(format, split, order, space, decimate)
+    choices = ExportOptions(format, split, order, space, decimate)
     planned = plan_export(labels, Path(output), choices, image, pick, spacing)
     planned.write()
     return planned
@@ -149,7 +149,7 @@ def export(
 def plan_export(
     labels: Volume | PathLike,
     output: Path,
-    choices: Choices,
+    choices: ExportOptions,
     image: Image | PathLike | None,
     pick: int | None,
     spacing: Sequence[float] | None,
@@ -162,7 +162,7 @@ def plan_export(
     choices.check_series(series)
     read = as_labels(labels, target, pick, spacing)
     segments, grid = list(read.structures.values()), (target or read).grid
-    planned = plan(segments, grid, output, choices.settled_by(read), series)
+    planned = plan_files(segments, grid, output, choices.settled_by(read), series)
     for path in planned.files:
         check_spares_scan(labels if isinstance(labels, Volume) else read, path)
     planned.notes[:0] = *(target.notes if target else ()), *read.notes
@@ -190,23 +190,27 @@ def save(labels: Volume | Mesh, path: PathLike, *, space: str = "LPS") -> None:
 
 
 def _save_volume(volume: Volume, path: Path) -> None:
-    is_layered = names.ending_of(path) in names.SLICER
+    is_layered = names.suffix_of(path) in names.SLICER
     if not (is_layered or isinstance(volume, Segmentation)):
         load.write_volume(volume, path)
         return
     names.check_target(path, names.SLICER + names.VOLUMES)
     labels = as_segmentation(volume, None)
     segments = list(labels.structures.values())
-    plan(segments, labels.grid, path, Choices().settled_by(labels)).write()
+    plan_files(segments, labels.grid, path, ExportOptions().settled_by(labels)).write()
 
 
-def plan(
-    segments: list[Segment], grid: Grid, path: Path, choices: Choices, series: Series | None = None
+def plan_files(
+    segments: list[Segment],
+    grid: Grid,
+    path: Path,
+    choices: ExportOptions,
+    series: DicomSeries | None = None,
 ) -> Export:
     """Does all but the writing, so that nothing is written unless everything can be."""
     choices.check(path)
     choices.check_series(series)
-    ending, planned = names.ending_of(path), Export()
+    ending, planned = names.suffix_of(path), Export()
     keeps_empty = choices.format == DicomFormat.RTSTRUCT or ending in names.SLICER
     is_mesh = ending in names.MESHES
     if not keeps_empty:
@@ -231,7 +235,7 @@ def plan(
         elif ending in names.SLICER:
             planned.writers[own] = partial(_write_slicer, part, grid, own)
         else:
-            planned.merged += shared_voxels([each.masks for each in part])
+            planned.merged += count_shared_voxels([each.masks for each in part])
             if planned.merged and not choices.order:
                 raise OverlapError(own, planned.merged)
             planned.writers[own] = _volume_writer(part, grid, own, choices.order or ())
@@ -240,8 +244,8 @@ def plan(
 
 def _mesh_writer(mesh: Mesh, path: Path, space: Space) -> Callable[[], None]:
     def write() -> None:
-        with replacing(path) as stream:
-            meshes.write(mesh, stream, names.ending_of(path), space)
+        with atomic_write(path) as stream:
+            meshes.write(mesh, stream, names.suffix_of(path), space)
 
     if not len(mesh.triangles):
         raise OutputError(
@@ -254,26 +258,26 @@ def _mesh_writer(mesh: Mesh, path: Path, space: Space) -> Callable[[], None]:
 def _write_slicer(segments: list[Segment], grid: Grid, path: Path) -> None:
     from interslice.io.formats import seg_nrrd  # Formats are imported when they are first needed.
 
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         seg_nrrd.write(segments, grid, stream)
 
 
 def _volume_writer(
     segments: list[Segment], grid: Grid, path: Path, order: str | Sequence[int]
 ) -> Callable[[], None]:
-    solids = {each.label: each.solid for each in segments}
+    structure_masks = {each.label: each.structure_mask for each in segments}
     first = () if isinstance(order, str) else order
-    if unknown := set(first) - set(solids):
+    if unknown := set(first) - set(structure_masks):
         raise InputError(f"The order names label {min(unknown)}, and no structure has that.")
-    return lambda: load.write_volume(merge(grid, solids, first), path)
+    return lambda: load.write_volume(merge_labels(grid, structure_masks, first), path)
 
 
 def _dicom_writer(
     segments: list[Segment],
     grid: Grid,
     path: Path,
-    choices: Choices,
-    series: Series,
+    choices: ExportOptions,
+    series: DicomSeries,
     notes: list[str],
 ) -> Callable[[], None]:
     from interslice.io.dicom import encode

@@ -10,7 +10,7 @@ _MARKED = re.compile(f"{_START}([^{_END}]*){_END}")
 _is_marking = ContextVar("is_marking", default=False)
 
 
-def mentioned(name: str) -> str:
+def mark_name(name: str) -> str:
     """A file's name, for a message. Every name that the user did not give goes through this."""
     return f"{_START}{name.replace(_END, '')}{_END}" if _is_marking.get() else name
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from interslice.errors import InputError, IntersliceError, ReaderFault, concerning
+from interslice.errors import InputError, IntersliceError, ReaderFault, error_context
 
 # The packages that parse or decode files for us. None has one type of error for a bad file.
 _PARSERS = frozenset(
@@ -19,10 +19,10 @@ _PARSERS = frozenset(
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def read_errors(path: Path) -> Iterator[None]:
     """Name the file in whatever goes wrong. What no reader has explained is a fault of ours."""
     try:
-        with concerning(path):
+        with error_context(path):
             yield
     except IntersliceError:
         raise
@@ -38,7 +38,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def damage_means(message: str, *errors: type[Exception]) -> Iterator[None]:
+def parse_errors(message: str, *errors: type[Exception]) -> Iterator[None]:
     """Give `message` for data that end early, for a parser's complaint, and for these `errors`."""
     try:
         yield

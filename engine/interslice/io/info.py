@@ -9,13 +9,13 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
-from interslice.image.colour_code import colour_code_of
-from interslice.image.dicom_source import Series
+from interslice.image.colour_code import find_colour_code
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Grid, OnGrid
 from interslice.image.volume import Source, Volume, check_size, check_spacing
-from interslice.io.guards import reading
+from interslice.io.guards import read_errors
 from interslice.io.pixel_values import grey, is_grey
 from interslice.io.units import usable_steps
 
@@ -38,10 +38,10 @@ class VolumeInfo(OnGrid):
     read: Callable[[], NDArray[Any]]
     read_middle: Callable[[], NDArray[Any]] | None = None
     files: tuple[Path, ...] = ()
-    remarks: tuple[str, ...] = ()
+    read_notes: tuple[str, ...] = ()
     has_spacing: bool = True
     inverted: bool = False
-    series: Series | None = None
+    series: DicomSeries | None = None
     modality: str | None = None
     formerly: Callable[[], "VolumeInfo"] | None = None
     pick: int = 1
@@ -58,7 +58,9 @@ class VolumeInfo(OnGrid):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.remarks if self.has_spacing else (*self.remarks, assumed_spacing(self.grid))
+        return (
+            self.read_notes if self.has_spacing else (*self.read_notes, assumed_spacing(self.grid))
+        )
 
     @property
     def takes_spacing(self) -> bool:
@@ -79,12 +81,12 @@ class VolumeInfo(OnGrid):
 
     def load(self) -> Volume:
         grid = replace(self.grid, files=tuple(each.absolute() for each in self.files))
-        with reading(self.path):
+        with read_errors(self.path):
             stored = self.read()
             voxels = grey(stored) if stored.ndim > 3 else stored
             volume = Volume(voxels, grid=grid, notes=self.notes, inverted=self.inverted)
             if stored.ndim > 3 and not is_grey(stored):
-                volume.is_colour, volume.colour_code = True, colour_code_of(stored)
+                volume.is_colour, volume.colour_code = True, find_colour_code(stored)
         volume.files, volume.series, volume.modality = grid.files, self.series, self.modality
         volume.source = Source(self.path.absolute(), self.pick, self.given_spacing)
         return volume
@@ -98,7 +100,7 @@ class VolumeInfo(OnGrid):
         return volume
 
     def middle_slice(self) -> NDArray[Any]:
-        with reading(self.path):
+        with read_errors(self.path):
             pixels = self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]
             return grey(pixels) if pixels.ndim > 2 else pixels
 
@@ -117,7 +119,7 @@ def titles(kind: str, count: int) -> list[str]:
     return [kind] if count == 1 else [f"{kind}, volume {n}" for n in range(1, count + 1)]
 
 
-def unplaced_grid(shape: Sequence[int], steps: Doubles) -> tuple[Grid, bool]:
+def unplaced_grid(shape: Sequence[int], steps: Float64Array) -> tuple[Grid, bool]:
     """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same.
 
     Also says whether `steps`, which are 0 where unknown, give the whole spacing.

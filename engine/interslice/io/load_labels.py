@@ -9,26 +9,26 @@ from typing import Any, TypeGuard
 
 from interslice._typing import PathLike
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 from interslice.io import load, names
-from interslice.io.builder import Gathered
+from interslice.io.builder import SegmentationBuilder
 from interslice.io.container import Member
 from interslice.io.curve_file import load_curves
-from interslice.io.guards import reading
+from interslice.io.guards import read_errors
 from interslice.io.info import NO_SPACING, VolumeInfo
 from interslice.io.project import project_file
-from interslice.io.project.image_link import lies_on
-from interslice.io.registry import format_of
-from interslice.masks.label_regions import regions_of
-from interslice.masks.label_values import identities, label_values
+from interslice.io.project.image_link import same_geometry
+from interslice.io.registry import detect_format
+from interslice.masks.label_regions import find_label_regions
+from interslice.masks.label_values import colour_labels, label_values
 from interslice.masks.labelmap import SMALLEST
-from interslice.masks.stack import cropped_union
+from interslice.masks.stack import to_array
 from interslice.segmentation import Segmentation
 
 Image = Volume | VolumeInfo
-_Reader = Callable[[Grid | None, Series | None], Gathered]
+_Reader = Callable[[Grid | None, DicomSeries | None], SegmentationBuilder]
 
 
 def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmentation:
@@ -42,7 +42,7 @@ def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmen
     if read := reader_of_structures(path):
         return _structures(path, read, target)
     volume = _only_volume(path)
-    with reading(path):
+    with read_errors(path):
         return as_segmentation(volume, target.grid if target else None)
 
 
@@ -56,7 +56,7 @@ def load_volume_or_labels(path: Path, image: Volume) -> Volume:
 
 def load_keys(path: Path, image: Volume) -> Volume | dict[str, Any]:
     """Whatever `fill` takes as keys."""
-    is_json = names.ending_of(path) in names.JSON
+    is_json = names.suffix_of(path) in names.JSON
     return load_curves(path) if is_json else load_volume_or_labels(path, image)
 
 
@@ -64,7 +64,9 @@ def as_image(
     image: Image | PathLike, pick: int | None = None, spacing: Sequence[float] | None = None
 ) -> Image:
     """Only the headers of a file are read."""
-    return image if isinstance(image, Volume | VolumeInfo) else load.chosen(image, pick, spacing)
+    return (
+        image if isinstance(image, Volume | VolumeInfo) else load.pick_volume(image, pick, spacing)
+    )
 
 
 def as_labels(
@@ -75,8 +77,10 @@ def as_labels(
 ) -> Segmentation:
     """`pick` and `spacing` are for the labels' file when there is no image that they are for."""
     if not isinstance(labels, Volume) and not image and (pick is not None or spacing is not None):
-        if reader_of_structures(Path(labels)) and format_of(Path(labels)) == "nrrd":
-            return load_labels(labels, load.chosen(labels, 1, spacing))  # Its layers are no choice.
+        if reader_of_structures(Path(labels)) and detect_format(Path(labels)) == "nrrd":
+            return load_labels(
+                labels, load.pick_volume(labels, 1, spacing)
+            )  # Its layers are no choice.
         labels = load.load(labels, pick=pick, spacing=spacing)
     if isinstance(labels, Volume):
         return as_segmentation(labels, image.grid if image else None)
@@ -90,9 +94,9 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
         return flat
     if grid is None or grid.matches(labels.grid):
         return labels
-    found = Gathered(grid)
+    found = SegmentationBuilder(grid)
     for each in labels.structures.values():
-        masks = found.placed(*cropped_union(each.masks), labels.grid)
+        masks = found.placed(*to_array(each.masks), labels.grid)
         found.add(each.label, each.name, each.colour, masks)
     placed = _segmentation(found, labels.files)
     placed.order, placed.image = labels.order, labels.image
@@ -101,8 +105,8 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
 
 def reader_of_structures(path: Path) -> _Reader | None:
     """For a segmentation that names its structures, and None for a volume."""
-    with reading(path):
-        if not path.is_file() or (kind := format_of(path)) not in ("nrrd", "dicom"):
+    with read_errors(path):
+        if not path.is_file() or (kind := detect_format(path)) not in ("nrrd", "dicom"):
             return None
         if kind == "nrrd":
             from interslice.io.formats import (
@@ -118,17 +122,17 @@ def reader_of_structures(path: Path) -> _Reader | None:
 
 
 def _structures(path: Path, read: _Reader, image: Image | None) -> Segmentation:
-    with reading(path):
+    with read_errors(path):
         found = read(image.grid, image.series) if image else read(None, None)
         return _segmentation(found, (path, *found.files))
 
 
 def is_project(labels: object) -> TypeGuard[PathLike]:
-    return isinstance(labels, str | os.PathLike) and names.ending_of(Path(labels)) in names.PROJECT
+    return isinstance(labels, str | os.PathLike) and names.suffix_of(Path(labels)) in names.PROJECT
 
 
 def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
-    saved = project_file.read(Path(path))
+    saved = project_file.read_project(Path(path))
     (match,) = filter(None, saved.image.search(saved.grid))
     if match.fault or match.volume is None:
         raise InputError(f"{path}: {match.fault} Give the image (--image).")
@@ -136,8 +140,8 @@ def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
 
 
 def _of_project(path: Path, image: Image | None) -> Segmentation:
-    saved = project_file.read(path)
-    with reading(path):
+    saved = project_file.read_project(path)
+    with read_errors(path):
         notes = saved.image.notes_on(image) if image else []
     labels = _labels_of(saved, path, image.grid if image else None)
     labels.notes += tuple(notes)
@@ -145,10 +149,10 @@ def _of_project(path: Path, image: Image | None) -> Segmentation:
 
 
 def _labels_of(saved: project_file.Project, path: Path, grid: Grid | None) -> Segmentation:
-    with reading(path):
+    with read_errors(path):
         if not saved.document.is_filled:
             raise InputError("Its fill is not complete. Open it in the window, and save it again.")
-        is_same = grid is not None and lies_on(grid, saved.grid)
+        is_same = grid is not None and same_geometry(grid, saved.grid)
         source = (saved.image.source.path,) if saved.image.source else ()
         own = Segmentation(
             saved.document, grid if grid and is_same else replace(saved.grid, files=source)
@@ -169,19 +173,19 @@ def _only_volume(path: Path) -> Volume:
     return found[0].load()
 
 
-def _of_volume(labels: Volume, grid: Grid | None) -> Gathered:
+def _of_volume(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
     # Labels with no spacing of their own take the image's.
     notes = [each for each in labels.notes if not (grid and each.startswith(NO_SPACING))]
-    found = Gathered(grid or labels.grid, notes=notes)
-    named = identities(labels)
-    for label, crop in regions_of(label_values(labels, "labels"), "labels").items():
+    found = SegmentationBuilder(grid or labels.grid, notes=notes)
+    named = colour_labels(labels)
+    for label, crop in find_label_regions(label_values(labels, "labels"), "labels").items():
         name, colour = named.get(label, ("", "#"))
         found.add(label, name, bytes.fromhex(colour[1:]), found.placed(*crop(), labels.grid))
     return found
 
 
-def _segmentation(found: Gathered, files: Sequence[Path]) -> Segmentation:
+def _segmentation(found: SegmentationBuilder, files: Sequence[Path]) -> Segmentation:
     segmentation = Segmentation(found.document(), found.grid)
-    segmentation.notes = tuple(found.remarks)
+    segmentation.notes = tuple(found.read_notes)
     segmentation.files = tuple(each.absolute() for each in files)
     return segmentation

@@ -20,20 +20,20 @@ _LONGEST_FIRST = (
 )
 
 
-def ending_of(path: Path) -> str:
+def suffix_of(path: Path) -> str:
     """The known format ending of a name, in lower case, or an empty string."""
     return next((each for each in _LONGEST_FIRST if path.name.lower().endswith(each)), "")
 
 
 def path_for_label(path: Path, label: int) -> Path:
     """Files are named by label number, so that a structure's name never steers a path."""
-    split = len(path.name) - len(ending_of(path))
+    split = len(path.name) - len(suffix_of(path))
     return path.with_name(f"{path.name[:split]}_label{label}{path.name[split:]}")
 
 
 def check_target(path: Path, endings: Sequence[str] | None) -> None:
     """Refuse a name that cannot be written, so that callers can do so before any long work."""
-    if endings and ending_of(path) not in endings:
+    if endings and suffix_of(path) not in endings:
         raise OutputError(f"{path}: The name must end in {' or '.join(endings)}.")
     if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises on some bad names)
         raise OutputError(f"{path}: The folder {path.parent} does not exist.")

@@ -7,7 +7,7 @@ from interslice.errors import InputError, OutputError
 from interslice.image.volume import Volume
 from interslice.io import load
 from interslice.io.names import is_among
-from interslice.masks.label_regions import regions_of
+from interslice.masks.label_regions import find_label_regions
 from interslice.segmentation import Segmentation
 
 
@@ -30,7 +30,7 @@ def check_spares_scan(volume: Volume, path: Path) -> None:
 
 def _holds_labels(volume: Volume) -> bool:
     with suppress(InputError):
-        regions_of(volume.voxels, "labels")
+        find_label_regions(volume.voxels, "labels")
         return True
     return False
 

@@ -26,11 +26,11 @@ _SIGNATURES = {
 _SIGNATURE_BYTES = 352
 
 
-def format_of(path: Path) -> str:
+def detect_format(path: Path) -> str:
     """Of an ordinary file. One that shows none is taken at its name, and else for old DICOM."""
     with path.open("rb") as stream:
         start = stream.read(_SIGNATURE_BYTES)
     shown = [name for name, marks in _SIGNATURES.items() if re.match(marks, start, re.DOTALL)]
     is_zip = path.suffix.lower() == ".zip"
-    named = "zip" if is_zip else BY_ENDING.get(names.ending_of(path), "dicom")
+    named = "zip" if is_zip else BY_ENDING.get(names.suffix_of(path), "dicom")
     return named if named in shown or not shown else shown[0]

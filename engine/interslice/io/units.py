@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 
 _MILLIMETRES_BY_UNIT = {
     **dict.fromkeys(("km", "kilometer"), 1e6),
@@ -30,7 +30,7 @@ def millimetres_in(unit: object) -> float:
     return _MILLIMETRES_BY_UNIT.get(word.removesuffix("s") if len(word) > 3 else word, 0)
 
 
-def usable_steps(steps: Doubles) -> tuple[Doubles, bool]:
+def usable_steps(steps: Float64Array) -> tuple[Float64Array, bool]:
     """The steps with 1 for each that is 0 or no number, and whether there was none such."""
     is_usable = np.isfinite(steps) & (steps != 0)
     return np.where(is_usable, steps, 1.0), bool(is_usable.all())

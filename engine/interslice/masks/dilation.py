@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 
 
-def dilated(flags: Bools, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> Bools:
+def dilate(flags: BoolArray, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> BoolArray:
     """Each step reaches one voxel further along each of `axes`."""
     for axis in steps * tuple(axes):
         before, flags = np.moveaxis(flags, axis, 0), flags.copy()
@@ -17,5 +17,5 @@ def dilated(flags: Bools, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> Bo
     return flags
 
 
-def eroded(flags: Bools, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> Bools:
-    return ~dilated(~flags, steps, axes)
+def erode(flags: BoolArray, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> BoolArray:
+    return ~dilate(~flags, steps, axes)

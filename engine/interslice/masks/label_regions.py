@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.errors import InputError
 from interslice.image.grid import Axis
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
@@ -16,11 +16,11 @@ from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 _FEW_LABELS = 8
 _VOXELS_AT_ONCE = 2**20
 
-Cropped = tuple[tuple[slice, ...], Bools]
+Cropped = tuple[tuple[slice, ...], BoolArray]
 """A bounding box, and the voxels there."""
 
 
-def regions_of(voxels: NDArray[Any], noun: str) -> dict[int, Callable[[], Cropped]]:
+def find_label_regions(voxels: NDArray[Any], noun: str) -> dict[int, Callable[[], Cropped]]:
     """A way to crop each label, so that only one at a time takes memory. `noun` is plural."""
     swapped = f"Are the image and the {noun} swapped?"
     step, boxes = max(_VOXELS_AT_ONCE // voxels[0].size, 1), []

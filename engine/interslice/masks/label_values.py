@@ -34,7 +34,7 @@ def label_values(volume: Volume, noun: str) -> NDArray[Any]:
     return np.rint(voxels) if 0 < max(errors) <= room else voxels
 
 
-def identities(volume: Volume) -> dict[int, tuple[str, str]]:
+def colour_labels(volume: Volume) -> dict[int, tuple[str, str]]:
     """The name and the colour, as #rrggbb, of each label of a colour-coded mask."""
     codes = (
         ["#" + bytes(each).hex() for each in volume.colour_code.colours]

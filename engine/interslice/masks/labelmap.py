@@ -8,14 +8,16 @@ import numpy as np
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.slice_mask import SliceMask, box_around
-from interslice.masks.stack import Masks, Plane, Solid, across, voxel_count
+from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, voxel_count
 
 SMALLEST = "smallest"
 """The order in which a drawn voxel beats a filled one, and then the smaller structure wins."""
 _RIM_SHARE = 0.25
 
 
-def merge(grid: Grid, solids: Mapping[int, Solid], first: Sequence[int] = ()) -> Volume:
+def merge_labels(
+    grid: Grid, structure_masks: Mapping[int, StructureMask], first: Sequence[int] = ()
+) -> Volume:
     """Paint each label's keys and filled slices.
 
     Where labels meet, those in `first` win, in that order. Then a drawn voxel beats a filled one,
@@ -23,28 +25,30 @@ def merge(grid: Grid, solids: Mapping[int, Solid], first: Sequence[int] = ()) ->
     """
 
     def size(label: int) -> tuple[int, int]:
-        return sum(mask.area for mask in solids[label].masks.values()), label
+        return sum(mask.area for mask in structure_masks[label].masks.values()), label
 
-    voxels = np.zeros(grid.shape, np.min_scalar_type(max(solids, default=0)))
+    voxels = np.zeros(grid.shape, np.min_scalar_type(max(structure_masks, default=0)))
     stacks = {axis: axis.slices(voxels) for axis in Axis}
-    largest_first = sorted(solids, key=size, reverse=True)
-    layers = [(label, solids[label].fills) for label in largest_first]
-    layers += [(label, solids[label].keys) for label in largest_first]
-    for label, masks in layers + [(label, solids[label].masks) for label in reversed(first)]:
+    largest_first = sorted(structure_masks, key=size, reverse=True)
+    layers = [(label, structure_masks[label].fills) for label in largest_first]
+    layers += [(label, structure_masks[label].keys) for label in largest_first]
+    for label, masks in layers + [
+        (label, structure_masks[label].masks) for label in reversed(first)
+    ]:
         for plane, mask in masks.items():
             np.copyto(stacks[plane.axis][plane.slice, *mask.box.index], label, where=mask.pixels())
     return Volume(voxels, grid=grid)
 
 
-def shared_voxels(structures: list[Masks]) -> int:
+def count_shared_voxels(structures: list[MaskStack]) -> int:
     """How many voxels belong to more than one structure."""
     return sum(mask.area for _, mask in _shared(structures))
 
 
-def _shared(structures: list[Masks]) -> Iterator[tuple[Plane, SliceMask]]:
+def _shared(structures: list[MaskStack]) -> Iterator[tuple[SliceIndex, SliceMask]]:
     by_slice = defaultdict(list)
     for masks in structures if len(structures) > 1 else ():
-        for plane, mask in across(Axis.K, masks).items():
+        for plane, mask in reslice(Axis.K, masks).items():
             by_slice[plane].append(mask)
     for plane, together in by_slice.items():
         box = box_around(together)
@@ -55,11 +59,11 @@ def _shared(structures: list[Masks]) -> Iterator[tuple[Plane, SliceMask]]:
         yield plane, SliceMask.of(again, box.top, box.left)
 
 
-def are_neighbours(solids: Collection[Solid]) -> bool:
+def are_neighbours(structure_masks: Collection[StructureMask]) -> bool:
     """Whether they overlap only at their rims, and never where two were drawn."""
-    if shared_voxels([each.keys for each in solids]):
+    if count_shared_voxels([each.keys for each in structure_masks]):
         return False
-    every = [across(Axis.K, each.masks) for each in solids]
+    every = [reslice(Axis.K, each.masks) for each in structure_masks]
     shared = dict(_shared(every))
     return all(
         sum(_common(mask, shared[at]) for at, mask in masks.items() if at in shared)

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.errors import InputError
 from interslice.image import boxes
 from interslice.image.grid import Axis, Grid
-from interslice.masks.sections import without
+from interslice.masks.sections import subtract
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, across, cropped_union, sliced, united
+from interslice.masks.stack import MaskStack, from_array, reslice, to_array, union
 
 MAX_MARGIN_MM, MAX_SMOOTHING_MM = 100, 30
 _MOST_STEPS = 500  # Voxels along an axis. Margins on microscopy would otherwise never end.
@@ -21,19 +21,19 @@ _WIDTH_PER_SIGMA = 2.355
 _LEVELS = (0.3, 0.7)
 
 
-def union(first: Masks, second: Masks) -> Masks:
-    return united(across(Axis.K, first), across(Axis.K, second))
+def boolean_union(first: MaskStack, second: MaskStack) -> MaskStack:
+    return union(reslice(Axis.K, first), reslice(Axis.K, second))
 
 
-def difference(first: Masks, second: Masks, grid: Grid) -> Masks:
-    return without(across(Axis.K, first), across(Axis.K, second), grid)
+def boolean_difference(first: MaskStack, second: MaskStack, grid: Grid) -> MaskStack:
+    return subtract(reslice(Axis.K, first), reslice(Axis.K, second), grid)
 
 
-def intersection(first: Masks, second: Masks, grid: Grid) -> Masks:
-    return difference(first, difference(first, second, grid), grid)
+def boolean_intersection(first: MaskStack, second: MaskStack, grid: Grid) -> MaskStack:
+    return boolean_difference(first, boolean_difference(first, second, grid), grid)
 
 
-def with_margin(masks: Masks, millimetres: float, grid: Grid) -> Masks:
+def add_margin(masks: MaskStack, millimetres: float, grid: Grid) -> MaskStack:
     """Grown by a ball, or shrunk by one if the margin is negative."""
     radius, steps = abs(millimetres), grid.spacing[::-1]
     # Along an axis it reaches the nearest whole voxel, so 5 mm is two slices of 3 mm and not one.
@@ -44,12 +44,12 @@ def with_margin(masks: Masks, millimetres: float, grid: Grid) -> Masks:
     ]
     if millimetres > 0:
         box, inside = _with_room(masks, reaches, grid)
-        return sliced(box, _grown(inside, costs), Axis.K)
-    box, inside = cropped_union(masks)
-    return sliced(box, ~_grown(~np.pad(inside, 1), costs)[1:-1, 1:-1, 1:-1], Axis.K)
+        return from_array(box, _grown(inside, costs), Axis.K)
+    box, inside = to_array(masks)
+    return from_array(box, ~_grown(~np.pad(inside, 1), costs)[1:-1, 1:-1, 1:-1], Axis.K)
 
 
-def smoothed(masks: Masks, millimetres: float, grid: Grid) -> Masks:
+def smooth_mask(masks: MaskStack, millimetres: float, grid: Grid) -> MaskStack:
     """Blurred over that width, and cut at about the level that keeps the volume."""
     sigmas = millimetres / _WIDTH_PER_SIGMA / np.array(grid.spacing[::-1])
     box, inside = _with_room(masks, _checked(np.ceil(sigmas).tolist(), millimetres), grid)
@@ -59,12 +59,12 @@ def smoothed(masks: Masks, millimetres: float, grid: Grid) -> Masks:
     # Flat walls share one level, so take the step between levels that comes nearest.
     steps = np.flatnonzero(np.diff(edge, prepend=np.inf, append=-np.inf))
     taken = steps[np.abs(steps - shortfall).argmin()]
-    return sliced(box, blurred >= edge[taken - 1] if taken else blurred > _LEVELS[1], Axis.K)
+    return from_array(box, blurred >= edge[taken - 1] if taken else blurred > _LEVELS[1], Axis.K)
 
 
-def without_holes(masks: Masks, axis: Axis | None = None) -> Masks:
+def fill_holes(masks: MaskStack, axis: Axis | None = None) -> MaskStack:
     """Fill closed cavities or, with an `axis`, all that is enclosed on a slice across it."""
-    box, inside = cropped_union(masks)
+    box, inside = to_array(masks)
     neighbours = ndimage.generate_binary_structure(3, 1)
     if axis:
         axis.slices(neighbours)[[0, 2]] = False
@@ -72,20 +72,20 @@ def without_holes(masks: Masks, axis: Axis | None = None) -> Masks:
     # On each slice, or in all of them at once, the padding's corner is the outside.
     slices = (axis or Axis.K).slices(parts)
     slices[slices == slices[:, :1, :1]] = -1
-    return sliced(box, parts[1:-1, 1:-1, 1:-1] >= 0, Axis.K)
+    return from_array(box, parts[1:-1, 1:-1, 1:-1] >= 0, Axis.K)
 
 
-def largest_island(masks: Masks) -> Masks:
+def keep_largest_island(masks: MaskStack) -> MaskStack:
     box, islands, sizes = _islands(masks)
-    return sliced(box, islands == sizes.argmax(), Axis.K)
+    return from_array(box, islands == sizes.argmax(), Axis.K)
 
 
-def islands_of_at_least(masks: Masks, millilitres: float, grid: Grid) -> Masks:
+def remove_small_islands(masks: MaskStack, millilitres: float, grid: Grid) -> MaskStack:
     box, islands, sizes = _islands(masks)
-    return sliced(box, (sizes >= max(millilitres / grid.millilitres(1), 1))[islands], Axis.K)
+    return from_array(box, (sizes >= max(millilitres / grid.millilitres(1), 1))[islands], Axis.K)
 
 
-def island_at(masks: Masks, voxel: Sequence[int], keeps: bool) -> Masks:
+def select_island(masks: MaskStack, voxel: Sequence[int], keeps: bool) -> MaskStack:
     """Only the island that holds (i, j, k), or all but that one."""
     box, islands, _ = _islands(masks)
     place = tuple(at - side.start for at, side in zip(voxel[::-1], box, strict=True))
@@ -94,24 +94,24 @@ def island_at(masks: Masks, voxel: Sequence[int], keeps: bool) -> Masks:
         or not islands[place]
     ):
         raise InputError("The structure is no longer there. Click it again.")
-    return sliced(box, (islands > 0) & ((islands == islands[place]) == keeps), Axis.K)
+    return from_array(box, (islands > 0) & ((islands == islands[place]) == keeps), Axis.K)
 
 
-def where(masks: Masks, is_kept: Callable[[Doubles], Bools]) -> Masks:
+def filter_voxels(masks: MaskStack, is_kept: Callable[[Float64Array], BoolArray]) -> MaskStack:
     """The voxels that a test of (i, j, k) points passes."""
     kept = {}
-    for plane, mask in across(Axis.K, masks).items():
+    for plane, mask in reslice(Axis.K, masks).items():
         pixels, corner = mask.pixels(), (mask.box.left, mask.box.top)
         pixels[pixels] = is_kept(
-            plane.lifted(np.argwhere(pixels)[:, ::-1] + np.array(corner, float))
+            plane.to_voxel_points(np.argwhere(pixels)[:, ::-1] + np.array(corner, float))
         )
         kept[plane] = SliceMask.of(pixels, mask.box.top, mask.box.left)
-    return across(Axis.K, kept)
+    return reslice(Axis.K, kept)
 
 
-def _islands(masks: Masks) -> tuple[boxes.Index, NDArray[np.signedinteger], NDArray[np.intp]]:
+def _islands(masks: MaskStack) -> tuple[boxes.Index, NDArray[np.signedinteger], NDArray[np.intp]]:
     """Voxels must share a face to be joined, as they must to hold together in a print."""
-    box, inside = cropped_union(masks)
+    box, inside = to_array(masks)
     islands, _ = ndimage.label(inside)
     return box, islands, np.bincount(islands[inside], minlength=1)
 
@@ -122,14 +122,14 @@ def _checked(reaches: Sequence[float], millimetres: float) -> list[int]:
     return [int(each) for each in reaches]
 
 
-def _with_room(masks: Masks, room: Sequence[int], grid: Grid) -> tuple[boxes.Index, Bools]:
-    box, inside = cropped_union(masks)
+def _with_room(masks: MaskStack, room: Sequence[int], grid: Grid) -> tuple[boxes.Index, BoolArray]:
+    box, inside = to_array(masks)
     wider = boxes.grown(box, room, grid.shape)
     pads = [(a.start - b.start, b.stop - a.stop) for a, b in zip(box, wider, strict=True)]
     return wider, np.pad(inside, pads)
 
 
-def _grown(inside: Bools, costs: Sequence[NDArray[np.float32]]) -> Bools:
+def _grown(inside: BoolArray, costs: Sequence[NDArray[np.float32]]) -> BoolArray:
     """All that is reached at a cost of 1. `costs` are those of each number of steps on an axis."""
     grown = np.zeros_like(inside)
     for k in np.flatnonzero(inside.any(axis=(1, 2))).tolist():

@@ -7,12 +7,12 @@ from nibabel.affines import apply_affine, from_matvec
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.label_values import label_values
-from interslice.masks.stack import Masks, sliced
+from interslice.masks.stack import MaskStack, from_array
 
 _LATTICE_TOLERANCE = 0.25  # Voxels.
 _ROUNDING_MM = 0.0006
@@ -21,13 +21,13 @@ _TIE = 1e-4  # Voxels. Those half way between two all go the same way.
 _CORNERS = np.array(list(np.ndindex(2, 2, 2)))
 
 
-class Moved(NamedTuple):
-    masks: Masks
+class Resampled(NamedTuple):
+    masks: MaskStack
     is_resampled: bool
     is_clipped: bool
 
 
-def placed(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
+def reorient_to_grid(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
     """The voxels on `grid`. Their own may be flipped, transposed or cropped. `noun` is plural."""
     to_image, is_on_lattice = _between(labels.grid, grid, noun)
     if not is_on_lattice:
@@ -51,10 +51,10 @@ def placed(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
     return on_grid
 
 
-def moved(box: tuple[slice, ...], inside: Bools, own: Grid, grid: Grid) -> Moved:
+def resample_to_grid(box: tuple[slice, ...], inside: BoolArray, own: Grid, grid: Grid) -> Resampled:
     """The voxels within a box of the grid `own`, on `grid`. Each there takes the nearest here."""
     if not inside.size or own.matches(grid):
-        return Moved(sliced(box, inside, Axis.K), False, False)
+        return Resampled(from_array(box, inside, Axis.K), False, False)
     to_image, is_on_lattice = _between(own, grid, "labels")
     to_image = to_image @ from_matvec(np.eye(3), [side.start for side in box])
     reach = apply_affine(to_image, _CORNERS * inside.shape - 0.5)
@@ -64,8 +64,8 @@ def moved(box: tuple[slice, ...], inside: Bools, own: Grid, grid: Grid) -> Moved
     there = np.zeros(high - low, bool)
     if there.size:
         ndimage.affine_transform(inside, back, output=there, order=0, mode="grid-constant")
-    masks = sliced(tuple(map(slice, low.tolist(), high.tolist())), there, Axis.K)
-    return Moved(masks, not is_on_lattice, _sticks_out(inside, to_image, grid))
+    masks = from_array(tuple(map(slice, low.tolist(), high.tolist())), there, Axis.K)
+    return Resampled(masks, not is_on_lattice, _sticks_out(inside, to_image, grid))
 
 
 def shares_voxels(own: Grid, grid: Grid) -> bool:
@@ -73,14 +73,14 @@ def shares_voxels(own: Grid, grid: Grid) -> bool:
     return _between(own, grid, "labels")[1]
 
 
-def _between(own: Grid, grid: Grid, noun: str) -> tuple[Doubles, bool]:
+def _between(own: Grid, grid: Grid, noun: str) -> tuple[Float64Array, bool]:
     """The affine between their [k, j, i], exact if the voxels coincide, and whether they do."""
-    is_known = grid.is_known_as(own.affine) or own.is_known_as(grid.affine)
+    is_known = grid.has_affine_alias(own.affine) or own.has_affine_alias(grid.affine)
     is_known &= own.is_oriented or not grid.is_oriented or bool(own.header)
     if own.shape == grid.shape and (is_known or not (own.is_placed or grid.is_oriented)):
         return np.eye(4), True
     to_image = (np.linalg.inv(grid.affine) @ own.affine)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
-    exact: Doubles = np.rint(to_image)
+    exact: Float64Array = np.rint(to_image)
     turn, drift = exact[:3, :3], to_image - exact
     # Steps that a header gives to three decimals add up to a drift that is not real.
     rounding = min(_ROUNDING_MM / min(grid.spacing), _LARGEST_ROUNDING)
@@ -96,7 +96,7 @@ def _between(own: Grid, grid: Grid, noun: str) -> tuple[Doubles, bool]:
     return (exact, True) if fits else (to_image, False)
 
 
-def _sticks_out(inside: Bools, to_image: Doubles, grid: Grid) -> bool:
+def _sticks_out(inside: BoolArray, to_image: Float64Array, grid: Grid) -> bool:
     def any_outside(voxels: NDArray[Any]) -> bool:
         there = apply_affine(to_image, voxels)
         return bool(((there < -0.51) | (there > np.subtract(grid.shape, 0.49))).any())

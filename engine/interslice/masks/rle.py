@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
-from interslice.masks.placement import placed
-from interslice.masks.stack import Masks, masks_at
+from interslice.masks.placement import reorient_to_grid
+from interslice.masks.stack import MaskStack, from_indices
 
 
-def runs_of(masks: Masks) -> NDArray[np.intp]:
+def encode_runs(masks: MaskStack) -> NDArray[np.intp]:
     """`masks` lie across k."""
     runs = [np.zeros((0, 4), np.intp)]
     for plane, mask in sorted(masks.items()):
@@ -22,7 +22,7 @@ def runs_of(masks: Masks) -> NDArray[np.intp]:
     return np.vstack(runs)
 
 
-def masks_of(runs: Doubles, affine: Doubles, grid: Grid) -> Masks:
+def decode_runs(runs: Float64Array, affine: Float64Array, grid: Grid) -> MaskStack:
     """Put runs on `grid`. `affine` takes their own points to space."""
     if (runs % 1).any() or runs[:, 3].min() < 1:
         raise InputError("A run of voxels is four whole numbers, and its length at least 1.")
@@ -38,5 +38,5 @@ def masks_of(runs: Doubles, affine: Doubles, grid: Grid) -> Masks:
         inside[at, row, start:stop] = True
     own = affine.copy()
     own[:, 3] = affine @ [*corner, 1]
-    on_grid = placed(Volume(inside, grid=Grid(shape, own)), grid, "saved voxels")
-    return masks_at(np.flatnonzero(on_grid), grid)
+    on_grid = reorient_to_grid(Volume(inside, grid=Grid(shape, own)), grid, "saved voxels")
+    return from_indices(np.flatnonzero(on_grid), grid)

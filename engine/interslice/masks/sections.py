@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import EMPTY, Box, SliceMask
-from interslice.masks.stack import Masks, Plane, united
+from interslice.masks.stack import MaskStack, SliceIndex, union
 
 _Crossed = Sequence[tuple[int, SliceMask]]
 
 
-class Cutter:
+class SectionReader:
     """Cuts some masks across one axis. Making one sorts them, so keep it for many cuts."""
 
-    def __init__(self, masks: Masks, axis: Axis) -> None:
+    def __init__(self, masks: MaskStack, axis: Axis) -> None:
         self.masks, self._axis = masks, axis
         self._crossing: dict[Axis, list[tuple[int, SliceMask]]] = {}
         for (other, number), mask in masks.items():
@@ -24,7 +24,7 @@ class Cutter:
                 self._crossing.setdefault(other, []).append((number, mask))
 
     def at(self, number: int) -> SliceMask:
-        plane = Plane(self._axis, number)
+        plane = SliceIndex(self._axis, number)
         found = self.masks.get(plane, EMPTY)
         for other, crossed in self._crossing.items():
             cut = _columns if self._axis is other.in_plane[0] else _rows
@@ -33,11 +33,11 @@ class Cutter:
                 part = SliceMask.of(lines.T, start, first)
             else:
                 part = SliceMask.of(lines, first, start)
-            found = united({plane: found}, {plane: part})[plane] if found.area else part
+            found = union({plane: found}, {plane: part})[plane] if found.area else part
         return found
 
 
-def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:
+def _rows(crossed: _Crossed, y: int) -> tuple[int, int, BoolArray]:
     """Row `y` of each mask as a line of an array, after the first slice and x that it holds."""
     hit = [(n, mask) for n, mask in crossed if mask.box.top <= y < mask.box.bottom]
     start = min((mask.box.left for _, mask in hit), default=0)
@@ -52,7 +52,7 @@ def _rows(crossed: _Crossed, y: int) -> tuple[int, int, Bools]:
     return first, start, np.unpackbits(packed, axis=1).view(bool)
 
 
-def _columns(crossed: _Crossed, x: int) -> tuple[int, int, Bools]:
+def _columns(crossed: _Crossed, x: int) -> tuple[int, int, BoolArray]:
     """The same for column `x`."""
     hit = [(n, mask) for n, mask in crossed if mask.box.left <= x < mask.box.right]
     start = min((mask.box.top for _, mask in hit), default=0)
@@ -74,19 +74,19 @@ def _stacked(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
     return first, np.frombuffer(joined, np.uint8).reshape(-1, size)
 
 
-def section(masks: Masks, grid: Grid, cut: Plane) -> Bools:
+def read_section(masks: MaskStack, grid: Grid, cut: SliceIndex) -> BoolArray:
     """The whole slice `cut` of the union of `masks`."""
-    return _whole_slice(Cutter(masks, cut.axis), grid, cut)
+    return _whole_slice(SectionReader(masks, cut.axis), grid, cut)
 
 
-def _whole_slice(cutter: Cutter, grid: Grid, cut: Plane) -> Bools:
+def _whole_slice(cutter: SectionReader, grid: Grid, cut: SliceIndex) -> BoolArray:
     return cutter.at(cut.slice).within(Box(0, 0, *grid.slice_shape(cut.axis)))
 
 
-def without(masks: Masks, removed: Masks, grid: Grid) -> Masks:
+def subtract(masks: MaskStack, removed: MaskStack, grid: Grid) -> MaskStack:
     """Slices that lose nothing stay the same objects, which undo snapshots share."""
     left = dict(masks)
-    cutters = {axis: Cutter(removed, axis) for axis in {plane.axis for plane in masks}}
+    cutters = {axis: SectionReader(removed, axis) for axis in {plane.axis for plane in masks}}
     for plane, mask in masks.items():
         gone = _whole_slice(cutters[plane.axis], grid, plane)[mask.box.index]
         if gone.any() and (gone & (pixels := mask.pixels())).any():

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class SliceMask:
     bits: bytes = field(repr=False)
 
     @staticmethod
-    def of(pixels: Bools, top: int = 0, left: int = 0) -> "SliceMask":
+    def of(pixels: BoolArray, top: int = 0, left: int = 0) -> "SliceMask":
         """Pack `pixels`, whose first element lies at (`top`, `left`) of the slice."""
         rows, columns = (np.nonzero(pixels.any(axis=n))[0] for n in (1, 0))
         if rows.size == 0:
@@ -46,11 +46,11 @@ class SliceMask:
         box = Box(top + y0, left + x0, top + y1, left + x1)
         return SliceMask(box, int(np.count_nonzero(tight)), np.packbits(tight, axis=1).tobytes())
 
-    def pixels(self) -> Bools:
+    def pixels(self) -> BoolArray:
         """The pixels within `box`."""
         return np.unpackbits(self._packed(), axis=1, count=self.box.shape[1]).view(bool)
 
-    def within(self, box: Box) -> Bools:
+    def within(self, box: Box) -> BoolArray:
         """The pixels within a box that contains this mask's own."""
         out = np.zeros(box.shape, bool)
         if self.area:
@@ -71,14 +71,14 @@ class SliceMask:
         start, pixels = self.row(y)
         return start <= x < start + len(pixels) and bool(pixels[x - start])
 
-    def row(self, y: int) -> tuple[int, Bools]:
+    def row(self, y: int) -> tuple[int, BoolArray]:
         """Where the pixels of row `y` start, and those pixels."""
         if not self.box.top <= y < self.box.bottom:
             return 0, np.zeros(0, bool)
         packed = self._packed()[y - self.box.top]
         return self.box.left, np.unpackbits(packed, count=self.box.shape[1]).view(bool)
 
-    def column(self, x: int) -> tuple[int, Bools]:
+    def column(self, x: int) -> tuple[int, BoolArray]:
         """Where the pixels of column `x` start, and those pixels."""
         if not self.box.left <= x < self.box.right:
             return 0, np.zeros(0, bool)
@@ -93,7 +93,7 @@ class SliceMask:
 EMPTY = SliceMask(Box(0, 0, 0, 0), 0, b"")
 
 
-def dice(first: Bools, second: Bools) -> float:
+def dice(first: BoolArray, second: BoolArray) -> float:
     """The overlap of two masks. It is 0 if both are empty."""
     total = int(np.count_nonzero(first) + np.count_nonzero(second))
     return float(2 * np.count_nonzero(first & second) / max(total, 1))

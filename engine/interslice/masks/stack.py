@@ -6,35 +6,35 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask, box_around
 
 
-class Plane(NamedTuple):
+class SliceIndex(NamedTuple):
     axis: Axis
     slice: int
 
-    def lifted(self, points: Doubles) -> Doubles:
+    def to_voxel_points(self, points: Float64Array) -> Float64Array:
         """Turn (x, y) points on this slice into (i, j, k)."""
         return np.insert(points, self.axis.number, self.slice, axis=-1)
 
 
-Masks = Mapping[Plane, SliceMask]
+MaskStack = Mapping[SliceIndex, SliceMask]
 
 
-class Solid(NamedTuple):
+class StructureMask(NamedTuple):
     """What was drawn, and the rest, which gives way to other structures' drawn voxels."""
 
-    keys: Masks
-    fills: Masks
+    keys: MaskStack
+    fills: MaskStack
 
     @property
-    def masks(self) -> Masks:
-        return united(self.keys, self.fills)
+    def masks(self) -> MaskStack:
+        return union(self.keys, self.fills)
 
 
-def cropped_union(masks: Masks, margin: int = 0) -> tuple[tuple[slice, ...], Bools]:
+def to_array(masks: MaskStack, margin: int = 0) -> tuple[tuple[slice, ...], BoolArray]:
     """The union of `masks` within its bounding box, and that box as an index into a volume.
 
     A `margin` widens the box, also past the volume.
@@ -51,35 +51,35 @@ def cropped_union(masks: Masks, margin: int = 0) -> tuple[tuple[slice, ...], Boo
     return tuple(map(slice, low.tolist(), high.tolist())), union
 
 
-def sliced(box: tuple[slice, ...], inside: Bools, axis: Axis) -> Masks:
+def from_array(box: tuple[slice, ...], inside: BoolArray, axis: Axis) -> MaskStack:
     """The voxels within a box of a volume, as slices across `axis`."""
     first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
     slices = axis.slices(inside)
     return {
-        Plane(axis, first + n): SliceMask.of(slices[n], top, left)
+        SliceIndex(axis, first + n): SliceMask.of(slices[n], top, left)
         for n in np.flatnonzero(slices.any(axis=(1, 2))).tolist()
     }
 
 
-def across(axis: Axis, masks: Masks) -> Masks:
+def reslice(axis: Axis, masks: MaskStack) -> MaskStack:
     """The same voxels as slices across one axis, none of them empty."""
     if all(plane.axis is axis for plane in masks):
         return {plane: mask for plane, mask in masks.items() if mask.area}
-    return sliced(*cropped_union(masks), axis)
+    return from_array(*to_array(masks), axis)
 
 
-def voxel_count(masks: Masks) -> int:
+def voxel_count(masks: MaskStack) -> int:
     axis = next((plane.axis for plane in masks), Axis.K)
-    return sum(mask.area for mask in across(axis, masks).values())
+    return sum(mask.area for mask in reslice(axis, masks).values())
 
 
-def contains(masks: Masks, voxels: NDArray[np.intp]) -> Bools:
+def contains(masks: MaskStack, voxels: NDArray[np.intp]) -> BoolArray:
     """Whether each (i, j, k) belongs to them."""
     found = np.zeros(len(voxels), bool)
     for axis in {plane.axis for plane in masks}:
         numbers, (x, y) = voxels[:, axis.number], np.delete(voxels, axis.number, axis=1).T
         for n in np.unique(numbers).tolist():
-            if mask := masks.get(Plane(axis, n)):
+            if mask := masks.get(SliceIndex(axis, n)):
                 (rows, columns), box = mask.box.index, mask.box
                 near = (numbers == n) & (y >= rows.start) & (y < rows.stop)
                 near &= (x >= columns.start) & (x < columns.stop)
@@ -87,7 +87,7 @@ def contains(masks: Masks, voxels: NDArray[np.intp]) -> Bools:
     return found
 
 
-def amid(masks: Masks) -> dict[Axis, int]:
+def interior_point(masks: MaskStack) -> dict[Axis, int]:
     """A voxel in the middle of the largest slice."""
     plane, mask = max(masks.items(), key=lambda each: each[1].area)
     rows, columns = mask.pixels().nonzero()
@@ -98,12 +98,12 @@ def amid(masks: Masks) -> dict[Axis, int]:
     return {x: mask.box.left + column, y: mask.box.top + row, plane.axis: plane.slice}
 
 
-def overlap(first: Masks, second: Masks) -> bool:
+def intersects(first: MaskStack, second: MaskStack) -> bool:
     """Whether they share a voxel. Both lie across one axis."""
     return any(first[plane].dice(second[plane]) for plane in first.keys() & second.keys())
 
 
-def united(first: Masks, second: Masks) -> Masks:
+def union(first: MaskStack, second: MaskStack) -> MaskStack:
     both = {**first, **second}
     for plane in first.keys() & second.keys():
         if first[plane].area:
@@ -113,7 +113,7 @@ def united(first: Masks, second: Masks) -> Masks:
     return both
 
 
-def masks_at(indices: NDArray[np.intp], grid: Grid) -> Masks:
+def from_indices(indices: NDArray[np.intp], grid: Grid) -> MaskStack:
     """The voxels at ascending flat `indices`, as slices across k."""
     depth, height, width = grid.shape
     starts = np.searchsorted(indices, np.arange(depth + 1) * height * width)
@@ -121,11 +121,11 @@ def masks_at(indices: NDArray[np.intp], grid: Grid) -> Masks:
     for k in np.flatnonzero(np.diff(starts)).tolist():
         pixels = np.zeros((height, width), bool)
         pixels.ravel()[indices[starts[k] : starts[k + 1]] - k * height * width] = True
-        masks[Plane(Axis.K, k)] = SliceMask.of(pixels)
+        masks[SliceIndex(Axis.K, k)] = SliceMask.of(pixels)
     return masks
 
 
-def _index_of(plane: Plane, mask: SliceMask) -> list[slice]:
+def _index_of(plane: SliceIndex, mask: SliceMask) -> list[slice]:
     index = list(mask.box.index)
     index.insert(plane.axis.dimension, slice(plane.slice, plane.slice + 1))
     return index

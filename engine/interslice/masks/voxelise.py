@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.progress import check_cancelled
 
 _TIE = 1e-3  # Slices. A centre on the face between two slabs goes to the lower.
@@ -20,12 +20,12 @@ _Shares = NDArray[np.float32]
 class Slab(NamedTuple):
     """`samples` split each pixel into an odd number along each side. Heights are in slices."""
 
-    samples: Bools
+    samples: BoolArray
     low: float
     high: float
 
 
-def voxelised(slabs: Iterable[Slab], tilt: Doubles, slices: range) -> Bools:
+def voxelise_slabs(slabs: Iterable[Slab], tilt: Float64Array, slices: range) -> BoolArray:
     """As [slice, y, x] over `slices`. `tilt` is how much higher the slabs lie at each pixel."""
     shares = np.zeros((len(slices), *tilt.shape), np.float32)
     nearest = np.zeros(shares.shape, bool)
@@ -48,7 +48,7 @@ def voxelised(slabs: Iterable[Slab], tilt: Doubles, slices: range) -> Bools:
     return _with_volume(nearest, shares)
 
 
-def _with_volume(nearest: Bools, shares: _Shares) -> Bools:
+def _with_volume(nearest: BoolArray, shares: _Shares) -> BoolArray:
     """The voxels whose centres are inside, unless those miss a piece's volume.
 
     Such a piece takes as many voxels as its volume makes, and those that it fills most.
@@ -64,7 +64,7 @@ def _with_volume(nearest: Bools, shares: _Shares) -> Bools:
     return nearest
 
 
-def _fullest(shares: _Shares, count: int) -> Bools:
+def _fullest(shares: _Shares, count: int) -> BoolArray:
     """Among equals the innermost come first, so a flat end keeps the middle of its slice."""
     levels = np.ceil(np.minimum(shares, 1) * (_LEVELS - 1) - _TIE).astype(np.uint8)
     at_least = np.bincount(levels.ravel(), minlength=_LEVELS)[::-1].cumsum()

@@ -7,17 +7,17 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.image.grid import Grid
-from interslice.masks.morphology import intersection
-from interslice.masks.stack import Masks, cropped_union, voxel_count
+from interslice.masks.morphology import boolean_intersection
+from interslice.masks.stack import MaskStack, to_array, voxel_count
 from interslice.model.structure import default_name
 from interslice.segmentation import Segment
 
 _PERCENTILE = 95
 
 
-def pairs(own: Sequence[Segment], reference: Sequence[Segment]) -> dict[int, Segment]:
+def match_structures(own: Sequence[Segment], reference: Sequence[Segment]) -> dict[int, Segment]:
     """Each label's partner: by name, since programs number structures anew, or else by number."""
     ours, theirs = _by_name(own), _by_name(reference)
     found = {ours[name].label: theirs[name] for name in ours.keys() & theirs.keys()}
@@ -32,7 +32,9 @@ def pairs(own: Sequence[Segment], reference: Sequence[Segment]) -> dict[int, Seg
     return found
 
 
-def agreement(own: Masks, reference: Masks, grid: Grid) -> tuple[float | None, float | None]:
+def dice_and_hd95(
+    own: MaskStack, reference: MaskStack, grid: Grid
+) -> tuple[float | None, float | None]:
     """Dice, and the greater of the two directions' 95th percentiles of surface distance."""
     sizes = voxel_count(own), voxel_count(reference)
     if not all(sizes):
@@ -42,12 +44,12 @@ def agreement(own: Masks, reference: Masks, grid: Grid) -> tuple[float | None, f
         np.percentile(KDTree(there, balanced_tree=False).query(here)[0], _PERCENTILE)
         for here, there in ((first, second), (second, first))
     )
-    return 2 * voxel_count(intersection(own, reference, grid)) / sum(sizes), float(distance)
+    return 2 * voxel_count(boolean_intersection(own, reference, grid)) / sum(sizes), float(distance)
 
 
-def _surface(masks: Masks, grid: Grid) -> Doubles:
+def _surface(masks: MaskStack, grid: Grid) -> Float64Array:
     """The centres of the voxels that have a face outside, in millimetres."""
-    box, inside = cropped_union(masks)
+    box, inside = to_array(masks)
     voxels = np.argwhere(inside & ~ndimage.binary_erosion(inside)) + [side.start for side in box]
     return grid.to_space(voxels[:, ::-1])
 

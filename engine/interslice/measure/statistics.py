@@ -22,9 +22,9 @@ from interslice.io.load_labels import (
     load_labels,
     project_with_image,
 )
-from interslice.masks.rle import runs_of
-from interslice.masks.stack import Masks, across, voxel_count
-from interslice.measure.metrics import agreement, pairs
+from interslice.masks.rle import encode_runs
+from interslice.masks.stack import MaskStack, reslice, voxel_count
+from interslice.measure.metrics import dice_and_hd95, match_structures
 from interslice.segmentation import Segment, Segmentation
 
 
@@ -68,7 +68,7 @@ def stats(
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurements:
     rows: list[Statistics]
     notes: list[str]
     sources: list[Volume]
@@ -80,7 +80,7 @@ def measure(
     reference: Volume | PathLike | None,
     pick: int | None = None,
     spacing: Sequence[float] | None = None,
-) -> Measured:
+) -> Measurements:
     notes, target = [], None if image is None else as_image(image, pick, spacing)
     volume = target if isinstance(target, Volume | None) else target.load()
     if volume is None and is_project(labels) and pick is None and spacing is None:
@@ -90,7 +90,7 @@ def measure(
             notes.append(str(error))
     own = as_labels(labels, volume, pick, spacing)
     rows = [
-        statistics_of(each.name, each.label, each.slices, own.grid, volume)
+        measure_structure(each.name, each.label, each.slices, own.grid, volume)
         for each in own.structures.values()
     ]
     if volume is not None and volume.missing is not None:
@@ -108,18 +108,18 @@ def measure(
         if volume is None and CLIPPED in other.notes:
             raise InputError("The reference reaches outside the labels. Give the image (--image).")
         rows = _compared(rows, own, other)
-    return Measured(rows, notes + [note for each in sources for note in each.notes], sources)
+    return Measurements(rows, notes + [note for each in sources for note in each.notes], sources)
 
 
 def _compared(rows: list[Statistics], own: Segmentation, other: Segmentation) -> list[Statistics]:
     def compared(row: Statistics, segment: Segment) -> Statistics:
         if not (partner := partners.get(segment.label)):
             return row
-        dice, distance = agreement(segment.slices, partner.slices, own.grid)
+        dice, distance = dice_and_hd95(segment.slices, partner.slices, own.grid)
         return replace(row, reference_label=partner.label, dice=dice, hd95_mm=distance)
 
     segments = list(own.structures.values())
-    partners = pairs(segments, list(other.structures.values()))
+    partners = match_structures(segments, list(other.structures.values()))
     missed = [
         Statistics(each.name, None, reference_label=each.label, dice=0.0)
         for each in other.structures.values()
@@ -128,10 +128,10 @@ def _compared(rows: list[Statistics], own: Segmentation, other: Segmentation) ->
     return [*map(compared, rows, segments), *missed]
 
 
-def statistics_of(
-    name: str, label: int, masks: Masks, grid: Grid, image: Volume | None
+def measure_structure(
+    name: str, label: int, masks: MaskStack, grid: Grid, image: Volume | None
 ) -> Statistics:
-    slices = across(Axis.K, masks)
+    slices = reslice(Axis.K, masks)
     if not slices:
         return Statistics(name, label)
     count = voxel_count(slices)
@@ -152,14 +152,14 @@ def statistics_of(
     )
 
 
-def _within(voxels: NDArray[Any], slices: Masks) -> NDArray[Any]:
+def _within(voxels: NDArray[Any], slices: MaskStack) -> NDArray[Any]:
     parts = [voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
     return np.concatenate(parts) if parts else voxels[:0].ravel()
 
 
-def _extent(slices: Masks, grid: Grid) -> tuple[float, float, float]:
+def _extent(slices: MaskStack, grid: Grid) -> tuple[float, float, float]:
     """From face to face of the outermost voxels, which are the ends of runs."""
-    runs = runs_of(slices).astype(float)
+    runs = encode_runs(slices).astype(float)
     ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
     x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
     return float(x), float(y), float(z)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.volume_correction import faces_at, inflated
 
@@ -39,7 +39,7 @@ def decimated(mesh: Mesh, share: float) -> Mesh:
     return inflated(fewer, mesh.volume) if mesh.is_closed else fewer
 
 
-def _quadrics(mesh: Mesh) -> Doubles:
+def _quadrics(mesh: Mesh) -> Float64Array:
     """For each vertex, the matrix that sums squared distances to its triangles' planes.
 
     Small triangles count as much as large ones, which keeps thin parts.
@@ -65,7 +65,9 @@ def _collapsible(mesh: Mesh) -> tuple[_Indices, "sparse.csr_array[np.int32]"]:
     return np.column_stack([a, b])[may_go].astype(np.int64), neighbours
 
 
-def _best_places(middles: Doubles, quadrics: Doubles) -> tuple[Doubles, Doubles]:
+def _best_places(
+    middles: Float64Array, quadrics: Float64Array
+) -> tuple[Float64Array, Float64Array]:
     curvature, slope = quadrics[:, :3, :3], quadrics[:, :3, 3]
     pull = _PULL_TO_MIDDLE * np.trace(curvature, axis1=1, axis2=2)[:, None] + 1e-12
     pulled = curvature + pull[..., None] * np.eye(3)
@@ -89,7 +91,7 @@ def _apart(ranked: _Indices, edges: _Indices, neighbours: "sparse.csr_array[np.i
     return np.concatenate(chosen)
 
 
-def _fold_nothing(mesh: Mesh, edges: _Indices, places: Doubles) -> NDArray[np.bool_]:
+def _fold_nothing(mesh: Mesh, edges: _Indices, places: Float64Array) -> NDArray[np.bool_]:
     owners, moved = np.full(len(mesh.vertices), -1), mesh.vertices.copy()
     owners[edges], moved[edges] = np.arange(len(edges))[:, None], places[:, None]
     stretched = mesh.triangles[(owners[mesh.triangles] >= 0).sum(axis=1) == 1]
@@ -100,8 +102,8 @@ def _fold_nothing(mesh: Mesh, edges: _Indices, places: Doubles) -> NDArray[np.bo
 
 
 def _collapsed(
-    mesh: Mesh, quadrics: Doubles, edges: _Indices, places: Doubles
-) -> tuple[Mesh, Doubles]:
+    mesh: Mesh, quadrics: Float64Array, edges: _Indices, places: Float64Array
+) -> tuple[Mesh, Float64Array]:
     (kept, gone), vertices = edges.T, mesh.vertices.copy()
     vertices[kept] = places
     quadrics[kept] += quadrics[gone]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import evenly
+from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
-from interslice.masks.stack import Masks, Plane
-from interslice.mesh.isosurface import surface_of
+from interslice.masks.stack import MaskStack, SliceIndex
+from interslice.mesh.isosurface import extract_surface
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import sheet_mesh
 from interslice.mesh.subvoxel import Boundary, around_lines, through_rims
@@ -17,14 +17,14 @@ from interslice.model.structure import Structure
 _RIM_STEP = 0.3  # Pixels.
 
 
-def mesh_of(structure: Structure, masks: Masks, grid: Grid) -> Mesh:
+def structure_to_mesh(structure: Structure, masks: MaskStack, grid: Grid) -> Mesh:
     """A bare sheet is its own open surface. Anything else is the surface around its voxels."""
-    if structure.kind is Kind.SHEET and structure.is_bare:
+    if structure.kind is Kind.SHEET and structure.is_thin:
         return sheet_mesh(structure.lines, grid)
-    return surface_of(masks, grid, _boundary(structure, masks, grid))
+    return extract_surface(masks, grid, _boundary(structure, masks, grid))
 
 
-def _boundary(structure: Structure, masks: Masks, grid: Grid) -> Boundary | None:
+def _boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Boundary | None:
     """None where only voxels are known: for vessels, label volumes, cuts and crossing keys."""
     if structure.kind is not Kind.REGION:
         is_widened = structure.width and not structure.cuts
@@ -41,10 +41,10 @@ def _boundary(structure: Structure, masks: Masks, grid: Grid) -> Boundary | None
     return through_rims(rims, grid)
 
 
-def _key_rim(structure: Structure, plane: Plane) -> Doubles:
+def _key_rim(structure: Structure, plane: SliceIndex) -> Float64Array:
     drawn = [curve.outline for curve in structure.curves.get(plane, ())]
     return _dense(drawn or mask_outlines(structure.keys[plane]))
 
 
-def _dense(outlines: list[Doubles]) -> Doubles:
-    return np.vstack([evenly(line, _RIM_STEP, closed=True) for line in outlines])
+def _dense(outlines: list[Float64Array]) -> Float64Array:
+    return np.vstack([resample_by_arclength(line, _RIM_STEP, closed=True) for line in outlines])

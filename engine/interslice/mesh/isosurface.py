@@ -3,13 +3,13 @@
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 from interslice.image.grid import Grid
-from interslice.masks.stack import Masks, cropped_union
+from interslice.masks.stack import MaskStack, to_array
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.subvoxel import Boundary
 from interslice.mesh.volume_correction import restored
-from interslice.mesh.vtk_bridge import from_polydata, image_data, polydata, vertices_of
+from interslice.mesh.vtk_bridge import from_polydata, to_image_data, to_polydata, vertices_of
 
 _SMOOTHING_ITERATIONS = 20
 _PASS_BAND = 0.03
@@ -17,7 +17,7 @@ _VERTICES_AT_ONCE = 2**15
 _CLEARANCE = 0.05  # From a voxel's centre, where vertices would otherwise meet.
 
 
-def surface_of(masks: Masks, grid: Grid, boundary: Boundary | None = None) -> Mesh:
+def extract_surface(masks: MaskStack, grid: Grid, boundary: Boundary | None = None) -> Mesh:
     """The closed surface of masks. It encloses their voxels' volume, or that within `boundary`."""
     if not any(mask.area for mask in masks.values()):
         return Mesh(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
@@ -28,9 +28,9 @@ def surface_of(masks: Masks, grid: Grid, boundary: Boundary | None = None) -> Me
     return Mesh(points, rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
 
 
-def _rough(masks: Masks, boundary: Boundary | None) -> tuple[Mesh, Doubles, float]:
+def _rough(masks: MaskStack, boundary: Boundary | None) -> tuple[Mesh, Float64Array, float]:
     """The surface between voxels, the voxel from which it counts, and the volume to enclose."""
-    box, inside = cropped_union(masks, margin=1)
+    box, inside = to_array(masks, margin=1)
     corner, volume = np.array([side.start for side in box[::-1]], float), np.count_nonzero(inside)
     rough = _halfway(inside)
     if not boundary:
@@ -40,9 +40,9 @@ def _rough(masks: Masks, boundary: Boundary | None) -> tuple[Mesh, Doubles, floa
     return Mesh(vertices, rough.triangles), corner, float(volume) + min(max(gain, -most), most)
 
 
-def _halfway(inside: Bools) -> Mesh:
+def _halfway(inside: BoolArray) -> Mesh:
     edges = vtkFlyingEdges3D()
-    edges.SetInputData(image_data(inside.view(np.uint8)))
+    edges.SetInputData(to_image_data(inside.view(np.uint8)))
     edges.SetValue(0, 0.5)
     edges.ComputeNormalsOff()
     edges.ComputeScalarsOff()
@@ -50,9 +50,9 @@ def _halfway(inside: Bools) -> Mesh:
     return from_polydata(edges.GetOutput())
 
 
-def _smoothed(rough: Mesh) -> Doubles:
+def _smoothed(rough: Mesh) -> Float64Array:
     smooth = vtkWindowedSincPolyDataFilter()
-    smooth.SetInputData(polydata(rough, deep=False))
+    smooth.SetInputData(to_polydata(rough, deep=False))
     smooth.SetNumberOfIterations(_SMOOTHING_ITERATIONS)
     smooth.SetPassBand(_PASS_BAND)
     smooth.NormalizeCoordinatesOn()
@@ -61,8 +61,8 @@ def _smoothed(rough: Mesh) -> Doubles:
 
 
 def _on_boundary(
-    halfway: Doubles, inside: Bools, corner: Doubles, boundary: Boundary
-) -> tuple[Doubles, float]:
+    halfway: Float64Array, inside: BoolArray, corner: Float64Array, boundary: Boundary
+) -> tuple[Float64Array, float]:
     """Slide each vertex between its two voxels, which keeps the surface closed.
 
     Also returns the volume that this adds.

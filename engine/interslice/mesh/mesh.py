@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import check_number
 
-MOST_DECIMATION = 0.99
+MAX_DECIMATION = 0.99
 _TRIANGLES_AT_ONCE = 8192
 
 
-def lengths(vectors: Doubles) -> Doubles:
+def lengths(vectors: Float64Array) -> Float64Array:
     return np.array(np.sqrt(np.einsum("na,na->n", vectors, vectors)))
 
 
@@ -24,17 +24,17 @@ def lengths(vectors: Doubles) -> Doubles:
 class Mesh:
     """Vertices in RAS millimetres. The triangles of a closed surface are wound outward."""
 
-    vertices: Doubles
+    vertices: Float64Array
     triangles: NDArray[np.int64]
 
     @cached_property
-    def normals(self) -> Doubles:
+    def normals(self) -> Float64Array:
         """One for each triangle, as long as twice its area."""
         a, b, c = self.corners
         return np.array(np.cross(b - a, c - a))
 
     @property
-    def corners(self) -> Doubles:
+    def corners(self) -> Float64Array:
         """As [corner, triangle, axis]."""
         return self.vertices.take(self.triangles.T, axis=0)
 
@@ -52,7 +52,7 @@ class Mesh:
         """Of a closed surface."""
         return float(sum(part.fluxes(self.vertices).sum() for part in self.parts()) / 18)
 
-    def fluxes(self, field: Doubles) -> Doubles:
+    def fluxes(self, field: Float64Array) -> Float64Array:
         """Six times the flow through each triangle, of a field that is given at the vertices."""
         corners = field.take(self.triangles.T, axis=0)
         return np.asarray(np.einsum("ta,ta->t", corners.sum(axis=0), self.normals))
@@ -83,7 +83,7 @@ class Mesh:
 
     def decimated(self, share: float) -> "Mesh":
         """With up to `share` fewer triangles. A closed surface stays so, and keeps its volume."""
-        if not check_number("decimate", share, 0, MOST_DECIMATION) or not len(self.triangles):
+        if not check_number("decimate", share, 0, MAX_DECIMATION) or not len(self.triangles):
             return self
         from interslice.mesh.decimation import decimated  # It imports this module.
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.image.grid import Axis, Grid
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice.model.thicken import core_points
 
 _STEEPEST = 3  # How far an outline can move between slices and be the same one, in slice steps.
@@ -28,26 +28,26 @@ class Boundary(NamedTuple):
     """
 
     axis: Axis
-    shares: Callable[[Doubles, Doubles], Doubles]
+    shares: Callable[[Float64Array, Float64Array], Float64Array]
     leeway: float
 
 
-def through_rims(rims: Mapping[Plane, Doubles], grid: Grid) -> Boundary:
+def through_rims(rims: Mapping[SliceIndex, Float64Array], grid: Grid) -> Boundary:
     """`rims` are (x, y) points, a pixel apart at most, along the outlines on parallel slices."""
     axis = next(iter(rims)).axis
     pixel = np.array(grid.pixel_size(axis)[::-1])
 
-    def distances(voxels: Doubles) -> Doubles:
+    def distances(voxels: Float64Array) -> Float64Array:
         found, slices = np.full(len(voxels), np.inf), voxels[:, axis.number].astype(int)
         on_slice = np.delete(voxels, axis.number, axis=1) * pixel
         order = np.argsort(slices, kind="stable")
         for these in np.split(order, np.flatnonzero(np.diff(slices[order])) + 1):
-            rim = rims.get(Plane(axis, slices[these[0]]))
+            rim = rims.get(SliceIndex(axis, slices[these[0]]))
             if rim is not None and len(rim):
                 found[these] = KDTree(rim * pixel, balanced_tree=False).query(on_slice[these])[0]
         return found
 
-    def shares(inner: Doubles, outer: Doubles) -> Doubles:
+    def shares(inner: Float64Array, outer: Float64Array) -> Float64Array:
         depth, height = np.minimum(distances(np.vstack([inner, outer])), 1e9).reshape(2, -1)
         is_across = inner[:, axis.number] != outer[:, axis.number]
         reach = np.where(is_across, _STEEPEST * max(grid.step(axis), *pixel), _SLACK * pixel.max())
@@ -58,11 +58,11 @@ def through_rims(rims: Mapping[Plane, Doubles], grid: Grid) -> Boundary:
     return Boundary(axis, shares, _RIM_LEEWAY)
 
 
-def around_lines(lines: Mapping[Plane, Doubles], width: float, grid: Grid) -> Boundary:
+def around_lines(lines: Mapping[SliceIndex, Float64Array], width: float, grid: Grid) -> Boundary:
     axis, core = next(iter(lines)).axis, KDTree(core_points(lines, grid) * grid.spacing)
     first, last = min(lines).slice, max(lines).slice
 
-    def shares(inner: Doubles, outer: Doubles) -> Doubles:
+    def shares(inner: Float64Array, outer: Float64Array) -> Float64Array:
         near, far = (np.asarray(core.query(each * grid.spacing)[0]) for each in (inner, outer))
         is_within = (first <= outer[:, axis.number]) & (outer[:, axis.number] <= last)
         is_crossed = is_within & (near <= width / 2) & (far > width / 2)

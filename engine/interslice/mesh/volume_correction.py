@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.mesh.mesh import Mesh, lengths
 
 _AVERAGINGS = 8
@@ -11,7 +11,7 @@ _CORRECTIONS = 4
 _CLOSE = 1e-5  # One more correction from here leaves only rounding.
 
 
-def restored(smooth: Mesh, rough: Doubles, volume: float) -> Doubles:
+def restored(smooth: Mesh, rough: Float64Array, volume: float) -> Float64Array:
     """Vertices that enclose `volume`. `rough` are the same vertices before smoothing."""
     # Half way, because a thread may have been smoothed until it has no sides.
     outward = _outward(Mesh((smooth.vertices + rough) / 2, smooth.triangles))
@@ -21,7 +21,7 @@ def restored(smooth: Mesh, rough: Doubles, volume: float) -> Doubles:
     return inflated(swollen, volume, outward).vertices
 
 
-def inflated(mesh: Mesh, volume: float, outward: Doubles | None = None) -> Mesh:
+def inflated(mesh: Mesh, volume: float, outward: Float64Array | None = None) -> Mesh:
     """Moved out or in by the same distance everywhere, until it encloses `volume`."""
     outward, vertices = _outward(mesh) if outward is None else outward, mesh.vertices.copy()
     moved = Mesh(vertices, mesh.triangles)
@@ -49,14 +49,14 @@ def faces_at(mesh: Mesh) -> "sparse.csc_array[np.float64]":
     return sparse.csc_array(entries, (len(mesh.vertices), len(mesh.triangles)))
 
 
-def _averaged(values: Doubles, mesh: Mesh) -> Doubles:
+def _averaged(values: Float64Array, mesh: Mesh) -> Float64Array:
     faces, corners = faces_at(mesh), 3 * np.bincount(mesh.triangles.ravel())
     for _ in range(_AVERAGINGS):
         values = np.asarray(faces @ np.asarray(faces.T @ values)) / corners
     return values
 
 
-def _outward(mesh: Mesh) -> Doubles:
+def _outward(mesh: Mesh) -> Float64Array:
     summed = np.zeros((3, len(mesh.vertices)))
     for part in mesh.parts():
         for sums, along in zip(summed, part.normals.T, strict=True):

@@ -8,11 +8,11 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray,
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.mesh.mesh import Mesh
 
 
-def image_data(voxels: NDArray[Any]) -> vtkImageData:
+def to_image_data(voxels: NDArray[Any]) -> vtkImageData:
     """Wrap an array indexed [z, y, x] or [z, y, x, channel]."""
     image = vtkImageData()
     image.SetDimensions(*voxels.shape[2::-1])
@@ -21,7 +21,7 @@ def image_data(voxels: NDArray[Any]) -> vtkImageData:
     return image
 
 
-def polydata(mesh: Mesh, deep: bool = True) -> vtkPolyData:
+def to_polydata(mesh: Mesh, deep: bool = True) -> vtkPolyData:
     """Unless it is a `deep` copy, it must not outlive a mesh whose arrays are contiguous."""
     data, points, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
     points.SetData(numpy_to_vtk(np.ascontiguousarray(mesh.vertices), deep=deep))
@@ -36,5 +36,5 @@ def from_polydata(data: vtkPolyData) -> Mesh:
     return Mesh(vertices_of(data), triangles.astype(np.int64))
 
 
-def vertices_of(data: vtkPolyData) -> Doubles:
+def vertices_of(data: vtkPolyData) -> Float64Array:
     return np.array(vtk_to_numpy(data.GetPoints().GetData()), float)

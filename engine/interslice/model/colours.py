@@ -11,18 +11,18 @@ _COLOURS = (
 )
 
 
-def colour_of(label: int) -> str:
+def default_colour(label: int) -> str:
     return _COLOURS[(label - 1) % len(_COLOURS)]
 
 
-def colour_among(label: int, others: Iterable[str]) -> str:
+def distinct_colour(label: int, others: Iterable[str]) -> str:
     """The label's own colour, unless another structure's has much the same hue."""
     hues = list(map(_hue, others))
 
     def clearance(colour: str) -> float:
         return min((abs((_hue(colour) - hue + 0.5) % 1 - 0.5) for hue in hues), default=1)
 
-    own = colour_of(label)
+    own = default_colour(label)
     return own if clearance(own) > _DISTINCT else max(own, *_COLOURS, key=clearance)
 
 

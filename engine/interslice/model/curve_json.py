@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from nibabel.affines import apply_affine
 
-from interslice._typing import Doubles
-from interslice.curves.polyline import distances_along
+from interslice._typing import Float64Array
+from interslice.curves.polyline import arc_lengths
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
-from interslice.errors import InputError, check_number, concerning
+from interslice.errors import InputError, check_number, error_context
 from interslice.image.grid import Axis, Grid
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
-from interslice.masks.rle import masks_of, runs_of
-from interslice.masks.stack import Masks, Plane
+from interslice.masks.rle import decode_runs, encode_runs
+from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.model.document import Document
-from interslice.model.fill_options import LIMITS, Settings
+from interslice.model.fill_options import LIMITS, FillOptions
 from interslice.model.structure import MAX_WIDTH_MM, Structure, default_name
 
 VERSION = 2
@@ -51,13 +51,13 @@ def _written(structure: Structure) -> dict[str, Any]:
     if structure.ends:
         fields["ends"] = [plane._asdict() for plane in sorted(structure.ends)]
     if structure.voxels:
-        fields["voxels"] = runs_of(structure.voxels).tolist()
+        fields["voxels"] = encode_runs(structure.voxels).tolist()
     fields["curves"] = [
         {
             "axis": plane.axis,
             "closed": curve.closed,
             "hole": curve.hole,
-            "points": plane.lifted(np.array(curve.points, float)).tolist(),
+            "points": plane.to_voxel_points(np.array(curve.points, float)).tolist(),
         }
         for plane in sorted(structure.keys)
         for curve in structure.curves[plane]
@@ -77,12 +77,12 @@ def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document
         raise InputError(f"There must be from 1 to {MAX_LABELS} structures, not {len(entries)}.")
     reader, document = _Reader(grid, fields.get("affine"), axis), Document()
     for number, entry in enumerate(entries, 1):
-        with concerning(f"Structure {number}"):
+        with error_context(f"Structure {number}"):
             structure = reader.structure(entry, number)
             if structure.label in document.structures:
                 raise InputError(f"Label {structure.label} is taken by an earlier structure.")
         document = document.with_structure(structure)
-    idle = document.idle_cuts
+    idle = document.dangling_cuts
     for each in document.drawn:
         each.check_method()
         if each in idle:
@@ -100,7 +100,7 @@ class _Reader:
             matrix = _numbers(affine, 4, "affine must be 4 rows of 4 numbers.")
             if len(matrix) != 4 or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
                 raise InputError("affine must be 4 rows of 4 numbers, and invertible.")
-            if not grid.is_known_as(matrix):
+            if not grid.has_affine_alias(matrix):
                 self._to_grid = np.linalg.inv(grid.affine) @ matrix
 
     def structure(self, entry: object, number: int) -> Structure:
@@ -110,12 +110,12 @@ class _Reader:
         name = fields.get("name", default_name(label))
         if not isinstance(name, str):
             raise InputError("name must be text.")
-        settings = Settings(**{each: fields[each] for each in _SETTINGS if each in fields})
-        curves: dict[Plane, tuple[Curve, ...]] = {}
+        settings = FillOptions(**{each: fields[each] for each in _SETTINGS if each in fields})
+        curves: dict[SliceIndex, tuple[Curve, ...]] = {}
         voxels = self._voxels(fields["voxels"]) if has_voxels else {}
         structure = Structure(label, name, curves=curves, settings=settings, voxels=voxels)
         for n, each in enumerate(_list(fields, "curves"), 1):
-            with concerning(f"Curve {n}"):
+            with error_context(f"Curve {n}"):
                 plane, curve = self._curve(each)
                 if plane in curves and not (curve.closed and curves[plane][0].closed):
                     raise InputError(
@@ -147,11 +147,11 @@ class _Reader:
         ends = frozenset(self._end(each, structure) for each in _list(fields, "ends"))
         return replace(structure, width=width, cuts=cuts, ends=ends)
 
-    def _voxels(self, entry: object) -> Masks:
+    def _voxels(self, entry: object) -> MaskStack:
         runs = _numbers(entry, 4, "voxels must be a list of [i, j, k, length].")
-        return masks_of(runs, self._grid.affine @ self._to_grid, self._grid)
+        return decode_runs(runs, self._grid.affine @ self._to_grid, self._grid)
 
-    def _curve(self, entry: object) -> tuple[Plane, Curve]:
+    def _curve(self, entry: object) -> tuple[SliceIndex, Curve]:
         fields = _object(entry, ("points", "closed", "hole", "axis"), "points")
         if len(_list(fields, "points")) > MAX_POINTS:
             raise InputError(f"It has more than the limit of {MAX_POINTS:,} points.")
@@ -170,13 +170,13 @@ class _Reader:
         size = np.array(self._grid.slice_shape(plane.axis)[::-1])
         if (np.abs(on_slice - size / 2) > 1000 + 10 * size.max()).any():
             raise InputError("It reaches far outside the image. Was it drawn on another one?")
-        if distances_along(on_slice)[-1] > MAX_LENGTH:
+        if arc_lengths(on_slice)[-1] > MAX_LENGTH:
             raise InputError(f"It is longer than the limit of {MAX_LENGTH:,} voxels.")
         if not closed and len(points) > 1 and np.array_equal(points[0], points[-1]):
             raise InputError('It ends where it starts. Give it "closed": true.')
         return plane, Curve(tuple((x, y) for x, y in on_slice.tolist()), hole, closed)
 
-    def _end(self, entry: object, structure: Structure) -> Plane:
+    def _end(self, entry: object, structure: Structure) -> SliceIndex:
         fields = _object(entry, ("axis", "slice"), "slice")
         along = Axis.named(fields.get("axis", "k"))
         point = np.linalg.solve(self._to_grid, [*(np.array(self._grid.shape[::-1]) / 2), 1])[:3]
@@ -186,7 +186,7 @@ class _Reader:
             raise InputError("An end must be a slice with no curve, parallel to one that has one.")
         return plane
 
-    def _plane(self, points: Doubles, named: object) -> Plane:
+    def _plane(self, points: Float64Array, named: object) -> SliceIndex:
         """The slice of the image that holds the points. A single one goes to the nearest."""
         nearest = np.floor(points.mean(axis=0) + 0.5)
         off = np.abs(points - nearest).max(axis=0) * (len(points) > 1)
@@ -203,7 +203,7 @@ class _Reader:
                 f"Slice {nearest[axis.number]:.0f} along {axis} is outside the image, which has "
                 f"0 to {self._grid.count(axis) - 1}."
             )
-        return Plane(axis, int(nearest[axis.number]))
+        return SliceIndex(axis, int(nearest[axis.number]))
 
 
 def _object(value: object, known: Sequence[str], needed: str) -> Mapping[str, Any]:
@@ -223,7 +223,7 @@ def _list(fields: Mapping[str, Any], name: str) -> Sequence[Any]:
     return list(value)
 
 
-def _numbers(value: Any, columns: int, complaint: str) -> Doubles:
+def _numbers(value: Any, columns: int, complaint: str) -> Float64Array:
     try:
         array = np.array(value)
     except ValueError as error:

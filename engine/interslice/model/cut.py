@@ -4,12 +4,12 @@ from collections.abc import Generator, Mapping
 
 import numpy as np
 
-from interslice._typing import Bools, Doubles
-from interslice.curves.rasterise import enclosed
+from interslice._typing import BoolArray, Float64Array
+from interslice.curves.rasterise import fill_polygon
 from interslice.image.grid import Grid
-from interslice.masks.sections import section
+from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane
+from interslice.masks.stack import MaskStack, SliceIndex
 
 
 class Cut:
@@ -18,7 +18,7 @@ class Cut:
     Its far side is the one toward the patient's right, front or head, whichever it faces most.
     """
 
-    def __init__(self, lines: Mapping[Plane, Doubles], grid: Grid) -> None:
+    def __init__(self, lines: Mapping[SliceIndex, Float64Array], grid: Grid) -> None:
         self._grid, self._axis = grid, next(iter(lines)).axis
         self._slices = np.array([plane.slice for plane in lines])
         self._lines = list(lines.values())
@@ -29,7 +29,7 @@ class Cut:
         normal = -chord[1] * dy * x / dx + chord[0] * dx * y / dy
         self._turn = 1 if normal[np.abs(normal).argmax()] > 0 else -1
 
-    def split(self, masks: Masks) -> Generator[None, None, tuple[Masks, Masks]]:
+    def split(self, masks: MaskStack) -> Generator[None, None, tuple[MaskStack, MaskStack]]:
         """The parts on the near side and on the far side."""
         near, far = {}, {}
         for plane, mask in masks.items():
@@ -39,10 +39,12 @@ class Cut:
             yield None
         return near, far
 
-    def _far_side(self, plane: Plane) -> Bools:
+    def _far_side(self, plane: SliceIndex) -> BoolArray:
         count = self._grid.count(self._axis)
         crossed = [plane.slice] if plane.axis is self._axis else range(count)
-        return section({Plane(self._axis, n): self._side(n) for n in crossed}, self._grid, plane)
+        return read_section(
+            {SliceIndex(self._axis, n): self._side(n) for n in crossed}, self._grid, plane
+        )
 
     def _side(self, n: int) -> SliceMask:
         nearest = int(np.abs(self._slices - n).argmin())
@@ -53,5 +55,5 @@ class Cut:
             across = self._turn * np.array([-along[1], along[0]])
             ahead, behind = line[-1] + along, line[0] - along
             polygon = np.vstack([line, ahead, ahead + across, behind + across, behind])
-            self._sides[nearest] = SliceMask.of(enclosed(polygon, width, height))
+            self._sides[nearest] = SliceMask.of(fill_polygon(polygon, width, height))
         return self._sides[nearest]

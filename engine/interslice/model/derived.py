@@ -4,29 +4,33 @@ from collections.abc import Iterator
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
-from interslice.masks.stack import Solid
+from interslice.masks.stack import StructureMask
 from interslice.model.cut import Cut
 from interslice.model.document import Document
-from interslice.model.thicken import widened
+from interslice.model.thicken import thicken_lines
 
 
-def solids_of(document: Document, grid: Grid) -> dict[int, Solid]:
-    (solids,) = (each for each in making_solids(document, grid) if each is not None)
-    return solids
+def derive_masks(document: Document, grid: Grid) -> dict[int, StructureMask]:
+    (structure_masks,) = (each for each in iter_derive_masks(document, grid) if each is not None)
+    return structure_masks
 
 
-def making_solids(document: Document, grid: Grid) -> Iterator[dict[int, Solid] | None]:
+def iter_derive_masks(document: Document, grid: Grid) -> Iterator[dict[int, StructureMask] | None]:
     """Yield None until the last step, which is the result. What the document has made is kept."""
-    known = {each.label: document.solid(each) for each in document.drawn}
-    solids = {each.label: known[each.label] or each.solid for each in document.drawn}
-    for label in sorted(label for label, solid in known.items() if solid is None):
+    known = {each.label: document.structure_mask(each) for each in document.drawn}
+    structure_masks = {
+        each.label: known[each.label] or each.structure_mask for each in document.drawn
+    }
+    for label in sorted(label for label, structure_mask in known.items() if structure_mask is None):
         structure = document.structures[label]
         if structure.cuts:
-            cut, whole = Cut(structure.lines, grid), solids[structure.cuts]
+            cut, whole = Cut(structure.lines, grid), structure_masks[structure.cuts]
             keys = yield from cut.split(whole.keys)
             fills = yield from cut.split(whole.fills)
-            solids[structure.cuts], solids[label] = map(Solid, keys, fills)
+            structure_masks[structure.cuts], structure_masks[label] = map(
+                StructureMask, keys, fills
+            )
         elif structure.kind is not Kind.REGION:
-            masks = yield from widened(structure.lines, structure.width, grid)
-            solids[label] = Solid(structure.keys, masks)
-    yield solids
+            masks = yield from thicken_lines(structure.lines, structure.width, grid)
+            structure_masks[label] = StructureMask(structure.keys, masks)
+    yield structure_masks

@@ -23,7 +23,7 @@ _PATH_TRANSITION = Transition(k_d=0.5, k_g=0.1, radius=2)
 
 
 @dataclass(frozen=True)
-class Settings:
+class FillOptions:
     """None stands for the default, which follows from what was drawn."""
 
     method: Method | None = None

@@ -9,13 +9,13 @@ from statistics import fmean
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.contours import mask_outlines
 from interslice.curves.spline import Curve, fit_outlines
 from interslice.image.grid import Axis
 from interslice.masks.slice_mask import EMPTY, SliceMask
-from interslice.masks.stack import Masks, Plane
-from interslice.model.fill_options import Settings
+from interslice.masks.stack import MaskStack, SliceIndex
+from interslice.model.fill_options import FillOptions
 
 _CURVE_TOLERANCE = 0.35  # Pixels.
 _TOLERANCE_PER_SIZE = 1 / 150
@@ -30,15 +30,15 @@ class Gap:
     last: int
     start: SliceMask
     end: SliceMask
-    settings: Settings
+    settings: FillOptions
 
     @property
     def length(self) -> int:
         return self.last - self.first
 
     @property
-    def planes(self) -> list[Plane]:
-        return [Plane(self.axis, n) for n in range(self.first + 1, self.last)]
+    def planes(self) -> list[SliceIndex]:
+        return [SliceIndex(self.axis, n) for n in range(self.first + 1, self.last)]
 
     @property
     def keys(self) -> dict[int, SliceMask]:
@@ -55,7 +55,7 @@ class RegionGap(Gap):
 
     bend: float
     beyond: tuple[int, int]
-    crossing: tuple[tuple[Plane, SliceMask], ...]
+    crossing: tuple[tuple[SliceIndex, SliceMask], ...]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class LineGap(Gap):
 
 
 @dataclass(frozen=True, eq=False)
-class Filled:
+class FilledSlice:
     """A computed slice, and the gap that it was computed for.
 
     A region has a `mask`, and a `rim` of points on its exact outline; a sheet or a track has a
@@ -75,12 +75,12 @@ class Filled:
     """
 
     gap: Gap
-    plane: Plane
+    plane: SliceIndex
     doubt: float
     mask: SliceMask | None = None
-    rim: Doubles | None = None
-    line: Doubles | None = None
-    paths: Doubles | None = None
+    rim: Float64Array | None = None
+    line: Float64Array | None = None
+    paths: Float64Array | None = None
 
     def curves(self) -> tuple[Curve, ...]:
         """Splines that follow it closely, for editing."""
@@ -93,11 +93,11 @@ class Filled:
         return (Curve.fit(self.line, _CURVE_TOLERANCE, closed=False),)
 
 
-Filling = Iterator[Filled | None]
+FillSteps = Iterator[FilledSlice | None]
 """Each slice of a gap, with None between the steps that come first."""
 
 
-def region_gaps(keys: Masks, settings: Settings) -> list[Gap]:
+def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
     gaps: list[Gap] = []
     for axis in Axis:
         drawn = sorted((plane.slice, mask) for plane, mask in keys.items() if plane.axis is axis)
@@ -116,7 +116,9 @@ def region_gaps(keys: Masks, settings: Settings) -> list[Gap]:
     return gaps
 
 
-def line_gaps(curves: Mapping[Plane, Curve], keys: Masks, settings: Settings) -> list[Gap]:
+def line_gaps(
+    curves: Mapping[SliceIndex, Curve], keys: MaskStack, settings: FillOptions
+) -> list[Gap]:
     """`curves` lie on slices along one axis."""
     return [
         LineGap(a.axis, a.slice, b.slice, keys[a], keys[b], settings, (curves[a], curves[b]))
@@ -128,7 +130,7 @@ def line_gaps(curves: Mapping[Plane, Curve], keys: Masks, settings: Settings) ->
 _MENDABLE = 1.5  # Slight doubt is mostly the grain of the outline, which no curve removes.
 
 
-def suggested_plane(filled: Iterable[Filled]) -> Plane | None:
+def suggest_slice(filled: Iterable[FilledSlice]) -> SliceIndex | None:
     """The middle, by weight, of the gap in which a curve could mend the most voxels."""
     errors: dict[Gap, dict[int, float]] = defaultdict(dict)
     for each in filled:
@@ -140,4 +142,4 @@ def suggested_plane(filled: Iterable[Filled]) -> Plane | None:
         return None
     gap = max(errors, key=lambda gap: (sum(errors[gap].values()), -gap.first))
     slices, weights = zip(*errors[gap].items(), strict=True)
-    return Plane(gap.axis, round(float(np.average(slices, weights=weights))))
+    return SliceIndex(gap.axis, round(float(np.average(slices, weights=weights))))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles
-from interslice.masks.stack import Masks, Plane
+from interslice._typing import Float64Array
+from interslice.masks.stack import MaskStack, SliceIndex
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -18,7 +18,7 @@ class Contour(NamedTuple):
 
     kind: str
     text: bytes
-    points: Doubles
+    points: Float64Array
 
     @staticmethod
     def parsed(kind: str, text: bytes) -> "Contour":
@@ -41,15 +41,15 @@ class Contour(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Imported:
+class Provenance:
     """`masks` are its voxels on arrival, across k. `tags` say what it is, and name nobody.
 
     `outlines` are its closed contours on the slices that they cover, as (x, y) points.
     `keys` are the slices that they lie on, if the slices between could just as well be undrawn.
     """
 
-    masks: Masks
+    masks: MaskStack
     tags: "Dataset"
     contours: tuple[Contour, ...] = ()
-    outlines: Mapping[Plane, list[Doubles]] = field(default_factory=dict)
-    keys: frozenset[Plane] = frozenset()
+    outlines: Mapping[SliceIndex, list[Float64Array]] = field(default_factory=dict)
+    keys: frozenset[SliceIndex] = frozenset()

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles
-from interslice.curves.polyline import alike, distances_along
+from interslice._typing import Float64Array
+from interslice.curves.polyline import arc_lengths, orient_like
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import EMPTY
-from interslice.masks.stack import Masks, Plane, Solid, across, united
-from interslice.model.fill_options import Method, Settings
-from interslice.model.gaps import Filled, Gap, line_gaps, region_gaps, suggested_plane
-from interslice.model.provenance import Imported
+from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, union
+from interslice.model.fill_options import FillOptions, Method
+from interslice.model.gaps import FilledSlice, Gap, line_gaps, region_gaps, suggest_slice
+from interslice.model.provenance import Provenance
 
 MAX_WIDTH_MM = 100
 
@@ -29,12 +29,12 @@ def default_name(label: int) -> str:
 class Drawing(NamedTuple):
     """All that the user chose for a structure, from which its voxels follow."""
 
-    curves: Mapping[Plane, tuple[Curve, ...]]
-    ends: frozenset[Plane]
-    settings: Settings
+    curves: Mapping[SliceIndex, tuple[Curve, ...]]
+    ends: frozenset[SliceIndex]
+    settings: FillOptions
     width: float
     cuts: int | None
-    voxels: Masks
+    voxels: MaskStack
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +50,16 @@ class Structure:
     label: int
     name: str
     colour: str = ""
-    curves: Mapping[Plane, tuple[Curve, ...]] = field(default_factory=dict)
-    keys: Masks = field(default_factory=dict)
-    ends: frozenset[Plane] = frozenset()
-    settings: Settings = field(default_factory=Settings)
+    curves: Mapping[SliceIndex, tuple[Curve, ...]] = field(default_factory=dict)
+    keys: MaskStack = field(default_factory=dict)
+    ends: frozenset[SliceIndex] = frozenset()
+    settings: FillOptions = field(default_factory=FillOptions)
     width: float = 0
     cuts: int | None = None
-    voxels: Masks = field(default_factory=dict)
-    imported: Imported | None = None
+    voxels: MaskStack = field(default_factory=dict)
+    imported: Provenance | None = None
     gaps: tuple[Gap, ...] = ()
-    filled: Mapping[Plane, Filled] = field(default_factory=dict)
+    filled: Mapping[SliceIndex, FilledSlice] = field(default_factory=dict)
     is_visible: bool = True
     is_locked: bool = False
 
@@ -85,54 +85,57 @@ class Structure:
         return self.is_visible and not self.is_locked
 
     @property
-    def is_bare(self) -> bool:
+    def is_thin(self) -> bool:
         """Whether it is a sheet or a track that is neither widened nor used to cut."""
         return self.kind is not Kind.REGION and not self.width and not self.cuts
 
     @property
-    def fills(self) -> Masks:
+    def fills(self) -> MaskStack:
         return {plane: each.mask for plane, each in self.filled.items() if each.mask}
 
     @cached_property
-    def masks(self) -> Masks:
-        return united({**self.fills, **self.keys}, self.voxels)
+    def masks(self) -> MaskStack:
+        return union({**self.fills, **self.keys}, self.voxels)
 
     @property
-    def solid(self) -> Solid:
+    def structure_mask(self) -> StructureMask:
         """Accepted voxels count as drawn, or an organ's key slices would cut its vessels."""
-        return Solid(united(self.keys, self.voxels), self.fills)
+        return StructureMask(union(self.keys, self.voxels), self.fills)
 
     @cached_property
-    def lines(self) -> dict[Plane, Doubles]:
+    def lines(self) -> dict[SliceIndex, Float64Array]:
         """A sheet's or a track's line on each slice, in order, and all running the same way."""
         found = {plane: each.line for plane, each in self.filled.items() if each.line is not None}
         if self.kind is not Kind.REGION:
             found |= {plane: self.curves[plane][0].outline for plane in self.keys}
-        lines: dict[Plane, Doubles] = {}
+        lines: dict[SliceIndex, Float64Array] = {}
         for plane in sorted(found):
-            lines[plane] = alike(found[plane], next(reversed(lines.values()), found[plane]))
+            lines[plane] = orient_like(found[plane], next(reversed(lines.values()), found[plane]))
         return lines
 
     @cached_property
-    def suggestion(self) -> Plane | None:
+    def suggestion(self) -> SliceIndex | None:
         """The slice on which another curve would help most."""
-        return suggested_plane(self.filled.values())
+        return suggest_slice(self.filled.values())
 
-    def track(self, grid: Grid) -> Doubles:
+    def track(self, grid: Grid) -> Float64Array:
         """A track's point on each slice, in RAS millimetres."""
-        return grid.to_space(np.vstack([plane.lifted(line) for plane, line in self.lines.items()]))
+        return grid.to_space(
+            np.vstack([plane.to_voxel_points(line) for plane, line in self.lines.items()])
+        )
 
     def length(self, grid: Grid) -> float:
-        return float(distances_along(self.track(grid))[-1])
+        return float(arc_lengths(self.track(grid))[-1])
 
-    def check_pairs_with(self, plane: Plane, curve: Curve) -> None:
+    def check_pairs_with(self, plane: SliceIndex, curve: Curve) -> None:
         """Refuse a curve that cannot be joined to those drawn so far."""
         other = next(iter(self.curves), None)
         if other is None and not self.voxels:
             return
         if curve.kind is not self.kind:
             raise InputError(
-                f"{curve.kind.drawn_as.capitalize()} cannot be joined to {self.kind.drawn_as}. "
+                f"{curve.kind.description.capitalize()} cannot be joined to "
+                f"{self.kind.description}. "
                 "Make it a structure of its own."
             )
         if curve.kind is not Kind.REGION and other and other.axis is not plane.axis:
@@ -147,7 +150,7 @@ class Structure:
                 "curves. Leave the method out, or use paths or shape."
             )
 
-    def with_curves(self, plane: Plane, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
+    def with_curves(self, plane: SliceIndex, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
         """Replace one slice's curves. Outdated slices stay, to be shown until they are refilled."""
         mask = rasterise(curves, grid.slice_shape(plane.axis))
         drawn = {where: each for where, each in {**self.curves, plane: curves}.items() if each}
@@ -167,12 +170,12 @@ class Structure:
         cuts = self.cuts if self.kind is Kind.SHEET else None
         return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
-    def as_voxels(self, masks: Masks) -> "Structure":
+    def as_voxels(self, masks: MaskStack) -> "Structure":
         """A region of just these voxels, with no curves."""
-        blank = replace(self, curves={}, keys={}, width=0, voxels=across(Axis.K, masks))
+        blank = replace(self, curves={}, keys={}, width=0, voxels=reslice(Axis.K, masks))
         return blank.with_gaps()
 
-    def with_slices(self, slices: Iterable[Filled]) -> "Structure":
+    def with_slices(self, slices: Iterable[FilledSlice]) -> "Structure":
         return replace(self, filled={**self.filled, **{each.plane: each for each in slices}})
 
     def without_outdated(self) -> "Structure":

@@ -8,19 +8,19 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from interslice._typing import Bools, Doubles
-from interslice.curves.polyline import coupled, evenly
+from interslice._typing import BoolArray, Float64Array
+from interslice.curves.polyline import match_dtw, resample_by_arclength
 from interslice.curves.rasterise import mark_nearest
 from interslice.image.grid import Grid
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane
+from interslice.masks.stack import MaskStack, SliceIndex
 
 _STEP = 0.5  # Pixels between the points that stand for the surface.
 
 
-def widened(
-    lines: Mapping[Plane, Doubles], width: float, grid: Grid
-) -> Generator[None, None, Masks]:
+def thicken_lines(
+    lines: Mapping[SliceIndex, Float64Array], width: float, grid: Grid
+) -> Generator[None, None, MaskStack]:
     """The voxels that the lines pass through on their way, and those within `width` / 2 mm.
 
     `lines` are in slice order. Nothing is added beyond the first and the last.
@@ -46,7 +46,7 @@ def widened(
     return masks
 
 
-def core_points(lines: Mapping[Plane, Doubles], grid: Grid) -> Doubles:
+def core_points(lines: Mapping[SliceIndex, Float64Array], grid: Grid) -> Float64Array:
     """Points of (i, j, k) all over the surface or the path that a width is measured from."""
     axis = next(iter(lines)).axis
     rise = grid.step(axis) / min(grid.pixel_size(axis))
@@ -54,9 +54,11 @@ def core_points(lines: Mapping[Plane, Doubles], grid: Grid) -> Doubles:
     return np.insert(points[:, :2], axis.number, points[:, 2], axis=1)
 
 
-def _parts(lines: Mapping[Plane, Doubles], rise: float) -> Iterator[tuple[int, Doubles]]:
+def _parts(
+    lines: Mapping[SliceIndex, Float64Array], rise: float
+) -> Iterator[tuple[int, Float64Array]]:
     """Points of (x, y, slice) on the lines and between them, with the slice that is nearest."""
-    dense = {plane.slice: evenly(line, _STEP) for plane, line in lines.items()}
+    dense = {plane.slice: resample_by_arclength(line, _STEP) for plane, line in lines.items()}
     for n, line in dense.items():
         yield n, np.insert(line, 2, n, axis=1)
         if n + 1 in dense:
@@ -65,16 +67,18 @@ def _parts(lines: Mapping[Plane, Doubles], rise: float) -> Iterator[tuple[int, D
             yield n + 1, between[len(between) // 2 :].reshape(-1, 3)
 
 
-def _between(first: Doubles, second: Doubles, rise: float) -> Doubles:
+def _between(first: Float64Array, second: Float64Array, rise: float) -> Float64Array:
     """Rows of points from one slice's line to the next's, which is `rise` pixels away."""
-    first, second = coupled(first, second)
+    first, second = match_dtw(first, second)
     longest = math.hypot(np.linalg.norm(second - first, axis=1).max(), rise)
     # An odd count has a middle row, which both slices take, so that their voxels touch.
     t = np.linspace(0, 1, 2 * math.ceil(longest / _STEP / 2) + 3)[:, None, None]
     return np.dstack([first + t * (second - first), np.broadcast_to(t, (len(t), len(first), 1))])
 
 
-def mark_within(pixels: Bools, points: Doubles, radius: float, pixel: Doubles) -> None:
+def mark_within(
+    pixels: BoolArray, points: Float64Array, radius: float, pixel: Float64Array
+) -> None:
     """`points` are in millimetres, with the slice at z = 0."""
     under = np.zeros(pixels.shape, bool)
     mark_nearest(under, np.clip(points[:, :2] / pixel, 0, np.subtract(pixels.shape[::-1], 1)))

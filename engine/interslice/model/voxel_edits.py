@@ -8,31 +8,31 @@ from numpy.typing import NDArray
 
 from interslice.image.boxes import whole
 from interslice.image.grid import Axis, Grid
-from interslice.masks.label_regions import regions_of
-from interslice.masks.sections import without
-from interslice.masks.stack import Masks, across, sliced, united
+from interslice.masks.label_regions import find_label_regions
+from interslice.masks.sections import subtract
+from interslice.masks.stack import MaskStack, from_array, reslice, union
 from interslice.model.document import Document
 from interslice.model.structure import Structure, default_name
 
 
-def with_edits(
+def apply_voxel_edits(
     document: Document,
-    masks: Mapping[int, Masks],
+    masks: Mapping[int, MaskStack],
     before: NDArray[Any],
     after: NDArray[Any],
     grid: Grid,
 ) -> Document:
     """A voxel that has changed belongs to its new label alone. `masks` are by label, across k."""
     is_changed = before != after
-    changed = sliced(whole(grid.shape), is_changed, Axis.K)
-    regions = regions_of(np.where(is_changed, after, 0), "edited voxels")
-    added = {label: sliced(*crop(), Axis.K) for label, crop in regions.items()}
+    changed = from_array(whole(grid.shape), is_changed, Axis.K)
+    regions = find_label_regions(np.where(is_changed, after, 0), "edited voxels")
+    added = {label: from_array(*crop(), Axis.K) for label, crop in regions.items()}
     now = {
-        label: united(without(masks.get(label, {}), changed, grid), added.get(label, {}))
+        label: union(subtract(masks.get(label, {}), changed, grid), added.get(label, {}))
         for label in masks.keys() | added.keys()
     }
     edited = document
-    for label in sorted(n for n in now if across(Axis.K, now[n]) != masks.get(n, {})):
+    for label in sorted(n for n in now if reslice(Axis.K, now[n]) != masks.get(n, {})):
         structure = document.structures.get(label) or Structure(label, default_name(label))
         # The parts of a cut are each other's remainder, so none can change by itself.
         for each in document.group(structure) or [structure]:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import Floats
+from interslice._typing import Float32Array
 from interslice.image.boxes import Index
 from interslice.image.quantiles import median, quantiles
 from interslice.vessels.pyramid import (
@@ -16,8 +16,8 @@ from interslice.vessels.pyramid import (
     means_inside,
     median_filtered,
 )
-from interslice.vessels.roi import Region
-from interslice_kernels.runtime import Planes, Runtime
+from interslice.vessels.roi import SearchRoi
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 BLOCK = 4
 _LOCAL_RADIUS = 5  # Blocks.
@@ -26,7 +26,7 @@ _VESSEL_SHARE, _SHADING, _QUARTILES_OF_NOISE = 0.33, 0.6, 6
 _MAD_TO_SIGMA = 1.4826
 
 
-def brightest(values: Floats) -> float:
+def brightest(values: Float32Array) -> float:
     """The level of the brightest vessels, which a few outliers do not move."""
     rank = min(max(values.size // 10_000, 20), values.size)
     flat, top = values.ravel(), np.full(rank, -np.inf, values.dtype)
@@ -35,10 +35,10 @@ def brightest(values: Floats) -> float:
     return float(top[0])
 
 
-class Background:
+class BackgroundModel:
     """`tissue` is the brightest level that is the rule somewhere, over a span of about 9 cm."""
 
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: SearchRoi) -> None:
         self._is_blank = region.is_isolated
         self._shares = halved_whole(halved_whole(region.inside))
         pairs = halved(region.shape, lambda part: region.values(part) * region.inside[part])
@@ -53,7 +53,7 @@ class Background:
         self._means = means
 
     @cached_property
-    def _levels(self) -> Floats:
+    def _levels(self) -> Float32Array:
         return self._local(self._means)
 
     @cached_property
@@ -64,10 +64,10 @@ class Background:
         """The level above which shape does not matter, given the brightest vessels' contrast."""
         return self.tissue + max(_VESSEL_SHARE * contrast, self._sway)
 
-    def level(self, runtime: Runtime, box: Index) -> Planes:
+    def level(self, runtime: Runtime, box: Index) -> DeviceStack:
         return enlarged(runtime, self._levels, BLOCK, box)
 
-    def noise_of(self, contrast: Floats, step: int) -> Floats:
+    def noise_of(self, contrast: Float32Array, step: int) -> Float32Array:
         """The deviation of `contrast` away from vessels, by block. Its voxels are `step` wide.
 
         Clutter counts as noise. `contrast` is 0 outside the region.
@@ -83,10 +83,10 @@ class Background:
             noise *= _MAD_TO_SIGMA * median(np.abs(scores - min(median(scores), 0)))
         return noise
 
-    def typical(self, blocks: Floats) -> float:
+    def typical(self, blocks: Float32Array) -> float:
         return median(blocks[self._is_clear])
 
-    def _local(self, blocks: Floats) -> Floats:
+    def _local(self, blocks: Float32Array) -> Float32Array:
         """At an edge it takes the higher side, so that the edge does not stand out."""
         if self._is_blank:
             return np.zeros_like(blocks)
@@ -96,7 +96,7 @@ class Background:
         return ndimage.maximum_filter(local, 3)
 
 
-def _tissue(means: Floats, spacing: tuple[float, float, float]) -> tuple[float, float]:
+def _tissue(means: Float32Array, spacing: tuple[float, float, float]) -> tuple[float, float]:
     """The level of the brightest tissue, and how far above it shading or noise may reach."""
     known = ~np.isnan(means)
     wide = means_inside(halved_whole(np.nan_to_num(means)), halved_whole(known))

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 
-def tree_numbers(indices: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.intp]:
+def label_trees(indices: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[np.intp]:
     """A number from 0 for each ascending flat index. Voxels that share a corner are joined."""
     if not len(indices):
         return indices

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools, Floats
+from interslice._typing import BoolArray, Float32Array
 from interslice.image.boxes import Index, flat_indices
 from interslice.vessels.mixture import Mixture
-from interslice.vessels.options import Options, Tensor
-from interslice.vessels.roi import Region
+from interslice.vessels.options import Tensor, VesselOptions
+from interslice.vessels.roi import SearchRoi
 from interslice.vessels.tiles import Tile
 from interslice_kernels import orientation
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 LEAST_PROOF = 3
 """How many scores beyond noise show that a region holds something."""
@@ -32,13 +32,18 @@ class Candidates(NamedTuple):
     """
 
     indices: NDArray[np.intp]
-    scores: Floats
-    margins: Floats
-    frames: Floats
+    scores: Float32Array
+    margins: Float32Array
+    frames: Float32Array
 
     @staticmethod
     def of(
-        chosen: Bools, box: Index, region: Region, scores: Floats, margins: Floats, frames: Floats
+        chosen: BoolArray,
+        box: Index,
+        region: SearchRoi,
+        scores: Float32Array,
+        margins: Float32Array,
+        frames: Float32Array,
     ) -> "Candidates":
         """From arrays over a `box` of the region. `frames` has the two channels first."""
         at = np.unravel_index(np.flatnonzero(chosen), chosen.shape)
@@ -66,16 +71,16 @@ class Evidence:
     is_isolated: bool
     zero: float
     unit: float
-    options: Options
+    options: VesselOptions
     mixture: Mixture
     candidates: Candidates
-    is_rim: Bools
+    is_rim: BoolArray
     is_textured: bool = False
     """Whether scores rise and fall with tissue, into which the prior would seep by degrees."""
 
     @staticmethod
     def of(
-        region: Region, options: Options, mixture: Mixture, parts: list[Candidates]
+        region: SearchRoi, options: VesselOptions, mixture: Mixture, parts: list[Candidates]
     ) -> "Evidence":
         candidates = Candidates.joined(parts)
         size = int(np.count_nonzero(region.inside))
@@ -94,14 +99,14 @@ def only_noise(dark: bool) -> str:
 
 
 def frames_of(
-    runtime: Runtime, volume: Planes, tensor: Tensor, wanted: Planes | None = None
-) -> Planes:
+    runtime: Runtime, volume: DeviceStack, tensor: Tensor, wanted: DeviceStack | None = None
+) -> DeviceStack:
     is_gradient = tensor is Tensor.GRADIENT
     tensors = orientation.gradient_tensor if is_gradient else orientation.quadrature_tensor
     return orientation.frames_of(runtime, tensors(runtime, volume), wanted)
 
 
-def own_frames(runtime: Runtime, frames: Planes, tile: Tile) -> Floats:
+def own_frames(runtime: Runtime, frames: DeviceStack, tile: Tile) -> Float32Array:
     """The two channels of the tile's own part."""
     both = runtime.download(frames)
     return both.reshape(2, -1, *both.shape[1:])[:, *tile.inner]

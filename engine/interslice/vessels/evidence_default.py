@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from interslice._typing import Floats
+from interslice._typing import Float32Array
 from interslice.image.boxes import Index, grown
 from interslice.image.quantiles import quantiles
-from interslice.vessels.background import BLOCK, Background, brightest
+from interslice.vessels.background import BLOCK, BackgroundModel, brightest
 from interslice.vessels.evidence import Candidates, Evidence, Steps, frames_of, own_frames
 from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
-from interslice.vessels.options import MixtureKind, Options
+from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.pyramid import enlarged, halve_into
-from interslice.vessels.roi import NoVesselsError, Region
+from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.slow_flow import slow_flow
 from interslice.vessels.tiles import Tile, tiles
 from interslice.vessels.walls import fine_wall, flatness, wide_wall
@@ -21,7 +21,7 @@ from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.orientation import REACH
 from interslice_kernels.prior import Prior, smooth_along
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 LEAST_MARGIN = 0.6
 _ALONG_AXIS, _OWN_WEIGHT, _PASSES = Prior(beta1=5, beta2=0), 5, 2
@@ -36,7 +36,9 @@ _THIN_SLAB = 12  # Slices.
 _SMOOTHED, _BLANKED, _SLOW_FOUND = 0.5, 0.6, 0.7  # Shares of the time.
 
 
-def contrast_evidence(runtime: Runtime, region: Region, options: Options) -> Steps[Evidence]:
+def contrast_evidence(
+    runtime: Runtime, region: SearchRoi, options: VesselOptions
+) -> Steps[Evidence]:
     mixture, parts = yield from _Analysis(runtime, region, options).steps()
     runtime.release()
     return Evidence.of(region, options, mixture, parts)
@@ -45,9 +47,9 @@ def contrast_evidence(runtime: Runtime, region: Region, options: Options) -> Ste
 class _Analysis:
     """Only the smoothed contrast is kept for every voxel. Tiles work the rest out again."""
 
-    def __init__(self, runtime: Runtime, region: Region, options: Options) -> None:
+    def __init__(self, runtime: Runtime, region: SearchRoi, options: VesselOptions) -> None:
         self._runtime, self._region, self._options = runtime, region, options
-        self._background = Background(region)
+        self._background = BackgroundModel(region)
         every = tiles(runtime, region.shape, REACH + _PASSES)
         self._tiles = [tile for tile in every if region.inside[tile.own].any()]
         self._smooth = np.zeros(region.shape, np.float32)
@@ -65,7 +67,7 @@ class _Analysis:
         yield _SMOOTHED
         mixture, flat = self._mixture(sample), flatness(region, self._smooth, self._top)
         is_cut = bool(self._options.intensity_range) and background.typical_level < _CUT_OFF
-        slow: tuple[Floats, ...] = ()
+        slow: tuple[Float32Array, ...] = ()
         if not region.is_isolated:
             slow = yield from self._slow_flow(wide_wall(flat, self._top, mixture.is_of_speeds))
         parts: list[Candidates] = []
@@ -80,7 +82,7 @@ class _Analysis:
             work(tile)
         self._runtime.release()
 
-    def _raw(self, box: Index) -> tuple[Planes, Planes, Planes]:
+    def _raw(self, box: Index) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast to the background, that background, and 1 outside the region."""
         runtime, region = self._runtime, self._region
         values, outside = runtime.upload(region.values(box)), runtime.upload(~region.inside[box])
@@ -98,13 +100,13 @@ class _Analysis:
         found = runtime.download(smooth)[tile.inner]
         np.copyto(self._smooth[tile.own], found, where=region.inside[tile.own])
 
-    def _vessel_contrast(self, sample: Floats, noise: float) -> float:
+    def _vessel_contrast(self, sample: Float32Array, noise: float) -> float:
         """That of the brightest vessels, and not of a clip or a marker that outshines them."""
         plain, top = sample[sample > _BRIGHT_SCORE / 2 * noise], brightest(self._smooth)
         expected = _PEAK_OVER_MOST * quantiles(plain, 0.85)[0] if plain.size else top
         return expected if top > _OUTSHINES * expected else top
 
-    def _mixture(self, smooth_sample: Floats) -> Mixture:
+    def _mixture(self, smooth_sample: Float32Array) -> Mixture:
         """Of the image as it would be if its background and its noise were even."""
         region, background = self._region, self._background
         noise = self._noise[tuple(each // BLOCK for each in region.sampled)]
@@ -118,7 +120,7 @@ class _Analysis:
         # Noise hides vessels from the histogram that smoothing brings out.
         return mixture.with_vessels(float(np.mean(smooth_sample > _CORE_SCORE * noise)))
 
-    def _slow_flow(self, wall: Wall) -> Steps[tuple[Floats, Floats]]:
+    def _slow_flow(self, wall: Wall) -> Steps[tuple[Float32Array, Float32Array]]:
         runtime = self._runtime
         everything, faint = np.zeros((2, *((n + 1) // 2 for n in self._region.shape)), np.float32)
 
@@ -136,10 +138,12 @@ class _Analysis:
         yield from self._each_tile(halve, _SMOOTHED, _BLANKED)
         return (yield from slow_flow(runtime, everything, faint, self._background, wall, _BLANKED))
 
-    def _noise_in(self, box: Index) -> Planes:
+    def _noise_in(self, box: Index) -> DeviceStack:
         return enlarged(self._runtime, self._noise, BLOCK, box)
 
-    def _core_levels(self, box: Index, noise: Planes) -> tuple[Planes, Planes, Planes]:
+    def _core_levels(
+        self, box: Index, noise: DeviceStack
+    ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast, and the two thresholds of `ridge_cores`."""
         runtime, (raw, level, outside) = self._runtime, self._raw(box)
         # The rim of a mask often takes in some of the wall around it.
@@ -152,8 +156,8 @@ class _Analysis:
         return raw, least, sure
 
     def _margins(
-        self, box: Index, wall: Wall, slow: tuple[Floats, ...]
-    ) -> tuple[Planes, Planes, Planes]:
+        self, box: Index, wall: Wall, slow: tuple[Float32Array, ...]
+    ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast, the scores, and the margins, which are 0 where there is no candidate."""
         runtime, scores = self._runtime, self._noise_in(box)
         (raw, *levels), smooth = self._core_levels(box, scores), runtime.upload(self._smooth[box])
@@ -167,7 +171,7 @@ class _Analysis:
         return raw, scores, margins
 
     def _gather(
-        self, parts: list[Candidates], wall: Wall, slow: tuple[Floats, ...], tile: Tile
+        self, parts: list[Candidates], wall: Wall, slow: tuple[Float32Array, ...], tile: Tile
     ) -> None:
         runtime, allowed = self._runtime, self._region.allowed[tile.own]
         if not allowed.any():

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from interslice.vessels.background import Background
-from interslice.vessels.components import tree_numbers
+from interslice.vessels.background import BackgroundModel
+from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import (
     LEAST_PROOF,
     Candidates,
@@ -18,9 +18,9 @@ from interslice.vessels.evidence import (
     own_frames,
 )
 from interslice.vessels.mixture import Histogram, fit
-from interslice.vessels.options import Options
+from interslice.vessels.options import VesselOptions
 from interslice.vessels.pyramid import halved, halved_whole
-from interslice.vessels.roi import NoVesselsError, Region
+from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.tiles import tiles
 from interslice_kernels.orientation import REACH
 from interslice_kernels.runtime import Runtime
@@ -28,10 +28,12 @@ from interslice_kernels.runtime import Runtime
 _TEXTURED = 1.5  # How much more the means of eight voxels vary than they would in white noise.
 
 
-def published_evidence(runtime: Runtime, region: Region, options: Options) -> Steps[Evidence]:
+def published_evidence(
+    runtime: Runtime, region: SearchRoi, options: VesselOptions
+) -> Steps[Evidence]:
     mixture = fit(Histogram.of(region.dithered(region.sample)), options.mixture)
     mean, deviation = mixture.background
-    tissue = (Background(region).tissue - mean) / deviation
+    tissue = (BackgroundModel(region).tissue - mean) / deviation
     if mixture.costs(np.array([max(tissue, 0)]))[0] <= 0:
         raise NoVesselsError(
             "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
@@ -49,7 +51,7 @@ def published_evidence(runtime: Runtime, region: Region, options: Options) -> St
     return replace(Evidence.of(region, options, mixture, parts), is_textured=is_textured)
 
 
-def _spread_of_means(region: Region, dark: bool) -> float:
+def _spread_of_means(region: SearchRoi, dark: bool) -> float:
     """The background's deviation over blocks of eight voxels, of which some must stand out.
 
     Under heavy noise no single voxel does, and in skewed noise lone ones always do.
@@ -58,7 +60,7 @@ def _spread_of_means(region: Region, dark: bool) -> float:
     if is_whole.any():
         low, middle, high = np.quantile(means[is_whole], [0.16, 0.5, 0.84]).tolist()
         limit = middle + (high - low) / 2 * beyond_noise(int(is_whole.sum()))
-        groups = tree_numbers(np.flatnonzero(is_whole & (means > limit)), means.shape)
+        groups = label_trees(np.flatnonzero(is_whole & (means > limit)), means.shape)
         if np.bincount(groups).max(initial=0) >= LEAST_PROOF:
             return float(middle - low)
     raise NoVesselsError(only_noise(dark))

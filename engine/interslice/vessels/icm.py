@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools, Floats
+from interslice._typing import BoolArray, Float32Array
 from interslice.image.boxes import flat_indices
 from interslice.vessels.background import brightest
-from interslice.vessels.components import tree_numbers
+from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
 from interslice.vessels.evidence_default import LEAST_MARGIN
-from interslice.vessels.options import USUAL_SENSITIVITY, Preset
+from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
@@ -36,7 +36,7 @@ _SWAY = 0.1  # Of the sensitivity.
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class VesselResult:
     """Voxels by ascending flat index in the scan. Only a final result has their `trees`."""
 
     indices: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
@@ -48,11 +48,11 @@ class Found:
         return 0 if self.trees is None else int(self.trees.max(initial=-1)) + 1
 
     @staticmethod
-    def nothing(reason: str) -> "Found":
-        return Found(trees=np.zeros(0, np.intp), reason=reason)
+    def nothing(reason: str) -> "VesselResult":
+        return VesselResult(trees=np.zeros(0, np.intp), reason=reason)
 
 
-class Growth:
+class IcmSolver:
     """Keeps the evidence on the device, so that a change of sensitivity repeats only ICM."""
 
     def __init__(self, runtime: Runtime, evidence: Evidence, scan_shape: tuple[int, ...]) -> None:
@@ -61,13 +61,13 @@ class Growth:
         self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DISCOUNT)
         self._threshold = max(float(_SCORES[np.argmax(self._costs <= 0)]), 1)
 
-    def sweeps(self, sensitivity: float, watched: bool = False) -> Iterator[Found | None]:
+    def sweeps(self, sensitivity: float, watched: bool = False) -> Iterator[VesselResult | None]:
         """Yield the result last and, if `watched`, the growth first. None is a chance to stop."""
         is_member, shown = np.zeros(len(self.evidence.candidates.indices), bool), 0
         for is_settled in self._grow(is_member, sensitivity) if len(is_member) else ():
             if watched and is_settled and (count := np.count_nonzero(is_member)) > _VISIBLE * shown:
                 shown = int(count)
-                yield Found(self._in_scan(np.flatnonzero(is_member)))
+                yield VesselResult(self._in_scan(np.flatnonzero(is_member)))
             else:
                 yield None
         yield self._cleaned(np.flatnonzero(is_member))
@@ -79,7 +79,7 @@ class Growth:
         shared = len(np.intersect1d(fewer, more, assume_unique=True))
         return 1 - 2 * shared / max(len(fewer) + len(more), 1)
 
-    def _grow(self, is_member: Bools, sensitivity: float) -> Iterator[bool]:
+    def _grow(self, is_member: BoolArray, sensitivity: float) -> Iterator[bool]:
         """Yield after each sweep whether it is in `is_member`, or still on trial.
 
         Growth is monotone, so a stronger prior resumes from a weaker one's result. A stage that
@@ -101,7 +101,7 @@ class Growth:
                 yield True
 
     def _floods(
-        self, is_member: Bools, strength: float, share: float
+        self, is_member: BoolArray, strength: float, share: float
     ) -> Generator[bool, None, bool]:
         """Add what `strength` grows, unless that is over a `share` more and mostly background."""
         scores, added = self.evidence.candidates.scores, np.zeros(0, np.intp)
@@ -139,28 +139,28 @@ class Growth:
     def _gain(self, sensitivity: float) -> float:
         """What scores are multiplied by. At 0, only the brightest vessels start."""
         least = min(self._threshold / (0.4 * max(self._top_score, 1)), 0.6)
-        logs = np.interp(sensitivity, (0, USUAL_SENSITIVITY, 1), np.log([least, 1, _MOST_GAIN]))
+        logs = np.interp(sensitivity, (0, DEFAULT_SENSITIVITY, 1), np.log([least, 1, _MOST_GAIN]))
         return math.exp(logs)
 
     @cached_property
     def _top_score(self) -> float:
         return brightest(self.evidence.candidates.scores)
 
-    def _costs_at(self, sensitivity: float) -> Floats:
+    def _costs_at(self, sensitivity: float) -> Float32Array:
         scores = self.evidence.candidates.scores * self._gain(sensitivity)
-        costs: Floats = np.interp(scores, _SCORES, self._costs).astype(np.float32)
-        least_margin = LEAST_MARGIN ** (sensitivity / USUAL_SENSITIVITY - 1)
+        costs: Float32Array = np.interp(scores, _SCORES, self._costs).astype(np.float32)
+        least_margin = LEAST_MARGIN ** (sensitivity / DEFAULT_SENSITIVITY - 1)
         costs[self.evidence.candidates.margins < least_margin] = np.inf
         return costs
 
-    def _cleaned(self, members: NDArray[np.intp]) -> Found:
+    def _cleaned(self, members: NDArray[np.intp]) -> VesselResult:
         """Drops specks, and everything if no tree is beyond what noise could make."""
         evidence = self.evidence
         if len(members) > _MOST_OF_REGION * evidence.size and not evidence.is_isolated:
-            return Found.nothing(
+            return VesselResult.nothing(
                 "Over a third of the region would be vessel. Give a range or a wider mask."
             )
-        trees = tree_numbers(evidence.candidates.indices[members], evidence.shape)
+        trees = label_trees(evidence.candidates.indices[members], evidence.shape)
         scores, sizes = evidence.candidates.scores[members], np.bincount(trees)
         has_mass = np.bincount(trees, np.clip(scores / self._threshold, 0, 2)) >= _LEAST_MASS
         is_kept = (sizes >= _LEAST_VOXELS) & (has_mass | self._is_published)
@@ -169,6 +169,6 @@ class Growth:
         # The published evidence has its own proof, since its scores are not smoothed.
         is_proof = (np.bincount(trees, beyond) >= LEAST_PROOF) | self._is_published
         if not (is_kept & is_proof & (sizes >= _LEAST_LARGEST)).any():
-            return Found.nothing(only_noise(evidence.options.dark))
+            return VesselResult.nothing(only_noise(evidence.options.dark))
         stays = is_kept[trees]
-        return Found(self._in_scan(members[stays]), (is_kept.cumsum() - 1)[trees[stays]])
+        return VesselResult(self._in_scan(members[stays]), (is_kept.cumsum() - 1)[trees[stays]])

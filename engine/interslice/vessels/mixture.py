@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.vessels.options import MixtureKind
 
 _BINS = 1024
@@ -21,8 +21,8 @@ _TINY = 1e-300
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    centres: Doubles
-    shares: Doubles
+    centres: Float64Array
+    shares: Float64Array
 
     @staticmethod
     def of(values: NDArray[Any]) -> "Histogram":
@@ -42,7 +42,7 @@ class Mixture:
     """`weights` are those of the Maxwell, the Gaussian and the uniform. The first starts at 0."""
 
     histogram: Histogram
-    weights: Doubles
+    weights: Float64Array
     scale: float
     mean: float
     sigma: float
@@ -52,7 +52,7 @@ class Mixture:
         """Whether the background is mostly the magnitude of noise, as in a speed image."""
         return bool(self.weights[0] > self.weights[1])
 
-    def densities(self, values: Doubles) -> Doubles:
+    def densities(self, values: Float64Array) -> Float64Array:
         """A row for each part, weighted."""
         speeds, away = np.maximum(values, 0) / self.scale, (values - self.mean) / self.sigma
         maxwell = math.sqrt(2 / math.pi) * speeds**2 * np.exp(-(speeds**2) / 2) / self.scale
@@ -72,7 +72,7 @@ class Mixture:
         square = shares @ [3 * self.scale**2, self.mean**2 + self.sigma**2]
         return float(mean), math.sqrt(max(square - mean**2, self.histogram.step**2))
 
-    def costs(self, scores: Doubles) -> Doubles:
+    def costs(self, scores: Float64Array) -> Float64Array:
         """ln(background / vessel) at ascending `scores`, in deviations above the background.
 
         It never rises, or dark outliers would be vessels.

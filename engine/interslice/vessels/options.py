@@ -9,7 +9,7 @@ import numpy as np
 from interslice.errors import InputError, check_choice, check_number
 from interslice_kernels.prior import Prior
 
-USUAL_SENSITIVITY = 0.5
+DEFAULT_SENSITIVITY = 0.5
 PRIOR_LIMITS = {"sigma_g": (0.3, 10), "sigma_h": (0.02, 10), "beta1": (0, 100), "beta2": (0, 100)}
 
 
@@ -30,7 +30,7 @@ class MixtureKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Options:
+class VesselOptions:
     """All but the sensitivity, which can change without starting over."""
 
     preset: Preset = Preset.DEFAULT
@@ -48,10 +48,10 @@ class Options:
         dark: object,
         intensity_range: Any,
         **prior: object,
-    ) -> "Options":
+    ) -> "VesselOptions":
         if not isinstance(dark, bool | np.bool_):
             raise InputError(f"dark must be true or false, not {dark!r:.40}.")
-        return Options(
+        return VesselOptions(
             check_choice("preset", preset, Preset),
             None if tensor is None else check_choice("tensor", tensor, Tensor),
             check_choice("mixture", mixture, MixtureKind),

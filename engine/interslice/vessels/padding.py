@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.image.boxes import bounds, moved, whole
-from interslice.masks.dilation import dilated, eroded
+from interslice.masks.dilation import dilate, erode
 
 _LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.
 _FACE_SHARE = 0.05
@@ -20,7 +20,7 @@ _FAINT_RIM, _BRIGHTENING = 0.3, 1.1
 class Measured(NamedTuple):
     """`floor` is the background's one value, if the vessels have been isolated already."""
 
-    voxels: Bools
+    voxels: BoolArray
     floor: float | None = None
 
 
@@ -43,17 +43,17 @@ def measured(voxels: NDArray[Any], dark: bool) -> Measured:
     return Measured(kept)
 
 
-def _flat(equal: Bools) -> Bools:
+def _flat(equal: BoolArray) -> BoolArray:
     flat = np.zeros_like(equal)
     for axes in _PLANES:
-        cores = eroded(equal, axes=axes)
+        cores = erode(equal, axes=axes)
         for axis in axes:  # At the border, a square would be judged by a part of it.
             np.moveaxis(cores, axis, 0)[[0, -1]] = False
-        flat |= dilated(cores, axes=axes)
+        flat |= dilate(cores, axes=axes)
     return flat
 
 
-def _outer_value(voxels: NDArray[Any], kept: Bools) -> float | None:
+def _outer_value(voxels: NDArray[Any], kept: BoolArray) -> float | None:
     """The value that fills the most of any one face of the box, if it fills enough."""
     best, most = None, _FACE_SHARE
     for axis, end in np.ndindex(3, 2):
@@ -67,14 +67,14 @@ def _outer_value(voxels: NDArray[Any], kept: Bools) -> float | None:
     return best
 
 
-def _thickness(solid: Bools) -> float:
+def _thickness(solid: BoolArray) -> float:
     """Voxels for each exposed face. A tube has about 0.35 for each voxel of its radius."""
     faces = sum(np.count_nonzero(np.diff(solid, axis=axis)) for axis in range(3))
     return np.count_nonzero(solid) / faces if faces else np.inf
 
 
 def _is_isolated(
-    voxels: NDArray[Any], rest: Bools, thickness: float, value: float, dark: bool
+    voxels: NDArray[Any], rest: BoolArray, thickness: float, value: float, dark: bool
 ) -> bool:
     """Whether `value` is the background of vessels, rather than what surrounds some tissue."""
     if not _DUST < thickness < _THICK:
@@ -84,10 +84,10 @@ def _is_isolated(
         return False
     if above.min() == above.max():
         return True
-    inner = eroded(rest)
+    inner = erode(rest)
     rim = np.median(above[~inner[rest]])
     if thickness < _THIN and rest.mean() < _SPARSE:
         # Vessels brighten inward at once, where a sleeve of background around them does not.
-        beneath = above[(inner & ~eroded(inner))[rest]]
+        beneath = above[(inner & ~erode(inner))[rest]]
         return bool(not beneath.size or np.median(beneath) > _BRIGHTENING * rim)
     return bool(thickness >= _SPONGE and rim < _FAINT_RIM * np.quantile(above, 0.75))

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Floats
+from interslice._typing import Float32Array
 from interslice.image.boxes import Index, grown
-from interslice_kernels.resampling import Boxes, resample_volume
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.resampling import Sampling, resample_volume
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 _LEAST_INSIDE = 1 / 64
 _VOXELS_AT_ONCE = 2**19
@@ -23,7 +23,7 @@ def layers(shape: Sequence[int]) -> Iterator[slice]:
     return (slice(first, first + step) for first in range(0, shape[0], step))
 
 
-def halved(shape: Sequence[int], values_in: Callable[[slice], NDArray[Any]]) -> Floats:
+def halved(shape: Sequence[int], values_in: Callable[[slice], NDArray[Any]]) -> Float32Array:
     """The means of blocks of 2 x 2 x 2. An odd voxel at an end is a block of its own."""
     means = np.empty([(count + 1) // 2 for count in shape], np.float32)
     for layer in layers(shape):
@@ -38,17 +38,19 @@ def halved(shape: Sequence[int], values_in: Callable[[slice], NDArray[Any]]) -> 
     return means
 
 
-def halved_whole(volume: NDArray[Any]) -> Floats:
+def halved_whole(volume: NDArray[Any]) -> Float32Array:
     return halved(volume.shape, volume.__getitem__)
 
 
-def means_inside(sums: Floats, shares: Floats) -> Floats:
+def means_inside(sums: Float32Array, shares: Float32Array) -> Float32Array:
     """From block means that count voxels outside as 0, and the share of each block inside."""
     means = sums / np.maximum(shares, _LEAST_INSIDE)
     return np.where(shares >= _LEAST_INSIDE, means, np.float32("nan"))
 
 
-def median_filtered(blocks: Floats, radii: tuple[int, ...], keeps_slopes: bool) -> Floats:
+def median_filtered(
+    blocks: Float32Array, radii: tuple[int, ...], keeps_slopes: bool
+) -> Float32Array:
     """Medians of the known blocks along each axis in turn, which keep edges where they are.
 
     To keep a slope up to the border, the outermost blocks count for those beyond it.
@@ -69,7 +71,7 @@ def median_filtered(blocks: Floats, radii: tuple[int, ...], keeps_slopes: bool) 
     return np.ascontiguousarray(blocks)
 
 
-def _medians(values: list[Floats]) -> Floats:
+def _medians(values: list[Float32Array]) -> Float32Array:
     """Across arrays, leaving out infinity. Sorting whole arrays beats sorting each window."""
     for low, high in _comparisons(len(values)):
         values[low], values[high] = (
@@ -97,21 +99,23 @@ def _comparisons(count: int) -> list[tuple[int, int]]:
     ]
 
 
-def enlarged(runtime: Runtime, blocks: Floats, factor: int, box: Index) -> Planes:
+def enlarged(runtime: Runtime, blocks: Float32Array, factor: int, box: Index) -> DeviceStack:
     """Interpolate, within a `box` of voxels, blocks that are `factor` voxels wide."""
     used = tuple(slice(side.start // factor, -(-side.stop // factor)) for side in box)
     used = grown(used, 1, blocks.shape)
     z, y, x = (
-        Boxes((side.start + 0.5) / factor - 0.5 - first.start, 1 / factor, 1)
+        Sampling((side.start + 0.5) / factor - 0.5 - first.start, 1 / factor, 1)
         for side, first in zip(box, used, strict=True)
     )
     out = runtime.planes(*(side.stop - side.start for side in box))
     return resample_volume(runtime, out, runtime.upload(blocks[used]), (z, y, x))
 
 
-def halve_into(runtime: Runtime, pairs: Floats, volume: Planes, outer: Index, own: Index) -> None:
+def halve_into(
+    runtime: Runtime, pairs: Float32Array, volume: DeviceStack, outer: Index, own: Index
+) -> None:
     """Put a part of `halved` into `pairs`. `volume` covers `outer`, and `own` starts evenly."""
     place = tuple(slice(side.start // 2, (side.stop + 1) // 2) for side in own)
-    z, y, x = (Boxes(side.start - far.start, 2, 2) for side, far in zip(own, outer, strict=True))
+    z, y, x = (Sampling(side.start - far.start, 2, 2) for side, far in zip(own, outer, strict=True))
     out = runtime.planes(*pairs[place].shape)
     pairs[place] = runtime.download(resample_volume(runtime, out, volume, (z, y, x)))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools, Floats
+from interslice._typing import BoolArray, Float32Array
 from interslice.errors import InputError
 from interslice.image.boxes import Index, bounds, grown, moved
 from interslice.image.volume import Volume
-from interslice.masks.dilation import dilated, eroded
-from interslice.vessels.options import Options, Preset
+from interslice.masks.dilation import dilate, erode
+from interslice.vessels.options import Preset, VesselOptions
 from interslice.vessels.padding import measured
 from interslice.vessels.pyramid import layers
 
@@ -33,7 +33,7 @@ class NoVesselsError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class SearchRoi:
     """Its values run from 0 to 1 over the voxels `inside`, and vessels are high.
 
     A value times `unit`, plus `zero`, is an intensity. Vessels may lie only where `allowed`.
@@ -43,9 +43,9 @@ class Region:
     box: Index
     spacing: tuple[float, float, float]
     voxels: NDArray[Any]
-    inside: Bools
-    allowed: Bools
-    too_bright: Bools | None
+    inside: BoolArray
+    allowed: BoolArray
+    too_bright: BoolArray | None
     zero: float
     unit: float
     is_isolated: bool
@@ -54,7 +54,7 @@ class Region:
     def shape(self) -> tuple[int, ...]:
         return self.inside.shape
 
-    def values(self, index: Any) -> Floats:
+    def values(self, index: Any) -> Float32Array:
         """They are worked out when needed, since keeping them would take four bytes a voxel."""
         voxels = self.voxels[index]
         values = voxels.astype(np.promote_types(voxels.dtype, np.float32))
@@ -66,7 +66,7 @@ class Region:
         return np.asarray(values, np.float32)
 
     @cached_property
-    def sample(self) -> Floats:
+    def sample(self) -> Float32Array:
         return self.values(self.sampled)
 
     def sampled_in(self, box: Index) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
@@ -77,17 +77,17 @@ class Region:
         within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
         return first + within, (z[within], y[within], x[within])
 
-    def dithered(self, sample: Floats) -> NDArray[Any]:
+    def dithered(self, sample: Float32Array) -> NDArray[Any]:
         """Spread whole numbers over their step, or they would comb a histogram."""
         steps = np.diff(np.unique(self.sample))
         step = 0 if self.is_isolated or not len(steps) else steps.min()
         return sample + step * np.random.default_rng(0).uniform(-0.5, 0.5, len(sample))
 
-    def is_rim(self, indices: NDArray[np.intp]) -> Bools:
+    def is_rim(self, indices: NDArray[np.intp]) -> BoolArray:
         """Which voxels lie beside what is past the range, as the marrow of a bone does."""
         if self.too_bright is None:
             return np.zeros(len(indices), bool)
-        return dilated(self.too_bright, _RIM).take(indices)
+        return dilate(self.too_bright, _RIM).take(indices)
 
     @cached_property
     def sampled(self) -> tuple[NDArray[np.intp], ...]:
@@ -101,7 +101,9 @@ class Region:
         return z, rows - z * self.shape[1], flat - rows * self.shape[2]
 
 
-def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index | None) -> Region:
+def make_search_roi(
+    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Index | None
+) -> SearchRoi:
     """Nothing outside `mask` is looked at. What is just outside `crop` is, but is never vessel."""
     inside, floor = measured(volume.voxels, options.dark)
     if mask is not None:
@@ -130,7 +132,7 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
     if options.intensity_range:
         low, high = options.intensity_range
         past = inside & (voxels < low if options.dark else voxels > high)
-        too_bright = dilated(_clustered(past), _BLUR)
+        too_bright = dilate(_clustered(past), _BLUR)
         inside &= ~too_bright
         allowed = allowed & inside & (voxels >= low) & (voxels <= high)
     if not allowed.any():
@@ -139,19 +141,19 @@ def region_of(volume: Volume, options: Options, mask: Bools | None, crop: Index 
     if zero == top:
         raise NoVesselsError("Every voxel of the region has the same value.")
     is_isolated = floor is not None and zero == floor
-    return Region(
+    return SearchRoi(
         box, volume.spacing, voxels, inside, allowed, too_bright, zero, top - zero, is_isolated
     )
 
 
-def _peeled(inside: Bools, voxels: NDArray[Any], dark: bool) -> Bools:
+def _peeled(inside: BoolArray, voxels: NDArray[Any], dark: bool) -> BoolArray:
     """Drop outer layers that are bright all round, as where a lung's mask takes in the pleura."""
-    deep = eroded(inside, _PEELED_LAYERS)
+    deep = erode(inside, _PEELED_LAYERS)
     if not deep.any():
         return inside
     limit = np.quantile(voxels[deep], 0.05 if dark else 0.95)
     for _ in range(_PEELED_LAYERS):
-        inner = eroded(inside)
+        inner = erode(inside)
         layer = voxels[inside & ~inner]
         if np.count_nonzero(layer < limit if dark else layer > limit) <= _BRIGHT_LAYER * layer.size:
             break
@@ -159,13 +161,13 @@ def _peeled(inside: Bools, voxels: NDArray[Any], dark: bool) -> Bools:
     return inside
 
 
-def _clustered(flags: Bools) -> Bools:
+def _clustered(flags: BoolArray) -> BoolArray:
     """Those in a run of three, which noise seldom makes."""
-    runs = (dilated(eroded(flags, axes=[axis]), axes=[axis]) for axis in range(3))
+    runs = (dilate(erode(flags, axes=[axis]), axes=[axis]) for axis in range(3))
     return reduce(np.logical_or, runs)
 
 
-def _ends(voxels: NDArray[Any], inside: Bools, options: Options) -> tuple[float, float]:
+def _ends(voxels: NDArray[Any], inside: BoolArray, options: VesselOptions) -> tuple[float, float]:
     """The intensities that become 0 and 1."""
     parts = (voxels[each][inside[each]] for each in layers(voxels.shape))
     sign = -1 if options.dark else 1
@@ -179,7 +181,7 @@ def _ends(voxels: NDArray[Any], inside: Bools, options: Options) -> tuple[float,
     return zero, top
 
 
-def _filled(box: Index, shape: tuple[int, ...]) -> Bools:
+def _filled(box: Index, shape: tuple[int, ...]) -> BoolArray:
     flags = np.zeros(shape, bool)
     flags[tuple(slice(max(side.start, 0), max(side.stop, 0)) for side in box)] = True
     return flags

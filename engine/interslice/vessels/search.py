@@ -1,23 +1,27 @@
 """The slow half of finding vessels, which the sensitivity has no part in."""
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.image.boxes import Index
 from interslice.image.volume import Volume
 from interslice.vessels.evidence import Steps
 from interslice.vessels.evidence_default import contrast_evidence
 from interslice.vessels.evidence_published import published_evidence
-from interslice.vessels.icm import Growth
-from interslice.vessels.options import Options, Preset
-from interslice.vessels.roi import region_of
+from interslice.vessels.icm import IcmSolver
+from interslice.vessels.options import Preset, VesselOptions
+from interslice.vessels.roi import make_search_roi
 from interslice_kernels.runtime import Runtime
 
 
 def search(
-    runtime: Runtime, volume: Volume, options: Options, mask: Bools | None, crop: Index | None
-) -> Steps[Growth]:
+    runtime: Runtime,
+    volume: Volume,
+    options: VesselOptions,
+    mask: BoolArray | None,
+    crop: Index | None,
+) -> Steps[IcmSolver]:
     """Raises `NoVesselsError` where it is plain before growing that there are none."""
-    region = region_of(volume, options, mask, crop)
+    region = make_search_roi(volume, options, mask, crop)
     yield 0
     gather = published_evidence if options.preset is Preset.PUBLISHED else contrast_evidence
     evidence = yield from gather(runtime.recycling(), region, options)
-    return Growth(runtime, evidence, volume.shape)
+    return IcmSolver(runtime, evidence, volume.shape)

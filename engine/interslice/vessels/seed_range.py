@@ -8,7 +8,7 @@ from scipy import ndimage
 from interslice._typing import Voxel
 from interslice.errors import InputError
 from interslice.image.boxes import grown
-from interslice.image.modality import shows_bone
+from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume
 
 _AROUND_MM, _AROUND_VOXELS = 30, (10, 40)
@@ -18,7 +18,7 @@ _LUNG, _SOFT_TISSUE = -400, 50  # Hounsfield units.
 _LEAST_SURROUNDING = 0.2
 
 
-def range_like(volume: Volume, voxel: Voxel, dark: bool) -> tuple[float, float]:
+def range_from_seed(volume: Volume, voxel: Voxel, dark: bool) -> tuple[float, float]:
     """From halfway down to the tissue around the vessel, to well above its own level."""
     reach = int(np.clip(math.ceil(_AROUND_MM / min(volume.spacing)), *_AROUND_VOXELS))
     box = grown(tuple(slice(at, at + 1) for at in voxel[::-1]), reach, volume.shape)
@@ -29,7 +29,7 @@ def range_like(volume: Volume, voxel: Voxel, dark: bool) -> tuple[float, float]:
     level = np.quantile(around[grown(at, 1, around.shape)], 0.75)
     noise = max(np.median(np.abs(np.diff(around, axis=axis, append=0))) for axis in (1, 2))
     is_in_lung = np.median(around) < _LUNG and level < 2 * _SOFT_TISSUE
-    if not dark and not is_in_lung and shows_bone(volume):
+    if not dark and not is_in_lung and is_ct_with_bone(volume):
         around = np.maximum(around, _SOFT_TISSUE)  # Beside air or fat, muscle is bright too.
     darker = around[around < level - _DISTINCT * noise]
     if darker.size < _LEAST_SURROUNDING * around.size:

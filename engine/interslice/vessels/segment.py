@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interslice._typing import Bools, Voxel
-from interslice.device import runtime_for, with_fallback
+from interslice._typing import BoolArray, Voxel
+from interslice.device import get_runtime, with_fallback
 from interslice.errors import InputError, check_number
 from interslice.image.grid import Grid
-from interslice.image.modality import shows_bone
+from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume, as_volume, check_is_volume
-from interslice.masks.placement import placed
-from interslice.masks.stack import Solid, masks_at
+from interslice.masks.placement import reorient_to_grid
+from interslice.masks.stack import StructureMask, from_indices
 from interslice.mesh.mesh import Mesh
 from interslice.model.structure import Structure
 from interslice.segmentation import Segment
-from interslice.vessels.components import tree_numbers
-from interslice.vessels.icm import Found, Growth
-from interslice.vessels.options import USUAL_SENSITIVITY, Options
+from interslice.vessels.components import label_trees
+from interslice.vessels.icm import IcmSolver, VesselResult
+from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import range_like
+from interslice.vessels.seed_range import range_from_seed
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 
@@ -34,7 +34,9 @@ _PROGRESS_STEPS = 100
 class Vessels(Volume):
     """1 in the vessels and 0 elsewhere. If there are none, `notes` says why."""
 
-    def __init__(self, found: Found, grid: Grid, notes: Sequence[str], doubt: float | None) -> None:
+    def __init__(
+        self, found: VesselResult, grid: Grid, notes: Sequence[str], doubt: float | None
+    ) -> None:
         voxels = np.zeros(grid.shape, np.uint8)
         voxels.ravel()[found.indices] = 1
         reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
@@ -55,9 +57,9 @@ class Vessels(Volume):
     def segment(self) -> Segment:
         self._take_in_edits()
         if self._segment is None:
-            masks = masks_at(self._indices, self.grid)
+            masks = from_indices(self._indices, self.grid)
             self._segment = Segment(
-                Structure(1, "Vessels", voxels=masks), Solid(masks, {}), self.grid
+                Structure(1, "Vessels", voxels=masks), StructureMask(masks, {}), self.grid
             )
         return self._segment
 
@@ -66,7 +68,7 @@ class Vessels(Volume):
         is_as_many = np.count_nonzero(self.voxels) == len(self._indices)
         if not (is_as_many and self.voxels.ravel()[self._indices].all()):
             self._indices, self._segment = np.flatnonzero(self.voxels), None
-            self._trees = len(np.unique(tree_numbers(self._indices, self.shape)))
+            self._trees = len(np.unique(label_trees(self._indices, self.shape)))
 
     @property
     def mesh(self) -> Mesh:
@@ -79,7 +81,7 @@ def segment_vessels(
     mask: Volume | ArrayLike | None = None,
     intensity_range: Sequence[float] | None = None,
     like: Sequence[int] | None = None,
-    sensitivity: float = USUAL_SENSITIVITY,
+    sensitivity: float = DEFAULT_SENSITIVITY,
     dark: bool = False,
     preset: str = "default",
     tensor: str | None = None,
@@ -102,48 +104,48 @@ def segment_vessels(
     """
     check_is_volume(volume)
     prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
-    options = Options.checked(preset, tensor, mixture, dark, intensity_range, **prior)
+    options = VesselOptions.checked(preset, tensor, mixture, dark, intensity_range, **prior)
     sensitivity, notes = check_number("sensitivity", sensitivity, 0, 1), []
-    inside = None if mask is None else mask_on(volume.grid, mask)
+    inside = None if mask is None else place_mask(volume.grid, mask)
     if like is not None:
         if intensity_range is not None:
             raise InputError("Give a range or a voxel to learn one from, not both.")
-        low, high = range_like(volume, _checked_voxel(like, volume.grid), options.dark)
+        low, high = range_from_seed(volume, _checked_voxel(like, volume.grid), options.dark)
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
-    if inside is None and not options.names_its_vessels and shows_bone(volume):
+    if inside is None and not options.names_its_vessels and is_ct_with_bone(volume):
         raise InputError(
             "This is a CT, on which bone is brighter than vessels. Say what to look for: "
             "a voxel in a vessel (like), an intensity range, or a mask."
         )
 
-    def find(runtime: Runtime) -> tuple[Found, float | None]:
-        growth: Growth | None = None
+    def find(runtime: Runtime) -> tuple[VesselResult, float | None]:
+        growth: IcmSolver | None = None
 
-        def steps() -> Iterator[float | Found | None]:
+        def steps() -> Iterator[float | VesselResult | None]:
             nonlocal growth
             try:
                 growth = yield from search(runtime, volume, options, inside, None)
             except NoVesselsError as reason:
-                yield Found.nothing(str(reason))
+                yield VesselResult.nothing(str(reason))
             else:
                 yield from growth.sweeps(sensitivity)
 
         for step in steps():
             if progress and isinstance(step, float | int):
                 progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
-        assert isinstance(step, Found)
+        assert isinstance(step, VesselResult)
         doubt = growth.doubt(sensitivity) if with_doubt and growth and step.tree_count else None
         return step, doubt
 
-    (found, doubt), device_notes = with_fallback(lambda: runtime_for(device), find)
+    (found, doubt), device_notes = with_fallback(lambda: get_runtime(device), find)
     if progress:
         progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
     return Vessels(found, volume.grid, [*notes, *device_notes], doubt)
 
 
-def mask_on(grid: Grid, mask: Volume | ArrayLike) -> Bools:
-    inside: Bools = placed(as_volume(mask, grid), grid, "mask's voxels") != 0
+def place_mask(grid: Grid, mask: Volume | ArrayLike) -> BoolArray:
+    inside: BoolArray = reorient_to_grid(as_volume(mask, grid), grid, "mask's voxels") != 0
     if not inside.any():
         raise InputError("The mask is empty: every voxel is 0.")
     return inside

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from interslice._typing import Floats
-from interslice.vessels.background import BLOCK, Background
+from interslice._typing import Float32Array
+from interslice.vessels.background import BLOCK, BackgroundModel
 from interslice.vessels.evidence import Steps
 from interslice.vessels.pyramid import enlarged
 from interslice.vessels.tiles import tiles
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
-from interslice_kernels.runtime import Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Runtime
 
 # Lengths are in pairs of voxels, and scores in deviations of the noise.
 _SIGMA, _RADIUS = 1.15, 4
@@ -24,12 +24,12 @@ _TILE_SHARE = 0.5  # Memory is at its peak here.
 
 def slow_flow(
     runtime: Runtime,
-    everything: Floats,
-    faint: Floats,
-    background: Background,
+    everything: Float32Array,
+    faint: Float32Array,
+    background: BackgroundModel,
     wall: Wall,
     done: float,
-) -> Steps[tuple[Floats, Floats]]:
+) -> Steps[tuple[Float32Array, Float32Array]]:
     """Scores and wall margins, all at half the resolution. `faint` lacks the bright vessels.
 
     It is quick, and yields the same share `done` throughout.
@@ -53,13 +53,13 @@ def slow_flow(
     return scores, margins
 
 
-def _blurred(runtime: Runtime, volume: Planes) -> Planes:
+def _blurred(runtime: Runtime, volume: DeviceStack) -> DeviceStack:
     return Blur(runtime, _SIGMA, _RADIUS).volumes(volume, volume.depth)
 
 
 def _votes(
-    runtime: Runtime, everything: Floats, faint: Floats, noise: Floats, wall: Wall
-) -> tuple[Floats, Planes]:
+    runtime: Runtime, everything: Float32Array, faint: Float32Array, noise: Float32Array, wall: Wall
+) -> tuple[Float32Array, DeviceStack]:
     """The scores, and 1 where a voxel by itself seems to be slow flow."""
     pairs = runtime.upload(faint)
     wide, narrow = _blurred(runtime, pairs), Blur(runtime, _SIGMA / 2).volumes(pairs, pairs.depth)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Bools, Voxel
-from interslice.vessels.icm import Found
+from interslice._typing import BoolArray, Voxel
+from interslice.vessels.icm import VesselResult
 
 _REACH = 2
 
 
-class Choice(NamedTuple):
+class TreeSelection(NamedTuple):
     voxel: Voxel
     keeps: bool
 
 
-def tree_near(found: Found, voxel: Voxel, shape: tuple[int, int, int]) -> int | None:
+def tree_near(found: VesselResult, voxel: Voxel, shape: tuple[int, int, int]) -> int | None:
     """The tree of the nearest voxel of a final result, if one is within two steps."""
     if found.trees is None or not len(found.trees):
         return None
@@ -28,7 +28,9 @@ def tree_near(found: Found, voxel: Voxel, shape: tuple[int, int, int]) -> int | 
     return int(found.trees[hits[0]]) if len(hits) else None
 
 
-def kept_trees(found: Found, choices: Sequence[Choice], shape: tuple[int, int, int]) -> Bools:
+def select_trees(
+    found: VesselResult, choices: Sequence[TreeSelection], shape: tuple[int, int, int]
+) -> BoolArray:
     """A tree follows its latest choice. Keeping one that was in already drops the unchosen."""
     kept, is_selecting = np.ones(found.tree_count, bool), False
     for voxel, keeps in choices:

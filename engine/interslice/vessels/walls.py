@@ -7,10 +7,10 @@ then halfway down its blurred edge.
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Floats
+from interslice._typing import Float32Array
 from interslice.image.quantiles import quantiles
 from interslice.vessels.pyramid import layers
-from interslice.vessels.roi import Region
+from interslice.vessels.roi import SearchRoi
 from interslice_kernels.ridges import Wall
 
 # `least` is a share of the brightest vessels' contrast here.
@@ -27,7 +27,7 @@ _PEAK_SAMPLES, _NOISE_SAMPLES = 4000, 50_000
 _PEAK_REACH = 4
 
 
-def flatness(region: Region, contrast: Floats, top: float) -> float:
+def flatness(region: SearchRoi, contrast: Float32Array, top: float) -> float:
     """From 0 for laminar to 1 for flat, which shows as a plateau or as the scanner's blur."""
     is_saturated = not region.is_isolated and _count_at_top(region) > _SATURATED
     plateau = 0 if is_saturated else _plateau_share(contrast, top)
@@ -50,11 +50,11 @@ def _between(laminar: Wall, filled: Wall, flat: float, top: float) -> Wall:
     return Wall(least * top, share, run)
 
 
-def _count_at_top(region: Region) -> int:
+def _count_at_top(region: SearchRoi) -> int:
     return sum(int(np.count_nonzero(region.values(part) >= 1)) for part in layers(region.shape))
 
 
-def _plateau_share(contrast: Floats, top: float) -> float:
+def _plateau_share(contrast: Float32Array, top: float) -> float:
     """Of the brightest vessels' voxels above 40% of their peak, the share above 75%."""
     points = np.unravel_index(_sample_above(contrast.ravel(), 0.28 * top), contrast.shape)
     peaks = _peaks_around(contrast, *points)
@@ -62,7 +62,7 @@ def _plateau_share(contrast: Floats, top: float) -> float:
     return float(np.mean(heights[heights > 0.4] > 0.75)) if (heights > 0.4).any() else 0
 
 
-def _sample_above(flat: Floats, least: float) -> NDArray[np.intp]:
+def _sample_above(flat: Float32Array, least: float) -> NDArray[np.intp]:
     count = sum(np.count_nonzero(flat[part] > least) for part in layers(flat.shape))
     stride, passed, found = count // _PEAK_SAMPLES + 1, 0, []
     for part in layers(flat.shape):
@@ -72,20 +72,20 @@ def _sample_above(flat: Floats, least: float) -> NDArray[np.intp]:
     return np.concatenate(found)
 
 
-def _peaks_around(contrast: Floats, *points: NDArray[np.intp]) -> Floats:
+def _peaks_around(contrast: Float32Array, *points: NDArray[np.intp]) -> Float32Array:
     (depth, height, width), offsets = contrast.shape, np.arange(-_PEAK_REACH, _PEAK_REACH + 1)
     z, y, x = (
         np.clip(at + offsets[:, None], 0, count - 1)
         for at, count in zip(points, (depth, height, width), strict=True)
     )
     square = (y * width)[:, None] + x
-    peaks: Floats = np.max(
+    peaks: Float32Array = np.max(
         [contrast.take(square + each * height * width).max(axis=(0, 1)) for each in z], axis=0
     )
     return peaks
 
 
-def _noise_blur(region: Region) -> float:
+def _noise_blur(region: SearchRoi) -> float:
     """How much more voxels differ at two steps than at one. It is 1 in white noise."""
     stride, ratios = len(region.sample) // _NOISE_SAMPLES + 1, []
     points = np.array([each[::stride] for each in region.sampled])
@@ -101,7 +101,7 @@ def _noise_blur(region: Region) -> float:
     return float(np.median(ratios)) if ratios else 1
 
 
-def _capped_mean(sizes: Floats) -> float:
+def _capped_mean(sizes: Float32Array) -> float:
     """Edges do not sway it, and unlike a median it is not coarse on whole numbers."""
     cap = quantiles(sizes[sizes > 0], 0.75)[0] if sizes.any() else 0
     return float(np.minimum(sizes, cap).mean())

@@ -7,9 +7,9 @@ import numpy as np
 
 from interslice_kernels.costs import DOWN, UP, Transition
 from interslice_kernels.prior import Prior
-from interslice_kernels.resampling import Boxes
+from interslice_kernels.resampling import Sampling
 from interslice_kernels.ridges import Wall
-from interslice_kernels.runtime import Floats
+from interslice_kernels.runtime import Float32Array
 from interslice_kernels.scores import Weights
 
 SHAPE = DEPTH, HEIGHT, WIDTH = 3, 5, 35
@@ -18,7 +18,7 @@ SHAPE = DEPTH, HEIGHT, WIDTH = 3, 5, 35
 NOISE = np.random.RandomState(0).uniform(-1, 1, (8, *SHAPE)).astype(np.float32)
 """Eight volumes, from -1 to 1."""
 
-BOXES, RESAMPLED_SHAPE = Boxes(-0.3, 1.7, 1.7), (2, 3, 21)
+BOXES, RESAMPLED_SHAPE = Sampling(-0.3, 1.7, 1.7), (2, 3, 21)
 PIXEL = 1.5, 1.0
 RANKS = np.array([1, 60, 174])
 BANDS = 0.6, 2.0, 5.0
@@ -38,7 +38,7 @@ STATES = np.concatenate([5 * NOISE[:4].reshape(2, 2, *SHAPE) ** 2, NOISE[4:6, No
 
 PATH_STEP = Transition(0.9, 0.8, 2)
 _MIDDLE = np.array([[[WIDTH // 2]], [[HEIGHT // 2]]], np.float32)
-POINTS: Floats = _MIDDLE + _MIDDLE * NOISE[4, :2, :1]
+POINTS: Float32Array = _MIDDLE + _MIDDLE * NOISE[4, :2, :1]
 
 # Packing rounds directions to bytes. These lie far from where a device could round otherwise.
 _AXES = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7

@@ -14,7 +14,7 @@ from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import smooth_along
 from interslice_kernels.resampling import resample_volume
-from interslice_kernels.runtime import Floats, Planes, Runtime
+from interslice_kernels.runtime import DeviceStack, Float32Array, Runtime
 from interslice_kernels.selftest import inputs
 from interslice_kernels.selftest.inputs import DEPTH, NOISE, SHAPE
 
@@ -44,7 +44,7 @@ def _launched(runtime: Runtime, name: str, *arguments: Any) -> Answer:
     return Answer(name, runtime.download(out))
 
 
-def _filters(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
+def _filters(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     (a, b, *_), download = noise, runtime.download
     yield _launched(runtime, "subtract", a, b, 0.7)
     yield _launched(runtime, "rescale", a, 0.1, 0.4, -1, 2)
@@ -58,7 +58,7 @@ def _filters(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
     yield Answer("signed_distances", download(distances))
 
 
-def _costs(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
+def _costs(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     pair, flows = runtime.upload(NOISE[1, :2]), runtime.upload(inputs.FLOWS)
     refine(runtime, flows, pair, 2, 0.1)
     yield Answer("refine_flows", runtime.download(flows), 1e-4)
@@ -68,8 +68,8 @@ def _costs(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
         yield Answer(f"sweep of radius {transition.radius}", sweep.download()[1 - way], 1e-4)
 
 
-def _looks(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
-    (a, b, c, *_), learner = noise, appearance.Looks(runtime)
+def _looks(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
+    (a, b, c, *_), learner = noise, appearance.AppearanceModel(runtime)
     learner.learn(a, range(DEPTH), appearance.Cuts(b, c, runtime.constants(inputs.LEVELS), 6, 1))
     yield Answer("log_ratios", runtime.download(learner.log_ratios(a)))
     slopes = appearance.outline_slopes(
@@ -79,7 +79,7 @@ def _looks(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
     yield Answer("relax", runtime.download(appearance.relaxed(runtime, a, b, 3, *inputs.PULLS)))
 
 
-def _scores(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
+def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     (a, b, c, d, *_), download = noise, runtime.download
     ranked = scores.ranked(runtime, a, range(DEPTH), inputs.RANKS)
     yield Answer("ranked", runtime.read(ranked, 2 * DEPTH), 0)
@@ -102,7 +102,7 @@ def _scores(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
     yield Answer("doubts", doubts)
 
 
-def _vessels(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
+def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     (a, b, c, *_), download = noise, runtime.download
     yield Answer("gradient_tensor", download(orientation.gradient_tensor(runtime, a)))
     yield Answer("quadrature_tensor", download(orientation.quadrature_tensor(runtime, a)))
@@ -117,7 +117,7 @@ def _vessels(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
     yield Answer("wall_margin", download(ridges.wall_margin(runtime, a, b, inputs.WALL)))
 
 
-def _support(runtime: Runtime, frames: Floats) -> Floats:
+def _support(runtime: Runtime, frames: Float32Array) -> Float32Array:
     """What the seeds weigh for each voxel. ICM says only whether that reaches a cost, so bisect."""
     seeds = inputs.SEEDS.ravel()
     icm = Icm(runtime, SHAPE, np.arange(seeds.size), frames.reshape(2, -1).T, inputs.PRIOR)
@@ -130,7 +130,7 @@ def _support(runtime: Runtime, frames: Floats) -> Floats:
     return reached.reshape(SHAPE)
 
 
-def _contrasts(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
+def _contrasts(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     a, b, c, *_ = noise
     yield _launched(runtime, "blanked_difference", a, b, 0.5, c)
     yield _launched(runtime, "stands_out", a, b, 2, 0.3)
@@ -142,7 +142,7 @@ def _contrasts(runtime: Runtime, noise: list[Planes]) -> Iterator[Answer]:
     yield Answer("pick_candidates", np.array([runtime.download(each) for each in out]))
 
 
-def _paths(runtime: Runtime, _: list[Planes]) -> Iterator[Answer]:
+def _paths(runtime: Runtime, _: list[DeviceStack]) -> Iterator[Answer]:
     given = runtime, inputs.PATH_STEP, NOISE[0, 0], NOISE[1, :2], inputs.FLOWS
     costs, origins = PathStep(*given, subgrid=False).arrive(inputs.POINTS)
     yield Answer("paths from pixels", np.array([costs, *origins]), 1e-4)

@@ -114,18 +114,18 @@ def test_a_read_only_project_stays_unsaved_and_another_name_is_offered(drawn, pa
 
     drawn.save(path)
     drawn.rename("liver")
-    real, other = project_file.Writer.write, path.with_name("other.interslice")
-    monkeypatch.setattr(project_file.Writer, "write", write)
+    real, other = project_file.ProjectWriter.write, path.with_name("other.interslice")
+    monkeypatch.setattr(project_file.ProjectWriter, "write", write)
     drawn.window.close()
     drawn.answer("Save")
     assert "read-only" in drawn.dialog(QMessageBox).text()
     (autosaved,) = recovery_folder().glob("*/*.interslice")
-    assert project_file.read(autosaved).document.structures[1].name == "liver"
+    assert project_file.read_project(autosaved).document.structures[1].name == "liver"
     assert drawn.session.has_unsaved_work
     drawn.answer("Save as…")
     drawn.type_path(other)
     wait_until(lambda: not drawn.window.isVisible())
-    names = [project_file.read(each).document.structures[1].name for each in (path, other)]
+    names = [project_file.read_project(each).document.structures[1].name for each in (path, other)]
     assert names == ["Structure 1", "liver"]
 
 
@@ -193,7 +193,7 @@ def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_f
     assert not path.exists()
     drawn.press(Key.Key_Escape)
     drawn.settle()
-    assert not project_file.read(path).document.is_filled
+    assert not project_file.read_project(path).document.is_filled
     endless_fill()
     drawn.open(path)
     assert len(drawn.session.structure.filled) == 16
@@ -209,7 +209,7 @@ def test_another_windows_save_is_not_replaced_unasked(drawn, start_window, path)
     drawn.focus()
     drawn.press(Key.Key_S, CTRL)
     assert "has been changed since" in drawn.answer("Cancel")
-    assert project_file.read(path).document.structures[1].name == "theirs"
+    assert project_file.read_project(path).document.structures[1].name == "theirs"
 
 
 def test_a_moved_image_is_asked_for_and_then_remembered(
@@ -223,7 +223,7 @@ def test_a_moved_image_is_asked_for_and_then_remembered(
     assert user.session.has_unsaved_work
     user.press(Key.Key_S, CTRL)
     user.settle()
-    assert project_file.read(path).image.source.path == moved
+    assert project_file.read_project(path).image.source.path == moved
 
 
 @pytest.mark.parametrize("is_flipped", [False, True])

@@ -17,7 +17,7 @@ from driver import CTRL, Button, Key, wait_until
 from interslice.io.project import project_file
 from interslice_app import log
 from interslice_app.session import scheduler
-from interslice_app.session.recovery import leftovers, recovery_folder
+from interslice_app.session.recovery import find_recoverable_work, recovery_folder
 from other_process import command
 from phantoms import circle, dice
 
@@ -42,8 +42,8 @@ def test_work_is_offered_back_after_a_kill_and_not_before(start_window, tube, tm
         try:
             drawn = json.loads(process.stdout.readline())
             (path,) = recovery_files()
-            assert project_file.read(path).document.is_filled
-            assert not leftovers()
+            assert project_file.read_project(path).document.is_filled
+            assert not find_recoverable_work()
         finally:
             process.kill()
     user = start_window()
@@ -63,11 +63,13 @@ def test_each_edit_is_written_off_the_gui_thread_without_waiting_for_the_fill(
         threads.add(threading.current_thread().name)
         real(*arguments)
 
-    threads, real = set(), project_file.Writer.write
-    monkeypatch.setattr(project_file.Writer, "write", write)
+    threads, real = set(), project_file.ProjectWriter.write
+    monkeypatch.setattr(project_file.ProjectWriter, "write", write)
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
-    wait_until(lambda: len(project_file.read(recovery_files()[0]).document.structures[1].keys) == 3)
+    wait_until(
+        lambda: len(project_file.read_project(recovery_files()[0]).document.structures[1].keys) == 3
+    )
     assert threads == {"autosave"}
     assert drawn.session.background.is_filling
 
@@ -93,10 +95,10 @@ def test_two_windows_on_one_scan_keep_their_own_recovery(drawn, start_window, tm
     second.drag(circle(60, 20, 6))
     second.settle()
     assert len(recovery_files()) == 2
-    assert not leftovers()
+    assert not find_recoverable_work()
     second.window.discard_and_close()
     assert recovery_files() == [first]
-    assert project_file.read(first).document.work == work
+    assert project_file.read_project(first).document.work == work
 
 
 def test_later_keeps_the_work_and_only_discard_drops_it(drawn, start_window):
@@ -175,7 +177,9 @@ def test_a_failing_autosave_is_said_once_and_tried_again(drawn, monkeypatch):
     monkeypatch.undo()
     drawn.drag(circle(10, 55, 5))
     drawn.settle()
-    assert project_file.read(recovery_files()[0]).document.work == drawn.session.document.work
+    assert (
+        project_file.read_project(recovery_files()[0]).document.work == drawn.session.document.work
+    )
     assert "failing" not in drawn.window.windowTitle()
 
 

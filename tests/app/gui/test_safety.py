@@ -121,7 +121,7 @@ def test_a_cancelled_open_lets_a_save_through(drawn, tmp_path, monkeypatch):
             check_cancelled()
 
     begun = threading.Event()
-    monkeypatch.setattr(open_scan, "sort_out", endless)
+    monkeypatch.setattr(open_scan, "classify_files", endless)
     drawn.window.opener.open([tmp_path / "scan.nii.gz"])
     wait_until(begun.is_set)
     drawn.press(Key.Key_Escape)
@@ -145,7 +145,7 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     opened.settle()
     opened.scroll_to(12)
     gate, real = threading.Event(), convert_to_curves.as_keys
-    monkeypatch.setattr(convert_to_curves, "as_keys", held)
+    monkeypatch.setattr(convert_to_curves, "convert_to_curves", held)
     opened.press(Key.Key_K)
     opened.press(Key.Key_7)
     opened.drag([(65, 10), (70, 10)], hold=True)

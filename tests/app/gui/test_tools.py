@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QLabel
 
 from driver import CTRL, Button, Key, Modifier
 from interslice.image.grid import Axis
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_app.display.orientation import View
 from interslice_app.gui.actions.registry import COMMANDS
 from interslice_app.gui.dialogs.help import ShortcutSheet
@@ -141,7 +141,9 @@ def test_a_double_click_closes_a_spline(opened, tube):
     *points, last = tube.outline(12, count=7)
     opened.click([*points, last])
     QTest.mouseDClick(opened.view(), Button.LeftButton, pos=opened.on_screen(last)[0])
-    assert [len(each.points) for each in opened.session.structure.curves[Plane(Axis.K, 12)]] == [7]
+    assert [
+        len(each.points) for each in opened.session.structure.curves[SliceIndex(Axis.K, 12)]
+    ] == [7]
 
 
 def test_a_stroke_and_a_loop_show_while_the_button_is_down(drawn):

@@ -9,7 +9,7 @@ import pytest
 from interslice.curves.spline import Curve, Kind
 from interslice.image.grid import Axis
 from interslice.masks import morphology
-from interslice.masks.stack import Plane, voxel_count
+from interslice.masks.stack import SliceIndex, voxel_count
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice_app.session import (
@@ -27,8 +27,8 @@ from interslice_app.tools.toolbox import Toolbox
 from phantoms import BentTube, circle
 
 TUBE = BentTube()
-MIDDLE = Plane(Axis.K, 12)
-GROW = partial(morphology.with_margin, millimetres=2, grid=TUBE.volume.grid)
+MIDDLE = SliceIndex(Axis.K, 12)
+GROW = partial(morphology.add_margin, millimetres=2, grid=TUBE.volume.grid)
 
 
 class Bench:
@@ -41,7 +41,7 @@ class Bench:
         self.draw(1, 3)
         edit_structures.add(self.session)
         self.draw(2, 12, radius=5)
-        self.session.look_at(Axis.K, {Axis.K: 12})
+        self.session.set_cursor(Axis.K, {Axis.K: 12})
 
     @property
     def structures(self):
@@ -49,7 +49,7 @@ class Bench:
 
     def draw(self, label, k, radius=10):
         curve = Curve(tuple(map(tuple, circle(*TUBE.centre(k), radius, 8))))
-        edit_curves.set_curves(self.session, label, Plane(Axis.K, k), (curve,), "draw")
+        edit_curves.set_curves(self.session, label, SliceIndex(Axis.K, k), (curve,), "draw")
 
     def tick_until(self, condition):
         deadline = time.monotonic() + 60
@@ -125,7 +125,7 @@ def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(bench, step,
     tool.drag(at(x + 8, y))
     let_end()
     imported = Structure(7, "imported", voxels=bench.structures[1].keys)
-    edit_structures.add_saved(session, Document().with_structure(imported))
+    edit_structures.import_structures(session, Document().with_structure(imported))
     assert session.structure.label == 2
     for place in (x + 8, y + 8), (x, y + 8), (x + 1, y + 2):
         tool.drag(at(*place))
@@ -161,7 +161,7 @@ def test_abandoning_a_drag_never_takes_back_another_edit(bench):
 def test_a_sheet_stays_a_sheet_until_its_half_drawn_curve_is_in(bench):
     edit_structures.add(bench.session)
     line = Curve(((10, 10), (50, 10)), closed=False)
-    edit_curves.set_curves(bench.session, 3, Plane(Axis.K, 11), (line,), "draw")
+    edit_curves.set_curves(bench.session, 3, SliceIndex(Axis.K, 11), (line,), "draw")
     bench.settle()
     let_end, tool = bench.grow(3), bench.tools.curve
     bench.tools.draw(Kind.SHEET)
@@ -231,13 +231,13 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(ben
 def test_a_mask_that_cannot_be_made_leaves_the_others(bench, monkeypatch):
     tries, line = [], Curve(((10, 10), (50, 10)), closed=False)
     doomed = failing(derived_masks.making_solids, lambda part, _: 3 in part.structures, tries)
-    monkeypatch.setattr(derived_masks, "making_solids", doomed)
+    monkeypatch.setattr(derived_masks, "iter_derive_masks", doomed)
     for label in 3, 4:
         edit_structures.add(bench.session)
         edit_curves.set_curves(bench.session, label, MIDDLE, (line,), "draw")
         bench.settle()
     document = bench.session.document
-    assert voxel_count(document.solid(document.structures[4]).masks) == 41
+    assert voxel_count(document.structure_mask(document.structures[4]).masks) == 41
     assert (len(tries), len(bench.errors)) == (1, 1)
     bench.errors.clear()
 
@@ -259,4 +259,4 @@ def test_a_failed_prediction_or_search_leaves_the_fill_and_other_predictions(ben
     bench.errors.clear()
     session.resume()
     bench.settle()
-    assert Plane(Axis.K, 19) in session.background.predictions
+    assert SliceIndex(Axis.K, 19) in session.background.predictions

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 from interslice.curves.spline import Curve
-from interslice.device import runtime_for
-from interslice.editing.paint import under_stroke, with_section
+from interslice.device import get_runtime
+from interslice.editing.paint import brush_footprint, replace_section
 from interslice.image.grid import Axis
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
 from interslice.io.project import project_file
 from interslice.masks import morphology
-from interslice.masks.sections import section
-from interslice.masks.stack import Plane, across
+from interslice.masks.sections import read_section
+from interslice.masks.stack import SliceIndex, reslice
 from interslice_app.session import edit_curves, edit_structures
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.operation_queue import Operation
@@ -27,7 +27,7 @@ from phantoms import BentTube, circle
 
 TUBE = BentTube()
 GRID = TUBE.volume.grid
-GROW = partial(morphology.with_margin, millimetres=2, grid=GRID)
+GROW = partial(morphology.add_margin, millimetres=2, grid=GRID)
 
 
 def choices_in(document):
@@ -36,9 +36,9 @@ def choices_in(document):
 
 
 def filled_afresh(structure):
-    registration = Registration(runtime_for(None), TUBE.volume)
+    registration = Registration(get_runtime(None), TUBE.volume)
     slices = [each for gap in structure.gaps for each in fill_gap(registration, gap) if each]
-    return across(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
+    return reslice(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
 
 
 class Run:
@@ -82,7 +82,7 @@ class Run:
         assert choices_in(self.session.document) == choices_in(self.steps[self.now])
 
     def plane(self):
-        return Plane(Axis.K, 3 * int(self.random.integers(9)))
+        return SliceIndex(Axis.K, 3 * int(self.random.integers(9)))
 
     def draw(self):
         plane = self.plane()
@@ -94,10 +94,10 @@ class Run:
 
     def paint(self):
         structure, plane = self.session.structure, self.plane()
-        pixels = section(structure.masks, GRID, plane)
-        stroke = under_stroke(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
+        pixels = read_section(structure.masks, GRID, plane)
+        stroke = brush_footprint(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
         pixels[stroke] = self.random.random() < 0.5
-        edit_curves.put(self.session, "paint", with_section(structure, plane, pixels, GRID))
+        edit_curves.put(self.session, "paint", replace_section(structure, plane, pixels, GRID))
 
     def grow(self):
         label = self.session.structure.label
@@ -139,10 +139,10 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
         run.settle()
         final = run.session.document
         (path,) = recovery_folder().glob("*/*.interslice")
-        for document in final, project_file.read(path).document:
+        for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
             for each in document.drawn:
-                assert across(Axis.K, each.masks) == filled_afresh(each)
+                assert reslice(Axis.K, each.masks) == filled_afresh(each)
         assert run.margins
         for before, grown in run.margins:
             assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))

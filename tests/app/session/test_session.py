@@ -10,13 +10,13 @@ import interslice
 from interslice import OutputError
 from interslice.curves.spline import Curve
 from interslice.image.grid import Axis
-from interslice.masks.labelmap import merge
+from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import EMPTY
-from interslice.masks.stack import Plane, Solid
+from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model import curve_json
 from interslice.model.document import Document
 from interslice.model.structure import Structure
-from interslice_app.display.window_level import automatic_window
+from interslice_app.display.window_level import auto_window_level
 from interslice_app.samples.abdomen import make_sample
 from interslice_app.session import edit_curves, edit_structures, scheduler
 from interslice_app.session.autosave import Autosaver
@@ -58,7 +58,9 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
     def draw(curves=curve_on):
         k = int(random.integers(9)) * 3
         drawn = curves(k, random.uniform(6, 12))
-        edit_curves.set_curves(session, session.structure.label, Plane(Axis.K, k), drawn, "draw")
+        edit_curves.set_curves(
+            session, session.structure.label, SliceIndex(Axis.K, k), drawn, "draw"
+        )
 
     moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
     moves += [
@@ -73,7 +75,7 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
     settle(session)
     for structure in session.document.drawn:
         keys, whole = (
-            merge(session.grid, {structure.label: Solid(structure.keys, fills)})
+            merge_labels(session.grid, {structure.label: StructureMask(structure.keys, fills)})
             for fills in ({}, structure.fills)
         )
         assert_array_equal(whole, interslice.fill(TUBE.volume, keys, "k"))
@@ -82,10 +84,10 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
 
 def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
     for k in range(0, 25, 4):
-        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+        edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
     before = session.structure.filled
-    edit_curves.set_curves(session, 1, Plane(Axis.K, 0), curve_on(0, radius=7), "draw")
+    edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 0), curve_on(0, radius=7), "draw")
     settle(session)
     refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
@@ -96,9 +98,9 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
 
 def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
     for k in (3, 21):
-        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+        edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    session.look_at(Axis.K, {Axis.K: 12})
+    session.set_cursor(Axis.K, {Axis.K: 12})
     structure = session.structure
     emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
     session.commit("empty", session.document.with_structure(replace(structure, filled=emptied)))
@@ -109,9 +111,9 @@ def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
 
 def test_stopping_leaves_no_outdated_slice(session):
     for k in (3, 21):
-        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
+        edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius=5), "draw")
+    edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius=5), "draw")
     session.stop()
     assert session.background.progress is None
     assert not session.structure.filled
@@ -131,7 +133,7 @@ def test_label_numbers_stay_fixed(session):
 def test_undo_forgets_the_oldest_steps_past_its_budget():
     history, structure = History(Document(), budget=2000), Structure(1, "a", "red")
     for k in range(10):
-        structure = structure.with_curves(Plane(Axis.K, k), curve_on(k), TUBE.volume.grid)
+        structure = structure.with_curves(SliceIndex(Axis.K, k), curve_on(k), TUBE.volume.grid)
         history.push(f"draw {k}", Document().with_structure(structure))
     undone = []
     while history.undo_name:
@@ -142,13 +144,13 @@ def test_undo_forgets_the_oldest_steps_past_its_budget():
 
 
 def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
-    assert automatic_window(make_sample().volume) == (40, 400)
-    level, width = automatic_window(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
+    assert auto_window_level(make_sample().volume) == (40, 400)
+    level, width = auto_window_level(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
     assert level == pytest.approx(800, abs=30)
     assert width == pytest.approx(260, abs=60)
     standardised = interslice.Volume(450 * texture((40,) * 3))
-    assert automatic_window(standardised).width > 2000
-    assert automatic_window(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
+    assert auto_window_level(standardised).width > 2000
+    assert auto_window_level(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
 
 
 def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
@@ -157,14 +159,14 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
         masks = session.document.shown_masks(session.document.structures[label])
         return sum(mask.area for mask in masks.values())
 
-    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3), "draw")
+    edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3), "draw")
     whole = shown_area(1)
     edit_structures.add(session)
     knife = Curve(((28.5, 0), (28.5, 9)), closed=False)
-    edit_curves.set_curves(session, 2, Plane(Axis.K, 3), (knife,), "draw")
+    edit_curves.set_curves(session, 2, SliceIndex(Axis.K, 3), (knife,), "draw")
     edit_curves.configure(session, "cut", cuts=1)
     assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
-    edit_curves.set_curves(session, 1, Plane(Axis.K, 3), (), "delete")
+    edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), (), "delete")
     assert (session.structure.cuts, shown_area(2)) == (None, 10)
     session.undo()
     assert shown_area(1) < whole
@@ -175,8 +177,8 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
 def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, monkeypatch):
     monkeypatch.setattr(scheduler, "_FILL_GRACE", 3600)
     for k in 3, 21:
-        edit_curves.set_curves(session, 1, Plane(Axis.K, k), curve_on(k), "draw")
-    edit_curves.set_curves(session, 1, Plane(Axis.K, 21), curve_on(21, 7), None)
+        edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
+    edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 21), curve_on(21, 7), None)
     shown = set()
     while not session.background.worker.is_idle:
         session.tick()
@@ -189,7 +191,7 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
 def test_edits_that_never_pause_are_autosaved_all_the_same(session):
     autosaver, deadline = Autosaver(session, pytest.fail), time.monotonic() + 60
     for radius in itertools.cycle((7, 9, 11)):
-        edit_curves.set_curves(session, 1, Plane(Axis.K, 3), curve_on(3, radius), None)
+        edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius), None)
         autosaver.tick()
         if any(recovery_folder().glob("*/*.interslice")):
             break

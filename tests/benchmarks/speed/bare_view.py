@@ -17,7 +17,7 @@ from vtkmodules.vtkRenderingCore import (
     vtkRenderWindow,
 )
 
-from interslice.mesh.vtk_bridge import image_data
+from interslice.mesh.vtk_bridge import to_image_data
 
 
 def bare_frames(view, session, count=30):
@@ -25,7 +25,7 @@ def bare_frames(view, session, count=30):
     voxels, ratio = session.scan.volume.voxels, view.devicePixelRatioF()
     width, height = round(view.width() * ratio), round(view.height() * ratio)
     mapper, actor = vtkImageSliceMapper(), vtkImageSlice()
-    mapper.SetInputData(image_data(voxels))
+    mapper.SetInputData(to_image_data(voxels))
     actor.SetMapper(mapper)
     actor.GetProperty().SetColorLevel(session.window.level)
     actor.GetProperty().SetColorWindow(session.window.width)

@@ -16,7 +16,7 @@ import pyopencl as cl
 from scipy import ndimage
 from speed.timing import Row, in_turns
 
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice_kernels.costs import DOWN, UP, Sweep, Transition
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import kernel_source
@@ -115,7 +115,7 @@ def compare(runtime, loop, width, height, depth, radius):
 def rows(options):
     source = kernel_source() + Path(__file__).with_name("sums.cl").read_text()
     with mock.patch("interslice_kernels.runtime.kernel_source", return_value=source):
-        runtime = runtime_for(options.device)
+        runtime = get_runtime(options.device)
     peak = peak_rate(runtime)
     with tempfile.TemporaryDirectory() as folder:
         loop = scalar_sweep(folder)

@@ -7,12 +7,12 @@ from sparse_keys import load_case, mean_dice, thinned
 from speed.timing import Row, in_turns, seconds
 
 import interslice
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, keyed
+from interslice.interpolation.fill import fill_structures, structures_from_keys
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.workspace import Workspace
-from interslice.model.fill_options import Settings
+from interslice.model.fill_options import FillOptions
 from phantoms import organs
 
 GAP = 8
@@ -31,7 +31,7 @@ def walk(registration, keys):
     Returns the labels, and the seconds that the walker itself took.
     """
     volume, labels, taken = registration.volume, keys.copy(), 0
-    for structure in keyed(keys, volume.grid, Axis.K, Settings()):
+    for structure in structures_from_keys(keys, volume.grid, Axis.K, FillOptions()):
         for gap in structure.gaps:
             box = Workspace(registration, gap.axis, gap.keys, gap.length).box
             crop = slice(gap.first, gap.last + 1), *box.index
@@ -47,10 +47,12 @@ def walk(registration, keys):
 def measure(device, volume, truth):
     """Seconds and Dice of: ours when ready, ITK, ours from nothing, and the walker."""
     keys, left_out = thinned(truth, GAP)
-    registration = Registration(runtime_for(device), volume)
+    registration = Registration(get_runtime(device), volume)
 
     def ready():
-        return fill_structures(registration, keyed(keys, volume.grid, Axis.K, Settings())).voxels
+        return fill_structures(
+            registration, structures_from_keys(keys, volume.grid, Axis.K, FillOptions())
+        ).voxels
 
     def from_nothing():
         return interslice.fill(volume, keys, "k", device=device).voxels

@@ -72,7 +72,7 @@ def seconds_to_paint(act, views, is_ready):
 
 
 def draw(user, organ, k, hold=False):
-    user.session.look_at(Axis.K, {Axis.K: k})
+    user.session.set_cursor(Axis.K, {Axis.K: k})
     pause(_BETWEEN_EVENTS_MS)
     points = user.on_screen(outline(organ, k))
     QTest.mousePress(user.view(), Button.LeftButton, PLAIN, points[0])
@@ -117,7 +117,7 @@ def first_cost_field(user, bare):
         if turn:
             user.press(Key.Key_Z, CTRL)
             settle(user)
-        user.session.look_at(Axis.K, {Axis.I: 300, Axis.J: 300})  # The curve brings them back.
+        user.session.set_cursor(Axis.K, {Axis.I: 300, Axis.J: 300})  # The curve brings them back.
         release = draw(user, 0, FIRST, hold=True)
         assert not background.predictions
         times.append(seconds_to_paint(release, views, lambda: bool(background.predictions)))
@@ -142,7 +142,7 @@ def dragging(user, bare):
     points = np.array(session.structure.curves[session.plane][0].points)
     (at,) = user.on_screen(points[points[:, 0].argmax()])
     crossing = zip(view.axis.in_plane, points[points[:, 0].argmax()].astype(int) - 3, strict=True)
-    session.look_at(view.axis, {axis: int(index) for axis, index in crossing})
+    session.set_cursor(view.axis, {axis: int(index) for axis, index in crossing})
     QTest.mousePress(view, Button.LeftButton, PLAIN, at)
     for step in [*range(2, 32, 2), *range(28, 0, -2)]:
         pause(_BETWEEN_EVENTS_MS)

@@ -10,11 +10,11 @@ from scipy import ndimage
 from speed.timing import Row, in_turns
 
 from interslice import Volume
-from interslice.device import runtime_for
+from interslice.device import get_runtime
 from interslice.image.grid import Axis
 from interslice.interpolation.registration import FLOW_UNITS, Registration
 from interslice.interpolation.resampling import Lattice, Resampler
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 
 SIDE, BORDER = 512, 16
 FURTHEST, NOISE = 6, 2  # Pixels, and grey levels.
@@ -42,7 +42,7 @@ def error(found, true):
 
 
 def rows(options):
-    runtime = runtime_for(options.device)
+    runtime = get_runtime(options.device)
     pair, true = warped_pair()
     registration = Registration(runtime, Volume(pair), budget=0)
     dis = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
@@ -51,7 +51,7 @@ def rows(options):
     moving, fixed = map(sitk.GetImageFromArray, pair.astype(np.float32))
 
     def ours():
-        return registration.flows(Plane(Axis.K, 0))
+        return registration.flows(SliceIndex(Axis.K, 0))
 
     def by_dis():
         return dis.calc(pair[1], pair[0], None)

@@ -12,11 +12,11 @@ from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, signed_area
 from interslice.image.grid import Axis, Grid
 from interslice.interpolation.resampling import Lattice, Resampler
-from interslice.masks.labelmap import merge, shared_voxels
-from interslice.masks.sections import section
+from interslice.masks.labelmap import count_shared_voxels, merge_labels
+from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import Box, SliceMask
-from interslice.masks.stack import Plane, Solid
-from interslice.mesh.isosurface import surface_of
+from interslice.masks.stack import SliceIndex, StructureMask
+from interslice.mesh.isosurface import extract_surface
 from phantoms import circle
 
 seeds = st.integers(0, 10**6)
@@ -84,15 +84,15 @@ def test_every_view_shows_what_is_exported(seed):
     random, grid = np.random.default_rng(seed), Grid((5, 11, 19), np.eye(4))
     wanted, masks = np.zeros(grid.shape, bool), {}
     for axis in Axis:
-        plane = Plane(axis, int(random.integers(grid.count(axis))))
+        plane = SliceIndex(axis, int(random.integers(grid.count(axis))))
         pixels = random.random(grid.slice_shape(axis)) < 0.1
         masks[plane] = SliceMask.of(pixels)
         axis.slices(wanted)[plane.slice] |= pixels
-    assert_array_equal(merge(grid, {1: Solid(masks, {})}), wanted)
-    assert shared_voxels([masks]) == 0
-    assert shared_voxels([masks] * 3) == wanted.sum()
+    assert_array_equal(merge_labels(grid, {1: StructureMask(masks, {})}), wanted)
+    assert count_shared_voxels([masks]) == 0
+    assert count_shared_voxels([masks] * 3) == wanted.sum()
     for axis in Axis:
-        shown = [section(masks, grid, Plane(axis, n)) for n in range(grid.count(axis))]
+        shown = [read_section(masks, grid, SliceIndex(axis, n)) for n in range(grid.count(axis))]
         assert_array_equal(shown, axis.slices(wanted))
 
 
@@ -111,8 +111,8 @@ def test_a_surface_lies_on_its_mask_and_faces_outward(handedness):
     affine = np.array([[0.7 * handedness, 0, 0, 5], [0, 0.9, 0, -8], [0, 0, 2, 30], [0, 0, 0, 1]])
     k, j, i = np.ogrid[:20, :40, :50]
     ball = (0.7 * (i - 22)) ** 2 + (0.9 * (j - 18)) ** 2 + (2 * (k - 9)) ** 2 < 13**2
-    masks = {Plane(Axis.K, n): SliceMask.of(each) for n, each in enumerate(ball)}
-    surface = surface_of(masks, Grid(ball.shape, affine))
+    masks = {SliceIndex(Axis.K, n): SliceMask.of(each) for n, each in enumerate(ball)}
+    surface = extract_surface(masks, Grid(ball.shape, affine))
     assert_allclose(surface.vertices.mean(axis=0), (affine @ [22, 18, 9, 1])[:3], atol=0.1)
     enclosed = np.linalg.det(surface.vertices[surface.triangles]).sum() / 6
     assert enclosed == pytest.approx(ball.sum() * 0.7 * 0.9 * 2, rel=0.03)
@@ -124,8 +124,8 @@ def test_a_thin_branch_keeps_its_volume_in_a_surface(radius, body):
     k, j, i = np.ogrid[:60, :30, :30]
     branch = np.broadcast_to(np.hypot(i - 15, j - 15) < radius, (60, 30, 30))
     inside = branch | ((k - 13) ** 2 + (j - 15) ** 2 + (i - 15) ** 2 < body**2)
-    masks = {Plane(Axis.K, n): SliceMask.of(each) for n, each in enumerate(inside)}
-    surface = surface_of(masks, Grid(inside.shape, np.eye(4)))
+    masks = {SliceIndex(Axis.K, n): SliceMask.of(each) for n, each in enumerate(inside)}
+    surface = extract_surface(masks, Grid(inside.shape, np.eye(4)))
     enclosed = np.linalg.det(surface.vertices[surface.triangles]).sum() / 6
     assert enclosed == pytest.approx(inside.sum(), rel=0.02)
     x, y, _ = (surface.vertices[abs(surface.vertices[:, 2] - 45) < 5] - 15).T

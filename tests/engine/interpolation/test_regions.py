@@ -9,10 +9,10 @@ from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.prediction import predict
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.workspace import Workspace
-from interslice.masks.labelmap import merge
+from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import Box, SliceMask
-from interslice.masks.stack import Plane, Solid
-from interslice.model.fill_options import Settings
+from interslice.masks.stack import SliceIndex, StructureMask
+from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import region_gaps
 from phantoms import BentTube, dice, imaged
 
@@ -20,41 +20,41 @@ TUBE = BentTube()
 
 
 def keys_on(truth, slices, axis=Axis.K):
-    return {Plane(axis, n): SliceMask.of(axis.slices(truth)[n]) for n in slices}
+    return {SliceIndex(axis, n): SliceMask.of(axis.slices(truth)[n]) for n in slices}
 
 
 def gaps_of(keys):
-    return region_gaps(keys, Settings())
+    return region_gaps(keys, FillOptions())
 
 
 def filled(registration, keys):
     steps = (step for gap in gaps_of(keys) for step in fill_gap(registration, gap))
     fills = {each.plane: each.mask for each in steps if each}
-    return merge(registration.volume.grid, {1: Solid(keys, fills)}).voxels
+    return merge_labels(registration.volume.grid, {1: StructureMask(keys, fills)}).voxels
 
 
 def test_precomputation_goes_outward_and_stays_within_its_budget(runtime, monkeypatch):
     registration, order = Registration(runtime, TUBE.volume, budget=6 * 8 * 64 * 80), []
     register = registration._register
     monkeypatch.setattr(registration, "_register", lambda p: order.append(p.slice) or register(p))
-    assert list(registration.precompute(Plane(Axis.K, 10)))[-1] == (6, 6)
+    assert list(registration.precompute(SliceIndex(Axis.K, 10)))[-1] == (6, 6)
     assert order == [9, 10, 8, 11, 7, 12]
     for lower in 12, 0, 9:
-        registration.flows(Plane(Axis.K, lower))
+        registration.flows(SliceIndex(Axis.K, lower))
     assert order[6:] == [0, 9], "a kept pair is reused, and the oldest is dropped"
 
 
 def test_a_result_does_not_depend_on_the_cache(runtime):
     keys = keys_on(TUBE.truth, [3, 21])
     ready = Registration(runtime, TUBE.volume)
-    list(ready.precompute(Plane(Axis.K, 20)))
-    list(ready.precompute(Plane(Axis.I, 0)))
+    list(ready.precompute(SliceIndex(Axis.K, 20)))
+    list(ready.precompute(SliceIndex(Axis.I, 0)))
     assert_array_equal(filled(ready, keys), filled(Registration(runtime, TUBE.volume, 0), keys))
 
 
 def test_changing_a_key_changes_only_the_gaps_near_it():
     keys = keys_on(TUBE.truth, range(0, 25, 3))
-    changed = keys | {Plane(Axis.K, 12): SliceMask.of(TUBE.truth[12] | TUBE.truth[3])}
+    changed = keys | {SliceIndex(Axis.K, 12): SliceMask.of(TUBE.truth[12] | TUBE.truth[3])}
     assert [gap.first for gap in gaps_of(changed) if gap not in gaps_of(keys)] == [6, 9, 12, 15]
 
 
@@ -96,7 +96,9 @@ def test_a_key_in_another_view_is_kept_and_corrects_its_surroundings(runtime, ax
 def test_one_key_predicts_the_outline_further_on(runtime, direction):
     ((key, mask),) = keys_on(TUBE.truth, [12]).items()
     stream = list(
-        filter(None, predict(Registration(runtime, TUBE.volume), key, mask, direction, Settings()))
+        filter(
+            None, predict(Registration(runtime, TUBE.volume), key, mask, direction, FillOptions())
+        )
     )
     assert [each.plane.slice for each in stream] == [12 + direction * n for n in range(1, 13)]
     taken = rasterise(stream[7].curves(), (64, 80)).within(Box(0, 0, 64, 80))
@@ -107,6 +109,6 @@ def test_a_predicted_ring_keeps_its_hole(runtime):
     k, j, i = np.ogrid[:8, :64, :80]
     ring = abs(np.hypot(i - 35 - k, j - 32) - 16) < 5
     ((key, mask),) = keys_on(ring, [0]).items()
-    *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1, Settings())
+    *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1, FillOptions())
     assert [curve.hole for curve in last.curves()] == [False, True]
     assert dice(rasterise(last.curves(), (64, 80)).within(Box(0, 0, 64, 80)), ring[7]) > 0.93

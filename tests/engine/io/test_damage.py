@@ -180,7 +180,7 @@ def places_in(content):
 
 
 def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp_path):
-    project_file.Writer().write(make_project(tmp_path), path := tmp_path / "p.interslice")
+    project_file.ProjectWriter().write(make_project(tmp_path), path := tmp_path / "p.interslice")
     image, whole, random = (
         interslice.load(tmp_path / "scan"),
         path.read_bytes(),

@@ -16,10 +16,10 @@ from scipy import ndimage
 import interslice
 from interslice import InputError, OutputError, Segmentation, Volume
 from interslice.curves.rasterise import rasterise
-from interslice.editing.vectorise import as_keys, traced
+from interslice.editing.vectorise import convert_to_curves, mask_to_curves
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import across, sliced
+from interslice.masks.stack import from_array, reslice
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from landmarks import AXIS_ORDERS, BALLS, assert_in_place, grid_of, labels_on, random_grid
@@ -36,7 +36,7 @@ NAMES = "../Leber: Müller 肺", "=1+1", "a\\nb"
 def overlapping():
     insides = {1: LABELS.voxels == 1, 4: SHELL, 300: LABELS.voxels == 300}
     structures = {
-        label: Structure(label, name, "#ff8001", voxels=sliced(WHOLE, inside, Axis.K))
+        label: Structure(label, name, "#ff8001", voxels=from_array(WHOLE, inside, Axis.K))
         for (label, inside), name in zip(insides.items(), NAMES, strict=True)
     }
     return Segmentation(Document(structures), GRID), insides
@@ -177,16 +177,16 @@ def test_no_shared_voxel_is_dropped_unless_the_user_says_which(tmp_path, ending)
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=14)), st.integers(1, 4))
 def test_curves_made_from_a_mask_enclose_exactly_its_pixels(pixels, zoom):
     pixels = np.kron(pixels, np.ones((zoom, zoom), bool))
-    assert rasterise(traced(SliceMask.of(pixels)), pixels.shape) == SliceMask.of(pixels)
+    assert rasterise(mask_to_curves(SliceMask.of(pixels)), pixels.shape) == SliceMask.of(pixels)
 
 
 @pytest.mark.parametrize("axis", Axis)
 def test_a_structure_made_editable_keeps_its_voxels_and_its_empty_slices(axis):
     inside = LABELS.voxels > 0
     axis.slices(inside)[GRID.count(axis) // 2 - 1 : GRID.count(axis) // 2 + 2] = False
-    voxels = sliced(WHOLE, inside, Axis.K)
-    *_, keyed = as_keys(Structure(1, "", voxels=voxels), axis)
-    assert across(Axis.K, keyed.masks) == voxels
+    voxels = from_array(WHOLE, inside, Axis.K)
+    *_, keyed = convert_to_curves(Structure(1, "", voxels=voxels), axis)
+    assert reslice(Axis.K, keyed.masks) == voxels
     assert (keyed.axes, keyed.gaps, keyed.voxels) == ({axis}, (), {})
     assert max(len(curve.points) for curves in keyed.curves.values() for curve in curves) < 45
 

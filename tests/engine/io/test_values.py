@@ -15,7 +15,7 @@ from interslice import InputError, Volume
 from interslice.image.grid import Grid
 from interslice.io import names
 from interslice.io.formats import seg_nrrd
-from interslice.vessels.segment import mask_on
+from interslice.vessels.segment import place_mask
 from landmarks import random_grid
 
 DATA = np.random.default_rng(0).integers(0, 120, (6, 10, 7)).astype(np.uint16)
@@ -185,7 +185,7 @@ def test_labels_that_a_rescale_has_blurred_are_whole_again(tmp_path, stored):
     read = interslice.load(tmp_path / "a.nii")
     assert (read.voxels % 1).any()
     assert_array_equal(interslice.load_labels(tmp_path / "a.nii"), wanted)
-    assert_array_equal(mask_on(read.grid, read), wanted > 0)
+    assert_array_equal(place_mask(read.grid, read), wanted > 0)
     assert_array_equal(interslice.fill(Volume(KEYS), read, method="shape").voxels[::4], wanted[::4])
 
 
@@ -237,7 +237,7 @@ def test_whatever_shape_is_written_can_be_read(tmp_path, ending, shape, top):
 def test_layers_past_the_limit_of_a_volume_are_read_or_else_not_written(tmp_path, monkeypatch):
     nested = {"version": 2, "structures": [{"voxels": [[0, 5, 5, n]]} for n in (1, 2, 3)]}
     labels = interslice.fill(Volume(DATA), nested)
-    monkeypatch.setattr(interslice.volume, "MAX_VOXELS", 2 * DATA.size)
+    monkeypatch.setattr(interslice.image.volume, "MAX_VOXELS", 2 * DATA.size)
     interslice.export(labels, path := tmp_path / "a.seg.nrrd")
     assert [each.voxels for each in interslice.stats(path)] == [1, 2, 3]
     monkeypatch.setattr(seg_nrrd, "MAX_LAYERED_VOXELS", 2 * DATA.size)

@@ -9,7 +9,7 @@ from interslice import InputError
 from interslice.image.grid import Axis
 from interslice.masks import morphology
 from interslice.masks.stack import contains, voxel_count
-from interslice.mesh.isosurface import surface_of
+from interslice.mesh.isosurface import extract_surface
 from voxels import ball, blobs, grid_with, packed, unpacked
 
 SEEDS, AXES = st.integers(0, 10_000), st.sampled_from(Axis)
@@ -20,9 +20,9 @@ GRID = grid_with(blobs(0).shape, (0.5, 1, 2))
 def test_combinations_are_those_of_the_arrays(seed, first_axis, second_axis):
     a, b = blobs(seed), blobs(seed + 1)
     first, second = packed(a, first_axis), packed(b, second_axis)
-    assert_array_equal(unpacked(morphology.union(first, second), GRID), a | b)
-    assert_array_equal(unpacked(morphology.difference(first, second, GRID), GRID), a & ~b)
-    assert_array_equal(unpacked(morphology.intersection(first, second, GRID), GRID), a & b)
+    assert_array_equal(unpacked(morphology.boolean_union(first, second), GRID), a | b)
+    assert_array_equal(unpacked(morphology.boolean_difference(first, second, GRID), GRID), a & ~b)
+    assert_array_equal(unpacked(morphology.boolean_intersection(first, second, GRID), GRID), a & b)
 
 
 @given(SEEDS)
@@ -40,7 +40,7 @@ def test_a_margin_of_whole_voxels_is_a_distance_in_millimetres(seed, margin, axi
     grown = ndimage.distance_transform_edt(~sparse, GRID.spacing[::-1]) <= margin
     depth = ndimage.distance_transform_edt(np.pad(dense, 1), GRID.spacing[::-1])[1:-1, 1:-1, 1:-1]
     for inside, amount, wanted in (sparse, margin, grown), (dense, -margin, depth > margin):
-        found = morphology.with_margin(packed(inside, axis), amount, GRID)
+        found = morphology.add_margin(packed(inside, axis), amount, GRID)
         assert_array_equal(unpacked(found, GRID), wanted)
 
 
@@ -49,7 +49,7 @@ def test_a_margin_of_whole_voxels_is_a_distance_in_millimetres(seed, margin, axi
 def test_a_ball_changes_its_radius_by_the_margin(spacing, margin):
     shape = tuple(int(76 / step) for step in spacing[::-1])
     grid = grid_with(shape, spacing)
-    found = morphology.with_margin(packed(ball(shape, spacing, 28)), margin, grid)
+    found = morphology.add_margin(packed(ball(shape, spacing, 28)), margin, grid)
     radius = (1000 * grid.millilitres(voxel_count(found)) * 3 / 4 / np.pi) ** (1 / 3)
     assert radius == pytest.approx(28 + margin, abs=0.45)
 
@@ -58,13 +58,13 @@ def test_a_ball_changes_its_radius_by_the_margin(spacing, margin):
 def test_a_margin_across_thick_slices_goes_to_the_nearest(margin, slices):
     inside, grid = np.zeros((9, 20, 20), bool), grid_with((9, 20, 20), (1, 1, 3))
     inside[4, 8:12, 8:12] = True
-    grown = unpacked(morphology.with_margin(packed(inside), margin, grid), grid)
+    grown = unpacked(morphology.add_margin(packed(inside), margin, grid), grid)
     assert (grown[:, 10, 10].sum(), grown[4, 10].sum()) == (1 + 2 * slices, 4 + 2 * margin)
 
 
 def test_millimetres_that_are_thousands_of_voxels_are_refused():
     grid = grid_with(GRID.shape, (1e-5,) * 3)
-    for operation in morphology.with_margin, morphology.smoothed:
+    for operation in morphology.add_margin, morphology.smooth_mask:
         with pytest.raises(InputError, match="past the limit of 500 voxels"):
             operation(packed(blobs(1)), 5, grid)
 
@@ -74,11 +74,11 @@ def test_smoothing_takes_off_noise_and_keeps_the_volume_and_the_scans_edge():
     grid, smooth = grid_with(shape, spacing), ball(shape, spacing, 15, (25, 25, 2))
     rim = ndimage.binary_dilation(smooth) & ~ndimage.binary_erosion(smooth, border_value=1)
     rough = smooth ^ (rim & (np.random.default_rng(0).random(shape) < 0.3))
-    found = unpacked(morphology.smoothed(packed(rough), 4, grid), grid)
+    found = unpacked(morphology.smooth_mask(packed(rough), 4, grid), grid)
     assert np.sum(found ^ smooth) < np.sum(rough ^ smooth) / 3
     assert found.sum() == pytest.approx(rough.sum(), rel=0.005)
     assert found[0].sum() == pytest.approx(smooth[0].sum(), rel=0.06)
-    assert morphology.smoothed(packed(rough), 0, grid) == packed(rough)
+    assert morphology.smooth_mask(packed(rough), 0, grid) == packed(rough)
 
 
 @given(SEEDS, st.none() | AXES)
@@ -87,7 +87,7 @@ def test_holes_are_filled_as_scipy_fills_them(seed, axis):
     wanted = ndimage.binary_fill_holes(inside)
     if axis:
         axis.slices(wanted)[:] = [ndimage.binary_fill_holes(each) for each in axis.slices(inside)]
-    assert_array_equal(unpacked(morphology.without_holes(packed(inside), axis), GRID), wanted)
+    assert_array_equal(unpacked(morphology.fill_holes(packed(inside), axis), GRID), wanted)
 
 
 def test_islands_are_joined_by_faces_and_chosen_by_size_or_by_a_voxel():
@@ -96,24 +96,26 @@ def test_islands_are_joined_by_faces_and_chosen_by_size_or_by_a_voxel():
 
     inside = np.zeros(GRID.shape, bool)
     inside[1:5, 1:5, 1:5] = inside[5:8, 5:8, 5:8] = inside[12, 20, 17] = True
-    assert size_after(morphology.largest_island) == 64
-    assert size_after(morphology.islands_of_at_least, 0.02, GRID) == 64 + 27
-    assert size_after(morphology.islands_of_at_least, 0, GRID) == 64 + 27 + 1
-    assert size_after(morphology.island_at, (6, 6, 6), True) == 27
-    assert size_after(morphology.island_at, (17, 20, 12), False) == 64 + 27
+    assert size_after(morphology.keep_largest_island) == 64
+    assert size_after(morphology.remove_small_islands, 0.02, GRID) == 64 + 27
+    assert size_after(morphology.remove_small_islands, 0, GRID) == 64 + 27 + 1
+    assert size_after(morphology.select_island, (6, 6, 6), True) == 27
+    assert size_after(morphology.select_island, (17, 20, 12), False) == 64 + 27
     for nowhere in (9, 9, 9), (0, 0, 0):
         with pytest.raises(InputError, match="no longer there"):
-            size_after(morphology.island_at, nowhere, True)
+            size_after(morphology.select_island, nowhere, True)
 
 
 @given(SEEDS)
 def test_the_largest_island_prints_as_one_piece(seed):
-    mesh = surface_of(morphology.largest_island(packed(blobs(seed, level=0.3))), GRID)
+    mesh = extract_surface(morphology.keep_largest_island(packed(blobs(seed, level=0.3))), GRID)
     assert (mesh.is_closed, mesh.pieces) == (True, 1)
 
 
 def test_a_cavity_is_no_piece_and_an_island_is():
     shape = (30, 30, 30)
     shell = ball(shape, 1, 13) & ~ball(shape, 1, 9)
-    assert surface_of(packed(shell), grid_with(shape)).pieces == 1
-    assert surface_of(packed(shell | ball(shape, 1, 4)), grid_with(shape, (-1, 1, 1))).pieces == 2
+    assert extract_surface(packed(shell), grid_with(shape)).pieces == 1
+    assert (
+        extract_surface(packed(shell | ball(shape, 1, 4)), grid_with(shape, (-1, 1, 1))).pieces == 2
+    )

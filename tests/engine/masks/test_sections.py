@@ -3,9 +3,9 @@ import pytest
 
 from interslice.curves.contours import mask_outlines, outline_edges
 from interslice.image.grid import Axis, Grid
-from interslice.masks.sections import section
+from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import EMPTY, Box, SliceMask
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 
 GRID = Grid((13, 21, 30), np.eye(4))
 
@@ -20,7 +20,7 @@ def speckled(random, shape):
 def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
     random = np.random.default_rng(0)
     masks = {
-        Plane(axis, int(n)): speckled(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
+        SliceIndex(axis, int(n)): speckled(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
         for axis in map(Axis, drawn_along)
         for n in random.permutation(GRID.count(axis))[:9]
     }
@@ -29,7 +29,7 @@ def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
         axis.slices(voxels)[n][mask.box.index] |= mask.pixels()
     for axis in Axis:
         for n, pixels in enumerate(axis.slices(voxels)):
-            assert np.array_equal(section(masks, GRID, Plane(axis, n)), pixels)
+            assert np.array_equal(read_section(masks, GRID, SliceIndex(axis, n)), pixels)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -11,7 +11,7 @@ import interslice
 from dicom_files import ring, series_on, write_rtstruct, write_series
 from interslice import Volume
 from interslice.io import names
-from interslice.mesh.isosurface import surface_of
+from interslice.mesh.isosurface import extract_surface
 from interslice.mesh.vtk_bridge import from_polydata
 from landmarks import AXIS_ORDERS, BALLS, LPS, assert_in_place, grid_of, labels_on, random_grid
 from phantoms import circle
@@ -94,7 +94,7 @@ def test_a_sheet_is_reported_open_and_keeps_its_border_when_decimated():
 def wall_errors(segment, grid, centre, radius):
     """How far from a cylinder its mesh is, and how far that of its voxels alone would be."""
     errors = []
-    for mesh in segment.mesh, surface_of(segment.masks, grid):
+    for mesh in segment.mesh, extract_surface(segment.masks, grid):
         i, j, k = grid.from_space(mesh.vertices).T
         distances = np.hypot((i - centre[0]) * grid.spacing[0], (j - centre[1]) * grid.spacing[1])
         errors.append(np.sqrt(np.mean((distances[(k > 6) & (k < 11)] - radius) ** 2)))

@@ -13,7 +13,7 @@ from vtkmodules.vtkIOPLY import vtkPLYReader
 
 import interslice
 from interslice import OutputError, Volume
-from interslice.curves.polyline import coupled, evenly
+from interslice.curves.polyline import match_dtw, resample_by_arclength
 from interslice.curves.spline import Curve
 from interslice.image.grid import Grid
 from phantoms import SPACING, circle, curve_file, dice, imaged, loop_curve
@@ -145,7 +145,7 @@ def test_an_open_fit_follows_its_stroke_from_end_to_end(seed):
     stroke = circle(0, 0, random.uniform(5, 60))[: random.integers(2, 50)] * random.uniform(1, 2, 2)
     curve = Curve.fit(stroke, 0.4, closed=False)
     assert_allclose(curve.outline[[0, -1]], stroke[[0, -1]], atol=1e-9)
-    assert KDTree(evenly(curve.outline, 0.05)).query(stroke)[0].max() < 0.6
+    assert KDTree(resample_by_arclength(curve.outline, 0.05)).query(stroke)[0].max() < 0.6
     assert len(curve.points) < 25
 
 
@@ -153,7 +153,7 @@ def test_an_open_fit_follows_its_stroke_from_end_to_end(seed):
 def test_coupling_uses_every_point_in_order_and_beats_pairing_by_index(seed):
     random = np.random.default_rng(seed)
     lines = [np.column_stack([np.sort(random.random(12)), random.random(12)]) for _ in range(2)]
-    pairs = coupled(*lines)
+    pairs = match_dtw(*lines)
     for given_line, paired in zip(lines, pairs, strict=True):
         assert_array_equal(np.unique(paired, axis=0), given_line)
         assert (np.diff(paired[:, 0]) >= 0).all()
@@ -165,7 +165,7 @@ def test_long_lines_are_coupled_whole_and_nearly_as_closely():
     first, second = (
         np.column_stack([x, 0 * x]) for x in (np.arange(20001.0), np.arange(9000, 20001.0))
     )
-    a, b = coupled(first, second)
+    a, b = match_dtw(first, second)
     assert_array_equal(np.unique(a, axis=0), first)
     assert_array_equal(np.unique(b, axis=0), second)
     assert np.abs(a - b)[a[:, 0] > 9000].max() < 60

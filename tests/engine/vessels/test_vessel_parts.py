@@ -12,16 +12,16 @@ from scipy import ndimage
 import interslice
 from interslice.image.grid import Grid
 from interslice.image.quantiles import quantiles
-from interslice.masks.stack import cropped_union, masks_at
+from interslice.masks.stack import from_indices, to_array
 from interslice.model.curve_json import from_json, to_json
 from interslice.model.document import Document
 from interslice.model.structure import Structure
-from interslice.vessels.components import tree_numbers
-from interslice.vessels.icm import Found
+from interslice.vessels.components import label_trees
+from interslice.vessels.icm import VesselResult
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import MixtureKind
 from interslice.vessels.pyramid import enlarged, halved_whole, median_filtered
-from interslice.vessels.tree_selection import Choice, kept_trees
+from interslice.vessels.tree_selection import TreeSelection, select_trees
 
 seeds, shapes = st.integers(0, 999), st.tuples(*[st.integers(1, 9)] * 3)
 
@@ -57,7 +57,7 @@ def test_em_recovers_a_maxwell_with_or_without_a_gaussian(tissue):
 def test_trees_are_the_connected_parts(seed, shape, share):
     inside = speckles(seed, shape, share)
     wanted, count = ndimage.label(inside, np.ones((3, 3, 3)))
-    numbers = tree_numbers(np.flatnonzero(inside), shape)
+    numbers = label_trees(np.flatnonzero(inside), shape)
     assert set(numbers) == set(range(count))
     assert len(set(zip(numbers, wanted[inside], strict=True))) == count
 
@@ -74,8 +74,8 @@ def test_trees_are_the_connected_parts(seed, shape, share):
     ],
 )
 def test_clicks_keep_and_remove_trees(clicks, kept):
-    choices = [Choice((10 * tree + 1, 0, 0), keeps) for tree, keeps in clicks]
-    flags = kept_trees(Found(np.array([0, 10, 20]), np.arange(3)), choices, (1, 1, 40))
+    choices = [TreeSelection((10 * tree + 1, 0, 0), keeps) for tree, keeps in clicks]
+    flags = select_trees(VesselResult(np.array([0, 10, 20]), np.arange(3)), choices, (1, 1, 40))
     assert "".join(str(int(each)) for each in flags) == kept
 
 
@@ -106,7 +106,7 @@ def test_saved_voxels_land_right_on_the_same_scan_stored_another_way(seed, shape
     inside = speckles(seed, shape, 0.5)
     inside[0, 0, 0] = True
     grid = Grid(shape, np.diag([0.7, 0.8, 2, 1]))
-    structure = Structure(4, "aorta", voxels=masks_at(np.flatnonzero(inside), grid))
+    structure = Structure(4, "aorta", voxels=from_indices(np.flatnonzero(inside), grid))
     saved = json.loads(to_json(Document().with_structure(structure), grid))
     turned = inside.transpose(order)
     affine = grid.affine[:, [2 - order[2], 2 - order[1], 2 - order[0], 3]]
@@ -114,7 +114,7 @@ def test_saved_voxels_land_right_on_the_same_scan_stored_another_way(seed, shape
         turned = turned[::-1]
         affine[:, 3] += affine[:, 2] * (len(turned) - 1)
         affine[:, 2] *= -1
-    box, voxels = cropped_union(from_json(saved, Grid(turned.shape, affine)).structures[4].masks)
+    box, voxels = to_array(from_json(saved, Grid(turned.shape, affine)).structures[4].masks)
     assert np.array_equal(voxels, turned[box])
     assert voxels.sum() == turned.sum()
 

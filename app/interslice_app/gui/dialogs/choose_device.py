@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PyQt6.QtWidgets import QListWidget, QVBoxLayout, QWidget
 
-from interslice.device import DeviceChoice, device_choices, try_again
+from interslice.device import DeviceChoice, list_devices, retry_devices
 from interslice_app.gui import controls
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
@@ -39,7 +39,7 @@ class DevicePicker(messages.Dialog):
         column.addWidget(self.note)
         self.lay_out(column)
         self.resize(560, 280)
-        worker.call(_LISTING, device_choices, self._show, self._fail)
+        worker.call(_LISTING, list_devices, self._show, self._fail)
         self.finished.connect(lambda: worker.cancel(_LISTING))
 
     def _show(self, choices: list[DeviceChoice]) -> None:
@@ -70,6 +70,6 @@ class DevicePicker(messages.Dialog):
         if row := self.devices.currentRow():
             choice = self._choices[row - 1]
             favourite = Favourite(choice.name, choice.request)
-            try_again(choice.request)
+            retry_devices(choice.request)
         remember(device=favourite and favourite._asdict())
         self._on_pick(favourite)

@@ -15,12 +15,12 @@ from PyQt6.QtWidgets import (
 )
 
 from interslice.io import names
-from interslice.io.export import Choices, DicomFormat
+from interslice.io.export import DicomFormat, ExportOptions
 from interslice.io.formats.meshes import Space
-from interslice.mesh.mesh import MOST_DECIMATION
+from interslice.mesh.mesh import MAX_DECIMATION
 from interslice_app.gui import controls, theme
 from interslice_app.gui.dialogs import messages
-from interslice_app.session.export import Request
+from interslice_app.session.export import ExportRequest
 from interslice_app.session.session import Session
 
 
@@ -53,7 +53,7 @@ class ExportDialog(messages.Dialog):
         session: Session,
         chosen_format: str,
         only: int | None,
-        on_accept: Callable[[Request], object],
+        on_accept: Callable[[ExportRequest], object],
     ) -> None:
         """`only` is the one structure to tick at first."""
         super().__init__(parent, "Export", "Export…", lambda: on_accept(self._request()))
@@ -63,8 +63,8 @@ class ExportDialog(messages.Dialog):
         self.format.setCurrentText(chosen_format)
         self.space.addItems(Space)
         self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
-        self._labels = [each.label for each in session.document.worth_keeping]
-        for each in session.document.worth_keeping:
+        self._labels = [each.label for each in session.document.saved_structures]
+        for each in session.document.saved_structures:
             item = QListWidgetItem(theme.icon("circle", each.colour), each.name, self.structures)
             is_ticked = only in (None, each.label)
             item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
@@ -72,7 +72,7 @@ class ExportDialog(messages.Dialog):
         self.structures.setFixedHeight(rows * max(self.structures.sizeHintForRow(0), 20) + 6)
         self.keys_only = QCheckBox("Only the keys, for interslice fill")
         self.decimate = QSpinBox()
-        self.decimate.setRange(0, round(100 * MOST_DECIMATION))
+        self.decimate.setRange(0, round(100 * MAX_DECIMATION))
         self.decimate.setSingleStep(10)
         self.decimate.setSuffix("% of the triangles")
         self.about, self.identity = controls.label(style="quiet"), controls.label()
@@ -112,8 +112,8 @@ class ExportDialog(messages.Dialog):
             if item and item.checkState() is Qt.CheckState.Checked
         )
 
-    def _request(self) -> Request:
+    def _request(self) -> ExportRequest:
         chosen, share = _FORMATS[self.format.currentText()], self.decimate.value() / 100
-        choices = Choices(chosen.dicom, space=self.space.currentText(), decimate=share)
+        choices = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=share)
         keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
-        return Request(chosen.endings, self._ticked(), choices, keys_only)
+        return ExportRequest(chosen.endings, self._ticked(), choices, keys_only)

@@ -6,7 +6,7 @@ from functools import partial
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from interslice.masks import morphology
-from interslice.masks.stack import Masks
+from interslice.masks.stack import MaskStack
 from interslice_app.gui import controls, theme
 from interslice_app.gui.actions.registry import COMMANDS
 from interslice_app.gui.dialogs import messages
@@ -96,15 +96,15 @@ class OperationDialog(messages.Dialog):
 
     def _operation(self) -> Operation:
         grid, amount, way = self._session.grid, self.amount.value(), self.way.currentIndex()
-        sized = partial(morphology.islands_of_at_least, millilitres=amount, grid=grid)
-        applications: dict[str, Callable[..., Masks]] = {
-            "margin": partial(morphology.with_margin, millimetres=amount, grid=grid),
-            "smooth": partial(morphology.smoothed, millimetres=amount, grid=grid),
-            "holes": partial(morphology.without_holes, axis=self._session.axis if way else None),
-            "sift": sized if way else morphology.largest_island,
-            "union": morphology.union,
-            "subtract": partial(morphology.difference, grid=grid),
-            "intersect": partial(morphology.intersection, grid=grid),
+        sized = partial(morphology.remove_small_islands, millilitres=amount, grid=grid)
+        applications: dict[str, Callable[..., MaskStack]] = {
+            "margin": partial(morphology.add_margin, millimetres=amount, grid=grid),
+            "smooth": partial(morphology.smooth_mask, millimetres=amount, grid=grid),
+            "holes": partial(morphology.fill_holes, axis=self._session.axis if way else None),
+            "sift": sized if way else morphology.keep_largest_island,
+            "union": morphology.boolean_union,
+            "subtract": partial(morphology.boolean_difference, grid=grid),
+            "intersect": partial(morphology.boolean_intersection, grid=grid),
         }
         others = [self._others[way].label] if self._name in COMBINATIONS else []
         name = self.new_name.text().strip() or self._suggested_name()

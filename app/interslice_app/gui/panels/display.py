@@ -13,7 +13,7 @@ from interslice.image.boxes import whole
 from interslice.image.grid import Axis
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.gui import controls
-from interslice_app.session.display import Look
+from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_resources.renderings import RENDERINGS
 
@@ -67,7 +67,7 @@ class DisplayPanel(QWidget):
         if self._shown == (session.display.look, rendering):
             return
         self._shown = session.display.look, rendering
-        controls.offer(self.look, {each.value: each for each in Look}, session.display.look)
+        controls.offer(self.look, {each.value: each for each in OverlayStyle}, session.display.look)
         controls.offer(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
         with QSignalBlocker(self.opacity):
             self.opacity.setValue(round(rendering.opacity * _STEPS))
@@ -94,7 +94,7 @@ class DisplayPanel(QWidget):
         return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
 
     def _set_look(self, look: str) -> None:
-        self._session.show(look=Look(look))
+        self._session.show(look=OverlayStyle(look))
 
     def _change(self, **changes: Any) -> None:
         self._session.render(replace(self._session.rendering, **changes))

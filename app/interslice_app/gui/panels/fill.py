@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import (
 )
 
 from interslice.curves.spline import Kind
-from interslice.model.fill_options import LIMITS, Method, Settings
+from interslice.model.fill_options import LIMITS, FillOptions, Method
 from interslice.model.structure import MAX_WIDTH_MM, Structure
 from interslice_app.gui import controls
 from interslice_app.session import edit_curves
@@ -83,7 +83,7 @@ class FillPanel(QWidget):
 
     def _show(self, structure: Structure, regions: dict[int, str]) -> None:
         kind, settings = structure.kind, structure.settings
-        method, usual = settings.method_for(kind), Settings().method_for(kind)
+        method, usual = settings.method_for(kind), FillOptions().method_for(kind)
         offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
         controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
         controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)

@@ -5,7 +5,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.vessels.evidence import Evidence
 from interslice_app.display import number_format
 from interslice_app.gui import theme
@@ -45,7 +45,7 @@ class MixturePlot(QWidget):
         bars = mixture.histogram.shares[::order].reshape(_BARS, -1).mean(axis=1)
         maxwell, gaussian, uniform = mixture.densities(values[::order]) * mixture.histogram.step
 
-        def heights(shares: Doubles) -> list[float]:
+        def heights(shares: Float64Array) -> list[float]:
             decades = np.log10(np.maximum(shares, 1e-30) / bars.max())
             return list((height * np.minimum(0.08 - 0.92 * decades / _DECADES, 2)).tolist())
 

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QFrame, QTabWidget, QVBoxLayout, QWidget
 
 from interslice_app.display import number_format
-from interslice_app.display.window_level import Window
+from interslice_app.display.window_level import WindowLevel
 from interslice_app.gui import controls
 from interslice_app.gui.panels.display import DisplayPanel
 from interslice_app.gui.panels.structures import StructurePanel
@@ -43,7 +43,9 @@ class Sidebar(QFrame):
         self.tabs.addTab(second, "Display")
         self.tabs.currentChanged.connect(lambda: self.refresh())
         self._windows = {"Automatic": session.scan.window}
-        self._windows |= {f"CT {name.lower()}": Window(*each) for name, each in CT_WINDOWS.items()}
+        self._windows |= {
+            f"CT {name.lower()}": WindowLevel(*each) for name, each in CT_WINDOWS.items()
+        }
         self.presets = QComboBox()
         self.presets.addItems(self._windows)
         self.presets.setPlaceholderText("Custom")

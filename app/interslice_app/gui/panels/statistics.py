@@ -6,18 +6,18 @@ from functools import partial
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from interslice.masks.stack import Masks
-from interslice.measure.statistics import Statistics, statistics_of
+from interslice.masks.stack import MaskStack
+from interslice.measure.statistics import Statistics, measure_structure
 from interslice.model.document import Document
-from interslice_app.display.number_format import readable
-from interslice_app.display.statistics_table import Table
+from interslice_app.display.number_format import format_number
+from interslice_app.display.statistics_table import StatisticsTable
 from interslice_app.gui import controls, theme
 from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 
 _MOST_ROWS = 6
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_Measured = dict[int, tuple[Masks, Statistics]]
+_Measured = dict[int, tuple[MaskStack, Statistics]]
 
 
 class StatisticsPanel(QFrame):
@@ -33,7 +33,7 @@ class StatisticsPanel(QFrame):
         self.table.setRootIsDecorated(False)
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.table.setHeaderLabels(titles := list(Table([]).columns.values()))
+        self.table.setHeaderLabels(titles := list(StatisticsTable([]).columns.values()))
         if (header := self.table.header()) and (top := self.table.headerItem()):
             header.setStretchLastSection(False)
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -64,10 +64,10 @@ class StatisticsPanel(QFrame):
     def _measure(self, document: Document, earlier: _Measured) -> _Measured:
         """For the files thread."""
         measured, volume = {}, self._session.scan.volume
-        for each in document.worth_keeping:
+        for each in document.saved_structures:
             masks, known = document.shown_masks(each), earlier.get(each.label)
             if not (known and known[0] == masks and known[1].name == each.name):
-                known = masks, statistics_of(each.name, each.label, masks, volume.grid, volume)
+                known = masks, measure_structure(each.name, each.label, masks, volume.grid, volume)
             measured[each.label] = known
         return measured
 
@@ -75,9 +75,9 @@ class StatisticsPanel(QFrame):
         self._measured, scrolled = measured, self.table.verticalScrollBar()
         place = scrolled.value() if scrolled else 0
         self.table.clear()
-        rows = Table([statistics for _, statistics in measured.values()]).rows
+        rows = StatisticsTable([statistics for _, statistics in measured.values()]).rows
         for label, cells in zip(measured, rows, strict=True):
-            item = QTreeWidgetItem(self.table, list(map(readable, cells)))
+            item = QTreeWidgetItem(self.table, list(map(format_number, cells)))
             if structure := self._session.document.structures.get(label):
                 item.setIcon(0, theme.icon("circle", structure.colour))
             for column in range(1, len(cells)):

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetI
 
 from interslice.masks.stack import voxel_count
 from interslice.model.structure import Structure
-from interslice_app.display.number_format import readable
+from interslice_app.display.number_format import format_number
 from interslice_app.gui import theme
 from interslice_app.session import edit_structures
 from interslice_app.session.session import Session
@@ -122,11 +122,19 @@ class StructureList(QTreeWidget):
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
         document = self._session.document
-        counted = structure, document.made.get(structure.label), document.is_plain(structure)
+        counted = (
+            structure,
+            document.mask_cache.get(structure.label),
+            document.is_uncut_region(structure),
+        )
         if self._counted.get(structure.label) != counted:
             self._counted[structure.label] = counted
-            solid = None if structure.unfilled_gaps() else document.solid(structure)
-            amount = solid and readable(self._session.grid.millilitres(voxel_count(solid.masks)))
+            structure_mask = (
+                None if structure.unfilled_gaps() else document.structure_mask(structure)
+            )
+            amount = structure_mask and format_number(
+                self._session.grid.millilitres(voxel_count(structure_mask.masks))
+            )
             item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
 
     def _ask_for_colour(self, label: int) -> None:

@@ -171,7 +171,7 @@ class VesselPanel(QWidget):
             self._search.set_options(intensity_range=(self.low.value(), self.high.value()))
         else:
             self._shown = None
-            self._session.tell("The range needs a low value and a higher one.")
+            self._session.set_status("The range needs a low value and a higher one.")
 
     def _set_option(self, name: str, value: Any) -> None:
         known = {each: each for each in _CHOICES[name][2]}  # Qt hands back plain text.

@@ -70,7 +70,7 @@ class PaneGrid(QWidget):
         self.shape, self._lender = shape, None
         self._lay_out()
         if isinstance(self.main, SlicePane):
-            self._session.look_at(self.main.view.axis)
+            self._session.set_cursor(self.main.view.axis)
             self.main.view.setFocus()
         self._axis = self._session.axis
 

@@ -110,7 +110,7 @@ class SlicePane(Pane):
         self._slide(self.view.plane.slice)
 
     def _slide(self, value: int) -> None:
-        self._session.look_at(self.view.axis, {self.view.axis: value})
+        self._session.set_cursor(self.view.axis, {self.view.axis: value})
         self.view.setFocus()
 
 

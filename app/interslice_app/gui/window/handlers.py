@@ -12,7 +12,7 @@ from interslice_app.gui.actions.registry import Layout
 from interslice_app.gui.dialogs.operation import COMBINATIONS, OPERATIONS, OperationDialog
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.session import edit_curves
-from interslice_app.session.display import Look, Rendering
+from interslice_app.session.display import OverlayStyle, Rendering
 from interslice_app.session.preferences import SWITCHES
 from interslice_app.tools.base import Tool
 from interslice_resources.renderings import PROJECTION
@@ -170,7 +170,7 @@ class BenchCommands:
         self._session.show(**{name: not getattr(self._session.display, name)})
 
     def _next_look(self) -> None:
-        looks = list(Look)
+        looks = list(OverlayStyle)
         self._session.show(look=looks[(looks.index(self._session.display.look) + 1) % len(looks)])
 
     def _switch_projection(self) -> None:

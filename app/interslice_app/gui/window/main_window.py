@@ -21,8 +21,8 @@ from interslice_app.gui.actions.menus import Actions
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.gui.dialogs.help import ShortcutSheet, show_about
 from interslice_app.gui.window.libraries import load_libraries
-from interslice_app.gui.window.status_bar import StatusLine
-from interslice_app.gui.window.update_timer import Pulse
+from interslice_app.gui.window.status_bar import StatusBar
+from interslice_app.gui.window.update_timer import UpdateTimer
 from interslice_app.gui.window.welcome import Welcome
 from interslice_app.jobs import Worker
 from interslice_app.session.preferences import (
@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         """`start` is called as soon as files can be opened."""
         super().__init__()
         self._device: DeviceWish = device or favourite_device()
-        self._pulse = Pulse(self, self._tick)
+        self._pulse = UpdateTimer(self, self._tick)
         self._files = Worker("files", self.show_error, self._pulse.wake)
         self._starter = Worker("start", self.show_error, self._pulse.wake)
         self._open: BenchCommands | None = None
@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         self._enabled: dict[str, bool] = {}
         self._handlers = self._own_handlers()
         self.commands = Actions(self, self._run)
-        self.status = StatusLine(self._stop, lambda: self.bench.session.resume(), self._pick_device)
+        self.status = StatusBar(self._stop, lambda: self.bench.session.resume(), self._pick_device)
         self.welcome = Welcome(self.commands, lambda path: self.opener.open([path]))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -292,7 +292,7 @@ class MainWindow(QMainWindow):
     def _show_status(self) -> None:
         news = self.bench.session.background.device_news if self._open else ""
         if self.status.show_device_news(news):
-            self.bench.session.tell(news)
+            self.bench.session.set_status(news)
         if self._is_reading:
             self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
         elif not self._open:

@@ -10,9 +10,9 @@ from interslice.model.document import Document
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
-from interslice_app.session.preferences import Remembered, add_recent
+from interslice_app.session.preferences import Preferences, add_recent
 from interslice_app.session.projects import Opened, opening, restore_view
-from interslice_app.session.recovery import Leftover, Slot, leftovers
+from interslice_app.session.recovery import RecoverableWork, RecoveryDir, find_recoverable_work
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Saved
 
@@ -32,16 +32,16 @@ class ProjectOpener:
         self._files.call_in_steps(OPENING, opening(path, image), check)
 
     def offer_recovery(self, says_if_none: bool = False) -> None:
-        def arrive(found: list[Leftover]) -> None:
+        def arrive(found: list[RecoverableWork]) -> None:
             if says_if_none and not found:
                 messages.inform(self._parent, "Recover work", ["There is no work to recover."])
             self._offer(found)
 
-        self._files.call(Leftover, leftovers, arrive)
+        self._files.call(RecoverableWork, find_recoverable_work, arrive)
 
-    def _offer(self, found: list[Leftover]) -> None:
+    def _offer(self, found: list[RecoverableWork]) -> None:
         def discard() -> None:
-            if slot := Slot.claim(first.path):
+            if slot := RecoveryDir.claim(first.path):
                 slot.discard()
             self._offer(others)
 
@@ -89,7 +89,7 @@ class ProjectOpener:
         self, opened: Opened, is_recovery: bool, placed: tuple[Document, tuple[str, ...]]
     ) -> None:
         def restore(bench: Workbench) -> None:
-            session, view = bench.session, Remembered(opened.project.view)
+            session, view = bench.session, Preferences(opened.project.view)
             restore_view(session, view)
             if sketch := opened.sketch:
                 bench.tools.resume(sketch)
@@ -97,9 +97,9 @@ class ProjectOpener:
                 # That project may have been saved again since, so Save asks before replacing it.
                 origin = view.get("project", "")
                 session.saved = Saved(None, suggestion=Path(origin) if origin else None)
-                bench.autosaver.adopt(Slot.claim(opened.path))
+                bench.autosaver.adopt(RecoveryDir.claim(opened.path))
                 advice = bench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
-                session.tell(f"The work is recovered. {advice}")
+                session.set_status(f"The work is recovered. {advice}")
             elif opened.fault:
                 session.saved = Saved(None)  # The original stays as it is, for its own image.
             else:

@@ -15,7 +15,7 @@ from interslice_app.gui.dialogs.choose_volume import SpacingDialog, VolumePicker
 from interslice_app.gui.window.open_project import OPENING, Guard, OnScan, ProjectOpener
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
-from interslice_app.session.classify_files import Arrival, read_structures, sort_out
+from interslice_app.session.classify_files import ClassifiedFiles, classify_files, read_structures
 from interslice_app.session.preferences import add_recent
 from interslice_app.session.samples import drawing_sample, vessel_sample
 from interslice_app.session.scan import Scan
@@ -43,18 +43,20 @@ class Opener:
         self._files.cancel(OPENING)
 
     def open(self, paths: list[Path], may_be_labels: bool = False) -> None:
-        self._files.call(OPENING, partial(sort_out, paths), partial(self._route, may_be_labels))
+        self._files.call(
+            OPENING, partial(classify_files, paths), partial(self._route, may_be_labels)
+        )
 
     def open_chosen(self, path: Path, pick: int | None, spacing: Sequence[float] | None) -> None:
         self._files.call(
-            OPENING, partial(load.chosen, path, pick, spacing), partial(self._read, [])
+            OPENING, partial(load.pick_volume, path, pick, spacing), partial(self._read, [])
         )
 
     def open_sample(
         self, generate: Callable[[], tuple[Scan, Document | None]] = drawing_sample, tip: str = ""
     ) -> None:
         def arrive(made: tuple[Scan, Document | None]) -> None:
-            self._guard(partial(self._on_scan, *made, lambda bench: bench.session.tell(tip)))
+            self._guard(partial(self._on_scan, *made, lambda bench: bench.session.set_status(tip)))
 
         self._files.call(OPENING, generate, arrive)
 
@@ -91,7 +93,7 @@ class Opener:
             work = partial(read_structures, paths[0], bench.session.scan.volume)
             self._files.call(OPENING, work, arrive, fail)
 
-    def _route(self, may_be_labels: bool, arrival: Arrival) -> None:
+    def _route(self, may_be_labels: bool, arrival: ClassifiedFiles) -> None:
         volumes, structure_files, projects = arrival
         files = [each.path for each in volumes]
         if len(projects) > 1 or (projects and (volumes or structure_files)):

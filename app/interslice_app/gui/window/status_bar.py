@@ -13,7 +13,7 @@ from interslice_app.gui import controls, theme
 _BRIEF_SECONDS = 0.2
 
 
-class StatusLine(QFrame):
+class StatusBar(QFrame):
     def __init__(
         self, stop: Callable[[], None], resume: Callable[[], None], pick_device: Callable[[], None]
     ) -> None:

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 _TICK_MS = 15
 
 
-class Pulse(QObject):
+class UpdateTimer(QObject):
     _woken = pyqtSignal()
 
     def __init__(self, parent: QObject, tick: Callable[[], None]) -> None:

@@ -84,7 +84,7 @@ class Welcome(QWidget):
         self.refresh()
 
     def _offer(self, path: Path, menu: QMenu) -> QPushButton:
-        is_project = names.ending_of(path) in names.PROJECT
+        is_project = names.suffix_of(path) in names.PROJECT
         icon: QIcon = theme.icon("content-save-outline" if is_project else "cube-scan")
         text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
         action = QAction(icon, text.replace("&", "&&"), menu)

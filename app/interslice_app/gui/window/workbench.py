@@ -15,7 +15,7 @@ from interslice_app.gui.dialogs.operation import OPERATIONS
 from interslice_app.gui.panels.sidebar import Sidebar
 from interslice_app.gui.panels.statistics import StatisticsPanel
 from interslice_app.gui.panes.layout import PaneGrid
-from interslice_app.gui.workflows.convert_to_curves import Keyer
+from interslice_app.gui.workflows.convert_to_curves import CurveConverter
 from interslice_app.gui.workflows.export import Exporter
 from interslice_app.gui.workflows.save import Saver
 from interslice_app.jobs import Worker
@@ -46,7 +46,7 @@ class Workbench(QWidget):
         self.session, self.tools = session, Toolbox(session)
         self.autosaver = Autosaver(session, on_error)
         self.saver, self.exporter = Saver(window, session, files), Exporter(window, session, files)
-        self.keyer = Keyer(window, session, files)
+        self.keyer = CurveConverter(window, session, files)
         self.panes = PaneGrid(session, self.tools, scene, on_error)
         operations = [commands[name] for name in (*OPERATIONS, "editable")]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
@@ -127,7 +127,7 @@ class Workbench(QWidget):
     def add_structures(self, document: Document) -> None:
         self.session.accept_vessels()
         self.session.end_vessels()
-        edit_structures.add_saved(self.session, document)
+        edit_structures.import_structures(self.session, document)
 
     def shut_down(self) -> None:
         self.hide()

@@ -5,7 +5,7 @@ from functools import partial
 
 from PyQt6.QtWidgets import QWidget
 
-from interslice.editing.vectorise import as_keys
+from interslice.editing.vectorise import convert_to_curves
 from interslice.model.structure import Structure
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
@@ -15,7 +15,7 @@ from interslice_app.session.session import Session
 _KIND = "keys"
 
 
-class Keyer:
+class CurveConverter:
     """If the structure is changed meanwhile, it is traced again as it then is."""
 
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
@@ -45,7 +45,9 @@ class Keyer:
             self._due = identity
 
         def arrive(keyed: Structure) -> None:
-            put = partial(edit_structures.put_keys, session, structure, on_outdated=again)
+            put = partial(
+                edit_structures.replace_with_curves, session, structure, on_outdated=again
+            )
             if not keyed.ends:
                 put(keyed)
                 return
@@ -61,8 +63,8 @@ class Keyer:
         if not session.may_edit(structure.label):
             return
         if structure.unfilled_gaps():
-            session.tell("Let the fill finish first.")
+            session.set_status("Let the fill finish first.")
             return
         contoured = structure.imported.outlines if structure.imported else ()
         axis = next((plane.axis for plane in contoured), session.axis)
-        self._files.submit(_KIND, as_keys(structure, axis), arrive)
+        self._files.submit(_KIND, convert_to_curves(structure, axis), arrive)

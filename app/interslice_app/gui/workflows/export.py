@@ -23,7 +23,7 @@ from interslice_app.gui.dialogs.export import (
 )
 from interslice_app.jobs import Worker
 from interslice_app.session import export
-from interslice_app.session.export import Request
+from interslice_app.session.export import ExportRequest
 from interslice_app.session.parts import part_of
 from interslice_app.session.session import Session
 
@@ -59,7 +59,7 @@ class Exporter:
             if (document := self._session.document).drawn:
                 self._put(path, partial(export.write_curves, path, document, self._scan))
             else:
-                self._session.tell("Nothing was exported, because nothing is drawn.")
+                self._session.set_status("Nothing was exported, because nothing is drawn.")
 
         self._choose("Export the curves", "curves", names.JSON, write)
 
@@ -94,7 +94,7 @@ class Exporter:
                 go_on(document)
             else:
                 why = self._session.background.why_unfilled
-                self._session.tell(f"Nothing was exported, because {why}.")
+                self._session.set_status(f"Nothing was exported, because {why}.")
 
     @property
     def _labels(self) -> frozenset[int]:
@@ -107,20 +107,20 @@ class Exporter:
         self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
 
     def _ask(self, first_format: str, only: int | None) -> None:
-        def name_the_file(request: Request) -> None:
+        def name_the_file(request: ExportRequest) -> None:
             if not request.is_mesh:
                 self._last_format = dialog.format.currentText()
             stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
             stem = request.choices.format or stem
             self._choose("Export", stem, request.endings, partial(start, request))
 
-        def start(request: Request, path: Path) -> None:
+        def start(request: ExportRequest, path: Path) -> None:
             if request.keys_only:
                 self._plan(request, path, self._session.document)
             else:
                 self._after_fill(partial(plan_as_now, request, path), request.labels)
 
-        def plan_as_now(request: Request, path: Path, document: Document) -> None:
+        def plan_as_now(request: ExportRequest, path: Path, document: Document) -> None:
             self._plan(replace(request, labels=self._labels), path, document)
 
         dialog = ExportDialog(self._parent, self._session, first_format, only, name_the_file)
@@ -149,15 +149,17 @@ class Exporter:
         self._session.complete(self._labels)
         self._waiting = go_on
 
-    def _plan(self, request: Request, path: Path, document: Document) -> None:
+    def _plan(self, request: ExportRequest, path: Path, document: Document) -> None:
         def work() -> tuple[Export | OverlapError, int]:
             try:
                 planned = export.plan_for(request, path, document, self._scan)
             except OverlapError as overlap:
                 return overlap, 0
-            may_be_printed = names.ending_of(path) == ".stl" and not request.largest_only
-            solids = [each for each in planned.meshes.values() if may_be_printed and each.is_closed]
-            return planned, max((each.pieces for each in solids), default=0)
+            may_be_printed = names.suffix_of(path) == ".stl" and not request.largest_only
+            structure_masks = [
+                each for each in planned.meshes.values() if may_be_printed and each.is_closed
+            ]
+            return planned, max((each.pieces for each in structure_masks), default=0)
 
         def arrive(result: tuple[Export | OverlapError, int]) -> None:
             planned, pieces = result
@@ -186,7 +188,7 @@ class Exporter:
             write()
 
     def _settle_overlap(
-        self, shared: int, request: Request, path: Path, document: Document
+        self, shared: int, request: ExportRequest, path: Path, document: Document
     ) -> None:
         listed = [each.label for each in document.drawn if each.label in request.labels]
         if request.keys_only:
@@ -223,4 +225,4 @@ class Exporter:
         self._files.call(_KIND, work, done, is_atomic=True)
 
     def _done(self, written: str) -> None:
-        self._session.tell(f"Exported {written}.")
+        self._session.set_status(f"Exported {written}.")

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QWidget
 
 from interslice.errors import OutputError
 from interslice.io import names
-from interslice.io.project.project_file import Writer
+from interslice.io.project.project_file import ProjectWriter
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.jobs import Worker
 from interslice_app.session.preferences import add_recent
@@ -66,13 +66,13 @@ class Saver:
         project, sketch = snapshot(session, document), session.sketch
 
         def write() -> object:
-            Writer().write(project(), path)
+            ProjectWriter().write(project(), path)
             return stamp_of(path)
 
         def done(stamp: object) -> None:
             session.saved = Saved(document.work, path, stamp, sketch=sketch)
             session.folder = path.parent
-            session.tell(f"Saved {path.name}.")
+            session.set_status(f"Saved {path.name}.")
             add_recent(path)
             if self.then:
                 self.then()

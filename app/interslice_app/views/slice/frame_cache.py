@@ -11,9 +11,9 @@ from PyQt6.QtGui import QImage, QPainter
 
 from interslice.image.volume import Volume
 from interslice.interpolation.prediction import Prediction
-from interslice.masks.stack import Plane
-from interslice_app.display.window_level import Window
-from interslice_app.session.display import Look
+from interslice.masks.stack import SliceIndex
+from interslice_app.display.window_level import WindowLevel
+from interslice_app.session.display import OverlayStyle
 from interslice_app.views.slice import layers
 from interslice_app.views.slice.painter import Annotator
 from interslice_app.views.slice.renderer import SliceScene
@@ -26,9 +26,9 @@ class Content(NamedTuple):
 
     viewport: Viewport
     pixel_ratio: float
-    plane: Plane
-    window: Window
-    look: Look
+    plane: SliceIndex
+    window: WindowLevel
+    look: OverlayStyle
     sections: tuple[Section, ...]
     predictions: tuple[Prediction, ...]
 
@@ -37,7 +37,7 @@ class Frames:
     """Keeps a view's last frame and its layers, and makes again only those that have changed."""
 
     def __init__(self, volume: Volume, scene: SliceScene) -> None:
-        def grey(plane: Plane, window: Window) -> layers.Layer:
+        def grey(plane: SliceIndex, window: WindowLevel) -> layers.Layer:
             values = plane.axis.slices(volume.voxels)[plane.slice]
             return layers.grey(values, window, volume.inverted)
 
@@ -60,7 +60,7 @@ class Frames:
             if tint := self._tint(sections, look):
                 annotate.layer(tint, is_smooth=False)
             for section in sections:
-                if section.is_outlined and look is not Look.TINT:
+                if section.is_outlined and look is not OverlayStyle.TINT:
                     annotate.edges(section.edges, section.colour)
             if predictions and predictions[0].plane == plane:
                 annotate.predicted(predictions[0].outlines)

@@ -13,14 +13,14 @@ from PIL import ImageColor
 from interslice.interpolation.prediction import Prediction
 from interslice.interpolation.resampling import Lattice
 from interslice.masks.slice_mask import box_around
-from interslice.masks.stack import Plane
-from interslice_app.display.window_level import Window
-from interslice_app.session.display import Look
+from interslice.masks.stack import SliceIndex
+from interslice_app.display.window_level import WindowLevel
+from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_app.views.slice.sections import Section
 from interslice_resources.tables import HEAT
 
-_TINT_OPACITY = {Look.BOTH: 56, Look.TINT: 100}
+_TINT_OPACITY = {OverlayStyle.BOTH: 56, OverlayStyle.TINT: 100}
 _COLD, _HOT = HEAT[0][0], HEAT[-1][0]
 _STEEPEST = 1e30  # Shades per unit. It keeps the narrowest window within float32.
 
@@ -47,7 +47,7 @@ class Layer:
     lattice: Lattice
 
 
-def grey(values: NDArray[Any], window: Window, is_inverted: bool) -> Layer:
+def grey(values: NDArray[Any], window: WindowLevel, is_inverted: bool) -> Layer:
     """VTK takes ten times as long to apply a window itself."""
     slope = min(255 / window.width, _STEEPEST) * (-1 if is_inverted else 1)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -61,7 +61,7 @@ def grey(values: NDArray[Any], window: Window, is_inverted: bool) -> Layer:
     return Layer(pixels, Lattice((len(values), values.shape[1])))
 
 
-def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
+def predictions_in(session: Session, plane: SliceIndex) -> tuple[Prediction, ...]:
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
     if not session.shows_prediction:
         return ()
@@ -73,9 +73,9 @@ def predictions_in(session: Session, plane: Plane) -> tuple[Prediction, ...]:
     return tuple(predictions.values())
 
 
-def tint(shown: Iterable[Section], look: Look) -> Layer | None:
+def tint(shown: Iterable[Section], look: OverlayStyle) -> Layer | None:
     largest_first = sorted(shown, key=lambda each: -each.mask.area)
-    if not largest_first or look is Look.OUTLINE:
+    if not largest_first or look is OverlayStyle.OUTLINE:
         return None
     box = box_around([each.mask for each in largest_first])
     pixels = np.zeros(box.shape, np.uint32)
@@ -86,7 +86,7 @@ def tint(shown: Iterable[Section], look: Look) -> Layer | None:
     return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
 
 
-def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
+def heat(predictions: tuple[Prediction, ...], plane: SliceIndex) -> Layer | None:
     if not predictions:
         return None
     if predictions[0].plane == plane:
@@ -95,7 +95,7 @@ def heat(predictions: tuple[Prediction, ...], plane: Plane) -> Layer | None:
 
 
 @lru_cache(256)
-def _tint_colour(colour: str, look: Look) -> NDArray[np.uint32]:
+def _tint_colour(colour: str, look: OverlayStyle) -> NDArray[np.uint32]:
     return _premultiplied([*ImageColor.getrgb(colour), _TINT_OPACITY[look]])
 
 
@@ -104,7 +104,7 @@ def _heat_layer(values: NDArray[np.float16], lattice: Lattice) -> Layer:
     return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8, order="C")), lattice)
 
 
-def _edge_on(predictions: tuple[Prediction, ...], cut: Plane) -> Layer | None:
+def _edge_on(predictions: tuple[Prediction, ...], cut: SliceIndex) -> Layer | None:
     """Where a crossing slice passes through a stack of predictions from one key."""
     axis, lattice = predictions[0].plane.axis, predictions[0].lattice
     fixed, free = (1, 0) if cut.axis is axis.in_plane[0] else (0, 1)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from interslice.curves.spline import Kind
-from interslice.masks.stack import Plane
-from interslice_app.session.display import Look
+from interslice.masks.stack import SliceIndex
+from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer
 from interslice_app.tools.toolbox import Toolbox
@@ -16,7 +16,7 @@ _ERASER = "#ff6b6b"
 P = ParamSpec("P")
 
 
-class Mark(NamedTuple):
+class OverlayItem(NamedTuple):
     """A call of an annotator. Its arguments never change, so equal marks need no repainting."""
 
     method: Callable[..., None]
@@ -29,13 +29,13 @@ class Mark(NamedTuple):
 
 def mark(
     method: Callable[Concatenate[Annotator, P], None], *arguments: P.args, **keywords: P.kwargs
-) -> Mark:
-    return Mark(method, arguments, keywords)
+) -> OverlayItem:
+    return OverlayItem(method, arguments, keywords)
 
 
 def work_marks(
-    session: Session, tools: Toolbox, plane: Plane, hover: Pointer | None
-) -> Iterator[Mark]:
+    session: Session, tools: Toolbox, plane: SliceIndex, hover: Pointer | None
+) -> Iterator[OverlayItem]:
     yield from _curve_marks(session, tools, plane, hover)
     for ruler in *session.document.rulers, tools.ruler.draft:
         if ruler and ruler.plane == plane and ruler is not tools.ruler.held:
@@ -57,15 +57,19 @@ def work_marks(
 
 
 def _curve_marks(
-    session: Session, tools: Toolbox, plane: Plane, hover: Pointer | None
-) -> Iterator[Mark]:
+    session: Session, tools: Toolbox, plane: SliceIndex, hover: Pointer | None
+) -> Iterator[OverlayItem]:
     tool, active, structures = tools.curve, session.structure, session.document.structures
     is_editing = tools.current is tool and active.is_editable
     for structure in (each for each in structures.values() if each.is_visible):
         editable = structure is active and is_editing
         if (filled := structure.filled.get(plane)) and filled.line is not None:
             yield mark(Annotator.filled_line, filled, structure.colour)
-        if editable or session.display.look is not Look.TINT or structure.kind is not Kind.REGION:
+        if (
+            editable
+            or session.display.look is not OverlayStyle.TINT
+            or structure.kind is not Kind.REGION
+        ):
             for curve in structure.curves.get(plane, ()):
                 yield mark(Annotator.curve, curve, structure.colour, editable)
     if is_editing and hover and (handle := tool.handle_at(hover)):

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QRegion, QTransform
 
-from interslice._typing import Doubles, Point
+from interslice._typing import Float64Array, Point
 from interslice.curves.spline import Curve, Kind
 from interslice.model.document import Ruler
-from interslice.model.gaps import Filled
+from interslice.model.gaps import FilledSlice
 from interslice_app.tools.draft import Draft, WireDraft
 from interslice_app.views.qt_arrays import borrowed_image, lines_of, polygon_of
 from interslice_app.views.slice.layers import Layer
@@ -48,17 +48,17 @@ class Annotator:
         painter.drawImage(0, 0, borrowed_image(layer.pixels, width, height, kind))
         painter.restore()
 
-    def edges(self, edges: Doubles, colour: str) -> None:
+    def edges(self, edges: Float64Array, colour: str) -> None:
         """They are [edge, end] of (x, y)."""
         lines = lines_of(self._viewport.to_screen(edges.reshape(-1, 2)))
         self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
         self._painter.drawLines(lines)
 
-    def filled_line(self, filled: Filled, colour: str) -> None:
+    def filled_line(self, filled: FilledSlice, colour: str) -> None:
         assert filled.line is not None
         self._line(filled.line, QPen(QColor(colour), 1.3), closed=False)
 
-    def predicted(self, lines: list[Doubles]) -> None:
+    def predicted(self, lines: list[Float64Array]) -> None:
         for line in lines:
             self._line(line, QPen(QColor(0, 0, 0, 130), 2))
             self._line(line, QPen(QColor(GUIDE), 1.6, Qt.PenStyle.DashLine))
@@ -174,7 +174,7 @@ class Annotator:
     def _is_wanted(self, box: QRectF) -> bool:
         return self._within is None or self._within.intersects(box.toAlignedRect())
 
-    def _line(self, points: Doubles, pen: QPen, closed: bool = True) -> None:
+    def _line(self, points: Float64Array, pen: QPen, closed: bool = True) -> None:
         polygon = polygon_of(self._viewport.to_screen(points))
         self._painter.setPen(pen)
         self._painter.setBrush(Qt.BrushStyle.NoBrush)

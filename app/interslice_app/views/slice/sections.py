@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.contours import outline_edges
 from interslice.image.grid import Axis
-from interslice.masks.sections import Cutter
+from interslice.masks.sections import SectionReader
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_app.session.session import Session
 
 
@@ -22,7 +22,7 @@ class Section:
     is_outlined: bool
 
     @cached_property
-    def edges(self) -> Doubles:
+    def edges(self) -> Float64Array:
         return outline_edges(self.mask)
 
 
@@ -31,20 +31,20 @@ class Sections:
 
     def __init__(self, session: Session, axis: Axis) -> None:
         self._session, self._axis = session, axis
-        self._plane: Plane | None = None
-        self._cuts: dict[int, tuple[Cutter, Section]] = {}
+        self._plane: SliceIndex | None = None
+        self._cuts: dict[int, tuple[SectionReader, Section]] = {}
 
-    def on(self, plane: Plane) -> tuple[Section, ...]:
+    def on(self, plane: SliceIndex) -> tuple[Section, ...]:
         document, earlier = self._session.document, self._cuts
         has_moved, self._plane, self._cuts = plane != self._plane, plane, {}
         for each in self._session.shown:
             masks = document.shown_masks(each)
             cutter, old = earlier.get(each.label, (None, None))
             if not cutter or cutter.masks is not masks:
-                cutter, old = Cutter(masks, self._axis), None
+                cutter, old = SectionReader(masks, self._axis), None
             mask = old.mask if old and not has_moved else cutter.at(plane.slice)
-            is_drawn = plane in each.keys and document.is_plain(each) and not each.voxels
-            is_line = plane in each.lines and each.is_bare
+            is_drawn = plane in each.keys and document.is_uncut_region(each) and not each.voxels
+            is_line = plane in each.lines and each.is_thin
             new = Section(each.name, each.colour, mask, not (is_drawn or is_line))
             self._cuts[each.label] = cutter, old if old and old == new else new
         return tuple(section for _, section in self._cuts.values() if section.mask.area)

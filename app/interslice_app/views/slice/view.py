@@ -9,14 +9,14 @@ from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheel
 from PyQt6.QtWidgets import QWidget
 
 from interslice._typing import Point
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice.frame_cache import Content, Frames
 from interslice_app.views.slice.layers import predictions_in
-from interslice_app.views.slice.overlays import Mark, mark, work_marks
+from interslice_app.views.slice.overlays import OverlayItem, mark, work_marks
 from interslice_app.views.slice.painter import Annotator, crosshair_change
 from interslice_app.views.slice.readout import under_pointer
 from interslice_app.views.slice.renderer import SliceScene
@@ -32,7 +32,7 @@ class _Picture(NamedTuple):
 
     content: Content
     crosshair: tuple[int, int]
-    marks: list[Mark]
+    marks: list[OverlayItem]
 
 
 class SliceView(QWidget):
@@ -58,7 +58,7 @@ class SliceView(QWidget):
         self.setMinimumSize(120, 32)
 
     @property
-    def plane(self) -> Plane:
+    def plane(self) -> SliceIndex:
         return self._session.plane_on(self.axis)
 
     @property
@@ -207,7 +207,7 @@ class SliceView(QWidget):
             tool = tools.contrast
         self._held = event.button(), tool
         self._pressed_at = self._last_at = event.position()
-        self._session.look_at(self.axis)
+        self._session.set_cursor(self.axis)
         return tool
 
     def _pointer(self, event: QMouseEvent) -> Pointer:

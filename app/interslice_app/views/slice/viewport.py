@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interslice._typing import Doubles, Point
+from interslice._typing import Float64Array, Point
 from interslice.image.grid import Grid
 from interslice_app.display.orientation import ViewAxes
 
@@ -33,7 +33,7 @@ class Viewport:
         return _FILL * self.zoom * min(self.size[0] / across, self.size[1] / down)
 
     @cached_property
-    def matrix(self) -> Doubles:
+    def matrix(self) -> Float64Array:
         """From a slice's (x, y, 1) to the screen's."""
         axes, in_plane = self.axes, self.axes.through.in_plane
         matrix = np.diag([0.0, 0.0, 1.0])
@@ -52,8 +52,10 @@ class Viewport:
         x, y = np.abs(self.matrix[:2, :2]).sum(axis=0).tolist()
         return x, y
 
-    def to_screen(self, points: ArrayLike) -> Doubles:
-        screen: Doubles = np.asarray(points, float) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+    def to_screen(self, points: ArrayLike) -> Float64Array:
+        screen: Float64Array = (
+            np.asarray(points, float) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+        )
         return screen
 
     def to_slice(self, screen: Point) -> Point:
@@ -61,7 +63,7 @@ class Viewport:
         return x, y
 
     @cached_property
-    def _inverse(self) -> Doubles:
+    def _inverse(self) -> Float64Array:
         return np.array(np.linalg.inv(self.matrix), float)
 
     def panned(self, dx: float, dy: float) -> "Viewport":

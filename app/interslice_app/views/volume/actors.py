@@ -8,13 +8,13 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.mesh.mesh import Mesh
-from interslice.mesh.vtk_bridge import polydata
+from interslice.mesh.vtk_bridge import to_polydata
 
 
 def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
-    data = polydata(mesh)
+    data = to_polydata(mesh)
     if len(mesh.triangles):
         normals = vtkTriangleMeshPointNormals()
         normals.SetInputData(data)
@@ -28,7 +28,7 @@ def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
     return actor
 
 
-def lines_actor(lines: list[Doubles], colour: str, width: float) -> vtkActor:
+def lines_actor(lines: list[Float64Array], colour: str, width: float) -> vtkActor:
     data, cells = _points(np.vstack([np.zeros((0, 3)), *lines])), vtkCellArray()
     starts = np.cumsum([0, *map(len, lines)], dtype=np.int64)
     arrays = starts, np.arange(starts[-1], dtype=np.int64)
@@ -40,7 +40,7 @@ def lines_actor(lines: list[Doubles], colour: str, width: float) -> vtkActor:
     return actor
 
 
-def _points(coordinates: Doubles) -> vtkPolyData:
+def _points(coordinates: Float64Array) -> vtkPolyData:
     points, data = vtkPoints(), vtkPolyData()
     points.SetData(numpy_to_vtk(coordinates.astype(np.float32), deep=True))
     data.SetPoints(points)

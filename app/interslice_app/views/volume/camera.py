@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles, Point
+from interslice._typing import Float64Array, Point
 from interslice.image.grid import Grid
 
 _VIEW_ANGLE = 25
@@ -31,7 +31,7 @@ class Orbit:
     zoom: float = 1
     pan: tuple[float, float, float] = (0, 0, 0)  # In view heights at zoom 1.
 
-    def directions(self) -> Doubles:
+    def directions(self) -> Float64Array:
         """Rows for right, up and toward the eye, in RAS."""
         turn, tilt = math.radians(self.azimuth), math.radians(self.elevation)
         eye = [math.sin(turn) * math.cos(tilt), math.cos(turn) * math.cos(tilt), math.sin(tilt)]
@@ -59,7 +59,7 @@ class Camera:
         self.angle = _VIEW_ANGLE / orbit.zoom
         self._focal_pixels = size[1] / 2 / math.tan(math.radians(self.angle / 2))
 
-    def project(self, voxels: Doubles) -> tuple[Doubles, Doubles]:
+    def project(self, voxels: Float64Array) -> tuple[Float64Array, Float64Array]:
         """The screen position of each (i, j, k), and its distance ahead in millimetres."""
         seen = (self._grid.to_space(voxels) - self.position) @ self._directions.T
         depths = np.maximum(-seen[:, 2], 1e-6)
@@ -79,7 +79,7 @@ class Camera:
         voxels = np.rint(eye + distances[:, None] * heading).astype(np.intp)
         return np.clip(voxels, 0, counts - 1), step
 
-    def pick(self, voxels: Doubles, at: Point) -> int | None:
+    def pick(self, voxels: Float64Array, at: Point) -> int | None:
         """The number of the foremost voxel under a screen point or, failing that, beside it."""
         screen, depths = self.project(voxels)
         radii = 0.75 * max(self._grid.spacing) * self._focal_pixels / depths

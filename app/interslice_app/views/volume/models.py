@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
-from interslice.masks.stack import Masks
-from interslice.mesh.from_structure import mesh_of
+from interslice.masks.stack import MaskStack
+from interslice.mesh.from_structure import structure_to_mesh
 from interslice.mesh.mesh import Mesh
 from interslice.model.structure import Structure
 
@@ -16,22 +16,22 @@ class Model:
     """A structure in RAS millimetres. `lines` stand for what is too thin to have a surface."""
 
     mesh: Mesh
-    lines: list[Doubles]
-    paths: list[Doubles]
+    lines: list[Float64Array]
+    paths: list[Float64Array]
     colour: str
 
 
 @dataclass(frozen=True)
-class Subject:
+class MeshKey:
     """Equal subjects look alike, so an edit that changes nothing in 3D costs no frame."""
 
-    masks: Masks
+    masks: MaskStack
     looks: object
     structure: Structure = field(compare=False)
 
     @staticmethod
-    def of(structure: Structure, masks: Masks) -> "Subject":
-        return Subject(masks, (structure.colour, structure.drawing, structure.filled), structure)
+    def of(structure: Structure, masks: MaskStack) -> "MeshKey":
+        return MeshKey(masks, (structure.colour, structure.drawing, structure.filled), structure)
 
     def model(self, grid: Grid) -> Model:
         structure = self.structure
@@ -39,7 +39,7 @@ class Subject:
             lines = [structure.track(grid)]
         else:
             drawn = {at: line for at, line in structure.lines.items() if at in structure.keys}
-            lines = [grid.to_space(at.lifted(line)) for at, line in drawn.items()]
+            lines = [grid.to_space(at.to_voxel_points(line)) for at, line in drawn.items()]
         bundles = {each.gap: each.paths for each in structure.filled.values()}.values()
         paths = [path for each in bundles if each is not None for path in grid.to_space(each)]
-        return Model(mesh_of(structure, self.masks, grid), lines, paths, structure.colour)
+        return Model(structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour)

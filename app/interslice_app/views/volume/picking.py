@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Point, Voxel
-from interslice.masks.stack import Masks, contains
+from interslice.masks.stack import MaskStack, contains
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.volume.camera import Camera
@@ -18,7 +18,7 @@ _LEAST_SEEN = 0.01
 _HIDDEN = 0.05  # A surface is not clicked when less of its light than this gets through.
 
 
-def on_structures(camera: Camera, at: Point, structures: Sequence[Masks]) -> Voxel | None:
+def on_structures(camera: Camera, at: Point, structures: Sequence[MaskStack]) -> Voxel | None:
     """The foremost voxel of any of them."""
     for dx, dy in _BESIDE:
         ray, _ = camera.ray((at[0] + dx, at[1] + dy))

@@ -11,8 +11,8 @@ from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import KEPT
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.volume.models import Model, Subject
-from interslice_app.views.volume.scene import Shot, VolumeScene
+from interslice_app.views.volume.models import MeshKey, Model
+from interslice_app.views.volume.scene import RenderRequest, VolumeScene
 
 _NICENESS = 10
 _STILL_SECONDS = 0.15
@@ -30,10 +30,10 @@ class VolumeFrames:
         self._on_error = on_error
         self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
         self._scene: VolumeScene | None = None
-        self._models: list[tuple[Subject, Model | Exception]] = []
+        self._models: list[tuple[MeshKey, Model | Exception]] = []
         self._work: object = None
         self._work_is_due: float | None = None
-        self._subjects: list[Subject] = []
+        self._subjects: list[MeshKey] = []
         self._veiled: list[bool] = []
         self._asked_for: object = None
 
@@ -41,14 +41,14 @@ class VolumeFrames:
     def lags_the_work(self) -> bool:
         return self._work_is_due is not None
 
-    def is_veiled(self, structure: Structure) -> bool:
+    def is_translucent(self, structure: Structure) -> bool:
         """What is being worked on often lies inside or behind the others, which would hide it."""
         session, selected = self._session, self._session.structure
         if session.vessels:
             return structure.label != KEPT
         return structure is not selected and selected.is_visible and not selected.is_empty
 
-    def ask_for(self, shot: Shot, is_in_gesture: bool) -> None:
+    def ask_for(self, shot: RenderRequest, is_in_gesture: bool) -> None:
         """A frame is made when the last has arrived and something has changed since."""
         self._follow_work(is_in_gesture)
         wanted = shot, self._subjects, self._veiled
@@ -65,18 +65,18 @@ class VolumeFrames:
         """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
         session, now = self._session, time.monotonic()
         document, shown, background = session.document, session.shown, session.background
-        if self._work != (shown, document.made):
+        if self._work != (shown, document.mask_cache):
             is_busy = is_in_gesture or background.is_filling or background.is_predicting
-            self._work = shown, document.made
+            self._work = shown, document.mask_cache
             self._work_is_due = now + _STILL_SECONDS * is_busy
         if self._work_is_due is not None and now >= self._work_is_due:
             self._work_is_due = None
-            self._subjects = [Subject.of(each, document.shown_masks(each)) for each in shown]
+            self._subjects = [MeshKey.of(each, document.shown_masks(each)) for each in shown]
         if self._work_is_due is None:
-            self._veiled = [self.is_veiled(each) for each in shown]
+            self._veiled = [self.is_translucent(each) for each in shown]
 
     def _render(
-        self, shot: Shot, subjects: list[Subject], veiled: list[bool]
+        self, shot: RenderRequest, subjects: list[MeshKey], veiled: list[bool]
     ) -> tuple[QImage, list[Exception]]:
         """For the view's own thread only, like `_scene` and `_models`.
 

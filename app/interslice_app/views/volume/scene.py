@@ -19,7 +19,7 @@ _PATH_COLOUR = "#ffe9a8"
 _VEIL = 0.3  # The opacity of a surface that would hide its paths, or vessels.
 
 
-class Shot(NamedTuple):
+class RenderRequest(NamedTuple):
     size: tuple[int, int]
     orbit: Orbit
     rendering: Rendering | None
@@ -33,7 +33,7 @@ class VolumeScene:
         self._volume: ScanProp | None = None
         self._actors: dict[Model, tuple[vtkActor, vtkActor, vtkActor]] = {}
 
-    def render(self, shot: Shot, models: Mapping[Model, bool]) -> QImage:
+    def render(self, shot: RenderRequest, models: Mapping[Model, bool]) -> QImage:
         """`models` says of each whether it is to be seen through."""
         self._show_models(models, shot.shows_paths)
         self._show_volume(shot.rendering)

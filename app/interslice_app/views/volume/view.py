@@ -29,7 +29,7 @@ from interslice_app.views.volume import picking
 from interslice_app.views.volume.camera import Camera, Orbit
 from interslice_app.views.volume.overlays import SceneMarks, compass_box, crosshair_box
 from interslice_app.views.volume.render_thread import VolumeFrames
-from interslice_app.views.volume.scene import Shot
+from interslice_app.views.volume.scene import RenderRequest
 
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
@@ -114,7 +114,7 @@ class VolumeView(QWidget):
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
         scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
-        shot = Shot(size, self.orbit, session.shown_rendering, session.display.paths)
+        shot = RenderRequest(size, self.orbit, session.shown_rendering, session.display.paths)
         self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
 
     def _show(self, frame: QImage) -> None:
@@ -181,12 +181,14 @@ class VolumeView(QWidget):
             return
         voxel = tree = self._vessel_at(at)
         for veiled in False, True:
-            layer = [masks(each) for each in session.shown if self.frames.is_veiled(each) == veiled]
+            layer = [
+                masks(each) for each in session.shown if self.frames.is_translucent(each) == veiled
+            ]
             voxel = voxel or picking.on_structures(camera, at, layer)
         if not tree and (rendering := session.shown_rendering):
             voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)
         if voxel:
-            session.look_at(session.axis, dict(zip(Axis, voxel, strict=True)))
+            session.set_cursor(session.axis, dict(zip(Axis, voxel, strict=True)))
         if tree and tools.current is tools.vessel:
             tools.vessel.click(tree, reverses)
 

@@ -12,7 +12,7 @@ from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
 from interslice.image.boxes import whole
 from interslice.image.grid import Grid
-from interslice.mesh.vtk_bridge import image_data
+from interslice.mesh.vtk_bridge import to_image_data
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.canvas import vtk_matrix
@@ -40,7 +40,7 @@ class ScanProp:
         # The ray caster needs two samples along every axis.
         if 1 in voxels.shape:
             voxels = np.pad(voxels, [(0, int(count == 1)) for count in voxels.shape], "edge")
-        image = image_data(voxels)
+        image = to_image_data(voxels)
         image.SetSpacing(*np.multiply(steps[::-1], grid.spacing))
         self._mapper = mapper = vtkGPUVolumeRayCastMapper()
         mapper.SetInputData(image)

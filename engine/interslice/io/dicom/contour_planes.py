@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 
@@ -16,7 +16,7 @@ _ROUGHNESS, _SAME_PLANE = 0.2, 0.05
 _SAME_SLOPE = 0.005
 
 
-class Planes(NamedTuple):
+class ContourPlanes(NamedTuple):
     """Parallel planes, which are nearest to lying across `axis`.
 
     `heights` are theirs in slices at x = y = 0, in order, and they rise by `slope` with each pixel
@@ -25,13 +25,13 @@ class Planes(NamedTuple):
     """
 
     axis: Axis
-    slope: Doubles
+    slope: Float64Array
     step: float
-    heights: Doubles
+    heights: Float64Array
     numbers: NDArray[np.intp]
 
 
-def planes_of(contours: Sequence[Doubles], grid: Grid) -> Iterator[Planes]:
+def planes_of(contours: Sequence[Float64Array], grid: Grid) -> Iterator[ContourPlanes]:
     """For each direction in turn. Nearly all files have one."""
     if not contours:
         return
@@ -56,7 +56,7 @@ def planes_of(contours: Sequence[Doubles], grid: Grid) -> Iterator[Planes]:
     raise InputError("Its contours do not lie on parallel planes, so they enclose no volume.")
 
 
-def _normal(points: Doubles, steps: Doubles) -> Doubles:
+def _normal(points: Float64Array, steps: Float64Array) -> Float64Array:
     """Of the best plane through the origin. Points on a line lie on a slice if they can."""
     spread = points.T @ points
     in_slice = steps[:, :2] @ steps[:, :2].T
@@ -65,8 +65,8 @@ def _normal(points: Doubles, steps: Doubles) -> Doubles:
 
 
 def _planes(
-    normal: Doubles, centres: Doubles, is_own: NDArray[np.bool_], grid: Grid, scale: float
-) -> Planes:
+    normal: Float64Array, centres: Float64Array, is_own: NDArray[np.bool_], grid: Grid, scale: float
+) -> ContourPlanes:
     rises = normal @ grid.affine[:3, :3]  # Millimetres with a step along i, j and k.
     axis = list(Axis)[int(np.abs(rises / grid.spacing).argmax())]
     rise = float(rises[axis.number])
@@ -77,4 +77,4 @@ def _planes(
     numbers = np.full(len(centres), -1)
     numbers[own[order]] = is_new.cumsum() - 1
     means = np.bincount(numbers[own], heights) / np.bincount(numbers[own])
-    return Planes(axis, -np.delete(rises, axis.number) / rise, abs(rise), means, numbers)
+    return ContourPlanes(axis, -np.delete(rises, axis.number) / rise, abs(rise), means, numbers)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interslice._typing import Doubles
-from interslice.image.dicom_source import Series
+from interslice._typing import Float64Array
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import slice_coverage
-from interslice.io.dicom.contour_planes import Planes, planes_of
+from interslice.io.dicom.contour_planes import ContourPlanes, planes_of
 from interslice.io.dicom.polygons import filled, without_repeats
 from interslice.io.dicom.slice_coverage import ON_SLICE, Origin
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane, across, sliced, united
-from interslice.masks.voxelise import Slab, voxelised
+from interslice.masks.stack import MaskStack, SliceIndex, from_array, reslice, union
+from interslice.masks.voxelise import Slab, voxelise_slabs
 from interslice.model.provenance import Contour
 from interslice.progress import check_cancelled
 
@@ -28,9 +28,9 @@ _SAME_THICKNESS = 0.02
 class Enclosed:
     """One structure's voxels across k. `outlines` and `keys` are as in `Imported`."""
 
-    masks: Masks = field(default_factory=dict)
-    outlines: dict[Plane, list[Doubles]] = field(default_factory=dict)
-    keys: frozenset[Plane] = frozenset()
+    masks: MaskStack = field(default_factory=dict)
+    outlines: dict[SliceIndex, list[Float64Array]] = field(default_factory=dict)
+    keys: frozenset[SliceIndex] = frozenset()
     is_resampled: bool = False
     is_clipped: bool = False
 
@@ -38,7 +38,7 @@ class Enclosed:
 def enclosed_by(
     structures: Sequence[Sequence[Contour]],
     grid: Grid,
-    series: Series | None,
+    series: DicomSeries | None,
     origin: Origin,
     thickness: float | None = None,
 ) -> list[Enclosed]:
@@ -47,7 +47,7 @@ def enclosed_by(
     points = [grid.from_space(contour.points) for _, contour in closed]
     found = [Enclosed() for _ in structures]
     for planes in planes_of(points, grid):
-        lines: dict[int, dict[int, list[Doubles]]] = defaultdict(lambda: defaultdict(list))
+        lines: dict[int, dict[int, list[Float64Array]]] = defaultdict(lambda: defaultdict(list))
         for (n, _), own, plane in zip(closed, points, planes.numbers.tolist(), strict=True):
             if plane >= 0:
                 lines[n][plane].append(flattened(own, planes.axis))
@@ -58,7 +58,7 @@ def enclosed_by(
     return found
 
 
-def flattened(points: Doubles, axis: Axis) -> Doubles:
+def flattened(points: Float64Array, axis: Axis) -> Float64Array:
     """As (x, y). Rounded, so that a contour through pixel centres is not frayed by decimals."""
     return np.delete(points, axis.number, axis=1).round(3)
 
@@ -67,7 +67,11 @@ class _Stack:
     """One structure's contours on parallel planes. Heights are those at its middle."""
 
     def __init__(
-        self, planes: Planes, by_plane: dict[int, list[Doubles]], is_xor: bool, grid: Grid
+        self,
+        planes: ContourPlanes,
+        by_plane: dict[int, list[Float64Array]],
+        is_xor: bool,
+        grid: Grid,
     ) -> None:
         self._planes, self._axis, self._is_xor, self._grid = planes, planes.axis, is_xor, grid
         numbers = sorted(by_plane)
@@ -81,7 +85,7 @@ class _Stack:
         self._is_flat = self._rise < ON_SLICE
 
     def add_to(
-        self, found: Enclosed, series: Series | None, origin: Origin, thickness: float | None
+        self, found: Enclosed, series: DicomSeries | None, origin: Origin, thickness: float | None
     ) -> None:
         axis, heights, count = self._axis, self._heights, self._grid.count(self._axis)
         shape, whole = self._grid.slice_shape(axis), np.arange(count, dtype=float)
@@ -94,7 +98,7 @@ class _Stack:
             known = origin if self._is_flat else Origin.ANOTHER_SERIES
             lows, highs = slice_coverage.slabs_of(heights, self._every, slices, known, thickest)
         is_on_slices = self._is_flat and slice_coverage.lie_on(heights, whole)
-        at = [Plane(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]
+        at = [SliceIndex(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]
         # What only nearly lies on the slices is held to its volume, unless it is said to be theirs.
         off = (np.abs(heights - heights.round()).max() + self._rise / 2) * self._planes.step
         is_theirs = is_on_slices and (
@@ -102,7 +106,7 @@ class _Stack:
         )
         if is_theirs and abs((highs - lows).mean() - 1) <= _SAME_THICKNESS:
             lines = {p: e for p, e in zip(at, self._lines, strict=True) if 0 <= p.slice < count}
-            masks: Masks = {
+            masks: MaskStack = {
                 p: SliceMask.of(filled(e, shape, self._is_xor)) for p, e in lines.items()
             }
             found.outlines |= lines
@@ -111,11 +115,11 @@ class _Stack:
             is_own = origin is Origin.THIS_SERIES and slice_coverage.lie_on(heights, slices)
             found.is_resampled |= not (is_own and self._is_flat)
             found.keys = frozenset(at if is_on_slices and origin is Origin.UNKNOWN else ())
-        found.masks = united(found.masks, across(Axis.K, masks))
+        found.masks = union(found.masks, reslice(Axis.K, masks))
         found.is_clipped |= bool(heights[0] < -0.5 or heights[-1] > count - 0.5)
         found.is_clipped |= bool((self._low < -1).any() or (self._high > shape[::-1]).any())
 
-    def _resampled(self, lows: Doubles, highs: Doubles) -> Masks:
+    def _resampled(self, lows: Float64Array, highs: Float64Array) -> MaskStack:
         axis, limits = self._axis, self._grid.slice_shape(self._axis)[::-1]
         left, top = start = np.clip(np.floor(self._low), 0, limits).astype(int)
         width, height = np.clip(np.ceil(self._high) + 1, 0, limits).astype(int) - start
@@ -132,8 +136,8 @@ class _Stack:
                 fine = [(line - start) * side + side // 2 for line in lines]
                 yield Slab(filled(fine, (height * side, width * side), self._is_xor), low, high)
 
-        inside = voxelised(sampled(), tilt, range(first, stop))
+        inside = voxelise_slabs(sampled(), tilt, range(first, stop))
         box = [slice(top, top + height), slice(left, left + width)]
         box.insert(axis.dimension, slice(first, stop))
         box = [slice(int(each.start), int(each.stop)) for each in box]
-        return sliced(tuple(box), np.moveaxis(inside, 0, axis.dimension), Axis.K)
+        return from_array(tuple(box), np.moveaxis(inside, 0, axis.dimension), Axis.K)

@@ -6,19 +6,19 @@ from io import BytesIO
 import numpy as np
 
 from interslice.errors import OutputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
 from interslice.io.dicom.parsing import parsing, silence_warnings
 from interslice.masks.slice_mask import EMPTY
-from interslice.masks.stack import Plane, voxel_count
+from interslice.masks.stack import SliceIndex, voxel_count
 from interslice.segmentation import Segment
 
 _NOTABLE_CHANGE = 0.005
 
 
 def encoded(
-    segments: Sequence[Segment], grid: Grid, series: Series, is_seg: bool, notes: list[str]
+    segments: Sequence[Segment], grid: Grid, series: DicomSeries, is_seg: bool, notes: list[str]
 ) -> bytes:
     """Adds to `notes` whatever the file cannot hold as it is."""
     silence_warnings()
@@ -45,7 +45,7 @@ def encoded(
 
 
 def _caveats(
-    segments: Sequence[Segment], names: list[str], grid: Grid, series: Series
+    segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Iterator[str]:
     if series.is_resampled_on(grid):
         changes = "; ".join(filter(None, (_volume_change(e, grid, series) for e in segments)))
@@ -58,12 +58,12 @@ def _caveats(
         yield "The scan has no frame of reference, so some programs will not link the two."
 
 
-def _volume_change(segment: Segment, grid: Grid, series: Series) -> str:
+def _volume_change(segment: Segment, grid: Grid, series: DicomSeries) -> str:
     """Each original slice takes the nearest resampled one, and reaches half way to the next."""
     if not (shown := voxel_count(segment.slices)):
         return ""
     heights, steps = series.heights(grid), np.r_[1, np.diff(series.heights(grid)), 1]
-    areas = [segment.slices.get(Plane(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
+    areas = [segment.slices.get(SliceIndex(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
     share = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
     if not share:
         raise OutputError(

@@ -16,13 +16,13 @@ from pydicom.filereader import read_dataset
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.io.container import Member
 from interslice.io.dicom.parsing import items_in, parsing, text_of, whole_number
 from interslice.io.dicom.pixels import decoded
 from interslice.io.dicom.streams import PREAMBLE_BYTES, Capped, deflated_from, inflating
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.pixel_values import grey, rescaled
 from interslice.progress import check_cancelled
 
@@ -121,7 +121,7 @@ class File:
     def stored(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
         """The pixels of some frames, as they are stored. Call it while `parsing`."""
         name = self.member.mention
-        with damage_means(f"The pixels of {name} cannot be read: it is cut short or damaged."):
+        with parse_errors(f"The pixels of {name} cannot be read: it is cut short or damaged."):
             for pixels in decoded(self._with_pixels(), indices):
                 check_cancelled()
                 yield pixels
@@ -161,7 +161,7 @@ class Frame:
     index: int
     groups: tuple[Dataset, ...]
     overrides: Mapping[str, object] = field(default_factory=dict)
-    given_corner: Doubles | None = None
+    given_corner: Float64Array | None = None
 
     def get(self, keyword: str) -> Any:
         """From the frame's own groups, the shared ones, the top level, or a gamma camera's."""
@@ -191,7 +191,7 @@ class Frame:
         """Its size, or 0 if there is none."""
         return abs(self.number(keyword)) if self.has(keyword) else 0
 
-    def numbers(self, keyword: str, count: int, default: float | None = None) -> Doubles:
+    def numbers(self, keyword: str, count: int, default: float | None = None) -> Float64Array:
         try:
             value = self.get(keyword)
             numbers = np.array(
@@ -217,7 +217,7 @@ class Frame:
         return rows, columns
 
     @cached_property
-    def plane(self) -> Doubles:
+    def plane(self) -> Float64Array:
         """Unit vectors along a row and down a column, then the pixel's size along each."""
         directions = self.numbers("ImageOrientationPatient", 6)
         steps = self.numbers("PixelSpacing", 2)[::-1]
@@ -230,7 +230,7 @@ class Frame:
         return np.concatenate([directions, steps])
 
     @cached_property
-    def normal(self) -> Doubles:
+    def normal(self) -> Float64Array:
         normal = np.cross(self.plane[:3], self.plane[3:6])
         return np.array(normal / np.linalg.norm(normal))
 
@@ -252,7 +252,7 @@ class Frame:
         return _SAME_PLACE * float(self.plane[6:].min())
 
     @cached_property
-    def corner(self) -> Doubles:
+    def corner(self) -> Float64Array:
         """The LPS position of its first pixel."""
         if self.given_corner is not None:
             return self.given_corner
@@ -263,7 +263,7 @@ class Frame:
             raise InputError("Its frames give no positions, and its SpacingBetweenSlices is 0.")
         return stated + self.slice_number * step * self.normal
 
-    def affine(self, step: float) -> Doubles:
+    def affine(self, step: float) -> Float64Array:
         """To LPS, for a stack that starts with this frame."""
         affine = np.eye(4)
         across, down = self.plane[:6].reshape(2, 3) * self.plane[6:, None]

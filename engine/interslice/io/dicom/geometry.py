@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.image.grid import LPS, Grid
 from interslice.io.dicom.files import File, Frame
 from interslice.io.dicom.parsing import UNREADABLE, parsing
@@ -82,7 +82,9 @@ class Layout:
             voxels[k] = values if voxels.dtype.kind == "f" else np.round(values)
         return voxels
 
-    def _shifted(self, pixels: NDArray[Any], place: Doubles, padding: float) -> NDArray[np.float32]:
+    def _shifted(
+        self, pixels: NDArray[Any], place: Float64Array, padding: float
+    ) -> NDArray[np.float32]:
         shifted, (rows, columns) = np.full(self.grid.shape[1:], padding, np.float32), pixels.shape
         above = pixels.astype(np.float32) - np.float32(padding)
         for top, down in _neighbours(place[1]):
@@ -99,12 +101,12 @@ def _neighbours(at: float) -> list[tuple[int, float]]:
     return [(low, float(low + 1 - at)), (low + 1, float(at - low))]
 
 
-def _is_even(heights: Doubles) -> bool:
+def _is_even(heights: Float64Array) -> bool:
     even, step = np.linspace(0, heights[-1], len(heights), retstep=True)
     return bool(np.abs(heights - even).max() <= _OFF_STEP * step)
 
 
-def _usual_step(steps: Doubles) -> float:
+def _usual_step(steps: Float64Array) -> float:
     """The finest that occurs twice, so that one odd step does not multiply the slices."""
     ordered = np.sort(steps)
     repeated = ordered[:-1][ordered[1:] < ordered[:-1] * (1 + _OFF_STEP)]
@@ -112,7 +114,7 @@ def _usual_step(steps: Doubles) -> float:
     return float(steps[(steps >= finest) & (steps < finest * (1 + 2 * _OFF_STEP))].mean())
 
 
-def _unevenness(heights: Doubles, step: float) -> str:
+def _unevenness(heights: Float64Array, step: float) -> str:
     steps = np.diff(heights)
     gap = round(heights[steps.argmax()] / step)
     return (
@@ -121,7 +123,7 @@ def _unevenness(heights: Doubles, step: float) -> str:
     )
 
 
-def _shear(corners: Doubles, heights: Doubles) -> str:
+def _shear(corners: Float64Array, heights: Float64Array) -> str:
     along = np.linalg.norm(corners[1:] - corners[0], axis=1)
     angle = np.degrees(np.arccos(np.minimum(heights[1:] / along, 1))).max()
     return (

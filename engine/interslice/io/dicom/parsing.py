@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pydicom import Dataset, Sequence
 from pydicom.multival import MultiValue
 
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 
 UNREADABLE = "Its DICOM tags are damaged."
 
@@ -30,7 +30,7 @@ def silence_warnings() -> None:
 def parsing(message: str) -> Iterator[None]:
     """pydicom parses an element when it is first used, so any use can find damage."""
     silence_warnings()
-    with damage_means(message):
+    with parse_errors(message):
         yield
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.io.dicom.files import Frame
 
 _JITTER = 0.1  # Of a step.
@@ -25,18 +25,18 @@ class Pass(NamedTuple):
 
     label: Hashable
     frames: list[Frame]
-    heights: Doubles
+    heights: Float64Array
 
     @property
     def step(self) -> float:
         return float(np.median(np.diff(self.heights)))
 
 
-def heights_of(frames: Sequence[Frame]) -> Doubles:
+def heights_of(frames: Sequence[Frame]) -> Float64Array:
     return np.array([frame.corner for frame in frames]) @ frames[0].normal
 
 
-def is_steady(heights: Doubles, ratio: float = 1 + 2 * _JITTER) -> bool:
+def is_steady(heights: Float64Array, ratio: float = 1 + 2 * _JITTER) -> bool:
     """Whether most steps are within that ratio of the next. Those of shuffled passes alternate."""
     steps = np.diff(np.sort(heights))
     alike = np.maximum(steps[1:], steps[:-1]) < ratio * np.minimum(steps[1:], steps[:-1])

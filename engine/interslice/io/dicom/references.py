@@ -10,7 +10,7 @@ from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from interslice.errors import InputError
-from interslice.image.dicom_source import Reference, Series
+from interslice.image.dicom_source import DicomSeries, SliceReference
 from interslice.image.grid import LPS
 from interslice.io.dicom.geometry import Layout
 from interslice.io.dicom.parsing import text_of
@@ -34,29 +34,29 @@ _LONG_STRING_BYTES = 64
 ANOTHER_SCAN = "It was drawn on another scan: its frame of reference is not the image's."
 
 
-def series_of(layout: Layout) -> Series:
+def series_of(layout: Layout) -> DicomSeries:
     first, tags = layout.frames[0], Dataset()
     for keyword in REQUIRED + _OPTIONAL + _OF_THE_SERIES:
         if (value := first.get(keyword)) is not None:
             setattr(tags, keyword, str(value) if keyword.endswith("Name") else value)
     references = [
-        Reference(
+        SliceReference(
             text_of(frame.file.header.get("SOPClassUID")),
             text_of(frame.file.header.get("SOPInstanceUID")),
             frame.index + 1 if frame.groups or len(frame.file.frames) > 1 else None,
         )
         for frame in layout.frames
     ]
-    return Series(tags, tuple(references), layout.corners @ LPS[:3, :3])
+    return DicomSeries(tags, tuple(references), layout.corners @ LPS[:3, :3])
 
 
-def check_can_refer_to(series: Series) -> None:
+def check_can_refer_to(series: DicomSeries) -> None:
     needed = series.tags.get("StudyInstanceUID"), series.tags.get("SeriesInstanceUID")
     if not all(needed) or not all(each.sop_class and each.instance for each in series.references):
         raise InputError("The DICOM series has lost its UIDs, so an export cannot refer to it.")
 
 
-def frame_of_reference(series: Series) -> str:
+def frame_of_reference(series: DicomSeries) -> str:
     """A series that has none gets the same one in every export."""
     tags = series.tags
     return str(
@@ -64,7 +64,7 @@ def frame_of_reference(series: Series) -> str:
     )
 
 
-def origin_of(series: Series | None, named: list[Dataset]) -> Origin:
+def origin_of(series: DicomSeries | None, named: list[Dataset]) -> Origin:
     """From items that name a series, or an image of one."""
     keywords = "SeriesInstanceUID", "ReferencedSOPInstanceUID"
     uids = {text_of(item.get(keyword)) for item in named for keyword in keywords} - {""}
@@ -74,13 +74,13 @@ def origin_of(series: Series | None, named: list[Dataset]) -> Origin:
     return Origin.THIS_SERIES if own & uids else Origin.ANOTHER_SERIES
 
 
-def is_another_frame(series: Series | None, frame: object) -> bool:
+def is_another_frame(series: DicomSeries | None, frame: object) -> bool:
     """Whether that frame of reference is known to differ from the series'."""
     own = series and text_of(series.tags.get("FrameOfReferenceUID"))
     return bool(own and frame and own != text_of(frame))
 
 
-def stamp(export: Dataset, series: Series) -> None:
+def stamp(export: Dataset, series: DicomSeries) -> None:
     """Make it a new series of the source's patient and study."""
     for keyword in REQUIRED:
         setattr(export, keyword, series.tags.get(keyword))
@@ -104,7 +104,7 @@ def declare_characters(export: Dataset, names: list[str]) -> None:
     export.SpecificCharacterSet = "ISO_IR 100" if is_latin else "ISO_IR 192"
 
 
-def referring_to(reference: Reference) -> Dataset:
+def referring_to(reference: SliceReference) -> Dataset:
     item = Dataset()
     item.ReferencedSOPClassUID, item.ReferencedSOPInstanceUID = reference[:2]
     if reference.frame:

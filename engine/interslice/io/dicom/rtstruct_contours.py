@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from pydicom.valuerep import format_number_as_ds
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.curves.pixel_edges import edge_outlines
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom.contour_voxels import enclosed_by, flattened
 from interslice.io.dicom.polygons import filled, without_repeats
 from interslice.io.dicom.slice_coverage import ON_SLICE, ROUNDING_MM, Origin
 from interslice.masks.slice_mask import EMPTY, SliceMask
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice.model.provenance import Contour
 from interslice.segmentation import Segment
 
@@ -29,13 +29,13 @@ class Placed(NamedTuple):
     contour: Contour
 
 
-def contours_of(segment: Segment, grid: Grid, series: Series) -> list[Placed]:
+def contours_of(segment: Segment, grid: Grid, series: DicomSeries) -> list[Placed]:
     """Those that it came with go out on each slice where they enclose just what is shown."""
     imported, heights = segment.structure.imported, series.heights(grid)
     brought = [e for e in imported.contours if e.kind in _KINDS] if imported else []
     placed = [Placed(_slice_of(each, grid, heights), each) for each in brought]
     kept = _as_shown([each for each in placed if each.contour.encloses], segment, grid, series)
-    planes = {n: Plane(Axis.K, round(height)) for n, height in enumerate(heights.tolist())}
+    planes = {n: SliceIndex(Axis.K, round(height)) for n, height in enumerate(heights.tolist())}
     traced = [n for n, plane in planes.items() if plane in segment.slices and n not in kept]
     if traced and any(each.is_xor for each in brought):
         # DICOM allows no other kind of closed contour beside those that are marked as exclusive.
@@ -53,7 +53,7 @@ def contours_of(segment: Segment, grid: Grid, series: Series) -> list[Placed]:
 
 
 def _as_shown(
-    closed: list[Placed], segment: Segment, grid: Grid, series: Series
+    closed: list[Placed], segment: Segment, grid: Grid, series: DicomSeries
 ) -> dict[int, list[Contour]]:
     """By source slice, without repeats, which other programs would take for holes."""
     by_slice: dict[int, list[Contour]] = defaultdict(list)
@@ -69,7 +69,7 @@ def _as_shown(
     kept = {}
     for n, contours in by_slice.items():
         lines = [flattened(grid.from_space(each.points), Axis.K) for each in contours]
-        distinct, plane = without_repeats(lines), Plane(Axis.K, round(heights[n]))
+        distinct, plane = without_repeats(lines), SliceIndex(Axis.K, round(heights[n]))
         enclosed = _pixels_of([lines[m] for m in distinct], plane, segment, grid, is_xor)
         if is_whole or enclosed == segment.slices.get(plane, EMPTY):
             kept[n] = [contours[m] for m in distinct]
@@ -77,7 +77,7 @@ def _as_shown(
 
 
 def _pixels_of(
-    lines: list[Doubles], plane: Plane, segment: Segment, grid: Grid, is_xor: bool
+    lines: list[Float64Array], plane: SliceIndex, segment: Segment, grid: Grid, is_xor: bool
 ) -> SliceMask:
     """They are known already if these very lines were filled there on arrival."""
     imported = segment.structure.imported
@@ -87,7 +87,7 @@ def _pixels_of(
     return SliceMask.of(filled(lines, grid.slice_shape(Axis.K), is_xor))
 
 
-def _slice_of(contour: Contour, grid: Grid, heights: Doubles) -> int | None:
+def _slice_of(contour: Contour, grid: Grid, heights: Float64Array) -> int | None:
     own = grid.from_space(contour.points)[:, 2]
     n = int(np.abs(heights - own[0]).argmin())
     room = min(ON_SLICE, ROUNDING_MM / grid.step(Axis.K))

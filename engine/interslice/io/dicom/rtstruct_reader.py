@@ -7,14 +7,14 @@ import numpy as np
 from pydicom import Dataset
 
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
-from interslice.io.builder import Gathered, check_count
+from interslice.io.builder import SegmentationBuilder, check_count
 from interslice.io.dicom import references, slice_coverage
 from interslice.io.dicom.contour_voxels import enclosed_by
 from interslice.io.dicom.parsing import items_in, text_of, whole_number
 from interslice.io.dicom.slice_coverage import Origin
-from interslice.model.provenance import Contour, Imported
+from interslice.model.provenance import Contour, Provenance
 
 _KEPT = ("RTROIInterpretedType", "ROIPhysicalPropertiesSequence", "RTROIIdentificationCodeSequence")
 _FRAMES, _IMAGES = "ReferencedFrameOfReferenceSequence", "ContourImageSequence"
@@ -40,8 +40,8 @@ class _Roi(NamedTuple):
         return [image for contour in firsts for image in items_in(contour, _IMAGES)]
 
 
-def read(data: Dataset, grid: Grid, series: Series | None) -> Gathered:
-    every, found = _rois(data), Gathered(grid)
+def read(data: Dataset, grid: Grid, series: DicomSeries | None) -> SegmentationBuilder:
+    every, found = _rois(data), SegmentationBuilder(grid)
     rois = [each for each in every if _belongs(each, every, data, grid, series)]
     if every and not rois:
         raise InputError(references.ANOTHER_SCAN)
@@ -64,7 +64,7 @@ def read(data: Dataset, grid: Grid, series: Series | None) -> Gathered:
         tags = Dataset({e.tag: e for e in observations.get(roi.number, ()) if e.keyword in _KEPT})
         tags.ROIGenerationAlgorithm = text_of(roi.described.get("ROIGenerationAlgorithm")) or None
         tags.decode()
-        imported = Imported(own.masks, tags, roi.contours, own.outlines, own.keys)
+        imported = Provenance(own.masks, tags, roi.contours, own.outlines, own.keys)
         name = text_of(roi.described.get("ROIName"))
         found.add(roi.number, name, _colour(roi), own.masks, imported)
     return found
@@ -131,7 +131,7 @@ def _named(data: Dataset) -> list[Dataset]:
 
 
 def _belongs(
-    roi: _Roi, every: list[_Roi], data: Dataset, grid: Grid, series: Series | None
+    roi: _Roi, every: list[_Roi], data: Dataset, grid: Grid, series: DicomSeries | None
 ) -> bool:
     """Anonymisers leave stale frames of reference, so what else the file names can overrule one."""
 

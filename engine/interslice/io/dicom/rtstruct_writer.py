@@ -10,7 +10,7 @@ from pydicom.tag import Tag
 from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage
 from pydicom.valuerep import DSfloat, format_number_as_ds
 
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.io.dicom import references
 from interslice.io.dicom.rtstruct_contours import LONGEST_NUMBER, Placed, contours_of
@@ -21,7 +21,9 @@ _STUDY_COMPONENT = "1.2.840.10008.3.1.2.3.1"
 _CONTOUR_DATA = Tag("ContourData")
 
 
-def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Series) -> Dataset:
+def build(
+    segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
+) -> Dataset:
     data = Dataset()
     data.file_meta = FileMetaDataset()
     # With explicit value representations, a contour could be only 64 kB long.
@@ -40,7 +42,7 @@ def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Ser
     return data
 
 
-def _source(series: Series) -> Dataset:
+def _source(series: DicomSeries) -> Dataset:
     frame, study, images = Dataset(), Dataset(), Dataset()
     frame.FrameOfReferenceUID = references.frame_of_reference(series)
     frame.RTReferencedStudySequence = [study]
@@ -53,7 +55,7 @@ def _source(series: Series) -> Dataset:
 
 
 def _add(
-    data: Dataset, segment: Segment, name: str, contours: list[Placed], series: Series
+    data: Dataset, segment: Segment, name: str, contours: list[Placed], series: DicomSeries
 ) -> None:
     roi, drawing, observation = Dataset(), Dataset(), Dataset()
     imported = segment.structure.imported
@@ -77,7 +79,7 @@ def _add(
     data.RTROIObservationsSequence.append(observation)
 
 
-def _item(contour: Contour, on_slice: int | None, series: Series) -> Dataset:
+def _item(contour: Contour, on_slice: int | None, series: DicomSeries) -> Dataset:
     item = Dataset()
     if on_slice is not None:
         item.ContourImageSequence = [references.referring_to(series.references[on_slice])]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from pydicom import Dataset
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import check_size
 from interslice.io.dicom.files import File, Frame
@@ -18,7 +18,7 @@ _OFF_PIXEL = 0.25
 _PLANE = {"ImageOrientationPatient": 6, "PixelSpacing": 2}
 
 
-def placed_frames(file: File, series: Series | None) -> list[Frame]:
+def placed_frames(file: File, series: DicomSeries | None) -> list[Frame]:
     """A frame takes from its source slice whatever it does not say itself."""
     corners = {}
     if series and file.frames[0].size == (series.tags.Rows, series.tags.Columns):
@@ -58,7 +58,7 @@ def sources_of(frame: Frame) -> list[Dataset]:
     return [item for group in frame.groups[:1] for item in items_in(group, *keywords)]
 
 
-def corner_on(frame: Frame, grid: Grid) -> Doubles:
+def corner_on(frame: Frame, grid: Grid) -> Float64Array:
     return grid.from_space(LPS[:3, :3] @ frame.corner)
 
 

@@ -10,13 +10,13 @@ from highdicom.color import CIELabColor
 from numpy.typing import NDArray
 from pydicom import Dataset
 
-from interslice._typing import Bools
+from interslice._typing import BoolArray
 from interslice.curves.pixel_edges import edge_outlines
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.image.volume import check_size
-from interslice.io.builder import Gathered, check_count
+from interslice.io.builder import SegmentationBuilder, check_count
 from interslice.io.dicom import references
 from interslice.io.dicom.contour_voxels import enclosed_by
 from interslice.io.dicom.files import File, Frame
@@ -32,13 +32,13 @@ from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES
 from interslice.io.dicom.slice_coverage import Origin, lie_on
 from interslice.masks.placement import shares_voxels
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane, united
-from interslice.model.provenance import Contour, Imported
+from interslice.masks.stack import MaskStack, SliceIndex, union
+from interslice.model.provenance import Contour, Provenance
 
 _Drawn = list[tuple[Frame, SliceMask]]
 
 
-def read(file: File, grid: Grid | None, series: Series | None) -> Gathered:
+def read(file: File, grid: Grid | None, series: DicomSeries | None) -> SegmentationBuilder:
     """Without the image's `grid`, it lies on one made of its own frames."""
     data = file.header
     named = items_in(data, "ReferencedSeriesSequence")
@@ -63,7 +63,7 @@ def read(file: File, grid: Grid | None, series: Series | None) -> Gathered:
     return found
 
 
-def _add(found: Gathered, number: int, segment: Dataset, masks: Masks) -> None:
+def _add(found: SegmentationBuilder, number: int, segment: Dataset, masks: MaskStack) -> None:
     tags = Dataset({each.tag: each for each in segment if each.keyword in PROPERTIES})
     tags.decode()
     lab = segment.get("RecommendedDisplayCIELabValue")
@@ -71,26 +71,26 @@ def _add(found: Gathered, number: int, segment: Dataset, masks: Masks) -> None:
     stated = text_of(segment.get("SegmentDescription"))
     is_ours = stated.startswith(LABEL_PREFIX) and stated[len(LABEL_PREFIX) :].isdecimal()
     label = int(stated[len(LABEL_PREFIX) :]) if is_ours else number
-    found.add(label, text_of(segment.get("SegmentLabel")), colour, masks, Imported(masks, tags))
+    found.add(label, text_of(segment.get("SegmentLabel")), colour, masks, Provenance(masks, tags))
 
 
 def _placed(
     drawn: list[_Drawn],
     frames: list[Frame],
     grid: Grid | None,
-    series: Series | None,
+    series: DicomSeries | None,
     origin: Origin,
-) -> tuple[Gathered, list[Masks]]:
+) -> tuple[SegmentationBuilder, list[MaskStack]]:
     is_own = False
     if grid and series and origin is not Origin.ANOTHER_SERIES:
         heights = np.unique([corner_on(frame, grid)[2].round(2) for frame in frames])
         is_own = lie_on(heights, series.heights(grid))
         if not series.is_resampled_on(grid) and are_slices_of(frames, grid):
-            return Gathered(grid), [_stacked(each, grid) for each in drawn]
+            return SegmentationBuilder(grid), [_stacked(each, grid) for each in drawn]
         is_own &= frames[0].size == (series.tags.Rows, series.tags.Columns)
     own = own_grid(frames)
     if own and (grid is None or (not is_own and shares_voxels(own, grid))):
-        found = Gathered(grid or own)
+        found = SegmentationBuilder(grid or own)
         return found, [found.moved(_stacked(each, own), own) for each in drawn]
     if grid is None:
         raise InputError(
@@ -99,7 +99,9 @@ def _placed(
     thickness = own.step(Axis.K) if own and not is_own else None
     contours = [list(_outlines(each)) for each in drawn]
     every = enclosed_by(contours, grid, series, Origin.THIS_SERIES if is_own else origin, thickness)
-    found = Gathered(grid, is_resampled=not is_own, is_clipped=any(e.is_clipped for e in every))
+    found = SegmentationBuilder(
+        grid, is_resampled=not is_own, is_clipped=any(e.is_clipped for e in every)
+    )
     return found, [each.masks for each in every]
 
 
@@ -130,7 +132,7 @@ def _drawn(
 
 def _segments_in(
     frame: Frame, stored: NDArray[Any], least: int, listed: list[int]
-) -> Iterator[tuple[int, Bools]]:
+) -> Iterator[tuple[int, BoolArray]]:
     if frame.file.header.get("SegmentationType") == "LABELMAP":
         yield from ((n, stored == n) for n in np.unique(stored).tolist() if n)
     elif frame.has("ReferencedSegmentNumber"):
@@ -141,11 +143,11 @@ def _segments_in(
         raise InputError("Its frames do not say which segment they belong to.")
 
 
-def _stacked(drawn: _Drawn, grid: Grid) -> Masks:
-    masks: dict[Plane, SliceMask] = {}
+def _stacked(drawn: _Drawn, grid: Grid) -> MaskStack:
+    masks: dict[SliceIndex, SliceMask] = {}
     for frame, mask in drawn:
-        plane = Plane(Axis.K, round(corner_on(frame, grid)[2]))
-        masks.update(united({plane: masks[plane]} if plane in masks else {}, {plane: mask}))
+        plane = SliceIndex(Axis.K, round(corner_on(frame, grid)[2]))
+        masks.update(union({plane: masks[plane]} if plane in masks else {}, {plane: mask}))
     return masks
 
 

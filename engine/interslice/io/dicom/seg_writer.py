@@ -14,12 +14,12 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom import references
-from interslice.masks.labelmap import shared_voxels
+from interslice.masks.labelmap import count_shared_voxels
 from interslice.masks.slice_mask import Box
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from interslice.segmentation import Segment
 
 LABEL_PREFIX = "Interslice label "
@@ -29,7 +29,9 @@ _TISSUE = Code("85756007", "SCT", "Tissue")
 _ALGORITHM_FAMILY = Code("123101", "DCM", "Neighborhood Analysis")
 
 
-def build(segments: Sequence[Segment], names: list[str], grid: Grid, series: Series) -> Dataset:
+def build(
+    segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
+) -> Dataset:
     stand_ins = _stand_ins(series, grid)
     data = highdicom.seg.Segmentation(
         stand_ins,
@@ -57,7 +59,7 @@ def _nearest(place: float) -> int:
     return math.floor(place + 0.499)
 
 
-def _stand_ins(series: Series, grid: Grid) -> list[Dataset]:
+def _stand_ins(series: DicomSeries, grid: Grid) -> list[Dataset]:
     """Plain slices in the places of the real ones.
 
     highdicom refuses sources that lack optional tags, hold faulty ones, or span several
@@ -89,15 +91,15 @@ def _decimals(numbers: Any) -> list[str]:
     return [format_number_as_ds(float(each)) for each in numbers]
 
 
-def _pixels(segments: Sequence[Segment], grid: Grid, series: Series) -> NDArray[Any]:
+def _pixels(segments: Sequence[Segment], grid: Grid, series: DicomSeries) -> NDArray[Any]:
     """Segment numbers, or a last axis of segments where they overlap."""
     rows, columns = series.tags.Rows, series.tags.Columns
     every = [segment.slices for segment in segments]
-    overlap = shared_voxels(every) > 0
+    overlap = count_shared_voxels(every) > 0
     shape = len(every) if overlap else 1, len(series.references), rows, columns
     pixels = np.zeros(shape, np.uint8 if overlap else np.min_scalar_type(len(every)))
     for n, (i, j, k) in enumerate(grid.from_space(series.corners).tolist()):
-        plane = Plane(Axis.K, round(k))
+        plane = SliceIndex(Axis.K, round(k))
         for number, masks in enumerate(every):
             if plane in masks:
                 whole = masks[plane].within(Box(0, 0, *grid.shape[1:]))
@@ -124,7 +126,7 @@ def _description(number: int, name: str, segment: Segment) -> highdicom.seg.Segm
     return description
 
 
-def _refer_to_the_source(data: Dataset, stand_ins: list[Dataset], series: Series) -> None:
+def _refer_to_the_source(data: Dataset, stand_ins: list[Dataset], series: DicomSeries) -> None:
     uids = (each.SOPInstanceUID for each in stand_ins)
     real = dict(zip(uids, series.references, strict=True))
     for frame in data.PerFrameFunctionalGroupsSequence:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
-from interslice.io.builder import Gathered
+from interslice.io.builder import SegmentationBuilder
 from interslice.io.container import Member, files_in, verify_unused
 from interslice.io.dicom import rtstruct_reader
 from interslice.io.dicom.files import File, Frame
@@ -58,7 +58,9 @@ def segmentation_in(member: Member) -> File | None:
         return file if file and file.header.get("Modality") in SEGMENTATIONS else None
 
 
-def read_segmentation(file: File, grid: Grid | None, series: Series | None) -> Gathered:
+def read_segmentation(
+    file: File, grid: Grid | None, series: DicomSeries | None
+) -> SegmentationBuilder:
     with parsing(f"The {file.header.Modality} is cut short or damaged."):
         file.check_is_whole()
         if file.header.Modality == "SEG":
@@ -106,7 +108,9 @@ def _volumes(path: Path, every: list[SeriesFiles]) -> list[VolumeInfo]:
                     f"{len(frames)} of the images, such as {name}, are left out. {outcome}"
                 )
     if found or scouts:
-        return [replace(each, remarks=(*each.remarks, *notes[:3])) for each in found or scouts]
+        return [
+            replace(each, read_notes=(*each.read_notes, *notes[:3])) for each in found or scouts
+        ]
     for series in unplaced:
         try:
             found += [_with_doubts(each, series) for each in _sparse_entries(path, series.frames())]
@@ -166,14 +170,14 @@ def _sparse_entries(path: Path, frames: list[Frame]) -> Iterator[VolumeInfo]:
             if not done.is_oriented:
                 grid, _ = unplaced_grid(grid.shape, np.array(grid.spacing))
             notes = [f"It has no usable {' or '.join(done.lacks)}."] if done.lacks else []
-            remarks = *entry.remarks, *notes
+            remarks = *entry.read_notes, *notes
             yield replace(
-                entry, grid=grid, remarks=remarks, has_spacing=done.has_spacing, series=None
+                entry, grid=grid, read_notes=remarks, has_spacing=done.has_spacing, series=None
             )
 
 
 def _with_doubts(entry: VolumeInfo, series: SeriesFiles) -> VolumeInfo:
-    notes = list(entry.remarks)
+    notes = list(entry.read_notes)
     if series.has_many_uids:
         notes.append("Each slice has a series UID of its own. They are taken for one series.")
     if series.blanks:
@@ -181,7 +185,7 @@ def _with_doubts(entry: VolumeInfo, series: SeriesFiles) -> VolumeInfo:
             f"{len(series.blanks)} of the files beside it, such as {series.blanks[0].mention}, "
             "are empty or cut short. If they were its slices, those are missing."
         )
-    return replace(entry, remarks=tuple(notes))
+    return replace(entry, read_notes=tuple(notes))
 
 
 def _entry(path: Path, stack: Stack, is_oriented: bool = True) -> VolumeInfo:

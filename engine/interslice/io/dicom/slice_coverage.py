@@ -5,7 +5,7 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Bools, Doubles
+from interslice._typing import BoolArray, Float64Array
 
 ON_SLICE = 0.2  # Of a step.
 ROUNDING_MM = 0.101  # Planning systems round positions, some to 0.1 mm.
@@ -21,7 +21,7 @@ class Origin(Enum):
     UNKNOWN = auto()
 
 
-def lie_on(heights: Doubles, slices: Doubles) -> bool:
+def lie_on(heights: Float64Array, slices: Float64Array) -> bool:
     """Whether each that is within the image has a slice to itself."""
     within = heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)]
     nearest = _nearest(within, slices)
@@ -29,8 +29,12 @@ def lie_on(heights: Doubles, slices: Doubles) -> bool:
 
 
 def slabs_of(
-    heights: Doubles, every: Doubles, slices: Doubles, origin: Origin, thickest: float
-) -> tuple[Doubles, Doubles]:
+    heights: Float64Array,
+    every: Float64Array,
+    slices: Float64Array,
+    origin: Origin,
+    thickest: float,
+) -> tuple[Float64Array, Float64Array]:
     """Where each plane of one structure begins and ends. `every` are the planes of its whole file.
 
     Planes on the image's own slices cover just those. Others reach half way to their neighbours.
@@ -51,24 +55,24 @@ def slabs_of(
     return heights - down, heights + up
 
 
-def _of_slices(heights: Doubles, slices: Doubles) -> tuple[Doubles, Doubles]:
+def _of_slices(heights: Float64Array, slices: Float64Array) -> tuple[Float64Array, Float64Array]:
     reaches, n = np.r_[1, np.diff(slices), 1] / 2, _nearest(heights, slices)
     is_within = np.abs(slices[n] - heights) <= ON_SLICE
     centres = np.where(is_within, slices[n], heights)
     return centres - reaches[n], centres + reaches[n + 1]
 
 
-def _nearest(heights: Doubles, among: Doubles) -> NDArray[np.intp]:
+def _nearest(heights: Float64Array, among: Float64Array) -> NDArray[np.intp]:
     return np.searchsorted((among[1:] + among[:-1]) / 2, heights)
 
 
-def _repeat(steps: Doubles) -> Bools:
+def _repeat(steps: Float64Array) -> BoolArray:
     """Whether each is much like one next to it."""
     alike = np.isclose(steps[1:], steps[:-1], rtol=_SAME_STEP, atol=0)
     return np.asarray(np.r_[False, alike] | np.r_[alike, False])[: len(steps)]
 
 
-def _thicknesses(steps: Doubles, is_regular: Bools, thickest: float) -> Doubles:
+def _thicknesses(steps: Float64Array, is_regular: BoolArray, thickest: float) -> Float64Array:
     """Before the first plane, between each two, and after the last.
 
     A long step that does not repeat skips slices on which nothing was drawn.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.io.dicom.files import Frame
 
@@ -53,13 +53,13 @@ def completed(frames: list[Frame]) -> Completed:
     return Completed(frames, lacks, bool(pixel and has_step), has_directions and has_corners)
 
 
-def _along_line(frames: list[Frame]) -> tuple[Doubles, bool]:
+def _along_line(frames: list[Frame]) -> tuple[Float64Array, bool]:
     corners = np.array([frame.corner for frame in frames])
     direction = np.linalg.svd(corners - corners.mean(axis=0), full_matrices=False)[2][0]
     return (corners - corners[0]) @ direction * np.sign(direction[np.abs(direction).argmax()]), True
 
 
-def _stated_heights(frames: list[Frame]) -> tuple[Doubles, bool]:
+def _stated_heights(frames: list[Frame]) -> tuple[Float64Array, bool]:
     """Heights, and whether they are stated rather than assumed from the thickness."""
     first, is_one_file = frames[0], len(frames[0].file.frames) > 1
     if not is_one_file and first.text("Modality") in _FLAT_MODALITIES:

@@ -14,14 +14,14 @@ import tifffile
 from numpy.typing import NDArray
 from PIL import Image
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.io import names
 from interslice.io.container import Member, files_in, verify_unused
 from interslice.io.formats.imagej import Calibration
 from interslice.io.formats.tiff import check_can_be_decoded, stacks_in
 from interslice.io.formats.tiff_scale import spacing_in
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, unplaced_grid
 from interslice.io.pixel_values import stacked
 from interslice.io.registry import TIFF
@@ -35,7 +35,7 @@ class _Header(NamedTuple):
     """What one picture says before its pixels are decoded."""
 
     size: tuple[int, int]
-    steps: Doubles
+    steps: Float64Array
     palette: bytes = b""
     is_rgb: bool = False
     calibration: Calibration = Calibration({})
@@ -63,7 +63,7 @@ def _stacks(files: list[Member]) -> list[_Stack]:
     for file in files:
         name = Path(file.name)
         parts = _NUMBER.split(name.name.lower())
-        is_picture = names.ending_of(name) in names.PICTURES + names.TIFF
+        is_picture = names.suffix_of(name) in names.PICTURES + names.TIFF
         if is_picture and len(parts) > 1 and not name.name.startswith("."):
             alike[name.parent, *parts[::2]].append((list(map(int, parts[1::2])), file))
     stacks = []
@@ -114,7 +114,7 @@ def _read(stack: _Stack) -> NDArray[Any]:
 
 def _header(file: Member) -> _Header:
     check_cancelled()
-    with damage_means(_damaged(file), ValueError), file.open() as stream:
+    with parse_errors(_damaged(file), ValueError), file.open() as stream:
         if not _is_tiff(stream):
             picture = _picture(stream)
             palette = (
@@ -132,7 +132,7 @@ def _header(file: Member) -> _Header:
 
 
 def _pixels(file: Member, keeps_indices: bool = True) -> NDArray[Any]:
-    with damage_means(_damaged(file)):
+    with parse_errors(_damaged(file)):
         with file.open() as stored:
             stream = BytesIO(stored.read())  # To its end, where a zip tests its checksum.
         if _is_tiff(stream):

@@ -35,7 +35,7 @@ class Calibration:
                 stored, read=lambda: self._values(stored.read()), formerly=lambda: stored
             )
         note = "Its ImageJ calibration is of a kind that is not applied, so values are as stored."
-        return stored if self._function == _NONE else replace(stored, remarks=(note,))
+        return stored if self._function == _NONE else replace(stored, read_notes=(note,))
 
     def _values(self, stored: NDArray[Any]) -> NDArray[Any]:
         if self._function == _LINEAR:

@@ -55,9 +55,9 @@ def _vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     from vtkmodules.vtkCommonCore import vtkStringArray
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
-    from interslice.mesh.vtk_bridge import polydata
+    from interslice.mesh.vtk_bridge import to_polydata
 
-    data, stated, writer = polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
+    data, stated, writer = to_polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
     stated.SetName("SPACE")
     stated.InsertNextValue(space.value)
     data.GetFieldData().AddArray(stated)

@@ -12,12 +12,12 @@ import numpy as np
 from nibabel.affines import from_matvec
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import check_size
 from interslice.io.container import data_file
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, titles
 from interslice.io.pixel_values import read_block
 from interslice.io.units import millimetres_in, usable_steps
@@ -71,7 +71,7 @@ class _MetaFile:
 
     def block(self) -> NDArray[Any]:
         size = math.prod(self.shape) * self.dtype.itemsize
-        with damage_means(_DAMAGED, ValueError), self.data.open("rb") as stream:
+        with parse_errors(_DAMAGED, ValueError), self.data.open("rb") as stream:
             skip = int(self._header.get("HeaderSize", 0))
             stream.seek(*((-size, os.SEEK_END) if skip < 0 else (skip or self._start,)))
             if self._is_set("CompressedData"):
@@ -84,7 +84,7 @@ class _MetaFile:
     def _is_set(self, *names: str) -> bool:
         return any(self._header.get(name, "").lower() in ("true", "t", "1") for name in names)
 
-    def _numbers(self, synonyms: tuple[str, ...], default: Doubles) -> Doubles:
+    def _numbers(self, synonyms: tuple[str, ...], default: Float64Array) -> Float64Array:
         given = [self._header[name].split() for name in synonyms if name in self._header]
         return np.array(given[0], float).reshape(default.shape) if given else default
 
@@ -108,7 +108,7 @@ def find(path: Path) -> list[VolumeInfo]:
         voxels = block[number // channels, ..., number % channels]
         return voxels if voxels.size == block.size else np.array(voxels)
 
-    with damage_means(_DAMAGED, ValueError, KeyError):
+    with parse_errors(_DAMAGED, ValueError, KeyError):
         file = _MetaFile(path)
     count, *_, channels = file.shape
     is_colour = channels in (3, 4) and file.dtype == np.uint8

@@ -13,11 +13,11 @@ import nibabel as nib
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import Volume
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, titles
 from interslice.io.pixel_values import read_block, read_to_the_end, rescaled
 from interslice.io.registry import GZIP
@@ -54,7 +54,7 @@ def find(path: Path) -> list[VolumeInfo]:
     if header["sform_code"] and header["qform_code"] and _forms_disagree(header, shape):
         notes.append("The file's sform and qform disagree about where it lies. The sform is used.")
     has_spacing = has_steps or bool(header["sform_code"])
-    entry = partial(VolumeInfo, path, remarks=tuple(notes), has_spacing=has_spacing)
+    entry = partial(VolumeInfo, path, read_notes=tuple(notes), has_spacing=has_spacing)
     grid = _grid(header, has_spacing)
     return [
         entry(title, grid, partial(_read, path, header, n), partial(_read, path, header, n, True))
@@ -73,7 +73,7 @@ def untransformed(grid: Grid) -> Grid:
 
 def _header(path: Path) -> tuple[nib.Nifti1Header, bool]:
     """With usable steps, and whether it came with them."""
-    with damage_means(_DAMAGED), _open(path) as stream:
+    with parse_errors(_DAMAGED), _open(path) as stream:
         start = stream.read(_NIFTI2_HEADER_BYTES)
         is_version_2 = nib.Nifti2Header.may_contain_header(start)
         kind: type[nib.Nifti1Header] = nib.Nifti2Header if is_version_2 else nib.Nifti1Header
@@ -93,12 +93,12 @@ def _header(path: Path) -> tuple[nib.Nifti1Header, bool]:
     return header, has_steps
 
 
-def _is_usable(affine: Doubles) -> bool:
+def _is_usable(affine: Float64Array) -> bool:
     return bool(np.isfinite(affine).all() and np.linalg.matrix_rank(affine[:3, :3]) == 3)
 
 
 def _grid(header: nib.Nifti1Header, has_spacing: bool) -> Grid:
-    with damage_means("Its qform is no rotation, so it does not say where it lies."):
+    with parse_errors("Its qform is no rotation, so it does not say where it lies."):
         affine = np.array(header.get_best_affine(), np.float64)
     affine[:3] *= _MILLIMETRES_BY_UNIT_CODE.get(int(header["xyzt_units"]) & 7, 1)
     geometry = {name: np.array(header[name]) for name in _GEOMETRY_FIELDS}
@@ -121,7 +121,7 @@ def _read(
     sizes, dtype = header.get_data_shape(), header.get_data_dtype()
     shape, slice_bytes = sizes[2::-1], sizes[0] * sizes[1] * dtype.itemsize
     skipped = (number * shape[0] + only_middle * (shape[0] // 2)) * slice_bytes
-    with damage_means(_DAMAGED), _open(path) as stream:
+    with parse_errors(_DAMAGED), _open(path) as stream:
         slope, intercept = header.get_slope_inter()
         start = max(header.get_data_offset(), header.single_vox_offset)
         if start > _MOST_EXTENSION_BYTES:

@@ -15,12 +15,12 @@ import numpy as np
 from nibabel.affines import from_matvec
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import Volume, check_size
 from interslice.io.container import data_file
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, titles, unplaced_grid
 from interslice.io.pixel_values import read_block, read_to_the_end
 from interslice.io.units import millimetres_in
@@ -44,7 +44,7 @@ class NrrdFile:
 
     def __init__(self, path: Path) -> None:
         self.texts: dict[str, str] = {}
-        with damage_means(DAMAGED, ValueError, LookupError):
+        with parse_errors(DAMAGED, ValueError, LookupError):
             self._read_header(path)
             self._sizes: list[int] = self.header["sizes"].tolist()
             axes = self._spatial_axes()
@@ -122,7 +122,7 @@ class NrrdFile:
     def _blocks(self, shape: Sequence[int]) -> Iterator[NDArray[Any]]:
         """The voxels in the file's order, in pieces of one shape."""
         total, skip = math.prod(self._sizes), self._field("byte skip", 0)
-        with damage_means(DAMAGED, ValueError, KeyError), self.data.open("rb") as stored:
+        with parse_errors(DAMAGED, ValueError, KeyError), self.data.open("rb") as stored:
             dtype = nrrd.reader._determine_datatype(self.header)
             encoding = self.header["encoding"].lower()
             stored.seek(self._start)
@@ -150,7 +150,7 @@ class NrrdFile:
                 read_to_the_end(stream)
 
 
-def _unit_lengths(units: Sequence[str] | None, count: int) -> Doubles:
+def _unit_lengths(units: Sequence[str] | None, count: int) -> Float64Array:
     """Millimetres in each, or 0 for no length. One that is not given is the first that is."""
     given = [*(units or ()), *[""] * count][:count]
     usual = next((each for each in given if millimetres_in(each)), "mm")
@@ -172,7 +172,7 @@ def find(path: Path) -> list[VolumeInfo]:
     notes = tuple(
         f"Its unit {each!r:.40} is read as {millimetres_in(each):g} mm." for each in spelt
     )
-    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data), remarks=notes)
+    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data), read_notes=notes)
     return [
         entry(title, read=partial(read, n), has_spacing=file.has_spacing)
         for n, title in enumerate(titles("NRRD", 1 if file.is_colour else file.count))

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from interslice.errors import InputError, OutputError
 from interslice.image.grid import Axis, Grid
-from interslice.io.builder import Gathered, check_count
+from interslice.io.builder import SegmentationBuilder, check_count
 from interslice.io.formats import nrrd
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import assumed_spacing
 from interslice.masks.slice_mask import SliceMask, box_around
-from interslice.masks.stack import Masks, Plane, overlap
+from interslice.masks.stack import MaskStack, SliceIndex, intersects
 from interslice.segmentation import Segment
 
 MAX_LAYERED_VOXELS = 2**35
@@ -38,21 +38,21 @@ def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
     return file if "Segment0_ID" in file.texts else None
 
 
-def read(file: nrrd.NrrdFile, grid: Grid | None) -> Gathered:
+def read(file: nrrd.NrrdFile, grid: Grid | None) -> SegmentationBuilder:
     numbers = takewhile(lambda n: f"Segment{n}_ID" in file.texts, count())
-    with damage_means(nrrd.DAMAGED, ValueError):
+    with parse_errors(nrrd.DAMAGED, ValueError):
         segments = [_stated(file, n) for n in numbers]
     check_count(max(len(segments), file.count))
     _check_layers(file.count, file.grid, InputError)
-    masks: list[dict[Plane, SliceMask]] = [{} for _ in segments]
+    masks: list[dict[SliceIndex, SliceMask]] = [{} for _ in segments]
     for layer, k, stored in file.slices():
         if not (pixels := np.ascontiguousarray(stored)).any():
             continue
         for each, own in zip(segments, masks, strict=True):
             if each.layer == layer:
                 mask = SliceMask.of(pixels == each.value if each.value else pixels != 0)
-                own.update({Plane(Axis.K, k): mask} if mask.area else {})
-    found = Gathered(grid or file.grid, files=(file.data,))
+                own.update({SliceIndex(Axis.K, k): mask} if mask.area else {})
+    found = SegmentationBuilder(grid or file.grid, files=(file.data,))
     if not (grid or file.has_spacing):
         found.notes.append(assumed_spacing(file.grid))
     for n, (each, own) in enumerate(zip(segments, masks, strict=True), 1):
@@ -86,7 +86,7 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
-    layers: list[dict[int, Masks]] = []
+    layers: list[dict[int, MaskStack]] = []
     texts = {
         "Segmentation_ContainedRepresentationNames": f"{_LABELMAP}|",
         "Segmentation_MasterRepresentation": _LABELMAP,
@@ -95,7 +95,9 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
     }
     for n, segment in enumerate(segments):
         masks = segment.slices
-        free = (at for at, e in enumerate(layers) if not any(overlap(masks, m) for m in e.values()))
+        free = (
+            at for at, e in enumerate(layers) if not any(intersects(masks, m) for m in e.values())
+        )
         layer = next(free, len(layers))
         if layer == len(layers):
             layers.append({})
@@ -118,18 +120,18 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
     nrrd.write_slices(stream, grid, dtype, len(layers), _slices(layers, grid, dtype), texts)
 
 
-def _extent(masks: Masks) -> str:
+def _extent(masks: MaskStack) -> str:
     if not masks:
         return "0 -1 0 -1 0 -1"
     box, first, last = box_around(masks.values()), min(masks).slice, max(masks).slice
     return f"{box.left} {box.right - 1} {box.top} {box.bottom - 1} {first} {last}"
 
 
-def _slices(layers: list[dict[int, Masks]], grid: Grid, dtype: Any) -> Iterator[NDArray[Any]]:
+def _slices(layers: list[dict[int, MaskStack]], grid: Grid, dtype: Any) -> Iterator[NDArray[Any]]:
     for k in range(grid.count(Axis.K)):
         pixels = np.zeros((*grid.slice_shape(Axis.K), len(layers)), dtype)
         for n, layer in enumerate(layers):
             for label, masks in layer.items():
-                if mask := masks.get(Plane(Axis.K, k)):
+                if mask := masks.get(SliceIndex(Axis.K, k)):
                     pixels[*mask.box.index, n][mask.pixels()] = label
         yield pixels

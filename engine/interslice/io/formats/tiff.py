@@ -18,7 +18,7 @@ from interslice.image.grid import Grid
 from interslice.image.volume import Volume, check_size
 from interslice.io.formats.imagej import Calibration
 from interslice.io.formats.tiff_scale import description_of, spacing_in
-from interslice.io.guards import damage_means
+from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, titles, unplaced_grid
 from interslice.progress import check_cancelled
 
@@ -61,7 +61,7 @@ class _Stack(NamedTuple):
 
 
 def find(path: Path) -> list[VolumeInfo]:
-    with damage_means(_DAMAGED, ValueError, struct.error), tifffile.TiffFile(path) as file:
+    with parse_errors(_DAMAGED, ValueError, struct.error), tifffile.TiffFile(path) as file:
         _check_is_whole(file)
         found = [each for stack in stacks_in(file) for each in _volumes(path, file, stack)]
         if not found and sum(not each.keyframe.is_reduced for each in file.series) > 1:
@@ -122,7 +122,7 @@ def _volumes(path: Path, file: tifffile.TiffFile, stack: _Stack) -> Iterator[Vol
 
 
 def _read(path: Path, stack: _Stack, at: Any) -> NDArray[Any]:
-    with damage_means(_DAMAGED, ValueError), tifffile.TiffFile(path) as file:
+    with parse_errors(_DAMAGED, ValueError), tifffile.TiffFile(path) as file:
         series = file.series[stack.series]
         pages = file.pages if stack.is_paged else series.pages
         if any(page is None for page in pages):  # tifffile would make them up from zeros.

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import tifffile
 
-from interslice._typing import Doubles
+from interslice._typing import Float64Array
 from interslice.io.units import millimetres_in
 
 _MILLIMETRES_BY_UNIT_CODE = {2: 25.4, 3: 10.0, 4: 1.0, 5: 1e-3}
@@ -19,7 +19,7 @@ def description_of(file: tifffile.TiffFile, series: int = 0) -> Mapping[str, Any
     return file.imagej_metadata or (shaped[series] if series < len(shaped) else {})
 
 
-def spacing_in(file: tifffile.TiffFile, series: int = 0, axis: str = "Z") -> Doubles:
+def spacing_in(file: tifffile.TiffFile, series: int = 0, axis: str = "Z") -> Float64Array:
     """Millimetres along i, j and k, with 0 for what it does not say. `axis` is what k counts."""
     if file.ome_metadata:
         steps = _of_ome(file, series)
@@ -36,7 +36,7 @@ def spacing_in(file: tifffile.TiffFile, series: int = 0, axis: str = "Z") -> Dou
     return np.array(units * [*(1 / each if each else 0 for each in dots), abs(float(depth))])
 
 
-def _of_ome(file: tifffile.TiffFile, series: int) -> Doubles:
+def _of_ome(file: tifffile.TiffFile, series: int) -> Float64Array:
     images = ElementTree.fromstring(file.ome_metadata or "").findall(".//{*}Image")
     if len(images) != len(file.series):  # The others are in other files.
         images = [each for each in images if each.get("Name") == file.series[series].name]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Doubles, Point
+from interslice._typing import Float64Array, Point
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask
-from interslice.masks.stack import Masks, Plane
+from interslice.masks.stack import MaskStack, SliceIndex
 
 Fields = Mapping[str, Any]
 _FARTHEST = 1e7  # Pixels.
@@ -25,7 +25,7 @@ class Packer:
         self._mask_starts: dict[SliceMask, int] = {}
         self._number_starts: dict[bytes, int] = {}
 
-    def masks(self, masks: Masks) -> list[Fields]:
+    def masks(self, masks: MaskStack) -> list[Fields]:
         return [{**plane._asdict(), "mask": self.mask(mask)} for plane, mask in masks.items()]
 
     def mask(self, mask: SliceMask | None) -> Fields | None:
@@ -37,7 +37,7 @@ class Packer:
         box = mask.box
         return {"at": self._mask_starts[mask], "corner": (box.top, box.left), "shape": box.shape}
 
-    def numbers(self, array: Doubles | None) -> Fields | None:
+    def numbers(self, array: Float64Array | None) -> Fields | None:
         if array is None:
             return None
         raw = array.astype("<f8").tobytes()
@@ -61,11 +61,11 @@ class Unpacker:
         self._grid = grid
         _check_is_near(self._numbers)
 
-    def masks(self, entries: Iterable[Fields]) -> Masks:
+    def masks(self, entries: Iterable[Fields]) -> MaskStack:
         placed = ((plane_of(each, self._grid), each["mask"]) for each in entries)
         return {plane: self.mask(fields, plane) for plane, fields in placed}
 
-    def mask(self, fields: Fields, plane: Plane) -> SliceMask:
+    def mask(self, fields: Fields, plane: SliceIndex) -> SliceMask:
         (top, left), (height, width) = map(int, fields["corner"]), map(int, fields["shape"])
         rows, columns = self._grid.slice_shape(plane.axis)
         if not (0 <= top <= top + height <= rows and 0 <= left <= left + width <= columns):
@@ -73,7 +73,7 @@ class Unpacker:
         packed = _part(self._bits, fields["at"], (height, (width + 7) // 8))
         return SliceMask.of(np.unpackbits(packed, axis=1, count=width).view(bool), top, left)
 
-    def numbers(self, fields: Fields | None, axes: int = 2) -> Doubles | None:
+    def numbers(self, fields: Fields | None, axes: int = 2) -> Float64Array | None:
         """A list of (x, y) or, with three `axes`, lists of (i, j, k)."""
         if fields is None:
             return None
@@ -82,8 +82,8 @@ class Unpacker:
         return _part(self._numbers, fields["at"], fields["shape"]).astype(float)
 
 
-def plane_of(fields: Fields, grid: Grid) -> Plane:
-    plane = Plane(Axis(fields["axis"]), int(fields["slice"]))
+def plane_of(fields: Fields, grid: Grid) -> SliceIndex:
+    plane = SliceIndex(Axis(fields["axis"]), int(fields["slice"]))
     if not 0 <= plane.slice < grid.count(plane.axis):
         raise ValueError
     return plane
@@ -102,7 +102,7 @@ def _flat(content: bytes, dtype: str) -> NDArray[Any]:
     return array
 
 
-def _check_is_near(points: Doubles) -> None:
+def _check_is_near(points: Float64Array) -> None:
     if not (np.abs(points) < _FARTHEST).all():
         raise ValueError
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interslice.errors import InputError
-from interslice.image.dicom_source import Series
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Source, Volume
 from interslice.io import load
@@ -88,7 +88,7 @@ class ImageLink:
         best = None
         for entry in self._in(elsewhere) if elsewhere else self._candidates():
             if (
-                lies_on(entry.grid, grid)
+                same_geometry(entry.grid, grid)
                 and (key := (frozenset(entry.files), entry.title)) not in tried
             ):
                 tried.add(key)
@@ -145,7 +145,9 @@ class ImageLink:
                 continue
             with suppress(InputError):
                 old, note = entry.formerly(), "It is read as it was when the project was saved."
-                yield self._spaced(replace(old, title=f"{old.title}, as before", remarks=(note,)))
+                yield self._spaced(
+                    replace(old, title=f"{old.title}, as before", read_notes=(note,))
+                )
 
     def _spaced(self, entry: VolumeInfo) -> VolumeInfo:
         return entry.with_spacing(self.spacing) if self.spacing and entry.takes_spacing else entry
@@ -162,7 +164,7 @@ class ImageLink:
             return Match(None, "Its image is not beside it, and this computer has not seen it.")
         try:
             entries = list(map(self._spaced, self._listed(path)))
-            alike = [each for each in entries if lies_on(each.grid, grid)]
+            alike = [each for each in entries if same_geometry(each.grid, grid)]
             volume = (alike or entries)[0].load()
         except InputError as error:
             return Match(None, f"Its image cannot be opened. {error}")
@@ -170,9 +172,9 @@ class ImageLink:
         return Match(volume, f"{path} is not the image that it was saved with: {change}.")
 
 
-def lies_on(own: Grid, grid: Grid) -> bool:
+def same_geometry(own: Grid, grid: Grid) -> bool:
     is_there = np.allclose(own.affine, grid.affine, 1e-6, _SAME_PLACE * min(*grid.spacing, 1))
-    return own.shape == grid.shape and (is_there or own.is_known_as(grid.affine))
+    return own.shape == grid.shape and (is_there or own.has_affine_alias(grid.affine))
 
 
 def _checksum(volume: Volume) -> str:
@@ -182,6 +184,6 @@ def _checksum(volume: Volume) -> str:
     return digest.hexdigest()
 
 
-def _frame(series: Series | None) -> str | None:
+def _frame(series: DicomSeries | None) -> str | None:
     uid = series.tags.get("FrameOfReferenceUID") if series else None
     return hashlib.sha256(str(uid).encode()).hexdigest() if uid else None

@@ -82,13 +82,13 @@ def volumes_near(folder: Path) -> Iterator[VolumeInfo]:
                 with suppress(InputError):
                     yield from load.info(each) if _is_whole(each, files) else ()
             with suppress(InputError, OSError):
-                yield from load.volumes_among(parent, list(map(Member.of, files)))
+                yield from load.find_volumes(parent, list(map(Member.of, files)))
         level = below
 
 
 def _is_whole(file: Path, beside: list[Path]) -> bool:
     """Whether to try it as a volume. Each of a great many TIFFs is a slice, and would list all."""
-    if names.ending_of(file) in names.TIFF and len(beside) > _MOST_ON_ROUTE // 10:
+    if names.suffix_of(file) in names.TIFF and len(beside) > _MOST_ON_ROUTE // 10:
         return False
     return file.name.lower().endswith(_WHOLE_VOLUMES)
 

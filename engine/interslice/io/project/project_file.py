@@ -12,14 +12,14 @@ import numpy as np
 from interslice.errors import InputError, OutputError
 from interslice.image.grid import Grid
 from interslice.image.volume import check_size
-from interslice.io.atomic import replacing
+from interslice.io.atomic import atomic_write
 from interslice.io.formats.nifti import untransformed
-from interslice.io.guards import damage_means, reading
+from interslice.io.guards import parse_errors, read_errors
 from interslice.io.project.arrays import plane_of, points_of
 from interslice.io.project.image_link import ImageLink
 from interslice.io.project.schema import HeadJson, IndexJson, parsed
 from interslice.io.project.structure_codec import MEMBERS, decoded, encoded
-from interslice.masks.stack import Solid
+from interslice.masks.stack import StructureMask
 from interslice.model.document import Document, Ruler
 from interslice.model.structure import Structure
 
@@ -39,19 +39,19 @@ class Project:
     view: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Writer:
+class ProjectWriter:
     """Encodes only the structures that have changed since its last file."""
 
     def __init__(self, compresses: bool = True) -> None:
         self._compression = zipfile.ZIP_DEFLATED if compresses else zipfile.ZIP_STORED
-        self._encoded: dict[Structure, tuple[Solid | None, list[bytes]]] = {}
+        self._encoded: dict[Structure, tuple[StructureMask | None, list[bytes]]] = {}
 
     def write(self, project: Project, path: Path) -> None:
         index = json.dumps(_index(project, path.resolve().parent), indent=1).encode()
         members = {_INDEX: index, **self._members(project.document)}
         if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
             raise OutputError(f"{path}: This is too much for one project. Export the masks.")
-        with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content, self._compression, 1)
         project.image.remember()
@@ -60,16 +60,22 @@ class Writer:
         earlier, self._encoded = self._encoded, {}
         members: dict[str, bytes] = {}
         for label, structure in document.structures.items():
-            solid = None if document.is_plain(structure) else document.solid(structure)
+            structure_mask = (
+                None if document.is_uncut_region(structure) else document.structure_mask(structure)
+            )
             kept = earlier.get(structure)
-            contents = kept[1] if kept and kept[0] is solid else encoded(structure, solid)
-            self._encoded[structure] = solid, contents
+            contents = (
+                kept[1]
+                if kept and kept[0] is structure_mask
+                else encoded(structure, structure_mask)
+            )
+            self._encoded[structure] = structure_mask, contents
             members.update(zip(_names(label), contents, strict=True))
         return members
 
 
-def read(path: Path) -> Project:
-    with reading(path), path.open("rb") as stream, damage_means(_DAMAGED, ValueError):
+def read_project(path: Path) -> Project:
+    with read_errors(path), path.open("rb") as stream, parse_errors(_DAMAGED, ValueError):
         archive = zipfile.ZipFile(stream)
         if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
@@ -127,11 +133,13 @@ def _grid(fields: Mapping[str, Any]) -> Grid:
 def _document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:
     rulers = (Ruler(plane_of(each, grid), *points_of(each)) for each in index["rulers"])
     document = Document(next_label=int(index["next_label"]), rulers=tuple(rulers))
-    solids: dict[int, Solid] = {}
+    structure_masks: dict[int, StructureMask] = {}
     for label in index["structures"]:
-        structure, solid = decoded(label, [archive.read(name) for name in _names(label)], grid)
+        structure, structure_mask = decoded(
+            label, [archive.read(name) for name in _names(label)], grid
+        )
         document = document.with_structure(structure)
-        solids |= {label: solid} if solid else {}
-    if not document.structures or any(not each.is_empty for each in document.idle_cuts):
+        structure_masks |= {label: structure_mask} if structure_mask else {}
+    if not document.structures or any(not each.is_empty for each in document.dangling_cuts):
         raise ValueError
-    return replace(document, made=document.made_from(solids))
+    return replace(document, mask_cache=document.cache_entries(structure_masks))

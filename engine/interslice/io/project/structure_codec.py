@@ -12,18 +12,18 @@ from interslice.image.grid import Grid
 from interslice.io.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
 from interslice.io.project.schema import StructureJson, parsed
 from interslice.masks.labelmap import MAX_LABEL
-from interslice.masks.stack import Plane, Solid
-from interslice.model.colours import colour_of
-from interslice.model.fill_options import Settings
-from interslice.model.gaps import Filled
-from interslice.model.provenance import Contour, Imported
+from interslice.masks.stack import SliceIndex, StructureMask
+from interslice.model.colours import default_colour
+from interslice.model.fill_options import FillOptions
+from interslice.model.gaps import FilledSlice
+from interslice.model.provenance import Contour, Provenance
 from interslice.model.structure import MAX_WIDTH_MM, Structure
 
 MEMBERS = "structure.json", "bits.npy", "numbers.npy"
 
 
-def encoded(structure: Structure, solid: Solid | None) -> list[bytes]:
-    """`solid` is for a structure that is widened or cut."""
+def encoded(structure: Structure, structure_mask: StructureMask | None) -> list[bytes]:
+    """`structure_mask` is for a structure that is widened or cut."""
     arrays = Packer()
     fields = {
         "name": structure.name,
@@ -52,15 +52,21 @@ def encoded(structure: Structure, solid: Solid | None) -> list[bytes]:
             }
             for plane, each in structure.without_outdated().filled.items()
         ],
-        "solid": solid and {"keys": arrays.masks(solid.keys), "fills": arrays.masks(solid.fills)},
+        "solid": structure_mask
+        and {
+            "keys": arrays.masks(structure_mask.keys),
+            "fills": arrays.masks(structure_mask.fills),
+        },
         "imported": structure.imported and _written(structure.imported, arrays),
     }
     return [json.dumps(fields).encode(), *arrays.files()]
 
 
-def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure, Solid | None]:
+def decoded(
+    label: int, members: Sequence[bytes], grid: Grid
+) -> tuple[Structure, StructureMask | None]:
     fields, arrays = parsed(members[0], StructureJson), Unpacker(members[1], members[2], grid)
-    curves: dict[Plane, tuple[Curve, ...]] = defaultdict(tuple)
+    curves: dict[SliceIndex, tuple[Curve, ...]] = defaultdict(tuple)
     for each in fields["curves"]:
         curve = Curve(points_of(each), bool(each["hole"]), bool(each["closed"]))
         curves[plane_of(each, grid)] += (curve,)
@@ -70,11 +76,11 @@ def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure
     structure = Structure(
         int(check_number("A label", label, 1, MAX_LABEL, whole=True)),
         str(fields["name"]),
-        fields["colour"] or colour_of(label),
+        fields["colour"] or default_colour(label),
         curves=dict(curves),
         keys=keys,
         ends=frozenset(plane_of(each, grid) for each in fields["ends"]),
-        settings=Settings(**fields["settings"]),
+        settings=FillOptions(**fields["settings"]),
         width=check_number("A width", fields["width"], 0, MAX_WIDTH_MM),
         cuts=fields["cuts"],
         voxels=arrays.masks(fields["voxels"]),
@@ -86,7 +92,7 @@ def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure
     if any(plane_of(each, grid) not in gaps for each in fields["filled"]):
         raise ValueError
     filled = [
-        Filled(
+        FilledSlice(
             gaps[plane := plane_of(each, grid)],
             plane,
             min(max(each["doubt"], 0.0), 1.0),
@@ -97,11 +103,13 @@ def decoded(label: int, members: Sequence[bytes], grid: Grid) -> tuple[Structure
         )
         for each in fields["filled"]
     ]
-    solid = fields["solid"] and Solid(*(arrays.masks(fields["solid"][e]) for e in Solid._fields))
-    return structure.with_slices(filled), solid
+    structure_mask = fields["solid"] and StructureMask(
+        *(arrays.masks(fields["solid"][e]) for e in StructureMask._fields)
+    )
+    return structure.with_slices(filled), structure_mask
 
 
-def _written(imported: Imported, arrays: Packer) -> Fields:
+def _written(imported: Provenance, arrays: Packer) -> Fields:
     tags = copy.deepcopy(imported.tags)
     tags.remove_private_tags()  # Nobody can tell whether those name the patient.
     described = {}
@@ -120,7 +128,7 @@ def _written(imported: Imported, arrays: Packer) -> Fields:
     }
 
 
-def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Imported:
+def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Provenance:
     from pydicom import Dataset  # It is slow to import.
 
     from interslice.io.dicom.parsing import silence_warnings
@@ -132,4 +140,4 @@ def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Imported:
             outlines[plane_of(each, grid)].append(line)
     contours = (Contour.parsed(e["type"], e["data"].encode("latin-1")) for e in fields["contours"])
     tags = Dataset.from_json(fields["tags"])
-    return Imported(arrays.masks(fields["voxels"]), tags, tuple(contours), dict(outlines))
+    return Provenance(arrays.masks(fields["voxels"]), tags, tuple(contours), dict(outlines))

@@ -21,11 +21,11 @@ from dicom_files import MARKER, MARKER_DATE, enhanced, ring, series_on, write_rt
 from interslice import InputError, OutputError, Segmentation, Volume
 from interslice.curves.pixel_edges import edge_outlines
 from interslice.curves.spline import signed_area
-from interslice.editing.vectorise import as_keys
+from interslice.editing.vectorise import convert_to_curves
 from interslice.image.grid import Axis, Grid
-from interslice.io.export import ENDINGS
+from interslice.io.export import EXPORT_SUFFIXES
 from interslice.masks.slice_mask import SliceMask, dice
-from interslice.masks.stack import Plane
+from interslice.masks.stack import SliceIndex
 from landmarks import BALLS, LPS, assert_in_place, grid_of, labels_on, points_of, random_grid
 from peers import dicom_errors, lps_points, plastimatch_masks
 
@@ -211,13 +211,13 @@ def test_contours_go_out_unchanged_except_on_a_slice_that_was_edited(series, ima
     }
     source = write_rtstruct(tmp_path / "in", series, rois)
     labels = interslice.load_labels(source, image)
-    *_, keyed = as_keys(labels.document.structures[2], Axis.K)
+    *_, keyed = convert_to_curves(labels.document.structures[2], Axis.K)
     for document in labels.document, labels.document.with_structure(keyed):
         path = written(Segmentation(document, image.grid), image, "rtstruct", tmp_path)
         assert contour_texts(path) == contour_texts(source)
         assert not dicom_errors(path)
     assert pydicom.dcmread(path).RTROIObservationsSequence[0].RTROIInterpretedType == "GTV"
-    at = Plane(Axis.K, 5)
+    at = SliceIndex(Axis.K, 5)
     edited = keyed.with_curves(at, keyed.curves[at][:1], image.grid)
     changed = Segmentation(labels.document.with_structure(edited), image.grid)
     path = written(changed, image, "rtstruct", tmp_path)
@@ -316,7 +316,7 @@ def test_segs_of_another_program(series, image, tmp_path, kind):
     assert again.SegmentSequence[0].SegmentedPropertyTypeCodeSequence[0].CodeMeaning == "Liver"
 
 
-@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("ending", EXPORT_SUFFIXES)
 def test_no_other_export_identifies_the_patient(series, image, tmp_path, ending):
     source = write_rtstruct(tmp_path / "in", series, {"a": [ring(GRID, 4, 9)]})
     (path,) = interslice.export(source, tmp_path / f"a{ending}", image=image).files

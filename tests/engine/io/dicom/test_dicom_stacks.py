@@ -13,7 +13,7 @@ from pydicom.uid import generate_uid
 import interslice
 from dicom_files import enhanced, item, make_series, write_series
 from interslice import InputError, Volume
-from interslice.image.modality import looks_like_ct, shows_bone
+from interslice.image.modality import is_ct_with_bone, looks_like_ct
 
 NOISE = np.random.default_rng(0).integers(0, 9, (40, 8, 10))
 
@@ -276,8 +276,8 @@ def test_the_modality_says_whether_it_is_a_ct(tmp_path, modality, air):
         data.Modality = modality
     write_series(series, tmp_path)
     image = interslice.load(tmp_path)
-    assert looks_like_ct(image) == shows_bone(image) == (modality == "CT")
-    assert shows_bone(Volume(image.voxels)) == (modality != "CT")
+    assert looks_like_ct(image) == is_ct_with_bone(image) == (modality == "CT")
+    assert is_ct_with_bone(Volume(image.voxels)) == (modality != "CT")
 
 
 @pytest.mark.parametrize("seed", range(12))

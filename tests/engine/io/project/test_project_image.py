@@ -31,14 +31,14 @@ def here(tmp_path, monkeypatch):
 def save(image, path):
     labels = interslice.fill(image, CURVES, method="shape")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    project_file.Writer().write(
+    project_file.ProjectWriter().write(
         project_file.Project(labels.document, image.grid, ImageLink.of(image)), Path(path)
     )
     return labels.voxels
 
 
 def search(path):
-    saved = project_file.read(Path(path))
+    saved = project_file.read_project(Path(path))
     return list(saved.image.search(saved.grid))[-1]
 
 

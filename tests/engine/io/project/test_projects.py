@@ -20,8 +20,8 @@ from interslice import InputError, OutputError, Segmentation
 from interslice.image.grid import Axis
 from interslice.io.project import project_file
 from interslice.io.project.image_link import ImageLink
-from interslice.io.project.project_file import Project, Writer
-from interslice.masks.stack import Plane
+from interslice.io.project.project_file import Project, ProjectWriter
+from interslice.masks.stack import SliceIndex
 from interslice.model import derived
 from interslice.model.document import Document
 from interslice.model.structure import Structure
@@ -40,17 +40,17 @@ def made(tmp_path):
 @pytest.fixture
 def path(made, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Writer().write(made, tmp_path / "Müller 肺/p.interslice")
+    ProjectWriter().write(made, tmp_path / "Müller 肺/p.interslice")
     return tmp_path / "Müller 肺/p.interslice"
 
 
 def search(path, elsewhere=None):
-    saved = project_file.read(path)
+    saved = project_file.read_project(path)
     return list(saved.image.search(saved.grid, elsewhere))[-1]
 
 
 def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
-    read = project_file.read(path)
+    read = project_file.read_project(path)
     assert (read.document.work, read.view) == (made.document.work, made.view)
     assert (read.image, read.document.next_label) == (made.image, made.document.next_label)
     assert read.document.is_complete
@@ -59,7 +59,7 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
     for old, new in zip(before.values(), after.values(), strict=True):
         assert (new.masks, new.doubt) == (old.masks, old.doubt)
         assert_array_equal(new.mesh.vertices, old.mesh.vertices)
-    Writer().write(read, again := path.with_name("again.interslice"))
+    ProjectWriter().write(read, again := path.with_name("again.interslice"))
     for (name, new), old in zip(members_of(again).items(), members_of(path).values(), strict=True):
         assert json.loads(new) == json.loads(old) if name.endswith(".json") else new == old
 
@@ -67,25 +67,25 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
 def test_no_voxel_is_computed_again(made, path, monkeypatch):
     wanted = Segmentation(made.document, made.grid).voxels
     for module, name in (
-        (derived, "widened"),
+        (derived, "thicken_lines"),
         (derived, "Cut"),
-        (interslice.structures, "rasterise"),
+        (interslice.model.structure, "rasterise"),
     ):
         monkeypatch.setattr(module, name, None)
     assert_array_equal(interslice.load_labels(path), wanted)
 
 
 def test_an_edit_outdates_only_the_saved_voxels_that_depend_on_it(path):
-    document = project_file.read(path).document
+    document = project_file.read_project(path).document
     edited = document.with_structure(replace(document.structures[300], width=1))
-    assert [bool(edited.solid(each)) for each in edited.drawn] == [True, True, False, True]
+    assert [bool(edited.structure_mask(each)) for each in edited.drawn] == [True, True, False, True]
 
 
 def test_a_project_of_version_1_opens_whole(tmp_path):
     """The two files were written by Interslice 0.5.0, and must never be made again."""
     write_scan(tmp_path)
     shutil.copy(SAVED / "version1.interslice", path := tmp_path / "p.interslice")
-    read, wanted = project_file.read(path), np.load(SAVED / "version1.npz")
+    read, wanted = project_file.read_project(path), np.load(SAVED / "version1.npz")
     labels = interslice.load_labels(path)
     assert {n: (e.name, e.kind) for n, e in labels.structures.items()} == {
         1: ("Müller 肺", "region"),
@@ -97,8 +97,8 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     for label, segment in labels.structures.items():
         assert_array_equal(segment.mask, wanted[str(label)])
     region, cord = read.document.structures[1], read.document.structures[12]
-    assert [curve.hole for curve in region.curves[Plane(Axis.K, 1)]] == [False, True]
-    assert (region.settings.k_d, region.ends) == (2.5, {Plane(Axis.K, 11)})
+    assert [curve.hole for curve in region.curves[SliceIndex(Axis.K, 1)]] == [False, True]
+    assert (region.settings.k_d, region.ends) == (2.5, {SliceIndex(Axis.K, 11)})
     assert (cord.colour, cord.is_locked, len(cord.imported.contours)) == ("#fa0a02", True, 3)
     assert read.document.rulers[0].length(read.grid) == pytest.approx(17.25 * 0.7)
     assert not search(path).fault
@@ -109,7 +109,7 @@ def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
     code = pydicom.Dataset()
     code.private_block(0x0011, "vendor", create=True).add_new(1, "LO", MARKER)
     cord.imported.tags.RTROIIdentificationCodeSequence = [code]
-    Writer().write(made, path)
+    ProjectWriter().write(made, path)
     first = pydicom.dcmread(next((path.parent / "scan").iterdir()))
     secrets = (
         MARKER,
@@ -152,7 +152,7 @@ def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
 def test_content_that_does_not_fit_is_refused(path, name, change):
     rewrite(path, name, change)
     with pytest.raises(InputError, match=r"p\.interslice: .* damaged"):
-        project_file.read(path)
+        project_file.read_project(path)
 
 
 def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
@@ -171,9 +171,9 @@ def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
 def test_what_is_past_a_limit_is_neither_read_nor_written(made, path, monkeypatch):
     monkeypatch.setattr(project_file, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
-        project_file.read(path)
+        project_file.read_project(path)
     with pytest.raises(OutputError, match="too much for one project"):
-        Writer().write(made, path)
+        ProjectWriter().write(made, path)
 
 
 def test_a_write_that_fails_half_way_leaves_the_last_save_whole(made, path):
@@ -183,7 +183,7 @@ def test_a_write_that_fails_half_way_leaves_the_last_save_whole(made, path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
     try:
         with pytest.raises(OutputError, match="File too large"):
-            Writer().write(replace(made, view={}), path)
+            ProjectWriter().write(replace(made, view={}), path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
@@ -191,13 +191,13 @@ def test_a_write_that_fails_half_way_leaves_the_last_save_whole(made, path):
 
 
 def test_a_writer_that_is_used_again_writes_what_has_changed(made, path):
-    writer, document = Writer(), made.document
-    writer.write(replace(made, document=replace(document, made={})), path)
-    assert not project_file.read(path).document.is_made
+    writer, document = ProjectWriter(), made.document
+    writer.write(replace(made, document=replace(document, mask_cache={})), path)
+    assert not project_file.read_project(path).document.has_all_masks
     renamed = document.with_structure(replace(document.structures[12], name="other")).without(300)
     writer.write(replace(made, document=renamed), path)
-    read = project_file.read(path).document
-    assert (read.work, read.is_made) == (renamed.work, True)
+    read = project_file.read_project(path).document
+    assert (read.work, read.has_all_masks) == (renamed.work, True)
 
 
 def test_the_image_is_found_when_both_move_and_through_a_link(path, tmp_path):
@@ -223,7 +223,7 @@ def test_the_right_one_of_several_volumes_is_found_also_when_their_order_changes
     nib.save(nib.Nifti1Image(times, np.eye(4)), image := tmp_path / "4d.nii")
     scan = interslice.load(image, pick=2)
     saved = Project(Document().with_blank(), scan.grid, ImageLink.of(scan))
-    Writer().write(saved, path := tmp_path / "p.interslice")
+    ProjectWriter().write(saved, path := tmp_path / "p.interslice")
     assert search(path).volume.source.pick == 2
     nib.save(nib.Nifti1Image(np.roll(times, 1, 3), np.eye(4)), image)
     assert (search(path).volume.source.pick, search(path).fault) == (3, "")
@@ -234,7 +234,7 @@ def test_a_spacing_that_the_user_gave_is_kept(tmp_path):
         Image.fromarray(np.full((4, 5), k, np.uint8)).save(tmp_path / f"s{k}.png")
     scan = interslice.load(tmp_path / "s0.png", spacing=(0.1, 0.2, 3))
     saved = Project(Document().with_blank(), scan.grid, ImageLink.of(scan))
-    Writer().write(saved, path := tmp_path / "p.interslice")
+    ProjectWriter().write(saved, path := tmp_path / "p.interslice")
     assert (search(path).volume.spacing, search(path).fault) == ((0.1, 0.2, 3), "")
 
 
@@ -245,7 +245,7 @@ def test_export_needs_no_image_for_labels_and_keeps_a_niftis_header(tmp_path, mo
     nib.save(image, "scan.nii")
     scan = interslice.load("scan.nii")
     document = Document().with_structure(Structure(4, "a", "#ff0000", voxels=packed(blobs(2))))
-    Writer().write(Project(document, scan.grid, ImageLink.of(scan)), Path("p.interslice"))
+    ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), Path("p.interslice"))
     assert status("export", "p.interslice", "-o", "scan.nii", "--force") == 2
     Path("scan.nii").rename("gone.nii")
     assert status("export", "p.interslice", "-o", "mask.nii") == 0
@@ -276,7 +276,7 @@ def test_another_patients_scan_of_the_same_geometry_is_refused(path, capsys):
 def test_a_half_filled_project_is_never_exported(made, path, capsys):
     region = made.document.structures[1]
     half = replace(region, filled=dict(list(region.filled.items())[:3]))
-    Writer().write(replace(made, document=made.document.with_structure(half)), path)
+    ProjectWriter().write(replace(made, document=made.document.with_structure(half)), path)
     assert status("export", str(path), "-o", "a.seg.nrrd") == 2
     assert "fill is not complete" in capsys.readouterr().err
 
@@ -303,8 +303,8 @@ def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
     )
     scan = interslice.load(path.with_name("scan"))
     document = interslice.load_labels(source, scan).document
-    Writer().write(Project(document, scan.grid, ImageLink.of(scan)), path)
-    tags = project_file.read(path).document.structures[2].imported.tags
+    ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), path)
+    tags = project_file.read_project(path).document.structures[2].imported.tags
     properties = tags.get("ROIPhysicalPropertiesSequence", [])
     assert [each.ROIPhysicalPropertyValue for each in properties] == kept
     assert tags.RTROIInterpretedType == "GTV"
