@@ -1,26 +1,129 @@
-"""Errors that a user can cause. Each message names the cause and, if it can, the way out."""
+"""The errors that a user can cause, and the checks of arguments that raise them.
 
-from collections.abc import Iterator
+An error states its problem in words that suit every interface. Where the way out depends on the
+interface, the error has a class of its own, and each interface supplies the advice for that class.
+"""
+
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
 from numbers import Real
+from pathlib import Path
 from typing import TypeVar
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+Advice = Mapping[type["IntersliceError"], str]
+"""The way out of each class of error, in the words of one interface."""
 
 
 class IntersliceError(Exception):
-    """The base of all errors whose message is meant for the user."""
+    """The base class of all errors whose message is meant for the user.
+
+    Attributes
+    ----------
+    problem : str
+        What is wrong, and in which file. ``str(error)`` adds advice for a Python caller.
+
+    Examples
+    --------
+    >>> try:
+    ...     interslice.load("absent.nii")
+    ... except interslice.IntersliceError as error:
+    ...     print(error.problem)
+    absent.nii: No such file or directory.
+    """
+
+    _python_advice = ""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+    def message(self, advice: Advice) -> str:
+        """Return the problem, followed by what `advice` holds for this class of error."""
+        separator = "" if self.problem.endswith("\n") else " "
+        return f"{self.problem}{separator}{advice.get(type(self), '')}".rstrip()
+
+    def __str__(self) -> str:
+        return self.message({type(self): self._python_advice})
 
 
 class InputError(IntersliceError):
-    """An image, a key volume or an option cannot be used."""
+    """An image, some labels or an argument cannot be used."""
+
+
+class DamagedFileError(InputError):
+    """A file is cut short, fails its checksum, or cannot be parsed as its format."""
+
+
+class AmbiguousVolumeError(InputError):
+    """A file or a folder holds several volumes, and none was picked. The message lists them."""
+
+    _python_advice = "Choose one with pick=N."
+
+
+class AmbiguousLabelsError(InputError):
+    """A file of labels holds several volumes, where the call has no way to pick one."""
+
+    _python_advice = "Read the one that you need with load(path, pick=N), and pass that."
+
+
+class ImageRequiredError(InputError):
+    """Labels cannot be placed or compared without the image that they were drawn on."""
+
+    _python_advice = "Pass the image as the argument image."
+
+
+class VesselHintRequiredError(InputError):
+    """The scan is a CT, on which vessels cannot be told from bone by their brightness alone."""
+
+    _python_advice = "Say what to look for, with like=(i, j, k), intensity_range or mask."
 
 
 class ReaderFault(InputError):
-    """A file could not be read because of a fault in Interslice, which is its `__cause__`."""
+    """A file could not be read because of a fault in Interslice, which is its ``__cause__``."""
 
 
 class OutputError(IntersliceError):
-    """A result could not be written. Any older file of that name is whole."""
+    """A result could not be written. Any older file of that name is unchanged."""
+
+
+class FormatRequiredError(OutputError):
+    """The output is named ``.dcm``, which could mean an RTSTRUCT or a DICOM SEG."""
+
+    _python_advice = 'Pass format="rtstruct" or format="seg" to export.'
+
+
+class TooIntricateError(OutputError):
+    """The structures have more contours or frames than one DICOM file may hold."""
+
+    _python_advice = "Write a file for each with split=True, or write .seg.nrrd."
+
+
+class OverlapError(OutputError):
+    """Structures overlap, and the format holds only one label for each voxel.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        The file that was not written.
+    shared : int
+        The number of voxels that belong to more than one structure.
+    """
+
+    _python_advice = (
+        "Write .seg.nrrd, or call export with split=True for a file each, or with "
+        'order="smallest" or order=[3, 1] to say which label wins.'
+    )
+
+    def __init__(self, path: Path, shared: int) -> None:
+        super().__init__(
+            f"{path}: {shared:,} voxels belong to more than one structure, and this format holds "
+            "one label for each voxel."
+        )
+        self.path, self.shared = path, shared
+        self.args = path, shared  # Pickling makes the error again from these.
 
 
 class DeviceError(IntersliceError):
@@ -29,26 +132,24 @@ class DeviceError(IntersliceError):
 
 @contextmanager
 def error_context(subject: object) -> Iterator[None]:
-    """Put a file or a place in one before the message of an `InputError`."""
+    """Put a file's name, or a place within a file, before the message of an `InputError`."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{subject}: {error}") from error.__cause__
+        raise type(error)(f"{subject}: {error.problem}") from error.__cause__
 
 
 @contextmanager
 def write_errors(place: object) -> Iterator[None]:
-    """Name an output file or folder in whatever the system refuses."""
+    """Turn an `OSError` into an `OutputError` that names the file or folder being written."""
     try:
         yield
     except OSError as error:
         raise OutputError(f"{place}: {error.strerror or error}.") from error
 
 
-_Choice = TypeVar("_Choice", bound=StrEnum)
-
-
 def check_number(name: str, value: object, low: float, high: float, whole: bool = False) -> float:
+    """Return an argument as a float, or raise `InputError` if it is not a number in range."""
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not (is_number and low <= value <= high) or (whole and value % 1):  # type: ignore[operator]
         kind = "whole number" if whole else "number"
@@ -57,6 +158,7 @@ def check_number(name: str, value: object, low: float, high: float, whole: bool 
 
 
 def check_choice(name: str, value: object, choices: type[_Choice]) -> _Choice:
+    """Return an argument as a member of `choices`, or raise an `InputError` that lists them."""
     if not isinstance(value, str) or value not in tuple(choices):
         *others, last = choices
         raise InputError(f"The {name} must be {', '.join(others)} or {last}, not {value!r:.40}.")

@@ -3,8 +3,9 @@
 import zlib
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,12 @@ from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.model.voxel_edits import apply_voxel_edits
 
-if TYPE_CHECKING:
-    from interslice.io.project.image_link import ImageLink
+
+class ScanLink(Protocol):
+    """What a project knows of the scan that it was drawn on."""
+
+    def is_image(self, path: Path) -> bool:
+        """Return whether this file holds that scan's voxels."""
 
 
 class Segment:
@@ -102,7 +107,7 @@ class Segmentation(Volume):
     """
 
     order: str | None = None
-    image: "ImageLink | None" = None
+    image: ScanLink | None = None
 
     def __init__(self, document: Document, grid: Grid) -> None:
         structure_masks = derive_masks(document, grid)

@@ -37,7 +37,7 @@ class Sweep:
     It starts on the first slice if it goes `UP`, and on the last if `DOWN`.
     """
 
-    def __init__(self, runtime: Runtime, way: int, depth: int, shape: tuple[int, int]) -> None:
+    def __init__(self, runtime: Runtime, way: int, depth: int, shape: tuple[int, ...]) -> None:
         self._runtime, self.way, self._depth = runtime, way, depth
         self.states = runtime.planes(_CHANNELS * depth, *shape)
 

@@ -11,7 +11,6 @@ from numpy.testing import assert_array_equal
 
 import interslice
 from angiograms import laminar_tree
-from interslice.image.boxes import grown
 from interslice.image.grid import Axis
 from interslice.interpolation import fill, sweeps
 from interslice.interpolation.prediction import predict
@@ -104,8 +103,6 @@ def test_tiles_cover_a_volume_once_with_room_to_look_around(runtime, shape, reac
         math.prod(side.stop - side.start for side in tile.own) for tile in every
     ) == math.prod(shape)
     for tile in every:
-        for own, near, outer in zip(
-            tile.own, grown(tile.own, reach, shape), tile.outer, strict=True
-        ):
+        for own, near, outer in zip(tile.own, tile.own.grow(reach, shape), tile.outer, strict=True):
             assert outer.start <= near.start < near.stop <= outer.stop
             assert own.start % 2 == outer.start % 2 == 0

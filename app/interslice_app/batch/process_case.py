@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import interslice
 from interslice.device import get_runtime
-from interslice.errors import InputError, error_context
-from interslice.image.modality import is_ct_with_bone
+from interslice.errors import error_context
 from interslice.image.volume import Volume
 from interslice.interpolation.fill import SHARED
+from interslice.interpolation.parameters import get_transition
 from interslice.io import load
 from interslice.io.export import ExportOptions, plan_files
 from interslice.io.load_labels import as_segmentation, load_keys
@@ -97,13 +97,6 @@ def _filled(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
 
 def _searched(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
     with error_context(case.inputs["image"]):
-        if not (recipe.vessels["intensity_range"] or recipe.vessels["dark"]) and is_ct_with_bone(
-            image
-        ):
-            raise InputError(
-                "It is a CT, on which bone is brighter than vessels. Give its row keys, or say "
-                "which intensities are vessel (--range)."
-            )
         vessels = interslice.segment_vessels(
             image, **recipe.vessels, with_doubt=True, device=recipe.device
         )
@@ -129,7 +122,7 @@ def _partners(
 def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> SummaryRow:
     at, grid = segment.suggestion, made.labels.grid
     dice, distance = dice_and_hd95(segment.slices, partner.masks, grid) if partner else (None, None)
-    k_d, k_g, search_width = astuple(segment.structure.settings.transition(segment.method))
+    k_d, k_g, search_width = astuple(get_transition(segment.structure.settings, segment.method))
     settings = {"method": segment.method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     return SummaryRow(
         "ok" if segment.slices else "empty",

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from interslice.errors import OutputError, write_errors
 from interslice.io.file_names import with_names
+from interslice.progress import ProgressCallback
 from interslice_app.batch import report
 from interslice_app.batch.cases import PAGE, SUMMARY, Case
 from interslice_app.batch.fingerprints import are_unchanged, without_paths
@@ -16,8 +17,6 @@ from interslice_app.batch.messages import BatchConfig, Failure, Outcomes, Record
 from interslice_app.batch.output_folder import OutputFolder
 
 _CASE_RECORD, _RUN_RECORD, _LOCK = "record.json", ".interslice-batch.json", ".interslice-batch.lock"
-
-_Progress = Callable[[int, int], None]
 
 
 class Run:
@@ -54,7 +53,7 @@ class Run:
         finally:
             lock.release()
 
-    def outdated(self, progress: _Progress) -> list[Case]:
+    def outdated(self, progress: ProgressCallback) -> list[Case]:
         """The others have ended once this returns."""
         for done, case in enumerate(self._cases):
             progress(done, len(self._cases))
@@ -64,7 +63,7 @@ class Run:
                 self.ended[case.line] = record
         return [case for case in self._cases if case.line not in self.ended]
 
-    def take_in(self, outcomes: Outcomes, total: int, progress: _Progress) -> None:
+    def take_in(self, outcomes: Outcomes, total: int, progress: ProgressCallback) -> None:
         progress(0, total)
         with closing(outcomes):
             for done, (case, outcome) in enumerate(outcomes, 1):

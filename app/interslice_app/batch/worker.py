@@ -15,6 +15,7 @@ from importlib.metadata import version
 from interslice.errors import IntersliceError, ReaderFault
 from interslice.io.file_names import marking_names
 from interslice_app import log
+from interslice_app.batch.advice import ADVICE
 from interslice_app.batch.cases import Case
 from interslice_app.batch.messages import BatchConfig, Failure, Result
 
@@ -72,7 +73,7 @@ def _outcome(case: Case, recipe: BatchConfig) -> Result | Failure:
     except IntersliceError as error:
         if isinstance(error, ReaderFault):
             log.record(error)
-        return Failure(str(error))
+        return Failure(error.message(ADVICE))
     except MemoryError:
         return Failure("It does not fit in the worker's memory.")
     except Exception as error:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,7 @@ import typer
 
 from interslice.errors import OutputError
 from interslice.io.names import check_is_no_input
+from interslice.progress import ProgressCallback
 
 DeviceOption = Annotated[
     str | None,
@@ -58,7 +59,7 @@ def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, counts: bool = False) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str, counts: bool = False) -> Iterator[ProgressCallback]:
     """Yields a function of done and total, which draws only on a terminal."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

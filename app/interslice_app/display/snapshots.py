@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from interslice._typing import BoolArray
 from interslice.curves.contours import mask_outlines
-from interslice.image.boxes import whole
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.image.modality import looks_like_ct
 from interslice.image.volume import Volume
@@ -45,8 +45,8 @@ class _Frame(NamedTuple):
     def around(grid: Grid, masks: MaskStack) -> "_Frame":
         """With no masks, the whole scan."""
         counts = np.array(grid.shape[::-1])
-        box = to_array(masks)[0] if masks else whole(grid.shape)
-        low, high = np.transpose([(side.start, side.stop) for side in box[::-1]])
+        box = to_array(masks)[0] if masks else Box.whole(grid.shape)
+        low, high = np.flip([box.start, box.stop], axis=1)
         wanted = max(_ROOM * ((high - low) * grid.spacing).max(), _LEAST_VOXELS * min(grid.spacing))
         side = min(wanted, (counts * grid.spacing).max())
         half = np.minimum(side / np.array(grid.spacing), counts) / 2

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from interslice._typing import Float32Array, Float64Array
+from interslice.image.box import Box
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 
@@ -57,7 +58,7 @@ def _branches(
 def _paint(inside: Float32Array, start: Float64Array, end: Float64Array, radius: float) -> None:
     low = np.clip(np.minimum(start, end) - radius - 1, 0, _SHAPE[::-1]).astype(int)
     high = np.clip(np.maximum(start, end) + radius + 2, 0, _SHAPE[::-1]).astype(int)
-    box = tuple(map(slice, low[::-1], high[::-1]))
+    box = Box.between(low[::-1], high[::-1])
     offsets, along = np.moveaxis(np.mgrid[box][::-1], 0, -1) - start, end - start
     offsets -= np.clip(offsets @ along / (along @ along), 0, 1)[..., None] * along
     depth = np.clip(radius + 0.5 - np.linalg.norm(offsets, axis=-1), 0, 1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.image.boxes import Index, whole
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice_app.session.preferences import SWITCHES, Preferences
 from interslice_app.session.scan import Scan
@@ -28,7 +28,7 @@ class Rendering:
 
     preset: str
     opacity: float = 0.5
-    crop: Index | None = None
+    crop: Box | None = None
 
     @staticmethod
     def usual(scan: Scan) -> "Rendering":
@@ -57,9 +57,9 @@ class Rendering:
         return levels.astype(np.float32, copy=False)
 
     def cropped(self, axis: Axis, start: int, stop: int, grid: Grid) -> "Rendering":
-        sides = list(self.crop or whole(grid.shape))
-        sides[axis.dimension] = slice(start, stop)
-        return replace(self, crop=None if tuple(sides) == whole(grid.shape) else tuple(sides))
+        whole = Box.whole(grid.shape)
+        crop = (self.crop or whole).with_side(axis.dimension, start, stop)
+        return replace(self, crop=None if crop == whole else crop)
 
     def to_json(self) -> dict[str, Any]:
         sides = zip(reversed(Axis), self.crop or (), strict=False)

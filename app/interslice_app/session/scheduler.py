@@ -209,7 +209,9 @@ class ComputeScheduler:
         self._last_fault = repr(error)
         give_up()
         if is_news:
-            self._on_error(DeviceError(error) if isinstance(error, BufferLimitError) else error)
+            self._on_error(
+                DeviceError(str(error)) if isinstance(error, BufferLimitError) else error
+            )
 
     def change_device(self, wish: DeviceWish, goes_on: bool = True) -> None:
         """Filled slices stay. What was under way starts over, and so does every cost field."""

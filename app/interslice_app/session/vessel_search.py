@@ -10,7 +10,7 @@ import numpy as np
 
 from interslice._typing import BoolArray, Voxel
 from interslice.errors import InputError
-from interslice.image.boxes import Index
+from interslice.image.box import Box
 from interslice.masks.stack import MaskStack, from_indices, to_array
 from interslice.model.derived import derive_masks
 from interslice.model.document import Document
@@ -32,7 +32,6 @@ KEPT, DROPPED = 0, -1
 
 _JOB = "vessels"
 _DROPPED_COLOUR = "#8d99aa"
-_PERCENT = 100
 _BACKLOG = 8
 
 
@@ -42,7 +41,7 @@ class SearchRequest:
 
     options: VesselOptions = VesselOptions()  # noqa: RUF009 (it is frozen)
     mask: int | None = None
-    crop: Index | None = None
+    crop: Box | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,13 +194,13 @@ class VesselSearch:
         self._has_job = False
         self._unseen.clear()
 
-    def _take(self, step: float | IcmSolver | Preview) -> None:
+    def _take(self, step: Progress | IcmSolver | Preview) -> None:
         if isinstance(step, IcmSolver):
             self.growth, self._progress = step, Progress("Growing the vessels")
         elif isinstance(step, Preview):
             self._unseen.append(step)
         else:
-            self._progress = Progress("Finding vessels", round(step * _PERCENT), _PERCENT)
+            self._progress = step
 
     def _steps(
         self,
@@ -211,7 +210,7 @@ class VesselSearch:
         found: VesselResult | None,
         sensitivity: float,
         choices: tuple[TreeSelection, ...],
-    ) -> Iterator[float | IcmSolver | Preview | None]:
+    ) -> Iterator[Progress | IcmSolver | Preview | None]:
         """For the compute thread only."""
         is_first = growth is None
         if not growth and not found:

@@ -5,8 +5,9 @@ from interslice.curves.spline import Kind
 from interslice.editing.paint import replace_section
 from interslice.editing.splice import is_closed_stroke, splice_stroke
 from interslice.editing.vectorise import mask_to_curves
+from interslice.image.box import Box
 from interslice.masks.sections import read_section
-from interslice.masks.slice_mask import Box, SliceMask
+from interslice.masks.slice_mask import SliceMask
 from interslice_app.session import edit_curves
 from interslice_app.session.session import Session
 from interslice_app.tools.draft import Draft
@@ -33,7 +34,7 @@ def redraw_part(session: Session, draft: Draft) -> bool:
         curves = splice_stroke(mask_to_curves(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
-            pixels = wanted.within(Box(0, 0, *shown.shape))
+            pixels = wanted.within(Box.whole(shown.shape))
             edit_curves.put(
                 session, "redraw part of outline", replace_section(structure, plane, pixels, grid)
             )

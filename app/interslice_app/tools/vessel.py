@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from interslice._typing import Voxel
-from interslice.image.boxes import Index, whole
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
@@ -24,7 +24,7 @@ class VesselTool(Tool):
         super().__init__(session)
         self.keeps = True
         self._start: Pointer | None = None
-        self._dragged: Index | None = None
+        self._dragged: Box | None = None
 
     @property
     def hint(self) -> str:
@@ -33,7 +33,7 @@ class VesselTool(Tool):
         return vessel_hint(self.session.vessels, self.keeps) if self.session.vessels else ""
 
     @property
-    def box(self) -> Index | None:
+    def box(self) -> Box | None:
         """The crop box to show."""
         return self._dragged or (
             self.session.vessels.request.crop if self.session.vessels else None
@@ -58,9 +58,7 @@ class VesselTool(Tool):
             return
         if box is None:
             self.click(start.voxel, start.subtract)
-        elif all(
-            side.stop - side.start >= min(_LEAST_BOX, count) for side, count in self._sides(box)
-        ):
+        elif (box.shape >= np.minimum(_LEAST_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:
             self.session.set_status("That box is too small, or lies outside the scan.")
@@ -79,17 +77,14 @@ class VesselTool(Tool):
         self.session.touch()
         return dragged is not None
 
-    def _sides(self, box: Index) -> list[tuple[slice, int]]:
-        return list(zip(box, self.session.grid.shape, strict=True))
-
-    def _box_between(self, start: Pointer, end: Pointer) -> Index:
+    def _box_between(self, start: Pointer, end: Pointer) -> Box:
         """The depth stays as it was."""
         grid = self.session.grid
-        sides = list(self.box or whole(grid.shape))
+        box = self.box or Box.whole(grid.shape)
         axes: tuple[Axis, Axis] = start.plane.axis.in_plane
         for axis, *ends in zip(axes, start.point, end.point, strict=True):
             low, high = np.clip(
                 [math.ceil(min(ends)), math.floor(max(ends)) + 1], 0, grid.count(axis)
             )
-            sides[axis.dimension] = slice(int(low), int(high))
-        return tuple(sides)
+            box = box.with_side(axis.dimension, int(low), int(high))
+        return box

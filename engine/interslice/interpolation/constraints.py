@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from interslice._typing import BoolArray
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import Box, SliceMask
+from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import signed_distances
 from interslice_kernels.runtime import Runtime
@@ -28,7 +29,7 @@ def honour_crossing(
     """Bend the outline of `mask` so that it agrees with each key along the line where they meet."""
     if not crossing:
         return mask
-    pixels = mask.within(Box(0, 0, *grid.slice_shape(plane.axis)))
+    pixels = mask.within(Box.whole(grid.slice_shape(plane.axis)))
     drawn = []
     for key_plane, key in crossing:
         rows = _lines(pixels, plane.axis, key_plane.axis)

@@ -1,7 +1,7 @@
 """Fills every label of a key volume, or every structure of a file of curves."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from interslice.model.document import Document
 from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import FilledSlice
 from interslice.model.structure import Structure, default_name
+from interslice.progress import ProgressCallback
 from interslice.segmentation import Segmentation
 
 SHARED = "voxels belong to more than one structure, of which a label volume holds one."
@@ -36,7 +37,7 @@ def fill(
     k_g: float | None = None,
     search_width: int | None = None,
     device: str | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Segmentation:
     """Fill each label of `keys` between its own key slices, which stay exactly as drawn.
 
@@ -80,7 +81,7 @@ def structures_from_keys(
 def fill_structures(
     registration: Registration,
     structures: list[Structure],
-    progress: Callable[[int, int], object] | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Segmentation:
     gaps = [(each.label, gap) for each in structures for gap in each.gaps]
     # In slice order, labels share each registration before the cache can drop it.

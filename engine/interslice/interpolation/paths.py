@@ -13,6 +13,7 @@ from interslice.curves.polyline import match_dtw, orient_like, resample_by_arcle
 from interslice.curves.rasterise import fill_polygon
 from interslice.curves.spline import Kind, signed_area
 from interslice.interpolation import tracing
+from interslice.interpolation.parameters import get_transition
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import doubt_of_guesses, region_slice
 from interslice.interpolation.workspace import Workspace
@@ -74,7 +75,7 @@ def fill_line_by_paths(registration: Registration, gap: LineGap, subgrid: bool =
 def _trace(
     space: Workspace, gap: Gap, start: _Lines, end: _Lines, kind: Kind, subgrid: bool = True
 ) -> Generator[None, None, _Traced]:
-    route, transition = range(gap.first, gap.last + 1), gap.settings.transition(Method.PATHS)
+    route, transition = range(gap.first, gap.last + 1), get_transition(gap.settings, Method.PATHS)
     closed, steps = kind is Kind.REGION, []
     for step in tracing.stream_paths(
         space, route, _dense(start, closed), kind, transition, subgrid

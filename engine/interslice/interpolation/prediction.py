@@ -13,6 +13,7 @@ from interslice.curves.contours import zero_contours
 from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, fit_outlines, signed_area
+from interslice.interpolation.parameters import get_transition
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice
 from interslice.interpolation.tracing import stream_paths
@@ -80,7 +81,7 @@ def predict(
             sweep.resume(before, step if way == UP else 0)
         else:
             sweep.start(space.keys, 0)
-        advance(runtime, [sweep], images, flows, settings.transition(Method.REGIONS))
+        advance(runtime, [sweep], images, flows, get_transition(settings, Method.REGIONS))
         costs = sweep.download()[::direction][1:] + 2
         fields = np.log(costs[:, 0] / costs[:, 1])
         distances = runtime.download(signed_distances(runtime, fields < 0))
@@ -97,7 +98,7 @@ def predict_line(
     mask = rasterise([curve], registration.volume.grid.slice_shape(key.axis))
     space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES)
     route, start = _route(space, key, direction), space.lattice.from_slice(curve.outline)
-    transition = settings.transition(Method.PATHS)
+    transition = get_transition(settings, Method.PATHS)
     steps = stream_paths(space, route, resample_by_arclength(start, 0.5), curve.kind, transition)
     for n, (_, cost, *_) in zip(route[1:], steps, strict=True):
         heat = np.maximum(1 - cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)

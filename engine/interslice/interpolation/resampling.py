@@ -21,7 +21,7 @@ class Lattice:
     The slice's own lattice has its corner at (0, 0) and a step of 1.
     """
 
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     corner: tuple[float, float] = (0, 0)
     step: tuple[float, float] = (1, 1)
 

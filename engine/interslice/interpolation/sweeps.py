@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator
 from typing import NamedTuple
 
+from interslice.interpolation.parameters import get_transition
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import Method
 from interslice.model.gaps import RegionGap
@@ -28,7 +29,7 @@ class Slab(NamedTuple):
 def streamed(gap: RegionGap, space: Workspace, reach: int) -> Generator[None, None, list[Slab]]:
     """`reach` is how many slices away the later filters look."""
     runtime, shape = space.runtime, space.lattice.shape
-    transition = gap.settings.transition(Method.REGIONS)
+    transition = get_transition(gap.settings, Method.REGIONS)
     spans = _spans(gap.length, min(runtime.room(*shape) // _WIDEST_STACK, _MOST_SLICES), reach)
     slices = [range(gap.first + steps.start, gap.first + steps.stop) for steps, _ in spans]
     images: list[DeviceStack] = []

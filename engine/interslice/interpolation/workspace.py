@@ -10,7 +10,7 @@ from interslice.image.grid import Axis
 from interslice.image.quantiles import quantiles
 from interslice.interpolation.registration import FLOW_UNITS, Registration
 from interslice.interpolation.resampling import Lattice, Resampler
-from interslice.masks.slice_mask import Box, SliceMask, box_around
+from interslice.masks.slice_mask import SliceMask, box_around
 from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import Blur, rescale, signed_distances
 from interslice_kernels.runtime import DeviceStack
@@ -50,12 +50,7 @@ class Workspace:
         drawn = box_around(keys.values())
         size = math.sqrt(max(mask.area for mask in keys.values()) * dx * dy)
         margin = _LEAST_MARGIN * min(dx, dy) + max(growth * size, _DRIFT * slices * grid.step(axis))
-        self.box = Box(
-            max(drawn.top - math.ceil(margin / dy), 0),
-            max(drawn.left - math.ceil(margin / dx), 0),
-            min(drawn.bottom + math.ceil(margin / dy), height),
-            min(drawn.right + math.ceil(margin / dx), width),
-        )
+        self.box = drawn.grow((math.ceil(margin / dy), math.ceil(margin / dx)), (height, width))
         tall, wide = self.box.shape[0] * dy, self.box.shape[1] * dx
         pixel = max(min(dx, dy), size / structure_pixels, math.sqrt(tall * wide) / grid_pixels)
         self.slice_step, self.slice_count = grid.step(axis) / pixel, grid.count(axis)

@@ -9,6 +9,7 @@ import numpy as np
 
 from interslice._typing import BoolArray
 from interslice.errors import InputError
+from interslice.image.box import Box
 from interslice.image.grid import Grid
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 from interslice.masks.placement import resample_to_grid
@@ -55,7 +56,7 @@ class SegmentationBuilder:
         code = "#" + bytes(channels).hex() if len(channels) == 3 else ""
         self.structures.append(Structure(label, name, code, voxels=masks, imported=imported))
 
-    def placed(self, box: tuple[slice, ...], inside: BoolArray, own: Grid) -> MaskStack:
+    def placed(self, box: Box, inside: BoolArray, own: Grid) -> MaskStack:
         """The voxels within a box of the grid `own`, put on this one."""
         masks, is_resampled, is_clipped = resample_to_grid(box, inside, own, self.grid)
         self.is_resampled |= is_resampled

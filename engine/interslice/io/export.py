@@ -8,7 +8,14 @@ from numbers import Integral
 from pathlib import Path
 
 from interslice._typing import PathLike
-from interslice.errors import InputError, OutputError, check_choice, check_number
+from interslice.errors import (
+    FormatRequiredError,
+    InputError,
+    OutputError,
+    OverlapError,
+    check_choice,
+    check_number,
+)
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
@@ -37,22 +44,6 @@ class DicomFormat(StrEnum):
     SEG = "seg"
 
 
-class OverlapError(OutputError):
-    """The format holds one label a voxel, and nobody has said which."""
-
-    def __init__(self, path: Path, shared: int) -> None:
-        super().__init__(path, shared)
-        self.path, self.shared = path, shared
-
-    def __str__(self) -> str:
-        return (
-            f"{self.path}: {self.shared:,} voxels belong to more than one structure, and this "
-            "format holds one label a voxel. Write .seg.nrrd, or a file for each (--split), or "
-            "say which wins (--order smallest, or labels such as --order 3,1). In Python, "
-            "export takes split and order."
-        )
-
-
 @dataclass(frozen=True)
 class ExportOptions:
     """As the arguments of `export`."""
@@ -75,7 +66,7 @@ class ExportOptions:
             raise InputError("Give split or an order, not both.")
         ending = names.suffix_of(path)
         if self.format is None and ending == ".dcm":
-            raise OutputError(f"{path}: Say which DICOM format: --format rtstruct or --format seg.")
+            raise FormatRequiredError(f"{path}: The name does not say which DICOM format to write.")
         if self.format is not None:
             check_choice("format", self.format, DicomFormat)
             if ending not in ("", ".dcm"):

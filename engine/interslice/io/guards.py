@@ -7,7 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from interslice.errors import InputError, IntersliceError, ReaderFault, error_context
+from interslice.errors import (
+    DamagedFileError,
+    InputError,
+    IntersliceError,
+    ReaderFault,
+    error_context,
+)
 
 # The packages that parse or decode files for us. None has one type of error for a bad file.
 _PARSERS = frozenset(
@@ -49,7 +55,7 @@ def parse_errors(message: str, *errors: type[Exception]) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
         if isinstance(error, (EOFError, zlib.error, *errors)) or _is_from_a_parser(error):
-            raise InputError(message) from error
+            raise DamagedFileError(message) from error
         raise
 
 

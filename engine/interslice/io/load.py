@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from interslice._typing import PathLike
-from interslice.errors import InputError, check_number, error_context
+from interslice.errors import AmbiguousVolumeError, InputError, check_number, error_context
 from interslice.io import names
 from interslice.io.atomic import atomic_write
 from interslice.io.registry import BY_ENDING, detect_format
@@ -56,9 +56,7 @@ def pick_volume(
         if pick is None and len(found) > 1:
             lines = [f"{n:4}  {each}" for n, each in enumerate(found[:_MOST_LISTED], 1)]
             lines += ["      ..."] * (len(found) > _MOST_LISTED)
-            raise InputError(
-                "\n".join([f"It holds {len(found)} volumes. Choose one with --pick N.", *lines])
-            )
+            raise AmbiguousVolumeError("\n".join([f"It holds {len(found)} volumes.", *lines, ""]))
         number = 1 if pick is None else check_number("pick", pick, 1, len(found), whole=True)
         entry = found[int(number) - 1]
         return entry if spacing is None else entry.with_spacing(spacing)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from interslice._typing import PathLike
-from interslice.errors import InputError
+from interslice.errors import AmbiguousLabelsError, ImageRequiredError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
@@ -135,7 +135,7 @@ def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
     saved = project_file.read_project(Path(path))
     (match,) = filter(None, saved.image.search(saved.grid))
     if match.fault or match.volume is None:
-        raise InputError(f"{path}: {match.fault} Give the image (--image).")
+        raise ImageRequiredError(f"{path}: {match.fault}")
     return _labels_of(saved, Path(path), match.volume.grid), match.volume
 
 
@@ -166,10 +166,7 @@ def _labels_of(saved: project_file.Project, path: Path, grid: Grid | None) -> Se
 def _only_volume(path: Path) -> Volume:
     found = load.info(path)
     if len(found) > 1:
-        raise InputError(
-            f"{path}: It holds {len(found)} volumes. Save the one you need by itself, "
-            "with interslice convert."
-        )
+        raise AmbiguousLabelsError(f"{path}: It holds {len(found)} volumes.")
     return found[0].load()
 
 

@@ -9,24 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray
+from interslice.chunks import chunk_slices
 from interslice.errors import InputError
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 
 _FEW_LABELS = 8
 _VOXELS_AT_ONCE = 2**20
 
-Cropped = tuple[tuple[slice, ...], BoolArray]
+Cropped = tuple[Box, BoolArray]
 """A bounding box, and the voxels there."""
 
 
 def find_label_regions(voxels: NDArray[Any], noun: str) -> dict[int, Callable[[], Cropped]]:
     """A way to crop each label, so that only one at a time takes memory. `noun` is plural."""
     swapped = f"Are the image and the {noun} swapped?"
-    step, boxes = max(_VOXELS_AT_ONCE // voxels[0].size, 1), []
+    boxes = []
     present, labels = np.flatnonzero(voxels.any(axis=(1, 2))), np.zeros(0, voxels.dtype)
-    for first in range(0, len(present), step):
-        values, corners = _runs(voxels, present[first : first + step])
+    for part in chunk_slices(len(present), _VOXELS_AT_ONCE // voxels[0].size):
+        values, corners = _runs(voxels, present[part])
         labels = np.union1d(labels, values)
         if labels[0] < 0 or labels[-1] > MAX_LABEL or (labels != np.round(labels)).any():
             raise InputError(
@@ -70,7 +72,7 @@ def _around(values: NDArray[Any], corners: NDArray[np.intp]) -> tuple[NDArray[An
 
 
 def _cropped(voxels: NDArray[Any], label: object, corners: list[int]) -> Cropped:
-    box = tuple(slice(low, -high) for low, high in zip(corners[:3], corners[3:], strict=True))
+    box = Box.between(corners[:3], np.negative(corners[3:]))
     return box, voxels[box] == label
 
 

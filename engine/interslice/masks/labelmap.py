@@ -36,7 +36,7 @@ def merge_labels(
         (label, structure_masks[label].masks) for label in reversed(first)
     ]:
         for plane, mask in masks.items():
-            np.copyto(stacks[plane.axis][plane.slice, *mask.box.index], label, where=mask.pixels())
+            np.copyto(stacks[plane.axis][plane.slice, *mask.box], label, where=mask.pixels())
     return Volume(voxels, grid=grid)
 
 

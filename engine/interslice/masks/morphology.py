@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from interslice._typing import BoolArray, Float64Array
 from interslice.errors import InputError
-from interslice.image import boxes
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.masks.sections import subtract
 from interslice.masks.slice_mask import SliceMask
@@ -109,7 +109,7 @@ def filter_voxels(masks: MaskStack, is_kept: Callable[[Float64Array], BoolArray]
     return reslice(Axis.K, kept)
 
 
-def _islands(masks: MaskStack) -> tuple[boxes.Index, NDArray[np.signedinteger], NDArray[np.intp]]:
+def _islands(masks: MaskStack) -> tuple[Box, NDArray[np.signedinteger], NDArray[np.intp]]:
     """Voxels must share a face to be joined, as they must to hold together in a print."""
     box, inside = to_array(masks)
     islands, _ = ndimage.label(inside)
@@ -122,9 +122,9 @@ def _checked(reaches: Sequence[float], millimetres: float) -> list[int]:
     return [int(each) for each in reaches]
 
 
-def _with_room(masks: MaskStack, room: Sequence[int], grid: Grid) -> tuple[boxes.Index, BoolArray]:
+def _with_room(masks: MaskStack, room: Sequence[int], grid: Grid) -> tuple[Box, BoolArray]:
     box, inside = to_array(masks)
-    wider = boxes.grown(box, room, grid.shape)
+    wider = box.grow(room, grid.shape)
     pads = [(a.start - b.start, b.stop - a.stop) for a, b in zip(box, wider, strict=True)]
     return wider, np.pad(inside, pads)
 

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from interslice._typing import BoolArray, Float64Array
 from interslice.errors import InputError
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.label_values import label_values
@@ -43,20 +44,20 @@ def reorient_to_grid(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
         return turned
     low = np.clip(start, 0, grid.shape)
     high = np.clip(start + turned.shape, low, grid.shape)
-    overlap = turned[tuple(map(slice, low - start, high - start))]
+    overlap = turned[Box.between(low - start, high - start)]
     if np.count_nonzero(overlap) < np.count_nonzero(turned):
         raise InputError(f"The {noun} reach outside the image. Were they drawn on another one?")
     on_grid = np.zeros(grid.shape, turned.dtype)
-    on_grid[tuple(map(slice, low, high))] = overlap
+    on_grid[Box.between(low, high)] = overlap
     return on_grid
 
 
-def resample_to_grid(box: tuple[slice, ...], inside: BoolArray, own: Grid, grid: Grid) -> Resampled:
+def resample_to_grid(box: Box, inside: BoolArray, own: Grid, grid: Grid) -> Resampled:
     """The voxels within a box of the grid `own`, on `grid`. Each there takes the nearest here."""
     if not inside.size or own.matches(grid):
         return Resampled(from_array(box, inside, Axis.K), False, False)
     to_image, is_on_lattice = _between(own, grid, "labels")
-    to_image = to_image @ from_matvec(np.eye(3), [side.start for side in box])
+    to_image = to_image @ from_matvec(np.eye(3), box.start)
     reach = apply_affine(to_image, _CORNERS * inside.shape - 0.5)
     low = np.clip(np.ceil(reach.min(axis=0) - 2 * _TIE), 0, grid.shape).astype(int)
     high = np.clip(np.floor(reach.max(axis=0) + 2 * _TIE) + 1, low, grid.shape).astype(int)
@@ -64,7 +65,7 @@ def resample_to_grid(box: tuple[slice, ...], inside: BoolArray, own: Grid, grid:
     there = np.zeros(high - low, bool)
     if there.size:
         ndimage.affine_transform(inside, back, output=there, order=0, mode="grid-constant")
-    masks = from_array(tuple(map(slice, low.tolist(), high.tolist())), there, Axis.K)
+    masks = from_array(Box.between(low, high), there, Axis.K)
     return Resampled(masks, not is_on_lattice, _sticks_out(inside, to_image, grid))
 
 

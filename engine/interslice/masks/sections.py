@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import EMPTY, Box, SliceMask
+from interslice.masks.slice_mask import EMPTY, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, union
 
 _Crossed = Sequence[tuple[int, SliceMask]]
@@ -80,7 +81,7 @@ def read_section(masks: MaskStack, grid: Grid, cut: SliceIndex) -> BoolArray:
 
 
 def _whole_slice(cutter: SectionReader, grid: Grid, cut: SliceIndex) -> BoolArray:
-    return cutter.at(cut.slice).within(Box(0, 0, *grid.slice_shape(cut.axis)))
+    return cutter.at(cut.slice).within(Box.whole(grid.slice_shape(cut.axis)))
 
 
 def subtract(masks: MaskStack, removed: MaskStack, grid: Grid) -> MaskStack:
@@ -88,7 +89,7 @@ def subtract(masks: MaskStack, removed: MaskStack, grid: Grid) -> MaskStack:
     left = dict(masks)
     cutters = {axis: SectionReader(removed, axis) for axis in {plane.axis for plane in masks}}
     for plane, mask in masks.items():
-        gone = _whole_slice(cutters[plane.axis], grid, plane)[mask.box.index]
+        gone = _whole_slice(cutters[plane.axis], grid, plane)[mask.box]
         if gone.any() and (gone & (pixels := mask.pixels())).any():
             left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
     return {plane: mask for plane, mask in left.items() if mask.area}

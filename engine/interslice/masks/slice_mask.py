@@ -1,30 +1,13 @@
 """The mask of one slice, small enough to keep thousands of."""
 
 from collections.abc import Collection
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray
-
-
-@dataclass(frozen=True)
-class Box:
-    """A rectangle of pixels; `bottom` and `right` are one past its end."""
-
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.bottom - self.top, self.right - self.left
-
-    @property
-    def index(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
+from interslice.image.box import Box
 
 
 @dataclass(frozen=True)
@@ -43,7 +26,7 @@ class SliceMask:
             return EMPTY
         y0, x0, y1, x1 = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
         tight = pixels[y0:y1, x0:x1]
-        box = Box(top + y0, left + x0, top + y1, left + x1)
+        box = Box((slice(top + y0, top + y1), slice(left + x0, left + x1)))
         return SliceMask(box, int(np.count_nonzero(tight)), np.packbits(tight, axis=1).tobytes())
 
     def pixels(self) -> BoolArray:
@@ -54,13 +37,11 @@ class SliceMask:
         """The pixels within a box that contains this mask's own."""
         out = np.zeros(box.shape, bool)
         if self.area:
-            (height, width), top, left = self.box.shape, self.box.top, self.box.left
-            out[top - box.top :, left - box.left :][:height, :width] = self.pixels()
+            out[self.box.relative_to(box)] = self.pixels()
         return out
 
     def shifted(self, down: int, right: int) -> "SliceMask":
-        top, left, bottom, far = astuple(self.box)
-        return replace(self, box=Box(top + down, left + right, bottom + down, far + right))
+        return replace(self, box=self.box.shift((down, right)))
 
     def dice(self, other: "SliceMask") -> float:
         """The overlap of two masks, of which at least one is not empty."""
@@ -90,7 +71,7 @@ class SliceMask:
         return np.frombuffer(self.bits, np.uint8).reshape(height, (width + 7) // 8)
 
 
-EMPTY = SliceMask(Box(0, 0, 0, 0), 0, b"")
+EMPTY = SliceMask(Box.whole((0, 0)), 0, b"")
 
 
 def dice(first: BoolArray, second: BoolArray) -> float:
@@ -101,10 +82,8 @@ def dice(first: BoolArray, second: BoolArray) -> float:
 
 def box_around(masks: Collection[SliceMask]) -> Box:
     """The box around masks, of which at least one is not empty."""
-    masks = [mask for mask in masks if mask.area]
+    rows, columns = zip(*(mask.box for mask in masks if mask.area), strict=True)
     return Box(
-        min(mask.box.top for mask in masks),
-        min(mask.box.left for mask in masks),
-        max(mask.box.bottom for mask in masks),
-        max(mask.box.right for mask in masks),
+        slice(min(side.start for side in sides), max(side.stop for side in sides))
+        for sides in (rows, columns)
     )

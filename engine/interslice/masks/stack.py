@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float64Array
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask, box_around
 
@@ -34,24 +35,24 @@ class StructureMask(NamedTuple):
         return union(self.keys, self.fills)
 
 
-def to_array(masks: MaskStack, margin: int = 0) -> tuple[tuple[slice, ...], BoolArray]:
+def to_array(masks: MaskStack, margin: int = 0) -> tuple[Box, BoolArray]:
     """The union of `masks` within its bounding box, and that box as an index into a volume.
 
     A `margin` widens the box, also past the volume.
     """
     parts = [(_index_of(plane, mask), plane, mask) for plane, mask in masks.items() if mask.area]
     if not parts:
-        return (slice(0, 0),) * 3, np.zeros((0, 0, 0), bool)
+        return Box.whole((0, 0, 0)), np.zeros((0, 0, 0), bool)
     bounds = np.array([[(side.start, side.stop) for side in index] for index, _, _ in parts])
     low, high = bounds[..., 0].min(axis=0) - margin, bounds[..., 1].max(axis=0) + margin
     union = np.zeros(high - low, bool)
     for (_, plane, mask), sides in zip(parts, bounds - low[:, None], strict=True):
         place = tuple(slice(*side) for side in sides)
         union[place] |= np.expand_dims(mask.pixels(), plane.axis.dimension)
-    return tuple(map(slice, low.tolist(), high.tolist())), union
+    return Box.between(low, high), union
 
 
-def from_array(box: tuple[slice, ...], inside: BoolArray, axis: Axis) -> MaskStack:
+def from_array(box: Box, inside: BoolArray, axis: Axis) -> MaskStack:
     """The voxels within a box of a volume, as slices across `axis`."""
     first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
     slices = axis.slices(inside)
@@ -80,7 +81,7 @@ def contains(masks: MaskStack, voxels: NDArray[np.intp]) -> BoolArray:
         numbers, (x, y) = voxels[:, axis.number], np.delete(voxels, axis.number, axis=1).T
         for n in np.unique(numbers).tolist():
             if mask := masks.get(SliceIndex(axis, n)):
-                (rows, columns), box = mask.box.index, mask.box
+                (rows, columns), box = mask.box, mask.box
                 near = (numbers == n) & (y >= rows.start) & (y < rows.stop)
                 near &= (x >= columns.start) & (x < columns.stop)
                 found[near] |= mask.pixels()[y[near] - box.top, x[near] - box.left]
@@ -126,6 +127,6 @@ def from_indices(indices: NDArray[np.intp], grid: Grid) -> MaskStack:
 
 
 def _index_of(plane: SliceIndex, mask: SliceMask) -> list[slice]:
-    index = list(mask.box.index)
+    index = list(mask.box)
     index.insert(plane.axis.dimension, slice(plane.slice, plane.slice + 1))
     return index

@@ -50,8 +50,8 @@ def dice_and_hd95(
 def _surface(masks: MaskStack, grid: Grid) -> Float64Array:
     """The centres of the voxels that have a face outside, in millimetres."""
     box, inside = to_array(masks)
-    voxels = np.argwhere(inside & ~ndimage.binary_erosion(inside)) + [side.start for side in box]
-    return grid.to_space(voxels[:, ::-1])
+    voxels = np.argwhere(inside & ~ndimage.binary_erosion(inside)) + box.start
+    return grid.to_space(voxels[:, ::-1].astype(float))
 
 
 def _name(segment: Segment) -> str:

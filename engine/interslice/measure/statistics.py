@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import PathLike
-from interslice.errors import InputError
+from interslice.errors import ImageRequiredError, InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.io.builder import CLIPPED
@@ -87,7 +87,7 @@ def measure(
         try:
             labels, volume = project_with_image(labels)
         except InputError as error:
-            notes.append(str(error))
+            notes.append(f"{error.problem} So the image's values are not measured.")
     own = as_labels(labels, volume, pick, spacing)
     rows = [
         measure_structure(each.name, each.label, each.slices, own.grid, volume)
@@ -106,7 +106,7 @@ def measure(
         read = load_labels(reference) if volume is None and is_project(reference) else reference
         sources.append(other := as_labels(read, volume or own))
         if volume is None and CLIPPED in other.notes:
-            raise InputError("The reference reaches outside the labels. Give the image (--image).")
+            raise ImageRequiredError("The reference reaches outside the labels.")
         rows = _compared(rows, own, other)
     return Measurements(rows, notes + [note for each in sources for note in each.notes], sources)
 
@@ -153,7 +153,7 @@ def measure_structure(
 
 
 def _within(voxels: NDArray[Any], slices: MaskStack) -> NDArray[Any]:
-    parts = [voxels[at.slice][mask.box.index][mask.pixels()] for at, mask in slices.items()]
+    parts = [voxels[at.slice][mask.box][mask.pixels()] for at, mask in slices.items()]
     return np.concatenate(parts) if parts else voxels[:0].ravel()
 
 

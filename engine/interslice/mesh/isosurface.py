@@ -4,6 +4,7 @@ import numpy as np
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 
 from interslice._typing import BoolArray, Float64Array
+from interslice.chunks import chunk_slices
 from interslice.image.grid import Grid
 from interslice.masks.stack import MaskStack, to_array
 from interslice.mesh.mesh import Mesh
@@ -31,7 +32,7 @@ def extract_surface(masks: MaskStack, grid: Grid, boundary: Boundary | None = No
 def _rough(masks: MaskStack, boundary: Boundary | None) -> tuple[Mesh, Float64Array, float]:
     """The surface between voxels, the voxel from which it counts, and the volume to enclose."""
     box, inside = to_array(masks, margin=1)
-    corner, volume = np.array([side.start for side in box[::-1]], float), np.count_nonzero(inside)
+    corner, volume = np.array(box.start[::-1], float), np.count_nonzero(inside)
     rough = _halfway(inside)
     if not boundary:
         return rough, corner, float(volume)
@@ -68,8 +69,7 @@ def _on_boundary(
     Also returns the volume that this adds.
     """
     vertices, moves = np.empty_like(halfway), np.zeros((2, 2))
-    for first in range(0, len(halfway), _VERTICES_AT_ONCE):
-        part = slice(first, first + _VERTICES_AT_ONCE)
+    for part in chunk_slices(len(halfway), _VERTICES_AT_ONCE):
         low, high = np.floor(halfway[part]), np.ceil(halfway[part])
         is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
         inner, outer = np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)

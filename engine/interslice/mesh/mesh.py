@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from interslice._typing import Float64Array
+from interslice.chunks import chunk_slices
 from interslice.errors import check_number
 
 MAX_DECIMATION = 0.99
@@ -40,8 +41,8 @@ class Mesh:
 
     def parts(self) -> Iterator["Mesh"]:
         """Runs of triangles. Arrays for all at once would take many times the mesh's memory."""
-        for first in range(0, len(self.triangles), _TRIANGLES_AT_ONCE):
-            yield Mesh(self.vertices, self.triangles[first : first + _TRIANGLES_AT_ONCE])
+        for part in chunk_slices(len(self.triangles), _TRIANGLES_AT_ONCE):
+            yield Mesh(self.vertices, self.triangles[part])
 
     @property
     def area(self) -> float:

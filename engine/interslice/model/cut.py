@@ -33,7 +33,7 @@ class Cut:
         """The parts on the near side and on the far side."""
         near, far = {}, {}
         for plane, mask in masks.items():
-            beyond, pixels = self._far_side(plane)[mask.box.index], mask.pixels()
+            beyond, pixels = self._far_side(plane)[mask.box], mask.pixels()
             near[plane] = SliceMask.of(pixels & ~beyond, mask.box.top, mask.box.left)
             far[plane] = SliceMask.of(pixels & beyond, mask.box.top, mask.box.left)
             yield None

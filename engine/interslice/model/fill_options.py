@@ -6,8 +6,6 @@ from typing import Any
 
 from interslice.curves.spline import Kind
 from interslice.errors import check_choice, check_number
-from interslice_kernels.costs import Transition
-from interslice_kernels.runtime import MAX_RADIUS
 
 
 class Method(StrEnum):
@@ -16,10 +14,8 @@ class Method(StrEnum):
     SHAPE = "shape"
 
 
-LIMITS = {"k_d": (0.1, 20), "k_g": (0.01, 10), "search_width": (1, MAX_RADIUS)}
-
-_REGION_TRANSITION = Transition(k_d=1.5, k_g=0.1, radius=1)
-_PATH_TRANSITION = Transition(k_d=0.5, k_g=0.1, radius=2)
+MAX_SEARCH_WIDTH = 16  # Pixels. The kernels cannot look further than this.
+LIMITS = {"k_d": (0.1, 20), "k_g": (0.01, 10), "search_width": (1, MAX_SEARCH_WIDTH)}
 
 
 @dataclass(frozen=True)
@@ -47,8 +43,3 @@ class FillOptions:
         if kind is Kind.REGION:
             return self.method or Method.REGIONS
         return Method.SHAPE if self.method is Method.SHAPE else Method.PATHS
-
-    def transition(self, method: Method) -> Transition:
-        usual = _PATH_TRANSITION if method is Method.PATHS else _REGION_TRANSITION
-        radius = int(self.search_width or usual.radius)
-        return Transition(float(self.k_d or usual.k_d), float(self.k_g or usual.k_g), radius)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.image.boxes import whole
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.masks.label_regions import find_label_regions
 from interslice.masks.sections import subtract
@@ -24,7 +24,7 @@ def apply_voxel_edits(
 ) -> Document:
     """A voxel that has changed belongs to its new label alone. `masks` are by label, across k."""
     is_changed = before != after
-    changed = from_array(whole(grid.shape), is_changed, Axis.K)
+    changed = from_array(Box.whole(grid.shape), is_changed, Axis.K)
     regions = find_label_regions(np.where(is_changed, after, 0), "edited voxels")
     added = {label: from_array(*crop(), Axis.K) for label, crop in regions.items()}
     now = {

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from interslice._typing import Float32Array
-from interslice.image.boxes import Index
+from interslice.image.box import Box
 from interslice.image.quantiles import median, quantiles
 from interslice.vessels.pyramid import (
     enlarged,
@@ -64,7 +64,7 @@ class BackgroundModel:
         """The level above which shape does not matter, given the brightest vessels' contrast."""
         return self.tissue + max(_VESSEL_SHARE * contrast, self._sway)
 
-    def level(self, runtime: Runtime, box: Index) -> DeviceStack:
+    def level(self, runtime: Runtime, box: Box) -> DeviceStack:
         return enlarged(runtime, self._levels, BLOCK, box)
 
     def noise_of(self, contrast: Float32Array, step: int) -> Float32Array:

@@ -1,28 +1,28 @@
 """What is known of each voxel that could be vessel, from which any sensitivity's result follows."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.image.boxes import Index, flat_indices
+from interslice.chunks import Chunk
+from interslice.image.box import Box
+from interslice.progress import Progress
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Tensor, VesselOptions
 from interslice.vessels.roi import SearchRoi
-from interslice.vessels.tiles import Tile
 from interslice_kernels import orientation
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 LEAST_PROOF = 3
 """How many scores beyond noise show that a region holds something."""
 
-_Result = TypeVar("_Result")
-Steps = Generator[float, None, _Result]
-"""Long work that yields the share of it that is done."""
+
+def search_progress(fraction: float) -> Progress:
+    return Progress.from_fraction("Finding vessels", fraction)
 
 
 class Candidates(NamedTuple):
@@ -39,7 +39,7 @@ class Candidates(NamedTuple):
     @staticmethod
     def of(
         chosen: BoolArray,
-        box: Index,
+        box: Box,
         region: SearchRoi,
         scores: Float32Array,
         margins: Float32Array,
@@ -47,7 +47,7 @@ class Candidates(NamedTuple):
     ) -> "Candidates":
         """From arrays over a `box` of the region. `frames` has the two channels first."""
         at = np.unravel_index(np.flatnonzero(chosen), chosen.shape)
-        indices = flat_indices(at, box, region.shape)
+        indices = box.flat_indices(at, region.shape)
         return Candidates(
             indices, scores[at], margins[at], np.column_stack([each[at] for each in frames])
         )
@@ -65,7 +65,7 @@ class Candidates(NamedTuple):
 class Evidence:
     """The mixture is of values that are intensities when multiplied by `unit`, plus `zero`."""
 
-    box: Index
+    box: Box
     shape: tuple[int, ...]
     size: int
     is_isolated: bool
@@ -106,7 +106,7 @@ def frames_of(
     return orientation.frames_of(runtime, tensors(runtime, volume), wanted)
 
 
-def own_frames(runtime: Runtime, frames: DeviceStack, tile: Tile) -> Float32Array:
+def own_frames(runtime: Runtime, frames: DeviceStack, tile: Chunk) -> Float32Array:
     """The two channels of the tile's own part."""
     both = runtime.download(frames)
     return both.reshape(2, -1, *both.shape[1:])[:, *tile.inner]

@@ -6,16 +6,18 @@ from functools import partial
 import numpy as np
 
 from interslice._typing import Float32Array
-from interslice.image.boxes import Index, grown
+from interslice.chunks import Chunk
+from interslice.image.box import Box
 from interslice.image.quantiles import quantiles
+from interslice.progress import Steps
 from interslice.vessels.background import BLOCK, BackgroundModel, brightest
-from interslice.vessels.evidence import Candidates, Evidence, Steps, frames_of, own_frames
+from interslice.vessels.evidence import Candidates, Evidence, frames_of, own_frames, search_progress
 from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.pyramid import enlarged, halve_into
 from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.slow_flow import slow_flow
-from interslice.vessels.tiles import Tile, tiles
+from interslice.vessels.tiles import tiles
 from interslice.vessels.walls import fine_wall, flatness, wide_wall
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.orientation import REACH
@@ -64,7 +66,7 @@ class _Analysis:
         if self._top <= 0:
             raise NoVesselsError("Nothing in the region stands out from its surroundings.")
         self._noise = np.maximum(noise, np.float32(_LEAST_NOISE * self._top))
-        yield _SMOOTHED
+        yield search_progress(_SMOOTHED)
         mixture, flat = self._mixture(sample), flatness(region, self._smooth, self._top)
         is_cut = bool(self._options.intensity_range) and background.typical_level < _CUT_OFF
         slow: tuple[Float32Array, ...] = ()
@@ -75,14 +77,14 @@ class _Analysis:
         yield from self._each_tile(gather, _SLOW_FOUND, 1)
         return mixture, parts
 
-    def _each_tile(self, work: Callable[[Tile], None], start: float, end: float) -> Steps[None]:
+    def _each_tile(self, work: Callable[[Chunk], None], start: float, end: float) -> Steps[None]:
         self._runtime.release()
         for done, tile in enumerate(self._tiles):
-            yield start + (end - start) * done / len(self._tiles)
+            yield search_progress(start + (end - start) * done / len(self._tiles))
             work(tile)
         self._runtime.release()
 
-    def _raw(self, box: Index) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
+    def _raw(self, box: Box) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast to the background, that background, and 1 outside the region."""
         runtime, region = self._runtime, self._region
         values, outside = runtime.upload(region.values(box)), runtime.upload(~region.inside[box])
@@ -90,7 +92,7 @@ class _Analysis:
         runtime.launch("blanked_difference", values, values, level, 1.0, outside)
         return values, level, outside
 
-    def _smooth_along_vessels(self, tile: Tile) -> None:
+    def _smooth_along_vessels(self, tile: Chunk) -> None:
         runtime, region = self._runtime, self._region
         raw, *_ = self._raw(tile.outer)
         frames = frames_of(runtime, raw, self._options.tensor_used)
@@ -124,8 +126,8 @@ class _Analysis:
         runtime = self._runtime
         everything, faint = np.zeros((2, *((n + 1) // 2 for n in self._region.shape)), np.float32)
 
-        def halve(tile: Tile) -> None:
-            box = grown(tile.own, _CORE_REACH, self._region.shape)
+        def halve(tile: Chunk) -> None:
+            box = tile.own.grow(_CORE_REACH, self._region.shape)
             (raw, *_), bright = self._raw(box), runtime.upload(self._smooth[box])
             least = _BRIGHT_SCORE, _SLOW * self._top
             runtime.launch("stands_out", bright, bright, self._noise_in(box), *least)
@@ -138,11 +140,11 @@ class _Analysis:
         yield from self._each_tile(halve, _SMOOTHED, _BLANKED)
         return (yield from slow_flow(runtime, everything, faint, self._background, wall, _BLANKED))
 
-    def _noise_in(self, box: Index) -> DeviceStack:
+    def _noise_in(self, box: Box) -> DeviceStack:
         return enlarged(self._runtime, self._noise, BLOCK, box)
 
     def _core_levels(
-        self, box: Index, noise: DeviceStack
+        self, box: Box, noise: DeviceStack
     ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast, and the two thresholds of `ridge_cores`."""
         runtime, (raw, level, outside) = self._runtime, self._raw(box)
@@ -156,7 +158,7 @@ class _Analysis:
         return raw, least, sure
 
     def _margins(
-        self, box: Index, wall: Wall, slow: tuple[Float32Array, ...]
+        self, box: Box, wall: Wall, slow: tuple[Float32Array, ...]
     ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """The contrast, the scores, and the margins, which are 0 where there is no candidate."""
         runtime, scores = self._runtime, self._noise_in(box)
@@ -171,7 +173,7 @@ class _Analysis:
         return raw, scores, margins
 
     def _gather(
-        self, parts: list[Candidates], wall: Wall, slow: tuple[Float32Array, ...], tile: Tile
+        self, parts: list[Candidates], wall: Wall, slow: tuple[Float32Array, ...], tile: Chunk
     ) -> None:
         runtime, allowed = self._runtime, self._region.allowed[tile.own]
         if not allowed.any():

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from interslice.progress import Steps
 from interslice.vessels.background import BackgroundModel
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import (
     LEAST_PROOF,
     Candidates,
     Evidence,
-    Steps,
     beyond_noise,
     frames_of,
     only_noise,
     own_frames,
+    search_progress,
 )
 from interslice.vessels.mixture import Histogram, fit
 from interslice.vessels.options import VesselOptions
@@ -41,7 +42,7 @@ def published_evidence(
     is_textured = _spread_of_means(region, options.dark) > _TEXTURED * deviation / math.sqrt(8)
     parts, every = [], tiles(runtime, region.shape, REACH)
     for done, tile in enumerate(every):
-        yield done / len(every)
+        yield search_progress(done / len(every))
         if region.allowed[tile.own].any():
             values = np.where(region.inside[tile.outer], region.values(tile.outer), mean)
             frames = frames_of(runtime, runtime.upload(values), options.tensor_used)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.image.boxes import flat_indices
 from interslice.vessels.background import brightest
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
@@ -118,7 +117,7 @@ class IcmSolver:
     def _in_scan(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
         evidence = self.evidence
         points = np.unravel_index(evidence.candidates.indices[members], evidence.shape)
-        return flat_indices(points, evidence.box, self._scan_shape)
+        return evidence.box.flat_indices(points, self._scan_shape)
 
     @cached_property
     def _icm(self) -> Icm:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray
-from interslice.image.boxes import bounds, moved, whole
+from interslice.image.box import Box
 from interslice.masks.dilation import dilate, erode
 
 _LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.
@@ -26,20 +26,20 @@ class Measured(NamedTuple):
 
 def measured(voxels: NDArray[Any], dark: bool) -> Measured:
     """Padding has one value, is flat over 3 x 3 pixels, and reaches the outside."""
-    kept, box = np.ones(voxels.shape, bool), whole(voxels.shape)
+    kept, box = np.ones(voxels.shape, bool), Box.whole(voxels.shape)
     for _ in range(_LAYERS):
         value = _outer_value(voxels[box], kept[box])
         if value is None:
             break
         rest = kept[box] & ~_flat(voxels[box] == value)
-        if (inner := bounds(rest)) is None:
+        if (inner := Box.around(rest)) is None:
             break
         thickness = _thickness(rest[inner])
         if _is_isolated(voxels[box][inner], rest[inner], thickness, value, dark):
             return Measured(kept, value)
         if thickness < _SPONGE:  # Noise that often takes one value.
             break
-        kept[box], box = rest, moved(inner, box)
+        kept[box], box = rest, inner.shift(box.start)
     return Measured(kept)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float32Array
-from interslice.image.boxes import Index, grown
+from interslice.chunks import chunk_slices
+from interslice.image.box import Box
 from interslice_kernels.resampling import Sampling, resample_volume
 from interslice_kernels.runtime import DeviceStack, Runtime
 
@@ -20,7 +21,7 @@ _VOXELS_AT_ONCE = 2**19
 def layers(shape: Sequence[int]) -> Iterator[slice]:
     """Even numbers of slices, few enough that working on them takes little memory."""
     step = 2 * math.ceil(_VOXELS_AT_ONCE / 2 / math.prod(shape[1:]))
-    return (slice(first, first + step) for first in range(0, shape[0], step))
+    return chunk_slices(shape[0], step)
 
 
 def halved(shape: Sequence[int], values_in: Callable[[slice], NDArray[Any]]) -> Float32Array:
@@ -34,7 +35,7 @@ def halved(shape: Sequence[int], values_in: Callable[[slice], NDArray[Any]]) -> 
             sums[: len(along) // 2] += along[1::2]
             sums[len(along) // 2 :] *= 2
             volume = sums.swapaxes(0, axis)
-        means[layer.start // 2 : layer.stop // 2] = volume / 8
+        means[layer.start // 2 : (layer.stop + 1) // 2] = volume / 8
     return means
 
 
@@ -99,20 +100,20 @@ def _comparisons(count: int) -> list[tuple[int, int]]:
     ]
 
 
-def enlarged(runtime: Runtime, blocks: Float32Array, factor: int, box: Index) -> DeviceStack:
+def enlarged(runtime: Runtime, blocks: Float32Array, factor: int, box: Box) -> DeviceStack:
     """Interpolate, within a `box` of voxels, blocks that are `factor` voxels wide."""
-    used = tuple(slice(side.start // factor, -(-side.stop // factor)) for side in box)
-    used = grown(used, 1, blocks.shape)
+    used = Box(slice(side.start // factor, -(-side.stop // factor)) for side in box)
+    used = used.grow(1, blocks.shape)
     z, y, x = (
         Sampling((side.start + 0.5) / factor - 0.5 - first.start, 1 / factor, 1)
         for side, first in zip(box, used, strict=True)
     )
-    out = runtime.planes(*(side.stop - side.start for side in box))
+    out = runtime.planes(*box.shape)
     return resample_volume(runtime, out, runtime.upload(blocks[used]), (z, y, x))
 
 
 def halve_into(
-    runtime: Runtime, pairs: Float32Array, volume: DeviceStack, outer: Index, own: Index
+    runtime: Runtime, pairs: Float32Array, volume: DeviceStack, outer: Box, own: Box
 ) -> None:
     """Put a part of `halved` into `pairs`. `volume` covers `outer`, and `own` starts evenly."""
     place = tuple(slice(side.start // 2, (side.stop + 1) // 2) for side in own)

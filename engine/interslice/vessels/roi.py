@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
 from interslice.errors import InputError
-from interslice.image.boxes import Index, bounds, grown, moved
+from interslice.image.box import Box
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate, erode
 from interslice.vessels.options import Preset, VesselOptions
@@ -40,7 +40,7 @@ class SearchRoi:
     `too_bright` is what was left out for being past the range.
     """
 
-    box: Index
+    box: Box
     spacing: tuple[float, float, float]
     voxels: NDArray[Any]
     inside: BoolArray
@@ -69,11 +69,11 @@ class SearchRoi:
     def sample(self) -> Float32Array:
         return self.values(self.sampled)
 
-    def sampled_in(self, box: Index) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
+    def sampled_in(self, box: Box) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
         """The numbers of the samples within a box, and where they lie from its corner."""
         first, last = self.sampled[0].searchsorted([box[0].start, box[0].stop])
         z, y, x = (at[first:last] - side.start for at, side in zip(self.sampled, box, strict=True))
-        height, width = (side.stop - side.start for side in box[1:])
+        height, width = box.shape[1:]
         within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
         return first + within, (z[within], y[within], x[within])
 
@@ -102,22 +102,22 @@ class SearchRoi:
 
 
 def make_search_roi(
-    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Index | None
+    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Box | None
 ) -> SearchRoi:
     """Nothing outside `mask` is looked at. What is just outside `crop` is, but is never vessel."""
     inside, floor = measured(volume.voxels, options.dark)
     if mask is not None:
         inside &= mask
-        if around := bounds(inside):
-            around = grown(around, 1, volume.shape)
+        if around := Box.around(inside):
+            around = around.grow(1, volume.shape)
             inside[around] = _peeled(inside[around], volume.voxels[around], options.dark)
     if crop is not None:
-        inside &= _filled(grown(crop, _CONTEXT, volume.shape), volume.shape)
-    box = bounds(inside if floor is None else inside & (volume.voxels != floor))
+        inside &= _filled(crop.grow(_CONTEXT, volume.shape), volume.shape)
+    box = Box.around(inside if floor is None else inside & (volume.voxels != floor))
     if box is None:
         raise NoVesselsError("The region holds nothing but padding or blank background.")
     if floor is not None:
-        box = grown(box, _ISOLATED_MARGIN, volume.shape)
+        box = box.grow(_ISOLATED_MARGIN, volume.shape)
     voxels, inside = volume.voxels[box], np.ascontiguousarray(inside[box])
     if voxels.size > (limit := MAX_VOXELS[options.preset]):
         raise InputError(
@@ -128,7 +128,7 @@ def make_search_roi(
     if floor is not None:
         allowed = allowed & (voxels != floor)
     if crop is not None:
-        allowed = allowed & _filled(moved(crop, box, -1), voxels.shape)
+        allowed = allowed & _filled(crop.relative_to(box), voxels.shape)
     if options.intensity_range:
         low, high = options.intensity_range
         past = inside & (voxels < low if options.dark else voxels > high)
@@ -181,7 +181,7 @@ def _ends(voxels: NDArray[Any], inside: BoolArray, options: VesselOptions) -> tu
     return zero, top
 
 
-def _filled(box: Index, shape: tuple[int, ...]) -> BoolArray:
+def _filled(box: Box, shape: tuple[int, ...]) -> BoolArray:
     flags = np.zeros(shape, bool)
     flags[tuple(slice(max(side.start, 0), max(side.stop, 0)) for side in box)] = True
     return flags

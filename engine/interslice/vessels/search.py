@@ -1,9 +1,10 @@
 """The slow half of finding vessels, which the sensitivity has no part in."""
 
 from interslice._typing import BoolArray
-from interslice.image.boxes import Index
+from interslice.image.box import Box
 from interslice.image.volume import Volume
-from interslice.vessels.evidence import Steps
+from interslice.progress import Steps
+from interslice.vessels.evidence import search_progress
 from interslice.vessels.evidence_default import contrast_evidence
 from interslice.vessels.evidence_published import published_evidence
 from interslice.vessels.icm import IcmSolver
@@ -17,11 +18,11 @@ def search(
     volume: Volume,
     options: VesselOptions,
     mask: BoolArray | None,
-    crop: Index | None,
+    crop: Box | None,
 ) -> Steps[IcmSolver]:
     """Raises `NoVesselsError` where it is plain before growing that there are none."""
     region = make_search_roi(volume, options, mask, crop)
-    yield 0
+    yield search_progress(0)
     gather = published_evidence if options.preset is Preset.PUBLISHED else contrast_evidence
     evidence = yield from gather(runtime.recycling(), region, options)
     return IcmSolver(runtime, evidence, volume.shape)

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from interslice._typing import Voxel
 from interslice.errors import InputError
-from interslice.image.boxes import grown
+from interslice.image.box import Box
 from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume
 
@@ -21,12 +21,13 @@ _LEAST_SURROUNDING = 0.2
 def range_from_seed(volume: Volume, voxel: Voxel, dark: bool) -> tuple[float, float]:
     """From halfway down to the tissue around the vessel, to well above its own level."""
     reach = int(np.clip(math.ceil(_AROUND_MM / min(volume.spacing)), *_AROUND_VOXELS))
-    box = grown(tuple(slice(at, at + 1) for at in voxel[::-1]), reach, volume.shape)
+    seed = Box.whole((1, 1, 1)).shift(voxel[::-1])
+    box = seed.grow(reach, volume.shape)
     sign = -1 if dark else 1
     around = ndimage.gaussian_filter(sign * volume.voxels[box].astype(float), 0.6)
-    at = tuple(slice(n - s.start, n - s.start + 1) for n, s in zip(voxel[::-1], box, strict=True))
+    at = seed.relative_to(box)
     # A click is seldom on the very axis, where a thin vessel is brightest.
-    level = np.quantile(around[grown(at, 1, around.shape)], 0.75)
+    level = np.quantile(around[at.grow(1, around.shape)], 0.75)
     noise = max(np.median(np.abs(np.diff(around, axis=axis, append=0))) for axis in (1, 2))
     is_in_lung = np.median(around) < _LUNG and level < 2 * _SOFT_TISSUE
     if not dark and not is_in_lung and is_ct_with_bone(volume):

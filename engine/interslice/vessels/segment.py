@@ -1,7 +1,7 @@
 """Segments the vessels of a scan in one call."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from interslice._typing import BoolArray, Voxel
 from interslice.device import get_runtime, with_fallback
-from interslice.errors import InputError, check_number
+from interslice.errors import InputError, VesselHintRequiredError, check_number
 from interslice.image.grid import Grid
 from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume, as_volume, check_is_volume
@@ -18,17 +18,17 @@ from interslice.masks.placement import reorient_to_grid
 from interslice.masks.stack import StructureMask, from_indices
 from interslice.mesh.mesh import Mesh
 from interslice.model.structure import Structure
+from interslice.progress import ProgressCallback, Steps, run_steps
 from interslice.segmentation import Segment
 from interslice.vessels.components import label_trees
-from interslice.vessels.icm import IcmSolver, VesselResult
+from interslice.vessels.evidence import search_progress
+from interslice.vessels.icm import VesselResult
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
 from interslice.vessels.seed_range import range_from_seed
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
-
-_PROGRESS_STEPS = 100
 
 
 class Vessels(Volume):
@@ -92,7 +92,7 @@ def segment_vessels(
     beta2: float = Prior.beta2,
     with_doubt: bool = False,
     device: str | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Vessels:
     """Find the vessels of `volume`, on its grid.
 
@@ -114,33 +114,22 @@ def segment_vessels(
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
     if inside is None and not options.names_its_vessels and is_ct_with_bone(volume):
-        raise InputError(
-            "This is a CT, on which bone is brighter than vessels. Say what to look for: "
-            "a voxel in a vessel (like), an intensity range, or a mask."
-        )
+        raise VesselHintRequiredError("This is a CT, on which bone is brighter than vessels.")
 
-    def find(runtime: Runtime) -> tuple[VesselResult, float | None]:
-        growth: IcmSolver | None = None
+    def find(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:
+        try:
+            solver = yield from search(runtime, volume, options, inside, None)
+        except NoVesselsError as error:
+            return VesselResult.nothing(str(error)), None
+        found = deque(solver.sweeps(sensitivity), maxlen=1).pop()
+        assert found
+        return found, solver.doubt(sensitivity) if with_doubt and found.tree_count else None
 
-        def steps() -> Iterator[float | VesselResult | None]:
-            nonlocal growth
-            try:
-                growth = yield from search(runtime, volume, options, inside, None)
-            except NoVesselsError as reason:
-                yield VesselResult.nothing(str(reason))
-            else:
-                yield from growth.sweeps(sensitivity)
-
-        for step in steps():
-            if progress and isinstance(step, float | int):
-                progress(math.floor(step * _PROGRESS_STEPS), _PROGRESS_STEPS)
-        assert isinstance(step, VesselResult)
-        doubt = growth.doubt(sensitivity) if with_doubt and growth and step.tree_count else None
-        return step, doubt
-
-    (found, doubt), device_notes = with_fallback(lambda: get_runtime(device), find)
+    (found, doubt), device_notes = with_fallback(
+        lambda: get_runtime(device), lambda runtime: run_steps(find(runtime), progress)
+    )
     if progress:
-        progress(_PROGRESS_STEPS, _PROGRESS_STEPS)
+        progress(*search_progress(1)[1:])
     return Vessels(found, volume.grid, [*notes, *device_notes], doubt)
 
 

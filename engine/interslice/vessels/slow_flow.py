@@ -3,8 +3,9 @@
 import numpy as np
 
 from interslice._typing import Float32Array
+from interslice.progress import Steps
 from interslice.vessels.background import BLOCK, BackgroundModel
-from interslice.vessels.evidence import Steps
+from interslice.vessels.evidence import search_progress
 from interslice.vessels.pyramid import enlarged
 from interslice.vessels.tiles import tiles
 from interslice_kernels.filters import Blur, dilate
@@ -38,7 +39,7 @@ def slow_flow(
     for tile in tiles(runtime, faint.shape, _RADIUS):
         wide = _blurred(runtime, runtime.upload(faint[tile.outer]))
         scores[tile.own] = runtime.download(wide)[tile.inner]
-        yield done
+        yield search_progress(done)
     runtime.release()
     blocks = np.maximum(background.noise_of(scores, 2), np.float32(wall.least / _LEAST_PEAK))
     margins = np.empty_like(faint)
@@ -49,7 +50,7 @@ def slow_flow(
         majority = runtime.download(_blurred(runtime, votes))
         scores[tile.own] = np.maximum(found[tile.inner], _LEAST_SCORE)
         margins[tile.own] = majority[tile.inner] / np.float32(_MAJORITY)
-        yield done
+        yield search_progress(done)
     return scores, margins
 
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
 
-from interslice.image.boxes import Index, moved
+from interslice.chunks import Chunk
+from interslice.image.box import Box
 from interslice_kernels.runtime import Runtime
 
 _TILE_VOXELS, _TILE_SHARE = (600_000, 3_000_000), 1 / 45  # Memory follows the volume within these.
@@ -14,19 +14,7 @@ _LEAST_STEP = 8
 _ROW_COST = 24  # What starting a row takes, in voxels.
 
 
-class Tile(NamedTuple):
-    """`own` is the tile's share of a volume, and `outer` adds what its filters look at."""
-
-    own: Index
-    outer: Index
-
-    @property
-    def inner(self) -> Index:
-        """`own`, within `outer`."""
-        return moved(self.own, self.outer, -1)
-
-
-def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) -> list[Tile]:
+def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) -> list[Chunk]:
     """The cut that repeats the least work. With an even `reach`, every box starts evenly.
 
     Tiles take up to a `share` of their usual size.
@@ -40,7 +28,7 @@ def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) 
         return excess, math.prod(map(len, cuts)) * z * y * (x + _ROW_COST)
 
     best = min(product(*(_cuts(count, reach) for count in shape)), key=cost)
-    return [Tile(*zip(*spans, strict=True)) for spans in product(*best)]
+    return [Chunk(*map(Box, zip(*spans, strict=True))) for spans in product(*best)]
 
 
 def _cuts(count: int, reach: int) -> list[list[tuple[slice, slice]]]:

@@ -10,11 +10,12 @@ from interslice.curves.contours import mask_outlines
 from interslice.curves.polyline import SAMPLES_PER_SPAN
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, signed_area
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.interpolation.resampling import Lattice, Resampler
 from interslice.masks.labelmap import count_shared_voxels, merge_labels
 from interslice.masks.sections import read_section
-from interslice.masks.slice_mask import Box, SliceMask
+from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.mesh.isosurface import extract_surface
 from phantoms import circle
@@ -24,7 +25,7 @@ SHAPE = (40, 50)
 
 
 def pixels_of(*curves):
-    return rasterise(curves, SHAPE).within(Box(0, 0, *SHAPE))
+    return rasterise(curves, SHAPE).within(Box.whole(SHAPE))
 
 
 def through(points, hole=False):
@@ -73,7 +74,7 @@ def test_going_round_twice_leaves_no_hole_but_a_hole_does():
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=20)))
 def test_masks_and_outlines_lose_no_pixel(pixels):
-    assert_array_equal(SliceMask.of(pixels).within(Box(0, 0, *pixels.shape)), pixels)
+    assert_array_equal(SliceMask.of(pixels).within(Box.whole(pixels.shape)), pixels)
     centres = np.argwhere(np.ones(pixels.shape))[:, ::-1]
     depth = sum(points_in_poly(centres, line) * 1 for line in mask_outlines(SliceMask.of(pixels)))
     assert_array_equal(np.zeros(pixels.size) + depth % 2, pixels.ravel())

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from interslice.curves.rasterise import rasterise
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.interpolation.area_prior import law_areas, swelling
 from interslice.interpolation.methods import fill_gap
@@ -10,7 +11,7 @@ from interslice.interpolation.prediction import predict
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.labelmap import merge_labels
-from interslice.masks.slice_mask import Box, SliceMask
+from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import region_gaps
@@ -101,7 +102,7 @@ def test_one_key_predicts_the_outline_further_on(runtime, direction):
         )
     )
     assert [each.plane.slice for each in stream] == [12 + direction * n for n in range(1, 13)]
-    taken = rasterise(stream[7].curves(), (64, 80)).within(Box(0, 0, 64, 80))
+    taken = rasterise(stream[7].curves(), (64, 80)).within(Box.whole((64, 80)))
     assert dice(taken, TUBE.truth[12 + 8 * direction]) > 0.93
 
 
@@ -111,4 +112,4 @@ def test_a_predicted_ring_keeps_its_hole(runtime):
     ((key, mask),) = keys_on(ring, [0]).items()
     *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1, FillOptions())
     assert [curve.hole for curve in last.curves()] == [False, True]
-    assert dice(rasterise(last.curves(), (64, 80)).within(Box(0, 0, 64, 80)), ring[7]) > 0.93
+    assert dice(rasterise(last.curves(), (64, 80)).within(Box.whole((64, 80))), ring[7]) > 0.93

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from interslice.curves.contours import mask_outlines, outline_edges
+from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.masks.sections import read_section
-from interslice.masks.slice_mask import EMPTY, Box, SliceMask
+from interslice.masks.slice_mask import EMPTY, SliceMask
 from interslice.masks.stack import SliceIndex
 
 GRID = Grid((13, 21, 30), np.eye(4))
@@ -26,7 +27,7 @@ def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
     }
     voxels = np.zeros(GRID.shape, bool)
     for (axis, n), mask in masks.items():
-        axis.slices(voxels)[n][mask.box.index] |= mask.pixels()
+        axis.slices(voxels)[n][mask.box] |= mask.pixels()
     for axis in Axis:
         for n, pixels in enumerate(axis.slices(voxels)):
             assert np.array_equal(read_section(masks, GRID, SliceIndex(axis, n)), pixels)
@@ -44,7 +45,7 @@ def test_edges_are_the_pieces_of_the_outlines(seed):
 
 def test_a_mask_gives_each_of_its_rows_and_columns():
     mask = speckled(np.random.default_rng(3), (40, 50))
-    pixels = mask.within(Box(0, 0, 40, 50))
+    pixels = mask.within(Box.whole((40, 50)))
     for line_at, wanted in (mask.row, pixels), (mask.column, pixels.T):
         for n, whole in enumerate(wanted):
             start, line = line_at(n)

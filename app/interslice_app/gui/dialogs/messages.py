@@ -16,6 +16,7 @@ from PyQt6.QtWidgets import (
 
 from interslice.errors import DeviceError, IntersliceError, ReaderFault
 from interslice_app import log
+from interslice_app.gui.advice import ADVICE
 
 _MOST_LINES = 8
 
@@ -74,10 +75,11 @@ def ask(
 
 def show_error(parent: QWidget, error: BaseException) -> None:
     """What is not the user's doing is logged too."""
-    expected, text = isinstance(error, IntersliceError), str(error)
-    if not expected:
-        text = f"Something went wrong, but your work is still open.\n{error!r}"
-    elif isinstance(error, DeviceError):
+    expected = isinstance(error, IntersliceError)
+    text = f"Something went wrong, but your work is still open.\n{error!r}"
+    if isinstance(error, IntersliceError):
+        text = error.message(ADVICE)
+    if isinstance(error, DeviceError):
         text += "\n\nYour work is still open, and can be saved. Resume tries again."
     if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return

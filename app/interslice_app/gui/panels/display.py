@@ -9,7 +9,7 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QFormLayout, QWidget
 from superqt import QRangeSlider
 
-from interslice.image.boxes import whole
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.gui import controls
@@ -73,7 +73,7 @@ class DisplayPanel(QWidget):
             self.opacity.setValue(round(rendering.opacity * _STEPS))
         self.uncrop.setEnabled(rendering.crop is not None)
         for axis, slider in self.crop.items():
-            side = (rendering.crop or whole(session.grid.shape))[axis.dimension]
+            side = (rendering.crop or Box.whole(session.grid.shape))[axis.dimension]
             with QSignalBlocker(slider):
                 slider.setValue(self._turned(axis, side.start, side.stop))
 

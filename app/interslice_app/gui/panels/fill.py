@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import (
 )
 
 from interslice.curves.spline import Kind
+from interslice.interpolation.parameters import get_transition
 from interslice.model.fill_options import LIMITS, FillOptions, Method
 from interslice.model.structure import MAX_WIDTH_MM, Structure
 from interslice_app.gui import controls
@@ -87,7 +88,7 @@ class FillPanel(QWidget):
         offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
         controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
         controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)
-        transition = settings.transition(method)
+        transition = get_transition(settings, method)
         values = transition.k_d, transition.k_g, transition.radius
         boxes = *self.numbers.values(), self.thickness, self.radius
         for box, value in zip(boxes, (*values, structure.width, structure.width / 2), strict=True):

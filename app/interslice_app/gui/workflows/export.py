@@ -9,9 +9,10 @@ from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QWidget
 
+from interslice.errors import OverlapError
 from interslice.io import names
 from interslice.io.atomic import save_bytes
-from interslice.io.export import Export, OverlapError
+from interslice.io.export import Export
 from interslice.masks.labelmap import SMALLEST
 from interslice.model.document import Document
 from interslice_app.gui.dialogs import choose_file, messages
@@ -156,10 +157,8 @@ class Exporter:
             except OverlapError as overlap:
                 return overlap, 0
             may_be_printed = names.suffix_of(path) == ".stl" and not request.largest_only
-            structure_masks = [
-                each for each in planned.meshes.values() if may_be_printed and each.is_closed
-            ]
-            return planned, max((each.pieces for each in structure_masks), default=0)
+            closed = [each for each in planned.meshes.values() if may_be_printed and each.is_closed]
+            return planned, max((each.pieces for each in closed), default=0)
 
         def arrive(result: tuple[Export | OverlapError, int]) -> None:
             planned, pieces = result

@@ -80,8 +80,7 @@ def tint(shown: Iterable[Section], look: OverlayStyle) -> Layer | None:
     box = box_around([each.mask for each in largest_first])
     pixels = np.zeros(box.shape, np.uint32)
     for each in largest_first:
-        own, inside = each.mask.box, each.mask.pixels()
-        part = pixels[own.top - box.top :, own.left - box.left :][: len(inside), : inside.shape[1]]
+        part, inside = pixels[each.mask.box.relative_to(box)], each.mask.pixels()
         np.copyto(part, _tint_colour(each.colour, look), where=inside)
     return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
 

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from interslice._typing import Point
-from interslice.image.boxes import Index
+from interslice.image.box import Box
 from interslice_app.views.style import GUIDE, LETTERING, SHADE
 from interslice_app.views.volume.camera import Camera, Orbit
 
@@ -26,7 +26,7 @@ class SceneMarks:
     def __init__(self, painter: QPainter, camera: Camera) -> None:
         self._painter, self._camera = painter, camera
 
-    def box(self, sides: Index) -> None:
+    def box(self, sides: Box) -> None:
         corners = np.array(list(product(*((e.start - 0.5, e.stop - 0.5) for e in sides[::-1]))))
         screen = self._camera.project(corners)[0].tolist()
         self._painter.setPen(QPen(QColor(GUIDE), 1, Qt.PenStyle.DotLine))

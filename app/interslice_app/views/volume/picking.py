@@ -34,7 +34,7 @@ def on_scan(
     """The voxel that gives the pixel most of its light, unless the `surface` is seen through it."""
     ray, step = camera.ray(at)
     if rendering.crop:
-        low, high = np.transpose([(side.start, side.stop) for side in rendering.crop[::-1]])
+        low, high = np.flip([rendering.crop.start, rendering.crop.stop], axis=1)
         ray = ray[((ray >= low) & (ray < high)).all(axis=1)]
     if not len(ray):
         return surface

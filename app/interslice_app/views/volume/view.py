@@ -19,7 +19,7 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QWidget
 
 from interslice._typing import Point, Voxel
-from interslice.image.boxes import Index
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
 from interslice_app.tools.toolbox import Toolbox
@@ -41,7 +41,7 @@ _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 class _Marks(NamedTuple):
     camera: Camera
     orbit: Orbit
-    crop: Index | None
+    crop: Box | None
     loop: list[Point]
     crosshair: QPointF
 

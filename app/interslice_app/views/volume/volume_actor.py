@@ -10,7 +10,7 @@ from vtkmodules.vtkCommonDataModel import vtkPiecewiseFunction
 from vtkmodules.vtkRenderingCore import vtkColorTransferFunction, vtkVolume
 from vtkmodules.vtkRenderingVolume import vtkGPUVolumeRayCastMapper
 
-from interslice.image.boxes import whole
+from interslice.image.box import Box
 from interslice.image.grid import Grid
 from interslice.mesh.vtk_bridge import to_image_data
 from interslice_app.session.display import Rendering
@@ -75,7 +75,9 @@ class ScanProp:
             opacity.AddPoint(value, min(alpha * fade, 1))
         look.SetScalarOpacity(opacity)
         look.SetScalarOpacityUnitDistance(layer_depth(grid) / max(rendering.density, 1e-6))
-        sides = np.array([(e.start, e.stop) for e in (rendering.crop or whole(grid.shape))[::-1]])
+        sides = np.array(
+            [(e.start, e.stop) for e in (rendering.crop or Box.whole(grid.shape))[::-1]]
+        )
         self._mapper.SetCropping(rendering.crop is not None)
         self._mapper.SetCroppingRegionPlanes(*((sides - 0.5).T * grid.spacing).T.ravel())
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from interslice._typing import Float64Array
+from interslice.image.box import Box
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import slice_coverage
@@ -137,7 +138,6 @@ class _Stack:
                 yield Slab(filled(fine, (height * side, width * side), self._is_xor), low, high)
 
         inside = voxelise_slabs(sampled(), tilt, range(first, stop))
-        box = [slice(top, top + height), slice(left, left + width)]
-        box.insert(axis.dimension, slice(first, stop))
-        box = [slice(int(each.start), int(each.stop)) for each in box]
-        return from_array(tuple(box), np.moveaxis(inside, 0, axis.dimension), Axis.K)
+        corner = np.insert([top, left], axis.dimension, first)
+        box = Box.between(corner, np.insert([top + height, left + width], axis.dimension, stop))
+        return from_array(box, np.moveaxis(inside, 0, axis.dimension), Axis.K)

@@ -5,7 +5,7 @@ from io import BytesIO
 
 import numpy as np
 
-from interslice.errors import OutputError
+from interslice.errors import OutputError, TooIntricateError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
@@ -37,9 +37,8 @@ def encoded(
         data.save_as(stream := BytesIO(), enforce_file_format=True)
     is_long = stream.tell() - len(data.get("PixelData", b"")) > files.MAX_HEADER_BYTES
     if is_long or data.get("NumberOfFrames", 0) > files.MAX_FRAMES:
-        raise OutputError(
-            "These structures are too intricate for one DICOM file that could be read again. "
-            "Write a file for each (--split), or .seg.nrrd."
+        raise TooIntricateError(
+            "These structures are too intricate for one DICOM file that could be read again."
         )
     return stream.getvalue()
 

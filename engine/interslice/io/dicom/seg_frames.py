@@ -6,7 +6,7 @@ import numpy as np
 from pydicom import Dataset
 
 from interslice._typing import Float64Array
-from interslice.errors import InputError
+from interslice.errors import ImageRequiredError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import check_size
@@ -44,9 +44,9 @@ def placed_frames(file: File, series: DicomSeries | None) -> list[Frame]:
             frame.corner if has_corner else next((corners[e] for e in named if e in corners), None)
         )
         if not (series and corners) or corner is None:
-            raise InputError(
+            raise ImageRequiredError(
                 "Its frames do not say where they lie, and name no slice of the image. "
-                "Give the DICOM series that it was made on (--image)."
+                "It needs the DICOM series that it was made on."
             )
         overrides = {keyword: series.tags.get(keyword) for keyword in lacks}
         frames.append(replace(frame, overrides=overrides, given_corner=corner))

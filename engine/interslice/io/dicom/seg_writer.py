@@ -14,11 +14,11 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
+from interslice.image.box import Box
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom import references
 from interslice.masks.labelmap import count_shared_voxels
-from interslice.masks.slice_mask import Box
 from interslice.masks.stack import SliceIndex
 from interslice.segmentation import Segment
 
@@ -102,7 +102,7 @@ def _pixels(segments: Sequence[Segment], grid: Grid, series: DicomSeries) -> NDA
         plane = SliceIndex(Axis.K, round(k))
         for number, masks in enumerate(every):
             if plane in masks:
-                whole = masks[plane].within(Box(0, 0, *grid.shape[1:]))
+                whole = masks[plane].within(Box.whole(grid.shape[1:]))
                 inside = whole[_nearest(j) :, _nearest(i) :][:rows, :columns]
                 pixels[number if overlap else 0, n][inside] = 1 if overlap else number + 1
     return np.moveaxis(pixels, 0, -1) if overlap else pixels[0]

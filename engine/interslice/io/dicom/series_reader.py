@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from interslice.errors import InputError
+from interslice.errors import ImageRequiredError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.io.builder import SegmentationBuilder
@@ -68,7 +68,7 @@ def read_segmentation(
 
             return seg_reader.read(file, grid, series)
         if grid is None:
-            raise InputError("An RTSTRUCT has no voxels of its own. Give its image too (--image).")
+            raise ImageRequiredError("An RTSTRUCT has no voxels of its own.")
         return rtstruct_reader.read(file.header, grid, series)
 
 

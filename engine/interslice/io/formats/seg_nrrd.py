@@ -133,5 +133,5 @@ def _slices(layers: list[dict[int, MaskStack]], grid: Grid, dtype: Any) -> Itera
         for n, layer in enumerate(layers):
             for label, masks in layer.items():
                 if mask := masks.get(SliceIndex(Axis.K, k)):
-                    pixels[*mask.box.index, n][mask.pixels()] = label
+                    pixels[*mask.box, n][mask.pixels()] = label
         yield pixels

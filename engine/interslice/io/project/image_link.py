@@ -167,7 +167,7 @@ class ImageLink:
             alike = [each for each in entries if same_geometry(each.grid, grid)]
             volume = (alike or entries)[0].load()
         except InputError as error:
-            return Match(None, f"Its image cannot be opened. {error}")
+            return Match(None, f"Its image cannot be opened. {error.problem}")
         change = "its voxels differ" if alike else "its size, spacing or position differs"
         return Match(volume, f"{path} is not the image that it was saved with: {change}.")
 

@@ -310,7 +310,7 @@ def test_several_volumes_are_listed_and_can_be_picked(tmp_path, keyword, values,
     paths = write_series(
         enhanced(both[0] + both[1]) if is_enhanced else both[0] + both[1], tmp_path
     )
-    with pytest.raises(InputError, match=f"(?s)2 volumes.*--pick.*{said}") as refusal:
+    with pytest.raises(InputError, match=f"(?s)2 volumes.*{said}.*pick=N") as refusal:
         interslice.load(tmp_path)
     assert MARKER not in str(refusal.value)
     picked = [interslice.load(tmp_path, pick=n).voxels - VOXELS for n in (1, 2)]

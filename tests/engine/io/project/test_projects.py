@@ -261,7 +261,7 @@ def test_export_finds_the_series_and_hands_contours_on_unchanged(path, capsys):
     assert pydicom.dcmread("out.dcm").RTROIObservationsSequence[3].RTROIInterpretedType == "GTV"
     path.with_name("scan").rename("moved")
     assert status("export", str(path), "-o", "seg.dcm", "--format", "seg") == 2
-    assert "Give the image (--image)" in capsys.readouterr().err
+    assert "Give the image with --image" in capsys.readouterr().err
     assert status("export", str(path), "-o", "seg.dcm", "--format", "seg", "--image", "moved") == 0
 
 

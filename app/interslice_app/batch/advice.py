@@ -1,0 +1,11 @@
+"""The way out of each class of error, for a row of a cohort's table."""
+
+from interslice import errors
+
+ADVICE: errors.Advice = {
+    errors.AmbiguousVolumeError: "Give the number of one in the column pick.",
+    errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",
+    errors.VesselHintRequiredError: (
+        "Give its row keys, or say which intensities are vessel with --range."
+    ),
+}

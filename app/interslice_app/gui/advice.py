@@ -1,0 +1,8 @@
+"""The way out of each class of error, in the window."""
+
+from interslice import errors
+
+ADVICE: errors.Advice = {
+    errors.AmbiguousLabelsError: "Save the one that you need by itself, and import that.",
+    errors.TooIntricateError: "Export fewer structures at a time, or export them for 3D Slicer.",
+}
