@@ -27,6 +27,7 @@ class IntersliceError(Exception):
 
     Examples
     --------
+    >>> import interslice
     >>> try:
     ...     interslice.load("absent.nii")
     ... except interslice.IntersliceError as error:
@@ -50,33 +51,96 @@ class IntersliceError(Exception):
 
 
 class InputError(IntersliceError):
-    """An image, some labels or an argument cannot be used."""
+    """An image, some labels or an argument cannot be used.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> interslice.Volume(np.zeros((4, 4)))
+    Traceback (most recent call last):
+    interslice.errors.InputError: A volume needs three axes, and this has the shape (4, 4).
+    """
 
 
 class DamagedFileError(InputError):
-    """A file is cut short, fails its checksum, or cannot be parsed as its format."""
+    """A file is cut short, fails its checksum, or cannot be parsed as its format.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import interslice
+    >>> _ = Path("cut.nii.gz").write_bytes(b"\\x1f\\x8b\\x08")
+    >>> interslice.load("cut.nii.gz")
+    Traceback (most recent call last):
+    interslice.errors.DamagedFileError: cut.nii.gz: ... cut short or damaged.
+    """
 
 
 class AmbiguousVolumeError(InputError):
-    """A file or a folder holds several volumes, and none was picked. The message lists them."""
+    """A file or a folder holds several volumes, and none was picked. The message lists them.
+
+    Examples
+    --------
+    >>> import nibabel as nib
+    >>> import numpy as np
+    >>> import interslice
+    >>> nib.save(nib.Nifti1Image(np.ones((4, 4, 4, 2)), np.eye(4)), "two.nii")
+    >>> try:
+    ...     interslice.load("two.nii")
+    ... except interslice.AmbiguousVolumeError as error:
+    ...     print(str(error).splitlines()[-1])
+    Choose one with pick=N.
+    """
 
     _python_advice = "Choose one with pick=N."
 
 
 class AmbiguousLabelsError(InputError):
-    """A file of labels holds several volumes, where the call has no way to pick one."""
+    """A file of labels holds several volumes, where the call has no way to pick one.
+
+    Examples
+    --------
+    >>> import nibabel as nib
+    >>> import numpy as np
+    >>> import interslice
+    >>> nib.save(nib.Nifti1Image(np.ones((4, 4, 4, 2)), np.eye(4)), "two.nii")
+    >>> interslice.load_labels("two.nii")
+    Traceback (most recent call last):
+    interslice.errors.AmbiguousLabelsError: two.nii: It holds 2 volumes. ...
+    """
 
     _python_advice = "Read the one that you need with load(path, pick=N), and pass that."
 
 
 class ImageRequiredError(InputError):
-    """Labels cannot be placed or compared without the image that they were drawn on."""
+    """Labels cannot be placed or compared without the image that they were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> interslice.save(np.ones((4, 4, 4)), "mask.nii")
+    Traceback (most recent call last):
+    interslice.errors.ImageRequiredError: A plain array does not say where it lies ...
+    """
 
     _python_advice = "Pass the image as the argument image."
 
 
 class VesselHintRequiredError(InputError):
-    """The scan is a CT, on which vessels cannot be told from bone by their brightness alone."""
+    """The scan is a CT, on which vessels cannot be told from bone by their brightness alone.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> tissues = np.repeat([-1000, -100, 40, 1000], [15, 5, 18, 2])
+    >>> ct = np.random.default_rng(0).normal(tissues, 15, (40, 40, 40))
+    >>> interslice.segment_vessels(ct)
+    Traceback (most recent call last):
+    interslice.errors.VesselHintRequiredError: This is a CT, on which bone is brighter ...
+    """
 
     _python_advice = "Say what to look for, with like=(i, j, k), intensity_range or mask."
 
@@ -86,11 +150,31 @@ class ReaderFault(InputError):
 
 
 class OutputError(IntersliceError):
-    """A result could not be written. Any older file of that name is unchanged."""
+    """A result could not be written. Any older file of that name is unchanged.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> labels = interslice.Volume(np.ones((4, 4, 4), np.uint8))
+    >>> interslice.save(labels, "absent/mask.nii")
+    Traceback (most recent call last):
+    interslice.errors.OutputError: ...mask.nii: The folder absent does not exist.
+    """
 
 
 class FormatRequiredError(OutputError):
-    """The output is named ``.dcm``, which could mean an RTSTRUCT or a DICOM SEG."""
+    """The output is named ``.dcm``, which could mean an RTSTRUCT or a DICOM SEG.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> labels = interslice.Volume(np.ones((4, 4, 4), np.uint8))
+    >>> interslice.export(labels, "mask.dcm")
+    Traceback (most recent call last):
+    interslice.errors.FormatRequiredError: mask.dcm: ... format="seg" to export.
+    """
 
     _python_advice = 'Pass format="rtstruct" or format="seg" to export.'
 
@@ -110,6 +194,19 @@ class OverlapError(OutputError):
         The file that was not written.
     shared : int
         The number of voxels that belong to more than one structure.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> ends = [{"points": [[8, 8, 1]]}, {"points": [[8, 8, 6]]}]
+    >>> tubes = [{"radius": radius, "method": "shape", "curves": ends} for radius in (2, 4)]
+    >>> labels = interslice.fill(np.zeros((8, 16, 16)), {"structures": tubes})
+    >>> try:
+    ...     interslice.save(labels, "tubes.nii")
+    ... except interslice.OverlapError as error:
+    ...     print(error.shared == labels.structures[1].mask.sum())
+    True
     """
 
     _python_advice = (
@@ -127,7 +224,16 @@ class OverlapError(OutputError):
 
 
 class DeviceError(IntersliceError):
-    """No OpenCL device works, or none matches the request."""
+    """No OpenCL device works, or none matches the request.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> interslice.segment_vessels(np.zeros((8, 8, 8)), device="no such device")
+    Traceback (most recent call last):
+    interslice.errors.DeviceError: ...
+    """
 
 
 @contextmanager

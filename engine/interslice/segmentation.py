@@ -24,6 +24,8 @@ from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.model.voxel_edits import apply_voxel_edits
 
+_MAX_PRINTED = 20
+
 
 class ScanLink(Protocol):
     """What a project knows of the scan that it was drawn on."""
@@ -33,7 +35,52 @@ class ScanLink(Protocol):
 
 
 class Segment:
-    """One label of a `Segmentation`. A slice is a pair of its axis and its index."""
+    """One structure of a `Segmentation`. An attribute that does not apply to it is None.
+
+    Attributes
+    ----------
+    label : int
+        Its number in the label volume.
+    name : str
+        Its name.
+    colour : tuple of 3 ints
+        Red, green and blue, from 0 to 255.
+    kind : Kind
+        "region", "sheet" or "track".
+    method : Method
+        How it was filled.
+    mask : Volume
+        1 in all its voxels, also those that another structure shares.
+    millilitres : float
+        The volume of those voxels.
+    doubt : dict
+        For the `SliceIndex` of each filled slice, how unsure the fill is there, from 0 to 1.
+    mean_doubt : float or None
+        The mean of those, by which structures can be ranked.
+    suggestion : SliceIndex or None
+        The slice on which another curve would help most.
+    points : numpy.ndarray or None
+        A track's point on each slice, in RAS millimetres.
+    length : float or None
+        A track's length in millimetres.
+    area : float or None
+        A sheet's area in square millimetres.
+    mesh : Mesh
+        Its surface.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 64, 64), np.int16)
+    >>> voxels[:, 20:40, 20:40] = 100
+    >>> keys = np.zeros(voxels.shape, np.uint8)
+    >>> keys[[2, 17], 20:40, 20:40] = 1
+    >>> labels = interslice.fill(interslice.Volume(voxels, spacing=(1, 1, 2.5)), keys)
+    >>> segment = labels.structures[1]
+    >>> round(segment.millilitres), len(segment.doubt), ("k", 10) in segment.doubt
+    (16, 14, True)
+    """
 
     def __init__(self, structure: Structure, structure_mask: StructureMask, grid: Grid) -> None:
         self.structure, self.structure_mask, self._grid = structure, structure_mask, grid
@@ -98,16 +145,42 @@ class Segment:
 
         return structure_to_mesh(self.structure, self.masks, self._grid)
 
+    def __repr__(self) -> str:
+        return f"<Segment {self.label} {self.name!r}: {self.kind}, {self.millilitres:.4g} mL>"
+
 
 class Segmentation(Volume):
-    """The labels of a filled document, with a `Segment` for each in `structures`.
+    """Labelled structures: a `Volume` of label numbers, with a `Segment` for each.
 
-    Changes to `voxels` carry over to the structures. With an `order`, as `export` takes one, it
-    is settled already which structure keeps a shared voxel. One from a project has its `image`.
+    `fill` and `load_labels` return one. Where structures overlap, its voxels show the smaller.
+    Changes that you make to its voxels carry over to the structures, and so to every output.
+
+    Attributes
+    ----------
+    structures : dict
+        The `Segment` of each label.
+    notes : tuple of str
+        What the user should know, such as that a label had nothing to fill.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 64, 64), np.int16)
+    >>> voxels[:, 20:40, 20:40] = 100
+    >>> keys = np.zeros(voxels.shape, np.uint8)
+    >>> keys[[2, 17], 20:40, 20:40] = 1
+    >>> labels = interslice.fill(interslice.Volume(voxels, spacing=(1, 1, 2.5)), keys)
+    >>> labels[labels == 1] = 5
+    >>> labels[:10] = 0
+    >>> round(labels.structures[5].millilitres)
+    8
     """
 
     order: str | None = None
+    """Which structure keeps a shared voxel, as `export` takes it, if that is settled already."""
     image: ScanLink | None = None
+    """The scan of the project that it was read from."""
 
     def __init__(self, document: Document, grid: Grid) -> None:
         structure_masks = derive_masks(document, grid)
@@ -145,6 +218,14 @@ class Segmentation(Volume):
     def structures(self) -> Mapping[int, Segment]:
         self._take_in_edits()
         return self._structures
+
+    def __repr__(self) -> str:
+        segments = list(self.structures.values())
+        lines = [f"<Segmentation: shape {self.shape}, {self.grid.describe_spacing()}>"]
+        lines += [f"  {segment!r}" for segment in segments[:_MAX_PRINTED]]
+        if len(segments) > _MAX_PRINTED:
+            lines.append(f"  and {len(segments) - _MAX_PRINTED} more")
+        return "\n".join(lines + [f"  Note: {note}" for note in self.notes])
 
     def _adopt(self, document: Document, structure_masks: Mapping[int, StructureMask]) -> None:
         self._document, self._structure_masks = document, structure_masks

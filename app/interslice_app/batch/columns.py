@@ -9,7 +9,7 @@ from pathlib import Path
 from interslice.errors import InputError
 from interslice.io import load, names
 from interslice.io.curve_file import load_curves
-from interslice.io.load_labels import as_segmentation, is_project, reader_of_structures
+from interslice.io.read_labels import as_segmentation, is_project, reader_of_structures
 
 NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
 _LIKE_KEYS = re.compile(

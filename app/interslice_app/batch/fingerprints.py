@@ -9,7 +9,7 @@ from interslice.errors import InputError
 from interslice.io import load, names
 from interslice.io.file_names import without_names
 from interslice.io.guards import read_errors
-from interslice.io.load_labels import is_project, reader_of_structures
+from interslice.io.read_labels import is_project, reader_of_structures
 from interslice_app.batch.cases import Case
 
 _CHUNK_BYTES = 2**20

@@ -14,7 +14,8 @@ from interslice.interpolation.fill import SHARED
 from interslice.interpolation.parameters import get_transition
 from interslice.io import load
 from interslice.io.export import ExportOptions, plan_files
-from interslice.io.load_labels import as_segmentation, load_keys
+from interslice.io.inputs import load_keys
+from interslice.io.read_labels import as_segmentation
 from interslice.masks.labelmap import count_shared_voxels
 from interslice.masks.stack import MaskStack, union
 from interslice.measure.metrics import dice_and_hd95, match_structures

@@ -9,7 +9,7 @@ import interslice
 from interslice.errors import OutputError, error_context
 from interslice.io import names
 from interslice.io.export import ExportOptions
-from interslice.io.load_labels import load_volume_or_labels
+from interslice.io.read_labels import load_volume_or_labels
 from interslice.vessels.options import DEFAULT_SENSITIVITY, MixtureKind, Preset, Tensor
 from interslice.vessels.segment import place_mask
 from interslice_app.cli import options

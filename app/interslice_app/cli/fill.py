@@ -11,7 +11,7 @@ from interslice.errors import error_context
 from interslice.io import names
 from interslice.io.atomic import save_text
 from interslice.io.export import ExportOptions
-from interslice.io.load_labels import load_keys
+from interslice.io.inputs import load_keys
 from interslice.model.fill_options import FillOptions
 from interslice_app.cli import options
 from interslice_app.cli.common import (

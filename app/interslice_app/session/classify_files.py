@@ -8,7 +8,7 @@ from interslice.errors import InputError, error_context
 from interslice.image.volume import Volume
 from interslice.io import names
 from interslice.io.info import VolumeInfo
-from interslice.io.load_labels import is_project, reader_of_structures
+from interslice.io.read_labels import is_project, reader_of_structures
 from interslice.model.curve_json import from_json
 from interslice.model.document import Document
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interslice.image.grid import Axis
-from interslice.io.load_labels import as_segmentation
 from interslice.io.project import project_file
 from interslice.io.project.image_link import same_geometry
 from interslice.io.project.project_file import Project
+from interslice.io.read_labels import as_segmentation
 from interslice.model.document import Document
 from interslice.segmentation import Segmentation
 from interslice_app.display.window_level import WindowLevel

@@ -16,7 +16,16 @@ _TREMOR = 1.5  # In steps of the tolerance.
 
 
 class Kind(StrEnum):
-    """What curves become when they are joined across slices."""
+    """What curves become when they are joined across slices. It compares equal to its name.
+
+    Closed curves make a "region", open curves a "sheet", and single points a "track".
+
+    Examples
+    --------
+    >>> import interslice
+    >>> interslice.Kind.REGION == "region"
+    True
+    """
 
     REGION = "region"
     SHEET = "sheet"

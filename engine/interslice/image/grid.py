@@ -20,7 +20,16 @@ _SAME_PLACE = 1e-6
 
 
 class Axis(StrEnum):
-    """A voxel axis. A slice across it is an array [y, x] of the other two, x being the earlier."""
+    """One of the three voxel axes. It compares equal to its name, "i", "j" or "k".
+
+    A slice across an axis is an array ``[y, x]`` of the other two, of which x is the earlier.
+
+    Examples
+    --------
+    >>> import interslice
+    >>> interslice.Axis.K == "k"
+    True
+    """
 
     I = "i"  # noqa: E741
     J = "j"
@@ -51,23 +60,42 @@ class Axis(StrEnum):
         return voxels if self is Axis.K else np.moveaxis(voxels, self.dimension, 0)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Grid:
-    """`affine` maps points to space. `header` keeps a source NIfTI's own way of saying so.
+    """The geometry of a volume: how many voxels it has, and where they lie in the patient.
 
-    It is not `is_oriented` if its file does not say which way the patient lies. If the file
-    has no origin either, as a picture has none, it is not `is_placed`. `aliases` are affines that
-    other programs, earlier versions or an assumed spacing give the same voxels. `files` are those
-    of the volume that it was read with.
+    Take one from ``volume.grid``, to put another array in the same place.
+
+    Attributes
+    ----------
+    shape : tuple of 3 ints
+        The number of voxels along k, j and i.
+    affine : numpy.ndarray
+        The 4 x 4 matrix from ``(i, j, k, 1)`` to RAS millimetres.
+    spacing : tuple of 3 floats
+        Millimetres per voxel along ``(i, j, k)``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> image = interslice.Volume(np.zeros((20, 64, 48)), spacing=(0.8, 0.8, 2.5))
+    >>> interslice.Volume(image > 0, grid=image.grid).grid
+    <Grid: shape (20, 64, 48), spacing (0.8, 0.8, 2.5) mm>
     """
 
     shape: tuple[int, int, int]
     affine: Float64Array
     header: dict[str, Any] | None = None
+    """The geometry fields of a source NIfTI, which its masks repeat exactly."""
     is_oriented: bool = True
+    """Whether its file says which way the patient lies."""
     is_placed: bool = True
+    """Whether its file has at least an origin, which a picture has not."""
     aliases: tuple[Float64Array, ...] = ()
+    """Affines that other programs, earlier versions or an assumed spacing give the same voxels."""
     files: tuple[Path, ...] = ()
+    """The files of the volume that it was read with."""
 
     def __post_init__(self) -> None:
         usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
@@ -105,6 +133,12 @@ class Grid:
 
     def millilitres(self, voxels: int) -> float:
         return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
+
+    def describe_spacing(self) -> str:
+        return f"spacing ({', '.join(f'{step:.4g}' for step in self.spacing)}) mm"
+
+    def __repr__(self) -> str:
+        return f"<Grid: shape {self.shape}, {self.describe_spacing()}>"
 
     def holds(self, voxel: Voxel) -> bool:
         return all(0 <= at < n for at, n in zip(voxel[::-1], self.shape, strict=True))

@@ -1,27 +1,27 @@
-"""A 3D image or label map, with its place in space."""
+"""A 3D image or label map, with its place in the patient."""
 
 import math
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import nibabel as nib
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from nibabel.spatialimages import SpatialImage
+from numpy.typing import ArrayLike, NDArray
 
 from interslice.errors import InputError
+from interslice.image.array_like import ArrayLikeMixin
 from interslice.image.colour_code import ColourCode
 from interslice.image.dicom_source import DicomSeries
-from interslice.image.grid import LPS, Grid, OnGrid
+from interslice.image.grid import Grid, OnGrid
+from interslice.image.interop import is_foreign_image, make_simpleitk_image, read_foreign_image
+from interslice.image.nifti_geometry import make_nifti_image
 
 MAX_VOXELS = 2**31
 _SAMPLE_VOXELS = 500_000
-
-
-def check_size(shape: Sequence[int]) -> None:
-    """Refuse a volume past the limit. Readers call this before they allocate."""
-    if math.prod(shape) > MAX_VOXELS:
-        size = " x ".join(map(str, shape))
-        raise InputError(f"{size} voxels is past the limit of {MAX_VOXELS:,}. Crop it first.")
 
 
 class Source(NamedTuple):
@@ -32,17 +32,59 @@ class Source(NamedTuple):
     spacing: Sequence[float] | None = None
 
 
-class Volume(OnGrid):
-    """`voxels` is indexed [k, j, i]; `spacing` is millimetres along (i, j, k).
+class Volume(OnGrid, ArrayLikeMixin):
+    """A 3D image or label map, with its place in the patient.
 
-    Give `spacing` or a whole `grid`, or a SimpleITK image, which brings its own. Voxels that are
-    not finite take the lowest finite value, and `missing` marks them.
-    `notes` are what the user should know about how it was made; `inverted` says that low values
-    are to be shown white. One that was read knows its `source`, its `files`, and its DICOM
-    `series` and `modality` if any. If its file `is_colour`, and the colours are few, they give
-    a `colour_code`.
+    It can be indexed, compared and given to NumPy like its array. The results are plain arrays.
+
+    Parameters
+    ----------
+    voxels : array_like, Volume, nibabel image or SimpleITK image
+        An array is indexed ``[k, j, i]``, as in SimpleITK. It is not copied if it is contiguous.
+        An image brings its own geometry. nibabel's arrays are ``[i, j, k]``, so pass its image,
+        or else transpose its array.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``. For an array, those axes then run toward the
+        patient's right, front and head, and the default is 1 mm.
+    affine : array_like, optional
+        The 4 x 4 matrix from ``(i, j, k, 1)`` to RAS millimetres, in place of `spacing`.
+    grid : Grid, optional
+        Another volume's ``grid``, in place of `spacing`.
+    notes : sequence of str, optional
+        Remarks for the user.
+    inverted : bool, optional
+        Whether low values are shown white.
+
+    Attributes
+    ----------
+    voxels : numpy.ndarray
+        The array, ``[k, j, i]``. A voxel that was not finite holds the lowest finite value.
+    shape : tuple of 3 ints
+        The array's shape.
+    spacing : tuple of 3 floats
+        Millimetres per voxel along ``(i, j, k)``.
+    affine : numpy.ndarray
+        The 4 x 4 matrix from ``(i, j, k, 1)`` to RAS millimetres.
+    grid : Grid
+        The shape and the affine together.
+    notes : tuple of str
+        What the user should know about how it was made, such as a conflict in a file's header.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> image = interslice.Volume(np.zeros((20, 64, 48), np.int16), spacing=(0.8, 0.8, 2.5))
+    >>> image[10, 20:30, 20:30] = 100
+    >>> int((image > 50).sum())
+    100
+    >>> image
+    <Volume: shape (20, 64, 48), int16, spacing (0.8, 0.8, 2.5) mm>
+    >>> interslice.Volume(image.voxels, affine=np.diag([2, 2, 3, 1])).spacing
+    (2.0, 2.0, 3.0)
     """
 
+    # A reader sets these. `missing` marks the voxels that were not finite.
     source: Source | None = None
     files: tuple[Path, ...] = ()
     series: DicomSeries | None = None
@@ -53,88 +95,145 @@ class Volume(OnGrid):
 
     def __init__(
         self,
-        voxels: ArrayLike,
+        voxels: ArrayLike | SpatialImage,
         spacing: Sequence[float] | None = None,
         *,
+        affine: ArrayLike | None = None,
         grid: Grid | None = None,
         notes: Sequence[str] = (),
         inverted: bool = False,
     ) -> None:
-        array = np.asarray(voxels)
+        array, own_grid = _split_image(voxels)
         if array.ndim != 3 or array.size == 0:
             raise InputError(f"A volume needs three axes, and this has the shape {array.shape}.")
         if array.dtype.kind not in "buif":
             raise InputError(f"Voxels must be real numbers, and these are {array.dtype}.")
         check_size(array.shape)
-        if grid is None and _is_itk_image(voxels):
-            grid = _itk_grid(voxels, array.shape, spacing)
-        elif grid is None:
-            grid = _upright_grid(array.shape, (1, 1, 1) if spacing is None else spacing)
-        elif spacing is not None:
-            raise InputError("Give a spacing or a grid, not both.")
-        elif grid.shape != array.shape:
-            raise InputError(f"The array's shape is {array.shape} and the grid's {grid.shape}.")
+        self.grid = _choose_grid(array.shape, own_grid, spacing, affine, grid)
+        if own_grid and isinstance(voxels, SpatialImage):
+            self.files = own_grid.files
         native = np.uint8 if array.dtype == bool else array.dtype.newbyteorder("=")
-        # An ITK image lends its memory, which it frees whoever still looks at it.
-        array = np.array(array, native, order="C", copy=_is_itk_image(voxels) or None)
+        array = np.asarray(array, native, order="C")
         if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
             if not finite.any():
                 raise InputError("No voxel holds a number.")
             self.missing = ~finite
             array = np.where(finite, array, array.min(where=finite, initial=np.inf))
-        self.voxels: NDArray[Any] = array
-        self.grid = grid
+        self.voxels = array
         self.notes = tuple(notes)
         self.inverted = inverted
 
+    def to_nibabel(self) -> nib.Nifti1Image:
+        """Copy it into a nibabel image.
+
+        Returns
+        -------
+        nibabel.Nifti1Image
+            The image that `save` would write. Its array is indexed ``[i, j, k]``.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import interslice
+        >>> interslice.Volume(np.zeros((20, 64, 48))).to_nibabel().shape
+        (48, 64, 20)
+        """
+        return make_nifti_image(self.with_missing_values().copy(), self.grid)
+
+    def to_simpleitk(self) -> Any:
+        """Copy it into a SimpleITK image. SimpleITK must be installed.
+
+        Returns
+        -------
+        SimpleITK.Image
+            The same voxels at the same place, which SimpleITK states in LPS millimetres.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import interslice
+        >>> image = interslice.Volume(np.zeros((20, 64, 48)), (0.5, 0.5, 2)).to_simpleitk()
+        >>> image.GetSize(), image.GetSpacing()
+        ((48, 64, 20), (0.5, 0.5, 2.0))
+        """
+        return make_simpleitk_image(self.with_missing_values(), self.grid)
+
     def with_missing_values(self) -> NDArray[Any]:
-        """The voxels, with NaN again where they had no number and have not been given one."""
+        """Return the voxels with NaN again where they had no number and have not been given one."""
         if self.missing is None:
             return self.voxels
         return np.where(self.missing & (self.voxels == self.voxels.min()), np.nan, self.voxels)
 
     def sample(self) -> NDArray[Any]:
-        """An even subset of the voxels, enough for percentiles."""
+        """Return an evenly spread subset of the voxels, which is enough for percentiles."""
         stride = math.ceil((self.voxels.size / _SAMPLE_VOXELS) ** (1 / 3))
         return self.voxels[::stride, ::stride, ::stride].ravel()
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.voxels, dtype=dtype, copy=copy)
-
     def __repr__(self) -> str:
-        return f"Volume(shape={self.shape}, dtype={self.voxels.dtype}, spacing={self.spacing})"
+        return f"<Volume: shape {self.shape}, {self.dtype}, {self.grid.describe_spacing()}>"
 
 
-def as_volume(given: Volume | ArrayLike, grid: Grid) -> Volume:
-    """An array lies on `grid`. What has a geometry of its own keeps that."""
-    if isinstance(given, Volume):
-        return given
-    return Volume(given, grid=None if _is_itk_image(given) else grid)
+def has_geometry(image: object) -> bool:
+    """Return whether an image in memory knows where it lies, as a plain array does not."""
+    return isinstance(image, Volume) or is_foreign_image(image)
 
 
-def check_is_volume(image: object) -> None:
-    if not isinstance(image, Volume):
-        raise InputError("The image must be a Volume. Make one with Volume(array, spacing).")
+def check_size(shape: Sequence[int]) -> None:
+    """Refuse a volume past the limit. Readers call this before they allocate."""
+    if math.prod(shape) > MAX_VOXELS:
+        size = " x ".join(map(str, shape))
+        raise InputError(f"{size} voxels is past the limit of {MAX_VOXELS:,}. Crop it first.")
 
 
 def check_spacing(spacing: Sequence[float]) -> None:
-    if np.shape(spacing) != (3,) or not all(0 < step < math.inf for step in spacing):
+    steps = np.array(spacing, object)
+    if steps.shape != (3,) or not all(np.isreal(step) and 0 < step < math.inf for step in steps):
         raise InputError(f"The spacing must be three positive numbers, not {spacing}.")
 
 
-def _upright_grid(shape: tuple[int, ...], spacing: Sequence[float]) -> Grid:
+def _split_image(image: ArrayLike | SpatialImage) -> tuple[NDArray[Any], Grid | None]:
+    if isinstance(image, Volume):
+        return image.with_missing_values(), image.grid
+    if is_foreign_image(image):
+        return read_foreign_image(image)
+    if isinstance(image, str | os.PathLike):
+        raise InputError("A Volume is made from an array or an image. Read a file with load.")
+    try:
+        return np.asarray(image), None
+    except ValueError as error:
+        raise InputError("A volume needs slices and rows that are all of one length.") from error
+
+
+def _choose_grid(
+    shape: tuple[int, ...],
+    own: Grid | None,
+    spacing: Sequence[float] | None,
+    affine: ArrayLike | None,
+    grid: Grid | None,
+) -> Grid:
+    """Return the geometry that the caller gave, or else the image's own."""
+    k, j, i = shape
+    if sum(given is not None for given in (spacing, affine, grid)) > 1:
+        raise InputError("Give only one of a spacing, an affine and a grid.")
+    if grid is not None:
+        if grid.shape != shape:
+            raise InputError(f"The array's shape is {shape} and the grid's {grid.shape}.")
+        return grid
+    if affine is not None:
+        return Grid((k, j, i), _check_affine(affine))
+    own = own or Grid((k, j, i), np.eye(4))
+    if spacing is None:
+        return own
     check_spacing(spacing)
-    return Grid((shape[0], shape[1], shape[2]), np.diag(np.array([*spacing, 1], np.float64)))
+    return replace(own, affine=own.affine * [*np.divide(spacing, own.spacing), 1], header=None)
 
 
-def _is_itk_image(image: object) -> bool:
-    return hasattr(image, "GetDirection")
-
-
-def _itk_grid(image: Any, shape: tuple[int, ...], spacing: Sequence[float] | None) -> Grid:
-    if np.size(image.GetDirection()) != 9:
-        raise InputError("A volume needs three axes, and this image is flat, with colours.")
-    affine = np.eye(4)
-    affine[:3, :3], affine[:3, 3] = np.reshape(image.GetDirection(), (3, 3)), image.GetOrigin()
-    upright = _upright_grid(shape, tuple(image.GetSpacing()) if spacing is None else spacing)
-    return Grid(upright.shape, LPS @ affine @ upright.affine)
+def _check_affine(affine: ArrayLike) -> NDArray[np.float64]:
+    complaint = "The affine must be a 4 x 4 matrix of numbers whose last row is 0, 0, 0, 1."
+    try:
+        matrix = np.array(affine, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(complaint) from error
+    if matrix.shape != (4, 4) or not np.allclose(matrix[3], (0, 0, 0, 1)):
+        raise InputError(complaint)
+    return matrix

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from interslice.device import get_runtime, with_fallback
 from interslice.image.grid import Axis, Grid
-from interslice.image.volume import Volume, as_volume, check_is_volume
+from interslice.image.volume import Volume
 from interslice.interpolation.key_detection import find_keys
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
+from interslice.io.inputs import ImageLike, as_volume, load_keys
 from interslice.masks.label_values import colour_labels
 from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
 from interslice.model.curve_json import from_json
@@ -24,12 +23,12 @@ from interslice.progress import ProgressCallback
 from interslice.segmentation import Segmentation
 
 SHARED = "voxels belong to more than one structure, of which a label volume holds one."
-_Keys = Volume | ArrayLike | Mapping[str, Any]
+_Keys = Volume | Mapping[str, Any]
 
 
 def fill(
-    volume: Volume,
-    keys: _Keys,
+    volume: ImageLike,
+    keys: ImageLike | Mapping[str, Any],
     axis: str | None = None,
     *,
     method: str | None = None,
@@ -39,25 +38,76 @@ def fill(
     device: str | None = None,
     progress: ProgressCallback | None = None,
 ) -> Segmentation:
-    """Fill each label of `keys` between its own key slices, which stay exactly as drawn.
+    """Fill each structure between its key slices, which stay exactly as drawn.
 
-    `keys` is a volume, placed by its affine, an array shaped like `volume.voxels`, or curves as
-    `load_curves` gives them. `axis` is "i", "j" or "k" of `volume`, and is found from the keys
-    when not given. `method` and the three numbers override those of the curves. `progress` is
-    called with the slices done and their total. The labels returned are on `volume`'s grid.
+    Parameters
+    ----------
+    volume : path, array, Volume, nibabel image or SimpleITK image
+        The scan. A plain array takes the geometry of `keys`, or else voxels of 1 mm.
+    keys : path, array, Volume, dict, nibabel image or SimpleITK image
+        Labels that are drawn on some slices only, or curves as `load_curves` returns them. Labels
+        are placed by their own geometry, and a plain array is shaped like the scan's.
+    axis : {"i", "j", "k"}, optional
+        The scan's axis that the key slices lie across. By default it is found from the keys.
+    method : {"regions", "paths", "shape"}, optional
+        See `Method`. The default is "regions" for closed curves, and "paths" for the others.
+    k_d : float, optional
+        How far a step between two slices may stray from their registration, in pixels of the
+        working grid, from 0.1 to 20.
+    k_g : float, optional
+        How much the intensity may change in such a step, as a fraction of the local contrast, from
+        0.01 to 10.
+    search_width : int, optional
+        How far to search around the registration, in pixels of the working grid, from 1 to 16.
+    device : str, optional
+        The OpenCL device: "gpu", "cpu", its number in ``interslice doctor``, or part of its name.
+        The default is the best one that works.
+    progress : callable, optional
+        It is called as ``progress(done, total)`` during the work. An exception in it cancels.
+
+    Returns
+    -------
+    Segmentation
+        The labels on the scan's grid, with each structure's doubt and where to draw next.
+
+    Raises
+    ------
+    InputError
+        If the keys are empty or ambiguous, or do not line up with the scan's voxels.
+    DeviceError
+        If no OpenCL device works.
+
+    Notes
+    -----
+    `method`, `k_d`, `k_g` and `search_width` override those that curves bring with them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 64, 64), np.int16)
+    >>> voxels[:, 20:40, 20:40] = 100
+    >>> keys = np.zeros(voxels.shape, np.uint8)
+    >>> keys[[2, 17], 20:40, 20:40] = 1
+    >>> labels = interslice.fill(interslice.Volume(voxels, spacing=(1, 1, 2.5)), keys)
+    >>> labels[[1, 2, 10, 17, 18], 30, 30].tolist()
+    [0, 1, 1, 1, 0]
     """
-    check_is_volume(volume)
     chosen = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
+    image = as_volume(volume, keys)
+    keys = load_keys(keys, image)
     structures = structures_from_keys(
-        keys, volume.grid, None if axis is None else Axis.named(axis), chosen
+        keys, image.grid, None if axis is None else Axis.named(axis), chosen
     )
     labels, notes = with_fallback(
         lambda: get_runtime(device),
-        lambda runtime: fill_structures(Registration(runtime, volume), structures, progress),
+        lambda runtime: fill_structures(Registration(runtime, image), structures, progress),
     )
     whole = [] if isinstance(keys, Mapping) else [each for each in structures if each.voxels]
     labels.notes += tuple(f"Label {e.label} is whole already, so it stays as drawn." for e in whole)
     labels.notes += notes
+    if image is not volume:  # The caller has not seen its notes.
+        labels.notes += image.notes
     _settle_overlap(labels, keys)
     return labels
 
@@ -101,13 +151,12 @@ def fill_structures(
 def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
     if isinstance(keys, Mapping):
         return from_json(keys, grid, axis).drawn
-    volume = as_volume(keys, grid)
-    named = colour_labels(volume)
+    named = colour_labels(keys)
     if isinstance(keys, Segmentation):
         named = {label: (e.name, e.structure.colour) for label, e in keys.structures.items()}
     return [
         Structure(label, *named.get(label, (default_name(label), "")), keys=own, voxels=voxels)
-        for label, (own, voxels) in find_keys(volume, grid, axis).items()
+        for label, (own, voxels) in find_keys(keys, grid, axis).items()
     ]
 
 

@@ -1,5 +1,6 @@
 """Writes structures in any format. The window, the commands and scripts all come through here."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -10,6 +11,7 @@ from pathlib import Path
 from interslice._typing import PathLike
 from interslice.errors import (
     FormatRequiredError,
+    ImageRequiredError,
     InputError,
     OutputError,
     OverlapError,
@@ -23,15 +25,22 @@ from interslice.io import load, names
 from interslice.io.atomic import atomic_write, save_bytes
 from interslice.io.formats import meshes
 from interslice.io.formats.meshes import Space
-from interslice.io.load_labels import (
-    Image,
+from interslice.io.info import VolumeInfo
+from interslice.io.inputs import (
+    ImageLike,
     as_image,
+    as_label_volume,
     as_labels,
+    as_volume,
+    is_plain_array,
+)
+from interslice.io.originals import check_spares_scan
+from interslice.io.read_labels import (
     as_segmentation,
     is_project,
     project_with_image,
+    reader_of_structures,
 )
-from interslice.io.originals import check_spares_scan
 from interslice.masks.labelmap import MAX_LABELS, SMALLEST, count_shared_voxels, merge_labels
 from interslice.mesh.mesh import MAX_DECIMATION, Mesh
 from interslice.segmentation import Segment, Segmentation
@@ -86,22 +95,44 @@ class ExportOptions:
             )
 
 
-@dataclass
+@dataclass(repr=False)
 class Export:
-    """The files of an export, each with what writes it. `meshes` are those among them.
+    """The files that `export` has written.
 
-    `merged` counts the voxels of several structures that keep only one label.
+    Attributes
+    ----------
+    files : list of pathlib.Path
+        Every file.
+    meshes : dict
+        The `Mesh` in each file that holds one, by its path.
+    notes : list of str
+        What the user should know, such as a change of volume by resampling.
+    merged : int
+        The number of voxels that several structures share, and that kept only one label.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> interslice.export(labels, "block.stl")
+    <Export: files ['block.stl'], notes []>
     """
 
-    writers: dict[Path, Callable[[], None]] = field(default_factory=dict, repr=False)
-    meshes: dict[Path, Mesh] = field(default_factory=dict, repr=False)
+    writers: dict[Path, Callable[[], None]] = field(default_factory=dict)
+    meshes: dict[Path, Mesh] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     merged: int = 0
-    inputs: tuple[Path, ...] = field(default=(), repr=False)
+    inputs: tuple[Path, ...] = ()
 
     @property
     def files(self) -> list[Path]:
         return list(self.writers)
+
+    def __repr__(self) -> str:
+        return f"<Export: files {list(map(str, self.files))}, notes {self.notes}>"
 
     def write(self) -> None:
         for path in self.writers:
@@ -111,10 +142,10 @@ class Export:
 
 
 def export(
-    labels: Volume | PathLike,
+    labels: ImageLike,
     output: PathLike,
     *,
-    image: Image | PathLike | None = None,
+    image: ImageLike | None = None,
     format: str | None = None,
     pick: int | None = None,
     spacing: Sequence[float] | None = None,
@@ -123,13 +154,52 @@ def export(
     space: str = "LPS",
     decimate: float = 0,
 ) -> Export:
-    """Write a segmentation, or the file of one, in the format of `output`'s ending.
+    """Write a segmentation in the format that the output's name asks for.
 
-    With `image` it is placed on that grid. `format` is "rtstruct" or "seg", which need a DICOM
-    image. `pick` and `spacing` are as in `load`, for the image's file or else that of the labels.
-    Where structures overlap and the format cannot hold that, `split` writes a file for each, and
-    `order` says which wins: "smallest", or labels with the winner first. Meshes are in `space`,
-    "LPS" or "RAS", and lose the share `decimate` of their triangles.
+    Parameters
+    ----------
+    labels : path, array, Volume, nibabel image or SimpleITK image
+        The structures. A plain array needs `image` or `spacing`.
+    output : str or os.PathLike
+        A name that ends in .nii, .nii.gz, .nrrd, .tif, .seg.nrrd, .dcm, .stl, .ply, .obj or .vtp.
+    image : path, array, Volume, nibabel image or SimpleITK image, optional
+        The scan on whose grid the structures are written.
+    format : {"rtstruct", "seg"}, optional
+        The DICOM format. It needs a DICOM series as `image`.
+    pick : int, optional
+        Which of several volumes in the file of the image, or else of the labels, from 1.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for an array or a file that does not give them.
+    split : bool, optional
+        Write a file for each structure, named by its label.
+    order : "smallest" or sequence of int, optional
+        Which structure keeps a shared voxel in a label volume: the smaller, or the first listed.
+    space : {"LPS", "RAS"}, optional
+        The coordinate system of meshes, which are in millimetres.
+    decimate : float, optional
+        The fraction of a mesh's triangles to remove, from 0 to 0.99.
+
+    Returns
+    -------
+    Export
+        The files that were written, and any notes.
+
+    Raises
+    ------
+    OverlapError
+        If structures overlap in a label volume, and neither `split` nor `order` is given.
+    OutputError
+        If a file cannot be written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> [file.name for file in interslice.export(labels, "block.nrrd", split=True).files]
+    ['block_label1.nrrd']
     """
     choices = ExportOptions(format, split, order, space, decimate)
     planned = plan_export(labels, Path(output), choices, image, pick, spacing)
@@ -138,15 +208,16 @@ def export(
 
 
 def plan_export(
-    labels: Volume | PathLike,
+    labels: ImageLike,
     output: Path,
     choices: ExportOptions,
-    image: Image | PathLike | None,
+    image: ImageLike | None,
     pick: int | None,
     spacing: Sequence[float] | None,
 ) -> Export:
     choices.check(output)
-    target = None if image is None else as_image(image, pick, spacing)
+    target = None if image is None else as_image(image, pick, spacing, labels)
+    _check_has_geometry(labels, image, spacing)
     if target is None and choices.format and is_project(labels):
         labels, target = project_with_image(labels)
     series = target.series if target else None
@@ -161,23 +232,115 @@ def plan_export(
     return planned
 
 
-def save(labels: Volume | Mesh, path: PathLike, *, space: str = "LPS") -> None:
+def save(
+    labels: ImageLike | Mesh, path: PathLike, *, image: ImageLike | None = None, space: str = "LPS"
+) -> None:
     """Write a volume on its own grid, or a mesh.
 
-    Only a complete file replaces an older one, and labels never replace their scan. Structures
-    that overlap are refused where `export` would refuse them.
+    Only a complete file replaces an older one, and labels never replace their scan.
+
+    Parameters
+    ----------
+    labels : path, array, Volume, Mesh, nibabel image or SimpleITK image
+        What to write. It may be any volume, not only labels.
+    path : str or os.PathLike
+        For a volume, a name that ends in .nii, .nii.gz, .nrrd or .tif, and for labels also
+        .seg.nrrd. For a mesh, .stl, .ply, .obj or .vtp.
+    image : path, Volume, nibabel image or SimpleITK image, optional
+        The scan whose geometry a plain array takes. Use `export` to resample labels to a scan.
+    space : {"LPS", "RAS"}, optional
+        The coordinate system of a mesh, which is in millimetres.
+
+    Raises
+    ------
+    ImageRequiredError
+        If a plain array comes without an image.
+    OverlapError
+        If structures overlap, and the format holds one label for each voxel.
+    OutputError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.save(scan > 30, "bright.nii.gz", image=scan)
+    >>> interslice.load("bright.nii.gz").spacing
+    (0.5, 0.5, 2.0)
     """
     path = Path(path)
     if isinstance(labels, Mesh):
         names.check_target(path, names.MESHES)
         _mesh_writer(labels, path, check_choice("space", space, Space))()
-    elif not isinstance(labels, Volume):
-        raise InputError(
-            "Only a Volume or a Mesh can be saved. Make one with Volume(array, grid=image.grid)."
-        )
-    else:
-        check_spares_scan(labels, path)
-        _save_volume(labels, path)
+        return
+    _check_has_geometry(labels, image)
+    volume = _as_saved_volume(labels, image)
+    check_spares_scan(volume, path)
+    _save_volume(volume, path)
+
+
+def convert(
+    image: ImageLike,
+    output: PathLike,
+    *,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Volume:
+    """Write a scan as one volume, with its geometry and without the patient's identity.
+
+    Parameters
+    ----------
+    image : path, array, Volume, nibabel image or SimpleITK image
+        The scan. A plain array needs `spacing`.
+    output : str or os.PathLike
+        A name that ends in .nii, .nii.gz, .nrrd or .tif. It is replaced, unless it is an input.
+    pick : int, optional
+        Which of several volumes in the image's file, counted from 1 in the order of `info`.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for an array or a file that does not give them.
+
+    Returns
+    -------
+    Volume
+        The scan as it was read, with any ``notes``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.convert("scan.nii.gz", "scan.nrrd").spacing
+    (0.5, 0.5, 2.0)
+    """
+    names.check_target(Path(output), names.VOLUMES)
+    if is_plain_array(image) and spacing is None:
+        raise InputError("A plain array has no geometry, so its spacing is needed.")
+    found = as_image(image, pick, spacing)
+    volume = found.load_scan() if isinstance(found, VolumeInfo) else found
+    names.check_is_no_input(Path(output), volume.files)
+    load.write_volume(volume, Path(output))
+    return volume
+
+
+def _check_has_geometry(
+    labels: ImageLike, image: ImageLike | None, spacing: Sequence[float] | None = None
+) -> None:
+    """Refuse to write a plain array to an invented place, where it would not fit its scan."""
+    if is_plain_array(labels) and (image is None or is_plain_array(image)) and spacing is None:
+        raise ImageRequiredError("A plain array does not say where it lies in the patient.")
+
+
+def _as_saved_volume(labels: ImageLike, image: ImageLike | None) -> Volume:
+    if image is not None:
+        return as_label_volume(labels, as_image(image, labels=labels))
+    if isinstance(labels, str | os.PathLike) and (
+        is_project(labels) or reader_of_structures(Path(labels))
+    ):
+        return as_labels(labels, None)
+    return as_volume(labels)
 
 
 def _save_volume(volume: Volume, path: Path) -> None:

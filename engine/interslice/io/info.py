@@ -26,24 +26,49 @@ NO_SPACING = "It does not give its whole spacing"
 
 @dataclass(frozen=True, eq=False)
 class VolumeInfo(OnGrid):
-    """`files` are all that it is read from. Without `has_spacing`, some of that is assumed.
+    """A volume that `info` has found, and whose voxels have not been read.
 
-    `read` gives [k, j, i], with a last axis of channels for colour. Where earlier versions made
-    another volume of these files, `formerly` gives that one, for the projects saved on it.
+    Attributes
+    ----------
+    title : str
+        What it is, such as a DICOM series' description.
+    shape : tuple of 3 ints
+        The number of voxels along k, j and i.
+    spacing : tuple of 3 floats
+        Millimetres per voxel along ``(i, j, k)``.
+    affine : numpy.ndarray
+        The 4 x 4 matrix from ``(i, j, k, 1)`` to RAS millimetres.
+    orientation : str or None
+        The patient's directions that i, j and k run toward, such as "LPS", if the file says.
+    notes : tuple of str
+        What the user should know about it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> (found,) = interslice.info("scan.nii.gz")
+    >>> found.shape, found.orientation
+    ((3, 4, 5), 'RAS')
     """
 
     path: Path
     title: str
     grid: Grid
     read: Callable[[], NDArray[Any]]
+    """Returns the voxels as [k, j, i], with a last axis of channels for colour."""
     read_middle: Callable[[], NDArray[Any]] | None = None
     files: tuple[Path, ...] = ()
     read_notes: tuple[str, ...] = ()
     has_spacing: bool = True
+    """Whether the file gives the whole spacing. If not, some of it is assumed."""
     inverted: bool = False
     series: DicomSeries | None = None
     modality: str | None = None
     formerly: Callable[[], "VolumeInfo"] | None = None
+    """Returns the volume that earlier versions made of these files, for projects saved on it."""
     pick: int = 1
     given_spacing: tuple[float, ...] | None = None
 
@@ -80,6 +105,13 @@ class VolumeInfo(OnGrid):
         return replace(self, grid=grid, has_spacing=True, given_spacing=tuple(map(float, spacing)))
 
     def load(self) -> Volume:
+        """Read its voxels.
+
+        Returns
+        -------
+        Volume
+            The same as `load` returns.
+        """
         grid = replace(self.grid, files=tuple(each.absolute() for each in self.files))
         with read_errors(self.path):
             stored = self.read()

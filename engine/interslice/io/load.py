@@ -26,7 +26,27 @@ _MODULES = {"dicom": "dicom.series_reader", "numbered": "formats.image_sequence"
 
 
 def info(path: PathLike) -> list[VolumeInfo]:
-    """The volumes in a file, a folder or a zip, from their headers alone. There is at least one."""
+    """List the volumes in a file, a folder or a zip, from their headers alone.
+
+    Parameters
+    ----------
+    path : str or os.PathLike
+        DICOM as a folder, a zip or one file; NIfTI, NRRD, MetaImage, TIFF or numbered slices.
+
+    Returns
+    -------
+    list of VolumeInfo
+        At least one. Their numbers, counted from 1, are what ``pick`` takes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.info("scan.nii.gz")
+    [NIfTI: 5 x 4 x 3 voxels of 0.5 x 0.5 x 2 mm]
+    """
     from interslice.io.container import files_in, is_container
     from interslice.io.guards import read_errors
 
@@ -65,27 +85,39 @@ def pick_volume(
 def load(
     path: PathLike, *, pick: int | None = None, spacing: Sequence[float] | None = None
 ) -> Volume:
-    """Read a volume from a file, a folder or a zip.
+    """Read a scan from a file, a folder or a zip.
 
-    `pick` chooses among several, counted from 1 in the order of `info`. `spacing` is millimetres
-    along (i, j, k), for files that do not place themselves, such as numbered slices.
+    Parameters
+    ----------
+    path : str or os.PathLike
+        DICOM as a folder, a zip or one file; NIfTI, NRRD, MetaImage, TIFF or numbered slices.
+    pick : int, optional
+        Which of several volumes in it, counted from 1 in the order of `info`.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for a file that does not give them.
+
+    Returns
+    -------
+    Volume
+        The voxels in their real units, such as Hounsfield units, with their geometry.
+
+    Raises
+    ------
+    AmbiguousVolumeError
+        If there are several volumes, and none is picked.
+    InputError
+        If it cannot be read.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.load("scan.nii.gz")
+    <Volume: shape (3, 4, 5), float64, spacing (0.5, 0.5, 2) mm>
     """
     return pick_volume(path, pick, spacing).load()
-
-
-def convert(
-    image: PathLike,
-    output: PathLike,
-    *,
-    pick: int | None = None,
-    spacing: Sequence[float] | None = None,
-) -> Volume:
-    """Write a volume in the format of `output`'s ending. Returns it, with any notes."""
-    names.check_target(Path(output), names.VOLUMES)
-    volume = pick_volume(image, pick, spacing).load_scan()
-    names.check_is_no_input(Path(output), volume.files)
-    write_volume(volume, Path(output))
-    return volume
 
 
 def write_volume(volume: Volume, path: Path) -> None:

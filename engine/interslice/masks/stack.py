@@ -13,8 +13,27 @@ from interslice.masks.slice_mask import SliceMask, box_around
 
 
 class SliceIndex(NamedTuple):
+    """Names one slice of a volume. It compares equal to a pair such as ``("k", 12)``.
+
+    Attributes
+    ----------
+    axis : Axis
+        The axis that the slice lies across.
+    slice : int
+        Its index along that axis, counted from 0.
+
+    Examples
+    --------
+    >>> import interslice
+    >>> interslice.SliceIndex(interslice.Axis.K, 12)
+    SliceIndex(axis='k', slice=12)
+    """
+
     axis: Axis
     slice: int
+
+    def __repr__(self) -> str:
+        return f"SliceIndex(axis='{self.axis}', slice={self.slice})"
 
     def to_voxel_points(self, points: Float64Array) -> Float64Array:
         """Turn (x, y) points on this slice into (i, j, k)."""

@@ -8,20 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import PathLike
 from interslice.errors import ImageRequiredError, InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.io.builder import CLIPPED
 from interslice.io.info import NO_SPACING
-from interslice.io.load_labels import (
-    Image,
-    as_image,
-    as_labels,
-    is_project,
-    load_labels,
-    project_with_image,
-)
+from interslice.io.inputs import ImageLike, as_image, as_labels, is_plain_array, load_labels
+from interslice.io.read_labels import is_project, project_with_image
 from interslice.masks.rle import encode_runs
 from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.measure.metrics import dice_and_hd95, match_structures
@@ -30,7 +23,40 @@ from interslice.segmentation import Segment, Segmentation
 
 @dataclass(frozen=True)
 class Statistics:
-    """One row of the table. The extents are along the patient's axes. What is unknown is None."""
+    """The measurements of one structure. A value that cannot be known is None.
+
+    Attributes
+    ----------
+    name : str
+        The structure's name.
+    label : int or None
+        Its number, or None for a structure that only the reference has.
+    voxels : int
+        How many voxels it has.
+    volume_ml : float
+        Its volume in millilitres.
+    extent_lr_mm, extent_ap_mm, extent_si_mm : float or None
+        Its size in millimetres from left to right, front to back, and head to foot.
+    mean, sd, min, max : float or None
+        The image's values within it, in the image's own unit.
+    reference_label : int or None
+        The structure of the reference that it is compared with.
+    dice : float or None
+        The Dice overlap with that structure, from 0 to 1.
+    hd95_mm : float or None
+        The 95th percentile of the distance between their surfaces, in millimetres.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> (row,) = interslice.stats(labels)
+    >>> row.voxels, row.extent_si_mm, row.dice
+    (4000, 20.0, None)
+    """
 
     name: str
     label: int | None
@@ -49,17 +75,48 @@ class Statistics:
 
 
 def stats(
-    labels: Volume | PathLike,
-    image: Image | PathLike | None = None,
-    reference: Volume | PathLike | None = None,
+    labels: ImageLike,
+    image: ImageLike | None = None,
+    reference: ImageLike | None = None,
     *,
     pick: int | None = None,
     spacing: Sequence[float] | None = None,
 ) -> list[Statistics]:
-    """A row for each structure, and one for each of the reference's that has no partner.
+    """Measure each structure, and compare it with a reference if one is given.
 
-    `image` adds the values within it, and `reference` the Dice and 95% Hausdorff distance.
-    `pick` and `spacing` are as in `load`, for the image's file or else that of the labels.
+    Parameters
+    ----------
+    labels : path, array, Volume, nibabel image or SimpleITK image
+        The structures.
+    image : path, array, Volume, nibabel image or SimpleITK image, optional
+        The scan, whose values within each structure are then measured too.
+    reference : path, array, Volume, nibabel image or SimpleITK image, optional
+        Other structures to compare with. They are paired by name, or else by number.
+    pick : int, optional
+        Which of several volumes in the file of the image, or else of the labels, from 1.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for an array or a file that does not give them.
+
+    Returns
+    -------
+    list of Statistics
+        A row for each structure, and one for each of the reference's that has no partner.
+
+    Warns
+    -----
+    UserWarning
+        If no input gives the spacing, so that 1 mm is assumed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> (row,) = interslice.stats(labels, reference=np.roll(voxels, 2, axis=2))
+    >>> round(row.volume_ml, 3), row.dice
+    (8.0, 0.9)
     """
     measured = measure(labels, image, reference, pick, spacing)
     for note in dict.fromkeys(each for each in measured.notes if each.startswith(NO_SPACING)):
@@ -75,19 +132,21 @@ class Measurements:
 
 
 def measure(
-    labels: Volume | PathLike,
-    image: Image | PathLike | None,
-    reference: Volume | PathLike | None,
+    labels: ImageLike,
+    image: ImageLike | None,
+    reference: ImageLike | None,
     pick: int | None = None,
     spacing: Sequence[float] | None = None,
 ) -> Measurements:
-    notes, target = [], None if image is None else as_image(image, pick, spacing)
+    notes, target = [], None if image is None else as_image(image, pick, spacing, labels)
     volume = target if isinstance(target, Volume | None) else target.load()
     if volume is None and is_project(labels) and pick is None and spacing is None:
         try:
             labels, volume = project_with_image(labels)
         except InputError as error:
             notes.append(f"{error.problem} So the image's values are not measured.")
+    if volume is None and is_plain_array(labels):
+        labels = as_image(labels, spacing=spacing, labels=reference)
     own = as_labels(labels, volume, pick, spacing)
     rows = [
         measure_structure(each.name, each.label, each.slices, own.grid, volume)

@@ -21,9 +21,41 @@ def lengths(vectors: Float64Array) -> Float64Array:
     return np.array(np.sqrt(np.einsum("na,na->n", vectors, vectors)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Mesh:
-    """Vertices in RAS millimetres. The triangles of a closed surface are wound outward."""
+    """A surface made of triangles.
+
+    Parameters
+    ----------
+    vertices : numpy.ndarray
+        One row for each vertex, in RAS millimetres.
+    triangles : numpy.ndarray
+        One row of three vertex numbers for each triangle. A closed surface is wound outward.
+
+    Attributes
+    ----------
+    area : float
+        In square millimetres.
+    volume : float
+        What a closed surface encloses, in cubic millimetres.
+    is_closed : bool
+        Whether it is watertight.
+    pieces : int
+        How many separate bodies a closed surface holds.
+    report : str
+        A line of text with these measures.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> (mesh,) = interslice.export(labels, "block.stl").meshes.values()
+    >>> mesh.is_closed, mesh.pieces, round(mesh.volume)
+    (True, 1, 8000)
+    """
 
     vertices: Float64Array
     triangles: NDArray[np.int64]
@@ -82,8 +114,33 @@ class Mesh:
         closedness = f"closed, {self.volume / 1000:.5g} mL" if self.is_closed else "open"
         return f"{closedness}, {self.area:.6g} square mm, {len(self.triangles):,} triangles"
 
+    def __repr__(self) -> str:
+        return f"<Mesh: {self.report}>"
+
     def decimated(self, share: float) -> "Mesh":
-        """With up to `share` fewer triangles. A closed surface stays so, and keeps its volume."""
+        """Make a mesh with fewer triangles. A closed surface stays closed, and keeps its volume.
+
+        Parameters
+        ----------
+        share : float
+            The fraction of the triangles to remove, from 0 to 0.99.
+
+        Returns
+        -------
+        Mesh
+            It may have lost fewer, where more would tear the surface.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import interslice
+        >>> voxels = np.zeros((20, 40, 40), np.uint8)
+        >>> voxels[5:15, 10:30, 10:30] = 1
+        >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+        >>> (mesh,) = interslice.export(labels, "block.stl").meshes.values()
+        >>> len(mesh.decimated(0.8).triangles) < len(mesh.triangles) / 4
+        True
+        """
         if not check_number("decimate", share, 0, MAX_DECIMATION) or not len(self.triangles):
             return self
         from interslice.mesh.decimation import decimated  # It imports this module.

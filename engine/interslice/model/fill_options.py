@@ -9,6 +9,18 @@ from interslice.errors import check_choice, check_number
 
 
 class Method(StrEnum):
+    """How the slices between two keys are filled. It compares equal to its name.
+
+    "regions" follows the image inside and outside closed curves, "paths" follows the most probable
+    path from each point of a curve, and "shape" ignores the image.
+
+    Examples
+    --------
+    >>> import interslice
+    >>> [str(method) for method in interslice.Method]
+    ['regions', 'paths', 'shape']
+    """
+
     REGIONS = "regions"
     PATHS = "paths"
     SHAPE = "shape"

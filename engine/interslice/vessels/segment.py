@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from interslice._typing import BoolArray, Voxel
 from interslice.device import get_runtime, with_fallback
 from interslice.errors import InputError, VesselHintRequiredError, check_number
 from interslice.image.grid import Grid
 from interslice.image.modality import is_ct_with_bone
-from interslice.image.volume import Volume, as_volume, check_is_volume
+from interslice.image.volume import Volume
+from interslice.io.inputs import ImageLike, as_label_volume, as_volume
 from interslice.masks.placement import reorient_to_grid
 from interslice.masks.stack import StructureMask, from_indices
 from interslice.mesh.mesh import Mesh
@@ -32,7 +32,32 @@ from interslice_kernels.runtime import Runtime
 
 
 class Vessels(Volume):
-    """1 in the vessels and 0 elsewhere. If there are none, `notes` says why."""
+    """The result of `segment_vessels`: a `Volume` that is 1 in the vessels and 0 elsewhere.
+
+    Attributes
+    ----------
+    millilitres : float
+        Their volume.
+    trees : int
+        The number of connected trees.
+    mesh : Mesh
+        Their surface.
+    doubt : float or None
+        How much they change with the sensitivity, from 0 to 1, if ``with_doubt`` was given.
+    notes : tuple of str
+        What the user should know. If no vessels were found, this says why.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> _, y, x = np.indices((40, 48, 48))
+    >>> noise = np.random.default_rng(0).normal(100, 5, x.shape)
+    >>> scan = interslice.Volume(noise + 200 * (np.hypot(x - 24, y - 24) < 4), (0.5, 0.5, 0.5))
+    >>> vessels = interslice.segment_vessels(scan)
+    >>> vessels.trees, round(vessels.millilitres, 1)
+    (1, 0.2)
+    """
 
     def __init__(
         self, found: VesselResult, grid: Grid, notes: Sequence[str], doubt: float | None
@@ -74,11 +99,14 @@ class Vessels(Volume):
     def mesh(self) -> Mesh:
         return self.segment.mesh
 
+    def __repr__(self) -> str:
+        return f"<Vessels: shape {self.shape}, {self.millilitres:.4g} mL, trees {self.trees}>"
+
 
 def segment_vessels(
-    volume: Volume,
+    volume: ImageLike,
     *,
-    mask: Volume | ArrayLike | None = None,
+    mask: ImageLike | None = None,
     intensity_range: Sequence[float] | None = None,
     like: Sequence[int] | None = None,
     sensitivity: float = DEFAULT_SENSITIVITY,
@@ -94,31 +122,83 @@ def segment_vessels(
     device: str | None = None,
     progress: ProgressCallback | None = None,
 ) -> Vessels:
-    """Find the vessels of `volume`, on its grid.
+    """Segment the vessels of an angiogram, with no drawing.
 
-    Only the voxels where `mask` is not 0 are looked at; it is a volume, placed by its affine, or
-    an array shaped like `volume.voxels`. Vessels lie within `intensity_range`, or are as bright as
-    the one at the voxel `like`, given as (i, j, k). `sensitivity` runs from 0 to 1. `with_doubt`
-    grows them twice more, to measure their `doubt`. `progress` is called with the steps done and
-    their total.
+    Parameters
+    ----------
+    volume : path, array, Volume, nibabel image or SimpleITK image
+        The scan. A plain array takes the geometry of `mask`, or else voxels of 1 mm.
+    mask : path, array, Volume, nibabel image or SimpleITK image, optional
+        Only the voxels where it is not 0 are looked at. A plain array is shaped like the scan's.
+    intensity_range : sequence of 2 floats, optional
+        The lowest and the highest value of a vessel, in the scan's own unit.
+    like : sequence of 3 ints, optional
+        A voxel ``(i, j, k)`` within a vessel, from which the intensity range is learnt.
+    sensitivity : float, optional
+        From 0 to 1. A higher value finds fainter vessels, and more noise.
+    dark : bool, optional
+        Whether vessels are darker than their surroundings.
+    preset : {"default", "published"}, optional
+        "published" is Wong and Chung's method as their paper gives it.
+    tensor : {"gradient", "quadrature"}, optional
+        How the vessels' local direction is estimated. Each preset has its own default.
+    mixture : {"auto", "gu", "mgu"}, optional
+        The model of the intensities: Gaussian and uniform, with or without a Maxwell part.
+    sigma_g : float, optional
+        How quickly a neighbour's influence falls with its distance, in voxels.
+    sigma_h : float, optional
+        How quickly it falls with the neighbour's angle to the vessel.
+    beta1, beta2 : float, optional
+        The weights of the prior along a vessel and around it, from 0 to 100.
+    with_doubt : bool, optional
+        Grow the vessels twice more, to measure their ``doubt``.
+    device : str, optional
+        The OpenCL device: "gpu", "cpu", its number in ``interslice doctor``, or part of its name.
+        The default is the best one that works.
+    progress : callable, optional
+        It is called as ``progress(done, total)`` during the work. An exception in it cancels.
+
+    Returns
+    -------
+    Vessels
+        A mask on the scan's grid. If it is empty, its ``notes`` say why.
+
+    Raises
+    ------
+    VesselHintRequiredError
+        If the scan is a CT with bone, and none of `like`, `intensity_range` and `mask` is given.
+    DeviceError
+        If no OpenCL device works.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> _, y, x = np.indices((40, 48, 48))
+    >>> noise = np.random.default_rng(0).normal(100, 5, x.shape)
+    >>> scan = interslice.Volume(noise + 200 * (np.hypot(x - 24, y - 24) < 4), (0.5, 0.5, 0.5))
+    >>> vessels = interslice.segment_vessels(scan)
+    >>> int(vessels[20, 24, 24]), int(vessels[20, 5, 5])
+    (1, 0)
     """
-    check_is_volume(volume)
     prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
     options = VesselOptions.checked(preset, tensor, mixture, dark, intensity_range, **prior)
-    sensitivity, notes = check_number("sensitivity", sensitivity, 0, 1), []
-    inside = None if mask is None else place_mask(volume.grid, mask)
+    sensitivity = check_number("sensitivity", sensitivity, 0, 1)
+    image = as_volume(volume, mask)
+    notes = [] if image is volume else list(image.notes)
+    inside = None if mask is None else place_mask(image.grid, as_label_volume(mask, image))
     if like is not None:
         if intensity_range is not None:
             raise InputError("Give a range or a voxel to learn one from, not both.")
-        low, high = range_from_seed(volume, _checked_voxel(like, volume.grid), options.dark)
+        low, high = range_from_seed(image, _checked_voxel(like, image.grid), options.dark)
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
-    if inside is None and not options.names_its_vessels and is_ct_with_bone(volume):
+    if inside is None and not options.names_its_vessels and is_ct_with_bone(image):
         raise VesselHintRequiredError("This is a CT, on which bone is brighter than vessels.")
 
     def find(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:
         try:
-            solver = yield from search(runtime, volume, options, inside, None)
+            solver = yield from search(runtime, image, options, inside, None)
         except NoVesselsError as error:
             return VesselResult.nothing(str(error)), None
         found = deque(solver.sweeps(sensitivity), maxlen=1).pop()
@@ -130,11 +210,11 @@ def segment_vessels(
     )
     if progress:
         progress(*search_progress(1)[1:])
-    return Vessels(found, volume.grid, [*notes, *device_notes], doubt)
+    return Vessels(found, image.grid, [*notes, *device_notes], doubt)
 
 
-def place_mask(grid: Grid, mask: Volume | ArrayLike) -> BoolArray:
-    inside: BoolArray = reorient_to_grid(as_volume(mask, grid), grid, "mask's voxels") != 0
+def place_mask(grid: Grid, mask: Volume) -> BoolArray:
+    inside: BoolArray = reorient_to_grid(mask, grid, "mask's voxels") != 0
     if not inside.any():
         raise InputError("The mask is empty: every voxel is 0.")
     return inside

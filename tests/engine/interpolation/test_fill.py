@@ -108,7 +108,7 @@ def test_progress_counts_the_slices_to_fill(tube, keys):
         (lambda v, k: interslice.fill(v, k, axis="z"), "axis must be"),
         (lambda v, k: interslice.fill(v, k, axis=0), "axis must be"),
         (lambda v, k: interslice.fill(v, k.T), "shape"),
-        (lambda v, k: interslice.fill(v.voxels, k), "must be a Volume"),
+        (lambda v, k: interslice.fill(v.voxels[0], k), "three axes"),
         (lambda v, k: Volume(k[0]), "three axes"),
         (lambda v, k: Volume(k, (1, 0, 1)), "three positive"),
         (lambda v, k: Volume(k, (1, 1)), "three positive"),

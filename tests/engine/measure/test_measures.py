@@ -94,7 +94,7 @@ def test_a_reference_is_placed_by_its_affine_and_never_cut_off_unsaid():
     flipped = Volume(whole.voxels[..., ::-1], grid=Grid(GRID.shape, GRID.affine @ turn))
     assert interslice.stats(whole, reference=flipped)[0].dice == 1
     cropped = Volume(whole.voxels[:7], SPACING)
-    with pytest.raises(InputError, match="Give the image"):
+    with pytest.raises(InputError, match="Pass the image"):
         interslice.stats(cropped, reference=whole)
     sizes = cropped.voxels.sum(), whole.voxels.sum()
     assert interslice.stats(cropped, whole, whole)[0].dice == pytest.approx(

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 import interslice
+from interslice.image.box import Box
 from interslice.image.grid import Grid
 from interslice.image.quantiles import quantiles
 from interslice.masks.stack import from_indices, to_array
@@ -81,7 +82,7 @@ def test_clicks_keep_and_remove_trees(clicks, kept):
 
 def test_halving_and_enlarging_keep_a_slope_in_place(runtime):
     slope = np.tensordot([1, -2, 3], np.indices((8, 12, 10)), 1).astype(np.float32)
-    inner = slice(1, 7), slice(3, 9), slice(1, 9)
+    inner = Box.between((1, 3, 1), (7, 9, 9))
     found = runtime.download(enlarged(runtime, halved_whole(slope), 2, inner))
     assert_allclose(found, slope[inner], atol=1e-4)
 

@@ -3,7 +3,6 @@
 import gzip
 import logging
 import math
-from dataclasses import replace
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
 from interslice.errors import InputError
-from interslice.image.grid import LPS, Grid
+from interslice.image.nifti_geometry import forms_disagree, make_nifti_image, read_nifti_grid
 from interslice.image.volume import Volume
 from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, titles
@@ -24,14 +23,7 @@ from interslice.io.registry import GZIP
 from interslice.io.units import usable_steps
 from interslice.progress import check_cancelled
 
-# A mask repeats these fields of its image and no others, since free text can name the patient.
-_GEOMETRY_FIELDS = (
-    *("qform_code", "quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
-    *("sform_code", "srow_x", "srow_y", "srow_z", "pixdim", "xyzt_units"),
-)
-_MILLIMETRES_BY_UNIT_CODE = {1: 1000.0, 3: 0.001}
 _NIFTI2_HEADER_BYTES = 540
-_LONGEST_NIFTI1_SIDE = 2**15 - 1
 _DAMAGED = "It is not a NIfTI file, or it is cut short or damaged."
 _PAIR = "It is the header of a NIfTI pair. Save it as one .nii file."
 _OTHER_GZIP = "It is packed with gzip, and is not a NIfTI file. Unpack it first."
@@ -51,24 +43,15 @@ def find(path: Path) -> list[VolumeInfo]:
     if header["sform_code"] and not _is_usable(header.get_sform()):
         header["sform_code"] = 0
         notes.append("The file's sform is not usable, and is passed over.")
-    if header["sform_code"] and header["qform_code"] and _forms_disagree(header, shape):
+    if header["sform_code"] and header["qform_code"] and forms_disagree(header):
         notes.append("The file's sform and qform disagree about where it lies. The sform is used.")
     has_spacing = has_steps or bool(header["sform_code"])
     entry = partial(VolumeInfo, path, read_notes=tuple(notes), has_spacing=has_spacing)
-    grid = _grid(header, has_spacing)
+    grid = read_nifti_grid(header, has_spacing)
     return [
         entry(title, grid, partial(_read, path, header, n), partial(_read, path, header, n, True))
         for n, title in enumerate(titles("NIfTI", math.prod(shape[3:])))
     ]
-
-
-def untransformed(grid: Grid) -> Grid:
-    """The grid of a header with no qform or sform, put where ITK puts it.
-
-    nibabel, and Interslice up to 0.7.0, centre it and flip only x, so that place is an alias.
-    """
-    centred = nib.volumeutils.shape_zoom_affine(grid.shape[::-1], grid.spacing)
-    return replace(grid, affine=LPS @ np.diag([*grid.spacing, 1]), aliases=(centred,))
 
 
 def _header(path: Path) -> tuple[nib.Nifti1Header, bool]:
@@ -95,17 +78,6 @@ def _header(path: Path) -> tuple[nib.Nifti1Header, bool]:
 
 def _is_usable(affine: Float64Array) -> bool:
     return bool(np.isfinite(affine).all() and np.linalg.matrix_rank(affine[:3, :3]) == 3)
-
-
-def _grid(header: nib.Nifti1Header, has_spacing: bool) -> Grid:
-    with parse_errors("Its qform is no rotation, so it does not say where it lies."):
-        affine = np.array(header.get_best_affine(), np.float64)
-    affine[:3] *= _MILLIMETRES_BY_UNIT_CODE.get(int(header["xyzt_units"]) & 7, 1)
-    geometry = {name: np.array(header[name]) for name in _GEOMETRY_FIELDS}
-    is_oriented = bool(header["qform_code"] or header["sform_code"])
-    i, j, k = header.get_data_shape()[:3]
-    grid = Grid((k, j, i), affine, geometry, is_oriented, is_oriented or has_spacing)
-    return grid if is_oriented else untransformed(grid)
 
 
 def _open(path: Path) -> BufferedIOBase:
@@ -137,35 +109,8 @@ def _read(
     return rescaled(stored, slope or 1, intercept or 0)
 
 
-def _forms_disagree(header: nib.Nifti1Header, shape: tuple[int, ...]) -> bool:
-    """Whether the sform and the qform put some corner more than half a voxel apart."""
-    try:
-        first, second = header.get_sform(), header.get_qform()
-    except ValueError:  # The qform is no rotation at all.
-        return True
-    corners = np.array([(*corner, 1) for corner in np.ndindex(2, 2, 2)]) * (*shape[:3], 1)
-    smallest_step = np.linalg.norm(first[:3, :3], axis=0).min()
-    return bool(np.linalg.norm(corners @ (first - second).T, axis=1).max() > smallest_step / 2)
-
-
 def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
-    geometry = volume.grid.header
-    precise = geometry is not None and geometry["srow_x"].itemsize == 8
-    needs_version_2 = precise or max(volume.shape) > _LONGEST_NIFTI1_SIDE
-    kind: type[nib.Nifti1Image] = nib.Nifti2Image if needs_version_2 else nib.Nifti1Image
-    voxels = volume.with_missing_values().T
-    if voxels.dtype == np.float16:
-        voxels = voxels.astype(np.float32)
-    image = kind(voxels, None, dtype=voxels.dtype)
-    if geometry:
-        for name, value in geometry.items():
-            image.header[name] = value
-    else:
-        image.header.set_sform(volume.affine, code="scanner")
-        image.header.set_qform(volume.affine, code="scanner")
-        if _forms_disagree(image.header, voxels.shape):  # A qform cannot hold a shear.
-            image.header["qform_code"] = 0
-        image.header.set_xyzt_units("mm")
+    image = make_nifti_image(volume.with_missing_values(), volume.grid)
     if ending == ".nii":
         image.to_stream(stream)  # type: ignore[arg-type]
         return

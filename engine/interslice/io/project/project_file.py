@@ -11,9 +11,9 @@ import numpy as np
 
 from interslice.errors import InputError, OutputError
 from interslice.image.grid import Grid
+from interslice.image.nifti_geometry import place_like_itk
 from interslice.image.volume import check_size
 from interslice.io.atomic import atomic_write
-from interslice.io.formats.nifti import untransformed
 from interslice.io.guards import parse_errors, read_errors
 from interslice.io.project.arrays import plane_of, points_of
 from interslice.io.project.image_link import ImageLink
@@ -126,7 +126,7 @@ def _grid(fields: Mapping[str, Any]) -> Grid:
     affine = np.array(fields["affine"], float)
     grid = Grid((k, j, i), affine, header, fields["oriented"], fields["placed"])
     if header and not grid.is_oriented:  # Versions up to 0.7.0 put such a NIfTI elsewhere.
-        return untransformed(grid)
+        return place_like_itk(grid)
     return grid
 
 

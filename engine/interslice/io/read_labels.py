@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from interslice._typing import PathLike
 from interslice.errors import AmbiguousLabelsError, ImageRequiredError, InputError
@@ -15,7 +15,6 @@ from interslice.image.volume import Volume
 from interslice.io import load, names
 from interslice.io.builder import SegmentationBuilder
 from interslice.io.container import Member
-from interslice.io.curve_file import load_curves
 from interslice.io.guards import read_errors
 from interslice.io.info import NO_SPACING, VolumeInfo
 from interslice.io.project import project_file
@@ -31,14 +30,10 @@ Image = Volume | VolumeInfo
 _Reader = Callable[[Grid | None, DicomSeries | None], SegmentationBuilder]
 
 
-def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmentation:
-    """Read a label volume, a .seg.nrrd, a DICOM SEG, an RTSTRUCT or a project.
-
-    With `image` the structures are placed on its grid. An RTSTRUCT has none of its own.
-    """
-    path, target = Path(path), None if image is None else as_image(image)
+def read_labels(path: Path, target: Image | None) -> Segmentation:
+    """Read a segmentation file, onto the grid of `target` if there is one."""
     if is_project(path):
-        return _of_project(Path(path), target)
+        return _of_project(path, target)
     if read := reader_of_structures(path):
         return _structures(path, read, target)
     volume = _only_volume(path)
@@ -46,45 +41,12 @@ def load_labels(path: PathLike, image: Image | PathLike | None = None) -> Segmen
         return as_segmentation(volume, target.grid if target else None)
 
 
-def load_volume_or_labels(path: Path, image: Volume) -> Volume:
+def load_volume_or_labels(path: Path, image: Image) -> Volume:
     """A label volume as it is, for callers that do not resample. Anything else on `image`."""
     if is_project(path):
         return _of_project(path, image)
     read = reader_of_structures(path)
     return _structures(path, read, image) if read else _only_volume(path)
-
-
-def load_keys(path: Path, image: Volume) -> Volume | dict[str, Any]:
-    """Whatever `fill` takes as keys."""
-    is_json = names.suffix_of(path) in names.JSON
-    return load_curves(path) if is_json else load_volume_or_labels(path, image)
-
-
-def as_image(
-    image: Image | PathLike, pick: int | None = None, spacing: Sequence[float] | None = None
-) -> Image:
-    """Only the headers of a file are read."""
-    return (
-        image if isinstance(image, Volume | VolumeInfo) else load.pick_volume(image, pick, spacing)
-    )
-
-
-def as_labels(
-    labels: Volume | PathLike,
-    image: Image | None,
-    pick: int | None = None,
-    spacing: Sequence[float] | None = None,
-) -> Segmentation:
-    """`pick` and `spacing` are for the labels' file when there is no image that they are for."""
-    if not isinstance(labels, Volume) and not image and (pick is not None or spacing is not None):
-        if reader_of_structures(Path(labels)) and detect_format(Path(labels)) == "nrrd":
-            return load_labels(
-                labels, load.pick_volume(labels, 1, spacing)
-            )  # Its layers are no choice.
-        labels = load.load(labels, pick=pick, spacing=spacing)
-    if isinstance(labels, Volume):
-        return as_segmentation(labels, image.grid if image else None)
-    return load_labels(labels, image)
 
 
 def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:

@@ -1,0 +1,66 @@
+from .curves.spline import Kind
+from .errors import (
+    AmbiguousLabelsError,
+    AmbiguousVolumeError,
+    DamagedFileError,
+    DeviceError,
+    FormatRequiredError,
+    ImageRequiredError,
+    InputError,
+    IntersliceError,
+    OutputError,
+    OverlapError,
+    VesselHintRequiredError,
+)
+from .image.grid import Axis, Grid
+from .image.volume import Volume
+from .interpolation.fill import fill
+from .io.curve_file import load_curves
+from .io.export import Export, convert, export, save
+from .io.info import VolumeInfo
+from .io.inputs import load_labels
+from .io.load import info, load
+from .masks.stack import SliceIndex
+from .measure.statistics import Statistics, stats
+from .mesh.mesh import Mesh
+from .model.fill_options import Method
+from .segmentation import Segment, Segmentation
+from .vessels.segment import Vessels, segment_vessels
+
+__version__: str
+__all__ = [
+    "AmbiguousLabelsError",
+    "AmbiguousVolumeError",
+    "Axis",
+    "DamagedFileError",
+    "DeviceError",
+    "Export",
+    "FormatRequiredError",
+    "Grid",
+    "ImageRequiredError",
+    "InputError",
+    "IntersliceError",
+    "Kind",
+    "Mesh",
+    "Method",
+    "OutputError",
+    "OverlapError",
+    "Segment",
+    "Segmentation",
+    "SliceIndex",
+    "Statistics",
+    "VesselHintRequiredError",
+    "Vessels",
+    "Volume",
+    "VolumeInfo",
+    "convert",
+    "export",
+    "fill",
+    "info",
+    "load",
+    "load_curves",
+    "load_labels",
+    "save",
+    "segment_vessels",
+    "stats",
+]
