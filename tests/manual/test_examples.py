@@ -75,7 +75,7 @@ def test_the_curve_file_example_gives_one_structure_of_each_kind():
 
 
 def test_the_python_examples():
-    *fills, for_vessels, for_files = examples("docs/python.md", "python")
+    *fills, for_vessels, for_files, for_libraries = examples("docs/python.md", "python")
     for example in fills:
         exec(example, names := {})
         assert names["labels"].voxels[10].sum() > 250
@@ -84,6 +84,9 @@ def test_the_python_examples():
     exec(for_files, {})
     assert interslice.load_labels("seg.dcm").structures[2].name == "tumour"
     assert Path("organs.stl").stat().st_size > 5000
+    exec(for_libraries, {})
+    for name in "mask.nii.gz", "mask.mha":
+        assert dice(interslice.load(name)[3:22], BentTube().truth[3:22]) > 0.9
 
 
 def test_the_project_format_can_be_read_as_it_is_described():
