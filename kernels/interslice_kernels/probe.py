@@ -12,7 +12,6 @@ from contextlib import ExitStack
 
 import pyopencl as cl
 
-from interslice_kernels.old_pocl import name_the_processor
 from interslice_kernels.runtime import Runtime, lanes_for, summary_of
 from interslice_kernels.selftest import self_test
 from interslice_kernels.selftest.problems import solve
@@ -43,8 +42,6 @@ def opencl_devices() -> list[cl.Device]:
             devices += platform.get_devices()
         except cl.Error:  # A driver whose hardware is absent must not hide the others.
             continue
-    for device in devices:
-        name_the_processor(device)
     return devices
 
 

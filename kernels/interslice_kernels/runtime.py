@@ -12,6 +12,7 @@ import pyopencl as cl
 from numpy.typing import DTypeLike, NDArray
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
+from interslice_kernels.old_pocl import correct_processor_name
 from interslice_kernels.source import argument_types, kernel_source
 
 Float32Array = NDArray[np.float32]
@@ -66,6 +67,7 @@ class Runtime:
     """
 
     def __init__(self, device: cl.Device, lanes: int | None = None) -> None:
+        correct_processor_name(device)
         self.name, self.largest_buffer = device.name.strip(), device.max_mem_alloc_size
         self.lanes = lanes or lanes_for(device)
         self._margin, self._run = (MAX_RADIUS, _CPU_RUN) if self.lanes > 1 else (0, 1)

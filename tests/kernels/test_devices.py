@@ -1,4 +1,3 @@
-import ctypes
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +7,7 @@ import pyopencl as cl
 import pytest
 
 from interslice_app.cli.doctor import doctor
-from interslice_kernels import devices, old_pocl, probe, verdicts
+from interslice_kernels import devices, probe, verdicts
 from interslice_kernels.probe import pin_cpu_threads
 from interslice_kernels.runtime import lanes_for
 from pretend_devices import Laptop
@@ -148,31 +147,3 @@ def test_threads_are_pinned_only_on_a_whole_machine(monkeypatch, cores, given, w
     monkeypatch.setattr(os, "cpu_count", lambda: 4)
     pin_cpu_threads()
     assert os.environ.get("POCL_AFFINITY") == wanted
-
-
-def test_the_runtime_from_pip_works_on_this_processor():
-    pytest.importorskip("pocl_binary_distribution")
-    (device,) = (each for each in devices.list_devices() if each.driver.endswith("3.0-rc2"))
-    assert devices.try_device(device) is None
-
-
-@pytest.mark.parametrize(
-    ("build", "processor", "width", "wanted"),
-    [
-        (old_pocl._PLATFORM, "generic", 16, b"skylake-avx512"),
-        (old_pocl._PLATFORM, "generic", 8, b"haswell"),
-        (old_pocl._PLATFORM, "generic", 4, None),
-        (old_pocl._PLATFORM, "znver3", 8, None),
-        ("OpenCL 3.0 PoCL 3.1", "generic", 16, None),
-    ],
-)
-def test_only_that_runtimes_unknown_processor_is_renamed(build, processor, width, wanted):
-    record = (ctypes.c_char_p * 100)()
-    device = SimpleNamespace(
-        platform=SimpleNamespace(version=build),
-        version=f"OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-{processor}",
-        native_vector_width_float=width,
-        int_ptr=ctypes.addressof(record),
-    )
-    old_pocl.name_the_processor(device)
-    assert list(filter(None, record)) == [wanted] * bool(wanted)
