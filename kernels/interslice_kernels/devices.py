@@ -9,7 +9,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from interslice_kernels import verdicts
-from interslice_kernels.probe import command, opencl_devices
+from interslice_kernels.drivers import opencl_devices
+from interslice_kernels.probe import command
 from interslice_kernels.runtime import DeviceFault, Runtime, summary_of
 
 _PROBE_SECONDS = 120

@@ -12,37 +12,12 @@ from contextlib import ExitStack
 
 import pyopencl as cl
 
+from interslice_kernels.drivers import opencl_devices
 from interslice_kernels.runtime import Runtime, lanes_for, summary_of
 from interslice_kernels.selftest import self_test
 from interslice_kernels.selftest.problems import solve
 
 _MOST_COMPILERS = 4
-
-
-def pin_cpu_threads() -> None:
-    """Linux often wakes PoCL's threads on one core, and a short kernel ends before they part.
-
-    PoCL pins thread n to core n, which is right only if it has a thread for every core and the
-    process may use them all.
-    """
-    is_whole = sys.platform == "linux" and len(os.sched_getaffinity(0)) == os.cpu_count()
-    if is_whole and not any(name.startswith("POCL_") and "COUNT" in name for name in os.environ):
-        os.environ.setdefault("POCL_AFFINITY", "1")
-
-
-def opencl_devices() -> list[cl.Device]:
-    pin_cpu_threads()
-    try:
-        platforms = cl.get_platforms()
-    except cl.Error:  # How the loader says that no driver is installed.
-        return []
-    devices = []
-    for platform in platforms:
-        try:
-            devices += platform.get_devices()
-        except cl.Error:  # A driver whose hardware is absent must not hide the others.
-            continue
-    return devices
 
 
 def describe(device: cl.Device) -> dict[str, str | int]:
@@ -66,7 +41,6 @@ def command(*arguments: str) -> list[str]:
 
 
 def fault_of(number: str, name: str, skipped: str | None = None) -> str | None:
-    os.environ["POCL_AFFINITY"] = "0"  # Or all the compilers could be pinned to one core.
     # The numbers shift when a device drops out, which is just when the next one is tested.
     named = [each for each in opencl_devices()[int(number) :: -1] if each.name.strip() == name]
     if not named:
@@ -102,4 +76,5 @@ if __name__ == "__main__":
     if len(sys.argv) == 1:
         print(json.dumps([describe(device) for device in opencl_devices()]))
     else:
+        os.environ["POCL_AFFINITY"] = "0"  # Or all the compilers could be pinned to one core.
         sys.exit(fault_of(*sys.argv[1:]))

@@ -3,9 +3,10 @@
 import copy
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyopencl as cl
@@ -86,9 +87,8 @@ class Runtime:
         sizes = {"LANES": self.lanes, "MARGIN": self._margin, "MAX_RADIUS": MAX_RADIUS}
         sizes |= {"RUN": self._run, "GROUP_COLUMNS": columns, "GROUP_ROWS": rows}
         options = ["-cl-std=CL1.2", "-w", *(f"-D{name}={n}" for name, n in sizes.items())]
-        # Restoring the filters afterwards would undo what other threads have added meanwhile.
-        warnings.filterwarnings("ignore", category=cl.CompilerWarning)
-        program = cl.Program(self._context, kernel_source()).build(options)
+        with _ignoring_compiler_warnings():
+            program = cl.Program(self._context, kernel_source()).build(options)
         self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         self._tables: dict[Hashable, Buffer] = {}
         self._typed: set[str] = set()
@@ -274,6 +274,23 @@ class Runtime:
 
     def _pitch(self, width: int) -> int:
         return _round_up(width, self.lanes) + 2 * self._margin
+
+
+@contextmanager
+def _ignoring_compiler_warnings() -> Iterator[None]:
+    """Hide pyopencl's warning that a build has a log, which some drivers always write.
+
+    Only this one filter is taken out again, since `warnings.catch_warnings` would also undo what
+    other threads have added meanwhile.
+    """
+    filters = cast(list[object], warnings.filters)
+    ignore = ("ignore", None, cl.CompilerWarning, None, 0)
+    filters.insert(0, ignore)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # Another thread has reset the filters.
+            filters.remove(ignore)
 
 
 def _round_up(value: int, step: int) -> int:

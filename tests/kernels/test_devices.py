@@ -1,4 +1,3 @@
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -8,7 +7,6 @@ import pytest
 
 from interslice_app.cli.doctor import doctor
 from interslice_kernels import devices, probe, verdicts
-from interslice_kernels.probe import pin_cpu_threads
 from interslice_kernels.runtime import lanes_for
 from pretend_devices import Laptop
 
@@ -98,7 +96,6 @@ def test_a_cache_that_cannot_be_written_only_costs_tests(laptop, tmp_path):
 
 
 def test_a_device_is_found_for_its_test_after_an_earlier_one_has_dropped_out(runtime, monkeypatch):
-    monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr(probe, "_helpers_shares", lambda _: [])
     past_the_last = str(len(probe.opencl_devices()))
     assert probe.fault_of(past_the_last, runtime.name) is None
@@ -130,20 +127,3 @@ def test_rusticl_on_a_cpu_comes_after_the_feeblest_pocl(laptop):
     both = driver_device("rusticl", cores=8, clock=300), driver_device("PoCL")
     laptop.described = [probe.describe(each) for each in both]
     assert laptop.open() == 1
-
-
-@pytest.mark.parametrize(
-    ("cores", "given", "wanted"),
-    [
-        ({0, 1, 2, 3}, {}, "1"),
-        ({2, 3}, {}, None),
-        ({0, 1, 2, 3}, {"POCL_MAX_PTHREAD_COUNT": "1"}, None),
-        ({0, 1, 2, 3}, {"POCL_AFFINITY": "0"}, "0"),
-    ],
-)
-def test_threads_are_pinned_only_on_a_whole_machine(monkeypatch, cores, given, wanted):
-    monkeypatch.setattr(os, "environ", dict(given))
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: cores)
-    monkeypatch.setattr(os, "cpu_count", lambda: 4)
-    pin_cpu_threads()
-    assert os.environ.get("POCL_AFFINITY") == wanted

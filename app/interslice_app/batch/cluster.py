@@ -4,8 +4,8 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from distributed import Client, KilledWorker
@@ -28,15 +28,7 @@ def run_on_cluster(
     say: Callable[[str], None],
 ) -> Outcomes:
     """`patience` is how many seconds the cluster may have no worker."""
-    for name in "distributed", "distributed.client":  # What matters is said here, in fewer words.
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{address}: No Dask scheduler answers there. Check the address."
-        ) from error
-    with client:
+    with _quiet_dask_logs(), _connect(address) as client:
         watch, done = _Watch(client, patience, say), queue.SimpleQueue[Any]()
         futures = client.map(_segment, cases, recipe=recipe, pure=False, key="interslice")
         waiting = dict(zip(futures, cases, strict=True))
@@ -53,6 +45,29 @@ def run_on_cluster(
                     future.release()
                 else:
                     done.put(future)
+
+
+@contextmanager
+def _quiet_dask_logs() -> Iterator[None]:
+    """Silence Dask's client within the block. What matters is reported here, in fewer words."""
+    loggers = map(logging.getLogger, ("distributed", "distributed.client"))
+    levels = {logger: logger.level for logger in loggers}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{address}: No Dask scheduler answers there. Check the address."
+        ) from error
 
 
 def _segment(case: Case, recipe: BatchConfig) -> Result | Failure:

@@ -1,6 +1,7 @@
 """Real processes, and a real Dask cluster on loopback, with workers that are killed."""
 
 import json
+import logging
 import os
 import pty
 import re
@@ -130,7 +131,9 @@ def has_ended(process):
 def test_a_cluster_that_cannot_be_used_is_refused(local, capsys, monkeypatch):
     monkeypatch.setattr("interslice_app.batch.cluster._CONNECT_SECONDS", 0.2)
     words = "batch", local[0], "-o", "out", "--scheduler"
+    level = logging.getLogger("distributed").level
     assert status(*words, "unknown://127.0.0.1") == status(*words, "") == 2
+    assert logging.getLogger("distributed").level == level < logging.CRITICAL
     assert "No Dask scheduler answers" in capsys.readouterr().err
     monkeypatch.delitem(sys.modules, "interslice_app.batch.cluster")
     monkeypatch.setitem(sys.modules, "distributed", None)
