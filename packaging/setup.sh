@@ -83,7 +83,7 @@ install_python_packages() {
 install_opencl() {
     local stamp=$VENV/opencl-works
     [ ! -e "$stamp" ] || return 0
-    if "$VENV/bin/python" -Pc 'from interslice.compute import runtime_for; runtime_for(None)' \
+    if "$VENV/bin/python" -Pc 'from interslice.device import get_runtime; get_runtime(None)' \
         2>/dev/null; then
         touch "$stamp"
     elif [ ! -e /etc/OpenCL/vendors/pocl.icd ]; then
