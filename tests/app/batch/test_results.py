@@ -71,6 +71,7 @@ def test_the_page_shows_failures_and_then_the_most_doubtful_first():
     page = Path("out/index.html").read_text()
     assert "<script>" not in page
     assert "<b>" not in page
+    assert "Slices count from 0" in page
     shown = [Path("out", unquote(each)) for each in re.findall('<img src="(.*?)"', page)]
     assert [each.parent.name for each in shown] == ["nothing", summary()[1]["folder"], "sure"]
     assert all(each.is_file() and each.parent.parent == Path("out") for each in shown)
