@@ -23,7 +23,7 @@ class DeviceFailure(NamedTuple):
 
 
 class DeviceChoice(NamedTuple):
-    """`kind` is "gpu", "cpu" or "other", and `request` is the `--device` that chooses it alone.
+    """`kind` is "gpu", "cpu" or "other", and `request` is the text that chooses it alone.
 
     `fault` says why it is known to have failed, at work or in its self-test.
     """

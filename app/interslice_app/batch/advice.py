@@ -5,6 +5,7 @@ from interslice import errors
 ADVICE: errors.Advice = {
     errors.AmbiguousVolumeError: "Give the number of one in the column pick.",
     errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",
+    errors.ImageRequiredError: "Give that series in the column image.",
     errors.VesselHintRequiredError: (
         "Give its row keys, or say which intensities are vessel with --range."
     ),

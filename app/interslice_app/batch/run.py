@@ -11,6 +11,7 @@ from interslice.errors import OutputError, write_errors
 from interslice.io.file_names import with_names
 from interslice.progress import ProgressCallback
 from interslice_app.batch import report
+from interslice_app.batch.advice import ADVICE
 from interslice_app.batch.cases import PAGE, SUMMARY, Case
 from interslice_app.batch.fingerprints import are_unchanged, without_paths
 from interslice_app.batch.messages import BatchConfig, Failure, Outcomes, Record, Result
@@ -98,7 +99,7 @@ class Run:
             self._own(case).replace(outcome.files, outcome.record.to_json())
             self.ended[case.line] = outcome.record
         except OutputError as error:
-            self._fail(case, str(error))
+            self._fail(case, error.message(ADVICE))
 
     def _fail(self, case: Case, message: str) -> None:
         self._on_failure(case, with_names(message))

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from interslice.errors import IntersliceError, ReaderFault
-from interslice_app.cli.advice import ADVICE
+from interslice_app.cli.advice import get_advice
 from interslice_app.cli.common import say
 
 _OWN_MODULES = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
@@ -59,7 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
     except IntersliceError as error:
         if isinstance(error, ReaderFault):
             _log(error)
-        say(error.message(ADVICE))
+        say(error.message(get_advice(words[0])))
         sys.exit(2)
     except MemoryError:
         say("This does not fit in the computer's memory.")

@@ -2,7 +2,7 @@
 
 from interslice import errors
 
-ADVICE: errors.Advice = {
+_ADVICE: errors.Advice = {
     errors.AmbiguousVolumeError: "Choose one with --pick N.",
     errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",
     errors.ImageRequiredError: "Give the image with --image.",
@@ -14,3 +14,14 @@ ADVICE: errors.Advice = {
         "--order smallest or with labels such as --order 3,1."
     ),
 }
+_IMAGE_AS_ARGUMENT: errors.Advice = {errors.ImageRequiredError: "Give that series as IMAGE."}
+# These commands lack an option that the general advice names.
+_BY_COMMAND: dict[str, errors.Advice] = {
+    "fill": _IMAGE_AS_ARGUMENT,
+    "auto": {**_IMAGE_AS_ARGUMENT, errors.TooIntricateError: "Write .seg.nrrd instead."},
+}
+
+
+def get_advice(command: str) -> errors.Advice:
+    """Return the advice for the errors of a command, which names only options that it has."""
+    return {**_ADVICE, **_BY_COMMAND.get(command, {})}
