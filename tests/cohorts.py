@@ -1,4 +1,4 @@
-"""Small cohorts on disk, and what a run leaves."""
+"""Writes small cohorts to disk, and reads what a run leaves."""
 
 import csv
 from pathlib import Path
@@ -8,7 +8,7 @@ from phantoms import BentTube, only_slices
 
 
 def write_case(name, slices=(3, 21)):
-    """Returns its image, keys and reference as cells of a row."""
+    """Write a case's image, keys and reference, and return their paths as cells of a row."""
     tube, folder = BentTube(), Path(name)
     folder.mkdir(parents=True, exist_ok=True)
     volumes = {"image": tube.volume.voxels, "keys": only_slices(tube.truth, list(slices))}
@@ -22,10 +22,12 @@ def write_table(*rows, header="image,keys,reference,name"):
 
 
 def summary(folder="out"):
+    """Return the rows of a run's summary.csv."""
     with Path(folder, "summary.csv").open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
 
 
 def contents(folder):
-    files = (each for each in Path(folder).rglob("*") if each.is_file())
-    return {each.relative_to(folder).as_posix(): each.read_bytes() for each in files}
+    """Return the bytes of every file under a folder, by its relative path."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

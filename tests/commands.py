@@ -6,6 +6,7 @@ from interslice_app.cli import main
 
 
 def status(*words):
-    with pytest.raises(SystemExit) as leaving:
+    """Run `interslice` with these arguments, and return its exit status."""
+    with pytest.raises(SystemExit) as exit_info:
         main(list(words))
-    return leaving.value.code
+    return exit_info.value.code

@@ -1,4 +1,8 @@
-"""The engine's way to an OpenCL device, and on to the next one after a fault."""
+"""Opens an OpenCL device for the engine, and moves the work to the next one after a fault.
+
+An argument named `device` is a user's request: "gpu", "cpu", a number, part of a name, or None
+for any device.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,16 +10,15 @@ from typing import NamedTuple, TypeVar
 
 from interslice.errors import DeviceError
 from interslice_kernels import devices
-from interslice_kernels.runtime import BufferLimitError, DeviceFault, Runtime, summary_of
+from interslice_kernels.runtime import BufferLimitError, DeviceFault, Runtime, summarise_error
 
 _Result = TypeVar("_Result")
-_GOING_ON, _WAY_OUT = "Work goes on with the next device.", "Try again, or choose another device."
 
 
 class DeviceFailure(NamedTuple):
     """What a device's error means for the work. The message of `error` is for the user.
 
-    If the work `can_go_on`, start it again on what `runtime_for` now gives for the same request.
+    If the work `can_go_on`, start it again on what `get_runtime` now gives for the same request.
     """
 
     error: DeviceError
@@ -23,8 +26,9 @@ class DeviceFailure(NamedTuple):
 
 
 class DeviceChoice(NamedTuple):
-    """`kind` is "gpu", "cpu" or "other", and `request` is the text that chooses it alone.
+    """A device that a user can choose.
 
+    `kind` is "gpu", "cpu" or "other", and `request` is the text that chooses this device alone.
     `fault` says why it is known to have failed, at work or in its self-test.
     """
 
@@ -35,79 +39,84 @@ class DeviceChoice(NamedTuple):
 
 
 def get_runtime(device: str | None) -> Runtime:
-    """The best working device of those that `device` names. It may take seconds to test one.
+    """Return the best working device of those that `device` names. Testing one may take seconds.
 
-    Those that were set aside are passed over. Once all have been, each gets another turn.
+    Devices that were set aside are passed over. Once all have been, each gets another turn.
     """
-    with _choosing():
+    with device_errors():
         return devices.open_runtime(device)
 
 
 def list_devices() -> list[DeviceChoice]:
-    """All devices, the most promising first. None is tested.
+    """Return all devices, the most promising first, without testing any.
 
-    Before any has been opened, this waits for a child process, and may raise `DeviceError`.
+    Before one has been opened, this waits for a child process, and may raise `DeviceError`.
     """
-    with _choosing():
+    with device_errors():
         return [
-            DeviceChoice(each.name, each.kind, str(each.number), devices.known_fault(each))
-            for each in devices.known_devices()
+            DeviceChoice(device.name, device.kind, str(device.number), devices.get_failure(device))
+            for device in devices.get_devices()
         ]
 
 
 def retry_devices(device: str | None) -> None:
-    """For the user's own choice: have `runtime_for` test those devices again if they failed."""
-    with _choosing():
-        devices.pardon(device)
+    """Have `get_runtime` test the named devices again if they failed, as when a user picks one."""
+    with device_errors():
+        devices.forget_failures(device)
 
 
 def classify_failure(error: Exception, runtime: Runtime) -> DeviceFailure | None:
-    """Judge an error of work on a `runtime` from `runtime_for`. None if it is not the device's.
+    """Say what an error means for the work on `runtime`, or return None if it is not the device's.
 
-    After a fault the device is set aside for this process: drop the runtime and all that was made
-    on it. The work can go on only if the request for that runtime names a device that is left to
-    try, and `runtime_for` raises `DeviceError` if that one fails its self-test. A buffer limit is
-    no fault, and sets nothing aside. This never waits, so any thread may call it.
+    After a fault the device is set aside for this process, so drop the runtime and all that was
+    made on it. The work can go on only if the request for that runtime names a device that is left
+    to try, and `get_runtime` raises `DeviceError` if that one fails its self-test. A buffer limit
+    is no fault, and sets nothing aside. This never waits, so any thread may call it.
     """
     if isinstance(error, BufferLimitError):
         message, can_go_on = str(error), False
     elif isinstance(error, DeviceFault):
         can_go_on = devices.set_aside(runtime, error)
-        message = f"The OpenCL device stopped working ({runtime.name}: {summary_of(error)})."
-        message += f" {_GOING_ON if can_go_on else _WAY_OUT}"
+        message = f"The OpenCL device stopped working ({runtime.name}: {summarise_error(error)}). "
+        if can_go_on:
+            message += "Work goes on with the next device."
+        else:
+            message += "Try again, or choose another device."
     else:
         return None
-    told = DeviceError(" ".join([*fallback_notes(runtime), message]))
-    told.__cause__ = error
-    return DeviceFailure(told, can_go_on)
+    user_error = DeviceError(" ".join([*fallback_notes(runtime), message]))
+    user_error.__cause__ = error
+    return DeviceFailure(user_error, can_go_on)
 
 
 def fallback_notes(runtime: Runtime) -> tuple[str, ...]:
-    """A sentence for the user if this runtime stands in for devices that stopped working."""
-    losses = " and ".join(devices.losses_before(runtime))
+    """Return a note for the user if this runtime stands in for devices that stopped working."""
+    losses = " and ".join(devices.get_losses(runtime))
     return (f"The OpenCL device {losses}, so {runtime.name} took over.",) if losses else ()
 
 
 def with_fallback(
     open_runtime: Callable[[], Runtime], work: Callable[[Runtime], _Result]
 ) -> tuple[_Result, tuple[str, ...]]:
-    """The result of `work` and its `fallback_notes`. After a fault it starts on the next device.
+    """Run `work`, and start it again on the next device after a fault.
 
-    Nothing is kept from a device that failed, since its last values may already have been wrong.
+    Returns its result and the `fallback_notes`. Nothing is kept from a device that failed, since
+    its last values may already have been wrong.
     """
     while True:
         runtime = open_runtime()
         try:
             return work(runtime), fallback_notes(runtime)
         except (BufferLimitError, DeviceFault) as error:
-            setback = classify_failure(error, runtime)
-            assert setback
-            if not setback.can_go_on:
-                raise setback.error from error
+            failure = classify_failure(error, runtime)
+            assert failure
+            if not failure.can_go_on:
+                raise failure.error from error
 
 
 @contextmanager
-def _choosing() -> Iterator[None]:
+def device_errors() -> Iterator[None]:
+    """Turn the kernels' `NoDeviceError` into the engine's `DeviceError`."""
     try:
         yield
     except devices.NoDeviceError as error:

@@ -1,1 +1,1 @@
-"""OpenCL kernels, the choice of a device, and typed launchers."""
+"""The OpenCL kernels, the Python functions that launch them, and the choice of a device."""

@@ -1,4 +1,8 @@
-"""Chooses a device that is known to work, without trusting any driver in this process first."""
+"""Chooses a device that is known to work, and keeps track of those that have failed.
+
+No driver is loaded into this process before a child process has tried it. A `request` is the text
+by which a user names devices, and None stands for all of them.
+"""
 
 import json
 import subprocess
@@ -10,8 +14,8 @@ from weakref import WeakKeyDictionary
 
 from interslice_kernels import verdicts
 from interslice_kernels.drivers import opencl_devices
-from interslice_kernels.probe import command
-from interslice_kernels.runtime import DeviceFault, Runtime, summary_of
+from interslice_kernels.probe import make_command
+from interslice_kernels.runtime import DeviceFault, Runtime, summarise_error
 
 _PROBE_SECONDS = 120
 
@@ -31,77 +35,92 @@ class NoDeviceError(Exception):
 
 @dataclass(frozen=True)
 class Device:
+    """An OpenCL device, as the child process describes it.
+
+    `kind` is "gpu", "cpu" or "other". `speed` is its compute units times their clock rate, which
+    serves only to order the devices.
+    """
+
     number: int
     name: str
     kind: str
     driver: str
-    power: int
-    own_memory: int
+    speed: int
+    has_own_memory: bool
 
     def __str__(self) -> str:
         return f"{self.number}: {self.name} ({self.kind.upper()}, {self.driver})"
 
 
-class _Fault(NamedTuple):
-    """A device `is_lost` if it had passed its self-test."""
+class _Failure(NamedTuple):
+    """Why a device was set aside. It `is_lost` if it had passed its self-test before."""
 
     cause: str
     is_lost: bool
 
 
 class _Origin(NamedTuple):
-    """A runtime's device, all that its request names, and why lost ones were passed over."""
+    """How a runtime was chosen.
+
+    `candidates` are all the devices that its request names, and `losses` say which of them were
+    passed over because they had stopped working.
+    """
 
     device: Device
     candidates: list[Device]
     losses: list[str]
 
 
-_opening = threading.Lock()
-_listed: list[Device] = []
-_opened: dict[str | None, Runtime] = {}
+_open_lock = threading.Lock()
+_devices: list[Device] = []
+_runtimes: dict[str | None, Runtime] = {}
 _origins: WeakKeyDictionary[Runtime, _Origin] = WeakKeyDictionary()
-_set_aside: dict[Device, _Fault] = {}
+_failures: dict[Device, _Failure] = {}
 
 
 def list_devices() -> list[Device]:
-    """All devices, the most promising first: separate GPUs, built-in GPUs, then the rest."""
-    output, fault = _probe()
-    if fault:
+    """Ask a child process for all devices: separate GPUs first, then built-in ones, then others."""
+    output, error = _run_probe()
+    if error:
         raise NoDeviceError(
-            f"An OpenCL driver failed while it was loading ({fault}). "
+            f"An OpenCL driver failed while it was loading ({error}). "
             f"Reinstall or remove it. {INSTALL_ADVICE}"
         )
-    described = json.loads(output.splitlines()[-1])
-    devices = [Device(number, **fields) for number, fields in enumerate(described)]
-    return sorted(devices, key=lambda d: (d.kind != "gpu", -d.own_memory, -d.power))
+    descriptions = json.loads(output.splitlines()[-1])  # Some drivers print lines of their own.
+    devices = [Device(number, **fields) for number, fields in enumerate(descriptions)]
+    return sorted(
+        devices, key=lambda device: (device.kind != "gpu", not device.has_own_memory, -device.speed)
+    )
 
 
-def known_devices() -> list[Device]:
-    """The first list that had any, since loaded drivers keep its numbers if a device drops out."""
-    if not _listed:
-        _listed[:] = list_devices()
-    return list(_listed)
+def get_devices() -> list[Device]:
+    """Return the first list of devices that was not empty.
+
+    Drivers that are loaded keep that list's numbers, even if a device drops out.
+    """
+    if not _devices:
+        _devices[:] = list_devices()
+    return list(_devices)
 
 
 def try_device(device: Device) -> str | None:
-    """Run the self-test in a child process, and remember its verdict. Returns the fault, if any."""
-    _, fault = _probe(str(device.number), device.name)
-    verdicts.remember(device, fault)
-    return fault
+    """Run the self-test in a child process, save its verdict, and return what went wrong."""
+    _, error = _run_probe(str(device.number), device.name)
+    verdicts.save(device, error)
+    return error
 
 
-def known_fault(device: Device) -> str | None:
-    """Why a device was set aside in this process, or else why it lately failed its self-test."""
-    fault = _set_aside.get(device)
-    return fault.cause if fault else verdicts.recent_fault(device)
+def get_failure(device: Device) -> str | None:
+    """Return why a device was set aside in this process, or why it lately failed its self-test."""
+    failure = _failures.get(device)
+    return failure.cause if failure else verdicts.read_recent_failure(device)
 
 
-def matching(devices: list[Device], wanted: str | None) -> list[Device]:
-    """The devices that `wanted` names: by number, as `gpu` or `cpu`, or by part of the name."""
-    if not wanted:
+def match_devices(devices: list[Device], request: str | None) -> list[Device]:
+    """Return the devices that `request` names: by number, as gpu or cpu, or by part of a name."""
+    if not request:
         return devices
-    text = wanted.casefold()
+    text = request.casefold()
     if text.isdecimal():
         found = [device for device in devices if device.number == int(text)]
     elif text in ("gpu", "cpu"):
@@ -110,93 +129,91 @@ def matching(devices: list[Device], wanted: str | None) -> list[Device]:
         found = [device for device in devices if text in device.name.casefold()]
     if devices and not found:
         choices = "; ".join(map(str, devices))
-        raise NoDeviceError(f"No OpenCL device matches '{wanted}'. The devices are {choices}.")
+        raise NoDeviceError(f"No OpenCL device matches '{request}'. The devices are {choices}.")
     return found
 
 
-def open_runtime(wanted: str | None = None) -> Runtime:
-    """The best working device among those that `wanted` names. All threads get the same one.
+def open_runtime(request: str | None = None) -> Runtime:
+    """Open the best working device of those that `request` names. All threads get the same one.
 
-    A device that was set aside gets another turn only once all of those have been.
+    A device that was set aside gets another turn only once all of those have been set aside.
     """
-    with _opening:
-        runtime = _opened.get(wanted)
+    with _open_lock:
+        runtime = _runtimes.get(request)
         if runtime is None:
-            runtime = _opened[wanted] = _open_best(matching(known_devices(), wanted))
+            runtime = _runtimes[request] = _open_best(match_devices(get_devices(), request))
         return runtime
 
 
 def set_aside(runtime: Runtime, error: Exception) -> bool:
-    """Stop choosing a runtime's device. Returns whether its request names one that is left to try.
+    """Stop choosing a runtime's device. Return whether its request names one that is left to try.
 
-    It takes no lock, so that a window does not wait for another thread's self-test.
+    This takes no lock, so that a window does not wait for another thread's self-test.
     """
     if not (origin := _origins.get(runtime)):
         return False
-    _set_aside[origin.device] = _lost(error)
-    for wanted, each in _opened.copy().items():
-        if _origins[each].device == origin.device:
-            _opened.pop(wanted, None)
-    return any(each not in _set_aside for each in origin.candidates)
+    _failures[origin.device] = _describe_loss(error)
+    for request, opened in _runtimes.copy().items():
+        if _origins[opened].device == origin.device:
+            _runtimes.pop(request, None)
+    return any(device not in _failures for device in origin.candidates)
 
 
-def losses_before(runtime: Runtime) -> list[str]:
-    """A clause for each device that this runtime stands in for, because it stopped working."""
+def get_losses(runtime: Runtime) -> list[str]:
+    """Return a clause for each device that stopped working, and that this runtime stands in for."""
     origin = _origins.get(runtime)
     return origin.losses if origin else []
 
 
-def pardon(wanted: str | None) -> None:
-    """Forget every failure of the devices that `wanted` names, so that they are tried again."""
-    for device in filter(known_fault, matching(known_devices(), wanted)):
-        _set_aside.pop(device, None)
+def forget_failures(request: str | None) -> None:
+    """Forget every failure of the devices that `request` names, so that they are tried again."""
+    for device in filter(get_failure, match_devices(get_devices(), request)):
+        _failures.pop(device, None)
         verdicts.forget(device)
-        forget_runtimes()
-
-
-def forget_runtimes() -> None:
-    """Have the device chosen and opened afresh."""
-    _opened.clear()
+        _runtimes.clear()
 
 
 def _open_best(candidates: list[Device]) -> Runtime:
-    if all(each in _set_aside for each in candidates):
-        for each in candidates:
-            _set_aside.pop(each, None)
-    left = [each for each in candidates if each not in _set_aside]
-    # A remembered failure puts a device last, so it costs nothing while another works, and it
-    # locks nobody out.
-    for device in sorted(left, key=lambda each: bool(verdicts.recent_fault(each))):
+    if all(device in _failures for device in candidates):
+        for device in candidates:
+            _failures.pop(device, None)
+    untried = [device for device in candidates if device not in _failures]
+    # A saved failure only puts a device last. So it costs nothing while another device works,
+    # and it locks nobody out.
+    untried.sort(key=lambda device: bool(verdicts.read_recent_failure(device)))
+    for device in untried:
         if not verdicts.has_passed(device) and (cause := try_device(device)):
-            _set_aside[device] = _Fault(cause, is_lost=False)
+            _failures[device] = _Failure(cause, is_lost=False)
             continue
         try:
             runtime = Runtime(opencl_devices()[device.number])
         except (DeviceFault, IndexError) as error:  # It has been lost since it passed.
-            _set_aside[device] = _lost(error)
+            _failures[device] = _describe_loss(error)
             continue
-        losses = [f"{name} {fault.cause}" for name, fault in _faults(candidates) if fault.is_lost]
+        failures = _list_failures(candidates)
+        losses = [f"{name} {failure.cause}" for name, failure in failures if failure.is_lost]
         _origins[runtime] = _Origin(device, candidates, losses)
         return runtime
-    faults = "; ".join(f"{name}: {fault.cause}" for name, fault in _faults(candidates))
-    cause = f"works ({faults})" if candidates else "was found"
-    raise NoDeviceError(f"No OpenCL device {cause}. {INSTALL_ADVICE}")
+    causes = "; ".join(f"{name}: {failure.cause}" for name, failure in _list_failures(candidates))
+    problem = f"works ({causes})" if candidates else "was found"
+    raise NoDeviceError(f"No OpenCL device {problem}. {INSTALL_ADVICE}")
 
 
-def _lost(error: Exception) -> _Fault:
-    cause = "it is no longer there" if isinstance(error, IndexError) else summary_of(error)
-    return _Fault(f"stopped working ({cause})", is_lost=True)
+def _describe_loss(error: Exception) -> _Failure:
+    cause = "it is no longer there" if isinstance(error, IndexError) else summarise_error(error)
+    return _Failure(f"stopped working ({cause})", is_lost=True)
 
 
-def _faults(devices: list[Device]) -> list[tuple[str, _Fault]]:
-    return [(each.name, fault) for each in devices if (fault := _set_aside.get(each))]
+def _list_failures(devices: list[Device]) -> list[tuple[str, _Failure]]:
+    return [(device.name, failure) for device in devices if (failure := _failures.get(device))]
 
 
-def _probe(*arguments: str) -> tuple[str, str | None]:
-    words = command(*arguments)
+def _run_probe(*arguments: str) -> tuple[str, str | None]:
+    """Run the child process. Return what it printed, and what went wrong, if anything did."""
+    command = make_command(*arguments)
     try:
         child = subprocess.run(
-            words, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
+            command, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
         )
     except subprocess.TimeoutExpired:
         return "", f"no answer in {_PROBE_SECONDS} seconds"

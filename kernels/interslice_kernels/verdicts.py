@@ -1,6 +1,6 @@
 """Remembers how each device did in the self-test, in the user's cache folder.
 
-A verdict is a file. That of a failure holds the fault.
+A verdict is a file, and that of a failure holds its cause. Devices are told apart by their `repr`.
 """
 
 import hashlib
@@ -14,42 +14,44 @@ import platformdirs
 
 from interslice_kernels.source import kernel_source
 
-# Much that mends a device cannot be seen from here, such as another program freeing its memory.
-_FAULT_SECONDS = 24 * 60 * 60
+# A failure expires, since much that mends a device cannot be seen from here. Another program may
+# have freed its memory, for instance.
+_FAILURE_SECONDS = 24 * 60 * 60
 
 
-def remember(device: object, fault: str | None) -> None:
-    """`device` is told from others by its repr."""
+def save(device: object, error: str | None) -> None:
+    """Replace a device's verdict. It has passed if there is no `error`."""
     forget(device)
-    record = _record(device, has_failed=bool(fault))
-    with suppress(OSError):  # With a read-only cache the test just runs every time.
-        record.parent.mkdir(parents=True, exist_ok=True)
-        record.write_text(fault or "", "utf-8")
+    path = _get_path(device, has_failed=bool(error))
+    with suppress(OSError):  # With a read-only cache, the test just runs every time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(error or "", "utf-8")
 
 
 def forget(device: object) -> None:
     for has_failed in False, True:
         with suppress(OSError):
-            _record(device, has_failed).unlink()
+            _get_path(device, has_failed).unlink()
 
 
 def has_passed(device: object) -> bool:
     with suppress(OSError):
-        return _record(device, has_failed=False).exists()
+        return _get_path(device, has_failed=False).exists()
     return False
 
 
-def recent_fault(device: object) -> str | None:
-    record = _record(device, has_failed=True)
+def read_recent_failure(device: object) -> str | None:
+    """Return why a device failed its self-test, if it did so within the last day."""
+    path = _get_path(device, has_failed=True)
     with suppress(OSError):
-        if abs(time.time() - record.stat().st_mtime) < _FAULT_SECONDS:
-            return record.read_text("utf-8", "replace") or None
+        if abs(time.time() - path.stat().st_mtime) < _FAILURE_SECONDS:
+            return path.read_text("utf-8", "replace") or None
     return None
 
 
-def _record(device: object, has_failed: bool) -> Path:
+def _get_path(device: object, has_failed: bool) -> Path:
     # PoCL ends the process when it has no linker, so a verdict holds only while that is the same.
     conditions = (device, sys.prefix, shutil.which("ld"), kernel_source())
     digest = hashlib.sha256(repr(conditions).encode()).hexdigest()
-    ending = "failed" if has_failed else "passed"
-    return platformdirs.user_cache_path("interslice") / "devices" / f"{digest}.{ending}"
+    suffix = "failed" if has_failed else "passed"
+    return platformdirs.user_cache_path("interslice") / "devices" / f"{digest}.{suffix}"

@@ -12,27 +12,27 @@ from interslice_kernels.source import kernel_source
 
 
 @pytest.fixture
-def unused(runtime):
+def fresh_runtime(runtime):
     """A runtime on which no kernel has been called yet."""
     fresh = copy.copy(runtime)
     program = runtime._kernels["subtract"].program
-    fresh._kernels = {each.function_name: each for each in program.all_kernels()}
+    fresh._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
     fresh._typed = set()
     return fresh
 
 
 @pytest.mark.parametrize("first", [1, True, np.int64(1), np.float64(1), np.float32(1)], ids=repr)
-def test_a_weight_is_a_float_however_the_first_call_writes_it(unused, first):
-    given, out = unused.upload(np.full((1, 2, 3), 8)), unused.planes(1, 2, 3)
-    for share, wanted in (first, 0), (0.25, 6), (3, -16):
-        unused.launch("subtract", out, given, given, share)
-        assert_array_equal(unused.download(out), wanted)
+def test_a_weight_is_a_float_however_the_first_call_writes_it(fresh_runtime, first):
+    planes, out = fresh_runtime.upload(np.full((1, 2, 3), 8)), fresh_runtime.planes(1, 2, 3)
+    for weight, expected in (first, 0), (0.25, 6), (3, -16):
+        fresh_runtime.launch("subtract", out, planes, planes, weight)
+        assert_array_equal(fresh_runtime.download(out), expected)
 
 
-def test_a_fraction_for_a_whole_number_is_refused_and_is_no_fault_of_the_device(unused):
-    given = unused.upload(np.ones((1, 2, 3)))
+def test_a_fraction_for_an_integer_is_refused_and_is_no_fault_of_the_device(fresh_runtime):
+    planes = fresh_runtime.upload(np.ones((1, 2, 3)))
     with pytest.raises(Exception, match="arg") as refusal:
-        unused.launch("dilate", unused.like(given), given, 1.5)
+        fresh_runtime.launch("dilate", fresh_runtime.like(planes), planes, 1.5)
     assert not isinstance(refusal.value, DeviceFault)
 
 
@@ -47,5 +47,5 @@ def test_one_lane_rounds_rightly_when_the_compiler_reorders_sums(runtime):
     v = np.float32([-7.6, -2.5, -0.3, 0.4, 1.5, 3.7])
     values = runtime.constants(np.repeat(v, 4))
     cl.Kernel(program, "rounding")(runtime._queue, v.shape, None, values)
-    wanted = np.transpose([np.rint(v), np.floor(v), np.exp(v), np.log(v * v)])
-    assert_allclose(runtime.read(values, 4 * len(v)).reshape(-1, 4), wanted, 1e-5)
+    expected = np.transpose([np.rint(v), np.floor(v), np.exp(v), np.log(v * v)])
+    assert_allclose(runtime.read(values, 4 * len(v)).reshape(-1, 4), expected, 1e-5)

@@ -1,3 +1,6 @@
+"""The best working device is chosen, and its verdict is kept for as long as it holds."""
+
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -7,7 +10,7 @@ import pytest
 
 from interslice_app.cli.doctor import doctor
 from interslice_kernels import devices, probe, verdicts
-from interslice_kernels.runtime import lanes_for
+from interslice_kernels.runtime import choose_lanes
 from pretend_devices import Laptop
 
 CPU, GPU = cl.device_type.CPU, cl.device_type.GPU
@@ -24,9 +27,9 @@ def test_the_best_working_device_is_chosen(laptop, broken, chosen):
     assert laptop.open() == chosen
 
 
-@pytest.mark.parametrize(("wanted", "chosen"), [("cpu", 0), ("GPU", 2), ("1", 1), ("built-in", 1)])
-def test_a_request_overrides_the_choice(laptop, wanted, chosen):
-    assert laptop.open(wanted) == chosen
+@pytest.mark.parametrize(("text", "chosen"), [("cpu", 0), ("GPU", 2), ("1", 1), ("built-in", 1)])
+def test_a_request_overrides_the_choice(laptop, text, chosen):
+    assert laptop.open(text) == chosen
 
 
 def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
@@ -41,9 +44,18 @@ def test_an_unknown_request_lists_the_devices(laptop):
 
 
 def test_threads_that_ask_at_once_share_one_runtime(laptop, monkeypatch):
-    monkeypatch.setattr(devices, "Runtime", lambda n: time.sleep(0.05) or laptop.start(n))
+    def ask(index):
+        has_asked[index].set()
+        return devices.open_runtime()
+
+    def start_once_all_have_asked(number):
+        assert all(event.wait(60) for event in has_asked)
+        return laptop.start(number)
+
+    has_asked = [threading.Event() for _ in range(4)]
+    monkeypatch.setattr(devices, "Runtime", start_once_all_have_asked)
     with ThreadPoolExecutor(4) as threads:
-        assert len(set(threads.map(devices.open_runtime, [None] * 4))) == 1
+        assert len(set(threads.map(ask, range(4)))) == 1
 
 
 def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
@@ -96,13 +108,13 @@ def test_a_cache_that_cannot_be_written_only_costs_tests(laptop, tmp_path):
 
 
 def test_a_device_is_found_for_its_test_after_an_earlier_one_has_dropped_out(runtime, monkeypatch):
-    monkeypatch.setattr(probe, "_helpers_shares", lambda _: [])
+    monkeypatch.setattr(probe, "_plan_compilers", lambda _: [])
     past_the_last = str(len(probe.opencl_devices()))
-    assert probe.fault_of(past_the_last, runtime.name) is None
-    assert probe.fault_of("0", "Card 3000") == "it is no longer there"
+    assert probe.check_device(past_the_last, runtime.name) is None
+    assert probe.check_device("0", "Card 3000") == "it is no longer there"
 
 
-def driver_device(platform, kind=CPU, width=1, cores=1, clock=0):
+def pretend_cl_device(platform, kind=CPU, width=1, cores=1, clock=0):
     return SimpleNamespace(
         name="Device",
         platform=SimpleNamespace(name=platform),
@@ -120,10 +132,10 @@ def driver_device(platform, kind=CPU, width=1, cores=1, clock=0):
     [("rusticl", CPU, 1, 1), ("PoCL", CPU, 1, 4), ("PoCL", CPU, 8, 8), ("Other", GPU, 4, 1)],
 )
 def test_the_wide_form_is_for_cpus_but_not_for_rusticl(platform, kind, width, lanes):
-    assert lanes_for(driver_device(platform, kind, width)) == lanes
+    assert choose_lanes(pretend_cl_device(platform, kind, width)) == lanes
 
 
 def test_rusticl_on_a_cpu_comes_after_the_feeblest_pocl(laptop):
-    both = driver_device("rusticl", cores=8, clock=300), driver_device("PoCL")
-    laptop.described = [probe.describe(each) for each in both]
+    both = pretend_cl_device("rusticl", cores=8, clock=300), pretend_cl_device("PoCL")
+    laptop.described = [probe.describe_device(device) for device in both]
     assert laptop.open() == 1

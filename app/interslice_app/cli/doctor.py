@@ -20,7 +20,7 @@ def doctor(device: DeviceOption = None) -> None:
     print(f"OpenGL\n  {_graphics()}\nOpenCL", flush=True)
     try:
         found = devices.list_devices()
-        wanted = devices.matching(found, device)
+        wanted = devices.match_devices(found, device)
     except devices.NoDeviceError as error:
         raise DeviceError(str(error)) from error
     working = []

@@ -14,9 +14,9 @@ ANSWERS = files(__name__) / "answers.npz"
 
 
 def self_test(runtime: Runtime) -> str | None:
-    """Returns the first thing that went wrong."""
-    with ANSWERS.open("rb") as file, np.load(file) as known:
+    """Run every kernel, and say which result is the first to be wrong. Return None if none is."""
+    with ANSWERS.open("rb") as file, np.load(file) as answers:
         for name, values, tolerance in solve(runtime):
-            if not np.allclose(np.ravel(values), known[name], tolerance, tolerance):
+            if not np.allclose(np.ravel(values), answers[name], tolerance, tolerance):
                 return f"it gave wrong values for {name}"
     return None
