@@ -1,3 +1,5 @@
+"""Lets `python -m interslice_app` run the `interslice` command."""
+
 from interslice_app.cli import main
 
 main()

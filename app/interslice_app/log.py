@@ -12,7 +12,7 @@ import platformdirs
 
 from interslice.errors import DeviceError
 
-_MOST_BYTES = 2**20
+_MAX_BYTES = 2**20
 
 
 def log_path() -> Path:
@@ -20,12 +20,18 @@ def log_path() -> Path:
 
 
 def record(error: BaseException) -> None:
-    """A message can quote a patient's tags or folder, so only a device's is kept."""
+    """Append the tracebacks of an error and of its cause to the log.
+
+    A message can quote a patient's tags or folder, so only that of a device's error is kept.
+    """
     lines = [f"{datetime.now():%Y-%m-%d %H:%M:%S} Interslice {version('interslice')}\n"]
-    for each in filter(None, (error, error.__cause__)):
-        message = f": {each}" if isinstance(each, DeviceError) else ""
-        lines += [*traceback.format_tb(each.__traceback__), f"{type(each).__name__}{message}\n"]
+    for exception in filter(None, (error, error.__cause__)):
+        message = f": {exception}" if isinstance(exception, DeviceError) else ""
+        lines += [
+            *traceback.format_tb(exception.__traceback__),
+            f"{type(exception).__name__}{message}\n",
+        ]
     with suppress(OSError):  # The fault is on screen either way.
         log_path().parent.mkdir(parents=True, exist_ok=True)
-        with closing(RotatingFileHandler(log_path(), "a", _MOST_BYTES, 1, "utf-8")) as file:
+        with closing(RotatingFileHandler(log_path(), "a", _MAX_BYTES, 1, "utf-8")) as file:
             file.emit(logging.makeLogRecord({"msg": "".join(lines)}))

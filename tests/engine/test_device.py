@@ -24,22 +24,25 @@ KEYS = only_slices(TUBE.truth, [3, 9])
 _, Y, X = np.indices((24, 32, 32))
 VESSEL = imaged(np.hypot(X - 15, Y - 16) < 2.5, (1, 1, 1))
 STEPS = "_enqueue", "buffer", "constants", "_read"
-WORKS = {
-    "fill": lambda **given: interslice.fill(TUBE.volume, KEYS, **given),
-    "paths": lambda **given: interslice.fill(TUBE.volume, KEYS, method="paths", **given),
-    "vessels": lambda **given: interslice.segment_vessels(VESSEL, with_doubt=True, **given),
+TASKS = {
+    "fill": lambda **options: interslice.fill(TUBE.volume, KEYS, **options),
+    "paths": lambda **options: interslice.fill(TUBE.volume, KEYS, method="paths", **options),
+    "vessels": lambda **options: interslice.segment_vessels(VESSEL, with_doubt=True, **options),
 }
-fill = WORKS["fill"]
+fill = TASKS["fill"]
 
 
 class FaultyLaptop(Laptop):
-    """`faults` has a device's name, and the step and the count of it at which it fails."""
+    """Has devices that fail in the middle of their work.
+
+    `faults` maps a device's name to a method of `Runtime`, and the call of it at which to fail.
+    """
 
     def __init__(self, monkeypatch, cache, runtime):
         super().__init__(monkeypatch, cache, runtime)
         self.faults, self.counts = {}, Counter()
         for step in STEPS:
-            monkeypatch.setattr(Runtime, step, self._watched(step, getattr(Runtime, step)))
+            monkeypatch.setattr(Runtime, step, self._watch(step, getattr(Runtime, step)))
 
     def fail(self, *names):
         self.counts.clear()
@@ -50,9 +53,10 @@ class FaultyLaptop(Laptop):
 
     @property
     def used(self):
+        """The names of the devices that have done any work, in order."""
         return list(dict.fromkeys(name for name, _ in self.counts))
 
-    def _watched(self, step, method):
+    def _watch(self, step, method):
         def watched(runtime, *arguments):
             self.counts[runtime.name, step] += 1
             if self.faults.get(runtime.name) == (step, self.counts[runtime.name, step]):
@@ -71,19 +75,19 @@ def laptop(monkeypatch, tmp_path, runtime):
     ("name", "step"), [*product(["fill", "vessels"], STEPS), ("paths", "_read")]
 )
 def test_a_fault_at_the_first_or_last_step_gives_the_same_voxels_and_a_note(laptop, name, step):
-    work = WORKS[name]
+    work = TASKS[name]
     work()  # Some tables are made only once.
     laptop.counts.clear()
-    sound = work()
-    assert sound.voxels.any()
+    expected = work()
+    assert expected.voxels.any()
     for count in 1, laptop.counts[CARD, step]:
         laptop.restart()
         laptop.counts.clear()
         laptop.faults = {CARD: (step, count)}
         found = work()
-        assert np.array_equal(found, sound)
+        assert np.array_equal(found, expected)
         *others, note = found.notes
-        assert tuple(others) == sound.notes
+        assert tuple(others) == expected.notes
         assert note.startswith(f"The OpenCL device {CARD} stopped working (")
         assert note.endswith(f"INVALID_BUFFER_SIZE), so {BUILT_IN} took over.")
 
@@ -138,9 +142,9 @@ def test_a_late_fault_of_a_dropped_runtime_leaves_its_successor_alone(laptop):
     with pytest.raises(cl.Error) as fault:
         laptop.refuse()
     for _ in range(2):
-        told, can_go_on = device.classify_failure(fault.value, card)
+        error, can_go_on = device.classify_failure(fault.value, card)
         assert can_go_on
-        assert "Work goes on with the next device" in str(told)
+        assert "Work goes on with the next device" in str(error)
         assert device.get_runtime(None).name == BUILT_IN
 
 
@@ -154,7 +158,7 @@ def test_a_picker_shows_what_has_failed_and_can_have_it_tried_again(laptop):
     laptop.broken = set()
     device.retry_devices(built_in.request)
     assert device.get_runtime(None).name == BUILT_IN
-    assert [bool(each.fault) for each in device.list_devices()] == [True, False, False]
+    assert [bool(choice.fault) for choice in device.list_devices()] == [True, False, False]
 
 
 @pytest.fixture
@@ -176,9 +180,9 @@ def test_commands_print_the_note(command, capfd, words):
 
 @pytest.mark.parametrize("row", ["image.nii,keys.nii", "vessel.nii,"])
 def test_a_cohorts_record_names_the_device_that_did_the_work(command, monkeypatch, row):
-    monkeypatch.setattr(worker.WorkerProcess, "segment", lambda _, *case: worker._outcome(*case))
+    monkeypatch.setattr(worker.WorkerProcess, "segment", lambda _, *task: worker.try_case(*task))
     Path("table.csv").write_text(f"image,keys\n{row}\n")
     assert command("batch table.csv -o out") == 0
-    (record,) = (json.loads(each.read_text()) for each in Path("out").glob("*/record.json"))
+    (record,) = (json.loads(path.read_text()) for path in Path("out").glob("*/record.json"))
     assert record["device"] == BUILT_IN
     assert f"{CARD} stopped working" in record["notes"][-1]

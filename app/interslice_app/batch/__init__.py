@@ -1,1 +1,1 @@
-"""Segments a table of cases, here or on a cluster, and keeps their results up to date."""
+"""Segments a table of cases, on this computer or a cluster, and keeps their results up to date."""

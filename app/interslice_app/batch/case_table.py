@@ -1,61 +1,66 @@
-"""Reads the rows of a table of cases, as a spreadsheet saves it."""
+"""Reads the rows of a table of cases, in any of the forms that a spreadsheet saves as CSV."""
 
 import csv
 import difflib
 import io
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from interslice.errors import InputError
 from interslice.io.guards import read_errors, read_up_to
-from interslice_app.batch.columns import may_be_keys
+from interslice_app.batch.columns import may_hold_keys
 
 COLUMNS = "image", "keys", "reference", "name", "pick"
 MAX_TABLE_BYTES, MAX_CASES = 32 * 2**20, 100_000
 _DELIMITERS = ",;\t|"
-_HEADER_LINES = 100
-_MISSPELT = 0.8
+_MAX_HEADER_LINE = 100
+_MIN_SIMILARITY = 0.8  # A title that is this similar to a known one is taken for a misspelling.
 
 
 class Row(NamedTuple):
-    """`cells` has every known column. `has_excess` means cells beyond the header's last."""
+    """A row of the table, with the number of the line on which it starts.
+
+    `cells` has every known column, and `has_excess` says that there are cells beyond the header's.
+    """
 
     line: int
     cells: dict[str, str]
     has_excess: bool
 
 
-class Sheet(NamedTuple):
+class CaseTable(NamedTuple):
+    """The rows that are not empty, and the titles of the columns that mean nothing to a run."""
+
     rows: list[Row]
     ignored_columns: list[str]
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_case_table(path: Path) -> CaseTable:
+    """Read a table, or raise `InputError` if its meaning is in doubt."""
     with read_errors(path):
-        lines = _lines(path)
+        lines = _read_lines(path)
         start, delimiter = _find_header(lines)
-        (_, header), *body = _records(lines, start, delimiter)
-        titles = [each.casefold() for each in header]
+        (_, header), *records = _parse_records(lines, start, delimiter)
+        titles = [title.casefold() for title in header]
         _check_titles(titles)
+        # Tables that were joined together repeat their header.
+        records = [(line, cells) for line, cells in records if cells != header]
         rows = []
-        for line, cells in body:
-            given, has_excess = dict(zip(titles, cells, strict=False)), any(cells[len(titles) :])
-            known = {name: given.get(name, "") for name in COLUMNS}
-            if cells != header and any(known[name] for name in COLUMNS if name != "pick"):
-                rows.append(Row(line, known, has_excess))
+        for line, cells in records:
+            by_title = dict(zip(titles, cells, strict=False))
+            known = {name: by_title.get(name, "") for name in COLUMNS}
+            if any(known[name] for name in COLUMNS if name != "pick"):
+                rows.append(Row(line, known, has_excess=any(cells[len(titles) :])))
         if "keys" not in titles:
-            columns = zip_longest(*(cells for _, cells in body if cells != header), fillvalue="")
-            for title, column in zip(header, columns, strict=False):
-                if title.casefold() not in COLUMNS and may_be_keys(title, column, path.parent):
-                    raise InputError(_ask_for("keys", title))
+            _check_no_keys(header, [cells for _, cells in records], path.parent)
         if not 0 < len(rows) <= MAX_CASES:
             raise InputError(f"It must list from 1 to {MAX_CASES:,} cases, not {len(rows):,}.")
-    return Sheet(rows, [each for each in header if each and each.casefold() not in COLUMNS])
+    return CaseTable(rows, [title for title in header if title and title.casefold() not in COLUMNS])
 
 
-def _lines(path: Path) -> list[str]:
+def _read_lines(path: Path) -> list[str]:
     content = read_up_to(path, MAX_TABLE_BYTES, "a table")
     try:
         return io.StringIO(content.decode("utf-8-sig"), newline=None).readlines()
@@ -64,21 +69,21 @@ def _lines(path: Path) -> list[str]:
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:
-    """The line and the delimiter that give the most known columns."""
+    """Return the index of the line, and the delimiter, that give the most known columns."""
 
-    def merit(place: tuple[int, str]) -> tuple[int, int, int]:
-        start, delimiter = place
-        line = lines[start][: csv.field_size_limit()]
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        titles = {each.strip().casefold() for each in cells}
-        known = len(titles.intersection(COLUMNS)) * ("image" in titles)
-        # With one column the header shows no delimiter, so take one that splits no path.
-        splits = sum(delimiter in each for each in lines) if known and len(cells) == 1 else 0
+    def score(candidate: tuple[int, str]) -> tuple[int, int, int]:
+        start, delimiter = candidate
+        text = lines[start][: csv.field_size_limit()]
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        titles = {cell.strip().casefold() for cell in cells}
+        known = len(titles.intersection(COLUMNS)) if "image" in titles else 0
+        # With one column the header shows no delimiter, so prefer one that splits no path.
+        splits = sum(delimiter in line for line in lines) if known and len(cells) == 1 else 0
         return known, -start, -splits
 
-    places = [(n, each) for n, _ in enumerate(islice(lines, _HEADER_LINES)) for each in _DELIMITERS]
-    best = max(places, key=merit, default=None)
-    if best is None or not merit(best)[0]:
+    candidates = product(range(min(len(lines), _MAX_HEADER_LINE)), _DELIMITERS)
+    best = max(candidates, key=score, default=None)
+    if best is None or not score(best)[0]:
         raise InputError(
             "It has no header with a column named image. The columns are image and, optionally, "
             f"{', '.join(COLUMNS[1:])}."
@@ -86,33 +91,42 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
     return best
 
 
-def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Strict, since a quotation mark that is left open would swallow the cases after it."""
-    trimmed = (each.rstrip(" \n") + "\n" for each in lines[start:])
+def _parse_records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the cells of each record, from the header on."""
+    trimmed = (line.rstrip(" \n") + "\n" for line in lines[start:])
+    # It is strict, since a quotation mark that is left open would swallow the cases after it.
     reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = start + 1
+    number = start + 1
     try:
         for cells in reader:
-            yield line, [each.strip() for each in cells]
-            line = start + reader.line_num + 1
+            yield number, [cell.strip() for cell in cells]
+            number = start + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"Line {line} has a stray quotation mark, or is too long.") from error
+        raise InputError(f"Line {number} has a stray quotation mark, or is too long.") from error
 
 
 def _check_titles(titles: list[str]) -> None:
-    """A misspelt column of keys would have every case searched for vessels instead."""
-    others = [each for each in titles if each not in COLUMNS]
+    """Refuse a repeated or misspelt title. With no keys, every case is searched for vessels."""
+    unknown = [title for title in titles if title not in COLUMNS]
     for name in COLUMNS:
         if titles.count(name) > 1:
             raise InputError(f"It has more than one column named {name}.")
-        alike = difflib.get_close_matches(name, others, 1, _MISSPELT)
-        alike += [each for each in others if name == "keys" and each.startswith("key")]
-        if alike and name not in titles:
-            raise InputError(_ask_for(name, alike[0]))
+        similar = difflib.get_close_matches(name, unknown, 1, _MIN_SIMILARITY)
+        if name == "keys":
+            similar += [title for title in unknown if title.startswith("key")]
+        if similar and name not in titles:
+            raise _make_title_error(name, similar[0])
 
 
-def _ask_for(name: str, title: str) -> str:
-    return (
+def _check_no_keys(header: list[str], rows: list[list[str]], folder: Path) -> None:
+    """Refuse a column that seems to hold keys under another title."""
+    for title, column in zip(header, zip_longest(*rows, fillvalue=""), strict=False):
+        if title.casefold() not in COLUMNS and may_hold_keys(title, column, folder):
+            raise _make_title_error("keys", title)
+
+
+def _make_title_error(name: str, title: str) -> InputError:
+    return InputError(
         f"It has a column {title!r:.40} and none named {name}. "
         f"Rename it, or add an empty column named {name}."
     )

@@ -12,51 +12,68 @@ from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from interslice.io import names
+from interslice.io.file_names import without_names
 from interslice_app.batch.case_table import Row
-from interslice_app.batch.columns import NO_VALUE, path_in
+from interslice_app.batch.columns import MISSING_VALUES, parse_path
 
 SUMMARY, PAGE = "summary.csv", "index.html"
-_LONGEST_FOLDER = 48  # Letters, of up to four bytes.
+_MAX_FOLDER_LETTERS = 48  # A letter may take four bytes.
 
 
 @dataclass(frozen=True)
 class Case:
-    """`inputs` are absolute paths, by column. A `fault` in its row keeps it from being run."""
+    """One scan to segment, from one line of the table.
+
+    `inputs` holds absolute paths by column. A case is not run if its row has an `error`.
+    """
 
     line: int
     name: str
     inputs: dict[str, Path]
     pick: int | None = None
-    fault: str = ""
+    error: str = ""
 
     @property
     def folder(self) -> str:
-        """A name that is no plain file name on every system gets a stand-in, and a digest."""
-        plain = re.sub(r"[^\w.+ -]", "_", self.name)[:_LONGEST_FOLDER].strip(". -")
-        if PureWindowsPath(plain).is_reserved() or plain.casefold() in (SUMMARY, PAGE):
-            plain = plain.replace(".", "_") + "_"
+        """The name of the folder for its results.
+
+        A name that some system does not allow for a file is made safe, and gets a digest.
+        """
+        safe = re.sub(r"[^\w.+ -]", "_", self.name)[:_MAX_FOLDER_LETTERS].strip(". -")
+        if PureWindowsPath(safe).is_reserved() or safe.casefold() in (SUMMARY, PAGE):
+            safe = safe.replace(".", "_") + "_"
         digest = hashlib.sha256(self.name.encode()).hexdigest()[:8]
-        return plain if plain == self.name else f"{plain or 'case'}-{digest}"
+        return safe if safe == self.name else f"{safe or 'case'}-{digest}"
+
+    def hide_paths(self, message: str) -> str:
+        """Replace each input's path in a message with its column, and leave out files' names.
+
+        Folders and DICOM files are often named after the patient, and results get passed on.
+        """
+        for column, path in sorted(self.inputs.items(), key=lambda item: -len(str(item[1]))):
+            message = message.replace(str(path), column)
+        return without_names(message)
 
 
-def cases_of(rows: list[Row], table_folder: Path) -> list[Case]:
-    cases, lines = [], dict[str, int]()
-    for row, name in zip(rows, _names(rows), strict=True):
-        given = {column: path_in(row.cells[column]) for column in ("image", "keys", "reference")}
-        inputs = {column: table_folder.absolute() / path for column, path in given.items() if path}
+def make_cases(rows: list[Row], table_folder: Path) -> list[Case]:
+    """Return a case for each row. A faulty row gives a case with an `error`, and stops no other."""
+    cases, first_lines = [], dict[str, int]()
+    for row, name in zip(rows, _choose_names(rows), strict=True):
+        paths = {column: parse_path(row.cells[column]) for column in ("image", "keys", "reference")}
+        inputs = {column: table_folder.absolute() / path for column, path in paths.items() if path}
         pick = re.fullmatch(r"([0-9]{1,9})([.,]0*)?", row.cells["pick"])
-        fault = ""
+        error = ""
         if not all(map(_can_name_a_file, [name, *map(str, inputs.values())])):
-            fault, inputs = "The row has letters that this system cannot put in a file's name.", {}
+            error, inputs = "The row has letters that this system cannot put in a file's name.", {}
         elif row.has_excess:
-            fault = "The row has more cells than the header. Quote any that holds a separator."
+            error = "The row has more cells than the header. Quote any that holds a separator."
         elif "image" not in inputs:
-            fault = "The row names no image."
-        elif not pick and row.cells["pick"].casefold() not in NO_VALUE:
-            fault = f"pick must be a whole number, not {row.cells['pick']!r:.40}."
-        elif lines.setdefault(_folded(name), row.line) != row.line:
-            fault = f"Its name is taken by line {lines[_folded(name)]}. Give each case its own."
-        cases.append(Case(row.line, name, inputs, int(pick[1]) if pick else None, fault))
+            error = "The row names no image."
+        elif not pick and row.cells["pick"].casefold() not in MISSING_VALUES:
+            error = f"pick must be a whole number, not {row.cells['pick']!r:.40}."
+        elif (first_line := first_lines.setdefault(_normalise(name), row.line)) != row.line:
+            error = f"Its name is taken by line {first_line}. Give each case its own."
+        cases.append(Case(row.line, name, inputs, int(pick[1]) if pick else None, error))
     return cases
 
 
@@ -66,28 +83,34 @@ def _can_name_a_file(text: str) -> bool:
     return False
 
 
-def _folded(name: str) -> str:
-    """Some file systems take names that are equal in this form for one."""
+def _normalise(name: str) -> str:
+    """Return the form in which some file systems compare names."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _names(rows: list[Row]) -> Iterator[str]:
-    """A row with no name takes as much of the end of its image's path as tells it apart."""
-    taken = {_folded(row.cells["name"]) for row in rows}
-    endings = {path: _endings(path) for row in rows if (path := path_in(row.cells["image"]))}
-    uses = Counter(_folded(name) for each in endings.values() for name in each)
-    for row in rows:
+def _choose_names(rows: list[Row]) -> Iterator[str]:
+    """Yield a name for each row.
+
+    A row with no name takes as much of the end of its image's path as tells it apart.
+    """
+    taken = {_normalise(row.cells["name"]) for row in rows}
+    images = [parse_path(row.cells["image"]) for row in rows]
+    tails_by_image = {image: _list_tails(image) for image in images if image}
+    uses = Counter(_normalise(tail) for tails in tails_by_image.values() for tail in tails)
+    for row, image in zip(rows, images, strict=True):
         name = row.cells["name"]
         if not name:
-            own = endings.get(path_in(row.cells["image"])) or [f"line {row.line}"]
-            stem = next((each for each in own if uses[_folded(each)] == 1), own[0])
-            numbered = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
-            name = next(each for each in numbered if _folded(each) not in taken)
-            taken.add(_folded(name))
+            tails = tails_by_image.get(image) or [f"line {row.line}"]
+            stem = next((tail for tail in tails if uses[_normalise(tail)] == 1), tails[0])
+            candidates = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
+            name = next(candidate for candidate in candidates if _normalise(candidate) not in taken)
+            taken.add(_normalise(name))
         yield name
 
 
-def _endings(image: str) -> list[str]:
-    ending = names.suffix_of(Path(image)) or ".zip" * image.lower().endswith(".zip")
-    parts = [e for e in PurePosixPath(image[: len(image) - len(ending)]).parts if e.strip("/.")]
+def _list_tails(image: str) -> list[str]:
+    """Return the names that a path suggests: "ct", "p1_ct" and "x_p1_ct" for x/p1/ct.nii."""
+    suffix = names.suffix_of(Path(image)) or (".zip" if image.lower().endswith(".zip") else "")
+    stem = PurePosixPath(image[: len(image) - len(suffix)])
+    parts = [part for part in stem.parts if part.strip("/.")]
     return ["_".join(parts[-n:]) for n in range(1, len(parts) + 1)]

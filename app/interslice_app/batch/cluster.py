@@ -16,32 +16,36 @@ from interslice_app.batch.messages import BatchConfig, Failure, Interrupted, Out
 from interslice_app.batch.worker import WorkerProcess
 
 _CONNECT_SECONDS, _POLL_SECONDS = 10, 0.5
-_LOST = "The connection to the Dask scheduler was lost."
-_of_thread = threading.local()
+_SCHEDULER_LOST = "The connection to the Dask scheduler was lost."
+_thread_state = threading.local()
 
 
 def run_on_cluster(
     cases: Sequence[Case],
-    recipe: BatchConfig,
+    config: BatchConfig,
     address: str,
-    patience: float,
-    say: Callable[[str], None],
+    wait_seconds: float,
+    notify: Callable[[str], None],
 ) -> Outcomes:
-    """`patience` is how many seconds the cluster may have no worker."""
+    """Yield the outcome of each case, from the workers of the scheduler at `address`.
+
+    `notify` is told of workers that go. Raises `Interrupted` if the scheduler is lost, or if the
+    cluster has had no worker for `wait_seconds`.
+    """
     with _quiet_dask_logs(), _connect(address) as client:
-        watch, done = _Watch(client, patience, say), queue.SimpleQueue[Any]()
-        futures = client.map(_segment, cases, recipe=recipe, pure=False, key="interslice")
-        waiting = dict(zip(futures, cases, strict=True))
+        monitor, done = _WorkerMonitor(client, wait_seconds, notify), queue.SimpleQueue[Any]()
+        futures = client.map(_segment, cases, config=config, pure=False, key="interslice")
+        pending = dict(zip(futures, cases, strict=True))
         while futures:  # A worker keeps each result until its future is dropped.
             futures.pop().add_done_callback(done.put)
-        while waiting:
-            watch.look()
+        while pending:
+            monitor.check()
             with suppress(queue.Empty):
                 future = done.get(timeout=_POLL_SECONDS)
                 if future.status == "cancelled":
-                    raise Interrupted(_LOST)
-                if outcome := _outcome(future):
-                    yield waiting.pop(future), outcome
+                    raise Interrupted(_SCHEDULER_LOST)
+                if outcome := _fetch_outcome(future):
+                    yield pending.pop(future), outcome
                     future.release()
                 else:
                     done.put(future)
@@ -70,16 +74,19 @@ def _connect(address: str) -> Client:
         ) from error
 
 
-def _segment(case: Case, recipe: BatchConfig) -> Result | Failure:
-    """In a child of the Dask worker, or a case that crashes would take one worker after another."""
-    if not hasattr(_of_thread, "worker"):
-        _of_thread.worker = WorkerProcess()
-    worker: WorkerProcess = _of_thread.worker
-    return worker.segment(case, recipe)
+def _segment(case: Case, config: BatchConfig) -> Result | Failure:
+    """Segment a case in a child of the Dask worker.
+
+    Otherwise a case that crashes would end one Dask worker after another.
+    """
+    if not hasattr(_thread_state, "worker"):
+        _thread_state.worker = WorkerProcess()
+    worker: WorkerProcess = _thread_state.worker
+    return worker.segment(case, config)
 
 
-def _outcome(future: Any) -> Result | Failure | None:
-    """None if the result has gone with its worker, and is being made again."""
+def _fetch_outcome(future: Any) -> Result | Failure | None:
+    """Return a case's outcome, or None if that was lost with its worker and is being made again."""
     try:
         outcome: Result | Failure = future.result(timeout=20 * _POLL_SECONDS)
     except TimeoutError:
@@ -94,28 +101,31 @@ def _outcome(future: Any) -> Result | Failure | None:
     return outcome
 
 
-class _Watch:
-    """Tells of workers that go. Dask itself gives their cases to others."""
+class _WorkerMonitor:
+    """Reports workers that go, and ends a run that has none. Dask gives their cases to others."""
 
-    def __init__(self, client: Client, patience: float, say: Callable[[str], None]) -> None:
-        self._client, self._patience, self._say = client, patience, say
+    def __init__(self, client: Client, wait_seconds: float, notify: Callable[[str], None]) -> None:
+        self._client, self._wait_seconds, self._notify = client, wait_seconds, notify
         self._workers: set[str] | None = None
-        self._looked, self._staffed = 0.0, time.monotonic()
+        self._last_check, self._last_staffed = 0.0, time.monotonic()
 
-    def look(self) -> None:
+    def check(self) -> None:
+        """Ask the scheduler for its workers, unless that was done a moment ago."""
         now = time.monotonic()
-        if now < self._looked + _POLL_SECONDS:
+        if now < self._last_check + _POLL_SECONDS:
             return
         try:
             workers = set(self._client.nthreads())
         except Exception as error:  # Dask has no one type for a scheduler that is gone.
-            raise Interrupted(_LOST) from error
-        for each in sorted((self._workers or set()) - workers):
-            self._say(f"The Dask worker {each} is gone. Others take over its cases.")
+            raise Interrupted(_SCHEDULER_LOST) from error
+        for address in sorted((self._workers or set()) - workers):
+            self._notify(f"The Dask worker {address} is gone. Others take over its cases.")
         if workers or self._workers:
-            self._staffed = now
+            self._last_staffed = now
         if not workers and self._workers != workers:
-            self._say(f"The cluster has no worker. Waiting {self._patience:g} s for one (--wait).")
-        if not workers and now >= self._staffed + self._patience:
+            self._notify(
+                f"The cluster has no worker. Waiting {self._wait_seconds:g} s for one (--wait)."
+            )
+        if not workers and now >= self._last_staffed + self._wait_seconds:
             raise Interrupted("The cluster has no worker.")
-        self._workers, self._looked = workers, now
+        self._workers, self._last_check = workers, now

@@ -1,4 +1,4 @@
-"""What the cells of a table mean as paths, and whether a column of another name holds keys."""
+"""Reads a table's cells as paths, and tells whether a column of another name holds keys."""
 
 import os
 import re
@@ -11,28 +11,31 @@ from interslice.io import load, names
 from interslice.io.curve_file import load_curves
 from interslice.io.load_labels import as_segmentation, is_project, reader_of_structures
 
-NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
-_LIKE_KEYS = re.compile(
+MISSING_VALUES = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
+_TITLE_OF_KEYS = re.compile(
     "mas[kq]|label|seg|annot|contour|kontur|curve|outline|struct|scribble|draw|sparse|seed|"
     r"manual|delineat|truth|(?<![a-z])(roi|voi|rtss|rs|gt)s?(?![a-z])"
 )
 
 
-def path_in(cell: str) -> str:
-    """Windows separates with backslashes, and quotes the paths that it copies."""
-    return "" if cell.casefold() in NO_VALUE else cell.strip('"').replace("\\", "/")
+def parse_path(cell: str) -> str:
+    """Return the path in a cell, or "" if there is none."""
+    # Windows separates with backslashes, and quotes the paths that it copies.
+    return "" if cell.casefold() in MISSING_VALUES else cell.strip('"').replace("\\", "/")
 
 
-def may_be_keys(title: str, cells: Iterable[str], folder: Path) -> bool:
-    """Whether it lists files under a title for drawings, or its first file holds some."""
-    paths = [folder / each for each in map(path_in, cells) if each]
-    there = next(filter(os.path.exists, paths), None)
-    if _LIKE_KEYS.search(title.casefold()):
-        return there is not None or any(map(names.suffix_of, paths))
-    return there is not None and bool(names.suffix_of(there)) and _holds_drawings(there)
+def may_hold_keys(title: str, cells: Iterable[str], folder: Path) -> bool:
+    """Return whether a column lists files under a title such as "mask", or a file of labels."""
+    paths = [folder / path for path in map(parse_path, cells) if path]
+    first_file = next(filter(os.path.exists, paths), None)
+    if _TITLE_OF_KEYS.search(title.casefold()):
+        return first_file is not None or any(map(names.suffix_of, paths))
+    if first_file is None or not names.suffix_of(first_file):
+        return False
+    return _holds_structures(first_file)
 
 
-def _holds_drawings(path: Path) -> bool:
+def _holds_structures(path: Path) -> bool:
     with suppress(InputError):
         if names.suffix_of(path) in names.JSON:
             return "structures" in load_curves(path)

@@ -1,4 +1,4 @@
-"""Tells whether a case's inputs have changed, and keeps their paths out of what is written."""
+"""Tells whether a case's inputs have changed since it was segmented."""
 
 import hashlib
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from pathlib import Path
 
 from interslice.errors import InputError
 from interslice.io import load, names
-from interslice.io.file_names import without_names
 from interslice.io.guards import read_errors
 from interslice.io.load_labels import is_project, reader_of_structures
 from interslice_app.batch.cases import Case
@@ -15,54 +14,53 @@ from interslice_app.batch.cases import Case
 _CHUNK_BYTES = 2**20
 
 
-def fingerprints(case: Case) -> dict[str, dict[str, str]]:
-    """For each column, a digest of its files' content and one of their sizes and times."""
-    found = {}
+def compute_fingerprints(case: Case) -> dict[str, dict[str, str]]:
+    """Return, for each column, a digest of its files' content and one of their sizes and times."""
+    fingerprints = {}
     for column, path in case.inputs.items():
         with read_errors(path):
             path.stat()
-        files = _files(case, column)
+        files = _list_files(case, column)
         with read_errors(path):
-            found[column] = {"stamp": _stamp(files), "sha256": _checksum(files)}
-    return found
+            fingerprints[column] = {"stamp": _hash_metadata(files), "sha256": _hash_content(files)}
+    return fingerprints
 
 
-def are_unchanged(case: Case, earlier: Mapping[str, Mapping[str, str]]) -> bool:
-    """Content is read only where a size or a time differs, as after a copy."""
+def are_unchanged(case: Case, fingerprints: Mapping[str, Mapping[str, str]]) -> bool:
+    """Return whether a case's inputs still have these fingerprints.
+
+    Their content is read only where a size or a time differs, as it does after a copy.
+    """
 
     def is_unchanged(column: str) -> bool:
-        files, was = _files(case, column), earlier[column]
-        return _stamp(files) == was["stamp"] or _checksum(files) == was["sha256"]
+        files, saved = _list_files(case, column), fingerprints[column]
+        return _hash_metadata(files) == saved["stamp"] or _hash_content(files) == saved["sha256"]
 
     with suppress(InputError, OSError):
-        return earlier.keys() == case.inputs.keys() and all(map(is_unchanged, earlier))
+        return fingerprints.keys() == case.inputs.keys() and all(map(is_unchanged, fingerprints))
     return False
 
 
-def without_paths(message: str, case: Case) -> str:
-    """Folders and DICOM files are often named after the patient, and results get passed on."""
-    for column, path in sorted(case.inputs.items(), key=lambda each: -len(str(each[1]))):
-        message = message.replace(str(path), column)
-    return without_names(message)
+def _list_files(case: Case, column: str) -> list[Path]:
+    """Return the files that an input is read from.
 
-
-def _files(case: Case, column: str) -> list[Path]:
-    """A header or one slice stands for others, and a folder holds more than its scan."""
+    A header or one slice stands for other files, and a folder may hold more than its scan.
+    """
     path = case.inputs[column]
     if path.is_file() and (names.suffix_of(path) in names.JSON or is_project(path)):
         return [path]
     if names.suffix_of(path) != ".nhdr" and reader_of_structures(path):
         return [path]
-    found = [load.pick_volume(path, case.pick)] if column == "image" else load.info(path)
-    return sorted({file for each in found for file in each.files})
+    volumes = [load.pick_volume(path, case.pick)] if column == "image" else load.info(path)
+    return sorted({file for volume in volumes for file in volume.files})
 
 
-def _stamp(files: list[Path]) -> str:
-    facts = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in map(Path.stat, files)]
+def _hash_metadata(files: list[Path]) -> str:
+    facts = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in map(Path.stat, files)]
     return hashlib.sha256(repr((files, facts)).encode()).hexdigest()[:32]
 
 
-def _checksum(files: list[Path]) -> str:
+def _hash_content(files: list[Path]) -> str:
     digest = hashlib.sha256()
     for file in files:
         with file.open("rb") as stream:

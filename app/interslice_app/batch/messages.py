@@ -1,4 +1,4 @@
-"""What a worker is asked to do for a case, and what it sends back."""
+"""The messages between a run and its workers: what to do for a case, and what came of it."""
 
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field, replace
@@ -16,7 +16,10 @@ PREVIEW = "preview.png"
 
 @dataclass(frozen=True)
 class BatchConfig:
-    """`fill` and `vessels` are arguments of `interslice.fill` and `interslice.segment_vessels`."""
+    """The options of a run, which apply to every case.
+
+    `fill` and `vessels` are arguments of `interslice.fill` and `interslice.segment_vessels`.
+    """
 
     fill: dict[str, Any]
     vessels: dict[str, Any]
@@ -26,7 +29,7 @@ class BatchConfig:
     version: str = field(default_factory=lambda: version("interslice"))
 
     def check(self) -> None:
-        """Once, and not as a fault of every case."""
+        """Raise `InputError` for a bad option, so that not every case has to report it."""
         fill, vessels = self.fill, self.vessels
         FillOptions(fill["method"], fill["k_d"], fill["k_g"], fill["search_width"])
         check_number("sensitivity", vessels["sensitivity"], 0, 1)
@@ -36,19 +39,22 @@ class BatchConfig:
         if self.spacing:
             check_spacing(self.spacing)
 
-    def settings_for(self, case: Case) -> dict[str, Any]:
-        """All the choices that a case's labels depend on, as JSON holds them."""
-        command, own = ("fill", self.fill) if "keys" in case.inputs else ("auto", self.vessels)
-        given = {"command": command, "pick": case.pick, "spacing": self.spacing, **own}
-        # As text, because JSON has no infinity for the end of a range.
-        return {n: " ".join(map(str, e)) if isinstance(e, tuple) else e for n, e in given.items()}
+    def get_settings(self, case: Case) -> dict[str, Any]:
+        """Return all the options that a case's labels depend on, as JSON holds them."""
+        command, options = ("fill", self.fill) if "keys" in case.inputs else ("auto", self.vessels)
+        settings = {"command": command, "pick": case.pick, "spacing": self.spacing, **options}
+        # Tuples become text, because JSON has no infinity for the end of a range.
+        return {
+            name: " ".join(map(str, value)) if isinstance(value, tuple) else value
+            for name, value in settings.items()
+        }
 
 
 @dataclass(frozen=True)
 class SummaryRow:
-    """One row of the summary. What does not apply is None.
+    """The measures of one structure, which make a row of the summary. What does not apply is None.
 
-    `filled_with` are the settings in effect, whether given, in a curve file, or the defaults.
+    `filled_with` holds the settings in effect, whether from an option, a curve file or a default.
     """
 
     status: str
@@ -67,7 +73,10 @@ class SummaryRow:
 
 @dataclass(frozen=True)
 class Record:
-    """How a case's files were made, and what they show. It names none of the inputs' paths."""
+    """The content of a case's record.json: how its files were made, and what they show.
+
+    `inputs` holds fingerprints, and no path. The names of the fields are the keys in the file.
+    """
 
     version: str
     device: str
@@ -82,13 +91,16 @@ class Record:
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Record":
-        findings = [SummaryRow(**each) for each in fields["findings"]]
+        findings = [SummaryRow(**row) for row in fields["findings"]]
         return replace(Record(**fields), findings=findings)
 
 
 @dataclass(frozen=True)
 class Result:
-    """The files come back as bytes, so that only the program that was started writes any."""
+    """What a worker made of a case.
+
+    The files come back as bytes, so that only the program that the user started writes any.
+    """
 
     record: Record
     files: dict[str, bytes]
@@ -96,12 +108,14 @@ class Result:
 
 @dataclass(frozen=True)
 class Failure:
+    """Why a case has no result, in words for the user."""
+
     message: str
 
 
 Outcomes = Generator[tuple[Case, Result | Failure], None, None]
-"""In the order in which they end. Closing it stops the rest."""
+"""Yields each case with its outcome, in the order in which they end. Closing it stops the rest."""
 
 
 class Interrupted(Exception):
-    """No more cases can be run, for the reason given."""
+    """No more cases can be run, and the message says why."""

@@ -1,4 +1,4 @@
-"""A folder whose record says which of its files a run wrote, so that no other is replaced."""
+"""Writes a run's files into a folder, and never replaces a file that someone else has written."""
 
 import hashlib
 import json
@@ -15,27 +15,31 @@ _FORMAT = "interslice-batch"
 
 
 class OutputFolder:
-    """`inputs` are real paths, which not even `force` replaces."""
+    """A folder of results, with a record that lists the checksum of each file that a run wrote.
 
-    def __init__(self, path: Path, record: str, inputs: Collection[str], force: bool) -> None:
-        self.path, self._record, self._inputs, self._force = path, record, inputs, force
+    Other files are replaced only with `force`. `inputs` are real paths, which are never replaced.
+    """
 
-    def intact_record(self) -> dict[str, Any] | None:
-        """What `replace` was given, if every file is still as it wrote it."""
-        fields = self._stored()
+    def __init__(self, path: Path, record_name: str, inputs: Collection[str], force: bool) -> None:
+        self.path, self._record_name = path, record_name
+        self._inputs, self._force = inputs, force
+
+    def read_intact_record(self) -> dict[str, Any] | None:
+        """Return the record that `replace` was given, if every file is still as it wrote it."""
+        fields = self._read_record()
         written = fields.pop("files", None)
         with suppress(OSError):
-            if written and all(self._checksum(name) == was for name, was in written.items()):
-                return {name: each for name, each in fields.items() if name != "format"}
+            if written and all(self._compute_checksum(name) == written[name] for name in written):
+                return {name: value for name, value in fields.items() if name != "format"}
         return None
 
-    def check(self, coming: Mapping[str, str | None]) -> None:
-        """Refuse to replace an input, or what someone else has written or edited.
+    def check(self, new_checksums: Mapping[str, str | None]) -> None:
+        """Raise `OutputError` if an input, or a file that someone else wrote, would be replaced.
 
-        `coming` has the checksum of each new file, where that is known.
+        `new_checksums` has the name of each new file, and its checksum where that is known.
         """
-        written = self._stored().get("files", {})
-        for name in *coming, self._record:
+        written = self._read_record().get("files", {})
+        for name in *new_checksums, self._record_name:
             path = self.path / name
             with write_errors(path):
                 if os.path.realpath(path) in self._inputs:
@@ -43,39 +47,46 @@ class OutputFolder:
                 check_is_writable(path)
                 if self._force or not path.exists() or not path.stat().st_size:
                     continue
-                is_own = self._checksum(name) in (written.get(name), coming.get(name))
-                if not (written if name == self._record else is_own):
+                expected = written.get(name), new_checksums.get(name)
+                is_expected = self._compute_checksum(name) in expected
+                is_ours = bool(written) if name == self._record_name else is_expected
+                if not is_ours:
                     cause = "has been edited" if name in written else "exists already"
                     raise OutputError(
                         f"{path}: It {cause}. Move it away, or add --force to replace it."
                     )
 
     def replace(self, files: Mapping[str, bytes], record: Mapping[str, Any]) -> None:
-        """In this order, a kill leaves files missing, and never one that the record disowns."""
+        """Remove the files of an earlier run, write the record, and then write the new files.
+
+        In this order, a kill can leave files missing, but never one that looks like a user's edit.
+        """
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         self.check(checksums)
         fields = {"format": _FORMAT, **record, "files": checksums}
         with write_errors(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-        for name, was in self._stored().get("files", {}).items():
+        for name, checksum in self._read_record().get("files", {}).items():
             path = self.path / name
             with write_errors(path):
                 is_input = os.path.realpath(path) in self._inputs
-                if not is_input and path.exists() and self._checksum(name) == was:
+                if not is_input and path.exists() and self._compute_checksum(name) == checksum:
                     check_is_writable(path)
                     path.unlink()
-        save_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n", self.path / self._record)
+        text = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
+        save_text(text, self.path / self._record_name)
         for name, content in files.items():
             save_bytes(content, self.path / name)
 
-    def _stored(self) -> dict[str, Any]:
+    def _read_record(self) -> dict[str, Any]:
+        """Return the saved record, or {} if it is damaged or names files in another folder."""
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            fields = dict(json.loads((self.path / self._record).read_bytes()))
+            fields = dict(json.loads((self.path / self._record_name).read_bytes()))
             is_plain = all(name == Path(name).name for name in fields["files"].keys())  # noqa: SIM118
             if fields["format"] == _FORMAT and is_plain:
                 return fields
         return {}
 
-    def _checksum(self, name: str) -> str:
+    def _compute_checksum(self, name: str) -> str:
         with (self.path / name).open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

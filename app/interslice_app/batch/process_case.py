@@ -1,4 +1,4 @@
-"""All the work on one case: its labels, meshes, measures and preview."""
+"""Does all the work on one case: its labels, meshes, measures and preview."""
 
 from dataclasses import astuple
 from functools import reduce
@@ -20,15 +20,18 @@ from interslice.masks.stack import MaskStack, union
 from interslice.measure.metrics import dice_and_hd95, match_structures
 from interslice.segmentation import Segment, Segmentation
 from interslice_app.batch.cases import Case
-from interslice_app.batch.fingerprints import fingerprints, without_paths
+from interslice_app.batch.fingerprints import compute_fingerprints
 from interslice_app.batch.messages import PREVIEW, BatchConfig, Record, Result, SummaryRow
 from interslice_app.display import snapshots
 
 _LABELS, _LAYERED, _MESH = "labels.nii.gz", "labels.seg.nrrd", "mesh.stl"
 
 
-class _Made(NamedTuple):
-    """What `is_layered` has named structures, which may lie within each other."""
+class _CaseLabels(NamedTuple):
+    """What a fill or a search for vessels gave, with the doubt of each label.
+
+    If it `is_layered`, the structures have names and may lie within each other.
+    """
 
     labels: Volume
     segments: list[Segment]
@@ -37,91 +40,101 @@ class _Made(NamedTuple):
     is_layered: bool = False
 
 
-class _Partner(NamedTuple):
+class _Match(NamedTuple):
+    """The part of the reference with which a structure is compared. A union has no label."""
+
     label: int | None
     masks: MaskStack
 
 
-def segment_case(case: Case, recipe: BatchConfig) -> Result:
-    inputs = fingerprints(case)  # First, so that a change during the work is seen next time.
-    image = load.pick_volume(case.inputs["image"], case.pick, recipe.spacing).load_scan()
-    notes, reference = [f"image: {each}" for each in image.notes], None
+def segment_case(case: Case, config: BatchConfig) -> Result:
+    """Fill the case's keys, or find its vessels if it has none, and return all its files."""
+    # This comes first, so that a change to an input during the work is seen by the next run.
+    fingerprints = compute_fingerprints(case)
+    image = load.pick_volume(case.inputs["image"], case.pick, config.spacing).load_scan()
+    notes, reference = [f"image: {note}" for note in image.notes], None
     if "reference" in case.inputs:
         reference = interslice.load_labels(case.inputs["reference"], image)
-        notes += [f"reference: {each}" for each in reference.notes]
+        notes += [f"reference: {note}" for note in reference.notes]
     is_fill = "keys" in case.inputs
-    made = (_filled if is_fill else _searched)(case, recipe, image)
-    notes += made.notes
-    partners = _partners(made, reference, is_fill, notes) if reference else {}
-    files = _files(made, recipe.meshes, notes)
-    outlined = [each.masks for each in partners.values()]
+    result = _fill(case, config, image) if is_fill else _find_vessels(case, config, image)
+    notes += result.notes
+    matches = _match_reference(result, reference, is_fill, notes) if reference else {}
+    files = _encode_files(result, config.meshes, notes)
+    outlines = [match.masks for match in matches.values()]
     if is_fill:
-        worst_first = sorted(made.segments, key=lambda each: -(each.mean_doubt or 0))
-        files[PREVIEW] = snapshots.three_views(image, worst_first, outlined)
+        worst_first = sorted(result.segments, key=lambda segment: -(segment.mean_doubt or 0))
+        files[PREVIEW] = snapshots.three_views(image, worst_first, outlines)
     else:
-        files[PREVIEW] = snapshots.projections(
-            image, made.segments, outlined, recipe.vessels["dark"]
-        )
+        is_dark = config.vessels["dark"]
+        files[PREVIEW] = snapshots.render_projections(image, result.segments, outlines, is_dark)
     record = Record(
-        recipe.version,
-        get_runtime(recipe.device).name,
-        recipe.settings_for(case),
-        recipe.meshes,
-        inputs,
-        [_finding(each, made, partners.get(each.label)) for each in made.segments],
-        [without_paths(each, case) for each in notes],
+        config.version,
+        get_runtime(config.device).name,
+        config.get_settings(case),
+        config.meshes,
+        fingerprints,
+        [_measure(segment, result, matches.get(segment.label)) for segment in result.segments],
+        [case.hide_paths(note) for note in notes],
     )
     return Result(record, files)
 
 
-def _filled(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
+def _fill(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
     keys = load_keys(case.inputs["keys"], image)
     with error_context(case.inputs["keys"]):
-        labels = interslice.fill(image, keys, **recipe.fill, device=recipe.device)
+        labels = interslice.fill(image, keys, **config.fill, device=config.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
-    notes = [f"keys: {each}" for each in getattr(keys, "notes", ())]
-    notes += [each for each in labels.notes if SHARED not in each]
-    shared = count_shared_voxels([each.slices for each in segments])
+    notes = [f"keys: {note}" for note in getattr(keys, "notes", ())]
+    notes += [note for note in labels.notes if SHARED not in note]
+    shared = count_shared_voxels([segment.slices for segment in segments])
     if shared and is_layered:
         notes.append(
             f"{shared:,} voxels belong to more than one structure. {_LAYERED} and the measures "
             f"keep them in each, and {_LABELS} in one."
         )
     elif shared:  # Keys that cannot overlap mean neighbours, so measure what each is left with.
-        left = as_segmentation(Volume(labels.voxels, grid=image.grid), None).structures
+        merged = as_segmentation(Volume(labels.voxels, grid=image.grid), None).structures
         segments = [
-            Segment(e.structure, left[e.label].structure_mask, image.grid) for e in segments
+            Segment(segment.structure, merged[segment.label].structure_mask, image.grid)
+            for segment in segments
         ]
-    return _Made(labels, segments, {e.label: e.mean_doubt for e in segments}, notes, is_layered)
+    doubts = {segment.label: segment.mean_doubt for segment in segments}
+    return _CaseLabels(labels, segments, doubts, notes, is_layered)
 
 
-def _searched(case: Case, recipe: BatchConfig, image: Volume) -> _Made:
+def _find_vessels(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
     with error_context(case.inputs["image"]):
         vessels = interslice.segment_vessels(
-            image, **recipe.vessels, with_doubt=True, device=recipe.device
+            image, **config.vessels, with_doubt=True, device=config.device
         )
     segment = vessels.segment
-    return _Made(vessels, [segment], {segment.label: vessels.doubt}, list(vessels.notes))
+    return _CaseLabels(vessels, [segment], {segment.label: vessels.doubt}, list(vessels.notes))
 
 
-def _partners(
-    made: _Made, reference: Segmentation, is_fill: bool, notes: list[str]
-) -> dict[int, _Partner]:
-    """Vessels are compared with all that is labelled, unless a structure has their name."""
-    theirs, first = list(reference.structures.values()), made.segments[0]
-    if not is_fill and all(each.name.casefold() != first.name.casefold() for each in theirs):
-        nothing: MaskStack = {}
-        everything = reduce(union, (each.slices for each in theirs), nothing)
-        return {first.label: _Partner(theirs[0].label if len(theirs) == 1 else None, everything)}
-    paired = match_structures(made.segments, theirs)
-    if unpaired := [str(each.label) for each in made.segments if each.label not in paired]:
+def _match_reference(
+    result: _CaseLabels, reference: Segmentation, is_fill: bool, notes: list[str]
+) -> dict[int, _Match]:
+    """Return what each label is compared with, and add a note about those that have no match.
+
+    Vessels are compared with all that is labelled, unless a structure has their name.
+    """
+    candidates, first = list(reference.structures.values()), result.segments[0]
+    if not is_fill and all(other.name.casefold() != first.name.casefold() for other in candidates):
+        empty: MaskStack = {}
+        everything = reduce(union, (other.slices for other in candidates), empty)
+        label = candidates[0].label if len(candidates) == 1 else None
+        return {first.label: _Match(label, everything)}
+    pairs = match_structures(result.segments, candidates)
+    unpaired = [str(segment.label) for segment in result.segments if segment.label not in pairs]
+    if unpaired:
         notes.append(f"reference: It has no structure to compare with label {', '.join(unpaired)}.")
-    return {label: _Partner(each.label, each.slices) for label, each in paired.items()}
+    return {label: _Match(other.label, other.slices) for label, other in pairs.items()}
 
 
-def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> SummaryRow:
-    at, grid = segment.suggestion, made.labels.grid
-    dice, distance = dice_and_hd95(segment.slices, partner.masks, grid) if partner else (None, None)
+def _measure(segment: Segment, result: _CaseLabels, match: _Match | None) -> SummaryRow:
+    suggestion, grid = segment.suggestion, result.labels.grid
+    dice, hd95 = dice_and_hd95(segment.slices, match.masks, grid) if match else (None, None)
     k_d, k_g, search_width = astuple(get_transition(segment.structure.settings, segment.method))
     settings = {"method": segment.method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     return SummaryRow(
@@ -130,25 +143,26 @@ def _finding(segment: Segment, made: _Made, partner: _Partner | None) -> Summary
         segment.name,
         "#" + bytes(segment.colour).hex(),
         segment.millilitres,
-        made.doubts[segment.label],
-        suggested_axis=at.axis if at else None,
-        suggested_slice=at.slice if at else None,
-        reference_label=partner.label if partner else None,
+        result.doubts[segment.label],
+        suggested_axis=suggestion.axis if suggestion else None,
+        suggested_slice=suggestion.slice if suggestion else None,
+        reference_label=match.label if match else None,
         dice=dice,
-        hd95_mm=distance,
+        hd95_mm=hd95,
         filled_with=settings if segment.doubt else None,
     )
 
 
-def _files(made: _Made, meshes: bool, notes: list[str]) -> dict[str, bytes]:
+def _encode_files(result: _CaseLabels, with_meshes: bool, notes: list[str]) -> dict[str, bytes]:
+    """Return the files of labels and meshes by name, and add a note for each missing mesh."""
     with TemporaryDirectory() as scratch:
-        folder, grid = Path(scratch), made.labels.grid
-        load.write_volume(made.labels, folder / _LABELS)  # Any overlap is kept in the layered file.
-        if made.is_layered:
-            plan_files(made.segments, grid, folder / _LAYERED, ExportOptions()).write()
-        for each in made.segments if meshes else ():
-            if len(each.mesh.triangles):
-                plan_files([each], grid, folder / _MESH, ExportOptions(split=True)).write()
+        folder, grid = Path(scratch), result.labels.grid
+        load.write_volume(result.labels, folder / _LABELS)  # The layered file keeps any overlap.
+        if result.is_layered:
+            plan_files(result.segments, grid, folder / _LAYERED, ExportOptions()).write()
+        for segment in result.segments if with_meshes else ():
+            if len(segment.mesh.triangles):
+                plan_files([segment], grid, folder / _MESH, ExportOptions(split=True)).write()
             else:
-                notes.append(f"Label {each.label} has no surface, and so no mesh.")
-        return {each.name: each.read_bytes() for each in sorted(folder.iterdir())}
+                notes.append(f"Label {segment.label} has no surface, and so no mesh.")
+        return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}

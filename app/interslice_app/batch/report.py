@@ -1,4 +1,4 @@
-"""The summary of a run, as a table and as a page."""
+"""Renders the summary of a run, as a CSV table and as a web page."""
 
 import math
 from collections.abc import Sequence
@@ -19,10 +19,12 @@ _COLUMNS = (
 )
 _NOT_RUN = "The run stopped before it. Run again to go on."
 
-Ended = tuple[Case, Record | Failure | None]
+CaseOutcome = tuple[Case, Record | Failure | None]
+"""A case and what came of it, which is None if it was not run."""
 
 
-def summary(cases: Sequence[Ended]) -> bytes:
+def render_table(cases: Sequence[CaseOutcome]) -> bytes:
+    """Return summary.csv, which has a row for each structure, and for each case with no result."""
     rows = []
     for case, outcome in cases:
         fields: dict[str, str | None] = {"case": case.name}
@@ -32,20 +34,21 @@ def summary(cases: Sequence[Ended]) -> bytes:
         else:
             findings = [SummaryRow("failed" if outcome else "not run")]
             fields["note"] = outcome.message if outcome else _NOT_RUN
-        for each in findings:
-            cells = asdict(each) | fields
+        for finding in findings:
+            cells = asdict(finding) | fields
             rows.append([cells.get(name) for name in _COLUMNS])
     return csv_bytes(_COLUMNS, rows)
 
 
-def page(cases: Sequence[Ended]) -> bytes:
-    pages = jinja2.Environment(
+def render_page(cases: Sequence[CaseOutcome]) -> bytes:
+    """Return index.html, which lists the failures, and then the most doubtful cases first."""
+    environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    pages.filters["readable"] = format_number
+    environment.filters["readable"] = format_number
     done = [(case, outcome) for case, outcome in cases if isinstance(outcome, Record)]
-    text = pages.from_string((FOLDER / "cohort.html").read_text("utf-8")).render(
-        done=sorted(done, key=lambda each: -_doubt(each[1])),
+    text = environment.from_string((FOLDER / "cohort.html").read_text("utf-8")).render(
+        done=sorted(done, key=lambda pair: -_get_worst_doubt(pair[1])),
         failed=[(case, outcome) for case, outcome in cases if isinstance(outcome, Failure)],
         not_run=sum(outcome is None for _, outcome in cases),
         has_reference=any("reference" in case.inputs for case, _ in cases),
@@ -56,6 +59,6 @@ def page(cases: Sequence[Ended]) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _doubt(record: Record) -> float:
-    """That of its most doubtful structure. One that is empty most needs a look."""
-    return max(math.inf if e.status == "empty" else e.doubt or 0 for e in record.findings)
+def _get_worst_doubt(record: Record) -> float:
+    """Return the doubt of a case's most doubtful structure. An empty one most needs a look."""
+    return max(math.inf if row.status == "empty" else row.doubt or 0 for row in record.findings)

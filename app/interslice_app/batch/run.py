@@ -1,47 +1,53 @@
-"""One run over a table: finds what is missing or has changed, has that done, and sums up."""
+"""Runs over a table once: finds the cases to segment, saves their results and writes a summary."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from interslice.errors import OutputError, write_errors
 from interslice.io.file_names import with_names
-from interslice.progress import ProgressCallback
+from interslice.progress import Progress, Steps
 from interslice_app.batch import report
 from interslice_app.batch.advice import ADVICE
 from interslice_app.batch.cases import PAGE, SUMMARY, Case
-from interslice_app.batch.fingerprints import are_unchanged, without_paths
+from interslice_app.batch.fingerprints import are_unchanged
 from interslice_app.batch.messages import BatchConfig, Failure, Outcomes, Record, Result
 from interslice_app.batch.output_folder import OutputFolder
 
+CHECKING, SEGMENTING = "Checking", "Segmenting"
 _CASE_RECORD, _RUN_RECORD, _LOCK = "record.json", ".interslice-batch.json", ".interslice-batch.lock"
 
 
-class Run:
-    """`ended` has the record or the failure of each case, by its line, as it becomes known."""
+class BatchRun:
+    """One run over the cases of a table, which writes their results into `folder`.
+
+    `finished` has the record or the failure of each case, by its line, as that becomes known.
+    `on_failure` is given a message for the terminal. Unlike the summary, that may name files.
+    """
 
     def __init__(
         self,
         table: Path,
         cases: Sequence[Case],
         folder: Path,
-        recipe: BatchConfig,
+        config: BatchConfig,
         force: bool,
         on_failure: Callable[[Case, str], None],
     ) -> None:
-        self._cases, self._folder, self._recipe, self._force = cases, folder, recipe, force
+        self._cases, self._folder, self._config, self._force = cases, folder, config, force
         self._on_failure = on_failure
         paths = [path for case in cases for path in case.inputs.values()]
         self._inputs = set(map(os.path.realpath, [table, *paths]))
-        self._top = OutputFolder(folder, _RUN_RECORD, self._inputs, force)
-        self.ended: dict[int, Record | Failure] = {}
+        self._summary_folder = OutputFolder(folder, _RUN_RECORD, self._inputs, force)
+        self.finished: dict[int, Record | Failure] = {}
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        self._top.check({SUMMARY: None, PAGE: None})
+    def lock(self) -> Iterator[None]:
+        """Keep other runs out of the folder, after checking that the summary may be written."""
+        self._summary_folder.check({SUMMARY: None, PAGE: None})
         lock = FileLock(self._folder / _LOCK, blocking=False)
         with write_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -54,54 +60,65 @@ class Run:
         finally:
             lock.release()
 
-    def outdated(self, progress: ProgressCallback) -> list[Case]:
-        """The others have ended once this returns."""
+    def find_outdated(self) -> Steps[list[Case]]:
+        """Return the cases that must be segmented. All the others are then `finished`."""
         for done, case in enumerate(self._cases):
-            progress(done, len(self._cases))
-            if case.fault:
-                self._fail(case, case.fault)
-            elif not self._force and (record := self._current_record(case)):
-                self.ended[case.line] = record
-        return [case for case in self._cases if case.line not in self.ended]
+            yield Progress(CHECKING, done, len(self._cases))
+            if case.error:
+                self._fail(case, case.error)
+            elif not self._force and (record := self._read_current_record(case)):
+                self.finished[case.line] = record
+        return [case for case in self._cases if case.line not in self.finished]
 
-    def take_in(self, outcomes: Outcomes, total: int, progress: ProgressCallback) -> None:
-        progress(0, total)
-        with closing(outcomes):
-            for done, (case, outcome) in enumerate(outcomes, 1):
-                self._keep(case, outcome)
-                progress(done, total)
+    def collect(self, outcomes: Outcomes, total: int) -> Steps[None]:
+        """Save each of `total` outcomes as it arrives."""
+        yield Progress(SEGMENTING, 0, total)
+        for done, (case, outcome) in enumerate(outcomes, 1):
+            self._save(case, outcome)
+            yield Progress(SEGMENTING, done, total)
 
-    def sum_up(self) -> None:
-        rows = [(case, self.ended.get(case.line)) for case in self._cases]
-        self._top.replace({SUMMARY: report.summary(rows), PAGE: report.page(rows)}, {})
+    def count_results(self) -> int:
+        """Return how many cases have a result so far, from this run or an earlier one."""
+        return sum(isinstance(outcome, Record) for outcome in self.finished.values())
 
-    def _own(self, case: Case) -> OutputFolder:
+    def write_summary(self) -> None:
+        """Write the table and the page. A case that has not finished is listed as not run."""
+        cases = [(case, self.finished.get(case.line)) for case in self._cases]
+        files = {SUMMARY: report.render_table(cases), PAGE: report.render_page(cases)}
+        self._summary_folder.replace(files, {})
+
+    def _get_folder(self, case: Case) -> OutputFolder:
         return OutputFolder(self._folder / case.folder, _CASE_RECORD, self._inputs, self._force)
 
-    def _current_record(self, case: Case) -> Record | None:
-        recipe = self._recipe
+    def _read_current_record(self, case: Case) -> Record | None:
+        """Return the record of a case's earlier result, if that result is still up to date."""
+        config = self._config
         with suppress(KeyError, TypeError):  # Another version may keep other fields.
-            record = Record.from_json(self._own(case).intact_record() or {})
-            is_alike = (record.version, record.settings) == (
-                recipe.version,
-                recipe.settings_for(case),
-            )
-            if is_alike and record.meshes >= recipe.meshes and are_unchanged(case, record.inputs):
+            record = Record.from_json(self._get_folder(case).read_intact_record() or {})
+            if (
+                record.version == config.version
+                and record.settings == config.get_settings(case)
+                and (record.meshes or not config.meshes)
+                and are_unchanged(case, record.inputs)
+            ):
                 return record
         return None
 
-    def _keep(self, case: Case, outcome: Result | Failure) -> None:
+    def _save(self, case: Case, outcome: Result | Failure) -> None:
+        folder = self._get_folder(case)
         if isinstance(outcome, Failure):
-            is_stale = os.path.exists(self._own(case).path / _CASE_RECORD)  # noqa: PTH110 (never raises)
-            self._fail(case, outcome.message + " Its folder is from an earlier run." * is_stale)
+            message = outcome.message
+            if os.path.exists(folder.path / _CASE_RECORD):  # noqa: PTH110 (Path.exists can raise)
+                message += " Its folder is from an earlier run."
+            self._fail(case, message)
             return
         try:
-            self._own(case).replace(outcome.files, outcome.record.to_json())
-            self.ended[case.line] = outcome.record
+            folder.replace(outcome.files, outcome.record.to_json())
+            self.finished[case.line] = outcome.record
         except OutputError as error:
             self._fail(case, error.message(ADVICE))
 
     def _fail(self, case: Case, message: str) -> None:
         self._on_failure(case, with_names(message))
-        within = message.replace(str(self._folder / case.folder), case.folder)
-        self.ended[case.line] = Failure(within if case.fault else without_paths(within, case))
+        relative = message.replace(str(self._folder / case.folder), case.folder)
+        self.finished[case.line] = Failure(relative if case.error else case.hide_paths(relative))

@@ -1,4 +1,4 @@
-"""A process that segments one case after another, so that a crash costs only the case in hand.
+"""Segments one case after another in a child process, so that a crash costs only one case.
 
 Run as a module, this is that process. It ends when its pipe closes, so it outlives no run.
 """
@@ -21,14 +21,18 @@ from interslice_app.batch.messages import BatchConfig, Failure, Result
 
 
 class WorkerProcess:
-    """For one thread at a time, though any may `close` it. It starts afresh after a crash."""
+    """A child process that segments cases. It starts on first use, and again after a crash.
+
+    One thread at a time may use it, though any may `close` it.
+    """
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
-        self._starting, self._is_closed = threading.Lock(), False
+        self._lock, self._is_closed = threading.Lock(), False
 
-    def segment(self, case: Case, recipe: BatchConfig) -> Result | Failure:
-        with self._starting:
+    def segment(self, case: Case, config: BatchConfig) -> Result | Failure:
+        """Send a case to the child, and wait for its outcome."""
+        with self._lock:
             if self._is_closed:
                 return Failure("The run was stopped.")
             if not self._child or self._child.poll() is not None:
@@ -39,20 +43,19 @@ class WorkerProcess:
         assert child.stdin
         assert child.stdout
         with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
-            child.stdin.write(pickle.dumps((case, recipe)))
+            child.stdin.write(pickle.dumps((case, config)))
             child.stdin.flush()
             outcome: Result | Failure = pickle.load(child.stdout)
             return outcome
         self._end_child()
-        how = (
-            f"signal {-child.returncode}" if child.returncode < 0 else f"status {child.returncode}"
-        )
+        code = child.returncode
+        cause = f"signal {-code}" if code < 0 else f"status {code}"
         return Failure(
-            f"Its worker died with {how}. If memory ran out, try fewer cases at once (--jobs)."
+            f"Its worker died with {cause}. If memory ran out, try fewer cases at once (--jobs)."
         )
 
     def close(self) -> None:
-        with self._starting:
+        with self._lock:
             self._is_closed = True
             self._end_child()
 
@@ -62,14 +65,15 @@ class WorkerProcess:
                 child.kill()
 
 
-def _outcome(case: Case, recipe: BatchConfig) -> Result | Failure:
+def try_case(case: Case, config: BatchConfig) -> Result | Failure:
+    """Segment a case in this process, and turn any error into a `Failure`."""
     from interslice_app.batch.process_case import segment_case  # Only the child needs the engine.
 
-    if (own := version("interslice")) != recipe.version:
-        return Failure(f"Its worker has Interslice {own}. Install {recipe.version} there.")
+    if (installed := version("interslice")) != config.version:
+        return Failure(f"Its worker has Interslice {installed}. Install {config.version} there.")
     try:
         with marking_names():
-            return segment_case(case, recipe)
+            return segment_case(case, config)
     except IntersliceError as error:
         if isinstance(error, ReaderFault):
             log.record(error)
@@ -82,13 +86,14 @@ def _outcome(case: Case, recipe: BatchConfig) -> Result | Failure:
 
 
 def _serve() -> None:
+    """Read pickled cases from stdin until it closes, and write their outcomes to stdout."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl+C means.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a library prints must not get among the answers.
-    with suppress(EOFError, OSError), answers:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the replies.
+    with suppress(EOFError, OSError), replies:
         while True:
-            answers.write(pickle.dumps(_outcome(*pickle.load(sys.stdin.buffer))))
-            answers.flush()
+            replies.write(pickle.dumps(try_case(*pickle.load(sys.stdin.buffer))))
+            replies.flush()
 
 
 if __name__ == "__main__":

@@ -11,38 +11,39 @@ import typer
 
 from interslice.errors import IntersliceError, ReaderFault
 from interslice_app.cli.advice import get_advice
-from interslice_app.cli.common import say
+from interslice_app.cli.common import print_message
 
-_OWN_MODULES = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
-# The module and the function of each. Only the one that is run is imported.
-_COMMANDS = {"open": ("window", "open_window")} | {name: (name, name) for name in _OWN_MODULES}
-_WINDOWS = "open", "demo"
-_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+_SUBCOMMANDS = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
+# The module and the function of each command. Only the one that is run is imported.
+_COMMANDS = {"open": ("window", "open_window")} | {name: (name, name) for name in _SUBCOMMANDS}
+_WINDOW_COMMANDS = "open", "demo"
+_TERMINATION_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 def _program(first_word: str) -> typer.Typer:
+    """Build the parser, with only the command that `first_word` names, or with all for help."""
     program = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    program.callback()(_options)
+    program.callback()(_global_options)
     for name, (module, function) in _COMMANDS.items():
         if first_word in (name, "-h", "--help"):
             program.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
     return program
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
         from importlib.metadata import version
 
         print(f"interslice {version('interslice')}")
         raise typer.Exit
 
 
-def _options(
+def _global_options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
@@ -51,57 +52,64 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit. The status is 2 for bad input, and 1 for a fault in Interslice."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # File names are printed, in any encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
-    words = _command_first(sys.argv[1:] if arguments is None else arguments)
+    words = _put_command_first(sys.argv[1:] if arguments is None else arguments)
     try:
         _run(words)
     except IntersliceError as error:
         if isinstance(error, ReaderFault):
-            _log(error)
-        say(error.message(get_advice(words[0])))
+            _log_error(error)
+        print_message(error.message(get_advice(words[0])))
         sys.exit(2)
     except MemoryError:
-        say("This does not fit in the computer's memory.")
+        print_message("This does not fit in the computer's memory.")
         sys.exit(2)
     except OSError as error:  # Files that we name are explained where they are opened.
-        say(f"{error.filename or 'The output could not be written'}: {error.strerror or error}.")
+        print_message(
+            f"{error.filename or 'The output could not be written'}: {error.strerror or error}."
+        )
         sys.stdout = io.StringIO()  # Python would try the same output again as it exits.
         sys.exit(2)
     except Exception as error:
-        _log(error)
-        say(f"Interslice has a fault of its own ({type(error).__name__}). Please report that.")
+        _log_error(error)
+        print_message(
+            f"Interslice has a fault of its own ({type(error).__name__}). Please report that."
+        )
         sys.exit(1)
 
 
 def _run(words: list[str]) -> None:
-    """Told to end, a command unwinds, and so removes a file that it has half written."""
+    """Run a command. If it is told to end, it unwinds, and so removes any half-written file."""
     # The window must die at once, so that its unsaved work is offered back.
-    can_unwind = words[0] not in _WINDOWS and threading.current_thread() is threading.main_thread()
-    usual = {each: signal.getsignal(each) for each in _ENDINGS if can_unwind}
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    can_unwind = is_main_thread and words[0] not in _WINDOW_COMMANDS
+    previous = {number: signal.getsignal(number) for number in _TERMINATION_SIGNALS if can_unwind}
     try:
-        for each in (each for each, handler in usual.items() if handler == signal.SIG_DFL):
-            signal.signal(each, lambda number, _: sys.exit(128 + number))
+        for number, handler in previous.items():
+            if handler == signal.SIG_DFL:
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
         _program(words[0])(words, "interslice")
     finally:
-        for each, handler in usual.items():
-            signal.signal(each, handler)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
         sys.stdout.flush()
 
 
-def _log(error: Exception) -> None:
+def _log_error(error: Exception) -> None:
     from interslice_app import log
 
     log.record(error)
-    say(f"The fault is logged in {log.log_path()}.")
+    print_message(f"The fault is logged in {log.log_path()}.")
 
 
-def _command_first(words: list[str]) -> list[str]:
+def _put_command_first(words: list[str]) -> list[str]:
     """Make `open` the default command, and allow --device before a command as well as after."""
     first = words[0] if words else ""
     if first in ("-h", "--help", "--version"):
         return words
-    at = 2 if first == "--device" else int(first.startswith("--device="))
-    if len(words) > at and words[at] in _COMMANDS:
-        return [words[at], *words[:at], *words[at + 1 :]]
+    index = 2 if first == "--device" else 1 if first.startswith("--device=") else 0
+    if len(words) > index and words[index] in _COMMANDS:
+        return [words[index], *words[:index], *words[index + 1 :]]
     return ["open", *words]

@@ -1,4 +1,4 @@
-"""interslice auto"""
+"""The command `interslice auto`, which segments the vessels of a scan."""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,11 +19,11 @@ from interslice_app.cli.common import (
     ImageArgument,
     PickOption,
     SpacingOption,
+    print_message,
+    print_notes,
     progress_bar,
-    say,
-    say_notes,
 )
-from interslice_app.cli.outputs import FormatOption, Outputs, OutputsOption
+from interslice_app.cli.outputs import FormatOption, OutputFiles, OutputsOption
 from interslice_kernels.prior import Prior
 
 
@@ -61,16 +61,16 @@ def auto(
     force: ForceOption = False,
 ) -> None:
     """Segment the vessels of IMAGE. No option is needed."""
-    files = Outputs(
-        outputs, ExportOptions(dicom_format), force, (image, mask) if mask else (image,)
-    )
+    inputs = (image, mask) if mask else (image,)
+    files = OutputFiles(outputs, ExportOptions(dicom_format), force, inputs)
     with progress_bar("Finding vessels") as progress:
-        volume, inside, given = interslice.load(image, pick=pick, spacing=spacing), None, None
+        volume = interslice.load(image, pick=pick, spacing=spacing)
         files.check_image(volume)
+        mask_volume, inside = None, None
         if mask:
-            given = load_volume_or_labels(mask, volume)
+            mask_volume = load_volume_or_labels(mask, volume)
             with error_context(mask):
-                inside = place_mask(volume.grid, given)
+                inside = place_mask(volume.grid, mask_volume)
         vessels = interslice.segment_vessels(
             volume,
             mask=inside,
@@ -92,8 +92,8 @@ def auto(
         if meshes and not vessels.trees:
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []
-        notes = files.write(segments, volume, given.files if given else ())
+        notes = files.write(segments, volume, mask_volume.files if mask_volume else ())
     print(f"Vessels: {vessels.millilitres:.4g} mL. Trees: {vessels.trees}.")
-    say_notes(image, volume.notes + vessels.notes)
+    print_notes(image, volume.notes + vessels.notes)
     for note in notes:
-        say(note)
+        print_message(note)

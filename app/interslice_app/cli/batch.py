@@ -1,7 +1,8 @@
-"""interslice batch"""
+"""The command `interslice batch`, which segments each row of a table."""
 
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,16 +10,17 @@ from typing import Annotated
 import typer
 
 from interslice.errors import InputError
+from interslice.progress import run_steps
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
-from interslice_app.batch.case_table import read_sheet
-from interslice_app.batch.cases import PAGE, SUMMARY, Case, cases_of
+from interslice_app.batch.case_table import read_case_table
+from interslice_app.batch.cases import PAGE, SUMMARY, Case, make_cases
 from interslice_app.batch.local import run_locally
-from interslice_app.batch.messages import BatchConfig, Interrupted, Outcomes, Record
-from interslice_app.batch.run import Run
+from interslice_app.batch.messages import BatchConfig, Interrupted, Outcomes
+from interslice_app.batch.run import CHECKING, SEGMENTING, BatchRun
 from interslice_app.cli import options
-from interslice_app.cli.common import DeviceOption, SpacingOption, progress_bar, say
+from interslice_app.cli.common import DeviceOption, SpacingOption, print_message, progress_bar
 
-_SOME_FAILED, _CTRL_C = 1, 130
+_SOME_FAILED, _CTRL_C = 1, 130  # Exit statuses.
 
 
 def batch(
@@ -44,8 +46,8 @@ def batch(
     ] = 60,
     axis: options.AxisOption = None,
     method: options.MethodOption = None,
-    k_d: options.StrayOption = None,
-    k_g: options.ChangeOption = None,
+    k_d: options.KdOption = None,
+    k_g: options.KgOption = None,
     search_width: options.SearchWidthOption = None,
     intensity_range: options.RangeOption = None,
     sensitivity: options.SensitivityOption = DEFAULT_SENSITIVITY,
@@ -63,39 +65,49 @@ def batch(
     """
     fill = {"axis": axis, "method": method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     vessels = {"intensity_range": intensity_range, "sensitivity": sensitivity, "dark": dark}
-    recipe = BatchConfig(fill, vessels | {"preset": preset}, spacing, meshes, device)
-    recipe.check()
-    segment = _way_to_run(jobs, scheduler, wait)
-    sheet = read_sheet(cases)
-    if sheet.ignored_columns:
-        say(f"{cases}: These columns are not used: {', '.join(sheet.ignored_columns)}.")
-    listed = cases_of(sheet.rows, cases.parent)
-    run, status = Run(cases, listed, output, recipe, force, _say_failure), 0
-    with run.locked():
-        with progress_bar("Checking", counts=True) as progress:
-            outdated = run.outdated(progress)
-        current = _records(run)
-        # A queue's time limit then ends it as Ctrl+C does, with a summary.
-        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            with progress_bar("Segmenting", counts=True) as progress:
-                if outdated:
-                    run.take_in(segment(outdated, recipe), len(outdated), progress)
-        except (Interrupted, KeyboardInterrupt) as stop:
-            status = _SOME_FAILED if isinstance(stop, Interrupted) else _CTRL_C
-            say(f"{str(stop) or 'Stopped.'} Run again to go on.")
-        finally:
-            signal.signal(signal.SIGTERM, usual)
-        run.sum_up()
-    failed, left = len(run.ended) - _records(run), len(listed) - len(run.ended)
-    counts = f"{_records(run) - current} segmented, {current} up to date, {failed} failed"
-    print(f"{counts}{f', {left} not run' * bool(left)}. See {output / PAGE} and {output / SUMMARY}")
-    raise typer.Exit(status or _SOME_FAILED * bool(failed))
+    config = BatchConfig(fill, vessels | {"preset": preset}, spacing, meshes, device)
+    config.check()
+    runner = _choose_runner(jobs, scheduler, wait)
+    table = read_case_table(cases)
+    if table.ignored_columns:
+        print_message(f"{cases}: These columns are not used: {', '.join(table.ignored_columns)}.")
+    all_cases = make_cases(table.rows, cases.parent)
+    run = BatchRun(cases, all_cases, output, config, force, _print_failure)
+    with run.lock():
+        with progress_bar(CHECKING, with_counts=True) as progress:
+            outdated = run_steps(run.find_outdated(), progress)
+        up_to_date = run.count_results()
+        status = _collect(run, runner(outdated, config), len(outdated)) if outdated else 0
+        run.write_summary()
+    failed = len(run.finished) - run.count_results()
+    counts = (
+        f"{run.count_results() - up_to_date} segmented, {up_to_date} up to date, {failed} failed"
+    )
+    if not_run := len(all_cases) - len(run.finished):
+        counts += f", {not_run} not run"
+    print(f"{counts}. See {output / PAGE} and {output / SUMMARY}")
+    raise typer.Exit(status or (_SOME_FAILED if failed else 0))
 
 
-def _way_to_run(
+def _collect(run: BatchRun, outcomes: Outcomes, total: int) -> int:
+    """Save the outcomes as they arrive. Return the exit status if the run is cut short, or 0."""
+    # A job queue's time limit then ends the run as Ctrl+C does, with a summary.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress_bar(SEGMENTING, with_counts=True) as progress, closing(outcomes):
+            run_steps(run.collect(outcomes, total), progress)
+    except (Interrupted, KeyboardInterrupt) as stop:
+        print_message(f"{str(stop) or 'Stopped.'} Run again to go on.")
+        return _SOME_FAILED if isinstance(stop, Interrupted) else _CTRL_C
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _choose_runner(
     jobs: int | None, scheduler: str | None, wait: float
 ) -> Callable[[Sequence[Case], BatchConfig], Outcomes]:
+    """Return the function that runs cases on this computer, or on the cluster at `scheduler`."""
     if scheduler is None:
         return partial(run_locally, jobs=jobs)
     if jobs or not scheduler.strip():
@@ -107,12 +119,9 @@ def _way_to_run(
             "--scheduler needs Dask, which comes with the extra [cluster] and is in no bundle. "
             "In Interslice's source folder, run: pip install '.[cluster]'"
         ) from error
-    return partial(run_on_cluster, address=scheduler, patience=wait, say=say)
+    return partial(run_on_cluster, address=scheduler, wait_seconds=wait, notify=print_message)
 
 
-def _records(run: Run) -> int:
-    return sum(isinstance(each, Record) for each in run.ended.values())
-
-
-def _say_failure(case: Case, message: str) -> None:
-    say(f"Line {case.line} ({''.join(filter(str.isprintable, case.name)):.80}) failed. {message}")
+def _print_failure(case: Case, message: str) -> None:
+    name = "".join(filter(str.isprintable, case.name))
+    print_message(f"Line {case.line} ({name:.80}) failed. {message}")

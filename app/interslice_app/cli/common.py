@@ -1,4 +1,7 @@
-"""What the commands share. It loads nothing slow, since opening the window waits for it."""
+"""The options, messages and progress bar that the commands share.
+
+This imports nothing slow, since opening the window waits for it.
+"""
 
 import os
 import sys
@@ -39,7 +42,8 @@ SpacingOption = Annotated[
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
+    """Print a note or an error on stderr, so that stdout holds only results."""
     print(f"interslice: {message}", file=sys.stderr)
 
 
@@ -47,26 +51,30 @@ def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def say_notes(path: Path, notes: Sequence[str]) -> None:
+def print_notes(path: Path, notes: Sequence[str]) -> None:
+    """Print the notes about a file, each after its name."""
     for note in notes:
-        say(f"{path}: {note}")
+        print_message(f"{path}: {note}")
 
 
-def guard_output(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
+def check_can_write(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
+    """Raise `OutputError` if `path` is one of `inputs`, or if it exists and `force` is not set."""
     check_is_no_input(path, inputs)
     if not force and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
         raise OutputError(f"{path}: It exists already. Add --force to replace it.")
 
 
 @contextmanager
-def progress_bar(title: str, counts: bool = False) -> Iterator[ProgressCallback]:
-    """Yields a function of done and total, which draws only on a terminal."""
+def progress_bar(title: str, with_counts: bool = False) -> Iterator[ProgressCallback]:
+    """Show a progress bar, if stderr is a terminal, and yield the callback that moves it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    columns = list(Progress.get_default_columns())
+    if with_counts:
+        columns.append(MofNCompleteColumn())
     with Progress(
-        *Progress.get_default_columns(),
-        *[MofNCompleteColumn()] * counts,
+        *columns,
         console=Console(stderr=True),
         transient=True,
         disable=not sys.stderr.isatty(),

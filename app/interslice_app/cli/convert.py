@@ -1,4 +1,4 @@
-"""interslice convert"""
+"""The command `interslice convert`, which writes a scan in another format."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +11,8 @@ from interslice_app.cli.common import (
     ImageArgument,
     PickOption,
     SpacingOption,
-    guard_output,
-    say_notes,
+    check_can_write,
+    print_notes,
 )
 
 
@@ -24,5 +24,5 @@ def convert(
     force: ForceOption = False,
 ) -> None:
     """Write IMAGE as one volume, with its geometry and without the patient's identity."""
-    guard_output(output, force, [image])
-    say_notes(image, interslice.convert(image, output, pick=pick, spacing=spacing).notes)
+    check_can_write(output, force, [image])
+    print_notes(image, interslice.convert(image, output, pick=pick, spacing=spacing).notes)

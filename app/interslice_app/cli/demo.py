@@ -1,4 +1,4 @@
-"""interslice demo"""
+"""The command `interslice demo`, which shows a fill on a generated scan."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +13,13 @@ from interslice.masks.stack import StructureMask
 from interslice_app.cli.common import (
     DeviceOption,
     ForceOption,
-    guard_output,
+    check_can_write,
     has_display,
     progress_bar,
 )
 from interslice_app.cli.window import show_window
 
-_NAMES = ("sample.nii.gz", "keys.nii.gz", "result.nii.gz", "picture.png")
+_FILE_NAMES = ("sample.nii.gz", "keys.nii.gz", "result.nii.gz", "picture.png")
 
 
 def demo(
@@ -37,10 +37,10 @@ def demo(
     if output is None and has_display():
         show_window(device, lambda opener: opener.open_sample())
     else:
-        _write_demo(output or _unused_folder(), device, force)
+        _write_demo(output or _find_unused_folder(), device, force)
 
 
-def _unused_folder() -> Path:
+def _find_unused_folder() -> Path:
     folder, count = Path("interslice-demo"), 1
     while folder.exists():
         count += 1
@@ -53,9 +53,9 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     from interslice_app.display.snapshots import between_keys
     from interslice_app.samples.abdomen import make_sample
 
-    paths = [folder / name for name in _NAMES]
+    paths = [folder / name for name in _FILE_NAMES]
     for path in paths:
-        guard_output(path, force)
+        check_can_write(path, force)
     with progress_bar("Filling") as progress:
         sample = make_sample()
         volume, structure = sample.volume, sample.structure
@@ -63,7 +63,8 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
         result = interslice.fill(volume, keys, device=device, progress=progress)
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    for each, path in zip((volume, keys, result), paths, strict=False):
-        interslice.save(each, path)
+    for content, path in zip((volume, keys, result), paths, strict=False):
+        interslice.save(content, path)
     save_bytes(between_keys(volume, result.structures[structure.label]), paths[-1])
-    print(f"Filled the sample's liver between two drawn slices. In {folder}: {', '.join(_NAMES)}")
+    listing = ", ".join(_FILE_NAMES)
+    print(f"Filled the sample's liver between two drawn slices. In {folder}: {listing}")

@@ -1,8 +1,9 @@
-"""interslice doctor"""
+"""The command `interslice doctor`, which tests OpenGL and the OpenCL devices."""
 
 import subprocess
 import sys
 
+from interslice.device import device_errors
 from interslice.errors import DeviceError
 from interslice_app.cli.common import DeviceOption, has_display
 from interslice_kernels import devices
@@ -17,28 +18,28 @@ _GRAPHICS_ADVICE = _LINUX_ADVICE if sys.platform == "linux" else "The window nee
 
 def doctor(device: DeviceOption = None) -> None:
     """List the OpenCL devices and OpenGL, test them, and say what to install."""
-    print(f"OpenGL\n  {_graphics()}\nOpenCL", flush=True)
-    try:
+    print(f"OpenGL\n  {_check_opengl()}\nOpenCL", flush=True)
+    with device_errors():
         found = devices.list_devices()
-        wanted = devices.match_devices(found, device)
-    except devices.NoDeviceError as error:
-        raise DeviceError(str(error)) from error
+        requested = devices.match_devices(found, device)
     working = []
-    for each in wanted:
-        fault = devices.try_device(each)
-        working += [] if fault else [each]
-        verdict = f"failed: {fault}" if fault else "passed"
-        print(f"  {each}\n     self-test {verdict}", flush=True)
+    for candidate in requested:
+        error = devices.try_device(candidate)
+        if not error:
+            working.append(candidate)
+        verdict = f"failed: {error}" if error else "passed"
+        print(f"  {candidate}\n     self-test {verdict}", flush=True)
     if not working:
         cause = "works" if found else "was found"
         raise DeviceError(f"No OpenCL device {cause}. {devices.INSTALL_ADVICE}")
     print(f"Interslice will use device {working[0].number}.")
 
 
-def _graphics() -> str:
+def _check_opengl() -> str:
+    """Return what OpenGL says of itself, or why the window cannot use it."""
     if not has_display():
         return "Not tested: there is no display. The command line and Python need none."
-    # A child process, because a missing OpenGL crashes VTK.
+    # This runs in a child process, because a missing OpenGL crashes VTK.
     command = [sys.executable, "-P", "-m", "interslice_app.views.canvas"]
     child = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if child.returncode:

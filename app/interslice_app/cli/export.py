@@ -1,4 +1,4 @@
-"""interslice export"""
+"""The command `interslice export`, which writes labels in another format, or as meshes."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,10 +12,10 @@ from interslice_app.cli.common import (
     LabelsArgument,
     PickOption,
     SpacingOption,
-    guard_output,
-    say,
+    check_can_write,
+    print_message,
 )
-from interslice_app.cli.outputs import FormatOption, OrderOption, SplitOption, parsed_order
+from interslice_app.cli.outputs import FormatOption, OrderOption, SplitOption, parse_order
 
 
 def export(
@@ -40,19 +40,21 @@ def export(
         Space, typer.Option(case_sensitive=False, help="The coordinates of meshes.")
     ] = Space.LPS,
     decimate: Annotated[
-        float, typer.Option(help="The share of a mesh's triangles to remove, up to 0.99.")
+        float, typer.Option(help="The fraction of a mesh's triangles to remove, up to 0.99.")
     ] = 0,
     force: ForceOption = False,
 ) -> None:
     """Write LABELS in another format, or as meshes."""
-    choices = ExportOptions(dicom_format, split, parsed_order(order), space, decimate)
-    planned = plan_export(labels, output, choices, image, pick, spacing)
-    for path in planned.files:
-        guard_output(path, force, planned.inputs)
-    planned.write()
-    for path in planned.files:
-        print(f"{path}: {planned.meshes[path].report}" if path in planned.meshes else path)
-    for note in planned.notes:
-        say(note)
-    if planned.merged:
-        say(f"{planned.merged:,} voxels belong to more than one structure, and keep one label.")
+    export_options = ExportOptions(dicom_format, split, parse_order(order), space, decimate)
+    plan = plan_export(labels, output, export_options, image, pick, spacing)
+    for path in plan.files:
+        check_can_write(path, force, plan.inputs)
+    plan.write()
+    for path in plan.files:
+        print(f"{path}: {plan.meshes[path].report}" if path in plan.meshes else path)
+    for note in plan.notes:
+        print_message(note)
+    if plan.merged:
+        print_message(
+            f"{plan.merged:,} voxels belong to more than one structure, and keep one label."
+        )

@@ -1,4 +1,4 @@
-"""interslice fill"""
+"""The command `interslice fill`, which fills the gaps between key slices."""
 
 import json
 from pathlib import Path
@@ -20,18 +20,18 @@ from interslice_app.cli.common import (
     ImageArgument,
     PickOption,
     SpacingOption,
-    guard_output,
+    check_can_write,
+    print_message,
+    print_notes,
     progress_bar,
-    say,
-    say_notes,
 )
 from interslice_app.cli.outputs import (
     FormatOption,
     OrderOption,
-    Outputs,
+    OutputFiles,
     OutputsOption,
     SplitOption,
-    parsed_order,
+    parse_order,
 )
 
 
@@ -43,8 +43,8 @@ def fill(
     outputs: OutputsOption,
     axis: options.AxisOption = None,
     method: options.MethodOption = None,
-    k_d: options.StrayOption = None,
-    k_g: options.ChangeOption = None,
+    k_d: options.KdOption = None,
+    k_g: options.KgOption = None,
     search_width: options.SearchWidthOption = None,
     report: Annotated[
         Path | None,
@@ -59,20 +59,21 @@ def fill(
     force: ForceOption = False,
 ) -> None:
     """Fill each label of KEYS between its own key slices, and say where to draw next."""
-    FillOptions(method, k_d, k_g, search_width)  # Refused here, the message does not blame KEYS.
-    choices = ExportOptions(dicom_format, split, parsed_order(order))
-    files = Outputs(outputs, choices, force, (image, keys))
+    # Bad options are refused here, so that the message does not blame KEYS.
+    FillOptions(method, k_d, k_g, search_width)
+    export_options = ExportOptions(dicom_format, split, parse_order(order))
+    files = OutputFiles(outputs, export_options, force, (image, keys))
     if report:
         names.check_target(report, names.JSON)
-        guard_output(report, force, (image, keys))
+        check_can_write(report, force, (image, keys))
     with progress_bar("Filling") as progress:
         volume = interslice.load(image, pick=pick, spacing=spacing)
         files.check_image(volume)
-        drawn = load_keys(keys, volume)
+        loaded_keys = load_keys(keys, volume)
         with error_context(keys):
             labels = interslice.fill(
                 volume,
-                drawn,
+                loaded_keys,
                 axis,
                 method=method,
                 k_d=k_d,
@@ -81,21 +82,23 @@ def fill(
                 device=device,
                 progress=progress,
             )
-        files.settle_by(labels)
+        files.take_order_from(labels)
         segments = list(labels.structures.values())
-        notes = files.write(segments, volume, (keys,) if isinstance(drawn, dict) else drawn.files)
+        key_files = (keys,) if isinstance(loaded_keys, dict) else loaded_keys.files
+        notes = files.write(segments, volume, key_files)
     if report:
-        content = {"structures": [_report(each) for each in segments]}
+        content = {"structures": [_make_report_entry(segment) for segment in segments]}
         save_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", report)
     for segment in segments:
-        print(_summary(segment))
-    say_notes(image, volume.notes)
-    say_notes(keys, () if isinstance(drawn, dict) else drawn.notes)
+        print(_summarise(segment))
+    print_notes(image, volume.notes)
+    print_notes(keys, () if isinstance(loaded_keys, dict) else loaded_keys.notes)
     for note in *labels.notes, *notes:
-        say(note)
+        print_message(note)
 
 
-def _summary(segment: interslice.Segment) -> str:
+def _summarise(segment: interslice.Segment) -> str:
+    """Return a line that says what was filled, and where another curve would help most."""
     line = f"Label {segment.label}: a {segment.kind}"
     if segment.length is not None:
         line += f" {segment.length:.1f} mm long"
@@ -109,7 +112,8 @@ def _summary(segment: interslice.Segment) -> str:
     return line
 
 
-def _report(segment: interslice.Segment) -> dict[str, Any]:
+def _make_report_entry(segment: interslice.Segment) -> dict[str, Any]:
+    """Return a structure's entry in the file that --report writes."""
     return {
         "label": segment.label,
         "name": segment.name,
@@ -119,5 +123,7 @@ def _report(segment: interslice.Segment) -> dict[str, Any]:
         "area_mm2": segment.area,
         "points_ras": None if segment.points is None else segment.points.tolist(),
         "suggestion": segment.suggestion and segment.suggestion._asdict(),
-        "doubt": [{**at._asdict(), "doubt": round(each, 4)} for at, each in segment.doubt.items()],
+        "doubt": [
+            {**plane._asdict(), "doubt": round(doubt, 4)} for plane, doubt in segment.doubt.items()
+        ],
     }

@@ -1,4 +1,4 @@
-"""The settings of the fill and of the search for vessels, which `batch` takes too."""
+"""The options of `fill` and of `auto` that `batch` takes too."""
 
 from typing import Annotated
 
@@ -19,11 +19,11 @@ MethodOption = Annotated[
         "shape ignores the image."
     ),
 ]
-StrayOption = Annotated[
+KdOption = Annotated[
     float | None, typer.Option(help="Pixels that a step may stray from the registration.")
 ]
-ChangeOption = Annotated[
-    float | None, typer.Option(help="Share of the contrast by which a step may change.")
+KgOption = Annotated[
+    float | None, typer.Option(help="Fraction of the contrast by which a step may change.")
 ]
 SearchWidthOption = Annotated[
     int | None, typer.Option(help="Pixels searched on each side of the registration.")

@@ -1,4 +1,4 @@
-"""The files that `fill`, `auto` and `export` write."""
+"""The options for the files that `fill`, `auto` and `export` write, and the writing of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from interslice.io import names
 from interslice.io.export import DicomFormat, Export, ExportOptions, plan_files
 from interslice.masks.labelmap import SMALLEST
 from interslice.segmentation import Segment, Segmentation
-from interslice_app.cli.common import guard_output
+from interslice_app.cli.common import check_can_write
 
 OutputsOption = Annotated[
     list[Path],
@@ -36,43 +36,54 @@ OrderOption = Annotated[
 ]
 
 
-def parsed_order(order: str | None) -> str | list[int] | None:
+def parse_order(order: str | None) -> str | list[int] | None:
+    """Turn the text of --order into the `order` of an export."""
+    if order is None or order == SMALLEST:
+        return order
     try:
-        return order if order in (None, SMALLEST) else [int(e) for e in str(order).split(",")]
+        return [int(label) for label in order.split(",")]
     except ValueError as error:
         raise InputError("--order takes smallest, or labels such as 3,1.") from error
 
 
-class Outputs:
-    """Names are checked at once, and every file again before the first is written."""
+class OutputFiles:
+    """The files that a command is to write, each with its own export options.
+
+    Their names are checked at once, so that a bad one costs no work. Every file is checked again
+    before the first is written, since the names of meshes depend on the result.
+    """
 
     def __init__(
-        self, paths: list[Path], choices: ExportOptions, force: bool, inputs: Sequence[Path]
+        self, paths: list[Path], options: ExportOptions, force: bool, inputs: Sequence[Path]
     ) -> None:
-        self._force, self._choices = force, {}
+        self._force, self._options = force, {}
         for path in paths:
             is_dicom = names.suffix_of(path) in ("", ".dcm")
-            self._choices[path] = choices if is_dicom else replace(choices, format=None)
-            self._choices[path].check(path)
-            guard_output(path, force, inputs)
-        if choices.format and not any(each.format for each in self._choices.values()):
+            self._options[path] = options if is_dicom else replace(options, format=None)
+            self._options[path].check(path)
+            check_can_write(path, force, inputs)
+        if options.format and not any(chosen.format for chosen in self._options.values()):
             raise OutputError("--format is for an output that ends in .dcm.")
 
     def check_image(self, image: Volume) -> None:
-        for choices in self._choices.values():
-            choices.check_series(image.series)
+        """Raise an error if DICOM is to be written and the image is no DICOM series."""
+        for options in self._options.values():
+            options.check_series(image.series)
 
-    def settle_by(self, labels: Segmentation) -> None:
-        self._choices = {path: each.settled_by(labels) for path, each in self._choices.items()}
+    def take_order_from(self, labels: Segmentation) -> None:
+        """Resolve overlaps in the labels' own order, where the user has given none."""
+        self._options = {
+            path: options.settled_by(labels) for path, options in self._options.items()
+        }
 
     def write(self, segments: list[Segment], image: Volume, inputs: Sequence[Path]) -> list[str]:
-        """Returns notes."""
+        """Write all the files, and return the notes about them."""
         plans: list[Export] = [
-            plan_files(segments, image.grid, path, choices, image.series)
-            for path, choices in self._choices.items()
+            plan_files(segments, image.grid, path, options, image.series)
+            for path, options in self._options.items()
         ]
-        for path in (path for each in plans for path in each.files):
-            guard_output(path, self._force, (*inputs, *image.files))
-        for each in plans:
-            each.write()
-        return list(dict.fromkeys(note for each in plans for note in each.notes))
+        for path in (path for plan in plans for path in plan.files):
+            check_can_write(path, self._force, (*inputs, *image.files))
+        for plan in plans:
+            plan.write()
+        return list(dict.fromkeys(note for plan in plans for note in plan.notes))

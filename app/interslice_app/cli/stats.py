@@ -1,4 +1,4 @@
-"""interslice stats"""
+"""The command `interslice stats`, which measures structures."""
 
 import sys
 from pathlib import Path
@@ -17,8 +17,8 @@ from interslice_app.cli.common import (
     LabelsArgument,
     PickOption,
     SpacingOption,
-    guard_output,
-    say,
+    check_can_write,
+    print_message,
 )
 from interslice_app.display.number_format import format_number
 from interslice_app.display.statistics_table import StatisticsTable
@@ -42,28 +42,29 @@ def stats(
     """Measure each structure of LABELS. Prints a table, or CSV into a pipe."""
     if output:
         names.check_target(output, names.CSV)
-        guard_output(output, force)
+        check_can_write(output, force)
     measured = measure(labels, image, reference, pick, spacing)
     has_values = image is not None or any(row.mean is not None for row in measured.rows)
     table = StatisticsTable(measured.rows, has_values, reference is not None)
     if output:
-        guard_output(output, force, [file for each in measured.sources for file in each.files])
+        check_can_write(
+            output, force, [file for source in measured.sources for file in source.files]
+        )
         save_csv(list(table.columns), table.rows, output)
     elif sys.stdout.isatty():
-        _show(table)
+        _print_table(table)
     else:
         print(csv_text(list(table.columns), table.rows), end="")
     for note in dict.fromkeys(measured.notes):
-        say(note)
+        print_message(note)
 
 
-def _show(table: StatisticsTable) -> None:
-    shown = rich_table.Table(box=None)
+def _print_table(table: StatisticsTable) -> None:
+    layout = rich_table.Table(box=None)
     for n, title in enumerate(table.columns.values()):
-        shown.add_column(title, justify="right" if n else "left")
+        layout.add_column(title, justify="right" if n else "left")
     for row in table.rows:
-        shown.add_row(
-            *(Text("".join(filter(str.isprintable, format_number(each)))) for each in row)
-        )
-    # On a narrow terminal a line had better wrap than a number lose its digits.
-    Console(width=10_000).print(shown)
+        cells = ("".join(filter(str.isprintable, format_number(cell))) for cell in row)
+        layout.add_row(*map(Text, cells))
+    # On a narrow terminal, it is better that a line wraps than that a number loses digits.
+    Console(width=10_000).print(layout)

@@ -1,4 +1,4 @@
-"""interslice [IMAGE]"""
+"""The command `interslice [IMAGE]`, which opens the window."""
 
 import os
 from collections.abc import Callable
@@ -40,6 +40,7 @@ def open_window(
 
 
 def show_window(device: str | None, start: Callable[["Opener"], None]) -> None:
+    """Open the window, call `start` to put a scan in it, and exit when it is closed."""
     if not has_display():
         raise IntersliceError("There is no display for the window. The other commands need none.")
     try:

@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Formats numbers for people to read."""
 
 import math
 
@@ -6,21 +6,22 @@ from interslice.io.csv_writer import Cell
 
 
 def format_number(cell: Cell) -> str:
-    """A number to four digits, and never with an exponent when it is large."""
+    """Format a table's cell. A number has four digits, and a large one never has an exponent."""
     if cell is None or isinstance(cell, str):
         return cell or ""
     return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
 
 
 def decimals(span: float) -> int:
-    """Enough of them to show three digits of `span`."""
+    """Return how many decimals it takes to show three significant digits of `span`."""
     return max(0, 2 - math.floor(math.log10(span))) if span else 0
 
 
 def in_span(value: float, span: float) -> str:
+    """Format a value with the precision that suits a range as wide as `span`."""
     return f"{value:.{decimals(span)}f}"
 
 
 def index_text(axis: str, index: int) -> str:
-    """A slice, or one of a voxel's coordinates, counted from 0 as a command takes it."""
+    """Format the index of a slice or a voxel. It counts from 0, as the commands take it."""
     return f"{axis} = {index}"

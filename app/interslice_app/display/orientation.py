@@ -1,4 +1,4 @@
-"""Which voxel axes run across, down and through each anatomical view."""
+"""Finds which voxel axes run across, down and through each anatomical view."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,23 +11,28 @@ from interslice.image.grid import Axis, Grid
 
 
 class View(StrEnum):
+    """One of the three anatomical planes."""
+
     AXIAL = "Axial"
     CORONAL = "Coronal"
     SAGITTAL = "Sagittal"
 
     @property
     def letters(self) -> str:
-        """The patient's directions at the left, right, top and bottom, the radiological way."""
+        """The patient's directions at the left, right, top and bottom, as in radiology."""
         return {"Axial": "RLAP", "Coronal": "RLSI", "Sagittal": "APSI"}[self]
 
     def title_on(self, grid: Grid) -> str:
-        """A scan that does not say how the patient lies has only axes."""
+        """Return the view's name, or its axis if the scan does not say how the patient lies."""
         return self.value if grid.is_oriented else f"Axis {ViewAxes.of(grid, self).through}"
 
 
 @dataclass(frozen=True)
 class ViewAxes:
-    """A sign is 1 where the index grows rightward or downward. Oblique scans use the nearest."""
+    """The voxel axes that run across the screen, down it and through it, in one view.
+
+    A sign is 1 where the index grows rightward or downward, and otherwise -1.
+    """
 
     across: Axis
     across_sign: int
@@ -37,6 +42,7 @@ class ViewAxes:
 
     @staticmethod
     def of(grid: Grid, view: View) -> "ViewAxes":
+        """Return the axes of a view. For an oblique scan they are the nearest ones."""
         toward = {}
         for axis, (world, sign) in zip(Axis, nib.io_orientation(grid.affine), strict=True):
             toward["RAS"[int(world)]] = axis, int(sign)
@@ -46,6 +52,6 @@ class ViewAxes:
         return ViewAxes(*across, *down, through)
 
     def upright(self, image: NDArray[Any]) -> NDArray[Any]:
-        """A slice's array as it appears on screen."""
+        """Turn and flip a slice's array to the way that it appears on screen."""
         turned = image if self.across is self.through.in_plane[0] else image.T
         return turned[:: self.down_sign, :: self.across_sign]

@@ -1,4 +1,4 @@
-"""Pictures of a result as PNG, made without a display."""
+"""Renders pictures of a result as PNG, without a display."""
 
 from collections.abc import Iterator, Sequence
 from io import BytesIO
@@ -23,18 +23,18 @@ from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.display.window_level import WindowLevel, auto_window_level
 from interslice_resources.tables import CT_WINDOWS
 
-_SIDE, _GAP, _COLUMNS = 400, 4, 3
-_SMOOTHING = 2  # Lines are drawn this much larger, and then shrunk.
-_WHITE = 225  # So that outlines show on what is brightest.
-_ROOM, _LEAST_VOXELS = 1.3, 48
+_TILE_PIXELS, _GAP_PIXELS, _COLUMNS = 400, 4, 3
+_SUPERSAMPLING = 2  # Lines are drawn this much larger and then shrunk, which smooths them.
+_WHITE = 225  # It is not 255, so that outlines show on what is brightest.
+_PADDING_FACTOR, _MIN_VOXELS = 1.3, 48
 _REFERENCE_COLOUR = "#ff3030"
-_PROJECTED_RANGE = 0.2, 0.995
+_PROJECTION_QUANTILES = 0.2, 0.995
 
-_Outlined = Sequence[tuple[BoolArray, Any]]
-"""Pixels on a slice, each with the colour of their outline."""
+_Outlines = Sequence[tuple[BoolArray, Any]]
+"""Masks on a slice, each with the colour of its outline."""
 
 
-class _Frame(NamedTuple):
+class _FieldOfView(NamedTuple):
     """The cube that all tiles show: its centre as (i, j, k), and its side in millimetres."""
 
     grid: Grid
@@ -42,130 +42,139 @@ class _Frame(NamedTuple):
     side: float
 
     @staticmethod
-    def around(grid: Grid, masks: MaskStack) -> "_Frame":
-        """With no masks, the whole scan."""
+    def fit(grid: Grid, masks: MaskStack) -> "_FieldOfView":
+        """Return a cube around the masks, or around the whole scan if there are none."""
         counts = np.array(grid.shape[::-1])
         box = to_array(masks)[0] if masks else Box.whole(grid.shape)
         low, high = np.flip([box.start, box.stop], axis=1)
-        wanted = max(_ROOM * ((high - low) * grid.spacing).max(), _LEAST_VOXELS * min(grid.spacing))
-        side = min(wanted, (counts * grid.spacing).max())
+        padded = _PADDING_FACTOR * ((high - low) * grid.spacing).max()
+        side = min(max(padded, _MIN_VOXELS * min(grid.spacing)), (counts * grid.spacing).max())
         half = np.minimum(side / np.array(grid.spacing), counts) / 2
-        return _Frame(grid, (np.clip((low + high) / 2, half, counts - half) - 0.5).tolist(), side)
+        centre = np.clip((low + high) / 2, half, counts - half) - 0.5
+        return _FieldOfView(grid, centre.tolist(), side)
 
 
 def between_keys(volume: Volume, segment: Segment) -> bytes:
-    """Six slices, from a structure's first key to its last."""
+    """Render six slices, from a structure's first key slice to its last."""
     keys, window = sorted(segment.structure.keys), auto_window_level(volume)
-    axis, frame = keys[0].axis, _Frame.around(volume.grid, {})
-    view = next(each for each in View if ViewAxes.of(volume.grid, each).through is axis)
+    axis, field = keys[0].axis, _FieldOfView.fit(volume.grid, {})
+    view = next(view for view in View if ViewAxes.of(volume.grid, view).through is axis)
+    indices = np.linspace(keys[0].slice, keys[-1].slice, 2 * _COLUMNS).round().astype(int)
     tiles = []
-    for n in np.linspace(keys[0].slice, keys[-1].slice, 2 * _COLUMNS).round().astype(int).tolist():
-        is_key, inside = (
-            (axis, n) in keys,
-            read_section(segment.masks, volume.grid, SliceIndex(axis, n)),
-        )
-        shades = window.shades(axis.slices(volume.voxels)[n], volume.inverted)
-        caption = f"{index_text(axis, n)}: {'drawn' if is_key else 'filled'}"
-        outlined = [(inside, "white" if is_key else segment.colour)]
-        tiles.append(_tile(frame, view, shades, outlined, caption))
-    return _sheet(tiles)
+    for index in indices.tolist():
+        plane = SliceIndex(axis, index)
+        is_key = plane in keys
+        grey = window.shades(axis.slices(volume.voxels)[index], volume.inverted)
+        caption = f"{index_text(axis, index)}: {'drawn' if is_key else 'filled'}"
+        mask = read_section(segment.masks, volume.grid, plane)
+        outlines = [(mask, "white" if is_key else segment.colour)]
+        tiles.append(_render_tile(field, view, grey, outlines, caption))
+    return _encode_montage(tiles)
 
 
 def three_views(
     volume: Volume, segments: Sequence[Segment], reference: Sequence[MaskStack]
 ) -> bytes:
-    """Slices that cross within the first segment, where another curve would help it most."""
-    grid, first = volume.grid, next((each for each in segments if each.slices), None)
-    at = _weak_spot(first) if first else {axis: grid.count(axis) // 2 for axis in Axis}
-    frame, tiles = _Frame.around(grid, first.slices if first else {}), []
-    window = _window_for(volume, first) if first else auto_window_level(volume)
+    """Render three slices that cross within the first segment, where a curve would help it most."""
+    grid, first = volume.grid, next((segment for segment in segments if segment.slices), None)
+    voxel = _find_weak_spot(first) if first else {axis: grid.count(axis) // 2 for axis in Axis}
+    field, tiles = _FieldOfView.fit(grid, first.slices if first else {}), []
+    window = _choose_window_level(volume, first) if first else auto_window_level(volume)
     for view in View:
         axis = ViewAxes.of(grid, view).through
-        plane = SliceIndex(axis, at[axis])
-        shades = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
-        outlined = [(read_section(e, grid, plane), c) for e, c in _coloured(segments, reference)]
+        plane = SliceIndex(axis, voxel[axis])
+        grey = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
+        outlines = [
+            (read_section(masks, grid, plane), colour)
+            for masks, colour in _assign_colours(segments, reference)
+        ]
         caption = f"{view.title_on(grid)}, {index_text(*plane)}"
-        tiles.append(_tile(frame, view, shades, outlined, caption))
-    return _sheet(tiles)
+        tiles.append(_render_tile(field, view, grey, outlines, caption))
+    return _encode_montage(tiles)
 
 
-def projections(
+def render_projections(
     volume: Volume, segments: Sequence[Segment], reference: Sequence[MaskStack], dark: bool
 ) -> bytes:
-    """The scan's brightest or darkest voxels along each axis, under the structures' shadows."""
+    """Render three maximum intensity projections, with the outlines of the projected structures.
+
+    With `dark` they are projections of the minimum.
+    """
     grid, tiles = volume.grid, []
-    cropped = [(to_array(e), colour) for e, colour in _coloured(segments, reference)]
+    cropped = [(to_array(masks), colour) for masks, colour in _assign_colours(segments, reference)]
     for view in View:
         axis = ViewAxes.of(grid, view).through
-        extreme = (np.min if dark else np.max)(volume.voxels, axis.dimension).astype(np.float32)
-        low, high = np.quantile(extreme, _PROJECTED_RANGE)
-        outlined = []
+        projection = (np.min if dark else np.max)(volume.voxels, axis.dimension).astype(np.float32)
+        low, high = np.quantile(projection, _PROJECTION_QUANTILES)
+        outlines = []
         for (box, inside), colour in cropped:
             shadow = np.zeros(grid.slice_shape(axis), bool)
             shadow[box[: axis.dimension] + box[axis.dimension + 1 :]] = inside.any(axis.dimension)
-            outlined.append((shadow, colour))
+            outlines.append((shadow, colour))
         caption = f"{view.title_on(grid)} projection"
-        shades = (extreme - low) / ((high - low) or 1)
-        tiles.append(_tile(_Frame.around(grid, {}), view, shades, outlined, caption))
-    return _sheet(tiles)
+        grey = (projection - low) / ((high - low) or 1)
+        tiles.append(_render_tile(_FieldOfView.fit(grid, {}), view, grey, outlines, caption))
+    return _encode_montage(tiles)
 
 
-def _window_for(volume: Volume, segment: Segment) -> WindowLevel:
-    """Bone and lung show nothing in a CT's usual window."""
+def _choose_window_level(volume: Volume, segment: Segment) -> WindowLevel:
+    """Return a window that shows the structure. A CT's default one hides bone and lung."""
     window, (box, inside) = auto_window_level(volume), to_array(segment.slices)
-    shade = window.shades(np.median(volume.voxels[box][inside]))
-    if 0 < shade < 1 or not looks_like_ct(volume):
+    grey = window.shades(np.median(volume.voxels[box][inside]))
+    if 0 < grey < 1 or not looks_like_ct(volume):
         return window
-    return WindowLevel(*CT_WINDOWS["Bone" if shade > 0 else "Lung"])
+    return WindowLevel(*CT_WINDOWS["Bone" if grey > 0 else "Lung"])
 
 
-def _weak_spot(segment: Segment) -> dict[Axis, int]:
+def _find_weak_spot(segment: Segment) -> dict[Axis, int]:
+    """Return a voxel inside the structure, on the slice suggested for a curve if there is one."""
     masks, plane = segment.slices, segment.suggestion
     if not plane:
         return interior_point(masks)
-    there = reslice(plane.axis, masks).get(plane)
-    return interior_point({plane: there} if there else masks) | {plane.axis: plane.slice}
+    section = reslice(plane.axis, masks).get(plane)
+    return interior_point({plane: section} if section else masks) | {plane.axis: plane.slice}
 
 
-def _coloured(
+def _assign_colours(
     segments: Sequence[Segment], reference: Sequence[MaskStack]
 ) -> Iterator[tuple[MaskStack, Any]]:
-    yield from ((each, _REFERENCE_COLOUR) for each in reference)
-    yield from ((each.masks, each.colour) for each in reversed(segments))
+    """Yield all masks with their colours, in the order that leaves the first segment on top."""
+    yield from ((masks, _REFERENCE_COLOUR) for masks in reference)
+    yield from ((segment.masks, segment.colour) for segment in reversed(segments))
 
 
-def _tile(
-    frame: _Frame, view: View, shades: NDArray[Any], outlined: _Outlined, caption: str
+def _render_tile(
+    field: _FieldOfView, view: View, grey: NDArray[Any], outlines: _Outlines, caption: str
 ) -> Image.Image:
-    grid, axes, side = frame.grid, ViewAxes.of(frame.grid, view), _SMOOTHING * _SIDE
+    """Render one slice, whose `grey` runs from 0 to 1, upright and with square pixels."""
+    grid, axes, side = field.grid, ViewAxes.of(field.grid, view), _SUPERSAMPLING * _TILE_PIXELS
+    directions = (axes.across, axes.across_sign), (axes.down, axes.down_sign)
     scale, corner = np.empty(2), np.empty(2)
-    for n, (axis, sign) in enumerate(
-        [(axes.across, axes.across_sign), (axes.down, axes.down_sign)]
-    ):
-        centre = frame.centre[axis.number] + 0.5
-        scale[n] = side * grid.step(axis) / frame.side
+    for n, (axis, sign) in enumerate(directions):
+        centre = field.centre[axis.number] + 0.5
+        scale[n] = side * grid.step(axis) / field.side
         corner[n] = (centre if sign > 0 else grid.count(axis) - centre) - side / scale[n] / 2
-    grey = Image.fromarray((_WHITE * np.clip(axes.upright(shades), 0, 1)).astype(np.uint8))
+    image = Image.fromarray((_WHITE * np.clip(axes.upright(grey), 0, 1)).astype(np.uint8))
     extent = *corner, *(corner + side / scale)
-    tile = grey.transform((side, side), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
+    tile = image.transform((side, side), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
     pen = ImageDraw.Draw(tile := tile.convert("RGB"))
-    for inside, colour in outlined:
-        for line in mask_outlines(SliceMask.of(axes.upright(inside))):
+    for mask, colour in outlines:
+        for line in mask_outlines(SliceMask.of(axes.upright(mask))):
             points = (np.vstack([line, line[:1]]) + 0.5 - corner) * scale
             pen.line(points.ravel().tolist(), colour, width=4)
-    pen = ImageDraw.Draw(tile := tile.reduce(_SMOOTHING))
-    lettering: dict[str, Any] = {"font_size": 15, "stroke_width": 2, "stroke_fill": "black"}
-    pen.text((8, 6), caption, "white", **lettering)
+    pen = ImageDraw.Draw(tile := tile.reduce(_SUPERSAMPLING))
+    text_style: dict[str, Any] = {"font_size": 15, "stroke_width": 2, "stroke_fill": "black"}
+    pen.text((8, 6), caption, "white", **text_style)
     if grid.is_oriented:
-        for letter, x in zip(view.letters, (12, _SIDE - 12), strict=False):
-            pen.text((x, _SIDE / 2), letter, "white", anchor="mm", **lettering)
+        for letter, x in zip(view.letters, (12, _TILE_PIXELS - 12), strict=False):
+            pen.text((x, _TILE_PIXELS / 2), letter, "white", anchor="mm", **text_style)
     return tile
 
 
-def _sheet(tiles: Sequence[Image.Image]) -> bytes:
-    pitch = _SIDE + _GAP
-    sheet = Image.new("RGB", (_COLUMNS * pitch - _GAP, len(tiles) // _COLUMNS * pitch - _GAP))
+def _encode_montage(tiles: Sequence[Image.Image]) -> bytes:
+    pitch, rows = _TILE_PIXELS + _GAP_PIXELS, len(tiles) // _COLUMNS
+    montage = Image.new("RGB", (_COLUMNS * pitch - _GAP_PIXELS, rows * pitch - _GAP_PIXELS))
     for n, tile in enumerate(tiles):
-        sheet.paste(tile, (n % _COLUMNS * pitch, n // _COLUMNS * pitch))
-    sheet.save(stream := BytesIO(), "PNG", compress_level=3)
+        montage.paste(tile, (n % _COLUMNS * pitch, n // _COLUMNS * pitch))
+    montage.save(stream := BytesIO(), "PNG", compress_level=3)
     return stream.getvalue()

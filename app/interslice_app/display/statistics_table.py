@@ -21,13 +21,15 @@ _AGREEMENT = {"reference_label": "Reference", "dice": "Dice", "hd95_mm": "HD95, 
 
 @dataclass(frozen=True)
 class StatisticsTable:
+    """A row for each structure. Intensities and agreement have columns only if measured."""
+
     statistics: Sequence[Statistics]
     has_values: bool = True
     has_reference: bool = False
 
     @property
     def columns(self) -> dict[str, str]:
-        """The name of each in a file, and its title on screen."""
+        """The title on screen of each column, by its name in a file."""
         values = _VALUES if self.has_values else {}
         return _SIZE | values | (_AGREEMENT if self.has_reference else {})
 

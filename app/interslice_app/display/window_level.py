@@ -1,4 +1,4 @@
-"""Grey-level windows."""
+"""Maps a scan's intensities to grey levels."""
 
 from typing import Any, NamedTuple
 
@@ -11,15 +11,18 @@ from interslice_resources.tables import CT_WINDOWS
 
 
 class WindowLevel(NamedTuple):
+    """The range of intensities from black to white, as its centre and its width."""
+
     level: float
     width: float
 
     def shades(self, values: NDArray[Any], inverted: bool = False) -> NDArray[Any]:
-        """0 is black and 1 is white. What lies outside the window goes beyond those."""
+        """Map intensities to grey levels, where 0 is black and 1 is white, without clipping."""
         return np.asarray((values - self.level) / (-self.width if inverted else self.width) + 0.5)
 
 
 def auto_window_level(volume: Volume) -> WindowLevel:
+    """Return the soft-tissue window for a CT, and otherwise one that spans 99% of the anatomy."""
     if looks_like_ct(volume):
         return WindowLevel(*CT_WINDOWS["Soft tissue"])
     values = volume.sample().astype(np.float64)

@@ -12,9 +12,9 @@ def in_own_folder(tmp_path, monkeypatch):
 def segmented(monkeypatch):
     """Does the work in this process, which is quicker, and lists the cases that it is given."""
 
-    def segment(_, case, recipe):
+    def segment(_, case, config):
         names.append(case.name)
-        return worker._outcome(case, recipe)
+        return worker.try_case(case, config)
 
     names = []
     monkeypatch.setattr(worker.WorkerProcess, "segment", segment)

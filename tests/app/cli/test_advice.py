@@ -18,7 +18,7 @@ from interslice import device, errors
 from interslice_app.batch import worker
 from interslice_app.cli import export
 from interslice_app.cli.advice import get_advice
-from interslice_app.cli.outputs import Outputs
+from interslice_app.cli.outputs import OutputFiles
 from landmarks import grid_of, labels_on
 
 GRID = grid_of(np.diag([-1, -1, 1]))
@@ -88,7 +88,7 @@ def test_only_a_command_that_can_split_is_told_to(capsys, monkeypatch):
         raise errors.TooIntricateError("Too intricate.")
 
     monkeypatch.setattr(export, "plan_export", refuse)
-    monkeypatch.setattr(Outputs, "write", refuse)
+    monkeypatch.setattr(OutputFiles, "write", refuse)
     interslice.save(torus().volume, "torus.nii")
     check_advice("export labels.nii -o a.nii", "Write a file for each with --split", capsys)
     check_advice("auto torus.nii -o a.nii", "Too intricate. Write .seg.nrrd instead.", capsys)
@@ -101,7 +101,7 @@ def test_every_error_with_advice_for_python_has_some_for_the_commands():
 
 
 def test_a_cohort_advises_in_the_words_of_its_table(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(worker.WorkerProcess, "segment", lambda _, *task: worker._outcome(*task))
+    monkeypatch.setattr(worker.WorkerProcess, "segment", lambda _, *task: worker.try_case(*task))
     expected = {
         "two,": "Give the number of one in the column pick.",
         "scan,two": "Save the one that you need by itself, with 'interslice convert'.",
