@@ -33,7 +33,7 @@ apt_install() {
     return 1
 }
 
-# Arguments are further COMMAND:PACKAGE pairs.
+# Installs missing libraries. Each argument adds a command that is needed, as COMMAND:PACKAGE.
 install_system_packages() {
     local missing=() known pair
     known=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p)
@@ -62,7 +62,8 @@ find_python() {
     return 1
 }
 
-# The argument is empty, or an extra such as [test].
+# Installs Interslice into $VENV, unless it is up to date. The argument is empty, or an extra
+# such as [test].
 install_python_packages() {
     local stamp=$VENV/installed$1 wanted python
     wanted="$ROOT $(cksum <"$ROOT/pyproject.toml")"
@@ -79,6 +80,7 @@ install_python_packages() {
     echo "$wanted" >"$stamp"
 }
 
+# Installs Debian's CPU runtime if no device works.
 # The runtime that pip brings is absent on Arm, and cannot link without a C compiler's libraries.
 install_opencl() {
     local stamp=$VENV/opencl-works

@@ -15,7 +15,7 @@ _HERE = Path(__file__).resolve().parent
 _ROOT = _HERE.parents[1]
 _WORK, _DIST = _ROOT / ".bundle" / "work", _ROOT / "dist"
 _BUNDLE = _DIST / "interslice"
-# Not everything, since strip damages some libraries that were patched to go into a wheel.
+# Only these are stripped, since strip damages some libraries that were patched for a wheel.
 _WORTH_STRIPPING = "libpython*", "_*.so", "python3*/lib-dynload/*.so", "vtkmodules/*.so"
 
 
@@ -28,10 +28,11 @@ def main() -> None:
     shutil.copy(_ROOT / "LICENSE", _BUNDLE)
     if sys.platform == "linux":
         _complete_for_linux()
-    print(_archive())
+    print(_make_archive())
 
 
 def _complete_for_linux() -> None:
+    """Strip the bundle, and add the CPU runtime, the licences and the files for the menu."""
     contents = _BUNDLE / "_internal"
     bulky = [path for pattern in _WORTH_STRIPPING for path in contents.glob(pattern)]
     subprocess.run(["strip", *(path for path in bulky if not path.is_symlink())], check=True)
@@ -42,7 +43,8 @@ def _complete_for_linux() -> None:
         shutil.copy(_HERE / "linux" / name, _BUNDLE)
 
 
-def _archive() -> str:
+def _make_archive() -> str:
+    """Pack the bundle in the usual format of this platform, and return the archive's path."""
     system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
     stem = _DIST / f"interslice-{version('interslice')}-{system}-{platform.machine().lower()}"
     if system == "windows":

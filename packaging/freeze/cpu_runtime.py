@@ -17,7 +17,10 @@ _SYSTEM = Path("/usr/lib") / str(sysconfig.get_config_var("MULTIARCH"))
 
 
 def add_cpu_runtime(contents: Path) -> None:
-    """It stays off the bundle's library path, where the system's Mesa would find its LLVM."""
+    """Copy the runtime into a folder of its own within `contents`.
+
+    It stays off the bundle's library path, where the system's Mesa would find its LLVM.
+    """
     libraries, linker = contents / LIBRARY.parent, contents / LINKER
     _copy_with_libraries(_SYSTEM / LIBRARY.name, contents / LIBRARY, libraries)
     _copy_with_libraries(Path("/usr/bin/ld.bfd"), linker.with_suffix(".bfd"), libraries)
@@ -35,6 +38,7 @@ def _copy_with_libraries(source: Path, target: Path, libraries: Path) -> None:
 
 
 def _copy(source: Path, target: Path, libraries: Path) -> None:
+    """Copy a binary, and make it look for its libraries in `libraries`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(source, target)
     search = f"$ORIGIN/{os.path.relpath(libraries, target.parent)}"

@@ -1,4 +1,4 @@
-"""What a bundle's executables run."""
+"""The entry point of a bundle's executables."""
 
 import multiprocessing
 import os
@@ -14,7 +14,7 @@ def main() -> None:
     if sys.platform == "linux":
         use_bundled_cpu_runtime()
     match sys.argv[1:]:
-        # Drivers are tried in a child, for which this program stands in as Python.
+        # For child processes, such as those that try drivers, this program stands in as Python.
         case ["-P", "-m", module, *arguments]:
             sys.argv[1:] = arguments
         case _:
@@ -23,7 +23,7 @@ def main() -> None:
 
 
 def _replace_missing_streams() -> None:
-    """A windowed program on Windows has none."""
+    """Give the program a stdout and a stderr, which a windowed one on Windows lacks."""
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115

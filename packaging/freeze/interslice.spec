@@ -17,7 +17,7 @@ sys.path.insert(0, str(HERE))
 from system_libraries import is_left_to_system  # noqa: E402
 
 OWN_PACKAGES = "interslice_app", "interslice", "interslice_kernels", "interslice_resources"
-# imagecodecs imports each when it is first used. These are the ones that TIFF can hold.
+# imagecodecs imports a codec when it is first used. These are the ones that TIFF can hold.
 CODECS = (
     *("shared", "shared_cython", "imcd", "ccitt", "deflate", "zlib", "lzma", "zstd", "lerc"),
     *("jpeg8", "ljpeg", "jpegsof3", "jpeg2k", "jpegxl", "jpegxr", "png", "webp"),
@@ -27,7 +27,8 @@ UNUSED_MODULES = (
     *("dask", "distributed", "matplotlib", "networkx", "imageio", "setuptools", "pkg_resources"),
     *("tkinter", "readline", "curses", "PIL._avif", "PIL.AvifImagePlugin"),
 )
-# The PoCL from pip, which cpu_runtime.py replaces; the checkout's path; Qt in other languages.
+# These are the PoCL from pip, which cpu_runtime.py replaces, a record of the checkout's path, and
+# Qt's other languages.
 UNUSED_FILES = "libpocl-*", "pocl.icd", "direct_url.json", "translations/*"
 
 modules = ["libjpeg", "openjpeg", *(f"imagecodecs._{name}" for name in CODECS)]
@@ -36,7 +37,7 @@ data = [
     (str(HERE.parents[1] / "LICENSE"), "licences/interslice"),
     (str(Path(python_home, "LICENSE.txt")), "licences/python"),
     *collect_data_files("highdicom"),
-    # For versions, licences, and the entry points by which pylibjpeg finds its decoders.
+    # Metadata gives versions, licences, and the entry points by which pylibjpeg finds its decoders.
     *copy_metadata("interslice", recursive=True),
     *copy_metadata("pylibjpeg-libjpeg"),
     *copy_metadata("pylibjpeg-openjpeg"),

@@ -8,8 +8,9 @@ from opencl_drivers import LIBRARY
 
 
 def add_debian_notices(contents: Path, folder: Path) -> None:
+    """Copy into `folder` the licence of each Debian package with a library in `contents`."""
     libraries = [*contents.glob("lib*.so*"), *(contents / LIBRARY.parent).glob("lib*.so*")]
-    patterns = [f"*/{each.name}" for each in libraries if not each.is_symlink()]
+    patterns = [f"*/{path.name}" for path in libraries if not path.is_symlink()]
     # It fails for the libraries that no package has, and still lists the others.
     search = subprocess.run(["dpkg-query", "--search", *patterns], capture_output=True, text=True)
     shutil.copytree("/usr/share/common-licenses", folder / "common-licenses")

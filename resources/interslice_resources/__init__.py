@@ -1,4 +1,4 @@
-"""Icons, styles, window presets and colour tables."""
+"""The icon, the style sheet, the cohort's page, display presets and colour maps."""
 
 from pathlib import Path
 

@@ -1,27 +1,31 @@
-"""Presets for the scan in the 3D view."""
+"""Presets for the volume rendering of the scan in the 3D view."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 
 class Scale(Enum):
-    """What a preset's values mean. All but Hounsfield units run from 0 to 1."""
+    """The unit of a preset's values. All but Hounsfield units run from 0 to 1."""
 
     HOUNSFIELD = auto()
-    WINDOW = auto()
-    BRIGHTEST = auto()
-    PROJECTION = auto()
+    WINDOW = auto()  # From black to white in the slice views.
+    BRIGHTEST = auto()  # Over a range that ends at the scan's brightest voxels.
+    PROJECTION = auto()  # Over the range of the maximum intensity projection.
 
 
 class Preset(NamedTuple):
-    """Rows of value, then red, green, blue and opacity per hundredth of the volume's diagonal."""
+    """A transfer function from the scan's values to colour and opacity.
+
+    Each row has a value, then red, green and blue, and then the opacity of a layer that is as thick
+    as a hundredth of the volume's diagonal.
+    """
 
     scale: Scale
     is_shaded: bool
     rows: tuple[tuple[float, float, float, float, float], ...]
 
 
-# The two outlines are faint, so that structures show through.
+# The two see-through presets are faint, so that structures show through.
 CT_OUTLINE, PLAIN_OUTLINE, PROJECTION = "CT, see-through", "MR, see-through", "Maximum intensity"
 RENDERINGS = {
     CT_OUTLINE: Preset(

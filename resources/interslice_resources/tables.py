@@ -1,6 +1,6 @@
-"""Presets and colours."""
+"""The windows for CT, and the colour maps of the cost field and of doubt."""
 
-# Level and width in Hounsfield units.
+# Each window has a level and a width, in Hounsfield units.
 CT_WINDOWS = {
     "Soft tissue": (40, 400),
     "Lung": (-600, 1500),
@@ -10,7 +10,8 @@ CT_WINDOWS = {
     "Angiogram": (250, 700),
 }
 
-# Rows of heat (0 on the predicted outline), then red, green, blue and opacity.
+# Each row has a value of the cost field's heat map, which is 0 on the predicted outline, and then
+# red, green, blue and opacity from 0 to 255.
 HEAT = (
     (-0.8, 60, 20, 130, 0),
     (-0.35, 120, 30, 150, 70),
@@ -19,5 +20,5 @@ HEAT = (
     (1.0, 255, 225, 100, 115),
 )
 
-# Rows of doubt, then red, green and blue.
+# Each row has a doubt, and then red, green and blue from 0 to 255.
 DOUBT = ((0.02, 92, 112, 140), (0.1, 240, 190, 80), (0.25, 255, 90, 90))

@@ -10,4 +10,4 @@ _UNUSED = (
 )
 
 hiddenimports, _plugins, datas = add_qt6_dependencies(__file__)
-binaries = [each for each in _plugins if not any(map(Path(each[0]).match, _UNUSED))]
+binaries = [plugin for plugin in _plugins if not any(map(Path(plugin[0]).match, _UNUSED))]
