@@ -1,4 +1,6 @@
-"""Runs the command line in this process."""
+"""Runs the command line in this process, and helps to run it in another."""
+
+import os
 
 import pytest
 
@@ -10,3 +12,8 @@ def status(*words):
     with pytest.raises(SystemExit) as exit_info:
         main(list(words))
     return exit_info.value.code
+
+
+def prepend_python_path(folder):
+    """Return a PYTHONPATH by which child processes run the sitecustomize.py in `folder`."""
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))

@@ -20,7 +20,8 @@ import interslice
 COMMAND = sys.executable, "-m", "interslice_app"
 
 
-def seconds(*commands):
+def time_commands(*commands):
+    """Run the commands one after another, and return how many seconds they took."""
     start = time.perf_counter()
     for words in commands:
         subprocess.run([*COMMAND, *map(str, words)], check=True, capture_output=True)
@@ -41,9 +42,9 @@ def main(cases, are_vessels, scratch):
     with (scratch / "cases.csv").open("w", newline="") as stream:
         csv.writer(stream).writerows(rows)
     batch = "batch", scratch / "cases.csv", "-o", scratch / "out"
-    peer, first, again = seconds(*loop), seconds(batch), seconds(batch)
-    print(f"{len(cases)} cases: a loop {peer:.1f} s, batch {first:.1f} s ({peer / first:.1f}x)")
-    alone = seconds((*batch, "--force", "--jobs", 1))
+    looped, first, again = time_commands(*loop), time_commands(batch), time_commands(batch)
+    print(f"{len(cases)} cases: a loop {looped:.1f} s, batch {first:.1f} s ({looped / first:.1f}x)")
+    alone = time_commands((*batch, "--force", "--jobs", 1))
     print(f"Run again: {again:.1f} s. With --jobs 1: {alone:.1f} s")
     with (scratch / "out/summary.csv").open(encoding="utf-8-sig") as stream:
         # Where only a part of a case is labelled, its Dice means nothing.
@@ -54,7 +55,7 @@ def main(cases, are_vessels, scratch):
 
 
 if __name__ == "__main__":
-    given = [Path(each).absolute() for each in sys.argv[1:] if each != "--vessels"]
+    folders = [Path(word).absolute() for word in sys.argv[1:] if word != "--vessels"]
     with tempfile.TemporaryDirectory() as folder:
-        labelled = [each for each in given if (each / "labels.nii.gz").exists()]
+        labelled = [case for case in folders if (case / "labels.nii.gz").exists()]
         main(labelled, "--vessels" in sys.argv, Path(folder))

@@ -1,6 +1,6 @@
 """Uses a built bundle from outside, with no Python on its PATH. packaging/check-bundle runs this.
 
-Names with `opencl` need a device, and names with `window` need X and xdotool.
+Tests with `opencl` in their name need a device, and those with `window` need X and xdotool.
 """
 
 import csv
@@ -37,7 +37,7 @@ def cache(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def scan(tmp_path, monkeypatch, cache):
-    """A JPEG 2000 series with keys and the answer. A new cache makes the bundle link kernels."""
+    """Writes a JPEG 2000 series, its keys and the truth. A new cache makes kernels be linked."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     write_dicom("ct", JPEG2000Lossless)
@@ -48,8 +48,8 @@ def scan(tmp_path, monkeypatch, cache):
 
 def write_dicom(folder, syntax):
     series = make_series(TUBE.volume.voxels)
-    for each in series:
-        each.compress(syntax)
+    for dataset in series:
+        dataset.compress(syntax)
     write_series(series, Path(folder))
 
 
@@ -177,14 +177,14 @@ def window(*words):
 
 
 def wait_for_structure_in_every_view():
-    """The first structure is green, and each view has a part of the screen to itself."""
+    """Wait until each quarter of the views shows green, the colour of the first structure."""
     deadline = time.monotonic() + 120
     while True:
         pixels = np.asarray(ImageGrab.grab(), int)[100:880, 350:1500]
         red, green, blue = pixels[..., :3].transpose(2, 0, 1)
         is_green = (green > red + 30) & (green > blue + 10)
-        quarters = [each for half in np.vsplit(is_green, 2) for each in np.hsplit(half, 2)]
-        if all(each.mean() > 0.01 for each in quarters):
+        quarters = [part for half in np.vsplit(is_green, 2) for part in np.hsplit(half, 2)]
+        if all(quarter.mean() > 0.01 for quarter in quarters):
             return
         assert time.monotonic() < deadline
         time.sleep(0.2)

@@ -1,3 +1,5 @@
+"""The Linux bundle's script adds it to the applications menu, and takes it out again."""
+
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,7 +10,7 @@ LINUX = Path(__file__).parents[2] / "packaging/freeze/linux"
 
 
 def pretend_bundle(folder):
-    """Its program prints the path that it was started by, and its arguments."""
+    """Make a bundle whose program prints the path that it was started by, and its arguments."""
     shutil.copytree(LINUX, folder)
     (folder / "interslice.png").write_bytes(b"picture")
     (folder / "interslice").write_text('#!/bin/sh\nprintf "%s|" "$0" "$@"\n')
@@ -29,6 +31,6 @@ def test_the_entry_starts_the_program_wherever_it_is(tmp_path, own_home, name):
 def test_removing_leaves_nothing_behind(tmp_path, own_home):
     script = pretend_bundle(tmp_path / "bundle") / "add-to-menu"
     subprocess.run([script], check=True)
-    assert {each.suffix for each in own_home.rglob("interslice*")} == {".desktop", ".png"}
+    assert {path.suffix for path in own_home.rglob("interslice*")} == {".desktop", ".png"}
     subprocess.run([script, "--remove"], check=True)
     assert not list(own_home.rglob("interslice*"))

@@ -1,4 +1,4 @@
-"""The wheel, built by way of the sdist, and run where the checkout cannot be seen."""
+"""The wheel, built by way of the sdist, works where the checkout cannot be seen."""
 
 import subprocess
 import sys
@@ -13,7 +13,7 @@ import pytest
 import interslice
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = [each.parent for each in ROOT.glob("*/interslice*/__init__.py")]
+PACKAGES = [path.parent for path in ROOT.glob("*/interslice*/__init__.py")]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,10 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def environment(wheel, tmp_path_factory):
-    """It borrows the dependencies by their folder, where Python then reads no editable's path."""
+    """A virtual environment with the wheel installed.
+
+    It borrows the dependencies by their folder, where Python then follows no editable install.
+    """
     home = tmp_path_factory.mktemp("environment")
     venv.create(home, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
@@ -39,23 +42,23 @@ def environment(wheel, tmp_path_factory):
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_no_other(wheel):
-    wanted = {
+    expected = {
         path.relative_to(package.parent).as_posix()
         for package in PACKAGES
         for path in package.rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    assert {".cl", ".svg", ".qss"} < {Path(name).suffix for name in wanted}
+    assert {".cl", ".svg", ".qss"} < {Path(name).suffix for name in expected}
     with zipfile.ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == wanted
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
         assert any(name.endswith("/licenses/LICENSE") for name in archive.namelist())
 
 
 def test_the_packages_load_from_the_wheel(environment, tmp_path):
     script = "import sys; print(*(__import__(name).__file__ for name in sys.argv[1:]), sep='\\n')"
-    command = [environment / "bin/python", "-c", script, *(each.name for each in PACKAGES)]
+    command = [environment / "bin/python", "-c", script, *(package.name for package in PACKAGES)]
     files = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
-    assert [Path(each).is_relative_to(environment) for each in files] == [True] * 4
+    assert [Path(file).is_relative_to(environment) for file in files] == [True] * 4
 
 
 def test_the_installed_command_runs_the_demo(environment, tmp_path):

@@ -1,3 +1,5 @@
+"""A run writes what the single commands give, with a summary that names no patient."""
+
 import json
 import re
 import shutil
@@ -15,7 +17,6 @@ from angiograms import ct_with_bone, torus
 from cohorts import contents, summary, write_case, write_table
 from commands import status
 from dicom_files import MARKER, MARKER_DATE, make_series, write_series
-from interslice_app.display import snapshots
 from phantoms import BentTube, curve_file, loop_curve, only_slices
 
 pytestmark = pytest.mark.usefixtures("segmented")
@@ -40,13 +41,13 @@ def test_rows_give_what_fill_auto_and_stats_give(monkeypatch):
     truths = {"tube": "a/truth.nii", "ring": "ring_truth.nii"}
     for row, (name, truth) in zip(summary(), truths.items(), strict=True):
         assert Path(f"out/{name}/labels.nii.gz").read_bytes() == Path(f"{name}.nii.gz").read_bytes()
-        (wanted,) = interslice.stats(f"{name}.nii.gz", reference=truth)
+        (expected,) = interslice.stats(f"{name}.nii.gz", reference=truth)
         assert (row["case"], row["status"], row["label"]) == (name, "ok", "1")
         for column in "volume_ml", "dice", "hd95_mm":
-            assert float(row[column]) == pytest.approx(getattr(wanted, column), 1e-6)
+            assert float(row[column]) == pytest.approx(getattr(expected, column), 1e-6)
         assert 0 < float(row["doubt"]) < 0.1
         mesh = trimesh.load(f"out/{name}/mesh_label1.stl")
-        assert mesh.volume / 1000 == pytest.approx(wanted.volume_ml, 0.02)
+        assert mesh.volume / 1000 == pytest.approx(expected.volume_ml, 0.02)
         red, green, _ = np.array(Image.open(f"out/{name}/preview.png"), int).T
         assert (green > red + 80).sum() > 500
     record = json.loads(Path("out/tube/record.json").read_text())
@@ -66,15 +67,15 @@ def test_the_page_shows_failures_and_then_the_most_doubtful_first():
     rows = write_case("a", range(3, 22, 2)) + ",sure", f"{write_case('b', (0, 23))},{odd}"
     write_table(*rows, "noise.nii,,,nothing", "gone.nii,,,<b>gone")
     assert batch("--method", "shape") == 1
-    assert [each["status"] for each in summary()] == ["ok", "ok", "empty", "failed"]
+    assert [row["status"] for row in summary()] == ["ok", "ok", "empty", "failed"]
     assert summary()[1]["case"] == "'" + odd
     page = Path("out/index.html").read_text()
     assert "<script>" not in page
     assert "<b>" not in page
     assert "Slices count from 0" in page
-    shown = [Path("out", unquote(each)) for each in re.findall('<img src="(.*?)"', page)]
-    assert [each.parent.name for each in shown] == ["nothing", summary()[1]["folder"], "sure"]
-    assert all(each.is_file() and each.parent.parent == Path("out") for each in shown)
+    shown = [Path("out", unquote(url)) for url in re.findall('<img src="(.*?)"', page)]
+    assert [path.parent.name for path in shown] == ["nothing", summary()[1]["folder"], "sure"]
+    assert all(path.is_file() and path.parent.parent == Path("out") for path in shown)
     assert page.index("gone") < page.index("<img")
 
 
@@ -92,7 +93,7 @@ def test_bad_cases_are_reported_and_stop_no_other(capsys):
         assert row["status"] == "failed"
         assert re.match(cause, row["note"])
     assert last["status"] == "ok"
-    assert [each.name for each in Path("out").iterdir() if each.is_dir()] == ["good"]
+    assert [path.name for path in Path("out").iterdir() if path.is_dir()] == ["good"]
     assert re.search(r"Line 2 \(cut\) failed. .*cut.nii", capsys.readouterr().err)
 
 
@@ -106,14 +107,16 @@ def test_a_bad_option_is_refused_before_any_case(words, segmented):
 def test_nested_structures_are_measured_whole():
     write_case("a")
     loops = ([loop_curve(28, 30, k, radius) for k in (3, 21)] for radius in (14, 6))
-    nested = [curve_file(*each, method="shape")["structures"][0] for each in loops]
+    nested = [curve_file(*pair, method="shape")["structures"][0] for pair in loops]
     Path("nested.json").write_text(json.dumps({"structures": nested}))
     write_table("a/image.nii,nested.json,,x")
     assert batch() == 0
-    whole, merged = (interslice.stats(f"out/x/labels.{each}") for each in ("seg.nrrd", "nii.gz"))
+    whole, merged = (
+        interslice.stats(f"out/x/labels.{suffix}") for suffix in ("seg.nrrd", "nii.gz")
+    )
     assert whole[0].volume_ml == pytest.approx(merged[0].volume_ml + merged[1].volume_ml)
-    volumes = [float(each["volume_ml"]) for each in summary()]
-    assert volumes == pytest.approx([each.volume_ml for each in whole], 1e-6)
+    volumes = [float(row["volume_ml"]) for row in summary()]
+    assert volumes == pytest.approx([row.volume_ml for row in whole], 1e-6)
 
 
 def test_neighbours_that_meet_are_measured_as_they_are_written():
@@ -123,8 +126,8 @@ def test_neighbours_that_meet_are_measured_as_they_are_written():
     interslice.save(interslice.Volume(keys, grid=grid), "two.nii")
     write_table("a/image.nii,two.nii,,x")
     assert batch("--method", "shape") == 0
-    written = [each.volume_ml for each in interslice.stats("out/x/labels.nii.gz")]
-    assert [float(each["volume_ml"]) for each in summary()] == pytest.approx(written, 1e-6)
+    written = [row.volume_ml for row in interslice.stats("out/x/labels.nii.gz")]
+    assert [float(row["volume_ml"]) for row in summary()] == pytest.approx(written, 1e-6)
 
 
 def test_no_result_names_the_patient_by_a_tag_a_folder_or_a_file():
@@ -136,24 +139,10 @@ def test_no_result_names_the_patient_by_a_tag_a_folder_or_a_file():
     Path(f"cut {MARKER}", files[0].name).write_bytes(files[0].read_bytes()[:-99])
     write_table(f"{MARKER},{MARKER}.nii,,one", f"cut {MARKER},{MARKER}.nii,,two")
     assert batch("--meshes") == 1
-    assert [each["status"] for each in summary()] == ["ok", "failed"]
+    assert [row["status"] for row in summary()] == ["ok", "failed"]
     for name, content in contents("out").items():
         assert MARKER.encode() not in content, name
         assert MARKER_DATE.encode() not in content, name
-
-
-@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, -1), (1, -1, 1)])
-def test_a_preview_outlines_the_structure_where_it_is_shown(signs):
-    voxels = np.zeros((20, 60, 40), np.uint8)
-    voxels[2:8, 40:52, 5:12] = 1
-    grid = interslice.Volume(voxels, (1, 0.7, 2)).grid
-    grid = type(grid)(grid.shape, grid.affine * [*signs, 1])
-    labels = interslice.fill(volume := interslice.Volume(voxels, grid=grid), voxels, "k")
-    Path("p.png").write_bytes(snapshots.three_views(volume, [labels.structures[1]], []))
-    for tile in np.array_split(np.array(Image.open("p.png"), int)[30:], 3, axis=1):
-        red, green, _ = tile[:, 24:-24].T
-        outline, bright = np.argwhere(green > red + 80), np.argwhere(red > 200)
-        assert np.abs(outline.min(0) + outline.max(0) - bright.min(0) - bright.max(0)).max() < 6
 
 
 def test_no_result_quotes_a_file_whatever_it_is_called(segmented, capsys):

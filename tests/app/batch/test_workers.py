@@ -1,4 +1,4 @@
-"""Real processes, and a real Dask cluster on loopback, with workers that are killed."""
+"""A run survives workers that are killed, here and on a real Dask cluster on loopback."""
 
 import json
 import logging
@@ -17,9 +17,22 @@ import pytest
 from distributed import Client
 
 from cohorts import contents, summary, write_case, write_table
-from commands import status
+from commands import prepend_python_path, status
 
-CASES = 12
+CASES = 4
+HOLD_AT_GATE = """
+import os, pathlib, sys, time
+
+def hold(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("/2/image.nii"):
+        gate = pathlib.Path(__file__).with_name("closed")
+        gate.with_name(f"{os.getpid()}.pid").touch()
+        while gate.exists():
+            time.sleep(0.01)
+
+if sys.orig_argv[-1].endswith("batch.worker"):
+    sys.addaudithook(hold)
+"""
 
 
 @pytest.fixture
@@ -34,10 +47,10 @@ def start():
 
     started = []
     yield start
-    for each in started:
+    for process in started:
         with suppress(ProcessLookupError):
-            os.killpg(each.pid, signal.SIGKILL)
-        each.communicate()
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
 
 
 @pytest.fixture(scope="module")
@@ -45,81 +58,96 @@ def local(tmp_path_factory):
     """A table, and the files of an undisturbed run on this computer."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("cohort"))
-        write_table(*(f"{write_case(f'{n}', (n % 5, 23 - n // 5))},c{n}" for n in range(CASES)))
+        write_table(*(f"{write_case(f'{n}', (n, 23))},c{n}" for n in range(CASES)))
         assert status("batch", "cases.csv", "-o", "out", "--meshes") == 0
         return str(Path("cases.csv").absolute()), contents("out")
 
 
-def until(condition):
+@pytest.fixture
+def gate(tmp_path, monkeypatch):
+    """A file that holds any new worker process at case 2, until the test removes it.
+
+    A worker that has got there leaves a file named after its process ID beside the gate.
+    """
+    (folder := tmp_path / "gate").mkdir()
+    (folder / "sitecustomize.py").write_text(HOLD_AT_GATE)
+    (folder / "closed").touch()
+    monkeypatch.setenv("PYTHONPATH", prepend_python_path(folder))
+    return folder / "closed"
+
+
+def wait_until(condition):
     deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.002)
+        time.sleep(0.01)
     return result
 
 
-def batch(start, table, *words, **streams):
+def start_batch(start, gate, table, *words, **streams):
+    """Return a run that has saved a result, and the worker process that waits at the gate."""
     run = start("interslice_app", "batch", table, "-o", "out", "--meshes", *words, **streams)
-    until(lambda: list(Path("out").glob("*/preview.png")) or run.poll() is not None)
-    return run
+    wait_until(lambda: list(Path("out").glob("*/preview.png")))
+    (marker,) = wait_until(lambda: list(gate.parent.glob("*.pid")))
+    return run, psutil.Process(int(marker.stem))
 
 
-def test_a_worker_that_dies_costs_one_case_which_the_next_run_makes(start, local):
-    table, wanted = local
-    run = batch(start, table, "--jobs", "1")
-    (worker,) = run.children()
+def test_a_worker_that_dies_costs_one_case_which_the_next_run_makes(start, local, gate):
+    table, expected = local
+    run, worker = start_batch(start, gate, table, "--jobs", "1")
     worker.kill()
-    said, _ = run.communicate(timeout=120)
+    printed, _ = run.communicate(timeout=120)
     assert run.returncode == 1
-    assert "Its worker died with signal 9" in said
-    assert sorted(each["status"] for each in summary()) == ["failed"] + ["ok"] * (CASES - 1)
+    assert "Its worker died with signal 9" in printed
+    assert [row["status"] for row in summary()] == ["ok", "ok", "failed", "ok"]
+    gate.unlink()
     assert status("batch", table, "-o", "out", "--meshes") == 0
-    assert contents("out") == wanted
+    assert contents("out") == expected
 
 
-def test_ctrl_c_leaves_a_summary_and_no_worker_and_a_terminal_sees_progress(start, local):
+def test_ctrl_c_leaves_a_summary_and_no_worker_and_a_terminal_sees_progress(start, local, gate):
     screen, terminal = pty.openpty()
     with Path("screen").open("wb") as copy:
         reader = subprocess.Popen(["cat"], stdin=screen, stdout=copy, stderr=subprocess.DEVNULL)
-    run = batch(start, local[0], "--jobs", "1", stderr=terminal)
-    (worker,) = run.children()
+    run, worker = start_batch(start, gate, local[0], "--jobs", "1", stderr=terminal)
     os.killpg(run.pid, signal.SIGINT)
     assert run.wait(60) == 130
     assert not worker.is_running()
-    assert {each["status"] for each in summary()} >= {"not run"}
-    os.close(screen), os.close(terminal)
+    assert [row["status"] for row in summary()[2:]] == ["not run", "not run"]
+    os.close(screen)
+    os.close(terminal)
     reader.wait(60)
     shown = Path("screen").read_text("utf-8")
     assert re.search(rf"Segmenting.*\d/{CASES}", shown)
     assert "Traceback" not in shown
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(start, local, capsys):
-    table, wanted = local
-    here = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
+def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(start, local, gate, capsys):
+    table, expected = local
+    loopback = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"
     quiet = {"stdout": subprocess.DEVNULL}
-    start("dask", "scheduler", "--port", "0", "--scheduler-file", "s.json", *here, **quiet)
-    until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+    start("dask", "scheduler", "--port", "0", "--scheduler-file", "s.json", *loopback, **quiet)
+    wait_until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
     address = json.loads(Path("s.json").read_text())["address"]
 
     assert status("batch", table, "-o", "none", "--scheduler", address, "--wait", "0") == 1
     assert "no worker" in capsys.readouterr().err
-    assert {each["status"] for each in summary("none")} == {"not run"}
+    assert {row["status"] for row in summary("none")} == {"not run"}
 
-    joining = "dask", "worker", address, "--nthreads", "1", "--no-nanny", *here
-    workers = [start(*joining, "--name", str(n), **quiet) for n in range(2)]
+    for _ in range(2):
+        start("dask", "worker", address, "--nthreads", "1", "--no-nanny", *loopback, **quiet)
     with Client(address) as client:
         client.wait_for_workers(2, timeout=120)
-        run = batch(start, table, "--scheduler", address)
-        busy = until(lambda: [at for at, tasks in client.processing().items() if tasks])
-        doomed = workers[int(client.scheduler_info()["workers"][busy[0]]["name"])]
-        orphans = until(doomed.children)
-        doomed.kill()
-    said, _ = run.communicate(timeout=120)
-    assert f"The Dask worker {busy[0]} is gone" in said
+        addresses = {pid: worker for worker, pid in client.run(os.getpid).items()}
+    run, held = start_batch(start, gate, table, "--scheduler", address)
+    doomed = held.parent()
+    doomed.kill()
+    assert any(f"The Dask worker {addresses[doomed.pid]} is gone" in line for line in run.stdout)
+    gate.unlink()
+    run.communicate(timeout=120)
     assert run.returncode == 0
-    assert contents("out") == wanted
-    until(lambda: all(map(has_ended, orphans)))
+    assert contents("out") == expected
+    wait_until(lambda: has_ended(held))
 
 
 def has_ended(process):

@@ -1,4 +1,4 @@
-"""interslice auto"""
+"""`interslice auto` gives what `segment_vessels` gives, and refuses bad input."""
 
 import re
 from pathlib import Path
@@ -21,17 +21,17 @@ def folder(tmp_path, monkeypatch):
     interslice.save(interslice.Volume(CASE.volume.voxels, (0.5, 0.6, 0.9)), "image.nii")
 
 
-def written():
+def read_result():
     return interslice.load("out.nii.gz").voxels
 
 
 def test_it_writes_a_mask_and_a_mesh_with_no_option(capfd):
     assert status(*AUTO, "-o", "out.stl") == 0
-    said = capfd.readouterr()
-    assert re.fullmatch(r"Vessels: 2\.\d+ mL\. Trees: 1\.\n", said.out)
-    assert said.err == ""
+    printed = capfd.readouterr()
+    assert re.fullmatch(r"Vessels: 2\.\d+ mL\. Trees: 1\.\n", printed.out)
+    assert printed.err == ""
     assert np.array_equal(nib.load("out.nii.gz").affine, nib.load("image.nii").affine)
-    assert jaccard(written(), CASE.truth) > 0.9
+    assert jaccard(read_result(), CASE.truth) > 0.9
     assert Path("out.stl").stat().st_size > 100_000
 
 
@@ -52,15 +52,15 @@ def test_it_writes_a_mask_and_a_mesh_with_no_option(capfd):
 def test_each_option_has_the_effect_that_it_has_in_python(words, options):
     assert status(*AUTO, *words.split()) == 0
     image = interslice.load("image.nii")
-    assert np.array_equal(written(), interslice.segment_vessels(image, **options).voxels)
-    assert not np.array_equal(written(), interslice.segment_vessels(image).voxels)
+    assert np.array_equal(read_result(), interslice.segment_vessels(image, **options).voxels)
+    assert not np.array_equal(read_result(), interslice.segment_vessels(image).voxels)
 
 
 def test_a_mask_bounds_the_result_and_is_never_overwritten(capfd):
     half = np.indices(CASE.truth.shape)[2] < 32
     interslice.save(interslice.Volume(half, grid=interslice.load("image.nii").grid), "half.nii")
     assert status(*AUTO, "--mask", "half.nii") == 0
-    assert jaccard(written(), CASE.truth & half) > 0.88
+    assert jaccard(read_result(), CASE.truth & half) > 0.88
     assert status("auto", "image.nii", "--mask", "half.nii", "-o", "half.nii", "--force") == 2
     assert "That is an input" in capfd.readouterr().err
 
@@ -70,7 +70,7 @@ def test_noise_gives_an_empty_mask_and_no_mesh(capfd):
     assert status(*AUTO, "-o", "out.stl") == 2
     assert not list(Path().glob("out*"))
     assert status(*AUTO) == 0
-    assert not written().any()
+    assert not read_result().any()
     assert capfd.readouterr().err.count("stands out from the noise") == 2
 
 

@@ -48,11 +48,13 @@ def add_series(voxels):
 def test_info_lists_each_volume_with_its_geometry_and_no_identity(capfd):
     add_series(np.zeros((3, 4, 5)))
     assert status("info", "scan") == 0
-    said = capfd.readouterr().out
-    assert "2  DICOM CT, series 7, angio, axial\n   5 x 4 x 3 voxels of 0.7 x 0.9 x 2.5 mm" in said
-    assert "toward LPS, first voxel at RAS (20, -35, 110)" in said
-    assert MARKER not in said
-    assert MARKER_DATE not in said
+    printed = capfd.readouterr().out
+    assert (
+        "2  DICOM CT, series 7, angio, axial\n   5 x 4 x 3 voxels of 0.7 x 0.9 x 2.5 mm" in printed
+    )
+    assert "toward LPS, first voxel at RAS (20, -35, 110)" in printed
+    assert MARKER not in printed
+    assert MARKER_DATE not in printed
     assert status("info", "scan", "--json") == 0
     first, _ = json.loads(capfd.readouterr().out)
     assert np.allclose(first["affine"], GRID.affine)
@@ -114,9 +116,10 @@ def test_sparse_contours_are_filled_and_go_back_as_dicom_with_their_names():
     outputs = "-o", "a.dcm", "-o", "a.seg.nrrd", "--format", "rtstruct"
     assert status("fill", "scan", "rt.dcm", *outputs) == 0
     data = pydicom.dcmread("a.dcm")
-    assert [each.ROIName for each in data.StructureSetROISequence] == ["=1+1", "../b"]
-    assert len({each.ContourData[2] for each in data.ROIContourSequence[0].ContourSequence}) == 6
-    ours, theirs = (interslice.load_labels(each, "scan") for each in ("a.dcm", "a.seg.nrrd"))
+    assert [roi.ROIName for roi in data.StructureSetROISequence] == ["=1+1", "../b"]
+    contours = data.ROIContourSequence[0].ContourSequence
+    assert len({contour.ContourData[2] for contour in contours}) == 6
+    ours, theirs = (interslice.load_labels(name, "scan") for name in ("a.dcm", "a.seg.nrrd"))
     assert all(ours.structures[n].masks == theirs.structures[n].masks for n in (2, 3))
 
 
@@ -143,11 +146,11 @@ def test_sparse_contours_are_filled_and_go_back_as_dicom_with_their_names():
     ],
 )
 def test_bad_input_gives_one_line_status_2_and_no_file(words, cause, capfd):
-    def files():
+    def read_files():
         return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
-    before = files()
+    before = read_files()
     assert status(*words) == 2
     out, error = capfd.readouterr()
     assert cause in error
-    assert (out, error.count("\n"), files()) == ("", 1, before)
+    assert (out, error.count("\n"), read_files()) == ("", 1, before)

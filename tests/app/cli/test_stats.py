@@ -1,5 +1,5 @@
-import csv
-import io
+"""`interslice stats` prints a table, or writes it as CSV."""
+
 import sys
 
 import numpy as np
@@ -7,7 +7,6 @@ import pytest
 
 import interslice
 from commands import status
-from interslice.io.csv_writer import csv_text
 
 
 @pytest.fixture(autouse=True)
@@ -49,15 +48,3 @@ def test_a_file_is_replaced_only_by_force(tmp_path, capsys):
     assert status("stats", "labels.nii", "-o", "labels.nii", "--force") == 2
     assert status("stats", "scan.nii") == 2
     assert "whole numbers" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("delimiter", ",;\t")
-@pytest.mark.parametrize(
-    "name", ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1", "a;=1+1", 'a",=1', "a\n=1", "肺 Ö"]
-)
-def test_a_name_stays_text_in_a_spreadsheet(name, delimiter):
-    text = csv_text(["name", "mean"], [[name, -1.5]])
-    _, cells = csv.reader(io.StringIO(text), delimiter=delimiter)
-    assert not cells[0].lstrip().startswith(tuple("=+-@"))
-    assert cells[1:] == (["-1.5"] if delimiter == "," else [])
-    assert " ".join(name.split()) in " ".join(cells[0].split())

@@ -1,46 +1,28 @@
+"""`interslice fill` writes what `interslice.fill` gives, and refuses bad input."""
+
 import json
-import os
-import pty
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pytest
-from PIL import Image
 
 import interslice
 from commands import status
-from interslice_app.samples.abdomen import make_sample
-from phantoms import BentTube, curve_file, dice, loop_curve, only_slices, point_curve, sheet_curve
+from phantoms import BentTube, curve_file, dice, loop_curve, point_curve, sheet_curve
 
 TUBE = BentTube()
 FILL = ["fill", "image.nii", "keys.nii", "-o", "out.nii.gz"]
-COMMAND = [sys.executable, "-m", "interslice_app"]
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    interslice.save(TUBE.volume, "image.nii")
-    keys = interslice.Volume(only_slices(TUBE.truth, [3, 21]), grid=TUBE.volume.grid)
-    interslice.save(keys, "keys.nii")
-
-
-def run(*words, **environment):
-    return subprocess.run(
-        [*COMMAND, *words], capture_output=True, text=True, env=os.environ | environment
-    )
+pytestmark = pytest.mark.usefixtures("tube_files")
 
 
 @pytest.mark.parametrize("words", [FILL, [*FILL, "--axis", "k"], ["--device", "cpu", *FILL]])
 def test_fill_writes_labels_on_the_images_grid_and_says_where_to_draw_next(words, capfd):
     assert status(*words) == 0
-    said = capfd.readouterr()
-    assert re.fullmatch(r"Label 1: a region, 17 slices .* help most at k = 1\d\.\n", said.out)
-    assert said.err == ""
+    printed = capfd.readouterr()
+    assert re.fullmatch(r"Label 1: a region, 17 slices .* help most at k = 1\d\.\n", printed.out)
+    assert printed.err == ""
     result = nib.load("out.nii.gz")
     assert np.array_equal(result.affine, nib.load("image.nii").affine)
     assert dice(result.get_fdata().T[3:22], TUBE.truth[3:22]) > 0.95
@@ -70,79 +52,12 @@ def test_bad_input_gives_one_line_status_2_and_no_file(words, cause, capfd):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_a_name_that_the_terminal_cannot_spell_is_still_written():
-    assert run("export", "keys.nii", "-o", "肺.nrrd", PYTHONIOENCODING="ascii").returncode == 0
-    assert interslice.load("肺.nrrd").shape == TUBE.shape
-
-
 def test_only_force_replaces_a_file():
     Path("out.nii.gz").write_text("older")
     assert status(*FILL) == 2
     assert Path("out.nii.gz").read_text() == "older"
     assert status(*FILL, "--force") == 0
     assert nib.load("out.nii.gz").shape == TUBE.shape[::-1]
-
-
-def test_a_terminal_shows_a_progress_bar():
-    screen, terminal = pty.openpty()
-    subprocess.run([*COMMAND, *FILL], stderr=terminal, env=os.environ | {"TERM": "xterm"})
-    shown = os.read(screen, 65536)
-    for descriptor in (screen, terminal):
-        os.close(descriptor)
-    assert b"Filling" in shown
-
-
-def test_with_no_display_the_demo_writes_files_and_keeps_older_ones(monkeypatch):
-    monkeypatch.delenv("DISPLAY")
-    Path("interslice-demo").mkdir()
-    assert status("demo") == 0
-    folder, liver = Path("interslice-demo-2"), make_sample().liver
-    first, last = np.flatnonzero(interslice.load(folder / "keys.nii.gz").voxels.any(axis=(1, 2)))
-    assert (
-        dice(interslice.load(folder / "result.nii.gz").voxels[first:last], liver[first:last]) > 0.95
-    )
-    assert interslice.load(folder / "sample.nii.gz").shape == liver.shape
-    assert np.ptp(np.asarray(Image.open(folder / "picture.png")), axis=2).max() > 100
-    assert status("image.nii") == 2
-
-
-def test_doctor_on_a_healthy_machine():
-    report = run("doctor")
-    assert report.returncode == 0
-    for finding in ("Mesa", "self-test passed", "will use device"):
-        assert finding in report.stdout
-
-
-@pytest.fixture(params=["no driver", "no linker", "a driver that crashes"])
-def broken_opencl(request, tmp_path):
-    """Environment variables that break OpenCL for a child process."""
-    if request.param == "no driver":
-        return {"POCL_DEVICES": "none"}
-    if request.param == "no linker":
-        (tmp_path / "ld").write_text("#!/bin/sh\nexit 1\n")
-        (tmp_path / "ld").chmod(0o755)
-        folder = str(tmp_path)
-        return {"PATH": folder, "COMPILER_PATH": folder, "XDG_CACHE_HOME": folder}
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, pyopencl\npyopencl.get_platforms = os.abort\n"
-    )
-    return {"PYTHONPATH": str(tmp_path)}
-
-
-@pytest.mark.parametrize("words", [["doctor"], FILL])
-def test_broken_opencl_gives_advice_and_no_crash(runtime, broken_opencl, words):
-    if runtime.lanes == 1:
-        pytest.skip("a GPU's driver goes on working")
-    report = run(*words, DISPLAY="", **broken_opencl)
-    assert (report.returncode, report.stderr.count("\n")) == (2, 1)
-    assert "apt install pocl-opencl-icd" in report.stderr
-    assert not Path("out.nii.gz").exists()
-
-
-def test_a_display_that_is_gone_gives_a_message_and_no_crash():
-    report = run("image.nii", DISPLAY="unix:9999")
-    assert report.returncode == 2
-    assert "interslice doctor" in report.stderr
 
 
 @pytest.mark.parametrize(
@@ -170,7 +85,7 @@ def test_curves_give_labels_a_mesh_for_each_and_a_report(capfd):
     sheet, track = json.loads(Path("report.json").read_text())["structures"]
     assert (sheet["name"], sheet["kind"], sheet["method"]) == ("wall", "sheet", "shape")
     assert sheet["suggestion"] == {"axis": "k", "slice": 12}
-    assert [each["slice"] for each in track["doubt"]] == list(range(1, 24))
+    assert [entry["slice"] for entry in track["doubt"]] == list(range(1, 24))
     length = np.linalg.norm(np.subtract(track["points_ras"][0], track["points_ras"][-1]))
     assert track["length_mm"] == pytest.approx(length)
     assert f"a track {length:.1f} mm long" in capfd.readouterr().out

@@ -18,11 +18,11 @@ from phantoms import BentTube, only_slices
 
 @pytest.fixture
 def again(segmented):
-    """After a first run of two cases. Returns the cases that each further run segments."""
+    """Runs two cases, and gives a function that runs again and returns the names it segmented."""
 
-    def run(*words, wanted=0):
+    def run(*words, exit_status=0):
         segmented.clear()
-        assert status("batch", "cases.csv", "-o", "out", "--method", "shape", *words) == wanted
+        assert status("batch", "cases.csv", "-o", "out", "--method", "shape", *words) == exit_status
         return "".join(segmented)
 
     write_table(write_case("a") + ",a", write_case("b") + ",b")
@@ -37,7 +37,7 @@ def test_nothing_is_done_twice(again):
     assert contents("out") == before
     write_table(write_case("c") + ",c", *Path("cases.csv").read_text().split()[:0:-1])
     assert again() == "c"
-    assert [each["case"] for each in summary()] == ["c", "b", "a"]
+    assert [row["case"] for row in summary()] == ["c", "b", "a"]
 
 
 def test_a_cohort_that_is_moved_stays_done(again, monkeypatch, tmp_path_factory):
@@ -83,7 +83,7 @@ def test_settings_versions_and_meshes(again, monkeypatch):
     assert again("--k-d", "3") == "ab"
     assert not Path("out/a/mesh_label1.stl").exists()
     assert again("--k-d", "3", "--force") == "ab"
-    for module in "orders", "worker":
+    for module in "messages", "worker":
         monkeypatch.setattr(f"interslice_app.batch.{module}.version", lambda _: "99")
     assert again("--k-d", "3") == "ab"
 
@@ -91,7 +91,7 @@ def test_settings_versions_and_meshes(again, monkeypatch):
 def test_a_failed_case_keeps_its_old_files_and_is_tried_again(again):
     before = contents("out/a")
     Path("a").rename("away")
-    assert again(wanted=1) == "a"
+    assert again(exit_status=1) == "a"
     assert "earlier run" in summary()[0]["note"]
     assert contents("out/a") == before
     Path("away").rename("a")
@@ -101,7 +101,7 @@ def test_a_failed_case_keeps_its_old_files_and_is_tried_again(again):
 def test_labels_that_were_corrected_in_place_are_replaced_only_by_force(again):
     interslice.save(interslice.load("a/truth.nii"), "out/a/labels.nii.gz")
     corrected = contents("out/a")
-    again("--k-d", "3", wanted=1)
+    again("--k-d", "3", exit_status=1)
     assert contents("out/a") == corrected
     assert summary()[0]["note"].startswith("a/labels.nii.gz: It has been edited.")
     again("--force")
@@ -110,14 +110,14 @@ def test_labels_that_were_corrected_in_place_are_replaced_only_by_force(again):
 
 def test_an_annotated_summary_is_not_replaced(again):
     Path("out/summary.csv").write_text("my notes")
-    assert again(wanted=2) == ""
+    assert again(exit_status=2) == ""
     assert Path("out/summary.csv").read_text() == "my notes"
 
 
 def test_no_input_is_replaced_even_by_force(again):
     before = contents("out/a")
     write_table("a/image.nii,a/keys.nii,,a", "b/image.nii,b/keys.nii,out/a/labels.nii.gz,b")
-    again("--force", "--k-d", "3", wanted=1)
+    again("--force", "--k-d", "3", exit_status=1)
     assert "That is an input" in summary()[0]["note"]
     assert contents("out/a") == before
 
@@ -126,7 +126,7 @@ def test_files_of_others_in_a_folder_of_the_same_name_stay(again):
     Path("out/c").mkdir()
     Path("out/c/labels.nii.gz").write_text("mine")
     write_table("a/image.nii,a/keys.nii,,c")
-    again(wanted=1)
+    again(exit_status=1)
     assert contents("out/c") == {"labels.nii.gz": b"mine"}
 
 
@@ -139,11 +139,11 @@ def test_a_write_that_is_cut_short_is_made_good(again, monkeypatch):
     save = output_folder.save_bytes
     with monkeypatch.context() as patch:
         patch.setattr(output_folder, "save_bytes", fail_on_previews)
-        again("--k-d", "3", wanted=1)
+        again("--k-d", "3", exit_status=1)
     assert again("--k-d", "3") == "ab"
 
 
 def test_two_runs_do_not_share_a_folder(again, capsys):
     with FileLock("out/.interslice-batch.lock"):
-        assert again("--force", wanted=2) == ""
+        assert again("--force", exit_status=2) == ""
     assert "Another run" in capsys.readouterr().err

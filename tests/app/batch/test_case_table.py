@@ -1,3 +1,5 @@
+"""A table gives the cases that its author meant, or is refused."""
+
 from pathlib import Path
 
 import pytest
@@ -6,15 +8,15 @@ from hypothesis import strategies as st
 
 from cohorts import write_case
 from interslice import InputError
-from interslice_app.batch.case_table import MAX_CASES, read_sheet
-from interslice_app.batch.cases import Case, cases_of
+from interslice_app.batch.case_table import MAX_CASES, read_case_table
+from interslice_app.batch.cases import Case, make_cases
 
 CLEAN = "image,keys,name\na/ct.nii,a/keys.nii,Müller\nb.nii,,B 2\n"
 
 
-def cases(content):
+def read_cases(content):
     Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return cases_of(read_sheet(Path("t.csv")).rows, Path("/data"))
+    return make_cases(read_case_table(Path("t.csv")).rows, Path("/data"))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,7 @@ def cases(content):
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_cases(text):
-    assert [(each.name, each.inputs, each.fault) for each in cases(text)] == [
+    assert [(case.name, case.inputs, case.error) for case in read_cases(text)] == [
         ("Müller", {"image": Path("/data/a/ct.nii"), "keys": Path("/data/a/keys.nii")}, ""),
         ("B 2", {"image": Path("/data/b.nii")}, ""),
     ]
@@ -49,7 +51,7 @@ def test_a_table_as_people_save_it_gives_the_same_cases(text):
 
 @pytest.mark.parametrize("row", ["a, b.nii", '"a, b.nii"'])
 def test_one_column_splits_no_path(row):
-    assert [each.inputs["image"].name for each in cases(f"image\n{row}\n")] == ["a, b.nii"]
+    assert [case.inputs["image"].name for case in read_cases(f"image\n{row}\n")] == ["a, b.nii"]
 
 
 @pytest.mark.parametrize(
@@ -70,13 +72,13 @@ def test_one_column_splits_no_path(row):
 )
 def test_an_ambiguous_table_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
-        cases(content)
+        read_cases(content)
 
 
 def test_a_faulty_row_fails_alone():
-    found = cases("image,name,pick\na,x,2.0\nb,X\n,y\nc,z,1,more\nd,w,two\ne\0,v\n,,(number)")
+    found = read_cases("image,name,pick\na,x,2.0\nb,X\n,y\nc,z,1,more\nd,w,two\ne\0,v\n,,(number)")
     assert found[0].pick == 2
-    assert [each.fault[:24] for each in found] == [
+    assert [case.error[:24] for case in found] == [
         "",
         "Its name is taken by lin",
         "The row names no image.",
@@ -88,9 +90,9 @@ def test_a_faulty_row_fails_alone():
 
 def test_unnamed_cases_take_what_tells_their_images_apart():
     images = "x/p1/ct.nii.gz x/p2/ct.nii.gz x/mr.seg.nrrd dicom/ s.zip s.zip ../MR.nii".split()  # noqa: SIM905
-    found = cases("\n".join(["image,name", *images, "z.nii,dicom"]))
+    found = read_cases("\n".join(["image,name", *images, "z.nii,dicom"]))
     names = ["p1_ct", "p2_ct", "x_mr", "dicom_2", "s", "s_2", "MR", "dicom"]
-    assert [each.name for each in found] == [each.folder for each in found] == names
+    assert [case.name for case in found] == [case.folder for case in found] == names
 
 
 @given(st.text(min_size=1) | st.sampled_from(["..", "../up", "/abs", "NUL", "Summary.csv", "-rf"]))
@@ -119,7 +121,7 @@ def test_keys_under_another_title_never_mean_a_search_for_vessels(title, cell, i
     write_case("a")
     if is_refused:
         with pytest.raises(InputError, match=f"column '{title}' and none named keys"):
-            cases(f"image,{title}\nb.nii,\na/image.nii,{cell}\n")
+            read_cases(f"image,{title}\nb.nii,\na/image.nii,{cell}\n")
     else:
-        assert len(cases(f"image,{title}\na/image.nii,{cell}\n")) == 1
-    assert len(cases(f"image,keys,{title}\na/image.nii,,{cell}\n")) == 1
+        assert len(read_cases(f"image,{title}\na/image.nii,{cell}\n")) == 1
+    assert len(read_cases(f"image,keys,{title}\na/image.nii,,{cell}\n")) == 1
