@@ -16,6 +16,11 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = [path.parent for path in ROOT.glob("*/interslice*/__init__.py")]
 
 
+@pytest.fixture(autouse=True)
+def hide_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
