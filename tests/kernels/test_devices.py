@@ -1,5 +1,6 @@
-import ctypes
-import os
+"""The best working device is chosen, and its verdict is kept for as long as it holds."""
+
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -8,9 +9,8 @@ import pyopencl as cl
 import pytest
 
 from interslice_app.cli.doctor import doctor
-from interslice_kernels import devices, old_pocl, probe, verdicts
-from interslice_kernels.probe import pin_cpu_threads
-from interslice_kernels.runtime import lanes_for
+from interslice_kernels import devices, probe, verdicts
+from interslice_kernels.runtime import choose_lanes
 from pretend_devices import Laptop
 
 CPU, GPU = cl.device_type.CPU, cl.device_type.GPU
@@ -27,9 +27,9 @@ def test_the_best_working_device_is_chosen(laptop, broken, chosen):
     assert laptop.open() == chosen
 
 
-@pytest.mark.parametrize(("wanted", "chosen"), [("cpu", 0), ("GPU", 2), ("1", 1), ("built-in", 1)])
-def test_a_request_overrides_the_choice(laptop, wanted, chosen):
-    assert laptop.open(wanted) == chosen
+@pytest.mark.parametrize(("text", "chosen"), [("cpu", 0), ("GPU", 2), ("1", 1), ("built-in", 1)])
+def test_a_request_overrides_the_choice(laptop, text, chosen):
+    assert laptop.open(text) == chosen
 
 
 def test_a_broken_requested_device_is_not_swapped_for_another(laptop):
@@ -44,9 +44,18 @@ def test_an_unknown_request_lists_the_devices(laptop):
 
 
 def test_threads_that_ask_at_once_share_one_runtime(laptop, monkeypatch):
-    monkeypatch.setattr(devices, "Runtime", lambda n: time.sleep(0.05) or laptop.start(n))
+    def ask(index):
+        has_asked[index].set()
+        return devices.open_runtime()
+
+    def start_once_all_have_asked(number):
+        assert all(event.wait(60) for event in has_asked)
+        return laptop.start(number)
+
+    has_asked = [threading.Event() for _ in range(4)]
+    monkeypatch.setattr(devices, "Runtime", start_once_all_have_asked)
     with ThreadPoolExecutor(4) as threads:
-        assert len(set(threads.map(devices.open_runtime, [None] * 4))) == 1
+        assert len(set(threads.map(ask, range(4)))) == 1
 
 
 def test_a_pass_is_remembered_until_the_linker_goes(laptop, monkeypatch):
@@ -99,14 +108,13 @@ def test_a_cache_that_cannot_be_written_only_costs_tests(laptop, tmp_path):
 
 
 def test_a_device_is_found_for_its_test_after_an_earlier_one_has_dropped_out(runtime, monkeypatch):
-    monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(probe, "_helpers_shares", lambda _: [])
+    monkeypatch.setattr(probe, "_plan_compilers", lambda _: [])
     past_the_last = str(len(probe.opencl_devices()))
-    assert probe.fault_of(past_the_last, runtime.name) is None
-    assert probe.fault_of("0", "Card 3000") == "it is no longer there"
+    assert probe.check_device(past_the_last, runtime.name) is None
+    assert probe.check_device("0", "Card 3000") == "it is no longer there"
 
 
-def driver_device(platform, kind=CPU, width=1, cores=1, clock=0):
+def pretend_cl_device(platform, kind=CPU, width=1, cores=1, clock=0):
     return SimpleNamespace(
         name="Device",
         platform=SimpleNamespace(name=platform),
@@ -124,55 +132,10 @@ def driver_device(platform, kind=CPU, width=1, cores=1, clock=0):
     [("rusticl", CPU, 1, 1), ("PoCL", CPU, 1, 4), ("PoCL", CPU, 8, 8), ("Other", GPU, 4, 1)],
 )
 def test_the_wide_form_is_for_cpus_but_not_for_rusticl(platform, kind, width, lanes):
-    assert lanes_for(driver_device(platform, kind, width)) == lanes
+    assert choose_lanes(pretend_cl_device(platform, kind, width)) == lanes
 
 
 def test_rusticl_on_a_cpu_comes_after_the_feeblest_pocl(laptop):
-    both = driver_device("rusticl", cores=8, clock=300), driver_device("PoCL")
-    laptop.described = [probe.describe(each) for each in both]
+    both = pretend_cl_device("rusticl", cores=8, clock=300), pretend_cl_device("PoCL")
+    laptop.described = [probe.describe_device(device) for device in both]
     assert laptop.open() == 1
-
-
-@pytest.mark.parametrize(
-    ("cores", "given", "wanted"),
-    [
-        ({0, 1, 2, 3}, {}, "1"),
-        ({2, 3}, {}, None),
-        ({0, 1, 2, 3}, {"POCL_MAX_PTHREAD_COUNT": "1"}, None),
-        ({0, 1, 2, 3}, {"POCL_AFFINITY": "0"}, "0"),
-    ],
-)
-def test_threads_are_pinned_only_on_a_whole_machine(monkeypatch, cores, given, wanted):
-    monkeypatch.setattr(os, "environ", dict(given))
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: cores)
-    monkeypatch.setattr(os, "cpu_count", lambda: 4)
-    pin_cpu_threads()
-    assert os.environ.get("POCL_AFFINITY") == wanted
-
-
-def test_the_runtime_from_pip_works_on_this_processor():
-    pytest.importorskip("pocl_binary_distribution")
-    (device,) = (each for each in devices.list_devices() if each.driver.endswith("3.0-rc2"))
-    assert devices.try_device(device) is None
-
-
-@pytest.mark.parametrize(
-    ("build", "processor", "width", "wanted"),
-    [
-        (old_pocl._PLATFORM, "generic", 16, b"skylake-avx512"),
-        (old_pocl._PLATFORM, "generic", 8, b"haswell"),
-        (old_pocl._PLATFORM, "generic", 4, None),
-        (old_pocl._PLATFORM, "znver3", 8, None),
-        ("OpenCL 3.0 PoCL 3.1", "generic", 16, None),
-    ],
-)
-def test_only_that_runtimes_unknown_processor_is_renamed(build, processor, width, wanted):
-    record = (ctypes.c_char_p * 100)()
-    device = SimpleNamespace(
-        platform=SimpleNamespace(version=build),
-        version=f"OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-{processor}",
-        native_vector_width_float=width,
-        int_ptr=ctypes.addressof(record),
-    )
-    old_pocl.name_the_processor(device)
-    assert list(filter(None, record)) == [wanted] * bool(wanted)
