@@ -34,8 +34,7 @@ _STRUCTURE_FIELDS = (
 
 def to_json(document: Document, grid: Grid) -> str:
     structures = [_written(each) for each in document.drawn]
-    version = VERSION if any(each.voxels for each in document.drawn) else 1
-    content = {"version": version, "affine": grid.affine.tolist(), "structures": structures}
+    content = {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
     return json.dumps(content, ensure_ascii=False) + "\n"
 
 

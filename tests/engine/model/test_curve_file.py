@@ -7,14 +7,14 @@ from numpy.testing import assert_array_equal
 import interslice
 from interslice import InputError, Volume
 from interslice.image.grid import Grid
-from interslice.model.curve_json import from_json, to_json
+from interslice.model.curve_json import VERSION, from_json, to_json
 from phantoms import BentTube, curve_file, dice, loop_curve, point_curve, sheet_curve
 
 TUBE = BentTube()
 GRID = TUBE.volume.grid
 LOOPS = [loop_curve(*TUBE.centre(k), k, 10) for k in (3, 21)]
 SHEET, TRACK = [sheet_curve(0), sheet_curve(24)], [point_curve(0), point_curve(24)]
-# Saved files must open in every later version, so this one must never be edited.
+# Saved files must open in every later version, so these two must never be edited.
 VERSION_1 = """{"version": 1, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 0, 2.5, 110], [0, 0, 0, 1]],
 "structures": [
  {"label": 4, "name": "Leber 肝", "method": "shape", "ends": [{"axis": "k", "slice": 14}], "curves": [
@@ -26,13 +26,33 @@ VERSION_1 = """{"version": 1, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 
  {"label": 9, "name": "nerve", "method": "shape", "k_d": 2, "k_g": 0.3, "search_width": 4, "radius": 1.5,
   "curves": [{"axis": "i", "closed": false, "hole": false, "points": [[50, 50.2, 20]]},
              {"axis": "i", "closed": false, "hole": false, "points": [[70, 55.3, 15.5]]}]}]}"""  # noqa: E501
+VERSION_2 = """{"version": 2, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 0, 2.5, 110], [0, 0, 0, 1]],
+"structures": [
+ {"label": 3, "name": "Vessels", "voxels": [[1, 2, 0, 3], [6, 2, 0, 1], [68, 59, 24, 2]], "curves": []},
+ {"label": 4, "name": "liver", "k_d": 3, "ends": [{"axis": "k", "slice": 14}], "voxels": [[60, 5, 20, 4]],
+  "curves": [{"axis": "k", "closed": true, "hole": false, "points": [[9, 9, 2], [40, 9, 2], [25, 40, 2]]}]},
+ {"label": 5, "name": "wall", "thickness": 2.5, "curves": [
+  {"axis": "j", "closed": false, "hole": false, "points": [[24.3, 20, 0], [27.1, 20, 20]]}]}]}"""  # noqa: E501
 
 
-def test_version_1_is_read_whole_and_written_back_the_same():
-    content = json.loads(VERSION_1)
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [(VERSION_1, ["region", "sheet", "track"]), (VERSION_2, ["region", "region", "sheet"])],
+    ids=["1", "2"],
+)
+def test_each_released_version_is_read_whole_and_written_in_the_current_one(text, kinds):
+    content = json.loads(text)
     document = from_json(content, GRID)
-    assert [each.kind for each in document.drawn] == ["region", "sheet", "track"]
-    assert json.loads(to_json(document, GRID)) == content
+    assert [structure.kind for structure in document.drawn] == kinds
+    assert json.loads(to_json(document, GRID)) == content | {"version": VERSION}
+
+
+def test_the_runs_of_version_2_become_voxels_beside_the_curves():
+    labels = interslice.fill(TUBE.volume, json.loads(VERSION_2), method="shape").voxels
+    vessels = [[0, 2, 1], [0, 2, 2], [0, 2, 3], [0, 2, 6], [24, 59, 68], [24, 59, 69]]
+    assert np.argwhere(labels == 3).tolist() == vessels
+    assert np.argwhere(labels[20] == 4).tolist() == [[5, 60], [5, 61], [5, 62], [5, 63]]
+    assert labels[2, 15, 15] == 4
 
 
 def test_curves_fill_like_their_masks():
