@@ -1,4 +1,9 @@
-"""Puts labels on the grid of the image that they were drawn on, by their affine."""
+"""Places labels on the grid of the image that they were drawn on.
+
+`GridMapping` relates two grids by their affines, and moves voxels from one to the other.
+`resample_to_grid` accepts any result and reports what was lost. `place_exactly` and
+`reorient_to_grid` refuse labels that would be resampled or cut off.
+"""
 
 from typing import Any, NamedTuple
 
@@ -15,93 +20,165 @@ from interslice.image.volume import Volume
 from interslice.masks.label_values import label_values
 from interslice.masks.stack import MaskStack, from_array
 
-_LATTICE_TOLERANCE = 0.25  # Voxels.
-_ROUNDING_MM = 0.0006
-_LARGEST_ROUNDING = 0.003  # Of a step.
-_TIE = 1e-4  # Voxels. Those half way between two all go the same way.
-_CORNERS = np.array(list(np.ndindex(2, 2, 2)))
+_ALIGNMENT_TOLERANCE = 0.25  # How far apart two voxel centres may be and still coincide, in voxels.
+_HEADER_ROUNDING_MM = 0.0006  # The error of a spacing that a header gives to three decimals.
+_MAX_HEADER_ROUNDING = 0.003  # The same error, as a fraction of the spacing.
+_TIE = 1e-4  # A shift in voxels, which sends all points half way between two voxels the same way.
+_UNIT_CORNERS = np.array(list(np.ndindex(2, 2, 2)))
+_IDENTITY = np.eye(4)
+
+
+class PlacedVoxels(NamedTuple):
+    """The voxels within a box of the target grid, and whether any were lost outside that grid."""
+
+    box: Box
+    voxels: NDArray[Any]
+    is_clipped: bool
 
 
 class Resampled(NamedTuple):
+    """A mask as slices across k of the target grid, and what was done to put it there."""
+
     masks: MaskStack
     is_resampled: bool
     is_clipped: bool
 
 
-def reorient_to_grid(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
-    """The voxels on `grid`. Their own may be flipped, transposed or cropped. `noun` is plural."""
-    to_image, is_on_lattice = _between(labels.grid, grid, noun)
-    if not is_on_lattice:
+class GridMapping:
+    """The relation between the grid of some labels and the grid that they are to be placed on.
+
+    `is_aligned` says that the voxels of both coincide, though the arrays may be flipped,
+    transposed or cropped. Labels whose place in the patient is in doubt are refused, in a message
+    that calls them by the plural `noun`.
+    """
+
+    def __init__(self, source: Grid, target: Grid, noun: str = "labels") -> None:
+        self._shape = target.shape
+        self._is_identity = _are_same_voxels(source, target)
+        if self._is_identity:
+            self._affine, self.is_aligned = _IDENTITY, True
+        else:
+            self._affine, self.is_aligned = _find_index_affine(source, target, noun)
+
+    def move(self, box: Box, voxels: NDArray[Any]) -> PlacedVoxels:
+        """Move the voxels within a box of the source grid to the target grid.
+
+        Between aligned grids the result is a view of `voxels`. Otherwise each voxel of the target
+        takes the value of the nearest voxel of the source.
+        """
+        if self._is_identity:
+            return PlacedVoxels(box, voxels, False)
+        affine = self._affine @ from_matvec(np.eye(3), box.start)
+        # These are the outer faces of the voxels, half a step beyond their centres.
+        faces = apply_affine(affine, _UNIT_CORNERS * voxels.shape - 0.5)
+        covered = Box.between(
+            np.ceil(faces.min(axis=0) - 2 * _TIE), np.floor(faces.max(axis=0) + 2 * _TIE) + 1
+        )
+        start = np.clip(covered.start, 0, self._shape)
+        kept = Box.between(start, np.clip(covered.stop, start, self._shape))
+        if self.is_aligned:
+            reoriented = _reorient(voxels, affine)
+            moved = reoriented[kept.relative_to(covered)]
+            is_clipped = kept != covered and np.count_nonzero(moved) < np.count_nonzero(reoriented)
+            return PlacedVoxels(kept, moved, bool(is_clipped))
+        moved = np.zeros(kept.shape, voxels.dtype)
+        if moved.size:
+            inverse = np.linalg.inv(affine) @ from_matvec(np.eye(3), start + _TIE)
+            ndimage.affine_transform(voxels, inverse, output=moved, order=0, mode="grid-constant")
+        return PlacedVoxels(kept, moved, _has_voxels_outside(voxels, affine, self._shape))
+
+
+def resample_to_grid(box: Box, inside: BoolArray, source: Grid, target: Grid) -> Resampled:
+    """Place the mask within a box of `source` on `target`, by nearest neighbour if need be."""
+    if not inside.size:
+        return Resampled({}, False, False)
+    mapping = GridMapping(source, target)
+    box, inside, is_clipped = mapping.move(box, inside)
+    return Resampled(from_array(box, inside, Axis.K), not mapping.is_aligned, is_clipped)
+
+
+def place_exactly(labels: Volume, grid: Grid, noun: str) -> PlacedVoxels:
+    """Place labels on `grid`, or raise `InputError` if they would be resampled or cut off.
+
+    Messages call the labels by the plural `noun`.
+    """
+    mapping = GridMapping(labels.grid, grid, noun)
+    if not mapping.is_aligned:
         raise InputError(
             f"The {noun} do not line up with the image's voxels: their spacing, direction or "
             "origin differs. Save them with the geometry of this image."
         )
-    turn = to_image[:3, :3]
-    turned = label_values(labels, noun).transpose(np.abs(turn).argmax(axis=1))
-    turned = np.flip(turned, tuple(np.flatnonzero(turn.sum(axis=1) < 0)))
-    start = apply_affine(to_image, _CORNERS * (np.array(labels.shape) - 1)).min(axis=0).astype(int)
-    if turned.shape == grid.shape and not start.any():
-        return turned
-    low = np.clip(start, 0, grid.shape)
-    high = np.clip(start + turned.shape, low, grid.shape)
-    overlap = turned[Box.between(low - start, high - start)]
-    if np.count_nonzero(overlap) < np.count_nonzero(turned):
+    placed = mapping.move(Box.whole(labels.shape), label_values(labels, noun))
+    if placed.is_clipped:
         raise InputError(f"The {noun} reach outside the image. Were they drawn on another one?")
-    on_grid = np.zeros(grid.shape, turned.dtype)
-    on_grid[Box.between(low, high)] = overlap
-    return on_grid
+    return placed
 
 
-def resample_to_grid(box: Box, inside: BoolArray, own: Grid, grid: Grid) -> Resampled:
-    """The voxels within a box of the grid `own`, on `grid`. Each there takes the nearest here."""
-    if not inside.size or own.matches(grid):
-        return Resampled(from_array(box, inside, Axis.K), False, False)
-    to_image, is_on_lattice = _between(own, grid, "labels")
-    to_image = to_image @ from_matvec(np.eye(3), box.start)
-    reach = apply_affine(to_image, _CORNERS * inside.shape - 0.5)
-    low = np.clip(np.ceil(reach.min(axis=0) - 2 * _TIE), 0, grid.shape).astype(int)
-    high = np.clip(np.floor(reach.max(axis=0) + 2 * _TIE) + 1, low, grid.shape).astype(int)
-    back = np.linalg.inv(to_image) @ from_matvec(np.eye(3), low + _TIE)
-    there = np.zeros(high - low, bool)
-    if there.size:
-        ndimage.affine_transform(inside, back, output=there, order=0, mode="grid-constant")
-    masks = from_array(Box.between(low, high), there, Axis.K)
-    return Resampled(masks, not is_on_lattice, _sticks_out(inside, to_image, grid))
+def reorient_to_grid(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
+    """Return the result of `place_exactly` as an array of the grid's shape.
+
+    Labels that cover the whole grid are not copied.
+    """
+    box, voxels, _ = place_exactly(labels, grid, noun)
+    if box.shape == grid.shape:
+        return voxels
+    padded = np.zeros(grid.shape, voxels.dtype)
+    padded[box] = voxels
+    return padded
 
 
-def shares_voxels(own: Grid, grid: Grid) -> bool:
-    """Whether their voxels coincide, though they may be flipped, transposed or cropped."""
-    return _between(own, grid, "labels")[1]
+def shares_voxels(source: Grid, target: Grid) -> bool:
+    """Return whether their voxels coincide, though they may be flipped, transposed or cropped."""
+    return GridMapping(source, target).is_aligned
 
 
-def _between(own: Grid, grid: Grid, noun: str) -> tuple[Float64Array, bool]:
-    """The affine between their [k, j, i], exact if the voxels coincide, and whether they do."""
-    is_known = grid.has_affine_alias(own.affine) or own.has_affine_alias(grid.affine)
-    is_known &= own.is_oriented or not grid.is_oriented or bool(own.header)
-    if own.shape == grid.shape and (is_known or not (own.is_placed or grid.is_oriented)):
-        return np.eye(4), True
-    to_image = (np.linalg.inv(grid.affine) @ own.affine)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
-    exact: Float64Array = np.rint(to_image)
-    turn, drift = exact[:3, :3], to_image - exact
+def _are_same_voxels(source: Grid, target: Grid) -> bool:
+    """Return whether equal indices on both grids stand for the same voxel."""
+    if source.shape != target.shape:
+        return False
+    if source.matches(target) or not (source.is_placed or target.is_oriented):
+        return True
+    is_alias = target.has_affine_alias(source.affine) or source.has_affine_alias(target.affine)
+    return is_alias and (source.is_oriented or not target.is_oriented or bool(source.header))
+
+
+def _find_index_affine(source: Grid, target: Grid, noun: str) -> tuple[Float64Array, bool]:
+    """Return the affine from [k, j, i] of `source` to that of `target`, and whether they align.
+
+    If they do, the affine holds whole numbers.
+    """
+    affine = (np.linalg.inv(target.affine) @ source.affine)[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
+    rounded: Float64Array = np.rint(affine)
+    rotation, drift = rounded[:3, :3], affine - rounded
     # Steps that a header gives to three decimals add up to a drift that is not real.
-    rounding = min(_ROUNDING_MM / min(grid.spacing), _LARGEST_ROUNDING)
+    rounding = min(_HEADER_ROUNDING_MM / min(target.spacing), _MAX_HEADER_ROUNDING)
     drift[:, :3][np.abs(drift[:, :3]) <= rounding] = 0
-    error = _CORNERS * (np.array(own.shape) - 1) @ drift[:3, :3].T + drift[:3, 3]
-    fits = np.array_equal(turn @ turn.T, np.eye(3)) and np.abs(error).max() <= _LATTICE_TOLERANCE
-    is_the_same = own.shape == grid.shape and np.array_equal(exact, np.eye(4))
-    if not own.is_oriented and not (fits and (own.header or is_the_same)):
+    error = _UNIT_CORNERS * (np.array(source.shape) - 1) @ drift[:3, :3].T + drift[:3, 3]
+    is_permutation = np.array_equal(rotation @ rotation.T, np.eye(3))
+    is_aligned = is_permutation and np.abs(error).max() <= _ALIGNMENT_TOLERANCE
+    is_identity = source.shape == target.shape and np.array_equal(rounded, _IDENTITY)
+    if not source.is_oriented and not (is_aligned and (source.header or is_identity)):
         raise InputError(
             f"The {noun} do not say where they lie in the patient, and could end up flipped. "
             "Save them with the geometry of this image, as NIfTI or NRRD."
         )
-    return (exact, True) if fits else (to_image, False)
+    return (rounded, True) if is_aligned else (affine, False)
 
 
-def _sticks_out(inside: BoolArray, to_image: Float64Array, grid: Grid) -> bool:
-    def any_outside(voxels: NDArray[Any]) -> bool:
-        there = apply_affine(to_image, voxels)
-        return bool(((there < -0.51) | (there > np.subtract(grid.shape, 0.49))).any())
+def _reorient(voxels: NDArray[Any], affine: Float64Array) -> NDArray[Any]:
+    """Return a view that is transposed and flipped as an affine of whole numbers says."""
+    rotation = affine[:3, :3]
+    transposed = voxels.transpose(np.abs(rotation).argmax(axis=1))
+    return np.flip(transposed, tuple(np.flatnonzero(rotation.sum(axis=1) < 0)))
 
-    return any_outside(_CORNERS * (np.array(inside.shape) - 1)) and any(
-        any_outside(np.insert(np.argwhere(pixels), 0, k, axis=1)) for k, pixels in enumerate(inside)
+
+def _has_voxels_outside(voxels: NDArray[Any], affine: Float64Array, shape: tuple[int, ...]) -> bool:
+    """Return whether `affine` takes the centre of any labelled voxel outside an array."""
+
+    def any_outside(indices: NDArray[Any]) -> bool:
+        moved = apply_affine(affine, indices)
+        return bool(((moved < -0.51) | (moved > np.subtract(shape, 0.49))).any())
+
+    return any_outside(_UNIT_CORNERS * (np.array(voxels.shape) - 1)) and any(
+        any_outside(np.insert(np.argwhere(pixels), 0, k, axis=1)) for k, pixels in enumerate(voxels)
     )

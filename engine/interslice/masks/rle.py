@@ -1,18 +1,18 @@
-"""Voxels as runs along i, each a row of i, j, k and a length."""
+"""Run-length encoding of masks. A run lies along i, and is a row of i, j, k and its length."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
 from interslice.errors import InputError
-from interslice.image.grid import Grid
+from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.masks.placement import reorient_to_grid
-from interslice.masks.stack import MaskStack, from_indices
+from interslice.masks.placement import place_exactly
+from interslice.masks.stack import MaskStack, from_array
 
 
 def encode_runs(masks: MaskStack) -> NDArray[np.intp]:
-    """`masks` lie across k."""
+    """Return the runs of masks that lie across k, sorted by k, then j, then i."""
     runs = [np.zeros((0, 4), np.intp)]
     for plane, mask in sorted(masks.items()):
         rows, changes = np.nonzero(np.diff(np.pad(mask.pixels(), ((0, 0), (1, 1)))))
@@ -23,20 +23,21 @@ def encode_runs(masks: MaskStack) -> NDArray[np.intp]:
 
 
 def decode_runs(runs: Float64Array, affine: Float64Array, grid: Grid) -> MaskStack:
-    """Put runs on `grid`. `affine` takes their own points to space."""
+    """Place runs on `grid`, as slices across k. `affine` takes their points to RAS millimetres."""
     if (runs % 1).any() or runs[:, 3].min() < 1:
         raise InputError("A run of voxels is four whole numbers, and its length at least 1.")
     corner = runs[:, :3].min(axis=0)
     (i, j, k), lengths = (runs[:, :3] - corner).astype(np.intp).T, runs[:, 3].astype(np.intp)
     shape = int(k.max()) + 1, int(j.max()) + 1, int((i + lengths).max())
+    # This comes before the array is made, since a damaged file could ask for any size.
     if any(side > count for side, count in zip(sorted(shape), sorted(grid.shape), strict=True)):
         raise InputError("The voxels reach outside the image. Were they found on another one?")
-    inside = np.zeros(shape, bool)
-    for at, row, start, stop in zip(
-        *(each.tolist() for each in (k, j, i, i + lengths)), strict=True
-    ):
-        inside[at, row, start:stop] = True
-    own = affine.copy()
-    own[:, 3] = affine @ [*corner, 1]
-    on_grid = reorient_to_grid(Volume(inside, grid=Grid(shape, own)), grid, "saved voxels")
-    return from_indices(np.flatnonzero(on_grid), grid)
+    inside = np.zeros(shape, np.uint8)
+    columns = k.tolist(), j.tolist(), i.tolist(), (i + lengths).tolist()
+    for number, row, start, stop in zip(*columns, strict=True):
+        inside[number, row, start:stop] = 1
+    cropped_affine = affine.copy()
+    cropped_affine[:, 3] = affine @ [*corner, 1]
+    cropped = Volume(inside, grid=Grid(shape, cropped_affine))
+    box, voxels, _ = place_exactly(cropped, grid, "saved voxels")
+    return from_array(box, voxels.view(bool), Axis.K)
