@@ -1,7 +1,6 @@
 """The bounding box, for slices and volumes alike."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,8 @@ class Box(tuple[slice, ...]):
     It indexes an array directly, as in `voxels[box]`. Its axes are in the array's order, which is
     (y, x) on a slice and (k, j, i) in a volume. `stop`, `bottom` and `right` are one past the end.
     """
+
+    __slots__ = ()  # Every slice of every structure has a box.
 
     @staticmethod
     def between(start: Iterable[int], stop: Iterable[int]) -> "Box":
@@ -46,20 +47,19 @@ class Box(tuple[slice, ...]):
     def shape(self) -> tuple[int, ...]:
         return tuple([side.stop - side.start for side in self])
 
-    # These four are read for every slice of a structure whenever a view scrolls across it.
-    @cached_property
+    @property
     def top(self) -> int:
         return int(self[-2].start)
 
-    @cached_property
+    @property
     def bottom(self) -> int:
         return int(self[-2].stop)
 
-    @cached_property
+    @property
     def left(self) -> int:
         return int(self[-1].start)
 
-    @cached_property
+    @property
     def right(self) -> int:
         return int(self[-1].stop)
 

@@ -59,6 +59,10 @@ class Axis(StrEnum):
         """A view of `voxels` as [slice, y, x]."""
         return voxels if self is Axis.K else np.moveaxis(voxels, self.dimension, 0)
 
+    def to_slice_points(self, points: NDArray[_Scalar]) -> NDArray[_Scalar]:
+        """Turn rows of (i, j, k) into (x, y) points on slices across this axis."""
+        return np.delete(points, self.number, axis=1)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grid:

@@ -1,4 +1,8 @@
-"""Cuts through a structure, which read the packed bits directly."""
+"""Reads any slice through a structure, straight from the packed bits of its masks.
+
+A view across another axis than the one that was drawn along needs one row or column of every mask.
+Taking those as bytes is much faster than unpacking the masks.
+"""
 
 from collections.abc import Sequence
 
@@ -11,85 +15,93 @@ from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import EMPTY, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, union
 
-_Crossed = Sequence[tuple[int, SliceMask]]
+_Crossed = tuple[int, int, int, int, int, bytes]
+"""A mask that sections cross: its slice number, its top, bottom, left and right, and its bits."""
 
 
 class SectionReader:
-    """Cuts some masks across one axis. Making one sorts them, so keep it for many cuts."""
+    """Reads the slices across one axis from masks that may lie across any.
+
+    Making one sorts the masks by axis, so keep it to read many slices.
+    """
 
     def __init__(self, masks: MaskStack, axis: Axis) -> None:
         self.masks, self._axis = masks, axis
-        self._crossing: dict[Axis, list[tuple[int, SliceMask]]] = {}
+        self._crossed: dict[Axis, list[_Crossed]] = {}
         for (other, number), mask in masks.items():
             if other is not axis:
-                self._crossing.setdefault(other, []).append((number, mask))
+                rows, columns = mask.box
+                crossed = number, rows.start, rows.stop, columns.start, columns.stop, mask.bits
+                self._crossed.setdefault(other, []).append(crossed)
 
     def at(self, number: int) -> SliceMask:
+        """Return the union of all the masks on this slice."""
         plane = SliceIndex(self._axis, number)
-        found = self.masks.get(plane, EMPTY)
-        for other, crossed in self._crossing.items():
-            cut = _columns if self._axis is other.in_plane[0] else _rows
-            first, start, lines = cut(crossed, number)
+        section = self.masks.get(plane, EMPTY)
+        for other, crossed in self._crossed.items():
+            read_lines = _read_columns if self._axis is other.in_plane[0] else _read_rows
+            first, start, lines = read_lines(crossed, number)
             if other is self._axis.in_plane[0]:
                 part = SliceMask.of(lines.T, start, first)
             else:
                 part = SliceMask.of(lines, first, start)
-            found = union({plane: found}, {plane: part})[plane] if found.area else part
-        return found
+            section = union({plane: section}, {plane: part})[plane] if section.area else part
+        return section
 
 
-def _rows(crossed: _Crossed, y: int) -> tuple[int, int, BoolArray]:
-    """Row `y` of each mask as a line of an array, after the first slice and x that it holds."""
-    hit = [(n, mask) for n, mask in crossed if mask.box.top <= y < mask.box.bottom]
-    start = min((mask.box.left for _, mask in hit), default=0)
-    lines = {}
-    for n, mask in hit:
-        box = mask.box
-        stride = (box.right - box.left + 7) // 8
-        at, (blank, shift) = (y - box.top) * stride, divmod(box.left - start, 8)
-        row = int.from_bytes(mask.bits[at : at + stride])
-        lines[n] = (row << 8 - shift).to_bytes(blank + stride + 1)
-    first, packed = _stacked(lines)
-    return first, start, np.unpackbits(packed, axis=1).view(bool)
-
-
-def _columns(crossed: _Crossed, x: int) -> tuple[int, int, BoolArray]:
-    """The same for column `x`."""
-    hit = [(n, mask) for n, mask in crossed if mask.box.left <= x < mask.box.right]
-    start = min((mask.box.top for _, mask in hit), default=0)
-    lines, bits = {}, {}
-    for n, mask in hit:
-        box = mask.box
-        byte, bit = divmod(x - box.left, 8)
-        lines[n] = bytes(box.top - start) + mask.bits[byte :: (box.right - box.left + 7) // 8]
-        bits[n] = (0x80 >> bit).to_bytes()
-    first, packed = _stacked(lines)
-    return first, start, packed & _stacked(bits)[1] != 0
-
-
-def _stacked(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
-    """The first slice, and a line for each from there to the last, filled out with zeros."""
-    first, size = min(lines, default=0), max(map(len, lines.values()), default=1)
-    numbers = range(first, max(lines, default=0) + 1)
-    joined = b"".join(lines.get(n, b"").ljust(size, b"\0") for n in numbers)
-    return first, np.frombuffer(joined, np.uint8).reshape(-1, size)
-
-
-def read_section(masks: MaskStack, grid: Grid, cut: SliceIndex) -> BoolArray:
-    """The whole slice `cut` of the union of `masks`."""
-    return _whole_slice(SectionReader(masks, cut.axis), grid, cut)
-
-
-def _whole_slice(cutter: SectionReader, grid: Grid, cut: SliceIndex) -> BoolArray:
-    return cutter.at(cut.slice).within(Box.whole(grid.slice_shape(cut.axis)))
+def read_section(masks: MaskStack, grid: Grid, plane: SliceIndex) -> BoolArray:
+    """Return one whole slice of the union of `masks`."""
+    return _read_whole_slice(SectionReader(masks, plane.axis), grid, plane)
 
 
 def subtract(masks: MaskStack, removed: MaskStack, grid: Grid) -> MaskStack:
-    """Slices that lose nothing stay the same objects, which undo snapshots share."""
-    left = dict(masks)
-    cutters = {axis: SectionReader(removed, axis) for axis in {plane.axis for plane in masks}}
+    """Return `masks` without the voxels of `removed`, which may lie across any axes.
+
+    A slice that loses nothing stays the same object, so that undo snapshots still share it.
+    """
+    remaining = dict(masks)
+    readers = {axis: SectionReader(removed, axis) for axis in {plane.axis for plane in masks}}
     for plane, mask in masks.items():
-        gone = _whole_slice(cutters[plane.axis], grid, plane)[mask.box]
-        if gone.any() and (gone & (pixels := mask.pixels())).any():
-            left[plane] = SliceMask.of(pixels & ~gone, mask.box.top, mask.box.left)
-    return {plane: mask for plane, mask in left.items() if mask.area}
+        erased = _read_whole_slice(readers[plane.axis], grid, plane)[mask.box]
+        if erased.any() and (erased & (pixels := mask.pixels())).any():
+            remaining[plane] = SliceMask.of(pixels & ~erased, mask.box.top, mask.box.left)
+    return {plane: mask for plane, mask in remaining.items() if mask.area}
+
+
+def _read_whole_slice(reader: SectionReader, grid: Grid, plane: SliceIndex) -> BoolArray:
+    return reader.at(plane.slice).within(Box.whole(grid.slice_shape(plane.axis)))
+
+
+def _read_rows(crossed: Sequence[_Crossed], y: int) -> tuple[int, int, BoolArray]:
+    """Stack row `y` of each mask. Return the first slice number, the first x, and the array."""
+    hit = [mask for mask in crossed if mask[1] <= y < mask[2]]
+    start = min([left for _, _, _, left, _, _ in hit], default=0)
+    lines = {}
+    for number, top, _, left, right, bits in hit:
+        stride = (right - left + 7) // 8
+        offset, (blank, shift) = (y - top) * stride, divmod(left - start, 8)
+        row = int.from_bytes(bits[offset : offset + stride])
+        lines[number] = (row << 8 - shift).to_bytes(blank + stride + 1)
+    first, packed = _stack_lines(lines)
+    return first, start, np.unpackbits(packed, axis=1).view(bool)
+
+
+def _read_columns(crossed: Sequence[_Crossed], x: int) -> tuple[int, int, BoolArray]:
+    """Stack column `x` of each mask. Return the first slice number, the first y, and the array."""
+    hit = [mask for mask in crossed if mask[3] <= x < mask[4]]
+    start = min([top for _, top, _, _, _, _ in hit], default=0)
+    lines, selectors = {}, {}
+    for number, top, _, left, right, bits in hit:
+        byte, bit = divmod(x - left, 8)
+        lines[number] = bytes(top - start) + bits[byte :: (right - left + 7) // 8]
+        selectors[number] = (0x80 >> bit).to_bytes()
+    first, packed = _stack_lines(lines)
+    return first, start, packed & _stack_lines(selectors)[1] != 0
+
+
+def _stack_lines(lines: dict[int, bytes]) -> tuple[int, NDArray[np.uint8]]:
+    """Return the first slice number, and a row for each slice from there, padded with zeros."""
+    first, size = min(lines, default=0), max(map(len, lines.values()), default=1)
+    numbers = range(first, max(lines, default=0) + 1)
+    joined = b"".join([lines.get(number, b"").ljust(size, b"\0") for number in numbers])
+    return first, np.frombuffer(joined, np.uint8).reshape(-1, size)

@@ -1,7 +1,7 @@
-"""The mask of one slice, small enough to keep thousands of."""
+"""The binary mask of one slice, packed so that thousands of them can be kept."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,12 @@ from interslice.image.box import Box
 
 @dataclass(frozen=True)
 class SliceMask:
-    """One bit a pixel within a tight bounding box. Equal masks compare and hash equal."""
+    """A binary mask, stored as one bit for each pixel of its tight bounding box.
+
+    `area` is the number of set pixels, and each row of `bits` starts on a new byte. Masks with the
+    same pixels compare and hash equal. The methods that a view calls for each frame read the box's
+    slice objects directly, which is faster than through the methods of `Box`.
+    """
 
     box: Box
     area: int
@@ -21,7 +26,7 @@ class SliceMask:
     @staticmethod
     def of(pixels: BoolArray, top: int = 0, left: int = 0) -> "SliceMask":
         """Pack `pixels`, whose first element lies at (`top`, `left`) of the slice."""
-        rows, columns = (np.nonzero(pixels.any(axis=n))[0] for n in (1, 0))
+        rows, columns = pixels.any(axis=1).nonzero()[0], pixels.any(axis=0).nonzero()[0]
         if rows.size == 0:
             return EMPTY
         y0, x0, y1, x1 = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
@@ -30,60 +35,78 @@ class SliceMask:
         return SliceMask(box, int(np.count_nonzero(tight)), np.packbits(tight, axis=1).tobytes())
 
     def pixels(self) -> BoolArray:
-        """The pixels within `box`."""
-        return np.unpackbits(self._packed(), axis=1, count=self.box.shape[1]).view(bool)
+        """Unpack the pixels within `box` into a new array."""
+        columns = self.box[1]
+        return np.unpackbits(self._packed(), axis=1, count=columns.stop - columns.start).view(bool)
 
     def within(self, box: Box) -> BoolArray:
-        """The pixels within a box that contains this mask's own."""
-        out = np.zeros(box.shape, bool)
+        """Unpack the pixels within a box that contains this mask's own."""
+        (rows, columns), (own_rows, own_columns) = box, self.box
+        top, left = rows.start, columns.start
+        pixels = np.zeros((rows.stop - top, columns.stop - left), bool)
         if self.area:
-            out[self.box.relative_to(box)] = self.pixels()
-        return out
+            pixels[
+                own_rows.start - top : own_rows.stop - top,
+                own_columns.start - left : own_columns.stop - left,
+            ] = self.pixels()
+        return pixels
 
-    def shifted(self, down: int, right: int) -> "SliceMask":
-        return replace(self, box=self.box.shift((down, right)))
+    def count_shared(self, other: "SliceMask") -> int:
+        """Count the pixels that are set in both masks."""
+        if not (self.area and other.area):
+            return 0
+        box = box_around([self, other])
+        return int(np.count_nonzero(self.within(box) & other.within(box)))
 
     def dice(self, other: "SliceMask") -> float:
-        """The overlap of two masks, of which at least one is not empty."""
-        box = box_around([self, other])
-        return dice(self.within(box), other.within(box))
+        """Return the Dice overlap with another mask. It is 0 if both are empty."""
+        return 2 * self.count_shared(other) / max(self.area + other.area, 1)
 
     def holds(self, x: int, y: int) -> bool:
+        """Return whether the pixel at (x, y) of the slice is set."""
         start, pixels = self.row(y)
         return start <= x < start + len(pixels) and bool(pixels[x - start])
 
     def row(self, y: int) -> tuple[int, BoolArray]:
-        """Where the pixels of row `y` start, and those pixels."""
-        if not self.box.top <= y < self.box.bottom:
+        """Return the x at which row `y` enters the box, and the row's pixels from there."""
+        rows, columns = self.box
+        if not rows.start <= y < rows.stop:
             return 0, np.zeros(0, bool)
-        packed = self._packed()[y - self.box.top]
-        return self.box.left, np.unpackbits(packed, count=self.box.shape[1]).view(bool)
+        packed = self._packed()[y - rows.start]
+        return columns.start, np.unpackbits(packed, count=columns.stop - columns.start).view(bool)
 
     def column(self, x: int) -> tuple[int, BoolArray]:
-        """Where the pixels of column `x` start, and those pixels."""
-        if not self.box.left <= x < self.box.right:
+        """Return the y at which column `x` enters the box, and the column's pixels from there."""
+        rows, columns = self.box
+        if not columns.start <= x < columns.stop:
             return 0, np.zeros(0, bool)
-        byte, bit = divmod(x - self.box.left, 8)
-        return self.box.top, self._packed()[:, byte] & (0x80 >> bit) != 0
+        byte, bit = divmod(x - columns.start, 8)
+        return rows.start, self._packed()[:, byte] & (0x80 >> bit) != 0
 
     def _packed(self) -> NDArray[np.uint8]:
-        height, width = self.box.shape
-        return np.frombuffer(self.bits, np.uint8).reshape(height, (width + 7) // 8)
+        rows, columns = self.box
+        shape = rows.stop - rows.start, (columns.stop - columns.start + 7) // 8
+        return np.ndarray(shape, np.uint8, self.bits)
+
+    def __hash__(self) -> int:
+        rows, columns = self.box
+        return hash((rows.start, columns.start, self.bits))
 
 
 EMPTY = SliceMask(Box.whole((0, 0)), 0, b"")
 
 
 def dice(first: BoolArray, second: BoolArray) -> float:
-    """The overlap of two masks. It is 0 if both are empty."""
+    """Return the Dice overlap of two arrays. It is 0 if both are empty."""
     total = int(np.count_nonzero(first) + np.count_nonzero(second))
     return float(2 * np.count_nonzero(first & second) / max(total, 1))
 
 
 def box_around(masks: Collection[SliceMask]) -> Box:
-    """The box around masks, of which at least one is not empty."""
-    rows, columns = zip(*(mask.box for mask in masks if mask.area), strict=True)
-    return Box(
-        slice(min(side.start for side in sides), max(side.stop for side in sides))
-        for sides in (rows, columns)
-    )
+    """Return the bounding box of some masks, of which at least one is not empty."""
+    (rows, columns), *others = [mask.box for mask in masks if mask.area]
+    top, bottom, left, right = rows.start, rows.stop, columns.start, columns.stop
+    for rows, columns in others:
+        top, bottom = min(top, rows.start), max(bottom, rows.stop)
+        left, right = min(left, columns.start), max(right, columns.stop)
+    return Box((slice(top, bottom), slice(left, right)))

@@ -1,4 +1,4 @@
-"""A structure as masks on slices, which may lie across any of the three axes."""
+"""A 3D mask as a stack of slice masks, which may lie across any of the three axes."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -41,100 +41,59 @@ class SliceIndex(NamedTuple):
 
 
 MaskStack = Mapping[SliceIndex, SliceMask]
+"""A 3D mask. A voxel belongs to it if it is set on any of the slices that pass through it."""
 
 
 class StructureMask(NamedTuple):
-    """What was drawn, and the rest, which gives way to other structures' drawn voxels."""
+    """The voxels of a structure, divided into those that were drawn and those that were filled.
+
+    In a label volume, filled voxels give way to the drawn voxels of other structures.
+    """
 
     keys: MaskStack
     fills: MaskStack
 
     @property
     def masks(self) -> MaskStack:
+        """All its voxels, drawn or filled."""
         return union(self.keys, self.fills)
 
 
 def to_array(masks: MaskStack, margin: int = 0) -> tuple[Box, BoolArray]:
-    """The union of `masks` within its bounding box, and that box as an index into a volume.
+    """Return the bounding box of `masks` in the volume, and their voxels within that box.
 
-    A `margin` widens the box, also past the volume.
+    A `margin` widens the box on every side, even beyond the volume.
     """
-    parts = [(_index_of(plane, mask), plane, mask) for plane, mask in masks.items() if mask.area]
-    if not parts:
+    by_axis: dict[Axis, dict[int, SliceMask]] = {}
+    for (axis, number), mask in masks.items():
+        if mask.area:
+            by_axis.setdefault(axis, {})[number] = mask
+    if not by_axis:
         return Box.whole((0, 0, 0)), np.zeros((0, 0, 0), bool)
-    bounds = np.array([[(side.start, side.stop) for side in index] for index, _, _ in parts])
-    low, high = bounds[..., 0].min(axis=0) - margin, bounds[..., 1].max(axis=0) + margin
-    union = np.zeros(high - low, bool)
-    for (_, plane, mask), sides in zip(parts, bounds - low[:, None], strict=True):
-        place = tuple(slice(*side) for side in sides)
-        union[place] |= np.expand_dims(mask.pixels(), plane.axis.dimension)
-    return Box.between(low, high), union
+    boxes = [_box_in_volume(axis, parallel) for axis, parallel in by_axis.items()]
+    box = Box.between(
+        np.min([part.start for part in boxes], axis=0) - margin,
+        np.max([part.stop for part in boxes], axis=0) + margin,
+    )
+    inside = np.zeros(box.shape, bool)
+    for axis, parallel in by_axis.items():
+        slices, (first, top, left) = axis.slices(inside), _slice_origin(box, axis)
+        for number, mask in parallel.items():
+            slices[number - first, *mask.box.shift((-top, -left))] |= mask.pixels()
+    return box, inside
 
 
 def from_array(box: Box, inside: BoolArray, axis: Axis) -> MaskStack:
-    """The voxels within a box of a volume, as slices across `axis`."""
-    first, left, top = (box[each.dimension].start for each in (axis, *axis.in_plane))
-    slices = axis.slices(inside)
+    """Pack the voxels within a box of a volume as slices across `axis`, none of them empty."""
+    slices, (first, top, left) = axis.slices(inside), _slice_origin(box, axis)
     return {
         SliceIndex(axis, first + n): SliceMask.of(slices[n], top, left)
         for n in np.flatnonzero(slices.any(axis=(1, 2))).tolist()
     }
 
 
-def reslice(axis: Axis, masks: MaskStack) -> MaskStack:
-    """The same voxels as slices across one axis, none of them empty."""
-    if all(plane.axis is axis for plane in masks):
-        return {plane: mask for plane, mask in masks.items() if mask.area}
-    return from_array(*to_array(masks), axis)
-
-
-def voxel_count(masks: MaskStack) -> int:
-    axis = next((plane.axis for plane in masks), Axis.K)
-    return sum(mask.area for mask in reslice(axis, masks).values())
-
-
-def contains(masks: MaskStack, voxels: NDArray[np.intp]) -> BoolArray:
-    """Whether each (i, j, k) belongs to them."""
-    found = np.zeros(len(voxels), bool)
-    for axis in {plane.axis for plane in masks}:
-        numbers, (x, y) = voxels[:, axis.number], np.delete(voxels, axis.number, axis=1).T
-        for n in np.unique(numbers).tolist():
-            if mask := masks.get(SliceIndex(axis, n)):
-                (rows, columns), box = mask.box, mask.box
-                near = (numbers == n) & (y >= rows.start) & (y < rows.stop)
-                near &= (x >= columns.start) & (x < columns.stop)
-                found[near] |= mask.pixels()[y[near] - box.top, x[near] - box.left]
-    return found
-
-
-def interior_point(masks: MaskStack) -> dict[Axis, int]:
-    """A voxel in the middle of the largest slice."""
-    plane, mask = max(masks.items(), key=lambda each: each[1].area)
-    rows, columns = mask.pixels().nonzero()
-    row = int(rows[len(rows) // 2])
-    on_row = columns[rows == row]
-    x, y = plane.axis.in_plane
-    column = int(on_row[len(on_row) // 2])
-    return {x: mask.box.left + column, y: mask.box.top + row, plane.axis: plane.slice}
-
-
-def intersects(first: MaskStack, second: MaskStack) -> bool:
-    """Whether they share a voxel. Both lie across one axis."""
-    return any(first[plane].dice(second[plane]) for plane in first.keys() & second.keys())
-
-
-def union(first: MaskStack, second: MaskStack) -> MaskStack:
-    both = {**first, **second}
-    for plane in first.keys() & second.keys():
-        if first[plane].area:
-            box = box_around([first[plane], second[plane]])
-            pixels = first[plane].within(box) | second[plane].within(box)
-            both[plane] = SliceMask.of(pixels, box.top, box.left)
-    return both
-
-
 def from_indices(indices: NDArray[np.intp], grid: Grid) -> MaskStack:
-    """The voxels at ascending flat `indices`, as slices across k."""
+    """Pack the voxels at ascending flat `indices` as slices across k."""
     depth, height, width = grid.shape
     starts = np.searchsorted(indices, np.arange(depth + 1) * height * width)
     masks = {}
@@ -145,7 +104,69 @@ def from_indices(indices: NDArray[np.intp], grid: Grid) -> MaskStack:
     return masks
 
 
-def _index_of(plane: SliceIndex, mask: SliceMask) -> list[slice]:
-    index = list(mask.box)
-    index.insert(plane.axis.dimension, slice(plane.slice, plane.slice + 1))
-    return index
+def reslice(axis: Axis, masks: MaskStack) -> MaskStack:
+    """Return the same voxels as slices across one axis, none of them empty."""
+    if all(plane.axis is axis for plane in masks):
+        return {plane: mask for plane, mask in masks.items() if mask.area}
+    return from_array(*to_array(masks), axis)
+
+
+def voxel_count(masks: MaskStack) -> int:
+    """Count the voxels. One that lies on several crossing slices counts once."""
+    axis = next((plane.axis for plane in masks), Axis.K)
+    return sum(mask.area for mask in reslice(axis, masks).values())
+
+
+def contains(masks: MaskStack, voxels: NDArray[np.intp]) -> BoolArray:
+    """Return whether each row of (i, j, k) belongs to `masks`."""
+    is_inside = np.zeros(len(voxels), bool)
+    for axis in {plane.axis for plane in masks}:
+        numbers, (x, y) = voxels[:, axis.number], axis.to_slice_points(voxels).T
+        for number in np.unique(numbers).tolist():
+            if mask := masks.get(SliceIndex(axis, number)):
+                box = mask.box
+                in_box = (numbers == number) & (y >= box.top) & (y < box.bottom)
+                in_box &= (x >= box.left) & (x < box.right)
+                is_inside[in_box] |= mask.pixels()[y[in_box] - box.top, x[in_box] - box.left]
+    return is_inside
+
+
+def interior_point(masks: MaskStack) -> dict[Axis, int]:
+    """Return a voxel of `masks` in the middle of their largest slice, as its index on each axis."""
+    plane = max(masks, key=lambda plane: masks[plane].area)
+    mask = masks[plane]
+    rows, columns = mask.pixels().nonzero()
+    row = int(rows[len(rows) // 2])
+    on_row = columns[rows == row]
+    column = int(on_row[len(on_row) // 2])
+    x, y = plane.axis.in_plane
+    return {x: mask.box.left + column, y: mask.box.top + row, plane.axis: plane.slice}
+
+
+def intersects(first: MaskStack, second: MaskStack) -> bool:
+    """Return whether two stacks share a voxel. Both must lie across the same axis."""
+    return any(first[plane].count_shared(second[plane]) for plane in first.keys() & second.keys())
+
+
+def union(first: MaskStack, second: MaskStack) -> MaskStack:
+    """Return the slices of both stacks, merged where both have the same slice."""
+    merged = {**first, **second}
+    for plane in first.keys() & second.keys():
+        if first[plane].area:
+            box = box_around([first[plane], second[plane]])
+            pixels = first[plane].within(box) | second[plane].within(box)
+            merged[plane] = SliceMask.of(pixels, box.top, box.left)
+    return merged
+
+
+def _box_in_volume(axis: Axis, masks: Mapping[int, SliceMask]) -> Box:
+    """Return the 3D bounding box of masks across `axis`, which are given by slice number."""
+    sides = list(box_around(masks.values()))
+    sides.insert(axis.dimension, slice(min(masks), max(masks) + 1))
+    return Box(sides)
+
+
+def _slice_origin(box: Box, axis: Axis) -> tuple[int, int, int]:
+    """Return the first slice across `axis`, the first row and the first column of a 3D box."""
+    x, y = axis.in_plane
+    return box[axis.dimension].start, box[y.dimension].start, box[x.dimension].start
