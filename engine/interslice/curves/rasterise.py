@@ -3,46 +3,74 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
 
 from interslice._typing import BoolArray, Float64Array
 from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.spline import Curve
+from interslice.image.box import Box
 from interslice.masks.slice_mask import SliceMask
 
 
 def rasterise(curves: Sequence[Curve], shape: tuple[int, int]) -> SliceMask:
-    """The pixels whose centres closed curves enclose, in order, and those on open curves."""
+    """Return the mask of some curves on a slice of this shape.
+
+    A closed curve sets the pixels whose centres it encloses, or clears them if it is a hole, so the
+    order matters. An open curve sets the pixels that it passes through.
+    """
     pixels = np.zeros(shape, bool)
     for curve in curves:
         if not curve.closed:
             mark_nearest(pixels, resample_by_arclength(curve.outline, 0.5))
             continue
-        around, inside = polygon_roi(curve.outline, pixels)
-        around[inside] = not curve.hole
+        roi, inside = polygon_roi(curve.outline, pixels)
+        roi[inside] = not curve.hole
     return SliceMask.of(pixels)
 
 
 def polygon_roi(
     polygon: Float64Array, pixels: BoolArray, even_odd: bool = False
 ) -> tuple[BoolArray, BoolArray]:
-    """A view of the pixels around a polygon, and which of those it encloses."""
+    """Return a view of `pixels` in a polygon's bounding box, and which of them it encloses."""
     low = np.clip(np.floor(polygon.min(axis=0)), 0, pixels.shape[::-1]).astype(int)
     high = np.clip(np.ceil(polygon.max(axis=0)) + 1, 0, pixels.shape[::-1]).astype(int)
-    around = pixels[low[1] : high[1], low[0] : high[0]]
-    return around, fill_polygon(polygon - low, around.shape[1], around.shape[0], even_odd)
+    roi = pixels[Box.between(low[::-1], high[::-1])]
+    return roi, fill_polygon(polygon - low, roi.shape[1], roi.shape[0], even_odd)
 
 
 def mark_nearest(pixels: BoolArray, points: Float64Array) -> None:
-    """Set the pixel that holds each point, if there is one."""
+    """Set the pixel that holds each point. Points outside the slice are ignored."""
     nearest = np.floor(points + 0.5).astype(int)
     x, y = nearest[((nearest >= 0) & (nearest < pixels.shape[::-1])).all(axis=1)].T
     pixels[y, x] = True
 
 
+def mark_within(
+    pixels: BoolArray, points: Float64Array, radius: float, pixel_size: Float64Array
+) -> None:
+    """Set the pixels whose centres are within `radius` of any point.
+
+    `points` are (x, y, z), with the slice at z = 0, and `pixel_size` is (x, y). All are in
+    millimetres.
+    """
+    nearest = np.zeros(pixels.shape, bool)
+    last_pixel = np.subtract(pixels.shape[::-1], 1)
+    mark_nearest(nearest, np.clip(points[:, :2] / pixel_size, 0, last_pixel))
+    size = 2 * np.ceil(radius / pixel_size[::-1] + 0.5).astype(int) + 1
+    y, x = np.nonzero(ndimage.maximum_filter(nearest, size.tolist()) & ~pixels)
+    centres = np.column_stack([x * pixel_size[0], y * pixel_size[1], np.zeros(len(x))])
+    tree = KDTree(points, balanced_tree=False)
+    pixels[y, x] = np.isfinite(tree.query(centres, distance_upper_bound=radius + 1e-6)[0])
+
+
 def fill_polygon(
     polygon: Float64Array, width: int, height: int, even_odd: bool = False
 ) -> BoolArray:
-    """By winding number unless `even_odd`, so that a stroke past its own start leaves no hole."""
+    """Return which pixel centres of a slice the polygon encloses.
+
+    Unless `even_odd`, it goes by winding number, so a stroke past its own start leaves no hole.
+    """
     start, end = polygon, np.roll(polygon, -1, axis=0)
     y = np.arange(height)[:, None]
     rows, edges = np.nonzero((start[:, 1] <= y) != (end[:, 1] <= y))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -19,15 +20,17 @@ from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, reslice
 from interslice.model.curve_json import MAX_POINTS
 from interslice.model.structure import Structure
+from interslice.progress import Steps
 
 MAX_CURVES = 10_000
-_FIRST_SPAN = 24  # Pixels.
-_SMOOTHING, _LEEWAY = 1.5, 0.4
+_FIRST_SPAN = 24  # The distance between control points in the first attempt, in pixels.
+_SMOOTHING_SIGMA = 1.5  # In points of an outline.
+_MAX_SHIFT = 0.4  # How far smoothing may move a point, in pixels.
 _TOO_INTRICATE = "This structure is too intricate to edit as curves. Draw on it as it is."
 
 
-def convert_to_curves(structure: Structure, axis: Axis) -> Iterator[Structure | None]:
-    """Yield None for each slice, and last the structure with a key on each.
+def structure_to_curves(structure: Structure, axis: Axis) -> Steps[Structure]:
+    """Return the structure with the same voxels, as curves on each of its slices across `axis`.
 
     The empty slices between are marked as ends, so nothing is filled until those are taken away.
     """
@@ -38,47 +41,54 @@ def convert_to_curves(structure: Structure, axis: Axis) -> Iterator[Structure | 
         if count > MAX_CURVES:
             raise InputError(_TOO_INTRICATE)
         yield None
-    gaps = [(m, n) for (_, m), (_, n) in pairwise(sorted(keys)) if n - m > 1]
-    ends = frozenset(SliceIndex(axis, end) for m, n in gaps for end in (m + 1, n - 1))
-    yield replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps()
+    numbers = sorted(plane.slice for plane in keys)
+    gaps = [(first + 1, last - 1) for first, last in pairwise(numbers) if last - first > 1]
+    ends = frozenset(SliceIndex(axis, number) for gap in gaps for number in gap)
+    return replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps()
+
+
+def convert_to_curves(structure: Structure, axis: Axis) -> Iterator[Any]:
+    """Run `structure_to_curves` for a worker that takes the last value yielded as the result."""
+    yield (yield from structure_to_curves(structure, axis))
 
 
 def mask_to_curves(mask: SliceMask) -> tuple[Curve, ...]:
+    """Return curves of few points that rasterise to exactly this mask."""
     return tuple(
-        Curve(tuple((x, y) for x, y in _needed(line).tolist()), hole=signed_area(line) < 0)
+        Curve(tuple((x, y) for x, y in _choose_points(line).tolist()), hole=signed_area(line) < 0)
         for line in sort_outer_first(mask_outlines(mask))
     )
 
 
-def _needed(line: Float64Array) -> Float64Array:
-    """Few of an outline's points, through which a spline encloses the same pixels."""
+def _choose_points(line: Float64Array) -> Float64Array:
+    """Return few of an outline's points, through which a spline encloses the same pixels."""
     low = np.floor(line.min(axis=0)) - _FIRST_SPAN // 2
     width, height = (np.ceil(line.max(axis=0)) - low).astype(int) + _FIRST_SPAN // 2
-    wanted, nearest = fill_polygon(line - low, width, height), KDTree(line - low)
+    target, tree = fill_polygon(line - low, width, height), KDTree(line - low)
     count = max(len(line) // _FIRST_SPAN, 4)
     chosen = np.unique(np.arange(count) * len(line) // count)
-    smooth = _smoothed(line)
+    smoothed = _smooth_outline(line)
     while len(chosen) <= MAX_POINTS:
-        wrong = np.argwhere(
-            fill_polygon(spline(smooth[chosen], True) - low, width, height) != wanted
-        )
-        if not len(wrong):
-            return np.array(smooth[chosen])
+        enclosed = fill_polygon(spline(smoothed[chosen], True) - low, width, height)
+        wrong_pixels = np.argwhere(enclosed != target)
+        if not len(wrong_pixels):
+            return np.array(smoothed[chosen])
         if len(chosen) == len(line):
             return line
-        near = np.unique(nearest.query(wrong[:, ::-1])[1])
-        spans = np.searchsorted(chosen, near, "right")
-        # One point for each span at fault, amid its faults.
-        added = [e[len(e) // 2] for e in np.split(near, np.flatnonzero(np.diff(spans)) + 1)]
+        # Each span with wrong pixels gains one point, in the middle of them.
+        nearest = np.unique(tree.query(wrong_pixels[:, ::-1])[1])
+        spans = np.searchsorted(chosen, nearest, "right")
+        by_span = np.split(nearest, np.flatnonzero(np.diff(spans)) + 1)
+        added = [points[len(points) // 2] for points in by_span]
         if not np.setdiff1d(added, chosen).size:
-            free = np.setdiff1d(range(len(line)), chosen)
-            added = free[KDTree(line[free]).query(line[near])[1]].tolist()
+            unused = np.setdiff1d(range(len(line)), chosen)
+            added = unused[KDTree(line[unused]).query(line[nearest])[1]].tolist()
         chosen = np.union1d(chosen, added)
     raise InputError(_TOO_INTRICATE)
 
 
-def _smoothed(line: Float64Array) -> Float64Array:
-    """Without the pixels' steps, yet with each point still between its own two pixels."""
-    blurred = ndimage.gaussian_filter1d(line, _SMOOTHING, 0, mode="wrap")
-    moves = np.clip(blurred - line, -_LEEWAY, _LEEWAY) * (line % 1 != 0)
-    return np.array((line + moves).round(2))
+def _smooth_outline(line: Float64Array) -> Float64Array:
+    """Smooth away the pixels' steps, and keep each point between its own two pixel centres."""
+    blurred = ndimage.gaussian_filter1d(line, _SMOOTHING_SIGMA, 0, mode="wrap")
+    shifts = np.clip(blurred - line, -_MAX_SHIFT, _MAX_SHIFT) * (line % 1 != 0)
+    return np.array((line + shifts).round(2))

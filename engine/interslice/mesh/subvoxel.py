@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from interslice._typing import Float64Array
 from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import SliceIndex
-from interslice.model.thicken import core_points
+from interslice.model.thicken import sample_lines
 
 _STEEPEST = 3  # How far an outline can move between slices and be the same one, in slice steps.
 _SLACK = 1.3
@@ -59,7 +59,7 @@ def through_rims(rims: Mapping[SliceIndex, Float64Array], grid: Grid) -> Boundar
 
 
 def around_lines(lines: Mapping[SliceIndex, Float64Array], width: float, grid: Grid) -> Boundary:
-    axis, core = next(iter(lines)).axis, KDTree(core_points(lines, grid) * grid.spacing)
+    axis, core = next(iter(lines)).axis, KDTree(sample_lines(lines, grid) * grid.spacing)
     first, last = min(lines).slice, max(lines).slice
 
     def shares(inner: Float64Array, outer: Float64Array) -> Float64Array:

@@ -1,6 +1,7 @@
-"""The voxels of a document's structures, once sheets and tracks are widened and cuts are made."""
+"""Derives the final voxels of a document's structures, by thickening lines and making cuts."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
@@ -8,29 +9,39 @@ from interslice.masks.stack import StructureMask
 from interslice.model.cut import Cut
 from interslice.model.document import Document
 from interslice.model.thicken import thicken_lines
+from interslice.progress import Steps, run_steps
 
 
 def derive_masks(document: Document, grid: Grid) -> dict[int, StructureMask]:
-    (structure_masks,) = (each for each in iter_derive_masks(document, grid) if each is not None)
-    return structure_masks
+    """Return the final voxels of each label that is not empty."""
+    return run_steps(derive_masks_in_steps(document, grid))
 
 
-def iter_derive_masks(document: Document, grid: Grid) -> Iterator[dict[int, StructureMask] | None]:
-    """Yield None until the last step, which is the result. What the document has made is kept."""
-    known = {each.label: document.structure_mask(each) for each in document.drawn}
-    structure_masks = {
-        each.label: known[each.label] or each.structure_mask for each in document.drawn
-    }
-    for label in sorted(label for label, structure_mask in known.items() if structure_mask is None):
+def derive_masks_in_steps(document: Document, grid: Grid) -> Steps[dict[int, StructureMask]]:
+    """Do the work of `derive_masks`. Masks that are up to date in the document's cache are kept.
+
+    Several cuts of one region apply in the order of their labels.
+    """
+    masks, outdated = {}, []
+    for structure in document.drawn:
+        cached = document.structure_mask(structure)
+        masks[structure.label] = cached or structure.structure_mask
+        if cached is None:
+            outdated.append(structure.label)
+    for label in sorted(outdated):
         structure = document.structures[label]
         if structure.cuts:
-            cut, whole = Cut(structure.lines, grid), structure_masks[structure.cuts]
-            keys = yield from cut.split(whole.keys)
-            fills = yield from cut.split(whole.fills)
-            structure_masks[structure.cuts], structure_masks[label] = map(
-                StructureMask, keys, fills
-            )
+            cut, region = Cut(structure.lines, grid), masks[structure.cuts]
+            near_keys, far_keys = yield from cut.split(region.keys)
+            near_fills, far_fills = yield from cut.split(region.fills)
+            masks[structure.cuts] = StructureMask(near_keys, near_fills)
+            masks[label] = StructureMask(far_keys, far_fills)
         elif structure.kind is not Kind.REGION:
-            masks = yield from thicken_lines(structure.lines, structure.width, grid)
-            structure_masks[label] = StructureMask(structure.keys, masks)
-    yield structure_masks
+            thickened = yield from thicken_lines(structure.lines, structure.width, grid)
+            masks[label] = StructureMask(structure.keys, thickened)
+    return masks
+
+
+def iter_derive_masks(document: Document, grid: Grid) -> Iterator[Any]:
+    """Run `derive_masks_in_steps` for a worker that takes the last value yielded as the result."""
+    yield (yield from derive_masks_in_steps(document, grid))
