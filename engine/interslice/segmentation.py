@@ -1,4 +1,4 @@
-"""What `fill` and `load_labels` return."""
+"""`Segmentation` and its `Segment`s, which `fill` and `load_labels` return."""
 
 import zlib
 from collections.abc import Mapping
@@ -17,14 +17,14 @@ from interslice.image.volume import Volume
 from interslice.masks.labelmap import merge_labels
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, voxel_count
 from interslice.mesh.mesh import Mesh
-from interslice.mesh.sheet import sheet_mesh
+from interslice.mesh.sheet import triangulate_sheet
 from interslice.model.colours import default_colour
 from interslice.model.derived import derive_masks
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.model.voxel_edits import apply_voxel_edits
 
-_MAX_PRINTED = 20
+_MAX_PRINTED_SEGMENTS = 20
 
 
 class ScanLink(Protocol):
@@ -84,9 +84,8 @@ class Segment:
 
     def __init__(self, structure: Structure, structure_mask: StructureMask, grid: Grid) -> None:
         self.structure, self.structure_mask, self._grid = structure, structure_mask, grid
-        self.colour = tuple(
-            bytes.fromhex((structure.colour or default_colour(structure.label))[1:])
-        )
+        colour = structure.colour or default_colour(structure.label)
+        self.colour = tuple(bytes.fromhex(colour[1:]))
         self.label, self.name, self.kind = structure.label, structure.name, structure.kind
         self.method = structure.settings.method_for(self.kind)
         self.doubt: dict[SliceIndex, float] = {
@@ -96,25 +95,27 @@ class Segment:
 
     @property
     def mean_doubt(self) -> float | None:
-        """Over the filled slices. It ranks structures far better than their greatest doubt."""
+        """The mean doubt of its filled slices, which ranks structures better than the maximum."""
         return fmean(self.doubt.values()) if self.doubt else None
 
     @cached_property
     def masks(self) -> MaskStack:
+        """Its voxels, as slices across the axes that it was drawn along."""
         return self.structure_mask.masks
 
     @cached_property
     def slices(self) -> MaskStack:
-        """Its voxels across k, as files hold them."""
+        """Its voxels, as slices across k, which is how files hold them."""
         return reslice(Axis.K, self.masks)
 
     @property
     def mask(self) -> Volume:
-        """1 in all its voxels, also those that another structure shares."""
+        """A volume that is 1 in all its voxels, also those that another structure shares."""
         return merge_labels(self._grid, {1: self.structure_mask})
 
     @property
     def millilitres(self) -> float:
+        """The volume of all its voxels, in millilitres."""
         return self._grid.millilitres(voxel_count(self.slices))
 
     @property
@@ -137,10 +138,12 @@ class Segment:
     def area(self) -> float | None:
         """A sheet's area in square millimetres."""
         is_sheet = self.kind is Kind.SHEET
-        return sheet_mesh(self.structure.lines, self._grid).area if is_sheet else None
+        return triangulate_sheet(self.structure.lines, self._grid).area if is_sheet else None
 
     @cached_property
     def mesh(self) -> Mesh:
+        """Its surface, in RAS millimetres."""
+        # This loads VTK, which is slow, so it waits until a mesh is needed.
         from interslice.mesh.from_structure import structure_to_mesh
 
         return structure_to_mesh(self.structure, self.masks, self._grid)
@@ -183,67 +186,59 @@ class Segmentation(Volume):
     """The scan of the project that it was read from."""
 
     def __init__(self, document: Document, grid: Grid) -> None:
-        structure_masks = derive_masks(document, grid)
-        notes = [
-            f"Label {each.label} has no empty slice between two drawn ones, so it stays as drawn."
-            for each in document.drawn
-            if not (each.filled or each.cuts or each.voxels)
-        ]
-        notes += [
-            f"Nothing is left of label {label}: all of the structure is on one side of the sheet."
-            for label, structure_mask in structure_masks.items()
-            if not any(mask.area for mask in structure_mask.masks.values())
-        ]
-        super().__init__(merge_labels(grid, structure_masks).voxels, grid=grid, notes=notes)
-        self._adopt(document, structure_masks)
+        masks = derive_masks(document, grid)
+        notes = _make_notes(document, masks)
+        super().__init__(merge_labels(grid, masks).voxels, grid=grid, notes=notes)
+        self._set_document(document, masks)
         # Only once the array has been handed out can it have been changed.
         self._checksum: int | None = None
 
     @property
     def voxels(self) -> NDArray[Any]:
+        """The label of each voxel, as an array ``[k, j, i]``. Changes reach the structures."""
         if self._checksum is None:
             self._checksum = _checksum(self._voxels)
         return self._voxels
 
     @voxels.setter
     def voxels(self, voxels: NDArray[Any]) -> None:
-        self._voxels, self._checksum = np.asarray(voxels), -1
+        self._voxels, self._checksum = np.asarray(voxels), -1  # No array has this checksum.
 
     @property
     def document(self) -> Document:
-        self._take_in_edits()
+        """The curves, the options and the filled slices that the labels were made from."""
+        self._apply_edits()
         return self._document
 
     @property
     def structures(self) -> Mapping[int, Segment]:
-        self._take_in_edits()
+        """The `Segment` of each label."""
+        self._apply_edits()
         return self._structures
 
     def __repr__(self) -> str:
         segments = list(self.structures.values())
         lines = [f"<Segmentation: shape {self.shape}, {self.grid.describe_spacing()}>"]
-        lines += [f"  {segment!r}" for segment in segments[:_MAX_PRINTED]]
-        if len(segments) > _MAX_PRINTED:
-            lines.append(f"  and {len(segments) - _MAX_PRINTED} more")
+        lines += [f"  {segment!r}" for segment in segments[:_MAX_PRINTED_SEGMENTS]]
+        if len(segments) > _MAX_PRINTED_SEGMENTS:
+            lines.append(f"  and {len(segments) - _MAX_PRINTED_SEGMENTS} more")
         return "\n".join(lines + [f"  Note: {note}" for note in self.notes])
 
-    def _adopt(self, document: Document, structure_masks: Mapping[int, StructureMask]) -> None:
-        self._document, self._structure_masks = document, structure_masks
-        self._structures = {
-            each.label: each for each in make_segments(document, structure_masks, self.grid)
-        }
+    def _set_document(self, document: Document, masks: Mapping[int, StructureMask]) -> None:
+        self._document, self._masks = document, masks
+        segments = make_segments(document, masks, self.grid)
+        self._structures = {segment.label: segment for segment in segments}
 
-    def _take_in_edits(self) -> None:
-        if self._checksum is None or self._checksum == (now := _checksum(self._voxels)):
+    def _apply_edits(self) -> None:
+        """Bring the structures up to date with a script's changes to the voxels."""
+        if self._checksum is None or self._checksum == (checksum := _checksum(self._voxels)):
             return
-        before, after = (
-            merge_labels(self.grid, self._structure_masks),
-            Volume(self._voxels, grid=self.grid),
-        )
-        masks = {label: each.slices for label, each in self._structures.items()}
-        document = apply_voxel_edits(self._document, masks, before.voxels, after.voxels, self.grid)
-        self._adopt(document, derive_masks(document, self.grid))
-        self._checksum = now
+        before = merge_labels(self.grid, self._masks).voxels
+        after = Volume(self._voxels, grid=self.grid).voxels  # This checks the shape and the type.
+        masks = {label: segment.slices for label, segment in self._structures.items()}
+        document = apply_voxel_edits(self._document, masks, before, after, self.grid)
+        self._set_document(document, derive_masks(document, self.grid))
+        self._checksum = checksum
 
 
 def _checksum(voxels: NDArray[Any]) -> int:
@@ -251,10 +246,25 @@ def _checksum(voxels: NDArray[Any]) -> int:
 
 
 def make_segments(
-    document: Document, structure_masks: Mapping[int, StructureMask], grid: Grid
+    document: Document, masks: Mapping[int, StructureMask], grid: Grid
 ) -> list[Segment]:
-    nothing = StructureMask({}, {})
+    """Make a `Segment` of each structure that is saved, given the result of `derive_masks`."""
+    empty = StructureMask({}, {})
     return [
-        Segment(each, structure_masks.get(each.label, nothing), grid)
-        for each in document.saved_structures
+        Segment(structure, masks.get(structure.label, empty), grid)
+        for structure in document.saved_structures
+    ]
+
+
+def _make_notes(document: Document, masks: Mapping[int, StructureMask]) -> list[str]:
+    """Return a note for each structure that had nothing to fill, or that a cut has left empty."""
+    notes = [
+        f"Label {structure.label} has no empty slice between two drawn ones, so it stays as drawn."
+        for structure in document.drawn
+        if not (structure.filled or structure.cuts or structure.voxels)
+    ]
+    return notes + [
+        f"Nothing is left of label {label}: all of the structure is on one side of the sheet."
+        for label in masks
+        if not any(mask.area for mask in masks[label].masks.values())
     ]

@@ -8,8 +8,8 @@ from skimage.measure import find_contours
 from interslice._typing import BoolArray, Float32Array, Float64Array
 from interslice.masks.slice_mask import SliceMask
 
-# Marching squares. A cell's code has a bit for each corner, in reading order. It holds two edges,
-# of which the second is real only where opposite corners are set; those are joined.
+# These are the tables of marching squares. A cell's code has a bit for each of its corners, in
+# reading order. A cell has a second edge only where opposite corners are set, and those are joined.
 _N, _E, _S, _W = (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)
 _FIRST_EDGES = np.array(
     [
@@ -21,16 +21,20 @@ _SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
 
 
 def zero_contours(field: Float32Array) -> list[Float64Array]:
-    """The outlines of `field < 0`, closed along the image's edge. Holes have negative area."""
+    """Trace the outlines of `field < 0`, closed along the image's edge.
+
+    The outline of a hole has a negative signed area.
+    """
     padded = np.abs(np.pad(field, 1, "edge")) + np.float32(1e-6)
     padded[1:-1, 1:-1] = field
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
 def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array]:
-    """For each field, the points of `zero_lines` in no order, which are much quicker to find.
+    """Return, for each of a stack of fields, the points where it crosses zero between two pixels.
 
-    `inside` is `fields < 0`.
+    They lie on its `zero_contours` in no order, and are much quicker to find than those.
+    `inside` must be `fields < 0`.
     """
     depth, height, width = inside.shape
     changes = np.zeros((depth, 2, height, width), bool)
@@ -38,13 +42,14 @@ def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array
     np.not_equal(inside[:, 1:], inside[:, :-1], out=changes[:, 1, :-1])
     k, down, y, x = np.unravel_index(np.flatnonzero(changes), changes.shape)
     here, there = fields[k, y, x], fields[k, y + down, x + 1 - down]
-    share, points = here / (here - there), np.empty((len(k), 2))
-    points[:, 0], points[:, 1] = x + share * (1 - down), y + share * down
+    fraction, points = here / (here - there), np.empty((len(k), 2))
+    points[:, 0], points[:, 1] = x + fraction * (1 - down), y + fraction * down
     ends = np.searchsorted(k, np.arange(depth + 1)).tolist()
     return [points[start:end] for start, end in pairwise(ends)]
 
 
 def mask_outlines(mask: SliceMask) -> list[Float64Array]:
+    """Trace the outlines of a mask, half way between the centres of set and unset pixels."""
     if not mask.area:
         return []
     field = np.where(mask.pixels(), np.float32(-1), np.float32(1))
@@ -52,7 +57,7 @@ def mask_outlines(mask: SliceMask) -> list[Float64Array]:
 
 
 def outline_edges(mask: SliceMask) -> Float64Array:
-    """The pieces of `mask_outlines` in no order, as [piece, end] of (x, y)."""
+    """Return the line segments of `mask_outlines` in no order, as [segment, end] of (x, y)."""
     height, width = mask.box.shape
     pitch = width + 2
     padded = np.zeros((height + 2, pitch), np.uint8)
@@ -60,7 +65,7 @@ def outline_edges(mask: SliceMask) -> Float64Array:
     flat = padded.ravel()
     pairs = flat[:-1] + 2 * flat[1:]
     codes = pairs[:-pitch] + 4 * pairs[pitch:]
-    cells = np.flatnonzero(codes - np.uint8(1) < 14)
+    cells = np.flatnonzero(codes - np.uint8(1) < 14)  # Codes 0 and 15 have no edge.
     codes, (y, x) = codes[cells], np.divmod(cells, pitch)
     corners = np.column_stack([x + (mask.box.left - 1.0), y + (mask.box.top - 1.0)])[:, None]
     edges: Float64Array = corners + _FIRST_EDGES.take(codes, 0)

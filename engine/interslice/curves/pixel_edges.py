@@ -11,39 +11,44 @@ _STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
 
 def edge_outlines(mask: SliceMask) -> list[Float64Array]:
-    """One polygon of (x, y) corners for each island. A slit of no width leads to each hole.
+    """Trace one polygon of (x, y) corners for each island, along the edges of its pixels.
 
-    Readers disagree on whether a polygon within another is a hole. On a slit they all agree.
+    A slit of no width leads to each hole, as in a DICOM keyhole contour. Readers disagree on
+    whether a polygon within another is a hole, and they all agree on a slit.
     """
     inside = np.pad(mask.pixels(), 2)
-    # Around each corner of the pixels, clockwise from the upper left.
+    # These are the four pixels around each corner, clockwise from the upper left.
     a, b, c, d = inside[:-1, :-1], inside[:-1, 1:], inside[1:, 1:], inside[1:, :-1]
-    leaves = np.array([c & ~b, d & ~c, a & ~d, b & ~a])  # With the inside on the right.
-    _cut_slits(leaves, inside)
-    headings, y, x = np.nonzero(leaves)
-    numbers = np.zeros(leaves.shape, np.int32)
+    # An edge leaves a corner in each of `_STEPS` that has the inside on its right.
+    has_edge = np.array([c & ~b, d & ~c, a & ~d, b & ~a])
+    _cut_slits(has_edge, inside)
+    headings, y, x = np.nonzero(has_edge)
+    numbers = np.zeros(has_edge.shape, np.int32)
     numbers[headings, y, x] = range(len(headings))
     ahead = y + _STEPS[headings, 0], x + _STEPS[headings, 1]
     turned = (headings - 1) % 4
-    for choice in headings, (headings + 1) % 4:  # Right before straight on, and that before left.
-        turned = np.where(leaves[choice, *ahead], choice, turned)
+    # A right turn is preferred to going straight on, and that to a left turn.
+    for choice in headings, (headings + 1) % 4:
+        turned = np.where(has_edge[choice, *ahead], choice, turned)
     corners = np.column_stack([ahead[1] + mask.box.left, ahead[0] + mask.box.top]) - 1.5
     is_corner = turned != headings
-    return [corners[loop][is_corner[loop]] for loop in _loops(numbers[turned, *ahead].tolist())]
+    loops = _follow_loops(numbers[turned, *ahead].tolist())
+    return [corners[loop][is_corner[loop]] for loop in loops]
 
 
-def _cut_slits(leaves: BoolArray, inside: BoolArray) -> None:
-    """From each hole's first pixel straight up, to an outline that starts higher."""
-    gaps, _ = ndimage.label(~inside, np.ones((3, 3)))
-    for number, (rows, columns) in enumerate(ndimage.find_objects(gaps)[1:], 2):
+def _cut_slits(has_edge: BoolArray, inside: BoolArray) -> None:
+    """Add edges from each hole's first pixel straight up, to an outline that starts higher."""
+    background, _ = ndimage.label(~inside, np.ones((3, 3)))
+    for number, (rows, columns) in enumerate(ndimage.find_objects(background)[1:], 2):
         y = rows.start - 1
-        x = columns.start + int(np.argmax(gaps[rows.start, columns] == number)) - 1
+        x = columns.start + int(np.argmax(background[rows.start, columns] == number)) - 1
         while inside[y, x] and inside[y, x + 1]:
-            leaves[3, y, x] = leaves[1, y - 1, x] = True
+            has_edge[3, y, x] = has_edge[1, y - 1, x] = True
             y -= 1
 
 
-def _loops(following: list[int]) -> list[list[int]]:
+def _follow_loops(following: list[int]) -> list[list[int]]:
+    """Group edges into closed loops, given the number of the edge that follows each."""
     loops, is_used = [], [False] * len(following)
     for edge in range(len(following)):
         loop = []

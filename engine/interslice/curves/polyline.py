@@ -1,4 +1,4 @@
-"""Runs of (x, y) points, open or closed."""
+"""Polylines, which are open or closed arrays of (x, y) points."""
 
 import math
 
@@ -9,14 +9,14 @@ from scipy.spatial.distance import cdist
 from interslice._typing import Float64Array
 
 SAMPLES_PER_SPAN = 12
-_MOST_COUPLED = 400
+"""How many points of a sampled spline lie from one control point up to the next."""
+_MAX_DTW_POINTS = 400  # A longer line is subsampled, since the work grows with the square.
 
 
 def spline(points: Float64Array, closed: bool) -> Float64Array:
-    """Cubic Bézier spans through the points, as `SAMPLES_PER_SPAN` corners from each point on.
+    """Sample a centripetal Catmull-Rom spline through the points, as a polyline.
 
-    The tangents are centripetal Catmull-Rom: moving a point bends only its neighbourhood, and
-    never loops.
+    With this kind of spline, moving a point bends only its neighbourhood, and never makes a loop.
     """
     if len(points) == 1:
         return points
@@ -38,47 +38,51 @@ def spline(points: Float64Array, closed: bool) -> Float64Array:
 
 
 def arc_lengths(line: Float64Array, closed: bool = False) -> Float64Array:
-    """From the first point to each, and on a closed line back to the first again."""
+    """Return the length of the line up to each point and, if closed, back to the first."""
     steps = np.diff(np.vstack([line, line[:1]]) if closed else line, axis=0)
     return np.concatenate([[0], np.linalg.norm(steps, axis=1).cumsum()])
 
 
 def resample_to_count(line: Float64Array, count: int, closed: bool = False) -> Float64Array:
-    """`count` points evenly along the line."""
+    """Return `count` points that are evenly spaced along the line."""
     along = arc_lengths(line, closed)
-    wanted = np.linspace(0, along[-1], count, endpoint=not closed)
+    positions = np.linspace(0, along[-1], count, endpoint=not closed)
     corners = np.vstack([line, line[:1]]) if closed else line
-    return np.column_stack([np.interp(wanted, along, coordinate) for coordinate in corners.T])
+    return np.column_stack([np.interp(positions, along, coordinate) for coordinate in corners.T])
 
 
 def resample_by_arclength(line: Float64Array, step: float, closed: bool = False) -> Float64Array:
-    """Points about `step` apart, and at least 8. A single point stays single."""
+    """Return at least 8 points along the line, about `step` apart. A single point stays single."""
     if len(line) == 1:
         return line
     return resample_to_count(line, max(int(arc_lengths(line, closed)[-1] / step), 8), closed)
 
 
-def orient_like(line: Float64Array, model: Float64Array) -> Float64Array:
-    """An open line, turned round if it runs against `model`."""
-    return line[::-1] if (line[-1] - line[0]) @ (model[-1] - model[0]) < 0 else line
+def orient_like(line: Float64Array, reference: Float64Array) -> Float64Array:
+    """Return an open line, reversed if it runs against `reference`."""
+    return line[::-1] if (line[-1] - line[0]) @ (reference[-1] - reference[0]) < 0 else line
 
 
 def match_dtw(first: Float64Array, second: Float64Array) -> tuple[Float64Array, Float64Array]:
-    """Two open lines as pairs of points, as near as can be, that keep the order of both."""
-    stride = math.ceil(max(len(first), len(second)) / _MOST_COUPLED)
+    """Pair the points of two open lines by dynamic time warping.
+
+    Row n of each result makes a pair. The pairs are as close as they can be while they keep the
+    order of both lines.
+    """
+    stride = math.ceil(max(len(first), len(second)) / _MAX_DTW_POINTS)
     samples = [np.unique([*range(0, len(line), stride), len(line) - 1]) for line in (first, second)]
-    in_samples = _cheapest_pairs(cdist(first[samples[0]], second[samples[1]]))
+    pairs = _find_warping_path(cdist(first[samples[0]], second[samples[1]]))
     # The points that a long line's samples skip are paired evenly between those.
-    steps = np.arange(len(in_samples) * stride - stride + 1) / stride
-    a, b = (
-        np.interp(steps, range(len(in_samples)), sample[chosen]).round().astype(int)
-        for sample, chosen in zip(samples, in_samples.T, strict=True)
+    steps = np.arange(len(pairs) * stride - stride + 1) / stride
+    in_first, in_second = (
+        np.interp(steps, range(len(pairs)), sample[chosen]).round().astype(int)
+        for sample, chosen in zip(samples, pairs.T, strict=True)
     )
-    return first[a], second[b]
+    return first[in_first], second[in_second]
 
 
-def _cheapest_pairs(totals: Float64Array) -> NDArray[np.intp]:
-    """Dynamic time warping through a table of distances, which it overwrites."""
+def _find_warping_path(totals: Float64Array) -> NDArray[np.intp]:
+    """Return the cheapest path of index pairs through a table of distances, which it overwrites."""
     totals[0] = totals[0].cumsum()
     for row in range(1, len(totals)):
         above = np.minimum(totals[row - 1], np.append(np.inf, totals[row - 1, :-1]))

@@ -1,4 +1,4 @@
-"""Splines drawn on a slice, and the pixels that they mark. Points are (x, y)."""
+"""The splines that are drawn on a slice, and fitting them to strokes. Points are (x, y)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from interslice._typing import Float64Array, Point
 from interslice.curves.polyline import resample_by_arclength, spline
 
-_TREMOR = 1.5  # In steps of the tolerance.
+_SMOOTHING_SIGMA = 1.5  # In multiples of a fit's tolerance.
 
 
 class Kind(StrEnum):
@@ -33,6 +33,7 @@ class Kind(StrEnum):
 
     @property
     def description(self) -> str:
+        """What is drawn for it, in the words of a message, such as "a closed curve"."""
         names = {Kind.REGION: "a closed curve", Kind.SHEET: "an open curve", Kind.TRACK: "a point"}
         return names[self]
 
@@ -53,16 +54,22 @@ class Curve:
 
     @cached_property
     def outline(self) -> Float64Array:
+        """The spline as a polyline."""
         return spline(np.array(self.points, float), self.closed)
 
     @staticmethod
     def fit(
         line: Float64Array, tolerance: float, hole: bool = False, closed: bool = True
     ) -> "Curve":
-        """A spline of few points that follows a line to about `tolerance`."""
+        """Fit a spline of few points that follows a line to about `tolerance` pixels.
+
+        Each span that strays too far gains a point where it strays most, until none does.
+        """
         # Smoothing keeps the points off the peaks of a hand's tremor and of pixel steps.
         trace = resample_by_arclength(line, tolerance, closed)
-        trace = ndimage.gaussian_filter1d(trace, _TREMOR, 0, mode="wrap" if closed else "nearest")
+        trace = ndimage.gaussian_filter1d(
+            trace, _SMOOTHING_SIGMA, 0, mode="wrap" if closed else "nearest"
+        )
         if closed:
             chosen = np.arange(4) * len(trace) // 4
         else:
@@ -80,16 +87,21 @@ class Curve:
 
 
 def fit_outlines(outlines: Iterable[Float64Array], tolerance: float) -> tuple[Curve, ...]:
-    """Curves for polygons whose holes have negative area. Each follows those around it."""
+    """Fit curves to polygons, of which those with a negative signed area are holes.
+
+    Each curve comes after those that enclose it, which is the order that rasterising needs.
+    """
     return tuple(
         Curve.fit(line, tolerance, signed_area(line) < 0) for line in sort_outer_first(outlines)
     )
 
 
 def sort_outer_first(polygons: Iterable[Float64Array]) -> list[Float64Array]:
+    """Sort polygons from large to small, so that each comes after those that enclose it."""
     return sorted(polygons, key=lambda line: -abs(signed_area(line)))
 
 
 def signed_area(polygon: Float64Array) -> float:
+    """Return the area of a polygon, which is positive if it turns from x toward y."""
     x, y = polygon.T
     return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)

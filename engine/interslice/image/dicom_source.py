@@ -11,11 +11,14 @@ from interslice.image.grid import Grid
 if TYPE_CHECKING:
     from pydicom import Dataset
 
-_OFF_STEP = 0.1
+_SLICE_TOLERANCE = 0.1  # How far a source slice may lie from the volume's own, in slices.
 
 
 class SliceReference(NamedTuple):
-    """One source slice. `frame` counts from 1, and is None in a single-frame file."""
+    """Identifies one source slice by its SOP Class UID, its SOP Instance UID and its frame.
+
+    `frame` counts from 1, and is None in a single-frame file.
+    """
 
     sop_class: str
     instance: str
@@ -24,8 +27,9 @@ class SliceReference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class DicomSeries:
-    """`tags` name the patient, the study and the series, and give the slices' size and direction.
+    """The DICOM series that a volume was read from.
 
+    `tags` name the patient, the study and the series, and give the slices' size and direction.
     `corners` are the RAS positions of the slices' first pixels, in the order of `references`.
     """
 
@@ -34,11 +38,12 @@ class DicomSeries:
     corners: Float64Array
 
     def heights(self, grid: Grid) -> Float64Array:
-        """Each slice's k on the volume's grid, which is fractional if that was resampled."""
+        """Return each slice's k on the volume's grid, which is fractional if that was resampled."""
         return np.array(grid.from_space(self.corners)[:, 2])
 
     def is_resampled_on(self, grid: Grid) -> bool:
-        """Whether the volume's slices are not simply these."""
+        """Return whether the slices of the volume's grid differ from those of the series."""
         heights = self.heights(grid)
-        is_alike = grid.shape == (len(heights), self.tags.Rows, self.tags.Columns)
-        return not is_alike or bool(np.abs(heights - np.arange(len(heights))).max() > _OFF_STEP)
+        if grid.shape != (len(heights), self.tags.Rows, self.tags.Columns):
+            return True
+        return bool(np.abs(heights - np.arange(len(heights))).max() > _SLICE_TOLERANCE)

@@ -1,4 +1,7 @@
-"""Where voxels are. Arrays are [k, j, i], points are (i, j, k), and space is RAS millimetres."""
+"""The geometry of a volume.
+
+Arrays are indexed [k, j, i], points are (i, j, k), and positions in space are RAS millimetres.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,8 +18,8 @@ from interslice.errors import InputError, check_choice
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
-"""Turns LPS into RAS, and back."""
-_SAME_PLACE = 1e-6
+"""The matrix that turns LPS coordinates into RAS, and back."""
+_AFFINE_TOLERANCE = 1e-6  # Relative.
 
 
 class Axis(StrEnum):
@@ -37,16 +40,17 @@ class Axis(StrEnum):
 
     @staticmethod
     def named(name: object) -> "Axis":
+        """Return the axis of this name, or raise `InputError`."""
         return check_choice("axis", name, Axis)
 
     @property
     def number(self) -> int:
-        """Its place in a point."""
+        """Its position in a point ``(i, j, k)``."""
         return "ijk".index(self)
 
     @property
     def dimension(self) -> int:
-        """Its place in an array's shape."""
+        """Its position in an array's shape, which is ``(k, j, i)``."""
         return 2 - self.number
 
     @cached_property
@@ -56,7 +60,7 @@ class Axis(StrEnum):
         return x, y
 
     def slices(self, voxels: NDArray[_Scalar]) -> NDArray[_Scalar]:
-        """A view of `voxels` as [slice, y, x]."""
+        """Return a view of `voxels` that is indexed ``[slice, y, x]``."""
         return voxels if self is Axis.K else np.moveaxis(voxels, self.dimension, 0)
 
     def to_slice_points(self, points: NDArray[_Scalar]) -> NDArray[_Scalar]:
@@ -91,19 +95,19 @@ class Grid:
     shape: tuple[int, int, int]
     affine: Float64Array
     header: dict[str, Any] | None = None
-    """The geometry fields of a source NIfTI, which its masks repeat exactly."""
+    """The geometry fields of a source NIfTI, which masks that are saved for it repeat exactly."""
     is_oriented: bool = True
     """Whether its file says which way the patient lies."""
     is_placed: bool = True
-    """Whether its file has at least an origin, which a picture has not."""
+    """Whether its file has at least an origin, which a picture such as a PNG has not."""
     aliases: tuple[Float64Array, ...] = ()
-    """Affines that other programs, earlier versions or an assumed spacing give the same voxels."""
+    """Other affines for the same voxels, from other programs, old versions or assumed spacing."""
     files: tuple[Path, ...] = ()
     """The files of the volume that it was read with."""
 
     def __post_init__(self) -> None:
-        usable = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
-        if not usable or np.linalg.matrix_rank(self.affine[:3, :3]) < 3:
+        is_finite = self.affine.shape == (4, 4) and np.isfinite(self.affine).all()
+        if not is_finite or np.linalg.matrix_rank(self.affine[:3, :3]) < 3:
             raise InputError("The voxel spacing or orientation is zero or not a number.")
 
     @cached_property
@@ -113,69 +117,81 @@ class Grid:
         return i, j, k
 
     def matches(self, other: "Grid") -> bool:
+        """Return whether another grid has exactly the same shape and affine."""
         return self.shape == other.shape and np.array_equal(self.affine, other.affine)
 
     def has_affine_alias(self, affine: Float64Array) -> bool:
-        """Whether that is its affine, an alias, or either with a unit of length mistaken."""
+        """Return whether `affine` is its own, an alias, or either in a mistaken unit of length."""
         steps = np.linalg.norm(affine[:3, :3], axis=0)
-        for own in self.affine, *self.aliases:
-            powers = np.log10(steps / np.linalg.norm(own[:3, :3], axis=0)).round()
+        for known in self.affine, *self.aliases:
+            powers = np.log10(steps / np.linalg.norm(known[:3, :3], axis=0)).round()
             # A factor of ten could be a real change of resolution.
             factors = np.where(np.abs(powers) > 1, 10**powers, 1)
-            scaled = own[:3] * [*factors, factors[0]]
-            if np.allclose(affine[:3], scaled, _SAME_PLACE, _SAME_PLACE * steps.min()):
+            scaled = known[:3] * [*factors, factors[0]]
+            if np.allclose(affine[:3], scaled, _AFFINE_TOLERANCE, _AFFINE_TOLERANCE * steps.min()):
                 return True
         return False
 
     def to_space(self, points: Float64Array) -> Float64Array:
-        in_space: Float64Array = apply_affine(self.affine, points)
-        return in_space
+        """Turn ``(i, j, k)`` points into RAS millimetres."""
+        positions: Float64Array = apply_affine(self.affine, points)
+        return positions
 
-    def from_space(self, in_space: Float64Array) -> Float64Array:
-        points: Float64Array = apply_affine(np.linalg.inv(self.affine), in_space)
+    def from_space(self, positions: Float64Array) -> Float64Array:
+        """Turn positions in RAS millimetres into ``(i, j, k)`` points, which are not rounded."""
+        points: Float64Array = apply_affine(np.linalg.inv(self.affine), positions)
         return points
 
     def millilitres(self, voxels: int) -> float:
+        """Return the volume of this many voxels, in millilitres."""
         return voxels * abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
 
     def describe_spacing(self) -> str:
+        """Return its spacing as text, such as "spacing (0.8, 0.8, 2.5) mm"."""
         return f"spacing ({', '.join(f'{step:.4g}' for step in self.spacing)}) mm"
 
     def __repr__(self) -> str:
         return f"<Grid: shape {self.shape}, {self.describe_spacing()}>"
 
     def holds(self, voxel: Voxel) -> bool:
-        return all(0 <= at < n for at, n in zip(voxel[::-1], self.shape, strict=True))
+        """Return whether the voxel ``(i, j, k)`` lies within the grid."""
+        return all(0 <= index < size for index, size in zip(voxel[::-1], self.shape, strict=True))
 
     def count(self, axis: Axis) -> int:
+        """Return the number of slices across an axis."""
         return self.shape[axis.dimension]
 
     def step(self, axis: Axis) -> float:
+        """Return the distance between the slices across an axis, in millimetres."""
         return self.spacing[axis.number]
 
     def slice_shape(self, axis: Axis) -> tuple[int, int]:
+        """Return the height and the width of the slices across an axis, in pixels."""
         x, y = axis.in_plane
         return self.count(y), self.count(x)
 
     def pixel_size(self, axis: Axis) -> tuple[float, float]:
-        """Millimetres per step along y and x, in the order of `slice_shape`."""
+        """Return the height and the width of a pixel of those slices, in millimetres."""
         x, y = axis.in_plane
         return self.step(y), self.step(x)
 
 
 class OnGrid:
-    """Gives what has a grid that grid's measures."""
+    """A mixin that exposes the shape, the spacing and the affine of an object's `grid`."""
 
     grid: Grid
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The number of voxels along k, j and i."""
         return self.grid.shape
 
     @property
     def spacing(self) -> tuple[float, float, float]:
+        """Millimetres per voxel along ``(i, j, k)``."""
         return self.grid.spacing
 
     @property
     def affine(self) -> Float64Array:
+        """The 4 x 4 matrix from ``(i, j, k, 1)`` to RAS millimetres."""
         return self.grid.affine

@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def quantiles(values: NDArray[Any], *shares: float) -> list[float]:
-    """Interpolated linearly. There must be values, and none of them NaN."""
+def quantiles(values: NDArray[Any], *fractions: float) -> list[float]:
+    """Return the quantile at each fraction from 0 to 1, interpolated linearly.
+
+    There must be at least one value, and no NaN.
+    """
     ordered = np.sort(values.astype(np.promote_types(values.dtype, "f"), copy=False), None)
-    found = []
-    for share in shares:
-        whole, part = divmod(share * (len(ordered) - 1), 1)
-        low, high = (float(ordered[int(whole) + n]) for n in (0, part > 0))
-        found.append(low + part * (high - low))
-    return found
+    results = []
+    for fraction in fractions:
+        index, weight = divmod(fraction * (len(ordered) - 1), 1)
+        low = float(ordered[int(index)])
+        high = float(ordered[int(index) + 1]) if weight else low
+        results.append(low + weight * (high - low))
+    return results
 
 
 def median(values: NDArray[Any]) -> float:

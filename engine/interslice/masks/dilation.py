@@ -1,4 +1,4 @@
-"""Growing and shrinking sets of voxels by shifts, which is many times faster than by SciPy."""
+"""Binary dilation and erosion by array shifts, which is many times faster than with SciPy."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from interslice._typing import BoolArray
 
 
 def dilate(flags: BoolArray, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> BoolArray:
-    """Each step reaches one voxel further along each of `axes`."""
+    """Grow the true voxels by `steps` voxels along each of `axes`, so that one becomes a box."""
     for axis in steps * tuple(axes):
         before, flags = np.moveaxis(flags, axis, 0), flags.copy()
         after = np.moveaxis(flags, axis, 0)
@@ -18,4 +18,5 @@ def dilate(flags: BoolArray, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) ->
 
 
 def erode(flags: BoolArray, steps: int = 1, axes: Iterable[int] = (0, 1, 2)) -> BoolArray:
+    """Shrink the true voxels as `dilate` grows them. The array's border erodes nothing."""
     return ~dilate(~flags, steps, axes)

@@ -1,4 +1,4 @@
-"""The labels that a volume's values stand for."""
+"""Recovers label numbers from a volume that holds colours, NaN or rescaled values."""
 
 from typing import Any
 
@@ -8,14 +8,18 @@ from numpy.typing import NDArray
 from interslice.errors import InputError
 from interslice.image.volume import Volume
 
-# Saved again with a scale factor, labels move by up to half a step of the stored type.
-_LEAST_ERROR, _STEPS_IN_A_BYTE, _MOST_ERROR = 0.01, 255, 0.4
+# Labels that are saved again with a scale factor move by up to half a step of the stored type.
+# The coarsest type is a byte.
+_BYTE_STEPS = 255
+_MIN_ROUNDING_ERROR, _MAX_ROUNDING_ERROR = 0.01, 0.4
 
 
 def label_values(volume: Volume, noun: str) -> NDArray[Any]:
-    """A number for each colour, 0 for NaN, and whole numbers where a rescale has blurred them.
+    """Return the voxels as label numbers.
 
-    `noun` is plural. Values that are no labels at all are returned as they are.
+    Each colour gets a number, NaN becomes 0, and values that a scale factor has moved off whole
+    numbers are rounded. Values that are not labels at all are returned as they are. Messages call
+    the labels by the plural `noun`.
     """
     if volume.colour_code:
         return volume.colour_code.labels
@@ -29,16 +33,15 @@ def label_values(volume: Volume, noun: str) -> NDArray[Any]:
         return voxels
     if volume.missing is not None:
         voxels = np.where(volume.missing, 0, voxels)
-    room = min(_LEAST_ERROR + float(voxels.max()) / _STEPS_IN_A_BYTE / 2, _MOST_ERROR)
-    errors = [float(np.abs(pixels - np.rint(pixels)).max()) for pixels in voxels]
-    return np.rint(voxels) if 0 < max(errors) <= room else voxels
+    half_step = float(voxels.max()) / _BYTE_STEPS / 2
+    tolerance = min(_MIN_ROUNDING_ERROR + half_step, _MAX_ROUNDING_ERROR)
+    error = max(float(np.abs(pixels - np.rint(pixels)).max()) for pixels in voxels)
+    return np.rint(voxels) if 0 < error <= tolerance else voxels
 
 
 def colour_labels(volume: Volume) -> dict[int, tuple[str, str]]:
-    """The name and the colour, as #rrggbb, of each label of a colour-coded mask."""
-    codes = (
-        ["#" + bytes(each).hex() for each in volume.colour_code.colours]
-        if volume.colour_code
-        else []
-    )
+    """Return a name and the colour, as #rrggbb, for each label of a colour-coded mask."""
+    if not volume.colour_code:
+        return {}
+    codes = ["#" + bytes(colour).hex() for colour in volume.colour_code.colours]
     return {label: (f"Colour {code}", code) for label, code in enumerate(codes, 1)}

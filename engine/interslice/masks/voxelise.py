@@ -1,24 +1,25 @@
-"""Makes voxels of slabs that do not coincide with a grid's slices, and keeps their volume."""
+"""Voxelises slabs that do not coincide with a grid's slices, and keeps their volume."""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
-from interslice._typing import BoolArray, Float64Array
+from interslice._typing import BoolArray, Float32Array, Float64Array
 from interslice.progress import check_cancelled
 
-_TIE = 1e-3  # Slices. A centre on the face between two slabs goes to the lower.
-_LEEWAY = 0.01  # Of a piece's volume.
-_LEVELS = 17  # Shares that are closer than one of these count as equal.
-_Shares = NDArray[np.float32]
+_TIE = 1e-3  # In slices. A voxel centre on the face between two slabs goes to the lower one.
+_VOLUME_TOLERANCE = 0.01  # As a fraction of the volume of a connected piece.
+_LEVELS = 17  # Partial volumes are rounded to this many levels, so that close ones count as equal.
 
 
 class Slab(NamedTuple):
-    """`samples` split each pixel into an odd number along each side. Heights are in slices."""
+    """A 2D mask that is extruded from the height `low` to `high`, both in slices.
+
+    `samples` is finer than the grid: each pixel has an odd number of them along each side.
+    """
 
     samples: BoolArray
     low: float
@@ -26,55 +27,62 @@ class Slab(NamedTuple):
 
 
 def voxelise_slabs(slabs: Iterable[Slab], tilt: Float64Array, slices: range) -> BoolArray:
-    """As [slice, y, x] over `slices`. `tilt` is how much higher the slabs lie at each pixel."""
-    shares = np.zeros((len(slices), *tilt.shape), np.float32)
-    nearest = np.zeros(shares.shape, bool)
+    """Return the voxels of the slabs on `slices`, as an array [slice, y, x].
+
+    `tilt` is how much higher the slabs lie at each pixel, in slices.
+    """
+    fractions = np.zeros((len(slices), *tilt.shape), np.float32)
+    centres = np.zeros(fractions.shape, bool)
     for samples, low, high in slabs:
         check_cancelled()
         side = len(samples) // len(tilt)
-        cover = samples.reshape(len(tilt), side, -1, side).mean(axis=(1, 3), dtype=np.float32)
-        y, x = np.nonzero(cover)
-        lows, has_centre = (
-            low + tilt[y, x] - slices.start,
-            samples[side // 2 :: side, side // 2 :: side],
-        )
+        coverage = samples.reshape(len(tilt), side, -1, side).mean(axis=(1, 3), dtype=np.float32)
+        has_centre = samples[side // 2 :: side, side // 2 :: side]
+        y, x = np.nonzero(coverage)
+        lows = low + tilt[y, x] - slices.start
         for step in range(math.ceil(high - low) + 1):
             k = np.floor(lows + 0.5).astype(int) + step
             depth = np.minimum(lows + high - low, k + 0.5) - np.maximum(lows, k - 0.5)
             kept = np.flatnonzero((depth > _TIE) & (k >= 0) & (k < len(slices)))
-            at, above = (k[kept], y[kept], x[kept]), k[kept] - lows[kept] - _TIE
-            shares[at] += cover[at[1:]] * depth[kept]
-            nearest[at] |= has_centre[at[1:]] & (above > 0) & (above <= high - low)
-    return _with_volume(nearest, shares)
+            index, height = (k[kept], y[kept], x[kept]), k[kept] - lows[kept] - _TIE
+            fractions[index] += coverage[index[1:]] * depth[kept]
+            centres[index] |= has_centre[index[1:]] & (height > 0) & (height <= high - low)
+    return _match_volume(centres, fractions)
 
 
-def _with_volume(nearest: BoolArray, shares: _Shares) -> BoolArray:
-    """The voxels whose centres are inside, unless those miss a piece's volume.
+def _match_volume(inside: BoolArray, fractions: Float32Array) -> BoolArray:
+    """Correct `inside`, the voxels whose centres are covered, where it misses a piece's volume.
 
-    Such a piece takes as many voxels as its volume makes, and those that it fills most.
+    `fractions` are the partial volumes. Such a piece takes as many voxels as its volume makes,
+    and those that it fills most.
     """
-    pieces, _ = ndimage.label(shares > 0)
+    pieces, _ = ndimage.label(fractions > 0)
     for number, box in enumerate(ndimage.find_objects(pieces), 1):
-        own = pieces[box] == number
-        volume = float(shares[box].sum(where=own, dtype=float))
-        if abs(np.count_nonzero(nearest[box] & own) - volume) > max(_LEEWAY * volume, 0.5):
-            nearest[box][own] = _fullest(np.where(own, shares[box], 0), round(volume))[own]
-    if shares.size and shares.any() and not nearest.any():  # A structure must not vanish.
-        nearest.flat[shares.argmax()] = True
-    return nearest
+        piece = pieces[box] == number
+        volume = float(fractions[box].sum(where=piece, dtype=float))
+        error = abs(np.count_nonzero(inside[box] & piece) - volume)
+        if error > max(_VOLUME_TOLERANCE * volume, 0.5):
+            fullest = _select_fullest(np.where(piece, fractions[box], 0), round(volume))
+            inside[box][piece] = fullest[piece]
+    if fractions.size and fractions.any() and not inside.any():  # A structure must not vanish.
+        inside.flat[fractions.argmax()] = True
+    return inside
 
 
-def _fullest(shares: _Shares, count: int) -> BoolArray:
-    """Among equals the innermost come first, so a flat end keeps the middle of its slice."""
-    levels = np.ceil(np.minimum(shares, 1) * (_LEVELS - 1) - _TIE).astype(np.uint8)
-    at_least = np.bincount(levels.ravel(), minlength=_LEVELS)[::-1].cumsum()
-    level = _LEVELS - 1 - int(np.searchsorted(at_least, count))
-    chosen, equals = levels > level, np.nonzero(levels == level)
-    depths = np.zeros(len(equals[0]))
-    for k in np.unique(equals[0]).tolist():
-        here = equals[0] == k
-        inward = ndimage.distance_transform_edt(np.pad(levels[k] >= level, 1))[1:-1, 1:-1]
-        depths[here] = inward[equals[1][here], equals[2][here]]
-    taken = np.argsort(-depths, kind="stable")[: count - np.count_nonzero(chosen)]
-    chosen[tuple(each[taken] for each in equals)] = True
-    return np.asarray(chosen)
+def _select_fullest(fractions: Float32Array, count: int) -> BoolArray:
+    """Select the `count` voxels with the greatest partial volumes.
+
+    Among equal ones the innermost come first, so that a flat end keeps the middle of its slice.
+    """
+    levels = np.ceil(np.minimum(fractions, 1) * (_LEVELS - 1) - _TIE).astype(np.uint8)
+    counts_from_top = np.bincount(levels.ravel(), minlength=_LEVELS)[::-1].cumsum()
+    level = _LEVELS - 1 - int(np.searchsorted(counts_from_top, count))
+    selected, (k, y, x) = levels > level, np.nonzero(levels == level)
+    depths = np.zeros(len(k))
+    for number in np.unique(k).tolist():
+        on_slice = k == number
+        distances = ndimage.distance_transform_edt(np.pad(levels[number] >= level, 1))[1:-1, 1:-1]
+        depths[on_slice] = distances[y[on_slice], x[on_slice]]
+    deepest = np.argsort(-depths, kind="stable")[: count - np.count_nonzero(selected)]
+    selected[k[deepest], y[deepest], x[deepest]] = True
+    return np.asarray(selected)

@@ -18,7 +18,7 @@ from interslice.io.read_labels import is_project, project_with_image
 from interslice.masks.rle import encode_runs
 from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.measure.metrics import dice_and_hd95, match_structures
-from interslice.segmentation import Segment, Segmentation
+from interslice.segmentation import Segment
 
 
 @dataclass(frozen=True)
@@ -119,13 +119,16 @@ def stats(
     (8.0, 0.9)
     """
     measured = measure(labels, image, reference, pick, spacing)
-    for note in dict.fromkeys(each for each in measured.notes if each.startswith(NO_SPACING)):
-        warnings.warn(note, stacklevel=2)  # The rows have no place for it.
+    for note in dict.fromkeys(measured.notes):
+        if note.startswith(NO_SPACING):
+            warnings.warn(note, stacklevel=2)  # The rows have no place for it.
     return measured.rows
 
 
 @dataclass(frozen=True)
 class Measurements:
+    """The rows of `stats`, with the notes on them and the volumes that were read for them."""
+
     rows: list[Statistics]
     notes: list[str]
     sources: list[Volume]
@@ -138,8 +141,9 @@ def measure(
     pick: int | None = None,
     spacing: Sequence[float] | None = None,
 ) -> Measurements:
-    notes, target = [], None if image is None else as_image(image, pick, spacing, labels)
-    volume = target if isinstance(target, Volume | None) else target.load()
+    """Do the work of `stats`, and return the notes and the sources as well as the rows."""
+    notes, opened = [], None if image is None else as_image(image, pick, spacing, labels)
+    volume = opened if isinstance(opened, Volume | None) else opened.load()
     if volume is None and is_project(labels) and pick is None and spacing is None:
         try:
             labels, volume = project_with_image(labels)
@@ -147,77 +151,84 @@ def measure(
             notes.append(f"{error.problem} So the image's values are not measured.")
     if volume is None and is_plain_array(labels):
         labels = as_image(labels, spacing=spacing, labels=reference)
-    own = as_labels(labels, volume, pick, spacing)
+    segmentation = as_labels(labels, volume, pick, spacing)
+    segments, grid = list(segmentation.structures.values()), segmentation.grid
     rows = [
-        measure_structure(each.name, each.label, each.slices, own.grid, volume)
-        for each in own.structures.values()
+        measure_structure(segment.name, segment.label, segment.slices, grid, volume)
+        for segment in segments
     ]
     if volume is not None and volume.missing is not None:
-        for each in own.structures.values():
-            if count := int(_within(volume.missing, each.slices).sum()):
+        for segment in segments:
+            if count := int(_values_within(volume.missing, segment.slices).sum()):
                 notes.append(
-                    f"{count:,} voxels of label {each.label} hold no number in the image, and "
+                    f"{count:,} voxels of label {segment.label} hold no number in the image, and "
                     "are left out of its mean, SD, minimum and maximum."
                 )
-    sources = [each for each in (volume, own) if each is not None]
+    sources = [source for source in (volume, segmentation) if source is not None]
     if reference is not None:
-        # A project would compare its checksum with the labels, which are no image.
-        read = load_labels(reference) if volume is None and is_project(reference) else reference
-        sources.append(other := as_labels(read, volume or own))
-        if volume is None and CLIPPED in other.notes:
+        if volume is None and is_project(reference):
+            # A project would check its scan's checksum against the labels, which are no scan.
+            reference = load_labels(reference)
+        placed = as_labels(reference, volume or segmentation)
+        if volume is None and CLIPPED in placed.notes:
             raise ImageRequiredError("The reference reaches outside the labels.")
-        rows = _compared(rows, own, other)
-    return Measurements(rows, notes + [note for each in sources for note in each.notes], sources)
-
-
-def _compared(rows: list[Statistics], own: Segmentation, other: Segmentation) -> list[Statistics]:
-    def compared(row: Statistics, segment: Segment) -> Statistics:
-        if not (partner := partners.get(segment.label)):
-            return row
-        dice, distance = dice_and_hd95(segment.slices, partner.slices, own.grid)
-        return replace(row, reference_label=partner.label, dice=dice, hd95_mm=distance)
-
-    segments = list(own.structures.values())
-    partners = match_structures(segments, list(other.structures.values()))
-    missed = [
-        Statistics(each.name, None, reference_label=each.label, dice=0.0)
-        for each in other.structures.values()
-        if each.slices and each not in partners.values()
-    ]
-    return [*map(compared, rows, segments), *missed]
+        sources.append(placed)
+        rows = _add_comparison(rows, segments, list(placed.structures.values()), grid)
+    notes += [note for source in sources for note in source.notes]
+    return Measurements(rows, notes, sources)
 
 
 def measure_structure(
     name: str, label: int, masks: MaskStack, grid: Grid, image: Volume | None
 ) -> Statistics:
+    """Measure the size of one structure and, if there is an image, the values within it."""
     slices = reslice(Axis.K, masks)
     if not slices:
         return Statistics(name, label)
     count = voxel_count(slices)
-    row = Statistics(name, label, count, grid.millilitres(count), *_extent(slices, grid))
+    row = Statistics(name, label, count, grid.millilitres(count), *_measure_extent(slices, grid))
     if image is None:
         return row
-    values = _within(image.voxels, slices)
+    values = _values_within(image.voxels, slices)
     if image.missing is not None:
-        values = values[~_within(image.missing, slices)]
+        values = values[~_values_within(image.missing, slices)]
     if not values.size:
         return row
     return replace(
         row,
         mean=float(values.mean(dtype=float)),
-        sd=float(values.std(dtype=float, ddof=int(values.size > 1))),
+        sd=float(values.std(dtype=float, ddof=1 if values.size > 1 else 0)),
         min=float(values.min()),
         max=float(values.max()),
     )
 
 
-def _within(voxels: NDArray[Any], slices: MaskStack) -> NDArray[Any]:
-    parts = [voxels[at.slice][mask.box][mask.pixels()] for at, mask in slices.items()]
+def _add_comparison(
+    rows: list[Statistics], segments: list[Segment], reference: list[Segment], grid: Grid
+) -> list[Statistics]:
+    """Compare each segment's row with its partner, and add a row for each unpaired reference."""
+    partners, compared = match_structures(segments, reference), []
+    for row, segment in zip(rows, segments, strict=True):
+        if partner := partners.get(segment.label):
+            dice, distance = dice_and_hd95(segment.slices, partner.slices, grid)
+            row = replace(row, reference_label=partner.label, dice=dice, hd95_mm=distance)
+        compared.append(row)
+    return compared + [
+        Statistics(missed.name, None, reference_label=missed.label, dice=0.0)
+        for missed in reference
+        if missed.slices and missed not in partners.values()
+    ]
+
+
+def _values_within(voxels: NDArray[Any], slices: MaskStack) -> NDArray[Any]:
+    """Return the values of the voxels within masks that lie across k."""
+    parts = [voxels[plane.slice][mask.box][mask.pixels()] for plane, mask in slices.items()]
     return np.concatenate(parts) if parts else voxels[:0].ravel()
 
 
-def _extent(slices: MaskStack, grid: Grid) -> tuple[float, float, float]:
-    """From face to face of the outermost voxels, which are the ends of runs."""
+def _measure_extent(slices: MaskStack, grid: Grid) -> tuple[float, float, float]:
+    """Return the size along the patient's axes, from face to face of the outermost voxels."""
+    # The outermost voxels in any direction are among the ends of the runs.
     runs = encode_runs(slices).astype(float)
     ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
     x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)

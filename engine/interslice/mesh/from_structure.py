@@ -10,7 +10,7 @@ from interslice.image.grid import Grid
 from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.mesh.isosurface import extract_surface
 from interslice.mesh.mesh import Mesh
-from interslice.mesh.sheet import sheet_mesh
+from interslice.mesh.sheet import triangulate_sheet
 from interslice.mesh.subvoxel import Boundary, around_lines, through_rims
 from interslice.model.structure import Structure
 
@@ -20,7 +20,7 @@ _RIM_STEP = 0.3  # Pixels.
 def structure_to_mesh(structure: Structure, masks: MaskStack, grid: Grid) -> Mesh:
     """A bare sheet is its own open surface. Anything else is the surface around its voxels."""
     if structure.kind is Kind.SHEET and structure.is_thin:
-        return sheet_mesh(structure.lines, grid)
+        return triangulate_sheet(structure.lines, grid)
     return extract_surface(masks, grid, _boundary(structure, masks, grid))
 
 

@@ -11,8 +11,11 @@ from interslice.masks.stack import SliceIndex
 from interslice.mesh.mesh import Mesh
 
 
-def sheet_mesh(lines: Mapping[SliceIndex, Float64Array], grid: Grid) -> Mesh:
-    """`lines` are in slice order and run the same way. Vertices are a pixel apart at most."""
+def triangulate_sheet(lines: Mapping[SliceIndex, Float64Array], grid: Grid) -> Mesh:
+    """Join a sheet's lines with triangles. The lines must be in slice order and run the same way.
+
+    Along each line, the vertices are at most a pixel apart.
+    """
     count = int(max(arc_lengths(line)[-1] for line in lines.values())) + 2
     points = np.vstack(
         [plane.to_voxel_points(resample_to_count(line, count)) for plane, line in lines.items()]

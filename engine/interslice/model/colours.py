@@ -3,7 +3,7 @@
 import colorsys
 from collections.abc import Iterable
 
-_DISTINCT = 1 / 8  # Of the colour circle.
+_MIN_HUE_DISTANCE = 1 / 8  # As a fraction of the colour circle.
 # Cool colours come first, so that the first structures stand out from the heat map.
 _COLOURS = (
     *("#3ddc97", "#4cb8ff", "#ff7eb6", "#c9e265", "#b28dff"),
@@ -12,18 +12,21 @@ _COLOURS = (
 
 
 def default_colour(label: int) -> str:
+    """Return the colour that a label has by default, as #rrggbb."""
     return _COLOURS[(label - 1) % len(_COLOURS)]
 
 
 def distinct_colour(label: int, others: Iterable[str]) -> str:
-    """The label's own colour, unless another structure's has much the same hue."""
+    """Return the label's default colour or, if one of `others` has a like hue, the least alike."""
     hues = list(map(_hue, others))
 
-    def clearance(colour: str) -> float:
+    def hue_distance(colour: str) -> float:
         return min((abs((_hue(colour) - hue + 0.5) % 1 - 0.5) for hue in hues), default=1)
 
-    own = default_colour(label)
-    return own if clearance(own) > _DISTINCT else max(own, *_COLOURS, key=clearance)
+    default = default_colour(label)
+    if hue_distance(default) > _MIN_HUE_DISTANCE:
+        return default
+    return max(default, *_COLOURS, key=hue_distance)
 
 
 def _hue(colour: str) -> float:

@@ -19,23 +19,25 @@ from interslice.model.structure import Drawing, Structure, default_name
 
 
 def spare_labels(first: int, taken: Container[int]) -> Iterator[int]:
-    """From `first` on and, past the highest that a label can be, from 1."""
-    return (n for n in chain(range(first, MAX_LABEL + 1), count(1)) if n not in taken)
+    """Yield the labels that are not taken, from `first` up to the highest and then from 1."""
+    return (label for label in chain(range(first, MAX_LABEL + 1), count(1)) if label not in taken)
 
 
 class Ruler(NamedTuple):
+    """A distance that is measured between two points of a slice."""
+
     plane: SliceIndex
     start: Point
     end: Point
 
     def length(self, grid: Grid) -> float:
-        """In millimetres."""
+        """Return the distance in millimetres."""
         ends = grid.to_space(self.plane.to_voxel_points(np.array([self.start, self.end], float)))
         return float(arc_lengths(ends)[-1])
 
 
 class CachedMask(NamedTuple):
-    """A widened or cut structure's voxels, and the `Document.cache_key` of their inputs."""
+    """A thickened or cut structure's voxels, and the `Document.cache_key` of their inputs."""
 
     cache_key: object
     structure_mask: StructureMask
@@ -43,9 +45,19 @@ class CachedMask(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """Structures by label number. A new one never takes the number of a deleted one.
+    """The structures and rulers on one scan. Every edit makes a new document.
 
-    `mask_cache` catches up with the structures that are not plain, as results arrive.
+    Attributes
+    ----------
+    structures
+        Each structure, by its label.
+    next_label
+        Where the search for a new label starts, so that a deleted label is not used again.
+    rulers
+        The distances that the user has measured.
+    mask_cache
+        The voxels of sheets, tracks and cut regions, which take time to derive. After an edit an
+        entry is outdated until the new result arrives.
     """
 
     structures: Mapping[int, Structure] = field(default_factory=dict)
@@ -53,47 +65,86 @@ class Document:
     rulers: tuple[Ruler, ...] = ()
     mask_cache: Mapping[int, CachedMask] = field(default_factory=dict)
 
+    @property
+    def drawn(self) -> list[Structure]:
+        """The structures that are not empty."""
+        return [structure for structure in self.structures.values() if not structure.is_empty]
+
+    @property
+    def regions(self) -> list[Structure]:
+        """The regions that are not empty."""
+        return [structure for structure in self.drawn if structure.kind is Kind.REGION]
+
+    @property
+    def saved_structures(self) -> list[Structure]:
+        """Those in `drawn`, and those imported with no voxels, as a plan's reference points are."""
+        return [
+            structure
+            for structure in self.structures.values()
+            if structure.imported or not structure.is_empty
+        ]
+
+    @cached_property
+    def work(self) -> object:
+        """All that the user chose, as a value to compare, which tells whether anything is unsaved.
+
+        It stays equal when results arrive, and when a structure is hidden.
+        """
+        choices = [
+            (saved.label, saved.name, saved.colour, saved.is_locked, saved.drawing)
+            for saved in self.saved_structures
+        ]
+        return choices, self.rulers
+
+    # Adding, removing and renumbering structures
+
     def blank_structure(self) -> Structure:
-        """The next one to draw, which it does not hold yet."""
+        """Make the next structure to draw, with its own label and colour, without adding it."""
         label = next(spare_labels(self.next_label, self.structures))
-        colours = [each.colour for each in self.structures.values() if each.colour]
+        colours = [structure.colour for structure in self.structures.values() if structure.colour]
         return Structure(label, default_name(label), distinct_colour(label, colours))
 
     def with_blank(self) -> "Document":
-        """There must always be a structure to draw."""
+        """Add a blank structure if it has none at all, since there must always be one to draw."""
         return self if self.structures else self.with_structure(self.blank_structure())
 
     def with_structure(self, structure: Structure) -> "Document":
+        """Add a structure, or replace the one that has its label."""
         structures = {**self.structures, structure.label: structure}
         next_label = max(self.next_label, structure.label + 1)
         return replace(self, structures=structures, next_label=next_label)
 
     def without(self, label: int) -> "Document":
-        kept = {n: each for n, each in self.structures.items() if n != label}
+        """Remove a structure. Sheets that cut it stay, and cut nothing."""
+        kept = {other: structure for other, structure in self.structures.items() if other != label}
         return replace(self, structures=kept).without_dangling_cuts()
 
     def relabelled(self, old: int, new: int) -> "Document":
-        moved = [
-            replace(each, label=new if n == old else n, cuts=new if each.cuts == old else each.cuts)
-            if old in (n, each.cuts)
-            else each
-            for n, each in self.structures.items()
-        ]
-        structures = {each.label: each for each in moved}
+        """Give a structure another label, which the sheets that cut it then refer to."""
+        structures = {}
+        for structure in self.structures.values():
+            if structure.label == old:
+                structure = replace(structure, label=new)
+            if structure.cuts == old:
+                structure = replace(structure, cuts=new)
+            structures[structure.label] = structure
         return replace(self, structures=structures, next_label=max(self.next_label, new + 1))
+
+    # Cuts
 
     @property
     def dangling_cuts(self) -> list[Structure]:
-        """The sheets that cut what is no region."""
-        regions = {None, *(each.label for each in self.regions)}
-        return [each for each in self.structures.values() if each.cuts not in regions]
+        """The sheets that are set to cut a label that is not a region, or is empty."""
+        valid = {None, *(region.label for region in self.regions)}
+        return [sheet for sheet in self.structures.values() if sheet.cuts not in valid]
 
     def without_dangling_cuts(self) -> "Document":
-        freed = {each.label: replace(each, cuts=None) for each in self.dangling_cuts}
+        """Set the sheets in `dangling_cuts` to cut nothing."""
+        freed = {sheet.label: replace(sheet, cuts=None) for sheet in self.dangling_cuts}
         return replace(self, structures={**self.structures, **freed})
 
     def is_uncut_region(self, structure: Structure) -> bool:
-        """Whether its own keys and filled slices are all there is to its voxels."""
+        """Return whether a structure's own masks are its final voxels, with nothing to derive."""
         return structure.kind is Kind.REGION and structure.label not in self._cut_labels
 
     @cached_property
@@ -101,88 +152,88 @@ class Document:
         return {structure.cuts for structure in self.drawn}
 
     def group(self, structure: Structure) -> list[Structure]:
-        """Itself, or a region with all the sheets that cut it, whose voxels go together."""
-        whole = structure.cuts or structure.label
-        return [each for each in self.structures.values() if whole in (each.label, each.cuts)]
+        """Return the structures whose voxels are derived together with this one's, and itself.
+
+        That is a region with all the sheets that cut it. Any other structure is alone.
+        """
+        region = structure.cuts or structure.label
+        return [other for other in self.structures.values() if region in (other.label, other.cuts)]
+
+    # Derived masks
 
     def cache_key(self, structure: Structure) -> object:
-        """All that its voxels depend on."""
-        return [(each.label, each.drawing, each.filled) for each in self.group(structure)]
+        """Return all that a structure's final voxels depend on, as a value to compare."""
+        return [(member.label, member.drawing, member.filled) for member in self.group(structure)]
 
     def structure_mask(self, structure: Structure) -> StructureMask | None:
-        """Its voxels, unless they have yet to be widened or cut."""
+        """Return a structure's final voxels, or None if they have yet to be thickened or cut."""
         if self.is_uncut_region(structure):
             return structure.structure_mask
-        made = self.mask_cache.get(structure.label)
-        return made.structure_mask if made and made.cache_key == self.cache_key(structure) else None
+        cached = self.mask_cache.get(structure.label)
+        if cached and cached.cache_key == self.cache_key(structure):
+            return cached.structure_mask
+        return None
 
     def shown_masks(self, structure: Structure) -> MaskStack:
-        """Voxels for display. Those that are widened or cut may lag an edit."""
+        """Return the voxels to display. Those that are thickened or cut may lag behind an edit."""
         if self.is_uncut_region(structure) or structure.label not in self.mask_cache:
             return structure.masks
         return self.mask_cache[structure.label].structure_mask.masks
 
-    def cache_entries(self, structure_masks: Mapping[int, StructureMask]) -> dict[int, CachedMask]:
+    def cache_entries(self, masks: Mapping[int, StructureMask]) -> dict[int, CachedMask]:
+        """Make entries for `mask_cache` of the masks that were derived from this document."""
         return {
-            each.label: CachedMask(self.cache_key(each), structure_masks[each.label])
-            for each in self.drawn
-            if each.label in structure_masks and not self.is_uncut_region(each)
+            structure.label: CachedMask(self.cache_key(structure), masks[structure.label])
+            for structure in self.drawn
+            if structure.label in masks and not self.is_uncut_region(structure)
         }
 
     def without_outdated(self) -> "Document":
+        """Drop the filled slices and the cached masks that later edits have outdated."""
         structures = {
-            n: each.without_outdated() if each.unfilled_gaps() else each
-            for n, each in self.structures.items()
+            label: structure.without_outdated() if structure.unfilled_gaps() else structure
+            for label, structure in self.structures.items()
         }
-        made = {
-            n: self.mask_cache[n]
-            for n, e in structures.items()
-            if n in self.mask_cache and self.structure_mask(e)
+        mask_cache = {
+            label: self.mask_cache[label]
+            for label, structure in structures.items()
+            if label in self.mask_cache and self.structure_mask(structure)
         }
-        return replace(self, structures=structures, mask_cache=made)
+        return replace(self, structures=structures, mask_cache=mask_cache)
 
     @cached_property
     def is_filled(self) -> bool:
-        return not any(each.unfilled_gaps() for each in self.drawn)
+        """Whether the fill of every gap is up to date."""
+        return not any(structure.unfilled_gaps() for structure in self.drawn)
 
     @cached_property
     def has_all_masks(self) -> bool:
-        return all(self.is_uncut_region(each) or self.structure_mask(each) for each in self.drawn)
+        """Whether every thickened or cut mask is up to date."""
+        return all(
+            self.is_uncut_region(structure) or self.structure_mask(structure)
+            for structure in self.drawn
+        )
 
     @property
     def is_complete(self) -> bool:
+        """Whether nothing is left to compute."""
         return self.is_filled and self.has_all_masks
 
+    # Locks
+
     def lock_on(self, structure: Structure) -> Structure | None:
-        """A locked structure whose voxels an edit of this one would change."""
-        return next((each for each in self.group(structure) if each.is_locked), None)
+        """Return a locked structure whose voxels an edit of this one would change, if any."""
+        return next((member for member in self.group(structure) if member.is_locked), None)
 
     def lock_against(self, changed: "Document") -> Structure | None:
-        """A locked structure that would lose its number, or get other voxels."""
-        for each in self.structures.values():
-            now = changed.structures.get(each.label)
-            if each.is_locked and not (now and changed._drawings(now) == self._drawings(each)):
-                return each
+        """Return a locked structure that has lost its label or has other voxels in `changed`."""
+        for before in self.structures.values():
+            if not before.is_locked:
+                continue
+            after = changed.structures.get(before.label)
+            if after is None or changed._group_drawings(after) != self._group_drawings(before):
+                return before
         return None
 
-    def _drawings(self, structure: Structure) -> list[Drawing]:
-        return [each.drawing for each in self.group(structure)]
-
-    @property
-    def regions(self) -> list[Structure]:
-        return [structure for structure in self.drawn if structure.kind is Kind.REGION]
-
-    @property
-    def drawn(self) -> list[Structure]:
-        return [structure for structure in self.structures.values() if not structure.is_empty]
-
-    @property
-    def saved_structures(self) -> list[Structure]:
-        """Also those that came in with no voxels, such as a plan's reference points."""
-        return [each for each in self.structures.values() if each.imported or not each.is_empty]
-
-    @cached_property
-    def work(self) -> object:
-        """What the user would miss. Arriving results and hiding a structure leave it equal."""
-        kept = self.saved_structures
-        return [(e.label, e.name, e.colour, e.is_locked, e.drawing) for e in kept], self.rulers
+    def _group_drawings(self, structure: Structure) -> list[Drawing]:
+        return [member.drawing for member in self.group(structure)]

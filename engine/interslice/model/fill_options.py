@@ -1,4 +1,4 @@
-"""How a structure is filled."""
+"""The options that say how a structure is filled."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -26,13 +26,18 @@ class Method(StrEnum):
     SHAPE = "shape"
 
 
-MAX_SEARCH_WIDTH = 16  # Pixels. The kernels cannot look further than this.
+MAX_SEARCH_WIDTH = 16  # In pixels. The kernels cannot look further than this.
 LIMITS = {"k_d": (0.1, 20), "k_g": (0.01, 10), "search_width": (1, MAX_SEARCH_WIDTH)}
+"""The lowest and the highest value of each numeric option."""
 
 
 @dataclass(frozen=True)
 class FillOptions:
-    """None stands for the default, which follows from what was drawn."""
+    """The method that fills a structure, and its options, which docs/command-line.md describes.
+
+    None stands for the default, which follows from what was drawn. The names of the fields are
+    also the keys in curve files and projects.
+    """
 
     method: Method | None = None
     k_d: float | None = None
@@ -52,6 +57,7 @@ class FillOptions:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def method_for(self, kind: Kind) -> Method:
+        """Return the method that fills this kind of structure. Lines cannot use regions."""
         if kind is Kind.REGION:
             return self.method or Method.REGIONS
         return Method.SHAPE if self.method is Method.SHAPE else Method.PATHS

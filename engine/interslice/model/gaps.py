@@ -1,4 +1,4 @@
-"""Splits a structure's keys into the gaps to fill."""
+"""The gaps between a structure's key slices, and the slices that fill them."""
 
 import math
 from collections import defaultdict
@@ -17,13 +17,20 @@ from interslice.masks.slice_mask import EMPTY, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.model.fill_options import FillOptions
 
-_CURVE_TOLERANCE = 0.35  # Pixels.
-_TOLERANCE_PER_SIZE = 1 / 150
+# A curve that is fitted to a filled slice may stray by this many pixels, or more on a large mask.
+_CURVE_TOLERANCE = 0.35
+_TOLERANCE_PER_WIDTH = 1 / 150
+# Slight doubt is mostly the grain of the outline, which no curve removes, so it counts for less.
+_DOUBT_EXPONENT = 1.5
 
 
 @dataclass(frozen=True)
 class Gap:
-    """All that the slices between two keys depend on, so an equal gap needs no refill."""
+    """The slices between two keys, with everything that their fill depends on.
+
+    A gap that equals an earlier one therefore needs no refill. `first` and `last` are the slice
+    numbers of the keys, and `start` and `end` are their masks.
+    """
 
     axis: Axis
     first: int
@@ -34,23 +41,27 @@ class Gap:
 
     @property
     def length(self) -> int:
+        """The distance between its keys, in slices."""
         return self.last - self.first
 
     @property
     def planes(self) -> list[SliceIndex]:
+        """The slices to fill, which do not include the keys."""
         return [SliceIndex(self.axis, n) for n in range(self.first + 1, self.last)]
 
     @property
     def keys(self) -> dict[int, SliceMask]:
+        """The masks of its two keys, by slice number."""
         return {self.first: self.start, self.last: self.end}
 
 
 @dataclass(frozen=True)
 class RegionGap(Gap):
-    """Between closed curves. One key may be empty, where the structure has ended.
+    """A gap between closed curves. One key may be empty, where the structure has an end.
 
-    `bend` is the second difference of area, in pixels per slice², from the keys on either side.
-    `beyond` are the areas of those keys, or 0. `crossing` are the structure's keys on other axes.
+    `beyond` holds the areas of the next key on either side, or 0 where there is none. `bend` is the
+    second difference of area that those keys suggest, in pixels per slice². `crossing` holds the
+    structure's keys across the other axes.
     """
 
     bend: float
@@ -60,7 +71,7 @@ class RegionGap(Gap):
 
 @dataclass(frozen=True)
 class LineGap(Gap):
-    """Between two open curves or two points. Its keys are the pixels that those lie on."""
+    """A gap between two open curves or two points. Its keys are the pixels that those lie on."""
 
     curves: tuple[Curve, Curve]
 
@@ -69,9 +80,9 @@ class LineGap(Gap):
 class FilledSlice:
     """A computed slice, and the gap that it was computed for.
 
-    A region has a `mask`, and a `rim` of points on its exact outline; a sheet or a track has a
-    `line`. `doubt` runs from 0 to 1. `paths` are some of those traced through the whole gap, as
-    [path, slice] of (i, j, k).
+    A region has a `mask`, and a `rim` of (x, y) points on its outline, to a fraction of a pixel. A
+    sheet or a track has a `line`. `doubt` runs from 0 to 1. `paths` are some of the paths that were
+    traced through the whole gap, as [path, slice] of (i, j, k).
     """
 
     gap: Gap
@@ -83,10 +94,10 @@ class FilledSlice:
     paths: Float64Array | None = None
 
     def curves(self) -> tuple[Curve, ...]:
-        """Splines that follow it closely, for editing."""
+        """Fit splines that follow it closely, so that it can be edited."""
         if self.line is None:
             mask = self.mask or EMPTY
-            tolerance = min(max(math.sqrt(mask.area) * _TOLERANCE_PER_SIZE, _CURVE_TOLERANCE), 1)
+            tolerance = min(max(math.sqrt(mask.area) * _TOLERANCE_PER_WIDTH, _CURVE_TOLERANCE), 1)
             return fit_outlines(mask_outlines(mask), tolerance)
         if len(self.line) == 1:
             return (Curve((tuple(self.line[0].tolist()),), closed=False),)
@@ -94,14 +105,15 @@ class FilledSlice:
 
 
 FillSteps = Iterator[FilledSlice | None]
-"""Each slice of a gap, with None between the steps that come first."""
+"""Yields each filled slice of a gap, and None wherever the work before them can pause."""
 
 
 def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
+    """Return the gaps between a region's keys along each axis. An empty key is an end."""
     gaps: list[Gap] = []
     for axis in Axis:
         drawn = sorted((plane.slice, mask) for plane, mask in keys.items() if plane.axis is axis)
-        crossing = tuple(sorted(each for each in keys.items() if each[0].axis is not axis))
+        crossing = tuple((plane, keys[plane]) for plane in sorted(keys) if plane.axis is not axis)
         areas = [0, *(mask.area for _, mask in drawn), 0]
         slopes = [(b.area - a.area) / (n - m) for (m, a), (n, b) in pairwise(drawn)]
         bends = [
@@ -110,8 +122,8 @@ def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
         ]
         for n, ((first, start), (last, end)) in enumerate(pairwise(drawn)):
             if last - first > 1 and (start.area or end.area):
-                near = [each for each in bends[max(n - 1, 0) : n + 1] if each is not None]
-                context = fmean(near or [0]), (areas[n], areas[n + 3]), crossing
+                nearby = [bend for bend in bends[max(n - 1, 0) : n + 1] if bend is not None]
+                context = fmean(nearby or [0]), (areas[n], areas[n + 3]), crossing
                 gaps.append(RegionGap(axis, first, last, start, end, settings, *context))
     return gaps
 
@@ -119,7 +131,7 @@ def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
 def line_gaps(
     curves: Mapping[SliceIndex, Curve], keys: MaskStack, settings: FillOptions
 ) -> list[Gap]:
-    """`curves` lie on slices along one axis."""
+    """Return the gaps between the curves of a sheet or a track, whose slices are parallel."""
     return [
         LineGap(a.axis, a.slice, b.slice, keys[a], keys[b], settings, (curves[a], curves[b]))
         for a, b in pairwise(sorted(keys))
@@ -127,17 +139,18 @@ def line_gaps(
     ]
 
 
-_MENDABLE = 1.5  # Slight doubt is mostly the grain of the outline, which no curve removes.
-
-
 def suggest_slice(filled: Iterable[FilledSlice]) -> SliceIndex | None:
-    """The middle, by weight, of the gap in which a curve could mend the most voxels."""
+    """Return the slice on which another curve would help most, if any slice is filled.
+
+    Each slice's error is estimated from its doubt and its area. The suggestion is the centre of
+    that error, within the gap that has the most.
+    """
     errors: dict[Gap, dict[int, float]] = defaultdict(dict)
-    for each in filled:
-        gap = each.gap
-        t = (each.plane.slice - gap.first) / gap.length
-        size = max((1 - t) * gap.start.area + t * gap.end.area, each.mask.area if each.mask else 0)
-        errors[gap][each.plane.slice] = (each.doubt + 1e-4) ** _MENDABLE * size
+    for filled_slice in filled:
+        gap, number, mask = filled_slice.gap, filled_slice.plane.slice, filled_slice.mask or EMPTY
+        fraction = (number - gap.first) / gap.length
+        area = max((1 - fraction) * gap.start.area + fraction * gap.end.area, mask.area)
+        errors[gap][number] = (filled_slice.doubt + 1e-4) ** _DOUBT_EXPONENT * area
     if not errors:
         return None
     gap = max(errors, key=lambda gap: (sum(errors[gap].values()), -gap.first))

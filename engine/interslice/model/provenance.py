@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 
 class Contour(NamedTuple):
-    """`text` is its points as the file spelt them, and `points` the same in RAS millimetres."""
+    """One contour of an RTSTRUCT.
+
+    `kind` is its Contour Geometric Type. `text` is its Contour Data as the file spelt it, and
+    `points` are the same points in RAS millimetres.
+    """
 
     kind: str
     text: bytes
@@ -22,6 +26,7 @@ class Contour(NamedTuple):
 
     @staticmethod
     def parsed(kind: str, text: bytes) -> "Contour":
+        """Read Contour Data, or raise `ValueError` if it is not a list of plausible points."""
         points = np.array(text.split(b"\\"), float).reshape(-1, 3)
         if not (np.abs(points) < 1e6).all():
             raise ValueError
@@ -33,19 +38,31 @@ class Contour(NamedTuple):
 
     @property
     def encloses(self) -> bool:
+        """Whether it is closed and has enough points to enclose an area."""
         return self.is_closed and len(self.points) > 2
 
     @property
     def is_xor(self) -> bool:
+        """Whether it combines with the other contours on its slice by exclusive or."""
         return self.kind.endswith("XOR")
 
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """`masks` are its voxels on arrival, across k. `tags` say what it is, and name nobody.
+    """What a structure held when it was read from an RTSTRUCT or a DICOM SEG.
 
-    `outlines` are its closed contours on the slices that they cover, as (x, y) points.
-    `keys` are the slices that they lie on, if the slices between could just as well be undrawn.
+    Attributes
+    ----------
+    masks
+        Its voxels as they were read, as slices across k.
+    tags
+        The DICOM attributes that say what it is. None of them names a person.
+    contours
+        Its contours as the file gave them.
+    outlines
+        Its closed contours as (x, y) points, on each slice that they cover.
+    keys
+        The slices that the contours lie on, if those between could just as well be undrawn.
     """
 
     masks: MaskStack

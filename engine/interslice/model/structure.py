@@ -27,7 +27,7 @@ def default_name(label: int) -> str:
 
 
 class Drawing(NamedTuple):
-    """All that the user chose for a structure, from which its voxels follow."""
+    """The fields of a `Structure` that the user chose, and from which its voxels follow."""
 
     curves: Mapping[SliceIndex, tuple[Curve, ...]]
     ends: frozenset[SliceIndex]
@@ -39,12 +39,30 @@ class Drawing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """`keys` are the pixels of `curves`. `filled` catches up with `gaps` as results arrive.
+    """One region, sheet or track: what was drawn for it, and what has been filled so far.
 
-    `ends` are slices that a region does not reach. `width` is a sheet's thickness or a track's
-    diameter, in millimetres. A sheet that `cuts` a label takes one side of that structure.
-    `voxels` belong to a region as they are, as accepted vessels do; its curves add to them.
-    `imported` is what it came with from a DICOM file.
+    Attributes
+    ----------
+    colour
+        Its colour as #rrggbb, or empty for the label's default.
+    curves
+        The curves on each slice that was drawn on.
+    keys
+        The pixels of those curves, on each slice where there are any.
+    ends
+        The slices that a region does not reach.
+    width
+        A sheet's thickness or a track's diameter, in millimetres.
+    cuts
+        The label of a region, of which this sheet takes one side.
+    voxels
+        Voxels that belong to a region as they are, such as accepted vessels. Curves add to them.
+    imported
+        What it came with from a DICOM file.
+    gaps
+        The gaps between its keys and ends. `with_gaps` brings them up to date.
+    filled
+        The filled slices. After an edit they lag behind `gaps`, until the new results arrive.
     """
 
     label: int
@@ -65,6 +83,7 @@ class Structure:
 
     @property
     def kind(self) -> Kind:
+        """What its curves make. With no curves it is a region."""
         return next((curves[0].kind for curves in self.curves.values()), Kind.REGION)
 
     @property
@@ -91,27 +110,35 @@ class Structure:
 
     @property
     def fills(self) -> MaskStack:
-        return {plane: each.mask for plane, each in self.filled.items() if each.mask}
+        """The masks of its filled slices."""
+        return {plane: filled.mask for plane, filled in self.filled.items() if filled.mask}
 
     @cached_property
     def masks(self) -> MaskStack:
+        """All its own voxels, before any thickening or cut."""
         return union({**self.fills, **self.keys}, self.voxels)
 
     @property
     def structure_mask(self) -> StructureMask:
-        """Accepted voxels count as drawn, or an organ's key slices would cut its vessels."""
+        """The same voxels, divided into drawn and filled ones.
+
+        `voxels` count as drawn, or else an organ's key slices would cut through its vessels.
+        """
         return StructureMask(union(self.keys, self.voxels), self.fills)
 
     @cached_property
     def lines(self) -> dict[SliceIndex, Float64Array]:
         """A sheet's or a track's line on each slice, in order, and all running the same way."""
-        found = {plane: each.line for plane, each in self.filled.items() if each.line is not None}
+        lines = {
+            plane: filled.line for plane, filled in self.filled.items() if filled.line is not None
+        }
         if self.kind is not Kind.REGION:
-            found |= {plane: self.curves[plane][0].outline for plane in self.keys}
-        lines: dict[SliceIndex, Float64Array] = {}
-        for plane in sorted(found):
-            lines[plane] = orient_like(found[plane], next(reversed(lines.values()), found[plane]))
-        return lines
+            lines |= {plane: self.curves[plane][0].outline for plane in self.keys}
+        oriented: dict[SliceIndex, Float64Array] = {}
+        for plane in sorted(lines):
+            previous = next(reversed(oriented.values()), lines[plane])
+            oriented[plane] = orient_like(lines[plane], previous)
+        return oriented
 
     @cached_property
     def suggestion(self) -> SliceIndex | None:
@@ -119,24 +146,24 @@ class Structure:
         return suggest_slice(self.filled.values())
 
     def track(self, grid: Grid) -> Float64Array:
-        """A track's point on each slice, in RAS millimetres."""
+        """Return a track's point on each slice, in RAS millimetres."""
         return grid.to_space(
             np.vstack([plane.to_voxel_points(line) for plane, line in self.lines.items()])
         )
 
     def length(self, grid: Grid) -> float:
+        """Return a track's length in millimetres."""
         return float(arc_lengths(self.track(grid))[-1])
 
     def check_pairs_with(self, plane: SliceIndex, curve: Curve) -> None:
-        """Refuse a curve that cannot be joined to those drawn so far."""
+        """Raise `InputError` if a curve cannot be joined to those drawn so far."""
         other = next(iter(self.curves), None)
         if other is None and not self.voxels:
             return
         if curve.kind is not self.kind:
             raise InputError(
                 f"{curve.kind.description.capitalize()} cannot be joined to "
-                f"{self.kind.description}. "
-                "Make it a structure of its own."
+                f"{self.kind.description}. Make it a structure of its own."
             )
         if curve.kind is not Kind.REGION and other and other.axis is not plane.axis:
             raise InputError(
@@ -144,6 +171,7 @@ class Structure:
             )
 
     def check_method(self) -> None:
+        """Raise `InputError` if the chosen method cannot fill its kind of curve."""
         if self.settings.method is Method.REGIONS and self.kind is not Kind.REGION:
             raise InputError(
                 f"Label {self.label} is a {self.kind}, and the method regions needs closed "
@@ -153,9 +181,9 @@ class Structure:
     def with_curves(self, plane: SliceIndex, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
         """Replace one slice's curves. Outdated slices stay, to be shown until they are refilled."""
         mask = rasterise(curves, grid.slice_shape(plane.axis))
-        drawn = {where: each for where, each in {**self.curves, plane: curves}.items() if each}
-        keys = {where: each for where, each in {**self.keys, plane: mask}.items() if each.area}
-        return replace(self, curves=drawn, keys=keys, ends=self.ends - {plane}).with_gaps()
+        all_curves = {at: drawn for at, drawn in {**self.curves, plane: curves}.items() if drawn}
+        keys = {at: key for at, key in {**self.keys, plane: mask}.items() if key.area}
+        return replace(self, curves=all_curves, keys=keys, ends=self.ends - {plane}).with_gaps()
 
     def with_gaps(self) -> "Structure":
         """Bring `gaps` into step with the keys, the ends and the settings."""
@@ -165,24 +193,29 @@ class Structure:
         else:
             ends, curves = frozenset(), {plane: self.curves[plane][0] for plane in self.keys}
             gaps = line_gaps(curves, self.keys, self.settings)
-        wanted = {where for gap in gaps for where in gap.planes}
-        filled = {where: each for where, each in self.filled.items() if where in wanted}
+        in_gaps = {plane for gap in gaps for plane in gap.planes}
+        filled = {plane: result for plane, result in self.filled.items() if plane in in_gaps}
         cuts = self.cuts if self.kind is Kind.SHEET else None
         return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
     def as_voxels(self, masks: MaskStack) -> "Structure":
-        """A region of just these voxels, with no curves."""
+        """Return it as a region of just these voxels, with no curves."""
         blank = replace(self, curves={}, keys={}, width=0, voxels=reslice(Axis.K, masks))
         return blank.with_gaps()
 
     def with_slices(self, slices: Iterable[FilledSlice]) -> "Structure":
-        return replace(self, filled={**self.filled, **{each.plane: each for each in slices}})
+        """Add filled slices, in the place of any earlier ones on the same slices."""
+        return replace(self, filled={**self.filled, **{filled.plane: filled for filled in slices}})
 
     def without_outdated(self) -> "Structure":
-        current = {plane: each for plane, each in self.filled.items() if each.gap in self.gaps}
+        """Drop the filled slices that were computed for gaps that it no longer has."""
+        current = {
+            plane: filled for plane, filled in self.filled.items() if filled.gap in self.gaps
+        }
         return replace(self, filled=current)
 
     def unfilled_gaps(self) -> list[Gap]:
+        """Return the gaps in which any slice is missing or outdated."""
         return list(self._unfilled_gaps)
 
     @cached_property

@@ -22,19 +22,25 @@ def apply_voxel_edits(
     after: NDArray[Any],
     grid: Grid,
 ) -> Document:
-    """A voxel that has changed belongs to its new label alone. `masks` are by label, across k."""
+    """Return the document that follows when its label volume changes from `before` to `after`.
+
+    `masks` are the voxels of each label before the change, across k. A voxel that has changed
+    belongs to its new label alone. A structure that has changed loses its curves.
+    """
     is_changed = before != after
     changed = from_array(Box.whole(grid.shape), is_changed, Axis.K)
     regions = find_label_regions(np.where(is_changed, after, 0), "edited voxels")
     added = {label: from_array(*crop(), Axis.K) for label, crop in regions.items()}
-    now = {
+    new_masks = {
         label: union(subtract(masks.get(label, {}), changed, grid), added.get(label, {}))
         for label in masks.keys() | added.keys()
     }
     edited = document
-    for label in sorted(n for n in now if reslice(Axis.K, now[n]) != masks.get(n, {})):
+    for label in sorted(new_masks):
+        if reslice(Axis.K, new_masks[label]) == masks.get(label, {}):
+            continue
         structure = document.structures.get(label) or Structure(label, default_name(label))
         # The parts of a cut are each other's remainder, so none can change by itself.
-        for each in document.group(structure) or [structure]:
-            edited = edited.with_structure(each.as_voxels(now.get(each.label, {})))
+        for part in document.group(structure) or [structure]:
+            edited = edited.with_structure(part.as_voxels(new_masks.get(part.label, {})))
     return edited
