@@ -26,7 +26,7 @@ class SliceMask:
     @staticmethod
     def of(pixels: BoolArray, top: int = 0, left: int = 0) -> "SliceMask":
         """Pack `pixels`, whose first element lies at (`top`, `left`) of the slice."""
-        rows, columns = pixels.any(axis=1).nonzero()[0], pixels.any(axis=0).nonzero()[0]
+        rows, columns = np.nonzero(pixels.any(axis=1))[0], np.nonzero(pixels.any(axis=0))[0]
         if rows.size == 0:
             return EMPTY
         y0, x0, y1, x1 = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1

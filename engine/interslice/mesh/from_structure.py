@@ -1,4 +1,4 @@
-"""Which surface stands for a structure."""
+"""Makes the mesh of a structure, from the most exact description that it has."""
 
 import numpy as np
 
@@ -11,40 +11,48 @@ from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.mesh.isosurface import extract_surface
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import triangulate_sheet
-from interslice.mesh.subvoxel import Boundary, around_lines, through_rims
+from interslice.mesh.subvoxel import Boundary, boundary_from_lines, boundary_from_rims
 from interslice.model.structure import Structure
 
-_RIM_STEP = 0.3  # Pixels.
+_RIM_STEP = 0.3  # The distance between the points that stand for an outline, in pixels.
 
 
 def structure_to_mesh(structure: Structure, masks: MaskStack, grid: Grid) -> Mesh:
-    """A bare sheet is its own open surface. Anything else is the surface around its voxels."""
+    """Return the surface around a structure's final voxels, which are `masks`.
+
+    A sheet that has no thickness and cuts nothing is its own open surface.
+    """
     if structure.kind is Kind.SHEET and structure.is_thin:
         return triangulate_sheet(structure.lines, grid)
-    return extract_surface(masks, grid, _boundary(structure, masks, grid))
+    return extract_surface(masks, grid, _find_boundary(structure, masks, grid))
 
 
-def _boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Boundary | None:
-    """None where only voxels are known: for vessels, label volumes, cuts and crossing keys."""
+def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Boundary | None:
+    """Return where the surface lies between the voxels, or None if only the voxels are known.
+
+    That is so for vessels, label volumes, the parts of a cut, and keys that cross.
+    """
     if structure.kind is not Kind.REGION:
-        is_widened = structure.width and not structure.cuts
-        return around_lines(structure.lines, structure.width, grid) if is_widened else None
+        is_thickened = structure.width and not structure.cuts
+        return boundary_from_lines(structure.lines, structure.width, grid) if is_thickened else None
     outlines = structure.imported.outlines if structure.imported else {}
     is_parallel = len({plane.axis for plane in outlines}) == 1
     if structure.imported and is_parallel and structure.imported.masks == masks:
-        rims = {at: _dense(lines) for at, lines in outlines.items()}
+        rims = {plane: _sample_outlines(lines) for plane, lines in outlines.items()}
     elif structure.voxels or len(structure.axes) != 1 or masks != structure.masks:
         return None
     else:
-        rims = {at: each.rim for at, each in structure.filled.items() if each.rim is not None}
-        rims |= {at: _key_rim(structure, at) for at in structure.keys}
-    return through_rims(rims, grid)
+        filled = structure.filled.values()
+        rims = {result.plane: result.rim for result in filled if result.rim is not None}
+        rims |= {plane: _sample_key(structure, plane) for plane in structure.keys}
+    return boundary_from_rims(rims, grid)
 
 
-def _key_rim(structure: Structure, plane: SliceIndex) -> Float64Array:
+def _sample_key(structure: Structure, plane: SliceIndex) -> Float64Array:
+    """Return points along a key's curves or, if it was given as a mask, along its outlines."""
     drawn = [curve.outline for curve in structure.curves.get(plane, ())]
-    return _dense(drawn or mask_outlines(structure.keys[plane]))
+    return _sample_outlines(drawn or mask_outlines(structure.keys[plane]))
 
 
-def _dense(outlines: list[Float64Array]) -> Float64Array:
+def _sample_outlines(outlines: list[Float64Array]) -> Float64Array:
     return np.vstack([resample_by_arclength(line, _RIM_STEP, closed=True) for line in outlines])

@@ -1,28 +1,21 @@
-"""Triangle surfaces of structures."""
+"""The public `Mesh` type. Importing it does not load VTK."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from interslice._typing import Float64Array
-from interslice.chunks import chunk_slices
 from interslice.errors import check_number
+from interslice.mesh.decimation import decimate
+from interslice.mesh.geometry import MeshGeometry
+from interslice.mesh.geometry import lengths as lengths
 
 MAX_DECIMATION = 0.99
-_TRIANGLES_AT_ONCE = 8192
-
-
-def lengths(vectors: Float64Array) -> Float64Array:
-    return np.array(np.sqrt(np.einsum("na,na->n", vectors, vectors)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Mesh:
+class Mesh(MeshGeometry):
     """A surface made of triangles.
 
     Parameters
@@ -57,52 +50,9 @@ class Mesh:
     (True, 1, 8000)
     """
 
-    vertices: Float64Array
-    triangles: NDArray[np.int64]
-
-    @cached_property
-    def normals(self) -> Float64Array:
-        """One for each triangle, as long as twice its area."""
-        a, b, c = self.corners
-        return np.array(np.cross(b - a, c - a))
-
-    @property
-    def corners(self) -> Float64Array:
-        """As [corner, triangle, axis]."""
-        return self.vertices.take(self.triangles.T, axis=0)
-
-    def parts(self) -> Iterator["Mesh"]:
-        """Runs of triangles. Arrays for all at once would take many times the mesh's memory."""
-        for part in chunk_slices(len(self.triangles), _TRIANGLES_AT_ONCE):
-            yield Mesh(self.vertices, self.triangles[part])
-
-    @property
-    def area(self) -> float:
-        return float(sum(lengths(part.normals).sum() for part in self.parts()) / 2)
-
-    @property
-    def volume(self) -> float:
-        """Of a closed surface."""
-        return float(sum(part.fluxes(self.vertices).sum() for part in self.parts()) / 18)
-
-    def fluxes(self, field: Float64Array) -> Float64Array:
-        """Six times the flow through each triangle, of a field that is given at the vertices."""
-        corners = field.take(self.triangles.T, axis=0)
-        return np.asarray(np.einsum("ta,ta->t", corners.sum(axis=0), self.normals))
-
-    @cached_property
-    def is_closed(self) -> bool:
-        """Whether each edge joins just two triangles, which agree on the outside."""
-        forth, back = (self.triangles.ravel() * len(self.vertices) for _ in range(2))
-        for edges, turn in (forth, 1), (back, 2):
-            for corner in range(3):
-                edges[corner::3] += self.triangles[:, (corner + turn) % 3]
-            edges.sort()
-        return bool(len(forth) and np.array_equal(forth, back) and (forth[1:] > forth[:-1]).all())
-
     @property
     def pieces(self) -> int:
-        """How many separate bodies a closed surface holds. The walls of cavities are none."""
+        """How many separate bodies a closed surface holds. A cavity is not one."""
         edges = self.triangles.ravel(), np.roll(self.triangles, 1, axis=1).ravel()
         graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (len(self.vertices),) * 2)
         first, (_, shells) = self.triangles[:, 0], connected_components(graph, directed=False)
@@ -111,6 +61,7 @@ class Mesh:
 
     @property
     def report(self) -> str:
+        """A line of text with its volume if it is closed, its area and its number of triangles."""
         closedness = f"closed, {self.volume / 1000:.5g} mL" if self.is_closed else "open"
         return f"{closedness}, {self.area:.6g} square mm, {len(self.triangles):,} triangles"
 
@@ -143,6 +94,5 @@ class Mesh:
         """
         if not check_number("decimate", share, 0, MAX_DECIMATION) or not len(self.triangles):
             return self
-        from interslice.mesh.decimation import decimated  # It imports this module.
-
-        return decimated(self, share)
+        decimated = decimate(self, share)
+        return Mesh(decimated.vertices, decimated.triangles)

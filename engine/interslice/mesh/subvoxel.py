@@ -1,6 +1,6 @@
-"""Where a surface passes between a voxel inside it and a neighbour outside.
+"""Locates a surface between a voxel inside it and a neighbour outside.
 
-Curves, filled slices and widths know that to a fraction of a voxel, which a mask forgets.
+Curves, filled slices and widths give that place to a fraction of a voxel, which a mask loses.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,58 +14,69 @@ from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import SliceIndex
 from interslice.model.thicken import sample_lines
 
-_STEEPEST = 3  # How far an outline can move between slices and be the same one, in slice steps.
-_SLACK = 1.3
-# A region's mesh and mask must tell one volume. A width is exact, and its voxels are the estimate.
-_RIM_LEEWAY, _WIDTH_LEEWAY = 0.015, 0.5
+# Two voxels lie by the same outline if their distances from it add up to no more than this.
+_MAX_STEPS_ACROSS_SLICES, _MAX_PIXELS_WITHIN_SLICE = 3, 1.3
+# A region's mesh and mask must have nearly one volume. A width is exact, and there the voxels are
+# only an estimate.
+_RIM_VOLUME_TOLERANCE, _WIDTH_VOLUME_TOLERANCE = 0.015, 0.5
 
 
 class Boundary(NamedTuple):
-    """`shares(inner, outer)` is how far it lies from each inner voxel toward the outer, 0 to 1.
+    """The true place of a structure's surface between its voxels.
 
-    It is best known within the slices across `axis`. What it encloses may differ from the voxels'
-    volume by the share `leeway`.
+    `locate(inner, outer)` takes pairs of neighbouring (i, j, k), and returns how far the surface
+    lies from each inner voxel toward the outer one, from 0 to 1. That is best known within the
+    slices across `axis`. The volume that it encloses may differ from the voxels' by the fraction
+    `volume_tolerance`.
     """
 
     axis: Axis
-    shares: Callable[[Float64Array, Float64Array], Float64Array]
-    leeway: float
+    locate: Callable[[Float64Array, Float64Array], Float64Array]
+    volume_tolerance: float
 
 
-def through_rims(rims: Mapping[SliceIndex, Float64Array], grid: Grid) -> Boundary:
-    """`rims` are (x, y) points, a pixel apart at most, along the outlines on parallel slices."""
+def boundary_from_rims(rims: Mapping[SliceIndex, Float64Array], grid: Grid) -> Boundary:
+    """Return the boundary of a region, given its outlines on parallel slices.
+
+    `rims` are (x, y) points along those outlines, at most a pixel apart.
+    """
     axis = next(iter(rims)).axis
-    pixel = np.array(grid.pixel_size(axis)[::-1])
+    pixel_size = np.array(grid.pixel_size(axis)[::-1])
+    limit_across = _MAX_STEPS_ACROSS_SLICES * max(grid.step(axis), *pixel_size)
+    limit_within = _MAX_PIXELS_WITHIN_SLICE * pixel_size.max()
 
-    def distances(voxels: Float64Array) -> Float64Array:
-        found, slices = np.full(len(voxels), np.inf), voxels[:, axis.number].astype(int)
-        on_slice = np.delete(voxels, axis.number, axis=1) * pixel
+    def distances_to_rims(voxels: Float64Array) -> Float64Array:
+        distances, slices = np.full(len(voxels), np.inf), voxels[:, axis.number].astype(int)
+        points = axis.to_slice_points(voxels) * pixel_size
         order = np.argsort(slices, kind="stable")
-        for these in np.split(order, np.flatnonzero(np.diff(slices[order])) + 1):
-            rim = rims.get(SliceIndex(axis, slices[these[0]]))
+        for on_slice in np.split(order, np.flatnonzero(np.diff(slices[order])) + 1):
+            rim = rims.get(SliceIndex(axis, slices[on_slice[0]]))
             if rim is not None and len(rim):
-                found[these] = KDTree(rim * pixel, balanced_tree=False).query(on_slice[these])[0]
-        return found
+                tree = KDTree(rim * pixel_size, balanced_tree=False)
+                distances[on_slice] = tree.query(points[on_slice])[0]
+        return distances
 
-    def shares(inner: Float64Array, outer: Float64Array) -> Float64Array:
-        depth, height = np.minimum(distances(np.vstack([inner, outer])), 1e9).reshape(2, -1)
-        is_across = inner[:, axis.number] != outer[:, axis.number]
-        reach = np.where(is_across, _STEEPEST * max(grid.step(axis), *pixel), _SLACK * pixel.max())
-        # Further apart, the two are near different outlines, as where one of two islands ends.
-        trust = np.clip(2 - (depth + height) / reach, 0, 1)
-        return np.array(0.5 + trust * (depth / np.maximum(depth + height, 1e-9) - 0.5))
+    def locate(inner: Float64Array, outer: Float64Array) -> Float64Array:
+        depth, height = np.minimum(distances_to_rims(np.vstack([inner, outer])), 1e9).reshape(2, -1)
+        limit = np.where(inner[:, axis.number] != outer[:, axis.number], limit_across, limit_within)
+        # Past the limit they lie by different outlines, as where one of two islands ends.
+        confidence = np.clip(2 - (depth + height) / limit, 0, 1)
+        return np.array(0.5 + confidence * (depth / np.maximum(depth + height, 1e-9) - 0.5))
 
-    return Boundary(axis, shares, _RIM_LEEWAY)
+    return Boundary(axis, locate, _RIM_VOLUME_TOLERANCE)
 
 
-def around_lines(lines: Mapping[SliceIndex, Float64Array], width: float, grid: Grid) -> Boundary:
-    axis, core = next(iter(lines)).axis, KDTree(sample_lines(lines, grid) * grid.spacing)
+def boundary_from_lines(
+    lines: Mapping[SliceIndex, Float64Array], width: float, grid: Grid
+) -> Boundary:
+    """Return the boundary of a sheet or a track that is `width` millimetres across."""
+    axis, tree = next(iter(lines)).axis, KDTree(sample_lines(lines, grid) * grid.spacing)
     first, last = min(lines).slice, max(lines).slice
 
-    def shares(inner: Float64Array, outer: Float64Array) -> Float64Array:
-        near, far = (np.asarray(core.query(each * grid.spacing)[0]) for each in (inner, outer))
+    def locate(inner: Float64Array, outer: Float64Array) -> Float64Array:
+        near, far = (np.asarray(tree.query(voxels * grid.spacing)[0]) for voxels in (inner, outer))
         is_within = (first <= outer[:, axis.number]) & (outer[:, axis.number] <= last)
         is_crossed = is_within & (near <= width / 2) & (far > width / 2)
         return np.where(is_crossed, (width / 2 - near) / np.maximum(far - near, 1e-9), 0.5)
 
-    return Boundary(axis, shares, _WIDTH_LEEWAY)
+    return Boundary(axis, locate, _WIDTH_VOLUME_TOLERANCE)

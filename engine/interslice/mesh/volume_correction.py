@@ -1,65 +1,67 @@
 """Gives back the volume that smoothing takes from a surface, most of all where it is thin."""
 
 import numpy as np
-from scipy import sparse
 
 from interslice._typing import Float64Array
-from interslice.mesh.mesh import Mesh, lengths
+from interslice.mesh.geometry import MeshGeometry, incidence_matrix, lengths
 
-_AVERAGINGS = 8
-_CORRECTIONS = 4
-_CLOSE = 1e-5  # One more correction from here leaves only rounding.
-
-
-def restored(smooth: Mesh, rough: Float64Array, volume: float) -> Float64Array:
-    """Vertices that enclose `volume`. `rough` are the same vertices before smoothing."""
-    # Half way, because a thread may have been smoothed until it has no sides.
-    outward = _outward(Mesh((smooth.vertices + rough) / 2, smooth.triangles))
-    # Steps between voxels average out of this, and shrinkage does not.
-    lost = _averaged(np.einsum("va,va->v", rough - smooth.vertices, outward), smooth)
-    swollen = Mesh(smooth.vertices + lost[:, None] * outward, smooth.triangles)
-    return inflated(swollen, volume, outward).vertices
+_AVERAGING_PASSES = 8
+_MAX_CORRECTIONS = 4
+_VOLUME_TOLERANCE = 1e-5  # Relative. One more correction from here leaves only rounding.
 
 
-def inflated(mesh: Mesh, volume: float, outward: Float64Array | None = None) -> Mesh:
-    """Moved out or in by the same distance everywhere, until it encloses `volume`."""
-    outward, vertices = _outward(mesh) if outward is None else outward, mesh.vertices.copy()
-    moved = Mesh(vertices, mesh.triangles)
-    for _ in range(_CORRECTIONS):
+def undo_shrinkage(smooth: MeshGeometry, rough: Float64Array, volume: float) -> Float64Array:
+    """Return the vertices of `smooth`, moved back out where it shrank, so as to enclose `volume`.
+
+    `rough` are the same vertices before smoothing.
+    """
+    # The normals are taken half way, because a thread may have been smoothed until it has no sides.
+    normals = _vertex_normals(MeshGeometry((smooth.vertices + rough) / 2, smooth.triangles))
+    # The steps between voxels average out of this, and shrinkage does not.
+    loss = _average_locally(np.einsum("va,va->v", rough - smooth.vertices, normals), smooth)
+    restored = MeshGeometry(smooth.vertices + loss[:, None] * normals, smooth.triangles)
+    return offset_to_volume(restored, volume, normals).vertices
+
+
+def offset_to_volume(
+    mesh: MeshGeometry, volume: float, normals: Float64Array | None = None
+) -> MeshGeometry:
+    """Move every vertex the same distance along its normal, until the mesh encloses `volume`."""
+    if normals is None:
+        normals = _vertex_normals(mesh)
+    vertices = mesh.vertices.copy()
+    moved = MeshGeometry(vertices, mesh.triangles)
+    for _ in range(_MAX_CORRECTIONS):
         sums = [
             (
-                part.fluxes(outward).sum() / 6,
+                part.fluxes(normals).sum() / 6,
                 lengths(part.normals).sum() / 2,
                 part.fluxes(vertices).sum() / 18,
             )
             for part in moved.parts()
         ]
-        # The volume gained for each unit of distance, which on a crumpled surface is not its area.
+        # The rate is the volume gained for each unit of distance. On a crumpled surface that is
+        # not the area.
         rate, area, enclosed = np.sum(sums, axis=0)
-        vertices += outward * ((volume - enclosed) / max(rate, area / 4))
-        if abs(volume - enclosed) < _CLOSE * volume:
+        vertices += normals * ((volume - enclosed) / max(rate, area / 4))
+        if abs(volume - enclosed) < _VOLUME_TOLERANCE * volume:
             break
     return moved
 
 
-def faces_at(mesh: Mesh) -> "sparse.csc_array[np.float64]":
-    """A matrix that sums the triangles around each vertex."""
-    corners = mesh.triangles.astype(np.int32).ravel()
-    entries = np.ones(len(corners)), corners, np.arange(0, len(corners) + 1, 3, dtype=np.int32)
-    return sparse.csc_array(entries, (len(mesh.vertices), len(mesh.triangles)))
-
-
-def _averaged(values: Float64Array, mesh: Mesh) -> Float64Array:
-    faces, corners = faces_at(mesh), 3 * np.bincount(mesh.triangles.ravel())
-    for _ in range(_AVERAGINGS):
-        values = np.asarray(faces @ np.asarray(faces.T @ values)) / corners
+def _average_locally(values: Float64Array, mesh: MeshGeometry) -> Float64Array:
+    """Blur values at the vertices, by averaging each with those of the triangles around it."""
+    incidence, counts = incidence_matrix(mesh), 3 * np.bincount(mesh.triangles.ravel())
+    for _ in range(_AVERAGING_PASSES):
+        values = np.asarray(incidence @ np.asarray(incidence.T @ values)) / counts
     return values
 
 
-def _outward(mesh: Mesh) -> Float64Array:
-    summed = np.zeros((3, len(mesh.vertices)))
+def _vertex_normals(mesh: MeshGeometry) -> Float64Array:
+    """Return the outward unit normal at each vertex, weighted by the areas of its triangles."""
+    normals = np.zeros((3, len(mesh.vertices)))
     for part in mesh.parts():
-        for sums, along in zip(summed, part.normals.T, strict=True):
-            np.add.at(sums, part.triangles.ravel(), along.repeat(3))
-    summed /= np.maximum(lengths(summed.T), 1e-12)
-    return np.ascontiguousarray(summed.T)
+        for sums, components in zip(normals, part.normals.T, strict=True):
+            np.add.at(sums, part.triangles.ravel(), components.repeat(3))
+    normals /= np.maximum(lengths(normals.T), 1e-12)
+    return np.ascontiguousarray(normals.T)
