@@ -21,38 +21,48 @@ from interslice.editing.livewire import LiveWire
 from interslice.masks.slice_mask import SliceMask
 from interslice_app.display.window_level import auto_window_level
 
-CLICKS, MISS, REACH, LEAST_AREA = (4, 6, 10), 1, 3, 200
+CLICKS = 4, 6, 10
+CLICK_ERROR, SNAP_RADIUS, MIN_AREA = 1, 3, 200  # In pixels.
 
 
-def outlines_of(case):
-    image, labels = (interslice.load(Path(case) / f"{e}.nii.gz") for e in ("image", "labels"))
+def read_outlines(case):
+    """Yield slices as they are shown, each with a reference outline on it."""
+    image, labels = (interslice.load(Path(case) / f"{name}.nii.gz") for name in ("image", "labels"))
     window = auto_window_level(image)
     for label in np.unique(labels.voxels)[1:]:
         inside = labels.voxels == label
         slices = np.flatnonzero(inside.any(axis=(1, 2)))
         for k in np.quantile(slices, [0.25, 0.5, 0.75], method="nearest"):
             outline = max(mask_outlines(SliceMask.of(inside[k])), key=signed_area)
-            if signed_area(outline) >= LEAST_AREA:
+            if signed_area(outline) >= MIN_AREA:
                 yield np.clip(window.shades(image.voxels[k].astype(np.float32)), 0, 1), outline
 
 
-def scores(shades, outline, count, random, times):
-    def area(curve):
-        return rasterise([curve], shades.shape)
+def score(pixels, outline, count, random, times):
+    """Return the Dice of the wire and of the spline, and add the time for one leg to `times`."""
 
-    clicks = resample_to_count(outline, count, closed=True) + random.normal(0, MISS, (count, 2))
-    clicks, wire, start = list(map(tuple, clicks.tolist())), LiveWire(shades), time.perf_counter()
-    line = wire.through([wire.snapped(each, REACH) for each in clicks], closed=True)
+    def to_mask(curve):
+        return rasterise([curve], pixels.shape)
+
+    clicks = resample_to_count(outline, count, closed=True) + random.normal(
+        0, CLICK_ERROR, (count, 2)
+    )
+    clicks, wire, start = list(map(tuple, clicks.tolist())), LiveWire(pixels), time.perf_counter()
+    line = wire.through([wire.snapped(click, SNAP_RADIUS) for click in clicks], closed=True)
     times.append((time.perf_counter() - start) / count)
-    truth = area(Curve(tuple(map(tuple, outline))))
-    return [truth.dice(area(each)) for each in (Curve.fit(line, 0.4), Curve(tuple(clicks)))]
+    truth = to_mask(Curve(tuple(map(tuple, outline))))
+    return [truth.dice(to_mask(curve)) for curve in (Curve.fit(line, 0.4), Curve(tuple(clicks)))]
 
 
 def main():
     random, times, table = np.random.default_rng(0), [], []
     for case in sys.argv[1:]:
-        rows = [[scores(*each, n, random, times) for n in CLICKS] for each in outlines_of(case)]
-        table += [np.mean(rows, axis=0)] if rows else []
+        rows = [
+            [score(pixels, outline, count, random, times) for count in CLICKS]
+            for pixels, outline in read_outlines(case)
+        ]
+        if rows:
+            table.append(np.mean(rows, axis=0))
     print(f"{len(table)} cases\nClicks  Wire   Spline  Cases where the wire leads")
     for count, column in zip(CLICKS, np.swapaxes(table, 0, 1), strict=True):
         wire, spline = column.T

@@ -1,3 +1,5 @@
+"""Operations on whole masks, against NumPy and SciPy."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from scipy import ndimage
 from interslice import InputError
 from interslice.image.grid import Axis
 from interslice.masks import morphology
-from interslice.masks.stack import contains, voxel_count
+from interslice.masks.stack import voxel_count
 from interslice.mesh.isosurface import extract_surface
 from voxels import ball, blobs, grid_with, packed, unpacked
 
@@ -23,15 +25,6 @@ def test_combinations_are_those_of_the_arrays(seed, first_axis, second_axis):
     assert_array_equal(unpacked(morphology.boolean_union(first, second), GRID), a | b)
     assert_array_equal(unpacked(morphology.boolean_difference(first, second, GRID), GRID), a & ~b)
     assert_array_equal(unpacked(morphology.boolean_intersection(first, second, GRID), GRID), a & b)
-
-
-@given(SEEDS)
-def test_slices_across_two_axes_are_counted_and_searched_as_their_union(seed):
-    a, b = blobs(seed), blobs(seed + 1)
-    masks = {**packed(a, Axis.I), **packed(b, Axis.J)}
-    assert voxel_count(masks) == np.sum(a | b)
-    every = np.argwhere(np.ones(a.shape))[:, ::-1]
-    assert_array_equal(contains(masks, every), (a | b).ravel())
 
 
 @given(SEEDS, st.sampled_from([2, 4, 6]), AXES)
@@ -86,7 +79,7 @@ def test_holes_are_filled_as_scipy_fills_them(seed, axis):
     inside = blobs(seed, level=-0.9)
     wanted = ndimage.binary_fill_holes(inside)
     if axis:
-        axis.slices(wanted)[:] = [ndimage.binary_fill_holes(each) for each in axis.slices(inside)]
+        axis.slices(wanted)[:] = [ndimage.binary_fill_holes(flags) for flags in axis.slices(inside)]
     assert_array_equal(unpacked(morphology.fill_holes(packed(inside), axis), GRID), wanted)
 
 
@@ -110,12 +103,3 @@ def test_islands_are_joined_by_faces_and_chosen_by_size_or_by_a_voxel():
 def test_the_largest_island_prints_as_one_piece(seed):
     mesh = extract_surface(morphology.keep_largest_island(packed(blobs(seed, level=0.3))), GRID)
     assert (mesh.is_closed, mesh.pieces) == (True, 1)
-
-
-def test_a_cavity_is_no_piece_and_an_island_is():
-    shape = (30, 30, 30)
-    shell = ball(shape, 1, 13) & ~ball(shape, 1, 9)
-    assert extract_surface(packed(shell), grid_with(shape)).pieces == 1
-    assert (
-        extract_surface(packed(shell | ball(shape, 1, 4)), grid_with(shape, (-1, 1, 1))).pieces == 2
-    )

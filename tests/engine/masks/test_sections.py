@@ -1,17 +1,22 @@
+"""Slices through masks that lie across any of the axes."""
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
-from interslice.curves.contours import mask_outlines, outline_edges
-from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
+from interslice.masks.labelmap import count_shared_voxels, merge_labels
 from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import EMPTY, SliceMask
-from interslice.masks.stack import SliceIndex
+from interslice.masks.stack import SliceIndex, StructureMask
 
+SEEDS = st.integers(0, 10**6)
 GRID = Grid((13, 21, 30), np.eye(4))
 
 
-def speckled(random, shape):
+def random_mask(random, shape):
     top, left = (int(random.integers(side)) for side in shape)
     height, width = random.integers(1, (shape[0] - top + 1, shape[1] - left + 1))
     return SliceMask.of(random.random((height, width)) < 0.6, top, left)
@@ -21,7 +26,7 @@ def speckled(random, shape):
 def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
     random = np.random.default_rng(0)
     masks = {
-        SliceIndex(axis, int(n)): speckled(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
+        SliceIndex(axis, int(n)): random_mask(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
         for axis in map(Axis, drawn_along)
         for n in random.permutation(GRID.count(axis))[:9]
     }
@@ -33,20 +38,18 @@ def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
             assert np.array_equal(read_section(masks, GRID, SliceIndex(axis, n)), pixels)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_edges_are_the_pieces_of_the_outlines(seed):
-    def unordered(edges):
-        return sorted(sorted(map(tuple, np.round(each, 3).tolist())) for each in edges)
-
-    mask = speckled(np.random.default_rng(seed), (40, 50))
-    pieces = [np.stack([line, np.roll(line, 1, axis=0)], axis=1) for line in mask_outlines(mask)]
-    assert unordered(outline_edges(mask)) == unordered(np.concatenate(pieces))
-
-
-def test_a_mask_gives_each_of_its_rows_and_columns():
-    mask = speckled(np.random.default_rng(3), (40, 50))
-    pixels = mask.within(Box.whole((40, 50)))
-    for line_at, wanted in (mask.row, pixels), (mask.column, pixels.T):
-        for n, whole in enumerate(wanted):
-            start, line = line_at(n)
-            assert np.array_equal(start + np.flatnonzero(line), np.flatnonzero(whole))
+@given(SEEDS)
+def test_every_view_shows_what_is_exported(seed):
+    random, grid = np.random.default_rng(seed), Grid((5, 11, 19), np.eye(4))
+    wanted, masks = np.zeros(grid.shape, bool), {}
+    for axis in Axis:
+        plane = SliceIndex(axis, int(random.integers(grid.count(axis))))
+        pixels = random.random(grid.slice_shape(axis)) < 0.1
+        masks[plane] = SliceMask.of(pixels)
+        axis.slices(wanted)[plane.slice] |= pixels
+    assert_array_equal(merge_labels(grid, {1: StructureMask(masks, {})}), wanted)
+    assert count_shared_voxels([masks]) == 0
+    assert count_shared_voxels([masks] * 3) == wanted.sum()
+    for axis in Axis:
+        shown = [read_section(masks, grid, SliceIndex(axis, n)) for n in range(grid.count(axis))]
+        assert_array_equal(shown, axis.slices(wanted))

@@ -1,3 +1,5 @@
+"""Statistics of structures, and their comparison with a reference."""
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -16,18 +18,21 @@ from voxels import blobs, grid_with, packed
 GRID = grid_with(blobs(0).shape, SPACING)
 
 
-def named(**structures):
-    """Each is a label and its voxels."""
-    made = (Structure(n, name, voxels=packed(v)) for name, (n, v) in structures.items())
-    return Segmentation(Document({each.label: each for each in made}), GRID)
+def make_segmentation(**structures):
+    """Make a segmentation from the label and the voxels of each name."""
+    by_label = {
+        label: Structure(label, name, voxels=packed(inside))
+        for name, (label, inside) in structures.items()
+    }
+    return Segmentation(Document(by_label), GRID)
 
 
 @given(st.integers(0, 10_000))
 def test_values_and_dice_are_those_of_itk(seed):
     inside, other = blobs(seed), blobs(seed) ^ blobs(seed + 1, level=1.2)
     values = np.random.default_rng(seed).integers(20_000, 32_000, GRID.shape, np.int16)
-    (row,) = interslice.stats(*(Volume(each, grid=GRID) for each in (inside, values, other)))
-    labels, reference = (sitk.GetImageFromArray(each.astype(np.uint8)) for each in (inside, other))
+    (row,) = interslice.stats(*(Volume(array, grid=GRID) for array in (inside, values, other)))
+    labels, reference = (sitk.GetImageFromArray(mask.astype(np.uint8)) for mask in (inside, other))
     peer, overlap = sitk.LabelStatisticsImageFilter(), sitk.LabelOverlapMeasuresImageFilter()
     peer.Execute(sitk.GetImageFromArray(values), labels)
     overlap.Execute(labels, reference)
@@ -70,9 +75,11 @@ def test_extents_are_along_the_patients_axes():
 
 def test_structures_pair_by_name_and_a_missed_one_has_a_row():
     a, b, c = (blobs(n) for n in range(3))
-    own = named(Liver=(1, a), Spleen=(2, b), Extra=(3, c))
-    rows = interslice.stats(own, reference=named(spleen=(1, b), LIVER=(2, a), Kidney=(3, c)))
-    assert [(e.name, e.label, e.reference_label, e.dice) for e in rows] == [
+    labels = make_segmentation(Liver=(1, a), Spleen=(2, b), Extra=(3, c))
+    rows = interslice.stats(
+        labels, reference=make_segmentation(spleen=(1, b), LIVER=(2, a), Kidney=(3, c))
+    )
+    assert [(row.name, row.label, row.reference_label, row.dice) for row in rows] == [
         ("Liver", 1, 2, 1),
         ("Spleen", 2, 1, 1),
         ("Extra", 3, None, None),
@@ -82,16 +89,17 @@ def test_structures_pair_by_name_and_a_missed_one_has_a_row():
 
 def test_structures_with_no_name_in_common_pair_by_number():
     a, b = blobs(0), blobs(1) & ~blobs(0)
-    for reference in named(Milz=(2, b), Leber=(1, a)), Volume(a + 2 * b, grid=GRID):
-        rows = interslice.stats(named(Liver=(1, a), Spleen=(2, b)), reference=reference)
-        assert [(e.reference_label, e.dice, e.hd95_mm) for e in rows] == [(1, 1, 0), (2, 1, 0)]
+    for reference in make_segmentation(Milz=(2, b), Leber=(1, a)), Volume(a + 2 * b, grid=GRID):
+        rows = interslice.stats(make_segmentation(Liver=(1, a), Spleen=(2, b)), reference=reference)
+        pairs = [(row.reference_label, row.dice, row.hd95_mm) for row in rows]
+        assert pairs == [(1, 1, 0), (2, 1, 0)]
 
 
 def test_a_reference_is_placed_by_its_affine_and_never_cut_off_unsaid():
     whole = Volume(blobs(0), grid=GRID)
-    turn = np.diag([-1.0, 1, 1, 1])
-    turn[0, 3] = GRID.shape[2] - 1
-    flipped = Volume(whole.voxels[..., ::-1], grid=Grid(GRID.shape, GRID.affine @ turn))
+    flip = np.diag([-1.0, 1, 1, 1])
+    flip[0, 3] = GRID.shape[2] - 1
+    flipped = Volume(whole.voxels[..., ::-1], grid=Grid(GRID.shape, GRID.affine @ flip))
     assert interslice.stats(whole, reference=flipped)[0].dice == 1
     cropped = Volume(whole.voxels[:7], SPACING)
     with pytest.raises(InputError, match="Pass the image"):

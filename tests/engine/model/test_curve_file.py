@@ -1,3 +1,5 @@
+"""Reading and writing curve files."""
+
 import json
 
 import numpy as np
@@ -56,9 +58,8 @@ def test_the_runs_of_version_2_become_voxels_beside_the_curves():
 
 
 def test_curves_fill_like_their_masks():
-    assert (
-        dice(interslice.fill(TUBE.volume, curve_file(*LOOPS)).voxels[3:22], TUBE.truth[3:22]) > 0.97
-    )
+    labels = interslice.fill(TUBE.volume, curve_file(*LOOPS))
+    assert dice(labels.voxels[3:22], TUBE.truth[3:22]) > 0.97
 
 
 def test_saved_curves_land_in_the_same_place_on_a_scan_stored_another_way():
@@ -73,8 +74,8 @@ def test_saved_curves_land_in_the_same_place_on_a_scan_stored_another_way():
 
 def test_an_identity_affine_takes_points_in_millimetres():
     points = [
-        {"points": GRID.to_space(np.array(each["points"])) + np.array([0, 0, 0.4])}
-        for each in TRACK
+        {"points": GRID.to_space(np.array(curve["points"])) + np.array([0, 0, 0.4])}
+        for curve in TRACK
     ]
     in_space = curve_file(*points, method="shape") | {"affine": np.eye(4)}
     wanted = interslice.fill(TUBE.volume, curve_file(*TRACK), method="shape")
