@@ -33,7 +33,7 @@ def zero_contours(field: Float32Array) -> list[Float64Array]:
 def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array]:
     """Return, for each of a stack of fields, the points where it crosses zero between two pixels.
 
-    They lie on its `zero_contours` in no order, and are much quicker to find than those.
+    They lie on its outlines in no order, and are much quicker to find than the outlines are.
     `inside` must be `fields < 0`.
     """
     depth, height, width = inside.shape
@@ -57,7 +57,7 @@ def mask_outlines(mask: SliceMask) -> list[Float64Array]:
 
 
 def outline_edges(mask: SliceMask) -> Float64Array:
-    """Return the line segments of `mask_outlines` in no order, as [segment, end] of (x, y)."""
+    """Return the line segments of a mask's outlines in no order, as [segment, end] of (x, y)."""
     height, width = mask.box.shape
     pitch = width + 2
     padded = np.zeros((height + 2, pitch), np.uint8)

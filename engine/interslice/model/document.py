@@ -77,7 +77,7 @@ class Document:
 
     @property
     def saved_structures(self) -> list[Structure]:
-        """Those in `drawn`, and those imported with no voxels, as a plan's reference points are."""
+        """The structures that are not empty, or were imported so, as reference points are."""
         return [
             structure
             for structure in self.structures.values()
