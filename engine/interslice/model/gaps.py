@@ -59,9 +59,9 @@ class Gap:
 class RegionGap(Gap):
     """A gap between closed curves. One key may be empty, where the structure has an end.
 
-    `beyond` holds the areas of the next key on either side, or 0 where there is none. `bend` is the
-    second difference of area that those keys suggest, in pixels per slice². `crossing` holds the
-    structure's keys across the other axes.
+    `beyond` holds the areas of the next key on either side, or 0 where there is none.
+    `bend` is the second difference of area that they suggest, in pixels per slice².
+    `crossing` holds the structure's keys across the other axes.
     """
 
     bend: float
