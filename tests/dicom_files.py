@@ -25,7 +25,7 @@ def make_series(voxels, orientation=AXIAL, spacing=(0.7, 0.9, 2.5), origin=(-20,
         data.PatientName = data.PatientID = data.SeriesDescription = MARKER
         data.PatientBirthDate = data.StudyDate = MARKER_DATE
         data.set_pixel_data(pixels.astype(np.int16), "MONOCHROME2", 16)
-        data.ImageOrientationPatient = [round(float(each), 8) for each in orientation]
+        data.ImageOrientationPatient = [round(float(cosine), 8) for cosine in orientation]
         position = origin + k * spacing[2] * np.cross(across, down)
         data.ImagePositionPatient = position.round(4).tolist()
         data.PixelSpacing = [spacing[1], spacing[0]]
@@ -60,11 +60,14 @@ def enhanced(series):
     series = [series[n] for n in np.random.default_rng(1).permutation(len(series))]
     data = copy.deepcopy(series[0])
     data.SOPClassUID = EnhancedCTImageStorage
-    data.set_pixel_data(np.array([each.pixel_array for each in series]), "MONOCHROME2", 16)
+    data.set_pixel_data(np.array([source.pixel_array for source in series]), "MONOCHROME2", 16)
 
     def groups(source, **keywords):
         return item(
-            **{name: [item(**{k: source.get(k) for k in each})] for name, each in keywords.items()}
+            **{
+                name: [item(**{k: source.get(k) for k in wanted})]
+                for name, wanted in keywords.items()
+            }
         )
 
     data.SharedFunctionalGroupsSequence = [
@@ -76,12 +79,12 @@ def enhanced(series):
     ]
     data.PerFrameFunctionalGroupsSequence = [
         groups(
-            each,
+            source,
             PlanePositionSequence=["ImagePositionPatient"],
             PixelValueTransformationSequence=["RescaleSlope", "RescaleIntercept"],
             FrameContentSequence=["TemporalPositionIndex"],
         )
-        for each in series
+        for source in series
     ]
     del data.ImagePositionPatient, data.ImageOrientationPatient, data.PixelSpacing
     del data.RescaleSlope, data.RescaleIntercept
@@ -116,7 +119,10 @@ def write_rtstruct(path, series, rois):
             item(ROINumber=n, ROIName=name, ReferencedFrameOfReferenceUID=frame)
         )
         drawn = [
-            item(ContourGeometricType=kind, ContourData=[f"{e:.3f}" for e in np.ravel(points)])
+            item(
+                ContourGeometricType=kind,
+                ContourData=[f"{number:.3f}" for number in np.ravel(points)],
+            )
             for kind, points in contours
         ]
         data.ROIContourSequence.append(
@@ -140,4 +146,4 @@ def ring(grid, k, radius, x=28, y=22, kind="CLOSED_PLANAR"):
 def contour_points(path):
     """Those of each contour of each structure of an RTSTRUCT."""
     rois = dcmread(path).ROIContourSequence
-    return [[list(each.ContourData) for each in roi.ContourSequence] for roi in rois]
+    return [[list(contour.ContourData) for contour in roi.ContourSequence] for roi in rois]

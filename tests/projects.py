@@ -53,10 +53,12 @@ def make_project(folder):
     rois = {"cord": cord, "isocentre": [("POINT", cord[0][1][:1])]}
     brought = interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), scan)
     document = interslice.fill(scan, CURVES).document
-    for each in document.structures.values():
-        document = document.with_structure(replace(each, colour=default_colour(each.label)))
-    for each in brought.document.structures.values():
-        hidden = replace(each, label=each.label + 10, is_visible=False, is_locked=True)
+    for structure in document.structures.values():
+        document = document.with_structure(
+            replace(structure, colour=default_colour(structure.label))
+        )
+    for structure in brought.document.structures.values():
+        hidden = replace(structure, label=structure.label + 10, is_visible=False, is_locked=True)
         document = document.with_structure(hidden)
     ruler = Ruler(SliceIndex(Axis.J, 16), (10.25, 4), (27.5, 4))
     made = document.cache_entries(derive_masks(document, scan.grid))
@@ -74,5 +76,5 @@ def rewrite(path, name, change):
     members = members_of(path)
     change(content := json.loads(members[name]))
     with zipfile.ZipFile(path, "w") as archive:
-        for each, data in (members | {name: json.dumps(content)}).items():
-            archive.writestr(each, data)
+        for member, data in (members | {name: json.dumps(content)}).items():
+            archive.writestr(member, data)

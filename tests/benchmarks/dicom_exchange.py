@@ -31,11 +31,11 @@ def compare_opening(folder):
             read(folder)
             seconds[name].append(time.perf_counter() - start)
     assert np.array_equal(interslice.load(folder), sitk.GetArrayFromImage(read_series(folder)))
-    ours, theirs = (statistics.median(each[1:]) for each in seconds.values())
+    ours, theirs = (statistics.median(times[1:]) for times in seconds.values())
     print(f"Opening: {ours:.3f} s, SimpleITK {theirs:.3f} s, {theirs / ours:.2f} times as fast.")
     print(
         "The first time, with our imports: {:.3f} s and {:.3f} s.".format(
-            *(e[0] for e in seconds.values())
+            *(times[0] for times in seconds.values())
         )
     )
 
@@ -56,18 +56,19 @@ def judge_exports(folder, rtstruct, out):
         for path in (rtstruct, out / "kept.dcm", out / "traced.dcm")
     )
     seg = highdicom.seg.segread(out / "seg.dcm")
-    uids = [each.instance for each in image.series.references]
+    uids = [source.instance for source in image.series.references]
     print("\n| Structure | mL | plastimatch, mL | Dice, handed on | Dice, traced | SEG is exact |")
     print("|---|---|---|---|---|---|")
-    for number, each in enumerate(labels.structures.values(), 1):
-        theirs = source[each.name]
+    for number, segment in enumerate(labels.structures.values(), 1):
+        theirs = source[segment.name]
         frames = seg.get_pixels_by_source_instance(
             uids, segment_numbers=[number], assert_missing_frames_are_empty=True
         )
         print(
-            f"| {each.name} | {each.millilitres:.1f} | {image.grid.millilitres(theirs.sum()):.1f} "
-            f"| {dice(kept[each.name], theirs):.4f} | {dice(traced[each.name], theirs):.4f} "
-            f"| {np.array_equal(frames[..., 0], each.mask)} |"
+            f"| {segment.name} | {segment.millilitres:.1f} "
+            f"| {image.grid.millilitres(theirs.sum()):.1f} "
+            f"| {dice(kept[segment.name], theirs):.4f} | {dice(traced[segment.name], theirs):.4f} "
+            f"| {np.array_equal(frames[..., 0], segment.mask)} |"
         )
     known = dicom_errors(rtstruct) | dicom_errors(image.files[0])
     for name in "kept.dcm", "traced.dcm", "seg.dcm":

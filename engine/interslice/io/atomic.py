@@ -12,46 +12,50 @@ from typing import BinaryIO
 
 from interslice.errors import OutputError
 
-_PARTIAL = ".interslice-{}.part"
+_TEMPORARY_NAME = ".interslice-{}.part"
 _ABANDONED_SECONDS = 3600
 
 
 def check_is_writable(path: Path) -> None:
-    """Renaming onto a file needs no leave to write it, so that is asked for here."""
+    """Raise `OutputError` if `path` is a read-only file.
+
+    Renaming onto a file needs no permission to write it, so the system would not refuse by itself.
+    """
     with suppress(OSError, ValueError):
-        is_locked = not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
-        as_user = os.access in os.supports_effective_ids
-        if is_locked or not os.access(path, os.W_OK, effective_ids=as_user):
+        is_read_only = not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+        use_effective_ids = os.access in os.supports_effective_ids
+        if is_read_only or not os.access(path, os.W_OK, effective_ids=use_effective_ids):
             raise OutputError(f"{path}: It is read-only. Choose another name, or allow writing.")
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Yield a stream to a hidden file, which replaces `path` once the block has ended well."""
     check_is_writable(path)
     target = path.resolve()
-    partial = target.with_name(_PARTIAL.format(secrets.token_hex(8)))
+    temporary = target.with_name(_TEMPORARY_NAME.format(secrets.token_hex(8)))
     _remove_abandoned(target.parent)
     try:
-        with partial.open("xb") as stream:
+        with temporary.open("xb") as stream:
             if target.exists():
-                shutil.copymode(target, partial)
+                shutil.copymode(target, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(target)
+        temporary.replace(target)
     except OSError as error:
         raise OutputError(f"{path}: It could not be written. {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
-            partial.unlink()
+            temporary.unlink()
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """A process that is killed outright leaves its hidden file, which nobody would find."""
+    """Delete the old hidden files that killed processes have left, since nobody would find them."""
     with suppress(OSError):
-        for each in folder.glob(_PARTIAL.format("?" * 16)):
-            if time.time() - each.stat().st_mtime > _ABANDONED_SECONDS:
-                each.unlink()
+        for file in folder.glob(_TEMPORARY_NAME.format("?" * 16)):
+            if time.time() - file.stat().st_mtime > _ABANDONED_SECONDS:
+                file.unlink()
 
 
 def save_bytes(content: bytes, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The structures of a segmentation file, as its reader gathers them."""
+"""Collects the structures of a segmentation file while a format's reader finds them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -22,16 +22,19 @@ CLIPPED = "Part of it lies outside the image, and is cut off there."
 _NOTABLE_CHANGE = 0.01
 
 
-def check_count(structures: int) -> None:
-    if structures > MAX_LABELS:
+def check_structure_count(count: int) -> None:
+    """Refuse a file that holds too many structures."""
+    if count > MAX_LABELS:
         raise InputError(f"It holds more than the limit of {MAX_LABELS} structures.")
 
 
 @dataclass
 class SegmentationBuilder:
-    """`is_clipped` says that voxels were outside `grid`.
+    """Collects the structures of a segmentation file on the image's grid.
 
-    `volume_change` is the largest share by which resampling has changed a structure.
+    `files` are any that were read besides the segmentation itself. `is_clipped` says that some
+    voxels lay outside `grid`. `volume_change` is the largest fraction by which resampling has
+    changed the volume of a structure.
     """
 
     grid: Grid
@@ -50,43 +53,53 @@ class SegmentationBuilder:
         masks: MaskStack,
         imported: Provenance | None = None,
     ) -> None:
-        """`colour` is red, green and blue from 0 to 255."""
-        check_count(len(self.structures) + 1)
-        channels = [min(max(round(each), 0), 255) for each in colour or ()]
+        """Add a structure whose `masks` lie on `grid`. `colour` is RGB, from 0 to 255."""
+        check_structure_count(len(self.structures) + 1)
+        channels = [min(max(round(channel), 0), 255) for channel in colour or ()]
         code = "#" + bytes(channels).hex() if len(channels) == 3 else ""
         self.structures.append(Structure(label, name, code, voxels=masks, imported=imported))
 
-    def placed(self, box: Box, inside: BoolArray, own: Grid) -> MaskStack:
-        """The voxels within a box of the grid `own`, put on this one."""
-        masks, is_resampled, is_clipped = resample_to_grid(box, inside, own, self.grid)
+    def place_array(self, box: Box, inside: BoolArray, source: Grid) -> MaskStack:
+        """Put the voxels within a box of the grid `source` on this grid, resampling if need be."""
+        masks, is_resampled, is_clipped = resample_to_grid(box, inside, source, self.grid)
         self.is_resampled |= is_resampled
         self.is_clipped |= is_clipped
         if is_resampled and not is_clipped and (count := int(np.count_nonzero(inside))):
-            change = self.grid.millilitres(voxel_count(masks)) / own.millilitres(count) - 1
+            change = self.grid.millilitres(voxel_count(masks)) / source.millilitres(count) - 1
             self.volume_change = max(self.volume_change, change, key=abs)
         return masks
 
-    def moved(self, masks: MaskStack, own: Grid) -> MaskStack:
-        """The same for slices across k."""
-        return masks if own.matches(self.grid) else self.placed(*to_array(masks), own)
+    def place_masks(self, masks: MaskStack, source: Grid) -> MaskStack:
+        """Put slices across k of the grid `source` on this grid, resampling if need be."""
+        return masks if source.matches(self.grid) else self.place_array(*to_array(masks), source)
 
-    def document(self) -> Document:
-        """Structures keep their numbers, unless one is taken or is no label."""
-        if self.is_clipped and not any(each.voxels for each in self.structures):
+    def build_document(self) -> Document:
+        """Return the structures as a document.
+
+        Each keeps its number, unless that is taken or is not a valid label.
+        """
+        if self.is_clipped and not any(structure.voxels for structure in self.structures):
             raise InputError("It lies outside the image. Was it drawn on another one?")
-        wanted = {each.label for each in self.structures}
+        wanted = {structure.label for structure in self.structures}
         spare = (n for n in count(1) if n not in wanted)
         document = Document()
-        for each in self.structures:
-            is_free = 0 < each.label <= MAX_LABEL and each.label not in document.structures
-            label = each.label if is_free else next(spare)
-            name = each.name.strip() or default_name(label)
-            document = document.with_structure(replace(each, label=label, name=name))
+        for structure in self.structures:
+            is_free = (
+                0 < structure.label <= MAX_LABEL and structure.label not in document.structures
+            )
+            label = structure.label if is_free else next(spare)
+            name = structure.name.strip() or default_name(label)
+            document = document.with_structure(replace(structure, label=label, name=name))
         return document
 
-    @property
-    def read_notes(self) -> list[str]:
-        resampled = "It was not drawn on the image's voxels, and is resampled."
-        if abs(self.volume_change) >= _NOTABLE_CHANGE:
-            resampled += f" That changes a structure's volume by {self.volume_change:+.0%}."
-        return self.notes + [resampled] * self.is_resampled + [CLIPPED] * self.is_clipped
+    def collect_notes(self) -> list[str]:
+        """Return the reader's notes, followed by those on resampling and clipping."""
+        notes = list(self.notes)
+        if self.is_resampled:
+            note = "It was not drawn on the image's voxels, and is resampled."
+            if abs(self.volume_change) >= _NOTABLE_CHANGE:
+                note += f" That changes a structure's volume by {self.volume_change:+.0%}."
+            notes.append(note)
+        if self.is_clipped:
+            notes.append(CLIPPED)
+        return notes

@@ -1,4 +1,4 @@
-"""The files of a folder or of a zip, alike."""
+"""Lists and opens the files of a folder or of a zip in the same way."""
 
 import os
 import zipfile
@@ -16,12 +16,21 @@ from interslice.progress import check_cancelled
 
 MAX_UNPACKED_BYTES = 2**35
 MAX_FILES = 500_000
-_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+_COMPRESSION_METHODS = {
+    zipfile.ZIP_STORED,
+    zipfile.ZIP_DEFLATED,
+    zipfile.ZIP_BZIP2,
+    zipfile.ZIP_LZMA,
+}
 _DAMAGED = "The zip is cut short or damaged."
 
 
 class Member(NamedTuple):
-    """`path` is the file on disk that holds it."""
+    """One file in a folder or a zip.
+
+    `name` is relative to that container. `path` is the file on disk, which for a member of a zip is
+    the zip itself.
+    """
 
     name: str
     path: Path
@@ -30,74 +39,81 @@ class Member(NamedTuple):
     is_zipped: bool = False
 
     @staticmethod
-    def of(path: Path, name: str | None = None) -> "Member":
+    def from_path(path: Path, name: str | None = None) -> "Member":
         return Member(name or path.name, path, path.stat().st_size, partial(_open, path.absolute()))
 
     @property
     def mention(self) -> str:
-        """Its name, for a message."""
+        """Its name, marked for use in a message."""
         return mark_name(self.name)
 
 
 def is_container(path: Path) -> bool:
+    """Return whether `path` is a folder or a zip."""
     return path.is_dir() or (path.is_file() and detect_format(path) == "zip")
 
 
-def files_in(path: Path) -> list[Member]:
-    """All in a folder and its subfolders, all in a zip, or all beside a file."""
+def list_members(path: Path) -> list[Member]:
+    """List the files in a folder and its subfolders, in a zip, or beside a single file."""
     if not is_container(path):
-        return [Member.of(each) for each in sorted(path.parent.iterdir()) if each.is_file()]
+        return [Member.from_path(file) for file in sorted(path.parent.iterdir()) if file.is_file()]
     if not path.is_dir():
-        return _in_zip(path)
+        return _list_zip(path)
     files: list[Path] = []
     for folder, _, names in os.walk(path):
         check_cancelled()
         files += filter(Path.is_file, (Path(folder, name) for name in names))
         _check_count(len(files))
-    return [Member.of(each, each.relative_to(path).as_posix()) for each in sorted(files)]
+    return [Member.from_path(file, file.relative_to(path).as_posix()) for file in sorted(files)]
 
 
 def verify_unused(files: list[Member], used: Container[str]) -> None:
-    """Test the checksums of a zip's other files, since damage can hide that one is a slice."""
-    for each in files:
-        if each.is_zipped and each.name not in used:
-            with parse_errors(_DAMAGED), each.open() as stream:
-                read_to_the_end(stream, each.size)
+    """Test the checksums of the zipped files whose names are not in `used`.
+
+    Damage can hide that such a file is a slice.
+    """
+    for member in files:
+        if member.is_zipped and member.name not in used:
+            with parse_errors(_DAMAGED), member.open() as stream:
+                read_to_the_end(stream, member.size)
 
 
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _in_zip(path: Path) -> list[Member]:
-    """No member yields more than it declares, so the declared sizes can be held to a limit."""
+def _list_zip(path: Path) -> list[Member]:
+    """List the files in a zip, or refuse one that is damaged, locked or too large.
+
+    No member yields more bytes than it declares, so the declared sizes can be held to a limit.
+    """
     with parse_errors(_DAMAGED):
         archive = zipfile.ZipFile(path)
-        entries = [each for each in archive.infolist() if each.file_size or not each.is_dir()]
+        entries = [entry for entry in archive.infolist() if entry.file_size or not entry.is_dir()]
     # The list of files has no checksum. A wrong length in it hides entries within a comment.
-    if any(b"PK\x01\x02" in each.comment + each.extra for each in archive.infolist()):
+    if any(b"PK\x01\x02" in entry.comment + entry.extra for entry in archive.infolist()):
         raise InputError(_DAMAGED)
     _check_count(len(entries))
-    if any(each.flag_bits & 1 for each in entries):
+    if any(entry.flag_bits & 1 for entry in entries):
         raise InputError("The zip has a password. Unpack it first.")
-    if unknown := {each.compress_type for each in entries} - _METHODS:
+    if unknown := {entry.compress_type for entry in entries} - _COMPRESSION_METHODS:
         method = zipfile.compressor_names.get(min(unknown), "an unknown method")  # type: ignore[attr-defined]
         raise InputError(f"The zip is packed with {method}, which cannot be read. Unpack it first.")
-    if sum(each.file_size for each in entries) > MAX_UNPACKED_BYTES:
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
         raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
     return [
-        Member(each.filename, path, each.file_size, partial(archive.open, each), True)
-        for each in sorted(entries, key=lambda each: each.filename)
+        Member(entry.filename, path, entry.file_size, partial(archive.open, entry), True)
+        for entry in sorted(entries, key=lambda entry: entry.filename)
     ]
 
 
-def _check_count(files: int) -> None:
-    if files > MAX_FILES:
+def _check_count(count: int) -> None:
+    if count > MAX_FILES:
         raise InputError(f"It holds more than the limit of {MAX_FILES:,} files.")
 
 
-def data_file(header: Path, name: str) -> Path:
-    """The one file of voxels that a detached header names."""
+def find_data_file(header: Path, name: str) -> Path:
+    """Return the file of voxels that a detached NRRD or MetaImage header names."""
     if name.startswith("LIST") or ("%" in name and len(name.split()) > 3):
         raise InputError("Its voxels are spread over many files. Save it with them in one.")
     path = header.parent / name

@@ -1,4 +1,4 @@
-"""Tables as CSV, in which a spreadsheet finds no formula."""
+"""Writes tables as CSV, so that a spreadsheet takes no cell for a formula."""
 
 import csv
 import io
@@ -13,22 +13,28 @@ Cell = str | float | None
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
-    """Text is always quoted, so that a spreadsheet set to semicolons does not split a name."""
-    lines = [",".join(header), *(",".join(map(_field, row)) for row in rows)]
+    """Format a table as CSV.
+
+    Text is always quoted, so that a spreadsheet set to semicolons does not split a name.
+    """
+    lines = [",".join(header), *(",".join(map(_format_cell, row)) for row in rows)]
     return "\n".join(lines) + "\n"
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
-    return csv_text(header, rows).encode("utf-8-sig")  # Without the mark, Excel misreads accents.
+    """Encode a table as CSV in UTF-8, with the byte order mark that Excel needs for accents."""
+    return csv_text(header, rows).encode("utf-8-sig")
 
 
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], path: Path) -> None:
     save_bytes(csv_bytes(header, rows), path)
 
 
-def _field(cell: Cell) -> str:
+def _format_cell(cell: Cell) -> str:
+    if cell is None:
+        return ""
     if not isinstance(cell, str):
-        return "" if cell is None else f"{cell:.{_DIGITS}g}" if cell % 1 else str(int(cell))
+        return f"{cell:.{_DIGITS}g}" if cell % 1 else str(int(cell))
     text = "".join(letter if letter.isprintable() else " " for letter in cell)
     guarded = "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
     stream = io.StringIO()

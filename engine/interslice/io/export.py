@@ -399,7 +399,7 @@ def plan_files(
 def _mesh_writer(mesh: Mesh, path: Path, space: Space) -> Callable[[], None]:
     def write() -> None:
         with atomic_write(path) as stream:
-            meshes.write(mesh, stream, names.suffix_of(path), space)
+            meshes.write_mesh(mesh, stream, names.suffix_of(path), space)
 
     if not len(mesh.triangles):
         raise OutputError(

@@ -11,12 +11,13 @@ _is_marking = ContextVar("is_marking", default=False)
 
 
 def mark_name(name: str) -> str:
-    """A file's name, for a message. Every name that the user did not give goes through this."""
+    """Prepare a file's name for a message. Every name that the user did not give needs this."""
     return f"{_START}{name.replace(_END, '')}{_END}" if _is_marking.get() else name
 
 
 @contextmanager
 def marking_names() -> Iterator[None]:
+    """Have `mark_name` mark names within the block. Elsewhere it returns them as they are."""
     token = _is_marking.set(True)
     try:
         yield
@@ -25,8 +26,10 @@ def marking_names() -> Iterator[None]:
 
 
 def with_names(message: str) -> str:
+    """Return a message with its file names, and without the marks around them."""
     return _MARKED.sub(r"\1", message)
 
 
 def without_names(message: str) -> str:
+    """Return a message in which each marked name is replaced by "[a file]"."""
     return _MARKED.sub("[a file]", message)

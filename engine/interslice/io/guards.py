@@ -26,7 +26,10 @@ _PARSERS = frozenset(
 
 @contextmanager
 def read_errors(path: Path) -> Iterator[None]:
-    """Name the file in whatever goes wrong. What no reader has explained is a fault of ours."""
+    """Turn every exception of a read into an `InputError` that names the file.
+
+    An exception that no reader has explained is a bug in Interslice, and becomes a `ReaderFault`.
+    """
     try:
         with error_context(path):
             yield
@@ -45,7 +48,10 @@ def read_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def parse_errors(message: str, *errors: type[Exception]) -> Iterator[None]:
-    """Give `message` for data that end early, for a parser's complaint, and for these `errors`."""
+    """Raise `DamagedFileError(message)` where the data turn out to be damaged.
+
+    That is so if they end early, if a parsing library complains, or if one of `errors` is raised.
+    """
     try:
         yield
     except (InputError, MemoryError):
@@ -59,14 +65,16 @@ def parse_errors(message: str, *errors: type[Exception]) -> Iterator[None]:
         raise
 
 
-def read_up_to(path: Path, limit: int, what: str) -> bytes:
+def read_up_to(path: Path, limit: int, kind: str) -> bytes:
+    """Read a whole file, or refuse it if it has over `limit` bytes. `kind` names its content."""
     with path.open("rb") as stream:
         content = stream.read(limit + 1)
     if len(content) > limit:
-        raise InputError(f"It is past the limit of {limit // 2**20} MB for {what}.")
+        raise InputError(f"It is past the limit of {limit // 2**20} MB for {kind}.")
     return content
 
 
 def _is_from_a_parser(error: Exception) -> bool:
     frames = traceback.walk_tb(error.__traceback__)
-    return any(f.f_globals.get("__name__", "").partition(".")[0] in _PARSERS for f, _ in frames)
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    return any(module.partition(".")[0] in _PARSERS for module in modules)

@@ -1,4 +1,4 @@
-"""A volume that has been found in a file or a folder, and not yet read."""
+"""Describes a volume that has been found in a file or a folder, and has not been read yet."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,11 +16,11 @@ from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Grid, OnGrid
 from interslice.image.volume import Source, Volume, check_size, check_spacing
 from interslice.io.guards import read_errors
-from interslice.io.pixel_values import grey, is_grey
-from interslice.io.units import usable_steps
+from interslice.io.pixel_values import is_grey, to_grey
+from interslice.io.units import repair_steps
 
 MAX_VOLUMES = 10_000
-_SAME_SPACING = 1e-3
+_SPACING_TOLERANCE = 1e-3  # Relative.
 NO_SPACING = "It does not give its whole spacing"
 
 
@@ -60,17 +60,21 @@ class VolumeInfo(OnGrid):
     read: Callable[[], NDArray[Any]]
     """Returns the voxels as [k, j, i], with a last axis of channels for colour."""
     read_middle: Callable[[], NDArray[Any]] | None = None
+    """Returns the middle slice, if the format can do so without reading the whole volume."""
     files: tuple[Path, ...] = ()
-    read_notes: tuple[str, ...] = ()
+    reader_notes: tuple[str, ...] = ()
+    """What the format's reader has noticed. `notes` adds any assumed spacing."""
     has_spacing: bool = True
     """Whether the file gives the whole spacing. If not, some of it is assumed."""
     inverted: bool = False
+    """Whether high values are to be shown dark."""
     series: DicomSeries | None = None
     modality: str | None = None
     formerly: Callable[[], "VolumeInfo"] | None = None
     """Returns the volume that earlier versions made of these files, for projects saved on it."""
     pick: int = 1
     given_spacing: tuple[float, ...] | None = None
+    """The spacing that the user gave in place of the file's."""
 
     def __post_init__(self) -> None:
         check_size(self.grid.shape[::-1])
@@ -83,24 +87,26 @@ class VolumeInfo(OnGrid):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (
-            self.read_notes if self.has_spacing else (*self.read_notes, assumed_spacing(self.grid))
-        )
+        if self.has_spacing:
+            return self.reader_notes
+        return *self.reader_notes, describe_assumed_spacing(self.grid)
 
     @property
     def takes_spacing(self) -> bool:
+        """Whether the user may give a spacing, because the file's geometry is incomplete."""
         return not (self.grid.is_oriented and self.has_spacing)
 
     def with_spacing(self, spacing: Sequence[float]) -> "VolumeInfo":
+        """Return the same volume with the user's spacing, unless that contradicts the file."""
         check_spacing(spacing)
-        if not self.takes_spacing and np.allclose(spacing, self.spacing, _SAME_SPACING, 0):
+        if not self.takes_spacing and np.allclose(spacing, self.spacing, _SPACING_TOLERANCE, 0):
             return self
         if not self.takes_spacing:
             raise InputError(
-                f"It gives its own spacing, {_steps(self.grid)} mm. Leave the spacing out."
+                f"It gives its own spacing, {_format_spacing(self.grid)} mm. Leave the spacing out."
             )
         scale = np.diag([*np.divide(spacing, self.spacing), 1])
-        aliases = self.affine, *self.grid.aliases, *(each @ scale for each in self.grid.aliases)
+        aliases = self.affine, *self.grid.aliases, *(old @ scale for old in self.grid.aliases)
         grid = replace(self.grid, affine=self.affine @ scale, header=None, aliases=aliases)
         return replace(self, grid=grid, has_spacing=True, given_spacing=tuple(map(float, spacing)))
 
@@ -112,10 +118,10 @@ class VolumeInfo(OnGrid):
         Volume
             The same as `load` returns.
         """
-        grid = replace(self.grid, files=tuple(each.absolute() for each in self.files))
+        grid = replace(self.grid, files=tuple(file.absolute() for file in self.files))
         with read_errors(self.path):
             stored = self.read()
-            voxels = grey(stored) if stored.ndim > 3 else stored
+            voxels = to_grey(stored) if stored.ndim > 3 else stored
             volume = Volume(voxels, grid=grid, notes=self.notes, inverted=self.inverted)
             if stored.ndim > 3 and not is_grey(stored):
                 volume.is_colour, volume.colour_code = True, find_colour_code(stored)
@@ -124,50 +130,53 @@ class VolumeInfo(OnGrid):
         return volume
 
     def load_scan(self) -> Volume:
-        """As `load`, but an image that shows nothing is refused."""
+        """Read its voxels as `load` does, but refuse an image whose voxels are all equal."""
         volume = self.load()
-        if all(each.min() == each.max() for each in (volume.sample(), volume.voxels)):
+        if all(values.min() == values.max() for values in (volume.sample(), volume.voxels)):
             value = volume.voxels.flat[0]
             raise InputError(f"{self.path}: The image is constant: every voxel is {value:g}.")
         return volume
 
     def middle_slice(self) -> NDArray[Any]:
+        """Read the middle slice along k, in grey, for a thumbnail."""
         with read_errors(self.path):
             pixels = self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]
-            return grey(pixels) if pixels.ndim > 2 else pixels
+            return to_grey(pixels) if pixels.ndim > 2 else pixels
 
     @property
     def geometry(self) -> str:
-        return f"{' x '.join(map(str, self.shape[::-1]))} voxels of {_steps(self.grid)} mm"
+        """Its size and its spacing in words."""
+        return f"{' x '.join(map(str, self.shape[::-1]))} voxels of {_format_spacing(self.grid)} mm"
 
     def __repr__(self) -> str:
         return f"{self.title}: {self.geometry}"
 
 
-def titles(kind: str, count: int) -> list[str]:
-    """For the volumes of one file."""
+def make_titles(kind: str, count: int) -> list[str]:
+    """Return a title for each of the `count` volumes in one file."""
     if count > MAX_VOLUMES:
         raise InputError(f"It claims {count:,} volumes, past the limit of {MAX_VOLUMES:,}.")
     return [kind] if count == 1 else [f"{kind}, volume {n}" for n in range(1, count + 1)]
 
 
-def unplaced_grid(shape: Sequence[int], steps: Float64Array) -> tuple[Grid, bool]:
-    """For a file that does not say how the patient lies. ITK and 3D Slicer assume the same.
+def make_unplaced_grid(shape: Sequence[int], steps: Float64Array) -> tuple[Grid, bool]:
+    """Make the grid of a file that does not say how the patient lies, as ITK and 3D Slicer do.
 
-    Also says whether `steps`, which are 0 where unknown, give the whole spacing.
+    `steps` are 0 where they are unknown. The second result says whether all three were known.
     """
-    spacing, is_whole = usable_steps(np.abs(steps))
+    spacing, has_spacing = repair_steps(np.abs(steps))
     k, j, i = map(int, shape)
     affine = LPS @ np.diag([*spacing, 1])
-    return Grid((k, j, i), affine, is_oriented=False, is_placed=False), is_whole
+    return Grid((k, j, i), affine, is_oriented=False, is_placed=False), has_spacing
 
 
-def assumed_spacing(grid: Grid) -> str:
+def describe_assumed_spacing(grid: Grid) -> str:
+    """Return the note for a grid whose spacing is assumed."""
     return (
-        f"{NO_SPACING}, so {_steps(grid)} mm is assumed. "
+        f"{NO_SPACING}, so {_format_spacing(grid)} mm is assumed. "
         "Sizes in millimetres are only right if you give the spacing."
     )
 
 
-def _steps(grid: Grid) -> str:
+def _format_spacing(grid: Grid) -> str:
     return " x ".join(f"{step:.4g}" for step in grid.spacing)

@@ -17,7 +17,7 @@ from interslice.image.grid import Grid
 from interslice.image.volume import Volume, has_geometry
 from interslice.io import names
 from interslice.io.curve_file import load_curves
-from interslice.io.info import VolumeInfo, assumed_spacing
+from interslice.io.info import VolumeInfo, describe_assumed_spacing
 from interslice.io.load import pick_volume
 from interslice.io.read_labels import (
     Image,
@@ -34,6 +34,7 @@ ImageLike = Image | PathLike | ArrayLike | SpatialImage
 
 
 def is_plain_array(given: object) -> bool:
+    """Return whether an argument is an array with no geometry of its own."""
     return not (isinstance(given, VolumeInfo | Mapping | str | os.PathLike) or has_geometry(given))
 
 
@@ -55,7 +56,7 @@ def as_image(
         return Volume(image, spacing)
     volume = Volume(image, grid=(grid := _find_grid(labels)))
     if grid is None:
-        volume.notes = (assumed_spacing(volume.grid),)
+        volume.notes = (describe_assumed_spacing(volume.grid),)
     return volume
 
 
@@ -65,6 +66,7 @@ def as_volume(image: ImageLike, labels: object = None) -> Volume:
 
 
 def read_voxels(image: Image) -> Volume:
+    """Return an image as a `Volume`, reading its file if that has not been done yet."""
     return image.load() if isinstance(image, VolumeInfo) else image
 
 

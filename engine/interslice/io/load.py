@@ -47,14 +47,14 @@ def info(path: PathLike) -> list[VolumeInfo]:
     >>> interslice.info("scan.nii.gz")
     [NIfTI: 5 x 4 x 3 voxels of 0.5 x 0.5 x 2 mm]
     """
-    from interslice.io.container import files_in, is_container
+    from interslice.io.container import is_container, list_members
     from interslice.io.guards import read_errors
 
     path = Path(path)
     with read_errors(path):
         path.stat()
         if is_container(path):
-            found = find_volumes(path, files_in(path))
+            found = find_volumes(path, list_members(path))
         elif not path.is_file():
             raise InputError("It is not an ordinary file.")
         elif not path.stat().st_size:

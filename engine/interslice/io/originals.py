@@ -12,12 +12,15 @@ from interslice.segmentation import Segmentation
 
 
 def check_spares_scan(volume: Volume, path: Path) -> None:
-    """A volume may replace its own file, and a filtered scan or edited labels their original."""
+    """Raise `OutputError` if `volume` holds labels, and `path` is the scan that they were made on.
+
+    A volume may replace its own file, and a filtered scan or edited labels their original.
+    """
     if is_among(path, volume.files):
         return
     if is_among(path, volume.grid.files):
         is_result = type(volume) is not Volume
-        is_scan = is_result or (_holds_labels(volume) and _is_a_scan(path))
+        is_scan = is_result or (_holds_labels(volume) and _is_scan(path))
     else:
         link = volume.image if isinstance(volume, Segmentation) else None
         is_scan = link is not None and link.is_image(path)
@@ -35,7 +38,7 @@ def _holds_labels(volume: Volume) -> bool:
     return False
 
 
-def _is_a_scan(path: Path) -> bool:
+def _is_scan(path: Path) -> bool:
     with suppress(InputError):
         return not _holds_labels(load.load(path, pick=1))
     return False

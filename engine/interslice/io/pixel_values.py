@@ -1,4 +1,4 @@
-"""From stored values to voxels, in as small a type as holds them."""
+"""Turns stored pixel values into voxels, in the smallest type that holds them."""
 
 import gzip
 import math
@@ -9,46 +9,53 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from interslice.chunks import chunk_slices
 from interslice.errors import InputError
 from interslice.progress import check_cancelled
 
 _CHUNK_BYTES = 2**18
-_MOST_UNCLAIMED_BYTES = 2**28
+_MAX_EXTRA_BYTES = 2**28
 _INT16 = np.iinfo(np.int16)
 
 
 def read_block(stream: BufferedIOBase, shape: Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
-    """Memory is taken only as bytes arrive, so a header that claims too many costs nothing."""
+    """Read an array from a stream, or raise `EOFError` if the stream ends early.
+
+    Memory is taken only as bytes arrive, so a header that claims too many costs nothing.
+    """
     block = np.empty(math.prod(shape) * np.dtype(dtype).itemsize, np.uint8)
-    for start in range(0, len(block), _CHUNK_BYTES):
+    for part in chunk_slices(len(block), _CHUNK_BYTES):
         check_cancelled()
-        chunk = block[start : start + _CHUNK_BYTES]
+        chunk = block[part]
         if stream.readinto(chunk.data) < len(chunk):
             raise EOFError
     return block.view(dtype).reshape(shape)
 
 
-def read_to_the_end(stream: BufferedIOBase | IO[bytes], claimed: int = 0) -> None:
-    """Only there is a compressed stream's checksum tested. `claimed` bytes are known to be left."""
+def read_to_the_end(stream: BufferedIOBase | IO[bytes], expected_bytes: int = 0) -> None:
+    """Read and discard the rest of a compressed stream, since only its end tests the checksum.
+
+    A stream that goes on far beyond `expected_bytes` is refused.
+    """
     try:
-        for _ in range((claimed + _MOST_UNCLAIMED_BYTES) // _CHUNK_BYTES):
+        for _ in range((expected_bytes + _MAX_EXTRA_BYTES) // _CHUNK_BYTES):
             check_cancelled()
             if not stream.read(_CHUNK_BYTES):
                 return
     except gzip.BadGzipFile as error:
-        if str(error).startswith("Not a gzipped file"):  # Stray bytes follow a sound checksum.
+        if str(error).startswith("Not a gzipped file"):  # Only stray bytes after the checksum.
             return
         raise
     raise InputError("It is far larger than the image that it describes.")
 
 
-def rescaled(stored: NDArray[Any], slope: float, intercept: float) -> NDArray[Any]:
-    """In 16 bits if the values are whole and fit, and otherwise as floats."""
+def rescale(stored: NDArray[Any], slope: float, intercept: float) -> NDArray[Any]:
+    """Apply a slope and an intercept, giving int16 if the values fit it, and else float32."""
     if (slope, intercept) == (1, 0):
         return stored
     if stored.dtype.kind != "f" and not (slope % 1 or intercept % 1):
-        ends = float(stored.min()) * slope + intercept, float(stored.max()) * slope + intercept
-        if all(_INT16.min <= each <= _INT16.max for each in (*ends, slope, intercept)):
+        extremes = float(stored.min()) * slope + intercept, float(stored.max()) * slope + intercept
+        if all(_INT16.min <= value <= _INT16.max for value in (*extremes, slope, intercept)):
             whole = stored.astype(np.int16)  # What wraps round here wraps back below.
             whole *= np.int16(slope)
             whole += np.int16(intercept)
@@ -61,28 +68,29 @@ def rescaled(stored: NDArray[Any], slope: float, intercept: float) -> NDArray[An
 
 
 def is_grey(colours: NDArray[Any]) -> bool:
-    """Whether the channels along the last axis, less any opacity, are all alike."""
+    """Return whether red, green and blue, along the last axis, are equal in every pixel."""
     parts = colours if colours.ndim > 3 else [colours]
-    return colours.shape[-1] < 3 or all((e[..., 1:3] == e[..., :1]).all() for e in parts)
+    return colours.shape[-1] < 3 or all((part[..., 1:3] == part[..., :1]).all() for part in parts)
 
 
-def grey(colours: NDArray[Any]) -> NDArray[Any]:
-    """The mean of the last axis, less any opacity. Grey that is stored as colour keeps its type."""
+def to_grey(colours: NDArray[Any]) -> NDArray[Any]:
+    """Return the mean of red, green and blue. Grey that is stored as colour keeps its type."""
     if is_grey(colours):
         return colours[..., 0]
     mean: NDArray[np.float32] = colours[..., :3].mean(axis=-1, dtype=np.float32)
     return mean
 
 
-def stacked(slices: Iterable[tuple[int, NDArray[Any]]], count: int) -> NDArray[Any]:
-    """Slices with their numbers, in any order.
+def stack_slices(slices: Iterable[tuple[int, NDArray[Any]]], count: int) -> NDArray[Any]:
+    """Stack `count` slices, which come with their indices and in any order.
 
     The type widens, and grey becomes red, green and blue, only when a slice needs that.
     """
     voxels = None
-    for k, given in slices:
+    for k, pixels in slices:
         check_cancelled()
-        pixels = given if given.ndim < 3 else given[..., 0] if is_grey(given) else given[..., :3]
+        if pixels.ndim > 2:
+            pixels = pixels[..., 0] if is_grey(pixels) else pixels[..., :3]
         if voxels is None:
             voxels = np.zeros((count, *pixels.shape), pixels.dtype.newbyteorder("="))
         elif not np.can_cast(pixels.dtype, voxels.dtype):

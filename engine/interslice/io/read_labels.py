@@ -58,7 +58,7 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
         return labels
     found = SegmentationBuilder(grid)
     for each in labels.structures.values():
-        masks = found.placed(*to_array(each.masks), labels.grid)
+        masks = found.place_array(*to_array(each.masks), labels.grid)
         found.add(each.label, each.name, each.colour, masks)
     placed = _segmentation(found, labels.files)
     placed.order, placed.image = labels.order, labels.image
@@ -79,7 +79,7 @@ def reader_of_structures(path: Path) -> _Reader | None:
             return (lambda grid, _: seg_nrrd.read(nrrd, grid)) if nrrd else None
         from interslice.io.dicom import series_reader
 
-        file = series_reader.segmentation_in(Member.of(path))
+        file = series_reader.segmentation_in(Member.from_path(path))
         return partial(series_reader.read_segmentation, file) if file else None
 
 
@@ -104,7 +104,7 @@ def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
 def _of_project(path: Path, image: Image | None) -> Segmentation:
     saved = project_file.read_project(path)
     with read_errors(path):
-        notes = saved.image.notes_on(image) if image else []
+        notes = saved.image.compare_with(image) if image else []
     labels = _labels_of(saved, path, image.grid if image else None)
     labels.notes += tuple(notes)
     return labels
@@ -139,12 +139,12 @@ def _of_volume(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
     named = colour_labels(labels)
     for label, crop in find_label_regions(label_values(labels, "labels"), "labels").items():
         name, colour = named.get(label, ("", "#"))
-        found.add(label, name, bytes.fromhex(colour[1:]), found.placed(*crop(), labels.grid))
+        found.add(label, name, bytes.fromhex(colour[1:]), found.place_array(*crop(), labels.grid))
     return found
 
 
 def _segmentation(found: SegmentationBuilder, files: Sequence[Path]) -> Segmentation:
-    segmentation = Segmentation(found.document(), found.grid)
-    segmentation.notes = tuple(found.read_notes)
+    segmentation = Segmentation(found.build_document(), found.grid)
+    segmentation.notes = tuple(found.collect_notes())
     segmentation.files = tuple(each.absolute() for each in files)
     return segmentation

@@ -1,4 +1,4 @@
-"""Units of length as files spell them, and steps that a file leaves out."""
+"""Understands units of length as files spell them, and replaces voxel steps that are missing."""
 
 import re
 import unicodedata
@@ -21,8 +21,8 @@ _MILLIMETRES_BY_UNIT = {
 }
 
 
-def millimetres_in(unit: object) -> float:
-    """The length of a unit, or 0 for what is none, such as a pixel."""
+def parse_unit(unit: object) -> float:
+    """Return the millimetres in a unit, or 0 if it is no length, such as a pixel."""
     # ImageJ escapes what is not ASCII, as in \u00B5m.
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), str(unit))
     letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text).lower()))
@@ -30,7 +30,7 @@ def millimetres_in(unit: object) -> float:
     return _MILLIMETRES_BY_UNIT.get(word.removesuffix("s") if len(word) > 3 else word, 0)
 
 
-def usable_steps(steps: Float64Array) -> tuple[Float64Array, bool]:
-    """The steps with 1 for each that is 0 or no number, and whether there was none such."""
+def repair_steps(steps: Float64Array) -> tuple[Float64Array, bool]:
+    """Return the steps with 1 for any that is 0 or not finite, and whether all were given."""
     is_usable = np.isfinite(steps) & (steps != 0)
     return np.where(is_usable, steps, 1.0), bool(is_usable.all())

@@ -186,7 +186,7 @@ def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp
         path.read_bytes(),
         np.random.default_rng(0),
     )
-    texts = {name: each for name, each in members_of(path).items() if name.endswith(".json")}
+    texts = {name: content for name, content in members_of(path).items() if name.endswith(".json")}
     values, refused = [None, 40, -1, 1e300, "x", "", [], {}, [[]], True, float("nan")], 0
 
     def mangle(content):
@@ -247,7 +247,8 @@ def test_stray_bytes_after_a_sound_stream_do_no_harm(tmp_path):
 
 @pytest.mark.parametrize("error", [ValueError, TypeError, KeyError, ZeroDivisionError])
 @pytest.mark.parametrize(
-    ("module", "name"), [(geometry, "stacked"), (contour_voxels, "filled"), (nifti, "rescaled")]
+    ("module", "name"),
+    [(geometry, "stack_slices"), (contour_voxels, "fill_contours"), (nifti, "rescale")],
 )
 def test_our_own_fault_is_logged_as_ours(tmp_path, monkeypatch, capsys, module, name, error):
     def fail(*_):
@@ -278,7 +279,7 @@ def test_a_deflated_file_is_held_to_the_limits(tmp_path, monkeypatch, tag):
 
 
 def test_a_stream_that_never_ends_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(pixel_values, "_MOST_UNCLAIMED_BYTES", 2**20)
+    monkeypatch.setattr(pixel_values, "_MAX_EXTRA_BYTES", 2**20)
     path = ours("a.nii.gz")(tmp_path)
     path.write_bytes(path.read_bytes() + gzip.compress(bytes(2**22)))
     with pytest.raises(InputError, match="far larger"):

@@ -77,7 +77,7 @@ def test_a_volume_comes_back_whole(folder, ending, dtype):
 def test_a_file_that_is_cut_short_is_named(tmp_path, ending, compressed, kept):
     path = tmp_path / f"a{ending}"
     sitk.WriteImage(sitk.GetImageFromArray(np.tile(DATA, (1, 4, 4))), path, compressed)
-    largest = max(tmp_path.iterdir(), key=lambda each: each.stat().st_size)
+    largest = max(tmp_path.iterdir(), key=lambda file: file.stat().st_size)
     largest.write_bytes(largest.read_bytes()[: int(kept * largest.stat().st_size)])
     with pytest.raises(InputError, match=f"a{ending}: .*cut short"):
         interslice.load(path)

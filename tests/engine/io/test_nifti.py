@@ -53,8 +53,8 @@ def test_units(tmp_path, unit, millimetres):
     image = nib.Nifti1Image(DATA, oblique(3))
     image.header.set_xyzt_units(unit, "sec")
     path = saved(image, tmp_path)
-    for each in (path, mask_of(path)):
-        assert_allclose(interslice.load(each).affine[:3], oblique(3)[:3] * millimetres, rtol=1e-6)
+    for file in (path, mask_of(path)):
+        assert_allclose(interslice.load(file).affine[:3], oblique(3)[:3] * millimetres, rtol=1e-6)
 
 
 def test_scaled_big_endian_voxels_with_a_trailing_axis_under_an_awkward_name(tmp_path):

@@ -99,7 +99,7 @@ def test_an_edit_of_the_voxels_reaches_every_output(image):
         for write in interslice.save, interslice.export:
             write(labels, name)
             assert_array_equal(interslice.load_labels(name), wanted)
-    assert {e.label: e.voxels for e in interslice.stats(labels)} == {1: 576, 2: 576, 7: 6}
+    assert {row.label: row.voxels for row in interslice.stats(labels)} == {1: 576, 2: 576, 7: 6}
     assert labels.structures[1].mesh.volume == pytest.approx(576, rel=0.02)
     assert labels.structures[2].doubt == before.doubt
     labels.voxels = wanted * (wanted == 7)
@@ -129,7 +129,7 @@ def test_a_read_only_file_is_not_replaced_even_by_force(name, capsys):
 def test_a_command_that_is_told_to_end_leaves_no_half_written_file(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
     assert status("convert", "scan.nii", "-o", "b.nii.gz") == 128 + signal.SIGTERM
-    assert [each.name for each in Path().iterdir()] == ["scan.nii"]
+    assert [file.name for file in Path().iterdir()] == ["scan.nii"]
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 

@@ -130,8 +130,8 @@ def test_slicer_reads_names_colours_and_overlap(tmp_path):
         assert segment["extent"] == np.ravel([ijk.min(axis=0), ijk.max(axis=0)], "F").tolist()
         assert image.GetMetaData(f"Segment{n}_Name") == NAMES[n]
     back = interslice.load_labels(path).structures
-    assert [(each.name, each.colour) for each in back.values()] == [
-        (e, (255, 128, 1)) for e in NAMES
+    assert [(segment.name, segment.colour) for segment in back.values()] == [
+        (name, (255, 128, 1)) for name in NAMES
     ]
     for label, inside in insides.items():
         assert_array_equal(back[label].mask, inside)
@@ -151,7 +151,7 @@ def test_slicers_own_files_are_cropped_and_reuse_a_value_in_each_layer(tmp_path,
         header |= {} if is_old else {f"Segment{n}_Layer": n, f"Segment{n}_LabelValue": 1}
     nrrd.write(str(tmp_path / "a.nrrd"), layers.transpose(0, 3, 2, 1), header)
     found = interslice.load_labels(tmp_path / "a.nrrd", IMAGE).structures
-    assert {label: each.name for label, each in found.items()} == {1: "part 0", 2: "part 1"}
+    assert {label: segment.name for label, segment in found.items()} == {1: "part 0", 2: "part 1"}
     assert_array_equal(found[1].mask, LABELS.voxels == 1)
     assert_array_equal(found[2].mask, SHELL)
 

@@ -61,7 +61,9 @@ def test_each_series_of_an_ome_tiff_has_its_own_spacing(tmp_path):
         for size, unit in (10, "µm"), (50, "nm"):
             fields = {f"PhysicalSize{axis}": size for axis in "XYZ"}
             file.write(DATA, metadata={"axes": "ZYX", "PhysicalSizeZUnit": unit} | fields)
-    assert_allclose([e.spacing for e in interslice.info(path)], [[0.01] * 3, [0.05, 0.05, 5e-5]])
+    assert_allclose(
+        [entry.spacing for entry in interslice.info(path)], [[0.01] * 3, [0.05, 0.05, 5e-5]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,9 @@ def test_a_nifti_with_no_transform_lies_where_itk_puts_it(tmp_path):
     for name in "b.nii", "b.nrrd":
         interslice.save(Volume(BLOCK, grid=image.grid), tmp_path / name)
         ours, theirs = sitk.ReadImage(tmp_path / name), sitk.ReadImage(path)
-        assert_allclose(*(each.TransformIndexToPhysicalPoint((3, 4, 5)) for each in (ours, theirs)))
+        assert_allclose(
+            *(image.TransformIndexToPhysicalPoint((3, 4, 5)) for image in (ours, theirs))
+        )
     nib.save(nib.Nifti1Image((DATA.T > 60).astype("u1"), nib.load(path).affine), tmp_path / "c.nii")
     assert_array_equal(interslice.load_labels(tmp_path / "c.nii", image), DATA > 60)
 
@@ -163,7 +167,9 @@ def test_a_colour_coded_mask_gives_a_label_for_each_colour(tmp_path, way):
         picture.save(tmp_path / f"{k}.png")
     labels = interslice.load_labels(path)
     assert_array_equal(labels, KEYS)
-    assert [each.colour for each in labels.structures.values()] == list(map(tuple, COLOURS[1:]))
+    assert [segment.colour for segment in labels.structures.values()] == list(
+        map(tuple, COLOURS[1:])
+    )
     keys = interslice.load(path)
     filled = interslice.fill(Volume(KEYS * 0, grid=keys.grid), keys, method="shape")
     assert filled.voxels[3, 5, 3::10].tolist() == [1, 2, 3]
@@ -239,7 +245,7 @@ def test_layers_past_the_limit_of_a_volume_are_read_or_else_not_written(tmp_path
     labels = interslice.fill(Volume(DATA), nested)
     monkeypatch.setattr(interslice.image.volume, "MAX_VOXELS", 2 * DATA.size)
     interslice.export(labels, path := tmp_path / "a.seg.nrrd")
-    assert [each.voxels for each in interslice.stats(path)] == [1, 2, 3]
+    assert [row.voxels for row in interslice.stats(path)] == [1, 2, 3]
     monkeypatch.setattr(seg_nrrd, "MAX_LAYERED_VOXELS", 2 * DATA.size)
     with pytest.raises(interslice.OutputError, match="past the limit"):
         interslice.export(labels, path)

@@ -1,1 +1,1 @@
-"""DICOM series, RTSTRUCT and SEG."""
+"""Reads DICOM series, and reads and writes RTSTRUCT and SEG."""

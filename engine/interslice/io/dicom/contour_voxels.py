@@ -1,4 +1,4 @@
-"""The voxels of an image that closed contours enclose, on whatever planes they were drawn."""
+"""Finds the voxels of an image that closed contours enclose, on whatever planes they lie."""
 
 import math
 from collections import defaultdict
@@ -12,8 +12,8 @@ from interslice.image.box import Box
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import slice_coverage
-from interslice.io.dicom.contour_planes import ContourPlanes, planes_of
-from interslice.io.dicom.polygons import filled, without_repeats
+from interslice.io.dicom.contour_planes import ContourPlanes, find_planes
+from interslice.io.dicom.polygons import fill_contours, find_distinct
 from interslice.io.dicom.slice_coverage import ON_SLICE, Origin
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, from_array, reslice, union
@@ -21,13 +21,15 @@ from interslice.masks.voxelise import Slab, voxelise_slabs
 from interslice.model.provenance import Contour
 from interslice.progress import check_cancelled
 
-_SAMPLES_ACROSS, _MOST_SAMPLES = 200, 9  # Across a structure, and across one pixel.
-_SAME_THICKNESS = 0.02
+# Contours between slices are sampled about this often across a structure, and at most this often
+# across one pixel.
+_SAMPLES_ACROSS, _MAX_PIXEL_SAMPLES = 200, 9
+_THICKNESS_TOLERANCE = 0.02  # As a fraction of a slice.
 
 
 @dataclass
-class Enclosed:
-    """One structure's voxels across k. `outlines` and `keys` are as in `Imported`."""
+class Enclosure:
+    """The voxels of one structure, across k. `outlines` and `keys` are as in `Provenance`."""
 
     masks: MaskStack = field(default_factory=dict)
     outlines: dict[SliceIndex, list[Float64Array]] = field(default_factory=dict)
@@ -36,36 +38,48 @@ class Enclosed:
     is_clipped: bool = False
 
 
-def enclosed_by(
+def voxelise_contours(
     structures: Sequence[Sequence[Contour]],
     grid: Grid,
     series: DicomSeries | None,
     origin: Origin,
     thickness: float | None = None,
-) -> list[Enclosed]:
-    """For all the structures of a file. `thickness`, in millimetres, is each plane's if known."""
-    closed = [(n, e) for n, own in enumerate(structures) for e in own if e.encloses]
+) -> list[Enclosure]:
+    """Return the voxels within the contours of each structure of a file.
+
+    `thickness` is that of each plane in millimetres, if it is known.
+    """
+    closed = [
+        (n, contour)
+        for n, contours in enumerate(structures)
+        for contour in contours
+        if contour.encloses
+    ]
     points = [grid.from_space(contour.points) for _, contour in closed]
-    found = [Enclosed() for _ in structures]
-    for planes in planes_of(points, grid):
+    enclosures = [Enclosure() for _ in structures]
+    for planes in find_planes(points, grid):
         lines: dict[int, dict[int, list[Float64Array]]] = defaultdict(lambda: defaultdict(list))
-        for (n, _), own, plane in zip(closed, points, planes.numbers.tolist(), strict=True):
+        for (n, _), line, plane in zip(closed, points, planes.numbers.tolist(), strict=True):
             if plane >= 0:
-                lines[n][plane].append(flattened(own, planes.axis))
+                lines[n][plane].append(project_to_slice(line, planes.axis))
         for n, by_plane in lines.items():
             check_cancelled()
-            stack = _Stack(planes, by_plane, any(each.is_xor for each in structures[n]), grid)
-            stack.add_to(found[n], series, origin, thickness)
-    return found
+            is_xor = any(contour.is_xor for contour in structures[n])
+            stack = _ContourStack(planes, by_plane, is_xor, grid)
+            stack.add_to(enclosures[n], series, origin, thickness)
+    return enclosures
 
 
-def flattened(points: Float64Array, axis: Axis) -> Float64Array:
-    """As (x, y). Rounded, so that a contour through pixel centres is not frayed by decimals."""
+def project_to_slice(points: Float64Array, axis: Axis) -> Float64Array:
+    """Return points as (x, y) on a slice across `axis`.
+
+    They are rounded, so that a contour through pixel centres is not frayed by its last decimals.
+    """
     return np.delete(points, axis.number, axis=1).round(3)
 
 
-class _Stack:
-    """One structure's contours on parallel planes. Heights are those at its middle."""
+class _ContourStack:
+    """One structure's contours on parallel planes, whose heights are measured at its middle."""
 
     def __init__(
         self,
@@ -76,68 +90,80 @@ class _Stack:
     ) -> None:
         self._planes, self._axis, self._is_xor, self._grid = planes, planes.axis, is_xor, grid
         numbers = sorted(by_plane)
-        self._lines = [[by_plane[n][m] for m in without_repeats(by_plane[n])] for n in numbers]
+        self._lines = [[by_plane[n][m] for m in find_distinct(by_plane[n])] for n in numbers]
         points = np.vstack([line for lines in self._lines for line in lines])
         self._low, self._high = points.min(axis=0), points.max(axis=0)
         self._middle = (self._low + self._high) / 2
-        self._every = planes.heights + planes.slope @ self._middle
-        self._heights = self._every[numbers]
+        self._all_heights = planes.heights + planes.slope @ self._middle
+        self._heights = self._all_heights[numbers]
         self._rise = float(np.abs(planes.slope) @ (self._high - self._low))
         self._is_flat = self._rise < ON_SLICE
 
     def add_to(
-        self, found: Enclosed, series: DicomSeries | None, origin: Origin, thickness: float | None
+        self,
+        enclosure: Enclosure,
+        series: DicomSeries | None,
+        origin: Origin,
+        thickness: float | None,
     ) -> None:
+        """Add the voxels that it encloses: slice by slice if it fits the slices, or resampled."""
         axis, heights, count = self._axis, self._heights, self._grid.count(self._axis)
         shape, whole = self._grid.slice_shape(axis), np.arange(count, dtype=float)
         slices = series.heights(self._grid) if series and axis is Axis.K else whole
         if thickness:
             lows, highs = (heights + side * thickness / self._planes.step for side in (-0.5, 0.5))
         else:
-            thickest = slice_coverage.THICKEST_SLICE_MM / self._planes.step
+            thickest = slice_coverage.MAX_THICKNESS_MM / self._planes.step
             # Tilted planes cross the slices, wherever their middles happen to lie.
             known = origin if self._is_flat else Origin.ANOTHER_SERIES
-            lows, highs = slice_coverage.slabs_of(heights, self._every, slices, known, thickest)
+            lows, highs = slice_coverage.find_slab_bounds(
+                heights, self._all_heights, slices, known, thickest
+            )
         is_on_slices = self._is_flat and slice_coverage.lie_on(heights, whole)
-        at = [SliceIndex(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]
-        # What only nearly lies on the slices is held to its volume, unless it is said to be theirs.
-        off = (np.abs(heights - heights.round()).max() + self._rise / 2) * self._planes.step
-        is_theirs = is_on_slices and (
-            origin is Origin.THIS_SERIES or off <= slice_coverage.ROUNDING_MM
+        planes = [SliceIndex(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]
+        # Contours that only nearly lie on the slices are resampled, which keeps their volume,
+        # unless the file says that they were drawn on this series.
+        max_offset = (np.abs(heights - heights.round()).max() + self._rise / 2) * self._planes.step
+        fits_slices = is_on_slices and (
+            origin is Origin.THIS_SERIES or max_offset <= slice_coverage.ROUNDING_MM
         )
-        if is_theirs and abs((highs - lows).mean() - 1) <= _SAME_THICKNESS:
-            lines = {p: e for p, e in zip(at, self._lines, strict=True) if 0 <= p.slice < count}
+        if fits_slices and abs((highs - lows).mean() - 1) <= _THICKNESS_TOLERANCE:
+            paired = zip(planes, self._lines, strict=True)
+            outlines = {plane: lines for plane, lines in paired if 0 <= plane.slice < count}
             masks: MaskStack = {
-                p: SliceMask.of(filled(e, shape, self._is_xor)) for p, e in lines.items()
+                plane: SliceMask.of(fill_contours(lines, shape, self._is_xor))
+                for plane, lines in outlines.items()
             }
-            found.outlines |= lines
+            enclosure.outlines |= outlines
         else:
-            masks = self._resampled(lows, highs)
-            is_own = origin is Origin.THIS_SERIES and slice_coverage.lie_on(heights, slices)
-            found.is_resampled |= not (is_own and self._is_flat)
-            found.keys = frozenset(at if is_on_slices and origin is Origin.UNKNOWN else ())
-        found.masks = union(found.masks, reslice(Axis.K, masks))
-        found.is_clipped |= bool(heights[0] < -0.5 or heights[-1] > count - 0.5)
-        found.is_clipped |= bool((self._low < -1).any() or (self._high > shape[::-1]).any())
+            masks = self._resample(lows, highs)
+            is_on_source = origin is Origin.THIS_SERIES and slice_coverage.lie_on(heights, slices)
+            enclosure.is_resampled |= not (is_on_source and self._is_flat)
+            enclosure.keys = frozenset(planes if is_on_slices and origin is Origin.UNKNOWN else ())
+        enclosure.masks = union(enclosure.masks, reslice(Axis.K, masks))
+        enclosure.is_clipped |= bool(heights[0] < -0.5 or heights[-1] > count - 0.5)
+        enclosure.is_clipped |= bool((self._low < -1).any() or (self._high > shape[::-1]).any())
 
-    def _resampled(self, lows: Float64Array, highs: Float64Array) -> MaskStack:
+    def _resample(self, lows: Float64Array, highs: Float64Array) -> MaskStack:
+        """Voxelise the contours as slabs that reach from `lows` to `highs`."""
         axis, limits = self._axis, self._grid.slice_shape(self._axis)[::-1]
         left, top = start = np.clip(np.floor(self._low), 0, limits).astype(int)
         width, height = np.clip(np.ceil(self._high) + 1, 0, limits).astype(int) - start
         if not (width and height):
             return {}
-        side = min(_SAMPLES_ACROSS // max(width, height) | 1, _MOST_SAMPLES)
+        samples = min(_SAMPLES_ACROSS // max(width, height) | 1, _MAX_PIXEL_SAMPLES)
         pixels = np.dstack(np.meshgrid(range(width), range(height))) + start
         tilt = (pixels - self._middle) @ self._planes.slope
         first = max(math.floor(lows.min() + tilt.min()), 0)
         stop = min(math.ceil(highs.max() + tilt.max()) + 1, self._grid.count(axis))
 
-        def sampled() -> Iterator[Slab]:
+        def sample_slabs() -> Iterator[Slab]:
             for lines, low, high in zip(self._lines, lows, highs, strict=True):
-                fine = [(line - start) * side + side // 2 for line in lines]
-                yield Slab(filled(fine, (height * side, width * side), self._is_xor), low, high)
+                fine = [(line - start) * samples + samples // 2 for line in lines]
+                enclosed = fill_contours(fine, (height * samples, width * samples), self._is_xor)
+                yield Slab(enclosed, low, high)
 
-        inside = voxelise_slabs(sampled(), tilt, range(first, stop))
+        inside = voxelise_slabs(sample_slabs(), tilt, range(first, stop))
         corner = np.insert([top, left], axis.dimension, first)
         box = Box.between(corner, np.insert([top + height, left + width], axis.dimension, stop))
         return from_array(box, np.moveaxis(inside, 0, axis.dimension), Axis.K)

@@ -23,8 +23,8 @@ def encoded(
     """Adds to `notes` whatever the file cannot hold as it is."""
     silence_warnings()
     references.check_can_refer_to(series)
-    names = references.unique_names([each.name for each in segments])
-    notes += _caveats(segments, names, grid, series)
+    names = references.make_unique_names([segment.name for segment in segments])
+    notes += _list_notes(segments, names, grid, series)
     if is_seg:
         from interslice.io.dicom import seg_writer  # highdicom is slow to import.
 
@@ -43,11 +43,13 @@ def encoded(
     return stream.getvalue()
 
 
-def _caveats(
+def _list_notes(
     segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Iterator[str]:
+    """Yield a note on each thing that the file cannot hold as it is."""
     if series.is_resampled_on(grid):
-        changes = "; ".join(filter(None, (_volume_change(e, grid, series) for e in segments)))
+        described = (_describe_volume_change(segment, grid, series) for segment in segments)
+        changes = "; ".join(filter(None, described))
         effect = f"That changes {changes}." if changes else "No volume changes by as much as 0.5%."
         yield f"The scan was resampled, and the export lies on its original slices. {effect}"
     for segment, name in zip(segments, names, strict=True):
@@ -57,19 +59,22 @@ def _caveats(
         yield "The scan has no frame of reference, so some programs will not link the two."
 
 
-def _volume_change(segment: Segment, grid: Grid, series: DicomSeries) -> str:
-    """Each original slice takes the nearest resampled one, and reaches half way to the next."""
+def _describe_volume_change(segment: Segment, grid: Grid, series: DicomSeries) -> str:
+    """Say how a structure's volume changes on the original slices, or return "" if it hardly does.
+
+    Each original slice takes the nearest resampled one, and reaches half way to the next.
+    """
     if not (shown := voxel_count(segment.slices)):
         return ""
     heights, steps = series.heights(grid), np.r_[1, np.diff(series.heights(grid)), 1]
     areas = [segment.slices.get(SliceIndex(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
-    share = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
-    if not share:
+    ratio = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
+    if not ratio:
         raise OutputError(
             f"Label {segment.label} lies wholly between the scan's original slices, "
             "so a DICOM export cannot hold it."
         )
-    if abs(share - 1) < _NOTABLE_CHANGE:
+    if abs(ratio - 1) < _NOTABLE_CHANGE:
         return ""
     before = segment.millilitres
-    return f"label {segment.label} from {before:.4g} to {share * before:.4g} mL ({share - 1:+.1%})"
+    return f"label {segment.label} from {before:.4g} to {ratio * before:.4g} mL ({ratio - 1:+.1%})"

@@ -1,4 +1,4 @@
-"""DICOM files, their frames, and the pixels of those."""
+"""Reads the header of a DICOM file, and the geometry and the pixels of each of its frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,21 +19,26 @@ from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.io.container import Member
-from interslice.io.dicom.parsing import items_in, parsing, text_of, whole_number
-from interslice.io.dicom.pixels import decoded
-from interslice.io.dicom.streams import PREAMBLE_BYTES, Capped, deflated_from, inflating
+from interslice.io.dicom.parsing import as_int, as_text, get_items, parsing
+from interslice.io.dicom.pixels import decode_frames
+from interslice.io.dicom.streams import (
+    PREAMBLE_BYTES,
+    LimitedStream,
+    find_deflated_start,
+    open_inflated,
+)
 from interslice.io.guards import parse_errors
-from interslice.io.pixel_values import grey, rescaled
+from interslice.io.pixel_values import rescale, to_grey
 from interslice.progress import check_cancelled
 
 MAX_HEADER_BYTES = 2**28
 MAX_FRAMES = 500_000
 _START_BYTES = 2**12
-_PIXELS = 0x7FE00008, 0x7FE00009, 0x7FE00010
-_SAME_PLACE = 0.02  # Of a pixel's size.
+_PIXEL_TAGS = 0x7FE00008, 0x7FE00009, 0x7FE00010
+_POSITION_TOLERANCE = 0.02  # As a fraction of a pixel's size.
 # A file with no preamble starts with group 2 or 8, and soon names its class.
 _BARE_STARTS, _STANDARD_UIDS = (b"\x02\x00", b"\x08\x00"), b"1.2.840.10008."
-_MOST_GROWTH = 3  # Of pixels that do not compress, with their padding.
+_MAX_GROWTH = 3  # Encoding and padding can make pixels this many times larger.
 
 # The functional group in which an enhanced file keeps each attribute.
 _GROUPS = {
@@ -58,8 +63,12 @@ _GROUPS = {
 
 
 @dataclass(frozen=True, eq=False)
-class File:
-    """`pixels_at` counts from `deflated_at`, and in inflated bytes, if the file is deflated."""
+class DicomFile:
+    """A DICOM file whose header has been read.
+
+    `pixels_at` is the offset of its pixel data. If the file is deflated, that counts inflated bytes
+    from the offset `deflated_at`.
+    """
 
     member: Member
     header: Dataset
@@ -67,34 +76,37 @@ class File:
     deflated_at: int | None = None
 
     @staticmethod
-    def of(member: Member) -> "File | None":
-        """None for a file that is not DICOM."""
+    def read(member: Member) -> "DicomFile | None":
+        """Read a file's header, or return None if it is not DICOM."""
         check_cancelled()
         with (
             parsing(f"The file {member.mention} is cut short or damaged."),
             member.open() as stream,
         ):
             start = stream.read(_START_BYTES)
-            is_bare = start.startswith(_BARE_STARTS) and _STANDARD_UIDS in start[:1024]
-            if start[:PREAMBLE_BYTES][128:] != b"DICM" and not is_bare:
+            has_no_preamble = start.startswith(_BARE_STARTS) and _STANDARD_UIDS in start[:1024]
+            if start[:PREAMBLE_BYTES][128:] != b"DICM" and not has_no_preamble:
                 return None
             too_long = f"A header is past the limit of {MAX_HEADER_BYTES // 2**20} MB."
-            stream.seek(deflated_at := deflated_from(start) or 0)
-            body = inflating(stream, member.size - deflated_at) if deflated_at else stream
+            stream.seek(deflated_at := find_deflated_start(start) or 0)
+            body = open_inflated(stream, member.size - deflated_at) if deflated_at else stream
             source: Any = body
             if deflated_at or member.size > MAX_HEADER_BYTES:
-                source = Capped(body, MAX_HEADER_BYTES, too_long)
+                source = LimitedStream(body, MAX_HEADER_BYTES, too_long)
             if deflated_at:
-                read = read_dataset(source, False, True, stop_when=lambda tag, *_: tag in _PIXELS)
-                read.file_meta = pydicom.dcmread(BytesIO(start[:deflated_at]), force=True).file_meta
-                read.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+                header = read_dataset(
+                    source, False, True, stop_when=lambda tag, *_: tag in _PIXEL_TAGS
+                )
+                plain_part = pydicom.dcmread(BytesIO(start[:deflated_at]), force=True)
+                header.file_meta = plain_part.file_meta
+                header.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
             else:
-                read = pydicom.dcmread(source, stop_before_pixels=True, force=True)
-            if not read.file_meta.get("TransferSyntaxUID"):
-                is_implicit = read.original_encoding[0]
+                header = pydicom.dcmread(source, stop_before_pixels=True, force=True)
+            if not header.file_meta.get("TransferSyntaxUID"):
+                is_implicit = header.original_encoding[0]
                 syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
-                read.file_meta.TransferSyntaxUID = syntax
-            return File(member, read, body.tell(), deflated_at or None)
+                header.file_meta.TransferSyntaxUID = syntax
+            return DicomFile(member, header, body.tell(), deflated_at or None)
 
     @property
     def has_pixels(self) -> bool:
@@ -102,7 +114,7 @@ class File:
         return has_size and bool(self.deflated_at or self.pixels_at < self.member.size)
 
     def check_is_whole(self) -> None:
-        """pydicom gives what there is of a last element that is cut short."""
+        """Refuse a segmentation that is cut short, of which pydicom would give what is there."""
         last = self.header.get_item(max(self.header.keys()))
         is_short = isinstance(last, RawDataElement) and len(last.value or b"") < last.length
         if is_short or not (self.has_pixels or "ROIContourSequence" in self.header):
@@ -110,33 +122,34 @@ class File:
 
     @cached_property
     def frames(self) -> list["Frame"]:
-        count = max(whole_number(self.header.get("NumberOfFrames")) or 1, 1)
+        count = max(as_int(self.header.get("NumberOfFrames")) or 1, 1)
         if count > MAX_FRAMES:
             name = self.member.mention
             raise InputError(f"{name} claims frames past the limit of {MAX_FRAMES:,}.")
-        own = items_in(self.header, "PerFrameFunctionalGroupsSequence")
-        shared = tuple(items_in(self.header, "SharedFunctionalGroupsSequence"))[:1]
+        own = get_items(self.header, "PerFrameFunctionalGroupsSequence")
+        shared = tuple(get_items(self.header, "SharedFunctionalGroupsSequence"))[:1]
         return [Frame(self, n, (own[n], *shared) if n < len(own) else shared) for n in range(count)]
 
-    def stored(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
-        """The pixels of some frames, as they are stored. Call it while `parsing`."""
+    def read_pixels(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
+        """Yield the pixels of some frames as they are stored. Call it within `parsing`."""
         name = self.member.mention
         with parse_errors(f"The pixels of {name} cannot be read: it is cut short or damaged."):
-            for pixels in decoded(self._with_pixels(), indices):
+            for pixels in decode_frames(self._read_pixel_data(), indices):
                 check_cancelled()
                 yield pixels
 
-    def _with_pixels(self) -> Dataset:
+    def _read_pixel_data(self) -> Dataset:
+        """Read the pixel data, in a data set with just the tags that decoding needs."""
         header, first = self.header, self.frames[0]
         depth = first.number("BitsAllocated") * first.number("SamplesPerPixel", 1)
         bits = len(self.frames) * first.size[0] * first.size[1] * depth
-        most = self.pixels_at + int(_MOST_GROWTH * bits / 8) + MAX_HEADER_BYTES
+        max_bytes = self.pixels_at + int(_MAX_GROWTH * bits / 8) + MAX_HEADER_BYTES
         too_long = f"{self.member.mention} is far larger than the image that it describes."
-        with self._body() as body:
+        with self._open_body() as body:
             # Parsing the header again would take longer than reading the pixels.
             body.seek(self.pixels_at)
-            is_open_ended = self.deflated_at or self.member.size > most
-            source: Any = Capped(body, most, too_long) if is_open_ended else body
+            is_open_ended = self.deflated_at or self.member.size > max_bytes
+            source: Any = LimitedStream(body, max_bytes, too_long) if is_open_ended else body
             data = read_dataset(source, *header.original_encoding)
         data.update({tag: header.get_item(tag) for tag in header.keys() if tag >> 16 == 0x28})  # noqa: SIM118
         data.file_meta = header.file_meta
@@ -144,43 +157,52 @@ class File:
         return data
 
     @contextmanager
-    def _body(self) -> Iterator[IO[bytes]]:
+    def _open_body(self) -> Iterator[IO[bytes]]:
+        """Open the file, or its inflated content if it is deflated."""
         with self.member.open() as stream:
             if self.deflated_at:
                 stream.seek(self.deflated_at)
-                yield inflating(stream, self.member.size - self.deflated_at)
+                yield open_inflated(stream, self.member.size - self.deflated_at)
             else:
                 yield stream
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`overrides`, by keyword, and a `given_corner` stand in for what its file says."""
+    """One image of a DICOM file.
 
-    file: File
+    `groups` are its own functional groups and then the shared ones. `overrides`, by keyword, and
+    `given_corner` take the place of what the file says.
+    """
+
+    file: DicomFile
     index: int
     groups: tuple[Dataset, ...]
     overrides: Mapping[str, object] = field(default_factory=dict)
     given_corner: Float64Array | None = None
 
     def get(self, keyword: str) -> Any:
-        """From the frame's own groups, the shared ones, the top level, or a gamma camera's."""
+        """Return the value of an attribute, or None.
+
+        It is looked for in the frame's own groups, the shared ones, the top level of the file, and
+        last a gamma camera's first detector.
+        """
         if keyword in self.overrides:
             return self.overrides[keyword]
         header, group = self.file.header, _GROUPS.get(keyword)
-        holders = [item for each in self.groups if group for item in items_in(each, group)]
+        holders = [item for parent in self.groups if group for item in get_items(parent, group)]
         for holder in (*holders, header):
             if (value := holder.get(keyword)) not in (None, ""):
-                is_for_each = keyword.endswith("Vector") and np.ndim(value) == 1
-                return (value[self.index :] or [None])[0] if is_for_each else value
-        detectors = items_in(header, "DetectorInformationSequence")
+                is_per_frame = keyword.endswith("Vector") and np.ndim(value) == 1
+                return (value[self.index :] or [None])[0] if is_per_frame else value
+        detectors = get_items(header, "DetectorInformationSequence")
         return detectors[0].get(keyword) if detectors else None
 
     def text(self, keyword: str) -> str:
-        return text_of(self.get(keyword))
+        return as_text(self.get(keyword))
 
     def has(self, keyword: str, count: int = 1) -> bool:
-        """Whether the attribute holds that many usable numbers."""
+        """Return whether an attribute holds `count` usable numbers."""
         try:
             self.numbers(keyword, count)
         except InputError:
@@ -188,16 +210,18 @@ class Frame:
         return True
 
     def length(self, keyword: str) -> float:
-        """Its size, or 0 if there is none."""
+        """Return the absolute value of an attribute, or 0 if it has none."""
         return abs(self.number(keyword)) if self.has(keyword) else 0
 
     def numbers(self, keyword: str, count: int, default: float | None = None) -> Float64Array:
+        """Return the `count` numbers of an attribute, or refuse the frame if they are unusable."""
         try:
             value = self.get(keyword)
-            numbers = np.array(
-                default if value is None else list(value) if count > 1 else value, float
-            )
-            numbers = numbers.reshape(count)
+            if value is None:
+                value = default
+            elif count > 1:
+                value = list(value)
+            numbers = np.array(value, float).reshape(count)
         except (TypeError, ValueError):
             numbers = np.array([np.nan])
         if not (np.abs(numbers) < 1e30).all():
@@ -211,6 +235,7 @@ class Frame:
 
     @cached_property
     def size(self) -> tuple[int, int]:
+        """Its rows and columns."""
         rows, columns = int(self.number("Rows")), int(self.number("Columns"))
         if min(rows, columns) < 1:
             raise InputError(f"{self.file.member.mention} is damaged: its image has no size.")
@@ -218,14 +243,12 @@ class Frame:
 
     @cached_property
     def plane(self) -> Float64Array:
-        """Unit vectors along a row and down a column, then the pixel's size along each."""
+        """The unit vectors along a row and down a column, then the pixel's size along each."""
         directions = self.numbers("ImageOrientationPatient", 6)
         steps = self.numbers("PixelSpacing", 2)[::-1]
         across, down = directions.reshape(2, 3)
-        if (
-            steps.min() <= 0
-            or abs((across @ across) * (down @ down) - (across @ down) ** 2 - 1) > 0.02
-        ):
+        squared_area = (across @ across) * (down @ down) - (across @ down) ** 2
+        if steps.min() <= 0 or abs(squared_area - 1) > 0.02:
             raise InputError("Its PixelSpacing or ImageOrientationPatient is impossible.")
         return np.concatenate([directions, steps])
 
@@ -236,20 +259,21 @@ class Frame:
 
     @property
     def has_own_position(self) -> bool:
+        """Whether its position is given, and need not be worked out from that of the file."""
         if len(self.file.frames) == 1 or self.given_corner is not None:
             return True
         has_own_groups = "PerFrameFunctionalGroupsSequence" in self.file.header
-        return has_own_groups and any("PlanePositionSequence" in each for each in self.groups[:1])
+        return has_own_groups and any("PlanePositionSequence" in group for group in self.groups[:1])
 
     @property
     def slice_number(self) -> int:
-        """From 0, for a frame with no position. A gamma camera's file can hold several stacks."""
+        """Its place in its stack, from 0. A gamma camera's file can hold several stacks."""
         return int(self.number("SliceVector")) - 1 if self.has("SliceVector") else self.index
 
     @property
-    def same_place(self) -> float:
-        """The millimetres within which another frame is at its position."""
-        return _SAME_PLACE * float(self.plane[6:].min())
+    def position_tolerance(self) -> float:
+        """The distance in millimetres within which another frame is at the same position."""
+        return _POSITION_TOLERANCE * float(self.plane[6:].min())
 
     @cached_property
     def corner(self) -> Float64Array:
@@ -264,18 +288,19 @@ class Frame:
         return stated + self.slice_number * step * self.normal
 
     def affine(self, step: float) -> Float64Array:
-        """To LPS, for a stack that starts with this frame."""
+        """Return the affine to LPS of a stack that starts with this frame and has this step."""
         affine = np.eye(4)
         across, down = self.plane[:6].reshape(2, 3) * self.plane[6:, None]
         affine[:3] = np.transpose([across, down, self.normal * step, self.corner])
         return affine
 
-    def values(self, stored: NDArray[Any]) -> NDArray[Any]:
+    def convert_pixels(self, stored: NDArray[Any]) -> NDArray[Any]:
+        """Turn stored pixels into values, by the frame's palette, look-up table or rescale."""
         header = self.file.header
         if header.get("PhotometricInterpretation") == "PALETTE COLOR":
             stored = apply_color_lut(stored, header)
         if stored.ndim > 2:
-            return grey(stored)
+            return to_grey(stored)
         if header.get("ModalityLUTSequence"):
             return apply_modality_lut(stored, header)
-        return rescaled(stored, self.number("RescaleSlope", 1), self.number("RescaleIntercept", 0))
+        return rescale(stored, self.number("RescaleSlope", 1), self.number("RescaleIntercept", 0))

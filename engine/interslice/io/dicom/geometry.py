@@ -9,21 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
+from interslice.image.box import Box
 from interslice.image.grid import LPS, Grid
-from interslice.io.dicom.files import File, Frame
+from interslice.io.dicom.files import DicomFile, Frame
 from interslice.io.dicom.parsing import UNREADABLE, parsing
-from interslice.io.pixel_values import stacked
+from interslice.io.pixel_values import stack_slices
 from interslice.progress import check_cancelled
 
-_OFF_STEP = 0.1  # Of a step: scanners round positions, some to 0.1 mm.
-_OFF_PIXEL = 0.25
-_ON_SLICE = 0.01
+_STEP_TOLERANCE = 0.1  # As a fraction of a step. Scanners round positions, some to 0.1 mm.
+_SHEAR_TOLERANCE = 0.25  # Frames that lie no more pixels than this to the side are not sheared.
+_SNAP_TOLERANCE = 0.01  # An index this near to a whole number needs no interpolation.
 
 
-class Layout:
-    """The grid's slices are parallel to the frames, also where those are sheared or uneven.
+class StackGeometry:
+    """The regular grid of a stack of frames, and the way to read their voxels onto it.
 
-    `places` are the (i, j, k) of each frame's first pixel on it.
+    The grid's slices are parallel to the frames, also where those are sheared or unevenly spaced.
+    `offsets` are the (i, j, k) of each frame's first pixel on it. There are `notes` only if the
+    frames must be resampled.
     """
 
     def __init__(self, frames: list[Frame]) -> None:
@@ -34,87 +37,97 @@ class Layout:
         first, heights = self.frames[0], (self.corners - self.corners[0]) @ normal
         count, is_even = len(frames), _is_even(heights)
         if not is_even:
-            count = round(heights[-1] / _usual_step(np.diff(heights))) + 1
+            count = round(heights[-1] / _choose_step(np.diff(heights))) + 1
         affine = first.affine(heights[-1] / (count - 1))
-        self.places = (self.corners - self.corners[0]) @ np.linalg.inv(affine[:3, :3]).T
+        self.offsets = (self.corners - self.corners[0]) @ np.linalg.inv(affine[:3, :3]).T
         if is_even:
-            self.places[:, 2] = range(count)
+            self.offsets[:, 2] = range(count)
         else:
-            self.notes.append(_unevenness(heights, heights[-1] / (count - 1)))
-        if np.linalg.norm(self.places[:, :2], axis=1).max() <= _OFF_PIXEL:
-            self.places[:, :2] = 0
+            self.notes.append(_describe_unevenness(heights, heights[-1] / (count - 1)))
+        if np.linalg.norm(self.offsets[:, :2], axis=1).max() <= _SHEAR_TOLERANCE:
+            self.offsets[:, :2] = 0
         else:
-            self.notes.append(_shear(self.corners, heights))
-        start = np.floor(self.places[:, :2].min(axis=0) + _ON_SLICE)
-        self.places[:, :2] -= start
+            self.notes.append(_describe_shear(self.corners, heights))
+        start = np.floor(self.offsets[:, :2].min(axis=0) + _SNAP_TOLERANCE)
+        self.offsets[:, :2] -= start
         affine[:, 3] = affine @ [*start, 0, 1]
-        wider, taller = (math.ceil(each - _ON_SLICE) for each in self.places[:, :2].max(axis=0))
+        wider, taller = (
+            math.ceil(shift - _SNAP_TOLERANCE) for shift in self.offsets[:, :2].max(axis=0)
+        )
         self.grid = Grid((count, first.size[0] + taller, first.size[1] + wider), LPS @ affine)
 
     def read(self) -> NDArray[Any]:
+        """Read the voxels on the grid."""
         with parsing(UNREADABLE):
-            voxels = stacked(self._slices(), len(self.frames))
-        return self._resampled(voxels) if self.notes else voxels
+            voxels = stack_slices(self._read_slices(), len(self.frames))
+        return self._resample(voxels) if self.notes else voxels
 
     def read_middle(self) -> NDArray[Any]:
+        """Read the middle frame as it is, without resampling."""
         frame = self.frames[len(self.frames) // 2]
         with parsing(UNREADABLE):
-            (stored,) = frame.file.stored([frame.index])
-            return frame.values(stored)
+            (stored,) = frame.file.read_pixels([frame.index])
+            return frame.convert_pixels(stored)
 
-    def _slices(self) -> Iterator[tuple[int, NDArray[Any]]]:
-        by_file: dict[File, list[int]] = defaultdict(list)
+    def _read_slices(self) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Yield the index and the values of each frame, opening each file once."""
+        by_file: dict[DicomFile, list[int]] = defaultdict(list)
         for k, frame in enumerate(self.frames):
             by_file[frame.file].append(k)
-        for file, ks in by_file.items():
-            for k, stored in zip(ks, file.stored([self.frames[k].index for k in ks]), strict=True):
-                yield k, self.frames[k].values(stored)
+        for file, indices in by_file.items():
+            decoded = file.read_pixels([self.frames[k].index for k in indices])
+            for k, stored in zip(indices, decoded, strict=True):
+                yield k, self.frames[k].convert_pixels(stored)
 
-    def _resampled(self, frames: NDArray[Any]) -> NDArray[Any]:
-        """Linear, in the frames' own type. What no frame covers takes the lowest value."""
-        voxels, padding = np.empty(self.grid.shape, frames.dtype), np.nanmin(frames)
-        among = np.interp(range(len(voxels)), self.places[:, 2], range(len(frames)))
-        for k, at in enumerate(among):
+    def _resample(self, frames: NDArray[Any]) -> NDArray[Any]:
+        """Interpolate the frames linearly, in their own type.
+
+        Voxels that no frame covers take the lowest value.
+        """
+        voxels, fill_value = np.empty(self.grid.shape, frames.dtype), np.nanmin(frames)
+        positions = np.interp(range(len(voxels)), self.offsets[:, 2], range(len(frames)))
+        for k, position in enumerate(positions):
             check_cancelled()
             values = np.zeros(voxels.shape[1:], np.float32)
-            for n, weight in _neighbours(at):
-                values += weight * self._shifted(frames[n], self.places[n], padding)
+            for n, weight in _linear_weights(position):
+                values += weight * self._shift(frames[n], self.offsets[n], fill_value)
             voxels[k] = values if voxels.dtype.kind == "f" else np.round(values)
         return voxels
 
-    def _shifted(
-        self, pixels: NDArray[Any], place: Float64Array, padding: float
+    def _shift(
+        self, pixels: NDArray[Any], offset: Float64Array, fill_value: float
     ) -> NDArray[np.float32]:
-        shifted, (rows, columns) = np.full(self.grid.shape[1:], padding, np.float32), pixels.shape
-        above = pixels.astype(np.float32) - np.float32(padding)
-        for top, down in _neighbours(place[1]):
-            for left, across in _neighbours(place[0]):
-                shifted[top : top + rows, left : left + columns] += down * across * above
+        """Move a frame by a fractional offset within a slice of the grid."""
+        shifted = np.full(self.grid.shape[1:], fill_value, np.float32)
+        above = pixels.astype(np.float32) - np.float32(fill_value)
+        for top, down in _linear_weights(offset[1]):
+            for left, across in _linear_weights(offset[0]):
+                shifted[Box.whole(pixels.shape).shift((top, left))] += down * across * above
         return shifted
 
 
-def _neighbours(at: float) -> list[tuple[int, float]]:
-    """Whole numbers on either side, with their weights."""
-    if abs(at - round(at)) <= _ON_SLICE:
-        return [(round(at), 1)]
-    low = math.floor(at)
-    return [(low, float(low + 1 - at)), (low + 1, float(at - low))]
+def _linear_weights(position: float) -> list[tuple[int, float]]:
+    """Return the whole numbers on either side of a position, with their linear weights."""
+    if abs(position - round(position)) <= _SNAP_TOLERANCE:
+        return [(round(position), 1)]
+    low = math.floor(position)
+    return [(low, float(low + 1 - position)), (low + 1, float(position - low))]
 
 
 def _is_even(heights: Float64Array) -> bool:
     even, step = np.linspace(0, heights[-1], len(heights), retstep=True)
-    return bool(np.abs(heights - even).max() <= _OFF_STEP * step)
+    return bool(np.abs(heights - even).max() <= _STEP_TOLERANCE * step)
 
 
-def _usual_step(steps: Float64Array) -> float:
-    """The finest that occurs twice, so that one odd step does not multiply the slices."""
+def _choose_step(steps: Float64Array) -> float:
+    """Return the finest step that occurs twice, so that one odd step adds no slices."""
     ordered = np.sort(steps)
-    repeated = ordered[:-1][ordered[1:] < ordered[:-1] * (1 + _OFF_STEP)]
+    repeated = ordered[:-1][ordered[1:] < ordered[:-1] * (1 + _STEP_TOLERANCE)]
     finest = repeated[0] if repeated.size else ordered[0]
-    return float(steps[(steps >= finest) & (steps < finest * (1 + 2 * _OFF_STEP))].mean())
+    return float(steps[(steps >= finest) & (steps < finest * (1 + 2 * _STEP_TOLERANCE))].mean())
 
 
-def _unevenness(heights: Float64Array, step: float) -> str:
+def _describe_unevenness(heights: Float64Array, step: float) -> str:
     steps = np.diff(heights)
     gap = round(heights[steps.argmax()] / step)
     return (
@@ -123,7 +136,7 @@ def _unevenness(heights: Float64Array, step: float) -> str:
     )
 
 
-def _shear(corners: Float64Array, heights: Float64Array) -> str:
+def _describe_shear(corners: Float64Array, heights: Float64Array) -> str:
     along = np.linalg.norm(corners[1:] - corners[0], axis=1)
     angle = np.degrees(np.arccos(np.minimum(heights[1:] / along, 1))).max()
     return (

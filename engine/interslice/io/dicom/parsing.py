@@ -1,11 +1,11 @@
-"""Reads pydicom's data sets, whose values can be of any type, without letting it quote them."""
+"""Gets values out of pydicom's data sets, in which a damaged element can have any type."""
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 
-from pydicom import Dataset, Sequence
+from pydicom import DataElement, Dataset, Sequence
 from pydicom.multival import MultiValue
 
 from interslice.io.guards import parse_errors
@@ -34,21 +34,29 @@ def parsing(message: str) -> Iterator[None]:
         yield
 
 
-def items_in(data: Dataset, *keywords: str) -> list[Dataset]:
-    """The items of a sequence or, with several keywords, of sequences within each other."""
+def get_items(data: Dataset, *keywords: str) -> list[Dataset]:
+    """Return the items of a sequence or, with several keywords, of nested sequences."""
     items = [data]
     for keyword in keywords:
-        values = (each.get(keyword) for each in items)
+        values = (parent.get(keyword) for parent in items)
         items = [item for value in values if isinstance(value, Sequence) for item in value]
     return items
 
 
-def text_of(value: object) -> str:
-    """Several values are parted by spaces."""
+def select_tags(elements: Iterable[DataElement], keywords: Container[str]) -> Dataset:
+    """Return a data set of those elements that have one of these keywords."""
+    return Dataset({element.tag: element for element in elements if element.keyword in keywords})
+
+
+def as_text(value: object) -> str:
+    """Return a value as text, with spaces between several values and "" for none."""
     if isinstance(value, MultiValue | list):
-        return " ".join(map(text_of, value))
-    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+        return " ".join(map(as_text, value))
+    if value is None:
+        return ""
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def whole_number(value: object) -> int | None:
+def as_int(value: object) -> int | None:
+    """Return a value as a plain integer, or None if it is anything else."""
     return int(value) if isinstance(value, int) else None

@@ -18,19 +18,26 @@ _JPEG_XL = "1.2.840.10008.1.2.4.110", "1.2.840.10008.1.2.4.112"
 _RLE_HEADER_BYTES = 64
 
 
-def decoded(data: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
-    """The pixels of some frames, as they are stored. `data` has its group 28 and its pixels."""
+def decode_frames(data: Dataset, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
+    """Yield the pixels of some frames as they are stored.
+
+    `data` must hold the pixel data and the tags of group 0028, which describe them.
+    """
     syntax = uid.UID(str(data.file_meta.TransferSyntaxUID))
-    is_bits = data.BitsAllocated == 1
-    if is_bits and syntax in uid.UncompressedTransferSyntaxes:
+    is_binary = data.BitsAllocated == 1
+    if is_binary and syntax in uid.UncompressedTransferSyntaxes:
         # Such frames follow each other with no padding, so one can start within a byte.
-        yield from (_bits(data, data.PixelData, n * data.Rows * data.Columns) for n in indices)
-    elif syntax in (_DEFLATED_FRAMES, *_JPEG_XL) or (is_bits and syntax == uid.RLELossless):
-        yield from (_by_imagecodecs(data, index) for index in indices)
+        yield from (
+            _unpack_bits(data, data.PixelData, n * data.Rows * data.Columns) for n in indices
+        )
+    elif syntax in (_DEFLATED_FRAMES, *_JPEG_XL) or (is_binary and syntax == uid.RLELossless):
+        yield from (_decode_with_imagecodecs(data, index) for index in indices)
     elif not _has_decoder(syntax):
-        raise InputError(f"Its pixels are encoded as {_name_of(syntax)}, which cannot be read.")
+        raise InputError(
+            f"Its pixels are encoded as {_describe_syntax(syntax)}, which cannot be read."
+        )
     elif syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit):
-        yield from (_lossy_jpeg(data, index) for index in indices)
+        yield from (_decode_lossy_jpeg(data, index) for index in indices)
     else:
         # For JPEG-LS, pydicom's own first choice is much slower.
         plugin = "pyjpegls" if syntax in uid.JPEGLSTransferSyntaxes else ""
@@ -44,33 +51,36 @@ def _has_decoder(syntax: uid.UID) -> bool:
         return False
 
 
-def _name_of(syntax: uid.UID) -> str:
+def _describe_syntax(syntax: uid.UID) -> str:
     return f"the transfer syntax {syntax:.64}" if syntax.name == syntax else syntax.name
 
 
-def _lossy_jpeg(data: Dataset, index: int) -> NDArray[Any]:
+def _decode_lossy_jpeg(data: Dataset, index: int) -> NDArray[Any]:
     try:
         (pixels,) = iter_pixels(data, indices=[index])
     except RuntimeError:  # Its decoders refuse odd scan headers, which libjpeg-turbo accepts.
-        return _by_imagecodecs(data, index)
+        return _decode_with_imagecodecs(data, index)
     return pixels
 
 
-def _by_imagecodecs(data: Dataset, index: int) -> NDArray[Any]:
+def _decode_with_imagecodecs(data: Dataset, index: int) -> NDArray[Any]:
+    """Decode one frame of an encoding that pydicom cannot read."""
     import imagecodecs  # It is slow to import.
 
     syntax, count = data.file_meta.TransferSyntaxUID, int(data.get("NumberOfFrames") or 1)
     frame = get_frame(data.PixelData, index, number_of_frames=count)
-    shape = data.Rows, data.Columns, *[data.SamplesPerPixel] * (data.SamplesPerPixel > 1)
+    shape = [data.Rows, data.Columns]
+    if data.SamplesPerPixel > 1:
+        shape.append(data.SamplesPerPixel)
     if syntax == uid.RLELossless:
-        return _bits(data, imagecodecs.packbits_decode(frame[_RLE_HEADER_BYTES:]), 0)
-    kind = f"<{'ui'[bool(data.PixelRepresentation)]}{max(data.BitsAllocated // 8, 1)}"
+        return _unpack_bits(data, imagecodecs.packbits_decode(frame[_RLE_HEADER_BYTES:]), 0)
+    dtype = f"<{'i' if data.PixelRepresentation else 'u'}{max(data.BitsAllocated // 8, 1)}"
     if syntax == _DEFLATED_FRAMES:
         size = math.ceil(math.prod(shape) * data.BitsAllocated / 8)
         plain = imagecodecs.deflate_decode(frame, raw=True, out=size + 1)
         if data.BitsAllocated == 1:
-            return _bits(data, plain, 0)
-        pixels = np.frombuffer(plain, kind, min(len(plain), size) // np.dtype(kind).itemsize)
+            return _unpack_bits(data, plain, 0)
+        pixels = np.frombuffer(plain, dtype, min(len(plain), size) // np.dtype(dtype).itemsize)
     elif syntax in _JPEG_XL:
         pixels = imagecodecs.jpegxl_decode(frame)
     elif not frame.rstrip(b"\0\xff").endswith(b"\xff\xd9"):
@@ -80,12 +90,13 @@ def _by_imagecodecs(data: Dataset, index: int) -> NDArray[Any]:
     if pixels.size != math.prod(shape):
         raise EOFError
     unused = data.BitsAllocated - data.BitsStored  # Shifting them out and in extends a sign.
-    return np.asarray(pixels.astype(kind).reshape(shape) << unused >> unused)
+    return np.asarray(pixels.astype(dtype).reshape(shape) << unused >> unused)
 
 
-def _bits(data: Dataset, packed: Any, start: int) -> NDArray[np.uint8]:
+def _unpack_bits(data: Dataset, packed: Any, start: int) -> NDArray[np.uint8]:
+    """Unpack a frame of one bit for each pixel, which begins at the bit `start` of `packed`."""
     count, (byte, bit) = data.Rows * data.Columns, divmod(start, 8)
-    own = np.frombuffer(packed or b"", np.uint8)[byte : byte + (bit + count + 7) // 8]
-    if 8 * len(own) < bit + count:
+    used = np.frombuffer(packed or b"", np.uint8)[byte : byte + (bit + count + 7) // 8]
+    if 8 * len(used) < bit + count:
         raise EOFError
-    return np.unpackbits(own, bitorder="little")[bit : bit + count].reshape(data.Rows, -1)
+    return np.unpackbits(used, bitorder="little")[bit : bit + count].reshape(data.Rows, -1)

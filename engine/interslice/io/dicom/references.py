@@ -1,4 +1,4 @@
-"""The tags that tie an export to its patient, its study and its source slices."""
+"""Reads and writes the tags that tie an export to its patient, study and source slices."""
 
 import copy
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from pydicom.uid import generate_uid
 from interslice.errors import InputError
 from interslice.image.dicom_source import DicomSeries, SliceReference
 from interslice.image.grid import LPS
-from interslice.io.dicom.geometry import Layout
-from interslice.io.dicom.parsing import text_of
+from interslice.io.dicom.geometry import StackGeometry
+from interslice.io.dicom.parsing import as_text, select_tags
 from interslice.io.dicom.slice_coverage import Origin
 
 # These must be present in an export, if only empty.
@@ -26,7 +26,7 @@ _OPTIONAL = (
     *("IssuerOfPatientID", "StudyDescription", "PatientIdentityRemoved"),
     *("DeidentificationMethod", "DeidentificationMethodCodeSequence"),
 )
-_OF_THE_SERIES = (
+_SERIES_KEYWORDS = (
     *("SeriesInstanceUID", "FrameOfReferenceUID", "Rows", "Columns"),
     *("ImageOrientationPatient", "PixelSpacing", "SliceThickness", "LossyImageCompression"),
 )
@@ -34,60 +34,66 @@ _LONG_STRING_BYTES = 64
 ANOTHER_SCAN = "It was drawn on another scan: its frame of reference is not the image's."
 
 
-def series_of(layout: Layout) -> DicomSeries:
-    first, tags = layout.frames[0], Dataset()
-    for keyword in REQUIRED + _OPTIONAL + _OF_THE_SERIES:
+def describe_series(geometry: StackGeometry) -> DicomSeries:
+    """Collect what an export needs to know about the series of a volume."""
+    first, tags = geometry.frames[0], Dataset()
+    for keyword in REQUIRED + _OPTIONAL + _SERIES_KEYWORDS:
         if (value := first.get(keyword)) is not None:
             setattr(tags, keyword, str(value) if keyword.endswith("Name") else value)
     references = [
         SliceReference(
-            text_of(frame.file.header.get("SOPClassUID")),
-            text_of(frame.file.header.get("SOPInstanceUID")),
+            as_text(frame.file.header.get("SOPClassUID")),
+            as_text(frame.file.header.get("SOPInstanceUID")),
             frame.index + 1 if frame.groups or len(frame.file.frames) > 1 else None,
         )
-        for frame in layout.frames
+        for frame in geometry.frames
     ]
-    return DicomSeries(tags, tuple(references), layout.corners @ LPS[:3, :3])
+    return DicomSeries(tags, tuple(references), geometry.corners @ LPS[:3, :3])
 
 
 def check_can_refer_to(series: DicomSeries) -> None:
+    """Refuse a series that lacks the UIDs by which an export would name it."""
     needed = series.tags.get("StudyInstanceUID"), series.tags.get("SeriesInstanceUID")
-    if not all(needed) or not all(each.sop_class and each.instance for each in series.references):
+    has_slice_uids = all(source.sop_class and source.instance for source in series.references)
+    if not (all(needed) and has_slice_uids):
         raise InputError("The DICOM series has lost its UIDs, so an export cannot refer to it.")
 
 
-def frame_of_reference(series: DicomSeries) -> str:
-    """A series that has none gets the same one in every export."""
+def get_frame_of_reference(series: DicomSeries) -> str:
+    """Return a series' frame of reference. One that has none gets the same in every export."""
     tags = series.tags
     return str(
         tags.get("FrameOfReferenceUID") or generate_uid(entropy_srcs=[tags.SeriesInstanceUID])
     )
 
 
-def origin_of(series: DicomSeries | None, named: list[Dataset]) -> Origin:
-    """From items that name a series, or an image of one."""
+def find_origin(series: DicomSeries | None, named: list[Dataset]) -> Origin:
+    """Tell whether items that name a series, or images of one, refer to this series."""
     keywords = "SeriesInstanceUID", "ReferencedSOPInstanceUID"
-    uids = {text_of(item.get(keyword)) for item in named for keyword in keywords} - {""}
+    uids = {as_text(item.get(keyword)) for item in named for keyword in keywords} - {""}
     if not (series and uids):
         return Origin.UNKNOWN
-    own = {text_of(series.tags.get("SeriesInstanceUID")), *(e.instance for e in series.references)}
-    return Origin.THIS_SERIES if own & uids else Origin.ANOTHER_SERIES
+    series_uids = {
+        as_text(series.tags.get("SeriesInstanceUID")),
+        *(source.instance for source in series.references),
+    }
+    return Origin.THIS_SERIES if series_uids & uids else Origin.ANOTHER_SERIES
 
 
 def is_another_frame(series: DicomSeries | None, frame: object) -> bool:
-    """Whether that frame of reference is known to differ from the series'."""
-    own = series and text_of(series.tags.get("FrameOfReferenceUID"))
-    return bool(own and frame and own != text_of(frame))
+    """Return whether a frame of reference is known to differ from that of the series."""
+    series_frame = series and as_text(series.tags.get("FrameOfReferenceUID"))
+    return bool(series_frame and frame and series_frame != as_text(frame))
 
 
-def stamp(export: Dataset, series: DicomSeries) -> None:
-    """Make it a new series of the source's patient and study."""
+def stamp_as_new_series(export: Dataset, series: DicomSeries) -> None:
+    """Make an export a new series of the source's patient and study."""
     for keyword in REQUIRED:
         setattr(export, keyword, series.tags.get(keyword))
-    export.update({e.tag: copy.deepcopy(e) for e in series.tags if e.keyword in _OPTIONAL})
+    export.update(copy.deepcopy(select_tags(series.tags, _OPTIONAL)))
     if not any(keyword.startswith("Deid") for keyword in series.tags.dir()):
         export.pop("PatientIdentityRemoved", None)  # DICOM allows that claim only with its method.
-    export.FrameOfReferenceUID = frame_of_reference(series)
+    export.FrameOfReferenceUID = get_frame_of_reference(series)
     export.SeriesInstanceUID, export.SOPInstanceUID = generate_uid(None), generate_uid(None)
     export.file_meta.MediaStorageSOPInstanceUID = export.SOPInstanceUID
     export.SeriesNumber, export.InstanceNumber = 900, 1
@@ -97,14 +103,15 @@ def stamp(export: Dataset, series: DicomSeries) -> None:
     export.InstanceCreationDate, export.InstanceCreationTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
 
 
-def declare_characters(export: Dataset, names: list[str]) -> None:
-    """Older planning systems refuse UTF-8, so it is declared only where the text needs it."""
-    texts = [str(each.value) for each in export if each.keyword in REQUIRED + _OPTIONAL]
+def declare_character_set(export: Dataset, names: list[str]) -> None:
+    """Declare Latin-1, or UTF-8 if the text needs it, since older planning systems refuse that."""
+    texts = [str(element.value) for element in export if element.keyword in REQUIRED + _OPTIONAL]
     is_latin = all(letter <= "\xff" for letter in "".join(texts + names))
     export.SpecificCharacterSet = "ISO_IR 100" if is_latin else "ISO_IR 192"
 
 
-def referring_to(reference: SliceReference) -> Dataset:
+def make_reference_item(reference: SliceReference) -> Dataset:
+    """Return the item that names one source slice."""
     item = Dataset()
     item.ReferencedSOPClassUID, item.ReferencedSOPInstanceUID = reference[:2]
     if reference.frame:
@@ -112,20 +119,23 @@ def referring_to(reference: SliceReference) -> Dataset:
     return item
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
-    """Planning systems refuse or merge structures of one name, whatever its case."""
-    wanted, found = {_long_string(name).casefold() for name in names}, dict[str, str]()
+def make_unique_names(names: Sequence[str]) -> list[str]:
+    """Make names valid for DICOM, and number any that repeat.
+
+    Planning systems refuse or merge structures of one name, whatever its case.
+    """
+    wanted, taken = {_as_long_string(name).casefold() for name in names}, dict[str, str]()
     for name in names:
-        own = _long_string(name)
-        if own.casefold() in found:
-            numbered = (_long_string(name, f"_{n}") for n in count(2))
-            own = next(e for e in numbered if e.casefold() not in wanted | found.keys())
-        found[own.casefold()] = own
-    return list(found.values())
+        unique = _as_long_string(name)
+        if unique.casefold() in taken:
+            numbered = (_as_long_string(name, f"_{n}") for n in count(2))
+            unique = next(new for new in numbered if new.casefold() not in wanted | taken.keys())
+        taken[unique.casefold()] = unique
+    return list(taken.values())
 
 
-def _long_string(text: str, suffix: str = "") -> str:
-    """A name as DICOM can hold it. A backslash would split it in two."""
+def _as_long_string(text: str, suffix: str = "") -> str:
+    """Return a name as DICOM can hold it: short, and with no backslash, which would split it."""
     plain = "".join(filter(str.isprintable, text)).replace("\\", "/").strip()
     kept = plain.encode()[: _LONG_STRING_BYTES - len(suffix)].decode(errors="ignore")
     return (kept.strip() or "Structure") + suffix

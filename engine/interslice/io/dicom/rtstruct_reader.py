@@ -9,20 +9,28 @@ from pydicom import Dataset
 from interslice.errors import InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
-from interslice.io.builder import SegmentationBuilder, check_count
+from interslice.io.builder import SegmentationBuilder, check_structure_count
 from interslice.io.dicom import references, slice_coverage
-from interslice.io.dicom.contour_voxels import enclosed_by
-from interslice.io.dicom.parsing import items_in, text_of, whole_number
+from interslice.io.dicom.contour_voxels import voxelise_contours
+from interslice.io.dicom.parsing import as_int, as_text, get_items, select_tags
 from interslice.io.dicom.slice_coverage import Origin
 from interslice.model.provenance import Contour, Provenance
 
-_KEPT = ("RTROIInterpretedType", "ROIPhysicalPropertiesSequence", "RTROIIdentificationCodeSequence")
+_KEPT_KEYWORDS = (
+    "RTROIInterpretedType",
+    "ROIPhysicalPropertiesSequence",
+    "RTROIIdentificationCodeSequence",
+)
 _FRAMES, _IMAGES = "ReferencedFrameOfReferenceSequence", "ContourImageSequence"
 _SERIES = "RTReferencedStudySequence", "RTReferencedSeriesSequence"
 
 
 class _Roi(NamedTuple):
-    """What the file's lists say of one structure. `drawings` are all those with its number."""
+    """One structure of an RTSTRUCT.
+
+    `described` is its item of the StructureSetROISequence, and `drawings` are the items of the
+    ROIContourSequence that have its number.
+    """
 
     number: int
     described: Dataset
@@ -31,86 +39,103 @@ class _Roi(NamedTuple):
 
     @property
     def frame(self) -> str:
-        return text_of(self.described.get("ReferencedFrameOfReferenceUID"))
+        """The UID of its frame of reference."""
+        return as_text(self.described.get("ReferencedFrameOfReferenceUID"))
 
     @property
     def images(self) -> list[Dataset]:
-        """One contour of each drawing stands for the rest, whose references are slow to parse."""
-        firsts = [e for each in self.drawings for e in items_in(each, "ContourSequence")[:1]]
-        return [image for contour in firsts for image in items_in(contour, _IMAGES)]
+        """The items that name the slices on which it was drawn.
+
+        One contour of each drawing stands for the rest, whose references are slow to parse.
+        """
+        firsts = [
+            contour
+            for drawing in self.drawings
+            for contour in get_items(drawing, "ContourSequence")[:1]
+        ]
+        return [image for contour in firsts for image in get_items(contour, _IMAGES)]
 
 
 def read(data: Dataset, grid: Grid, series: DicomSeries | None) -> SegmentationBuilder:
-    every, found = _rois(data), SegmentationBuilder(grid)
-    rois = [each for each in every if _belongs(each, every, data, grid, series)]
-    if every and not rois:
+    """Read the structures onto the image's grid, leaving out those drawn on another scan."""
+    all_rois, builder = _parse_rois(data), SegmentationBuilder(grid)
+    rois = [roi for roi in all_rois if _belongs_to_scan(roi, all_rois, data, grid, series)]
+    if all_rois and not rois:
         raise InputError(references.ANOTHER_SCAN)
-    for each in every:
-        if not any(each is roi for roi in rois):
-            found.notes.append(
-                f"Structure {each.number} was drawn on another scan, and is left out."
+    for candidate in all_rois:
+        if not any(candidate is roi for roi in rois):
+            builder.notes.append(
+                f"Structure {candidate.number} was drawn on another scan, and is left out."
             )
-    origin = references.origin_of(series, _named(data) + [e for roi in rois for e in roi.images])
-    if series is None and len(items_in(data, _FRAMES, *_SERIES, _IMAGES)) == _slice_count(
-        rois, grid
-    ):
-        origin = Origin.THIS_SERIES  # It lists as many slices as the image has.
-    observations = {_number(each): each for each in items_in(data, "RTROIObservationsSequence")}
-    for roi, own in zip(
-        rois, enclosed_by([e.contours for e in rois], grid, series, origin), strict=True
-    ):
-        found.is_resampled |= own.is_resampled
-        found.is_clipped |= own.is_clipped
-        tags = Dataset({e.tag: e for e in observations.get(roi.number, ()) if e.keyword in _KEPT})
-        tags.ROIGenerationAlgorithm = text_of(roi.described.get("ROIGenerationAlgorithm")) or None
+    origin = references.find_origin(
+        series, _list_references(data) + [image for roi in rois for image in roi.images]
+    )
+    if series is None:
+        listed_slices = len(get_items(data, _FRAMES, *_SERIES, _IMAGES))
+        if listed_slices == _count_slices(rois, grid):
+            origin = Origin.THIS_SERIES
+    observations = {
+        _get_number(item): item for item in get_items(data, "RTROIObservationsSequence")
+    }
+    enclosures = voxelise_contours([roi.contours for roi in rois], grid, series, origin)
+    for roi, enclosure in zip(rois, enclosures, strict=True):
+        builder.is_resampled |= enclosure.is_resampled
+        builder.is_clipped |= enclosure.is_clipped
+        tags = select_tags(observations.get(roi.number, ()), _KEPT_KEYWORDS)
+        tags.ROIGenerationAlgorithm = as_text(roi.described.get("ROIGenerationAlgorithm")) or None
         tags.decode()
-        imported = Provenance(own.masks, tags, roi.contours, own.outlines, own.keys)
-        name = text_of(roi.described.get("ROIName"))
-        found.add(roi.number, name, _colour(roi), own.masks, imported)
-    return found
+        imported = Provenance(
+            enclosure.masks, tags, roi.contours, enclosure.outlines, enclosure.keys
+        )
+        name = as_text(roi.described.get("ROIName"))
+        builder.add(roi.number, name, _parse_colour(roi), enclosure.masks, imported)
+    return builder
 
 
-def _slice_count(rois: list[_Roi], grid: Grid) -> int | None:
-    """The image's, along the axis that the contours lie across."""
-    first = next((each for roi in rois for each in roi.contours if each.encloses), None)
+def _count_slices(rois: list[_Roi], grid: Grid) -> int | None:
+    """Return how many slices the image has along the axis that the contours lie across."""
+    first = next((contour for roi in rois for contour in roi.contours if contour.encloses), None)
     return first and grid.shape[::-1][np.ptp(grid.from_space(first.points), axis=0).argmin()]
 
 
-def _rois(data: Dataset) -> list[_Roi]:
-    """Also those that only the list of contours has."""
+def _parse_rois(data: Dataset) -> list[_Roi]:
+    """Parse every structure, including those that have contours but no description."""
     by_number: dict[int, list[Dataset]] = defaultdict(list)
-    for drawing in items_in(data, "ROIContourSequence"):
-        by_number[_number(drawing)].append(drawing)
-    listed = [(_number(e, "ROINumber"), e) for e in items_in(data, "StructureSetROISequence")]
+    for drawing in get_items(data, "ROIContourSequence"):
+        by_number[_get_number(drawing)].append(drawing)
+    listed = [
+        (_get_number(item, "ROINumber"), item)
+        for item in get_items(data, "StructureSetROISequence")
+    ]
     uses = Counter(number for number, _ in listed)
     listed += [(number, Dataset()) for number in by_number if number not in uses]
-    check_count(len(listed))
+    check_structure_count(len(listed))
     rois = []
     for number, described in listed:
         # Structures that share a number take its drawings in turn.
         uses[number] -= 1
         count = 1 if uses[number] > 0 else len(by_number[number])
         drawings, by_number[number] = by_number[number][:count], by_number[number][count:]
-        items = [item for each in drawings for item in items_in(each, "ContourSequence")]
-        contours = tuple(_contour(item, number) for item in items if _text(item))
+        items = [item for drawing in drawings for item in get_items(drawing, "ContourSequence")]
+        contours = tuple(_parse_contour(item, number) for item in items if _get_raw_points(item))
         rois.append(_Roi(number, described, drawings, contours))
     return rois
 
 
-def _number(item: Dataset, keyword: str = "ReferencedROINumber") -> int:
-    return whole_number(item.get(keyword)) or 0
+def _get_number(item: Dataset, keyword: str = "ReferencedROINumber") -> int:
+    return as_int(item.get(keyword)) or 0
 
 
-def _text(item: Dataset) -> bytes:
-    """A contour's points, left raw, which is many times quicker than an object for each number."""
+def _get_raw_points(item: Dataset) -> bytes:
+    """Return a contour's points as raw text, which is many times quicker than parsed numbers."""
     raw = item.get_item("ContourData") if "ContourData" in item else None
     return raw.value.strip(b" \0\\") if raw and isinstance(raw.value, bytes) else b""
 
 
-def _contour(item: Dataset, number: int) -> Contour:
-    kind = text_of(item.get("ContourGeometricType")).strip().upper() or "CLOSED_PLANAR"
+def _parse_contour(item: Dataset, number: int) -> Contour:
+    kind = as_text(item.get("ContourGeometricType")).strip().upper() or "CLOSED_PLANAR"
     try:
-        return Contour.parsed(kind, _text(item))
+        return Contour.parsed(kind, _get_raw_points(item))
     except ValueError as error:
         raise InputError(
             f"A contour of structure {number} is cut short or damaged: its points are not "
@@ -118,34 +143,40 @@ def _contour(item: Dataset, number: int) -> Contour:
         ) from error
 
 
-def _colour(roi: _Roi) -> list[int] | None:
-    words = next((text_of(each.get("ROIDisplayColor")).split() for each in roi.drawings), [])
+def _parse_colour(roi: _Roi) -> list[int] | None:
+    words = next((as_text(drawing.get("ROIDisplayColor")).split() for drawing in roi.drawings), [])
     return list(map(int, words)) if all(map(str.isdecimal, words)) else None
 
 
-def _named(data: Dataset) -> list[Dataset]:
-    """The items that name series and their images, in the whole file or in one of its frames."""
-    frames = items_in(data, _FRAMES) if _FRAMES in data else [data]
-    named = [each for frame in frames for each in items_in(frame, *_SERIES)]
-    return named + [image for each in named for image in items_in(each, _IMAGES)]
+def _list_references(data: Dataset) -> list[Dataset]:
+    """Return the items that name series and their images, in a file or in one of its frames."""
+    frames = get_items(data, _FRAMES) if _FRAMES in data else [data]
+    named = [item for frame in frames for item in get_items(frame, *_SERIES)]
+    return named + [image for item in named for image in get_items(item, _IMAGES)]
 
 
-def _belongs(
-    roi: _Roi, every: list[_Roi], data: Dataset, grid: Grid, series: DicomSeries | None
+def _belongs_to_scan(
+    roi: _Roi, all_rois: list[_Roi], data: Dataset, grid: Grid, series: DicomSeries | None
 ) -> bool:
-    """Anonymisers leave stale frames of reference, so what else the file names can overrule one."""
+    """Return whether a structure was drawn on this scan.
+
+    Anonymisers leave stale frames of reference, so the series and slices that the file names can
+    overrule one.
+    """
 
     def is_own(named: list[Dataset]) -> bool:
-        return references.origin_of(series, named) is Origin.THIS_SERIES
+        return references.find_origin(series, named) is Origin.THIS_SERIES
 
     if not series or not references.is_another_frame(series, roi.frame) or is_own(roi.images):
         return True
-    frames = {text_of(each.get("FrameOfReferenceUID")): each for each in items_in(data, _FRAMES)}
+    frames = {as_text(item.get("FrameOfReferenceUID")): item for item in get_items(data, _FRAMES)}
     if roi.frame in frames:
-        return is_own(_named(frames[roi.frame]))
-    if not is_own(_named(data)):
+        return is_own(_list_references(frames[roi.frame]))
+    if not is_own(_list_references(data)):
         return False
     # Beside structures that have the right frame, it must also lie on this series' slices.
-    heights = [grid.from_space(each.points)[:, 2].mean() for each in roi.contours if each.encloses]
-    is_alone = all(references.is_another_frame(series, each.frame) for each in every)
+    heights = [
+        grid.from_space(contour.points)[:, 2].mean() for contour in roi.contours if contour.encloses
+    ]
+    is_alone = all(references.is_another_frame(series, other.frame) for other in all_rois)
     return is_alone or slice_coverage.lie_on(np.unique(np.round(heights, 1)), series.heights(grid))

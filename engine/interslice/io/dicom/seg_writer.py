@@ -18,6 +18,7 @@ from interslice.image.box import Box
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom import references
+from interslice.io.dicom.parsing import select_tags
 from interslice.masks.labelmap import count_shared_voxels
 from interslice.masks.stack import SliceIndex
 from interslice.segmentation import Segment
@@ -25,6 +26,7 @@ from interslice.segmentation import Segment
 LABEL_PREFIX = "Interslice label "
 """Segments must be numbered from 1 with no gap, so each one's description keeps its label."""
 PROPERTIES = ("SegmentedPropertyCategoryCodeSequence", "SegmentedPropertyTypeCodeSequence")
+"""The codes that say what a segment is, which an imported one keeps."""
 _TISSUE = Code("85756007", "SCT", "Tissue")
 _ALGORITHM_FAMILY = Code("123101", "DCM", "Neighborhood Analysis")
 
@@ -32,83 +34,85 @@ _ALGORITHM_FAMILY = Code("123101", "DCM", "Neighborhood Analysis")
 def build(
     segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Dataset:
-    stand_ins = _stand_ins(series, grid)
+    """Build the data set of a SEG. `names` are those of the segments, made valid for DICOM."""
+    stand_ins = _make_stand_ins(series, grid)
     data = highdicom.seg.Segmentation(
         stand_ins,
-        _pixels(segments, grid, series),
+        _paint_frames(segments, grid, series),
         "BINARY",
-        [_description(n, names[n - 1], segment) for n, segment in enumerate(segments, 1)],
-        generate_uid(None),
-        1,
-        generate_uid(None),
-        1,
-        "Interslice",
-        "Interslice",
-        version("interslice"),
+        [_describe_segment(n, names[n - 1], segment) for n, segment in enumerate(segments, 1)],
+        series_instance_uid=generate_uid(None),
+        series_number=1,
+        sop_instance_uid=generate_uid(None),
+        instance_number=1,
+        manufacturer="Interslice",
+        manufacturer_model_name="Interslice",
+        software_versions=version("interslice"),
         device_serial_number="0",
         content_label="INTERSLICE",
     )
     _refer_to_the_source(data, stand_ins, series)
-    references.stamp(data, series)
-    references.declare_characters(data, names)
+    references.stamp_as_new_series(data, series)
+    references.declare_character_set(data, names)
     return data
 
 
-def _nearest(place: float) -> int:
-    """The pixel of a resampled grid at which a source slice starts."""
-    return math.floor(place + 0.499)
+def _round_offset(offset: float) -> int:
+    """Return the pixel of a resampled grid at which a source slice starts."""
+    return math.floor(offset + 0.499)
 
 
-def _stand_ins(series: DicomSeries, grid: Grid) -> list[Dataset]:
-    """Plain slices in the places of the real ones.
+def _make_stand_ins(series: DicomSeries, grid: Grid) -> list[Dataset]:
+    """Make plain CT slices that lie where the real ones do, for highdicom to refer to.
 
-    highdicom refuses sources that lack optional tags, hold faulty ones, or span several
-    multi-frame files, and scanners and anonymisers write all of these.
+    highdicom refuses sources that lack optional tags, hold faulty ones, or span several multi-frame
+    files, and scanners and anonymisers write all of these.
     """
-    tags, model = series.tags, Dataset()
+    tags, template = series.tags, Dataset()
     for keyword in references.REQUIRED:
-        setattr(model, keyword, "")
-    model.StudyDate = model.StudyTime = None
-    model.SOPClassUID, model.Modality = CTImageStorage, "CT"
-    model.StudyInstanceUID = model.SeriesInstanceUID = model.FrameOfReferenceUID = generate_uid()
-    model.Rows, model.Columns = tags.Rows, tags.Columns
-    model.ImageOrientationPatient = _decimals(tags.ImageOrientationPatient)
-    model.PixelSpacing = _decimals(tags.PixelSpacing)
+        setattr(template, keyword, "")
+    template.StudyDate = template.StudyTime = None
+    template.SOPClassUID, template.Modality = CTImageStorage, "CT"
+    uid = generate_uid()
+    template.StudyInstanceUID = template.SeriesInstanceUID = template.FrameOfReferenceUID = uid
+    template.Rows, template.Columns = tags.Rows, tags.Columns
+    template.ImageOrientationPatient = _format_decimals(tags.ImageOrientationPatient)
+    template.PixelSpacing = _format_decimals(tags.PixelSpacing)
     thickness = tags.get("SliceThickness")
     is_stated = isinstance(thickness, float) and thickness > 0
-    (model.SliceThickness,) = _decimals([thickness if is_stated else grid.step(Axis.K)])
+    (template.SliceThickness,) = _format_decimals([thickness if is_stated else grid.step(Axis.K)])
     if tags.get("LossyImageCompression") == "01":
-        model.LossyImageCompression = "01"
+        template.LossyImageCompression = "01"
     slices = []
     for corner in series.corners @ LPS[:3, :3]:
-        slices.append(copy.deepcopy(model))
+        slices.append(copy.deepcopy(template))
         slices[-1].SOPInstanceUID = generate_uid()
-        slices[-1].ImagePositionPatient = _decimals(corner)
+        slices[-1].ImagePositionPatient = _format_decimals(corner)
     return slices
 
 
-def _decimals(numbers: Any) -> list[str]:
-    return [format_number_as_ds(float(each)) for each in numbers]
+def _format_decimals(numbers: Any) -> list[str]:
+    return [format_number_as_ds(float(number)) for number in numbers]
 
 
-def _pixels(segments: Sequence[Segment], grid: Grid, series: DicomSeries) -> NDArray[Any]:
-    """Segment numbers, or a last axis of segments where they overlap."""
+def _paint_frames(segments: Sequence[Segment], grid: Grid, series: DicomSeries) -> NDArray[Any]:
+    """Return segment numbers on the source slices or, if segments overlap, a last axis of masks."""
     rows, columns = series.tags.Rows, series.tags.Columns
-    every = [segment.slices for segment in segments]
-    overlap = count_shared_voxels(every) > 0
-    shape = len(every) if overlap else 1, len(series.references), rows, columns
-    pixels = np.zeros(shape, np.uint8 if overlap else np.min_scalar_type(len(every)))
+    stacks = [segment.slices for segment in segments]
+    has_overlap = count_shared_voxels(stacks) > 0
+    shape = len(stacks) if has_overlap else 1, len(series.references), rows, columns
+    pixels = np.zeros(shape, np.uint8 if has_overlap else np.min_scalar_type(len(stacks)))
     for n, (i, j, k) in enumerate(grid.from_space(series.corners).tolist()):
         plane = SliceIndex(Axis.K, round(k))
-        for number, masks in enumerate(every):
+        for number, masks in enumerate(stacks):
             if plane in masks:
                 whole = masks[plane].within(Box.whole(grid.shape[1:]))
-                inside = whole[_nearest(j) :, _nearest(i) :][:rows, :columns]
-                pixels[number if overlap else 0, n][inside] = 1 if overlap else number + 1
-    return np.moveaxis(pixels, 0, -1) if overlap else pixels[0]
+                inside = whole[_round_offset(j) :, _round_offset(i) :][:rows, :columns]
+                pixels[number if has_overlap else 0, n][inside] = 1 if has_overlap else number + 1
+    return np.moveaxis(pixels, 0, -1) if has_overlap else pixels[0]
 
 
-def _description(number: int, name: str, segment: Segment) -> highdicom.seg.SegmentDescription:
+def _describe_segment(number: int, name: str, segment: Segment) -> highdicom.seg.SegmentDescription:
     description = highdicom.seg.SegmentDescription(
         number,
         name,
@@ -122,20 +126,21 @@ def _description(number: int, name: str, segment: Segment) -> highdicom.seg.Segm
     )
     description.SegmentDescription = f"{LABEL_PREFIX}{segment.label}"
     if imported := segment.structure.imported:
-        description.update({e.tag: e for e in imported.tags if e.keyword in PROPERTIES})
+        description.update(select_tags(imported.tags, PROPERTIES))
     return description
 
 
 def _refer_to_the_source(data: Dataset, stand_ins: list[Dataset], series: DicomSeries) -> None:
-    uids = (each.SOPInstanceUID for each in stand_ins)
+    """Replace the references to the stand-in slices by references to the real ones."""
+    uids = (stand_in.SOPInstanceUID for stand_in in stand_ins)
     real = dict(zip(uids, series.references, strict=True))
     for frame in data.PerFrameFunctionalGroupsSequence:
         for source in frame.DerivationImageSequence[0].SourceImageSequence:
             # Frames on one slice share their item, which may have been put right already.
             if reference := real.get(source.ReferencedSOPInstanceUID):
-                source.update(references.referring_to(reference))
-    files = dict.fromkeys(each._replace(frame=None) for each in series.references)
-    data.SourceImageSequence = list(map(references.referring_to, files))
+                source.update(references.make_reference_item(reference))
+    files = dict.fromkeys(source._replace(frame=None) for source in series.references)
+    data.SourceImageSequence = list(map(references.make_reference_item, files))
     (named,) = data.ReferencedSeriesSequence
     named.SeriesInstanceUID = series.tags.SeriesInstanceUID
-    named.ReferencedInstanceSequence = list(map(references.referring_to, files))
+    named.ReferencedInstanceSequence = list(map(references.make_reference_item, files))

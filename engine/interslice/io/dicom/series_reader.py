@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,53 +13,59 @@ from interslice.errors import ImageRequiredError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.io.builder import SegmentationBuilder
-from interslice.io.container import Member, files_in, verify_unused
+from interslice.io.container import Member, list_members, verify_unused
 from interslice.io.dicom import rtstruct_reader
-from interslice.io.dicom.files import File, Frame
-from interslice.io.dicom.geometry import Layout
+from interslice.io.dicom.files import DicomFile, Frame
+from interslice.io.dicom.geometry import StackGeometry
 from interslice.io.dicom.parsing import UNREADABLE, parsing
-from interslice.io.dicom.references import series_of
+from interslice.io.dicom.references import describe_series
 from interslice.io.dicom.series_files import (
-    SEGMENTATIONS,
+    SEGMENTATION_MODALITIES,
     SeriesFiles,
-    cut_short,
+    cut_short_error,
+    group_into_series,
     is_scan,
-    series_among,
 )
-from interslice.io.dicom.sparse_geometry import completed
-from interslice.io.dicom.stacks import Stack, parallel_groups, stacks_of
-from interslice.io.info import VolumeInfo, unplaced_grid
+from interslice.io.dicom.sparse_geometry import complete_geometry
+from interslice.io.dicom.stacks import Stack, group_parallel_frames, split_into_stacks
+from interslice.io.info import VolumeInfo, make_unplaced_grid
 
 _VIEWS = ("sagittal", "coronal", "axial")
 _Outcome = tuple[VolumeInfo | InputError, list[Frame]]
+"""A volume or the reason why there is none, and the frames in question."""
 
 
 def find(path: Path) -> list[VolumeInfo]:
-    """The volumes that one file is part of."""
+    """Find the volumes that one DICOM file is part of."""
     with parsing(UNREADABLE):
-        own = File.of(Member.of(path))
-        if own and (modality := own.header.get("Modality")) in SEGMENTATIONS:
+        opened = DicomFile.read(Member.from_path(path))
+        if opened and (modality := opened.header.get("Modality")) in SEGMENTATION_MODALITIES:
             raise InputError(f"It is a segmentation ({modality}), not a scan. Open its scan first.")
-        if not own:
+        if not opened:
             raise InputError(
                 "It is not a NIfTI, NRRD, MetaImage or TIFF file, a numbered picture, "
                 "a DICOM image or a zip."
             )
-        if not is_scan(own):
+        if not is_scan(opened):
             raise InputError("It is a DICOM file that holds no scan, such as a dose or a report.")
-        every = series_among(files_in(path))
-        found = _volumes(path, [e for e in every if any(f.member.path == path for f in e.files)])
-    return [each for each in found if path in each.files] or found
+        all_series = group_into_series(list_members(path))
+        containing = [
+            series
+            for series in all_series
+            if any(file.member.path == path for file in series.files)
+        ]
+        found = _list_volumes(path, containing)
+    return [entry for entry in found if path in entry.files] or found
 
 
-def segmentation_in(member: Member) -> File | None:
-    file = File.of(member)
+def segmentation_in(member: Member) -> DicomFile | None:
+    file = DicomFile.read(member)
     with parsing(UNREADABLE):
-        return file if file and file.header.get("Modality") in SEGMENTATIONS else None
+        return file if file and file.header.get("Modality") in SEGMENTATION_MODALITIES else None
 
 
 def read_segmentation(
-    file: File, grid: Grid | None, series: DicomSeries | None
+    file: DicomFile, grid: Grid | None, series: DicomSeries | None
 ) -> SegmentationBuilder:
     with parsing(f"The {file.header.Modality} is cut short or damaged."):
         file.check_is_whole()
@@ -73,33 +79,40 @@ def read_segmentation(
 
 
 def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
+    """Find every volume among the files of a folder or a zip."""
     with parsing(UNREADABLE):
-        every = series_among(files)
+        all_series = group_into_series(files)
         # Damage to a slice's header can make it a series by itself.
-        used = {file.member.name for each in every if len(each.files) > 1 for file in each.files}
+        used = {
+            file.member.name
+            for series in all_series
+            if len(series.files) > 1
+            for file in series.files
+        }
         if used:
             verify_unused(files, used)
-        return _volumes(path, every)
+        return _list_volumes(path, all_series)
 
 
-def _volumes(path: Path, every: list[SeriesFiles]) -> list[VolumeInfo]:
-    """Scouts and screen captures are passed over. Of anything else that is, a note tells.
+def _list_volumes(path: Path, all_series: list[SeriesFiles]) -> list[VolumeInfo]:
+    """List the volumes in some series, or raise the error that concerns the most frames.
 
-    Scouts, and then frames with little geometry, are taken where there is nothing better.
+    Scouts and screen captures are passed over silently, and any other image with a note. Scouts,
+    and then frames with little geometry, are taken only where there is nothing better.
     """
     found: list[VolumeInfo] = []
     scouts: list[VolumeInfo] = []
     causes, notes, unplaced = [], [], []
-    for series in every:
-        own = series.frames()
-        for outcome, frames in _outcomes(path, series, own):
+    for series in all_series:
+        all_frames = series.list_frames()
+        for outcome, frames in _try_stacking(path, series, all_frames):
             is_scout = "LOCALIZER" in frames[0].text("ImageType")
             if isinstance(outcome, VolumeInfo):
-                (scouts if is_scout else found).append(_with_doubts(outcome, series))
+                (scouts if is_scout else found).append(_add_series_notes(outcome, series))
                 continue
             causes.append((len(frames), outcome))
-            is_whole = len(frames) == len(own)
-            if is_whole and len(frames) > 1 and isinstance(outcome, _Unplaced):
+            is_whole = len(frames) == len(all_frames)
+            if is_whole and len(frames) > 1 and isinstance(outcome, _MissingGeometryError):
                 unplaced.append(series)
             is_capture = not any(frame.get("ImagePositionPatient") for frame in frames)
             if not (is_scout or (is_whole and (is_capture or len(frames) == 1))):
@@ -109,46 +122,53 @@ def _volumes(path: Path, every: list[SeriesFiles]) -> list[VolumeInfo]:
                 )
     if found or scouts:
         return [
-            replace(each, read_notes=(*each.read_notes, *notes[:3])) for each in found or scouts
+            replace(entry, reader_notes=(*entry.reader_notes, *notes[:3]))
+            for entry in found or scouts
         ]
     for series in unplaced:
         try:
-            found += [_with_doubts(each, series) for each in _sparse_entries(path, series.frames())]
+            found += [
+                _add_series_notes(entry, series)
+                for entry in _list_sparse_volumes(path, series.list_frames())
+            ]
         except InputError as error:
-            causes.insert(0, (len(series.frames()), error))
+            causes.insert(0, (len(series.list_frames()), error))
     if causes and not found:
-        raise InputError(str(max(causes, key=lambda each: each[0])[1]))
+        raise InputError(str(max(causes, key=lambda cause: cause[0])[1]))
     return found
 
 
-class _Unplaced(InputError):
+class _MissingGeometryError(InputError):
     """The frames lack some of their geometry."""
 
 
-def _outcomes(path: Path, series: SeriesFiles, frames: list[Frame]) -> Iterator[_Outcome]:
-    """A volume, or why there is none, for each part of a series."""
+def _try_stacking(path: Path, series: SeriesFiles, frames: list[Frame]) -> Iterator[_Outcome]:
+    """Yield a volume, or the reason why there is none, for each part of a series."""
     damaged = [frame.file.member for frame in frames if not frame.file.has_pixels]
     if damaged or series.is_cut_short:
-        yield cut_short((damaged or series.blanks)[0]), frames
+        yield cut_short_error((damaged or series.blanks)[0]), frames
         return
     placed: list[Frame] = []
     refused: list[tuple[InputError, Frame]] = []
     for frame in frames:
         try:
-            _check_is_a_slice(frame)
+            _check_is_slice(frame)
             placed.append(frame)
         except InputError as error:
             refused.append((error, frame))
     if refused:
         yield refused[0][0], [frame for _, frame in refused]
-    for group in parallel_groups(placed):
+    for group in group_parallel_frames(placed):
         try:
-            yield from [(_entry(path, stack), stack.frames) for stack in stacks_of(group)]
+            yield from [
+                (_make_info(path, stack), stack.frames) for stack in split_into_stacks(group)
+            ]
         except InputError as error:
             yield error, group
 
 
-def _check_is_a_slice(frame: Frame) -> None:
+def _check_is_slice(frame: Frame) -> None:
+    """Refuse a frame that is no slice, or whose size or geometry is unusable."""
     if "MOSAIC" in frame.text("ImageType"):
         raise InputError("Mosaic DICOM cannot be read. Convert it with dcm2niix.")
     if "AngularViewVector" in frame.file.header:
@@ -157,27 +177,37 @@ def _check_is_a_slice(frame: Frame) -> None:
     try:
         _ = frame.plane, frame.corner
     except InputError as error:
-        raise _Unplaced(str(error)) from error
+        raise _MissingGeometryError(str(error)) from error
 
 
-def _sparse_entries(path: Path, frames: list[Frame]) -> Iterator[VolumeInfo]:
-    """Each file of many frames is a stack by itself. No DICOM export can refer to these."""
+def _list_sparse_volumes(path: Path, frames: list[Frame]) -> Iterator[VolumeInfo]:
+    """Yield the volumes of frames that lack some geometry.
+
+    Each file of many frames is a stack by itself. No DICOM export can refer to these volumes.
+    """
     for _, part in groupby(frames, lambda frame: len(frame.file.frames) > 1 and frame.file):
-        done = completed(list(part))
-        for stack in (each for group in parallel_groups(done.frames) for each in stacks_of(group)):
-            entry = _entry(path, stack, done.is_oriented)
+        completion = complete_geometry(list(part))
+        groups = group_parallel_frames(completion.frames)
+        for stack in chain.from_iterable(map(split_into_stacks, groups)):
+            entry = _make_info(path, stack, completion.is_oriented)
             grid = entry.grid
-            if not done.is_oriented:
-                grid, _ = unplaced_grid(grid.shape, np.array(grid.spacing))
-            notes = [f"It has no usable {' or '.join(done.lacks)}."] if done.lacks else []
-            remarks = *entry.read_notes, *notes
+            if not completion.is_oriented:
+                grid, _ = make_unplaced_grid(grid.shape, np.array(grid.spacing))
+            notes = entry.reader_notes
+            if completion.missing:
+                notes += (f"It has no usable {' or '.join(completion.missing)}.",)
             yield replace(
-                entry, grid=grid, read_notes=remarks, has_spacing=done.has_spacing, series=None
+                entry,
+                grid=grid,
+                reader_notes=notes,
+                has_spacing=completion.has_spacing,
+                series=None,
             )
 
 
-def _with_doubts(entry: VolumeInfo, series: SeriesFiles) -> VolumeInfo:
-    notes = list(entry.read_notes)
+def _add_series_notes(entry: VolumeInfo, series: SeriesFiles) -> VolumeInfo:
+    """Add notes on whatever is odd about the files of a volume's series."""
+    notes = list(entry.reader_notes)
     if series.has_many_uids:
         notes.append("Each slice has a series UID of its own. They are taken for one series.")
     if series.blanks:
@@ -185,12 +215,12 @@ def _with_doubts(entry: VolumeInfo, series: SeriesFiles) -> VolumeInfo:
             f"{len(series.blanks)} of the files beside it, such as {series.blanks[0].mention}, "
             "are empty or cut short. If they were its slices, those are missing."
         )
-    return replace(entry, read_notes=tuple(notes))
+    return replace(entry, reader_notes=tuple(notes))
 
 
-def _entry(path: Path, stack: Stack, is_oriented: bool = True) -> VolumeInfo:
-    layout = Layout(stack.frames)
-    first, notes = layout.frames[0], [*stack.notes, *layout.notes]
+def _make_info(path: Path, stack: Stack, is_oriented: bool = True) -> VolumeInfo:
+    geometry = StackGeometry(stack.frames)
+    first, notes = geometry.frames[0], [*stack.notes, *geometry.notes]
     if not first.has_own_position:
         notes.append("The frames give no positions, so SpacingBetweenSlices places them.")
     number = first.get("SeriesNumber")
@@ -204,20 +234,23 @@ def _entry(path: Path, stack: Stack, is_oriented: bool = True) -> VolumeInfo:
     return VolumeInfo(
         path,
         "".join(filter(str.isprintable, ", ".join(filter(None, parts)))),
-        layout.grid,
-        layout.read,
-        layout.read_middle,
-        tuple({frame.file.member.path for frame in layout.frames}),
+        geometry.grid,
+        geometry.read,
+        geometry.read_middle,
+        tuple({frame.file.member.path for frame in geometry.frames}),
         tuple(notes),
         inverted=first.get("PhotometricInterpretation") == "MONOCHROME1",
-        series=series_of(layout),
+        series=describe_series(geometry),
         modality=first.text("Modality") or None,
-        formerly=partial(_entry, path, Stack(stack.formerly)) if stack.formerly else None,
+        formerly=partial(_make_info, path, Stack(stack.formerly)) if stack.formerly else None,
     )
 
 
 def _without_identity(text: str, frame: Frame) -> str:
-    """Titles end up in logs, so one that names the patient or holds a date or an ID is dropped."""
+    """Return a description, or "" if it names the patient or holds a date or an ID.
+
+    Titles end up in logs, where none of those may appear.
+    """
     identity = f"{frame.text('PatientName')} {frame.text('PatientID')}".lower()
     names_patient = any(word in text.lower() for word in re.findall(r"[^\W_]{3,}", identity))
     return "" if names_patient or re.search(r"\d{6}|\d+[./-]\d+[./-]\d+", text) else text

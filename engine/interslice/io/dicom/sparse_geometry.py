@@ -1,4 +1,4 @@
-"""Stands in for the geometry that the frames of a series leave out."""
+"""Supplies the geometry that the frames of a series leave out."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,57 +15,70 @@ _PIXEL_SIZES = "PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing
 _FLAT_MODALITIES = "CR", "DX", "MG", "XA", "RF", "PX", "IO", "OP", "XC", "ES", "US", "DOC"
 
 
-class Completed(NamedTuple):
-    """`lacks` names the tags that were missing."""
+class CompletedFrames(NamedTuple):
+    """Frames whose geometry has been completed. `missing` names the tags that they lacked."""
 
     frames: list[Frame]
-    lacks: list[str]
+    missing: list[str]
     has_spacing: bool
     is_oriented: bool
 
 
-def completed(frames: list[Frame]) -> Completed:
-    """For the frames of one file, or for files of one frame each."""
+def complete_geometry(frames: list[Frame]) -> CompletedFrames:
+    """Give frames a pixel size, an orientation and positions where they have none.
+
+    They must be the frames of one file, or come from files of one frame each.
+    """
     first = frames[0]
     has_directions = all(frame.has("ImageOrientationPatient", 6) for frame in frames)
     has_corners = all(frame.has("ImagePositionPatient", 3) for frame in frames)
     has_positions = has_corners and first.has_own_position
-    sizes = (first.numbers(each, 2) for each in _PIXEL_SIZES if first.has(each, 2))
-    pixel = next((each.tolist() for each in sizes if each.min() > 0), None)
-    fills: dict[str, object] = {"PixelSpacing": pixel or [1, 1]}
-    fills |= {} if has_directions else {"ImageOrientationPatient": _AXIAL}
-    frames = [replace(frame, overrides=fills) for frame in frames]
+    sizes = (first.numbers(keyword, 2) for keyword in _PIXEL_SIZES if first.has(keyword, 2))
+    pixel_size = next((size.tolist() for size in sizes if size.min() > 0), None)
+    overrides: dict[str, object] = {"PixelSpacing": pixel_size or [1, 1]}
+    if not has_directions:
+        overrides["ImageOrientationPatient"] = _AXIAL
+    frames = [replace(frame, overrides=overrides) for frame in frames]
     has_step = True
     if not (has_directions and has_positions):
-        heights, has_step = _along_line(frames) if has_positions else _stated_heights(frames)
+        heights, has_step = _fit_heights(frames) if has_positions else _infer_heights(frames)
         start = first.numbers("ImagePositionPatient", 3) if has_corners else np.zeros(3)
         frames = [
-            replace(frame, overrides=fills, given_corner=start + height * frame.normal)
+            replace(frame, overrides=overrides, given_corner=start + height * frame.normal)
             for frame, height in zip(frames, heights, strict=True)
         ]
     present = {
-        "PixelSpacing": pixel,
+        "PixelSpacing": pixel_size,
         "ImageOrientationPatient": has_directions,
         "ImagePositionPatient": has_corners,
         "SpacingBetweenSlices": has_step,
     }
-    lacks = [keyword for keyword, is_there in present.items() if not is_there]
-    return Completed(frames, lacks, bool(pixel and has_step), has_directions and has_corners)
+    missing = [keyword for keyword, is_there in present.items() if not is_there]
+    return CompletedFrames(
+        frames, missing, bool(pixel_size and has_step), has_directions and has_corners
+    )
 
 
-def _along_line(frames: list[Frame]) -> tuple[Float64Array, bool]:
+def _fit_heights(frames: list[Frame]) -> tuple[Float64Array, bool]:
+    """Return heights along the line that best fits the frames' positions, and True."""
     corners = np.array([frame.corner for frame in frames])
     direction = np.linalg.svd(corners - corners.mean(axis=0), full_matrices=False)[2][0]
     return (corners - corners[0]) @ direction * np.sign(direction[np.abs(direction).argmax()]), True
 
 
-def _stated_heights(frames: list[Frame]) -> tuple[Float64Array, bool]:
-    """Heights, and whether they are stated rather than assumed from the thickness."""
+def _infer_heights(frames: list[Frame]) -> tuple[Float64Array, bool]:
+    """Return heights from the frames' locations or numbers, and whether their step is stated.
+
+    If it is not, the slice thickness or 1 mm is assumed.
+    """
     first, is_one_file = frames[0], len(frames[0].file.frames) > 1
     if not is_one_file and first.text("Modality") in _FLAT_MODALITIES:
         raise InputError("It is not a volume: its images are flat views, with no positions.")
-    counts = ("InStackPositionNumber",) if is_one_file else ("InstanceNumber",)
-    for keyword in "SliceLocationVector" if is_one_file else "SliceLocation", *counts:
+    if is_one_file:
+        keywords = "SliceLocationVector", "InStackPositionNumber"
+    else:
+        keywords = "SliceLocation", "InstanceNumber"
+    for keyword in keywords:
         if all(frame.has(keyword) for frame in frames):
             numbers = np.array([frame.number(keyword) for frame in frames])
             if np.ptp(numbers):

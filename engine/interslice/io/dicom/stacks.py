@@ -13,12 +13,14 @@ from interslice.errors import InputError
 from interslice.io.dicom import passes
 from interslice.io.dicom.files import Frame
 
-_SAME_DIRECTION, _SAME_SIZE = 1.1e-3, 3e-4  # Of a unit vector, and of a pixel's size.
-_EVEN_RATIO, _ROUNDED_RATIO = 1.2, 1.55  # Between steps. Rounding makes 0.2 and 0.3 of 0.25.
-_MOST_PASSES = 4
+_DIRECTION_TOLERANCE = 1.1e-3  # In each component of a unit vector.
+_SIZE_TOLERANCE = 3e-4  # As a fraction of a pixel's size.
+# The largest ratio between steps that count as even. Rounding makes 0.2 and 0.3 of 0.25.
+_EVEN_RATIO, _ROUNDED_RATIO = 1.2, 1.55
+_MAX_PASSES = 4
 
-# What can tell apart the frames at one position, and how to say it. A wording with no value in
-# it is for free text and times, which could identify the patient, so those volumes are numbered.
+# The attributes that can tell apart the frames at one position, each with its words for a title.
+# Free text and times could identify the patient, so those volumes are numbered instead.
 _DIFFERENCES = {
     "StackID": "stack {}",
     "EchoNumbers": "echo {}",
@@ -43,12 +45,12 @@ _DIFFERENCES = {
     "AcquisitionTime": "pass",
 }
 # These say when a frame was taken, and not what it shows, so one volume can have several.
-_OF_PASSES = "StackID", "AcquisitionNumber", "FrameAcquisitionNumber", "AcquisitionTime"
-_OF_TIMING = *_OF_PASSES, "TriggerTime", "NominalCardiacTriggerDelayTime"
+_PASS_KEYWORDS = "StackID", "AcquisitionNumber", "FrameAcquisitionNumber", "AcquisitionTime"
+_TIMING_KEYWORDS = *_PASS_KEYWORDS, "TriggerTime", "NominalCardiacTriggerDelayTime"
 
 
 class Stack(NamedTuple):
-    """`traits` set it apart from others of its series and orientation.
+    """The frames of one volume. `traits` set it apart from others of its series and orientation.
 
     `formerly` are the frames that versions up to 0.7.0 stacked in its place, if those differ.
     """
@@ -59,14 +61,14 @@ class Stack(NamedTuple):
     formerly: list[Frame] | None = None
 
 
-def parallel_groups(frames: list[Frame]) -> list[list[Frame]]:
-    """Frames of one size, spacing and orientation."""
+def group_parallel_frames(frames: list[Frame]) -> list[list[Frame]]:
+    """Group the frames that have the same size, spacing and orientation."""
     groups: list[list[Frame]] = []
     for frame in frames:
         for group in groups:
             model = group[0]
-            room = np.append([_SAME_DIRECTION] * 6, _SAME_SIZE * model.plane[6:])
-            if frame.size == model.size and (np.abs(frame.plane - model.plane) <= room).all():
+            tolerance = np.append([_DIRECTION_TOLERANCE] * 6, _SIZE_TOLERANCE * model.plane[6:])
+            if frame.size == model.size and (np.abs(frame.plane - model.plane) <= tolerance).all():
                 group.append(frame)
                 break
         else:
@@ -74,17 +76,18 @@ def parallel_groups(frames: list[Frame]) -> list[list[Frame]]:
     return groups
 
 
-def stacks_of(frames: list[Frame]) -> list[Stack]:
-    """`frames` are parallel."""
-    stacks, first = list(_stacks(frames, ())), frames[0]
+def split_into_stacks(frames: list[Frame]) -> list[Stack]:
+    """Sort parallel frames into stacks, or raise `InputError` if they make no volume."""
+    stacks, first = list(_divide(frames, ())), frames[0]
     if first.has_own_position or "SliceVector" not in first.file.header:
         return stacks
-    in_line = [replace(each, overrides={"SliceVector": each.index + 1}) for each in frames]
-    return [each._replace(formerly=in_line) for each in stacks]
+    in_line = [replace(frame, overrides={"SliceVector": frame.index + 1}) for frame in frames]
+    return [stack._replace(formerly=in_line) for stack in stacks]
 
 
-def _stacks(frames: list[Frame], traits: tuple[str, ...]) -> Iterator[Stack]:
-    piles = _piles(frames)
+def _divide(frames: list[Frame], traits: tuple[str, ...]) -> Iterator[Stack]:
+    """Divide frames until each part has one frame at each position, and yield those parts."""
+    piles = _group_by_position(frames)
     depth = max(map(len, piles))
     if len(piles) == 1:
         raise InputError(
@@ -93,122 +96,149 @@ def _stacks(frames: list[Frame], traits: tuple[str, ...]) -> Iterator[Stack]:
             else f"It is not a volume: its {depth} images all lie at one position."
         )
     if depth == 1:
-        found = [] if _is_plainly_one([pile[0] for pile in piles]) else _by_pass(frames, traits)
-        yield from [each._replace(formerly=frames) for each in found] or [Stack(frames, traits)]
+        is_single = _is_single_pass([pile[0] for pile in piles])
+        found = [] if is_single else _split_by_pass(frames, traits)
+        yield from [stack._replace(formerly=frames) for stack in found] or [Stack(frames, traits)]
         return
-    keyword, parts = _told_apart(frames, depth)
+    keyword, parts = _split_by_attribute(frames, depth)
     is_even = all(len(pile) == depth for pile in piles)
-    found = [] if is_even or keyword not in ("", *_OF_PASSES) else _by_pass(frames, traits)
+    may_be_passes = not is_even and keyword in ("", *_PASS_KEYWORDS)
+    found = _split_by_pass(frames, traits) if may_be_passes else []
     if found and len(found) != len(parts):
         yield from found
     elif parts:
         for trait, part in parts.items():
-            yield from _stacks(part, (*traits, trait))
+            yield from _divide(part, (*traits, trait))
     elif is_even:
-        for n, repeat in enumerate(zip(*(sorted(pile, key=_order) for pile in piles), strict=True)):
+        in_order = (sorted(pile, key=_acquisition_order) for pile in piles)
+        for n, repeat in enumerate(zip(*in_order, strict=True)):
             yield Stack(list(repeat), (*traits, f"repeat {n + 1}"))
     else:
-        yield Stack([_only_one(pile) for pile in piles], traits)
+        yield Stack([_drop_copies(pile) for pile in piles], traits)
 
 
-def _piles(frames: list[Frame]) -> list[list[Frame]]:
-    """The frames at each position along their normal."""
-    heights = passes.heights_of(frames)
+def _group_by_position(frames: list[Frame]) -> list[list[Frame]]:
+    """Return the frames at each position, in order along their normal."""
+    heights = passes.measure_heights(frames)
     order = np.argsort(heights, kind="stable")
-    starts = np.flatnonzero(np.diff(heights[order]) > frames[0].same_place) + 1
+    starts = np.flatnonzero(np.diff(heights[order]) > frames[0].position_tolerance) + 1
     return [[frames[n] for n in pile] for pile in np.split(order, starts)]
 
 
-def _told_apart(frames: list[Frame], depth: int) -> tuple[str, dict[str, list[Frame]]]:
-    """By the first attribute that has a value for each volume, and not for each slice."""
-    in_order = sorted(frames, key=_order)
+def _split_by_attribute(frames: list[Frame], depth: int) -> tuple[str, dict[str, list[Frame]]]:
+    """Divide frames by the first attribute that has a value for each volume, not for each slice.
+
+    `depth` is the largest number of frames at one position. The result is the attribute's keyword
+    and the frames of each trait, or empty if no attribute does it.
+    """
+    in_order = sorted(frames, key=_acquisition_order)
     for keyword in _DIFFERENCES:
         parts: dict[str, list[Frame]] = defaultdict(list)
         for frame in in_order:
             parts[frame.text(keyword)].append(frame)
         if 1 < len(parts) <= depth:
-            piled = [_piles(part) for part in parts.values()]
+            piled = [_group_by_position(part) for part in parts.values()]
             if all(len(piles) > 1 and max(map(len, piles)) < depth for piles in piled):
                 numbered = enumerate(parts.items(), 1)
-                return keyword, {_trait(keyword, text, n): part for n, (text, part) in numbered}
+                return keyword, {
+                    _describe_trait(keyword, text, n): part for n, (text, part) in numbered
+                }
     return "", {}
 
 
-def _trait(keyword: str, value: object, number: int) -> str:
+def _describe_trait(keyword: str, value: object, number: int) -> str:
+    """Return the words that set a volume apart in its title, such as "echo 2"."""
     wording = _DIFFERENCES.get(keyword, "pass")
     return wording.format(value) if "{}" in wording else f"{wording} {number}"
 
 
-def _is_plainly_one(frames: list[Frame]) -> bool:
-    """Evenly spaced, with no tag that takes turns from slice to slice. They are in order."""
+def _is_single_pass(frames: list[Frame]) -> bool:
+    """Return whether ordered frames are evenly spaced, with no tag that alternates between them."""
 
     def takes_turns(keyword: str) -> bool:
         texts = (frame.text(keyword) for frame in frames)
-        first = list(islice(texts, _MOST_PASSES + 1))  # These few settle it for most tags.
+        first = list(islice(texts, _MAX_PASSES + 1))  # These few settle it for most tags.
         return first[0] in first[2:] and all(a != b for a, b in pairwise(chain(first, texts)))
 
-    steps = np.diff(passes.heights_of(frames))
+    steps = np.diff(passes.measure_heights(frames))
     return bool(steps.max() < _EVEN_RATIO * steps.min()) and not any(map(takes_turns, _DIFFERENCES))
 
 
-def _by_pass(frames: list[Frame], traits: tuple[str, ...]) -> list[Stack]:
-    """Passes over one stretch as a stack each, and table passes as one. Else nothing."""
-    frames = sorted(frames, key=_order)
-    for keyword, labels in _labellings(frames):
-        if not (found := passes.passes_of(frames, labels, 2 if keyword else 3)):
+def _split_by_pass(frames: list[Frame], traits: tuple[str, ...]) -> list[Stack]:
+    """Return a stack for each pass over one stretch, joining table passes that continue each other.
+
+    The result is empty if the frames are not made of several passes.
+    """
+    frames = sorted(frames, key=_acquisition_order)
+    for keyword, labels in _propose_pass_labels(frames):
+        if not (found := passes.group_into_passes(frames, labels, 2 if keyword else 3)):
             continue
-        found.sort(key=lambda each: (len(str(each.label)), str(each.label)))  # 2 before 10.
-        shows_the_same = keyword in ("", *_OF_TIMING)
-        chains = passes.chained(found, may_overlap=shows_the_same)
+        # Shorter labels come first, so that 2 precedes 10.
+        found.sort(key=lambda scan_pass: (len(str(scan_pass.label)), str(scan_pass.label)))
+        shows_the_same = keyword in ("", *_TIMING_KEYWORDS)
+        chains = passes.chain_passes(found, may_overlap=shows_the_same)
         may_be_one = shows_the_same and (len(chains) > 1 or not keyword)
         if may_be_one and passes.interleave_evenly(found):
-            if keyword in _OF_PASSES and not frames[0].length("SliceThickness"):
+            if keyword in _PASS_KEYWORDS and not frames[0].length("SliceThickness"):
                 note = "Its slices come from several passes in turn, and are taken for one volume."
                 return [Stack(frames, traits, (note,))]
-            if not (keyword and passes.are_each_whole(found)):
+            if not (keyword and passes.are_each_complete(found)):
                 continue
         if keyword:
-            chains = [part for each in chains for part in passes.parted_at_gaps(each)]
-        stacks = [_joined(each, traits) for each in chains]
+            chains = [part for members in chains for part in passes.split_at_gaps(members)]
+        stacks = [_join_passes(members, traits) for members in chains]
         if len(stacks) > 1:
-            named = (_trait(keyword, own[0].label, n) for n, own in enumerate(chains, 1))
-            return [e._replace(traits=(*traits, t)) for e, t in zip(stacks, named, strict=True)]
+            named = (
+                _describe_trait(keyword, members[0].label, n) for n, members in enumerate(chains, 1)
+            )
+            return [
+                stack._replace(traits=(*traits, trait))
+                for stack, trait in zip(stacks, named, strict=True)
+            ]
         if stacks[0].notes:
             return stacks
     return []
 
 
-def _labellings(frames: list[Frame]) -> Iterator[tuple[str, Sequence[Hashable]]]:
-    """Ways to say which pass each frame is of: by a tag, or with none by the frames' steps."""
+def _propose_pass_labels(frames: list[Frame]) -> Iterator[tuple[str, Sequence[Hashable]]]:
+    """Yield ways to say which pass each frame is from, each as a keyword and the frames' labels.
+
+    The tags come first. Then the keyword is "", and the steps between the frames decide.
+    """
     for keyword in _DIFFERENCES:
         yield keyword, [frame.text(keyword) for frame in frames]
-    if len({_order(frame)[::2] for frame in frames}) == len(frames):
-        yield "", passes.runs_in_order(frames)
-    heights = np.sort(passes.heights_of(frames))
-    if np.diff(heights).min() > frames[0].same_place:
-        most = 1 if passes.is_steady(heights, _ROUNDED_RATIO) else _MOST_PASSES
-        for count in range(1, min(len(heights) // 3, most) + 1):
+    if len({_acquisition_order(frame)[::2] for frame in frames}) == len(frames):
+        yield "", passes.label_by_order(frames)
+    heights = np.sort(passes.measure_heights(frames))
+    if np.diff(heights).min() > frames[0].position_tolerance:
+        max_passes = 1 if passes.is_steady(heights, _ROUNDED_RATIO) else _MAX_PASSES
+        for count in range(1, min(len(heights) // 3, max_passes) + 1):
             step = float(np.median(heights[count:] - heights[:-count]))
-            yield "", passes.runs_of_step(frames, step)
+            yield "", passes.label_by_step(frames, step)
 
 
-def _joined(members: list[passes.Pass], traits: tuple[str, ...]) -> Stack:
-    frames = passes.joined(members)
-    repeats = sum(len(each.frames) for each in members) - len(frames)
+def _join_passes(members: list[passes.Pass], traits: tuple[str, ...]) -> Stack:
+    """Make one stack of table passes, with a note if slices in their overlap are dropped."""
+    frames = passes.join_chain(members)
+    repeats = sum(len(member.frames) for member in members) - len(frames)
     note = f"Its table passes overlap. They are joined, without {repeats} of their slices."
     return Stack(frames, traits, (note,) if repeats else ())
 
 
-def _order(frame: Frame) -> tuple[float, str, int]:
+def _acquisition_order(frame: Frame) -> tuple[float, str, int]:
+    """Return the key that sorts frames in the order in which they were probably taken."""
     number = frame.number("InstanceNumber") if frame.has("InstanceNumber") else 0
     return number, frame.file.member.name, frame.index
 
 
-def _only_one(pile: list[Frame]) -> Frame:
-    """A slice that was sent twice can have a new UID, and then only its pixels show that."""
+def _drop_copies(pile: list[Frame]) -> Frame:
+    """Return one of the frames at a position, or refuse them if their pixels differ.
+
+    A slice that was sent twice can have a new UID, and then only its pixels show that it is a copy.
+    """
 
     def checksum(frame: Frame) -> int:
-        (stored,) = frame.file.stored([frame.index])
+        (stored,) = frame.file.read_pixels([frame.index])
         return zlib.crc32(stored.tobytes())
 
     if len(pile) > 1 and len(set(map(checksum, pile))) > 1:

@@ -13,7 +13,7 @@ PREAMBLE_BYTES = 132
 _DEFLATED = DeflatedExplicitVRLittleEndian.encode()
 
 
-class Capped:
+class LimitedStream:
     """A stream that refuses, with `message`, to be read past `limit`."""
 
     def __init__(self, stream: IO[bytes], limit: int, message: str) -> None:
@@ -26,20 +26,22 @@ class Capped:
         return self._stream.read(count)
 
 
-def deflated_from(start: bytes) -> int | None:
-    """Where the deflated part of a file begins, if it has one. `start` is its first bytes."""
+def find_deflated_start(start: bytes) -> int | None:
+    """Return the offset of a file's deflated part, if it has one. `start` is its first bytes."""
     if _DEFLATED not in start:
         return None
     stream = BytesIO(start)
     stream.seek(PREAMBLE_BYTES if start[:PREAMBLE_BYTES].endswith(b"DICM") else 0)
     meta = read_dataset(stream, False, True, stop_when=lambda tag, *_: tag.group != 2)
-    return (
-        stream.tell() if meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian else None
-    )
+    is_deflated = meta.get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian
+    return stream.tell() if is_deflated else None
 
 
-def inflating(stream: IO[bytes], size: int) -> IO[bytes]:
-    """The next `size` bytes, inflated only as far as they are read. pydicom would inflate all."""
+def open_inflated(stream: IO[bytes], size: int) -> IO[bytes]:
+    """Open the next `size` bytes so that they are inflated only as far as they are read.
+
+    pydicom would inflate them all at once.
+    """
     entry = zipfile.ZipInfo()
     entry.compress_type, entry.compress_size, entry.file_size = zipfile.ZIP_DEFLATED, size, 2**62
     entry.CRC = None  # type: ignore[assignment]  # DICOM has none to test.

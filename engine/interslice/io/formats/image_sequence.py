@@ -1,4 +1,4 @@
-"""Slices as numbered picture files, in a folder or a zip."""
+"""Reads slices that are numbered picture files, in a folder or a zip."""
 
 import re
 import warnings
@@ -17,22 +17,23 @@ from PIL import Image
 from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.io import names
-from interslice.io.container import Member, files_in, verify_unused
+from interslice.io.container import Member, list_members, verify_unused
 from interslice.io.formats.imagej import Calibration
-from interslice.io.formats.tiff import check_can_be_decoded, stacks_in
-from interslice.io.formats.tiff_scale import spacing_in
+from interslice.io.formats.tiff import check_can_be_decoded, list_stacks
+from interslice.io.formats.tiff_scale import read_spacing
 from interslice.io.guards import parse_errors
-from interslice.io.info import VolumeInfo, unplaced_grid
-from interslice.io.pixel_values import stacked
+from interslice.io.info import VolumeInfo, make_unplaced_grid
+from interslice.io.pixel_values import stack_slices
 from interslice.io.registry import TIFF
 from interslice.progress import check_cancelled
 
 _NUMBER = re.compile(r"(\d+)")
 _Stack = list[tuple[int, Member]]
+"""The files of one volume, in order, each with the slice number that its name holds."""
 
 
 class _Header(NamedTuple):
-    """What one picture says before its pixels are decoded."""
+    """What a picture says before its pixels are decoded. `size` is its rows and columns."""
 
     size: tuple[int, int]
     steps: Float64Array
@@ -42,97 +43,111 @@ class _Header(NamedTuple):
 
 
 def find(path: Path) -> list[VolumeInfo]:
-    """The stack that one slice belongs to."""
-    stacks = [each for each in _stacks(files_in(path)) if any(e.path == path for _, e in each)]
+    """Find the stack that one slice belongs to."""
+    stacks = [
+        stack
+        for stack in _group_into_stacks(list_members(path))
+        if any(file.path == path for _, file in stack)
+    ]
     if not stacks:
-        _header(Member.of(path))
+        _read_header(Member.from_path(path))
         raise InputError("It holds a single 2D image, and no numbered slices lie beside it.")
-    return [_entry(path, stacks[0])]
+    return [_make_info(path, stacks[0])]
 
 
 def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
-    stacks = _stacks(files)
+    """Find every stack among the files of a folder or a zip."""
+    stacks = _group_into_stacks(files)
     used = {file.name for stack in stacks for _, file in stack}
     verify_unused(files, used)
-    return [_entry(path, stack) for stack in stacks]
+    return [_make_info(path, stack) for stack in stacks]
 
 
-def _stacks(files: list[Member]) -> list[_Stack]:
-    """Where names hold several numbers, the one that varies most counts the slices."""
-    alike: dict[tuple[object, ...], list[tuple[list[int], Member]]] = defaultdict(list)
+def _group_into_stacks(files: list[Member]) -> list[_Stack]:
+    """Sort pictures into stacks by their names.
+
+    Where the names hold several numbers, the one that varies most counts the slices.
+    """
+    by_pattern: dict[tuple[object, ...], list[tuple[list[int], Member]]] = defaultdict(list)
     for file in files:
         name = Path(file.name)
         parts = _NUMBER.split(name.name.lower())
         is_picture = names.suffix_of(name) in names.PICTURES + names.TIFF
         if is_picture and len(parts) > 1 and not name.name.startswith("."):
-            alike[name.parent, *parts[::2]].append((list(map(int, parts[1::2])), file))
+            by_pattern[name.parent, *parts[::2]].append((list(map(int, parts[1::2])), file))
     stacks = []
-    for family in alike.values():
-        variety = [len(set(column)) for column in zip(*(each for each, _ in family), strict=True)]
-        at = max(range(len(variety)), key=lambda n: (variety[n], n))
-        apart: dict[tuple[int, ...], _Stack] = defaultdict(list)
-        for numbers, file in sorted(family, key=lambda each: each[0][at]):
+    for family in by_pattern.values():
+        columns = zip(*(numbers for numbers, _ in family), strict=True)
+        variety = [len(set(column)) for column in columns]
+        counter = max(range(len(variety)), key=lambda n: (variety[n], n))
+        by_other_numbers: dict[tuple[int, ...], _Stack] = defaultdict(list)
+        for numbers, file in sorted(family, key=lambda numbered: numbered[0][counter]):
             # A number that is new in every name, such as a time, tells no stacks apart.
-            others = [each for n, each in enumerate(numbers) if variety[n] < variety[at]]
-            apart[tuple(others)].append((numbers[at], file))
-        stacks += [apart[key] for key in sorted(apart) if len(apart[key]) > 1]
+            others = [number for n, number in enumerate(numbers) if variety[n] < variety[counter]]
+            by_other_numbers[tuple(others)].append((numbers[counter], file))
+        stacks += [stack for _, stack in sorted(by_other_numbers.items()) if len(stack) > 1]
     return stacks
 
 
-def _entry(path: Path, stack: _Stack) -> VolumeInfo:
+def _make_info(path: Path, stack: _Stack) -> VolumeInfo:
     files = [file for _, file in stack]
-    first = _header(files[0])
-    grid, has_spacing = unplaced_grid((len(files), *first.size), first.steps)
+    first = _read_header(files[0])
+    grid, has_spacing = make_unplaced_grid((len(files), *first.size), first.steps)
     stored = VolumeInfo(
         path,
         f"{Path(files[0].name).suffix[1:].upper()} slices from {files[0].mention}",
         grid,
-        partial(_read, stack),
-        partial(_pixels, files[len(files) // 2]),
+        partial(_read_voxels, stack),
+        partial(_read_pixels, files[len(files) // 2]),
         tuple({file.path for file in files}),
         has_spacing=has_spacing,
     )
-    return first.calibration.applied_to(stored)
+    return first.calibration.apply(stored)
 
 
-def _read(stack: _Stack) -> NDArray[Any]:
-    step = min(n - m for (m, _), (n, _) in pairwise(stack))
-    for (m, before), (n, after) in pairwise(stack):
-        if n == m:
+def _read_voxels(stack: _Stack) -> NDArray[Any]:
+    """Read a stack, or refuse one whose numbers repeat or skip, or whose slices differ in size."""
+    step = min(number - previous for (previous, _), (number, _) in pairwise(stack))
+    for (previous, before), (number, after) in pairwise(stack):
+        if number == previous:
             raise InputError(f"{before.mention} and {after.mention} have the same number.")
-        if n - m != step and step:
+        if number - previous != step and step:
             raise InputError(f"A slice is missing between {before.mention} and {after.mention}.")
-    headers = [_header(file) for _, file in stack]
+    headers = [_read_header(file) for _, file in stack]
     for (_, file), header in zip(stack, headers, strict=True):
         if header.size != headers[0].size:
             raise InputError(f"{file.mention} differs in size from the first slice.")
     # An index means the same on every slice only if they all have one palette.
-    longest = max((each.palette for each in headers), key=len)
-    keeps_indices = all(longest.startswith(each.palette) and not each.is_rgb for each in headers)
-    return stacked(enumerate(_pixels(file, keeps_indices) for _, file in stack), len(stack))
+    longest = max((header.palette for header in headers), key=len)
+    keeps_indices = all(
+        longest.startswith(header.palette) and not header.is_rgb for header in headers
+    )
+    slices = (_read_pixels(file, keeps_indices) for _, file in stack)
+    return stack_slices(enumerate(slices), len(stack))
 
 
-def _header(file: Member) -> _Header:
+def _read_header(file: Member) -> _Header:
     check_cancelled()
-    with parse_errors(_damaged(file), ValueError), file.open() as stream:
+    with parse_errors(_damage_message(file), ValueError), file.open() as stream:
         if not _is_tiff(stream):
-            picture = _picture(stream)
-            palette = (
-                picture.palette.getdata()[1] if picture.mode == "P" and picture.palette else b""
-            )
+            picture = _open_picture(stream)
+            palette: Any = b""
+            if picture.mode == "P" and picture.palette:
+                palette = picture.palette.getdata()[1]
             return _Header(picture.size[::-1], np.zeros(3), bytes(palette), "RGB" in picture.mode)
         with tifffile.TiffFile(stream) as tiff:
-            if any(stacks_in(tiff)) and len(tiff.pages) > 1:
+            if any(list_stacks(tiff)) and len(tiff.pages) > 1:
                 raise InputError(f"{file.mention} is a stack by itself. Open that file.")
             check_can_be_decoded(page := tiff.pages.first)
             # A single slice gives no step to the next, unless it says so outright.
-            steps = spacing_in(tiff, axis="T")
+            steps = read_spacing(tiff, axis="T")
             calibration = Calibration(tiff.imagej_metadata or {})
             return _Header((page.imagelength, page.imagewidth), steps, calibration=calibration)
 
 
-def _pixels(file: Member, keeps_indices: bool = True) -> NDArray[Any]:
-    with parse_errors(_damaged(file)):
+def _read_pixels(file: Member, keeps_indices: bool = True) -> NDArray[Any]:
+    """Decode one picture. `keeps_indices` asks for a palette's indices, not its colours."""
+    with parse_errors(_damage_message(file)):
         with file.open() as stored:
             stream = BytesIO(stored.read())  # To its end, where a zip tests its checksum.
         if _is_tiff(stream):
@@ -140,17 +155,18 @@ def _pixels(file: Member, keeps_indices: bool = True) -> NDArray[Any]:
                 page = tiff.pages.first
                 pixels = np.moveaxis(page.asarray(), 0, -1 if page.axes[0] == "S" else 0)
         else:
-            _picture(stream).verify()  # Decoding a PNG does not test its checksums.
-            picture = _picture(stream)
-            # The indices of a coloured palette are labels or intensities; a grey one only stores.
+            _open_picture(stream).verify()  # Decoding a PNG does not test its checksums.
+            picture = _open_picture(stream)
+            # With a coloured palette the indices are the data. With a grey one its values are.
             if picture.mode == "P":
                 is_grey = not np.ptp(np.reshape(picture.getpalette() or (), (-1, 3)), axis=1).any()
-                picture = picture if keeps_indices and not is_grey else picture.convert("RGBA")
+                if is_grey or not keeps_indices:
+                    picture = picture.convert("RGBA")
             pixels = np.array(picture)
     return pixels.astype(np.uint8) if pixels.dtype == bool else pixels
 
 
-def _picture(stream: IO[bytes]) -> Image.Image:
+def _open_picture(stream: IO[bytes]) -> Image.Image:
     # Our own limit is the error below, which comes at twice the size of this warning.
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     try:
@@ -166,5 +182,5 @@ def _is_tiff(stream: IO[bytes]) -> bool:
     return bool(re.match(TIFF, start))
 
 
-def _damaged(file: Member) -> str:
+def _damage_message(file: Member) -> str:
     return f"{file.mention} is not a picture, or it is cut short or damaged."

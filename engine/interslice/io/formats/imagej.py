@@ -1,4 +1,4 @@
-"""The calibration with which ImageJ turns stored numbers into values."""
+"""Applies the calibration with which ImageJ turns stored numbers into values."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,10 +9,10 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from interslice.io.info import VolumeInfo
-from interslice.io.pixel_values import rescaled
+from interslice.io.pixel_values import rescale
 
 _LINEAR, _NONE = 0, 20
-# By the number that ImageJ gives each function. `c` are its coefficients.
+# The keys are ImageJ's numbers for its functions of the value `x` and the coefficients `c`.
 _FUNCTIONS: dict[object, Callable[[NDArray[Any], list[float]], Any]] = {
     **dict.fromkeys((1, 2, 3), polyval),
     4: lambda x, c: c[0] * np.exp(c[1] * x),
@@ -23,23 +23,29 @@ _FUNCTIONS: dict[object, Callable[[NDArray[Any], list[float]], Any]] = {
 
 
 class Calibration:
-    """ImageJ also uses it to hold signed data, such as a CT's, in an unsigned type."""
+    """The function and the coefficients that a TIFF's ImageJ description gives.
+
+    ImageJ also uses one to hold signed data, such as a CT's, in an unsigned type.
+    """
 
     def __init__(self, description: Mapping[str, Any]) -> None:
         self._function = description.get("cf", _NONE)
         self._coefficients = [float(description.get(f"c{n}", 0)) for n in range(5)]
 
-    def applied_to(self, stored: VolumeInfo) -> VolumeInfo:
+    def apply(self, stored: VolumeInfo) -> VolumeInfo:
+        """Return a volume that reads calibrated values, or has a note if that cannot be done."""
         if self._function in (_LINEAR, *_FUNCTIONS):
             return replace(
-                stored, read=lambda: self._values(stored.read()), formerly=lambda: stored
+                stored, read=lambda: self._calibrate(stored.read()), formerly=lambda: stored
             )
+        if self._function == _NONE:
+            return stored
         note = "Its ImageJ calibration is of a kind that is not applied, so values are as stored."
-        return stored if self._function == _NONE else replace(stored, read_notes=(note,))
+        return replace(stored, reader_notes=(note,))
 
-    def _values(self, stored: NDArray[Any]) -> NDArray[Any]:
+    def _calibrate(self, stored: NDArray[Any]) -> NDArray[Any]:
         if self._function == _LINEAR:
-            return rescaled(stored, self._coefficients[1], self._coefficients[0])
+            return rescale(stored, self._coefficients[1], self._coefficients[0])
         function, values = _FUNCTIONS[self._function], np.empty(stored.shape, np.float32)
         with np.errstate(all="ignore"):  # What has no value becomes NaN, as in ImageJ.
             for n, part in enumerate(stored):

@@ -7,10 +7,12 @@ import numpy as np
 
 from interslice.mesh.mesh import Mesh, lengths
 
-_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")])
+_STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")])
 
 
 class Space(StrEnum):
+    """The patient's directions that a mesh's x, y and z run toward."""
+
     LPS = "LPS"
     RAS = "RAS"
 
@@ -19,21 +21,22 @@ class Space(StrEnum):
         return f"Interslice SPACE={self}"
 
 
-def write(mesh: Mesh, stream: BinaryIO, ending: str, space: Space) -> None:
+def write_mesh(mesh: Mesh, stream: BinaryIO, suffix: str, space: Space) -> None:
+    """Write a mesh in the format that `suffix` names."""
     signs = (-1, -1, 1) if space is Space.LPS else (1, 1, 1)
-    _WRITERS[ending](Mesh(mesh.vertices * signs, mesh.triangles), stream, space)
+    _WRITERS[suffix](Mesh(mesh.vertices * signs, mesh.triangles), stream, space)
 
 
-def _stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+def _write_stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     stream.write(space.header.encode().ljust(80) + len(mesh.triangles).to_bytes(4, "little"))
     for part in mesh.parts():
-        facets = np.zeros(len(part.triangles), _FACET)
+        facets = np.zeros(len(part.triangles), _STL_FACET)
         facets["normal"] = part.normals / np.maximum(lengths(part.normals), 1e-30)[:, None]
         facets["corners"] = part.corners.swapaxes(0, 1)
         stream.write(facets.tobytes())
 
 
-def _ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+def _write_ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     header = (
         f"ply\nformat binary_little_endian 1.0\ncomment {space.header}\n"
         f"element vertex {len(mesh.vertices)}\n"
@@ -45,22 +48,22 @@ def _ply(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     stream.write(header.encode() + mesh.vertices.astype("<f4").tobytes() + faces.tobytes())
 
 
-def _obj(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+def _write_obj(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     np.savetxt(stream, mesh.vertices, "v %.9g %.9g %.9g", header=space.header)
     np.savetxt(stream, mesh.triangles + 1, "f %d %d %d")
 
 
-def _vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
+def _write_vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     # Importing `interslice` must not load VTK.
     from vtkmodules.vtkCommonCore import vtkStringArray
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
     from interslice.mesh.vtk_bridge import to_polydata
 
-    data, stated, writer = to_polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
-    stated.SetName("SPACE")
-    stated.InsertNextValue(space.value)
-    data.GetFieldData().AddArray(stated)
+    data, space_field, writer = to_polydata(mesh), vtkStringArray(), vtkXMLPolyDataWriter()
+    space_field.SetName("SPACE")
+    space_field.InsertNextValue(space.value)
+    data.GetFieldData().AddArray(space_field)
     writer.SetInputData(data)
     writer.SetDataModeToBinary()
     writer.WriteToOutputStringOn()
@@ -69,4 +72,4 @@ def _vtp(mesh: Mesh, stream: BinaryIO, space: Space) -> None:
     stream.write(text.encode())
 
 
-_WRITERS = {".stl": _stl, ".ply": _ply, ".obj": _obj, ".vtp": _vtp}
+_WRITERS = {".stl": _write_stl, ".ply": _write_ply, ".obj": _write_obj, ".vtp": _write_vtp}

@@ -1,4 +1,4 @@
-"""MetaImage: .mha, or .mhd with its voxels in a file beside it."""
+"""Reads MetaImage: .mha, or .mhd with its voxels in a file beside it."""
 
 import math
 import os
@@ -16,11 +16,11 @@ from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import check_size
-from interslice.io.container import data_file
+from interslice.io.container import find_data_file
 from interslice.io.guards import parse_errors
-from interslice.io.info import VolumeInfo, titles
+from interslice.io.info import VolumeInfo, make_titles
 from interslice.io.pixel_values import read_block
-from interslice.io.units import millimetres_in, usable_steps
+from interslice.io.units import parse_unit, repair_steps
 from interslice.progress import check_cancelled
 
 _DAMAGED = "It is not a MetaImage file, or it is cut short or damaged."
@@ -36,7 +36,7 @@ _DIRECTIONS = ("TransformMatrix", "Rotation", "Orientation")
 
 
 class _MetaFile:
-    """`shape` is [volume, k, j, i, channel]."""
+    """The header of a MetaImage file. `shape` is [volume, k, j, i, channel]."""
 
     def __init__(self, path: Path) -> None:
         self._header: dict[str, str] = {}
@@ -47,10 +47,10 @@ class _MetaFile:
                     raise InputError(_DAMAGED)
                 name, _, value = os.fsdecode(line).partition("=")
                 self._header[name.strip()] = value.strip()
-            self.data, self._start = path, stream.tell()
+            self.data_path, self._start = path, stream.tell()
         if (name := self._header["ElementDataFile"]).upper() != "LOCAL":
-            self.data, self._start = data_file(path, name), 0
-        sizes = [int(each) for each in self._header["DimSize"].split()]
+            self.data_path, self._start = find_data_file(path, name), 0
+        sizes = [int(size) for size in self._header["DimSize"].split()]
         channels = int(self._header.get("ElementNumberOfChannels", 1))
         if len(sizes) < 3 or min(*sizes, channels) < 1:
             raise InputError(f"It is not a volume: its sizes are {sizes}.")
@@ -59,38 +59,44 @@ class _MetaFile:
         order = ">" if self._is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
         kind = self._header["ElementType"].removeprefix("MET_").removesuffix("_ARRAY")
         self.dtype = np.dtype(order + _TYPES[kind])
-        spacing, has_steps = usable_steps(self._numbers(_SPACING, np.zeros(len(sizes)))[:3])
-        unit = millimetres_in(self._header.get("DistanceUnits", "?").strip("?") or "mm")
+        spacing, has_steps = repair_steps(self._get_numbers(_SPACING, np.zeros(len(sizes)))[:3])
+        unit = parse_unit(self._header.get("DistanceUnits", "?").strip("?") or "mm")
         self.has_spacing = has_steps and bool(unit)
-        directions = self._numbers(_DIRECTIONS, np.eye(len(sizes)))[:3, :3].T
-        origin = self._numbers(_ORIGIN, np.zeros(len(sizes)))[:3]
+        directions = self._get_numbers(_DIRECTIONS, np.eye(len(sizes)))[:3, :3].T
+        origin = self._get_numbers(_ORIGIN, np.zeros(len(sizes)))[:3]
         affine = LPS @ from_matvec(directions * spacing, origin)
         affine[:3] *= unit or 1
         is_oriented = any(name in self._header for name in _DIRECTIONS)
         self.grid = Grid(self.shape[1:4], affine, is_oriented=is_oriented)
 
-    def block(self) -> NDArray[Any]:
+    def read_block(self) -> NDArray[Any]:
+        """Read all the voxels, in the order of `shape`."""
         size = math.prod(self.shape) * self.dtype.itemsize
-        with parse_errors(_DAMAGED, ValueError), self.data.open("rb") as stream:
+        with parse_errors(_DAMAGED, ValueError), self.data_path.open("rb") as stream:
             skip = int(self._header.get("HeaderSize", 0))
-            stream.seek(*((-size, os.SEEK_END) if skip < 0 else (skip or self._start,)))
+            if skip < 0:
+                stream.seek(-size, os.SEEK_END)
+            else:
+                stream.seek(skip or self._start)
             if self._is_set("CompressedData"):
-                return np.frombuffer(_unpacked(stream, size), self.dtype).reshape(self.shape)
+                return np.frombuffer(_inflate(stream, size), self.dtype).reshape(self.shape)
             if "BinaryData" in self._header and not self._is_set("BinaryData"):
                 count = math.prod(self.shape)
                 return np.fromfile(stream, self.dtype, count, " ").reshape(self.shape)
             return read_block(stream, self.shape, self.dtype)
 
     def _is_set(self, *names: str) -> bool:
+        """Return whether any of these fields is true."""
         return any(self._header.get(name, "").lower() in ("true", "t", "1") for name in names)
 
-    def _numbers(self, synonyms: tuple[str, ...], default: Float64Array) -> Float64Array:
+    def _get_numbers(self, synonyms: tuple[str, ...], default: Float64Array) -> Float64Array:
+        """Return the numbers of the first of these fields that is there, shaped like `default`."""
         given = [self._header[name].split() for name in synonyms if name in self._header]
         return np.array(given[0], float).reshape(default.shape) if given else default
 
 
-def _unpacked(stream: BufferedIOBase, size: int) -> bytearray:
-    """Read on to the stream's end, since only there is its checksum tested."""
+def _inflate(stream: BufferedIOBase, size: int) -> bytearray:
+    """Inflate a stream of `size` bytes, reading on to its end, where its checksum is tested."""
     unpacker, unpacked = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()
     while not unpacker.eof:
         check_cancelled()
@@ -101,8 +107,10 @@ def _unpacked(stream: BufferedIOBase, size: int) -> bytearray:
 
 
 def find(path: Path) -> list[VolumeInfo]:
+    """List the volumes in a MetaImage file. Each channel is one, unless they are colours."""
+
     def read(number: int) -> NDArray[Any]:
-        block = file.block()
+        block = file.read_block()
         if is_colour:
             return np.asarray(block[number])
         voxels = block[number // channels, ..., number % channels]
@@ -112,8 +120,8 @@ def find(path: Path) -> list[VolumeInfo]:
         file = _MetaFile(path)
     count, *_, channels = file.shape
     is_colour = channels in (3, 4) and file.dtype == np.uint8
-    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data))
+    make_info = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data_path))
     return [
-        entry(title, read=partial(read, n), has_spacing=file.has_spacing)
-        for n, title in enumerate(titles("MetaImage", count * (1 if is_colour else channels)))
+        make_info(title, read=partial(read, n), has_spacing=file.has_spacing)
+        for n, title in enumerate(make_titles("MetaImage", count * (1 if is_colour else channels)))
     ]

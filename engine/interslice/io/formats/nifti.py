@@ -1,4 +1,4 @@
-"""NIfTI-1 and NIfTI-2."""
+"""Reads and writes NIfTI-1 and NIfTI-2."""
 
 import gzip
 import logging
@@ -13,28 +13,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
+from interslice.chunks import chunk_slices
 from interslice.errors import InputError
 from interslice.image.nifti_geometry import forms_disagree, make_nifti_image, read_nifti_grid
 from interslice.image.volume import Volume
 from interslice.io.guards import parse_errors
-from interslice.io.info import VolumeInfo, titles
-from interslice.io.pixel_values import read_block, read_to_the_end, rescaled
+from interslice.io.info import VolumeInfo, make_titles
+from interslice.io.pixel_values import read_block, read_to_the_end, rescale
 from interslice.io.registry import GZIP
-from interslice.io.units import usable_steps
+from interslice.io.units import repair_steps
 from interslice.progress import check_cancelled
 
 _NIFTI2_HEADER_BYTES = 540
 _DAMAGED = "It is not a NIfTI file, or it is cut short or damaged."
 _PAIR = "It is the header of a NIfTI pair. Save it as one .nii file."
 _OTHER_GZIP = "It is packed with gzip, and is not a NIfTI file. Unpack it first."
-_MOST_EXTENSION_BYTES, _SEEK_BYTES = 2**31, 2**24
+_MAX_EXTENSION_BYTES, _SEEK_BYTES = 2**31, 2**24
 
 # nibabel prints header complaints itself, beside the exception that already carries them.
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 def find(path: Path) -> list[VolumeInfo]:
-    header, has_steps = _header(path)
+    """List the volumes in a NIfTI file: one for each index beyond the third axis."""
+    header, has_steps = _read_header(path)
     shape, notes = header.get_data_shape(), []
     if len(shape) < 3:
         raise InputError("It holds a single 2D image, not a volume.")
@@ -46,29 +48,36 @@ def find(path: Path) -> list[VolumeInfo]:
     if header["sform_code"] and header["qform_code"] and forms_disagree(header):
         notes.append("The file's sform and qform disagree about where it lies. The sform is used.")
     has_spacing = has_steps or bool(header["sform_code"])
-    entry = partial(VolumeInfo, path, read_notes=tuple(notes), has_spacing=has_spacing)
+    make_info = partial(VolumeInfo, path, reader_notes=tuple(notes), has_spacing=has_spacing)
     grid = read_nifti_grid(header, has_spacing)
     return [
-        entry(title, grid, partial(_read, path, header, n), partial(_read, path, header, n, True))
-        for n, title in enumerate(titles("NIfTI", math.prod(shape[3:])))
+        make_info(
+            title,
+            grid,
+            partial(_read_voxels, path, header, n),
+            partial(_read_voxels, path, header, n, only_middle=True),
+        )
+        for n, title in enumerate(make_titles("NIfTI", math.prod(shape[3:])))
     ]
 
 
-def _header(path: Path) -> tuple[nib.Nifti1Header, bool]:
-    """With usable steps, and whether it came with them."""
+def _read_header(path: Path) -> tuple[nib.Nifti1Header, bool]:
+    """Read the header, with 1 for any unusable step. Also return whether all steps were given."""
     with parse_errors(_DAMAGED), _open(path) as stream:
         start = stream.read(_NIFTI2_HEADER_BYTES)
         is_version_2 = nib.Nifti2Header.may_contain_header(start)
-        kind: type[nib.Nifti1Header] = nib.Nifti2Header if is_version_2 else nib.Nifti1Header
-        header = kind(start[: kind.sizeof_hdr].ljust(kind.sizeof_hdr, b"\0"), check=False)
-        if header["magic"].item() != kind.single_magic:
-            if header["magic"].item() == kind.pair_magic:
+        header_class: type[nib.Nifti1Header]
+        header_class = nib.Nifti2Header if is_version_2 else nib.Nifti1Header
+        size = header_class.sizeof_hdr
+        header = header_class(start[:size].ljust(size, b"\0"), check=False)
+        if header["magic"].item() != header_class.single_magic:
+            if header["magic"].item() == header_class.pair_magic:
                 raise InputError(_PAIR)
             if isinstance(stream, gzip.GzipFile):
                 stream.read(2**20)  # Damage that garbles a header soon shows.
                 raise InputError(_OTHER_GZIP)
             raise InputError(_DAMAGED)
-        header["pixdim"][1:4], has_steps = usable_steps(header["pixdim"][1:4])
+        header["pixdim"][1:4], has_steps = repair_steps(header["pixdim"][1:4])
         header.check_fix()
         if header.get_data_dtype().kind == "c":
             raise InputError("Its voxels are complex numbers. Save their magnitude.")
@@ -81,37 +90,41 @@ def _is_usable(affine: Float64Array) -> bool:
 
 
 def _open(path: Path) -> BufferedIOBase:
+    """Open a file, unpacking it if its first bytes are gzip's, whatever its name."""
     with path.open("rb") as stream:
-        is_packed = stream.read(len(GZIP)) == GZIP
-    return gzip.open(path) if is_packed else path.open("rb")
+        is_gzip = stream.read(len(GZIP)) == GZIP
+    return gzip.open(path) if is_gzip else path.open("rb")
 
 
-def _read(
+def _read_voxels(
     path: Path, header: nib.Nifti1Header, number: int, only_middle: bool = False
 ) -> NDArray[Any]:
-    """The middle slice is for a thumbnail, which does not wait for the file's checksum."""
+    """Read the volume of this `number`, counted from 0, or only its middle slice.
+
+    The middle slice is for a thumbnail, which does not wait for the file's checksum.
+    """
     sizes, dtype = header.get_data_shape(), header.get_data_dtype()
     shape, slice_bytes = sizes[2::-1], sizes[0] * sizes[1] * dtype.itemsize
-    skipped = (number * shape[0] + only_middle * (shape[0] // 2)) * slice_bytes
+    skipped = (number * shape[0] + (shape[0] // 2 if only_middle else 0)) * slice_bytes
     with parse_errors(_DAMAGED), _open(path) as stream:
         slope, intercept = header.get_slope_inter()
         start = max(header.get_data_offset(), header.single_vox_offset)
-        if start > _MOST_EXTENSION_BYTES:
+        if start > _MAX_EXTENSION_BYTES:
             raise InputError(_DAMAGED)
-        for place in *range(0, start + skipped, _SEEK_BYTES), start + skipped:
+        for part in chunk_slices(start + skipped, _SEEK_BYTES):
             check_cancelled()  # To seek in a gzip is to unpack all that lies before.
-            stream.seek(place)
-        stored = read_block(stream, shape[only_middle:], dtype)
+            stream.seek(part.stop)
+        stored = read_block(stream, shape[1:] if only_middle else shape, dtype)
         if isinstance(stream, gzip.GzipFile) and not only_middle:
             read_to_the_end(stream, math.prod(sizes) * dtype.itemsize)
     if dtype.names:
         return stored[..., None].view(np.uint8)
-    return rescaled(stored, slope or 1, intercept or 0)
+    return rescale(stored, slope or 1, intercept or 0)
 
 
-def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
+def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
     image = make_nifti_image(volume.with_missing_values(), volume.grid)
-    if ending == ".nii":
+    if suffix == ".nii":
         image.to_stream(stream)  # type: ignore[arg-type]
         return
     with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as compressed:

@@ -1,4 +1,4 @@
-"""NRRD, with its voxels attached or in a file beside it."""
+"""Reads and writes NRRD, whose voxels follow the header or lie in a file beside it."""
 
 import bz2
 import gzip
@@ -19,11 +19,11 @@ from interslice._typing import Float64Array
 from interslice.errors import InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import Volume, check_size
-from interslice.io.container import data_file
+from interslice.io.container import find_data_file
 from interslice.io.guards import parse_errors
-from interslice.io.info import VolumeInfo, titles, unplaced_grid
+from interslice.io.info import VolumeInfo, make_titles, make_unplaced_grid
 from interslice.io.pixel_values import read_block, read_to_the_end
-from interslice.io.units import millimetres_in
+from interslice.io.units import parse_unit
 
 DAMAGED = "It is not a NRRD file, or it is cut short or damaged."
 _MAX_HEADER_BYTES = 2**24
@@ -32,46 +32,53 @@ _SIGNS_BY_SPACE = {
     **dict.fromkeys(("left-anterior-superior", "las"), (-1, 1, 1)),
     **dict.fromkeys(("left-posterior-superior", "lps"), (-1, -1, 1)),
 }
-_COLOURS = ("rgb-color", "rgba-color", "3-color", "4-color")
-_SPATIAL = ("domain", "space", "???", "none")
+_COLOUR_KINDS = ("rgb-color", "rgba-color", "3-color", "4-color")
+_SPATIAL_KINDS = ("domain", "space", "???", "none")
 
 
 class NrrdFile:
-    """`extra` is the one axis that is not spatial, if there is one, in the file's order.
+    """The header of a NRRD file, from which its voxels can be read.
 
-    `texts` are its free keys, which may be named like the fields in `header`.
+    `extra_axis` is the one axis that is not spatial, counted in the file's order, if there is one,
+    and `layer_count` is its length. `key_values` are the header's free pairs, whose keys may be
+    named like the fields in `header`. `data_path` is the file that holds the voxels.
     """
 
     def __init__(self, path: Path) -> None:
-        self.texts: dict[str, str] = {}
+        self.key_values: dict[str, str] = {}
         with parse_errors(DAMAGED, ValueError, LookupError):
             self._read_header(path)
             self._sizes: list[int] = self.header["sizes"].tolist()
-            axes = self._spatial_axes()
+            axes = self._find_spatial_axes()
             others = [axis for axis in range(len(self._sizes)) if axis not in axes]
             if len(axes) != 3 or len(others) > 1 or min(self._sizes) < 1:
                 raise InputError(f"It is not a volume: its sizes are {self._sizes}.")
             check_size([self._sizes[axis] for axis in axes])
-            self.extra = others[0] if others else None
-            self.count = math.prod(self._sizes[axis] for axis in others)
+            self.extra_axis = others[0] if others else None
+            self.layer_count = math.prod(self._sizes[axis] for axis in others)
             kinds = self.header.get("kinds")
-            self.is_colour = bool(others and kinds and kinds[others[0]].lower() in _COLOURS)
-            self.grid, self.has_spacing = self._grid(axes)
+            self.is_colour = bool(others and kinds and kinds[others[0]].lower() in _COLOUR_KINDS)
+            self.grid, self.has_spacing = self._make_grid(axes)
 
-    def layers(self) -> NDArray[Any]:
-        """All the voxels, as [extra, k, j, i]."""
-        (block,) = self._blocks(self._sizes[::-1])
-        return block[None] if self.extra is None else np.moveaxis(block, -1 - self.extra, 0)
+    def read_layers(self) -> NDArray[Any]:
+        """Read all the voxels, as [layer, k, j, i]."""
+        (block,) = self._read_blocks(self._sizes[::-1])
+        return (
+            block[None] if self.extra_axis is None else np.moveaxis(block, -1 - self.extra_axis, 0)
+        )
 
-    def slices(self) -> Iterator[tuple[int, int, NDArray[Any]]]:
-        """Each slice's layer, k and pixels, without all the layers in memory at once."""
-        for outer, block in enumerate(self._blocks(self._sizes[-2::-1])):
-            if self.extra is None:
+    def read_slices(self) -> Iterator[tuple[int, int, NDArray[Any]]]:
+        """Yield the layer, k and pixels of each slice, without holding all layers in memory.
+
+        Where the layers are interleaved, empty slices are skipped.
+        """
+        for outer, block in enumerate(self._read_blocks(self._sizes[-2::-1])):
+            if self.extra_axis is None:
                 yield 0, outer, block
-            elif self.extra == len(self._sizes) - 1:
+            elif self.extra_axis == len(self._sizes) - 1:
                 yield from ((outer, k, pixels) for k, pixels in enumerate(block))
             elif block.any():
-                layers = np.moveaxis(block, -1 - self.extra, 0)
+                layers = np.moveaxis(block, -1 - self.extra_axis, 0)
                 yield from ((layer, outer, pixels) for layer, pixels in enumerate(layers))
 
     def _read_header(self, path: Path) -> None:
@@ -79,39 +86,41 @@ class NrrdFile:
         with path.open("rb") as stream:
             while (raw := stream.readline(_MAX_HEADER_BYTES)).strip(b"\r\n"):
                 line = raw.decode("utf-8", "replace")
-                key, is_free, text = line.partition(":=")
-                if lines and is_free and ": " not in key:
-                    self.texts[key.strip()] = text.strip()
+                key, separator, text = line.partition(":=")
+                if lines and separator and ": " not in key:
+                    self.key_values[key.strip()] = text.strip()
                 else:
                     lines.append(line)
                 if stream.tell() >= _MAX_HEADER_BYTES or not lines[0].startswith("NRRD"):
                     raise InputError(DAMAGED)
-            self.data, self._start = path, stream.tell()
+            self.data_path, self._start = path, stream.tell()
         self.header: dict[str, Any] = nrrd.read_header(lines)
         if name := self._field("data file"):
-            self.data, self._start = data_file(path, name), 0
+            self.data_path, self._start = find_data_file(path, name), 0
 
     def _field(self, name: str, default: Any = None) -> Any:
+        """Return a field of the header, whose name may be spelt without its space."""
         return self.header.get(name, self.header.get(name.replace(" ", ""), default))
 
-    def _spatial_axes(self) -> list[int]:
+    def _find_spatial_axes(self) -> list[int]:
         if (directions := self.header.get("space directions")) is not None:
-            return [n for n, each in enumerate(directions) if np.isfinite(each).all()][:3]
+            return [n for n, direction in enumerate(directions) if np.isfinite(direction).all()][:3]
         kinds = self.header.get("kinds") or ["domain"] * len(self._sizes)
-        return [n for n, kind in enumerate(kinds) if kind.lower() in _SPATIAL][:3]
+        return [n for n, kind in enumerate(kinds) if kind.lower() in _SPATIAL_KINDS][:3]
 
-    def _grid(self, axes: list[int]) -> tuple[Grid, bool]:
+    def _make_grid(self, axes: list[int]) -> tuple[Grid, bool]:
+        """Return the grid along these three axes, and whether the header gives its spacing."""
         i, j, k = (self._sizes[axis] for axis in axes)
-        by_axis = _unit_lengths(self.header.get("units"), len(self._sizes))[axes]
+        by_axis = _parse_units(self.header.get("units"), len(self._sizes))[axes]
         if "space directions" not in self.header:
             steps = self.header.get("spacings", np.zeros(len(self._sizes)))[axes]
-            grid, has_steps = unplaced_grid((k, j, i), steps * np.where(by_axis, by_axis, 1))
+            grid, has_steps = make_unplaced_grid((k, j, i), steps * np.where(by_axis, by_axis, 1))
             return grid, has_steps and bool(by_axis.all())
         space = self.header.get("space", "").lower().removesuffix("-time")
         origin = np.nan_to_num(self.header.get("space origin", np.zeros(3))[:3])
         affine = from_matvec(self.header["space directions"][axes, :3].T, origin)
         units = self.header.get("space units")
-        lengths = _unit_lengths(units, 3) if units else by_axis
+        lengths = _parse_units(units, 3) if units else by_axis
         affine[:3] *= np.where(lengths, lengths, 1)[:, None]
         is_zero = np.flatnonzero(~affine[:3, :3].any(axis=0))
         affine[is_zero, is_zero] = 1
@@ -119,10 +128,10 @@ class NrrdFile:
         grid = Grid((k, j, i), signs @ affine, is_oriented=space in _SIGNS_BY_SPACE)
         return grid, bool(lengths.all()) and not is_zero.size
 
-    def _blocks(self, shape: Sequence[int]) -> Iterator[NDArray[Any]]:
-        """The voxels in the file's order, in pieces of one shape."""
+    def _read_blocks(self, shape: Sequence[int]) -> Iterator[NDArray[Any]]:
+        """Yield the voxels in the file's order, in blocks of this shape."""
         total, skip = math.prod(self._sizes), self._field("byte skip", 0)
-        with parse_errors(DAMAGED, ValueError, KeyError), self.data.open("rb") as stored:
+        with parse_errors(DAMAGED, ValueError, KeyError), self.data_path.open("rb") as stored:
             dtype = nrrd.reader._determine_datatype(self.header)
             encoding = self.header["encoding"].lower()
             stored.seek(self._start)
@@ -150,36 +159,42 @@ class NrrdFile:
                 read_to_the_end(stream)
 
 
-def _unit_lengths(units: Sequence[str] | None, count: int) -> Float64Array:
-    """Millimetres in each, or 0 for no length. One that is not given is the first that is."""
+def _parse_units(units: Sequence[str] | None, count: int) -> Float64Array:
+    """Return the millimetres in the unit of each of `layer_count` axes, or 0 where it is no length.
+
+    An axis that has no unit takes the first one that is given.
+    """
     given = [*(units or ()), *[""] * count][:count]
-    usual = next((each for each in given if millimetres_in(each)), "mm")
-    return np.array([millimetres_in(each or usual) for each in given])
+    default = next((unit for unit in given if parse_unit(unit)), "mm")
+    return np.array([parse_unit(unit or default) for unit in given])
 
 
 def find(path: Path) -> list[VolumeInfo]:
+    """List the volumes in a NRRD file: one for each layer, unless the layers are colours."""
+
     def read(number: int) -> NDArray[Any]:
-        layers = file.layers()
+        layers = file.read_layers()
         if file.is_colour:
             return np.moveaxis(layers, 0, -1)
         return layers[0] if len(layers) == 1 else np.array(layers[number])
 
     file = NrrdFile(path)
-    check_size([*file.grid.shape[::-1], *[file.count] * (file.count > 1)])
+    sizes = file.grid.shape[::-1]
+    check_size((*sizes, file.layer_count) if file.layer_count > 1 else sizes)
     units = dict.fromkeys(file.header.get("space units") or file.header.get("units") or ())
     # NRRD leaves units as free text, so say how any but a plain symbol is understood.
-    spelt = [each for each in units if len(each) > 2 and millimetres_in(each) not in (0, 1)]
-    notes = tuple(
-        f"Its unit {each!r:.40} is read as {millimetres_in(each):g} mm." for each in spelt
+    spelt = [unit for unit in units if len(unit) > 2 and parse_unit(unit) not in (0, 1)]
+    notes = tuple(f"Its unit {unit!r:.40} is read as {parse_unit(unit):g} mm." for unit in spelt)
+    make_info = partial(
+        VolumeInfo, path, grid=file.grid, files=(path, file.data_path), reader_notes=notes
     )
-    entry = partial(VolumeInfo, path, grid=file.grid, files=(path, file.data), read_notes=notes)
     return [
-        entry(title, read=partial(read, n), has_spacing=file.has_spacing)
-        for n, title in enumerate(titles("NRRD", 1 if file.is_colour else file.count))
+        make_info(title, read=partial(read, n), has_spacing=file.has_spacing)
+        for n, title in enumerate(make_titles("NRRD", 1 if file.is_colour else file.layer_count))
     ]
 
 
-def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
+def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
     dtype = np.dtype(np.float32) if volume.voxels.dtype == np.float16 else volume.voxels.dtype
     write_slices(stream, volume.grid, dtype, 1, volume.with_missing_values(), {})
 
@@ -190,24 +205,29 @@ def write_slices(
     dtype: np.dtype[Any],
     layers: int,
     slices: Iterable[NDArray[Any]],
-    texts: Mapping[str, str],
+    key_values: Mapping[str, str],
 ) -> None:
-    """`slices` are [j, i], or [j, i, layer]. pynrrd's own writer takes no names beyond ASCII."""
+    """Write a NRRD file from slices that are [j, i] or [j, i, layer].
+
+    pynrrd's own writer is not used, because it takes no names beyond ASCII.
+    """
     *directions, origin = map(nrrd.format_vector, (LPS @ grid.affine)[:3].T)
-    listed = layers > 1
+    sizes, kinds = list(grid.shape[::-1]), ["domain"] * 3
+    if layers > 1:
+        sizes, kinds, directions = [layers, *sizes], ["list", *kinds], ["none", *directions]
     fields = {
         "type": {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name),
-        "dimension": 3 + listed,
+        "dimension": len(sizes),
         "space": "left-posterior-superior",
-        "sizes": " ".join(map(str, [layers] * listed + list(grid.shape[::-1]))),
-        "space directions": " ".join(["none"] * listed + directions),
-        "kinds": " ".join(["list"] * listed + ["domain"] * 3),
+        "sizes": " ".join(map(str, sizes)),
+        "space directions": " ".join(directions),
+        "kinds": " ".join(kinds),
         "endian": "little",
         "encoding": "gzip",
         "space origin": origin,
     }
     lines = [f"{name}: {value}" for name, value in fields.items()]
-    lines += [name + ":=" + text.replace("\\", "\\\\") for name, text in texts.items()]
+    lines += [name + ":=" + text.replace("\\", "\\\\") for name, text in key_values.items()]
     stream.write("\n".join(["NRRD0004", *lines, "", ""]).encode("utf-8", "replace"))
     with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as compressed:
         for pixels in slices:

@@ -1,4 +1,4 @@
-"""3D Slicer's .seg.nrrd: names, colours, and layers for structures that overlap."""
+"""Reads and writes 3D Slicer's .seg.nrrd, which has names, colours and layers for overlaps."""
 
 import math
 import re
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from interslice.errors import InputError, OutputError
 from interslice.image.grid import Axis, Grid
-from interslice.io.builder import SegmentationBuilder, check_count
+from interslice.io.builder import SegmentationBuilder, check_structure_count
 from interslice.io.formats import nrrd
 from interslice.io.guards import parse_errors
-from interslice.io.info import assumed_spacing
+from interslice.io.info import describe_assumed_spacing
 from interslice.masks.slice_mask import SliceMask, box_around
 from interslice.masks.stack import MaskStack, SliceIndex, intersects
 from interslice.segmentation import Segment
@@ -24,8 +24,8 @@ MAX_LAYERED_VOXELS = 2**35
 _LABELMAP = "Binary labelmap"
 
 
-class _Stated(NamedTuple):
-    """A segment as the header gives it. With a `value` of 0 it is all that its layer holds."""
+class _SegmentHeader(NamedTuple):
+    """A segment as the header describes it. If `value` is 0, it is all that its layer holds."""
 
     name: str
     colour: list[float]
@@ -35,45 +35,48 @@ class _Stated(NamedTuple):
 
 def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
     file = nrrd.NrrdFile(path)
-    return file if "Segment0_ID" in file.texts else None
+    return file if "Segment0_ID" in file.key_values else None
 
 
 def read(file: nrrd.NrrdFile, grid: Grid | None) -> SegmentationBuilder:
-    numbers = takewhile(lambda n: f"Segment{n}_ID" in file.texts, count())
+    """Read the segments, and place them on `grid` if there is one."""
+    numbers = takewhile(lambda n: f"Segment{n}_ID" in file.key_values, count())
     with parse_errors(nrrd.DAMAGED, ValueError):
-        segments = [_stated(file, n) for n in numbers]
-    check_count(max(len(segments), file.count))
-    _check_layers(file.count, file.grid, InputError)
+        segments = [_parse_segment(file, n) for n in numbers]
+    check_structure_count(max(len(segments), file.layer_count))
+    _check_layers(file.layer_count, file.grid, InputError)
     masks: list[dict[SliceIndex, SliceMask]] = [{} for _ in segments]
-    for layer, k, stored in file.slices():
+    for layer, k, stored in file.read_slices():
         if not (pixels := np.ascontiguousarray(stored)).any():
             continue
-        for each, own in zip(segments, masks, strict=True):
-            if each.layer == layer:
-                mask = SliceMask.of(pixels == each.value if each.value else pixels != 0)
-                own.update({SliceIndex(Axis.K, k): mask} if mask.area else {})
-    found = SegmentationBuilder(grid or file.grid, files=(file.data,))
+        for segment, stack in zip(segments, masks, strict=True):
+            if segment.layer == layer:
+                mask = SliceMask.of(pixels == segment.value if segment.value else pixels != 0)
+                if mask.area:
+                    stack[SliceIndex(Axis.K, k)] = mask
+    builder = SegmentationBuilder(grid or file.grid, files=(file.data_path,))
     if not (grid or file.has_spacing):
-        found.notes.append(assumed_spacing(file.grid))
-    for n, (each, own) in enumerate(zip(segments, masks, strict=True), 1):
-        found.add(each.value or n, each.name, each.colour, found.moved(own, file.grid))
-    return found
+        builder.notes.append(describe_assumed_spacing(file.grid))
+    for n, (segment, stack) in enumerate(zip(segments, masks, strict=True), 1):
+        placed = builder.place_masks(stack, file.grid)
+        builder.add(segment.value or n, segment.name, segment.colour, placed)
+    return builder
 
 
-def _stated(file: nrrd.NrrdFile, n: int) -> _Stated:
-    texts = file.texts
+def _parse_segment(file: nrrd.NrrdFile, n: int) -> _SegmentHeader:
+    key_values = file.key_values
     # Older files give each segment a layer, and no value.
-    value = int(texts.get(f"Segment{n}_LabelValue", 0))
-    layer = int(texts.get(f"Segment{n}_Layer", 0 if value else n))
-    colour = [255 * float(each) for each in texts.get(f"Segment{n}_Color", "").split()]
-    if not 0 <= layer < file.count or not np.isfinite(colour).all():
+    value = int(key_values.get(f"Segment{n}_LabelValue", 0))
+    layer = int(key_values.get(f"Segment{n}_Layer", 0 if value else n))
+    colour = [255 * float(channel) for channel in key_values.get(f"Segment{n}_Color", "").split()]
+    if not 0 <= layer < file.layer_count or not np.isfinite(colour).all():
         raise InputError(nrrd.DAMAGED)
-    name = re.sub(r"\\(.)", _unescaped, texts.get(f"Segment{n}_Name", ""))
-    return _Stated(name, colour, layer, value)
+    name = re.sub(r"\\(.)", _unescape, key_values.get(f"Segment{n}_Name", ""))
+    return _SegmentHeader(name, colour, layer, value)
 
 
 def _check_layers(layers: int, grid: Grid, error: type[Exception]) -> None:
-    """The same limit holds for reading and for writing, so what is written can be read."""
+    """Refuse too many layers. Writing has the same limit, so what is written can be read."""
     if layers * math.prod(grid.shape) > MAX_LAYERED_VOXELS:
         raise error(
             f"{layers} layers of overlapping structures are past the limit of "
@@ -81,13 +84,14 @@ def _check_layers(layers: int, grid: Grid, error: type[Exception]) -> None:
         )
 
 
-def _unescaped(match: re.Match[str]) -> str:
+def _unescape(match: re.Match[str]) -> str:
     return {"n": " ", "\\": "\\"}.get(match[1], match[0])
 
 
 def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
+    """Write the segments, each in the first layer where it overlaps no other."""
     layers: list[dict[int, MaskStack]] = []
-    texts = {
+    key_values = {
         "Segmentation_ContainedRepresentationNames": f"{_LABELMAP}|",
         "Segmentation_MasterRepresentation": _LABELMAP,
         "Segmentation_SourceRepresentation": _LABELMAP,
@@ -96,7 +100,9 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
     for n, segment in enumerate(segments):
         masks = segment.slices
         free = (
-            at for at, e in enumerate(layers) if not any(intersects(masks, m) for m in e.values())
+            index
+            for index, held in enumerate(layers)
+            if not any(intersects(masks, other) for other in held.values())
         )
         layer = next(free, len(layers))
         if layer == len(layers):
@@ -106,28 +112,34 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
             "ID": f"Segment_{segment.label}",
             "Name": " ".join(segment.name.splitlines()),
             "NameAutoGenerated": "0",
-            "Color": " ".join(f"{each / 255:.6g}" for each in segment.colour),
+            "Color": " ".join(f"{channel / 255:.6g}" for channel in segment.colour),
             "ColorAutoGenerated": "0",
             "Layer": str(layer),
             "LabelValue": str(segment.label),
-            "Extent": _extent(masks),
+            "Extent": _format_extent(masks),
             "Tags": "Segmentation.Status:inprogress|",
         }
-        texts |= {f"Segment{n}_{name}": text for name, text in fields.items()}
-    dtype = np.min_scalar_type(max((each.label for each in segments), default=0))
+        key_values |= {f"Segment{n}_{name}": text for name, text in fields.items()}
+    dtype = np.min_scalar_type(max((segment.label for segment in segments), default=0))
     layers = layers or [{}]
     _check_layers(len(layers), grid, OutputError)
-    nrrd.write_slices(stream, grid, dtype, len(layers), _slices(layers, grid, dtype), texts)
+    nrrd.write_slices(
+        stream, grid, dtype, len(layers), _paint_slices(layers, grid, dtype), key_values
+    )
 
 
-def _extent(masks: MaskStack) -> str:
+def _format_extent(masks: MaskStack) -> str:
+    """Return the first and last i, j and k of a segment, as Slicer spells them."""
     if not masks:
         return "0 -1 0 -1 0 -1"
     box, first, last = box_around(masks.values()), min(masks).slice, max(masks).slice
     return f"{box.left} {box.right - 1} {box.top} {box.bottom - 1} {first} {last}"
 
 
-def _slices(layers: list[dict[int, MaskStack]], grid: Grid, dtype: Any) -> Iterator[NDArray[Any]]:
+def _paint_slices(
+    layers: list[dict[int, MaskStack]], grid: Grid, dtype: Any
+) -> Iterator[NDArray[Any]]:
+    """Yield the labels of each slice along k, as [j, i, layer]."""
     for k in range(grid.count(Axis.K)):
         pixels = np.zeros((*grid.slice_shape(Axis.K), len(layers)), dtype)
         for n, layer in enumerate(layers):

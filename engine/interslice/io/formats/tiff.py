@@ -1,4 +1,4 @@
-"""Multi-page TIFF, with the spacing that ImageJ or OME gives."""
+"""Reads and writes multi-page TIFF, with the spacing that ImageJ or OME gives."""
 
 import logging
 import math
@@ -13,27 +13,31 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
+from interslice.chunks import chunk_slices
 from interslice.errors import InputError
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume, check_size
 from interslice.io.formats.imagej import Calibration
-from interslice.io.formats.tiff_scale import description_of, spacing_in
+from interslice.io.formats.tiff_scale import read_description, read_spacing
 from interslice.io.guards import parse_errors
-from interslice.io.info import VolumeInfo, titles, unplaced_grid
+from interslice.io.info import VolumeInfo, make_titles, make_unplaced_grid
 from interslice.progress import check_cancelled
 
 _DAMAGED = "It is not a TIFF file, or it is cut short or damaged."
-# TIFF has no field for a place in space, so this one is our own.
-_AFFINE = "interslice_affine"
+# TIFF has no field for a place in space, so this one is our own. It holds "shape:affine".
+_AFFINE_KEY = "interslice_affine"
 _IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
-_PAGES_AT_ONCE = 32
+_CHUNK_PAGES = 32
 
 # tifffile prints its complaints itself. Those that matter are raised here.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 class _Stack(NamedTuple):
-    """One series of the file. It `is_paged` if it is all the pages, which name no series."""
+    """One series of a TIFF that has slices. `axes` are tifffile's letters, such as "TZYX".
+
+    `is_paged` means that it is made of all the file's pages, which were written one at a time.
+    """
 
     series: int
     axes: str
@@ -41,30 +45,33 @@ class _Stack(NamedTuple):
     is_paged: bool = False
 
     @property
-    def depth(self) -> int:
-        """The place among `axes` of the one that counts slices."""
+    def slice_axis(self) -> int:
+        """The index in `axes` of the one that counts slices: Z, or else the longest."""
         stacking = [n for n, axis in enumerate(self.axes) if axis not in "YXS"]
-        return (
-            self.axes.index("Z")
-            if "Z" in self.axes
-            else max(stacking, key=lambda n: (self.shape[n], n))
-        )
+        if "Z" in self.axes:
+            return self.axes.index("Z")
+        return max(stacking, key=lambda n: (self.shape[n], n))
 
     @property
-    def others(self) -> list[int]:
-        """The places of the axes that count volumes."""
-        return [n for n, axis in enumerate(self.axes) if axis not in "YXS" and n != self.depth]
+    def volume_axes(self) -> list[int]:
+        """The indices of the axes that count volumes, such as time and channel."""
+        return [n for n, axis in enumerate(self.axes) if axis not in "YXS" and n != self.slice_axis]
 
     @property
-    def order(self) -> list[int]:
-        return [*self.others, self.depth, *(self.axes.index(e) for e in "YXS" if e in self.axes)]
+    def axis_order(self) -> list[int]:
+        """The permutation that puts the volume axes first, and then k, j, i and colour."""
+        return [
+            *self.volume_axes,
+            self.slice_axis,
+            *(self.axes.index(axis) for axis in "YXS" if axis in self.axes),
+        ]
 
 
 def find(path: Path) -> list[VolumeInfo]:
     with parse_errors(_DAMAGED, ValueError, struct.error), tifffile.TiffFile(path) as file:
         _check_is_whole(file)
-        found = [each for stack in stacks_in(file) for each in _volumes(path, file, stack)]
-        if not found and sum(not each.keyframe.is_reduced for each in file.series) > 1:
+        found = [entry for stack in list_stacks(file) for entry in _list_volumes(path, file, stack)]
+        if not found and sum(not series.keyframe.is_reduced for series in file.series) > 1:
             raise InputError("Its pages differ in size or in kind, so they make no stack.")
     if found:
         return found
@@ -73,14 +80,17 @@ def find(path: Path) -> list[VolumeInfo]:
     return image_sequence.find(path)
 
 
-def stacks_in(file: tifffile.TiffFile) -> Iterator[_Stack]:
-    every = file.series
+def list_stacks(file: tifffile.TiffFile) -> Iterator[_Stack]:
+    """Yield each series of a TIFF that is more than a single picture."""
+    all_series = file.series
     # Pages that were added one at a time each make a series of their own.
-    is_paged = len(every) > 1 and len({(e.shape, e.axes, e.dtype) for e in every}) == 1
-    for number, series in enumerate(every):
+    kinds = {(series.shape, series.axes, series.dtype) for series in all_series}
+    is_paged = len(all_series) > 1 and len(kinds) == 1
+    for number, series in enumerate(all_series):
         axes, shape = series.axes, series.shape
-        if len(own := _own_size(file)) == 3 and math.prod(own) == math.prod(shape):
-            axes, shape = ("ZYX", own) if 1 in own else (axes, shape)  # tifffile drops sides of 1.
+        written = _read_written_shape(file)
+        if len(written) == 3 and 1 in written and math.prod(written) == math.prod(shape):
+            axes, shape = "ZYX", written  # tifffile drops sides of 1.
         if not {"X", "Y"} <= set(axes):
             continue
         if is_paged and not axes.strip("YXS"):
@@ -93,35 +103,35 @@ def stacks_in(file: tifffile.TiffFile) -> Iterator[_Stack]:
 
 
 def check_can_be_decoded(page: tifffile.TiffPage) -> None:
+    """Refuse a page whose compression has no decoder, and name that compression."""
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         name = getattr(page.compression, "name", f"method {page.compression}")
         raise InputError(f"Its pixels are compressed with {name}, which cannot be read.")
 
 
 def _check_is_whole(file: tifffile.TiffFile) -> None:
-    """tifffile gives the pages of a truncated file as if they were all."""
+    """Refuse a file that is cut short, whose pages tifffile would give as if they were all."""
     file.filehandle.seek(file.pages.next_page_offset or 0)
     (following,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
     if following or not file.series or (file.is_imagej and file.series[0].kind == "generic"):
         raise InputError(_DAMAGED)
 
 
-def _volumes(path: Path, file: tifffile.TiffFile, stack: _Stack) -> Iterator[VolumeInfo]:
+def _list_volumes(path: Path, file: tifffile.TiffFile, stack: _Stack) -> Iterator[VolumeInfo]:
     check_size(stack.shape[::-1])
     check_can_be_decoded(file.series[stack.series].keyframe)
-    grid, has_spacing = _grid(file, stack)
-    calibration, counts = (
-        Calibration(file.imagej_metadata or {}),
-        [stack.shape[n] for n in stack.others],
-    )
+    grid, has_spacing = _make_grid(file, stack)
+    calibration = Calibration(file.imagej_metadata or {})
+    counts = [stack.shape[n] for n in stack.volume_axes]
     is_alone = len(file.series) == 1 or stack.is_paged
     kind = "TIFF" if is_alone else f"TIFF, series {stack.series + 1}"
-    for n, title in enumerate(titles(kind, math.prod(counts))):
-        read = partial(_read, path, stack, np.unravel_index(n, counts))
-        yield calibration.applied_to(VolumeInfo(path, title, grid, read, has_spacing=has_spacing))
+    for n, title in enumerate(make_titles(kind, math.prod(counts))):
+        read = partial(_read_voxels, path, stack, np.unravel_index(n, counts))
+        yield calibration.apply(VolumeInfo(path, title, grid, read, has_spacing=has_spacing))
 
 
-def _read(path: Path, stack: _Stack, at: Any) -> NDArray[Any]:
+def _read_voxels(path: Path, stack: _Stack, volume_index: Any) -> NDArray[Any]:
+    """Read one volume of a stack. `volume_index` has an index for each of its volume axes."""
     with parse_errors(_DAMAGED, ValueError), tifffile.TiffFile(path) as file:
         series = file.series[stack.series]
         pages = file.pages if stack.is_paged else series.pages
@@ -132,38 +142,42 @@ def _read(path: Path, stack: _Stack, at: Any) -> NDArray[Any]:
             block = series.asarray()
         else:
             block = np.empty((len(pages), series.keyframe.size), series.dtype)
-            for start in range(0, len(pages), _PAGES_AT_ONCE):
+            for part in chunk_slices(len(pages), _CHUNK_PAGES):
                 check_cancelled()
-                part = slice(start, start + _PAGES_AT_ONCE)
-                read = file.asarray(key=part, series=None if stack.is_paged else series)
-                block[part] = read.reshape(block[part].shape)
-        voxels: NDArray[Any] = block.reshape(stack.shape).transpose(stack.order)[at]
-    return np.array(voxels) if at else voxels
+                pixels = file.asarray(key=part, series=None if stack.is_paged else series)
+                block[part] = pixels.reshape(block[part].shape)
+        voxels: NDArray[Any] = block.reshape(stack.shape).transpose(stack.axis_order)[volume_index]
+    return np.array(voxels) if volume_index else voxels
 
 
-def _own_size(file: tifffile.TiffFile) -> tuple[int, ...]:
-    """The shape with which Interslice wrote the file, or none."""
-    return tuple(map(int, str(description_of(file).get(_AFFINE, "")).partition(":")[0].split()))
+def _read_written_shape(file: tifffile.TiffFile) -> tuple[int, ...]:
+    """Return the shape with which Interslice wrote the file, or () if another program did."""
+    shape, _, _ = str(read_description(file).get(_AFFINE_KEY, "")).partition(":")
+    return tuple(map(int, shape.split()))
 
 
-def _grid(file: tifffile.TiffFile, stack: _Stack) -> tuple[Grid, bool]:
-    """Our affine is not believed once another program has changed the stack's size."""
-    k, j, i = (stack.shape[n] for n in stack.order[len(stack.others) :][:3])
-    affine = str(description_of(file).get(_AFFINE, "")).partition(":")[2]
-    if affine and _own_size(file) == (k, j, i):
+def _make_grid(file: tifffile.TiffFile, stack: _Stack) -> tuple[Grid, bool]:
+    """Return the grid of a stack, and whether the file gives its spacing.
+
+    Our own affine is not believed once another program has changed the stack's size.
+    """
+    k, j, i = (stack.shape[n] for n in stack.axis_order[len(stack.volume_axes) :][:3])
+    affine = str(read_description(file).get(_AFFINE_KEY, "")).partition(":")[2]
+    if affine and _read_written_shape(file) == (k, j, i):
         return Grid((k, j, i), np.array(affine.split(), float).reshape(4, 4)), True
-    steps = spacing_in(file, stack.series, stack.axes[stack.depth])
-    grid, has_spacing = unplaced_grid((k, j, i), steps)
+    steps = read_spacing(file, stack.series, stack.axes[stack.slice_axis])
+    grid, has_spacing = make_unplaced_grid((k, j, i), steps)
     # Up to 0.7.0, every series was given the spacing of the first.
-    first = unplaced_grid((k, j, i), spacing_in(file))[0].affine
+    first = make_unplaced_grid((k, j, i), read_spacing(file))[0].affine
     return replace(grid, aliases=(first,)), has_spacing
 
 
-def write(volume: Volume, stream: BinaryIO, ending: str) -> None:
+def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
+    """Write a deflated TIFF, with its spacing for ImageJ and its affine in our own field."""
     across, down, deep = volume.spacing
     description: dict[str, Any] = {"axes": "ZYX", "unit": "mm", "spacing": deep}
-    size, affine = (" ".join(map(str, each)) for each in (volume.shape, volume.affine.flat))
-    description[_AFFINE] = f"{size}:{affine if volume.grid.is_oriented else ''}"
+    size, affine = (" ".join(map(str, numbers)) for numbers in (volume.shape, volume.affine.flat))
+    description[_AFFINE_KEY] = f"{size}:{affine if volume.grid.is_oriented else ''}"
     tifffile.imwrite(
         stream,
         volume.with_missing_values(),

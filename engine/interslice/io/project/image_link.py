@@ -1,4 +1,4 @@
-"""How a project refers to its image, and finds it again."""
+"""Identifies a project's image, and finds it again."""
 
 import hashlib
 import os
@@ -20,11 +20,16 @@ from interslice.io.info import VolumeInfo
 from interslice.io.project import image_search
 from interslice.io.project.arrays import Fields
 
-_SAME_PLACE = 1e-4  # Of a millimetre or a voxel, whichever is less. Formats round differently.
+# Formats round differently, by up to this fraction of a millimetre or a voxel, whichever is less.
+_POSITION_TOLERANCE = 1e-4
 
 
 class Match(NamedTuple):
-    """`volume` is the best there is. `fault` says why that is not the project's image."""
+    """The result of a search for a project's image.
+
+    `volume` is the best that was found. `fault` says why that is not the project's image, and is
+    empty if it is.
+    """
 
     volume: Volume | None
     fault: str = ""
@@ -32,11 +37,14 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class ImageLink:
-    """`checksum` is of the voxels' values, so it holds for the same scan in another format.
+    """Identifies a project's image without naming it.
 
-    `frame` is a digest of the DICOM frame of reference, whose UID itself would name the study.
-    The path of `source` is not saved, since folders are often named after patients. A link that
-    was read has it if this computer remembers it, and else only its project's `folder` and `route`.
+    `checksum` covers the voxels' values, so it holds for the same scan in another format. `frame`
+    is a digest of the DICOM frame of reference, whose UID itself would name the study.
+
+    The path of `source` is not saved, since folders are often named after patients. A link that was
+    read from a project has it if this computer remembers it. Otherwise it has only the project's
+    `folder`, and the `route` from there.
     """
 
     source: Source | None
@@ -49,27 +57,31 @@ class ImageLink:
 
     @staticmethod
     def of(volume: Volume) -> "ImageLink":
+        """Make the link to a volume. This reads every voxel."""
         _, pick, spacing = volume.source or Source(Path())
-        link = ImageLink(volume.source, _checksum(volume), _frame(volume.series))
+        link = ImageLink(
+            volume.source, _hash_voxels(volume), _hash_frame_of_reference(volume.series)
+        )
         return replace(link, pick=pick, spacing=spacing)
 
     @staticmethod
     def from_json(fields: Fields, folder: Path) -> "ImageLink":
+        """Read the link of a project that lies in `folder`."""
         options = fields["pick"], fields["spacing"]
         link = ImageLink(
             None, fields["sha256"], fields["frame_sha256"], folder, fields.get("route"), *options
         )
-        paths = image_search.remembered(link._key)
+        paths = image_search.recall(link._key)
         if fields["path"]:  # Versions up to 0.7.0 saved it.
             paths = [Path(os.path.normpath(folder / fields["path"]))]
         path = next(filter(os.path.exists, paths), paths[0] if paths else None)
         return replace(link, source=Source(path, *options)) if path else link
 
     def to_json(self, folder: Path) -> Fields:
-        """`folder`, the project's, has no links in it."""
+        """Return the fields to save in a project in `folder`, which must have no links in it."""
         return {
             "path": "",
-            "route": image_search.route_to(self.source.path, folder) if self.source else None,
+            "route": image_search.make_route(self.source.path, folder) if self.source else None,
             "pick": self.pick,
             "spacing": self.spacing,
             "sha256": self.checksum,
@@ -77,39 +89,45 @@ class ImageLink:
         }
 
     def remember(self) -> None:
-        """On this computer, so that its project finds the image from anywhere."""
+        """Note the image's path on this computer, so that its project finds it from anywhere."""
         if self.source:
             image_search.remember(self._key, self.source.path)
 
     def search(self, grid: Grid, elsewhere: Path | None = None) -> Iterator[Match | None]:
-        """Yield None until the last step, which is the result. `grid` is the project's."""
+        """Look for the image, yielding None before each read and the result last.
+
+        `grid` is the project's. If the user has named a path, `elsewhere`, only that is tried.
+        """
         known = elsewhere or (self.source and self.source.path)
         tried: set[tuple[frozenset[Path], str]] = set()
         best = None
-        for entry in self._in(elsewhere) if elsewhere else self._candidates():
-            if (
-                same_geometry(entry.grid, grid)
-                and (key := (frozenset(entry.files), entry.title)) not in tried
-            ):
+        for entry in self._find_at(elsewhere) if elsewhere else self._find_candidates():
+            if not same_geometry(entry.grid, grid):
+                continue
+            if (key := (frozenset(entry.files), entry.title)) not in tried:
                 tried.add(key)
                 yield None
-                for volume in self._readings(entry):
-                    best = best or volume
+                if (volume := self._load_if_same(entry)) is not None:
+                    best = volume if best is None else best
                     # The same voxels as DICOM are better, since DICOM exports need those.
-                    if _frame(volume.series) == self.frame or elsewhere:
+                    if _hash_frame_of_reference(volume.series) == self.frame or elsewhere:
                         yield Match(volume)
                         return
-        yield Match(best) if best else self._fault(grid, known)
+        yield self._explain_failure(grid, known) if best is None else Match(best)
 
     def is_image(self, path: Path) -> bool:
-        entries = self._in(path) if os.path.isfile(path) else ()  # noqa: PTH113 (never raises)
-        return any(volume for each in islice(entries, 1) for volume in self._readings(each))
+        """Return whether this file holds the image's voxels."""
+        entries = self._find_at(path) if os.path.isfile(path) else ()  # noqa: PTH113 (never raises)
+        return any(self._load_if_same(entry) is not None for entry in islice(entries, 1))
 
-    def notes_on(self, image: Volume | VolumeInfo) -> list[str]:
-        """Refuses another patient's or another examination's scan."""
-        if _checksum(image if isinstance(image, Volume) else image.load()) == self.checksum:
+    def compare_with(self, image: Volume | VolumeInfo) -> list[str]:
+        """Return notes on using `image` in place of the project's own.
+
+        The scan of another patient or another examination is refused.
+        """
+        if _hash_voxels(image if isinstance(image, Volume) else image.load()) == self.checksum:
             return []
-        if self.frame and _frame(image.series) not in (None, self.frame):
+        if self.frame and _hash_frame_of_reference(image.series) not in (None, self.frame):
             raise InputError(
                 "It was drawn on another scan: its frame of reference is not the image's."
             )
@@ -119,52 +137,60 @@ class ImageLink:
     def _key(self) -> str:
         return f"{self.checksum} {self.frame}"
 
-    def _candidates(self) -> Iterator[VolumeInfo]:
-        """A copy that has come along with the project goes before the one remembered."""
+    def _find_candidates(self) -> Iterator[VolumeInfo]:
+        """Yield the volumes to try. A copy that came with the project precedes a remembered one."""
         folder, route = self.folder, self.route
-        paths = image_search.along(route, folder) if folder and route is not None else []
-        paths += [self.source.path] if self.source else []
-        for path in dict.fromkeys(paths + image_search.remembered(self._key)):
-            yield from self._in(path)
+        paths = image_search.follow_route(route, folder) if folder and route is not None else []
+        if self.source:
+            paths.append(self.source.path)
+        for path in dict.fromkeys(paths + image_search.recall(self._key)):
+            yield from self._find_at(path)
         if folder:
-            yield from self._versions(image_search.volumes_near(folder))
+            yield from self._with_former_readings(image_search.find_volumes_near(folder))
 
-    def _in(self, path: Path) -> Iterator[VolumeInfo]:
+    def _find_at(self, path: Path) -> Iterator[VolumeInfo]:
         with suppress(InputError):
-            yield from self._versions(self._listed(path))
+            yield from self._with_former_readings(self._list_volumes(path))
 
-    def _listed(self, path: Path) -> list[VolumeInfo]:
-        """Volumes may have been added beside it, so its number is only where to look first."""
-        return sorted(load.info(path), key=lambda each: each.pick != self.pick)
+    def _list_volumes(self, path: Path) -> list[VolumeInfo]:
+        """List the volumes at a path, the saved pick first.
 
-    def _versions(self, entries: Iterable[VolumeInfo]) -> Iterator[VolumeInfo]:
-        """Each with the spacing that the user gave, and then as earlier versions read it."""
+        The others follow, since volumes may have been added and have changed the numbers.
+        """
+        return sorted(load.info(path), key=lambda entry: entry.pick != self.pick)
+
+    def _with_former_readings(self, entries: Iterable[VolumeInfo]) -> Iterator[VolumeInfo]:
+        """Yield each volume with the user's spacing, and then as earlier versions read it."""
         for entry in entries:
-            yield self._spaced(entry)
+            yield self._apply_spacing(entry)
             if not entry.formerly:
                 continue
             with suppress(InputError):
                 old, note = entry.formerly(), "It is read as it was when the project was saved."
-                yield self._spaced(
-                    replace(old, title=f"{old.title}, as before", read_notes=(note,))
+                yield self._apply_spacing(
+                    replace(old, title=f"{old.title}, as before", reader_notes=(note,))
                 )
 
-    def _spaced(self, entry: VolumeInfo) -> VolumeInfo:
+    def _apply_spacing(self, entry: VolumeInfo) -> VolumeInfo:
         return entry.with_spacing(self.spacing) if self.spacing and entry.takes_spacing else entry
 
-    def _readings(self, entry: VolumeInfo) -> Iterator[Volume]:
-        """The volume, if it can be read and is the project's."""
+    def _load_if_same(self, entry: VolumeInfo) -> Volume | None:
+        """Return the volume if it can be read and has the project's voxels."""
         with suppress(InputError):
-            if _checksum(volume := entry.load()) == self.checksum:
-                yield volume
+            if _hash_voxels(volume := entry.load()) == self.checksum:
+                return volume
+        return None
 
-    def _fault(self, grid: Grid, path: Path | None) -> Match:
-        """Only a place that is known to have held the image can be said to hold another now."""
+    def _explain_failure(self, grid: Grid, path: Path | None) -> Match:
+        """Explain why the image was not found.
+
+        Only a path that is known to have held the image can be said to hold another now.
+        """
         if path is None:
             return Match(None, "Its image is not beside it, and this computer has not seen it.")
         try:
-            entries = list(map(self._spaced, self._listed(path)))
-            alike = [each for each in entries if same_geometry(each.grid, grid)]
+            entries = list(map(self._apply_spacing, self._list_volumes(path)))
+            alike = [entry for entry in entries if same_geometry(entry.grid, grid)]
             volume = (alike or entries)[0].load()
         except InputError as error:
             return Match(None, f"Its image cannot be opened. {error.problem}")
@@ -172,18 +198,22 @@ class ImageLink:
         return Match(volume, f"{path} is not the image that it was saved with: {change}.")
 
 
-def same_geometry(own: Grid, grid: Grid) -> bool:
-    is_there = np.allclose(own.affine, grid.affine, 1e-6, _SAME_PLACE * min(*grid.spacing, 1))
-    return own.shape == grid.shape and (is_there or own.has_affine_alias(grid.affine))
+def same_geometry(image_grid: Grid, saved_grid: Grid) -> bool:
+    """Return whether an image's grid is the saved one, as it is read now or was read then."""
+    if image_grid.shape != saved_grid.shape:
+        return False
+    tolerance = _POSITION_TOLERANCE * min(*saved_grid.spacing, 1)
+    is_close = np.allclose(image_grid.affine, saved_grid.affine, 1e-6, tolerance)
+    return is_close or image_grid.has_affine_alias(saved_grid.affine)
 
 
-def _checksum(volume: Volume) -> str:
+def _hash_voxels(volume: Volume) -> str:
     digest = hashlib.sha256()
     for pixels in volume.voxels:
         digest.update((pixels.astype("<f4") + np.float32(0)).data)  # The sum has no negative zero.
     return digest.hexdigest()
 
 
-def _frame(series: DicomSeries | None) -> str | None:
+def _hash_frame_of_reference(series: DicomSeries | None) -> str | None:
     uid = series.tags.get("FrameOfReferenceUID") if series else None
     return hashlib.sha256(str(uid).encode()).hexdigest() if uid else None

@@ -1,4 +1,4 @@
-"""Where a project's image may be, though the project names no folder or file of it."""
+"""Lists the places where a project's image may be, although the project names no folder or file."""
 
 import hashlib
 import json
@@ -22,87 +22,98 @@ Route = list[int]
 That is enough to choose among a folder's entries, and far too little to give away a name or an ID.
 """
 UP = -1
-_MOST_REMEMBERED, _MOST_ON_ROUTE = 8, 200
-_MOST_NEARBY_FILES, _DEEPEST = 20_000, 3
+_MAX_REMEMBERED, _MAX_ROUTE_MATCHES = 8, 200
+_MAX_NEARBY_FILES, _MAX_DEPTH = 20_000, 3
+_MAX_FILES_BESIDE_TIFF = 20
 _WHOLE_VOLUMES = *names.NIFTI, *names.NRRD, *names.METAIMAGE, *names.TIFF, ".zip"
 
 
-def real_path(path: Path) -> Path:
-    """A link to a file keeps its own name, beside which its other slices lie."""
+def resolve_path(path: Path) -> Path:
+    """Resolve the links in a path, except a link to a file, beside which its other slices lie."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def route_to(path: Path, folder: Path) -> Route | None:
-    """`folder` has no links in it. There is no route to another drive."""
-    if (real := real_path(path)).anchor != folder.anchor:
+def make_route(path: Path, folder: Path) -> Route | None:
+    """Return the route from `folder`, which has no links in it, or None across drives."""
+    if (real := resolve_path(path)).anchor != folder.anchor:
         return None
-    return [UP if e == ".." else _digest(e) for e in Path(os.path.relpath(real, folder)).parts]
+    return [
+        UP if name == ".." else _hash_name(name)
+        for name in Path(os.path.relpath(real, folder)).parts
+    ]
 
 
-def along(route: Route, folder: Path) -> list[Path]:
-    """All that the route can mean."""
+def follow_route(route: Route, folder: Path) -> list[Path]:
+    """Return every path that a route from `folder` can mean."""
     places = [folder]
     for step in route:
         if step == UP:
-            places = [each.parent for each in places]
+            places = [place.parent for place in places]
         else:
-            entries = (entry for each in places for entry in _entries(each))
-            places = [each for each in entries if _digest(each.name) == step][:_MOST_ON_ROUTE]
+            entries = (entry for place in places for entry in _list_folder(place))
+            matches = [path for path in entries if _hash_name(path.name) == step]
+            places = matches[:_MAX_ROUTE_MATCHES]
     return places
 
 
-def remembered(key: str) -> list[Path]:
-    """Where this user's projects have had that image, the latest first."""
+def recall(key: str) -> list[Path]:
+    """Return the paths at which this user's projects have had an image, the latest first."""
     with suppress(OSError, ValueError, TypeError):
-        return list(map(Path, json.loads(_record(key).read_bytes())))
+        return list(map(Path, json.loads(_record_path(key).read_bytes())))
     return []
 
 
 def remember(key: str, path: Path) -> None:
-    earlier, real = remembered(key), real_path(path)
+    """Note in the user's state folder that an image is at `path`."""
+    earlier, real = recall(key), resolve_path(path)
     if earlier[:1] != [real]:
-        paths = list(map(str, dict.fromkeys([real, *earlier])))[:_MOST_REMEMBERED]
+        paths = list(map(str, dict.fromkeys([real, *earlier])))[:_MAX_REMEMBERED]
         with suppress(OSError, OutputError):  # The project is safe without it.
-            _record(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            save_text(json.dumps(paths), _record(key))
+            _record_path(key).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            save_text(json.dumps(paths), _record_path(key))
 
 
-def volumes_near(folder: Path) -> Iterator[VolumeInfo]:
-    """Those in a folder and then in its subfolders, as far as a short wait allows."""
-    level, budget = [folder], _MOST_NEARBY_FILES
-    for _ in range(_DEEPEST + 1):
+def find_volumes_near(folder: Path) -> Iterator[VolumeInfo]:
+    """Yield the volumes in a folder and then in its subfolders, as far as a short wait allows."""
+    level, budget = [folder], _MAX_NEARBY_FILES
+    for _ in range(_MAX_DEPTH + 1):
         below: list[Path] = []
         for parent in level:
-            entries = [each for each in _entries(parent) if not each.name.startswith(".")]
+            entries = [path for path in _list_folder(parent) if not path.name.startswith(".")]
             if (budget := budget - len(entries)) < 0:
                 return
             below += filter(os.path.isdir, entries)
             files = list(filter(os.path.isfile, entries))
-            for each in files:
-                with suppress(InputError):
-                    yield from load.info(each) if _is_whole(each, files) else ()
+            for file in files:
+                if _may_be_volume(file, files):
+                    with suppress(InputError):
+                        yield from load.info(file)
             with suppress(InputError, OSError):
-                yield from load.find_volumes(parent, list(map(Member.of, files)))
+                yield from load.find_volumes(parent, list(map(Member.from_path, files)))
         level = below
 
 
-def _is_whole(file: Path, beside: list[Path]) -> bool:
-    """Whether to try it as a volume. Each of a great many TIFFs is a slice, and would list all."""
-    if names.suffix_of(file) in names.TIFF and len(beside) > _MOST_ON_ROUTE // 10:
+def _may_be_volume(file: Path, beside: list[Path]) -> bool:
+    """Return whether to try a file as a volume by itself.
+
+    A TIFF among many files is probably a slice, and opening each slice would list the whole stack.
+    """
+    if names.suffix_of(file) in names.TIFF and len(beside) > _MAX_FILES_BESIDE_TIFF:
         return False
     return file.name.lower().endswith(_WHOLE_VOLUMES)
 
 
-def _entries(folder: Path) -> list[Path]:
+def _list_folder(folder: Path) -> list[Path]:
+    """Return the sorted content of a folder, or nothing if it cannot be read."""
     with suppress(OSError):
         return sorted(folder.iterdir())
     return []
 
 
-def _digest(name: str) -> int:
+def _hash_name(name: str) -> int:
     return hashlib.sha256(unicodedata.normalize("NFC", name).encode("utf-8", "replace")).digest()[0]
 
 
-def _record(key: str) -> Path:
+def _record_path(key: str) -> Path:
     name = hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32]
     return platformdirs.user_state_path("interslice") / "images" / f"{name}.json"

@@ -1,4 +1,4 @@
-"""The project file: a zip of JSON and arrays. docs/projects.md describes it."""
+"""Reads and writes the project file, a zip of JSON and arrays that docs/projects.md describes."""
 
 import json
 import zipfile
@@ -17,8 +17,8 @@ from interslice.io.atomic import atomic_write
 from interslice.io.guards import parse_errors, read_errors
 from interslice.io.project.arrays import plane_of, points_of
 from interslice.io.project.image_link import ImageLink
-from interslice.io.project.schema import HeadJson, IndexJson, parsed
-from interslice.io.project.structure_codec import MEMBERS, decoded, encoded
+from interslice.io.project.schema import HeadJson, IndexJson, parse_json
+from interslice.io.project.structure_codec import MEMBERS, decode_structure, encode_structure
 from interslice.masks.stack import StructureMask
 from interslice.model.document import Document, Ruler
 from interslice.model.structure import Structure
@@ -31,7 +31,7 @@ _DAMAGED = "It is not an Interslice project, or it is cut short or damaged."
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """`view` is the window's own record of how it showed the work."""
+    """The work on one scan. `view` is the window's own record of how it showed that work."""
 
     document: Document
     grid: Grid
@@ -40,15 +40,15 @@ class Project:
 
 
 class ProjectWriter:
-    """Encodes only the structures that have changed since its last file."""
+    """Writes projects, encoding only the structures that have changed since its last file."""
 
     def __init__(self, compresses: bool = True) -> None:
         self._compression = zipfile.ZIP_DEFLATED if compresses else zipfile.ZIP_STORED
         self._encoded: dict[Structure, tuple[StructureMask | None, list[bytes]]] = {}
 
     def write(self, project: Project, path: Path) -> None:
-        index = json.dumps(_index(project, path.resolve().parent), indent=1).encode()
-        members = {_INDEX: index, **self._members(project.document)}
+        index = json.dumps(_encode_index(project, path.resolve().parent), indent=1).encode()
+        members = {_INDEX: index, **self._encode_structures(project.document)}
         if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
             raise OutputError(f"{path}: This is too much for one project. Export the masks.")
         with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -56,30 +56,28 @@ class ProjectWriter:
                 archive.writestr(zipfile.ZipInfo(name), content, self._compression, 1)
         project.image.remember()
 
-    def _members(self, document: Document) -> dict[str, bytes]:
+    def _encode_structures(self, document: Document) -> dict[str, bytes]:
         earlier, self._encoded = self._encoded, {}
         members: dict[str, bytes] = {}
         for label, structure in document.structures.items():
-            structure_mask = (
-                None if document.is_uncut_region(structure) else document.structure_mask(structure)
-            )
+            is_plain = document.is_uncut_region(structure)
+            derived = None if is_plain else document.structure_mask(structure)
             kept = earlier.get(structure)
             contents = (
-                kept[1]
-                if kept and kept[0] is structure_mask
-                else encoded(structure, structure_mask)
+                kept[1] if kept and kept[0] is derived else encode_structure(structure, derived)
             )
-            self._encoded[structure] = structure_mask, contents
-            members.update(zip(_names(label), contents, strict=True))
+            self._encoded[structure] = derived, contents
+            members.update(zip(_member_names(label), contents, strict=True))
         return members
 
 
 def read_project(path: Path) -> Project:
+    """Read a project. No voxel is computed, and its image is not looked for."""
     with read_errors(path), path.open("rb") as stream, parse_errors(_DAMAGED, ValueError):
         archive = zipfile.ZipFile(stream)
-        if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
-        index = parsed(text := archive.read(_INDEX), HeadJson)
+        index = parse_json(text := archive.read(_INDEX), HeadJson)
         if index["format"] != FORMAT or index["version"] < 1:
             raise InputError(_DAMAGED)
         if index["version"] > VERSION:
@@ -87,17 +85,17 @@ def read_project(path: Path) -> Project:
                 f"It was saved by a newer Interslice, in version {index['version']} of the "
                 f"format, and this one reads up to version {VERSION}. Update Interslice."
             )
-        index = parsed(text, IndexJson)
-        grid = _grid(index["grid"])
+        index = parse_json(text, IndexJson)
+        grid = _decode_grid(index["grid"])
         image = ImageLink.from_json(index["image"], path.resolve().parent)
-        return Project(_document(archive, index, grid), grid, image, index.get("view", {}))
+        return Project(_decode_document(archive, index, grid), grid, image, index.get("view", {}))
 
 
-def _names(label: int) -> list[str]:
+def _member_names(label: int) -> list[str]:
     return [f"structures/{label}/{name}" for name in MEMBERS]
 
 
-def _index(project: Project, folder: Path) -> dict[str, Any]:
+def _encode_index(project: Project, folder: Path) -> dict[str, Any]:
     grid, document = project.grid, project.document
     return {
         "format": FORMAT,
@@ -106,7 +104,7 @@ def _index(project: Project, folder: Path) -> dict[str, Any]:
         "grid": {
             "shape": grid.shape,
             "affine": grid.affine.tolist(),
-            "nifti": grid.header and {name: each.tolist() for name, each in grid.header.items()},
+            "nifti": grid.header and {name: value.tolist() for name, value in grid.header.items()},
             "oriented": grid.is_oriented,
             "placed": grid.is_placed,
         },
@@ -117,12 +115,12 @@ def _index(project: Project, folder: Path) -> dict[str, Any]:
     }
 
 
-def _grid(fields: Mapping[str, Any]) -> Grid:
+def _decode_grid(fields: Mapping[str, Any]) -> Grid:
     k, j, i = map(int, fields["shape"])
     if min(k, j, i) < 1:
         raise ValueError
     check_size((i, j, k))
-    header = fields["nifti"] and {name: np.array(each) for name, each in fields["nifti"].items()}
+    header = fields["nifti"] and {name: np.array(value) for name, value in fields["nifti"].items()}
     affine = np.array(fields["affine"], float)
     grid = Grid((k, j, i), affine, header, fields["oriented"], fields["placed"])
     if header and not grid.is_oriented:  # Versions up to 0.7.0 put such a NIfTI elsewhere.
@@ -130,16 +128,16 @@ def _grid(fields: Mapping[str, Any]) -> Grid:
     return grid
 
 
-def _document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:
-    rulers = (Ruler(plane_of(each, grid), *points_of(each)) for each in index["rulers"])
+def _decode_document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:
+    rulers = (Ruler(plane_of(ruler, grid), *points_of(ruler)) for ruler in index["rulers"])
     document = Document(next_label=int(index["next_label"]), rulers=tuple(rulers))
-    structure_masks: dict[int, StructureMask] = {}
+    derived_masks: dict[int, StructureMask] = {}
     for label in index["structures"]:
-        structure, structure_mask = decoded(
-            label, [archive.read(name) for name in _names(label)], grid
-        )
+        members = [archive.read(name) for name in _member_names(label)]
+        structure, derived = decode_structure(label, members, grid)
         document = document.with_structure(structure)
-        structure_masks |= {label: structure_mask} if structure_mask else {}
-    if not document.structures or any(not each.is_empty for each in document.dangling_cuts):
+        if derived:
+            derived_masks[label] = derived
+    if not document.structures or any(not sheet.is_empty for sheet in document.dangling_cuts):
         raise ValueError
-    return replace(document, mask_cache=document.cache_entries(structure_masks))
+    return replace(document, mask_cache=document.cache_entries(derived_masks))

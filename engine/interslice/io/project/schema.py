@@ -14,32 +14,44 @@ _Row = tuple[float, float, float, float]
 
 
 class _Slice(TypedDict):
+    """A slice of the image."""
+
     axis: Axis
     slice: _Count
 
 
 class _Mask(TypedDict):
+    """A slice's mask, whose rows of bits start at byte `at` of bits.npy."""
+
     at: _Count
     corner: tuple[_Count, _Count]
     shape: tuple[_Count, _Count]
 
 
 class _Array(TypedDict):
+    """An array that starts at element `at` of numbers.npy."""
+
     at: _Count
     shape: list[_Count]
 
 
 class _Masked(_Slice):
+    """A slice with its mask."""
+
     mask: _Mask
 
 
 class _Curve(_Slice):
+    """A drawn curve."""
+
     points: Annotated[list[_Point], msgspec.Meta(min_length=1)]
     closed: bool
     hole: bool
 
 
 class _Filled(_Slice):
+    """A computed slice."""
+
     doubt: float
     mask: _Mask | None
     rim: _Array | None
@@ -47,21 +59,29 @@ class _Filled(_Slice):
     paths: _Array | None
 
 
-class _Solid(TypedDict):
+class _DerivedMask(TypedDict):
+    """The final voxels of a sheet, a track or a cut region."""
+
     keys: list[_Masked]
     fills: list[_Masked]
 
 
 class _Contour(TypedDict):
+    """A contour as its RTSTRUCT spelt it."""
+
     type: str
     data: str
 
 
 class _Outline(_Slice):
+    """An imported contour on a slice of the image."""
+
     points: _Array
 
 
 class _Imported(TypedDict):
+    """What a structure brought from a DICOM file."""
+
     voxels: list[_Masked]
     tags: dict[str, Any]
     contours: list[_Contour]
@@ -69,6 +89,8 @@ class _Imported(TypedDict):
 
 
 class _Settings(TypedDict, total=False):
+    """The options of the fill that the user has set."""
+
     method: str
     k_d: int | float
     k_g: int | float
@@ -76,6 +98,8 @@ class _Settings(TypedDict, total=False):
 
 
 class StructureJson(TypedDict):
+    """The content of structure.json."""
+
     name: str
     colour: Annotated[str, msgspec.Meta(pattern="^(#[0-9a-fA-F]{6})?$")]
     visible: bool
@@ -88,11 +112,13 @@ class StructureJson(TypedDict):
     keys: list[_Masked]
     voxels: list[_Masked]
     filled: list[_Filled]
-    solid: _Solid | None
+    solid: _DerivedMask | None
     imported: _Imported | None
 
 
 class _Image(TypedDict):
+    """How the project refers to its image."""
+
     path: Annotated[str, msgspec.Meta(pattern="^[^\0]*$")] | None
     route: NotRequired[list[int] | None]
     pick: _Count
@@ -102,6 +128,8 @@ class _Image(TypedDict):
 
 
 class _Nifti(TypedDict):
+    """The geometry fields of the image's NIfTI header."""
+
     qform_code: _Count
     quatern_b: float
     quatern_c: float
@@ -118,6 +146,8 @@ class _Nifti(TypedDict):
 
 
 class _Grid(TypedDict):
+    """The image's grid."""
+
     shape: tuple[_Count, _Count, _Count]
     affine: tuple[_Row, _Row, _Row, _Row]
     nifti: _Nifti | None
@@ -126,17 +156,21 @@ class _Grid(TypedDict):
 
 
 class _Ruler(_Slice):
+    """A measured distance on a slice."""
+
     points: tuple[_Point, _Point]
 
 
 class HeadJson(TypedDict):
-    """What every version has."""
+    """The fields of project.json that every version of the format has."""
 
     format: str
     version: _Count
 
 
 class IndexJson(HeadJson):
+    """The content of project.json."""
+
     image: _Image
     grid: _Grid
     structures: list[_Count]
@@ -145,6 +179,9 @@ class IndexJson(HeadJson):
     view: NotRequired[dict[str, Any]]
 
 
-def parsed(text: bytes, schema: type) -> dict[str, Any]:
-    """Raises `ValueError` for what does not fit. msgspec's own parser would refuse NaN."""
+def parse_json(text: bytes, schema: type) -> dict[str, Any]:
+    """Parse JSON, and raise `ValueError` if it does not fit `schema`.
+
+    Python's parser does the first step, because msgspec's own would refuse NaN.
+    """
     return dict(msgspec.convert(json.loads(text), schema))

@@ -27,7 +27,7 @@ def scan(folder, step=2.5, pixel=1.0, count=None, without=()):
     side = round(64 / pixel)
     voxels = np.zeros((count or round(80 / step), side, side))
     series = make_series(voxels, spacing=(pixel, pixel, step), origin=(0, 0, 0))
-    write_series([e for k, e in enumerate(series) if k not in without], folder / "scan")
+    write_series([data for k, data in enumerate(series) if k not in without], folder / "scan")
     return series, interslice.info(folder / "scan")[0]
 
 
@@ -120,11 +120,11 @@ def test_a_nifti_of_the_same_scan_gets_the_same_voxels(tmp_path):
         "keys": [ring(image.grid, k, 9) for k in (4, 8, 12, 16)],
     }
     on_series, on_nifti = (
-        placed(tmp_path, series, e, rois) for e in (image, without_identity(image))
+        placed(tmp_path, series, target, rois) for target in (image, without_identity(image))
     )
     assert not on_nifti.notes
-    for label, each in on_series.structures.items():
-        assert each.masks == on_nifti.structures[label].masks
+    for label, segment in on_series.structures.items():
+        assert segment.masks == on_nifti.structures[label].masks
     assert len(on_nifti.structures[3].masks) == 4
 
 
@@ -133,8 +133,8 @@ def test_evenly_spaced_keys_on_a_nifti_are_filled_as_keys(tmp_path):
     rois = {"keys": [ring(entry.grid, k, radius) for k, radius in [(4, 5), (8, 9), (12, 5)]]}
     image = without_identity(entry)
     wanted, got = (
-        interslice.fill(image, placed(tmp_path, series, each, rois), method="shape")
-        for each in (entry, image)
+        interslice.fill(image, placed(tmp_path, series, target, rois), method="shape")
+        for target in (entry, image)
     )
     assert_array_equal(got, wanted)
     assert len(got.structures[2].doubt) == 6
@@ -207,7 +207,7 @@ def test_what_goes_out_is_what_is_shown_and_lies_on_the_slices(tmp_path, heights
     )
     interslice.export(labels, path := tmp_path / "out.dcm", image=image, format="rtstruct")
     assert_array_equal(interslice.load_labels(path, image), labels)
-    levels = {each.SOPInstanceUID: each.ImagePositionPatient[2] for each in series}
+    levels = {data.SOPInstanceUID: data.ImagePositionPatient[2] for data in series}
     for contour in pydicom.dcmread(path).ROIContourSequence[0].ContourSequence:
         own = levels[contour.ContourImageSequence[0].ReferencedSOPInstanceUID]
         assert set(contour.ContourData[2::3]) == {own}
@@ -228,7 +228,7 @@ def test_numbers_go_out_valid_and_names_unique(tmp_path, kind):
         data.save_as(tmp_path / "in.dcm")
     interslice.export(tmp_path / "in.dcm", path := tmp_path / "out.dcm", image=image, format=kind)
     assert not dicom_errors(path)
-    back = [each.name for each in interslice.load_labels(path, image).structures.values()]
+    back = [segment.name for segment in interslice.load_labels(path, image).structures.values()]
     assert back == ["GTV", "gtv_3", "GTV_2", "x" * 64, "x" * 62 + "_2"]
     if kind == "rtstruct":
         assert contour_points(path)[0][0] == pytest.approx(rois["a"][0][1].ravel())
@@ -279,7 +279,7 @@ def test_a_structure_of_another_frame_that_the_file_lists_is_left_out(tmp_path):
     data.ReferencedFrameOfReferenceSequence.append(item(FrameOfReferenceUID="1.2.3"))
     data.save_as(tmp_path / "rt.dcm")
     labels = interslice.load_labels(tmp_path / "rt.dcm", image)
-    assert [each.name for each in labels.structures.values()] == ["here"]
+    assert [segment.name for segment in labels.structures.values()] == ["here"]
     assert "Structure 3 was drawn on another scan" in labels.notes[0]
 
 

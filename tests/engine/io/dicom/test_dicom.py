@@ -43,7 +43,7 @@ def test_what_we_write_lies_where_another_reader_puts_the_series(tmp_path, seed)
     ours = sitk.ReadImage(tmp_path / "out.nii")
     assert_array_equal(sitk.GetArrayFromImage(ours), sitk.GetArrayFromImage(theirs))
     for corner in (0, 0, 0), (39, 0, 0), (0, 33, 0), (39, 33, 5):
-        places = [each.TransformIndexToPhysicalPoint(corner) for each in (ours, theirs)]
+        places = [image.TransformIndexToPhysicalPoint(corner) for image in (ours, theirs)]
         assert_allclose(*places, atol=2e-3)
     assert MARKER.encode() not in (tmp_path / "out.nii").read_bytes()
 
@@ -314,7 +314,7 @@ def test_several_volumes_are_listed_and_can_be_picked(tmp_path, keyword, values,
         interslice.load(tmp_path)
     assert MARKER not in str(refusal.value)
     picked = [interslice.load(tmp_path, pick=n).voxels - VOXELS for n in (1, 2)]
-    assert sorted(np.unique(each).tolist() for each in picked) == [[0], [1]]
+    assert sorted(np.unique(offsets).tolist() for offsets in picked) == [[0], [1]]
     if not is_enhanced:
         assert_array_equal(interslice.load(paths[-1]), VOXELS + 1)
     with pytest.raises(InputError, match="from 1 to 2"):

@@ -55,7 +55,7 @@ def written(labels, image, kind, folder):
 
 def contour_texts(path):
     return [
-        [each.get_item("ContourData").value for each in roi.get("ContourSequence", ())]
+        [contour.get_item("ContourData").value for contour in roi.get("ContourSequence", ())]
         for roi in pydicom.dcmread(path).ROIContourSequence
     ]
 
@@ -95,9 +95,12 @@ def test_exports_of_any_orientation_lie_where_the_anatomy_does(tmp_path_factory,
     paths = [written(image, image, kind, folder) for kind in FORMATS]
     for path in paths:
         assert_array_equal(interslice.load_labels(path, image), image)
-    by_uid = {each.SOPInstanceUID: each for each in series}
+    by_uid = {data.SOPInstanceUID: data for data in series}
     for roi in pydicom.dcmread(paths[0]).ROIContourSequence:
-        points = [np.reshape(e.ContourData, (-1, 3)).astype(float) for e in roi.ContourSequence]
+        points = [
+            np.reshape(contour.ContourData, (-1, 3)).astype(float)
+            for contour in roi.ContourSequence
+        ]
         assert_in_place(np.vstack(points), roi.ReferencedROINumber, 1.5)
         for contour, own in zip(roi.ContourSequence, points, strict=True):
             source = by_uid[contour.ContourImageSequence[0].ReferencedSOPInstanceUID]
@@ -141,13 +144,17 @@ def test_exports_are_valid_and_refer_to_their_source(series, tmp_path, kind, cha
     assert data.FrameOfReferenceUID == source[0].get(
         "FrameOfReferenceUID", data.FrameOfReferenceUID
     )
-    uids = {each.SOPInstanceUID for each in source}
+    uids = {data.SOPInstanceUID for data in source}
     assert {data.SOPInstanceUID, data.SeriesInstanceUID}.isdisjoint(
         {*uids, source[0].SeriesInstanceUID}
     )
-    named = {e.value for e in data.iterall() if e.keyword == "ReferencedSOPInstanceUID"}
+    named = {
+        element.value for element in data.iterall() if element.keyword == "ReferencedSOPInstanceUID"
+    }
     assert named - {data.StudyInstanceUID} == uids
-    assert source[0].SeriesInstanceUID in {e.value for e in data.iterall() if e.VR == "UI"}
+    assert source[0].SeriesInstanceUID in {
+        element.value for element in data.iterall() if element.VR == "UI"
+    }
     assert_array_equal(interslice.load_labels(path, image), image)
 
 
@@ -159,7 +166,9 @@ def test_each_frame_of_a_seg_names_its_frame_of_an_enhanced_source(series, tmp_p
     ).PerFrameFunctionalGroupsSequence:
         number = frame.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber
         theirs = source.PerFrameFunctionalGroupsSequence[number - 1]
-        assert_allclose(*(e.PlanePositionSequence[0].ImagePositionPatient for e in (frame, theirs)))
+        assert_allclose(
+            *(groups.PlanePositionSequence[0].ImagePositionPatient for groups in (frame, theirs))
+        )
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -176,14 +185,16 @@ def test_exports_of_a_resampled_scan_lie_on_its_original_slices(tmp_path, kind, 
     assert dice(interslice.load_labels(path, image).voxels > 0, labels.voxels > 0) > 0.88
     data = pydicom.dcmread(path)
     if kind == "seg":
-        uids = [each.SOPInstanceUID for each in series]
+        uids = [data.SOPInstanceUID for data in series]
         frames = highdicom.seg.segread(path).get_pixels_by_source_instance(
             uids, assert_missing_frames_are_empty=True
         )
-        assert dice(frames[..., 0] > 0, np.array([e.pixel_array == 1 for e in series])) > 0.88
+        assert dice(frames[..., 0] > 0, np.array([data.pixel_array == 1 for data in series])) > 0.88
     else:
-        levels = {float(e.ContourData[2]) for e in data.ROIContourSequence[0].ContourSequence}
-        assert levels <= {float(each.ImagePositionPatient[2]) for each in series}
+        levels = {
+            float(contour.ContourData[2]) for contour in data.ROIContourSequence[0].ContourSequence
+        }
+        assert levels <= {float(data.ImagePositionPatient[2]) for data in series}
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -197,9 +208,9 @@ def test_names_colours_numbers_and_overlap_come_back(series, image, tmp_path, ki
     assert "name of label 3" in note
     assert not dicom_errors(tmp_path / "a.dcm")
     back = interslice.load_labels(tmp_path / "a.dcm", image).structures
-    assert [each.name for each in back.values()] == ["Müller 肺", "x/" + "é" * 31]
-    for label, each in first.structures.items():
-        assert back[label].masks == each.masks
+    assert [segment.name for segment in back.values()] == ["Müller 肺", "x/" + "é" * 31]
+    for label, segment in first.structures.items():
+        assert back[label].masks == segment.masks
         assert_allclose(back[label].colour, (250, 10, label), atol=1)
 
 
@@ -222,7 +233,7 @@ def test_contours_go_out_unchanged_except_on_a_slice_that_was_edited(series, ima
     changed = Segmentation(labels.document.with_structure(edited), image.grid)
     path = written(changed, image, "rtstruct", tmp_path)
     before, after = contour_texts(source)[0], contour_texts(path)[0]
-    assert [each in before for each in after] == [True, False, True]
+    assert [text in before for text in after] == [True, False, True]
     assert_array_equal(interslice.load_labels(path, image), changed)
 
 

@@ -57,10 +57,10 @@ TEN = 5.0 * np.arange(10)
 def test_passes_over_one_stretch_are_separate_volumes(tmp_path, tags, offset):
     found = at_heights(tmp_path, [TEN, TEN + offset], (TAGS | CONTENT)[tags])
     if offset == 2.5 and tags in ("instance", "nothing"):  # That is how overlapping slices look.
-        assert [each.shape[0] for each in found] == [20]
+        assert [entry.shape[0] for entry in found] == [20]
         return
     assert sorted(map(passes_in, found)) == [[0] * 10, [1] * 10]
-    assert_allclose([each.spacing[2] for each in found], 5)
+    assert_allclose([entry.spacing[2] for entry in found], 5)
 
 
 @pytest.mark.parametrize("thickness", [2.5, None])
@@ -88,7 +88,7 @@ def test_overlapping_table_passes_are_one_volume_at_their_own_step(tmp_path, tag
 
 def test_two_phases_of_two_table_passes_are_two_volumes(tmp_path):
     found = at_heights(tmp_path, [TEN, TEN + 40, TEN + 1, TEN + 41], TAGS["acquisition"])
-    assert [passes_in(each) for each in found] == [[0] * 10 + [1] * 8, [2] * 10 + [3] * 8]
+    assert [passes_in(entry) for entry in found] == [[0] * 10 + [1] * 8, [2] * 10 + [3] * 8]
 
 
 def test_passes_far_apart_are_not_bridged_and_neighbours_are_one(tmp_path):
@@ -116,7 +116,7 @@ def test_the_gates_of_a_gamma_camera_are_separate_volumes(tmp_path, keyword):
     write_series([frames_of_one_file(NOISE, SpacingBetweenSlices=4, **vectors)], tmp_path)
     for n, entry in enumerate(found := interslice.info(tmp_path)):
         assert_array_equal(entry.load(), NOISE[n::4])
-    assert [each.spacing[2] for each in found] == [4] * 4
+    assert [entry.spacing[2] for entry in found] == [4] * 4
 
 
 @pytest.mark.parametrize("content", [b"", bytes(100), bytes(900)], ids=["empty", "cut", "zeros"])
@@ -218,7 +218,7 @@ def test_jpeg_with_an_odd_scan_header_is_decoded_unless_it_is_cut_short(tmp_path
         frames.append(bytes(frame))
     encode(data, frames, pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
     assert_allclose(interslice.load(tmp_path), NOISE[:6] * 400, atol=2)
-    encode(data, [each[:-40] for each in frames], pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
+    encode(data, [frame[:-40] for frame in frames], pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
     with pytest.raises(InputError, match="cut short"):
         interslice.load(tmp_path)
 
@@ -233,7 +233,7 @@ def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
     wanted = (NOISE[:6] > 5) & (np.arange(6) % 3 > 0)[:, None, None]
     interslice.export(Volume(wanted, grid=image.grid), path, image=image, format="seg")
     data = pydicom.dcmread(path)
-    packed = [np.packbits(each, bitorder="little").tobytes() for each in data.pixel_array]
+    packed = [np.packbits(pixels, bitorder="little").tobytes() for pixels in data.pixel_array]
     if oddity == "fractions of one":
         data.PixelData = data.pixel_array.tobytes()
         data.update(item(BitsAllocated=8, BitsStored=8, HighBit=7, MaximumFractionalValue=255))
@@ -254,7 +254,7 @@ def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
     data.save_as(path)
     if oddity == "rle":
         start = np.array([1, 64, *[0] * 14], "<u4").tobytes()
-        frames = [start + imagecodecs.packbits_encode(each) for each in packed]
+        frames = [start + imagecodecs.packbits_encode(bits) for bits in packed]
         encode(data, frames, pydicom.uid.RLELossless, path)
     elif oddity == "deflate":
         encode(data, list(map(deflated, packed)), "1.2.840.10008.1.2.8.1", path)
@@ -262,7 +262,7 @@ def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
     assert_array_equal(labels, wanted)
     assert not labels.notes
     if oddity == "by source":
-        with pytest.raises(InputError, match="Give the DICOM series"):
+        with pytest.raises(InputError, match="needs the DICOM series"):
             interslice.load_labels(path)
 
 

@@ -58,7 +58,9 @@ def scan(request):
 
 
 def test_it_names_no_folder_or_file_of_its_scan(scan):
-    assert not any(MARKER.encode() in e for e in members_of("study/work/p.interslice").values())
+    assert not any(
+        MARKER.encode() in content for content in members_of("study/work/p.interslice").values()
+    )
 
 
 def test_its_own_computer_finds_the_scan_from_anywhere(scan):

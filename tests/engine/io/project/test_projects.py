@@ -54,8 +54,16 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
     assert (read.document.work, read.view) == (made.document.work, made.view)
     assert (read.image, read.document.next_label) == (made.image, made.document.next_label)
     assert read.document.is_complete
-    assert [each.is_visible for each in read.document.structures.values()] == [1, 1, 1, 0, 0]
-    before, after = (Segmentation(each.document, each.grid).structures for each in (made, read))
+    assert [structure.is_visible for structure in read.document.structures.values()] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    before, after = (
+        Segmentation(project.document, project.grid).structures for project in (made, read)
+    )
     for old, new in zip(before.values(), after.values(), strict=True):
         assert (new.masks, new.doubt) == (old.masks, old.doubt)
         assert_array_equal(new.mesh.vertices, old.mesh.vertices)
@@ -78,7 +86,12 @@ def test_no_voxel_is_computed_again(made, path, monkeypatch):
 def test_an_edit_outdates_only_the_saved_voxels_that_depend_on_it(path):
     document = project_file.read_project(path).document
     edited = document.with_structure(replace(document.structures[300], width=1))
-    assert [bool(edited.structure_mask(each)) for each in edited.drawn] == [True, True, False, True]
+    assert [bool(edited.structure_mask(structure)) for structure in edited.drawn] == [
+        True,
+        True,
+        False,
+        True,
+    ]
 
 
 def test_a_project_of_version_1_opens_whole(tmp_path):
@@ -87,7 +100,7 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     shutil.copy(SAVED / "version1.interslice", path := tmp_path / "p.interslice")
     read, wanted = project_file.read_project(path), np.load(SAVED / "version1.npz")
     labels = interslice.load_labels(path)
-    assert {n: (e.name, e.kind) for n, e in labels.structures.items()} == {
+    assert {n: (segment.name, segment.kind) for n, segment in labels.structures.items()} == {
         1: ("Müller 肺", "region"),
         2: ("=1+1", "sheet"),
         300: ("Structure 300", "track"),
@@ -119,7 +132,7 @@ def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
         str(path.parent),
     )
     for name, content in members_of(path).items():
-        assert not [each for each in secrets if each.encode() in content]
+        assert not [secret for secret in secrets if secret.encode() in content]
         if name.endswith(".npy"):
             assert np.load(io.BytesIO(content), allow_pickle=False).dtype.kind in "uf"
         else:
@@ -203,7 +216,7 @@ def test_a_writer_that_is_used_again_writes_what_has_changed(made, path):
 def test_the_image_is_found_when_both_move_and_through_a_link(path, tmp_path):
     moved = path.parent.rename(tmp_path / "moved") / path.name
     (tmp_path / "link.interslice").symlink_to(moved)
-    assert [search(each).fault for each in (moved, tmp_path / "link.interslice")] == ["", ""]
+    assert [search(name).fault for name in (moved, tmp_path / "link.interslice")] == ["", ""]
 
 
 def test_a_missing_or_changed_image_is_noticed_and_a_converted_one_is_the_same(path, tmp_path):
@@ -285,7 +298,7 @@ def test_stats_reads_a_project_with_its_image_and_as_a_reference(path, capsys):
     assert status("export", str(path), "-o", "a.seg.nrrd") == 0
     rows = interslice.stats(path)
     assert 150 < rows[0].mean < 207
-    assert [each.dice for each in interslice.stats("a.seg.nrrd", reference=path)] == [1] * 4
+    assert [row.dice for row in interslice.stats("a.seg.nrrd", reference=path)] == [1] * 4
     assert status("stats", str(path)) == 0
     assert '"\'=1+1",2,' in capsys.readouterr().out
 
@@ -306,5 +319,5 @@ def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
     ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), path)
     tags = project_file.read_project(path).document.structures[2].imported.tags
     properties = tags.get("ROIPhysicalPropertiesSequence", [])
-    assert [each.ROIPhysicalPropertyValue for each in properties] == kept
+    assert [entry.ROIPhysicalPropertyValue for entry in properties] == kept
     assert tags.RTROIInterpretedType == "GTV"
