@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.io.file_names import mark_name
 from interslice.io.guards import parse_errors
 from interslice.io.pixel_values import read_to_the_end
@@ -92,7 +92,7 @@ def _list_zip(path: Path) -> list[Member]:
         entries = [entry for entry in archive.infolist() if entry.file_size or not entry.is_dir()]
     # The list of files has no checksum. A wrong length in it hides entries within a comment.
     if any(b"PK\x01\x02" in entry.comment + entry.extra for entry in archive.infolist()):
-        raise InputError(_DAMAGED)
+        raise DamagedFileError(_DAMAGED)
     _check_count(len(entries))
     if any(entry.flag_bits & 1 for entry in entries):
         raise InputError("The zip has a password. Unpack it first.")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.io.guards import read_errors, read_up_to
 
 MAX_JSON_BYTES = 64 * 2**20
@@ -39,7 +39,7 @@ def load_curves(path: str | os.PathLike[str]) -> dict[str, Any]:
         try:
             content = json.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"It is not valid JSON. {error}.") from error
+            raise DamagedFileError(f"It is not valid JSON. {error}.") from error
         if not isinstance(content, dict):
             raise InputError('It must hold an object with "structures".')
         return content

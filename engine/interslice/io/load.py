@@ -10,7 +10,13 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from interslice._typing import PathLike
-from interslice.errors import AmbiguousVolumeError, InputError, check_number, error_context
+from interslice.errors import (
+    AmbiguousVolumeError,
+    DamagedFileError,
+    InputError,
+    check_number,
+    error_context,
+)
 from interslice.io import names
 from interslice.io.atomic import atomic_write
 from interslice.io.registry import BY_ENDING, detect_format
@@ -58,7 +64,7 @@ def info(path: PathLike) -> list[VolumeInfo]:
         elif not path.is_file():
             raise InputError("It is not an ordinary file.")
         elif not path.stat().st_size:
-            raise InputError("It is empty, as if it was cut short.")
+            raise DamagedFileError("It is empty, as if it was cut short.")
         elif names.suffix_of(path) in names.PROJECT:
             raise InputError("It is a project, not a scan.")
         else:

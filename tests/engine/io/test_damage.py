@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -19,7 +20,7 @@ from PIL import Image
 import interslice
 from commands import status
 from dicom_files import MARKER, enhanced, make_series, ring, write_rtstruct, write_series
-from interslice import InputError, OutputError, Volume
+from interslice import DamagedFileError, InputError, OutputError, Volume
 from interslice.errors import ReaderFault
 from interslice.io import pixel_values
 from interslice.io.dicom import contour_voxels, files, geometry
@@ -119,12 +120,18 @@ def damaged(path, tries=TRIES):
 
 
 def outcome(read):
-    """None for a refusal. Any other error, and one that blames Interslice, fails the test."""
+    """Return what `read` does, or None if it refuses the file.
+
+    Any other error fails the test. So does one that blames Interslice, and one that says that the
+    file is damaged without being a `DamagedFileError`.
+    """
     try:
         return read()
     except ReaderFault:
         raise
-    except (InputError, OutputError):
+    except (InputError, OutputError) as error:
+        says_damaged = re.search("cut short|is damaged|are damaged", error.problem)
+        assert isinstance(error, DamagedFileError) or not says_damaged  # noqa: PT017
         return None
 
 
@@ -237,6 +244,13 @@ def test_a_sound_file_that_cannot_be_read_is_not_called_damaged(tmp_path, conten
     with pytest.raises(InputError, match=cause) as refusal:
         interslice.load(tmp_path / "a.nii")
     assert "damaged" not in str(refusal.value).partition(": ")[2]
+    assert not isinstance(refusal.value, DamagedFileError)
+
+
+def test_a_curve_file_that_is_cut_short_is_damaged(tmp_path):
+    (path := tmp_path / "a.json").write_text('{"structures": [{"curves"')
+    with pytest.raises(DamagedFileError, match="not valid JSON"):
+        interslice.load_curves(path)
 
 
 def test_stray_bytes_after_a_sound_stream_do_no_harm(tmp_path):

@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import interslice
-from interslice import InputError, OutputError, Volume
+from interslice import DamagedFileError, InputError, OutputError, Volume
 from interslice.io import names
 from landmarks import AXIS_ORDERS, BALLS, assert_in_place, grid_of, labels_on, random_grid
 from peers import lps_points
@@ -79,7 +79,7 @@ def test_a_file_that_is_cut_short_is_named(tmp_path, ending, compressed, kept):
     sitk.WriteImage(sitk.GetImageFromArray(np.tile(DATA, (1, 4, 4))), path, compressed)
     largest = max(tmp_path.iterdir(), key=lambda file: file.stat().st_size)
     largest.write_bytes(largest.read_bytes()[: int(kept * largest.stat().st_size)])
-    with pytest.raises(InputError, match=f"a{ending}: .*cut short"):
+    with pytest.raises(DamagedFileError, match=f"a{ending}: .*cut short"):
         interslice.load(path)
 
 

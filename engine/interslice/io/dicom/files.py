@@ -17,7 +17,7 @@ from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from interslice._typing import Float64Array
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.io.container import Member
 from interslice.io.dicom.parsing import as_int, as_text, get_items, parsing
 from interslice.io.dicom.pixels import decode_frames
@@ -118,7 +118,7 @@ class DicomFile:
         last = self.header.get_item(max(self.header.keys()))
         is_short = isinstance(last, RawDataElement) and len(last.value or b"") < last.length
         if is_short or not (self.has_pixels or "ROIContourSequence" in self.header):
-            raise InputError("It is cut short or damaged.")
+            raise DamagedFileError("It is cut short or damaged.")
 
     @cached_property
     def frames(self) -> list["Frame"]:
@@ -238,7 +238,7 @@ class Frame:
         """Its rows and columns."""
         rows, columns = int(self.number("Rows")), int(self.number("Columns"))
         if min(rows, columns) < 1:
-            raise InputError(f"{self.file.member.mention} is damaged: its image has no size.")
+            raise DamagedFileError(f"{self.file.member.mention} is damaged: its image has no size.")
         return rows, columns
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydicom import Dataset
 
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.io.builder import SegmentationBuilder, check_structure_count
@@ -137,7 +137,7 @@ def _parse_contour(item: Dataset, number: int) -> Contour:
     try:
         return Contour.parsed(kind, _get_raw_points(item))
     except ValueError as error:
-        raise InputError(
+        raise DamagedFileError(
             f"A contour of structure {number} is cut short or damaged: its points are not "
             "three numbers each."
         ) from error

@@ -12,7 +12,7 @@ from pydicom import Dataset
 
 from interslice._typing import BoolArray
 from interslice.curves.pixel_edges import edge_outlines
-from interslice.errors import InputError
+from interslice.errors import ImageRequiredError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.image.volume import check_size
@@ -102,8 +102,8 @@ def _place_segments(
         stacks = (_stack_frames(segment_frames, seg_grid) for segment_frames in drawn)
         return builder, [builder.place_masks(masks, seg_grid) for masks in stacks]
     if grid is None:
-        raise InputError(
-            "Its frames lie on no regular grid. Give the DICOM series that it was made on."
+        raise ImageRequiredError(
+            "Its frames lie on no regular grid. It needs the DICOM series that it was made on."
         )
     thickness = seg_grid.step(Axis.K) if seg_grid and not is_on_source else None
     contours = [list(_trace_outlines(segment_frames)) for segment_frames in drawn]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydicom.tag import Tag
 from pydicom.uid import UID
 
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError
 from interslice.io.container import Member
 from interslice.io.dicom.files import DicomFile, Frame
 from interslice.io.dicom.parsing import as_int, as_text
@@ -96,10 +96,10 @@ def is_scan(file: DicomFile) -> bool:
     return header.get("Modality") not in _NOT_SCANS
 
 
-def cut_short_error(member: Member) -> InputError:
+def cut_short_error(member: Member) -> DamagedFileError:
     """Return the error for a file of a series that is cut short or empty."""
     state = "cut short or damaged" if member.size else "empty, as if a copy was cut short"
-    return InputError(f"The DICOM file {member.mention} is {state}.")
+    return DamagedFileError(f"The DICOM file {member.mention} is {state}.")
 
 
 def _get_series_uid(file: DicomFile) -> str:

@@ -118,7 +118,7 @@ def _list_volumes(path: Path, all_series: list[SeriesFiles]) -> list[VolumeInfo]
             if not (is_scout or (is_whole and (is_capture or len(frames) == 1))):
                 name = frames[0].file.member.mention
                 notes.append(
-                    f"{len(frames)} of the images, such as {name}, are left out. {outcome}"
+                    f"{len(frames)} of the images, such as {name}, are left out. {outcome.problem}"
                 )
     if found or scouts:
         return [
@@ -134,7 +134,8 @@ def _list_volumes(path: Path, all_series: list[SeriesFiles]) -> list[VolumeInfo]
         except InputError as error:
             causes.insert(0, (len(series.list_frames()), error))
     if causes and not found:
-        raise InputError(str(max(causes, key=lambda cause: cause[0])[1]))
+        _, chief = max(causes, key=lambda cause: cause[0])
+        raise InputError(chief.problem) if isinstance(chief, _MissingGeometryError) else chief
     return found
 
 
@@ -177,7 +178,7 @@ def _check_is_slice(frame: Frame) -> None:
     try:
         _ = frame.plane, frame.corner
     except InputError as error:
-        raise _MissingGeometryError(str(error)) from error
+        raise _MissingGeometryError(error.problem) from error
 
 
 def _list_sparse_volumes(path: Path, frames: list[Frame]) -> Iterator[VolumeInfo]:

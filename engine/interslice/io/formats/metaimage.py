@@ -13,7 +13,7 @@ from nibabel.affines import from_matvec
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import check_size
 from interslice.io.container import find_data_file
@@ -44,7 +44,7 @@ class _MetaFile:
             while "ElementDataFile" not in self._header:
                 line = stream.readline(_MAX_HEADER_BYTES)
                 if not line or stream.tell() >= _MAX_HEADER_BYTES:
-                    raise InputError(_DAMAGED)
+                    raise DamagedFileError(_DAMAGED)
                 name, _, value = os.fsdecode(line).partition("=")
                 self._header[name.strip()] = value.strip()
             self.data_path, self._start = path, stream.tell()
@@ -101,7 +101,7 @@ def _inflate(stream: BufferedIOBase, size: int) -> bytearray:
     while not unpacker.eof:
         check_cancelled()
         if len(unpacked) > size or not (chunk := stream.read(_CHUNK_BYTES)):
-            raise InputError(_DAMAGED)
+            raise DamagedFileError(_DAMAGED)
         unpacked += unpacker.decompress(chunk)
     return unpacked
 

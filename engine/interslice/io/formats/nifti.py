@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
 from interslice.chunks import chunk_slices
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.image.nifti_geometry import forms_disagree, make_nifti_image, read_nifti_grid
 from interslice.image.volume import Volume
 from interslice.io.guards import parse_errors
@@ -41,7 +41,7 @@ def find(path: Path) -> list[VolumeInfo]:
     if len(shape) < 3:
         raise InputError("It holds a single 2D image, not a volume.")
     if min(shape) < 1:
-        raise InputError(_DAMAGED)
+        raise DamagedFileError(_DAMAGED)
     if header["sform_code"] and not _is_usable(header.get_sform()):
         header["sform_code"] = 0
         notes.append("The file's sform is not usable, and is passed over.")
@@ -76,7 +76,7 @@ def _read_header(path: Path) -> tuple[nib.Nifti1Header, bool]:
             if isinstance(stream, gzip.GzipFile):
                 stream.read(2**20)  # Damage that garbles a header soon shows.
                 raise InputError(_OTHER_GZIP)
-            raise InputError(_DAMAGED)
+            raise DamagedFileError(_DAMAGED)
         header["pixdim"][1:4], has_steps = repair_steps(header["pixdim"][1:4])
         header.check_fix()
         if header.get_data_dtype().kind == "c":
@@ -110,7 +110,7 @@ def _read_voxels(
         slope, intercept = header.get_slope_inter()
         start = max(header.get_data_offset(), header.single_vox_offset)
         if start > _MAX_EXTENSION_BYTES:
-            raise InputError(_DAMAGED)
+            raise DamagedFileError(_DAMAGED)
         for part in chunk_slices(start + skipped, _SEEK_BYTES):
             check_cancelled()  # To seek in a gzip is to unpack all that lies before.
             stream.seek(part.stop)

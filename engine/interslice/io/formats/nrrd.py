@@ -16,7 +16,7 @@ from nibabel.affines import from_matvec
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.image.grid import LPS, Grid
 from interslice.image.volume import Volume, check_size
 from interslice.io.container import find_data_file
@@ -92,7 +92,7 @@ class NrrdFile:
                 else:
                     lines.append(line)
                 if stream.tell() >= _MAX_HEADER_BYTES or not lines[0].startswith("NRRD"):
-                    raise InputError(DAMAGED)
+                    raise DamagedFileError(DAMAGED)
             self.data_path, self._start = path, stream.tell()
         self.header: dict[str, Any] = nrrd.read_header(lines)
         if name := self._field("data file"):

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.errors import InputError, OutputError
+from interslice.errors import DamagedFileError, InputError, OutputError
 from interslice.image.grid import Axis, Grid
 from interslice.io.builder import SegmentationBuilder, check_structure_count
 from interslice.io.formats import nrrd
@@ -70,7 +70,7 @@ def _parse_segment(file: nrrd.NrrdFile, n: int) -> _SegmentHeader:
     layer = int(key_values.get(f"Segment{n}_Layer", 0 if value else n))
     colour = [255 * float(channel) for channel in key_values.get(f"Segment{n}_Color", "").split()]
     if not 0 <= layer < file.layer_count or not np.isfinite(colour).all():
-        raise InputError(nrrd.DAMAGED)
+        raise DamagedFileError(nrrd.DAMAGED)
     name = re.sub(r"\\(.)", _unescape, key_values.get(f"Segment{n}_Name", ""))
     return _SegmentHeader(name, colour, layer, value)
 

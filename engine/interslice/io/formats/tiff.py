@@ -14,7 +14,7 @@ import tifffile
 from numpy.typing import NDArray
 
 from interslice.chunks import chunk_slices
-from interslice.errors import InputError
+from interslice.errors import DamagedFileError, InputError
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume, check_size
 from interslice.io.formats.imagej import Calibration
@@ -114,7 +114,7 @@ def _check_is_whole(file: tifffile.TiffFile) -> None:
     file.filehandle.seek(file.pages.next_page_offset or 0)
     (following,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
     if following or not file.series or (file.is_imagej and file.series[0].kind == "generic"):
-        raise InputError(_DAMAGED)
+        raise DamagedFileError(_DAMAGED)
 
 
 def _list_volumes(path: Path, file: tifffile.TiffFile, stack: _Stack) -> Iterator[VolumeInfo]:

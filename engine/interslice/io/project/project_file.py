@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from interslice.errors import InputError, OutputError
+from interslice.errors import DamagedFileError, InputError, OutputError
 from interslice.image.grid import Grid
 from interslice.image.nifti_geometry import place_like_itk
 from interslice.image.volume import check_size
@@ -79,7 +79,7 @@ def read_project(path: Path) -> Project:
             raise InputError(f"Unpacked, it is past the limit of {MAX_UNPACKED_BYTES // 2**30} GB.")
         index = parse_json(text := archive.read(_INDEX), HeadJson)
         if index["format"] != FORMAT or index["version"] < 1:
-            raise InputError(_DAMAGED)
+            raise DamagedFileError(_DAMAGED)
         if index["version"] > VERSION:
             raise InputError(
                 f"It was saved by a newer Interslice, in version {index['version']} of the "

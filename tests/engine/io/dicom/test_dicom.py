@@ -24,7 +24,7 @@ from scipy.spatial.transform import Rotation
 
 import interslice
 from dicom_files import MARKER, enhanced, make_series, series_on, write_series
-from interslice import InputError
+from interslice import DamagedFileError, InputError
 from interslice.io import container
 from interslice.io.dicom import files
 from landmarks import CENTRE, grid_of, points_of
@@ -130,7 +130,7 @@ def test_what_is_no_volume_is_refused(tmp_path, change, cause):
 def test_a_last_slice_that_is_cut_short_is_not_dropped_in_silence(tmp_path, length):
     last = write_series(make_series(VOXELS), tmp_path)[-1]
     last.write_bytes(last.read_bytes()[:length])
-    with pytest.raises(InputError, match=last.name):
+    with pytest.raises(DamagedFileError, match=last.name):
         interslice.load(tmp_path)
 
 
@@ -145,9 +145,11 @@ def test_a_damaged_series_does_not_bar_another_and_is_named(tmp_path):
 
 def test_a_zip_with_a_damaged_name_is_refused(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
-        archive.writestr("slice", "text")
-    path.write_bytes(path.read_bytes().replace(b"slice", b"\0lice"))
-    with pytest.raises(InputError, match=r"damaged"):
+        for n, file in enumerate(write_series(make_series(VOXELS), tmp_path / "scan")):
+            archive.write(file, f"slice{n}")
+    before, _, after = path.read_bytes().rpartition(b"slice5")
+    path.write_bytes(before + b"\0lice5" + after)
+    with pytest.raises(DamagedFileError):
         interslice.load(path)
 
 

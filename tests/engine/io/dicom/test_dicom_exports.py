@@ -18,7 +18,7 @@ from skimage.measure import points_in_poly
 
 import interslice
 from dicom_files import MARKER, MARKER_DATE, enhanced, ring, series_on, write_rtstruct, write_series
-from interslice import InputError, OutputError, Segmentation, Volume
+from interslice import DamagedFileError, InputError, OutputError, Segmentation, Volume
 from interslice.curves.pixel_edges import edge_outlines
 from interslice.curves.spline import signed_area
 from interslice.editing.vectorise import convert_to_curves
@@ -301,7 +301,7 @@ def test_a_segmentation_that_is_cut_short_never_loses_voxels_in_silence(
         try:
             assert_array_equal(interslice.load_labels(path, image), image)
         except InputError as error:
-            refusals += "cut short" in str(error)
+            refusals += isinstance(error, DamagedFileError)
     assert refusals >= 29
 
 

@@ -12,7 +12,7 @@ from pydicom.uid import generate_uid
 
 import interslice
 from dicom_files import enhanced, item, make_series, write_series
-from interslice import InputError, Volume
+from interslice import DamagedFileError, ImageRequiredError, InputError, Volume
 from interslice.image.modality import is_ct_with_bone, looks_like_ct
 
 NOISE = np.random.default_rng(0).integers(0, 9, (40, 8, 10))
@@ -124,7 +124,7 @@ def test_the_gates_of_a_gamma_camera_are_separate_volumes(tmp_path, keyword):
 def test_a_blank_file_of_a_series_is_noticed(tmp_path, content, way):
     paths = write_series(make_series(NOISE[:6]), tmp_path)
     paths[-1].write_bytes(content)
-    with pytest.raises(InputError, match=f"{paths[-1].name} is .*cut short"):
+    with pytest.raises(DamagedFileError, match=f"{paths[-1].name} is .*cut short"):
         interslice.load(tmp_path if way == "folder" else paths[0])
 
 
@@ -219,7 +219,7 @@ def test_jpeg_with_an_odd_scan_header_is_decoded_unless_it_is_cut_short(tmp_path
     encode(data, frames, pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
     assert_allclose(interslice.load(tmp_path), NOISE[:6] * 400, atol=2)
     encode(data, [frame[:-40] for frame in frames], pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
-    with pytest.raises(InputError, match="cut short"):
+    with pytest.raises(DamagedFileError, match="cut short"):
         interslice.load(tmp_path)
 
 
@@ -262,7 +262,7 @@ def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
     assert_array_equal(labels, wanted)
     assert not labels.notes
     if oddity == "by source":
-        with pytest.raises(InputError, match="needs the DICOM series"):
+        with pytest.raises(ImageRequiredError, match="needs the DICOM series"):
             interslice.load_labels(path)
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 import interslice
 from commands import status
 from dicom_files import MARKER, MARKER_DATE, contour_points, item, make_series, write_series
-from interslice import InputError, OutputError, Segmentation
+from interslice import DamagedFileError, InputError, OutputError, Segmentation
 from interslice.image.grid import Axis
 from interslice.io.project import project_file
 from interslice.io.project.image_link import ImageLink
@@ -164,7 +164,7 @@ def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
 )
 def test_content_that_does_not_fit_is_refused(path, name, change):
     rewrite(path, name, change)
-    with pytest.raises(InputError, match=r"p\.interslice: .* damaged"):
+    with pytest.raises(DamagedFileError, match=r"p\.interslice: .* damaged"):
         project_file.read_project(path)
 
 
