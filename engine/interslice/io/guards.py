@@ -14,6 +14,7 @@ from interslice.errors import (
     ReaderFault,
     error_context,
 )
+from interslice.io.quiet import quiet_libraries
 
 # The packages that parse or decode files for us. None has one type of error for a bad file.
 _PARSERS = frozenset(
@@ -29,9 +30,10 @@ def read_errors(path: Path) -> Iterator[None]:
     """Turn every exception of a read into an `InputError` that names the file.
 
     An exception that no reader has explained is a bug in Interslice, and becomes a `ReaderFault`.
+    The file libraries are kept quiet meanwhile.
     """
     try:
-        with error_context(path):
+        with quiet_libraries(), error_context(path):
             yield
     except IntersliceError:
         raise

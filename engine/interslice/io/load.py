@@ -19,6 +19,7 @@ from interslice.errors import (
 )
 from interslice.io import names
 from interslice.io.atomic import atomic_write
+from interslice.io.quiet import quiet_libraries
 from interslice.io.registry import BY_ENDING, detect_format
 
 if TYPE_CHECKING:  # The window needs `names` before NumPy and nibabel have loaded.
@@ -128,10 +129,11 @@ def load(
 
 def write_volume(volume: Volume, path: Path) -> None:
     names.check_target(path, names.VOLUMES)
-    with atomic_write(path) as stream:
+    with atomic_write(path) as stream, quiet_libraries():
         _module(BY_ENDING[names.suffix_of(path)]).write(volume, stream, names.suffix_of(path))
 
 
+@quiet_libraries()
 def find_volumes(path: Path, files: list[Member]) -> list[VolumeInfo]:
     """Those that the slices among the files of a folder or a zip make."""
     if any(each.name == "project.json" and each.path == path for each in files):

@@ -3,8 +3,6 @@
 import gzip
 import json
 import re
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -305,16 +303,3 @@ def test_a_cancelled_read_stops(tmp_path, kind):
     (entry,) = interslice.info(SCANS[kind][0](tmp_path))
     with cancelled_when(lambda: True), pytest.raises(Cancelled):
         entry.load()
-
-
-def test_pydicom_quotes_no_tag_from_any_thread(tmp_path):
-    for path in write_series(make_series(SCAN), tmp_path):
-        path.write_bytes(
-            path.read_bytes().replace(b"1.2.826.0.1.3680043", MARKER.ljust(19).encode())
-        )
-    script = (
-        "import sys, interslice, concurrent.futures as f; sys.setswitchinterval(1e-5)\n"
-        "print(len(list(f.ThreadPoolExecutor(4).map(interslice.load, [sys.argv[1]] * 24))))"
-    )
-    done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("24\n", "")

@@ -9,7 +9,8 @@ from interslice.errors import OutputError, TooIntricateError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
-from interslice.io.dicom.parsing import parsing, silence_warnings
+from interslice.io.dicom.parsing import parsing
+from interslice.io.quiet import quiet_libraries
 from interslice.masks.slice_mask import EMPTY
 from interslice.masks.stack import SliceIndex, voxel_count
 from interslice.segmentation import Segment
@@ -17,11 +18,11 @@ from interslice.segmentation import Segment
 _NOTABLE_CHANGE = 0.005
 
 
+@quiet_libraries()
 def encoded(
     segments: Sequence[Segment], grid: Grid, series: DicomSeries, is_seg: bool, notes: list[str]
 ) -> bytes:
     """Adds to `notes` whatever the file cannot hold as it is."""
-    silence_warnings()
     references.check_can_refer_to(series)
     names = references.make_unique_names([segment.name for segment in segments])
     notes += _list_notes(segments, names, grid, series)

@@ -1,7 +1,5 @@
 """Gets values out of pydicom's data sets, in which a damaged element can have any type."""
 
-import logging
-import warnings
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -9,28 +7,18 @@ from pydicom import DataElement, Dataset, Sequence
 from pydicom.multival import MultiValue
 
 from interslice.io.guards import parse_errors
+from interslice.io.quiet import quiet_libraries
 
 UNREADABLE = "Its DICOM tags are damaged."
-
-logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
-
-
-def silence_warnings() -> None:
-    """pydicom's complaints quote tag values, which can identify the patient.
-
-    The filter stays, because all threads share the filters, and one that restored them would
-    uncover another. Each call puts it before any that were added since.
-    """
-    warnings.filterwarnings("ignore", module=r"(pydicom|highdicom)\b")
-    # highdicom lays some of its warnings at its caller's door.
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"interslice\.io\.dicom\b")
 
 
 @contextmanager
 def parsing(message: str) -> Iterator[None]:
-    """pydicom parses an element when it is first used, so any use can find damage."""
-    silence_warnings()
-    with parse_errors(message):
+    """Keep pydicom quiet, and raise `DamagedFileError(message)` for any error of its.
+
+    pydicom parses an element when it is first used, so any use of a data set can find damage.
+    """
+    with quiet_libraries(), parse_errors(message):
         yield
 
 

@@ -243,8 +243,14 @@ def _make_info(path: Path, stack: Stack, is_oriented: bool = True) -> VolumeInfo
         inverted=first.get("PhotometricInterpretation") == "MONOCHROME1",
         series=describe_series(geometry),
         modality=first.text("Modality") or None,
-        formerly=partial(_make_info, path, Stack(stack.formerly)) if stack.formerly else None,
+        formerly=partial(_make_former_info, path, stack.formerly) if stack.formerly else None,
     )
+
+
+def _make_former_info(path: Path, frames: list[Frame]) -> VolumeInfo:
+    """Describe the volume that versions up to 0.7.0 made of these frames."""
+    with parsing(UNREADABLE):
+        return _make_info(path, Stack(frames))
 
 
 def _without_identity(text: str, frame: Frame) -> str:

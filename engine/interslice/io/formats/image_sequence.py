@@ -1,7 +1,6 @@
 """Reads slices that are numbered picture files, in a folder or a zip."""
 
 import re
-import warnings
 from collections import defaultdict
 from functools import partial
 from io import BytesIO
@@ -167,8 +166,6 @@ def _read_pixels(file: Member, keeps_indices: bool = True) -> NDArray[Any]:
 
 
 def _open_picture(stream: IO[bytes]) -> Image.Image:
-    # Our own limit is the error below, which comes at twice the size of this warning.
-    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     try:
         return Image.open(stream, formats=("PNG", "JPEG", "BMP"))
     except Image.DecompressionBombError as error:

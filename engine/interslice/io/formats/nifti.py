@@ -1,7 +1,6 @@
 """Reads and writes NIfTI-1 and NIfTI-2."""
 
 import gzip
-import logging
 import math
 from functools import partial
 from io import BufferedIOBase
@@ -29,9 +28,6 @@ _DAMAGED = "It is not a NIfTI file, or it is cut short or damaged."
 _PAIR = "It is the header of a NIfTI pair. Save it as one .nii file."
 _OTHER_GZIP = "It is packed with gzip, and is not a NIfTI file. Unpack it first."
 _MAX_EXTENSION_BYTES, _SEEK_BYTES = 2**31, 2**24
-
-# nibabel prints header complaints itself, beside the exception that already carries them.
-logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 def find(path: Path) -> list[VolumeInfo]:

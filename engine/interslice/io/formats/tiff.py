@@ -1,6 +1,5 @@
 """Reads and writes multi-page TIFF, with the spacing that ImageJ or OME gives."""
 
-import logging
 import math
 import struct
 from collections.abc import Iterator
@@ -28,9 +27,6 @@ _DAMAGED = "It is not a TIFF file, or it is cut short or damaged."
 _AFFINE_KEY = "interslice_affine"
 _IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
 _CHUNK_PAGES = 32
-
-# tifffile prints its complaints itself. Those that matter are raised here.
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 class _Stack(NamedTuple):

@@ -11,6 +11,7 @@ from interslice.errors import check_number
 from interslice.image.grid import Grid
 from interslice.io.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
 from interslice.io.project.schema import StructureJson, parse_json
+from interslice.io.quiet import quiet_libraries
 from interslice.masks.labelmap import MAX_LABEL
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.colours import default_colour
@@ -109,6 +110,7 @@ def decode_structure(
     return structure.with_slices(filled), structure_mask
 
 
+@quiet_libraries()
 def _written(imported: Provenance, arrays: Packer) -> Fields:
     tags = copy.deepcopy(imported.tags)
     tags.remove_private_tags()  # Nobody can tell whether those name the patient.
@@ -131,9 +133,6 @@ def _written(imported: Provenance, arrays: Packer) -> Fields:
 def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Provenance:
     from pydicom import Dataset  # It is slow to import.
 
-    from interslice.io.dicom.parsing import silence_warnings
-
-    silence_warnings()
     outlines = defaultdict(list)
     for each in fields["outlines"]:
         if (line := arrays.read_numbers(each["points"])) is not None:
