@@ -1,6 +1,6 @@
 """Collects the structures of a segmentation file while a format's reader finds them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from interslice._typing import BoolArray
 from interslice.errors import InputError
 from interslice.image.box import Box
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 from interslice.masks.placement import resample_to_grid
@@ -103,3 +104,7 @@ class SegmentationBuilder:
         if self.is_clipped:
             notes.append(CLIPPED)
         return notes
+
+
+StructureReader = Callable[[Grid | None, DicomSeries | None], SegmentationBuilder]
+"""Reads the structures of a file onto the image's grid or, with no image, onto the file's own."""

@@ -26,7 +26,6 @@ from interslice.io.read_labels import (
     read_labels,
     reader_of_structures,
 )
-from interslice.io.registry import detect_format
 from interslice.segmentation import Segmentation
 
 ImageLike = Image | PathLike | ArrayLike | SpatialImage
@@ -103,8 +102,8 @@ def as_labels(
     if isinstance(labels, str | os.PathLike):
         if pick is None and spacing is None:
             return read_labels(Path(labels), None)
-        if reader_of_structures(Path(labels)) and detect_format(Path(labels)) == "nrrd":
-            # The layers of a .seg.nrrd are not volumes to pick from.
+        if reader_of_structures(Path(labels)):
+            # Layers of structures are not volumes to pick from, but their grid can take a spacing.
             return read_labels(Path(labels), pick_volume(labels, 1, spacing))
     return as_segmentation(read_voxels(as_image(labels, pick, spacing)), None)
 

@@ -1,13 +1,8 @@
-"""Reading and writing volumes, by a table of formats."""
-
-from __future__ import annotations
+"""Finds, reads and writes volumes, in whichever format the table in `registry` gives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING
 
 from interslice._typing import PathLike
 from interslice.errors import (
@@ -17,19 +12,17 @@ from interslice.errors import (
     check_number,
     error_context,
 )
-from interslice.io import names
+from interslice.image.volume import Volume
+from interslice.io import names, registry
 from interslice.io.atomic import atomic_write
+from interslice.io.container import Member, is_container, list_members
+from interslice.io.guards import read_errors
+from interslice.io.info import VolumeInfo
 from interslice.io.quiet import quiet_libraries
-from interslice.io.registry import BY_ENDING, detect_format
+from interslice.io.registry import Ability
 
-if TYPE_CHECKING:  # The window needs `names` before NumPy and nibabel have loaded.
-    from interslice.image.volume import Volume
-    from interslice.io.container import Member
-    from interslice.io.info import VolumeInfo
-
-
-_MOST_LISTED = 40
-_MODULES = {"dicom": "dicom.series_reader", "numbered": "formats.image_sequence"}
+_MAX_LISTED = 40
+_PROJECT = "It is a project, not a scan."
 
 
 def info(path: PathLike) -> list[VolumeInfo]:
@@ -54,35 +47,25 @@ def info(path: PathLike) -> list[VolumeInfo]:
     >>> interslice.info("scan.nii.gz")
     [NIfTI: 5 x 4 x 3 voxels of 0.5 x 0.5 x 2 mm]
     """
-    from interslice.io.container import is_container, list_members
-    from interslice.io.guards import read_errors
-
     path = Path(path)
     with read_errors(path):
-        path.stat()
-        if is_container(path):
-            found = find_volumes(path, list_members(path))
-        elif not path.is_file():
-            raise InputError("It is not an ordinary file.")
-        elif not path.stat().st_size:
-            raise DamagedFileError("It is empty, as if it was cut short.")
-        elif names.suffix_of(path) in names.PROJECT:
-            raise InputError("It is a project, not a scan.")
-        else:
-            found = _module(detect_format(path)).find(path)
+        path.stat()  # This says why a path cannot be reached, where `is_dir` would just say no.
+        found = find_stacks(path, list_members(path)) if is_container(path) else _find_in_file(path)
         if not found:
             raise InputError("It holds no DICOM images and no numbered slices.")
-        return [replace(each, pick=number) for number, each in enumerate(found, 1)]
+        return [replace(entry, pick=number) for number, entry in enumerate(found, 1)]
 
 
 def pick_volume(
     path: PathLike, pick: int | None = None, spacing: Sequence[float] | None = None
 ) -> VolumeInfo:
+    """Choose a volume as `load` does, without reading its voxels."""
     found = info(path)
     with error_context(path):
         if pick is None and len(found) > 1:
-            lines = [f"{n:4}  {each}" for n, each in enumerate(found[:_MOST_LISTED], 1)]
-            lines += ["      ..."] * (len(found) > _MOST_LISTED)
+            lines = [f"{entry.pick:4}  {entry}" for entry in found[:_MAX_LISTED]]
+            if len(found) > _MAX_LISTED:
+                lines.append("      ...")
             raise AmbiguousVolumeError("\n".join([f"It holds {len(found)} volumes.", *lines, ""]))
         number = 1 if pick is None else check_number("pick", pick, 1, len(found), whole=True)
         entry = found[int(number) - 1]
@@ -128,23 +111,42 @@ def load(
 
 
 def write_volume(volume: Volume, path: Path) -> None:
-    names.check_target(path, names.VOLUMES)
-    with atomic_write(path) as stream, quiet_libraries():
-        _module(BY_ENDING[names.suffix_of(path)]).write(volume, stream, names.suffix_of(path))
+    """Write voxels as they are, in the format that the name asks for.
 
-
-@quiet_libraries()
-def find_volumes(path: Path, files: list[Member]) -> list[VolumeInfo]:
-    """Those that the slices among the files of a folder or a zip make."""
-    if any(each.name == "project.json" and each.path == path for each in files):
-        raise InputError(f"It is a project. Give its name the ending {names.PROJECT[0]}.")
-    found: list[VolumeInfo] = _module("dicom").find_among(path, files)
-    return found or _module("numbered").find_among(path, files)
-
-
-def _module(name: str) -> ModuleType:
-    """Each has `find(path)`, and may have `write(volume, stream, ending)`.
-
-    They are imported when first used, because their libraries are slow to load.
+    This neither checks for overlap nor spares the inputs. `save` and `plan_files` do both.
     """
-    return import_module(f"interslice.io.{_MODULES.get(name, f'formats.{name}')}")
+    module = names.choose_output_format(path, Ability.WRITE_VOLUME).load_module()
+    with atomic_write(path) as stream, quiet_libraries():
+        module.write_volume(volume, stream, names.suffix_of(path))
+
+
+def find_stacks(path: Path, members: list[Member]) -> list[VolumeInfo]:
+    """Find the volumes among the files of a folder or a zip, in the first format that has any."""
+    if any(member.name == "project.json" and member.path == path for member in members):
+        if registry.format_for_name(path) is registry.PROJECT:
+            raise InputError(_PROJECT)
+        suffix = registry.PROJECT.suffixes[0]
+        raise InputError(f"It is a project. Give its name the ending {suffix}.")
+    for file_format in registry.list_formats(Ability.READ_SLICES):
+        module = file_format.load_module()
+        with quiet_libraries():
+            found: list[VolumeInfo] = module.find_stacks(path, members)
+        if found:
+            return found
+    return []
+
+
+def _find_in_file(path: Path) -> list[VolumeInfo]:
+    if not path.is_file():
+        raise InputError("It is not an ordinary file.")
+    if not path.stat().st_size:
+        raise DamagedFileError("It is empty, as if it was cut short.")
+    if registry.format_for_name(path) is registry.PROJECT:
+        raise InputError(_PROJECT)
+    file_format = registry.detect_format(path)
+    if not file_format.can(Ability.READ_VOLUMES):
+        raise InputError(
+            f"It is a segmentation ({file_format.title}), not a scan. Open its scan first."
+        )
+    found: list[VolumeInfo] = file_format.load_module().find_volumes(path)
+    return found or registry.IMAGE_SEQUENCE.load_module().find_volumes(path)

@@ -1,40 +1,48 @@
-"""What a file's name says of its format, and which names can be written."""
+"""Says what a file's name means, and checks that a name can be written."""
 
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from interslice.errors import OutputError
+from interslice.io import registry
 from interslice.io.atomic import check_is_writable
 
-NIFTI, NRRD, METAIMAGE = (".nii.gz", ".nii"), (".nrrd", ".nhdr"), (".mha", ".mhd")
-TIFF, PICTURES = (".tif", ".tiff"), (".png", ".jpg", ".jpeg", ".bmp")
-SLICER, JSON, MESHES = (".seg.nrrd",), (".json",), (".stl", ".ply", ".obj", ".vtp")
-PROJECT, CSV, PNG = (".interslice",), (".csv",), (".png",)
-VOLUMES = *NIFTI, ".nrrd", *TIFF
-"""What a volume can be written as."""
+JSON, CSV, PNG = (".json",), (".csv",), (".png",)
+"""The suffixes of curve files and reports, of tables, and of screenshots."""
 
-_LONGEST_FIRST = (
-    *(*SLICER, *NIFTI, *NRRD, *METAIMAGE, *TIFF, *PICTURES),
-    *(*JSON, *MESHES, *PROJECT, *CSV, ".dcm"),
-)
+NIFTI, SLICER, TIFF = registry.NIFTI.suffixes, registry.SLICER.suffixes, registry.TIFF.suffixes
+PROJECT = registry.PROJECT.suffixes
+MESHES = registry.list_written_suffixes(registry.Ability.WRITE_MESH)
 
 
 def suffix_of(path: Path) -> str:
-    """The known format ending of a name, in lower case, or an empty string."""
-    return next((each for each in _LONGEST_FIRST if path.name.lower().endswith(each)), "")
+    """Return the suffix that says what a file holds, such as ".nii.gz", in lower case.
+
+    It is "" for an unknown suffix, and for a zip, which could hold anything.
+    """
+    file_format, suffix = registry.match_name(path)
+    if file_format is None:
+        return next((other for other in JSON + CSV if path.name.lower().endswith(other)), "")
+    return "" if file_format is registry.ZIP else suffix
 
 
 def path_for_label(path: Path, label: int) -> Path:
-    """Files are named by label number, so that a structure's name never steers a path."""
+    """Return the path for one structure of a split export, such as mask_label2.nii.
+
+    It holds the label's number, so that a structure's name can never steer a path.
+    """
     split = len(path.name) - len(suffix_of(path))
     return path.with_name(f"{path.name[:split]}_label{label}{path.name[split:]}")
 
 
-def check_target(path: Path, endings: Sequence[str] | None) -> None:
-    """Refuse a name that cannot be written, so that callers can do so before any long work."""
-    if endings and suffix_of(path) not in endings:
-        raise OutputError(f"{path}: The name must end in {' or '.join(endings)}.")
+def check_target(path: Path, suffixes: Sequence[str] | None) -> None:
+    """Raise `OutputError` if `path` cannot be written, or ends in none of the `suffixes`.
+
+    Callers check this before any long work. With no `suffixes`, any name will do.
+    """
+    if suffixes and suffix_of(path) not in suffixes:
+        raise OutputError(f"{path}: The name must end in {' or '.join(suffixes)}.")
     if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises on some bad names)
         raise OutputError(f"{path}: The folder {path.parent} does not exist.")
     if os.path.isdir(path):  # noqa: PTH112
@@ -42,12 +50,23 @@ def check_target(path: Path, endings: Sequence[str] | None) -> None:
     check_is_writable(path)
 
 
+def choose_output_format(path: Path, *abilities: registry.Ability) -> registry.FileFormat:
+    """Return the format that an output's name asks for, among those with these abilities.
+
+    Raise `OutputError` if there is none, or if the file cannot be written.
+    """
+    check_target(path, registry.list_written_suffixes(*abilities))
+    formats = (found for ability in abilities for found in registry.list_formats(ability))
+    return next(found for found in formats if suffix_of(path) in found.suffixes)
+
+
 def is_among(path: Path, files: Iterable[Path]) -> bool:
-    """Also under another name, through a link."""
+    """Return whether `path` is one of `files`, even through a link."""
     exists = os.path.exists(path)  # noqa: PTH110 (Path.exists raises on some bad names)
-    return exists and any(each.exists() and path.samefile(each) for each in files)
+    return exists and any(file.exists() and path.samefile(file) for file in files)
 
 
 def check_is_no_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Raise `OutputError` if writing to `path` would replace one of the `inputs`."""
     if is_among(path, inputs):
         raise OutputError(f"{path}: That is an input. Choose another name for the output.")

@@ -1,25 +1,21 @@
 """Reads a segmentation of any format, and puts it on an image's grid."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TypeGuard
 
 from interslice._typing import PathLike
 from interslice.errors import AmbiguousLabelsError, ImageRequiredError, InputError
-from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.image.volume import Volume
-from interslice.io import load, names
-from interslice.io.builder import SegmentationBuilder
-from interslice.io.container import Member
+from interslice.io import load, registry
+from interslice.io.builder import SegmentationBuilder, StructureReader
 from interslice.io.guards import read_errors
 from interslice.io.info import NO_SPACING, VolumeInfo
-from interslice.io.project import project_file
 from interslice.io.project.image_link import same_geometry
-from interslice.io.registry import detect_format
+from interslice.io.project.project_file import Project, read_project
 from interslice.masks.label_regions import find_label_regions
 from interslice.masks.label_values import colour_labels, label_values
 from interslice.masks.labelmap import SMALLEST
@@ -27,124 +23,122 @@ from interslice.masks.stack import to_array
 from interslice.segmentation import Segmentation
 
 Image = Volume | VolumeInfo
-_Reader = Callable[[Grid | None, DicomSeries | None], SegmentationBuilder]
+"""An image with its geometry, whether or not its voxels have been read."""
 
 
-def read_labels(path: Path, target: Image | None) -> Segmentation:
-    """Read a segmentation file, onto the grid of `target` if there is one."""
-    if is_project(path):
-        return _of_project(path, target)
-    if read := reader_of_structures(path):
-        return _structures(path, read, target)
-    volume = _only_volume(path)
-    with read_errors(path):
-        return as_segmentation(volume, target.grid if target else None)
-
-
-def load_volume_or_labels(path: Path, image: Image) -> Volume:
-    """A label volume as it is, for callers that do not resample. Anything else on `image`."""
-    if is_project(path):
-        return _of_project(path, image)
-    read = reader_of_structures(path)
-    return _structures(path, read, image) if read else _only_volume(path)
-
-
-def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
-    if not isinstance(labels, Segmentation):
-        flat = _segmentation(_of_volume(labels, grid), labels.files)
-        flat.order = SMALLEST
-        return flat
-    if grid is None or grid.matches(labels.grid):
+def read_labels(path: Path, image: Image | None) -> Segmentation:
+    """Read a segmentation file, onto the grid of `image` if there is one."""
+    labels = load_volume_or_labels(path, image)
+    if isinstance(labels, Segmentation):
         return labels
-    found = SegmentationBuilder(grid)
-    for each in labels.structures.values():
-        masks = found.place_array(*to_array(each.masks), labels.grid)
-        found.add(each.label, each.name, each.colour, masks)
-    placed = _segmentation(found, labels.files)
-    placed.order, placed.image = labels.order, labels.image
-    return placed
-
-
-def reader_of_structures(path: Path) -> _Reader | None:
-    """For a segmentation that names its structures, and None for a volume."""
     with read_errors(path):
-        if not path.is_file() or (kind := detect_format(path)) not in ("nrrd", "dicom"):
-            return None
-        if kind == "nrrd":
-            from interslice.io.formats import (
-                seg_nrrd,  # Formats are imported when they are first needed.
-            )
-
-            nrrd = seg_nrrd.segmentation_in(path)
-            return (lambda grid, _: seg_nrrd.read(nrrd, grid)) if nrrd else None
-        from interslice.io.dicom import series_reader
-
-        file = series_reader.segmentation_in(Member.from_path(path))
-        return partial(series_reader.read_segmentation, file) if file else None
+        return as_segmentation(labels, image.grid if image else None)
 
 
-def _structures(path: Path, read: _Reader, image: Image | None) -> Segmentation:
-    with read_errors(path):
-        found = read(image.grid, image.series) if image else read(None, None)
-        return _segmentation(found, (path, *found.files))
+def load_volume_or_labels(path: Path, image: Image | None) -> Volume:
+    """Read named structures onto the grid of `image`, but a label volume as it is.
 
-
-def is_project(labels: object) -> TypeGuard[PathLike]:
-    return isinstance(labels, str | os.PathLike) and names.suffix_of(Path(labels)) in names.PROJECT
-
-
-def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
-    saved = project_file.read_project(Path(path))
-    (match,) = filter(None, saved.image.search(saved.grid))
-    if match.fault or match.volume is None:
-        raise ImageRequiredError(f"{path}: {match.fault}")
-    return _labels_of(saved, Path(path), match.volume.grid), match.volume
-
-
-def _of_project(path: Path, image: Image | None) -> Segmentation:
-    saved = project_file.read_project(path)
-    with read_errors(path):
-        notes = saved.image.compare_with(image) if image else []
-    labels = _labels_of(saved, path, image.grid if image else None)
-    labels.notes += tuple(notes)
-    return labels
-
-
-def _labels_of(saved: project_file.Project, path: Path, grid: Grid | None) -> Segmentation:
-    with read_errors(path):
-        if not saved.document.is_filled:
-            raise InputError("Its fill is not complete. Open it in the window, and save it again.")
-        is_same = grid is not None and same_geometry(grid, saved.grid)
-        source = (saved.image.source.path,) if saved.image.source else ()
-        own = Segmentation(
-            saved.document, grid if grid and is_same else replace(saved.grid, files=source)
-        )
-        own.notes, own.image = (), saved.image
-        labels = as_segmentation(own, grid)
-    labels.files = (path.absolute(),)
-    return labels
-
-
-def _only_volume(path: Path) -> Volume:
+    That suits callers who refuse a label volume on another grid, rather than resample it.
+    """
+    if is_project(path):
+        return _read_project_labels(path, image)
+    if read := reader_of_structures(path):
+        with read_errors(path):
+            builder = read(image.grid, image.series) if image else read(None, None)
+            return _build_segmentation(builder, (path, *builder.files))
     found = load.info(path)
     if len(found) > 1:
         raise AmbiguousLabelsError(f"{path}: It holds {len(found)} volumes.")
     return found[0].load()
 
 
-def _of_volume(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
-    # Labels with no spacing of their own take the image's.
-    notes = [each for each in labels.notes if not (grid and each.startswith(NO_SPACING))]
-    found = SegmentationBuilder(grid or labels.grid, notes=notes)
+def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
+    """Return labels as structures on `grid`, or on their own grid if that is None."""
+    if not isinstance(labels, Segmentation):
+        separated = _build_segmentation(_separate_labels(labels, grid), labels.files)
+        separated.order = SMALLEST  # A label volume has no overlap for the user to settle.
+        return separated
+    if grid is None or grid.matches(labels.grid):
+        return labels
+    builder = SegmentationBuilder(grid)
+    for segment in labels.structures.values():
+        masks = builder.place_array(*to_array(segment.masks), labels.grid)
+        builder.add(segment.label, segment.name, segment.colour, masks)
+    placed = _build_segmentation(builder, labels.files)
+    placed.order, placed.image = labels.order, labels.image
+    return placed
+
+
+def reader_of_structures(path: Path) -> StructureReader | None:
+    """Return the reader of a file that names its structures, or None if it is a plain image."""
+    with read_errors(path):
+        if not path.is_file():
+            return None
+        detected = registry.detect_format(path)
+        for file_format in registry.list_formats(registry.Ability.READ_STRUCTURES):
+            if detected in (file_format, file_format.variant_of):
+                read: StructureReader | None = file_format.load_module().open_structures(path)
+                if read:
+                    return read
+        return None
+
+
+def is_project(labels: object) -> TypeGuard[PathLike]:
+    """Return whether an argument is a path with the suffix of a project."""
+    if not isinstance(labels, str | os.PathLike):
+        return False
+    return registry.format_for_name(Path(labels)) is registry.PROJECT
+
+
+def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
+    """Read a project's structures and its image, or raise `ImageRequiredError` if that is gone."""
+    project = read_project(Path(path))
+    (match,) = filter(None, project.image.search(project.grid))
+    if match.fault or match.volume is None:
+        raise ImageRequiredError(f"{path}: {match.fault}")
+    return _place_project(project, Path(path), match.volume.grid), match.volume
+
+
+def _read_project_labels(path: Path, image: Image | None) -> Segmentation:
+    project = read_project(path)
+    with read_errors(path):
+        notes = project.image.compare_with(image) if image else []
+    labels = _place_project(project, path, image.grid if image else None)
+    labels.notes += tuple(notes)
+    return labels
+
+
+def _place_project(project: Project, path: Path, grid: Grid | None) -> Segmentation:
+    """Return a project's structures on `grid`. They keep their curves if that is their own."""
+    with read_errors(path):
+        if not project.document.is_filled:
+            raise InputError("Its fill is not complete. Open it in the window, and save it again.")
+        source = project.image.source
+        saved_grid = replace(project.grid, files=(source.path,) if source else ())
+        if grid is not None and same_geometry(grid, project.grid):
+            saved_grid = grid
+        saved = Segmentation(project.document, saved_grid)
+        saved.notes, saved.image = (), project.image
+        labels = as_segmentation(saved, grid)
+    labels.files = (path.absolute(),)
+    return labels
+
+
+def _separate_labels(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
+    """Make a structure of each label in a label volume."""
+    # Labels with no spacing of their own take the image's, so their note on that no longer holds.
+    notes = [note for note in labels.notes if not (grid and note.startswith(NO_SPACING))]
+    builder = SegmentationBuilder(grid or labels.grid, notes=notes)
     named = colour_labels(labels)
     for label, crop in find_label_regions(label_values(labels, "labels"), "labels").items():
         name, colour = named.get(label, ("", "#"))
-        found.add(label, name, bytes.fromhex(colour[1:]), found.place_array(*crop(), labels.grid))
-    return found
+        masks = builder.place_array(*crop(), labels.grid)
+        builder.add(label, name, bytes.fromhex(colour[1:]), masks)
+    return builder
 
 
-def _segmentation(found: SegmentationBuilder, files: Sequence[Path]) -> Segmentation:
-    segmentation = Segmentation(found.build_document(), found.grid)
-    segmentation.notes = tuple(found.collect_notes())
-    segmentation.files = tuple(each.absolute() for each in files)
+def _build_segmentation(builder: SegmentationBuilder, files: Sequence[Path]) -> Segmentation:
+    segmentation = Segmentation(builder.build_document(), builder.grid)
+    segmentation.notes = tuple(builder.collect_notes())
+    segmentation.files = tuple(file.absolute() for file in files)
     return segmentation

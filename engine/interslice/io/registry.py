@@ -1,36 +1,257 @@
-"""Which format a file has. Its first bytes say that more truly than its name."""
+"""The table of file formats, through which all loading, detecting and exporting goes.
+
+To add a format, write its module in `formats/`, with a function for each of its abilities, and add
+a `FileFormat` to `FORMATS`. This module imports no NumPy, nibabel or VTK, because the welcome page
+uses it before those have loaded.
+"""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Flag, StrEnum, auto
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import BinaryIO, NamedTuple
 
-from interslice.io import names
-
-# Each value but "zip" is the name of a module here.
-BY_ENDING = {
-    **dict.fromkeys(names.NIFTI, "nifti"),
-    **dict.fromkeys(names.NRRD + names.SLICER, "nrrd"),
-    **dict.fromkeys(names.METAIMAGE, "metaimage"),
-    **dict.fromkeys(names.TIFF, "tiff"),
-    **dict.fromkeys(names.PICTURES, "numbered"),
-}
-GZIP, TIFF = b"\x1f\x8b", rb"II[*+]\0|MM\0[*+]"
-_SIGNATURES = {
-    "dicom": rb".{128}DICM",
-    "zip": rb"PK\x03\x04",
-    "nifti": GZIP + rb"|.{344}n\+1\0|.{4}n\+2\0",
-    "nrrd": rb"NRRD000",
-    "metaimage": rb"(ObjectType|NDims) *=",
-    "tiff": TIFF,
-    "numbered": rb"\x89PNG|\xff\xd8\xff|BM.{4}\0{4}",
-}
-_SIGNATURE_BYTES = 352
+GZIP_MAGIC = b"\x1f\x8b"
+_MAGIC_BYTES = 1024  # How much of a file's start is compared with each format's magic.
 
 
-def detect_format(path: Path) -> str:
-    """Of an ordinary file. One that shows none is taken at its name, and else for old DICOM."""
+class Ability(Flag):
+    """What a format's module can do. Each ability is one function in that module."""
+
+    NONE = 0
+
+    READ_VOLUMES = auto()
+    """`find_volumes(path)` reads only headers, and returns a `VolumeInfo` for each volume.
+
+    It returns none for a single 2D picture, which is then taken for a numbered slice.
+    """
+
+    READ_SLICES = auto()
+    """`find_stacks(path, members)` does the same for the files of a folder or a zip."""
+
+    READ_STRUCTURES = auto()
+    """`open_structures(path)` returns a `StructureReader`, or None if the file is a plain image."""
+
+    WRITE_VOLUME = auto()
+    """`write_volume(volume, stream, suffix)` writes a scan, or one label for each voxel."""
+
+    WRITE_STRUCTURES = auto()
+    """`prepare_structures(segments, grid, series)` returns `PreparedStructures`.
+
+    The format holds names, colours and overlaps. The function refuses whatever else it cannot hold.
+    """
+
+    WRITE_MESH = auto()
+    """`write_mesh(mesh, stream, suffix, space)` writes a mesh that is in that space already."""
+
+
+class PreparedStructures(NamedTuple):
+    """A file that is ready to be written to a stream, with notes on what it cannot hold exactly."""
+
+    write: Callable[[BinaryIO], object]
+    notes: list[str]
+
+
+class DicomFormat(StrEnum):
+    """The names by which a caller tells apart the formats that are all written as .dcm."""
+
+    RTSTRUCT = "rtstruct"
+    SEG = "seg"
+
+
+@dataclass(frozen=True, eq=False)
+class FileFormat:
+    """One format: how its files are recognised, and what Interslice can do with them."""
+
+    title: str
+    suffixes: tuple[str, ...]
+    """In lower case, with the usual one first."""
+    module: str = ""
+    """The module with its functions. A name that starts with a dot is within this package."""
+    abilities: Ability = Ability.NONE
+    magic: bytes = b""
+    """A regular expression that matches the start of its files."""
+    read_only_suffixes: tuple[str, ...] = ()
+    """Suffixes that it is read from, but never written as."""
+    variant_of: "FileFormat | None" = None
+    """The format whose magic it shares, and as which its files are detected."""
+    keeps_empty: bool = False
+    """Whether it can hold a structure that has no voxels."""
+    dicom_format: DicomFormat | None = None
+    """Its name, if it is written as DICOM. It then needs a series, and identifies the patient."""
+    description: str = ""
+    """What a user who exports to it should know, in a sentence or two."""
+
+    def can(self, ability: Ability) -> bool:
+        """Return whether it has this ability, or any of several that are joined by `|`."""
+        return bool(self.abilities & ability)
+
+    def load_module(self) -> ModuleType:
+        """Import its module, which is put off until now because its libraries are slow to load."""
+        return import_module(self.module, __package__)
+
+    @property
+    def all_suffixes(self) -> tuple[str, ...]:
+        return self.suffixes + self.read_only_suffixes
+
+    @property
+    def export_title(self) -> str:
+        """Its title in a list of the formats that structures can be exported to."""
+        return f"{self.title} labels" if self.can(Ability.WRITE_VOLUME) else self.title
+
+
+_LABEL_VOLUME = "One label for each voxel, with no names or colours."
+_SURFACE = "A smoothed surface in millimetres, in a file for each structure."
+
+# These have names because other records, or other code, single them out. A new one needs none.
+DICOM = FileFormat(
+    "DICOM",
+    (".dcm",),
+    ".dicom.series_reader",
+    Ability.READ_VOLUMES | Ability.READ_SLICES,
+    magic=rb".{128}DICM",
+)
+ZIP = FileFormat("zip", (".zip",), magic=rb"PK\x03\x04")
+NIFTI = FileFormat(
+    "NIfTI",
+    (".nii.gz", ".nii"),
+    ".formats.nifti",
+    Ability.READ_VOLUMES | Ability.WRITE_VOLUME,
+    magic=GZIP_MAGIC + rb"|.{344}n\+1\0|.{4}n\+2\0",
+    description=_LABEL_VOLUME,
+)
+NRRD = FileFormat(
+    "NRRD",
+    (".nrrd",),
+    ".formats.nrrd",
+    Ability.READ_VOLUMES | Ability.WRITE_VOLUME,
+    magic=rb"NRRD000",
+    read_only_suffixes=(".nhdr",),
+    description=_LABEL_VOLUME,
+)
+SLICER = FileFormat(
+    "3D Slicer segmentation",
+    (".seg.nrrd",),
+    ".formats.seg_nrrd",
+    Ability.READ_STRUCTURES | Ability.WRITE_STRUCTURES,
+    variant_of=NRRD,
+    keeps_empty=True,
+    description="Keeps names, colours and overlaps.",
+)
+TIFF = FileFormat(
+    "TIFF",
+    (".tif", ".tiff"),
+    ".formats.tiff",
+    Ability.READ_VOLUMES | Ability.WRITE_VOLUME,
+    magic=rb"II[*+]\0|MM\0[*+]",
+    description="One label for each voxel. Others read only its spacing.",
+)
+IMAGE_SEQUENCE = FileFormat(
+    "numbered pictures",
+    (".png", ".jpg", ".jpeg", ".bmp"),
+    ".formats.image_sequence",
+    Ability.READ_VOLUMES | Ability.READ_SLICES,
+    magic=rb"\x89PNG|\xff\xd8\xff|BM.{4}\0{4}",
+)
+PROJECT = FileFormat("Interslice project", (".interslice",))
+
+FORMATS: tuple[FileFormat, ...] = (
+    DICOM,
+    ZIP,
+    NIFTI,
+    NRRD,
+    SLICER,
+    FileFormat(
+        "MetaImage",
+        (".mha", ".mhd"),
+        ".formats.metaimage",
+        Ability.READ_VOLUMES,
+        magic=rb"(ObjectType|NDims) *=",
+    ),
+    TIFF,
+    IMAGE_SEQUENCE,
+    # One reader serves both kinds, so that a file's header is parsed only once.
+    FileFormat(
+        "DICOM RTSTRUCT or SEG",
+        DICOM.suffixes,
+        ".dicom.segmentation_reader",
+        Ability.READ_STRUCTURES,
+        variant_of=DICOM,
+    ),
+    FileFormat(
+        "DICOM RTSTRUCT",
+        DICOM.suffixes,
+        ".dicom.rtstruct_writer",
+        Ability.WRITE_STRUCTURES,
+        keeps_empty=True,
+        dicom_format=DicomFormat.RTSTRUCT,
+        description="Contours, for planning systems.",
+    ),
+    FileFormat(
+        "DICOM SEG",
+        DICOM.suffixes,
+        ".dicom.seg_writer",
+        Ability.WRITE_STRUCTURES,
+        dicom_format=DicomFormat.SEG,
+        description="Masks on the scan's slices, for a PACS.",
+    ),
+    PROJECT,
+    FileFormat("STL mesh", (".stl",), ".formats.meshes", Ability.WRITE_MESH, description=_SURFACE),
+    FileFormat("PLY mesh", (".ply",), ".formats.meshes", Ability.WRITE_MESH, description=_SURFACE),
+    FileFormat("OBJ mesh", (".obj",), ".formats.meshes", Ability.WRITE_MESH, description=_SURFACE),
+    FileFormat("VTP mesh", (".vtp",), ".formats.meshes", Ability.WRITE_MESH, description=_SURFACE),
+)
+"""Every format. Where several fit a file equally well, the first is taken."""
+
+READ = Ability.READ_VOLUMES | Ability.READ_STRUCTURES
+WRITE = Ability.WRITE_VOLUME | Ability.WRITE_STRUCTURES | Ability.WRITE_MESH
+
+
+def list_formats(ability: Ability) -> list[FileFormat]:
+    """Return the formats that have this ability, or any of several that are joined by `|`."""
+    return [file_format for file_format in FORMATS if file_format.can(ability)]
+
+
+def list_written_suffixes(*abilities: Ability) -> tuple[str, ...]:
+    """Return the suffixes that choose a format with one of these abilities, in their order.
+
+    The suffix of DICOM is left out, since it does not say which format is meant.
+    """
+    formats = [found for ability in abilities for found in list_formats(ability)]
+    suffixes = [suffix for found in formats if not found.dicom_format for suffix in found.suffixes]
+    return tuple(dict.fromkeys(suffixes))
+
+
+def match_name(path: Path) -> tuple[FileFormat | None, str]:
+    """Return the format with the longest suffix that a name ends in, and that suffix."""
+    name = path.name.lower()
+    matches = [
+        (file_format, suffix)
+        for file_format in FORMATS
+        for suffix in file_format.all_suffixes
+        if name.endswith(suffix)
+    ]
+    return max(matches, key=lambda match: len(match[1]), default=(None, ""))
+
+
+def format_for_name(path: Path) -> FileFormat | None:
+    """Return the format that a file's name stands for, without looking at the file."""
+    return match_name(path)[0]
+
+
+def detect_format(path: Path) -> FileFormat:
+    """Return the format of an ordinary file, going by its first bytes rather than its name.
+
+    A file that shows no format's magic is taken at its name, or else for old DICOM, which has none.
+    """
     with path.open("rb") as stream:
-        start = stream.read(_SIGNATURE_BYTES)
-    shown = [name for name, marks in _SIGNATURES.items() if re.match(marks, start, re.DOTALL)]
-    is_zip = path.suffix.lower() == ".zip"
-    named = "zip" if is_zip else BY_ENDING.get(names.suffix_of(path), "dicom")
+        start = stream.read(_MAGIC_BYTES)
+    shown = [known for known in FORMATS if known.magic and re.match(known.magic, start, re.DOTALL)]
+    named = format_for_name(path)
+    if named is None or not (named.can(READ) or named is ZIP):
+        named = DICOM
+    named = named.variant_of or named
     return named if named in shown or not shown else shown[0]

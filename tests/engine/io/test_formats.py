@@ -18,10 +18,11 @@ from PIL import Image
 
 import interslice
 from interslice import DamagedFileError, InputError, OutputError, Volume
-from interslice.io import names
+from interslice.io.registry import WRITE, Ability, list_written_suffixes
 from landmarks import AXIS_ORDERS, BALLS, assert_in_place, grid_of, labels_on, random_grid
 from peers import lps_points
 
+VOLUME_SUFFIXES = list_written_suffixes(Ability.WRITE_VOLUME)
 PLACED = [".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd"]
 TYPES = [np.uint8, np.int8, np.int16, np.uint16, np.int32, np.uint32, np.float32, np.float64]
 DATA = np.random.default_rng(0).integers(0, 120, (12, 10, 7)).astype(np.uint8)
@@ -60,7 +61,7 @@ def test_simpleitk_finds_our_labels_where_they_are_in_the_patient(tmp_path_facto
         assert_in_place(lps_points(image, labels.voxels == label), label)
 
 
-@pytest.mark.parametrize("ending", names.VOLUMES)
+@pytest.mark.parametrize("ending", VOLUME_SUFFIXES)
 @pytest.mark.parametrize("dtype", TYPES)
 def test_a_volume_comes_back_whole(folder, ending, dtype):
     volume = Volume(DATA[..., :3].astype(dtype), grid=grid_of(AXIS_ORDERS[29], size=(3, 10, 12)))
@@ -230,7 +231,7 @@ def test_numbered_slices_of_two_channels_a_missing_one_and_an_odd_one(tmp_path):
         interslice.load(tmp_path, pick=1)
 
 
-@pytest.mark.parametrize("ending", [*names.VOLUMES, *names.SLICER, *names.MESHES])
+@pytest.mark.parametrize("ending", list_written_suffixes(WRITE))
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch, ending):
     def fail(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -81,6 +81,16 @@ def test_every_way_of_writing_refuses_to_drop_an_overlap(image, write, inner):
     assert not Path("a.nii").exists()
 
 
+def test_convert_follows_the_same_rule_for_overlap(image):
+    with pytest.raises(interslice.OverlapError):
+        interslice.convert(filled(image, tubes((16, 8, (2, 9)), (16, 4, (3, 8)))), "a.nii")
+    assert not Path("a.nii").exists()
+    interslice.convert(
+        neighbours := filled(image, tubes((10, 7, (2, 9)), (22, 7, (3, 8)))), "a.nii"
+    )
+    assert_array_equal(interslice.load("a.nii"), neighbours)
+
+
 @pytest.mark.parametrize("write", [interslice.save, interslice.export])
 def test_neighbours_that_only_the_fill_makes_overlap_are_written_with_a_note(image, write):
     labels = filled(image, tubes((10, 7, (2, 9)), (22, 7, (3, 8))))

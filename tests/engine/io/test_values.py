@@ -13,12 +13,13 @@ import interslice
 from commands import status
 from interslice import InputError, Volume
 from interslice.image.grid import Grid
-from interslice.io import names
 from interslice.io.formats import seg_nrrd
+from interslice.io.registry import Ability, list_written_suffixes
 from interslice.vessels.segment import place_mask
 from landmarks import random_grid
 
 DATA = np.random.default_rng(0).integers(0, 120, (6, 10, 7)).astype(np.uint16)
+VOLUME_SUFFIXES = list_written_suffixes(Ability.WRITE_VOLUME)
 BLOCK = np.pad(np.ones((2, 4, 3), np.uint8), [(2, 2), (3, 3), (2, 2)])
 
 
@@ -211,7 +212,7 @@ def test_nan_is_left_out_of_statistics_and_is_no_label(tmp_path, capsys, monkeyp
     assert status("stats", "labels.nii", "--image", "map.nii") == 0
     assert "4 voxels of label 1 hold no number" in capsys.readouterr().err
     assert interslice.stats(Volume(np.isnan(values)), "map.nii")[0].mean is None
-    for ending in names.VOLUMES:
+    for ending in VOLUME_SUFFIXES:
         interslice.convert("map.nii", f"again{ending}")
         assert interslice.stats("labels.nii", f"again{ending}") == [row]
 
@@ -228,7 +229,7 @@ def test_a_simpleitk_image_keeps_its_geometry(tmp_path):
     assert_array_equal(filled.voxels[::4], KEYS[::4])
 
 
-@pytest.mark.parametrize("ending", [*names.VOLUMES, *names.SLICER])
+@pytest.mark.parametrize("ending", [*VOLUME_SUFFIXES, ".seg.nrrd"])
 @pytest.mark.parametrize(
     "shape", [(1, 5, 6), (5, 1, 6), (5, 6, 1), (1, 1, 1), (3, 4, 3), (4, 3, 4)]
 )

@@ -1,39 +1,33 @@
-"""What writing an RTSTRUCT and writing a SEG share."""
+"""Does the part of an export that RTSTRUCT and SEG share: names, notes, encoding and limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 
 import numpy as np
+from pydicom import Dataset
 
 from interslice.errors import OutputError, TooIntricateError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
 from interslice.io.dicom.parsing import parsing
-from interslice.io.quiet import quiet_libraries
+from interslice.io.registry import PreparedStructures
 from interslice.masks.slice_mask import EMPTY
 from interslice.masks.stack import SliceIndex, voxel_count
 from interslice.segmentation import Segment
 
 _NOTABLE_CHANGE = 0.005
+_Build = Callable[[Sequence[Segment], list[str], Grid, DicomSeries], Dataset]
 
 
-@quiet_libraries()
-def encoded(
-    segments: Sequence[Segment], grid: Grid, series: DicomSeries, is_seg: bool, notes: list[str]
-) -> bytes:
-    """Adds to `notes` whatever the file cannot hold as it is."""
+def prepare_dataset(
+    build: _Build, segments: Sequence[Segment], grid: Grid, series: DicomSeries
+) -> PreparedStructures:
+    """Encode the data set that `build` makes of the segments and their valid, unique names."""
     references.check_can_refer_to(series)
     names = references.make_unique_names([segment.name for segment in segments])
-    notes += _list_notes(segments, names, grid, series)
-    if is_seg:
-        from interslice.io.dicom import seg_writer  # highdicom is slow to import.
-
-        data = seg_writer.build(segments, names, grid, series)
-    else:
-        from interslice.io.dicom import rtstruct_writer
-
-        data = rtstruct_writer.build(segments, names, grid, series)
+    notes = list(_list_notes(segments, names, grid, series))
+    data = build(segments, names, grid, series)
     with parsing("A DICOM tag that came with the scan or a structure is damaged."):
         data.save_as(stream := BytesIO(), enforce_file_format=True)
     is_long = stream.tell() - len(data.get("PixelData", b"")) > files.MAX_HEADER_BYTES
@@ -41,7 +35,8 @@ def encoded(
         raise TooIntricateError(
             "These structures are too intricate for one DICOM file that could be read again."
         )
-    return stream.getvalue()
+    content = stream.getvalue()
+    return PreparedStructures(lambda file: file.write(content), notes)
 
 
 def _list_notes(

@@ -1,4 +1,4 @@
-"""Writes structures as contours on the slices of their source series."""
+"""Writes structures as an RTSTRUCT, with contours on the slices of their source series."""
 
 import copy
 from collections.abc import Sequence
@@ -13,7 +13,9 @@ from pydicom.valuerep import DSfloat, format_number_as_ds
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.io.dicom import references
+from interslice.io.dicom.encode import prepare_dataset
 from interslice.io.dicom.rtstruct_contours import MAX_NUMBER_LENGTH, SliceContour, choose_contours
+from interslice.io.registry import PreparedStructures
 from interslice.model.provenance import Contour
 from interslice.segmentation import Segment
 
@@ -21,7 +23,13 @@ _STUDY_COMPONENT = "1.2.840.10008.3.1.2.3.1"
 _CONTOUR_DATA = Tag("ContourData")
 
 
-def build(
+def prepare_structures(
+    segments: Sequence[Segment], grid: Grid, series: DicomSeries
+) -> PreparedStructures:
+    return prepare_dataset(_build_dataset, segments, grid, series)
+
+
+def _build_dataset(
     segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Dataset:
     """Build the data set of an RTSTRUCT. `names` are the segments', made valid for DICOM."""

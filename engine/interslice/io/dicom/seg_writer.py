@@ -18,7 +18,9 @@ from interslice.image.box import Box
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom import references
+from interslice.io.dicom.encode import prepare_dataset
 from interslice.io.dicom.parsing import select_tags
+from interslice.io.registry import PreparedStructures
 from interslice.masks.labelmap import count_shared_voxels
 from interslice.masks.stack import SliceIndex
 from interslice.segmentation import Segment
@@ -31,7 +33,13 @@ _TISSUE = Code("85756007", "SCT", "Tissue")
 _ALGORITHM_FAMILY = Code("123101", "DCM", "Neighborhood Analysis")
 
 
-def build(
+def prepare_structures(
+    segments: Sequence[Segment], grid: Grid, series: DicomSeries
+) -> PreparedStructures:
+    return prepare_dataset(_build_dataset, segments, grid, series)
+
+
+def _build_dataset(
     segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Dataset:
     """Build the data set of a SEG. `names` are those of the segments, made valid for DICOM."""

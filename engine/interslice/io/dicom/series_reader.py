@@ -9,12 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from interslice.errors import ImageRequiredError, InputError
-from interslice.image.dicom_source import DicomSeries
-from interslice.image.grid import Grid
-from interslice.io.builder import SegmentationBuilder
+from interslice.errors import InputError
 from interslice.io.container import Member, list_members, verify_unused
-from interslice.io.dicom import rtstruct_reader
 from interslice.io.dicom.files import DicomFile, Frame
 from interslice.io.dicom.geometry import StackGeometry
 from interslice.io.dicom.parsing import UNREADABLE, parsing
@@ -29,23 +25,21 @@ from interslice.io.dicom.series_files import (
 from interslice.io.dicom.sparse_geometry import complete_geometry
 from interslice.io.dicom.stacks import Stack, group_parallel_frames, split_into_stacks
 from interslice.io.info import VolumeInfo, make_unplaced_grid
+from interslice.io.registry import Ability, list_formats
 
 _VIEWS = ("sagittal", "coronal", "axial")
 _Outcome = tuple[VolumeInfo | InputError, list[Frame]]
 """A volume or the reason why there is none, and the frames in question."""
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
     """Find the volumes that one DICOM file is part of."""
     with parsing(UNREADABLE):
         opened = DicomFile.read(Member.from_path(path))
         if opened and (modality := opened.header.get("Modality")) in SEGMENTATION_MODALITIES:
             raise InputError(f"It is a segmentation ({modality}), not a scan. Open its scan first.")
         if not opened:
-            raise InputError(
-                "It is not a NIfTI, NRRD, MetaImage or TIFF file, a numbered picture, "
-                "a DICOM image or a zip."
-            )
+            raise _unknown_format_error()
         if not is_scan(opened):
             raise InputError("It is a DICOM file that holds no scan, such as a dose or a report.")
         all_series = group_into_series(list_members(path))
@@ -58,30 +52,10 @@ def find(path: Path) -> list[VolumeInfo]:
     return [entry for entry in found if path in entry.files] or found
 
 
-def segmentation_in(member: Member) -> DicomFile | None:
-    file = DicomFile.read(member)
-    with parsing(UNREADABLE):
-        return file if file and file.header.get("Modality") in SEGMENTATION_MODALITIES else None
-
-
-def read_segmentation(
-    file: DicomFile, grid: Grid | None, series: DicomSeries | None
-) -> SegmentationBuilder:
-    with parsing(f"The {file.header.Modality} is cut short or damaged."):
-        file.check_is_whole()
-        if file.header.Modality == "SEG":
-            from interslice.io.dicom import seg_reader  # highdicom is slow to import.
-
-            return seg_reader.read(file, grid, series)
-        if grid is None:
-            raise ImageRequiredError("An RTSTRUCT has no voxels of its own.")
-        return rtstruct_reader.read(file.header, grid, series)
-
-
-def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
+def find_stacks(path: Path, members: list[Member]) -> list[VolumeInfo]:
     """Find every volume among the files of a folder or a zip."""
     with parsing(UNREADABLE):
-        all_series = group_into_series(files)
+        all_series = group_into_series(members)
         # Damage to a slice's header can make it a series by itself.
         used = {
             file.member.name
@@ -90,8 +64,18 @@ def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
             for file in series.files
         }
         if used:
-            verify_unused(files, used)
+            verify_unused(members, used)
         return _list_volumes(path, all_series)
+
+
+def _unknown_format_error() -> InputError:
+    """Return the error for a file of no known format, which is tried as DICOM last of all."""
+    readers = list_formats(Ability.READ_VOLUMES)
+    *others, last = (reader.title for reader in readers if not reader.can(Ability.READ_SLICES))
+    return InputError(
+        f"It is not a {', '.join(others)} or {last} file, a numbered picture, "
+        "a DICOM image or a zip."
+    )
 
 
 def _list_volumes(path: Path, all_series: list[SeriesFiles]) -> list[VolumeInfo]:

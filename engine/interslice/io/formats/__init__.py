@@ -1,1 +1,1 @@
-"""One module for each file format other than DICOM and projects."""
+"""A module for each format in the table of `registry`, except DICOM and projects."""

@@ -15,7 +15,6 @@ from PIL import Image
 
 from interslice._typing import Float64Array
 from interslice.errors import InputError
-from interslice.io import names
 from interslice.io.container import Member, list_members, verify_unused
 from interslice.io.formats.imagej import Calibration
 from interslice.io.formats.tiff import check_can_be_decoded, list_stacks
@@ -23,7 +22,7 @@ from interslice.io.formats.tiff_scale import read_spacing
 from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, make_unplaced_grid
 from interslice.io.pixel_values import stack_slices
-from interslice.io.registry import TIFF
+from interslice.io.registry import IMAGE_SEQUENCE, TIFF, format_for_name
 from interslice.progress import check_cancelled
 
 _NUMBER = re.compile(r"(\d+)")
@@ -41,7 +40,7 @@ class _Header(NamedTuple):
     calibration: Calibration = Calibration({})
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
     """Find the stack that one slice belongs to."""
     stacks = [
         stack
@@ -54,11 +53,11 @@ def find(path: Path) -> list[VolumeInfo]:
     return [_make_info(path, stacks[0])]
 
 
-def find_among(path: Path, files: list[Member]) -> list[VolumeInfo]:
+def find_stacks(path: Path, members: list[Member]) -> list[VolumeInfo]:
     """Find every stack among the files of a folder or a zip."""
-    stacks = _group_into_stacks(files)
+    stacks = _group_into_stacks(members)
     used = {file.name for stack in stacks for _, file in stack}
-    verify_unused(files, used)
+    verify_unused(members, used)
     return [_make_info(path, stack) for stack in stacks]
 
 
@@ -71,7 +70,7 @@ def _group_into_stacks(files: list[Member]) -> list[_Stack]:
     for file in files:
         name = Path(file.name)
         parts = _NUMBER.split(name.name.lower())
-        is_picture = names.suffix_of(name) in names.PICTURES + names.TIFF
+        is_picture = format_for_name(name) in (IMAGE_SEQUENCE, TIFF)
         if is_picture and len(parts) > 1 and not name.name.startswith("."):
             by_pattern[name.parent, *parts[::2]].append((list(map(int, parts[1::2])), file))
     stacks = []
@@ -176,7 +175,7 @@ def _open_picture(stream: IO[bytes]) -> Image.Image:
 def _is_tiff(stream: IO[bytes]) -> bool:
     start = stream.read(4)
     stream.seek(0)
-    return bool(re.match(TIFF, start))
+    return bool(re.match(TIFF.magic, start))
 
 
 def _damage_message(file: Member) -> str:

@@ -20,11 +20,15 @@ class Space(StrEnum):
     def header(self) -> str:
         return f"Interslice SPACE={self}"
 
+    def convert(self, mesh: Mesh) -> Mesh:
+        """Return a mesh in this space, given one in RAS."""
+        signs = (-1, -1, 1) if self is Space.LPS else (1, 1, 1)
+        return Mesh(mesh.vertices * signs, mesh.triangles)
+
 
 def write_mesh(mesh: Mesh, stream: BinaryIO, suffix: str, space: Space) -> None:
-    """Write a mesh in the format that `suffix` names."""
-    signs = (-1, -1, 1) if space is Space.LPS else (1, 1, 1)
-    _WRITERS[suffix](Mesh(mesh.vertices * signs, mesh.triangles), stream, space)
+    """Write a mesh that is in `space` already, in the format that `suffix` names."""
+    _WRITERS[suffix](mesh, stream, space)
 
 
 def _write_stl(mesh: Mesh, stream: BinaryIO, space: Space) -> None:

@@ -106,7 +106,7 @@ def _inflate(stream: BufferedIOBase, size: int) -> bytearray:
     return unpacked
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
     """List the volumes in a MetaImage file. Each channel is one, unless they are colours."""
 
     def read(number: int) -> NDArray[Any]:

@@ -19,7 +19,7 @@ from interslice.image.volume import Volume
 from interslice.io.guards import parse_errors
 from interslice.io.info import VolumeInfo, make_titles
 from interslice.io.pixel_values import read_block, read_to_the_end, rescale
-from interslice.io.registry import GZIP
+from interslice.io.registry import GZIP_MAGIC
 from interslice.io.units import repair_steps
 from interslice.progress import check_cancelled
 
@@ -30,7 +30,7 @@ _OTHER_GZIP = "It is packed with gzip, and is not a NIfTI file. Unpack it first.
 _MAX_EXTENSION_BYTES, _SEEK_BYTES = 2**31, 2**24
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
     """List the volumes in a NIfTI file: one for each index beyond the third axis."""
     header, has_steps = _read_header(path)
     shape, notes = header.get_data_shape(), []
@@ -88,7 +88,7 @@ def _is_usable(affine: Float64Array) -> bool:
 def _open(path: Path) -> BufferedIOBase:
     """Open a file, unpacking it if its first bytes are gzip's, whatever its name."""
     with path.open("rb") as stream:
-        is_gzip = stream.read(len(GZIP)) == GZIP
+        is_gzip = stream.read(len(GZIP_MAGIC)) == GZIP_MAGIC
     return gzip.open(path) if is_gzip else path.open("rb")
 
 
@@ -118,7 +118,7 @@ def _read_voxels(
     return rescale(stored, slope or 1, intercept or 0)
 
 
-def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
+def write_volume(volume: Volume, stream: BinaryIO, suffix: str) -> None:
     image = make_nifti_image(volume.with_missing_values(), volume.grid)
     if suffix == ".nii":
         image.to_stream(stream)  # type: ignore[arg-type]

@@ -169,7 +169,7 @@ def _parse_units(units: Sequence[str] | None, count: int) -> Float64Array:
     return np.array([parse_unit(unit or default) for unit in given])
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
     """List the volumes in a NRRD file: one for each layer, unless the layers are colours."""
 
     def read(number: int) -> NDArray[Any]:
@@ -194,7 +194,7 @@ def find(path: Path) -> list[VolumeInfo]:
     ]
 
 
-def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
+def write_volume(volume: Volume, stream: BinaryIO, suffix: str) -> None:
     dtype = np.dtype(np.float32) if volume.voxels.dtype == np.float16 else volume.voxels.dtype
     write_slices(stream, volume.grid, dtype, 1, volume.with_missing_values(), {})
 

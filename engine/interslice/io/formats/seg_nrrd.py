@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.errors import DamagedFileError, InputError, OutputError
+from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
-from interslice.io.builder import SegmentationBuilder, check_structure_count
+from interslice.io.builder import SegmentationBuilder, StructureReader, check_structure_count
 from interslice.io.formats import nrrd
 from interslice.io.guards import parse_errors
 from interslice.io.info import describe_assumed_spacing
+from interslice.io.registry import PreparedStructures
 from interslice.masks.slice_mask import SliceMask, box_around
 from interslice.masks.stack import MaskStack, SliceIndex, intersects
 from interslice.segmentation import Segment
@@ -33,12 +35,13 @@ class _SegmentHeader(NamedTuple):
     value: int
 
 
-def segmentation_in(path: Path) -> nrrd.NrrdFile | None:
+def open_structures(path: Path) -> StructureReader | None:
+    """Return the reader of a NRRD file whose header describes segments, or else None."""
     file = nrrd.NrrdFile(path)
-    return file if "Segment0_ID" in file.key_values else None
+    return (lambda grid, _: _read(file, grid)) if "Segment0_ID" in file.key_values else None
 
 
-def read(file: nrrd.NrrdFile, grid: Grid | None) -> SegmentationBuilder:
+def _read(file: nrrd.NrrdFile, grid: Grid | None) -> SegmentationBuilder:
     """Read the segments, and place them on `grid` if there is one."""
     numbers = takewhile(lambda n: f"Segment{n}_ID" in file.key_values, count())
     with parse_errors(nrrd.DAMAGED, ValueError):
@@ -88,8 +91,10 @@ def _unescape(match: re.Match[str]) -> str:
     return {"n": " ", "\\": "\\"}.get(match[1], match[0])
 
 
-def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
-    """Write the segments, each in the first layer where it overlaps no other."""
+def prepare_structures(
+    segments: Sequence[Segment], grid: Grid, series: DicomSeries | None
+) -> PreparedStructures:
+    """Put each segment in the first layer where it overlaps no other, and prepare the header."""
     layers: list[dict[int, MaskStack]] = []
     key_values = {
         "Segmentation_ContainedRepresentationNames": f"{_LABELMAP}|",
@@ -123,9 +128,12 @@ def write(segments: Sequence[Segment], grid: Grid, stream: BinaryIO) -> None:
     dtype = np.min_scalar_type(max((segment.label for segment in segments), default=0))
     layers = layers or [{}]
     _check_layers(len(layers), grid, OutputError)
-    nrrd.write_slices(
-        stream, grid, dtype, len(layers), _paint_slices(layers, grid, dtype), key_values
-    )
+
+    def write(stream: BinaryIO) -> None:
+        slices = _paint_slices(layers, grid, dtype)
+        nrrd.write_slices(stream, grid, dtype, len(layers), slices, key_values)
+
+    return PreparedStructures(write, [])
 
 
 def _format_extent(masks: MaskStack) -> str:

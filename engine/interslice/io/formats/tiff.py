@@ -63,17 +63,14 @@ class _Stack(NamedTuple):
         ]
 
 
-def find(path: Path) -> list[VolumeInfo]:
+def find_volumes(path: Path) -> list[VolumeInfo]:
+    """List the volumes in a TIFF, which are none if it is a single picture."""
     with parse_errors(_DAMAGED, ValueError, struct.error), tifffile.TiffFile(path) as file:
         _check_is_whole(file)
         found = [entry for stack in list_stacks(file) for entry in _list_volumes(path, file, stack)]
         if not found and sum(not series.keyframe.is_reduced for series in file.series) > 1:
             raise InputError("Its pages differ in size or in kind, so they make no stack.")
-    if found:
-        return found
-    from interslice.io.formats import image_sequence
-
-    return image_sequence.find(path)
+    return found
 
 
 def list_stacks(file: tifffile.TiffFile) -> Iterator[_Stack]:
@@ -168,7 +165,7 @@ def _make_grid(file: tifffile.TiffFile, stack: _Stack) -> tuple[Grid, bool]:
     return replace(grid, aliases=(first,)), has_spacing
 
 
-def write(volume: Volume, stream: BinaryIO, suffix: str) -> None:
+def write_volume(volume: Volume, stream: BinaryIO, suffix: str) -> None:
     """Write a deflated TIFF, with its spacing for ImageJ and its affine in our own field."""
     across, down, deep = volume.spacing
     description: dict[str, Any] = {"axes": "ZYX", "unit": "mm", "spacing": deep}

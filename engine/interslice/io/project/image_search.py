@@ -11,10 +11,11 @@ from pathlib import Path
 import platformdirs
 
 from interslice.errors import InputError, OutputError
-from interslice.io import load, names
+from interslice.io import load, registry
 from interslice.io.atomic import save_text
 from interslice.io.container import Member
 from interslice.io.info import VolumeInfo
+from interslice.io.registry import Ability
 
 Route = list[int]
 """The way from a project's folder to its image: `UP`, or one byte of a digest of each name.
@@ -25,7 +26,6 @@ UP = -1
 _MAX_REMEMBERED, _MAX_ROUTE_MATCHES = 8, 200
 _MAX_NEARBY_FILES, _MAX_DEPTH = 20_000, 3
 _MAX_FILES_BESIDE_TIFF = 20
-_WHOLE_VOLUMES = *names.NIFTI, *names.NRRD, *names.METAIMAGE, *names.TIFF, ".zip"
 
 
 def resolve_path(path: Path) -> Path:
@@ -89,7 +89,7 @@ def find_volumes_near(folder: Path) -> Iterator[VolumeInfo]:
                     with suppress(InputError):
                         yield from load.info(file)
             with suppress(InputError, OSError):
-                yield from load.find_volumes(parent, list(map(Member.from_path, files)))
+                yield from load.find_stacks(parent, list(map(Member.from_path, files)))
         level = below
 
 
@@ -98,9 +98,13 @@ def _may_be_volume(file: Path, beside: list[Path]) -> bool:
 
     A TIFF among many files is probably a slice, and opening each slice would list the whole stack.
     """
-    if names.suffix_of(file) in names.TIFF and len(beside) > _MAX_FILES_BESIDE_TIFF:
+    if (named := registry.format_for_name(file)) is None:
         return False
-    return file.name.lower().endswith(_WHOLE_VOLUMES)
+    if named is registry.TIFF:
+        return len(beside) <= _MAX_FILES_BESIDE_TIFF
+    named = named.variant_of or named
+    is_whole = named.can(Ability.READ_VOLUMES) and not named.can(Ability.READ_SLICES)
+    return is_whole or named is registry.ZIP
 
 
 def _list_folder(folder: Path) -> list[Path]:

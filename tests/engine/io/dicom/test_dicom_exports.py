@@ -23,7 +23,7 @@ from interslice.curves.pixel_edges import edge_outlines
 from interslice.curves.spline import signed_area
 from interslice.editing.vectorise import convert_to_curves
 from interslice.image.grid import Axis, Grid
-from interslice.io.export import EXPORT_SUFFIXES
+from interslice.io.registry import WRITE, list_written_suffixes
 from interslice.masks.slice_mask import SliceMask, dice
 from interslice.masks.stack import SliceIndex
 from landmarks import BALLS, LPS, assert_in_place, grid_of, labels_on, points_of, random_grid
@@ -327,7 +327,7 @@ def test_segs_of_another_program(series, image, tmp_path, kind):
     assert again.SegmentSequence[0].SegmentedPropertyTypeCodeSequence[0].CodeMeaning == "Liver"
 
 
-@pytest.mark.parametrize("ending", EXPORT_SUFFIXES)
+@pytest.mark.parametrize("ending", list_written_suffixes(WRITE))
 def test_no_other_export_identifies_the_patient(series, image, tmp_path, ending):
     source = write_rtstruct(tmp_path / "in", series, {"a": [ring(GRID, 4, 9)]})
     (path,) = interslice.export(source, tmp_path / f"a{ending}", image=image).files

@@ -139,6 +139,13 @@ def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
             assert isinstance(json.loads(content), dict)
 
 
+def test_a_project_is_not_opened_as_a_scan_whatever_its_name(path):
+    with pytest.raises(InputError, match="It is a project, not a scan"):
+        interslice.load(path)
+    with pytest.raises(InputError, match=r"Give its name the ending \.interslice"):
+        interslice.load(path.rename("p.zip"))
+
+
 def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
     rewrite(path, "project.json", lambda index: index.update(version=2, grid=None))
     assert status("export", str(path), "-o", "a.seg.nrrd") == 2

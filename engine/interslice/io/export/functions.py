@@ -1,0 +1,249 @@
+"""The public functions that write files: `export`, `save` and `convert`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from interslice._typing import PathLike
+from interslice.errors import ImageRequiredError, InputError, check_choice
+from interslice.image.volume import Volume
+from interslice.io import load, names, registry
+from interslice.io.export.options import ExportOptions
+from interslice.io.export.originals import check_spares_scan
+from interslice.io.export.plan import Export, plan_files, plan_mesh
+from interslice.io.formats.meshes import Space
+from interslice.io.info import VolumeInfo
+from interslice.io.inputs import (
+    ImageLike,
+    as_image,
+    as_label_volume,
+    as_labels,
+    as_volume,
+    is_plain_array,
+)
+from interslice.io.read_labels import (
+    as_segmentation,
+    is_project,
+    project_with_image,
+    reader_of_structures,
+)
+from interslice.io.registry import Ability
+from interslice.mesh.mesh import Mesh
+from interslice.segmentation import Segmentation
+
+
+def export(
+    labels: ImageLike,
+    output: PathLike,
+    *,
+    image: ImageLike | None = None,
+    format: str | None = None,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+    split: bool = False,
+    order: str | Sequence[int] | None = None,
+    space: str = "LPS",
+    decimate: float = 0,
+) -> Export:
+    """Write a segmentation in the format that the output's name asks for.
+
+    Parameters
+    ----------
+    labels : path, array, Volume, nibabel image or SimpleITK image
+        The structures. A plain array needs `image` or `spacing`.
+    output : str or os.PathLike
+        A name that ends in .nii, .nii.gz, .nrrd, .tif, .seg.nrrd, .dcm, .stl, .ply, .obj or .vtp.
+    image : path, array, Volume, nibabel image or SimpleITK image, optional
+        The scan on whose grid the structures are written.
+    format : {"rtstruct", "seg"}, optional
+        The DICOM format. It needs a DICOM series as `image`.
+    pick : int, optional
+        Which of several volumes in the file of the image, or else of the labels, from 1.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for an array or a file that does not give them.
+    split : bool, optional
+        Write a file for each structure, named by its label.
+    order : "smallest" or sequence of int, optional
+        Which structure keeps a shared voxel in a label volume: the smaller, or the first listed.
+    space : {"LPS", "RAS"}, optional
+        The coordinate system of meshes, which are in millimetres.
+    decimate : float, optional
+        The fraction of a mesh's triangles to remove, from 0 to 0.99.
+
+    Returns
+    -------
+    Export
+        The files that were written, and any notes.
+
+    Raises
+    ------
+    OverlapError
+        If structures overlap in a label volume, and neither `split` nor `order` is given.
+    OutputError
+        If a file cannot be written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> [file.name for file in interslice.export(labels, "block.nrrd", split=True).files]
+    ['block_label1.nrrd']
+    """
+    options = ExportOptions(format, split, order, space, decimate)
+    planned = plan_export(labels, Path(output), options, image, pick, spacing)
+    planned.write()
+    return planned
+
+
+def plan_export(
+    labels: ImageLike,
+    output: Path,
+    options: ExportOptions,
+    image: ImageLike | None,
+    pick: int | None,
+    spacing: Sequence[float] | None,
+) -> Export:
+    """Read and place the labels as `export` does, and plan its files without writing them."""
+    options.check(output)
+    target = None if image is None else as_image(image, pick, spacing, labels)
+    _check_has_geometry(labels, image, spacing)
+    if target is None and options.format and is_project(labels):
+        labels, target = project_with_image(labels)
+    series = target.series if target else None
+    options.check_series(series)
+    placed = as_labels(labels, target, pick, spacing)
+    segments, grid = list(placed.structures.values()), (target or placed).grid
+    planned = plan_files(segments, grid, output, options.settled_by(placed), series)
+    for path in planned.files:
+        check_spares_scan(labels if isinstance(labels, Volume) else placed, path)
+    planned.notes[:0] = *(target.notes if target else ()), *placed.notes
+    planned.inputs = *placed.files, *(target.files if target else ())
+    return planned
+
+
+def save(
+    labels: ImageLike | Mesh, path: PathLike, *, image: ImageLike | None = None, space: str = "LPS"
+) -> None:
+    """Write a volume on its own grid, or a mesh.
+
+    Only a complete file replaces an older one, and labels never replace their scan.
+
+    Parameters
+    ----------
+    labels : path, array, Volume, Mesh, nibabel image or SimpleITK image
+        What to write. It may be any volume, not only labels.
+    path : str or os.PathLike
+        For a volume, a name that ends in .nii, .nii.gz, .nrrd or .tif, and for labels also
+        .seg.nrrd. For a mesh, .stl, .ply, .obj or .vtp.
+    image : path, Volume, nibabel image or SimpleITK image, optional
+        The scan whose geometry a plain array takes. Use `export` to resample labels to a scan.
+    space : {"LPS", "RAS"}, optional
+        The coordinate system of a mesh, which is in millimetres.
+
+    Raises
+    ------
+    ImageRequiredError
+        If a plain array comes without an image.
+    OverlapError
+        If structures overlap, and the format holds one label for each voxel.
+    OutputError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.save(scan > 30, "bright.nii.gz", image=scan)
+    >>> interslice.load("bright.nii.gz").spacing
+    (0.5, 0.5, 2.0)
+    """
+    path = Path(path)
+    if isinstance(labels, Mesh):
+        file_format = names.choose_output_format(path, Ability.WRITE_MESH)
+        write = plan_mesh(labels, path, file_format, check_choice("space", space, Space))
+        write()
+        return
+    _check_has_geometry(labels, image)
+    volume = _as_saved_volume(labels, image)
+    check_spares_scan(volume, path)
+    _save_volume(volume, path)
+
+
+def convert(
+    image: ImageLike,
+    output: PathLike,
+    *,
+    pick: int | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Volume:
+    """Write a scan as one volume, with its geometry and without the patient's identity.
+
+    Parameters
+    ----------
+    image : path, array, Volume, nibabel image or SimpleITK image
+        The scan. A plain array needs `spacing`.
+    output : str or os.PathLike
+        A name that ends in .nii, .nii.gz, .nrrd or .tif. It is replaced, unless it is an input.
+    pick : int, optional
+        Which of several volumes in the image's file, counted from 1 in the order of `info`.
+    spacing : sequence of 3 floats, optional
+        Millimetres per voxel along ``(i, j, k)``, for an array or a file that does not give them.
+
+    Returns
+    -------
+    Volume
+        The scan as it was read, with any ``notes``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> scan = interslice.Volume(np.arange(60.0).reshape(3, 4, 5), spacing=(0.5, 0.5, 2))
+    >>> interslice.save(scan, "scan.nii.gz")
+    >>> interslice.convert("scan.nii.gz", "scan.nrrd").spacing
+    (0.5, 0.5, 2.0)
+    """
+    names.choose_output_format(Path(output), Ability.WRITE_VOLUME)
+    if is_plain_array(image) and spacing is None:
+        raise InputError("A plain array has no geometry, so its spacing is needed.")
+    found = as_image(image, pick, spacing)
+    volume = found.load_scan() if isinstance(found, VolumeInfo) else found
+    names.check_is_no_input(Path(output), volume.files)
+    _save_volume(volume, Path(output))
+    return volume
+
+
+def _check_has_geometry(
+    labels: ImageLike, image: ImageLike | None, spacing: Sequence[float] | None = None
+) -> None:
+    """Refuse to write a plain array to an invented place, where it would not fit its scan."""
+    if is_plain_array(labels) and (image is None or is_plain_array(image)) and spacing is None:
+        raise ImageRequiredError("A plain array does not say where it lies in the patient.")
+
+
+def _as_saved_volume(labels: ImageLike, image: ImageLike | None) -> Volume:
+    """Return what `save` is to write: structures if a file names any, and otherwise a volume."""
+    if image is not None:
+        return as_label_volume(labels, as_image(image, labels=labels))
+    if isinstance(labels, str | os.PathLike) and (
+        is_project(labels) or reader_of_structures(Path(labels))
+    ):
+        return as_labels(labels, None)
+    return as_volume(labels)
+
+
+def _save_volume(volume: Volume, path: Path) -> None:
+    """Write a volume as it is, but structures through `plan_files` and its rule for overlap."""
+    structure_suffixes = registry.list_written_suffixes(Ability.WRITE_STRUCTURES)
+    if not (isinstance(volume, Segmentation) or names.suffix_of(path) in structure_suffixes):
+        load.write_volume(volume, path)
+        return
+    names.choose_output_format(path, Ability.WRITE_STRUCTURES, Ability.WRITE_VOLUME)
+    labels = as_segmentation(volume, None)
+    segments = list(labels.structures.values())
+    plan_files(segments, labels.grid, path, ExportOptions().settled_by(labels)).write()

@@ -1,0 +1,159 @@
+"""Works out every file of an export before the first is written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from interslice.errors import InputError, OutputError, OverlapError
+from interslice.image.dicom_source import DicomSeries
+from interslice.image.grid import Grid
+from interslice.io import load, names
+from interslice.io.atomic import atomic_write
+from interslice.io.export.options import ExportOptions
+from interslice.io.formats.meshes import Space
+from interslice.io.quiet import quiet_libraries
+from interslice.io.registry import Ability, FileFormat
+from interslice.masks.labelmap import MAX_LABELS, count_shared_voxels, merge_labels
+from interslice.mesh.mesh import Mesh
+from interslice.segmentation import Segment
+
+
+@dataclass(repr=False)
+class Export:
+    """The files that `export` has written.
+
+    Attributes
+    ----------
+    files : list of pathlib.Path
+        Every file.
+    meshes : dict
+        The `Mesh` in each file that holds one, by its path.
+    notes : list of str
+        What the user should know, such as a change of volume by resampling.
+    merged : int
+        The number of voxels that several structures share, and that kept only one label.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import interslice
+    >>> voxels = np.zeros((20, 40, 40), np.uint8)
+    >>> voxels[5:15, 10:30, 10:30] = 1
+    >>> labels = interslice.Volume(voxels, spacing=(1, 1, 2))
+    >>> interslice.export(labels, "block.stl")
+    <Export: files ['block.stl'], notes []>
+    """
+
+    writers: dict[Path, Callable[[], None]] = field(default_factory=dict)
+    meshes: dict[Path, Mesh] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    merged: int = 0
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self.writers)
+
+    def __repr__(self) -> str:
+        return f"<Export: files {list(map(str, self.files))}, notes {self.notes}>"
+
+    def write(self) -> None:
+        """Write all the planned files, or none if any of them would replace one of `inputs`."""
+        for path in self.writers:
+            names.check_is_no_input(path, self.inputs)
+        for write in self.writers.values():
+            write()
+
+
+def plan_files(
+    segments: list[Segment],
+    grid: Grid,
+    path: Path,
+    options: ExportOptions,
+    series: DicomSeries | None = None,
+) -> Export:
+    """Do all of an export but the writing, so that nothing is written unless everything can be."""
+    options.check(path)
+    options.check_series(series)
+    file_format, planned = options.choose_format(path), Export()
+    if not file_format.keeps_empty:
+        empty = [segment.label for segment in segments if segment.structure.is_empty]
+        planned.notes += [f"Label {label} has no voxels, and is left out." for label in empty]
+        segments = [segment for segment in segments if not segment.structure.is_empty]
+    for target, part in _divide_among_files(segments, path, file_format, options.split).items():
+        names.check_target(target, None)
+        if file_format.can(Ability.WRITE_STRUCTURES):
+            module = file_format.load_module()
+            with quiet_libraries():
+                write, notes = module.prepare_structures(part, grid, series)
+            planned.writers[target] = partial(_write_atomically, write, target)
+            planned.notes += notes
+        elif file_format.can(Ability.WRITE_VOLUME):
+            planned.merged += _check_overlap(part, target, options.order)
+            planned.writers[target] = partial(_write_labels, part, grid, target, options.order)
+        else:
+            planned.meshes[target] = mesh = part[0].mesh.decimated(options.decimate)
+            planned.writers[target] = plan_mesh(mesh, target, file_format, Space(options.space))
+    return planned
+
+
+def plan_mesh(mesh: Mesh, path: Path, file_format: FileFormat, space: Space) -> Callable[[], None]:
+    """Return the function that writes a mesh, or refuse a mesh that is empty."""
+
+    def write(stream: BinaryIO) -> None:
+        suffix = names.suffix_of(path)
+        file_format.load_module().write_mesh(space.convert(mesh), stream, suffix, space)
+
+    if not len(mesh.triangles):
+        raise OutputError(
+            f"{path}: The structure has no surface. A sheet needs curves on two slices, "
+            "and a cut must pass through what it cuts."
+        )
+    return partial(_write_atomically, write, path)
+
+
+def _divide_among_files(
+    segments: list[Segment], path: Path, file_format: FileFormat, split: bool
+) -> dict[Path, list[Segment]]:
+    """Return the structures that go into each file. A mesh file holds only one."""
+    is_mesh = file_format.can(Ability.WRITE_MESH)
+    if not segments and (is_mesh or split or file_format.dicom_format):
+        raise OutputError(f"{path}: There is nothing to write, since no structure has a voxel.")
+    if split or (is_mesh and len(segments) > 1):
+        return {names.path_for_label(path, segment.label): [segment] for segment in segments}
+    if len(segments) > MAX_LABELS:
+        raise OutputError(f"{path}: One file can hold {MAX_LABELS:,} structures. Export fewer.")
+    return {path: segments}
+
+
+def _check_overlap(segments: list[Segment], path: Path, order: str | Sequence[int] | None) -> int:
+    """Apply the one rule for overlap in a label volume, and return how many voxels are shared.
+
+    No voxel loses a label unless an order says which label it keeps. That order is the user's, or
+    else one that the labels bring, which `ExportOptions.settled_by` takes over.
+    """
+    shared = count_shared_voxels([segment.masks for segment in segments])
+    if shared and not order:
+        raise OverlapError(path, shared)
+    if unknown := set(_list_winners(order)) - {segment.label for segment in segments}:
+        raise InputError(f"The order names label {min(unknown)}, and no structure has that.")
+    return shared
+
+
+def _list_winners(order: str | Sequence[int] | None) -> Sequence[int]:
+    """Return the labels that an order puts on top. Among the others, the smaller wins."""
+    return () if order is None or isinstance(order, str) else order
+
+
+def _write_labels(
+    segments: list[Segment], grid: Grid, path: Path, order: str | Sequence[int] | None
+) -> None:
+    masks = {segment.label: segment.structure_mask for segment in segments}
+    load.write_volume(merge_labels(grid, masks, _list_winners(order)), path)
+
+
+def _write_atomically(write: Callable[[BinaryIO], object], path: Path) -> None:
+    with atomic_write(path) as stream, quiet_libraries():
+        write(stream)
