@@ -49,6 +49,12 @@ class _Curve(_Slice):
     hole: bool
 
 
+class _Run(_Slice):
+    """Consecutive slices, from this one on."""
+
+    count: _Count
+
+
 class _Filled(_Slice):
     """A computed slice."""
 
@@ -111,6 +117,7 @@ class StructureJson(TypedDict):
     ends: list[_Slice]
     keys: list[_Masked]
     voxels: list[_Masked]
+    gaps: NotRequired[list[_Run]]
     filled: list[_Filled]
     solid: _DerivedMask | None
     imported: _Imported | None

@@ -1,15 +1,17 @@
-"""One structure as the members of a project. Nothing is computed afresh on reading."""
+"""Turns one structure into the members of a project, and back. Reading computes no voxel."""
 
 import copy
 import json
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from interslice.curves.spline import Curve
+from interslice.curves.spline import Curve, Kind
 from interslice.errors import check_number
 from interslice.image.grid import Grid
 from interslice.io.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
+from interslice.io.project.saved_gaps import decode_gaps, encode_gaps, restore_gaps
 from interslice.io.project.schema import StructureJson, parse_json
 from interslice.io.quiet import quiet_libraries
 from interslice.masks.labelmap import MAX_LABEL
@@ -23,8 +25,11 @@ from interslice.model.structure import MAX_WIDTH_MM, Structure
 MEMBERS = "structure.json", "bits.npy", "numbers.npy"
 
 
-def encode_structure(structure: Structure, structure_mask: StructureMask | None) -> list[bytes]:
-    """`structure_mask` is for a structure that is widened or cut."""
+def encode_structure(structure: Structure, derived: StructureMask | None) -> list[bytes]:
+    """Return the content of each of `MEMBERS`.
+
+    `derived` holds the final voxels of a structure that is widened or cut, if they are known.
+    """
     arrays = Packer()
     fields = {
         "name": structure.name,
@@ -35,30 +40,27 @@ def encode_structure(structure: Structure, structure_mask: StructureMask | None)
         "width": structure.width,
         "cuts": structure.cuts,
         "curves": [
-            {**plane._asdict(), "closed": each.closed, "hole": each.hole, "points": each.points}
+            {**plane._asdict(), "closed": curve.closed, "hole": curve.hole, "points": curve.points}
             for plane, curves in structure.curves.items()
-            for each in curves
+            for curve in curves
         ],
         "ends": [plane._asdict() for plane in sorted(structure.ends)],
         "keys": arrays.add_masks(structure.keys),
         "voxels": arrays.add_masks(structure.voxels),
+        "gaps": encode_gaps(structure.gaps),
         "filled": [
             {
                 **plane._asdict(),
-                "doubt": float(each.doubt),
-                "mask": arrays.add_mask(each.mask),
-                "rim": arrays.add_numbers(each.rim),
-                "line": arrays.add_numbers(each.line),
-                "paths": arrays.add_numbers(each.paths),
+                "doubt": float(filled.doubt),
+                "mask": arrays.add_mask(filled.mask),
+                "rim": arrays.add_numbers(filled.rim),
+                "line": arrays.add_numbers(filled.line),
+                "paths": arrays.add_numbers(filled.paths),
             }
-            for plane, each in structure.without_outdated().filled.items()
+            for plane, filled in structure.without_outdated().filled.items()
         ],
-        "solid": structure_mask
-        and {
-            "keys": arrays.add_masks(structure_mask.keys),
-            "fills": arrays.add_masks(structure_mask.fills),
-        },
-        "imported": structure.imported and _written(structure.imported, arrays),
+        "solid": _encode_derived(derived, arrays) if derived else None,
+        "imported": _encode_provenance(structure.imported, arrays) if structure.imported else None,
     }
     return [json.dumps(fields).encode(), *arrays.encode()]
 
@@ -66,62 +68,88 @@ def encode_structure(structure: Structure, structure_mask: StructureMask | None)
 def decode_structure(
     label: int, members: Sequence[bytes], grid: Grid
 ) -> tuple[Structure, StructureMask | None]:
+    """Return what `encode_structure` was given, or raise `ValueError` if the members do not fit."""
     fields, arrays = parse_json(members[0], StructureJson), Unpacker(members[1], members[2], grid)
+    drawing = _decode_drawing(label, fields, arrays, grid)
+    structure = _add_filled_slices(drawing, fields, arrays, grid)
+    return structure, _decode_derived(fields["solid"], arrays) if fields["solid"] else None
+
+
+def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) -> Structure:
+    """Return a structure with everything but its gaps and its filled slices."""
     curves: dict[SliceIndex, tuple[Curve, ...]] = defaultdict(tuple)
-    for each in fields["curves"]:
-        curve = Curve(points_of(each), bool(each["hole"]), bool(each["closed"]))
-        curves[plane_of(each, grid)] += (curve,)
+    for entry in fields["curves"]:
+        curve = Curve(points_of(entry), bool(entry["hole"]), bool(entry["closed"]))
+        curves[plane_of(entry, grid)] += (curve,)
     keys = arrays.read_masks(fields["keys"])
-    if not set(keys) <= set(curves) or len({e.kind for own in curves.values() for e in own}) > 1:
+    kinds = {curve.kind for on_slice in curves.values() for curve in on_slice}
+    if not set(keys) <= set(curves) or len(kinds) > 1:
         raise ValueError
-    structure = Structure(
+    imported = fields["imported"]
+    return Structure(
         int(check_number("A label", label, 1, MAX_LABEL, whole=True)),
         str(fields["name"]),
         fields["colour"] or default_colour(label),
         curves=dict(curves),
         keys=keys,
-        ends=frozenset(plane_of(each, grid) for each in fields["ends"]),
+        ends=frozenset(plane_of(entry, grid) for entry in fields["ends"]),
         settings=FillOptions(**fields["settings"]),
         width=check_number("A width", fields["width"], 0, MAX_WIDTH_MM),
-        cuts=fields["cuts"],
+        cuts=fields["cuts"] if Kind.SHEET in kinds else None,
         voxels=arrays.read_masks(fields["voxels"]),
-        imported=fields["imported"] and _imported(fields["imported"], arrays, grid),
+        imported=_decode_provenance(imported, arrays, grid) if imported else None,
         is_visible=bool(fields["visible"]),
         is_locked=bool(fields["locked"]),
-    ).with_gaps()
-    gaps = {plane: gap for gap in structure.gaps for plane in gap.planes}
-    if any(plane_of(each, grid) not in gaps for each in fields["filled"]):
-        raise ValueError
-    filled = [
-        FilledSlice(
-            gaps[plane := plane_of(each, grid)],
-            plane,
-            min(max(each["doubt"], 0.0), 1.0),
-            each["mask"] and arrays.read_mask(each["mask"], plane),
-            arrays.read_numbers(each["rim"]),
-            arrays.read_numbers(each["line"]),
-            arrays.read_numbers(each["paths"], axes=3),
-        )
-        for each in fields["filled"]
-    ]
-    structure_mask = fields["solid"] and StructureMask(
-        *(arrays.read_masks(fields["solid"][e]) for e in StructureMask._fields)
     )
-    return structure.with_slices(filled), structure_mask
 
 
-@quiet_libraries()
-def _written(imported: Provenance, arrays: Packer) -> Fields:
-    tags = copy.deepcopy(imported.tags)
-    tags.remove_private_tags()  # Nobody can tell whether those name the patient.
-    described = {}
-    for each in tags:
-        with suppress(ValueError):  # A number that is none must not keep the work from the disk.
-            described[f"{each.tag:08X}"] = each.to_json_dict(None, 0)
+def _add_filled_slices(
+    structure: Structure, fields: Fields, arrays: Unpacker, grid: Grid
+) -> Structure:
+    """Give a structure its saved slices, with gaps that leave it as complete as it was."""
+    entries = {plane_of(entry, grid): entry for entry in fields["filled"]}
+    wanted = decode_gaps(fields, structure, grid)
+    if not wanted.issuperset(entries):
+        raise ValueError
+    gaps = restore_gaps(structure.with_gaps(), wanted, entries)
+    gap_at = {plane: gap for gap in gaps for plane in gap.planes}
+    return replace(structure, gaps=tuple(gaps)).with_slices(
+        FilledSlice(
+            gap_at[plane],
+            plane,
+            min(max(entry["doubt"], 0.0), 1.0),
+            arrays.read_mask(entry["mask"], plane) if entry["mask"] else None,
+            arrays.read_numbers(entry["rim"]),
+            arrays.read_numbers(entry["line"]),
+            arrays.read_numbers(entry["paths"], axes=3),
+        )
+        for plane, entry in entries.items()
+    )
+
+
+def _encode_derived(derived: StructureMask, arrays: Packer) -> Fields:
+    return {"keys": arrays.add_masks(derived.keys), "fills": arrays.add_masks(derived.fills)}
+
+
+def _decode_derived(fields: Fields, arrays: Unpacker) -> StructureMask:
+    return StructureMask(arrays.read_masks(fields["keys"]), arrays.read_masks(fields["fills"]))
+
+
+def _encode_provenance(imported: Provenance, arrays: Packer) -> Fields:
+    tags_json = {}
+    with quiet_libraries():
+        tags = copy.deepcopy(imported.tags)
+        tags.remove_private_tags()  # Nobody can tell whether those name the patient.
+        for element in tags:
+            with suppress(ValueError):  # A malformed number must not keep the work from the disk.
+                tags_json[f"{element.tag:08X}"] = element.to_json_dict(None, 0)
     return {
         "voxels": arrays.add_masks(imported.masks),
-        "tags": described,
-        "contours": [{"type": e.kind, "data": e.text.decode("latin-1")} for e in imported.contours],
+        "tags": tags_json,
+        "contours": [
+            {"type": contour.kind, "data": contour.text.decode("latin-1")}
+            for contour in imported.contours
+        ],
         "outlines": [
             {**plane._asdict(), "points": arrays.add_numbers(line)}
             for plane, lines in imported.outlines.items()
@@ -130,13 +158,17 @@ def _written(imported: Provenance, arrays: Packer) -> Fields:
     }
 
 
-def _imported(fields: Fields, arrays: Unpacker, grid: Grid) -> Provenance:
+def _decode_provenance(fields: Fields, arrays: Unpacker, grid: Grid) -> Provenance:
     from pydicom import Dataset  # It is slow to import.
 
     outlines = defaultdict(list)
-    for each in fields["outlines"]:
-        if (line := arrays.read_numbers(each["points"])) is not None:
-            outlines[plane_of(each, grid)].append(line)
-    contours = (Contour.parsed(e["type"], e["data"].encode("latin-1")) for e in fields["contours"])
-    tags = Dataset.from_json(fields["tags"])
-    return Provenance(arrays.read_masks(fields["voxels"]), tags, tuple(contours), dict(outlines))
+    for entry in fields["outlines"]:
+        if (line := arrays.read_numbers(entry["points"])) is not None:
+            outlines[plane_of(entry, grid)].append(line)
+    contours = tuple(
+        Contour.parsed(entry["type"], entry["data"].encode("latin-1"))
+        for entry in fields["contours"]
+    )
+    with quiet_libraries():
+        tags = Dataset.from_json(fields["tags"])
+    return Provenance(arrays.read_masks(fields["voxels"]), tags, contours, dict(outlines))
