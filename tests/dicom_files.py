@@ -4,7 +4,9 @@ import copy
 
 import numpy as np
 from pydicom import dcmread
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.tag import Tag
 from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
 from landmarks import LPS, labels_at
@@ -14,6 +16,7 @@ AXIAL = (1, 0, 0, 0, 1, 0)
 
 
 def make_series(voxels, orientation=AXIAL, spacing=(0.7, 0.9, 2.5), origin=(-20, 35, 110)):
+    """Return a CT data set for each slice of `voxels`. `origin` is in LPS."""
     across, down = np.reshape(orientation, (2, 3))
     series, study, frame, slices = generate_uid(), generate_uid(), generate_uid(), []
     for k, pixels in enumerate(voxels):
@@ -35,7 +38,10 @@ def make_series(voxels, orientation=AXIAL, spacing=(0.7, 0.9, 2.5), origin=(-20,
 
 
 def series_on(grid, heights=None, tilt=0):
-    """The landmarks' labels as pixels. `heights` are in slices, and `tilt` in rows per slice."""
+    """Return a series whose pixels are the landmarks' labels on a grid.
+
+    `heights` are the positions of its slices along k, and `tilt` is a shear in rows per slice.
+    """
     heights = range(grid.shape[0]) if heights is None else heights
     directions = (grid.affine[:3, :2] / grid.spacing[:2]).T * LPS
     spacing = np.round(grid.spacing, 6).tolist()
@@ -50,13 +56,14 @@ def series_on(grid, heights=None, tilt=0):
 
 
 def item(**values):
+    """Return a data set with these values, by keyword."""
     data = Dataset()
     data.update(values)
     return data
 
 
 def enhanced(series):
-    """The same slices as the shuffled frames of one file."""
+    """Return the same slices as the shuffled frames of one enhanced file."""
     series = [series[n] for n in np.random.default_rng(1).permutation(len(series))]
     data = copy.deepcopy(series[0])
     data.SOPClassUID = EnhancedCTImageStorage
@@ -92,7 +99,7 @@ def enhanced(series):
 
 
 def write_series(slices, folder, prefix="im"):
-    """File names are shuffled and have no ending, so only positions can give the order."""
+    """Write the slices under shuffled names with no suffix, so only positions give their order."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{prefix}{n}" for n in np.random.default_rng(0).permutation(len(slices))]
     for data, path in zip(slices, paths, strict=True):
@@ -101,7 +108,10 @@ def write_series(slices, folder, prefix="im"):
 
 
 def write_rtstruct(path, series, rois):
-    """As another program would. `rois` maps names to lists of a contour type and LPS points."""
+    """Write an RTSTRUCT as another program would.
+
+    `rois` maps each name to its contours, each as a geometric type and LPS points.
+    """
     first = series[0]
     data = item(
         SOPClassUID="1.2.840.10008.5.1.4.1.1.481.3",
@@ -118,13 +128,7 @@ def write_rtstruct(path, series, rois):
         data.StructureSetROISequence.append(
             item(ROINumber=n, ROIName=name, ReferencedFrameOfReferenceUID=frame)
         )
-        drawn = [
-            item(
-                ContourGeometricType=kind,
-                ContourData=[f"{number:.3f}" for number in np.ravel(points)],
-            )
-            for kind, points in contours
-        ]
+        drawn = [_contour_item(kind, points) for kind, points in contours]
         data.ROIContourSequence.append(
             item(ReferencedROINumber=n, ROIDisplayColor=[250, 10, n], ContourSequence=drawn)
         )
@@ -136,14 +140,24 @@ def write_rtstruct(path, series, rois):
     return path
 
 
+def _contour_item(kind, points):
+    """Its points are left as raw text, which pydicom writes many times faster than numbers."""
+    text = "\\".join(f"{number:.3f}" for number in np.ravel(points)).encode()
+    padded = text + b" " if len(text) % 2 else text
+    contour, tag = item(ContourGeometricType=kind), Tag("ContourData")
+    contour[tag] = RawDataElement(tag, "DS", len(padded), padded, 0, True, True)
+    contour.set_original_encoding(True, True, "iso8859")
+    return contour
+
+
 def ring(grid, k, radius, x=28, y=22, kind="CLOSED_PLANAR"):
-    """A contour on slice k. Its radius is in millimetres."""
+    """Return a circular contour on slice k, with a radius in millimetres."""
     angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
     circle = radius * np.column_stack([np.cos(angles), np.sin(angles)]) / grid.spacing[:2]
     return kind, grid.to_space(np.insert(circle + np.array([x + 0.2, y + 0.1]), 2, k, axis=1)) * LPS
 
 
 def contour_points(path):
-    """Those of each contour of each structure of an RTSTRUCT."""
+    """Return the coordinates of each contour of each structure of an RTSTRUCT."""
     rois = dcmread(path).ROIContourSequence
     return [[list(contour.ContourData) for contour in roi.ContourSequence] for roi in rois]

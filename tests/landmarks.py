@@ -21,11 +21,13 @@ AXIS_ORDERS = [
 
 
 def grid_of(directions, spacing=(0.7, 0.9, 2.5), size=(56, 44, 18)):
+    """Return a grid around the subject. `directions` has a column for each of i, j and k."""
     steps = directions * spacing
     return Grid(tuple(size[::-1]), from_matvec(steps, CENTRE - steps @ (np.array(size) - 1) / 2))
 
 
 def random_grid(seed, right_handed=False):
+    """Return an oblique grid of random spacing that holds the whole subject."""
     random = np.random.default_rng(seed)
     spacing = random.uniform((0.6, 0.6, 1), (1.3, 1.3, 2.5)).round(3)
     mirror = 1 if right_handed else random.choice([1, -1])
@@ -34,6 +36,7 @@ def random_grid(seed, right_handed=False):
 
 
 def labels_at(points):
+    """Return the subject's label at each RAS point."""
     labels = np.zeros(points.shape[:-1], np.uint16)
     for label, (offset, radius) in BALLS.items():
         labels[np.linalg.norm(points - CENTRE - offset, axis=-1) < radius] = label
@@ -41,14 +44,17 @@ def labels_at(points):
 
 
 def points_of(grid):
+    """Return the RAS position of every voxel, as [k, j, i, xyz]."""
     return apply_affine(grid.affine, np.moveaxis(np.indices(grid.shape)[::-1], 0, -1))
 
 
 def labels_on(grid):
+    """Return the subject as a label volume on a grid."""
     return Volume(labels_at(points_of(grid)), grid=grid)
 
 
 def assert_in_place(lps_points, label, within=0.7):
+    """Assert that points are centred on a label's ball, `within` so many mm, and lie near it."""
     offset, radius = BALLS[label]
     assert np.linalg.norm(lps_points.mean(axis=0) * LPS - CENTRE - offset) < within
     assert np.linalg.norm(lps_points * LPS - CENTRE - offset, axis=1).max() < radius + 3 * within

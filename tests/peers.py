@@ -10,27 +10,28 @@ import SimpleITK as sitk
 
 
 def dicom_errors(path):
-    """What dciodvfy calls errors, less the values that it quotes."""
-    said = subprocess.run(["dciodvfy", path], capture_output=True, errors="replace", text=True)
-    lines = (said.stdout + said.stderr).splitlines()
+    """Return what dciodvfy calls errors, without the values that it quotes."""
+    done = subprocess.run(["dciodvfy", path], capture_output=True, errors="replace", text=True)
+    lines = (done.stdout + done.stderr).splitlines()
     assert any(re.fullmatch(r"\w+", line) for line in lines), f"dciodvfy knew no such file: {lines}"
     return {re.sub(r" = <.*?>", "", line) for line in lines if "Error" in line}
 
 
 def plastimatch_masks(rtstruct, series):
-    """Each structure of an RTSTRUCT by name, as an image on the grid of the DICOM folder."""
+    """Return each structure of an RTSTRUCT by name, as an image on the grid of a DICOM folder."""
     with tempfile.TemporaryDirectory() as folder:
-        words = "--input", rtstruct, "--referenced-ct", series, "--output-prefix", folder
-        subprocess.run(["plastimatch", "convert", *words], capture_output=True, check=True)
+        arguments = "--input", rtstruct, "--referenced-ct", series, "--output-prefix", folder
+        subprocess.run(["plastimatch", "convert", *arguments], capture_output=True, check=True)
         return {path.stem: sitk.ReadImage(path) for path in Path(folder).iterdir()}
 
 
 def read_series(folder):
+    """Read a DICOM folder with SimpleITK."""
     return sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(folder))
 
 
 def lps_points(image, inside=None):
-    """Where SimpleITK says that the voxels of `inside`, or else the non-zero ones, are."""
+    """Return where SimpleITK says that the voxels of `inside`, or else the non-zero ones, are."""
     inside = sitk.GetArrayFromImage(image) if inside is None else inside
     directions = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     return np.argwhere(inside)[:, ::-1] @ directions.T + image.GetOrigin()

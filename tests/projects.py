@@ -1,4 +1,4 @@
-"""A small project with one of everything, on a scan that takes no random number."""
+"""A small project with one of everything, on a scan that is made without random numbers."""
 
 import json
 import zipfile
@@ -40,6 +40,7 @@ CURVES = {
 
 
 def write_scan(folder):
+    """Write the project's scan as DICOM in the subfolder "scan", and return its slices."""
     k, j, i = np.indices((12, 32, 40))
     series = make_series(200 * ((2 * i - 36 - k) ** 2 + (2 * j - 32) ** 2 < 300) + (i * j + k) % 7)
     write_series(series, folder / "scan")
@@ -47,32 +48,34 @@ def write_scan(folder):
 
 
 def make_project(folder):
+    """Return a project with a region, a cutting sheet, a track, imported contours and a ruler."""
     series = write_scan(folder)
     scan = interslice.load(folder / "scan")
     cord = [ring(scan.grid, k, 3, 33, 26) for k in (2, 3, 4)]
     rois = {"cord": cord, "isocentre": [("POINT", cord[0][1][:1])]}
-    brought = interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), scan)
+    imported = interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), scan)
     document = interslice.fill(scan, CURVES).document
     for structure in document.structures.values():
         document = document.with_structure(
             replace(structure, colour=default_colour(structure.label))
         )
-    for structure in brought.document.structures.values():
+    for structure in imported.document.structures.values():
         hidden = replace(structure, label=structure.label + 10, is_visible=False, is_locked=True)
         document = document.with_structure(hidden)
     ruler = Ruler(SliceIndex(Axis.J, 16), (10.25, 4), (27.5, 4))
-    made = document.cache_entries(derive_masks(document, scan.grid))
-    document = replace(document, rulers=(ruler,), mask_cache=made)
+    cache = document.cache_entries(derive_masks(document, scan.grid))
+    document = replace(document, rulers=(ruler,), mask_cache=cache)
     return Project(document, scan.grid, ImageLink.of(scan), {"selected": 300})
 
 
 def members_of(path):
+    """Return the content of each file in a project, by name."""
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
 def rewrite(path, name, change):
-    """`change` alters the parsed JSON of one member."""
+    """Let `change` alter the parsed JSON of one member of a project, and write it back."""
     members = members_of(path)
     change(content := json.loads(members[name]))
     with zipfile.ZipFile(path, "w") as archive:

@@ -23,6 +23,7 @@ ROUNDS = 15
 
 
 def compare_opening(folder):
+    """Print the median time that Interslice and SimpleITK each take to read a series."""
     readers = {"Interslice": interslice.load, "SimpleITK": read_series}
     seconds = {name: [] for name in readers}
     for _ in range(1 + ROUNDS):
@@ -33,14 +34,12 @@ def compare_opening(folder):
     assert np.array_equal(interslice.load(folder), sitk.GetArrayFromImage(read_series(folder)))
     ours, theirs = (statistics.median(times[1:]) for times in seconds.values())
     print(f"Opening: {ours:.3f} s, SimpleITK {theirs:.3f} s, {theirs / ours:.2f} times as fast.")
-    print(
-        "The first time, with our imports: {:.3f} s and {:.3f} s.".format(
-            *(times[0] for times in seconds.values())
-        )
-    )
+    ours, theirs = (times[0] for times in seconds.values())
+    print(f"The first time, with our imports: {ours:.3f} s and {theirs:.3f} s.")
 
 
 def judge_exports(folder, rtstruct, out):
+    """Export an RTSTRUCT's structures again, and print what other programs make of the files."""
     image = interslice.load(folder)
     labels = interslice.load_labels(rtstruct, image)
     interslice.export(labels, out / "kept.dcm", image=image, format="rtstruct")

@@ -1,4 +1,4 @@
-"""Damaged files of each format, files with the wrong ending, and faults that are ours."""
+"""Damaged files of each format, files with the wrong suffix, and bugs in our own readers."""
 
 import gzip
 import json
@@ -34,7 +34,8 @@ SCAN = (150 * BALL + np.random.default_rng(0).integers(0, 20, BALL.shape)).astyp
 TRIES = 60
 
 
-def dicom(folder, syntax=None, change=list):
+def write_dicom(folder, syntax=None, change=list):
+    """Write the scan as DICOM, and return the last file."""
     series = make_series(SCAN)
     for data in series if syntax else ():
         if syntax.is_compressed:
@@ -43,69 +44,81 @@ def dicom(folder, syntax=None, change=list):
     return write_series(change(series), folder / "scan")[-1]
 
 
-def zipped(folder, method):
-    dicom(folder)
+def write_zip(folder, method):
+    write_dicom(folder)
     with zipfile.ZipFile(folder / "a.zip", "w", method) as archive:
         for path in (folder / "scan").iterdir():
             archive.write(path, path.name)
     return folder / "a.zip"
 
 
-def pictures(folder, ending):
+def write_pictures(folder, suffix):
     for k, pixels in enumerate(SCAN):
-        Image.fromarray(pixels).save(folder / f"{k}{ending}")
-    return folder / f"7{ending}"
+        Image.fromarray(pixels).save(folder / f"{k}{suffix}")
+    return folder / f"7{suffix}"
 
 
-def by(write, name):
-    return lambda folder: (write(folder / name), folder / name)[1]
+def written_by(write, name):
+    """Return a function that has `write` make a file of this name in a folder."""
+
+    def make(folder):
+        write(folder / name)
+        return folder / name
+
+    return make
 
 
-def ours(name, array=SCAN):
-    return by(lambda path: interslice.save(Volume(array), path), name)
+def written_by_us(name, array=SCAN):
+    return written_by(lambda path: interslice.save(Volume(array), path), name)
 
 
-def itk(name, is_compressed):
-    return by(lambda path: sitk.WriteImage(sitk.GetImageFromArray(SCAN), path, is_compressed), name)
+def written_by_itk(name, is_compressed):
+    return written_by(
+        lambda path: sitk.WriteImage(sitk.GetImageFromArray(SCAN), path, is_compressed), name
+    )
 
 
-def two_times(path):
+def write_time_points(path):
     sitk.WriteImage(sitk.GetImageFromArray(np.array([SCAN, SCAN]), isVector=False), path)
 
 
-# Each makes a file. Where the voxels have a checksum, the number is the header's last byte.
+# For each kind of file, a function that writes one in a folder, and where its checksum begins to
+# cover it: at 0, at some bytes that end the header, or with None nowhere.
 SCANS = {
-    "nii": (ours("a.nii"), None),
-    "nii.gz": (ours("a.nii.gz"), 0),
-    "nii.gz of a mask": (ours("a.nii.gz", BALL), 0),
-    "nii.gz of two times": (by(two_times, "a.nii.gz"), 0),
-    "nrrd": (ours("a.nrrd", BALL), b"\n\n"),
+    "nii": (written_by_us("a.nii"), None),
+    "nii.gz": (written_by_us("a.nii.gz"), 0),
+    "nii.gz of a mask": (written_by_us("a.nii.gz", BALL), 0),
+    "nii.gz of two times": (written_by(write_time_points, "a.nii.gz"), 0),
+    "nrrd": (written_by_us("a.nrrd", BALL), b"\n\n"),
     "nrrd in bzip2": (
-        by(lambda p: nrrd.write(str(p), SCAN.T, {"encoding": "bzip2"}), "a.nrrd"),
+        written_by(lambda p: nrrd.write(str(p), SCAN.T, {"encoding": "bzip2"}), "a.nrrd"),
         b"\n\n",
     ),
-    "raw nrrd": (itk("a.nrrd", False), None),
-    "mha": (itk("a.mha", True), b"LOCAL\n"),
-    "mhd": (itk("a.mhd", False), None),
-    "tif": (ours("a.tif"), None),
+    "raw nrrd": (written_by_itk("a.nrrd", False), None),
+    "mha": (written_by_itk("a.mha", True), b"LOCAL\n"),
+    "mhd": (written_by_itk("a.mhd", False), None),
+    "tif": (written_by_us("a.tif"), None),
     "ome.tif": (
-        by(lambda p: tifffile.imwrite(p, SCAN, metadata={"axes": "ZYX"}), "a.ome.tif"),
+        written_by(lambda p: tifffile.imwrite(p, SCAN, metadata={"axes": "ZYX"}), "a.ome.tif"),
         None,
     ),
-    "png": (lambda folder: pictures(folder, ".png"), 0),
-    "jpg": (lambda folder: pictures(folder, ".jpg"), None),
-    "bmp": (lambda folder: pictures(folder, ".bmp"), None),
-    "dicom": (dicom, None),
-    "enhanced dicom": (lambda folder: dicom(folder, change=enhanced), None),
-    "deflated dicom": (lambda f: dicom(f, pydicom.uid.DeflatedExplicitVRLittleEndian), None),
-    "rle dicom": (lambda folder: dicom(folder, pydicom.uid.RLELossless), None),
-    "zip": (lambda folder: zipped(folder, zipfile.ZIP_DEFLATED), 0),
-    "stored zip": (lambda folder: zipped(folder, zipfile.ZIP_STORED), 0),
+    "png": (lambda folder: write_pictures(folder, ".png"), 0),
+    "jpg": (lambda folder: write_pictures(folder, ".jpg"), None),
+    "bmp": (lambda folder: write_pictures(folder, ".bmp"), None),
+    "dicom": (write_dicom, None),
+    "enhanced dicom": (lambda folder: write_dicom(folder, change=enhanced), None),
+    "deflated dicom": (lambda f: write_dicom(f, pydicom.uid.DeflatedExplicitVRLittleEndian), None),
+    "rle dicom": (lambda folder: write_dicom(folder, pydicom.uid.RLELossless), None),
+    "zip": (lambda folder: write_zip(folder, zipfile.ZIP_DEFLATED), 0),
+    "stored zip": (lambda folder: write_zip(folder, zipfile.ZIP_STORED), 0),
 }
 
 
-def damaged(path, tries=TRIES):
-    """Flips a bit, overwrites a few bytes or cuts it short, most often in its first kilobyte."""
+def damage(path, tries=TRIES):
+    """Damage a file in a new way before each yield, and yield the offset of that damage.
+
+    It flips a bit, overwrites a few bytes or cuts the file short, most often in its first kilobyte.
+    """
     whole, random = path.read_bytes(), np.random.default_rng(0)
     for n in range(tries):
         content = bytearray(whole)
@@ -117,7 +130,7 @@ def damaged(path, tries=TRIES):
         yield at
 
 
-def outcome(read):
+def try_reading(read):
     """Return what `read` does, or None if it refuses the file.
 
     Any other error fails the test. So does one that blames Interslice, and one that says that the
@@ -139,8 +152,8 @@ def test_a_damaged_scan_is_refused_or_right_if_it_has_a_checksum(tmp_path, kind)
     path = make(tmp_path)
     wanted, refused = interslice.load(path, pick=1), 0
     start = path.read_bytes().index(header_end) if header_end else header_end
-    for at in damaged(path):
-        got = outcome(lambda: interslice.load(path, pick=1))
+    for at in damage(path):
+        got = try_reading(lambda: interslice.load(path, pick=1))
         refused += got is None
         if got is not None and start is not None and at >= start:
             assert_array_equal(got, wanted)
@@ -155,47 +168,45 @@ def test_a_damaged_strip_of_a_deflated_tiff_is_refused(tmp_path):
     whole = path.read_bytes()
     for at in range(start, start + count, 7):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
-        got = outcome(lambda: interslice.load(path))
+        got = try_reading(lambda: interslice.load(path))
         assert got is None or np.array_equal(got, SCAN)
 
 
 @pytest.mark.parametrize("kind", ["rtstruct", "seg", "seg.nrrd"])
 def test_a_damaged_segmentation_gives_a_message_or_can_be_exported(tmp_path, kind):
-    image = interslice.load(dicom(tmp_path))
+    image = interslice.load(write_dicom(tmp_path))
     labels, is_dicom = Volume(BALL, grid=image.grid), "." not in kind
     path = tmp_path / ("a.dcm" if is_dicom else "a.seg.nrrd")
     interslice.export(labels, path, image=image, format=kind if is_dicom else None)
     start, refused = 0 if is_dicom else path.read_bytes().index(b"\n\n"), 0
-    for at in damaged(path):
-        got = outcome(lambda: interslice.load_labels(path, image))
+    for at in damage(path):
+        got = try_reading(lambda: interslice.load_labels(path, image))
         refused += got is None
         if got is not None:
             assert is_dicom or at < start or np.array_equal(got, labels)
             again = {"image": image, "format": "rtstruct"}
-            outcome(lambda: interslice.export(got, tmp_path / "b.dcm", **again))  # noqa: B023
+            try_reading(lambda: interslice.export(got, tmp_path / "b.dcm", **again))  # noqa: B023
     assert refused >= TRIES // 6
 
 
-def places_in(content):
+def walk_json(content):
+    """Yield the container and the key of the values in some JSON, with two of each list's."""
     entries = content.items() if isinstance(content, dict) else enumerate(content[:2])
     for key, value in entries:
         yield content, key
         if isinstance(value, dict | list):
-            yield from places_in(value)
+            yield from walk_json(value)
 
 
 def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp_path):
     project_file.ProjectWriter().write(make_project(tmp_path), path := tmp_path / "p.interslice")
-    image, whole, random = (
-        interslice.load(tmp_path / "scan"),
-        path.read_bytes(),
-        np.random.default_rng(0),
-    )
+    image, whole = interslice.load(tmp_path / "scan"), path.read_bytes()
+    random = np.random.default_rng(0)
     texts = {name: content for name, content in members_of(path).items() if name.endswith(".json")}
     values, refused = [None, 40, -1, 1e300, "x", "", [], {}, [[]], True, float("nan")], 0
 
     def mangle(content):
-        places = list(places_in(content))
+        places = list(walk_json(content))
         holder, key = places[random.integers(len(places))]
         holder[key] = values[random.integers(len(values))]
 
@@ -203,7 +214,7 @@ def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp
         path.write_bytes(whole)
         rewrite(path, random.choice(list(texts)), mangle)
         export = {"image": image, "format": "rtstruct"}
-        refused += not outcome(lambda: interslice.export(path, tmp_path / "a.dcm", **export))  # noqa: B023
+        refused += not try_reading(lambda: interslice.export(path, tmp_path / "a.dcm", **export))  # noqa: B023
     assert refused > TRIES
     assert json.loads(texts["project.json"])["version"] == project_file.VERSION
 
@@ -212,13 +223,13 @@ def test_a_project_with_any_field_mangled_gives_a_message_or_can_be_exported(tmp
 @pytest.mark.parametrize(
     "kind", ["nii", "nii.gz", "raw nrrd", "mha", "tif", "enhanced dicom", "zip"]
 )
-def test_a_file_with_the_wrong_ending_opens(tmp_path, kind, name):
+def test_a_file_with_the_wrong_suffix_opens(tmp_path, kind, name):
     (tmp_path / "elsewhere").mkdir()
     path = SCANS[kind][0](tmp_path).rename(tmp_path / "elsewhere" / name)
     assert_array_equal(interslice.load(path), SCAN)
 
 
-def test_segmentations_and_pictures_with_the_wrong_ending_open(tmp_path):
+def test_segmentations_and_pictures_with_the_wrong_suffix_open(tmp_path):
     interslice.save(Volume(BALL), tmp_path / "a.seg.nrrd")
     assert_array_equal(
         interslice.load_labels((tmp_path / "a.seg.nrrd").rename(tmp_path / "a.nii")), BALL
@@ -252,7 +263,7 @@ def test_a_curve_file_that_is_cut_short_is_damaged(tmp_path):
 
 
 def test_stray_bytes_after_a_sound_stream_do_no_harm(tmp_path):
-    path = ours("a.nrrd")(tmp_path)
+    path = written_by_us("a.nrrd")(tmp_path)
     path.write_bytes(path.read_bytes() + b"\r\n")
     assert_array_equal(interslice.load(path), SCAN)
 
@@ -292,7 +303,7 @@ def test_a_deflated_file_is_held_to_the_limits(tmp_path, monkeypatch, tag):
 
 def test_a_stream_that_never_ends_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(pixel_values, "_MAX_EXTRA_BYTES", 2**20)
-    path = ours("a.nii.gz")(tmp_path)
+    path = written_by_us("a.nii.gz")(tmp_path)
     path.write_bytes(path.read_bytes() + gzip.compress(bytes(2**22)))
     with pytest.raises(InputError, match="far larger"):
         interslice.load(path)

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import interslice
 from angiograms import torus
 from interslice import ImageRequiredError, InputError, OutputError, Volume
+from interslice.image.grid import Grid
+from landmarks import random_grid
 from phantoms import BentTube, only_slices
 
 AFFINE = np.array([[0, -0.75, 0, 20], [0.5, 0, 0, -30], [0, 0, 2, 5], [0, 0, 0, 1.0]])
@@ -133,3 +135,16 @@ def test_a_result_prints_its_structures(filled):
     heading, line = repr(filled).splitlines()
     assert heading == f"<Segmentation: shape {filled.shape}, spacing (0.5, 0.75, 2) mm>"
     assert line == f"  <Segment 1 'Structure 1': region, {filled.sum() * 0.75 / 1000:.4g} mL>"
+
+
+def test_a_simpleitk_image_keeps_its_geometry(tmp_path):
+    voxels = np.zeros((5, 12, 30), np.uint8)
+    voxels[::2, 3:9, 1:7], voxels[2::2, 3:9, 11:17], voxels[::4, 3:9, 21:27] = 1, 2, 3
+    grid = Grid(voxels.shape, random_grid(3).affine)
+    interslice.save(Volume(voxels, grid=grid), tmp_path / "a.nrrd")
+    volume = Volume(sitk.ReadImage(tmp_path / "a.nrrd"))
+    assert_allclose(volume.affine, grid.affine, atol=1e-6)
+    assert_array_equal(volume, voxels)
+    keys = sitk.GetImageFromArray(voxels)
+    filled = interslice.fill(Volume(keys), sitk.Flip(keys, [True, False, False]), method="shape")
+    assert_array_equal(filled.voxels[::4], voxels[::4])

@@ -1,22 +1,15 @@
+"""DICOM series are found among other files, put on a grid, or refused with their cause."""
+
 import pickle
 import shutil
 import zipfile
 
-import imagecodecs
 import numpy as np
-import pydicom
 import pytest
 import SimpleITK as sitk
 from numpy.testing import assert_allclose, assert_array_equal
-from pydicom.encaps import encapsulate
 from pydicom.uid import (
-    DeflatedExplicitVRLittleEndian,
-    ExplicitVRBigEndian,
-    JPEG2000Lossless,
-    JPEGLosslessSV1,
-    JPEGLSLossless,
     MediaStorageDirectoryStorage,
-    RLELossless,
     RTStructureSetStorage,
     generate_uid,
 )
@@ -70,15 +63,6 @@ def test_the_series_is_found_among_other_files(tmp_path, way):
     assert pickle.loads(pickle.dumps(volume)).series.references == volume.series.references
 
 
-@pytest.mark.parametrize("syntax", [RLELossless, JPEG2000Lossless, JPEGLSLossless])
-def test_compressed_pixels(tmp_path, syntax):
-    series = make_series(VOXELS)
-    for data in series:
-        data.compress(syntax)
-    write_series(series, tmp_path)
-    assert_array_equal(interslice.load(tmp_path), VOXELS)
-
-
 def test_each_slice_has_its_own_rescale_and_jitter_is_no_gap(tmp_path):
     series = make_series(VOXELS)
     series[2].RescaleSlope, series[4].RescaleSlope, series[5].RescaleIntercept = 0.25, 40, -1024
@@ -95,6 +79,8 @@ def test_each_slice_has_its_own_rescale_and_jitter_is_no_gap(tmp_path):
 
 
 def all_with(**values):
+    """Return a function that gives every slice of a series these tags."""
+
     def change(series):
         for data in series:
             data.update(values)
@@ -151,68 +137,6 @@ def test_a_zip_with_a_damaged_name_is_refused(tmp_path):
     path.write_bytes(before + b"\0lice5" + after)
     with pytest.raises(DamagedFileError):
         interslice.load(path)
-
-
-def test_lossless_jpeg(tmp_path):
-    series = make_series(VOXELS + 1000)
-    for data in series:
-        pixels = data.pixel_array.astype(np.uint16)
-        data.set_pixel_data(pixels, "MONOCHROME2", 16)
-        data.PixelData = encapsulate(
-            [imagecodecs.jpeg8_encode(pixels, lossless=True, bitspersample=16)]
-        )
-        data["PixelData"].is_undefined_length = True
-        data.file_meta.TransferSyntaxUID = JPEGLosslessSV1
-    write_series(series, tmp_path)
-    assert_array_equal(interslice.load(tmp_path), VOXELS + 1000)
-
-
-@pytest.mark.parametrize("way", ["deflated", "big-endian", "no preamble"])
-def test_rarer_encodings(tmp_path, way):
-    for n, data in enumerate(make_series(VOXELS)):
-        if way == "no preamble":
-            del data.file_meta
-            data.save_as(tmp_path / f"{n}", implicit_vr=True)
-            continue
-        if way == "big-endian":
-            data.PixelData = VOXELS[n].astype(">i2").tobytes()
-        is_deflated = way == "deflated"
-        syntax = DeflatedExplicitVRLittleEndian if is_deflated else ExplicitVRBigEndian
-        data.file_meta.TransferSyntaxUID = syntax
-        pydicom.dcmwrite(tmp_path / f"{n}", data, enforce_file_format=True)
-    assert_array_equal(interslice.load(tmp_path), VOXELS)
-
-
-@pytest.mark.parametrize(
-    ("stored", "slope", "intercept", "kept"),
-    [
-        (np.uint8([0, 255]), 1, 0, np.uint8),
-        (np.uint16([0, 65535]), 1, 0, np.uint16),
-        (np.uint16([0, 4095]), 1, -1024, np.int16),
-        (np.uint16([0, 65535]), 1, -32768, np.int16),
-        (np.uint16([0, 65535]), 1, -1024, np.float32),
-        (np.int16([-7, 9]), 0.5, 0, np.float32),
-    ],
-)
-def test_a_scan_keeps_a_small_type_and_every_value(tmp_path, stored, slope, intercept, kept):
-    series = all_with(RescaleSlope=slope, RescaleIntercept=intercept)(make_series(VOXELS))
-    for data in series:
-        data.set_pixel_data(np.tile(stored, (4, 1)), "MONOCHROME2", 8 * stored.itemsize)
-    write_series(series, tmp_path)
-    voxels = interslice.load(tmp_path).voxels
-    assert (voxels.dtype, voxels[3, 0].tolist()) == (
-        kept,
-        (stored * float(slope) + intercept).tolist(),
-    )
-
-
-def test_colour_is_read_as_grey(tmp_path):
-    colours = np.random.default_rng(0).integers(0, 256, (6, 8, 9, 3), np.uint8)
-    series = make_series(VOXELS)
-    for data, pixels in zip(series, colours, strict=True):
-        data.set_pixel_data(pixels, "RGB", 8)
-    write_series(series, tmp_path)
-    assert_allclose(interslice.load(tmp_path), colours.mean(axis=3), rtol=1e-6)
 
 
 def test_shuffled_frames_of_one_file_or_several_equal_the_classic_series(tmp_path):

@@ -29,6 +29,7 @@ def here(tmp_path, monkeypatch):
 
 
 def save(image, path):
+    """Save a project with one filled structure on `image`, and return its voxels."""
     labels = interslice.fill(image, CURVES, method="shape")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     project_file.ProjectWriter().write(
@@ -42,7 +43,8 @@ def search(path):
     return list(saved.image.search(saved.grid))[-1]
 
 
-def on_another_computer(own_home):
+def forget_images(own_home):
+    """Make this user's record of images as empty as another computer's."""
     shutil.rmtree(own_home / "state")
 
 
@@ -78,7 +80,7 @@ def test_a_copy_of_both_uses_its_own_scan_on_any_computer(scan, own_home):
 
 
 def test_another_computer_finds_a_scan_beside_it_and_takes_no_other(scan, own_home):
-    on_another_computer(own_home)
+    forget_images(own_home)
     Path("mail").mkdir()
     shutil.move("study/work/p.interslice", "mail")
     write_series(make_series(SCAN + 1), Path("mail/other"))
@@ -134,13 +136,13 @@ def in_two_passes():
 
 @pytest.mark.parametrize("make", [with_no_transform, in_nanometres, calibrated, in_two_passes])
 def test_work_saved_by_0_7_0_opens_whole_where_the_scan_is_now_read_otherwise(make):
-    """Each gives a file, and the volume that 0.7.0 made of it."""
+    """Each `make` writes a scan, and returns its name and the volume that 0.7.0 made of it."""
     name, as_it_was = make()
     wanted = save(as_it_was, "p.interslice")
     rewrite(
         "p.interslice",
         "project.json",
-        lambda c: (c["image"].pop("route"), c["image"].update(path=name)),
+        lambda index: (index["image"].pop("route"), index["image"].update(path=name)),
     )
     match = search("p.interslice")
     assert not match.fault

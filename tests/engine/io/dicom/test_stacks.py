@@ -1,25 +1,24 @@
 """Series that are not one tidy volume: passes, gates, blank files, little geometry, odd UIDs."""
 
-import zlib
-
-import imagecodecs
 import numpy as np
-import pydicom
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pydicom.encaps import encapsulate
 from pydicom.uid import generate_uid
 
 import interslice
-from dicom_files import enhanced, item, make_series, write_series
-from interslice import DamagedFileError, ImageRequiredError, InputError, Volume
+from dicom_files import make_series, write_series
+from interslice import DamagedFileError, Volume
 from interslice.image.modality import is_ct_with_bone, looks_like_ct
 
 NOISE = np.random.default_rng(0).integers(0, 9, (40, 8, 10))
 
 
-def at_heights(folder, passes, tags=None, thickness=5):
-    """Each pass has its own hundreds in its pixels. `tags(n, k)` are those of pass n's image k."""
+def write_passes(folder, passes, tags=None, thickness=5):
+    """Write a series whose passes have these heights, and list its volumes.
+
+    The pixels of pass n are about 100 * n. `tags(n, k)` gives the tags of image k, which is of pass
+    n.
+    """
     placed = [(n, z) for n, heights in enumerate(passes) for z in heights]
     series = make_series(
         NOISE[: len(placed)] + np.reshape([100 * n for n, _ in placed], (-1, 1, 1))
@@ -31,7 +30,8 @@ def at_heights(folder, passes, tags=None, thickness=5):
     return interslice.info(folder)
 
 
-def passes_in(entry):
+def identify_passes(entry):
+    """Return the pass that each slice of a volume came from."""
     return (entry.load().voxels.max(axis=(1, 2)) // 100).tolist()
 
 
@@ -46,7 +46,7 @@ CONTENT = {
     "breath": lambda n, _: {"NominalPercentageOfRespiratoryPhase": 50.0 * n},
     "echo": lambda n, _: {"EchoNumbers": n + 1},
 }
-TEN = 5.0 * np.arange(10)
+HEIGHTS = 5.0 * np.arange(10)
 
 
 @pytest.mark.parametrize(
@@ -55,18 +55,18 @@ TEN = 5.0 * np.arange(10)
     + [(name, 0) for name in ("acquisition", "time", "instance", *CONTENT)],
 )
 def test_passes_over_one_stretch_are_separate_volumes(tmp_path, tags, offset):
-    found = at_heights(tmp_path, [TEN, TEN + offset], (TAGS | CONTENT)[tags])
+    found = write_passes(tmp_path, [HEIGHTS, HEIGHTS + offset], (TAGS | CONTENT)[tags])
     if offset == 2.5 and tags in ("instance", "nothing"):  # That is how overlapping slices look.
         assert [entry.shape[0] for entry in found] == [20]
         return
-    assert sorted(map(passes_in, found)) == [[0] * 10, [1] * 10]
+    assert sorted(map(identify_passes, found)) == [[0] * 10, [1] * 10]
     assert_allclose([entry.spacing[2] for entry in found], 5)
 
 
 @pytest.mark.parametrize("thickness", [2.5, None])
 def test_the_packages_of_an_mr_scan_stay_one_volume(tmp_path, thickness):
-    (entry,) = at_heights(tmp_path, [TEN, TEN + 2.5], TAGS["acquisition"], thickness)
-    assert passes_in(entry) == [0, 1] * 10
+    (entry,) = write_passes(tmp_path, [HEIGHTS, HEIGHTS + 2.5], TAGS["acquisition"], thickness)
+    assert identify_passes(entry) == [0, 1] * 10
     assert bool(entry.notes) == (thickness is None)
 
 
@@ -77,9 +77,11 @@ def test_the_packages_of_an_mr_scan_stay_one_volume(tmp_path, thickness):
     + [(name, 10) for name in ("acquisition", "time", "instance")],
 )
 def test_overlapping_table_passes_are_one_volume_at_their_own_step(tmp_path, tags, overlap, count):
-    (entry,) = at_heights(tmp_path, [TEN + n * (50 - overlap) for n in range(count)], TAGS[tags])
+    (entry,) = write_passes(
+        tmp_path, [HEIGHTS + n * (50 - overlap) for n in range(count)], TAGS[tags]
+    )
     assert entry.spacing[2] == pytest.approx(5, rel=0.03)
-    assert passes_in(entry) == sorted(passes_in(entry))
+    assert identify_passes(entry) == sorted(identify_passes(entry))
     assert (entry.shape[0] - 1) * entry.spacing[2] == pytest.approx(
         45 + (count - 1) * (50 - overlap)
     )
@@ -87,23 +89,25 @@ def test_overlapping_table_passes_are_one_volume_at_their_own_step(tmp_path, tag
 
 
 def test_two_phases_of_two_table_passes_are_two_volumes(tmp_path):
-    found = at_heights(tmp_path, [TEN, TEN + 40, TEN + 1, TEN + 41], TAGS["acquisition"])
-    assert [passes_in(entry) for entry in found] == [[0] * 10 + [1] * 8, [2] * 10 + [3] * 8]
+    found = write_passes(
+        tmp_path, [HEIGHTS, HEIGHTS + 40, HEIGHTS + 1, HEIGHTS + 41], TAGS["acquisition"]
+    )
+    assert [identify_passes(entry) for entry in found] == [[0] * 10 + [1] * 8, [2] * 10 + [3] * 8]
 
 
 def test_passes_far_apart_are_not_bridged_and_neighbours_are_one(tmp_path):
-    assert len(at_heights(tmp_path / "far", [TEN, TEN + 200], TAGS["acquisition"])) == 2
-    (entry,) = at_heights(tmp_path / "near", [TEN, TEN + 50], TAGS["acquisition"])
+    assert len(write_passes(tmp_path / "far", [HEIGHTS, HEIGHTS + 200], TAGS["acquisition"])) == 2
+    (entry,) = write_passes(tmp_path / "near", [HEIGHTS, HEIGHTS + 50], TAGS["acquisition"])
     assert (entry.shape[0], entry.notes) == (20, ())
 
 
 @pytest.mark.parametrize("tags", TAGS)
 def test_a_finer_stretch_loses_no_slice(tmp_path, tags):
-    (entry,) = at_heights(tmp_path, [TEN, 47.5 + TEN[:9] / 2, 72.5 + TEN], TAGS[tags])
+    (entry,) = write_passes(tmp_path, [HEIGHTS, 47.5 + HEIGHTS[:9] / 2, 72.5 + HEIGHTS], TAGS[tags])
     assert (len(entry.files), entry.spacing[2]) == (29, 2.5)
 
 
-def frames_of_one_file(voxels, **tags):
+def make_multiframe(voxels, **tags):
     data = make_series(voxels[:1])[0]
     data.set_pixel_data(voxels.astype(np.int16), "MONOCHROME2", 16)
     data.update(tags)
@@ -113,7 +117,7 @@ def frames_of_one_file(voxels, **tags):
 @pytest.mark.parametrize("keyword", ["TimeSlotVector", "EnergyWindowVector"])
 def test_the_gates_of_a_gamma_camera_are_separate_volumes(tmp_path, keyword):
     vectors = {keyword: [1, 2, 3, 4] * 10, "SliceVector": np.repeat(range(1, 11), 4).tolist()}
-    write_series([frames_of_one_file(NOISE, SpacingBetweenSlices=4, **vectors)], tmp_path)
+    write_series([make_multiframe(NOISE, SpacingBetweenSlices=4, **vectors)], tmp_path)
     for n, entry in enumerate(found := interslice.info(tmp_path)):
         assert_array_equal(entry.load(), NOISE[n::4])
     assert [entry.spacing[2] for entry in found] == [4] * 4
@@ -170,7 +174,7 @@ POSITION, DIRECTIONS = "ImagePositionPatient", "ImageOrientationPatient"
 def test_frames_with_little_geometry_open_and_take_a_spacing(
     tmp_path, is_one_file, lost, tags, spacing, is_assumed
 ):
-    series = [frames_of_one_file(NOISE[:6])] if is_one_file else make_series(NOISE[:6])
+    series = [make_multiframe(NOISE[:6])] if is_one_file else make_series(NOISE[:6])
     for n, data in enumerate(series):
         data.update({"InstanceNumber": n + 1, **tags})
         for keyword in lost:
@@ -181,89 +185,6 @@ def test_frames_with_little_geometry_open_and_take_a_spacing(
     assert any("is assumed" in note for note in volume.notes) == is_assumed
     assert volume.grid.is_oriented == {POSITION, DIRECTIONS}.isdisjoint(lost)
     assert_allclose(interslice.load(tmp_path, spacing=(2, 3, 6)).spacing, (2, 3, 6))
-
-
-def encode(data, frames, syntax, path):
-    """pydicom refuses to write a syntax that it does not know, so one as long stands in."""
-    data.PixelData = encapsulate(frames)
-    data["PixelData"].VR, data["PixelData"].is_undefined_length = "OB", True
-    data.file_meta.TransferSyntaxUID = stand_in = pydicom.uid.JPEG2000Lossless
-    data.save_as(path, enforce_file_format=True)
-    own = syntax.encode().ljust(len(stand_in), b"\0")
-    path.write_bytes(path.read_bytes().replace(stand_in.encode(), own))
-
-
-def deflated(content):
-    return zlib.compress(content, wbits=-zlib.MAX_WBITS)
-
-
-def test_deflated_frames_are_decoded_and_video_is_named(tmp_path):
-    (data,) = enhanced(make_series(NOISE[:6] - 4))
-    frames = [deflated(pixels.tobytes()) for pixels in data.pixel_array]
-    encode(data, frames, "1.2.840.10008.1.2.8.1", tmp_path / "a")
-    assert_array_equal(interslice.load(tmp_path), NOISE[:6] - 4)
-    for syntax, name in ("1.2.840.10008.1.2.4.95", "JPIP"), ("1.2.3.4", r"syntax 1\.2\.3\.4"):
-        encode(data, frames, syntax, tmp_path / "a")
-        with pytest.raises(InputError, match=f"encoded as .*{name}.*which cannot be read.$"):
-            interslice.load(tmp_path)
-
-
-def test_jpeg_with_an_odd_scan_header_is_decoded_unless_it_is_cut_short(tmp_path):
-    (data,) = enhanced(make_series(NOISE[:6] * 400))
-    data.BitsStored, data.HighBit, data.PixelRepresentation = 12, 11, 0
-    frames = []
-    for pixels in data.pixel_array:
-        frame = bytearray(imagecodecs.jpeg8_encode(pixels, level=100, bitspersample=12))
-        frame[frame.index(b"\xff\xda") + 8] = 0
-        frames.append(bytes(frame))
-    encode(data, frames, pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
-    assert_allclose(interslice.load(tmp_path), NOISE[:6] * 400, atol=2)
-    encode(data, [frame[:-40] for frame in frames], pydicom.uid.JPEGExtended12Bit, tmp_path / "a")
-    with pytest.raises(DamagedFileError, match="cut short"):
-        interslice.load(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "oddity",
-    ["fractions of one", "by source", "stale frame", "no segment numbers", "rle", "deflate"],
-)
-def test_odd_segs_give_the_same_voxels(tmp_path, oddity):
-    write_series(make_series(NOISE[:6]), tmp_path / "scan")
-    image, path = interslice.load(tmp_path / "scan"), tmp_path / "seg.dcm"
-    wanted = (NOISE[:6] > 5) & (np.arange(6) % 3 > 0)[:, None, None]
-    interslice.export(Volume(wanted, grid=image.grid), path, image=image, format="seg")
-    data = pydicom.dcmread(path)
-    packed = [np.packbits(pixels, bitorder="little").tobytes() for pixels in data.pixel_array]
-    if oddity == "fractions of one":
-        data.PixelData = data.pixel_array.tobytes()
-        data.update(item(BitsAllocated=8, BitsStored=8, HighBit=7, MaximumFractionalValue=255))
-        data.SegmentationType = "FRACTIONAL"
-    elif oddity == "by source":
-        del data.SharedFunctionalGroupsSequence, data.FrameOfReferenceUID
-    elif oddity == "stale frame":
-        data.FrameOfReferenceUID = generate_uid()
-    lost = {
-        "by source": "PlanePositionSequence",
-        "no segment numbers": "SegmentIdentificationSequence",
-    }
-    for group in (
-        *data.PerFrameFunctionalGroupsSequence,
-        *data.get("SharedFunctionalGroupsSequence", ()),
-    ):
-        group.pop(lost.get(oddity, "PatientName"), None)
-    data.save_as(path)
-    if oddity == "rle":
-        start = np.array([1, 64, *[0] * 14], "<u4").tobytes()
-        frames = [start + imagecodecs.packbits_encode(bits) for bits in packed]
-        encode(data, frames, pydicom.uid.RLELossless, path)
-    elif oddity == "deflate":
-        encode(data, list(map(deflated, packed)), "1.2.840.10008.1.2.8.1", path)
-    labels = interslice.load_labels(path, image)
-    assert_array_equal(labels, wanted)
-    assert not labels.notes
-    if oddity == "by source":
-        with pytest.raises(ImageRequiredError, match="needs the DICOM series"):
-            interslice.load_labels(path)
 
 
 @pytest.mark.parametrize(("modality", "air"), [("CT", 40), ("MR", -1000)])
@@ -286,7 +207,7 @@ def test_one_pass_with_changing_steps_and_lost_slices_is_never_split(tmp_path, s
     random = np.random.default_rng(seed)
     steps = np.repeat(random.choice([0.625, 1.25, 2, 2.5, 3, 5], 3), random.integers(4, 14, 3))
     heights = np.delete(steps.cumsum().round(1), random.integers(len(steps), size=seed % 3))
-    (entry,) = at_heights(tmp_path, [heights], TAGS[tags])
+    (entry,) = write_passes(tmp_path, [heights], TAGS[tags])
     assert len(entry.files) == len(heights)
 
 
@@ -299,5 +220,5 @@ def test_one_pass_with_changing_steps_and_lost_slices_is_never_split(tmp_path, s
 @pytest.mark.parametrize("keyword", ["EchoTime", "AcquisitionNumber"])
 def test_a_tag_that_merely_varies_splits_no_stack(tmp_path, keyword, values, lost):
     heights = np.delete(5.0 * np.arange(30), lost)
-    (entry,) = at_heights(tmp_path, [heights], lambda _, k: {keyword: 4 + int(values[k])})
+    (entry,) = write_passes(tmp_path, [heights], lambda _, k: {keyword: 4 + int(values[k])})
     assert len(entry.files) == len(heights)

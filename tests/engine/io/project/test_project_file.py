@@ -1,3 +1,5 @@
+"""A project comes back as it was saved, names nobody, and serves the commands and scripts."""
+
 import io
 import json
 import resource
@@ -32,15 +34,15 @@ SAVED = Path(__file__).parent / "saved"
 
 
 @pytest.fixture
-def made(tmp_path):
+def project(tmp_path):
     (tmp_path / "Müller 肺").mkdir()
     return make_project(tmp_path / "Müller 肺")
 
 
 @pytest.fixture
-def path(made, tmp_path, monkeypatch):
+def path(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    ProjectWriter().write(made, tmp_path / "Müller 肺/p.interslice")
+    ProjectWriter().write(project, tmp_path / "Müller 肺/p.interslice")
     return tmp_path / "Müller 肺/p.interslice"
 
 
@@ -49,10 +51,10 @@ def search(path, elsewhere=None):
     return list(saved.image.search(saved.grid, elsewhere))[-1]
 
 
-def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
+def test_all_the_work_comes_back_and_is_written_the_same_again(project, path):
     read = project_file.read_project(path)
-    assert (read.document.work, read.view) == (made.document.work, made.view)
-    assert (read.image, read.document.next_label) == (made.image, made.document.next_label)
+    assert (read.document.work, read.view) == (project.document.work, project.view)
+    assert (read.image, read.document.next_label) == (project.image, project.document.next_label)
     assert read.document.is_complete
     assert [structure.is_visible for structure in read.document.structures.values()] == [
         1,
@@ -62,7 +64,7 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
         0,
     ]
     before, after = (
-        Segmentation(project.document, project.grid).structures for project in (made, read)
+        Segmentation(project.document, project.grid).structures for project in (project, read)
     )
     for old, new in zip(before.values(), after.values(), strict=True):
         assert (new.masks, new.doubt) == (old.masks, old.doubt)
@@ -72,8 +74,8 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
         assert json.loads(new) == json.loads(old) if name.endswith(".json") else new == old
 
 
-def test_no_voxel_is_computed_again(made, path, monkeypatch):
-    wanted = Segmentation(made.document, made.grid).voxels
+def test_no_voxel_is_computed_again(project, path, monkeypatch):
+    wanted = Segmentation(project.document, project.grid).voxels
     for module, name in (
         (derived, "thicken_lines"),
         (derived, "Cut"),
@@ -86,12 +88,8 @@ def test_no_voxel_is_computed_again(made, path, monkeypatch):
 def test_an_edit_outdates_only_the_saved_voxels_that_depend_on_it(path):
     document = project_file.read_project(path).document
     edited = document.with_structure(replace(document.structures[300], width=1))
-    assert [bool(edited.structure_mask(structure)) for structure in edited.drawn] == [
-        True,
-        True,
-        False,
-        True,
-    ]
+    are_current = [bool(edited.structure_mask(structure)) for structure in edited.drawn]
+    assert are_current == [True, True, False, True]
 
 
 def test_a_project_of_version_1_opens_whole(tmp_path):
@@ -117,12 +115,12 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     assert not search(path).fault
 
 
-def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
-    cord = made.document.structures[12]
+def test_it_holds_only_json_and_plain_arrays_and_names_nobody(project, path):
+    cord = project.document.structures[12]
     code = pydicom.Dataset()
     code.private_block(0x0011, "vendor", create=True).add_new(1, "LO", MARKER)
     cord.imported.tags.RTROIIdentificationCodeSequence = [code]
-    ProjectWriter().write(made, path)
+    ProjectWriter().write(project, path)
     first = pydicom.dcmread(next((path.parent / "scan").iterdir()))
     secrets = (
         MARKER,
@@ -155,18 +153,24 @@ def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("project.json", lambda c: c.update(format="other")),
-        ("project.json", lambda c: c.update(structures=[])),
-        ("project.json", lambda c: c.update(structures=[2, 300])),
-        ("project.json", lambda c: c.update(structures=[7])),
-        ("project.json", lambda c: c["grid"].update(shape=[12, 8, 8])),
-        ("project.json", lambda c: c["rulers"][0].update(points=[[0, np.nan], [1, 1]])),
-        ("structures/1/structure.json", lambda c: c.update(colour="<b>")),
-        ("structures/1/structure.json", lambda c: c.update(curves=[])),
-        ("structures/1/structure.json", lambda c: c["keys"][0]["mask"].update(at=10**9)),
-        ("structures/1/structure.json", lambda c: c["keys"][0]["mask"].update(corner=[-1, 0])),
-        ("structures/1/structure.json", lambda c: c["filled"][0].update(slice=0)),
-        ("structures/1/structure.json", lambda c: c["filled"][0]["rim"].update(shape=[2, 3])),
+        ("project.json", lambda fields: fields.update(format="other")),
+        ("project.json", lambda fields: fields.update(structures=[])),
+        ("project.json", lambda fields: fields.update(structures=[2, 300])),
+        ("project.json", lambda fields: fields.update(structures=[7])),
+        ("project.json", lambda fields: fields["grid"].update(shape=[12, 8, 8])),
+        ("project.json", lambda fields: fields["rulers"][0].update(points=[[0, np.nan], [1, 1]])),
+        ("structures/1/structure.json", lambda fields: fields.update(colour="<b>")),
+        ("structures/1/structure.json", lambda fields: fields.update(curves=[])),
+        ("structures/1/structure.json", lambda fields: fields["keys"][0]["mask"].update(at=10**9)),
+        (
+            "structures/1/structure.json",
+            lambda fields: fields["keys"][0]["mask"].update(corner=[-1, 0]),
+        ),
+        ("structures/1/structure.json", lambda fields: fields["filled"][0].update(slice=0)),
+        (
+            "structures/1/structure.json",
+            lambda fields: fields["filled"][0]["rim"].update(shape=[2, 3]),
+        ),
     ],
 )
 def test_content_that_does_not_fit_is_refused(path, name, change):
@@ -175,9 +179,9 @@ def test_content_that_does_not_fit_is_refused(path, name, change):
         project_file.read_project(path)
 
 
-def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
+def test_a_damaged_file_is_refused_or_reads_the_same(project, path):
     whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
-    wanted = Segmentation(made.document, made.grid).voxels
+    wanted = Segmentation(project.document, project.grid).voxels
     for at in random.integers(len(whole), size=60).tolist():
         for content in whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :]:
             path.write_bytes(content)
@@ -188,34 +192,34 @@ def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
     assert refused > 100
 
 
-def test_what_is_past_a_limit_is_neither_read_nor_written(made, path, monkeypatch):
+def test_what_is_past_a_limit_is_neither_read_nor_written(project, path, monkeypatch):
     monkeypatch.setattr(project_file, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         project_file.read_project(path)
     with pytest.raises(OutputError, match="too much for one project"):
-        ProjectWriter().write(made, path)
+        ProjectWriter().write(project, path)
 
 
-def test_a_write_that_fails_half_way_leaves_the_last_save_whole(made, path):
+def test_a_write_that_fails_half_way_leaves_the_last_save_whole(project, path):
     before, files = path.read_bytes(), set(path.parent.iterdir())
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
     try:
         with pytest.raises(OutputError, match="File too large"):
-            ProjectWriter().write(replace(made, view={}), path)
+            ProjectWriter().write(replace(project, view={}), path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, files)
 
 
-def test_a_writer_that_is_used_again_writes_what_has_changed(made, path):
-    writer, document = ProjectWriter(), made.document
-    writer.write(replace(made, document=replace(document, mask_cache={})), path)
+def test_a_writer_that_is_used_again_writes_what_has_changed(project, path):
+    writer, document = ProjectWriter(), project.document
+    writer.write(replace(project, document=replace(document, mask_cache={})), path)
     assert not project_file.read_project(path).document.has_all_masks
     renamed = document.with_structure(replace(document.structures[12], name="other")).without(300)
-    writer.write(replace(made, document=renamed), path)
+    writer.write(replace(project, document=renamed), path)
     read = project_file.read_project(path).document
     assert (read.work, read.has_all_masks) == (renamed.work, True)
 
@@ -293,10 +297,10 @@ def test_another_patients_scan_of_the_same_geometry_is_refused(path, capsys):
     assert "another scan" in capsys.readouterr().err
 
 
-def test_a_half_filled_project_is_never_exported(made, path, capsys):
-    region = made.document.structures[1]
+def test_a_half_filled_project_is_never_exported(project, path, capsys):
+    region = project.document.structures[1]
     half = replace(region, filled=dict(list(region.filled.items())[:3]))
-    ProjectWriter().write(replace(made, document=made.document.with_structure(half)), path)
+    ProjectWriter().write(replace(project, document=project.document.with_structure(half)), path)
     assert status("export", str(path), "-o", "a.seg.nrrd") == 2
     assert "fill is not complete" in capsys.readouterr().err
 

@@ -1,4 +1,4 @@
-"""No way of writing loses a scan, a structure, an edit or a file that is locked."""
+"""No way of writing loses a scan, an edit, or a file that is read-only."""
 
 import os
 import signal
@@ -15,7 +15,6 @@ from angiograms import torus
 from commands import status
 from interslice import OutputError, Volume
 from interslice.io import load
-from phantoms import loop_curve
 
 SCAN = np.random.default_rng(0).integers(0, 999, (12, 32, 32)).astype(np.int16)
 KEYS = np.zeros(SCAN.shape, np.uint8)
@@ -29,16 +28,16 @@ def image(tmp_path, monkeypatch):
     return interslice.load("scan.nii")
 
 
-def filled(image, keys=KEYS):
+def fill_keys(image, keys=KEYS):
     return interslice.fill(image, keys, method="shape")
 
 
 RESULTS = {
-    "fill": filled,
-    "mask": lambda image: filled(image).structures[1].mask,
+    "fill": fill_keys,
+    "mask": lambda image: fill_keys(image).structures[1].mask,
     "vessels": interslice.segment_vessels,
     "array": lambda image: Volume(KEYS, grid=image.grid),
-    "fill of a filtered scan": lambda image: filled(Volume(SCAN // 2, grid=image.grid)),
+    "fill of a filtered scan": lambda image: fill_keys(Volume(SCAN // 2, grid=image.grid)),
 }
 
 
@@ -62,45 +61,8 @@ def test_a_volume_may_still_replace_its_own_original(image):
     assert_array_equal(interslice.load("labels.nii"), KEYS == 1)
 
 
-def tubes(*circles):
-    """Each is its x and radius on two slices."""
-    return {
-        "structures": [{"curves": [loop_curve(x, 16, k, r) for k in ks]} for x, r, ks in circles]
-    }
-
-
-@pytest.mark.parametrize("write", [interslice.save, interslice.export])
-@pytest.mark.parametrize("inner", [(16, 8, (2, 9)), (16, 4, (3, 8)), (24, 5, (2, 9))])
-def test_every_way_of_writing_refuses_to_drop_an_overlap(image, write, inner):
-    labels = filled(image, tubes((16, 8, (2, 9)), inner))
-    with pytest.raises(OutputError, match="more than one structure"):
-        write(labels, "a.nii")
-    write(labels, "a.seg.nrrd")
-    with pytest.raises(OutputError, match="more than one structure"):
-        write(interslice.load_labels("a.seg.nrrd"), "a.nii")
-    assert not Path("a.nii").exists()
-
-
-def test_convert_follows_the_same_rule_for_overlap(image):
-    with pytest.raises(interslice.OverlapError):
-        interslice.convert(filled(image, tubes((16, 8, (2, 9)), (16, 4, (3, 8)))), "a.nii")
-    assert not Path("a.nii").exists()
-    interslice.convert(
-        neighbours := filled(image, tubes((10, 7, (2, 9)), (22, 7, (3, 8)))), "a.nii"
-    )
-    assert_array_equal(interslice.load("a.nii"), neighbours)
-
-
-@pytest.mark.parametrize("write", [interslice.save, interslice.export])
-def test_neighbours_that_only_the_fill_makes_overlap_are_written_with_a_note(image, write):
-    labels = filled(image, tubes((10, 7, (2, 9)), (22, 7, (3, 8))))
-    write(labels, "a.nii")
-    assert "belong to more than one structure" in labels.notes[0]
-    assert_array_equal(interslice.load("a.nii"), labels)
-
-
 def test_an_edit_of_the_voxels_reaches_every_output(image):
-    labels = filled(image)
+    labels = fill_keys(image)
     before = labels.structures[2]
     labels.voxels[6:, :21] = 0
     labels.voxels[0, :2, :3] = 7

@@ -33,7 +33,7 @@ GRID = grid_of(np.diag([-1, -1, 1]), size=(55, 43, 18))  # A frame is no multipl
 FORMATS = ["rtstruct", "seg"]
 
 
-def opened(series, folder):
+def write_and_load(series, folder):
     write_series(series, folder / "scan")
     return interslice.load(folder / "scan")
 
@@ -45,15 +45,16 @@ def series():
 
 @pytest.fixture
 def image(series, tmp_path):
-    return opened(series, tmp_path)
+    return write_and_load(series, tmp_path)
 
 
-def written(labels, image, kind, folder):
+def export_dicom(labels, image, kind, folder):
     interslice.export(labels, folder / f"{kind}.dcm", image=image, format=kind)
     return folder / f"{kind}.dcm"
 
 
-def contour_texts(path):
+def read_contour_texts(path):
+    """Return the points of each contour of each structure, as the file spells them."""
     return [
         [contour.get_item("ContourData").value for contour in roi.get("ContourSequence", ())]
         for roi in pydicom.dcmread(path).ROIContourSequence
@@ -77,7 +78,7 @@ def test_holes_islands_and_tips_survive_voxel_for_voxel(image, tmp_path):
         inside[3:6, margin : 43 - margin, margin : 55 - margin] = n % 2 == 0
     inside[7, 20, 20] = inside[7, 21, 21] = inside[17, 42, 54] = True
     inside[9:12] = np.random.default_rng(0).random((3, 43, 55)) < [[[0.3]], [[0.6]], [[0.9]]]
-    path = written(Volume(inside, grid=image.grid), image, "rtstruct", tmp_path)
+    path = export_dicom(Volume(inside, grid=image.grid), image, "rtstruct", tmp_path)
     (theirs,) = plastimatch_masks(path, tmp_path / "scan").values()
     assert_array_equal(sitk.GetArrayFromImage(theirs), inside)
     assert_array_equal(interslice.load_labels(path, image), inside)
@@ -91,8 +92,8 @@ def test_holes_islands_and_tips_survive_voxel_for_voxel(image, tmp_path):
 @settings(max_examples=8)
 def test_exports_of_any_orientation_lie_where_the_anatomy_does(tmp_path_factory, seed):
     folder, series = tmp_path_factory.mktemp("a"), series_on(random_grid(seed, right_handed=True))
-    image = opened(series, folder)
-    paths = [written(image, image, kind, folder) for kind in FORMATS]
+    image = write_and_load(series, folder)
+    paths = [export_dicom(image, image, kind, folder) for kind in FORMATS]
     for path in paths:
         assert_array_equal(interslice.load_labels(path, image), image)
     by_uid = {data.SOPInstanceUID: data for data in series}
@@ -114,30 +115,31 @@ def test_exports_of_any_orientation_lie_where_the_anatomy_does(tmp_path_factory,
 
 
 def test_plastimatch_finds_the_landmarks(image, tmp_path):
-    masks = plastimatch_masks(written(image, image, "rtstruct", tmp_path), tmp_path / "scan")
+    masks = plastimatch_masks(export_dicom(image, image, "rtstruct", tmp_path), tmp_path / "scan")
     for label in BALLS:
         assert_in_place(lps_points(masks[f"Structure {label}"]), label)
 
 
-def faulty(series):
+def with_faulty_tags(series):
+    """Remove tags that an anonymiser may drop, and add some that DICOM does not allow so."""
     for data in series:
         del data.FrameOfReferenceUID, data.PatientID, data.PatientBirthDate, data.StudyDate
         data.PatientIdentityRemoved, data.SliceThickness = "YES", None
     return series
 
 
-def foreign_name(series):
+def with_foreign_name(series):
     for data in series:
         data.SpecificCharacterSet, data.PatientName = "ISO_IR 144", "Иванов^Иван"
     return series
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.parametrize("change", [list, faulty, foreign_name, enhanced])
+@pytest.mark.parametrize("change", [list, with_faulty_tags, with_foreign_name, enhanced])
 def test_exports_are_valid_and_refer_to_their_source(series, tmp_path, kind, change):
     source = change(series)
-    image = opened(source, tmp_path)
-    data = pydicom.dcmread(path := written(image, image, kind, tmp_path))
+    image = write_and_load(source, tmp_path)
+    data = pydicom.dcmread(path := export_dicom(image, image, kind, tmp_path))
     assert not dicom_errors(path)
     for keyword in "PatientName", "PatientID", "StudyInstanceUID", "StudyDate":
         assert data[keyword].value == source[0].get(keyword, "")
@@ -160,9 +162,9 @@ def test_exports_are_valid_and_refer_to_their_source(series, tmp_path, kind, cha
 
 def test_each_frame_of_a_seg_names_its_frame_of_an_enhanced_source(series, tmp_path):
     (source,) = enhanced(series)
-    image = opened([source], tmp_path)
+    image = write_and_load([source], tmp_path)
     for frame in pydicom.dcmread(
-        written(image, image, "seg", tmp_path)
+        export_dicom(image, image, "seg", tmp_path)
     ).PerFrameFunctionalGroupsSequence:
         number = frame.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber
         theirs = source.PerFrameFunctionalGroupsSequence[number - 1]
@@ -177,7 +179,7 @@ def test_each_frame_of_a_seg_names_its_frame_of_an_enhanced_source(series, tmp_p
 )
 def test_exports_of_a_resampled_scan_lie_on_its_original_slices(tmp_path, kind, heights):
     series = series_on(GRID, heights, tilt=0.6)
-    image = opened(series, tmp_path)
+    image = write_and_load(series, tmp_path)
     labels = Volume(labels_on(image.grid).voxels == 1, grid=image.grid)
     notes = interslice.export(labels, path := tmp_path / "a.dcm", image=image, format=kind).notes
     assert any("original slices" in note for note in notes)
@@ -224,15 +226,15 @@ def test_contours_go_out_unchanged_except_on_a_slice_that_was_edited(series, ima
     labels = interslice.load_labels(source, image)
     *_, keyed = convert_to_curves(labels.document.structures[2], Axis.K)
     for document in labels.document, labels.document.with_structure(keyed):
-        path = written(Segmentation(document, image.grid), image, "rtstruct", tmp_path)
-        assert contour_texts(path) == contour_texts(source)
+        path = export_dicom(Segmentation(document, image.grid), image, "rtstruct", tmp_path)
+        assert read_contour_texts(path) == read_contour_texts(source)
         assert not dicom_errors(path)
     assert pydicom.dcmread(path).RTROIObservationsSequence[0].RTROIInterpretedType == "GTV"
     at = SliceIndex(Axis.K, 5)
     edited = keyed.with_curves(at, keyed.curves[at][:1], image.grid)
     changed = Segmentation(labels.document.with_structure(edited), image.grid)
-    path = written(changed, image, "rtstruct", tmp_path)
-    before, after = contour_texts(source)[0], contour_texts(path)[0]
+    path = export_dicom(changed, image, "rtstruct", tmp_path)
+    before, after = read_contour_texts(source)[0], read_contour_texts(path)[0]
     assert [text in before for text in after] == [True, False, True]
     assert_array_equal(interslice.load_labels(path, image), changed)
 
@@ -268,15 +270,15 @@ def test_contours_are_placed_on_the_same_scan_stored_another_way(series, image, 
 
 
 def test_segmentations_of_another_scan_or_with_none_are_refused(series, image, tmp_path):
-    other = opened(series_on(GRID), tmp_path / "other")
+    other = write_and_load(series_on(GRID), tmp_path / "other")
     for kind in FORMATS:
-        path = written(image, image, kind, tmp_path)
+        path = export_dicom(image, image, kind, tmp_path)
         with pytest.raises(InputError, match="another scan"):
             interslice.load_labels(path, other)
         with pytest.raises(InputError, match="is a segmentation"):
             interslice.load(path)
         with pytest.raises(InputError, match="DICOM series is needed"):
-            written(image, labels_on(GRID), kind, tmp_path)
+            export_dicom(image, labels_on(GRID), kind, tmp_path)
         with pytest.raises(OutputError, match="is an input"):
             interslice.export(image, image.files[3], image=tmp_path / "scan", format=kind)
     with pytest.raises(InputError, match="no voxels of its own"):
@@ -291,7 +293,7 @@ def test_segmentations_of_another_scan_or_with_none_are_refused(series, image, t
 def test_a_segmentation_that_is_cut_short_never_loses_voxels_in_silence(
     image, tmp_path, kind, with_lengths
 ):
-    data = pydicom.dcmread(path := written(image, image, kind, tmp_path))
+    data = pydicom.dcmread(path := export_dicom(image, image, kind, tmp_path))
     for element in data.iterall():
         element.is_undefined_length = element.VR == "SQ" and not with_lengths
     data.save_as(path)
@@ -323,14 +325,14 @@ def test_segs_of_another_program(series, image, tmp_path, kind):
     ).save_as(tmp_path / "in.dcm")
     for target in image, labels_on(GRID):
         assert_array_equal(interslice.load_labels(tmp_path / "in.dcm", target), wanted)
-    again = pydicom.dcmread(written(tmp_path / "in.dcm", image, "seg", tmp_path))
+    again = pydicom.dcmread(export_dicom(tmp_path / "in.dcm", image, "seg", tmp_path))
     assert again.SegmentSequence[0].SegmentedPropertyTypeCodeSequence[0].CodeMeaning == "Liver"
 
 
-@pytest.mark.parametrize("ending", list_written_suffixes(WRITE))
-def test_no_other_export_identifies_the_patient(series, image, tmp_path, ending):
+@pytest.mark.parametrize("suffix", list_written_suffixes(WRITE))
+def test_no_other_export_identifies_the_patient(series, image, tmp_path, suffix):
     source = write_rtstruct(tmp_path / "in", series, {"a": [ring(GRID, 4, 9)]})
-    (path,) = interslice.export(source, tmp_path / f"a{ending}", image=image).files
-    content = gzip.decompress(path.read_bytes()) if ending.endswith("gz") else path.read_bytes()
+    (path,) = interslice.export(source, tmp_path / f"a{suffix}", image=image).files
+    content = gzip.decompress(path.read_bytes()) if suffix.endswith("gz") else path.read_bytes()
     for marker in MARKER, MARKER_DATE, series[0].FrameOfReferenceUID, series[0].SeriesInstanceUID:
         assert marker.encode() not in content
