@@ -14,7 +14,7 @@ UNREADABLE = "Its DICOM tags are damaged."
 
 @contextmanager
 def parsing(message: str) -> Iterator[None]:
-    """Keep pydicom quiet, and raise `DamagedFileError(message)` for any error of its.
+    """Keep pydicom quiet, and raise `DamagedFileError(message)` if it fails to parse something.
 
     pydicom parses an element when it is first used, so any use of a data set can find damage.
     """

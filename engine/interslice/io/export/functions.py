@@ -230,9 +230,9 @@ def _as_saved_volume(labels: ImageLike, image: ImageLike | None) -> Volume:
     """Return what `save` is to write: structures if a file names any, and otherwise a volume."""
     if image is not None:
         return as_label_volume(labels, as_image(image, labels=labels))
-    if isinstance(labels, str | os.PathLike) and (
-        is_project(labels) or reader_of_structures(Path(labels))
-    ):
+    if is_project(labels):
+        return as_labels(labels, None)
+    if isinstance(labels, str | os.PathLike) and reader_of_structures(Path(labels)):
         return as_labels(labels, None)
     return as_volume(labels)
 
