@@ -1,38 +1,33 @@
-"""What writing an RTSTRUCT and writing a SEG share."""
+"""Does the part of an export that RTSTRUCT and SEG share: names, notes, encoding and limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 
 import numpy as np
+from pydicom import Dataset
 
 from interslice.errors import OutputError, TooIntricateError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
-from interslice.io.dicom.parsing import parsing, silence_warnings
+from interslice.io.dicom.parsing import parsing
+from interslice.io.registry import PreparedStructures
 from interslice.masks.slice_mask import EMPTY
 from interslice.masks.stack import SliceIndex, voxel_count
 from interslice.segmentation import Segment
 
 _NOTABLE_CHANGE = 0.005
+_Build = Callable[[Sequence[Segment], list[str], Grid, DicomSeries], Dataset]
 
 
-def encoded(
-    segments: Sequence[Segment], grid: Grid, series: DicomSeries, is_seg: bool, notes: list[str]
-) -> bytes:
-    """Adds to `notes` whatever the file cannot hold as it is."""
-    silence_warnings()
+def prepare_dataset(
+    build: _Build, segments: Sequence[Segment], grid: Grid, series: DicomSeries
+) -> PreparedStructures:
+    """Encode the data set that `build` makes of the segments and their valid, unique names."""
     references.check_can_refer_to(series)
-    names = references.unique_names([each.name for each in segments])
-    notes += _caveats(segments, names, grid, series)
-    if is_seg:
-        from interslice.io.dicom import seg_writer  # highdicom is slow to import.
-
-        data = seg_writer.build(segments, names, grid, series)
-    else:
-        from interslice.io.dicom import rtstruct_writer
-
-        data = rtstruct_writer.build(segments, names, grid, series)
+    names = references.make_unique_names([segment.name for segment in segments])
+    notes = list(_list_notes(segments, names, grid, series))
+    data = build(segments, names, grid, series)
     with parsing("A DICOM tag that came with the scan or a structure is damaged."):
         data.save_as(stream := BytesIO(), enforce_file_format=True)
     is_long = stream.tell() - len(data.get("PixelData", b"")) > files.MAX_HEADER_BYTES
@@ -40,14 +35,17 @@ def encoded(
         raise TooIntricateError(
             "These structures are too intricate for one DICOM file that could be read again."
         )
-    return stream.getvalue()
+    content = stream.getvalue()
+    return PreparedStructures(lambda file: file.write(content), notes)
 
 
-def _caveats(
+def _list_notes(
     segments: Sequence[Segment], names: list[str], grid: Grid, series: DicomSeries
 ) -> Iterator[str]:
+    """Yield a note on each thing that the file cannot hold as it is."""
     if series.is_resampled_on(grid):
-        changes = "; ".join(filter(None, (_volume_change(e, grid, series) for e in segments)))
+        described = (_describe_volume_change(segment, grid, series) for segment in segments)
+        changes = "; ".join(filter(None, described))
         effect = f"That changes {changes}." if changes else "No volume changes by as much as 0.5%."
         yield f"The scan was resampled, and the export lies on its original slices. {effect}"
     for segment, name in zip(segments, names, strict=True):
@@ -57,19 +55,22 @@ def _caveats(
         yield "The scan has no frame of reference, so some programs will not link the two."
 
 
-def _volume_change(segment: Segment, grid: Grid, series: DicomSeries) -> str:
-    """Each original slice takes the nearest resampled one, and reaches half way to the next."""
+def _describe_volume_change(segment: Segment, grid: Grid, series: DicomSeries) -> str:
+    """Say how a structure's volume changes on the original slices, or return "" if it hardly does.
+
+    Each original slice takes the nearest resampled one, and reaches half way to the next.
+    """
     if not (shown := voxel_count(segment.slices)):
         return ""
     heights, steps = series.heights(grid), np.r_[1, np.diff(series.heights(grid)), 1]
     areas = [segment.slices.get(SliceIndex(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
-    share = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
-    if not share:
+    ratio = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
+    if not ratio:
         raise OutputError(
             f"Label {segment.label} lies wholly between the scan's original slices, "
             "so a DICOM export cannot hold it."
         )
-    if abs(share - 1) < _NOTABLE_CHANGE:
+    if abs(ratio - 1) < _NOTABLE_CHANGE:
         return ""
     before = segment.millilitres
-    return f"label {segment.label} from {before:.4g} to {share * before:.4g} mL ({share - 1:+.1%})"
+    return f"label {segment.label} from {before:.4g} to {ratio * before:.4g} mL ({ratio - 1:+.1%})"

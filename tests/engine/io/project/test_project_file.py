@@ -1,3 +1,5 @@
+"""A project comes back as it was saved, names nobody, and serves the commands and scripts."""
+
 import io
 import json
 import resource
@@ -16,7 +18,7 @@ from PIL import Image
 import interslice
 from commands import status
 from dicom_files import MARKER, MARKER_DATE, contour_points, item, make_series, write_series
-from interslice import InputError, OutputError, Segmentation
+from interslice import DamagedFileError, InputError, OutputError, Segmentation
 from interslice.image.grid import Axis
 from interslice.io.project import project_file
 from interslice.io.project.image_link import ImageLink
@@ -32,15 +34,15 @@ SAVED = Path(__file__).parent / "saved"
 
 
 @pytest.fixture
-def made(tmp_path):
+def project(tmp_path):
     (tmp_path / "Müller 肺").mkdir()
     return make_project(tmp_path / "Müller 肺")
 
 
 @pytest.fixture
-def path(made, tmp_path, monkeypatch):
+def path(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    ProjectWriter().write(made, tmp_path / "Müller 肺/p.interslice")
+    ProjectWriter().write(project, tmp_path / "Müller 肺/p.interslice")
     return tmp_path / "Müller 肺/p.interslice"
 
 
@@ -49,13 +51,21 @@ def search(path, elsewhere=None):
     return list(saved.image.search(saved.grid, elsewhere))[-1]
 
 
-def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
+def test_all_the_work_comes_back_and_is_written_the_same_again(project, path):
     read = project_file.read_project(path)
-    assert (read.document.work, read.view) == (made.document.work, made.view)
-    assert (read.image, read.document.next_label) == (made.image, made.document.next_label)
+    assert (read.document.work, read.view) == (project.document.work, project.view)
+    assert (read.image, read.document.next_label) == (project.image, project.document.next_label)
     assert read.document.is_complete
-    assert [each.is_visible for each in read.document.structures.values()] == [1, 1, 1, 0, 0]
-    before, after = (Segmentation(each.document, each.grid).structures for each in (made, read))
+    assert [structure.is_visible for structure in read.document.structures.values()] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    before, after = (
+        Segmentation(project.document, project.grid).structures for project in (project, read)
+    )
     for old, new in zip(before.values(), after.values(), strict=True):
         assert (new.masks, new.doubt) == (old.masks, old.doubt)
         assert_array_equal(new.mesh.vertices, old.mesh.vertices)
@@ -64,8 +74,8 @@ def test_all_the_work_comes_back_and_is_written_the_same_again(made, path):
         assert json.loads(new) == json.loads(old) if name.endswith(".json") else new == old
 
 
-def test_no_voxel_is_computed_again(made, path, monkeypatch):
-    wanted = Segmentation(made.document, made.grid).voxels
+def test_no_voxel_is_computed_again(project, path, monkeypatch):
+    wanted = Segmentation(project.document, project.grid).voxels
     for module, name in (
         (derived, "thicken_lines"),
         (derived, "Cut"),
@@ -78,7 +88,8 @@ def test_no_voxel_is_computed_again(made, path, monkeypatch):
 def test_an_edit_outdates_only_the_saved_voxels_that_depend_on_it(path):
     document = project_file.read_project(path).document
     edited = document.with_structure(replace(document.structures[300], width=1))
-    assert [bool(edited.structure_mask(each)) for each in edited.drawn] == [True, True, False, True]
+    are_current = [bool(edited.structure_mask(structure)) for structure in edited.drawn]
+    assert are_current == [True, True, False, True]
 
 
 def test_a_project_of_version_1_opens_whole(tmp_path):
@@ -87,7 +98,7 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     shutil.copy(SAVED / "version1.interslice", path := tmp_path / "p.interslice")
     read, wanted = project_file.read_project(path), np.load(SAVED / "version1.npz")
     labels = interslice.load_labels(path)
-    assert {n: (e.name, e.kind) for n, e in labels.structures.items()} == {
+    assert {n: (segment.name, segment.kind) for n, segment in labels.structures.items()} == {
         1: ("Müller 肺", "region"),
         2: ("=1+1", "sheet"),
         300: ("Structure 300", "track"),
@@ -104,12 +115,12 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     assert not search(path).fault
 
 
-def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
-    cord = made.document.structures[12]
+def test_it_holds_only_json_and_plain_arrays_and_names_nobody(project, path):
+    cord = project.document.structures[12]
     code = pydicom.Dataset()
     code.private_block(0x0011, "vendor", create=True).add_new(1, "LO", MARKER)
     cord.imported.tags.RTROIIdentificationCodeSequence = [code]
-    ProjectWriter().write(made, path)
+    ProjectWriter().write(project, path)
     first = pydicom.dcmread(next((path.parent / "scan").iterdir()))
     secrets = (
         MARKER,
@@ -119,11 +130,18 @@ def test_it_holds_only_json_and_plain_arrays_and_names_nobody(made, path):
         str(path.parent),
     )
     for name, content in members_of(path).items():
-        assert not [each for each in secrets if each.encode() in content]
+        assert not [secret for secret in secrets if secret.encode() in content]
         if name.endswith(".npy"):
             assert np.load(io.BytesIO(content), allow_pickle=False).dtype.kind in "uf"
         else:
             assert isinstance(json.loads(content), dict)
+
+
+def test_a_project_is_not_opened_as_a_scan_whatever_its_name(path):
+    with pytest.raises(InputError, match="It is a project, not a scan"):
+        interslice.load(path)
+    with pytest.raises(InputError, match=r"Give its name the ending \.interslice"):
+        interslice.load(path.rename("p.zip"))
 
 
 def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
@@ -135,29 +153,35 @@ def test_a_newer_version_is_refused_whatever_else_it_holds(path, capsys):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("project.json", lambda c: c.update(format="other")),
-        ("project.json", lambda c: c.update(structures=[])),
-        ("project.json", lambda c: c.update(structures=[2, 300])),
-        ("project.json", lambda c: c.update(structures=[7])),
-        ("project.json", lambda c: c["grid"].update(shape=[12, 8, 8])),
-        ("project.json", lambda c: c["rulers"][0].update(points=[[0, np.nan], [1, 1]])),
-        ("structures/1/structure.json", lambda c: c.update(colour="<b>")),
-        ("structures/1/structure.json", lambda c: c.update(curves=[])),
-        ("structures/1/structure.json", lambda c: c["keys"][0]["mask"].update(at=10**9)),
-        ("structures/1/structure.json", lambda c: c["keys"][0]["mask"].update(corner=[-1, 0])),
-        ("structures/1/structure.json", lambda c: c["filled"][0].update(slice=0)),
-        ("structures/1/structure.json", lambda c: c["filled"][0]["rim"].update(shape=[2, 3])),
+        ("project.json", lambda fields: fields.update(format="other")),
+        ("project.json", lambda fields: fields.update(structures=[])),
+        ("project.json", lambda fields: fields.update(structures=[2, 300])),
+        ("project.json", lambda fields: fields.update(structures=[7])),
+        ("project.json", lambda fields: fields["grid"].update(shape=[12, 8, 8])),
+        ("project.json", lambda fields: fields["rulers"][0].update(points=[[0, np.nan], [1, 1]])),
+        ("structures/1/structure.json", lambda fields: fields.update(colour="<b>")),
+        ("structures/1/structure.json", lambda fields: fields.update(curves=[])),
+        ("structures/1/structure.json", lambda fields: fields["keys"][0]["mask"].update(at=10**9)),
+        (
+            "structures/1/structure.json",
+            lambda fields: fields["keys"][0]["mask"].update(corner=[-1, 0]),
+        ),
+        ("structures/1/structure.json", lambda fields: fields["filled"][0].update(slice=0)),
+        (
+            "structures/1/structure.json",
+            lambda fields: fields["filled"][0]["rim"].update(shape=[2, 3]),
+        ),
     ],
 )
 def test_content_that_does_not_fit_is_refused(path, name, change):
     rewrite(path, name, change)
-    with pytest.raises(InputError, match=r"p\.interslice: .* damaged"):
+    with pytest.raises(DamagedFileError, match=r"p\.interslice: .* damaged"):
         project_file.read_project(path)
 
 
-def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
+def test_a_damaged_file_is_refused_or_reads_the_same(project, path):
     whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
-    wanted = Segmentation(made.document, made.grid).voxels
+    wanted = Segmentation(project.document, project.grid).voxels
     for at in random.integers(len(whole), size=60).tolist():
         for content in whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :]:
             path.write_bytes(content)
@@ -168,34 +192,34 @@ def test_a_damaged_file_is_refused_or_reads_the_same(made, path):
     assert refused > 100
 
 
-def test_what_is_past_a_limit_is_neither_read_nor_written(made, path, monkeypatch):
+def test_what_is_past_a_limit_is_neither_read_nor_written(project, path, monkeypatch):
     monkeypatch.setattr(project_file, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         project_file.read_project(path)
     with pytest.raises(OutputError, match="too much for one project"):
-        ProjectWriter().write(made, path)
+        ProjectWriter().write(project, path)
 
 
-def test_a_write_that_fails_half_way_leaves_the_last_save_whole(made, path):
+def test_a_write_that_fails_half_way_leaves_the_last_save_whole(project, path):
     before, files = path.read_bytes(), set(path.parent.iterdir())
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
     try:
         with pytest.raises(OutputError, match="File too large"):
-            ProjectWriter().write(replace(made, view={}), path)
+            ProjectWriter().write(replace(project, view={}), path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, files)
 
 
-def test_a_writer_that_is_used_again_writes_what_has_changed(made, path):
-    writer, document = ProjectWriter(), made.document
-    writer.write(replace(made, document=replace(document, mask_cache={})), path)
+def test_a_writer_that_is_used_again_writes_what_has_changed(project, path):
+    writer, document = ProjectWriter(), project.document
+    writer.write(replace(project, document=replace(document, mask_cache={})), path)
     assert not project_file.read_project(path).document.has_all_masks
     renamed = document.with_structure(replace(document.structures[12], name="other")).without(300)
-    writer.write(replace(made, document=renamed), path)
+    writer.write(replace(project, document=renamed), path)
     read = project_file.read_project(path).document
     assert (read.work, read.has_all_masks) == (renamed.work, True)
 
@@ -203,7 +227,7 @@ def test_a_writer_that_is_used_again_writes_what_has_changed(made, path):
 def test_the_image_is_found_when_both_move_and_through_a_link(path, tmp_path):
     moved = path.parent.rename(tmp_path / "moved") / path.name
     (tmp_path / "link.interslice").symlink_to(moved)
-    assert [search(each).fault for each in (moved, tmp_path / "link.interslice")] == ["", ""]
+    assert [search(name).fault for name in (moved, tmp_path / "link.interslice")] == ["", ""]
 
 
 def test_a_missing_or_changed_image_is_noticed_and_a_converted_one_is_the_same(path, tmp_path):
@@ -273,10 +297,10 @@ def test_another_patients_scan_of_the_same_geometry_is_refused(path, capsys):
     assert "another scan" in capsys.readouterr().err
 
 
-def test_a_half_filled_project_is_never_exported(made, path, capsys):
-    region = made.document.structures[1]
+def test_a_half_filled_project_is_never_exported(project, path, capsys):
+    region = project.document.structures[1]
     half = replace(region, filled=dict(list(region.filled.items())[:3]))
-    ProjectWriter().write(replace(made, document=made.document.with_structure(half)), path)
+    ProjectWriter().write(replace(project, document=project.document.with_structure(half)), path)
     assert status("export", str(path), "-o", "a.seg.nrrd") == 2
     assert "fill is not complete" in capsys.readouterr().err
 
@@ -285,7 +309,7 @@ def test_stats_reads_a_project_with_its_image_and_as_a_reference(path, capsys):
     assert status("export", str(path), "-o", "a.seg.nrrd") == 0
     rows = interslice.stats(path)
     assert 150 < rows[0].mean < 207
-    assert [each.dice for each in interslice.stats("a.seg.nrrd", reference=path)] == [1] * 4
+    assert [row.dice for row in interslice.stats("a.seg.nrrd", reference=path)] == [1] * 4
     assert status("stats", str(path)) == 0
     assert '"\'=1+1",2,' in capsys.readouterr().out
 
@@ -306,5 +330,5 @@ def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
     ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), path)
     tags = project_file.read_project(path).document.structures[2].imported.tags
     properties = tags.get("ROIPhysicalPropertiesSequence", [])
-    assert [each.ROIPhysicalPropertyValue for each in properties] == kept
+    assert [entry.ROIPhysicalPropertyValue for entry in properties] == kept
     assert tags.RTROIInterpretedType == "GTV"
