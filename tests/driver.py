@@ -57,18 +57,18 @@ class Driver:
 
     @property
     def session(self):
-        return self.window.bench.session
+        return self.window.workbench.session
 
     @property
     def panel(self):
-        return self.window.bench.sidebar.drawing.fill
+        return self.window.workbench.sidebar.drawing.fill
 
     @property
-    def hint(self):
-        return self.window.status.hint.text()
+    def status(self):
+        return self.window.status_bar.hint.text()
 
     def pane(self, view=View.AXIAL):
-        return self.window.bench.panes.slices[view]
+        return self.window.workbench.panes.slices[view]
 
     def view(self, view=View.AXIAL):
         return self.pane(view).view
@@ -125,7 +125,7 @@ class Driver:
     def operate(self, command, amount=None, way=None, is_new=None):
         """Choose an operation on the selected structure, and fill in its dialog."""
         self.settle()
-        self.window.commands[command].trigger()
+        self.window.action_set[command].trigger()
         dialog = self.dialog(OperationDialog)
         self.focus()
         if way:
@@ -140,7 +140,7 @@ class Driver:
 
     def click_row(self, label, column=NAME, click=QTest.mouseClick):
         self.settle()
-        rows = self.window.bench.sidebar.drawing.structures
+        rows = self.window.workbench.sidebar.drawing.structures
         index = rows.model().index(list(self.session.document.structures).index(label), column)
         click(rows.viewport(), Button.LeftButton, PLAIN, rows.visualRect(index).center())
         self.settle()
@@ -162,7 +162,7 @@ class Driver:
 
     @property
     def view_3d(self):
-        return self.window.bench.panes.volume
+        return self.window.workbench.panes.volume
 
     def in_3d(self, voxels):
         screen, _ = self.view_3d.camera.project(np.reshape(voxels, (-1, 3)).astype(float))
@@ -177,7 +177,7 @@ class Driver:
         _drag(self.view_3d, self.in_3d(voxels), Button.LeftButton, modifier, hold)
 
     def look_from(self, side):
-        sides = self.window.bench.panes.volume_pane.sides.actions()
+        sides = self.window.workbench.panes.volume_pane.sides.actions()
         next(each for each in sides if each.text().endswith(side)).trigger()
         self.settle()
 
@@ -213,7 +213,7 @@ class Driver:
 
     def use_file(self, command, path):
         """Choose a command of the File menu, and give it a path."""
-        self.window.commands[command].trigger()
+        self.window.action_set[command].trigger()
         self.type_path(path)
         self.settle()
 
@@ -261,9 +261,9 @@ class Driver:
         """Drag through points of the slice."""
         _drag(self.view(view), self.on_screen(points, view), button, modifier, hold)
 
-    def let_go(self, view=View.AXIAL):
+    def end_drag(self, view=View.AXIAL):
         """End a drag that was held, where it is."""
-        at = QPoint(*map(round, self.window.bench.tools.current.hover.screen))
+        at = QPoint(*map(round, self.window.workbench.tools.current.hover.screen))
         QTest.mouseRelease(self.view(view), Button.LeftButton, PLAIN, at)
 
     def click(self, points, view=View.AXIAL, modifier=PLAIN):

@@ -84,7 +84,7 @@ def first_segmentation(user, camera, folder):
 
 def vessels(user, camera):
     """docs/vessels.md"""
-    user.window.commands["vessel_sample"].trigger()
+    user.window.action_set["vessel_sample"].trigger()
     user.settle()
     user.press(Key.Key_4, CTRL)
     user.press(Key.Key_A)

@@ -21,7 +21,7 @@ from PyQt6.QtWidgets import (
 from interslice_app.gui import theme
 
 
-def button(text: str, tip: str, on_click: Callable[[], object]) -> QPushButton:
+def make_button(text: str, tip: str, on_click: Callable[[], object]) -> QPushButton:
     made = QPushButton(text)
     made.setToolTip(tip)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -30,7 +30,7 @@ def button(text: str, tip: str, on_click: Callable[[], object]) -> QPushButton:
     return made
 
 
-def choice(tip: str, choose: Callable[[Any], None]) -> QComboBox:
+def make_combo_box(tip: str, choose: Callable[[Any], None]) -> QComboBox:
     box = QComboBox()
     box.setToolTip(tip)
     box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -39,7 +39,7 @@ def choice(tip: str, choose: Callable[[Any], None]) -> QComboBox:
     return box
 
 
-def offer(
+def set_choices(
     box: QComboBox, choices: dict[Any, str], chosen: object, automatic: object = None
 ) -> None:
     """The `automatic` choice is stored as None, so that it follows what is drawn."""
@@ -49,7 +49,7 @@ def offer(
     box.setCurrentIndex(list(choices).index(chosen) if chosen in choices else 0)
 
 
-class FineBox(QDoubleSpinBox):
+class PreciseSpinBox(QDoubleSpinBox):
     """Takes nanometres, and shows no idle zeros."""
 
     def __init__(self) -> None:
@@ -60,11 +60,11 @@ class FineBox(QDoubleSpinBox):
         return super().textFromValue(value).rstrip("0").removesuffix(self.locale().decimalPoint())
 
 
-def number(
+def make_spin_box(
     low: float, high: float, decimals: int | None, tip: str, change: Callable[[float], None]
 ) -> QDoubleSpinBox:
     """With no `decimals`, it shows as many as are typed."""
-    box = FineBox() if decimals is None else QDoubleSpinBox()
+    box = PreciseSpinBox() if decimals is None else QDoubleSpinBox()
     if decimals is not None:
         box.setDecimals(decimals)
         box.setSingleStep(10**-decimals)
@@ -79,14 +79,14 @@ def number(
     return box
 
 
-def show_value(box: QDoubleSpinBox, value: float, decimals: int | None = None) -> None:
+def set_value(box: QDoubleSpinBox, value: float, decimals: int | None = None) -> None:
     with QSignalBlocker(box):
         if decimals is not None:
             box.setDecimals(decimals)
         box.setValue(value)
 
 
-def slider(tip: str, steps: int, change: Callable[[int], object]) -> QSlider:
+def make_slider(tip: str, steps: int, change: Callable[[int], object]) -> QSlider:
     made = QSlider(Qt.Orientation.Horizontal)
     made.setRange(0, steps)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -95,7 +95,7 @@ def slider(tip: str, steps: int, change: Callable[[int], object]) -> QSlider:
     return made
 
 
-def row(*widgets: QWidget) -> QHBoxLayout:
+def make_row(*widgets: QWidget) -> QHBoxLayout:
     made = QHBoxLayout()
     made.setSpacing(4)
     for each in widgets:
@@ -103,14 +103,14 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     return made
 
 
-def disclosure(text: str, on_toggle: Callable[[], object]) -> QToolButton:
+def make_disclosure(text: str, on_toggle: Callable[[], object]) -> QToolButton:
     def toggle(is_open: bool) -> None:
-        made.setIcon(theme.icon("chevron-down" if is_open else "chevron-right"))
+        made.setIcon(theme.load_icon("chevron-down" if is_open else "chevron-right"))
         on_toggle()
 
     made = QToolButton()
     made.setText(text)
-    made.setIcon(theme.icon("chevron-right"))
+    made.setIcon(theme.load_icon("chevron-right"))
     made.setCheckable(True)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -118,7 +118,7 @@ def disclosure(text: str, on_toggle: Callable[[], object]) -> QToolButton:
     return made
 
 
-def scrolling(content: QWidget) -> QScrollArea:
+def make_scroll_area(content: QWidget) -> QScrollArea:
     area = QScrollArea()
     area.setWidget(content)
     area.setWidgetResizable(True)
@@ -129,7 +129,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-def label(text: str = "", style: str = "") -> QLabel:
+def make_label(text: str = "", style: str = "") -> QLabel:
     """A label that never reads its text as markup."""
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
@@ -137,9 +137,9 @@ def label(text: str = "", style: str = "") -> QLabel:
     return made
 
 
-def icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:
+def make_icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:
     button = QToolButton()
-    button.setIcon(theme.icon(name))
+    button.setIcon(theme.load_icon(name))
     button.setToolTip(tip)
     button.setAccessibleName(tip)
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)

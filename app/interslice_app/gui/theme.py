@@ -24,6 +24,6 @@ def apply_theme(application: QApplication) -> None:
     application.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
 
 
-def icon(name: str, colour: str = _TEXT) -> QIcon:
+def load_icon(name: str, colour: str = _TEXT) -> QIcon:
     made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=FAINT)
     return made

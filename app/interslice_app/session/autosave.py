@@ -7,7 +7,7 @@ from functools import partial
 from interslice.errors import OutputError
 from interslice.io.project.project_file import Project, ProjectWriter
 from interslice_app.jobs import Worker
-from interslice_app.session.projects import snapshot
+from interslice_app.session.projects import snapshot_project
 from interslice_app.session.recovery import RecoveryDir
 from interslice_app.session.session import Session
 
@@ -24,7 +24,7 @@ class Autosaver:
         self._session, self._on_error = session, on_error
         self._worker = Worker("autosave", self._fail)
         self._writer = ProjectWriter(compresses=False)
-        self._slot: RecoveryDir | None = None
+        self._folder: RecoveryDir | None = None
         self._revision = -1
         self._wanted: object = None
         self._first_change = self._last_change = 0.0
@@ -38,9 +38,9 @@ class Autosaver:
             and not self._first_change
         )
 
-    def adopt(self, slot: RecoveryDir | None) -> None:
+    def adopt(self, recovery_dir: RecoveryDir | None) -> None:
         """Go on in the slot of recovered work. This must come before the first tick."""
-        self._slot = slot
+        self._folder = recovery_dir
 
     def tick(self) -> None:
         session = self._session
@@ -54,14 +54,16 @@ class Autosaver:
         due = min(self._last_change + _STILL_SECONDS, self._first_change + _LONGEST_WAIT)
         if self._first_change and now >= due and self._worker.is_idle:
             self._first_change, path = 0, session.saved.path or session.saved.suggestion
-            project = snapshot(session, session.with_found_vessels(), project=path and str(path))
+            project = snapshot_project(
+                session, session.with_found_vessels(), project=path and str(path)
+            )
             work = partial(self._write, project) if self._wanted else self._discard
             self._worker.call(Autosaver, work, self._succeed, is_atomic=True)
 
     def _state(self) -> object:
         """An edit is written without its slices if they are slow, and again when all have come."""
         session, document = self._session, self._session.with_found_vessels()
-        results = None if session.background.is_filling else session.document
+        results = None if session.scheduler.is_filling else session.document
         state = document.work, session.sketch, results
         return state if session.is_unsaved(document) else None
 
@@ -71,15 +73,15 @@ class Autosaver:
         self._discard()
 
     def _write(self, project: Callable[[], Project]) -> None:
-        if self._slot and not self._slot.path.parent.exists():  # Something has tidied it away.
+        if self._folder and not self._folder.path.parent.exists():  # Something has tidied it away.
             self._discard()
-        self._slot = self._slot or RecoveryDir.new()
-        self._writer.write(project(), self._slot.path)
+        self._folder = self._folder or RecoveryDir.new()
+        self._writer.write(project(), self._folder.path)
 
     def _discard(self) -> None:
-        if self._slot:
-            self._slot.discard()
-        self._slot = None
+        if self._folder:
+            self._folder.discard()
+        self._folder = None
 
     def _succeed(self, _: None) -> None:
         self.is_failing = False

@@ -10,7 +10,7 @@ from interslice.model.derived import iter_derive_masks
 from interslice.model.document import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
-from interslice_app.session.parts import part_of
+from interslice_app.session.parts import extract_part
 
 
 class MaskDeriver:
@@ -50,7 +50,7 @@ class MaskDeriver:
         if label := next(
             (n for n, cache_key in bases.items() if cache_key not in self.failed), None
         ):
-            self._make(part_of(document, [label]), bases[label])
+            self._make(extract_part(document, [label]), bases[label])
         else:
             self._worker.cancel(self)
 

@@ -13,18 +13,18 @@ from interslice.device import (
 from interslice.errors import DeviceError
 from interslice.image.volume import Volume
 from interslice.interpolation.registration import Registration
-from interslice_app.session.preferences import DeviceWish, Favourite
+from interslice_app.session.preferences import DevicePreference, FavouriteDevice
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
 
-class Device:
+class ComputeDevice:
     """It is opened when first used, and replaced whole after a fault or another choice.
 
     `runtime` and `registration` are for the compute thread only.
     """
 
-    def __init__(self, wish: DeviceWish, volume: Volume) -> None:
-        self.wish, self._volume = wish, volume
+    def __init__(self, preference: DevicePreference, volume: Volume) -> None:
+        self.preference, self._volume = preference, volume
         self._opened: Runtime | None = None
         self._has_spare = False
 
@@ -35,41 +35,41 @@ class Device:
 
     @cached_property
     def runtime(self) -> Runtime:
-        self._opened, self._has_spare = _open(self.wish)
+        self._opened, self._has_spare = _open(self.preference)
         return self._opened
 
     @cached_property
     def registration(self) -> Registration:
         return Registration(self.runtime, self._volume)
 
-    def setback_from(self, error: Exception) -> DeviceFailure | None:
+    def classify_error(self, error: Exception) -> DeviceFailure | None:
         """None unless the error means that this device can do no more."""
         if isinstance(error, BufferLimitError):
             return None
         if isinstance(error, DeviceError):
             return DeviceFailure(error, can_go_on=False)
-        setback = classify_failure(error, self._opened) if self._opened else None
-        return setback and setback._replace(can_go_on=setback.can_go_on or self._has_spare)
+        failure = classify_failure(error, self._opened) if self._opened else None
+        return failure and failure._replace(can_go_on=failure.can_go_on or self._has_spare)
 
 
-def open_early(wish: DeviceWish) -> None:
+def open_early(preference: DevicePreference) -> None:
     """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
     with suppress(DeviceError):
-        _open(wish)
+        _open(preference)
 
 
-def find_favourite(favourite: Favourite, choices: list[DeviceChoice]) -> DeviceChoice | None:
+def find_favourite(favourite: FavouriteDevice, choices: list[DeviceChoice]) -> DeviceChoice | None:
     """Numbers shift when a driver comes or goes, so they only tell devices of one name apart."""
     named = (each for each in choices if each.name == favourite.name)
     return max(named, key=lambda each: each.request == favourite.request, default=None)
 
 
-def _open(wish: DeviceWish) -> tuple[Runtime, bool]:
+def _open(preference: DevicePreference) -> tuple[Runtime, bool]:
     """Also says whether this is a favourite that another device could stand in for."""
-    if not isinstance(wish, Favourite):
-        return get_runtime(wish), False
+    if not isinstance(preference, FavouriteDevice):
+        return get_runtime(preference), False
     choices = list_devices()
-    if (found := find_favourite(wish, choices)) and not found.fault:
+    if (found := find_favourite(preference, choices)) and not found.fault:
         with suppress(DeviceError):
             has_spare = any(each is not found and not each.fault for each in choices)
             return get_runtime(found.request), has_spare

@@ -31,7 +31,7 @@ class Rendering:
     crop: Box | None = None
 
     @staticmethod
-    def usual(scan: Scan) -> "Rendering":
+    def default(scan: Scan) -> "Rendering":
         return Rendering(CT_OUTLINE if scan.is_ct else PLAIN_OUTLINE)
 
     @property
@@ -48,7 +48,7 @@ class Rendering:
         scale, volume = RENDERINGS[self.preset].scale, scan.volume
         levels, sign = values.astype(np.float32), -1 if volume.inverted else 1
         if scale is Scale.WINDOW:
-            levels = scan.window.shades(levels, volume.inverted)
+            levels = scan.window_level.shades(levels, volume.inverted)
         elif scale is Scale.BRIGHTEST:
             low, high = np.percentile(sign * volume.sample().astype(np.float32), _BRIGHT_RANGE)
             levels = (sign * levels - low) / ((high - low) or 1)
@@ -66,7 +66,7 @@ class Rendering:
         crop = {axis: {"start": side.start, "stop": side.stop} for axis, side in sides}
         return {"preset": self.preset, "opacity": self.opacity, "crop": crop}
 
-    def restored(self, saved: Preferences, grid: Grid) -> "Rendering":
+    def from_preferences(self, saved: Preferences, grid: Grid) -> "Rendering":
         preset = saved.get("preset", self.preset, RENDERINGS)
         rendering = Rendering(preset, saved.number("opacity", self.opacity, 0, 1))
         for axis in Axis:
@@ -81,14 +81,17 @@ class Rendering:
 class Display:
     """The choices that hold for every scan."""
 
-    look: OverlayStyle = OverlayStyle.BOTH
+    overlay_style: OverlayStyle = OverlayStyle.BOTH
     heat: bool = True
     volume: bool = True
     paths: bool = False
     table: bool = False
 
     @staticmethod
-    def restored(saved: Preferences) -> "Display":
-        usual = Display()
-        switches = {name: saved.get(name, getattr(usual, name)) for name in SWITCHES}
-        return Display(saved.get("look", usual.look, list(OverlayStyle)), **switches)
+    def from_preferences(saved: Preferences) -> "Display":
+        default = Display()
+        switches = {name: saved.get(name, getattr(default, name)) for name in SWITCHES}
+        return Display(saved.get("look", default.overlay_style, list(OverlayStyle)), **switches)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"look": self.overlay_style} | {name: getattr(self, name) for name in SWITCHES}

@@ -19,13 +19,13 @@ def set_curves(
     session: Session, label: int, plane: SliceIndex, curves: tuple[Curve, ...], action: str | None
 ) -> None:
     """Replace the curves on a slice. With no `action`, this continues the last undo step."""
-    put(
+    commit_structure(
         session, action, session.document.structures[label].with_curves(plane, curves, session.grid)
     )
-    session.background.precompute(plane)
+    session.scheduler.precompute(plane)
 
 
-def put(session: Session, action: str | None, structure: Structure) -> None:
+def commit_structure(session: Session, action: str | None, structure: Structure) -> None:
     """Replace a structure, unless it is the very same. The other views go to a new one."""
     before = session.document.structures[structure.label]
     if structure is not before:
@@ -121,10 +121,10 @@ def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -
         return
     for n, mask in enumerate(old):
         if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:
-            set_curves(session, label, plane, with_curve(curves, n, curve), "redraw curve")
+            set_curves(session, label, plane, replace_curve(curves, n, curve), "redraw curve")
             return
     set_curves(session, label, plane, (*curves, curve), "draw curve")
 
 
-def with_curve(curves: tuple[Curve, ...], n: int, curve: Curve) -> tuple[Curve, ...]:
+def replace_curve(curves: tuple[Curve, ...], n: int, curve: Curve) -> tuple[Curve, ...]:
     return (*curves[:n], curve, *curves[n + 1 :])

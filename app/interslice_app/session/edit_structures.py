@@ -19,10 +19,10 @@ def add(session: Session) -> None:
 
 def import_structures(session: Session, added: Document) -> None:
     """They keep their label numbers unless those are taken."""
-    session.between_gestures(partial(_add_saved, session, added))
+    session.between_gestures(partial(_add_imported, session, added))
 
 
-def _add_saved(session: Session, added: Document) -> None:
+def _add_imported(session: Session, added: Document) -> None:
     document, is_blank = session.document, not session.document.saved_structures
     is_on_disk = is_blank and not (document.rulers or session.saved.path)
     if is_blank:

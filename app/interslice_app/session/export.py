@@ -25,9 +25,9 @@ from interslice_app.display.statistics_table import StatisticsTable
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What the export dialog asks for. `endings` are those that its format may have."""
+    """What the export dialog asks for. `suffixes` are those that its format may have."""
 
-    endings: tuple[str, ...]
+    suffixes: tuple[str, ...]
     labels: frozenset[int]
     choices: ExportOptions
     keys_only: bool = False
@@ -35,12 +35,14 @@ class ExportRequest:
 
     @property
     def is_mesh(self) -> bool:
-        return self.endings[0] in MESHES
+        return self.suffixes[0] in MESHES
 
 
-def plan_for(request: ExportRequest, path: Path, document: Document, scan: Volume) -> Export:
+def plan_export(request: ExportRequest, path: Path, document: Document, scan: Volume) -> Export:
     structure_masks = (
-        _keys(document, request.labels) if request.keys_only else derive_masks(document, scan.grid)
+        _collect_keys(document, request.labels)
+        if request.keys_only
+        else derive_masks(document, scan.grid)
     )
     if request.largest_only:
         chosen = (label for label in request.labels if label in structure_masks)
@@ -60,7 +62,7 @@ def plan_for(request: ExportRequest, path: Path, document: Document, scan: Volum
     return planned
 
 
-def _keys(document: Document, labels: Collection[int]) -> dict[int, StructureMask]:
+def _collect_keys(document: Document, labels: Collection[int]) -> dict[int, StructureMask]:
     chosen = [each for each in document.drawn if each.label in labels]
     if any(each.kind is not Kind.REGION for each in chosen):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Export the curves.")

@@ -51,10 +51,10 @@ class History:
         later = self._snapshots[self._now + 1 :]
         return later[0].name if later else None
 
-    def identity_of(self, label: int) -> object:
+    def get_identity(self, label: int) -> object:
         return self._snapshots[self._now].identities.get(label)
 
-    def label_of(self, identity: object) -> int | None:
+    def find_label(self, identity: object) -> int | None:
         """None if that structure is gone."""
         identities = self._snapshots[self._now].identities
         return next((label for label, each in identities.items() if each is identity), None)
@@ -62,13 +62,13 @@ class History:
     def push(self, name: str, document: Document, former: Mapping[int, int] | None = None) -> None:
         """`former` gives the old label for each that has changed."""
         identities = {
-            label: self.identity_of((former or {}).get(label, label)) or object()
+            label: self.get_identity((former or {}).get(label, label)) or object()
             for label in document.structures
         }
         self._before_push = self._snapshots, self._now
         self._snapshots = self._snapshots[: self._now + 1]
         if self._now:
-            added = _added_bytes(self.document, self._snapshots[-2].document)
+            added = _count_added_bytes(self.document, self._snapshots[-2].document)
             self._snapshots[-1] = replace(self._snapshots[-1], added_bytes=added)
         self._snapshots.append(_Snapshot(name, document, next(self._steps), identities))
         while sum(each.added_bytes for each in self._snapshots[1:]) > self._budget:
@@ -90,7 +90,7 @@ class History:
         self._snapshots, self._now = self._before_push
 
 
-def _added_bytes(document: Document, before: Document) -> int:
+def _count_added_bytes(document: Document, before: Document) -> int:
     added = 0
     for label, structure in document.structures.items():
         earlier = before.structures.get(label)

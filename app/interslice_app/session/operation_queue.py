@@ -12,7 +12,7 @@ from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.model.document import Document
 from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
-from interslice_app.session.parts import part_of
+from interslice_app.session.parts import extract_part
 
 if TYPE_CHECKING:
     from interslice_app.session.session import Session
@@ -70,7 +70,7 @@ class OperationQueue:
     def submit(self, operation: Operation) -> None:
         session, history = self._session, self._session.history
         if operation.new_name or session.may_edit(operation.labels[0]):
-            identities = list(map(history.identity_of, operation.labels))
+            identities = list(map(history.get_identity, operation.labels))
             self._waiting.append(_Queued(operation, identities, history.step))
             session.complete(operation.labels)
 
@@ -101,7 +101,7 @@ class OperationQueue:
             return
         session, queued = self._session, self._waiting[0]
         operation = self._as_now(queued)
-        document = part_of(session.document, operation.labels)
+        document = extract_part(session.document, operation.labels)
         if not {each.label for each in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
             session.set_status("Nothing was changed, because the structure is empty.")
@@ -109,13 +109,13 @@ class OperationQueue:
             done = partial(self._finish, operation, document)
             fail = partial(self._fail, queued)
             self._worker.call(Operation, partial(_run, operation, document), done, fail)
-        elif session.background.is_stopped or session.background.has_given_up:
+        elif session.scheduler.is_stopped or session.scheduler.has_given_up:
             self._waiting.popleft()
-            session.set_status(f"Nothing was changed, because {session.background.why_unfilled}.")
+            session.set_status(f"Nothing was changed, because {session.scheduler.unfilled_cause}.")
 
     def _as_now(self, queued: _Queued) -> Operation:
         """With its structures' present labels, and 0 for one that is gone."""
-        labels = (self._session.history.label_of(each) or 0 for each in queued.identities)
+        labels = (self._session.history.find_label(each) or 0 for each in queued.identities)
         return replace(queued.operation, labels=tuple(labels))
 
     def _fail(self, queued: _Queued, error: Exception) -> None:
@@ -129,7 +129,9 @@ class OperationQueue:
     ) -> None:
         """If its structures were edited meanwhile, it stays in line and runs again."""
         session, document, (before, after) = self._session, self._session.document, result
-        is_edited = any(_basis(start, n) != _basis(document, n) for n in operation.labels)
+        is_edited = any(
+            _get_cache_key(start, n) != _get_cache_key(document, n) for n in operation.labels
+        )
         if is_edited or self._as_now(self._waiting[0]).labels != operation.labels:
             return
         self._waiting.popleft()
@@ -146,7 +148,9 @@ class OperationQueue:
             note = " Its curves are voxels now; K makes curves again." * bool(structure.curves)
             # The parts of a cut are each other's remainder, so none can change by itself.
             for each in document.group(structure):
-                document = document.with_structure(each.as_voxels(_masks(start, each.label)))
+                document = document.with_structure(
+                    each.as_voxels(_get_axial_masks(start, each.label))
+                )
         document = document.with_structure(structure.as_voxels(after))
         latest = [each for each in self._waiting if each.step >= session.history.step]
         # A gesture goes on in the structure that it began in.
@@ -162,13 +166,13 @@ class OperationQueue:
 
 
 def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:
-    masks = [_masks(document, label) for label in operation.labels]
+    masks = [_get_axial_masks(document, label) for label in operation.labels]
     return masks[0], operation.apply(*masks)
 
 
-def _basis(document: Document, label: int) -> object:
+def _get_cache_key(document: Document, label: int) -> object:
     return label in document.structures and document.cache_key(document.structures[label])
 
 
-def _masks(document: Document, label: int) -> MaskStack:
+def _get_axial_masks(document: Document, label: int) -> MaskStack:
     return reslice(Axis.K, document.shown_masks(document.structures[label]))

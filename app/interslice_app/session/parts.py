@@ -6,7 +6,7 @@ from dataclasses import replace
 from interslice.model.document import Document
 
 
-def part_of(document: Document, labels: Iterable[int]) -> Document:
+def extract_part(document: Document, labels: Iterable[int]) -> Document:
     """These structures, with the sheets that cut them and the regions that they cut."""
     structures = document.structures
     wanted = {

@@ -14,17 +14,17 @@ from interslice.io.atomic import save_text
 T = TypeVar("T")
 SWITCHES = "heat", "volume", "paths", "table"
 """The fields of a `Display` that are on or off."""
-_MOST_RECENT = 8
+_MAX_RECENT_FILES = 8
 
 
-class Favourite(NamedTuple):
+class FavouriteDevice(NamedTuple):
     """The device picked in the window. Unlike `--device`, it gives way if it is gone or fails."""
 
     name: str
     request: str
 
 
-DeviceWish = str | Favourite | None
+DevicePreference = str | FavouriteDevice | None
 """What `--device` was given, a favourite, or None for the best that works."""
 
 
@@ -48,38 +48,38 @@ class Preferences:
         return Preferences(self._values.get(name))
 
 
-def preferences() -> Preferences:
-    return Preferences(_stored())
+def load_preferences() -> Preferences:
+    return Preferences(_read_file())
 
 
-def remember(**changes: object) -> None:
+def save_preferences(**changes: object) -> None:
     """The file is read afresh, since another window may have written it."""
     with suppress(OSError, OutputError):
-        _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save_text(json.dumps(_stored() | changes, indent=1), _path())
+        _get_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        save_text(json.dumps(_read_file() | changes, indent=1), _get_path())
 
 
-def favourite_device() -> Favourite | None:
-    saved = preferences().part("device")
+def load_favourite_device() -> FavouriteDevice | None:
+    saved = load_preferences().part("device")
     name = saved.get("name", "")
-    return Favourite(name, saved.get("request", "")) if name else None
+    return FavouriteDevice(name, saved.get("request", "")) if name else None
 
 
-def recent_files() -> list[Path]:
-    listed: list[object] = preferences().get("recent", [])
+def load_recent_files() -> list[Path]:
+    listed: list[object] = load_preferences().get("recent", [])
     return [Path(each) for each in listed if isinstance(each, str)]
 
 
-def add_recent(path: Path) -> None:
-    paths = dict.fromkeys([path.absolute(), *recent_files()])
-    remember(recent=list(map(str, paths))[:_MOST_RECENT])
+def add_recent_file(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *load_recent_files()])
+    save_preferences(recent=list(map(str, paths))[:_MAX_RECENT_FILES])
 
 
-def _path() -> Path:
+def _get_path() -> Path:
     return platformdirs.user_config_path("interslice") / "window.json"
 
 
-def _stored() -> dict[str, Any]:
+def _read_file() -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(_path().read_bytes()))
+        return dict(json.loads(_get_path().read_bytes()))
     return {}

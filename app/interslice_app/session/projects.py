@@ -21,7 +21,7 @@ from interslice_app.session.session import Session
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedProject:
     """A project and the best image found for it. `fault` says why that is not its own.
 
     `found_at` is where the user said that the image has moved to.
@@ -40,7 +40,7 @@ class Opened:
 
     @property
     def is_outdated(self) -> bool:
-        return stamp_of(self.path) != self.stamp
+        return read_file_stamp(self.path) != self.stamp
 
     @property
     def sketch(self) -> Sketch | None:
@@ -56,15 +56,15 @@ class Opened:
         return labels.document, labels.notes
 
 
-def opening(path: Path, image: Path | None = None) -> Iterator[Opened | None]:
+def iter_open_project(path: Path, image: Path | None = None) -> Iterator[OpenedProject | None]:
     """Yield None until the last step. `image` is where the user says that it is now."""
-    stamp, saved = stamp_of(path), project_file.read_project(path)
+    stamp, saved = read_file_stamp(path), project_file.read_project(path)
     for match in saved.image.search(saved.grid, image):
         scan = Scan(match.volume) if match and match.volume else None
-        yield match and Opened(path.absolute(), stamp, saved, scan, match.fault, image)
+        yield match and OpenedProject(path.absolute(), stamp, saved, scan, match.fault, image)
 
 
-def stamp_of(path: Path) -> object:
+def read_file_stamp(path: Path) -> object:
     """Differs once anyone has written the file again. It is None if there is no file.
 
     Some disks keep times to two seconds, but a save also makes a new file, with another inode.
@@ -75,13 +75,13 @@ def stamp_of(path: Path) -> object:
     return None
 
 
-def snapshot(session: Session, document: Document, **more: object) -> Callable[[], Project]:
+def snapshot_project(session: Session, document: Document, **more: object) -> Callable[[], Project]:
     """Takes the view as it is now, and leaves the slow part to whoever calls the result."""
     view = {
         "selected": session.structure.label,
         "axis": session.axis,
         "cursor": dict(session.cursor),
-        "window": session.window._asdict(),
+        "window": session.window_level._asdict(),
         "rendering": session.rendering.to_json(),
         **({"sketch": sketch.to_json()} if (sketch := session.sketch) else {}),
         **more,
@@ -90,12 +90,12 @@ def snapshot(session: Session, document: Document, **more: object) -> Callable[[
 
 
 def restore_view(session: Session, view: Preferences) -> None:
-    grid, window, most = session.grid, view.part("window"), sys.float_info.max
-    level = window.number("level", session.window.level, -most, most)
-    session.window = WindowLevel(
-        level, window.number("width", session.window.width, 1 / most, most)
+    grid, window_level, maximum = session.grid, view.part("window"), sys.float_info.max
+    level = window_level.number("level", session.window_level.level, -maximum, maximum)
+    session.window_level = WindowLevel(
+        level, window_level.number("width", session.window_level.width, 1 / maximum, maximum)
     )
-    session.rendering = session.rendering.restored(view.part("rendering"), grid)
-    cursor = {a: int(view.part("cursor").number(a, session.cursor[a], 0, most)) for a in Axis}
+    session.rendering = session.rendering.from_preferences(view.part("rendering"), grid)
+    cursor = {a: int(view.part("cursor").number(a, session.cursor[a], 0, maximum)) for a in Axis}
     session.set_cursor(view.get("axis", session.axis, list(Axis)), cursor)
     session.select(view.get("selected", session.structure.label, session.document.structures))

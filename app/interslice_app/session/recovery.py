@@ -14,7 +14,7 @@ from interslice.errors import InputError, write_errors
 from interslice.io.project import project_file
 from interslice_app.session.gestures import Sketch
 
-_WORK = "work.interslice"
+_FILE_NAME = "work.interslice"
 
 
 class RecoveryDir:
@@ -22,17 +22,17 @@ class RecoveryDir:
 
     def __init__(self, folder: Path) -> None:
         """Raises `OSError` if another window holds it."""
-        self.path = folder / _WORK
+        self.path = folder / _FILE_NAME
         self._lock = FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
         self._lock.acquire()
 
     @staticmethod
     def new() -> "RecoveryDir":
-        with write_errors(recovery_folder()):
-            recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            slot = RecoveryDir(recovery_folder() / secrets.token_hex(8))
-            slot.path.parent.mkdir()
-        return slot
+        with write_errors(get_recovery_folder()):
+            get_recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            recovery_dir = RecoveryDir(get_recovery_folder() / secrets.token_hex(8))
+            recovery_dir.path.parent.mkdir()
+        return recovery_dir
 
     @staticmethod
     def claim(path: Path) -> "RecoveryDir | None":
@@ -57,26 +57,28 @@ class RecoverableWork(NamedTuple):
     about: str
 
 
-def recovery_folder() -> Path:
+def get_recovery_folder() -> Path:
     return platformdirs.user_state_path("interslice") / "recovery"
 
 
 def find_recoverable_work() -> list[RecoverableWork]:
     """The work of windows that ended without closing, the latest first."""
     found = []
-    for folder in filter(Path.is_dir, recovery_folder().glob("*")):
-        if not (slot := RecoveryDir.claim(folder / _WORK)):
+    for folder in filter(Path.is_dir, get_recovery_folder().glob("*")):
+        if not (recovery_dir := RecoveryDir.claim(folder / _FILE_NAME)):
             continue
-        if slot.path.exists():
-            time = datetime.fromtimestamp(slot.path.stat().st_mtime)
-            slot.release()
-            found.append(RecoverableWork(time, slot.path, _about(slot.path)))
+        if recovery_dir.path.exists():
+            time = datetime.fromtimestamp(recovery_dir.path.stat().st_mtime)
+            recovery_dir.release()
+            found.append(
+                RecoverableWork(time, recovery_dir.path, _describe_work(recovery_dir.path))
+            )
         else:
-            slot.discard()
+            recovery_dir.discard()
     return sorted(found, reverse=True)
 
 
-def _about(path: Path) -> str:
+def _describe_work(path: Path) -> str:
     try:
         saved = project_file.read_project(path)
     except InputError as error:

@@ -9,21 +9,21 @@ from interslice.io.project.image_link import ImageLink
 from interslice.model.document import Document
 from interslice_app.samples.abdomen import make_sample
 from interslice_app.samples.angiogram import make_angiogram
-from interslice_app.session.scan import Scan, samples_folder
+from interslice_app.session.scan import Scan, get_samples_folder
 
 
-def drawing_sample() -> tuple[Scan, Document | None]:
+def make_drawing_sample() -> tuple[Scan, Document | None]:
     sample = make_sample()
-    return _filed(sample.volume, "abdomen"), Document().with_structure(sample.structure)
+    return _store_sample(sample.volume, "abdomen"), Document().with_structure(sample.structure)
 
 
-def vessel_sample() -> tuple[Scan, Document | None]:
-    return _filed(make_angiogram(), "angiogram"), None
+def make_vessel_sample() -> tuple[Scan, Document | None]:
+    return _store_sample(make_angiogram(), "angiogram"), None
 
 
-def _filed(volume: Volume, name: str) -> Scan:
+def _store_sample(volume: Volume, name: str) -> Scan:
     """Projects need a file to refer to, which stays as it is if a later version draws another."""
-    path = samples_folder() / f"{name}-{ImageLink.of(volume).checksum[:8]}.nii"
+    path = get_samples_folder() / f"{name}-{ImageLink.of(volume).checksum[:8]}.nii"
     with suppress(OSError, OutputError):  # The sample can be tried without it.
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

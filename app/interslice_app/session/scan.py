@@ -17,10 +17,10 @@ class Scan:
     def __init__(self, volume: Volume) -> None:
         self.volume = volume
         source = volume.source
-        self.path = source.path if source and source.path.parent != samples_folder() else None
+        self.path = source.path if source and source.path.parent != get_samples_folder() else None
         self.is_ct = looks_like_ct(volume)
         self.shows_bone = is_ct_with_bone(volume)
-        self.window = auto_window_level(volume)
+        self.window_level = auto_window_level(volume)
 
     @cached_property
     def link(self) -> ImageLink:
@@ -28,5 +28,5 @@ class Scan:
         return ImageLink.of(self.volume)
 
 
-def samples_folder() -> Path:
+def get_samples_folder() -> Path:
     return (platformdirs.user_data_path("interslice") / "samples").resolve()

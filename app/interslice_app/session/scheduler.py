@@ -21,13 +21,13 @@ from interslice.progress import Progress
 from interslice_app import log
 from interslice_app.jobs import Worker
 from interslice_app.session.derived_masks import MaskDeriver
-from interslice_app.session.device import Device
+from interslice_app.session.device import ComputeDevice
 from interslice_app.session.history import History
-from interslice_app.session.preferences import DeviceWish
+from interslice_app.session.preferences import DevicePreference
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
-_PRECOMPUTE, _PREDICT, _SOLIDS, _FILL = range(4)
-AFTER_FILLS = _SOLIDS
+_PRECOMPUTE, _PREDICT, _MASKS, _FILL = range(4)
+AFTER_FILLS = _MASKS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
 _Slice = tuple[int, FilledSlice]
@@ -54,13 +54,13 @@ class ComputeScheduler:
     def __init__(
         self,
         volume: Volume,
-        device: DeviceWish,
+        device: DevicePreference,
         history: History,
         on_error: Callable[[Exception], object],
         on_device_left: Callable[[bool], object],
         wake: Callable[[], object],
     ) -> None:
-        self._volume, self._device, self._history = volume, Device(device, volume), history
+        self._volume, self._device, self._history = volume, ComputeDevice(device, volume), history
         self._on_error, self._on_device_left = on_error, on_device_left
         self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
         self.lost_devices: list[str] = []
@@ -68,7 +68,7 @@ class ComputeScheduler:
         self._streams: dict[_Seed, dict[SliceIndex, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._structure_masks = MaskDeriver(history, volume.grid, self.worker, _SOLIDS, self.fail)
+        self._structure_masks = MaskDeriver(history, volume.grid, self.worker, _MASKS, self.fail)
         self._focus = 0, SliceIndex(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
@@ -87,7 +87,7 @@ class ComputeScheduler:
         return self._device.name
 
     @property
-    def device_news(self) -> str:
+    def fallback_note(self) -> str:
         """Empty unless another device has taken over after a fault."""
         lost, name = " and ".join(self.lost_devices), self.device_name
         return f"{lost} stopped working, so {name} took over." if lost and name else ""
@@ -103,7 +103,7 @@ class ComputeScheduler:
         return bool(self._failed_gaps or self._structure_masks.failed) and not is_busy
 
     @property
-    def why_unfilled(self) -> str:
+    def unfilled_cause(self) -> str:
         return "filling was stopped" if self.is_stopped else "filling failed"
 
     @property
@@ -158,7 +158,7 @@ class ComputeScheduler:
         self._focus = active.label, near
         self._fill()
         self._make_solids()
-        seeds = _seeds(active)
+        seeds = _find_seeds(active)
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
             del self._streams[seed]
@@ -201,8 +201,8 @@ class ComputeScheduler:
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
         """For any job of this worker. `give_up` is called if the fault is that job's own."""
-        if setback := self._device.setback_from(error):
-            self._lose_device(*setback)
+        if failure := self._device.classify_error(error):
+            self._lose_device(*failure)
             return
         # What fails in every gap is said once.
         is_news = not self.has_failures or repr(error) != self._last_fault
@@ -213,17 +213,17 @@ class ComputeScheduler:
                 DeviceError(str(error)) if isinstance(error, BufferLimitError) else error
             )
 
-    def change_device(self, wish: DeviceWish, goes_on: bool = True) -> None:
+    def change_device(self, preference: DevicePreference, goes_on: bool = True) -> None:
         """Filled slices stay. What was under way starts over, and so does every cost field."""
         self.stop()
         self._streams.clear()
         self._failed_seeds.clear()
-        self._device = Device(wish, self._volume)
+        self._device = ComputeDevice(preference, self._volume)
         self._on_device_left(goes_on)
 
     def _lose_device(self, error: DeviceError, can_go_on: bool) -> None:
         name = self._device.name
-        self.change_device(self._device.wish, can_go_on)
+        self.change_device(self._device.preference, can_go_on)
         if can_go_on and name:
             self.lost_devices.append(name)
             log.record(error)
@@ -299,7 +299,7 @@ class ComputeScheduler:
         self._streams[seed][prediction.plane] = prediction
 
 
-def _seeds(structure: Structure) -> set[_Seed]:
+def _find_seeds(structure: Structure) -> set[_Seed]:
     seeds = set()
     for axis in Axis:
         planes = sorted(plane for plane in (*structure.keys, *structure.ends) if plane.axis is axis)

@@ -17,14 +17,14 @@ from interslice_app.session.display import Display, Rendering
 from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.history import History
 from interslice_app.session.operation_queue import OperationQueue
-from interslice_app.session.parts import part_of
-from interslice_app.session.preferences import DeviceWish
+from interslice_app.session.parts import extract_part
+from interslice_app.session.preferences import DevicePreference
 from interslice_app.session.scan import Scan
 from interslice_app.session.scheduler import ComputeScheduler
 from interslice_app.session.vessel_search import VesselSearch
 
 
-class Saved(NamedTuple):
+class SavedState(NamedTuple):
     """The `Document.work` that is safe on disk, and the project file that Save writes.
 
     `stamp` tells whether others have written that since. Without a file, Save offers `suggestion`.
@@ -48,7 +48,7 @@ class Session:
     def __init__(
         self,
         scan: Scan,
-        device: DeviceWish,
+        device: DevicePreference,
         on_error: Callable[[Exception], object],
         document: Document | None = None,
         wake: Callable[[], object] = lambda: None,
@@ -59,17 +59,17 @@ class Session:
         self.gesture: Callable[[], Gesture | None] = lambda: None
         self._landings: deque[Callable[[], object]] = deque()
         self._on_error = on_error
-        self.background = ComputeScheduler(
+        self.scheduler = ComputeScheduler(
             scan.volume, device, self.history, self._fail, self._leave_device, wake
         )
-        self.reshaper = OperationQueue(self, on_error)
-        self.saved = Saved(document.work)
+        self.operations = OperationQueue(self, on_error)
+        self.saved = SavedState(document.work)
         self.folder = scan.path.parent if scan.path else Path.cwd()
         self.revision, self.notice = 0, ""
         self._moves = 0
         self.vessels: VesselSearch | None = None
-        self.window: WindowLevel = scan.window
-        self.display, self.rendering = Display(), Rendering.usual(scan)
+        self.window_level: WindowLevel = scan.window_level
+        self.display, self.rendering = Display(), Rendering.default(scan)
         self.axis = Axis.K
         self.cursor = {axis: self.grid.count(axis) // 2 for axis in Axis}
         self._label = next(iter(document.structures))
@@ -101,29 +101,29 @@ class Session:
 
     @property
     def progress(self) -> Progress | None:
-        if self.reshaper.action and not self.background.is_filling:
-            return Progress(self.reshaper.action.capitalize())
-        return (self.vessels and self.vessels.progress) or self.background.progress
+        if self.operations.action and not self.scheduler.is_filling:
+            return Progress(self.operations.action.capitalize())
+        return (self.vessels and self.vessels.progress) or self.scheduler.progress
 
     @property
     def is_stopped(self) -> bool:
         """Whether there is anything to resume."""
         if self.vessels:
             return self.vessels.is_stopped
-        return self.background.is_stopped or self.background.has_failures
+        return self.scheduler.is_stopped or self.scheduler.has_failures
 
     @property
     def plane(self) -> SliceIndex:
         """The slice in the view last used."""
-        return self.plane_on(self.axis)
+        return self.get_plane(self.axis)
 
-    def plane_on(self, axis: Axis) -> SliceIndex:
+    def get_plane(self, axis: Axis) -> SliceIndex:
         return SliceIndex(axis, self.cursor[axis])
 
     @property
     def offered(self) -> Prediction | None:
         """The predicted outline on screen in the active view, if there is one."""
-        prediction = self.background.predictions.get(self.plane)
+        prediction = self.scheduler.predictions.get(self.plane)
         return prediction if prediction and self.shows_prediction and prediction.outlines else None
 
     @property
@@ -160,9 +160,9 @@ class Session:
         """Whether the document has all that it is going to get, and nothing tentative."""
         if (gesture := self.gesture()) and gesture.moves_point:
             return False
-        background = self.background
-        is_done = background.is_stopped or background.has_given_up or self.document.is_complete
-        return is_done and not self.reshaper.action
+        scheduler = self.scheduler
+        is_done = scheduler.is_stopped or scheduler.has_given_up or self.document.is_complete
+        return is_done and not self.operations.action
 
     def touch(self) -> None:
         self.revision += 1
@@ -173,11 +173,11 @@ class Session:
         self.touch()
 
     def tick(self) -> None:
-        if self.background.tick():
+        if self.scheduler.tick():
             self.touch()
-        self.reshaper.tick()
+        self.operations.tick()
         if self.vessels:
-            if self.vessels.is_running and self.vessels.request.mask and self.background.is_stopped:
+            if self.vessels.is_running and self.vessels.request.mask and self.scheduler.is_stopped:
                 self.resume()  # A half-filled mask would hide vessels.
             self.vessels.tick()
         self._land()
@@ -188,8 +188,8 @@ class Session:
         self._land()
 
     def close(self) -> None:
-        self.background.worker.close()
-        self.reshaper.close()
+        self.scheduler.worker.close()
+        self.operations.close()
 
     def set_cursor(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
         """Make a view the active one, and move the crosshair."""
@@ -212,8 +212,8 @@ class Session:
         if plane := self.structure.suggestion:
             self.set_cursor(plane.axis, {plane.axis: plane.slice})
 
-    def set_window(self, window: WindowLevel) -> None:
-        self.window = window
+    def set_window_level(self, window_level: WindowLevel) -> None:
+        self.window_level = window_level
         self.touch()
 
     def show(self, **changes: Any) -> None:
@@ -260,7 +260,7 @@ class Session:
         if not self.vessels:
             colour = self._home_for_vessels().colour
             self.vessels = VesselSearch(
-                self.scan, self.background, self.history, colour, self.set_status
+                self.scan, self.scheduler, self.history, colour, self.set_status
             )
         if self.vessels.is_stopped:
             self.vessels.run()
@@ -308,8 +308,8 @@ class Session:
     def stop(self) -> None:
         if self.vessels and self.vessels.is_running:
             self.vessels.stop()
-        elif not self.reshaper.cancel():
-            self.background.stop()
+        elif not self.operations.cancel():
+            self.scheduler.stop()
         self.set_status("")
 
     def resume(self) -> None:
@@ -319,8 +319,8 @@ class Session:
 
     def complete(self, labels: Iterable[int]) -> None:
         """Have the fill of these structures finished, also if it was stopped or has failed."""
-        is_halted = self.background.is_stopped or self.background.has_failures
-        if is_halted and not part_of(self.document, labels).is_complete:
+        is_halted = self.scheduler.is_stopped or self.scheduler.has_failures
+        if is_halted and not extract_part(self.document, labels).is_complete:
             self.resume()
         self.set_status("")
 
@@ -335,8 +335,8 @@ class Session:
             self._resume_background()
 
     def _resume_background(self) -> None:
-        self.background.forget_failures()
-        self.background.precompute(self.plane)
+        self.scheduler.forget_failures()
+        self.scheduler.precompute(self.plane)
         self._changed()
 
     def _land(self) -> None:
@@ -355,5 +355,5 @@ class Session:
     def _changed(self) -> None:
         if self._label not in self.document.structures:
             self._label = max(self.document.structures)
-        self.background.follow(self.structure, self.plane)
+        self.scheduler.follow(self.structure, self.plane)
         self.set_status("")

@@ -23,7 +23,7 @@ from interslice.vessels.search import search
 from interslice.vessels.seed_range import range_from_seed
 from interslice.vessels.tree_selection import TreeSelection, select_trees, tree_near
 from interslice_app.session.history import History
-from interslice_app.session.parts import part_of
+from interslice_app.session.parts import extract_part
 from interslice_app.session.scan import Scan
 from interslice_app.session.scheduler import AFTER_FILLS, ComputeScheduler
 
@@ -60,12 +60,12 @@ class VesselSearch:
     def __init__(
         self,
         scan: Scan,
-        background: ComputeScheduler,
+        scheduler: ComputeScheduler,
         history: History,
         colour: str,
         tell: Callable[[str], None],
     ) -> None:
-        self._volume, self._background, self._history = scan.volume, background, history
+        self._volume, self._scheduler, self._history = scan.volume, scheduler, history
         self._shows_bone = scan.shows_bone
         self.colour, self._tell = colour, tell
         self.request, self.sensitivity = SearchRequest(), DEFAULT_SENSITIVITY
@@ -114,7 +114,7 @@ class VesselSearch:
                 self.preview = shown = self._unseen.popleft()
             self._final = None if shown.found.trees is None else shown.found
             self._tell("")
-        if self._is_due and not (self.request.mask and self._background.is_filling):
+        if self._is_due and not (self.request.mask and self._scheduler.is_filling):
             self._start()
 
     def stop(self) -> None:
@@ -174,23 +174,23 @@ class VesselSearch:
         self.run()
 
     def _start(self) -> None:
-        self._is_due, background = False, self._background
-        masking = part_of(self._history.document, filter(None, [self.request.mask]))
+        self._is_due, scheduler = False, self._scheduler
+        masking = extract_part(self._history.document, filter(None, [self.request.mask]))
         if not masking.is_filled:
             self.stop()
-            self._tell(f"The mask is not whole, because {background.why_unfilled}.")
+            self._tell(f"The mask is not whole, because {scheduler.unfilled_cause}.")
             return
         self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
         state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
-        steps, fail = self._steps(masking, *state), partial(background.fail, self.stop)
+        steps, fail = self._steps(masking, *state), partial(scheduler.fail, self.stop)
         self._has_job = True  # Also once it has failed, until that is dealt with.
-        background.worker.submit(_JOB, steps, self._take, self._end, AFTER_FILLS, on_error=fail)
+        scheduler.worker.submit(_JOB, steps, self._take, self._end, AFTER_FILLS, on_error=fail)
 
     def _end(self) -> None:
         self._has_job = False
 
     def _cancel(self) -> None:
-        self._background.worker.cancel(_JOB)
+        self._scheduler.worker.cancel(_JOB)
         self._has_job = False
         self._unseen.clear()
 
@@ -215,7 +215,7 @@ class VesselSearch:
         is_first = growth is None
         if not growth and not found:
             mask = self._mask(document, request.mask) if request.mask else None
-            runtime = self._background.runtime
+            runtime = self._scheduler.runtime
             try:
                 growth = yield from search(
                     runtime, self._volume, request.options, mask, request.crop

@@ -22,7 +22,7 @@ class Pointer:
     point: Point
     screen: Point
     scale: Point
-    subtract: bool = False
+    ctrl: bool = False
 
     @property
     def voxel(self) -> Voxel:
@@ -62,7 +62,7 @@ class Tool(ABC):
     def pointed(self) -> Pointer | None:
         """`hover`, on the slice that its view shows by now."""
         hover = self.hover
-        return hover and replace(hover, plane=self.session.plane_on(hover.plane.axis))
+        return hover and replace(hover, plane=self.session.get_plane(hover.plane.axis))
 
     @property
     def pointed_plane(self) -> SliceIndex:

@@ -45,7 +45,7 @@ class BrushTool(Tool):
         return f"Drag to {doing}. [ and ] change the size."
 
     def is_erasing(self, pointer: Pointer) -> bool:
-        return self.erases or pointer.subtract
+        return self.erases or pointer.ctrl
 
     def resize(self, diameter: float) -> None:
         self.diameter = float(f"{np.clip(diameter, *DIAMETERS):.3g}")
@@ -84,9 +84,9 @@ class BrushTool(Tool):
         except InputError as error:
             session.set_status(str(error))
             return
-        edit_curves.put(session, "erase" if is_erasing else "paint", painted)
+        edit_curves.commit_structure(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:
-            session.background.precompute(plane)
+            session.scheduler.precompute(plane)
 
     def cancel(self) -> bool:
         start, self._start = self._start, None

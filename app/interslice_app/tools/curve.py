@@ -14,7 +14,7 @@ from interslice_app.session.gestures import Gesture
 from interslice_app.session.session import Session
 from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
 from interslice_app.tools.draft import Draft, WireDraft
-from interslice_app.tools.hints import drawing_hint
+from interslice_app.tools.hints import choose_drawing_hint
 from interslice_app.tools.redraw import redraw_part
 
 
@@ -62,7 +62,7 @@ class CurveTool(Tool):
         if not self.draft and self.name == "wire" and self.session.structure.is_empty:
             return "Click on the structure's edge, move along it, and click where the wire fits."
         if not self.draft:
-            return drawing_hint(self.session, self.kind)
+            return choose_drawing_hint(self.session, self.kind)
         if self.kind is not Kind.REGION:
             clicking = "Click more points. Double-click or press Enter to finish; Esc cancels."
             return clicking if self.draft.by_clicks else "Let go to finish."
@@ -189,7 +189,7 @@ class CurveTool(Tool):
         curve = grab.curves[grab.curve]
         x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
         points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
-        curves = edit_curves.with_curve(grab.curves, grab.curve, replace(curve, points=points))
+        curves = edit_curves.replace_curve(grab.curves, grab.curve, replace(curve, points=points))
         history, before = self.session.history, self.session.history.step
         action = None if grab.step == before else "move point"
         edit_curves.set_curves(self.session, grab.label, grab.start.plane, curves, action)
@@ -202,7 +202,7 @@ class CurveTool(Tool):
             return False
         n, before = hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
-        curves = edit_curves.with_curve(curves, n, replace(curves[n], points=points))
+        curves = edit_curves.replace_curve(curves, n, replace(curves[n], points=points))
         edit_curves.set_curves(
             self.session, self.session.structure.label, pointer.plane, curves, "add point"
         )
@@ -215,8 +215,8 @@ def _span_at(curves: tuple[Curve, ...], pointer: Pointer, reach: float) -> tuple
     for n, curve in enumerate(curves):
         start = (curve.outline - pointer.point) * pointer.scale
         along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
-        share = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
-        distances = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * along, axis=1)
+        fraction = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
+        distances = np.linalg.norm(start + np.clip(fraction, 0, 1)[:, None] * along, axis=1)
         if distances.min() < reach:
             spans.append((distances.min(), n, int(distances.argmin()) // SAMPLES_PER_SPAN))
     return min(spans)[1:] if spans else None

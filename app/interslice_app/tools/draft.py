@@ -57,7 +57,7 @@ class Draft:
     def sketch(self) -> Sketch:
         start, snaps = self.start, isinstance(self, WireDraft)
         place = self.plane, tuple(self.points), start.scale
-        return Sketch(self.label, self.kind, *place, self.by_clicks, start.subtract, snaps)
+        return Sketch(self.label, self.kind, *place, self.by_clicks, start.ctrl, snaps)
 
     def anchors(self) -> list[Point]:
         """Few points, through which a spline follows the stroke so far."""
@@ -71,7 +71,7 @@ class Draft:
 
     def curve(self) -> Curve:
         closed = self.kind is Kind.REGION
-        hole = closed and self.start.subtract
+        hole = closed and self.start.ctrl
         if self.kind is Kind.TRACK:
             return Curve((self.points[-1],), closed=False)
         if self.by_clicks:
@@ -89,7 +89,7 @@ class WireDraft(Draft):
     def on(session: Session, start: Pointer) -> "WireDraft":
         """Edges are those of the picture, so the contrast says which ones count."""
         pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
-        wire = LiveWire(np.clip(session.window.shades(pixels.astype(np.float32)), 0, 1))
+        wire = LiveWire(np.clip(session.window_level.shades(pixels.astype(np.float32)), 0, 1))
         return WireDraft(session.structure.label, Kind.REGION, start, [start.point], wire=wire)
 
     def anchors(self, *more: Point) -> list[Point]:
@@ -108,4 +108,4 @@ class WireDraft(Draft):
 
     def curve(self) -> Curve:
         line = self.wire.through(self.anchors(), closed=True)
-        return Curve.fit(line, _WIRE_TOLERANCE, self.start.subtract)
+        return Curve.fit(line, _WIRE_TOLERANCE, self.start.ctrl)

@@ -1,7 +1,7 @@
 """The line that says what to do next."""
 
 from interslice.curves.spline import Kind
-from interslice_app.session.parts import part_of
+from interslice_app.session.parts import extract_part
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import VesselSearch
 
@@ -12,15 +12,15 @@ _HOW_TO_DRAW = {
 }
 
 
-def drawing_hint(session: Session, kind: Kind) -> str:
+def choose_drawing_hint(session: Session, kind: Kind) -> str:
     """`kind` is what the tool in hand draws."""
-    structure, plane, background = session.structure, session.plane, session.background
+    structure, plane, scheduler = session.structure, session.plane, session.scheduler
     on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
-    if background.is_stopped and not session.document.is_filled:
+    if scheduler.is_stopped and not session.document.is_filled:
         return "Filling was stopped. Press Resume to finish it."
-    if background.is_stopped and structure.keys:
+    if scheduler.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
-    if background.has_given_up and not part_of(session.document, [structure.label]).is_complete:
+    if scheduler.has_given_up and not extract_part(session.document, [structure.label]).is_complete:
         return f"Filling {structure.name} failed. Change its curves or method, or press Resume."
     if not structure.is_editable:
         state = "locked" if structure.is_locked else "hidden"
@@ -49,12 +49,12 @@ def drawing_hint(session: Session, kind: Kind) -> str:
         return "A curve drawn in this view corrects the structure. Two of them fill between."
     if session.offered:
         return "Press Enter to take the dashed outline, or draw your own. E says it has ended."
-    if background.is_predicting and plane not in background.predictions:
+    if scheduler.is_predicting and plane not in scheduler.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
     return f"To extend the structure to this slice, {how}."
 
 
-def vessel_hint(search: VesselSearch, keeps: bool) -> str:
+def choose_vessel_hint(search: VesselSearch, keeps: bool) -> str:
     found = search.preview and search.preview.found
     if search.wants_example:
         return "Click inside a vessel to say what to look for, or pick a structure under Mask."

@@ -20,7 +20,7 @@ class IslandTool(Tool):
         return f"Click the piece of {name} to keep, in a slice or in 3D. Ctrl+click removes one."
 
     def press(self, pointer: Pointer) -> None:
-        self.click(pointer.voxel, pointer.subtract)
+        self.click(pointer.voxel, pointer.ctrl)
 
     def drag(self, pointer: Pointer) -> None:
         """The press has done the work."""
@@ -35,4 +35,4 @@ class IslandTool(Tool):
             return
         apply = partial(morphology.select_island, voxel=voxel, keeps=not removes)
         action = "remove island" if removes else "keep island"
-        session.reshaper.submit(Operation(action, (structure.label,), apply))
+        session.operations.submit(Operation(action, (structure.label,), apply))

@@ -35,7 +35,7 @@ class ContrastTool(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._from, self._window = (0.0, 0.0), session.window
+        self._from, self._window_level = (0.0, 0.0), session.window_level
 
     @property
     def hint(self) -> str:
@@ -44,12 +44,12 @@ class ContrastTool(Tool):
         )
 
     def press(self, pointer: Pointer) -> None:
-        self._from, self._window = pointer.screen, self.session.window
+        self._from, self._window_level = pointer.screen, self.session.window_level
 
     def drag(self, pointer: Pointer) -> None:
         dx, dy = pointer.screen[0] - self._from[0], pointer.screen[1] - self._from[1]
-        level, width = self._window
-        usual = self.session.scan.window.width
+        level, width = self._window_level
+        default = self.session.scan.window_level.width
         wider = width * 2 ** (dx / _PIXELS_PER_DOUBLING)
-        wider = min(max(wider, usual / _WIDTH_RANGE), usual * _WIDTH_RANGE)
-        self.session.set_window(WindowLevel(level + dy * width / _PIXELS_PER_WIDTH, wider))
+        wider = min(max(wider, default / _WIDTH_RANGE), default * _WIDTH_RANGE)
+        self.session.set_window_level(WindowLevel(level + dy * width / _PIXELS_PER_WIDTH, wider))

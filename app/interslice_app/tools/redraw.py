@@ -18,7 +18,7 @@ _REACH_PIXELS = 16
 def redraw_part(session: Session, draft: Draft) -> bool:
     """Returns whether the draft was such a stroke."""
     structure, plane, grid = session.document.structures[draft.label], draft.plane, session.grid
-    is_stroke = not (draft.by_clicks or draft.start.subtract) and len(draft.points) > 1
+    is_stroke = not (draft.by_clicks or draft.start.ctrl) and len(draft.points) > 1
     if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
         return False
     stroke, shown = draft.line(), read_section(structure.masks, grid, plane)
@@ -35,7 +35,7 @@ def redraw_part(session: Session, draft: Draft) -> bool:
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
             pixels = wanted.within(Box.whole(shown.shape))
-            edit_curves.put(
+            edit_curves.commit_structure(
                 session, "redraw part of outline", replace_section(structure, plane, pixels, grid)
             )
     return bool(curves)

@@ -50,7 +50,7 @@ class ScissorsTool(CrosshairTool):
             return np.asarray(inside[y, x] == keeps_inside)
 
         apply = partial(morphology.filter_voxels, is_kept=is_kept)
-        self.session.reshaper.submit(Operation("cut", (self.session.structure.label,), apply))
+        self.session.operations.submit(Operation("cut", (self.session.structure.label,), apply))
 
     def cancel(self) -> bool:
         loop, self.loop = self.loop, []

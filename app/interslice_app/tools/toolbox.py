@@ -70,7 +70,7 @@ class Toolbox:
     def tick(self) -> None:
         """End a gesture whose slice has left the screen, so that scrolling loses nothing."""
         start = self.current.start
-        if start and self._session.plane_on(start.plane.axis) != start.plane:
+        if start and self._session.get_plane(start.plane.axis) != start.plane:
             self.finish()
         self._follow_selection()
 

@@ -9,7 +9,7 @@ from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
-from interslice_app.tools.hints import vessel_hint
+from interslice_app.tools.hints import choose_vessel_hint
 
 _DRAG_PIXELS = 10
 _LEAST_BOX = 4  # Voxels.
@@ -30,7 +30,7 @@ class VesselTool(Tool):
     def hint(self) -> str:
         if self._dragged:
             return "Let go to search in this box. A drag in another view sets its depth."
-        return vessel_hint(self.session.vessels, self.keeps) if self.session.vessels else ""
+        return choose_vessel_hint(self.session.vessels, self.keeps) if self.session.vessels else ""
 
     @property
     def box(self) -> Box | None:
@@ -57,7 +57,7 @@ class VesselTool(Tool):
         if not (start and search):
             return
         if box is None:
-            self.click(start.voxel, start.subtract)
+            self.click(start.voxel, start.ctrl)
         elif (box.shape >= np.minimum(_LEAST_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:

@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
 from interslice._typing import Float64Array
-from interslice_app.views.qt_arrays import borrowed_image
+from interslice_app.views.qt_arrays import wrap_as_image
 
 
 class Canvas:
@@ -35,14 +35,14 @@ class Canvas:
         self.window.Render()
         self.window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 0, self._pixels, 0)
         rgba = vtk_to_numpy(self._pixels)
-        frame = borrowed_image(rgba, width, height, QImage.Format.Format_RGBX8888)
+        frame = wrap_as_image(rgba, width, height, QImage.Format.Format_RGBX8888)
         return frame.convertToFormat(QImage.Format.Format_RGB32)
 
     def close(self) -> None:
         self.window.Finalize()
 
 
-def vtk_matrix(matrix: Float64Array) -> vtkMatrix4x4:
+def to_vtk_matrix(matrix: Float64Array) -> vtkMatrix4x4:
     converted = vtkMatrix4x4()
     converted.DeepCopy(matrix.ravel().tolist())
     return converted

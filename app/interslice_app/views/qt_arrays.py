@@ -11,26 +11,26 @@ from PyQt6.QtGui import QImage, QPolygonF
 from interslice._typing import Float64Array
 
 
-def borrowed_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:
+def wrap_as_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:
     """It is valid for as long as `pixels` is."""
     memory: Any = pixels.data
     return QImage(memory, width, height, kind)
 
 
-def polygon_of(points: Float64Array) -> QPolygonF:
+def to_polygon(points: Float64Array) -> QPolygonF:
     polygon = QPolygonF()
     polygon.resize(len(points))
     if address := polygon.data():
-        _fill(address.asarray(points.nbytes), points)
+        _copy_into(address.asarray(points.nbytes), points)
     return polygon
 
 
-def lines_of(ends: Float64Array) -> "sip.array[QLineF]":
+def to_lines(ends: Float64Array) -> "sip.array[QLineF]":
     """Each two points are a line."""
     lines: sip.array[QLineF] = sip.array(QLineF, len(ends) // 2)  # type: ignore[call-arg]
-    _fill(lines, ends)
+    _copy_into(lines, ends)
     return lines
 
 
-def _fill(memory: Any, values: Float64Array) -> None:
+def _copy_into(memory: Any, values: Float64Array) -> None:
     np.frombuffer(memory)[:] = values.ravel()

@@ -11,7 +11,7 @@ from driver import Button, Driver, Key, wait_until
 from interslice_app import log
 from interslice_app.gui.dialogs.choose_device import DevicePicker
 from interslice_app.gui.window.main_window import MainWindow
-from interslice_app.session.preferences import favourite_device, remember
+from interslice_app.session.preferences import load_favourite_device, save_preferences
 from interslice_kernels import devices
 from pretend_devices import Laptop
 
@@ -51,7 +51,7 @@ def pick(user, row):
 
 def device_in_use(user):
     user.settle()
-    return user.session.background.device_name
+    return user.session.scheduler.device_name
 
 
 def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn, tube, broken):
@@ -61,33 +61,33 @@ def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn,
         return drawn.voxels()
 
     wanted = draw()
-    drawn.window.commands["undo"].trigger()
+    drawn.window.action_set["undo"].trigger()
     drawn.settle()
     broken.add("Card")
     assert_array_equal(draw(), wanted)
-    assert drawn.hint == "Card stopped working, so Chip took over."
+    assert drawn.status == "Card stopped working, so Chip took over."
     assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
     drawn.scroll_to(13)
     drawn.settle()
-    assert drawn.window.status.device_button.isVisible()
+    assert drawn.window.status_bar.device_button.isVisible()
 
     broken.clear()
-    QTest.mouseClick(drawn.window.status.device_button, Button.LeftButton)
+    QTest.mouseClick(drawn.window.status_bar.device_button, Button.LeftButton)
     _, card, chip = pick(drawn, 1)
     assert ("stopped working" in card, "in use" in chip) == (True, True)
     assert device_in_use(drawn) == "Card"
-    assert not drawn.window.status.device_button.isVisible()
+    assert not drawn.window.status_bar.device_button.isVisible()
 
 
 def test_a_cost_field_that_meets_the_fault_is_streamed_again(opened, tube, broken):
     broken.add("Card")
     opened.drag(tube.outline(12))
     assert device_in_use(opened) == "Chip"
-    assert {plane.slice for plane in opened.session.background.predictions} >= {11, 13}
+    assert {plane.slice for plane in opened.session.scheduler.predictions} >= {11, 13}
 
 
 def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(opened, broken):
-    opened.window.commands["device"].trigger()
+    opened.window.action_set["device"].trigger()
     pick(opened, 2)
     assert device_in_use(opened) == "Chip"
     broken.add("Chip")
@@ -107,7 +107,7 @@ def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(open
 def test_a_remembered_device_gives_way_to_the_option_and_when_it_is_gone(
     qtbot, themed, scan, remembered, given, used
 ):
-    remember(device={"name": remembered, "request": "1"})
+    save_preferences(device={"name": remembered, "request": "1"})
     qtbot.addWidget(window := MainWindow(given))
     user = Driver(window)
     user.open(scan)
@@ -116,6 +116,6 @@ def test_a_remembered_device_gives_way_to_the_option_and_when_it_is_gone(
 
 def test_a_choice_on_the_welcome_page_is_remembered(user):
     for row, remembered in (2, ("Chip", "1")), (0, None):
-        user.window.commands["device"].trigger()
+        user.window.action_set["device"].trigger()
         pick(user, row)
-        assert favourite_device() == remembered
+        assert load_favourite_device() == remembered

@@ -132,7 +132,7 @@ def test_a_spline_can_be_stepped_back_cancelled_or_closed_by_scrolling_away(open
 def test_a_stroke_off_the_scan_is_explained(opened):
     opened.drag(circle(-8, 30, 4))
     opened.settle()
-    assert "encloses no voxel" in opened.hint
+    assert "encloses no voxel" in opened.status
     assert opened.session.history.undo_name is None
 
 
@@ -140,7 +140,7 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
     drawn.scroll_to(23)
     drawn.settle()
     assert drawn.session.offered
-    rows = drawn.window.bench.sidebar.drawing.structures
+    rows = drawn.window.workbench.sidebar.drawing.structures
     for click in (QTest.mouseClick, QTest.mouseDClick):
         click(rows.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
     QTest.keyClicks(QApplication.focusWidget(), "<b>left 2 hf")
@@ -151,7 +151,7 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
 
 
 def test_structures_are_added_selected_deleted_and_brought_back(drawn):
-    sidebar = drawn.window.bench.sidebar.drawing
+    sidebar = drawn.window.workbench.sidebar.drawing
     drawn.press(Key.Key_N, CONTROL)
     drawn.drag(circle(65, 15, 6))
     drawn.settle()

@@ -109,7 +109,7 @@ def test_meshes_are_reported_and_only_ticked_structures_are_exported(planned, tm
     planned.export(tmp_path / "m.vtp", "VTP mesh")
     report = planned.answer("OK").split("\n\n")
     assert [line.split(", ")[0] for line in report] == [f"m_label{n}.vtp: closed" for n in (2, 3)]
-    assert planned.hint.startswith("Exported m_label2.vtp and 1 more.")
+    assert planned.status.startswith("Exported m_label2.vtp and 1 more.")
     dialog = planned.start_export("DICOM SEG")
     dialog.structures.item(0).setCheckState(Qt.CheckState.Unchecked)
     planned.finish_export(tmp_path / "a.dcm")

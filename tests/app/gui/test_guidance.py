@@ -33,7 +33,7 @@ def test_the_slider_shows_doubt_and_one_key_goes_to_it(user, tmp_path):
     user.press(Key.Key_N)
     user.settle()
     assert 27 <= user.session.plane.slice <= 35
-    assert "would help most here" in user.hint
+    assert "would help most here" in user.status
     assert "doubt" in user.pane().detail.text()
 
 
@@ -56,13 +56,13 @@ def test_ends_close_a_ball_from_one_curve(user, tmp_path):
     user.drag(circle(40, 32, 14.5))
     user.press(Key.Key_E)
     user.settle()
-    assert "first slice that is clear" in user.hint
+    assert "first slice that is clear" in user.status
     for k in (5, 35):
         user.scroll_to(k)
         user.press(Key.Key_E)
     assert dice(exported(user, tmp_path / "ball.nii"), ball) > 0.95
     assert "ends here" in user.pane().detail.text()
-    assert not user.session.background.predictions
+    assert not user.session.scheduler.predictions
     user.press(Key.Key_E)
     assert user.session.has_unsaved_work
     assert not exported(user, tmp_path / "half.nii")[21:].any()

@@ -53,7 +53,7 @@ def test_two_open_curves_give_a_mesh_and_a_thick_mask(sheet, tmp_path):
 def test_the_paths_can_be_shown_in_3d(sheet):
     def golden():
         sheet.settle_3d()
-        red, green, blue = np.moveaxis(sheet.screenshot(sheet.window.bench.panes.volume), -1, 0)
+        red, green, blue = np.moveaxis(sheet.screenshot(sheet.window.workbench.panes.volume), -1, 0)
         return np.count_nonzero((red > blue + 30) & (green > blue + 30))
 
     assert golden() == 0
@@ -80,7 +80,7 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     sheet.pick(sheet.panel.method, "Shape")
     sheet.session.select(1)
     sheet.settle()
-    assert sheet.window.commands["sheet"].isChecked()
+    assert sheet.window.action_set["sheet"].isChecked()
     sheet.pick(sheet.panel.cuts, "Structure 2")
     sheet.export(tmp_path / "parts.nii")
     parts = interslice.load(tmp_path / "parts.nii").voxels
@@ -145,10 +145,10 @@ def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
     before = track.session.document.work
     track.click((30, 12), View.CORONAL)
     track.settle()
-    assert "must be parallel" in track.hint
+    assert "must be parallel" in track.status
     track.press(Key.Key_1)
     track.scroll_to(12)
     track.drag(circle(40, 30, 9))
     track.settle()
-    assert "A closed curve cannot be joined to a point" in track.hint
+    assert "A closed curve cannot be joined to a point" in track.status
     assert track.session.document.work == before

@@ -17,7 +17,7 @@ from interslice.errors import OutputError
 from interslice.image.grid import Grid
 from interslice.io.project import project_file
 from interslice_app.session import scheduler
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from phantoms import circle
 from projects import rewrite
 
@@ -49,11 +49,11 @@ def test_it_reopens_voxel_for_voxel_with_no_engine_and_goes_on_being_edited(
     assert drawn.window.windowTitle() == "work.interslice — Interslice"
     drawn.press(Key.Key_W, CTRL)
     monkeypatch.setattr(scheduler, "fill_gap", None)
-    QTest.mouseClick(drawn.window.welcome.recent_buttons[0], Button.LeftButton)
+    QTest.mouseClick(drawn.window.welcome_page.recent_buttons[0], Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
     after = drawn.session
-    assert (after.window, after.rendering, after.cursor) == (
-        before.window,
+    assert (after.window_level, after.rendering, after.cursor) == (
+        before.window_level,
         before.rendering,
         before.cursor,
     )
@@ -119,7 +119,7 @@ def test_a_read_only_project_stays_unsaved_and_another_name_is_offered(drawn, pa
     drawn.window.close()
     drawn.answer("Save")
     assert "read-only" in drawn.dialog(QMessageBox).text()
-    (autosaved,) = recovery_folder().glob("*/*.interslice")
+    (autosaved,) = get_recovery_folder().glob("*/*.interslice")
     assert project_file.read_project(autosaved).document.structures[1].name == "liver"
     assert drawn.session.has_unsaved_work
     drawn.answer("Save as…")
@@ -160,7 +160,7 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
     drawn.press(Key.Key_S, CTRL)
-    drawn.window.commands[command].trigger()
+    drawn.window.action_set[command].trigger()
     drawn.type_path(path)
     wait_until(lambda: not drawn.window.opener.is_reading)
     gate.set()
@@ -171,7 +171,7 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
 
 def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, path):
     opened.click([(20, 20), (40, 20)])
-    points = opened.window.bench.tools.curve.draft.points
+    points = opened.window.workbench.tools.curve.draft.points
     for answer in "Cancel", "Save":
         opened.press(Key.Key_W, CTRL)
         opened.answer(answer)
@@ -251,7 +251,7 @@ def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_
     rewrite(path, "project.json", lambda index: index.update(view=view))
     drawn.open(path)
     session = drawn.session
-    assert (session.window, drawn.view().plane.slice) == (session.scan.window, 24)
+    assert (session.window_level, drawn.view().plane.slice) == (session.scan.window_level, 24)
     assert session.sketch is None
     rewrite(path, "project.json", lambda index: index.update(version=9))
     drawn.drop(path)
@@ -260,7 +260,7 @@ def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_
 
 
 def test_a_project_on_a_sample_opens_again(user, path):
-    user.window.commands["sample"].trigger()
+    user.window.action_set["sample"].trigger()
     voxels = user.voxels()
     user.save(path)
     user.open(path)

@@ -17,20 +17,20 @@ from driver import CTRL, Button, Key, wait_until
 from interslice.io.project import project_file
 from interslice_app import log
 from interslice_app.session import scheduler
-from interslice_app.session.recovery import find_recoverable_work, recovery_folder
+from interslice_app.session.recovery import find_recoverable_work, get_recovery_folder
 from other_process import command
 from phantoms import circle, dice
 
 
 def recovery_files():
-    return sorted(recovery_folder().glob("*/*.interslice"))
+    return sorted(get_recovery_folder().glob("*/*.interslice"))
 
 
 def crash(user):
     """End a window as a kill would: its lock goes, and its files stay."""
     user.settle()
-    autosaver = user.window.bench.autosaver
-    autosaver._slot.release()
+    autosaver = user.window.workbench.autosaver
+    autosaver._folder.release()
     autosaver.adopt(None)
     user.window.discard_and_close()
 
@@ -53,7 +53,7 @@ def test_work_is_offered_back_after_a_kill_and_not_before(start_window, tube, tm
     assert user.session.has_unsaved_work
     assert len(recovery_files()) == 1
     user.save(tmp_path / "work.interslice")
-    assert not list(recovery_folder().iterdir())
+    assert not list(get_recovery_folder().iterdir())
 
 
 def test_each_edit_is_written_off_the_gui_thread_without_waiting_for_the_fill(
@@ -71,7 +71,7 @@ def test_each_edit_is_written_off_the_gui_thread_without_waiting_for_the_fill(
         lambda: len(project_file.read_project(recovery_files()[0]).document.structures[1].keys) == 3
     )
     assert threads == {"autosave"}
-    assert drawn.session.background.is_filling
+    assert drawn.session.scheduler.is_filling
 
 
 def test_nothing_is_left_when_nothing_is_unsaved(drawn):
@@ -85,7 +85,7 @@ def test_nothing_is_left_when_nothing_is_unsaved(drawn):
     assert len(recovery_files()) == 1
     drawn.window.close()
     drawn.answer("Discard")
-    assert not list(recovery_folder().iterdir())
+    assert not list(get_recovery_folder().iterdir())
 
 
 def test_two_windows_on_one_scan_keep_their_own_recovery(drawn, start_window, tmp_path):
@@ -117,7 +117,7 @@ def test_recovery_outlasts_a_missing_image_and_a_second_crash(drawn, start_windo
     user = start_window()
     user.answer("Recover")
     assert "No such file" in user.answer("Cancel")
-    user.window.commands["recover"].trigger()
+    user.window.action_set["recover"].trigger()
     user.answer("Recover")
     user.answer("Find file…")
     user.type_path(tmp_path / "moved.nii.gz")
@@ -128,11 +128,11 @@ def test_recovery_outlasts_a_missing_image_and_a_second_crash(drawn, start_windo
 
 
 def test_vessels_not_yet_accepted_are_recovered(user, start_window):
-    user.window.commands["vessel_sample"].trigger()
+    user.window.action_set["vessel_sample"].trigger()
     user.settle()
     user.press(Key.Key_A)
     user.settle()
-    assert "in 2 trees" in user.window.bench.sidebar.vessels.summary.text()
+    assert "in 2 trees" in user.window.workbench.sidebar.vessels.summary.text()
     found = user.session.vessels.result
     crash(user)
     user = start_window()
@@ -156,7 +156,7 @@ def test_a_half_drawn_curve_is_recovered_and_can_be_finished(
     assert "half-drawn curve" in user.answer("Recover")
     user.settle()
     assert not user.session.structure.curves
-    assert user.window.bench.tools.current.name == ("wire" if by_clicks else "region")
+    assert user.window.workbench.tools.current.name == ("wire" if by_clicks else "region")
     user.click([last])
     user.press(Key.Key_Return)
     assert dice(user.voxels()[7], tube.truth[7]) > 0.9
@@ -187,7 +187,7 @@ def test_a_lost_device_is_shown_logged_and_opened_afresh(drawn, tube, monkeypatc
     def lost(*_):
         cl.Buffer(old._context, cl.mem_flags.READ_WRITE, 0)  # A real error of the driver.
 
-    old = drawn.session.background.runtime
+    old = drawn.session.scheduler.runtime
     monkeypatch.setattr(scheduler, "fill_gap", lost)
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
@@ -196,10 +196,10 @@ def test_a_lost_device_is_shown_logged_and_opened_afresh(drawn, tube, monkeypatc
     assert "still open" in said
     assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
     monkeypatch.undo()
-    QTest.mouseClick(drawn.window.status.resume_button, Button.LeftButton)
+    QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
     drawn.settle()
     assert len(drawn.session.structure.filled) == 16
-    assert drawn.session.background.runtime is not old
+    assert drawn.session.scheduler.runtime is not old
 
 
 def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkeypatch):
@@ -218,7 +218,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkey
 
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04"])
 def test_a_damaged_recovery_file_is_named_and_kept(start_window, content):
-    (folder := recovery_folder() / "0123").mkdir(parents=True)
+    (folder := get_recovery_folder() / "0123").mkdir(parents=True)
     (folder / "work.interslice").write_bytes(content)
     user = start_window()
     assert "damaged" in user.answer("Recover")

@@ -11,7 +11,7 @@ from driver import CTRL, PLAIN, Button, Key, Modifier, displayed, wait_until
 from interslice_app.display.orientation import View
 from interslice_app.gui.panes.pane import SlicePane
 from interslice_app.session import edit_structures
-from interslice_app.views.slice.renderer import SliceScene
+from interslice_app.views.slice.renderer import SliceRenderer
 from interslice_app.views.slice.view import SliceView
 from phantoms import circle
 
@@ -34,7 +34,7 @@ def check_screen(user):
         assert differences(shown, user.screenshot()) == []
         for view in View:
             old = user.pane(view)
-            fresh = SliceView(user.session, user.window.bench.tools, scene, view)
+            fresh = SliceView(user.session, user.window.workbench.tools, scene, view)
             pane = SlicePane(user.session, fresh, lambda _: None)
             pane.resize(old.size())
             fresh.viewport = old.view.viewport
@@ -47,7 +47,7 @@ def check_screen(user):
         assert not seen or not np.array_equal(shown, seen[-1]), "the step changed nothing"
         seen.append(shown)
 
-    scene, seen = SliceScene(), []
+    scene, seen = SliceRenderer(), []
     yield check
     scene.close()
 
@@ -97,7 +97,7 @@ def test_the_other_views_show_a_key_whose_fill_never_ends(drawn, tube, endless_f
     before = displayed(drawn.view(View.CORONAL))
     drawn.drag(circle(*tube.centre(12), 22))
     wait_until(lambda: not np.array_equal(displayed(drawn.view(View.CORONAL)), before))
-    assert drawn.session.background.is_filling
+    assert drawn.session.scheduler.is_filling
 
 
 def test_the_3d_view_catches_up_with_a_point_that_is_still_held(drawn):

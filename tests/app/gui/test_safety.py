@@ -17,18 +17,18 @@ from phantoms import circle, dice, only_slices
 def draw_third_curve(user, tube):
     user.scroll_to(12)
     user.drag(tube.outline(12))
-    wait_until(lambda: user.window.status.activity.text() == "Filling")
+    wait_until(lambda: user.window.status_bar.activity.text() == "Filling")
 
 
 def test_long_work_leaves_the_window_alive_and_can_be_stopped(drawn, tube, endless_fill):
     draw_third_curve(drawn, tube)
     drawn.scroll_to(8)
-    QTest.mouseClick(drawn.window.status.stop_button, Button.LeftButton)
+    QTest.mouseClick(drawn.window.status_bar.stop_button, Button.LeftButton)
     drawn.settle()
-    assert "Resume" in drawn.hint
+    assert "Resume" in drawn.status
     assert not drawn.session.structure.filled
     endless_fill()
-    QTest.mouseClick(drawn.window.status.resume_button, Button.LeftButton)
+    QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
     drawn.settle()
     assert len(drawn.session.structure.filled) == 16
 
@@ -40,7 +40,7 @@ def test_an_export_is_never_half_filled(drawn, tube, endless_fill, tmp_path):
     drawn.finish_export(path)
     drawn.press(Key.Key_Escape)
     drawn.settle()
-    assert "Nothing was exported" in drawn.hint
+    assert "Nothing was exported" in drawn.status
     assert not path.exists()
     endless_fill()
     drawn.export(path)
@@ -110,7 +110,7 @@ def test_an_export_waits_through_a_change_of_label(drawn, tube, endless_fill, tm
     drawn.start_export()
     drawn.finish_export(tmp_path / "mask.nii")
     endless_fill()
-    drawn.type_number(drawn.window.bench.sidebar.drawing.label, "5")
+    drawn.type_number(drawn.window.workbench.sidebar.drawing.label, "5")
     assert np.array_equal(interslice.load(tmp_path / "mask.nii"), 5 * drawn.voxels())
 
 
@@ -144,7 +144,7 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     assert "bad.json" in opened.answer("OK")
     opened.settle()
     opened.scroll_to(12)
-    gate, real = threading.Event(), convert_to_curves.as_keys
+    gate, real = threading.Event(), convert_to_curves.convert_to_curves
     monkeypatch.setattr(convert_to_curves, "convert_to_curves", held)
     opened.press(Key.Key_K)
     opened.press(Key.Key_7)
@@ -152,7 +152,7 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     gate.set()
     opened.settle()
     assert not opened.session.structure.curves
-    opened.let_go()
+    opened.end_drag()
     wait_until(lambda: opened.session.structure.curves)
     voxels = opened.voxels()
     assert voxels[12, 10, 67]

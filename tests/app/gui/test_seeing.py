@@ -18,14 +18,14 @@ from interslice.image.grid import Axis
 from interslice_app.display import snapshots
 from interslice_app.display.orientation import View
 from interslice_app.gui.actions.registry import Layout
-from interslice_app.views.slice.readout import length_text, round_length
+from interslice_app.views.slice.readout import format_length, round_length
 from interslice_resources.renderings import RENDERINGS
 from phantoms import circle, only_slices
 
 
 def shown_panes(user):
     user.settle()
-    return [each.title.text() for each in user.window.bench.panes.panes if each.isVisible()]
+    return [each.title.text() for each in user.window.workbench.panes.panes if each.isVisible()]
 
 
 def light_in_3d(user):
@@ -49,13 +49,13 @@ def ct(user, tmp_path):
     """A CT with bone, and the Display tab in front."""
     interslice.save(ct_with_bone()[0], tmp_path / "ct.nii")
     user.open(tmp_path / "ct.nii")
-    tabs = user.window.bench.sidebar.tabs.tabBar()
+    tabs = user.window.workbench.sidebar.tabs.tabBar()
     QTest.mouseClick(tabs, Button.LeftButton, PLAIN, tabs.tabRect(1).center())
-    return user.window.bench.sidebar.display
+    return user.window.workbench.sidebar.display
 
 
 def test_one_view_has_tabs_and_scissors_borrow_it(opened):
-    panes = opened.window.bench.panes
+    panes = opened.window.workbench.panes
     opened.press(Key.Key_1, CTRL)
     assert shown_panes(opened) == ["Axial"]
     assert opened.view().width() > 0.95 * panes.width()
@@ -92,7 +92,7 @@ def test_each_preset_gives_its_own_picture(user, ct):
         assert light_in_3d(user) > 0.05, name
         pictures.append(user.screenshot(user.view_3d).tobytes())
     assert len(set(pictures)) == len(RENDERINGS)
-    assert user.window.commands["mip"].isChecked()
+    assert user.window.action_set["mip"].isChecked()
 
 
 @pytest.mark.parametrize("preset", ["CT, see-through", "Maximum intensity"])
@@ -170,12 +170,12 @@ def test_the_scale_bar_is_as_long_as_it_says(opened):
     row = opened.screenshot(view)[view.height() - 9]
     stretches, _ = ndimage.label((row[:, 2] > 190) & (row[:, 2] > row[:, 0] + 15))
     assert np.bincount(stretches)[1:].max() / view.viewport.pixels_per_mm == pytest.approx(20, 0.03)
-    lengths = [length_text(round_length(each)) for each in (130, 4.9, 0.3, 7e-5)]
+    lengths = [format_length(round_length(each)) for each in (130, 4.9, 0.3, 7e-5)]
     assert lengths == ["100.0 mm", "2.0 mm", "200 µm", "50 nm"]
 
 
 def test_the_table_follows_edits_and_its_csv_is_the_commands(drawn, tmp_path, capsys):
-    panel = drawn.window.bench.statistics
+    panel = drawn.window.workbench.statistics
     drawn.press(Key.Key_T)
     drawn.rename("=1+1")
     drawn.drag(circle(65, 15, 6))
@@ -194,7 +194,7 @@ def test_the_table_follows_edits_and_its_csv_is_the_commands(drawn, tmp_path, ca
 
 def test_a_screenshot_holds_the_views(drawn, tmp_path):
     drawn.settle_3d()
-    wanted = drawn.screenshot(drawn.window.bench.panes)
+    wanted = drawn.screenshot(drawn.window.workbench.panes)
     drawn.press(Key.Key_P, CTRL)
     drawn.type_path(tmp_path / "shot")
     drawn.settle()
@@ -211,19 +211,19 @@ def test_settings_layout_and_recent_files_are_remembered(opened, start_window):
     display = opened.session.display
     assert opened.window.close()
     again = start_window(size=None)
-    QTest.mouseClick(again.window.welcome.recent_buttons[0], Button.LeftButton)
+    QTest.mouseClick(again.window.welcome_page.recent_buttons[0], Button.LeftButton)
     again.settle()
-    bench = again.window.bench
+    workbench = again.window.workbench
     assert again.session.display == display != replace(display, heat=True)
-    assert (bench.panes.shape, bench.panes.main) == (
+    assert (workbench.panes.shape, workbench.panes.main) == (
         Layout.ONE_PLUS_THREE,
         again.pane(View.CORONAL),
     )
-    assert (bench.tools.brush.diameter, again.window.width()) == (4.8, 1111)
-    again.window.commands.recent.aboutToShow.emit()
-    again.window.commands.recent.actions()[-1].trigger()
+    assert (workbench.tools.brush.diameter, again.window.width()) == (4.8, 1111)
+    again.window.action_set.recent.aboutToShow.emit()
+    again.window.action_set.recent.actions()[-1].trigger()
     again.settle()
-    assert not start_window().window.welcome.recent_buttons
+    assert not start_window().window.welcome_page.recent_buttons
 
 
 @pytest.mark.parametrize(
@@ -241,7 +241,7 @@ def test_settings_that_are_damaged_give_way_to_the_defaults(
 
 
 def test_about_says_what_it_is_not(user):
-    user.window.commands["about"].trigger()
+    user.window.action_set["about"].trigger()
     assert "research software, not a medical device" in user.answer("OK")
 
 
@@ -251,7 +251,7 @@ def test_every_tool_and_panel_fits_a_small_laptop(drawn):
     QTest.mouseClick(drawn.panel.advanced, Button.LeftButton)
     drawn.window.resize(1280, 660)
     drawn.settle()
-    commands = drawn.window.commands
+    commands = drawn.window.action_set
     assert drawn.window.height() == 660
     for bar in commands.toolbar, commands.tool_strip:
         assert all(bar.widgetForAction(each).isVisible() for each in bar.actions())
@@ -273,6 +273,6 @@ def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):
         assert pane.detail.text().replace(" ", "").split("/")[0] == "{}={}".format(*pane.view.plane)
         assert pane.fontMetrics().horizontalAdvance(pane.detail.text()) <= pane.detail.width()
         assert pane.view.geometry().bottom() < pane.slider.y()
-    table = user.window.bench.statistics.table
+    table = user.window.workbench.statistics.table
     assert table.horizontalScrollBar().isVisible()
     assert table.visualItemRect(table.topLevelItem(5)).bottom() < table.viewport().height()

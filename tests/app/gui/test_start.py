@@ -7,7 +7,7 @@ import interslice
 
 
 def test_the_welcome_page_needs_no_slow_library():
-    modules = "sys, interslice_app.cli.window, interslice_app.widgets.application"
+    modules = "sys, interslice_app.cli.window, interslice_app.gui.window.startup"
     script = f"import {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "interslice_app.gui.window.welcome" in loaded

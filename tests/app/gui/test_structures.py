@@ -17,7 +17,7 @@ from phantoms import circle
 
 def undo_text(user):
     user.settle()
-    return user.window.commands["undo"].text()
+    return user.window.action_set["undo"].text()
 
 
 def coloured(user, widget=None):
@@ -36,14 +36,14 @@ def two(drawn):
 
 
 def test_colour_label_and_name_are_undone_by_name_and_reach_the_export(two, tmp_path):
-    panel = two.window.bench.sidebar.drawing
+    panel = two.window.workbench.sidebar.drawing
     two.click_row(1, COLOUR)
     two.dialog(QColorDialog).setCurrentColor(QColor("#ff0080"))
     two.dialog(QColorDialog).accept()
     two.focus()
     assert (undo_text(two), two.session.structure.label) == ("Undo change colour", 2)
     two.type_number(panel.label, "1")
-    assert (two.hint, panel.label.value()) == ("Label 1 belongs to Structure 1.", 2)
+    assert (two.status, panel.label.value()) == ("Label 1 belongs to Structure 1.", 2)
     two.type_number(panel.label, "300")
     two.rename("node")
     two.export(tmp_path / "a.seg.nrrd", "3D Slicer segmentation")
@@ -65,7 +65,7 @@ def test_a_hidden_structure_is_in_no_view_takes_no_edit_and_is_still_exported(dr
     drawn.click_row(1, EYE)
     drawn.drag(circle(60, 20, 6))
     drawn.settle_3d()
-    assert "hidden" in drawn.hint
+    assert "hidden" in drawn.status
     assert coloured(drawn) < before[0] / 3
     assert coloured(drawn, drawn.view_3d) < before[1] / 10
     drawn.export(tmp_path / "mask.nii")
@@ -85,11 +85,11 @@ def test_nothing_changes_a_locked_structure(drawn, tube):
     for key in Key.Key_Return, Key.Key_E:
         drawn.press(key)
     drawn.operate("smooth", is_new=False)
-    panel = drawn.window.bench.sidebar.drawing
+    panel = drawn.window.workbench.sidebar.drawing
     drawn.type_number(panel.label, "7")
     QTest.mouseClick(panel.delete_button, Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
-    assert "is locked" in drawn.hint
+    assert "is locked" in drawn.status
     assert drawn.session.document is document
     drawn.operate("margin")
     assert drawn.voxels(2).sum() > voxels.sum()
@@ -116,7 +116,7 @@ def test_holes_islands_smoothing_and_shrinking(opened, tmp_path):
     opened.drag(circle(65, 15, 4))
     opened.drag(circle(65, 45, 7))
     opened.operate("holes")
-    assert opened.hint == "That changes no voxel."
+    assert opened.status == "That changes no voxel."
     opened.operate("holes", way="All that is enclosed on each slice")
     assert opened.voxels()[12, 30, 30]
     opened.operate("sift", "0.15", "Islands of at least this volume")
@@ -128,7 +128,7 @@ def test_holes_islands_smoothing_and_shrinking(opened, tmp_path):
     assert (mesh.body_count, opened.voxels()[12, 45, 65]) == (1, False)
     assert mesh.volume == pytest.approx(1000 * opened.session.grid.millilitres(size), rel=0.02)
     opened.operate("margin", "-5", is_new=False)
-    assert (opened.hint, opened.voxels().sum()) == (
+    assert (opened.status, opened.voxels().sum()) == (
         "Nothing was changed, because nothing would be left.",
         size,
     )

@@ -20,7 +20,7 @@ def test_digits_choose_tools_and_the_sheet_lists_every_key(opened):
     for digit, name in enumerate(names.split()):
         opened.press(Key(Key.Key_0 + digit))
         opened.settle()
-        assert opened.window.commands[name].isChecked()
+        assert opened.window.action_set[name].isChecked()
     opened.press(Key.Key_F1)
     sheet = opened.dialog(ShortcutSheet)
     listed = {each.text() for each in sheet.findChildren(QLabel)}
@@ -37,7 +37,7 @@ def test_painting_a_filled_slice_makes_a_key_that_a_refill_leaves(drawn, tube):
     before = drawn.voxels()
     drawn.press(Key.Key_7)
     drawn.settle()
-    drawn.type_number(drawn.window.bench.sidebar.drawing.brush, "9")
+    drawn.type_number(drawn.window.workbench.sidebar.drawing.brush, "9")
     drawn.click([(65, 15)])
     drawn.drag([tube.centre(12), (60, 30)], modifier=CTRL)
     painted = drawn.voxels()[12]
@@ -55,7 +55,7 @@ def test_brackets_size_the_brush_and_escape_drops_a_stroke(drawn):
     drawn.press(Key.Key_8)
     drawn.press(Key.Key_BracketRight)
     before = drawn.voxels()
-    assert drawn.window.bench.sidebar.drawing.brush.value() == 7.5
+    assert drawn.window.workbench.sidebar.drawing.brush.value() == 7.5
     drawn.drag([(10, 34), (60, 34)], hold=True)
     drawn.press(Key.Key_Escape)
     QTest.mouseRelease(drawn.view(), Button.LeftButton)

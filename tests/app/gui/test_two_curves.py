@@ -19,17 +19,17 @@ def test_open_draw_scroll_draw_export(user, tube, tmp_path):
     write_series(make_series(tube.volume.voxels), tmp_path / "series")
     scan = shutil.make_archive(tmp_path / "scan", "zip", tmp_path / "series")
     user.open(scan)
-    assert "drag around it" in user.hint
+    assert "drag around it" in user.status
     user.scroll_to(3)
     user.drag(tube.outline(3))
     user.settle()
-    assert "scroll on" in user.hint
+    assert "scroll on" in user.status
     user.scroll_to(21)
     user.click(tube.outline(21, count=8))
     user.click(tube.outline(21)[0])
     user.export(tmp_path / "mask")
 
-    assert "Exported mask.nii.gz" in user.hint
+    assert "Exported mask.nii.gz" in user.status
     assert user.pane().slider.keys == [3, 21]
     mask = nib.load(tmp_path / "mask.nii.gz")
     voxels = np.asarray(mask.dataobj).T
@@ -53,7 +53,7 @@ def test_the_heat_map_leads_to_an_outline_that_enter_takes(opened, tube, tmp_pat
     opened.drag(tube.outline(3))
     opened.scroll_to(13)
     opened.settle()
-    assert "Press Enter" in opened.hint
+    assert "Press Enter" in opened.status
     assert warmth() > 30
     opened.press(Key.Key_H)
     assert warmth() == 0
@@ -80,10 +80,10 @@ def test_drawing_in_the_other_views(user, tube, tmp_path, view, order):
 
 
 def test_the_sample_opens_filled_in_every_view(user):
-    user.window.commands["sample"].trigger()
+    user.window.action_set["sample"].trigger()
     user.settle_3d()
     assert len(user.pane().slider.keys) == 2
-    for widget in [*map(user.view, View), user.window.bench.panes.volume]:
+    for widget in [*map(user.view, View), user.window.workbench.panes.volume]:
         pixels = user.screenshot(widget)
         assert np.mean(pixels[..., 1] - pixels[..., 0] > 25) > 0.02
     assert user.window.close(), "an untouched sample is no work to lose"

@@ -27,7 +27,7 @@ def show(user, volume, tmp_path):
 
 
 def panel(user):
-    return user.window.bench.sidebar.vessels
+    return user.window.workbench.sidebar.vessels
 
 
 def push(user, button):
@@ -37,7 +37,7 @@ def push(user, button):
 
 
 def push_vessels(user):
-    push(user, user.window.commands.tool_strip.widgetForAction(user.window.commands["vessels"]))
+    push(user, user.window.action_set.tool_strip.widgetForAction(user.window.action_set["vessels"]))
 
 
 def click(user, point, modifier=Modifier.NoModifier):
@@ -82,23 +82,23 @@ def on_ct(user, tmp_path):
 
 
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
-    painted, tint = [], layers.tint
+    painted, tint = [], layers.make_tint_layer
 
     def watch(shown, look):
         painted.extend(each.mask.area for each in shown)
         return tint(shown, look)
 
-    monkeypatch.setattr(layers, "tint", watch)
+    monkeypatch.setattr(layers, "make_tint_layer", watch)
     show(user, TREE.volume, tmp_path)
     push_vessels(user)
     user.settle_3d()
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
-    for widget in user.view(), user.window.bench.panes.volume, panel(user).plot:
+    for widget in user.view(), user.window.workbench.panes.volume, panel(user).plot:
         assert greens(user.screenshot(widget)) > 200
     assert not user.session.document.drawn
 
     push(user, panel(user).accept)
-    assert (user.session.structure.name, user.window.bench.tools.current.name) == (
+    assert (user.session.structure.name, user.window.workbench.tools.current.name) == (
         "Vessels",
         "region",
     )
@@ -135,20 +135,20 @@ def test_escape_stops_a_search_and_resume_finishes_it(user, tmp_path, monkeypatc
 
     def held(*arguments):
         while not go.wait(0.01):
-            yield 0.5
+            yield None
         return (yield from search(*arguments))
 
     monkeypatch.setattr(searching, "search", held)
     show(user, TREE.volume, tmp_path)
     user.press(Key.Key_A)
-    wait_until(lambda: user.window.status.activity.text() == "Finding vessels")
-    assert not user.window.commands["export"].isEnabled()
+    wait_until(lambda: user.window.status_bar.activity.text() == "Finding vessels")
+    assert not user.window.action_set["export"].isEnabled()
     user.press(Key.Key_Escape)
     user.settle()
-    assert "stopped" in user.hint
+    assert "stopped" in user.status
     assert not panel(user).accept.isEnabled()
     go.set()
-    push(user, user.window.status.resume_button)
+    push(user, user.window.status_bar.resume_button)
     assert jaccard(kept(user), TREE.truth) > 0.8
 
 
@@ -178,14 +178,14 @@ def test_advanced_settings_match_those_of_python(searched):
 def test_on_a_ct_a_click_says_what_to_look_for(user, tmp_path):
     show(user, CT, tmp_path)
     push_vessels(user)
-    assert "Click inside a vessel" in user.hint
+    assert "Click inside a vessel" in user.status
     click(user, (48, 25))
-    assert "no brighter" in user.hint
+    assert "no brighter" in user.status
     click(user, IN_FIRST)
     assert jaccard(kept(user), FIRST) > 0.9
     assert "1 of 2 trees" in panel(user).summary.text()
     user.type_number(panel(user).low, "9000")
-    assert "low value and a higher" in user.hint
+    assert "low value and a higher" in user.status
     assert panel(user).low.value() < 300
 
 
@@ -200,11 +200,11 @@ def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
     on_ct.settle()
     assert jaccard(kept(on_ct), FIRST | SECOND) > 0.85
     click(on_ct, (48, 25))
-    assert "No vessel was found there" in on_ct.hint
+    assert "No vessel was found there" in on_ct.status
 
 
 def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
-    view = on_ct.window.bench.panes.volume
+    view = on_ct.window.workbench.panes.volume
     on_ct.press(Key.Key_V)
     push(on_ct, panel(on_ct).restore)
     push(on_ct, panel(on_ct).remove)
@@ -226,7 +226,7 @@ def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
 
 def test_a_projection_shows_the_brightest_voxel_along_each_ray(user, tmp_path):
     show(user, TREE.volume, tmp_path)
-    view = user.window.bench.panes.volume
+    view = user.window.workbench.panes.volume
     user.press(Key.Key_M)
     user.settle_3d()
     camera = Camera(TREE.volume.grid, view.orbit, (view.width(), view.height()))
@@ -285,8 +285,8 @@ def test_closing_asks_about_vessels_not_yet_accepted_and_an_export_takes_them(se
 def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, tmp_path):
     show(user, interslice.Volume(np.random.default_rng(0).random((30, 40, 40))), tmp_path)
     push_vessels(user)
-    assert "stands out from the noise" in user.hint
-    assert not user.window.commands["region"].isEnabled()
+    assert "stands out from the noise" in user.status
+    assert not user.window.action_set["region"].isEnabled()
     push(user, panel(user).discard)
     user.drag(square(5, 5, 25, 25))
     assert user.session.structure.keys

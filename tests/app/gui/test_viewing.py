@@ -69,19 +69,19 @@ def test_right_drag_zooms_about_the_pointer_and_middle_drag_pans(opened):
 
 
 def test_contrast_by_drag_and_by_preset(opened):
-    before, start = opened.screenshot(opened.view()).mean(), opened.session.window
+    before, start = opened.screenshot(opened.view()).mean(), opened.session.window_level
     opened.press(Key.Key_3)
     opened.drag([(40, 10), (40, 40)])
     assert opened.screenshot(opened.view()).mean() > before + 20
     opened.drag([(60, 30), (20, 30)], button=Button.RightButton, modifier=Modifier.ShiftModifier)
-    assert opened.session.window.width > 1.5 * start.width
+    assert opened.session.window_level.width > 1.5 * start.width
     opened.settle()
-    presets = opened.window.bench.sidebar.presets
+    presets = opened.window.workbench.sidebar.presets
     QTest.mouseClick(presets, Button.LeftButton)
     QTest.qWait(QApplication.doubleClickInterval() + 100)  # Qt ignores a click that comes sooner.
     row = presets.view().visualRect(presets.model().index(presets.findText("CT lung"), 0))
     QTest.mouseClick(presets.view().viewport(), Button.LeftButton, PLAIN, row.center())
-    assert opened.session.window == (-600, 1500)
+    assert opened.session.window_level == (-600, 1500)
 
 
 def test_one_view_can_be_made_large_and_small_again(opened):
@@ -93,7 +93,7 @@ def test_one_view_can_be_made_large_and_small_again(opened):
 
 
 def test_the_3d_view_turns_and_does_not_render_for_scrolling(drawn):
-    view = drawn.window.bench.panes.volume
+    view = drawn.window.workbench.panes.volume
     drawn.settle_3d()
     frame, before = view.frame, drawn.screenshot(view)
     drawn.scroll_to(10)
@@ -119,7 +119,7 @@ def test_the_selected_structure_stays_in_sight_when_its_list_shrinks(opened):
     opened.settle()
     opened.window.resize(1024, 640)
     opened.settle()
-    structures = opened.window.bench.sidebar.drawing.structures
+    structures = opened.window.workbench.sidebar.drawing.structures
     assert structures.verticalScrollBar().maximum() > 0
     row = structures.visualItemRect(structures.currentItem())
     assert row.bottom() < structures.viewport().height()

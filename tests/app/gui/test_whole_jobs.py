@@ -61,7 +61,7 @@ def test_a_planning_ct_gains_an_organ_and_its_margin(user, tmp_path):
     user.focus()
     user.press(Key.Key_T)
     user.settle()
-    table = user.window.bench.statistics.table
+    table = user.window.workbench.statistics.table
     shown = {(row := table.topLevelItem(n)).text(0): float(row.text(3)) for n in range(4)}
 
     assert user.start_export().format.currentText() == "DICOM RTSTRUCT"

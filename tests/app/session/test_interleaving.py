@@ -31,7 +31,7 @@ MIDDLE = SliceIndex(Axis.K, 12)
 GROW = partial(morphology.add_margin, millimetres=2, grid=TUBE.volume.grid)
 
 
-class Bench:
+class Rig:
     """A session and its tools. Structures 1 and 2 have a curve each, and 2 is selected."""
 
     def __init__(self):
@@ -61,7 +61,7 @@ class Bench:
     def settle(self):
         session = self.session
         session.tick()
-        self.tick_until(lambda: session.is_settled and session.background.worker.is_idle)
+        self.tick_until(lambda: session.is_settled and session.scheduler.worker.is_idle)
 
     def grow(self, label, new_name=None):
         """Returns a function that lets the margin end, and waits until its result is ready."""
@@ -72,14 +72,14 @@ class Bench:
 
         def let_end():
             gate.set()
-            self.session.reshaper._worker.call("after it", ended.set, lambda _: None)
+            self.session.operations._worker.call("after it", ended.set, lambda _: None)
             assert ended.wait(30)
-            self.session.reshaper._worker.call("after its end", ended_too.set, lambda _: None)
+            self.session.operations._worker.call("after its end", ended_too.set, lambda _: None)
             assert ended_too.wait(30)
             self.session.tick()
 
         gate, ended, ended_too = (threading.Event() for _ in range(3))
-        self.session.reshaper.submit(Operation("margin", (label,), apply, new_name))
+        self.session.operations.submit(Operation("margin", (label,), apply, new_name))
         self.session.tick()
         return let_end
 
@@ -92,8 +92,8 @@ class Bench:
 
 
 @pytest.fixture
-def bench():
-    made = Bench()
+def rig():
+    made = Rig()
     yield made
     made.session.close()
     assert not made.errors
@@ -115,148 +115,148 @@ def failing(real, is_doomed, tries):
 
 @pytest.mark.parametrize("is_kept", [True, False])
 @pytest.mark.parametrize("step", ["move point", "draw curve", "paint", "measure"])
-def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(bench, step, is_kept):
-    session, tools, before = bench.session, bench.tools, bench.structures[2]
+def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(rig, step, is_kept):
+    session, tools, before = rig.session, rig.tools, rig.structures[2]
     tool = {"paint": tools.brush, "measure": tools.ruler}.get(step, tools.curve)
     tools.choose(tool)
     x, y = before.curves[MIDDLE][0].points[0] if step == "move point" else (60, 10)
-    let_end = bench.grow(1, "PTV")
+    let_end = rig.grow(1, "PTV")
     tool.press(at(x, y))
     tool.drag(at(x + 8, y))
     let_end()
-    imported = Structure(7, "imported", voxels=bench.structures[1].keys)
+    imported = Structure(7, "imported", voxels=rig.structures[1].keys)
     edit_structures.import_structures(session, Document().with_structure(imported))
     assert session.structure.label == 2
     for place in (x + 8, y + 8), (x, y + 8), (x + 1, y + 2):
         tool.drag(at(*place))
     tool.release(at(x + 1, y + 2)) if is_kept else tool.cancel()
-    bench.settle()
+    rig.settle()
     assert {each.name for each in session.document.drawn} >= {"PTV", "imported"}
-    is_changed = bench.structures[2].drawing != before.drawing or bool(session.document.rulers)
+    is_changed = rig.structures[2].drawing != before.drawing or bool(session.document.rulers)
     assert is_changed == is_kept
-    assert sorted(bench.undo_all()[3:]) == sorted(["add structures", "margin", *[step] * is_kept])
+    assert sorted(rig.undo_all()[3:]) == sorted(["add structures", "margin", *[step] * is_kept])
 
 
-def test_an_abandoned_drag_leaves_what_could_be_redone(bench):
-    bench.draw(2, 21)
-    bench.session.undo()
-    x, y = bench.structures[2].curves[MIDDLE][0].points[0]
-    bench.tools.curve.press(at(x, y))
-    bench.tools.curve.drag(at(x + 3, y))
-    assert not bench.session.is_settled
-    bench.tools.curve.cancel()
-    bench.session.redo()
-    assert len(bench.structures[2].curves) == 2
+def test_an_abandoned_drag_leaves_what_could_be_redone(rig):
+    rig.draw(2, 21)
+    rig.session.undo()
+    x, y = rig.structures[2].curves[MIDDLE][0].points[0]
+    rig.tools.curve.press(at(x, y))
+    rig.tools.curve.drag(at(x + 3, y))
+    assert not rig.session.is_settled
+    rig.tools.curve.cancel()
+    rig.session.redo()
+    assert len(rig.structures[2].curves) == 2
 
 
-def test_abandoning_a_drag_never_takes_back_another_edit(bench):
-    x, y = bench.structures[2].curves[MIDDLE][0].points[0]
-    bench.tools.curve.press(at(x, y))
-    bench.tools.curve.drag(at(x + 3, y))
-    edit_structures.rename(bench.session, 1, "liver")
-    bench.tools.curve.cancel()
-    assert bench.structures[1].name == "liver"
+def test_abandoning_a_drag_never_takes_back_another_edit(rig):
+    x, y = rig.structures[2].curves[MIDDLE][0].points[0]
+    rig.tools.curve.press(at(x, y))
+    rig.tools.curve.drag(at(x + 3, y))
+    edit_structures.rename(rig.session, 1, "liver")
+    rig.tools.curve.cancel()
+    assert rig.structures[1].name == "liver"
 
 
-def test_a_sheet_stays_a_sheet_until_its_half_drawn_curve_is_in(bench):
-    edit_structures.add(bench.session)
+def test_a_sheet_stays_a_sheet_until_its_half_drawn_curve_is_in(rig):
+    edit_structures.add(rig.session)
     line = Curve(((10, 10), (50, 10)), closed=False)
-    edit_curves.set_curves(bench.session, 3, SliceIndex(Axis.K, 11), (line,), "draw")
-    bench.settle()
-    let_end, tool = bench.grow(3), bench.tools.curve
-    bench.tools.draw(Kind.SHEET)
+    edit_curves.set_curves(rig.session, 3, SliceIndex(Axis.K, 11), (line,), "draw")
+    rig.settle()
+    let_end, tool = rig.grow(3), rig.tools.curve
+    rig.tools.draw(Kind.SHEET)
     for place in at(10, 40), at(50, 40):
         tool.press(place)
         tool.release(place)
     let_end()
     tool.confirm()
-    bench.settle()
-    assert bench.undo_all()[-2:] == ["draw sheet", "margin"]
+    rig.settle()
+    assert rig.undo_all()[-2:] == ["draw sheet", "margin"]
 
 
 @pytest.mark.parametrize("moves", ["", "u", "ur", "s"])
-def test_a_queued_operation_follows_its_structure_through_changes_of_label(bench, moves):
-    session, small, large = bench.session, bench.structures[2].keys, bench.structures[1].keys
+def test_a_queued_operation_follows_its_structure_through_changes_of_label(rig, moves):
+    session, small, large = rig.session, rig.structures[2].keys, rig.structures[1].keys
 
     def give_its_old_label_to_the_other():
         session.select(1)
         edit_structures.relabel(session, 2)
 
-    let_end = bench.grow(2)
+    let_end = rig.grow(2)
     edit_structures.relabel(session, 9)
-    assert not session.reshaper.take_back()
+    assert not session.operations.take_back()
     for move in moves:
         {"u": session.undo, "r": session.redo, "s": give_its_old_label_to_the_other}[move]()
     let_end()
-    bench.settle()
+    rig.settle()
     assert [each.masks for each in session.document.drawn] == [large, GROW(small)]
 
 
-def test_a_failed_operation_leaves_the_rest_of_the_queue(bench):
-    bench.session.reshaper.submit(Operation("bad", (1,), lambda _: 1 / 0))
-    bench.session.reshaper.submit(Operation("unusable", (1,), lambda _: "no masks"))
-    bench.session.reshaper.submit(Operation("margin", (1,), GROW, "PTV"))
-    bench.settle()
-    assert bench.structures[3].voxels == GROW(bench.structures[1].keys)
-    assert len(bench.errors) == 2
-    bench.errors.clear()
+def test_a_failed_operation_leaves_the_rest_of_the_queue(rig):
+    rig.session.operations.submit(Operation("bad", (1,), lambda _: 1 / 0))
+    rig.session.operations.submit(Operation("unusable", (1,), lambda _: "no masks"))
+    rig.session.operations.submit(Operation("margin", (1,), GROW, "PTV"))
+    rig.settle()
+    assert rig.structures[3].voxels == GROW(rig.structures[1].keys)
+    assert len(rig.errors) == 2
+    rig.errors.clear()
 
 
-def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(bench, monkeypatch):
+def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(rig, monkeypatch):
     def filled(label):
-        return sorted(plane.slice for plane in bench.structures[label].filled)
+        return sorted(plane.slice for plane in rig.structures[label].filled)
 
-    session, tries = bench.session, []
+    session, tries = rig.session, []
     for label, k in (1, 6), (1, 9), (2, 15):
-        bench.draw(label, k)
-    bench.settle()
+        rig.draw(label, k)
+    rig.settle()
     doomed = failing(scheduler.fill_gap, lambda _, gap: gap.first == 3, tries)
     monkeypatch.setattr(scheduler, "fill_gap", doomed)
-    bench.draw(1, 6, radius=8)
-    session.reshaper.submit(Operation("margin", (1,), GROW, "half filled"))
-    session.reshaper.submit(Operation("margin", (2,), GROW, "whole"))
-    bench.settle()
-    bench.draw(2, 18)
-    bench.settle()
+    rig.draw(1, 6, radius=8)
+    session.operations.submit(Operation("margin", (1,), GROW, "half filled"))
+    session.operations.submit(Operation("margin", (2,), GROW, "whole"))
+    rig.settle()
+    rig.draw(2, 18)
+    rig.settle()
     assert (filled(1), filled(2)) == ([7, 8], [13, 14, 16, 17])
     assert [each.name for each in session.document.drawn[2:]] == ["whole"]
-    assert (len(tries), len(bench.errors), session.is_stopped) == (1, 1, True)
+    assert (len(tries), len(rig.errors), session.is_stopped) == (1, 1, True)
     monkeypatch.undo()
-    bench.errors.clear()
+    rig.errors.clear()
     session.resume()
-    bench.settle()
+    rig.settle()
     assert (filled(1), session.is_stopped) == ([4, 5, 7, 8], False)
 
 
-def test_a_mask_that_cannot_be_made_leaves_the_others(bench, monkeypatch):
+def test_a_mask_that_cannot_be_made_leaves_the_others(rig, monkeypatch):
     tries, line = [], Curve(((10, 10), (50, 10)), closed=False)
-    doomed = failing(derived_masks.making_solids, lambda part, _: 3 in part.structures, tries)
+    doomed = failing(derived_masks.iter_derive_masks, lambda part, _: 3 in part.structures, tries)
     monkeypatch.setattr(derived_masks, "iter_derive_masks", doomed)
     for label in 3, 4:
-        edit_structures.add(bench.session)
-        edit_curves.set_curves(bench.session, label, MIDDLE, (line,), "draw")
-        bench.settle()
-    document = bench.session.document
+        edit_structures.add(rig.session)
+        edit_curves.set_curves(rig.session, label, MIDDLE, (line,), "draw")
+        rig.settle()
+    document = rig.session.document
     assert voxel_count(document.structure_mask(document.structures[4]).masks) == 41
-    assert (len(tries), len(bench.errors)) == (1, 1)
-    bench.errors.clear()
+    assert (len(tries), len(rig.errors)) == (1, 1)
+    rig.errors.clear()
 
 
-def test_a_failed_prediction_or_search_leaves_the_fill_and_other_predictions(bench, monkeypatch):
-    session, tries = bench.session, []
+def test_a_failed_prediction_or_search_leaves_the_fill_and_other_predictions(rig, monkeypatch):
+    session, tries = rig.session, []
     upward = failing(scheduler.predict, lambda *call: call[3] == 1, tries)
     monkeypatch.setattr(scheduler, "predict", upward)
     monkeypatch.setattr(vessel_search, "search", failing(None, lambda *_: True, tries))
-    bench.draw(2, 18)
+    rig.draw(2, 18)
     session.find_vessels()
-    bench.settle()
+    rig.settle()
     assert session.vessels.is_stopped
     session.end_vessels()
     assert len(session.structure.filled) == 5
-    assert max(plane.slice for plane in session.background.predictions) == 11
-    assert (len(tries), len(bench.errors)) == (2, 2)
+    assert max(plane.slice for plane in session.scheduler.predictions) == 11
+    assert (len(tries), len(rig.errors)) == (2, 2)
     monkeypatch.undo()
-    bench.errors.clear()
+    rig.errors.clear()
     session.resume()
-    bench.settle()
-    assert SliceIndex(Axis.K, 19) in session.background.predictions
+    rig.settle()
+    assert SliceIndex(Axis.K, 19) in session.scheduler.predictions

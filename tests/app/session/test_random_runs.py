@@ -20,7 +20,7 @@ from interslice.masks.stack import SliceIndex, reslice
 from interslice_app.session import edit_curves, edit_structures
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.operation_queue import Operation
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
 from phantoms import BentTube, circle
@@ -69,7 +69,7 @@ class Run:
         deadline = time.monotonic() + 60
         while not (
             self.session.is_settled
-            and self.session.background.worker.is_idle
+            and self.session.scheduler.worker.is_idle
             and self.autosaver.is_idle
         ):
             assert time.monotonic() < deadline
@@ -97,11 +97,13 @@ class Run:
         pixels = read_section(structure.masks, GRID, plane)
         stroke = brush_footprint(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
         pixels[stroke] = self.random.random() < 0.5
-        edit_curves.put(self.session, "paint", replace_section(structure, plane, pixels, GRID))
+        edit_curves.commit_structure(
+            self.session, "paint", replace_section(structure, plane, pixels, GRID)
+        )
 
     def grow(self):
         label = self.session.structure.label
-        self.session.reshaper.submit(Operation("margin", (label,), GROW, str(label)))
+        self.session.operations.submit(Operation("margin", (label,), GROW, str(label)))
 
     def move(self):
         session = self.session
@@ -118,7 +120,7 @@ class Run:
             partial(edit_structures.toggle_lock, session, label),
         ]
         moves += [partial(edit_structures.rename, session, label, f"{self.random.random()}")]
-        self.busy_moves += not session.background.worker.is_idle
+        self.busy_moves += not session.scheduler.worker.is_idle
         self.random.choice(moves)()
         self.watch()
         time.sleep(self.random.choice([0, 0.003, 0.04]))
@@ -138,7 +140,7 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
         run.watch()
         run.settle()
         final = run.session.document
-        (path,) = recovery_folder().glob("*/*.interslice")
+        (path,) = get_recovery_folder().glob("*/*.interslice")
         for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
             for each in document.drawn:

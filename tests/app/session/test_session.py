@@ -22,7 +22,7 @@ from interslice_app.session import edit_curves, edit_structures, scheduler
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.export import write_curves
 from interslice_app.session.history import History
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
 from phantoms import BentTube, circle, loop_curve, texture
@@ -45,7 +45,7 @@ def session():
 
 def settle(session):
     deadline = time.monotonic() + 60
-    while not session.background.worker.is_idle:
+    while not session.scheduler.worker.is_idle:
         assert time.monotonic() < deadline
         session.tick()
         time.sleep(0.002)
@@ -92,7 +92,7 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
     refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
     session.undo()
-    assert not session.background.is_filling
+    assert not session.scheduler.is_filling
     assert session.structure.filled == before
 
 
@@ -115,7 +115,7 @@ def test_stopping_leaves_no_outdated_slice(session):
     settle(session)
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius=5), "draw")
     session.stop()
-    assert session.background.progress is None
+    assert session.scheduler.progress is None
     assert not session.structure.filled
     session.resume()
     settle(session)
@@ -180,7 +180,7 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 21), curve_on(21, 7), None)
     shown = set()
-    while not session.background.worker.is_idle:
+    while not session.scheduler.worker.is_idle:
         session.tick()
         shown |= {each.gap.end.area for each in session.structure.filled.values()}
         time.sleep(0.002)
@@ -193,7 +193,7 @@ def test_edits_that_never_pause_are_autosaved_all_the_same(session):
     for radius in itertools.cycle((7, 9, 11)):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius), None)
         autosaver.tick()
-        if any(recovery_folder().glob("*/*.interslice")):
+        if any(get_recovery_folder().glob("*/*.interslice")):
             break
         assert time.monotonic() < deadline
     autosaver.close()

@@ -112,15 +112,15 @@ def scrolling(user, bare):
 def first_cost_field(user, bare):
     """The views that cross the slice show it first, edge-on. It leaves the last curve drawn."""
     views, times, is_right = [user.view(View.CORONAL), user.view(View.SAGITTAL)], [], True
-    background = user.session.background
+    scheduler = user.session.scheduler
     for turn in range(7):
         if turn:
             user.press(Key.Key_Z, CTRL)
             settle(user)
         user.session.set_cursor(Axis.K, {Axis.I: 300, Axis.J: 300})  # The curve brings them back.
         release = draw(user, 0, FIRST, hold=True)
-        assert not background.predictions
-        times.append(seconds_to_paint(release, views, lambda: bool(background.predictions)))
+        assert not scheduler.predictions
+        times.append(seconds_to_paint(release, views, lambda: bool(scheduler.predictions)))
         shown = [displayed(view) for view in views]
         user.press(Key.Key_H)
         settle(user)

@@ -15,7 +15,7 @@ from PyQt6.QtWidgets import QApplication
 
 class _Watch(QObject):
     def eventFilter(self, widget, event):
-        awaited = "SliceView" if sys.argv[1:] else "Welcome"
+        awaited = "SliceView" if sys.argv[1:] else "WelcomePage"
         is_painted = event.type() is QEvent.Type.Paint and type(widget).__name__ == awaited
         if is_painted and getattr(widget, "is_revealed", True):
             QTimer.singleShot(0, _report)

@@ -84,13 +84,13 @@ class Actions(dict[str, QAction]):
             toolbar.addActions([self[name] for name in group])
         # Qt's own arrow for the buttons that do not fit is lost on a dark background.
         if more := toolbar.findChild(QToolButton, "qt_toolbar_ext_button"):
-            more.setIcon(theme.icon("chevron-double-right"))
+            more.setIcon(theme.load_icon("chevron-double-right"))
             more.setToolTip("More buttons")
         return toolbar
 
 
 def _action(command: Command, window: QMainWindow) -> QAction:
-    action = QAction(theme.icon(command.icon), command.text, window)
+    action = QAction(theme.load_icon(command.icon), command.text, window)
     action.setShortcuts(QKeySequence.listFromString(command.keys))
     action.setIconText(command.text.rstrip("…"))
     action.setToolTip(f"{command.tip} ({first_key(command)})" if command.keys else command.tip)

@@ -9,7 +9,7 @@ from interslice_app.gui import controls
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
 from interslice_app.session.device import find_favourite
-from interslice_app.session.preferences import DeviceWish, Favourite, remember
+from interslice_app.session.preferences import DevicePreference, FavouriteDevice, save_preferences
 
 _LISTING = "devices"
 
@@ -21,14 +21,17 @@ class DevicePicker(messages.Dialog):
         self,
         parent: QWidget,
         worker: Worker,
-        wish: DeviceWish,
+        preference: DevicePreference,
         in_use: str | None,
-        on_pick: Callable[[Favourite | None], object],
+        on_pick: Callable[[FavouriteDevice | None], object],
     ) -> None:
         super().__init__(parent, "Compute device", "Use", self._pick)
-        self._wish, self._in_use, self._on_pick = wish, in_use, on_pick
+        self._preference, self._in_use, self._on_pick = preference, in_use, on_pick
         self._choices: list[DeviceChoice] = []
-        self.devices, self.note = QListWidget(), controls.label("Looking for devices…", "quiet")
+        self.devices, self.note = (
+            QListWidget(),
+            controls.make_label("Looking for devices…", "quiet"),
+        )
         self.devices.setWordWrap(True)
         self.devices.setSpacing(4)
         self.devices.itemDoubleClicked.connect(self.accept)
@@ -43,15 +46,15 @@ class DevicePicker(messages.Dialog):
         self.finished.connect(lambda: worker.cancel(_LISTING))
 
     def _show(self, choices: list[DeviceChoice]) -> None:
-        self._choices, wish = choices, self._wish
+        self._choices, preference = choices, self._preference
         self.devices.addItems(["Automatic: the best that works", *map(self._describe, choices)])
         note, found = "The choice holds from now on, also for the open scan.", None
-        if isinstance(wish, Favourite):
-            found = find_favourite(wish, choices)
-            note = note if found else f"{wish.name} is no longer there. {note}"
-        elif wish:
+        if isinstance(preference, FavouriteDevice):
+            found = find_favourite(preference, choices)
+            note = note if found else f"{preference.name} is no longer there. {note}"
+        elif preference:
             found = next((each for each in choices if each.name == self._in_use), None)
-            note = f"This window was started with --device {wish}. {note}"
+            note = f"This window was started with --device {preference}. {note}"
         self.note.setText(note if choices else "None was found. Run 'interslice doctor'.")
         self.devices.setCurrentRow(choices.index(found) + 1 if found else 0)
         self.accept_button.setEnabled(True)
@@ -69,7 +72,7 @@ class DevicePicker(messages.Dialog):
         favourite = None
         if row := self.devices.currentRow():
             choice = self._choices[row - 1]
-            favourite = Favourite(choice.name, choice.request)
+            favourite = FavouriteDevice(choice.name, choice.request)
             retry_devices(choice.request)
-        remember(device=favourite and favourite._asdict())
+        save_preferences(device=favourite and favourite._asdict())
         self._on_pick(favourite)

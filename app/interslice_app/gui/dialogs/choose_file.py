@@ -29,23 +29,23 @@ def choose_target(
     parent: QWidget,
     title: str,
     suggestion: Path,
-    endings: Sequence[str],
+    suffixes: Sequence[str],
     inputs: Iterable[Path],
     on_chosen: Callable[[Path], object],
 ) -> None:
     def check(path: Path) -> None:
         try:
-            names.check_target(path, endings)
+            names.check_target(path, suffixes)
             names.check_is_no_input(path, inputs)
         except OutputError as error:
             show_error(parent, error)
         else:
             on_chosen(path)
 
-    patterns = " ".join(f"*{ending}" for ending in endings)
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
     dialog = QFileDialog(parent, title, str(suggestion.parent), f"Files ({patterns})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(endings[0][1:])
+    dialog.setDefaultSuffix(suffixes[0][1:])
     dialog.selectFile(suggestion.name)
     _choose(dialog, check)
 

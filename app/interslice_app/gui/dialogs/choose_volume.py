@@ -56,7 +56,7 @@ class VolumePicker(messages.Dialog):
         self.volumes.setCurrentRow(0)
         self.volumes.itemDoubleClicked.connect(self.accept)
         column = QVBoxLayout()
-        column.addWidget(controls.label(f"There are {len(found)} volumes here."))
+        column.addWidget(controls.make_label(f"There are {len(found)} volumes here."))
         column.addWidget(self.volumes)
         self.lay_out(column)
         self.resize(600, 110 + (_SIDE + 6) * min(len(found), 5))
@@ -82,8 +82,8 @@ class SpacingDialog(messages.Dialog):
             on_accept(entry.with_spacing([box.value() for box in self.steps]))
 
         super().__init__(parent, "Voxel size", "Open", accept)
-        form, self.steps = QFormLayout(), [controls.FineBox() for _ in range(3)]
-        form.addRow(controls.label("These slices do not say how large a voxel is."))
+        form, self.steps = QFormLayout(), [controls.PreciseSpinBox() for _ in range(3)]
+        form.addRow(controls.make_label("These slices do not say how large a voxel is."))
         titles = "Pixel width", "Pixel height", "Between slices"
         for title, box, step in zip(titles, self.steps, entry.spacing, strict=True):
             box.setRange(1e-7, 1e4)

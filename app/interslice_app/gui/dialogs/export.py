@@ -25,7 +25,7 @@ from interslice_app.session.session import Session
 
 
 class _Format(NamedTuple):
-    endings: tuple[str, ...]
+    suffixes: tuple[str, ...]
     about: str
     dicom: DicomFormat | None = None
 
@@ -65,7 +65,9 @@ class ExportDialog(messages.Dialog):
         self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
         self._labels = [each.label for each in session.document.saved_structures]
         for each in session.document.saved_structures:
-            item = QListWidgetItem(theme.icon("circle", each.colour), each.name, self.structures)
+            item = QListWidgetItem(
+                theme.load_icon("circle", each.colour), each.name, self.structures
+            )
             is_ticked = only in (None, each.label)
             item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
         rows = min(max(len(self._labels), 3), _MOST_ROWS)
@@ -75,7 +77,7 @@ class ExportDialog(messages.Dialog):
         self.decimate.setRange(0, round(100 * MAX_DECIMATION))
         self.decimate.setSingleStep(10)
         self.decimate.setSuffix("% of the triangles")
-        self.about, self.identity = controls.label(style="quiet"), controls.label()
+        self.about, self.identity = controls.make_label(style="quiet"), controls.make_label()
         self._form = form = QFormLayout()
         form.addRow("Format", self.format)
         form.addRow("", self.about)
@@ -92,7 +94,7 @@ class ExportDialog(messages.Dialog):
 
     def _refresh(self) -> None:
         chosen = _FORMATS[self.format.currentText()]
-        is_mesh = chosen.endings[0] in names.MESHES
+        is_mesh = chosen.suffixes[0] in names.MESHES
         is_possible = self._has_series or not chosen.dicom
         self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
         for each in self.space, self.decimate:
@@ -113,7 +115,7 @@ class ExportDialog(messages.Dialog):
         )
 
     def _request(self) -> ExportRequest:
-        chosen, share = _FORMATS[self.format.currentText()], self.decimate.value() / 100
-        choices = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=share)
+        chosen, fraction = _FORMATS[self.format.currentText()], self.decimate.value() / 100
+        choices = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=fraction)
         keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
-        return ExportRequest(chosen.endings, self._ticked(), choices, keys_only)
+        return ExportRequest(chosen.suffixes, self._ticked(), choices, keys_only)

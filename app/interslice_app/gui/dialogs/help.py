@@ -37,13 +37,13 @@ class ShortcutSheet(QDialog):
             columns.addLayout(column := QVBoxLayout())
             column.setSpacing(4)
             for title in titles:
-                column.addWidget(controls.label(title.upper(), "heading"))
+                column.addWidget(controls.make_label(title.upper(), "heading"))
                 column.addLayout(grid := QGridLayout())
                 grid.setHorizontalSpacing(12)
                 for row, (text, keys) in enumerate(sections[title].items()):
-                    grid.addWidget(controls.label(text), row, 0)
+                    grid.addWidget(controls.make_label(text), row, 0)
                     grid.addWidget(
-                        controls.label(keys, "quiet"), row, 1, Qt.AlignmentFlag.AlignRight
+                        controls.make_label(keys, "quiet"), row, 1, Qt.AlignmentFlag.AlignRight
                     )
                 column.addSpacing(12)
             column.addStretch()
@@ -58,4 +58,4 @@ def show_about(parent: QWidget) -> None:
         "It is free software under the GNU General Public License, version 3, with no warranty.",
         f"Faults are logged in {log.log_path()}.",
     ]
-    messages.inform(parent, "About Interslice", lines)
+    messages.show_information(parent, "About Interslice", lines)

@@ -18,7 +18,7 @@ from interslice.errors import DeviceError, IntersliceError, ReaderFault
 from interslice_app import log
 from interslice_app.gui.advice import ADVICE
 
-_MOST_LINES = 8
+_MAX_LINES = 8
 
 
 class Dialog(QDialog):
@@ -45,9 +45,9 @@ class Dialog(QDialog):
         self.accept_button.setDefault(True)
 
 
-def inform(parent: QWidget, title: str, lines: Sequence[str]) -> None:
-    box = _box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MOST_LINES]))
-    if len(lines) > _MOST_LINES:
+def show_information(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    box = _make_box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MAX_LINES]))
+    if len(lines) > _MAX_LINES:
         box.setDetailedText("\n".join(lines))
     box.open()
 
@@ -60,7 +60,7 @@ def ask(
     otherwise: tuple[str, Callable[[], object]] = ("Cancel", lambda: None),
 ) -> None:
     """Offer `choices`, the first as the default. `otherwise` is also what Esc does."""
-    box = _box(parent, QMessageBox.Icon.Question, title, text)
+    box = _make_box(parent, QMessageBox.Icon.Question, title, text)
     buttons = [box.addButton(name, QMessageBox.ButtonRole.AcceptRole) for name in choices]
     box.setDefaultButton(buttons[0])
     box.addButton(otherwise[0], QMessageBox.ButtonRole.RejectRole)
@@ -83,7 +83,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
         text += "\n\nYour work is still open, and can be saved. Resume tries again."
     if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return
-    box = _box(parent, QMessageBox.Icon.Warning, "Interslice", text)
+    box = _make_box(parent, QMessageBox.Icon.Warning, "Interslice", text)
     if not expected or isinstance(error, DeviceError | ReaderFault):
         log.record(error)
         details = "".join(traceback.format_exception(error))
@@ -91,7 +91,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     box.open()
 
 
-def _box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:
+def _make_box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:
     box = QMessageBox(icon, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

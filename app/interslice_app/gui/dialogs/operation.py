@@ -36,31 +36,33 @@ _ABOUT = {
 class OperationDialog(messages.Dialog):
     def __init__(self, parent: QWidget, session: Session, name: str) -> None:
         title = COMMANDS[name].text.rstrip("…")
-        super().__init__(parent, title, "Apply", lambda: session.reshaper.submit(self._operation()))
+        super().__init__(
+            parent, title, "Apply", lambda: session.operations.submit(self._operation())
+        )
         self._session, self._name, self._action = session, name, title.lower()
         self._structure = structure = session.structure
-        self.amount, self.way = controls.FineBox(), QComboBox()
+        self.amount, self.way = controls.PreciseSpinBox(), QComboBox()
         self.is_new, self.new_name = QCheckBox("As a new structure"), QLineEdit()
         form = QFormLayout()
-        form.addRow("Structure", controls.label(structure.name[:60]))
+        form.addRow("Structure", controls.make_label(structure.name[:60]))
         self._others = [each for each in session.document.drawn if each is not structure]
         if name in COMBINATIONS:
             for each in self._others:
-                self.way.addItem(theme.icon("circle", each.colour), each.name[:60])
+                self.way.addItem(theme.load_icon("circle", each.colour), each.name[:60])
             form.addRow(COMBINATIONS[name], self.way)
         elif name in _WAYS:
             self.way.addItems(_WAYS[name])
             form.addRow("Fill" if name == "holes" else "Keep", self.way)
         if name in _AMOUNTS:
-            row, unit, least, most, usual = _AMOUNTS[name]
-            self.amount.setRange(least, most)
-            self.amount.setValue(usual)
+            row, unit, minimum, maximum, default = _AMOUNTS[name]
+            self.amount.setRange(minimum, maximum)
+            self.amount.setValue(default)
             self.amount.setSuffix(unit)
             form.addRow(row, self.amount)
         if name in _ABOUT:
-            form.addRow(controls.label(_ABOUT[name], "quiet"))
+            form.addRow(controls.make_label(_ABOUT[name], "quiet"))
         form.addRow(self.is_new, self.new_name)
-        self._warning = controls.label(style="quiet")
+        self._warning = controls.make_label(style="quiet")
         form.addRow(self._warning)
         self.new_name.setMinimumWidth(220)
         self.is_new.setChecked(name == "margin" or structure.is_locked)
@@ -83,7 +85,7 @@ class OperationDialog(messages.Dialog):
             self.new_name.setText(self._suggested_name())
 
     def _suggested_name(self) -> str:
-        endings = {
+        suffixes = {
             "margin": f"{self.amount.value():+g} mm",
             "smooth": "smoothed",
             "holes": "filled",
@@ -92,7 +94,7 @@ class OperationDialog(messages.Dialog):
             "subtract": f"without {self.way.currentText()}",
             "intersect": f"within {self.way.currentText()}",
         }
-        return f"{self._structure.name} {endings[self._name]}"
+        return f"{self._structure.name} {suffixes[self._name]}"
 
     def _operation(self) -> Operation:
         grid, amount, way = self._session.grid, self.amount.value(), self.way.currentIndex()

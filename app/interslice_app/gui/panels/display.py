@@ -25,18 +25,24 @@ class DisplayPanel(QWidget):
         super().__init__()
         self._session, self._shown = session, object()
         grid = session.grid
-        self.look = controls.choice("Structures in the slices (O)", self._set_look)
-        self.preset = controls.choice("The scan in 3D", lambda name: self._change(preset=name))
-        self.opacity = controls.slider(
+        self.overlay_style = controls.make_combo_box(
+            "Structures in the slices (O)", self._set_overlay_style
+        )
+        self.preset = controls.make_combo_box(
+            "The scan in 3D", lambda name: self._change(preset=name)
+        )
+        self.opacity = controls.make_slider(
             "How dense the scan is in 3D", _STEPS, lambda n: self._change(opacity=n / _STEPS)
         )
-        self.uncrop = controls.button("Show all", "Remove the box", lambda: self._change(crop=None))
-        self.engine = controls.label(style="quiet")
+        self.uncrop = controls.make_button(
+            "Show all", "Remove the box", lambda: self._change(crop=None)
+        )
+        self.engine = controls.make_label(style="quiet")
         self.engine.setWordWrap(True)
         form = QFormLayout(self)
         form.setContentsMargins(0, 8, 0, 0)
-        form.addRow("Structures", self.look)
-        form.addRow(controls.label("SCAN IN 3D", "heading"))
+        form.addRow("Structures", self.overlay_style)
+        form.addRow(controls.make_label("SCAN IN 3D", "heading"))
         form.addRow(self.preset)
         form.addRow("Opacity", self.opacity)
         # Each slider runs the way that its axis does on screen.
@@ -56,19 +62,23 @@ class DisplayPanel(QWidget):
             slider.sliderReleased.connect(partial(on_sliding, False))
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
-        form.addRow(controls.label("SCAN", "heading"))
-        form.addRow(controls.label(f"{size} voxels\n{spacing} mm", "quiet"))
-        form.addRow(controls.label("ENGINE", "heading"))
+        form.addRow(controls.make_label("SCAN", "heading"))
+        form.addRow(controls.make_label(f"{size} voxels\n{spacing} mm", "quiet"))
+        form.addRow(controls.make_label("ENGINE", "heading"))
         form.addRow(self.engine)
 
     def refresh(self) -> None:
         session, rendering = self._session, self._session.rendering
-        self.engine.setText(session.background.device_name or "Not started")
-        if self._shown == (session.display.look, rendering):
+        self.engine.setText(session.scheduler.device_name or "Not started")
+        if self._shown == (session.display.overlay_style, rendering):
             return
-        self._shown = session.display.look, rendering
-        controls.offer(self.look, {each.value: each for each in OverlayStyle}, session.display.look)
-        controls.offer(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
+        self._shown = session.display.overlay_style, rendering
+        controls.set_choices(
+            self.overlay_style,
+            {each.value: each for each in OverlayStyle},
+            session.display.overlay_style,
+        )
+        controls.set_choices(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
         with QSignalBlocker(self.opacity):
             self.opacity.setValue(round(rendering.opacity * _STEPS))
         self.uncrop.setEnabled(rendering.crop is not None)
@@ -93,8 +103,8 @@ class DisplayPanel(QWidget):
         count = self._session.grid.count(axis)
         return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
 
-    def _set_look(self, look: str) -> None:
-        self._session.show(look=OverlayStyle(look))
+    def _set_overlay_style(self, overlay_style: str) -> None:
+        self._session.show(overlay_style=OverlayStyle(overlay_style))
 
     def _change(self, **changes: Any) -> None:
         self._session.render(replace(self._session.rendering, **changes))

@@ -32,23 +32,25 @@ class FillPanel(QWidget):
         super().__init__()
         self._session, self._tools = session, tools
         self._shown: object = None
-        self.method = controls.choice(
+        self.method = controls.make_combo_box(
             "Regions and Paths follow the image. Shape is for a boundary it does not show.",
             lambda method: self._set_settings("method", method=method and Method(method)),
         )
-        self.cuts = controls.choice(
+        self.cuts = controls.make_combo_box(
             "This structure takes the part to the patient's right, front or head of the sheet.",
             lambda label: self._configure("cut", cuts=label),
         )
         self.thickness = self._millimetres("thickness", 1)
         self.radius = self._millimetres("radius", 2)
-        self.length = controls.label()
-        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.length = controls.make_label()
+        self.advanced = controls.make_disclosure("Advanced", session.touch)
         self.numbers = {
-            name: controls.number(*LIMITS[name], decimals, tip, partial(self._set_number, name))
+            name: controls.make_spin_box(
+                *LIMITS[name], decimals, tip, partial(self._set_number, name)
+            )
             for name, (_, decimals, tip) in _ADVANCED.items()
         }
-        self.defaults = controls.button(
+        self.defaults = controls.make_button(
             "Defaults",
             "Reset these three",
             lambda: self._set_settings("defaults", **dict.fromkeys(LIMITS)),
@@ -84,15 +86,17 @@ class FillPanel(QWidget):
 
     def _show(self, structure: Structure, regions: dict[int, str]) -> None:
         kind, settings = structure.kind, structure.settings
-        method, usual = settings.method_for(kind), FillOptions().method_for(kind)
+        method, default = settings.method_for(kind), FillOptions().method_for(kind)
         offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
-        controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
-        controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)
+        controls.set_choices(
+            self.method, {m: m.title() for m in offered}, method, automatic=default
+        )
+        controls.set_choices(self.cuts, {None: "Nothing", **regions}, structure.cuts)
         transition = get_transition(settings, method)
         values = transition.k_d, transition.k_g, transition.radius
         boxes = *self.numbers.values(), self.thickness, self.radius
         for box, value in zip(boxes, (*values, structure.width, structure.width / 2), strict=True):
-            controls.show_value(box, value)
+            controls.set_value(box, value)
         is_open = self.advanced.isChecked()
         visible: dict[QWidget, bool] = {
             self.cuts: kind is Kind.SHEET,
@@ -110,7 +114,7 @@ class FillPanel(QWidget):
         def change(value: float) -> None:
             self._configure(name, width=per_width * value)
 
-        box = controls.number(0, MAX_WIDTH_MM / per_width, 1, f"The mask's {name}", change)
+        box = controls.make_spin_box(0, MAX_WIDTH_MM / per_width, 1, f"The mask's {name}", change)
         box.setSuffix(" mm")
         box.setSingleStep(0.5)
         box.setSpecialValueText("One voxel")

@@ -42,23 +42,29 @@ class Sidebar(QFrame):
         self.tabs.addTab(first, "Structures")
         self.tabs.addTab(second, "Display")
         self.tabs.currentChanged.connect(lambda: self.refresh())
-        self._windows = {"Automatic": session.scan.window}
-        self._windows |= {
+        self._presets = {"Automatic": session.scan.window_level}
+        self._presets |= {
             f"CT {name.lower()}": WindowLevel(*each) for name, each in CT_WINDOWS.items()
         }
         self.presets = QComboBox()
-        self.presets.addItems(self._windows)
+        self.presets.addItems(self._presets)
         self.presets.setPlaceholderText("Custom")
         self.presets.setToolTip(
             "Grey-level presets. Shift and right-drag in a view adjusts freely."
         )
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.presets.textActivated.connect(lambda name: session.set_window(self._windows[name]))
-        self._window_text = controls.label(style="quiet")
+        self.presets.textActivated.connect(
+            lambda name: session.set_window_level(self._presets[name])
+        )
+        self._window_level_text = controls.make_label(style="quiet")
         column = QVBoxLayout(self)
         column.addWidget(self.tabs, 1)
         column.addSpacing(4)
-        for widget in controls.label("CONTRAST", "heading"), self.presets, self._window_text:
+        for widget in (
+            controls.make_label("CONTRAST", "heading"),
+            self.presets,
+            self._window_level_text,
+        ):
             column.addWidget(widget)
 
     @cached_property
@@ -77,7 +83,7 @@ class Sidebar(QFrame):
     @cached_property
     def display(self) -> DisplayPanel:
         panel = DisplayPanel(self._session, self._on_sliding)
-        self._looks.addWidget(controls.scrolling(panel))
+        self._looks.addWidget(controls.make_scroll_area(panel))
         panel.refresh()
         return panel
 
@@ -93,9 +99,9 @@ class Sidebar(QFrame):
             self.display.refresh()
         else:
             (self.vessels if is_searching else self.drawing).refresh()
-        window = self._session.window
-        if self._windows.get(self.presets.currentText()) != window:
-            known = list(self._windows.values())
-            self.presets.setCurrentIndex(known.index(window) if window in known else -1)
-        level, width = (number_format.in_span(each, window.width) for each in window)
-        self._window_text.setText(f"Level {level}   Width {width}")
+        window_level = self._session.window_level
+        if self._presets.get(self.presets.currentText()) != window_level:
+            known = list(self._presets.values())
+            self.presets.setCurrentIndex(known.index(window_level) if window_level in known else -1)
+        level, width = (number_format.in_span(each, window_level.width) for each in window_level)
+        self._window_level_text.setText(f"Level {level}   Width {width}")

@@ -41,7 +41,7 @@ class StatisticsPanel(QFrame):
                 top.setTextAlignment(column, _RIGHT)
         if bar := self.table.horizontalScrollBar():  # It would cover the last row.
             bar.rangeChanged.connect(self._fit)
-        self.export_button = controls.button("CSV…", "Export this table", on_export)
+        self.export_button = controls.make_button("CSV…", "Export this table", on_export)
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 4, 4)
         row.addWidget(self.table, 1)
@@ -79,7 +79,7 @@ class StatisticsPanel(QFrame):
         for label, cells in zip(measured, rows, strict=True):
             item = QTreeWidgetItem(self.table, list(map(format_number, cells)))
             if structure := self._session.document.structures.get(label):
-                item.setIcon(0, theme.icon("circle", structure.colour))
+                item.setIcon(0, theme.load_icon("circle", structure.colour))
             for column in range(1, len(cells)):
                 item.setTextAlignment(column, _RIGHT)
         self.table.setEnabled(True)

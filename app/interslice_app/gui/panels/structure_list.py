@@ -114,11 +114,11 @@ class StructureList(QTreeWidget):
             self._looks[structure.label] = looks
             item.setText(NAME, name)
             item.setToolTip(NAME, f"<qt>{html.escape(name)}<br>Double-click to rename it</qt>")
-            item.setIcon(COLOUR, theme.icon("circle", colour))
+            item.setIcon(COLOUR, theme.load_icon("circle", colour))
             eye = ("eye-outline",) if is_visible else ("eye-off-outline", theme.FAINT)
             lock = ("lock", theme.CAUTION) if is_locked else ("lock-open-variant", theme.FAINT)
-            item.setIcon(EYE, theme.icon(*eye))
-            item.setIcon(LOCK, theme.icon(*lock))
+            item.setIcon(EYE, theme.load_icon(*eye))
+            item.setIcon(LOCK, theme.load_icon(*lock))
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
         document = self._session.document

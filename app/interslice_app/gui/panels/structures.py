@@ -22,31 +22,33 @@ class StructurePanel(QWidget):
         self._session, self._tools = session, tools
         self._shown: object = None
         self.structures, self.fill = StructureList(session, tools), FillPanel(session, tools)
-        self.add_button = controls.button(
+        self.add_button = controls.make_button(
             "New",
             "Start another structure (Ctrl+N)",
             lambda: self._after_gesture(edit_structures.add),
         )
-        self.add_button.setIcon(theme.icon("plus"))
+        self.add_button.setIcon(theme.load_icon("plus"))
         self.modify_button = QPushButton("Modify")
         self.modify_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.modify_button.setMenu(menu := QMenu(self))
         menu.addActions(operations)
-        self.delete_button = controls.icon_button(
+        self.delete_button = controls.make_icon_button(
             "trash-can-outline",
             "Delete the selected structure",
             lambda: self._after_gesture(edit_structures.delete),
         )
-        self.label = controls.number(1, MAX_LABEL, 0, "Its value in a mask", self._relabel)
-        self.brush = controls.number(*DIAMETERS, None, "Its diameter ([ and ])", tools.brush.resize)
+        self.label = controls.make_spin_box(1, MAX_LABEL, 0, "Its value in a mask", self._relabel)
+        self.brush = controls.make_spin_box(
+            *DIAMETERS, None, "Its diameter ([ and ])", tools.brush.resize
+        )
         self.brush.setSuffix(" mm")
         self._form = QFormLayout()
         self._form.addRow("Label", self.label)
         self._form.addRow("Brush", self.brush)
-        self._fill_heading = controls.label("FILL", "heading")
+        self._fill_heading = controls.make_label("FILL", "heading")
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 6, 0, 0)
-        column.addLayout(controls.row(self.add_button, self.modify_button, self.delete_button))
+        column.addLayout(controls.make_row(self.add_button, self.modify_button, self.delete_button))
         column.addWidget(self.structures, 1)
         column.addLayout(self._form)
         column.addWidget(self._fill_heading)
@@ -63,8 +65,8 @@ class StructurePanel(QWidget):
         # Left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
-            controls.show_value(self.label, structure.label)
-            controls.show_value(self.brush, tools.brush.diameter)
+            controls.set_value(self.label, structure.label)
+            controls.set_value(self.brush, tools.brush.diameter)
 
     def _relabel(self, label: float) -> None:
         self._shown = None

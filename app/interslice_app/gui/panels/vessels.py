@@ -49,53 +49,59 @@ class VesselPanel(QWidget):
         self._session, self._tools = session, tools
         self._shown: object = None
         self.plot = MixturePlot()
-        self.summary = controls.label()
+        self.summary = controls.make_label()
         self.summary.setWordWrap(True)
-        self.sensitivity = controls.slider(
+        self.sensitivity = controls.make_slider(
             "Further right, fainter vessels count and walls lie further out",
             _STEPS,
             lambda n: self._search.set_sensitivity(n / _STEPS),
         )
-        self.keep = controls.button("Keep", "Keep only the trees clicked", partial(self._arm, True))
-        self.remove = controls.button(
+        self.keep = controls.make_button(
+            "Keep", "Keep only the trees clicked", partial(self._arm, True)
+        )
+        self.remove = controls.make_button(
             "Remove", "Remove the trees clicked", partial(self._arm, False)
         )
-        self.restore = controls.icon_button(
+        self.restore = controls.make_icon_button(
             "restore",
             "Bring back all trees",
             lambda: self._search.take_back(len(self._search.choices)),
         )
-        self.mask_choice = controls.choice("Look only inside a structure", self._set_mask)
-        self.uncrop = controls.button(
+        self.mask_choice = controls.make_combo_box("Look only inside a structure", self._set_mask)
+        self.uncrop = controls.make_button(
             "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
         )
-        self.example = controls.button(
+        self.example = controls.make_button(
             "Like this vessel", "Look for what is as bright as the next click", self._ask
         )
         self.low, self.high = (
-            controls.number(-_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range())
+            controls.make_spin_box(
+                -_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range()
+            )
             for tip in ("The lowest intensity of a vessel", "The highest intensity of a vessel")
         )
-        self.any_range = controls.icon_button(
+        self.any_range = controls.make_icon_button(
             "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
         )
         self.dark = QCheckBox("Vessels are dark")
         self.dark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.dark.clicked.connect(lambda dark: self._search.set_options(dark=dark))
-        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.advanced = controls.make_disclosure("Advanced", session.touch)
         self.choices = {
-            name: controls.choice(tip, partial(self._set_option, name))
+            name: controls.make_combo_box(tip, partial(self._set_option, name))
             for name, (_, tip, _) in _CHOICES.items()
         }
         self.numbers = {
-            name: controls.number(*PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name))
+            name: controls.make_spin_box(
+                *PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name)
+            )
             for name, (_, tip) in _PRIOR.items()
         }
-        self.accept = controls.button(
+        self.accept = controls.make_button(
             "Accept", "Make a structure of them (Enter)", session.accept_vessels
         )
         self.accept.setObjectName("primary")
-        self.discard = controls.button("Discard", "Go back to drawing", session.end_vessels)
+        self.discard = controls.make_button("Discard", "Go back to drawing", session.end_vessels)
         for each in self.keep, self.remove, self.example:
             each.setCheckable(True)
         self._lay_out()
@@ -133,22 +139,22 @@ class VesselPanel(QWidget):
             return "No vessels."
         amount = self._session.grid.millilitres(int(preview.is_kept.sum()))
         total = preview.found.tree_count
-        share = f"{preview.kept_trees} of " * (preview.kept_trees < total)
-        return (
-            f"{number_format.in_span(amount, amount)} mL in {share}{total} tree{'s' * (total > 1)}"
-        )
+        trees = f"{total} trees" if total > 1 else "1 tree"
+        if preview.kept_trees < total:
+            trees = f"{preview.kept_trees} of {trees}"
+        return f"{number_format.in_span(amount, amount)} mL in {trees}"
 
     def _show_request(self, masks: dict[int, str]) -> None:
         request, options = self._search.request, self._search.request.options
-        controls.offer(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
+        controls.set_choices(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
         for name, (_, _, choices) in _CHOICES.items():
-            controls.offer(self.choices[name], choices, getattr(options, name))
+            controls.set_choices(self.choices[name], choices, getattr(options, name))
         for name, box in self.numbers.items():
-            controls.show_value(box, getattr(options.prior, name))
+            controls.set_value(box, getattr(options.prior, name))
         self.dark.setChecked(options.dark)
         if ends := options.intensity_range:
             for box, end in zip((self.low, self.high), ends, strict=True):
-                controls.show_value(box, end, number_format.decimals(ends[1] - ends[0]))
+                controls.set_value(box, end, number_format.decimals(ends[1] - ends[0]))
         self._form.setRowVisible(self._range, ends is not None)
         self._form.setRowVisible(self.uncrop, request.crop is not None)
         for each in (*self.choices.values(), *self.numbers.values()):
@@ -181,14 +187,14 @@ class VesselPanel(QWidget):
         self._search.set_options(prior=replace(self._search.request.options.prior, **{name: value}))
 
     def _lay_out(self) -> None:
-        row = controls.row
+        row = controls.make_row
         settings = QWidget()
         self._form = form = QFormLayout(settings)
         self._range = row(self.low, self.high, self.any_range)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.plot)
         form.addRow("Sensitivity", self.sensitivity)
-        form.addRow(controls.label("A click on a tree will", "quiet"))
+        form.addRow(controls.make_label("A click on a tree will", "quiet"))
         form.addRow(row(self.keep, self.remove, self.restore))
         form.addRow("Mask", self.mask_choice)
         for each in self.uncrop, self.example:
@@ -200,7 +206,7 @@ class VesselPanel(QWidget):
             form.addRow(title, (self.choices | self.numbers)[name])
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 4, 0, 0)
-        column.addWidget(controls.label("VESSELS", "heading"))
+        column.addWidget(controls.make_label("VESSELS", "heading"))
         column.addWidget(self.summary)
         column.addLayout(row(self.accept, self.discard))
-        column.addWidget(controls.scrolling(settings), 1)
+        column.addWidget(controls.make_scroll_area(settings), 1)

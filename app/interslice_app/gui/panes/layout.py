@@ -15,7 +15,7 @@ from interslice_app.gui.actions.registry import Layout
 from interslice_app.gui.panes.pane import Pane, SlicePane, VolumePane
 from interslice_app.session.session import Session
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.views.slice.renderer import SliceScene
+from interslice_app.views.slice.renderer import SliceRenderer
 from interslice_app.views.slice.view import SliceView
 from interslice_app.views.volume.view import VolumeView
 
@@ -25,7 +25,7 @@ class PaneGrid(QWidget):
         self,
         session: Session,
         tools: Toolbox,
-        scene: SliceScene,
+        scene: SliceRenderer,
         on_error: Callable[[Exception], object],
     ) -> None:
         super().__init__()
@@ -89,11 +89,11 @@ class PaneGrid(QWidget):
         for pane in self.slices.values():
             pane.view.fit()
 
-    def let_go(self) -> None:
+    def end_drag(self) -> None:
         """End any drag where it now is."""
-        self.volume.let_go()
+        self.volume.end_drag()
         for pane in self.slices.values():
-            pane.view.let_go()
+            pane.view.end_drag()
 
     def refresh(self) -> None:
         # A single view goes where a command has taken the user.
@@ -119,7 +119,7 @@ class PaneGrid(QWidget):
             pane.header.removeWidget(self.tabs)
             pane.title.setVisible(shape is not Layout.ONE)
             pane.enlarge_button.setIcon(
-                theme.icon("arrow-collapse" if pane is large else "arrow-expand")
+                theme.load_icon("arrow-collapse" if pane is large else "arrow-expand")
             )
         for n, pane in enumerate(each for each in self.panes if each is not large):
             grid.addWidget(pane, *((n, 1) if large else divmod(n, 2)))

@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 
 from interslice_app.display.number_format import index_text
 from interslice_app.gui import controls, theme
-from interslice_app.gui.panes.slice_slider import KeySlider
+from interslice_app.gui.panes.slice_slider import SliceSlider
 from interslice_app.session.session import Session
 from interslice_app.views.slice.view import SliceView
 from interslice_app.views.volume.camera import SIDES
@@ -57,8 +57,8 @@ class Pane(QFrame):
         super().__init__()
         self.setObjectName("pane")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.title, self.detail = controls.label(title), _Detail()
-        self.enlarge_button = controls.icon_button(
+        self.title, self.detail = controls.make_label(title), _Detail()
+        self.enlarge_button = controls.make_icon_button(
             "arrow-expand",
             "Make this view large, or show all four alike (L)",
             lambda: enlarge(self),
@@ -69,7 +69,7 @@ class Pane(QFrame):
         header.addWidget(self.title)
         header.addWidget(self.detail, 1)
         header.addWidget(
-            controls.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
+            controls.make_icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
         )
         header.addWidget(self.enlarge_button)
         self.column = QVBoxLayout(self)
@@ -83,7 +83,7 @@ class SlicePane(Pane):
     def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
         super().__init__(shown.view.title_on(session.grid), shown, enlarge)
         self._session, self.view = session, shown
-        self.slider = KeySlider(session.grid.count(shown.axis))
+        self.slider = SliceSlider(session.grid.count(shown.axis))
         self.slider.valueChanged.connect(self._slide)
         self.column.addWidget(self.slider)
 
@@ -120,7 +120,7 @@ class VolumePane(Pane):
         self.sides = QMenu(self)
         for name, angles in SIDES.items():
             self.sides.addAction(f"From the {name}", partial(view.look_from, *angles))
-        button = controls.icon_button("axis-arrow", "Look from a side", lambda: None)
+        button = controls.make_icon_button("axis-arrow", "Look from a side", lambda: None)
         button.setMenu(self.sides)
         button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
         self.header.insertWidget(2, button)

@@ -28,7 +28,7 @@ class _Marks(NamedTuple):
     colour: str
 
 
-class KeySlider(QAbstractSlider):
+class SliceSlider(QAbstractSlider):
     def __init__(self, count: int) -> None:
         super().__init__()
         self._marked: Structure | None = None
@@ -101,7 +101,7 @@ class KeySlider(QAbstractSlider):
         with QPainter(track) as painter:
             painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
             for (n, doubt), colour in zip(
-                doubts.items(), _colours_of([*doubts.values()]), strict=True
+                doubts.items(), _colour_doubts([*doubts.values()]), strict=True
             ):
                 x, tall = _INSET + n * step, _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
                 painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
@@ -124,7 +124,7 @@ class KeySlider(QAbstractSlider):
         self.setValue(round((event.position().x() - _INSET) / self._step))
 
 
-def _colours_of(doubts: list[float]) -> list[QColor]:
+def _colour_doubts(doubts: list[float]) -> list[QColor]:
     stops, *channels = zip(*DOUBT, strict=True)
     rows = np.column_stack([np.interp(doubts, stops, each) for each in channels])
     return [QColor(*row) for row in rows.round().astype(int).tolist()]

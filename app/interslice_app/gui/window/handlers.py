@@ -26,14 +26,14 @@ _TAKING_VESSELS = *_EXPORTS, *OPERATIONS, "scissors", "islands", "ruler"
 
 
 class BenchCommands:
-    def __init__(self, bench: Workbench) -> None:
-        self.bench, self._session, self._tools = bench, bench.session, bench.tools
-        self._unprojected = Rendering.usual(bench.session.scan).preset
+    def __init__(self, workbench: Workbench) -> None:
+        self.workbench, self._session, self._tools = workbench, workbench.session, workbench.tools
+        self._unprojected = Rendering.default(workbench.session.scan).preset
         self.handlers = self._editing() | self._choosing() | self._viewing() | self._writing()
 
     def available(self) -> dict[str, bool]:
         """Whether each command that depends on the state of the work would do anything."""
-        session, tools, bench = self._session, self._tools, self.bench
+        session, tools, workbench = self._session, self._tools, self.workbench
         is_drafting, structure = tools.curve.draft is not None, session.structure
         # A shortcut would take Enter away from a name or a number that is being typed.
         is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
@@ -57,14 +57,14 @@ class BenchCommands:
             enabled["confirm"] = is_ready and not is_typing
         for name in COMBINATIONS:
             enabled[name] &= len(drawn) + is_ready > 1
-        if bench.exporter.is_busy:
+        if workbench.exporter.is_busy:
             enabled |= dict.fromkeys((*_EXPORTS, "screenshot"), False)
-        return enabled | dict.fromkeys(("save", "save_as"), not bench.saver.is_busy)
+        return enabled | dict.fromkeys(("save", "save_as"), not workbench.saver.is_busy)
 
     def describe(self, commands: Actions) -> None:
         """Tick and word the commands as the work now stands."""
         session = self._session
-        for name in self._tools.current.name, self.bench.panes.shape:
+        for name in self._tools.current.name, self.workbench.panes.shape:
             commands[name].setChecked(True)
         for name in SWITCHES:
             commands[name].setChecked(getattr(session.display, name))
@@ -74,7 +74,7 @@ class BenchCommands:
             commands.reword(name, f"{name.title()} {step or ''}".strip(), is_tip_too=True)
 
     def _editing(self) -> dict[str, Callable[[], object]]:
-        session, tools, bench = self._session, self._tools, self.bench
+        session, tools, workbench = self._session, self._tools, self.workbench
         return {
             "undo": self._undo,
             "redo": self._after(tools.finish, session.redo),
@@ -85,9 +85,11 @@ class BenchCommands:
             "delete": tools.delete,
             "smaller": partial(tools.brush.step, -1),
             "larger": partial(tools.brush.step, 1),
-            "new_structure": lambda: bench.sidebar.drawing.add_button.click(),
-            "editable": self._after(bench.finish, bench.keyer.start),
-            **{name: self._after(bench.finish, partial(self._ask, name)) for name in OPERATIONS},
+            "new_structure": lambda: workbench.sidebar.drawing.add_button.click(),
+            "editable": self._after(workbench.finish, workbench.converter.start),
+            **{
+                name: self._after(workbench.finish, partial(self._ask, name)) for name in OPERATIONS
+            },
         }
 
     def _choosing(self) -> dict[str, Callable[[], object]]:
@@ -102,7 +104,7 @@ class BenchCommands:
                 each.name: partial(tools.choose, each) for each in (tools.crosshair, tools.contrast)
             },
         }
-        panes = self.bench.panes
+        panes = self.workbench.panes
         return {name: self._after(take, panes.take_back) for name, take in for_slices.items()} | {
             "vessels": self._after(partial(tools.choose, tools.vessel), self._session.find_vessels),
             "scissors": self._after(partial(self._take, tools.scissors), panes.lend_to_3d),
@@ -110,7 +112,7 @@ class BenchCommands:
         }
 
     def _viewing(self) -> dict[str, Callable[[], object]]:
-        session, panes = self._session, self.bench.panes
+        session, panes = self._session, self.workbench.panes
         return {
             **{each.value: partial(panes.arrange, each) for each in Layout},
             **{name: partial(self._switch, name) for name in SWITCHES},
@@ -128,17 +130,17 @@ class BenchCommands:
         }
 
     def _writing(self) -> dict[str, Callable[[], object]]:
-        bench, exporter = self.bench, self.bench.exporter
+        workbench, exporter = self.workbench, self.workbench.exporter
         starts: dict[str, Callable[[], object]] = {
             "export": exporter.anything,
             "export_mesh": exporter.mesh,
             "export_curves": exporter.curves,
             "export_table": exporter.table,
         }
-        return {name: self._after(bench.finish, start) for name, start in starts.items()} | {
-            "save": self._after(bench.finish_to_save, bench.saver.save),
-            "save_as": self._after(bench.finish_to_save, bench.saver.save_as),
-            "screenshot": lambda: exporter.screenshot(bench.panes.grab().toImage()),
+        return {name: self._after(workbench.finish, start) for name, start in starts.items()} | {
+            "save": self._after(workbench.finish_to_save, workbench.saver.save),
+            "save_as": self._after(workbench.finish_to_save, workbench.saver.save_as),
+            "screenshot": lambda: exporter.screenshot(workbench.panes.grab().toImage()),
         }
 
     @staticmethod
@@ -150,20 +152,20 @@ class BenchCommands:
         session, history = self._session, self._session.history
         if session.vessels:
             return "choice of tree" if session.vessels.choices else None, None
-        return session.reshaper.undo_name or history.undo_name, history.redo_name
+        return session.operations.undo_name or history.undo_name, history.redo_name
 
     def _undo(self) -> None:
         session = self._session
         if session.vessels:
             session.vessels.take_back(1)
-        elif not (self._tools.current.step_back() or session.reshaper.take_back()):
+        elif not (self._tools.current.step_back() or session.operations.take_back()):
             session.undo()
 
     def _ask(self, name: str) -> None:
-        OperationDialog(self.bench, self._session, name).open()
+        OperationDialog(self.workbench, self._session, name).open()
 
     def _take(self, tool: Tool) -> None:
-        self.bench.finish()
+        self.workbench.finish()
         self._tools.choose(tool)
 
     def _switch(self, name: str) -> None:
@@ -171,7 +173,9 @@ class BenchCommands:
 
     def _next_look(self) -> None:
         looks = list(OverlayStyle)
-        self._session.show(look=looks[(looks.index(self._session.display.look) + 1) % len(looks)])
+        self._session.show(
+            overlay_style=looks[(looks.index(self._session.display.overlay_style) + 1) % len(looks)]
+        )
 
     def _switch_projection(self) -> None:
         session, rendering = self._session, self._session.rendering

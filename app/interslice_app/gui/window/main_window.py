@@ -23,15 +23,15 @@ from interslice_app.gui.dialogs.help import ShortcutSheet, show_about
 from interslice_app.gui.window.libraries import load_libraries
 from interslice_app.gui.window.status_bar import StatusBar
 from interslice_app.gui.window.update_timer import UpdateTimer
-from interslice_app.gui.window.welcome import Welcome
+from interslice_app.gui.window.welcome import WelcomePage
 from interslice_app.jobs import Worker
 from interslice_app.session.preferences import (
-    DeviceWish,
-    Favourite,
-    favourite_device,
-    preferences,
-    recent_files,
-    remember,
+    DevicePreference,
+    FavouriteDevice,
+    load_favourite_device,
+    load_preferences,
+    load_recent_files,
+    save_preferences,
 )
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from interslice_app.gui.window.open_scan import Opener
     from interslice_app.gui.window.workbench import Workbench
     from interslice_app.session.scan import Scan
-    from interslice_app.views.slice.renderer import SliceScene
+    from interslice_app.views.slice.renderer import SliceRenderer
 
 _START_SIZE = QSize(1600, 1000)
 _NEEDING_A_SCAN = "import", "import_curves", "close"
@@ -52,25 +52,27 @@ class MainWindow(QMainWindow):
     ) -> None:
         """`start` is called as soon as files can be opened."""
         super().__init__()
-        self._device: DeviceWish = device or favourite_device()
-        self._pulse = UpdateTimer(self, self._tick)
-        self._files = Worker("files", self.show_error, self._pulse.wake)
-        self._starter = Worker("start", self.show_error, self._pulse.wake)
+        self._device: DevicePreference = device or load_favourite_device()
+        self._timer = UpdateTimer(self, self._tick)
+        self._files = Worker("files", self.show_error, self._timer.wake)
+        self._starter = Worker("start", self.show_error, self._timer.wake)
         self._open: BenchCommands | None = None
-        self._scene: SliceScene | None = None
+        self._scene: SliceRenderer | None = None
         self._may_close = False
         self._enabled: dict[str, bool] = {}
         self._handlers = self._own_handlers()
-        self.commands = Actions(self, self._run)
-        self.status = StatusBar(self._stop, lambda: self.bench.session.resume(), self._pick_device)
-        self.welcome = Welcome(self.commands, lambda path: self.opener.open([path]))
+        self.action_set = Actions(self, self._run)
+        self.status_bar = StatusBar(
+            self._stop, lambda: self.workbench.session.resume(), self._pick_device
+        )
+        self.welcome_page = WelcomePage(self.action_set, lambda path: self.opener.open([path]))
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.welcome_page)
         column = QVBoxLayout(centre := QWidget())
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self._pages, 1)
-        column.addWidget(self.status)
+        column.addWidget(self.status_bar)
         self.setCentralWidget(centre)
         self.setAcceptDrops(True)
         self._restore_geometry()
@@ -82,24 +84,24 @@ class MainWindow(QMainWindow):
         """It waits for the libraries, if the user is quicker than they are."""
         load_libraries()
         from interslice_app.gui.window.open_scan import Opener
-        from interslice_app.views.slice.renderer import SliceScene
+        from interslice_app.views.slice.renderer import SliceRenderer
 
-        self._scene = scene = SliceScene()
+        self._scene = scene = SliceRenderer()
         show = partial(self._show_scan, scene)
         return Opener(
-            self, self._files, lambda: self.bench if self._open else None, self._guard, show
+            self, self._files, lambda: self.workbench if self._open else None, self._guard, show
         )
 
     @property
-    def bench(self) -> Workbench:
+    def workbench(self) -> Workbench:
         assert self._open
-        return self._open.bench
+        return self._open.workbench
 
     @property
     def is_idle(self) -> bool:
         """Whether nothing is being read, computed or written."""
         is_done = self._files.is_idle and self._starter.is_idle
-        return is_done and (not self._open or self.bench.is_idle)
+        return is_done and (not self._open or self.workbench.is_idle)
 
     def show_error(self, error: BaseException) -> None:
         messages.show_error(self, error)
@@ -114,7 +116,7 @@ class MainWindow(QMainWindow):
         if event and event.type() is QEvent.Type.ShortcutOverride:
             self._enable_commands()
         elif event and event.type() is QEvent.Type.WindowBlocked and self._open:
-            self.bench.panes.let_go()  # The dialog will swallow the button's release.
+            self.workbench.panes.end_drag()  # The dialog will swallow the button's release.
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -134,9 +136,9 @@ class MainWindow(QMainWindow):
             event.ignore()
             self._guard(self.discard_and_close)
             return
-        remember(geometry=self.saveGeometry().toBase64().data().decode())
+        save_preferences(geometry=self.saveGeometry().toBase64().data().decode())
         self.hide()
-        self._pulse.stop()
+        self._timer.stop()
         self._close_scan()
         self._files.close()
         self._starter.close()
@@ -160,7 +162,9 @@ class MainWindow(QMainWindow):
             self._starter.call(open_early, partial(open_early, self._device), lambda _: None)
 
     def _restore_geometry(self) -> None:
-        saved = QByteArray.fromBase64(preferences().get("geometry", "").encode("ascii", "replace"))
+        saved = QByteArray.fromBase64(
+            load_preferences().get("geometry", "").encode("ascii", "replace")
+        )
         if not self.restoreGeometry(saved) and (screen := self.screen()):
             self.resize(_START_SIZE.boundedTo(screen.availableSize() * 0.94))
 
@@ -195,28 +199,28 @@ class MainWindow(QMainWindow):
             self._open.handlers[name]()
 
     def _choose(self, title: str, pattern: str, act: Callable[[list[Path]], None]) -> None:
-        last = next((each.parent for each in recent_files()), Path())
-        folder = self.bench.session.folder if self._open else last
+        last = next((each.parent for each in load_recent_files()), Path())
+        folder = self.workbench.session.folder if self._open else last
         choose_file.choose_source(self, title, folder, pattern, lambda path: act([path]))
 
     def _pick_device(self) -> None:
         load_libraries()
         from interslice_app.gui.dialogs.choose_device import DevicePicker
 
-        def use(favourite: Favourite | None) -> None:
+        def use(favourite: FavouriteDevice | None) -> None:
             self._device = favourite
             if self._open:
-                self.bench.session.background.change_device(favourite)
+                self.workbench.session.scheduler.change_device(favourite)
 
         in_use = None
         if self._open:
-            in_use = self.bench.session.background.device_name
-            self.bench.session.background.lost_devices.clear()  # The list says which have failed.
+            in_use = self.workbench.session.scheduler.device_name
+            self.workbench.session.scheduler.lost_devices.clear()  # The list says which have failed.
         DevicePicker(self, self._starter, self._device, in_use, use).open()
 
     def _show_scan(
         self,
-        scene: SliceScene,
+        scene: SliceRenderer,
         scan: Scan,
         document: Document | None,
         then: Callable[[Workbench], object],
@@ -226,42 +230,42 @@ class MainWindow(QMainWindow):
         from interslice_app.session.session import Session
 
         self._close_scan()
-        session = Session(scan, self._device, self.show_error, document, self._pulse.wake)
-        bench = Workbench(self, session, scene, self.commands, self._files, self.show_error)
-        self._open = BenchCommands(bench)
-        self._pages.setCurrentIndex(self._pages.addWidget(bench))
-        bench.panes.active.view.setFocus()
-        then(bench)
+        session = Session(scan, self._device, self.show_error, document, self._timer.wake)
+        workbench = Workbench(self, session, scene, self.action_set, self._files, self.show_error)
+        self._open = BenchCommands(workbench)
+        self._pages.setCurrentIndex(self._pages.addWidget(workbench))
+        workbench.panes.active.view.setFocus()
+        then(workbench)
 
     def _close_scan(self) -> None:
         if self._open:
-            self.bench.shut_down()
-            self._pages.removeWidget(self.bench)
-            self.bench.deleteLater()
+            self.workbench.shut_down()
+            self._pages.removeWidget(self.workbench)
+            self.workbench.deleteLater()
             self._open = None
-            self.welcome.refresh()
+            self.welcome_page.refresh()
 
     def _would_lose_work(self) -> bool:
         if not self._open:
             return False
-        bench, session = self.bench, self.bench.session
+        workbench, session = self.workbench, self.workbench.session
         if not session.sketch:  # That counts as it is, and can be drawn on after Cancel.
-            bench.tools.finish()
-        return bool(session.has_unsaved_work or bench.is_writing or session.reshaper.action)
+            workbench.tools.finish()
+        return bool(session.has_unsaved_work or workbench.is_writing or session.operations.action)
 
     def _guard(self, then: Callable[[], None]) -> None:
         """Go on once nothing would be lost, or the user has agreed to lose it."""
 
         def save() -> None:
-            self.bench.finish_to_save()
-            self.bench.saver.save(again)
+            self.workbench.finish_to_save()
+            self.workbench.saver.save(again)
 
         again = partial(self._guard, then)
         if not self._would_lose_work():
             then()
-        elif self.bench.saver.is_busy:
-            self.bench.saver.then = again
-        elif self.bench.exporter.is_busy:
+        elif self.workbench.saver.is_busy:
+            self.workbench.saver.then = again
+        elif self.workbench.exporter.is_busy:
             text = "An export is under way. Wait for it, or discard it with any unsaved work."
             messages.ask(self, "Unfinished export", text, {"Wait": lambda: None, "Discard": then})
         else:
@@ -269,67 +273,71 @@ class MainWindow(QMainWindow):
             messages.ask(self, "Unsaved work", text, {"Save": save, "Discard": then})
 
     def _cancel(self) -> None:
-        if not (self._open and self.bench.tools.current.cancel()):
+        if not (self._open and self.workbench.tools.current.cancel()):
             self._stop()
 
     def _stop(self) -> None:
         if self._is_reading:
             self.opener.cancel()
-        elif self._open and self.bench.keyer.is_running:
-            self.bench.keyer.cancel()
-        elif self._open and self.bench.session.progress:
-            self.bench.session.stop()
+        elif self._open and self.workbench.converter.is_running:
+            self.workbench.converter.cancel()
+        elif self._open and self.workbench.session.progress:
+            self.workbench.session.stop()
 
     def _tick(self) -> None:
         self._starter.drain()
         self._files.drain()
         if self._open:
-            self.bench.tick()
+            self.workbench.tick()
         self._show_status()
         self._show_title()
         self._enable_commands()
 
     def _show_status(self) -> None:
-        news = self.bench.session.background.device_news if self._open else ""
-        if self.status.show_device_news(news):
-            self.bench.session.set_status(news)
+        news = self.workbench.session.scheduler.fallback_note if self._open else ""
+        if self.status_bar.show_fallback_note(news):
+            self.workbench.session.set_status(news)
         if self._is_reading:
-            self.status.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
+            self.status_bar.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
         elif not self._open:
             hint = "Open a scan or a project, drop one here, or try a sample."
-            self.status.display(hint, None if self._scene else Progress("Starting"))
-        elif self.bench.keyer.is_running:
-            self.status.display("Making curves. Esc cancels.", Progress("Tracing"), can_stop=True)
-        elif self.bench.exporter.is_writing:
-            self.status.display("Writing the file. You can go on working.", Progress("Exporting"))
-        elif self.bench.saver.is_busy:
-            self.status.display(
+            self.status_bar.display(hint, None if self._scene else Progress("Starting"))
+        elif self.workbench.converter.is_running:
+            self.status_bar.display(
+                "Making curves. Esc cancels.", Progress("Tracing"), can_stop=True
+            )
+        elif self.workbench.exporter.is_writing:
+            self.status_bar.display(
+                "Writing the file. You can go on working.", Progress("Exporting")
+            )
+        elif self.workbench.saver.is_busy:
+            self.status_bar.display(
                 "Saving. Esc stops any fill, and saves at once.", Progress("Saving")
             )
         else:
-            session = self.bench.session
-            hint, progress = session.notice or self.bench.tools.current.hint, session.progress
-            self.status.display(hint, progress, progress is not None, session.is_stopped)
+            session = self.workbench.session
+            hint, progress = session.notice or self.workbench.tools.current.hint, session.progress
+            self.status_bar.display(hint, progress, progress is not None, session.is_stopped)
 
     def _show_title(self) -> None:
         title = "Interslice"
         if self._open:
-            session = self.bench.session
+            session = self.workbench.session
             path, mark = session.saved.path or session.scan.path, " •" * session.has_unsaved_work
-            warning = " (autosave is failing)" * self.bench.autosaver.is_failing
+            warning = " (autosave is failing)" * self.workbench.autosaver.is_failing
             title = f"{path.name if path else 'Sample'}{mark}{warning} — {title}"
         self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt reads one as a placeholder.
 
     def _enable_commands(self) -> None:
-        enabled = dict.fromkeys(self.commands, bool(self._open))
+        enabled = dict.fromkeys(self.action_set, bool(self._open))
         enabled |= {name: True for name in self._handlers if name not in _NEEDING_A_SCAN}
         if self._open:
             enabled |= self._open.available()
-            self._open.describe(self.commands)
-        self.commands.tool_strip.setVisible(bool(self._open))
+            self._open.describe(self.action_set)
+        self.action_set.tool_strip.setVisible(bool(self._open))
         if enabled != self._enabled:
             self._enabled = enabled
-            for name, action in self.commands.items():
+            for name, action in self.action_set.items():
                 action.setEnabled(enabled[name])
 
 

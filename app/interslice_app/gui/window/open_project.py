@@ -10,11 +10,11 @@ from interslice.model.document import Document
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
-from interslice_app.session.preferences import Preferences, add_recent
-from interslice_app.session.projects import Opened, opening, restore_view
+from interslice_app.session.preferences import Preferences, add_recent_file
+from interslice_app.session.projects import OpenedProject, iter_open_project, restore_view
 from interslice_app.session.recovery import RecoverableWork, RecoveryDir, find_recoverable_work
 from interslice_app.session.scan import Scan
-from interslice_app.session.session import Saved
+from interslice_app.session.session import SavedState
 
 OPENING = "open"
 OnScan = Callable[[Scan, Document | None, Callable[[Workbench], object]], None]
@@ -29,20 +29,22 @@ class ProjectOpener:
 
     def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
         check = partial(self._check, is_recovery=is_recovery)
-        self._files.call_in_steps(OPENING, opening(path, image), check)
+        self._files.call_in_steps(OPENING, iter_open_project(path, image), check)
 
     def offer_recovery(self, says_if_none: bool = False) -> None:
         def arrive(found: list[RecoverableWork]) -> None:
             if says_if_none and not found:
-                messages.inform(self._parent, "Recover work", ["There is no work to recover."])
+                messages.show_information(
+                    self._parent, "Recover work", ["There is no work to recover."]
+                )
             self._offer(found)
 
         self._files.call(RecoverableWork, find_recoverable_work, arrive)
 
     def _offer(self, found: list[RecoverableWork]) -> None:
         def discard() -> None:
-            if slot := RecoveryDir.claim(first.path):
-                slot.discard()
+            if recovery_dir := RecoveryDir.claim(first.path):
+                recovery_dir.discard()
             self._offer(others)
 
         if not found:
@@ -57,7 +59,7 @@ class ProjectOpener:
             self._parent, "Recover work", text, {"Recover": recover, "Discard it": discard}, later
         )
 
-    def _check(self, opened: Opened, is_recovery: bool) -> None:
+    def _check(self, opened: OpenedProject, is_recovery: bool) -> None:
         def find(pattern: str) -> None:
             again = partial(self.open, opened.path, is_recovery)
             choose_file.choose_source(
@@ -86,29 +88,29 @@ class ProjectOpener:
         messages.ask(self._parent, "The project's image", question, {**choices, **anyway})
 
     def _show(
-        self, opened: Opened, is_recovery: bool, placed: tuple[Document, tuple[str, ...]]
+        self, opened: OpenedProject, is_recovery: bool, placed: tuple[Document, tuple[str, ...]]
     ) -> None:
-        def restore(bench: Workbench) -> None:
-            session, view = bench.session, Preferences(opened.project.view)
+        def restore(workbench: Workbench) -> None:
+            session, view = workbench.session, Preferences(opened.project.view)
             restore_view(session, view)
             if sketch := opened.sketch:
-                bench.tools.resume(sketch)
+                workbench.tools.resume(sketch)
             if is_recovery:
                 # That project may have been saved again since, so Save asks before replacing it.
                 origin = view.get("project", "")
-                session.saved = Saved(None, suggestion=Path(origin) if origin else None)
-                bench.autosaver.adopt(RecoveryDir.claim(opened.path))
-                advice = bench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
+                session.saved = SavedState(None, suggestion=Path(origin) if origin else None)
+                workbench.autosaver.adopt(RecoveryDir.claim(opened.path))
+                advice = workbench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
                 session.set_status(f"The work is recovered. {advice}")
             elif opened.fault:
-                session.saved = Saved(None)  # The original stays as it is, for its own image.
+                session.saved = SavedState(None)  # The original stays as it is, for its own image.
             else:
                 work = None if opened.found_at else session.document.work
-                session.saved = Saved(work, opened.path, opened.stamp, sketch=session.sketch)
+                session.saved = SavedState(work, opened.path, opened.stamp, sketch=session.sketch)
                 session.folder = opened.path.parent
-                add_recent(opened.path)
+                add_recent_file(opened.path)
             if placed[1]:
-                messages.inform(self._parent, "The project's image", placed[1])
+                messages.show_information(self._parent, "The project's image", placed[1])
 
         assert opened.scan
         if opened.is_outdated:  # Above all by the save that the guard has just offered.

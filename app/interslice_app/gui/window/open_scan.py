@@ -16,8 +16,8 @@ from interslice_app.gui.window.open_project import OPENING, Guard, OnScan, Proje
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
 from interslice_app.session.classify_files import ClassifiedFiles, classify_files, read_structures
-from interslice_app.session.preferences import add_recent
-from interslice_app.session.samples import drawing_sample, vessel_sample
+from interslice_app.session.preferences import add_recent_file
+from interslice_app.session.samples import make_drawing_sample, make_vessel_sample
 from interslice_app.session.scan import Scan
 
 
@@ -26,12 +26,17 @@ class Opener:
         self,
         parent: QWidget,
         files: Worker,
-        bench: Callable[[], Workbench | None],
+        workbench: Callable[[], Workbench | None],
         guard: Guard,
         on_scan: OnScan,
     ) -> None:
         """The `guard` comes after the read, which leaves the open work alone if a file is bad."""
-        self._parent, self._files, self._bench, self._on_scan = parent, files, bench, on_scan
+        self._parent, self._files, self._get_workbench, self._on_scan = (
+            parent,
+            files,
+            workbench,
+            on_scan,
+        )
         self._guard = guard
         self.projects = ProjectOpener(parent, files, guard, on_scan)
 
@@ -53,44 +58,48 @@ class Opener:
         )
 
     def open_sample(
-        self, generate: Callable[[], tuple[Scan, Document | None]] = drawing_sample, tip: str = ""
+        self,
+        generate: Callable[[], tuple[Scan, Document | None]] = make_drawing_sample,
+        tip: str = "",
     ) -> None:
         def arrive(made: tuple[Scan, Document | None]) -> None:
-            self._guard(partial(self._on_scan, *made, lambda bench: bench.session.set_status(tip)))
+            self._guard(
+                partial(self._on_scan, *made, lambda workbench: workbench.session.set_status(tip))
+            )
 
         self._files.call(OPENING, generate, arrive)
 
     def open_vessel_sample(self) -> None:
         tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
-        self.open_sample(vessel_sample, tip)
+        self.open_sample(make_vessel_sample, tip)
 
     def add_structures(self, paths: list[Path]) -> None:
         if not paths:
             return
-        if bench := self._bench():
-            bench.tools.finish()
-            bench.after_writing(partial(self._import, bench, paths))
+        if workbench := self._get_workbench():
+            workbench.tools.finish()
+            workbench.after_writing(partial(self._import, workbench, paths))
         else:
             advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
             messages.show_error(self._parent, InputError(advice))
 
-    def _import(self, bench: Workbench, paths: list[Path]) -> None:
+    def _import(self, workbench: Workbench, paths: list[Path]) -> None:
         """One after another, also past a file that is refused."""
 
         def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
-            if bench is self._bench():
-                bench.add_structures(read[0])
+            if workbench is self._get_workbench():
+                workbench.add_structures(read[0])
                 if read[1]:
-                    notes = partial(messages.inform, self._parent, paths[0].name, read[1])
-                    bench.session.between_gestures(notes)
-                self._import(bench, paths[1:])
+                    notes = partial(messages.show_information, self._parent, paths[0].name, read[1])
+                    workbench.session.between_gestures(notes)
+                self._import(workbench, paths[1:])
 
         def fail(error: Exception) -> None:
             messages.show_error(self._parent, error)
-            self._import(bench, paths[1:])
+            self._import(workbench, paths[1:])
 
-        if paths and bench is self._bench():
-            work = partial(read_structures, paths[0], bench.session.scan.volume)
+        if paths and workbench is self._get_workbench():
+            work = partial(read_structures, paths[0], workbench.session.scan.volume)
             self._files.call(OPENING, work, arrive, fail)
 
     def _route(self, may_be_labels: bool, arrival: ClassifiedFiles) -> None:
@@ -104,7 +113,7 @@ class Opener:
             self.add_structures(structure_files)
         elif (
             may_be_labels
-            and self._bench()
+            and self._get_workbench()
             and len(set(files)) == len(files)
             and not any(each.series for each in volumes)
         ):
@@ -125,9 +134,9 @@ class Opener:
             self._guard(partial(self._on_scan, scan, None, go_on))
 
         def go_on(_: Workbench) -> None:
-            add_recent(entry.path)
+            add_recent_file(entry.path)
             if entry.notes:
-                messages.inform(self._parent, entry.path.name, entry.notes)
+                messages.show_information(self._parent, entry.path.name, entry.notes)
             self.add_structures(structure_files)
 
         if entry.has_spacing:

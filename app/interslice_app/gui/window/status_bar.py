@@ -23,21 +23,21 @@ class StatusBar(QFrame):
         self._busy_since: float | None = None
         self._shown: object = None
         bulb = QLabel()
-        bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
-        self.hint = controls.label()
+        bulb.setPixmap(theme.load_icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
+        self.hint = controls.make_label()
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.activity = controls.label(style="quiet")
+        self.activity = controls.make_label(style="quiet")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(130)
         self._bar.setTextVisible(False)
-        self.stop_button = controls.icon_button("close", "Stop (Esc)", stop)
+        self.stop_button = controls.make_icon_button("close", "Stop (Esc)", stop)
         self.resume_button = QPushButton("Resume")
         self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.resume_button.clicked.connect(lambda: resume())
-        self.device_button = controls.button("Device changed", "", pick_device)
-        self.device_button.setIcon(theme.icon("alert-outline", theme.CAUTION))
+        self.device_button = controls.make_button("Device changed", "", pick_device)
+        self.device_button.setIcon(theme.load_icon("alert-outline", theme.CAUTION))
         self.device_button.hide()
-        self._device_news = ""
+        self._fallback_note = ""
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 0, 8, 0)
         row.addWidget(bulb)
@@ -46,11 +46,11 @@ class StatusBar(QFrame):
             row.addWidget(widget)
         row.addWidget(self.device_button)
 
-    def show_device_news(self, news: str) -> bool:
+    def show_fallback_note(self, news: str) -> bool:
         """A button holds it, since the next action clears a hint. Returns whether it is new."""
-        if news == self._device_news:
+        if news == self._fallback_note:
             return False
-        self._device_news = news
+        self._fallback_note = news
         self.device_button.setToolTip(f"<qt>{html.escape(news)} Click to choose a device.</qt>")
         self.device_button.setVisible(bool(news))
         return bool(news)

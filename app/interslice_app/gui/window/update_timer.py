@@ -15,9 +15,9 @@ class UpdateTimer(QObject):
         super().__init__(parent)
         self._tick, self._is_due = tick, False
         self._ticking_thread: int | None = None
-        self._woken.connect(self._beat, Qt.ConnectionType.QueuedConnection)
+        self._woken.connect(self._run_tick, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self)
-        self._timer.timeout.connect(self._beat)
+        self._timer.timeout.connect(self._run_tick)
         self._timer.start(_TICK_MS)
 
     def wake(self) -> None:
@@ -29,7 +29,7 @@ class UpdateTimer(QObject):
     def stop(self) -> None:
         self._timer.stop()
 
-    def _beat(self) -> None:
+    def _run_tick(self) -> None:
         if not self._timer.isActive():
             return
         self._is_due, self._ticking_thread = False, threading.get_ident()

@@ -20,14 +20,14 @@ from interslice.io import names
 from interslice_app.gui import controls, theme
 from interslice_app.gui.actions.menus import Actions
 from interslice_app.gui.dialogs.help import PURPOSE
-from interslice_app.session.preferences import recent_files, remember
+from interslice_app.session.preferences import load_recent_files, save_preferences
 
 _SECTIONS = {"OPEN": ("open", "open_folder"), "TRY": ("sample", "vessel_sample")}
 _RECENT_WIDTH = 400
 _CENTRED = Qt.AlignmentFlag.AlignHCenter
 
 
-class Welcome(QWidget):
+class WelcomePage(QWidget):
     """It also keeps the File menu's list of recent files."""
 
     def __init__(self, commands: Actions, on_open: Callable[[Path], object]) -> None:
@@ -36,20 +36,22 @@ class Welcome(QWidget):
         self._menu.aboutToShow.connect(self.refresh)
         logo = QLabel()
         logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
-        tagline = controls.label("Draw on two slices, and get the structure between them.", "quiet")
+        tagline = controls.make_label(
+            "Draw on two slices, and get the structure between them.", "quiet"
+        )
         starts = QVBoxLayout()
         for title, section in _SECTIONS.items():
-            starts.addWidget(controls.label(title, "heading"))
+            starts.addWidget(controls.make_label(title, "heading"))
             for name in section:
-                starts.addWidget(_button(commands[name]))
+                starts.addWidget(_make_button(commands[name]))
             starts.addSpacing(8)
-        starts.addWidget(controls.label("Or drop files or a folder here.", "quiet"))
+        starts.addWidget(controls.make_label("Or drop files or a folder here.", "quiet"))
         starts.addStretch()
         self._recent, self._rows = QWidget(), QVBoxLayout()
         self._rows.setSpacing(0)
         listed = QVBoxLayout(self._recent)
         listed.setContentsMargins(32, 0, 0, 0)
-        listed.addWidget(controls.label("RECENT", "heading"))
+        listed.addWidget(controls.make_label("RECENT", "heading"))
         listed.addLayout(self._rows)
         listed.addStretch()
         middle = QHBoxLayout()
@@ -59,12 +61,12 @@ class Welcome(QWidget):
         middle.addStretch()
         column = QVBoxLayout(self)
         column.addStretch(2)
-        for widget in (logo, controls.label("Interslice", "title"), tagline):
+        for widget in (logo, controls.make_label("Interslice", "title"), tagline):
             column.addWidget(widget, alignment=_CENTRED)
         column.addSpacing(20)
         column.addLayout(middle)
         column.addStretch(3)
-        column.addWidget(controls.label(PURPOSE, "quiet"), alignment=_CENTRED)
+        column.addWidget(controls.make_label(PURPOSE, "quiet"), alignment=_CENTRED)
         self.recent_buttons: list[QPushButton] = []
         self.refresh()
 
@@ -73,19 +75,19 @@ class Welcome(QWidget):
             button.hide()
             button.deleteLater()
         self._menu.clear()
-        self.recent_buttons = [self._offer(path, self._menu) for path in recent_files()]
+        self.recent_buttons = [self._offer(path, self._menu) for path in load_recent_files()]
         self._recent.setVisible(bool(self.recent_buttons))
         self._menu.addSeparator()
         self._menu.addAction(clear := QAction("Clear the list", self._menu))
         clear.triggered.connect(self._forget, Qt.ConnectionType.QueuedConnection)
 
     def _forget(self) -> None:
-        remember(recent=[])
+        save_preferences(recent=[])
         self.refresh()
 
     def _offer(self, path: Path, menu: QMenu) -> QPushButton:
         is_project = names.suffix_of(path) in names.PROJECT
-        icon: QIcon = theme.icon("content-save-outline" if is_project else "cube-scan")
+        icon: QIcon = theme.load_icon("content-save-outline" if is_project else "cube-scan")
         text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
         action = QAction(icon, text.replace("&", "&&"), menu)
         action.triggered.connect(lambda: self._on_open(path))
@@ -98,7 +100,7 @@ class Welcome(QWidget):
         return button
 
 
-def _button(action: QAction) -> QPushButton:
+def _make_button(action: QAction) -> QPushButton:
     button = QPushButton(action.icon(), action.text())
     button.setToolTip(action.toolTip())
     button.setFixedSize(240, 34)

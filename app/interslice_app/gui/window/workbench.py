@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import cached_property
 
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
@@ -22,10 +21,10 @@ from interslice_app.jobs import Worker
 from interslice_app.session import edit_structures
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.display import Display
-from interslice_app.session.preferences import preferences, remember
+from interslice_app.session.preferences import load_preferences, save_preferences
 from interslice_app.session.session import Session
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.views.slice.renderer import SliceScene
+from interslice_app.views.slice.renderer import SliceRenderer
 
 _FILL_WAIT = 0.03  # Seconds.
 _BRUSH_PIXELS = (0.5, 200)
@@ -37,7 +36,7 @@ class Workbench(QWidget):
         self,
         window: QWidget,
         session: Session,
-        scene: SliceScene,
+        scene: SliceRenderer,
         commands: Actions,
         files: Worker,
         on_error: Callable[[Exception], object],
@@ -46,7 +45,7 @@ class Workbench(QWidget):
         self.session, self.tools = session, Toolbox(session)
         self.autosaver = Autosaver(session, on_error)
         self.saver, self.exporter = Saver(window, session, files), Exporter(window, session, files)
-        self.keyer = CurveConverter(window, session, files)
+        self.converter = CurveConverter(window, session, files)
         self.panes = PaneGrid(session, self.tools, scene, on_error)
         operations = [commands[name] for name in (*OPERATIONS, "editable")]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
@@ -79,9 +78,9 @@ class Workbench(QWidget):
             return False
         session = self.session
         is_searching = session.vessels and session.vessels.is_running
-        is_reshaping = session.reshaper.action and not session.reshaper.is_held
-        is_busy = is_searching or is_reshaping or self.keyer.is_running or self.is_writing
-        return not is_busy and session.background.worker.is_idle and self.autosaver.is_idle
+        is_reshaping = session.operations.action and not session.operations.is_held
+        is_busy = is_searching or is_reshaping or self.converter.is_running or self.is_writing
+        return not is_busy and session.scheduler.worker.is_idle and self.autosaver.is_idle
 
     @property
     def is_writing(self) -> bool:
@@ -97,7 +96,7 @@ class Workbench(QWidget):
             self.autosaver.tick()
             self.saver.tick()
         self.exporter.tick()
-        self.keyer.tick()
+        self.converter.tick()
         self._start_readers()
         if self._assembly:
             self._assembly.popleft()()
@@ -131,13 +130,13 @@ class Workbench(QWidget):
 
     def shut_down(self) -> None:
         self.hide()
-        remember(
-            **asdict(self.session.display),
+        save_preferences(
+            **self.session.display.to_json(),
             layout=self.panes.shape,
             large=self.panes.panes.index(self.panes.main),
             brush_mm=self.tools.brush.diameter,
         )
-        self.keyer.cancel()
+        self.converter.cancel()
         if self._has_table:
             self.statistics.cancel()
         self.exporter.abandon()
@@ -153,7 +152,7 @@ class Workbench(QWidget):
         """Only the view in use is repainted while a quick fill runs, which painting would slow."""
         now = time.monotonic()
         self._behind_since = self._behind_since or now
-        if self.session.background.is_filling and now < self._behind_since + _FILL_WAIT:
+        if self.session.scheduler.is_filling and now < self._behind_since + _FILL_WAIT:
             self.panes.active.view.refresh()
             return
         self._shown_revision, self._behind_since = self.session.revision, None
@@ -170,22 +169,22 @@ class Workbench(QWidget):
         return deque([lambda: None, *reveals, self.sidebar.refresh, self._start_engine])
 
     def _start_engine(self) -> None:
-        if not self.session.background.is_stopped:
-            self.session.background.precompute(self.session.plane)
+        if not self.session.scheduler.is_stopped:
+            self.session.scheduler.precompute(self.session.plane)
 
     def _restore_settings(self) -> None:
-        saved, panes, brush = preferences(), self.panes, self.tools.brush
-        self.session.display = Display.restored(saved)
+        saved, panes, brush = load_preferences(), self.panes, self.tools.brush
+        self.session.display = Display.from_preferences(saved)
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
         ]
         is_small = (screen := self.screen()) and screen.availableSize().height() < _ROOM_FOR_FOUR
-        usual = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
-        if (shape := saved.get("layout", usual, list(Layout))) is not Layout.FOUR:
+        default = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
+        if (shape := saved.get("layout", default, list(Layout))) is not Layout.FOUR:
             panes.arrange(shape, large)
         # A size from a CT is of no use on microscopy.
-        least, most = (pixels * min(self.session.grid.spacing) for pixels in _BRUSH_PIXELS)
-        brush.resize(saved.number("brush_mm", brush.diameter, least, most))
+        minimum, maximum = (pixels * min(self.session.grid.spacing) for pixels in _BRUSH_PIXELS)
+        brush.resize(saved.number("brush_mm", brush.diameter, minimum, maximum))
 
     def _slide(self, is_sliding: bool) -> None:
         self.panes.volume.is_adjusted = is_sliding

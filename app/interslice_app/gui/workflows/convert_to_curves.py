@@ -35,8 +35,8 @@ class CurveConverter:
 
     def tick(self) -> None:
         session = self._session
-        if self._due and not session.background.is_filling:
-            label, self._due = session.history.label_of(self._due), None
+        if self._due and not session.scheduler.is_filling:
+            label, self._due = session.history.find_label(self._due), None
             if label and session.document.structures[label].voxels:
                 self._trace(session.document.structures[label])
 
@@ -59,7 +59,7 @@ class CurveConverter:
             ask = partial(messages.ask, self._parent, "Edit as curves", question, choices)
             session.between_gestures(ask)
 
-        session, identity = self._session, self._session.history.identity_of(structure.label)
+        session, identity = self._session, self._session.history.get_identity(structure.label)
         if not session.may_edit(structure.label):
             return
         if structure.unfilled_gaps():

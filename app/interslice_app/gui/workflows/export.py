@@ -25,7 +25,7 @@ from interslice_app.gui.dialogs.export import (
 from interslice_app.jobs import Worker
 from interslice_app.session import export
 from interslice_app.session.export import ExportRequest
-from interslice_app.session.parts import part_of
+from interslice_app.session.parts import extract_part
 from interslice_app.session.session import Session
 
 _KIND = "export"
@@ -91,10 +91,10 @@ class Exporter:
     def tick(self) -> None:
         if self._waiting and self._session.is_settled:
             go_on, self._waiting = self._waiting, None
-            if (document := part_of(self._session.document, self._labels)).is_filled:
+            if (document := extract_part(self._session.document, self._labels)).is_filled:
                 go_on(document)
             else:
-                why = self._session.background.why_unfilled
+                why = self._session.scheduler.unfilled_cause
                 self._session.set_status(f"Nothing was exported, because {why}.")
 
     @property
@@ -102,7 +102,7 @@ class Exporter:
         """Of what is waited for. They can change meanwhile."""
         if self._identities is None:
             return frozenset(self._session.document.structures)
-        return frozenset(filter(None, map(self._session.history.label_of, self._identities)))
+        return frozenset(filter(None, map(self._session.history.find_label, self._identities)))
 
     def _put(self, path: Path, write: Callable[[], None]) -> None:
         self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
@@ -113,7 +113,7 @@ class Exporter:
                 self._last_format = dialog.format.currentText()
             stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
             stem = request.choices.format or stem
-            self._choose("Export", stem, request.endings, partial(start, request))
+            self._choose("Export", stem, request.suffixes, partial(start, request))
 
         def start(request: ExportRequest, path: Path) -> None:
             if request.keys_only:
@@ -128,7 +128,7 @@ class Exporter:
         dialog.open()
 
     def _choose(
-        self, title: str, stem: str, endings: Sequence[str], start: Callable[[Path], None]
+        self, title: str, stem: str, suffixes: Sequence[str], start: Callable[[Path], None]
     ) -> None:
         """The scan's own name is often the patient's, so `stem` is offered instead."""
 
@@ -136,24 +136,24 @@ class Exporter:
             self._session.folder = path.parent
             start(path)
 
-        suggestion = self._session.folder / (stem + endings[0])
+        suggestion = self._session.folder / (stem + suffixes[0])
         choose_file.choose_target(
-            self._parent, title, suggestion, endings, self._scan.files, chosen
+            self._parent, title, suggestion, suffixes, self._scan.files, chosen
         )
 
     def _after_fill(
         self, go_on: Callable[[Document], None], labels: frozenset[int] | None = None
     ) -> None:
         """By default it is that of all structures."""
-        identity_of = self._session.history.identity_of
-        self._identities = None if labels is None else list(map(identity_of, labels))
+        get_identity = self._session.history.get_identity
+        self._identities = None if labels is None else list(map(get_identity, labels))
         self._session.complete(self._labels)
         self._waiting = go_on
 
     def _plan(self, request: ExportRequest, path: Path, document: Document) -> None:
         def work() -> tuple[Export | OverlapError, int]:
             try:
-                planned = export.plan_for(request, path, document, self._scan)
+                planned = export.plan_export(request, path, document, self._scan)
             except OverlapError as overlap:
                 return overlap, 0
             may_be_printed = names.suffix_of(path) == ".stl" and not request.largest_only
@@ -219,7 +219,7 @@ class Exporter:
             first, *others = reports if reports and is_brief else [e.name for e in planned.files]
             self._done(f"{first} and {len(others)} more" if others else first)
             if not is_brief:
-                messages.inform(self._parent, "Exported", [*reports, *planned.notes])
+                messages.show_information(self._parent, "Exported", [*reports, *planned.notes])
 
         self._files.call(_KIND, work, done, is_atomic=True)
 

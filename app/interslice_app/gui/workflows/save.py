@@ -11,9 +11,9 @@ from interslice.io import names
 from interslice.io.project.project_file import ProjectWriter
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.jobs import Worker
-from interslice_app.session.preferences import add_recent
-from interslice_app.session.projects import snapshot, stamp_of
-from interslice_app.session.session import Saved, Session
+from interslice_app.session.preferences import add_recent_file
+from interslice_app.session.projects import read_file_stamp, snapshot_project
+from interslice_app.session.session import SavedState, Session
 
 _KIND = "save"
 
@@ -37,7 +37,7 @@ class Saver:
         path, stamp = self._session.saved.path, self._session.saved.stamp
         if path is None or not path.parent.is_dir():
             self.save_as(then)
-        elif stamp_of(path) in (stamp, None):
+        elif read_file_stamp(path) in (stamp, None):
             self._start(then, path)
         else:
             choices = {
@@ -50,12 +50,12 @@ class Saver:
     def save_as(self, then: Callable[[], object] | None = None) -> None:
         """The scan's own name is often the patient's, so it is not offered."""
         session, start = self._session, partial(self._start, then)
-        usual = session.folder / f"project{names.PROJECT[0]}"
+        default = session.folder / f"project{names.PROJECT[0]}"
         suggestion = session.saved.path or session.saved.suggestion
         inputs = session.scan.volume.files
         title = "Save the project"
         choose_file.choose_target(
-            self._parent, title, suggestion or usual, names.PROJECT, inputs, start
+            self._parent, title, suggestion or default, names.PROJECT, inputs, start
         )
 
     def tick(self) -> None:
@@ -63,17 +63,17 @@ class Saver:
         if path is None or not session.is_settled:
             return
         document, self._target = session.document, None
-        project, sketch = snapshot(session, document), session.sketch
+        project, sketch = snapshot_project(session, document), session.sketch
 
         def write() -> object:
             ProjectWriter().write(project(), path)
-            return stamp_of(path)
+            return read_file_stamp(path)
 
         def done(stamp: object) -> None:
-            session.saved = Saved(document.work, path, stamp, sketch=sketch)
+            session.saved = SavedState(document.work, path, stamp, sketch=sketch)
             session.folder = path.parent
             session.set_status(f"Saved {path.name}.")
-            add_recent(path)
+            add_recent_file(path)
             if self.then:
                 self.then()
 

@@ -15,52 +15,55 @@ from interslice.masks.stack import SliceIndex
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.display import OverlayStyle
 from interslice_app.views.slice import layers
-from interslice_app.views.slice.painter import Annotator
-from interslice_app.views.slice.renderer import SliceScene
+from interslice_app.views.slice.painter import SlicePainter
+from interslice_app.views.slice.renderer import SliceRenderer
 from interslice_app.views.slice.sections import Section
 from interslice_app.views.slice.viewport import Viewport
 
 
-class Content(NamedTuple):
+class FrameContent(NamedTuple):
     """Equal contents give equal frames."""
 
     viewport: Viewport
     pixel_ratio: float
     plane: SliceIndex
-    window: WindowLevel
-    look: OverlayStyle
+    window_level: WindowLevel
+    overlay_style: OverlayStyle
     sections: tuple[Section, ...]
     predictions: tuple[Prediction, ...]
 
 
-class Frames:
+class FrameCache:
     """Keeps a view's last frame and its layers, and makes again only those that have changed."""
 
-    def __init__(self, volume: Volume, scene: SliceScene) -> None:
-        def grey(plane: SliceIndex, window: WindowLevel) -> layers.Layer:
+    def __init__(self, volume: Volume, scene: SliceRenderer) -> None:
+        def grey(plane: SliceIndex, window_level: WindowLevel) -> layers.Layer:
             values = plane.axis.slices(volume.voxels)[plane.slice]
-            return layers.grey(values, window, volume.inverted)
+            return layers.make_grey_layer(values, window_level, volume.inverted)
 
-        self._grey, self._heat = lru_cache(1)(grey), lru_cache(1)(layers.heat)
-        self._tint, self._backdrop = lru_cache(1)(layers.tint), lru_cache(1)(scene.render)
-        self._last: tuple[Content, QImage] | None = None
+        self._grey, self._heat = lru_cache(1)(grey), lru_cache(1)(layers.make_heat_layer)
+        self._tint, self._backdrop = (
+            lru_cache(1)(layers.make_tint_layer),
+            lru_cache(1)(scene.render),
+        )
+        self._last: tuple[FrameContent, QImage] | None = None
 
-    def of(self, content: Content) -> QImage:
+    def of(self, content: FrameContent) -> QImage:
         if not self._last or self._last[0] != content:
             self._last = content, self._render(content)
         return self._last[1]
 
-    def _render(self, content: Content) -> QImage:
-        viewport, ratio, plane, window, look, sections, predictions = content
-        frame = self._backdrop(viewport, ratio, self._grey(plane, window)).copy()
+    def _render(self, content: FrameContent) -> QImage:
+        viewport, ratio, plane, window_level, overlay_style, sections, predictions = content
+        frame = self._backdrop(viewport, ratio, self._grey(plane, window_level)).copy()
         with QPainter(frame) as painter:
-            annotate = Annotator(painter, viewport)
+            annotate = SlicePainter(painter, viewport)
             if heat := self._heat(predictions, plane):
                 annotate.layer(heat, is_smooth=True)
-            if tint := self._tint(sections, look):
+            if tint := self._tint(sections, overlay_style):
                 annotate.layer(tint, is_smooth=False)
             for section in sections:
-                if section.is_outlined and look is not OverlayStyle.TINT:
+                if section.is_outlined and overlay_style is not OverlayStyle.TINT:
                     annotate.edges(section.edges, section.colour)
             if predictions and predictions[0].plane == plane:
                 annotate.predicted(predictions[0].outlines)

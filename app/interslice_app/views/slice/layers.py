@@ -22,10 +22,10 @@ from interslice_resources.tables import HEAT
 
 _TINT_OPACITY = {OverlayStyle.BOTH: 56, OverlayStyle.TINT: 100}
 _COLD, _HOT = HEAT[0][0], HEAT[-1][0]
-_STEEPEST = 1e30  # Shades per unit. It keeps the narrowest window within float32.
+_MAX_SLOPE = 1e30  # Shades per unit. It keeps the narrowest window within float32.
 
 
-def _premultiplied(rgba: ArrayLike) -> NDArray[np.uint32]:
+def _premultiply(rgba: ArrayLike) -> NDArray[np.uint32]:
     """Red, green, blue and opacity as Qt paints them quickest."""
     *colours, opacity = np.asarray(rgba, float).T
     channels = np.rint([opacity, *np.multiply(colours, opacity / 255)]).astype(np.uint32)
@@ -33,7 +33,7 @@ def _premultiplied(rgba: ArrayLike) -> NDArray[np.uint32]:
 
 
 _STOPS, *_CHANNELS = np.transpose(HEAT)
-_HEAT_COLOURS = _premultiplied(
+_HEAT_COLOURS = _premultiply(
     np.transpose([np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, each) for each in _CHANNELS])
 )
 _ONE_SHADE, _OPAQUE = np.array([1, 1, 1, 0, 0, 0, 0, 255], np.uint8).view(np.uint32)
@@ -47,12 +47,12 @@ class Layer:
     lattice: Lattice
 
 
-def grey(values: NDArray[Any], window: WindowLevel, is_inverted: bool) -> Layer:
+def make_grey_layer(values: NDArray[Any], window_level: WindowLevel, is_inverted: bool) -> Layer:
     """VTK takes ten times as long to apply a window itself."""
-    slope = min(255 / window.width, _STEEPEST) * (-1 if is_inverted else 1)
+    slope = min(255 / window_level.width, _MAX_SLOPE) * (-1 if is_inverted else 1)
     with np.errstate(over="ignore", invalid="ignore"):
         shades = values.astype(np.float32, order="C")
-        shades -= window.level
+        shades -= window_level.level
         shades *= slope
         shades += 128
         pixels = shades.clip(0, 255, out=shades).astype(np.int32).view(np.uint32)
@@ -61,11 +61,11 @@ def grey(values: NDArray[Any], window: WindowLevel, is_inverted: bool) -> Layer:
     return Layer(pixels, Lattice((len(values), values.shape[1])))
 
 
-def predictions_in(session: Session, plane: SliceIndex) -> tuple[Prediction, ...]:
+def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, ...]:
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
     if not session.shows_prediction:
         return ()
-    predictions, structure = session.background.predictions, session.structure
+    predictions, structure = session.scheduler.predictions, session.structure
     if plane in predictions:
         return (predictions[plane],)
     if len(structure.keys) != 1 or structure.ends or plane.axis in structure.axes:
@@ -73,37 +73,37 @@ def predictions_in(session: Session, plane: SliceIndex) -> tuple[Prediction, ...
     return tuple(predictions.values())
 
 
-def tint(shown: Iterable[Section], look: OverlayStyle) -> Layer | None:
+def make_tint_layer(shown: Iterable[Section], overlay_style: OverlayStyle) -> Layer | None:
     largest_first = sorted(shown, key=lambda each: -each.mask.area)
-    if not largest_first or look is OverlayStyle.OUTLINE:
+    if not largest_first or overlay_style is OverlayStyle.OUTLINE:
         return None
     box = box_around([each.mask for each in largest_first])
     pixels = np.zeros(box.shape, np.uint32)
     for each in largest_first:
         part, inside = pixels[each.mask.box.relative_to(box)], each.mask.pixels()
-        np.copyto(part, _tint_colour(each.colour, look), where=inside)
+        np.copyto(part, _make_tint_colour(each.colour, overlay_style), where=inside)
     return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
 
 
-def heat(predictions: tuple[Prediction, ...], plane: SliceIndex) -> Layer | None:
+def make_heat_layer(predictions: tuple[Prediction, ...], plane: SliceIndex) -> Layer | None:
     if not predictions:
         return None
     if predictions[0].plane == plane:
-        return _heat_layer(predictions[0].heat, predictions[0].lattice)
-    return _edge_on(predictions, plane)
+        return _colour_heat(predictions[0].heat, predictions[0].lattice)
+    return _make_edge_on_layer(predictions, plane)
 
 
 @lru_cache(256)
-def _tint_colour(colour: str, look: OverlayStyle) -> NDArray[np.uint32]:
-    return _premultiplied([*ImageColor.getrgb(colour), _TINT_OPACITY[look]])
+def _make_tint_colour(colour: str, overlay_style: OverlayStyle) -> NDArray[np.uint32]:
+    return _premultiply([*ImageColor.getrgb(colour), _TINT_OPACITY[overlay_style]])
 
 
-def _heat_layer(values: NDArray[np.float16], lattice: Lattice) -> Layer:
+def _colour_heat(values: NDArray[np.float16], lattice: Lattice) -> Layer:
     index = (values.astype(np.float32) - _COLD) * (255 / (_HOT - _COLD))
     return Layer(_HEAT_COLOURS.take(index.clip(0, 255).astype(np.uint8, order="C")), lattice)
 
 
-def _edge_on(predictions: tuple[Prediction, ...], cut: SliceIndex) -> Layer | None:
+def _make_edge_on_layer(predictions: tuple[Prediction, ...], cut: SliceIndex) -> Layer | None:
     """Where a crossing slice passes through a stack of predictions from one key."""
     axis, lattice = predictions[0].plane.axis, predictions[0].lattice
     fixed, free = (1, 0) if cut.axis is axis.in_plane[0] else (0, 1)
@@ -117,4 +117,4 @@ def _edge_on(predictions: tuple[Prediction, ...], cut: SliceIndex) -> Layer | No
     corner, step = (float(first), lattice.corner[free]), (1.0, lattice.step[free])
     if axis is cut.axis.in_plane[0]:
         values, corner, step = values.T, corner[::-1], step[::-1]
-    return _heat_layer(values, Lattice((len(values), values.shape[1]), corner, step))
+    return _colour_heat(values, Lattice((len(values), values.shape[1]), corner, step))

@@ -13,21 +13,21 @@ from interslice.curves.spline import Curve, Kind
 from interslice.model.document import Ruler
 from interslice.model.gaps import FilledSlice
 from interslice_app.tools.draft import Draft, WireDraft
-from interslice_app.views.qt_arrays import borrowed_image, lines_of, polygon_of
+from interslice_app.views.qt_arrays import to_lines, to_polygon, wrap_as_image
 from interslice_app.views.slice.layers import Layer
-from interslice_app.views.slice.readout import length_text, round_length
+from interslice_app.views.slice.readout import format_length, round_length
 from interslice_app.views.slice.viewport import Viewport
 from interslice_app.views.style import GUIDE, LETTERING, SHADE
 
 _CROSSHAIR = QColor(120, 190, 255, 120)
 _CROSSHAIR_GAP = 10
-_LONGEST_BAR = 150
-_ROOM_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
+_MAX_BAR_PIXELS = 150
+_MIN_HEIGHT_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
 _HANDLE_RADIUS = 2.6
 _POINT_RADIUS = 6
 
 
-class Annotator:
+class SlicePainter:
     def __init__(
         self, painter: QPainter, viewport: Viewport, within: QRegion | None = None
     ) -> None:
@@ -45,12 +45,12 @@ class Annotator:
         painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
         painter.translate(left - 0.5, top - 0.5)
         painter.scale(across, down)
-        painter.drawImage(0, 0, borrowed_image(layer.pixels, width, height, kind))
+        painter.drawImage(0, 0, wrap_as_image(layer.pixels, width, height, kind))
         painter.restore()
 
     def edges(self, edges: Float64Array, colour: str) -> None:
         """They are [edge, end] of (x, y)."""
-        lines = lines_of(self._viewport.to_screen(edges.reshape(-1, 2)))
+        lines = to_lines(self._viewport.to_screen(edges.reshape(-1, 2)))
         self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
         self._painter.drawLines(lines)
 
@@ -104,20 +104,20 @@ class Annotator:
             self._line(ends, pen, closed=False)
         self.handles(ends, GUIDE, emphasis=0.8)
         x, y = max(self._viewport.to_screen(ends).tolist())
-        self._text([length_text(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE)
+        self._text([format_length(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE)
 
     def scale_bar(self) -> None:
         (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
-        if height < _ROOM_FOR_BAR or not self._is_wanted(QRectF(0, height - 36, width, 36)):
+        if height < _MIN_HEIGHT_FOR_BAR or not self._is_wanted(QRectF(0, height - 36, width, 36)):
             return
-        length = round_length(min(width / 4, _LONGEST_BAR) / per_mm)
+        length = round_length(min(width / 4, _MAX_BAR_PIXELS) / per_mm)
         right, y = width - 10, height - 8.5
         left = right - length * per_mm
         bar = [QPointF(left, y - 4), QPointF(left, y), QPointF(right, y), QPointF(right, y - 4)]
         for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1):
             self._painter.setPen(pen)
             self._painter.drawPolyline(QPolygonF(bar))
-        text = length_text(length).replace(".0 ", " ")
+        text = format_length(length).replace(".0 ", " ")
         wide = self._painter.fontMetrics().horizontalAdvance(text)
         self._text([text], QPointF(right - wide - 6, y - 24), LETTERING)
 
@@ -169,13 +169,13 @@ class Annotator:
         for letter, (x, y) in zip(letters, centres, strict=True):
             box = QRectF(round(x) - 9, round(y) - 9, 18, 18)
             if self._is_wanted(box):
-                self._painter.drawImage(box.topLeft(), _badge(letter, ratio))
+                self._painter.drawImage(box.topLeft(), _make_badge(letter, ratio))
 
     def _is_wanted(self, box: QRectF) -> bool:
         return self._within is None or self._within.intersects(box.toAlignedRect())
 
     def _line(self, points: Float64Array, pen: QPen, closed: bool = True) -> None:
-        polygon = polygon_of(self._viewport.to_screen(points))
+        polygon = to_polygon(self._viewport.to_screen(points))
         self._painter.setPen(pen)
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         if len(points) == 1:
@@ -187,7 +187,7 @@ class Annotator:
 
 
 @cache
-def _badge(letter: str, pixel_ratio: float) -> QImage:
+def _make_badge(letter: str, pixel_ratio: float) -> QImage:
     side, box = math.ceil(18 * pixel_ratio), QRectF(0, 0, 18, 18)
     badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     badge.setDevicePixelRatio(pixel_ratio)
@@ -202,7 +202,9 @@ def _badge(letter: str, pixel_ratio: float) -> QImage:
     return badge
 
 
-def crosshair_change(old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]) -> QRegion:
+def find_crosshair_change(
+    old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]
+) -> QRegion:
     """Where a view differs when its crosshair has moved."""
     region, reach = QRegion(), _CROSSHAIR_GAP + 2
     for x, y in old, new:

@@ -10,7 +10,7 @@ from interslice_app.display.number_format import index_text
 from interslice_app.session.scan import Scan
 
 
-def under_pointer(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
+def describe_voxel(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
     volume = scan.volume
     if not volume.grid.holds(voxel):
         return []
@@ -25,13 +25,13 @@ def under_pointer(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
     return [*lines, "Voxel " + ", ".join(map(index_text, Axis, voxel))]
 
 
-def length_text(millimetres: float) -> str:
+def format_length(millimetres: float) -> str:
     if millimetres >= 1 or not millimetres:
         return f"{millimetres:.1f} mm"
     return f"{millimetres * 1e3:.3g} µm" if millimetres >= 1e-3 else f"{millimetres * 1e6:.3g} nm"
 
 
-def round_length(most: float) -> float:
-    """The longest of 1, 2 or 5 times a power of ten that is no longer than `most`."""
-    power = 10.0 ** math.floor(math.log10(most))
-    return max(each * power for each in (0.5, 1, 2, 5) if each * power <= most)
+def round_length(maximum: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten that is no longer than `maximum`."""
+    power = 10.0 ** math.floor(math.log10(maximum))
+    return max(each * power for each in (0.5, 1, 2, 5) if each * power <= maximum)

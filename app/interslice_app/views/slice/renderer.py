@@ -19,7 +19,7 @@ from interslice_app.views.slice.viewport import Viewport
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
-class SliceScene:
+class SliceRenderer:
     """A textured rectangle, which renders in a third of a vtkImageSlice's time.
 
     It serves all the slice views in turn, since each OpenGL context is slow to start.

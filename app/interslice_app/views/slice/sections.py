@@ -26,7 +26,7 @@ class Section:
         return outline_edges(self.mask)
 
 
-class Sections:
+class SectionCache:
     """Cuts again only the structures whose voxels have changed, unless the slice has."""
 
     def __init__(self, session: Session, axis: Axis) -> None:

@@ -14,13 +14,13 @@ from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.views.slice.frame_cache import Content, Frames
-from interslice_app.views.slice.layers import predictions_in
+from interslice_app.views.slice.frame_cache import FrameCache, FrameContent
+from interslice_app.views.slice.layers import find_predictions
 from interslice_app.views.slice.overlays import OverlayItem, mark, work_marks
-from interslice_app.views.slice.painter import Annotator, crosshair_change
-from interslice_app.views.slice.readout import under_pointer
-from interslice_app.views.slice.renderer import SliceScene
-from interslice_app.views.slice.sections import Section, Sections
+from interslice_app.views.slice.painter import SlicePainter, find_crosshair_change
+from interslice_app.views.slice.readout import describe_voxel
+from interslice_app.views.slice.renderer import SliceRenderer
+from interslice_app.views.slice.sections import Section, SectionCache
 from interslice_app.views.slice.viewport import Viewport
 from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 
@@ -30,20 +30,20 @@ _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 class _Picture(NamedTuple):
     """All that is painted, from the bottom up."""
 
-    content: Content
+    content: FrameContent
     crosshair: tuple[int, int]
     marks: list[OverlayItem]
 
 
 class SliceView(QWidget):
-    def __init__(self, session: Session, tools: Toolbox, scene: SliceScene, view: View) -> None:
+    def __init__(self, session: Session, tools: Toolbox, scene: SliceRenderer, view: View) -> None:
         super().__init__()
         self._session, self._tools, self.view = session, tools, view
         self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
         self.axis = self.viewport.axes.through
         self._in_plane = self.axis.in_plane
-        self._frames = Frames(session.scan.volume, scene)
-        self._sections = Sections(session, self.axis)
+        self._frames = FrameCache(session.scan.volume, scene)
+        self._sections = SectionCache(session, self.axis)
         self._picture: _Picture | None = None
         self._composed_for = -1
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
@@ -59,7 +59,7 @@ class SliceView(QWidget):
 
     @property
     def plane(self) -> SliceIndex:
-        return self._session.plane_on(self.axis)
+        return self._session.get_plane(self.axis)
 
     @property
     def is_on_old_slice(self) -> bool:
@@ -71,10 +71,10 @@ class SliceView(QWidget):
         self._repaint_soon()
 
     def fit(self) -> None:
-        self._look(replace(self.viewport, zoom=1, pan=(0, 0)))
+        self._set_viewport(replace(self.viewport, zoom=1, pan=(0, 0)))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._look(replace(self.viewport, size=(self.width(), self.height())))
+        self._set_viewport(replace(self.viewport, size=(self.width(), self.height())))
 
     @property
     def readout(self) -> list[str]:
@@ -95,7 +95,7 @@ class SliceView(QWidget):
         if not old or old.content != new.content or old.marks != new.marks:
             self.update()
         elif old.crosshair != new.crosshair:
-            self.update(crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
+            self.update(find_crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         """A part is painted from the same picture as the rest, so that the two agree."""
@@ -110,7 +110,7 @@ class SliceView(QWidget):
         frame = self._frames.of(content)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, frame)
-            annotate = Annotator(painter, content.viewport, event.region())
+            annotate = SlicePainter(painter, content.viewport, event.region())
             annotate.crosshair(crosshair)
             for each in marks:
                 each.paint(annotate)
@@ -124,13 +124,18 @@ class SliceView(QWidget):
         if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
         sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
-        look, predictions = session.display.look, predictions_in(session, plane)
-        content = Content(viewport, ratio, plane, session.window, look, sections, predictions)
+        overlay_style, predictions = session.display.overlay_style, find_predictions(session, plane)
+        content = FrameContent(
+            viewport, ratio, plane, session.window_level, overlay_style, sections, predictions
+        )
         self._composed_for = session.work_revision
         marks = list(work_marks(session, self._tools, plane, hover))
         if session.grid.is_oriented:
-            marks.append(mark(Annotator.letters, self.view.letters))
-        marks += mark(Annotator.scale_bar), mark(Annotator.readout, self._readout(hover, sections))
+            marks.append(mark(SlicePainter.letters, self.view.letters))
+        marks += (
+            mark(SlicePainter.scale_bar),
+            mark(SlicePainter.readout, self._readout(hover, sections)),
+        )
         return _Picture(content, self._crosshair(), marks)
 
     def _crosshair(self) -> tuple[int, int]:
@@ -144,7 +149,7 @@ class SliceView(QWidget):
         voxel = hover.voxel
         x, y = (voxel[axis.number] for axis in self._in_plane)
         names = [each.name[:24] for each in sections if each.name and each.mask.holds(x, y)]
-        return under_pointer(self._session.scan, voxel, names)
+        return describe_voxel(self._session.scan, voxel, names)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and (tool := self._hold(event)):
@@ -164,15 +169,15 @@ class SliceView(QWidget):
         elif button is _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
         elif button is _Button.MiddleButton:
-            self._look(self.viewport.panned(moved.x(), moved.y()))
+            self._set_viewport(self.viewport.panned(moved.x(), moved.y()))
         self._repaint_soon()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if event and self._held and self._held[0] is event.button():
             self._release(self._pointer(event))
 
-    def let_go(self) -> None:
-        self._release(self._pointer_at((self._last_at.x(), self._last_at.y()), subtract=False))
+    def end_drag(self) -> None:
+        self._release(self._pointer_at((self._last_at.x(), self._last_at.y()), ctrl=False))
 
     def _release(self, pointer: Pointer) -> None:
         (_, tool), self._held = self._held or (None, None), None
@@ -221,15 +226,15 @@ class SliceView(QWidget):
         return hover if hover and hover.plane.axis is self.axis else None
 
     def _hover(self) -> Pointer | None:
-        return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.subtract)
+        return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.ctrl)
 
-    def _pointer_at(self, screen: Point, subtract: bool) -> Pointer:
+    def _pointer_at(self, screen: Point, ctrl: bool) -> Pointer:
         point = self.viewport.to_slice(screen)
-        return Pointer(self.plane, point, screen, self.viewport.scale, subtract)
+        return Pointer(self.plane, point, screen, self.viewport.scale, ctrl)
 
     def _zoom(self, factor: float, about: QPointF) -> None:
-        self._look(self.viewport.zoomed(factor, (about.x(), about.y())))
+        self._set_viewport(self.viewport.zoomed(factor, (about.x(), about.y())))
 
-    def _look(self, viewport: Viewport) -> None:
+    def _set_viewport(self, viewport: Viewport) -> None:
         self.viewport = viewport
         self._repaint_soon()

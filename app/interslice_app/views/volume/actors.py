@@ -13,14 +13,14 @@ from interslice.mesh.mesh import Mesh
 from interslice.mesh.vtk_bridge import to_polydata
 
 
-def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
+def make_surface_actor(mesh: Mesh, colour: str) -> vtkActor:
     data = to_polydata(mesh)
     if len(mesh.triangles):
         normals = vtkTriangleMeshPointNormals()
         normals.SetInputData(data)
         normals.Update()
         data = normals.GetOutput()
-    actor = _actor(data, colour)
+    actor = _make_actor(data, colour)
     look = actor.GetProperty()
     look.SetAmbient(0.12)
     look.SetSpecular(0.25)
@@ -28,26 +28,26 @@ def surface_actor(mesh: Mesh, colour: str) -> vtkActor:
     return actor
 
 
-def lines_actor(lines: list[Float64Array], colour: str, width: float) -> vtkActor:
-    data, cells = _points(np.vstack([np.zeros((0, 3)), *lines])), vtkCellArray()
+def make_lines_actor(lines: list[Float64Array], colour: str, width: float) -> vtkActor:
+    data, cells = _make_point_data(np.vstack([np.zeros((0, 3)), *lines])), vtkCellArray()
     starts = np.cumsum([0, *map(len, lines)], dtype=np.int64)
     arrays = starts, np.arange(starts[-1], dtype=np.int64)
     cells.SetData(*(numpy_to_vtkIdTypeArray(each, deep=True) for each in arrays))
     data.SetLines(cells)
-    actor = _actor(data, colour)
+    actor = _make_actor(data, colour)
     actor.GetProperty().SetLineWidth(width)
     actor.GetProperty().LightingOff()
     return actor
 
 
-def _points(coordinates: Float64Array) -> vtkPolyData:
+def _make_point_data(coordinates: Float64Array) -> vtkPolyData:
     points, data = vtkPoints(), vtkPolyData()
     points.SetData(numpy_to_vtk(coordinates.astype(np.float32), deep=True))
     data.SetPoints(points)
     return data
 
 
-def _actor(data: vtkPolyData, colour: str) -> vtkActor:
+def _make_actor(data: vtkPolyData, colour: str) -> vtkActor:
     mapper, actor = vtkPolyDataMapper(), vtkActor()
     mapper.SetInputData(data)
     actor.SetMapper(mapper)

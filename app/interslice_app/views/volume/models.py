@@ -12,7 +12,7 @@ from interslice.model.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SurfaceModel:
     """A structure in RAS millimetres. `lines` stand for what is too thin to have a surface."""
 
     mesh: Mesh
@@ -33,7 +33,7 @@ class MeshKey:
     def of(structure: Structure, masks: MaskStack) -> "MeshKey":
         return MeshKey(masks, (structure.colour, structure.drawing, structure.filled), structure)
 
-    def model(self, grid: Grid) -> Model:
+    def model(self, grid: Grid) -> SurfaceModel:
         structure = self.structure
         if structure.kind is Kind.TRACK:
             lines = [structure.track(grid)]
@@ -42,4 +42,6 @@ class MeshKey:
             lines = [grid.to_space(at.to_voxel_points(line)) for at, line in drawn.items()]
         bundles = {each.gap: each.paths for each in structure.filled.values()}.values()
         paths = [path for each in bundles if each is not None for path in grid.to_space(each)]
-        return Model(structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour)
+        return SurfaceModel(
+            structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour
+        )

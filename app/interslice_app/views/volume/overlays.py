@@ -14,15 +14,15 @@ from interslice_app.views.volume.camera import Camera, Orbit
 _COMPASS_RADIUS = 38
 
 
-def crosshair_box(centre: QPointF) -> QRect:
+def get_crosshair_rect(centre: QPointF) -> QRect:
     return QRectF(-12, -12, 24, 24).translated(centre).toAlignedRect()
 
 
-def compass_box(height: int) -> QRect:
+def get_compass_rect(height: int) -> QRect:
     return QRect(0, height - 2 * _COMPASS_RADIUS, 2 * _COMPASS_RADIUS, 2 * _COMPASS_RADIUS)
 
 
-class SceneMarks:
+class VolumePainter:
     def __init__(self, painter: QPainter, camera: Camera) -> None:
         self._painter, self._camera = painter, camera
 

@@ -10,25 +10,27 @@ from interslice.masks.stack import MaskStack, contains
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.volume.camera import Camera
-from interslice_app.views.volume.volume_actor import layer_depth
+from interslice_app.views.volume.volume_actor import get_layer_depth
 from interslice_resources.renderings import RENDERINGS
 
-_BESIDE = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # Pixels, since thin vessels are hard to hit.
-_LEAST_SEEN = 0.01
-_HIDDEN = 0.05  # A surface is not clicked when less of its light than this gets through.
+_OFFSETS = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # Pixels, since thin vessels are hard to hit.
+_MIN_OPACITY = 0.01
+_MIN_TRANSMISSION = 0.05  # A surface is not clicked when less of its light than this gets through.
 
 
-def on_structures(camera: Camera, at: Point, structures: Sequence[MaskStack]) -> Voxel | None:
+def pick_structure_voxel(
+    camera: Camera, at: Point, structures: Sequence[MaskStack]
+) -> Voxel | None:
     """The foremost voxel of any of them."""
-    for dx, dy in _BESIDE:
+    for dx, dy in _OFFSETS:
         ray, _ = camera.ray((at[0] + dx, at[1] + dy))
         hits = [np.flatnonzero(contains(masks, ray))[:1] for masks in structures]
         if hits and len(first := np.concatenate(hits)):
-            return _voxel(ray[first.min()])
+            return _to_voxel(ray[first.min()])
     return None
 
 
-def on_scan(
+def pick_scan_voxel(
     camera: Camera, at: Point, scan: Scan, rendering: Rendering, surface: Voxel | None
 ) -> Voxel | None:
     """The voxel that gives the pixel most of its light, unless the `surface` is seen through it."""
@@ -40,17 +42,17 @@ def on_scan(
         return surface
     levels = rendering.levels(scan, scan.volume.voxels[tuple(ray.T[::-1])])
     if rendering.projects:
-        return surface or _voxel(ray[levels.argmax()])
+        return surface or _to_voxel(ray[levels.argmax()])
     values, *_, alphas = np.transpose(RENDERINGS[rendering.preset].rows)
-    layers = step * rendering.density / layer_depth(scan.volume.grid)
+    layers = step * rendering.density / get_layer_depth(scan.volume.grid)
     light = np.cumprod(np.append(1, (1 - np.interp(levels, values, alphas)) ** layers))
     if surface:
         depths = camera.project(np.vstack([surface, ray]).astype(float))[1]
-        if light[np.count_nonzero(depths[1:] < depths[0])] > _HIDDEN:
+        if light[np.count_nonzero(depths[1:] < depths[0])] > _MIN_TRANSMISSION:
             return surface
-    return _voxel(ray[np.diff(light).argmin()]) if 1 - light[-1] > _LEAST_SEEN else None
+    return _to_voxel(ray[np.diff(light).argmin()]) if 1 - light[-1] > _MIN_OPACITY else None
 
 
-def _voxel(row: NDArray[np.intp]) -> Voxel:
+def _to_voxel(row: NDArray[np.intp]) -> Voxel:
     i, j, k = row.tolist()
     return i, j, k

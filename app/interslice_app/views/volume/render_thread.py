@@ -11,14 +11,14 @@ from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import KEPT
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.volume.models import MeshKey, Model
+from interslice_app.views.volume.models import MeshKey, SurfaceModel
 from interslice_app.views.volume.scene import RenderRequest, VolumeScene
 
 _NICENESS = 10
 _STILL_SECONDS = 0.15
 
 
-class VolumeFrames:
+class RenderThread:
     def __init__(
         self,
         session: Session,
@@ -30,7 +30,7 @@ class VolumeFrames:
         self._on_error = on_error
         self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
         self._scene: VolumeScene | None = None
-        self._models: list[tuple[MeshKey, Model | Exception]] = []
+        self._models: list[tuple[MeshKey, SurfaceModel | Exception]] = []
         self._work: object = None
         self._work_is_due: float | None = None
         self._subjects: list[MeshKey] = []
@@ -64,9 +64,9 @@ class VolumeFrames:
     def _follow_work(self, is_in_gesture: bool) -> None:
         """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
         session, now = self._session, time.monotonic()
-        document, shown, background = session.document, session.shown, session.background
+        document, shown, scheduler = session.document, session.shown, session.scheduler
         if self._work != (shown, document.mask_cache):
-            is_busy = is_in_gesture or background.is_filling or background.is_predicting
+            is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
             self._work = shown, document.mask_cache
             self._work_is_due = now + _STILL_SECONDS * is_busy
         if self._work_is_due is not None and now >= self._work_is_due:
@@ -92,7 +92,7 @@ class VolumeFrames:
                 self._models.append((subject, error))
                 errors.append(error)
         paired = zip(self._models, veiled, strict=True)
-        models = {model: veil for (_, model), veil in paired if isinstance(model, Model)}
+        models = {model: veil for (_, model), veil in paired if isinstance(model, SurfaceModel)}
         return self._scene.render(shot, models), errors
 
     def _close_scene(self) -> None:

@@ -9,14 +9,14 @@ from vtkmodules.vtkRenderingCore import vtkActor
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.volume.actors import lines_actor, surface_actor
+from interslice_app.views.volume.actors import make_lines_actor, make_surface_actor
 from interslice_app.views.volume.camera import Camera, Orbit
-from interslice_app.views.volume.models import Model
-from interslice_app.views.volume.volume_actor import ScanProp
+from interslice_app.views.volume.models import SurfaceModel
+from interslice_app.views.volume.volume_actor import VolumeActor
 
 _LINE_WIDTH, _PATH_WIDTH = 3, 1.5
 _PATH_COLOUR = "#ffe9a8"
-_VEIL = 0.3  # The opacity of a surface that would hide its paths, or vessels.
+_TRANSLUCENT = 0.3  # The opacity of a surface that would hide its paths, or vessels.
 
 
 class RenderRequest(NamedTuple):
@@ -30,10 +30,10 @@ class VolumeScene:
     def __init__(self, scan: Scan, like: Canvas) -> None:
         self._scan, self._canvas = scan, Canvas(like)
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
-        self._volume: ScanProp | None = None
-        self._actors: dict[Model, tuple[vtkActor, vtkActor, vtkActor]] = {}
+        self._volume: VolumeActor | None = None
+        self._actors: dict[SurfaceModel, tuple[vtkActor, vtkActor, vtkActor]] = {}
 
-    def render(self, shot: RenderRequest, models: Mapping[Model, bool]) -> QImage:
+    def render(self, shot: RenderRequest, models: Mapping[SurfaceModel, bool]) -> QImage:
         """`models` says of each whether it is to be seen through."""
         self._show_models(models, shot.shows_paths)
         self._show_volume(shot.rendering)
@@ -55,27 +55,27 @@ class VolumeScene:
         if rendering and not (self._volume and self._volume.preset == rendering.preset):
             if self._volume:
                 renderer.RemoveVolume(self._volume.actor)
-            self._volume = ScanProp(self._scan, rendering)
+            self._volume = VolumeActor(self._scan, rendering)
             renderer.AddVolume(self._volume.actor)
         if self._volume:
             self._volume.actor.SetVisibility(rendering is not None)
             if rendering:
                 self._volume.adjust(rendering)
 
-    def _show_models(self, models: Mapping[Model, bool], shows_paths: bool) -> None:
+    def _show_models(self, models: Mapping[SurfaceModel, bool], shows_paths: bool) -> None:
         renderer = self._canvas.renderer
         for gone in set(self._actors) - set(models):
             for actor in self._actors.pop(gone):
                 renderer.RemoveActor(actor)
         for new in set(models) - set(self._actors):
             self._actors[new] = (
-                surface_actor(new.mesh, new.colour),
-                lines_actor(new.lines, new.colour, _LINE_WIDTH),
-                lines_actor(new.paths, _PATH_COLOUR, _PATH_WIDTH),
+                make_surface_actor(new.mesh, new.colour),
+                make_lines_actor(new.lines, new.colour, _LINE_WIDTH),
+                make_lines_actor(new.paths, _PATH_COLOUR, _PATH_WIDTH),
             )
             for actor in self._actors[new]:
                 renderer.AddActor(actor)
         for model, (surface, _, paths) in self._actors.items():
             paths.SetVisibility(shows_paths)
             is_veiled = models[model] or (shows_paths and model.paths)
-            surface.GetProperty().SetOpacity(_VEIL if is_veiled else 1)
+            surface.GetProperty().SetOpacity(_TRANSLUCENT if is_veiled else 1)

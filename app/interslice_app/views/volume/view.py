@@ -27,8 +27,8 @@ from interslice_app.views.canvas import Canvas
 from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.volume import picking
 from interslice_app.views.volume.camera import Camera, Orbit
-from interslice_app.views.volume.overlays import SceneMarks, compass_box, crosshair_box
-from interslice_app.views.volume.render_thread import VolumeFrames
+from interslice_app.views.volume.overlays import VolumePainter, get_compass_rect, get_crosshair_rect
+from interslice_app.views.volume.render_thread import RenderThread
 from interslice_app.views.volume.scene import RenderRequest
 
 _DEGREES_PER_PIXEL = 0.5
@@ -58,7 +58,7 @@ class VolumeView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools = session, tools
-        self.frames = VolumeFrames(session, like, self._show, on_error)
+        self.frames = RenderThread(session, like, self._show, on_error)
         self.orbit = Orbit()
         self._camera_for = lru_cache(1)(partial(Camera, session.grid))
         self._marks: _Marks | None = None
@@ -89,8 +89,8 @@ class VolumeView(QWidget):
         if not old or old._replace(crosshair=crosshair) != new:
             self.update()
         elif old.crosshair != crosshair:
-            self.update(crosshair_box(old.crosshair))
-            self.update(crosshair_box(crosshair))
+            self.update(get_crosshair_rect(old.crosshair))
+            self.update(get_crosshair_rect(crosshair))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.refresh()
@@ -133,13 +133,13 @@ class VolumeView(QWidget):
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
             if marks := self._marks:
-                annotate = SceneMarks(painter, marks.camera)
+                annotate = VolumePainter(painter, marks.camera)
                 if marks.crop:
                     annotate.box(marks.crop)
                 annotate.crosshair(marks.crosshair)
                 if marks.loop:
                     annotate.loop(marks.loop)
-                is_wanted = event and event.region().intersects(compass_box(self.height()))
+                is_wanted = event and event.region().intersects(get_compass_rect(self.height()))
                 if is_wanted and self._session.grid.is_oriented:
                     annotate.compass(marks.orbit, self.height())
 
@@ -166,9 +166,9 @@ class VolumeView(QWidget):
             self._click((clicked.x(), clicked.y()), reverses)
         elif event.button() is _Button.LeftButton and is_cutting:
             self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
-        self.let_go()
+        self.end_drag()
 
-    def let_go(self) -> None:
+    def end_drag(self) -> None:
         self._pressed_at, self._dragged_from, self._is_cutting = None, None, False
         self._tools.scissors.cancel()
 
@@ -177,16 +177,16 @@ class VolumeView(QWidget):
         masks = session.document.shown_masks
         if tools.current is tools.islands:
             selected = [masks(each) for each in session.shown if each is session.structure]
-            tools.islands.click(picking.on_structures(camera, at, selected), reverses)
+            tools.islands.click(picking.pick_structure_voxel(camera, at, selected), reverses)
             return
         voxel = tree = self._vessel_at(at)
         for veiled in False, True:
             layer = [
                 masks(each) for each in session.shown if self.frames.is_translucent(each) == veiled
             ]
-            voxel = voxel or picking.on_structures(camera, at, layer)
+            voxel = voxel or picking.pick_structure_voxel(camera, at, layer)
         if not tree and (rendering := session.shown_rendering):
-            voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)
+            voxel = picking.pick_scan_voxel(camera, at, session.scan, rendering, voxel)
         if voxel:
             session.set_cursor(session.axis, dict(zip(Axis, voxel, strict=True)))
         if tree and tools.current is tools.vessel:

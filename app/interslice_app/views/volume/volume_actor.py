@@ -15,26 +15,26 @@ from interslice.image.grid import Grid
 from interslice.mesh.vtk_bridge import to_image_data
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
-from interslice_app.views.canvas import vtk_matrix
+from interslice_app.views.canvas import to_vtk_matrix
 from interslice_resources.renderings import RENDERINGS
 
-_LONGEST_SIDE = 256
+_MAX_SIDE = 256
 
 
-def layer_depth(grid: Grid) -> float:
+def get_layer_depth(grid: Grid) -> float:
     """The millimetres of tissue that a preset's opacity is given for."""
     return float(np.linalg.norm(np.multiply(grid.spacing, grid.shape[::-1]))) / 100
 
 
-class ScanProp:
+class VolumeActor:
     """One preset. Its opacity and its crop box can change without reading the scan again."""
 
     def __init__(self, scan: Scan, rendering: Rendering) -> None:
         self.preset, self._grid = rendering.preset, scan.volume.grid
         self._adjusted_to: Rendering | None = None
         grid, preset = self._grid, RENDERINGS[rendering.preset]
-        steps = [math.ceil(count / _LONGEST_SIDE) for count in grid.shape]
-        voxels = _reduced(scan, rendering, steps)
+        steps = [math.ceil(count / _MAX_SIDE) for count in grid.shape]
+        voxels = _downsample(scan, rendering, steps)
         voxels = voxels.astype(np.float32, copy=False)
         voxels.clip(preset.rows[0][0], preset.rows[-1][0], out=voxels)
         # The ray caster needs two samples along every axis.
@@ -46,7 +46,7 @@ class ScanProp:
         mapper.SetInputData(image)
         mapper.UseJitteringOn()
         mapper.AutoAdjustSampleDistancesOff()
-        mapper.SetSampleDistance(layer_depth(grid) / (4 if preset.is_shaded else 3))
+        mapper.SetSampleDistance(get_layer_depth(grid) / (4 if preset.is_shaded else 3))
         if rendering.projects:
             image.SetOrigin(*((np.array(steps[::-1]) - 1) / 2 * grid.spacing))
             mapper.SetBlendModeToMaximumIntensity()
@@ -55,7 +55,7 @@ class ScanProp:
             colour.AddRGBPoint(value, red, green, blue)
         self.actor = vtkVolume()
         self.actor.SetMapper(mapper)
-        self.actor.SetUserMatrix(vtk_matrix(grid.affine / [*grid.spacing, 1]))
+        self.actor.SetUserMatrix(to_vtk_matrix(grid.affine / [*grid.spacing, 1]))
         look = self.actor.GetProperty()
         look.SetColor(colour)
         look.SetInterpolationTypeToLinear()
@@ -74,7 +74,7 @@ class ScanProp:
         for value, *_, alpha in RENDERINGS[self.preset].rows:
             opacity.AddPoint(value, min(alpha * fade, 1))
         look.SetScalarOpacity(opacity)
-        look.SetScalarOpacityUnitDistance(layer_depth(grid) / max(rendering.density, 1e-6))
+        look.SetScalarOpacityUnitDistance(get_layer_depth(grid) / max(rendering.density, 1e-6))
         sides = np.array(
             [(e.start, e.stop) for e in (rendering.crop or Box.whole(grid.shape))[::-1]]
         )
@@ -82,7 +82,7 @@ class ScanProp:
         self._mapper.SetCroppingRegionPlanes(*((sides - 0.5).T * grid.spacing).T.ravel())
 
 
-def _reduced(scan: Scan, rendering: Rendering, steps: list[int]) -> NDArray[Any]:
+def _downsample(scan: Scan, rendering: Rendering, steps: list[int]) -> NDArray[Any]:
     """For a projection each block keeps its brightest voxel, or thin vessels would break up."""
     voxels, (k, j, i) = scan.volume.voxels, steps
     if not rendering.projects:
