@@ -141,13 +141,15 @@ class Driver:
     def click_row(self, label, column=NAME, click=QTest.mouseClick):
         self.settle()
         rows = self.window.workbench.sidebar.drawing.structures
-        index = rows.model().index(list(self.session.document.structures).index(label), column)
+        index = rows.model().index(
+            list(self.session.editor.document.structures).index(label), column
+        )
         click(rows.viewport(), Button.LeftButton, PLAIN, rows.visualRect(index).center())
         self.settle()
 
     def rename(self, name):
         for click in QTest.mouseClick, QTest.mouseDClick:
-            self.click_row(self.session.structure.label, NAME, click)
+            self.click_row(self.session.editor.structure.label, NAME, click)
         QTest.keyClicks(QApplication.focusWidget(), name)
         self.press(Key.Key_Return)
         QApplication.processEvents()  # Qt hands the name over only then, and work follows from it.
@@ -156,8 +158,8 @@ class Driver:
     def voxels(self, label=None):
         """A structure's mask once all work has ended. By default it is the selected one's."""
         self.settle()
-        document = self.session.document
-        structure = document.structures[label] if label else self.session.structure
+        document = self.session.editor.document
+        structure = document.structures[label] if label else self.session.editor.structure
         return merge_labels(self.session.grid, {1: document.structure_mask(structure)}).voxels > 0
 
     @property

@@ -49,10 +49,10 @@ def click_the_bright_voxel(user):
         rows, columns = is_target(
             pixels[: int(widget.height() * ratio), : int(widget.width() * ratio)]
         ).nonzero()
-        before = user.session.revision
+        before = user.session.changes.total
         place = (str(round(np.median(each)) + start) for each, start in ((columns, x), (rows, y)))
         subprocess.run(["xdotool", "mousemove", *place, "click", "1"], check=True)
-        wait_until(lambda: user.session.revision != before)
+        wait_until(lambda: user.session.changes.total != before)
         user.settle()
 
     session, ratio = user.session, user.window.devicePixelRatioF()
@@ -62,16 +62,16 @@ def click_the_bright_voxel(user):
     user.press(Key.Key_2)
     for view in View:
         axis = user.view(view).axis
-        session.set_cursor(axis, {**dict.fromkeys(Axis, 0), axis: bright[axis]})
+        session.view.set_cursor(axis, {**dict.fromkeys(Axis, 0), axis: bright[axis]})
         click(user.view(view), is_bright)
-        found[view] = [session.cursor[each] for each in Axis]
+        found[view] = [session.view.cursor[each] for each in Axis]
     user.press(Key.Key_7)
     user.window.workbench.tools.brush.resize(0.1)
-    session.set_cursor(Axis.K, {Axis.I: 0, Axis.J: 0})
+    session.view.set_cursor(Axis.K, {Axis.I: 0, Axis.J: 0})
     click(user.view(), is_bright)
     found["brush"] = np.argwhere(user.voxels())[:, ::-1].ravel().tolist()
     click(user.view_3d, lambda pixels: pixels[..., 1] > pixels[..., 0] + 60)
-    found["3D"] = [session.cursor[each] for each in Axis]
+    found["3D"] = [session.view.cursor[each] for each in Axis]
     print(json.dumps(found), flush=True)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from interslice.errors import OutputError
 from interslice.io.project.project_file import Project, ProjectWriter
+from interslice.model.document import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.projects import snapshot_project
 from interslice_app.session.recovery import RecoveryDir
@@ -34,7 +35,7 @@ class Autosaver:
     def is_idle(self) -> bool:
         return (
             self._worker.is_idle
-            and self._revision == self._session.revision
+            and self._revision == self._session.changes.work
             and not self._first_change
         )
 
@@ -46,26 +47,32 @@ class Autosaver:
         session = self._session
         self._worker.drain()
         now = time.monotonic()
-        if self._revision != session.revision:
-            self._revision, wanted = session.revision, self._state()
+        if self._revision != session.changes.work:
+            self._revision, wanted = session.changes.work, self._state()
             if wanted != self._wanted:
                 self._wanted, self._last_change = wanted, now
                 self._first_change = self._first_change or now
         due = min(self._last_change + _STILL_SECONDS, self._first_change + _LONGEST_WAIT)
         if self._first_change and now >= due and self._worker.is_idle:
-            self._first_change, path = 0, session.saved.path or session.saved.suggestion
-            project = snapshot_project(
-                session, session.with_found_vessels(), project=path and str(path)
+            self._first_change, path = (
+                0,
+                session.editor.saved.path or session.editor.saved.suggestion,
             )
+            project = snapshot_project(session, self._make_document(), project=path and str(path))
             work = partial(self._write, project) if self._wanted else self._discard
             self._worker.call(Autosaver, work, self._succeed, is_atomic=True)
 
+    def _make_document(self) -> Document:
+        """Return the document as it would be if the mode's result were accepted."""
+        document, result = self._session.editor.document, self._session.mode.make_result()
+        return document.with_structure(result) if result else document
+
     def _state(self) -> object:
         """An edit is written without its slices if they are slow, and again when all have come."""
-        session, document = self._session, self._session.with_found_vessels()
-        results = None if session.scheduler.is_filling else session.document
-        state = document.work, session.sketch, results
-        return state if session.is_unsaved(document) else None
+        session, document = self._session, self._make_document()
+        results = None if session.scheduler.is_filling else session.editor.document
+        state = document.work, session.editor.sketch, results
+        return state if session.editor.is_unsaved(document) else None
 
     def close(self) -> None:
         """The user has saved the work, or has chosen to lose it."""

@@ -20,104 +20,122 @@ def set_curves(
 ) -> None:
     """Replace the curves on a slice. With no `action`, this continues the last undo step."""
     commit_structure(
-        session, action, session.document.structures[label].with_curves(plane, curves, session.grid)
+        session,
+        action,
+        session.editor.document.structures[label].with_curves(plane, curves, session.grid),
     )
     session.scheduler.precompute(plane)
 
 
 def commit_structure(session: Session, action: str | None, structure: Structure) -> None:
     """Replace a structure, unless it is the very same. The other views go to a new one."""
-    before = session.document.structures[structure.label]
+    before = session.editor.document.structures[structure.label]
     if structure is not before:
-        session.commit(action, session.document.with_structure(structure).without_dangling_cuts())
+        session.editor.commit(
+            action, session.editor.document.with_structure(structure).without_dangling_cuts()
+        )
     if before.is_empty and structure.keys and structure.kind is Kind.REGION:
-        session.set_cursor(
-            session.axis,
-            {**interior_point(structure.keys), session.axis: session.cursor[session.axis]},
+        session.view.set_cursor(
+            session.view.axis,
+            {
+                **interior_point(structure.keys),
+                session.view.axis: session.view.cursor[session.view.axis],
+            },
         )
 
 
 def configure(session: Session, action: str, **changes: Any) -> None:
     """Change fields of the selected structure that its voxels depend on."""
-    changed = replace(session.structure, **changes).with_gaps()
-    if changed.drawing != session.structure.drawing:
-        session.commit(action, session.document.with_structure(changed))
+    changed = replace(session.editor.structure, **changes).with_gaps()
+    if changed.drawing != session.editor.structure.drawing:
+        session.editor.commit(action, session.editor.document.with_structure(changed))
 
 
 def _erase(session: Session, label: int, masks: MaskStack) -> bool:
     """Remove some of a structure's accepted voxels. Returns whether there were any."""
-    structure = session.document.structures[label]
+    structure = session.editor.document.structures[label]
     left = subtract(structure.voxels, masks, session.grid)
     if left == structure.voxels:
         return False
-    document = session.document.with_structure(replace(structure, voxels=left))
-    return session.commit("erase", document.without_dangling_cuts())
+    document = session.editor.document.with_structure(replace(structure, voxels=left))
+    return session.editor.commit("erase", document.without_dangling_cuts())
+
+
+def can_take_outline(session: Session) -> bool:
+    is_filled = session.view.plane in session.editor.structure.filled
+    return is_filled or session.offered_prediction is not None
 
 
 def take_outline(session: Session) -> None:
     """Make a key of the filled or the predicted outline on this slice."""
-    if filled := session.structure.filled.get(session.plane):
+    if filled := session.editor.structure.filled.get(session.view.plane):
         if curves := filled.curves():
-            set_curves(session, session.structure.label, session.plane, curves, "edit filled slice")
+            set_curves(
+                session,
+                session.editor.structure.label,
+                session.view.plane,
+                curves,
+                "edit filled slice",
+            )
         else:
-            session.set_status("The fill is empty here. Draw the curve yourself.")
-    elif prediction := session.offered:
+            session.status.show("The fill is empty here. Draw the curve yourself.")
+    elif prediction := session.offered_prediction:
         set_curves(
             session,
-            session.structure.label,
-            session.plane,
+            session.editor.structure.label,
+            session.view.plane,
             prediction.curves(),
             "take predicted outline",
         )
 
 
 def toggle_end(session: Session) -> None:
-    structure, plane = session.structure, session.plane
+    structure, plane = session.editor.structure, session.view.plane
     if structure.kind is not Kind.REGION:
-        session.set_status(f"A {structure.kind} ends on the last slice that you draw it on.")
+        session.status.show(f"A {structure.kind} ends on the last slice that you draw it on.")
     elif plane in structure.curves:
-        session.set_status(
+        session.status.show(
             "There is a curve here. Mark the first slice that is clear of the structure."
         )
     elif plane.axis not in structure.axes:
-        session.set_status("Draw the structure on a slice in this view first.")
+        session.status.show("Draw the structure on a slice in this view first.")
     else:
         action = "remove end" if plane in structure.ends else "mark end"
         configure(session, action, ends=structure.ends ^ {plane})
 
 
 def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
-    structure = session.document.structures[label]
+    structure = session.editor.document.structures[label]
     try:
         structure.check_pairs_with(plane, curve)
     except InputError as error:
-        session.set_status(str(error))
+        session.status.show(str(error))
         return
     if curve.closed:
         _add_closed(session, label, plane, curve)
     elif rasterise([curve], session.grid.slice_shape(plane.axis)).area:
         set_curves(session, label, plane, (curve,), f"draw {curve.kind}")
     else:
-        session.set_status("That lies outside the scan.")
+        session.status.show("That lies outside the scan.")
 
 
 def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
     """A curve that mostly repeats one on its slice takes that one's place."""
-    structure = session.document.structures[label]
+    structure = session.editor.document.structures[label]
     curves, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
     if curve.hole and filled and filled.mask:
         curves = mask_to_curves(filled.mask)
     shape = session.grid.slice_shape(plane.axis)
     *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
     if not new.area:
-        session.set_status("That curve encloses no voxel. Draw all the way round the structure.")
+        session.status.show("That curve encloses no voxel. Draw all the way round the structure.")
         return
     if curve.hole and _erase(session, label, {plane: new}):
         if curves:
             set_curves(session, label, plane, (*curves, curve), None)
         return
     if curve.hole and not curves:
-        session.set_status("Ctrl cuts a hole, and there is nothing there to cut it in.")
+        session.status.show("Ctrl cuts a hole, and there is nothing there to cut it in.")
         return
     for n, mask in enumerate(old):
         if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:

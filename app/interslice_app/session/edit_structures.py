@@ -13,18 +13,20 @@ from interslice_app.session.session import Session
 
 
 def add(session: Session) -> None:
-    structure = session.document.blank_structure()
-    session.commit("new structure", session.document.with_structure(structure), structure.label)
+    structure = session.editor.document.blank_structure()
+    session.editor.commit(
+        "new structure", session.editor.document.with_structure(structure), structure.label
+    )
 
 
 def import_structures(session: Session, added: Document) -> None:
     """They keep their label numbers unless those are taken."""
-    session.between_gestures(partial(_add_imported, session, added))
+    session.editor.run_between_gestures(partial(_add_imported, session, added))
 
 
 def _add_imported(session: Session, added: Document) -> None:
-    document, is_blank = session.document, not session.document.saved_structures
-    is_on_disk = is_blank and not (document.rulers or session.saved.path)
+    document, is_blank = session.editor.document, not session.editor.document.saved_structures
+    is_on_disk = is_blank and not (document.rulers or session.editor.saved.path)
     if is_blank:
         document = Document(rulers=document.rulers)
     taken = {*document.structures, *added.structures}
@@ -34,13 +36,13 @@ def _add_imported(session: Session, added: Document) -> None:
         colour, cuts = each.colour or default_colour(labels[n]), labels.get(each.cuts or 0)
         document = document.with_structure(replace(each, label=labels[n], colour=colour, cuts=cuts))
     if is_on_disk:
-        session.saved = session.saved._replace(work=document.work)
-    session.commit("add structures", document, labels[added.drawn[-1].label])
-    if session.structure.keys:
-        first = min(session.structure.keys)
-        session.set_cursor(first.axis, {first.axis: first.slice})
+        session.editor.saved = session.editor.saved._replace(work=document.work)
+    session.editor.commit("add structures", document, labels[added.drawn[-1].label])
+    if session.editor.structure.keys:
+        first = min(session.editor.structure.keys)
+        session.view.go_to(first)
     else:
-        session.set_cursor(session.axis, interior_point(session.structure.voxels))
+        session.view.set_cursor(session.view.axis, interior_point(session.editor.structure.voxels))
 
 
 def replace_with_curves(
@@ -52,26 +54,27 @@ def replace_with_curves(
     """Replace a structure by its editable form, unless it has been changed meanwhile."""
 
     def put() -> None:
-        now = session.document.structures.get(before.label)
+        now = session.editor.document.structures.get(before.label)
         if now and now.drawing == before.drawing:
             made = replace(now, **keyed.drawing._asdict(), keys=keyed.keys, filled={}).with_gaps()
-            session.commit("make editable", session.document.with_structure(made))
+            session.editor.commit("make editable", session.editor.document.with_structure(made))
         else:
             on_outdated()
 
-    session.between_gestures(put)
+    session.editor.run_between_gestures(put)
 
 
 def delete(session: Session) -> None:
-    session.commit(
-        "delete structure", session.document.without(session.structure.label).with_blank()
+    session.editor.commit(
+        "delete structure",
+        session.editor.document.without(session.editor.structure.label).with_blank(),
     )
 
 
 def rename(session: Session, label: int, name: str) -> None:
     if name.strip():
         _change(session, label, "rename", name=name)
-    session.touch()
+    session.changes.mark_work()
 
 
 def recolour(session: Session, label: int, colour: str) -> None:
@@ -79,26 +82,30 @@ def recolour(session: Session, label: int, colour: str) -> None:
 
 
 def toggle_visible(session: Session, label: int) -> None:
-    was = session.document.structures[label].is_visible
+    was = session.editor.document.structures[label].is_visible
     _change(session, label, "hide" if was else "show", is_visible=not was)
 
 
 def toggle_lock(session: Session, label: int) -> None:
-    was = session.document.structures[label].is_locked
+    was = session.editor.document.structures[label].is_locked
     _change(session, label, "unlock" if was else "lock", is_locked=not was)
 
 
 def relabel(session: Session, label: int) -> None:
     """Give the selected structure another number."""
-    holder = session.document.structures.get(label)
+    holder = session.editor.document.structures.get(label)
     if holder is None:
-        old = session.structure.label
-        session.commit("change label", session.document.relabelled(old, label), label, {label: old})
-    elif holder is not session.structure:
-        session.set_status(f"Label {label} belongs to {holder.name}.")
+        old = session.editor.structure.label
+        session.editor.commit(
+            "change label", session.editor.document.relabelled(old, label), label, {label: old}
+        )
+    elif holder is not session.editor.structure:
+        session.status.show(f"Label {label} belongs to {holder.name}.")
 
 
 def _change(session: Session, label: int, action: str, **changes: Any) -> None:
-    structure = session.document.structures.get(label)
+    structure = session.editor.document.structures.get(label)
     if structure and any(getattr(structure, name) != value for name, value in changes.items()):
-        session.commit(action, session.document.with_structure(replace(structure, **changes)))
+        session.editor.commit(
+            action, session.editor.document.with_structure(replace(structure, **changes))
+        )

@@ -59,10 +59,12 @@ class History:
         identities = self._snapshots[self._now].identities
         return next((label for label, each in identities.items() if each is identity), None)
 
-    def push(self, name: str, document: Document, former: Mapping[int, int] | None = None) -> None:
-        """`former` gives the old label for each that has changed."""
+    def push(
+        self, name: str, document: Document, old_labels: Mapping[int, int] | None = None
+    ) -> None:
+        """`old_labels` gives the old label for each that has changed."""
         identities = {
-            label: self.get_identity((former or {}).get(label, label)) or object()
+            label: self.get_identity((old_labels or {}).get(label, label)) or object()
             for label in document.structures
         }
         self._before_push = self._snapshots, self._now

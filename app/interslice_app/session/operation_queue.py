@@ -4,18 +4,17 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from interslice.curves.spline import Kind
-from interslice.image.grid import Axis
+from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.model.document import Document
 from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
+from interslice_app.session.changes import Changes, Status
+from interslice_app.session.editor import Editor
 from interslice_app.session.parts import extract_part
-
-if TYPE_CHECKING:
-    from interslice_app.session.session import Session
+from interslice_app.session.scheduler import ComputeScheduler
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,18 @@ class _Queued:
 
 
 class OperationQueue:
-    def __init__(self, session: "Session", on_error: Callable[[Exception], object]) -> None:
-        self._session, self._on_error = session, on_error
-        self._worker = Worker("operations", on_error, session.wake)
+    def __init__(
+        self,
+        grid: Grid,
+        editor: Editor,
+        scheduler: ComputeScheduler,
+        changes: Changes,
+        status: Status,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        self._grid, self._editor, self._scheduler = grid, editor, scheduler
+        self._changes, self._status, self._on_error = changes, status, on_error
+        self._worker = Worker("operations", on_error, changes.wake)
         self._waiting: deque[_Queued] = deque()
 
     @property
@@ -53,7 +61,7 @@ class OperationQueue:
     @property
     def undo_name(self) -> str | None:
         """The same, unless the user has made an edit since."""
-        is_latest = self._waiting and self._waiting[-1].step >= self._session.history.step
+        is_latest = self._waiting and self._waiting[-1].step >= self._editor.history.step
         return self.action if is_latest else None
 
     @property
@@ -62,17 +70,18 @@ class OperationQueue:
 
         It would join a drag's undo step, or make a region of the sheet that is being drawn.
         """
-        if not (self._waiting and (gesture := self._session.gesture())):
+        if not (self._waiting and (gesture := self._editor.get_gesture())):
             return False
         draws_line = gesture.sketch and gesture.sketch.kind is not Kind.REGION
         return gesture.moves_point or bool(draws_line and not self._waiting[0].operation.new_name)
 
     def submit(self, operation: Operation) -> None:
-        session, history = self._session, self._session.history
-        if operation.new_name or session.may_edit(operation.labels[0]):
+        history = self._editor.history
+        if operation.new_name or self._editor.check_editable(operation.labels[0]):
             identities = list(map(history.get_identity, operation.labels))
             self._waiting.append(_Queued(operation, identities, history.step))
-            session.complete(operation.labels)
+            self._scheduler.complete(operation.labels)
+            self._status.clear()
 
     def take_back(self) -> bool:
         """Drop the operation that `undo_name` names. Returns whether there was one."""
@@ -87,7 +96,7 @@ class OperationQueue:
         had_any = bool(self._waiting)
         self._waiting.clear()
         self._worker.cancel(Operation)
-        self._session.touch()
+        self._changes.mark_work()
         return had_any
 
     def close(self) -> None:
@@ -99,36 +108,36 @@ class OperationQueue:
         self._worker.drain()
         if not (self._waiting and self._worker.is_idle):
             return
-        session, queued = self._session, self._waiting[0]
+        queued = self._waiting[0]
         operation = self._as_now(queued)
-        document = extract_part(session.document, operation.labels)
+        document = extract_part(self._editor.document, operation.labels)
         if not {each.label for each in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
-            session.set_status("Nothing was changed, because the structure is empty.")
+            self._status.show("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
             done = partial(self._finish, operation, document)
             fail = partial(self._fail, queued)
             self._worker.call(Operation, partial(_run, operation, document), done, fail)
-        elif session.scheduler.is_stopped or session.scheduler.has_given_up:
+        elif self._scheduler.is_stopped or self._scheduler.has_given_up:
             self._waiting.popleft()
-            session.set_status(f"Nothing was changed, because {session.scheduler.unfilled_cause}.")
+            self._status.show(f"Nothing was changed, because {self._scheduler.unfilled_cause}.")
 
     def _as_now(self, queued: _Queued) -> Operation:
         """With its structures' present labels, and 0 for one that is gone."""
-        labels = (self._session.history.find_label(each) or 0 for each in queued.identities)
+        labels = (self._editor.history.find_label(each) or 0 for each in queued.identities)
         return replace(queued.operation, labels=tuple(labels))
 
     def _fail(self, queued: _Queued, error: Exception) -> None:
         if queued in self._waiting:
             self._waiting.remove(queued)
-        self._session.touch()
+        self._changes.mark_work()
         self._on_error(error)
 
     def _finish(
         self, operation: Operation, start: Document, result: tuple[MaskStack, MaskStack]
     ) -> None:
         """If its structures were edited meanwhile, it stays in line and runs again."""
-        session, document, (before, after) = self._session, self._session.document, result
+        document, (before, after) = self._editor.document, result
         is_edited = any(
             _get_cache_key(start, n) != _get_cache_key(document, n) for n in operation.labels
         )
@@ -136,10 +145,10 @@ class OperationQueue:
             return
         self._waiting.popleft()
         if not after:
-            session.set_status("Nothing was changed, because nothing would be left.")
+            self._status.show("Nothing was changed, because nothing would be left.")
             return
         if after == before and not operation.new_name:
-            session.set_status("That changes no voxel.")
+            self._status.show("That changes no voxel.")
             return
         structure, note = document.structures[operation.labels[0]], ""
         if operation.new_name:
@@ -152,17 +161,15 @@ class OperationQueue:
                     each.as_voxels(_get_axial_masks(start, each.label))
                 )
         document = document.with_structure(structure.as_voxels(after))
-        latest = [each for each in self._waiting if each.step >= session.history.step]
+        latest = [each for each in self._waiting if each.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
-        if session.commit(
-            operation.action, document, None if session.gesture() else structure.label
+        if self._editor.commit(
+            operation.action, document, None if self._editor.get_gesture() else structure.label
         ):
             for queued in latest:
-                queued.step = session.history.step
-            was, now = (
-                format_number(session.grid.millilitres(voxel_count(each))) for each in result
-            )
-            session.set_status(f"{structure.name}: {now} mL, from {was} mL.{note}")
+                queued.step = self._editor.history.step
+            was, now = (format_number(self._grid.millilitres(voxel_count(each))) for each in result)
+            self._status.show(f"{structure.name}: {now} mL, from {was} mL.{note}")
 
 
 def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:

@@ -78,12 +78,12 @@ def read_file_stamp(path: Path) -> object:
 def snapshot_project(session: Session, document: Document, **more: object) -> Callable[[], Project]:
     """Takes the view as it is now, and leaves the slow part to whoever calls the result."""
     view = {
-        "selected": session.structure.label,
-        "axis": session.axis,
-        "cursor": dict(session.cursor),
-        "window": session.window_level._asdict(),
-        "rendering": session.rendering.to_json(),
-        **({"sketch": sketch.to_json()} if (sketch := session.sketch) else {}),
+        "selected": session.editor.structure.label,
+        "axis": session.view.axis,
+        "cursor": dict(session.view.cursor),
+        "window": session.view.window_level._asdict(),
+        "rendering": session.view.rendering.to_json(),
+        **({"sketch": sketch.to_json()} if (sketch := session.editor.sketch) else {}),
         **more,
     }
     return lambda: Project(document, session.grid, session.scan.link, view)
@@ -91,11 +91,15 @@ def snapshot_project(session: Session, document: Document, **more: object) -> Ca
 
 def restore_view(session: Session, view: Preferences) -> None:
     grid, window_level, maximum = session.grid, view.part("window"), sys.float_info.max
-    level = window_level.number("level", session.window_level.level, -maximum, maximum)
-    session.window_level = WindowLevel(
-        level, window_level.number("width", session.window_level.width, 1 / maximum, maximum)
+    level = window_level.number("level", session.view.window_level.level, -maximum, maximum)
+    session.view.window_level = WindowLevel(
+        level, window_level.number("width", session.view.window_level.width, 1 / maximum, maximum)
     )
-    session.rendering = session.rendering.from_preferences(view.part("rendering"), grid)
-    cursor = {a: int(view.part("cursor").number(a, session.cursor[a], 0, maximum)) for a in Axis}
-    session.set_cursor(view.get("axis", session.axis, list(Axis)), cursor)
-    session.select(view.get("selected", session.structure.label, session.document.structures))
+    session.view.rendering = session.view.rendering.from_preferences(view.part("rendering"), grid)
+    cursor = {
+        a: int(view.part("cursor").number(a, session.view.cursor[a], 0, maximum)) for a in Axis
+    }
+    session.view.set_cursor(view.get("axis", session.view.axis, list(Axis)), cursor)
+    session.editor.select(
+        view.get("selected", session.editor.structure.label, session.editor.document.structures)
+    )

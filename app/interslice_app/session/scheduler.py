@@ -2,7 +2,7 @@
 
 import time
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -22,8 +22,10 @@ from interslice_app import log
 from interslice_app.jobs import Worker
 from interslice_app.session.derived_masks import MaskDeriver
 from interslice_app.session.device import ComputeDevice
-from interslice_app.session.history import History
+from interslice_app.session.editor import Editor
+from interslice_app.session.parts import extract_part
 from interslice_app.session.preferences import DevicePreference
+from interslice_app.session.view_state import ViewState
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
 _PRECOMPUTE, _PREDICT, _MASKS, _FILL = range(4)
@@ -55,12 +57,14 @@ class ComputeScheduler:
         self,
         volume: Volume,
         device: DevicePreference,
-        history: History,
+        editor: Editor,
+        view: ViewState,
         on_error: Callable[[Exception], object],
         on_device_left: Callable[[bool], object],
         wake: Callable[[], object],
     ) -> None:
-        self._volume, self._device, self._history = volume, ComputeDevice(device, volume), history
+        self._volume, self._device = volume, ComputeDevice(device, volume)
+        self._editor, self._history, self._view = editor, editor.history, view
         self._on_error, self._on_device_left = on_error, on_device_left
         self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
         self.lost_devices: list[str] = []
@@ -68,7 +72,9 @@ class ComputeScheduler:
         self._streams: dict[_Seed, dict[SliceIndex, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._structure_masks = MaskDeriver(history, volume.grid, self.worker, _MASKS, self.fail)
+        self._structure_masks = MaskDeriver(
+            self._history, volume.grid, self.worker, _MASKS, self.fail
+        )
         self._focus = 0, SliceIndex(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
@@ -152,9 +158,10 @@ class ComputeScheduler:
             show((0, 0))
             self.worker.submit(_PRECOMPUTE, steps(), show, priority=_PRECOMPUTE)
 
-    def follow(self, active: Structure, near: SliceIndex) -> None:
+    def follow(self) -> None:
         """Start what the document now lacks, and drop what it no longer needs."""
         self.is_stopped = False
+        active, near = self._editor.structure, self._view.plane
         self._focus = active.label, near
         self._fill()
         self._make_solids()
@@ -191,13 +198,21 @@ class ComputeScheduler:
         self._history.amend(self._history.document.without_outdated())
         self.is_stopped = True
 
-    def forget_failures(self) -> None:
-        """Have the next `follow` try them again."""
+    def resume(self) -> None:
+        """Start again what was stopped, and try again what has failed."""
         for seed in self._failed_seeds:
             del self._streams[seed]
         for each in self._failed_seeds, self._failed_gaps, self._structure_masks.failed:
             each.clear()
         self._structure_masks.cancel()
+        self.precompute(self._view.plane)
+        self.follow()
+
+    def complete(self, labels: Iterable[int]) -> None:
+        """Have the fill of these structures finished, even if it was stopped or has failed."""
+        is_halted = self.is_stopped or self.has_failures
+        if is_halted and not extract_part(self._history.document, labels).is_complete:
+            self.resume()
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
         """For any job of this worker. `give_up` is called if the fault is that job's own."""

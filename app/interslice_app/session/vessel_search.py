@@ -1,20 +1,20 @@
 """A search for vessels, from the button to the structure that the user accepts."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from interslice._typing import BoolArray, Voxel
+from interslice._typing import BoolArray, Float64Array, Voxel
 from interslice.errors import InputError
 from interslice.image.box import Box
 from interslice.masks.stack import MaskStack, from_indices, to_array
 from interslice.model.derived import derive_masks
 from interslice.model.document import Document
-from interslice.model.structure import Structure
+from interslice.model.structure import Structure, default_name
 from interslice.progress import Progress
 from interslice.vessels.icm import IcmSolver, VesselResult
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
@@ -22,12 +22,12 @@ from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
 from interslice.vessels.seed_range import range_from_seed
 from interslice.vessels.tree_selection import TreeSelection, select_trees, tree_near
-from interslice_app.session.history import History
+from interslice_app.session.mode import Mode
 from interslice_app.session.parts import extract_part
-from interslice_app.session.scan import Scan
-from interslice_app.session.scheduler import AFTER_FILLS, ComputeScheduler
+from interslice_app.session.scheduler import AFTER_FILLS
+from interslice_app.session.session import Session
 
-KEPT, DROPPED = 0, -1
+_KEPT, _DROPPED = 0, -1
 """The labels of the preview's two structures, which no document holds."""
 
 _JOB = "vessels"
@@ -54,20 +54,18 @@ class Preview:
     structures: tuple[Structure, ...]
 
 
-class VesselSearch:
+class VesselSearch(Mode):
     """Each change redoes only what depends on it: the search, the growth or the choice of trees."""
 
-    def __init__(
-        self,
-        scan: Scan,
-        scheduler: ComputeScheduler,
-        history: History,
-        colour: str,
-        tell: Callable[[str], None],
-    ) -> None:
-        self._volume, self._scheduler, self._history = scan.volume, scheduler, history
-        self._shows_bone = scan.shows_bone
-        self.colour, self._tell = colour, tell
+    confirm_text = "Take vessels"
+    accept_step = "accept vessels"
+    return_hint = "Press A to choose vessels again."
+
+    def __init__(self, session: Session) -> None:
+        self._volume, self._shows_bone = session.scan.volume, session.scan.shows_bone
+        self._scheduler, self._editor = session.scheduler, session.editor
+        self._status = session.status
+        self.colour = self._choose_target().colour
         self.request, self.sensitivity = SearchRequest(), DEFAULT_SENSITIVITY
         self.choices: list[TreeSelection] = []
         self.wants_example = False
@@ -97,6 +95,46 @@ class VesselSearch:
             return {}
         return self.preview.structures[0].voxels
 
+    @property
+    def has_result(self) -> bool:
+        return bool(self.result)
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return bool(self.preview and self.preview.kept_trees)
+
+    @property
+    def previews(self) -> list[Structure]:
+        structures = self.preview.structures if self.preview else ()
+        return [structure for structure in structures if structure.voxels]
+
+    @property
+    def crop_box(self) -> Box | None:
+        return self.request.crop
+
+    @property
+    def undo_name(self) -> str | None:
+        return "choice of tree" if self.choices else None
+
+    def undo(self) -> None:
+        self.take_back(1)
+
+    def make_result(self) -> Structure | None:
+        return replace(self._choose_target(), voxels=self.result) if self.result else None
+
+    def list_pickable_voxels(self) -> Float64Array | None:
+        if not self.preview:
+            return None
+        indices = np.unravel_index(self.preview.found.indices, self._volume.shape)
+        return np.column_stack(indices[::-1]).astype(float)
+
+    def is_translucent(self, structure: Structure) -> bool:
+        return structure.label != _KEPT
+
+    def resume(self) -> None:
+        if self.is_stopped:
+            self.run()
+
     def run(self) -> None:
         """Where bone would outshine the vessels, wait for a click on one instead."""
         self._cancel()
@@ -104,16 +142,19 @@ class VesselSearch:
         is_guided = request.mask or request.options.names_its_vessels
         self.wants_example = self._shows_bone and not is_guided
         self._is_due = not self.wants_example
-        self._tell("")
+        self._status.clear()
 
     def tick(self) -> None:
         """Show the next sweep. Start once a structure that is the mask has been filled."""
+        if self.is_running and self.request.mask and self._scheduler.is_stopped:
+            self._scheduler.resume()  # A half-filled mask would hide vessels.
+            self._status.clear()
         if self._unseen:
             # Sweeps can outrun the screen. All but a few of such a backlog are passed over.
             for _ in range(1 + len(self._unseen) // _BACKLOG):
                 self.preview = shown = self._unseen.popleft()
             self._final = None if shown.found.trees is None else shown.found
-            self._tell("")
+            self._status.clear()
         if self._is_due and not (self.request.mask and self._scheduler.is_filling):
             self._start()
 
@@ -121,7 +162,7 @@ class VesselSearch:
         """What has half grown goes, so that nothing on screen misleads."""
         self._cancel()
         self._is_due, self._final, self.preview = False, None, None
-        self._tell("")
+        self._status.clear()
 
     def leave_device(self, goes_on: bool) -> None:
         """The growth lives on the device. Vessels that were found do not, so they stay."""
@@ -131,9 +172,8 @@ class VesselSearch:
 
     def ask_for_example(self, wanted: bool = True) -> None:
         self.wants_example = wanted
-        self._tell("")
-        if self.is_stopped:
-            self.run()
+        self._status.clear()
+        self.resume()
 
     def change(self, **changes: Any) -> None:
         """Start over, if these fields of the request differ."""
@@ -154,7 +194,7 @@ class VesselSearch:
         try:
             wanted = range_from_seed(self._volume, voxel, self.request.options.dark)
         except InputError as error:
-            self._tell(str(error))
+            self._status.show(str(error))
             return
         self.choices = [TreeSelection(voxel, keeps=True)]
         self.set_options(intensity_range=wanted)
@@ -164,7 +204,7 @@ class VesselSearch:
         if not self._final:
             return
         if tree_near(self._final, voxel, self._volume.shape) is None:
-            self._tell("No vessel was found there. A higher sensitivity finds fainter ones.")
+            self._status.show("No vessel was found there. A higher sensitivity finds fainter ones.")
             return
         self.choices.append(TreeSelection(voxel, keeps))
         self.run()
@@ -173,12 +213,20 @@ class VesselSearch:
         del self.choices[-count:]
         self.run()
 
+    def _choose_target(self) -> Structure:
+        """Return the structure that will take the vessels: the selected one, if it is unused."""
+        target = self._editor.structure
+        if target.curves or target.voxels or target.imported or not target.is_editable:
+            target = self._editor.document.blank_structure()
+        is_unnamed = target.name == default_name(target.label)
+        return replace(target, name="Vessels") if is_unnamed else target
+
     def _start(self) -> None:
         self._is_due, scheduler = False, self._scheduler
-        masking = extract_part(self._history.document, filter(None, [self.request.mask]))
+        masking = extract_part(self._editor.document, filter(None, [self.request.mask]))
         if not masking.is_filled:
             self.stop()
-            self._tell(f"The mask is not whole, because {scheduler.unfilled_cause}.")
+            self._status.show(f"The mask is not whole, because {scheduler.unfilled_cause}.")
             return
         self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
         state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
@@ -242,9 +290,16 @@ class VesselSearch:
         trees = select_trees(found, choices, grid.shape)
         is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]
         structures = (
-            Structure(KEPT, "", self.colour, voxels=from_indices(found.indices[is_kept], grid)),
+            Structure(_KEPT, "", self.colour, voxels=from_indices(found.indices[is_kept], grid)),
             Structure(
-                DROPPED, "", _DROPPED_COLOUR, voxels=from_indices(found.indices[~is_kept], grid)
+                _DROPPED, "", _DROPPED_COLOUR, voxels=from_indices(found.indices[~is_kept], grid)
             ),
         )
         return Preview(found, is_kept, int(trees.sum()), structures)
+
+
+def start_search(session: Session) -> None:
+    """Enter the search for vessels or, if the session is in it already, resume it."""
+    if not isinstance(session.mode, VesselSearch):
+        session.enter_mode(VesselSearch(session))
+    session.mode.resume()

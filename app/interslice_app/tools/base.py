@@ -62,12 +62,12 @@ class Tool(ABC):
     def pointed(self) -> Pointer | None:
         """`hover`, on the slice that its view shows by now."""
         hover = self.hover
-        return hover and replace(hover, plane=self.session.get_plane(hover.plane.axis))
+        return hover and replace(hover, plane=self.session.view.get_plane(hover.plane.axis))
 
     @property
     def pointed_plane(self) -> SliceIndex:
         """The slice under the mouse, or else that of the active view."""
-        return pointer.plane if (pointer := self.pointed) else self.session.plane
+        return pointer.plane if (pointer := self.pointed) else self.session.view.plane
 
     @property
     @abstractmethod

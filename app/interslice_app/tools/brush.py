@@ -40,7 +40,7 @@ class BrushTool(Tool):
 
     @property
     def hint(self) -> str:
-        name = self.session.structure.name
+        name = self.session.editor.structure.name
         doing = f"erase from {name}" if self.erases else f"paint {name}, or hold Ctrl to erase"
         return f"Drag to {doing}. [ and ] change the size."
 
@@ -49,18 +49,18 @@ class BrushTool(Tool):
 
     def resize(self, diameter: float) -> None:
         self.diameter = float(f"{np.clip(diameter, *DIAMETERS):.3g}")
-        self.session.touch()
+        self.session.changes.mark_work()
 
     def step(self, direction: int) -> None:
         self.resize(max(self.diameter * _SIZE_STEP**direction, min(self.session.grid.spacing) / 2))
 
     def press(self, pointer: Pointer) -> None:
-        structure = self.session.structure
+        structure = self.session.editor.structure
         if structure.kind is not Kind.REGION:
-            self.session.set_status(
+            self.session.status.show(
                 f"A {structure.kind} cannot be painted. Drag its points instead."
             )
-        elif self.session.may_edit(structure.label):
+        elif self.session.editor.check_editable(structure.label):
             self._start, self._label, self.points = pointer, structure.label, [pointer.point]
 
     def drag(self, pointer: Pointer) -> None:
@@ -75,14 +75,14 @@ class BrushTool(Tool):
         start, session, grid = self._start, self.session, self.session.grid
         if not (self.cancel() and start):
             return
-        structure, plane = session.document.structures[self._label], start.plane
+        structure, plane = session.editor.document.structures[self._label], start.plane
         stroke = brush_footprint(np.array(self.points), self.diameter, plane.axis, grid)
         pixels = read_section(structure.masks, grid, plane)
         pixels[stroke] = not (is_erasing := self.is_erasing(start))
         try:
             painted = replace_section(structure, plane, pixels, grid)
         except InputError as error:
-            session.set_status(str(error))
+            session.status.show(str(error))
             return
         edit_curves.commit_structure(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:
@@ -90,5 +90,5 @@ class BrushTool(Tool):
 
     def cancel(self) -> bool:
         start, self._start = self._start, None
-        self.session.touch()
+        self.session.changes.mark_work()
         return start is not None

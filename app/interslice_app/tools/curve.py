@@ -59,7 +59,7 @@ class CurveTool(Tool):
     def hint(self) -> str:
         if self._grab:
             return "Let go to keep the point there, or press Esc to put it back."
-        if not self.draft and self.name == "wire" and self.session.structure.is_empty:
+        if not self.draft and self.name == "wire" and self.session.editor.structure.is_empty:
             return "Click on the structure's edge, move along it, and click where the wire fits."
         if not self.draft:
             return choose_drawing_hint(self.session, self.kind)
@@ -90,16 +90,18 @@ class CurveTool(Tool):
             else:
                 self.draft.points.append(pointer.point)
                 self._is_placing = True
-        elif not self.session.may_edit(self.session.structure.label):
+        elif not self.session.editor.check_editable(self.session.editor.structure.label):
             return
         elif handle := self.handle_at(pointer):
-            label = self.session.structure.label
+            label = self.session.editor.structure.label
             self._grab = _Grab(label, pointer, self._curves(pointer.plane), *handle)
         elif self.name == "wire":
             self.draft = WireDraft.on(self.session, pointer)
         else:
-            self.draft = Draft(self.session.structure.label, self.kind, pointer, [pointer.point])
-        self.session.touch()
+            self.draft = Draft(
+                self.session.editor.structure.label, self.kind, pointer, [pointer.point]
+            )
+        self.session.changes.mark_work()
 
     def drag(self, pointer: Pointer) -> None:
         if self._grab:
@@ -108,7 +110,7 @@ class CurveTool(Tool):
             self.draft.points[-1] = pointer.point
         elif self.draft and not self.draft.by_clicks:
             self.draft.points.append(pointer.point)
-        self.session.touch()
+        self.session.changes.mark_work()
 
     def release(self, pointer: Pointer) -> None:
         draft, self._grab, self._is_placing = self.draft, None, False
@@ -120,7 +122,7 @@ class CurveTool(Tool):
                 self.draft = None
             else:
                 draft.points, draft.by_clicks = draft.points[:1], True
-        self.session.touch()
+        self.session.changes.mark_work()
 
     def double_click(self, pointer: Pointer) -> None:
         if self.draft and self.draft.is_enough:
@@ -137,7 +139,7 @@ class CurveTool(Tool):
         draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
         if draft is None:
             return
-        self.session.touch()
+        self.session.changes.mark_work()
         if not redraw_part(self.session, draft) and draft.is_enough:
             edit_curves.add_curve(self.session, draft.label, draft.plane, draft.curve())
 
@@ -145,15 +147,15 @@ class CurveTool(Tool):
         draft, grab = self.draft, self._grab
         self.draft, self._grab, self._is_placing = None, None, False
         if grab:
-            self.session.retract(grab.step)
-        self.session.touch()
+            self.session.editor.retract(grab.step)
+        self.session.changes.mark_work()
         return bool(draft or grab)
 
     def step_back(self) -> bool:
         if self.draft and self.draft.by_clicks and len(self.draft.points) > 1:
             self.draft.points.pop()
             self._is_placing = False
-            self.session.touch()
+            self.session.changes.mark_work()
             return True
         return self.cancel()
 
@@ -162,11 +164,11 @@ class CurveTool(Tool):
         if self.step_back():
             return
         session, plane = self.session, self.pointed_plane
-        structure, doomed = self._pointed_curve() or (session.structure, None)
+        structure, doomed = self._pointed_curve() or (session.editor.structure, None)
         curves = structure.curves.get(plane, ())
         if not curves:
-            session.set_status(f"{structure.name} has no curve on slice {index_text(*plane)}.")
-        elif session.may_edit(structure.label):
+            session.status.show(f"{structure.name} has no curve on slice {index_text(*plane)}.")
+        elif session.editor.check_editable(structure.label):
             kept = () if doomed is None else curves[:doomed] + curves[doomed + 1 :]
             kept = () if all(curve.hole for curve in kept) else kept
             edit_curves.set_curves(session, structure.label, plane, kept, "delete curve")
@@ -174,14 +176,17 @@ class CurveTool(Tool):
     def _pointed_curve(self) -> tuple[Structure, int] | None:
         """The selected structure's comes first, and then whichever is painted on top."""
         if pointer := self.pointed:
-            for each in self.session.structure, *reversed(self.session.document.drawn):
+            for each in (
+                self.session.editor.structure,
+                *reversed(self.session.editor.document.drawn),
+            ):
                 hit = _span_at(each.curves.get(pointer.plane, ()), pointer, GRAB_PIXELS)
                 if hit and each.is_visible:
                     return each, hit[0]
         return None
 
     def _curves(self, plane: SliceIndex) -> tuple[Curve, ...]:
-        return self.session.structure.curves.get(plane, ())
+        return self.session.editor.structure.curves.get(plane, ())
 
     def _move_point(self, grab: _Grab, pointer: Pointer) -> None:
         if pointer.screen == grab.start.screen and grab.step is None:
@@ -190,7 +195,7 @@ class CurveTool(Tool):
         x, y = (np.array(curve.points[grab.point]) + pointer.point - grab.start.point).tolist()
         points = (*curve.points[: grab.point], (x, y), *curve.points[grab.point + 1 :])
         curves = edit_curves.replace_curve(grab.curves, grab.curve, replace(curve, points=points))
-        history, before = self.session.history, self.session.history.step
+        history, before = self.session.editor.history, self.session.editor.history.step
         action = None if grab.step == before else "move point"
         edit_curves.set_curves(self.session, grab.label, grab.start.plane, curves, action)
         if history.step != before:
@@ -204,7 +209,7 @@ class CurveTool(Tool):
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
         curves = edit_curves.replace_curve(curves, n, replace(curves[n], points=points))
         edit_curves.set_curves(
-            self.session, self.session.structure.label, pointer.plane, curves, "add point"
+            self.session, self.session.editor.structure.label, pointer.plane, curves, "add point"
         )
         return True
 

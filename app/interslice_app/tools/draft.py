@@ -89,8 +89,10 @@ class WireDraft(Draft):
     def on(session: Session, start: Pointer) -> "WireDraft":
         """Edges are those of the picture, so the contrast says which ones count."""
         pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
-        wire = LiveWire(np.clip(session.window_level.shades(pixels.astype(np.float32)), 0, 1))
-        return WireDraft(session.structure.label, Kind.REGION, start, [start.point], wire=wire)
+        wire = LiveWire(np.clip(session.view.window_level.shades(pixels.astype(np.float32)), 0, 1))
+        return WireDraft(
+            session.editor.structure.label, Kind.REGION, start, [start.point], wire=wire
+        )
 
     def anchors(self, *more: Point) -> list[Point]:
         points, scale = [*self.points, *more], self.start.scale

@@ -14,13 +14,16 @@ _HOW_TO_DRAW = {
 
 def choose_drawing_hint(session: Session, kind: Kind) -> str:
     """`kind` is what the tool in hand draws."""
-    structure, plane, scheduler = session.structure, session.plane, session.scheduler
+    structure, plane, scheduler = session.editor.structure, session.view.plane, session.scheduler
     on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
-    if scheduler.is_stopped and not session.document.is_filled:
+    if scheduler.is_stopped and not session.editor.document.is_filled:
         return "Filling was stopped. Press Resume to finish it."
     if scheduler.is_stopped and structure.keys:
         return "The engine was stopped. Press Resume for the heat map, or go on drawing."
-    if scheduler.has_given_up and not extract_part(session.document, [structure.label]).is_complete:
+    if (
+        scheduler.has_given_up
+        and not extract_part(session.editor.document, [structure.label]).is_complete
+    ):
         return f"Filling {structure.name} failed. Change its curves or method, or press Resume."
     if not structure.is_editable:
         state = "locked" if structure.is_locked else "hidden"
@@ -47,7 +50,7 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
         return f"Go on with this {kind} in the view where you began it."
     if not on_axis:
         return "A curve drawn in this view corrects the structure. Two of them fill between."
-    if session.offered:
+    if session.offered_prediction:
         return "Press Enter to take the dashed outline, or draw your own. E says it has ended."
     if scheduler.is_predicting and plane not in scheduler.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."

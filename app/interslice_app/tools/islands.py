@@ -16,7 +16,7 @@ class IslandTool(Tool):
 
     @property
     def hint(self) -> str:
-        name = self.session.structure.name
+        name = self.session.editor.structure.name
         return f"Click the piece of {name} to keep, in a slice or in 3D. Ctrl+click removes one."
 
     def press(self, pointer: Pointer) -> None:
@@ -29,9 +29,11 @@ class IslandTool(Tool):
         """So has its first click."""
 
     def click(self, voxel: Voxel | None, removes: bool) -> None:
-        session, structure = self.session, self.session.structure
-        if not (voxel and contains(session.document.shown_masks(structure), np.array([voxel]))[0]):
-            session.set_status(f"That is not part of {structure.name}, the selected structure.")
+        session, structure = self.session, self.session.editor.structure
+        if not (
+            voxel and contains(session.editor.document.shown_masks(structure), np.array([voxel]))[0]
+        ):
+            session.status.show(f"That is not part of {structure.name}, the selected structure.")
             return
         apply = partial(morphology.select_island, voxel=voxel, keeps=not removes)
         action = "remove island" if removes else "keep island"

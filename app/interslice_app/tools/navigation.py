@@ -9,20 +9,16 @@ _PIXELS_PER_WIDTH = 300
 _WIDTH_RANGE = 1000
 
 
-def _way_back(session: Session) -> str:
-    return "Press A to choose vessels again." if session.vessels else "Press 1 to draw again."
-
-
 class CrosshairTool(Tool):
     name: str = "crosshair"
 
     @property
     def hint(self) -> str:
-        return f"Click to move the other views to a point. {_way_back(self.session)}"
+        return f"Click to move the other views to a point. {self.session.mode.return_hint}"
 
     def press(self, pointer: Pointer) -> None:
         axis = pointer.plane.axis
-        self.session.set_cursor(
+        self.session.view.set_cursor(
             axis, dict(zip(axis.in_plane, map(round, pointer.point), strict=True))
         )
 
@@ -35,16 +31,15 @@ class ContrastTool(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._from, self._window_level = (0.0, 0.0), session.window_level
+        self._from, self._window_level = (0.0, 0.0), session.view.window_level
 
     @property
     def hint(self) -> str:
-        return (
-            f"Drag sideways for contrast, and up or down for brightness. {_way_back(self.session)}"
-        )
+        way_back = self.session.mode.return_hint
+        return f"Drag sideways for contrast, and up or down for brightness. {way_back}"
 
     def press(self, pointer: Pointer) -> None:
-        self._from, self._window_level = pointer.screen, self.session.window_level
+        self._from, self._window_level = pointer.screen, self.session.view.window_level
 
     def drag(self, pointer: Pointer) -> None:
         dx, dy = pointer.screen[0] - self._from[0], pointer.screen[1] - self._from[1]
@@ -52,4 +47,6 @@ class ContrastTool(Tool):
         default = self.session.scan.window_level.width
         wider = width * 2 ** (dx / _PIXELS_PER_DOUBLING)
         wider = min(max(wider, default / _WIDTH_RANGE), default * _WIDTH_RANGE)
-        self.session.set_window_level(WindowLevel(level + dy * width / _PIXELS_PER_WIDTH, wider))
+        self.session.view.set_window_level(
+            WindowLevel(level + dy * width / _PIXELS_PER_WIDTH, wider)
+        )

@@ -17,7 +17,11 @@ _REACH_PIXELS = 16
 
 def redraw_part(session: Session, draft: Draft) -> bool:
     """Returns whether the draft was such a stroke."""
-    structure, plane, grid = session.document.structures[draft.label], draft.plane, session.grid
+    structure, plane, grid = (
+        session.editor.document.structures[draft.label],
+        draft.plane,
+        session.grid,
+    )
     is_stroke = not (draft.by_clicks or draft.start.ctrl) and len(draft.points) > 1
     if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
         return False

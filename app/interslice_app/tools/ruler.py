@@ -29,12 +29,12 @@ class RulerTool(Tool):
 
     @property
     def hint(self) -> str:
-        if self.on_slice(self.session.plane):
+        if self.on_slice(self.session.view.plane):
             return "Drag an end to adjust a ruler. Delete removes the one under the pointer."
         return "Drag across a slice to measure a length or a diameter."
 
     def on_slice(self, plane: SliceIndex) -> list[Ruler]:
-        return [each for each in self.session.document.rulers if each.plane == plane]
+        return [each for each in self.session.editor.document.rulers if each.plane == plane]
 
     def press(self, pointer: Pointer) -> None:
         self._start, self.held = pointer, None
@@ -53,13 +53,13 @@ class RulerTool(Tool):
         if start and math.dist(start.screen, pointer.screen) > (0 if held else CLICK_PIXELS):
             self.drag(pointer)
             assert self.draft
-            rulers = [each for each in self.session.document.rulers if each is not held]
+            rulers = [each for each in self.session.editor.document.rulers if each is not held]
             self._put("move ruler" if held else "measure", [*rulers, self.draft])
         self.cancel()
 
     def cancel(self) -> bool:
         draft, self.draft, self.held, self._start = self.draft, None, None, None
-        self.session.touch()
+        self.session.changes.mark_work()
         return draft is not None
 
     def delete(self) -> None:
@@ -73,7 +73,11 @@ class RulerTool(Tool):
             near = [each for each in doomed if hover.pixels_to(lines[each]).min() < GRAB_PIXELS]
             doomed = near[-1:] or doomed
         if not self.cancel() and doomed:
-            self._put("delete ruler", [e for e in self.session.document.rulers if e not in doomed])
+            self._put(
+                "delete ruler", [e for e in self.session.editor.document.rulers if e not in doomed]
+            )
 
     def _put(self, action: str, rulers: list[Ruler]) -> None:
-        self.session.commit(action, replace(self.session.document, rulers=tuple(rulers)))
+        self.session.editor.commit(
+            action, replace(self.session.editor.document, rulers=tuple(rulers))
+        )

@@ -32,7 +32,7 @@ class ScissorsTool(CrosshairTool):
     @property
     def hint(self) -> str:
         return (
-            f"In 3D, draw around what to cut from {self.session.structure.name}. "
+            f"In 3D, draw around what to cut from {self.session.editor.structure.name}. "
             "Ctrl keeps only that. Shift and drag turns the view."
         )
 
@@ -50,9 +50,11 @@ class ScissorsTool(CrosshairTool):
             return np.asarray(inside[y, x] == keeps_inside)
 
         apply = partial(morphology.filter_voxels, is_kept=is_kept)
-        self.session.operations.submit(Operation("cut", (self.session.structure.label,), apply))
+        self.session.operations.submit(
+            Operation("cut", (self.session.editor.structure.label,), apply)
+        )
 
     def cancel(self) -> bool:
         loop, self.loop = self.loop, []
-        self.session.touch()
+        self.session.changes.mark_work()
         return bool(loop)

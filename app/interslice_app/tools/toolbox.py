@@ -27,12 +27,12 @@ class Toolbox:
         self.vessel = VesselTool(session)
         self.current: Tool = self.curve
         self._followed: object = None
-        session.gesture = self._gesture
+        session.editor.get_gesture = self._gesture
 
     def choose(self, tool: Tool) -> None:
         self.finish()
         self._take(tool)
-        self._session.set_status("")
+        self._session.status.clear()
 
     def draw(self, kind: Kind, snaps: bool = False) -> None:
         self.choose(self.curve)
@@ -41,8 +41,8 @@ class Toolbox:
     def resume(self, sketch: Sketch) -> None:
         """Go on with a curve that was saved half drawn."""
         session, plane = self._session, sketch.plane
-        session.select(sketch.label)
-        session.set_cursor(plane.axis, {plane.axis: plane.slice})
+        session.editor.select(sketch.label)
+        session.view.go_to(plane)
         self.draw(sketch.kind, sketch.snaps)
         self.curve.draft = Draft.resumed(session, sketch)
 
@@ -56,10 +56,10 @@ class Toolbox:
     @property
     def can_delete(self) -> bool:
         """Whether the active view or the one under the mouse shows anything to delete."""
-        planes = self._session.plane, self.current.pointed_plane
+        planes = self._session.view.plane, self.current.pointed_plane
         if self.current is self.ruler:
             return any(map(self.ruler.on_slice, planes))
-        structures = self._session.document.structures.values()
+        structures = self._session.editor.document.structures.values()
         return any(plane in each.curves for each in structures for plane in planes)
 
     def delete(self) -> None:
@@ -70,7 +70,7 @@ class Toolbox:
     def tick(self) -> None:
         """End a gesture whose slice has left the screen, so that scrolling loses nothing."""
         start = self.current.start
-        if start and self._session.get_plane(start.plane.axis) != start.plane:
+        if start and self._session.view.get_plane(start.plane.axis) != start.plane:
             self.finish()
         self._follow_selection()
 
@@ -83,9 +83,9 @@ class Toolbox:
 
     def _follow_selection(self) -> None:
         """On selecting a structure, draw its kind of curve. After a search, go back to drawing."""
-        if self.current is self.vessel and not self._session.vessels:
+        if self.current is self.vessel and self._session.mode.is_drawing:
             self._take(self.curve)
-        structure = self._session.structure
+        structure = self._session.editor.structure
         selected = structure.label, None if structure.is_empty else structure.kind
         if selected != self._followed and not self.curve.draft:
             self._followed = selected

@@ -8,6 +8,7 @@ from interslice._typing import Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
+from interslice_app.session.vessel_search import VesselSearch
 from interslice_app.tools.base import Pointer, Tool
 from interslice_app.tools.hints import choose_vessel_hint
 
@@ -30,14 +31,18 @@ class VesselTool(Tool):
     def hint(self) -> str:
         if self._dragged:
             return "Let go to search in this box. A drag in another view sets its depth."
-        return choose_vessel_hint(self.session.vessels, self.keeps) if self.session.vessels else ""
+        return choose_vessel_hint(self._search, self.keeps) if self._search else ""
 
     @property
     def box(self) -> Box | None:
         """The crop box to show."""
-        return self._dragged or (
-            self.session.vessels.request.crop if self.session.vessels else None
-        )
+        return self._dragged or self.session.mode.crop_box
+
+    @property
+    def _search(self) -> VesselSearch | None:
+        """The search, unless it has just ended and the toolbox has yet to change the tool."""
+        mode = self.session.mode
+        return mode if isinstance(mode, VesselSearch) else None
 
     def press(self, pointer: Pointer) -> None:
         self._start, self._dragged = pointer, None
@@ -49,10 +54,10 @@ class VesselTool(Tool):
         start = self._start
         if start and (self._dragged or math.dist(start.screen, pointer.screen) > _DRAG_PIXELS):
             self._dragged = self._box_between(start, pointer)
-            self.session.touch()
+            self.session.changes.mark_work()
 
     def release(self, pointer: Pointer) -> None:
-        start, box, search = self._start, self._dragged, self.session.vessels
+        start, box, search = self._start, self._dragged, self._search
         self.cancel()
         if not (start and search):
             return
@@ -61,10 +66,10 @@ class VesselTool(Tool):
         elif (box.shape >= np.minimum(_LEAST_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:
-            self.session.set_status("That box is too small, or lies outside the scan.")
+            self.session.status.show("That box is too small, or lies outside the scan.")
 
     def click(self, voxel: Voxel, reverses: bool) -> None:
-        search = self.session.vessels
+        search = self._search
         if not (search and self.session.grid.holds(voxel)):
             return
         if search.wants_example:
@@ -74,7 +79,7 @@ class VesselTool(Tool):
 
     def cancel(self) -> bool:
         dragged, self._start, self._dragged = self._dragged, None, None
-        self.session.touch()
+        self.session.changes.mark_work()
         return dragged is not None
 
     def _box_between(self, start: Pointer, end: Pointer) -> Box:

@@ -93,11 +93,11 @@ def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(open
     broken.add("Chip")
     opened.press(Key.Key_A)
     assert device_in_use(opened) == "Card"
-    assert opened.session.vessels.preview.found.trees is not None
+    assert opened.session.mode.preview.found.trees is not None
     broken.add("Card")
-    opened.session.vessels.set_options(dark=True)
+    opened.session.mode.set_options(dark=True)
     assert "stopped working (Card" in opened.answer("OK")
-    assert opened.session.is_stopped
+    assert opened.session.mode.is_stopped
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ CONTROL = Modifier.ControlModifier
 
 
 def curves(user):
-    return user.session.structure.curves.get(user.view().plane, ())
+    return user.session.editor.structure.curves.get(user.view().plane, ())
 
 
 def pull_outward(user, tube, **options):
@@ -40,7 +40,7 @@ def test_escape_puts_a_dragged_point_back(drawn, tube):
     drawn.press(Key.Key_Escape)
     QTest.mouseRelease(drawn.view(), Button.LeftButton)
     assert_array_equal(drawn.voxels(), before)
-    assert drawn.session.history.redo_name is None
+    assert drawn.session.editor.history.redo_name is None
 
 
 def test_another_curve_refines_and_deleting_it_restores(drawn, tube):
@@ -80,13 +80,13 @@ def test_delete_takes_the_curve_under_the_pointer_in_a_view_that_is_not_active(d
     crossing = drawn.view(View.CORONAL).plane
     drawn.press(tool)
     drawn.click_title(View.AXIAL)
-    assert drawn.session.plane == drawn.view().plane
+    assert drawn.session.view.plane == drawn.view().plane
     drawn.hover((5, 5), View.SAGITTAL)
     drawn.press(Key.Key_Delete)
-    assert len(drawn.session.structure.curves) == 3
-    drawn.hover(drawn.session.structure.curves[crossing][0].outline[5], View.CORONAL)
+    assert len(drawn.session.editor.structure.curves) == 3
+    drawn.hover(drawn.session.editor.structure.curves[crossing][0].outline[5], View.CORONAL)
     drawn.press(Key.Key_Delete)
-    assert sorted(drawn.session.structure.curves) == [("k", 3), ("k", 21)]
+    assert sorted(drawn.session.editor.structure.curves) == [("k", 3), ("k", 21)]
 
 
 def test_delete_takes_another_structures_curve_if_that_is_under_the_pointer(drawn):
@@ -95,7 +95,7 @@ def test_delete_takes_another_structures_curve_if_that_is_under_the_pointer(draw
     drawn.drag(circle(65, 15, 6))
     drawn.hover(under)
     drawn.press(Key.Key_Delete)
-    keys = [sorted(each.curves) for each in drawn.session.document.drawn]
+    keys = [sorted(each.curves) for each in drawn.session.editor.document.drawn]
     assert keys == [[("k", 3)], [("k", 21)]]
 
 
@@ -105,7 +105,7 @@ def test_delete_takes_the_ruler_under_the_pointer_in_a_view_that_is_not_active(o
         opened.drag([(20, 10), (50, 10)], view)
     opened.hover((35, 10), View.CORONAL)
     opened.press(Key.Key_Delete)
-    assert [each.plane for each in opened.session.document.rulers] == [opened.view().plane]
+    assert [each.plane for each in opened.session.editor.document.rulers] == [opened.view().plane]
 
 
 def test_clicking_a_curve_adds_a_point(opened):
@@ -124,7 +124,7 @@ def test_a_spline_can_be_stepped_back_cancelled_or_closed_by_scrolling_away(open
     opened.press(Key.Key_Z, CONTROL)
     opened.wheel(120)
     opened.settle()
-    ((curve,),) = opened.session.structure.curves.values()
+    ((curve,),) = opened.session.editor.structure.curves.values()
     assert len(curve.points) == 4
     assert opened.pane().slider.keys == [12]
 
@@ -133,20 +133,20 @@ def test_a_stroke_off_the_scan_is_explained(opened):
     opened.drag(circle(-8, 30, 4))
     opened.settle()
     assert "encloses no voxel" in opened.status
-    assert opened.session.history.undo_name is None
+    assert opened.session.editor.history.undo_name is None
 
 
 def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
     drawn.scroll_to(23)
     drawn.settle()
-    assert drawn.session.offered
+    assert drawn.session.offered_prediction
     rows = drawn.window.workbench.sidebar.drawing.structures
     for click in (QTest.mouseClick, QTest.mouseDClick):
         click(rows.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
     QTest.keyClicks(QApplication.focusWidget(), "<b>left 2 hf")
     drawn.press(Key.Key_Return)
     drawn.settle()
-    assert rows.topLevelItem(0).text(NAME) == drawn.session.structure.name == "<b>left 2 hf"
+    assert rows.topLevelItem(0).text(NAME) == drawn.session.editor.structure.name == "<b>left 2 hf"
     assert drawn.pane().slider.keys == [3, 21]
 
 
@@ -160,6 +160,6 @@ def test_structures_are_added_selected_deleted_and_brought_back(drawn):
     before = drawn.voxels()
     assert drawn.pane().slider.keys == [3, 21]
     QTest.mouseClick(sidebar.delete_button, Button.LeftButton)
-    assert list(drawn.session.document.structures) == [2]
+    assert list(drawn.session.editor.document.structures) == [2]
     drawn.press(Key.Key_Z, CONTROL)
     assert_array_equal(drawn.voxels(), before)

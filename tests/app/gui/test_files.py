@@ -72,11 +72,11 @@ def test_slices_with_no_spacing_ask_for_it(user, tmp_path):
 
 
 def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(planned, tmp_path):
-    assert planned.session.structure.name == "<b>tumour"
+    assert planned.session.editor.structure.name == "<b>tumour"
     assert not planned.session.has_unsaved_work
     planned.press(Key.Key_K)
     planned.settle()
-    assert len(planned.session.structure.keys) == 6
+    assert len(planned.session.editor.structure.keys) == 6
     planned.scroll_to(8)
     planned.drag(circle(29, 22, 11.5))
     assert "patient's name" in planned.start_export("DICOM RTSTRUCT").identity.text()
@@ -94,14 +94,14 @@ def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(pl
 
 @pytest.mark.parametrize(("answer", "slices"), [("Leave them empty", 3), ("Fill them", 11)])
 def test_sparse_contours_are_filled_only_on_request(planned, tmp_path, answer, slices):
-    planned.session.select(2)
+    planned.session.editor.select(2)
     planned.press(Key.Key_K)
     planned.answer(answer)
     planned.export(tmp_path / "a.seg.nrrd", "3D Slicer segmentation")
     cord = interslice.load_labels(tmp_path / "a.seg.nrrd").structures[2]
     assert (cord.name, cord.colour, len(cord.masks)) == ("cord", (250, 10, 2), slices)
     planned.press(Key.Key_Z, Modifier.ControlModifier)
-    assert not planned.session.structure.keys
+    assert not planned.session.editor.structure.keys
 
 
 def test_meshes_are_reported_and_only_ticked_structures_are_exported(planned, tmp_path):
@@ -139,12 +139,12 @@ def test_a_dropped_volume_can_be_labels_or_a_scan(planned, tmp_path):
     planned.drop(path)
     planned.answer("Add as structures")
     planned.settle()
-    assert sorted(planned.session.document.structures) == [2, 3, 4, 9, 300, 301]
+    assert sorted(planned.session.editor.document.structures) == [2, 3, 4, 9, 300, 301]
     assert planned.view(View.SAGITTAL).plane.slice in range(24, 32)
     planned.drop(path)
     planned.answer("Open as a scan")
     planned.answer("Discard")
-    assert not planned.session.document.drawn
+    assert not planned.session.editor.document.drawn
 
 
 def test_structures_with_no_scan_or_of_another_change_nothing(user, tmp_path):
@@ -154,4 +154,4 @@ def test_structures_with_no_scan_or_of_another_change_nothing(user, tmp_path):
     user.drop(*write_series(series_on(GRID), tmp_path / "scan"))
     user.use_file("import", path)
     assert "another scan" in user.answer("OK")
-    assert not user.session.document.drawn
+    assert not user.session.editor.document.drawn

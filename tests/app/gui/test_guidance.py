@@ -32,21 +32,21 @@ def test_the_slider_shows_doubt_and_one_key_goes_to_it(user, tmp_path):
     assert 0 < heights[0] < heights[1]
     user.press(Key.Key_N)
     user.settle()
-    assert 27 <= user.session.plane.slice <= 35
+    assert 27 <= user.session.view.plane.slice <= 35
     assert "would help most here" in user.status
     assert "doubt" in user.pane().detail.text()
 
 
 def test_a_filled_slice_becomes_a_key_in_one_undo_step(drawn, tube):
     drawn.scroll_to(12)
-    before = drawn.session.structure.filled[drawn.session.plane].mask
+    before = drawn.session.editor.structure.filled[drawn.session.view.plane].mask
     drawn.press(Key.Key_Return)
     drawn.settle()
     assert drawn.pane().slider.keys == [3, 21, 12]
-    assert drawn.session.structure.keys[drawn.session.plane].dice(before) > 0.98
+    assert drawn.session.editor.structure.keys[drawn.session.view.plane].dice(before) > 0.98
     drawn.press(Key.Key_Z, Modifier.ControlModifier)
     drawn.settle()
-    assert drawn.session.structure.filled[drawn.session.plane].mask == before
+    assert drawn.session.editor.structure.filled[drawn.session.view.plane].mask == before
 
 
 def test_ends_close_a_ball_from_one_curve(user, tmp_path):

@@ -64,10 +64,10 @@ def test_the_paths_can_be_shown_in_3d(sheet):
 def test_a_filled_line_becomes_an_editable_key(sheet):
     sheet.scroll_to(11)
     sheet.press(Key.Key_Return)
-    (curve,) = sheet.session.structure.curves[sheet.session.plane]
+    (curve,) = sheet.session.editor.structure.curves[sheet.session.view.plane]
     assert np.abs(curve.outline[:, 1] - wavy_sheet(curve.outline[:, 0], 11)).mean() < 0.6
     sheet.drag([curve.points[0], (3, 50)])
-    (moved,) = sheet.session.structure.curves[sheet.session.plane]
+    (moved,) = sheet.session.editor.structure.curves[sheet.session.view.plane]
     assert moved.points[0] == pytest.approx((3, 50), abs=0.4)
 
 
@@ -78,7 +78,7 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
         sheet.scroll_to(k)
         sheet.drag(circle(40, 32, 22))
     sheet.pick(sheet.panel.method, "Shape")
-    sheet.session.select(1)
+    sheet.session.editor.select(1)
     sheet.settle()
     assert sheet.window.action_set["sheet"].isChecked()
     sheet.pick(sheet.panel.cuts, "Structure 2")
@@ -102,12 +102,12 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
 def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, tmp_path):
     sheet.use_file("export_curves", tmp_path / "curves.json")
     sheet.use_file("import_curves", tmp_path / "curves.json")
-    work, (first, second) = sheet.session.document.work, sheet.session.document.drawn
+    work, (first, second) = sheet.session.editor.document.work, sheet.session.editor.document.drawn
     assert (first.label, second.label, second.drawing) == (1, 2, first.drawing)
     (tmp_path / "bad.json").write_text('{"structures": [{"curves": []}]}')
     sheet.use_file("import_curves", tmp_path / "bad.json")
     assert "bad.json: Structure 1: It has no curves" in sheet.answer("OK")
-    assert sheet.session.document.work == work
+    assert sheet.session.editor.document.work == work
 
 
 def test_a_sheet_is_not_exported_as_drawn_slices(sheet, tmp_path):
@@ -142,7 +142,7 @@ def test_two_points_give_a_length_and_a_tube(track, tmp_path):
 
 
 def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
-    before = track.session.document.work
+    before = track.session.editor.document.work
     track.click((30, 12), View.CORONAL)
     track.settle()
     assert "must be parallel" in track.status
@@ -151,4 +151,4 @@ def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
     track.drag(circle(40, 30, 9))
     track.settle()
     assert "A closed curve cannot be joined to a point" in track.status
-    assert track.session.document.work == before
+    assert track.session.editor.document.work == before

@@ -52,15 +52,15 @@ def test_it_reopens_voxel_for_voxel_with_no_engine_and_goes_on_being_edited(
     QTest.mouseClick(drawn.window.welcome_page.recent_buttons[0], Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
     after = drawn.session
-    assert (after.window_level, after.rendering, after.cursor) == (
-        before.window_level,
-        before.rendering,
-        before.cursor,
+    assert (after.view.window_level, after.view.rendering, after.view.cursor) == (
+        before.view.window_level,
+        before.view.rendering,
+        before.view.cursor,
     )
     assert not after.has_unsaved_work
     monkeypatch.undo()
     drawn.scroll_to(21)
-    handle = np.array(after.structure.curves[drawn.view().plane][0].points[0])
+    handle = np.array(after.editor.structure.curves[drawn.view().plane][0].points[0])
     drawn.drag([handle, handle + 2, handle + 4])
     assert (drawn.voxels() != voxels)[12].any()
     assert "•" in drawn.window.windowTitle()
@@ -141,7 +141,7 @@ def test_reopening_the_open_project_shows_what_was_just_saved(drawn, tube, path)
         drawn.answer("Save")
         drawn.settle()
         assert drawn.session is not before
-        assert sorted(plane.slice for plane in drawn.session.structure.curves) == keys
+        assert sorted(plane.slice for plane in drawn.session.editor.structure.curves) == keys
         assert not drawn.session.has_unsaved_work
 
 
@@ -165,7 +165,7 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
     wait_until(lambda: not drawn.window.opener.is_reading)
     gate.set()
     drawn.settle()
-    counts = [len(each.curves) for each in drawn.session.document.drawn]
+    counts = [len(each.curves) for each in drawn.session.editor.document.drawn]
     assert counts == {"open": [3], "import": [3, 3]}[command]
 
 
@@ -181,7 +181,9 @@ def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, pa
     assert not opened.session.has_unsaved_work
     opened.click([(30, 40)])
     opened.press(Key.Key_Return)
-    assert opened.session.structure.curves[opened.session.plane][0].points[:2] == tuple(points)
+    assert opened.session.editor.structure.curves[opened.session.view.plane][0].points[:2] == tuple(
+        points
+    )
 
 
 def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_fill, path):
@@ -196,7 +198,7 @@ def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_f
     assert not project_file.read_project(path).document.is_filled
     endless_fill()
     drawn.open(path)
-    assert len(drawn.session.structure.filled) == 16
+    assert len(drawn.session.editor.structure.filled) == 16
 
 
 def test_another_windows_save_is_not_replaced_unasked(drawn, start_window, path):
@@ -240,8 +242,8 @@ def test_a_changed_image_is_noticed_and_can_be_used(
     said = user.answer("Use this image")
     assert ("position differs" if is_flipped else "voxels differ") in said
     assert_array_equal(user.voxels(), put_away[..., ::step])
-    assert bool(user.session.structure.curves) != is_flipped
-    assert (user.session.saved.path, user.session.has_unsaved_work) == (None, True)
+    assert bool(user.session.editor.structure.curves) != is_flipped
+    assert (user.session.editor.saved.path, user.session.has_unsaved_work) == (None, True)
 
 
 def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_over(drawn, path):
@@ -251,8 +253,8 @@ def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_
     rewrite(path, "project.json", lambda index: index.update(view=view))
     drawn.open(path)
     session = drawn.session
-    assert (session.window_level, drawn.view().plane.slice) == (session.scan.window_level, 24)
-    assert session.sketch is None
+    assert (session.view.window_level, drawn.view().plane.slice) == (session.scan.window_level, 24)
+    assert session.editor.sketch is None
     rewrite(path, "project.json", lambda index: index.update(version=9))
     drawn.drop(path)
     assert "newer Interslice" in drawn.answer("OK")

@@ -89,7 +89,7 @@ def test_nothing_is_left_when_nothing_is_unsaved(drawn):
 
 
 def test_two_windows_on_one_scan_keep_their_own_recovery(drawn, start_window, tmp_path):
-    (first,), work = recovery_files(), drawn.session.document.work
+    (first,), work = recovery_files(), drawn.session.editor.document.work
     second = start_window()
     second.open(tmp_path / "scan.nii.gz")
     second.drag(circle(60, 20, 6))
@@ -133,12 +133,15 @@ def test_vessels_not_yet_accepted_are_recovered(user, start_window):
     user.press(Key.Key_A)
     user.settle()
     assert "in 2 trees" in user.window.workbench.sidebar.vessels.summary.text()
-    found = user.session.vessels.result
+    found = user.session.mode.result
     crash(user)
     user = start_window()
     user.answer("Recover")
     user.settle()
-    assert (user.session.structure.name, user.session.structure.voxels) == ("Vessels", found)
+    assert (user.session.editor.structure.name, user.session.editor.structure.voxels) == (
+        "Vessels",
+        found,
+    )
 
 
 @pytest.mark.parametrize(("tool", "by_clicks"), [(Key.Key_1, False), (Key.Key_6, True)])
@@ -155,7 +158,7 @@ def test_a_half_drawn_curve_is_recovered_and_can_be_finished(
     user = start_window()
     assert "half-drawn curve" in user.answer("Recover")
     user.settle()
-    assert not user.session.structure.curves
+    assert not user.session.editor.structure.curves
     assert user.window.workbench.tools.current.name == ("wire" if by_clicks else "region")
     user.click([last])
     user.press(Key.Key_Return)
@@ -178,7 +181,8 @@ def test_a_failing_autosave_is_said_once_and_tried_again(drawn, monkeypatch):
     drawn.drag(circle(10, 55, 5))
     drawn.settle()
     assert (
-        project_file.read_project(recovery_files()[0]).document.work == drawn.session.document.work
+        project_file.read_project(recovery_files()[0]).document.work
+        == drawn.session.editor.document.work
     )
     assert "failing" not in drawn.window.windowTitle()
 
@@ -198,7 +202,7 @@ def test_a_lost_device_is_shown_logged_and_opened_afresh(drawn, tube, monkeypatc
     monkeypatch.undo()
     QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
     drawn.settle()
-    assert len(drawn.session.structure.filled) == 16
+    assert len(drawn.session.editor.structure.filled) == 16
     assert drawn.session.scheduler.runtime is not old
 
 
@@ -206,14 +210,14 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkey
     def fail():
         raise KeyError(MARKER)
 
-    work = drawn.session.document.work
+    work = drawn.session.editor.document.work
     monkeypatch.setattr(sys, "excepthook", drawn.window.keep_running)
-    monkeypatch.setattr(drawn.session, "accept_vessels", fail)
+    monkeypatch.setattr(drawn.session, "accept_result", fail)
     drawn.press(Key.Key_S, CTRL)
     assert "your work is still open" in drawn.answer("OK")
     logged = log.log_path().read_text()
     assert ("KeyError" in logged, "in fail" in logged, MARKER in logged) == (True, True, False)
-    assert drawn.session.document.work == work
+    assert drawn.session.editor.document.work == work
 
 
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04"])

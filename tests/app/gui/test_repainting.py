@@ -54,7 +54,7 @@ def check_screen(user):
 
 def test_the_screen_is_up_to_date_after_every_kind_of_change(drawn, tube, check_screen):
     session = drawn.session
-    point = np.array(session.structure.curves[session.plane][0].points[0])
+    point = np.array(session.editor.structure.curves[session.view.plane][0].points[0])
     steps = [
         lambda: drawn.drag([point, point + 2, point + 5]),
         lambda: drawn.scroll_to(12),
@@ -103,7 +103,7 @@ def test_the_other_views_show_a_key_whose_fill_never_ends(drawn, tube, endless_f
 def test_the_3d_view_catches_up_with_a_point_that_is_still_held(drawn):
     drawn.settle_3d()
     before, session = drawn.view_3d.frame, drawn.session
-    point = np.array(session.structure.curves[session.plane][0].points[0])
+    point = np.array(session.editor.structure.curves[session.view.plane][0].points[0])
     drawn.drag([point, point + 4, point + 8], hold=True)
     wait_until(lambda: drawn.view_3d.frame != before)
     QTest.mouseRelease(drawn.view(), Button.LeftButton, PLAIN, drawn.on_screen(point + 8)[0])

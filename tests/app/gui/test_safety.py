@@ -26,11 +26,11 @@ def test_long_work_leaves_the_window_alive_and_can_be_stopped(drawn, tube, endle
     QTest.mouseClick(drawn.window.status_bar.stop_button, Button.LeftButton)
     drawn.settle()
     assert "Resume" in drawn.status
-    assert not drawn.session.structure.filled
+    assert not drawn.session.editor.structure.filled
     endless_fill()
     QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
     drawn.settle()
-    assert len(drawn.session.structure.filled) == 16
+    assert len(drawn.session.editor.structure.filled) == 16
 
 
 def test_an_export_is_never_half_filled(drawn, tube, endless_fill, tmp_path):
@@ -79,7 +79,7 @@ def test_an_export_does_not_replace_the_scan(drawn, tmp_path):
 
 
 def test_opening_a_scan_asks_and_a_bad_one_changes_nothing(drawn, tmp_path):
-    document = drawn.session.document
+    document = drawn.session.editor.document
     (tmp_path / "<b>bad.nii").write_text("not a scan")
     drawn.open(tmp_path / "<b>bad.nii")
     assert "<b>bad.nii: It is not a NIfTI file" in drawn.answer("OK")
@@ -88,10 +88,10 @@ def test_opening_a_scan_asks_and_a_bad_one_changes_nothing(drawn, tmp_path):
     assert "blank.nii: The image is constant" in drawn.answer("OK")
     drawn.open(tmp_path / "scan.nii.gz")
     drawn.answer("Cancel")
-    assert drawn.session.document is document
+    assert drawn.session.editor.document is document
     drawn.open(tmp_path / "scan.nii.gz")
     drawn.answer("Discard")
-    assert not drawn.session.document.drawn
+    assert not drawn.session.editor.document.drawn
 
 
 def test_a_failure_in_the_engine_is_shown_and_the_curves_stay(drawn, tube, monkeypatch):
@@ -102,7 +102,7 @@ def test_a_failure_in_the_engine_is_shown_and_the_curves_stay(drawn, tube, monke
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
     assert "device lost" in drawn.answer("OK")
-    assert len(drawn.session.structure.keys) == 3
+    assert len(drawn.session.editor.structure.keys) == 3
 
 
 def test_an_export_waits_through_a_change_of_label(drawn, tube, endless_fill, tmp_path):
@@ -151,17 +151,20 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     opened.drag([(65, 10), (70, 10)], hold=True)
     gate.set()
     opened.settle()
-    assert not opened.session.structure.curves
+    assert not opened.session.editor.structure.curves
     opened.end_drag()
-    wait_until(lambda: opened.session.structure.curves)
+    wait_until(lambda: opened.session.editor.structure.curves)
     voxels = opened.voxels()
     assert voxels[12, 10, 67]
     assert np.array_equal(voxels[:, :, :60], few[:, :, :60] > 0)
 
 
 def test_a_message_during_a_drag_ends_the_drag(drawn):
-    point = np.array(drawn.session.structure.curves[drawn.session.plane][0].points[0])
+    point = np.array(drawn.session.editor.structure.curves[drawn.session.view.plane][0].points[0])
     drawn.drag([point, point + 4], hold=True)
     drawn.window.show_error(interslice.InputError("Something else has failed."))
     drawn.answer("OK")
-    assert (drawn.session.gesture(), drawn.session.history.undo_name) == (None, "move point")
+    assert (drawn.session.editor.get_gesture(), drawn.session.editor.history.undo_name) == (
+        None,
+        "move point",
+    )

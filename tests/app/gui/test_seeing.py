@@ -60,7 +60,7 @@ def test_one_view_has_tabs_and_scissors_borrow_it(opened):
     assert shown_panes(opened) == ["Axial"]
     assert opened.view().width() > 0.95 * panes.width()
     QTest.mouseClick(panes.tabs, Button.LeftButton, PLAIN, panes.tabs.tabRect(2).center())
-    assert (shown_panes(opened), opened.session.axis) == (["Sagittal"], Axis.I)
+    assert (shown_panes(opened), opened.session.view.axis) == (["Sagittal"], Axis.I)
     for key, shown in (Key.Key_9, "3D"), (Key.Key_1, "Sagittal"):
         opened.press(key)
         assert shown_panes(opened) == [shown]
@@ -106,7 +106,7 @@ def test_the_opacity_slider_thins_the_scan(user, ct, preset):
 def test_the_crop_box_cuts_the_rendering_and_a_click_finds_what_is_seen(user, ct):
     def clicked():
         user.click_3d((48, 66, 20))
-        return [user.session.cursor[each] for each in Axis]
+        return [user.session.view.cursor[each] for each in Axis]
 
     def is_lit(voxel):
         user.settle_3d()
@@ -131,7 +131,9 @@ def test_a_click_in_3d_puts_the_crosshair_on_the_structure(drawn, tube):
     drawn.look_from("right")
     x, y = tube.centre(8)
     drawn.click_3d((x + 9, y, 8))
-    assert [drawn.session.cursor[each] for each in Axis] == pytest.approx([x + 9.5, y, 8], abs=1.2)
+    assert [drawn.session.view.cursor[each] for each in Axis] == pytest.approx(
+        [x + 9.5, y, 8], abs=1.2
+    )
 
 
 def test_the_pointer_reads_value_place_and_structure(drawn, tube):
@@ -208,13 +210,13 @@ def test_settings_layout_and_recent_files_are_remembered(opened, start_window):
     opened.press(Key.Key_3, CTRL)
     opened.window.resize(1111, 777)
     opened.settle()
-    display = opened.session.display
+    display = opened.session.view.display
     assert opened.window.close()
     again = start_window(size=None)
     QTest.mouseClick(again.window.welcome_page.recent_buttons[0], Button.LeftButton)
     again.settle()
     workbench = again.window.workbench
-    assert again.session.display == display != replace(display, heat=True)
+    assert again.session.view.display == display != replace(display, heat=True)
     assert (workbench.panes.shape, workbench.panes.main) == (
         Layout.ONE_PLUS_THREE,
         again.pane(View.CORONAL),

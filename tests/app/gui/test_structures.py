@@ -41,7 +41,7 @@ def test_colour_label_and_name_are_undone_by_name_and_reach_the_export(two, tmp_
     two.dialog(QColorDialog).setCurrentColor(QColor("#ff0080"))
     two.dialog(QColorDialog).accept()
     two.focus()
-    assert (undo_text(two), two.session.structure.label) == ("Undo change colour", 2)
+    assert (undo_text(two), two.session.editor.structure.label) == ("Undo change colour", 2)
     two.type_number(panel.label, "1")
     assert (two.status, panel.label.value()) == ("Label 1 belongs to Structure 1.", 2)
     two.type_number(panel.label, "300")
@@ -54,7 +54,7 @@ def test_colour_label_and_name_are_undone_by_name_and_reach_the_export(two, tmp_
     for name in "rename", "change label", "change colour":
         assert undo_text(two) == f"Undo {name}"
         two.press(Key.Key_Z, CTRL)
-    assert list(two.session.document.structures) == [1, 2]
+    assert list(two.session.editor.document.structures) == [1, 2]
 
 
 def test_a_hidden_structure_is_in_no_view_takes_no_edit_and_is_still_exported(drawn, tmp_path):
@@ -74,7 +74,7 @@ def test_a_hidden_structure_is_in_no_view_takes_no_edit_and_is_still_exported(dr
 
 def test_nothing_changes_a_locked_structure(drawn, tube):
     drawn.click_row(1, LOCK)
-    voxels, document = drawn.voxels(), drawn.session.document
+    voxels, document = drawn.voxels(), drawn.session.editor.document
     for key in Key.Key_1, Key.Key_6, Key.Key_7, Key.Key_8, Key.Key_I:
         drawn.press(key)
         drawn.drag(circle(*tube.centre(21), 5))
@@ -90,7 +90,7 @@ def test_nothing_changes_a_locked_structure(drawn, tube):
     QTest.mouseClick(panel.delete_button, Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
     assert "is locked" in drawn.status
-    assert drawn.session.document is document
+    assert drawn.session.editor.document is document
     drawn.operate("margin")
     assert drawn.voxels(2).sum() > voxels.sum()
 
@@ -133,7 +133,7 @@ def test_holes_islands_smoothing_and_shrinking(opened, tmp_path):
         size,
     )
     opened.operate("smooth", "3", is_new=True)
-    assert opened.session.structure.name == "Structure 1 smoothed"
+    assert opened.session.editor.structure.name == "Structure 1 smoothed"
     assert opened.voxels().sum() == pytest.approx(size, rel=0.03)
 
 
@@ -144,14 +144,14 @@ def test_an_operation_waits_for_the_whole_fill_and_undo_takes_it_back(drawn, tub
         drawn.press(Key.Key_G)
         drawn.accept(OperationDialog)
     QTest.qWait(100)
-    assert list(drawn.session.document.structures) == [1]
+    assert list(drawn.session.editor.document.structures) == [1]
     drawn.press(Key.Key_Z, CTRL)
     endless_fill()
     drawn.session.resume()
     assert (drawn.voxels(2) >= drawn.voxels(1)).all()
     assert (
-        list(drawn.session.document.structures),
-        len(drawn.session.document.structures[1].keys),
+        list(drawn.session.editor.document.structures),
+        len(drawn.session.editor.document.structures[1].keys),
     ) == ([1, 2], 3)
 
 

@@ -44,7 +44,10 @@ def test_painting_a_filled_slice_makes_a_key_that_a_refill_leaves(drawn, tube):
     assert painted[5:24, 55:].sum() * 0.7 * 0.9 == pytest.approx(np.pi * 4.5**2, rel=0.08)
     assert not painted[27:34, 42:].any()
     assert_array_equal(painted[:, :33], before[12, :, :33])
-    assert (drawn.pane().slider.keys, drawn.session.history.undo_name) == ([3, 21, 12], "erase")
+    assert (drawn.pane().slider.keys, drawn.session.editor.history.undo_name) == (
+        [3, 21, 12],
+        "erase",
+    )
     drawn.press(Key.Key_1)
     drawn.scroll_to(3)
     drawn.drag(circle(*tube.centre(3), 13))
@@ -84,7 +87,7 @@ def test_a_stroke_redraws_only_the_part_that_it_runs_over(drawn, tube, where):
     after, row = drawn.voxels()[k], round(y)
     assert not after[: row - 5, round(x) - 2 : round(x) + 3].any()
     assert dice(after[row - 2 :], before[row - 2 :]) > 0.98
-    assert drawn.session.history.undo_name.startswith("redraw part")
+    assert drawn.session.editor.history.undo_name.startswith("redraw part")
 
 
 def test_ctrl_cuts_a_hole_in_a_filled_slice(drawn, tube):
@@ -102,7 +105,7 @@ def test_scissors_cut_through_the_depth_what_is_inside_or_outside(drawn, modifie
     drawn.drag_3d([(40, 0, 12.4), (40, 63, 12.4), (40, 63, 24), (40, 0, 24)], modifier)
     above = np.arange(25)[:, None, None] > 12
     assert_array_equal(drawn.voxels(), before & (above if modifier is CTRL else ~above))
-    assert drawn.session.history.undo_name == "cut"
+    assert drawn.session.editor.history.undo_name == "cut"
 
 
 def test_with_scissors_escape_cuts_nothing_and_shift_turns_the_view(drawn):
@@ -121,7 +124,7 @@ def test_with_scissors_escape_cuts_nothing_and_shift_turns_the_view(drawn):
 
 def test_rulers_measure_millimetres_and_are_moved_deleted_and_undone(opened):
     def lengths():
-        return [each.length(opened.session.grid) for each in opened.session.document.rulers]
+        return [each.length(opened.session.grid) for each in opened.session.editor.document.rulers]
 
     opened.press(Key.Key_0)
     opened.click([(5, 5)], View.CORONAL)
@@ -133,7 +136,7 @@ def test_rulers_measure_millimetres_and_are_moved_deleted_and_undone(opened):
     opened.press(Key.Key_Delete)
     assert lengths() == pytest.approx([14], abs=0.3)
     opened.press(Key.Key_Z, CTRL)
-    assert (len(lengths()), opened.session.history.undo_name) == (2, "move ruler")
+    assert (len(lengths()), opened.session.editor.history.undo_name) == (2, "move ruler")
     assert opened.session.has_unsaved_work
 
 
@@ -142,7 +145,7 @@ def test_a_double_click_closes_a_spline(opened, tube):
     opened.click([*points, last])
     QTest.mouseDClick(opened.view(), Button.LeftButton, pos=opened.on_screen(last)[0])
     assert [
-        len(each.points) for each in opened.session.structure.curves[SliceIndex(Axis.K, 12)]
+        len(each.points) for each in opened.session.editor.structure.curves[SliceIndex(Axis.K, 12)]
     ] == [7]
 
 
@@ -157,10 +160,10 @@ def test_a_stroke_and_a_loop_show_while_the_button_is_down(drawn):
         QTest.mouseRelease(widget, Button.LeftButton)
         return share
 
-    work = drawn.session.document.work
+    work = drawn.session.editor.document.work
     drawn.press(Key.Key_7)
     assert changed_by(lambda: drawn.drag([(5, 55), (75, 55)], hold=True), drawn.view()) > 0.05
     drawn.press(Key.Key_9)
     loop = (0, 30, 0), (79, 30, 0), (79, 30, 24), (0, 30, 24)
     assert changed_by(lambda: drawn.drag_3d(loop, hold=True), drawn.view_3d) > 0.1
-    assert drawn.session.document.work == work
+    assert drawn.session.editor.document.work == work

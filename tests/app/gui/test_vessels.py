@@ -46,7 +46,7 @@ def click(user, point, modifier=Modifier.NoModifier):
 
 
 def kept(user):
-    preview, voxels = user.session.vessels.preview, np.zeros(user.session.grid.shape, bool)
+    preview, voxels = user.session.mode.preview, np.zeros(user.session.grid.shape, bool)
     voxels.ravel()[preview.found.indices[preview.is_kept]] = True
     return voxels
 
@@ -95,10 +95,10 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
     for widget in user.view(), user.window.workbench.panes.volume, panel(user).plot:
         assert greens(user.screenshot(widget)) > 200
-    assert not user.session.document.drawn
+    assert not user.session.editor.document.drawn
 
     push(user, panel(user).accept)
-    assert (user.session.structure.name, user.window.workbench.tools.current.name) == (
+    assert (user.session.editor.structure.name, user.window.workbench.tools.current.name) == (
         "Vessels",
         "region",
     )
@@ -106,7 +106,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert np.array_equal(labels, interslice.segment_vessels(TREE.volume).voxels)
     assert jaccard(labels, TREE.truth) > 0.8
     user.press(Key.Key_Z, CTRL)
-    assert not user.session.document.drawn
+    assert not user.session.editor.document.drawn
     user.press(Key.Key_Y, CTRL)
     user.settle()
     user.export_mesh(tmp_path / "out.stl")
@@ -115,7 +115,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
 
 def test_the_slider_grows_again_without_starting_over(searched):
     growth, before, slider = (
-        searched.session.vessels.growth,
+        searched.session.mode.growth,
         kept(searched),
         panel(searched).sensitivity,
     )
@@ -124,7 +124,7 @@ def test_the_slider_grows_again_without_starting_over(searched):
     QTest.mouseMove(slider, middle - QPoint(35, 0))
     QTest.mouseRelease(slider, Button.LeftButton, pos=middle - QPoint(35, 0))
     searched.settle()
-    assert searched.session.vessels.growth is growth
+    assert searched.session.mode.growth is growth
     assert 0 < kept(searched).sum() < 0.9 * before.sum()
     wanted = interslice.segment_vessels(TREE.volume, sensitivity=slider.value() / 100)
     assert np.array_equal(kept(searched), wanted.voxels)
@@ -289,7 +289,7 @@ def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, 
     assert not user.window.action_set["region"].isEnabled()
     push(user, panel(user).discard)
     user.drag(square(5, 5, 25, 25))
-    assert user.session.structure.keys
+    assert user.session.editor.structure.keys
 
 
 def test_the_window_keeps_its_height_on_a_small_screen(user, tmp_path):

@@ -35,12 +35,12 @@ def test_views_are_radiological_and_true_to_scale_however_the_file_is_stored(
 
 def test_the_crosshair_links_the_views(opened):
     opened.click([(50, 20)], modifier=Modifier.ShiftModifier)
-    assert opened.session.cursor == {Axis.I: 50, Axis.J: 20, Axis.K: 12}
+    assert opened.session.view.cursor == {Axis.I: 50, Axis.J: 20, Axis.K: 12}
     opened.press(Key.Key_2)
     opened.drag([(30, 9), (33, 5)], View.CORONAL)
     opened.settle()
     assert [opened.pane(view).slider.value() for view in View] == [5, 20, 33]
-    assert not opened.session.document.drawn
+    assert not opened.session.editor.document.drawn
 
 
 def test_the_wheel_keys_and_slider_change_slice(drawn):
@@ -69,19 +69,19 @@ def test_right_drag_zooms_about_the_pointer_and_middle_drag_pans(opened):
 
 
 def test_contrast_by_drag_and_by_preset(opened):
-    before, start = opened.screenshot(opened.view()).mean(), opened.session.window_level
+    before, start = opened.screenshot(opened.view()).mean(), opened.session.view.window_level
     opened.press(Key.Key_3)
     opened.drag([(40, 10), (40, 40)])
     assert opened.screenshot(opened.view()).mean() > before + 20
     opened.drag([(60, 30), (20, 30)], button=Button.RightButton, modifier=Modifier.ShiftModifier)
-    assert opened.session.window_level.width > 1.5 * start.width
+    assert opened.session.view.window_level.width > 1.5 * start.width
     opened.settle()
     presets = opened.window.workbench.sidebar.presets
     QTest.mouseClick(presets, Button.LeftButton)
     QTest.qWait(QApplication.doubleClickInterval() + 100)  # Qt ignores a click that comes sooner.
     row = presets.view().visualRect(presets.model().index(presets.findText("CT lung"), 0))
     QTest.mouseClick(presets.view().viewport(), Button.LeftButton, PLAIN, row.center())
-    assert opened.session.window_level == (-600, 1500)
+    assert opened.session.view.window_level == (-600, 1500)
 
 
 def test_one_view_can_be_made_large_and_small_again(opened):

@@ -110,7 +110,7 @@ def test_an_angiogram_becomes_one_printable_vessel(user, tmp_path):
     user.press(Key.Key_0)
     user.scroll_to(20)
     user.drag([(24, 30), (36, 30)])
-    (ruler,) = user.session.document.rulers
+    (ruler,) = user.session.editor.document.rulers
     assert ruler.length(user.session.grid) == pytest.approx(6, abs=0.1)
     assert user.view(View.AXIAL).plane == ruler.plane
 

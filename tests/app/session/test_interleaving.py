@@ -41,11 +41,11 @@ class Rig:
         self.draw(1, 3)
         edit_structures.add(self.session)
         self.draw(2, 12, radius=5)
-        self.session.set_cursor(Axis.K, {Axis.K: 12})
+        self.session.view.set_cursor(Axis.K, {Axis.K: 12})
 
     @property
     def structures(self):
-        return self.session.document.structures
+        return self.session.editor.document.structures
 
     def draw(self, label, k, radius=10):
         curve = Curve(tuple(map(tuple, circle(*TUBE.centre(k), radius, 8))))
@@ -85,9 +85,9 @@ class Rig:
 
     def undo_all(self):
         names = []
-        while name := self.session.history.undo_name:
+        while name := self.session.editor.history.undo_name:
             names.append(name)
-            self.session.undo()
+            self.session.editor.undo()
         return names[::-1]
 
 
@@ -126,26 +126,26 @@ def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(rig, step, i
     let_end()
     imported = Structure(7, "imported", voxels=rig.structures[1].keys)
     edit_structures.import_structures(session, Document().with_structure(imported))
-    assert session.structure.label == 2
+    assert session.editor.structure.label == 2
     for place in (x + 8, y + 8), (x, y + 8), (x + 1, y + 2):
         tool.drag(at(*place))
     tool.release(at(x + 1, y + 2)) if is_kept else tool.cancel()
     rig.settle()
-    assert {each.name for each in session.document.drawn} >= {"PTV", "imported"}
-    is_changed = rig.structures[2].drawing != before.drawing or bool(session.document.rulers)
+    assert {each.name for each in session.editor.document.drawn} >= {"PTV", "imported"}
+    is_changed = rig.structures[2].drawing != before.drawing or bool(session.editor.document.rulers)
     assert is_changed == is_kept
     assert sorted(rig.undo_all()[3:]) == sorted(["add structures", "margin", *[step] * is_kept])
 
 
 def test_an_abandoned_drag_leaves_what_could_be_redone(rig):
     rig.draw(2, 21)
-    rig.session.undo()
+    rig.session.editor.undo()
     x, y = rig.structures[2].curves[MIDDLE][0].points[0]
     rig.tools.curve.press(at(x, y))
     rig.tools.curve.drag(at(x + 3, y))
     assert not rig.session.is_settled
     rig.tools.curve.cancel()
-    rig.session.redo()
+    rig.session.editor.redo()
     assert len(rig.structures[2].curves) == 2
 
 
@@ -179,17 +179,19 @@ def test_a_queued_operation_follows_its_structure_through_changes_of_label(rig, 
     session, small, large = rig.session, rig.structures[2].keys, rig.structures[1].keys
 
     def give_its_old_label_to_the_other():
-        session.select(1)
+        session.editor.select(1)
         edit_structures.relabel(session, 2)
 
     let_end = rig.grow(2)
     edit_structures.relabel(session, 9)
     assert not session.operations.take_back()
     for move in moves:
-        {"u": session.undo, "r": session.redo, "s": give_its_old_label_to_the_other}[move]()
+        {"u": session.editor.undo, "r": session.editor.redo, "s": give_its_old_label_to_the_other}[
+            move
+        ]()
     let_end()
     rig.settle()
-    assert [each.masks for each in session.document.drawn] == [large, GROW(small)]
+    assert [each.masks for each in session.editor.document.drawn] == [large, GROW(small)]
 
 
 def test_a_failed_operation_leaves_the_rest_of_the_queue(rig):
@@ -219,13 +221,13 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(rig
     rig.draw(2, 18)
     rig.settle()
     assert (filled(1), filled(2)) == ([7, 8], [13, 14, 16, 17])
-    assert [each.name for each in session.document.drawn[2:]] == ["whole"]
-    assert (len(tries), len(rig.errors), session.is_stopped) == (1, 1, True)
+    assert [each.name for each in session.editor.document.drawn[2:]] == ["whole"]
+    assert (len(tries), len(rig.errors), session.mode.is_stopped) == (1, 1, True)
     monkeypatch.undo()
     rig.errors.clear()
     session.resume()
     rig.settle()
-    assert (filled(1), session.is_stopped) == ([4, 5, 7, 8], False)
+    assert (filled(1), session.mode.is_stopped) == ([4, 5, 7, 8], False)
 
 
 def test_a_mask_that_cannot_be_made_leaves_the_others(rig, monkeypatch):
@@ -236,7 +238,7 @@ def test_a_mask_that_cannot_be_made_leaves_the_others(rig, monkeypatch):
         edit_structures.add(rig.session)
         edit_curves.set_curves(rig.session, label, MIDDLE, (line,), "draw")
         rig.settle()
-    document = rig.session.document
+    document = rig.session.editor.document
     assert voxel_count(document.structure_mask(document.structures[4]).masks) == 41
     assert (len(tries), len(rig.errors)) == (1, 1)
     rig.errors.clear()
@@ -248,11 +250,11 @@ def test_a_failed_prediction_or_search_leaves_the_fill_and_other_predictions(rig
     monkeypatch.setattr(scheduler, "predict", upward)
     monkeypatch.setattr(vessel_search, "search", failing(None, lambda *_: True, tries))
     rig.draw(2, 18)
-    session.find_vessels()
+    vessel_search.start_search(session)
     rig.settle()
-    assert session.vessels.is_stopped
-    session.end_vessels()
-    assert len(session.structure.filled) == 5
+    assert session.mode.is_stopped
+    session.leave_mode()
+    assert len(session.editor.structure.filled) == 5
     assert max(plane.slice for plane in session.scheduler.predictions) == 11
     assert (len(tries), len(rig.errors)) == (2, 2)
     monkeypatch.undo()

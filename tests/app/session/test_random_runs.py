@@ -48,14 +48,14 @@ class Run:
         self.random, self.errors = np.random.default_rng(seed), []
         self.session = Session(Scan(TUBE.volume), None, self.errors.append)
         self.autosaver = Autosaver(self.session, self.errors.append)
-        self.steps, self.now, self.margins = [self.session.document], 0, []
+        self.steps, self.now, self.margins = [self.session.editor.document], 0, []
         self.busy_moves = 0
 
     def watch(self):
-        document = self.session.document
+        document = self.session.editor.document
         if choices_in(document) != choices_in(self.steps[self.now]):
-            if self.session.history.undo_name == "margin":
-                self.margins.append((self.steps[self.now], self.session.structure))
+            if self.session.editor.history.undo_name == "margin":
+                self.margins.append((self.steps[self.now], self.session.editor.structure))
             self.now += 1
             self.steps[self.now :] = [document]
 
@@ -77,9 +77,9 @@ class Run:
             self.tick()
 
     def travel(self, way):
-        (self.session.redo if way > 0 else self.session.undo)()
+        (self.session.editor.redo if way > 0 else self.session.editor.undo)()
         self.now = min(max(self.now + way, 0), len(self.steps) - 1)
-        assert choices_in(self.session.document) == choices_in(self.steps[self.now])
+        assert choices_in(self.session.editor.document) == choices_in(self.steps[self.now])
 
     def plane(self):
         return SliceIndex(Axis.K, 3 * int(self.random.integers(9)))
@@ -87,13 +87,13 @@ class Run:
     def draw(self):
         plane = self.plane()
         points = circle(*TUBE.centre(plane.slice), self.random.uniform(6, 12), 8)
-        label = self.session.structure.label
+        label = self.session.editor.structure.label
         edit_curves.set_curves(
             self.session, label, plane, (Curve(tuple(map(tuple, points))),), "draw"
         )
 
     def paint(self):
-        structure, plane = self.session.structure, self.plane()
+        structure, plane = self.session.editor.structure, self.plane()
         pixels = read_section(structure.masks, GRID, plane)
         stroke = brush_footprint(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
         pixels[stroke] = self.random.random() < 0.5
@@ -102,12 +102,12 @@ class Run:
         )
 
     def grow(self):
-        label = self.session.structure.label
+        label = self.session.editor.structure.label
         self.session.operations.submit(Operation("margin", (label,), GROW, str(label)))
 
     def move(self):
         session = self.session
-        label = int(self.random.choice(list(session.document.structures)))
+        label = int(self.random.choice(list(session.editor.document.structures)))
         moves = [self.draw] * 8 + [self.paint] * 3 + [self.grow] * 2
         moves += [partial(self.travel, -1)] * 4 + [partial(self.travel, 1)] * 3
         moves += [
@@ -116,7 +116,7 @@ class Run:
             session.stop,
         ]
         moves += [
-            partial(session.select, label),
+            partial(session.editor.select, label),
             partial(edit_structures.toggle_lock, session, label),
         ]
         moves += [partial(edit_structures.rename, session, label, f"{self.random.random()}")]
@@ -139,7 +139,7 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
             move()
         run.watch()
         run.settle()
-        final = run.session.document
+        final = run.session.editor.document
         (path,) = get_recovery_folder().glob("*/*.interslice")
         for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
@@ -150,7 +150,7 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
             assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))
         while run.now:
             run.travel(-1)
-        assert not run.session.document.drawn
+        assert not run.session.editor.document.drawn
         assert run.busy_moves > 20
         assert not run.errors
     finally:

@@ -59,10 +59,15 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         k = int(random.integers(9)) * 3
         drawn = curves(k, random.uniform(6, 12))
         edit_curves.set_curves(
-            session, session.structure.label, SliceIndex(Axis.K, k), drawn, "draw"
+            session, session.editor.structure.label, SliceIndex(Axis.K, k), drawn, "draw"
         )
 
-    moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
+    moves = [draw] * 6 + [
+        lambda: draw(lambda *_: ()),
+        session.editor.undo,
+        session.editor.undo,
+        session.editor.redo,
+    ]
     moves += [
         session.stop,
         lambda: edit_structures.add(session),
@@ -73,40 +78,44 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         time.sleep(random.uniform(0, 0.02))
         session.tick()
     settle(session)
-    for structure in session.document.drawn:
+    for structure in session.editor.document.drawn:
         keys, whole = (
             merge_labels(session.grid, {structure.label: StructureMask(structure.keys, fills)})
             for fills in ({}, structure.fills)
         )
         assert_array_equal(whole, interslice.fill(TUBE.volume, keys, "k"))
-    assert session.structure.filled
+    assert session.editor.structure.filled
 
 
 def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
     for k in range(0, 25, 4):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    before = session.structure.filled
+    before = session.editor.structure.filled
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 0), curve_on(0, radius=7), "draw")
     settle(session)
-    refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
+    refilled = [
+        at.slice for at, each in session.editor.structure.filled.items() if each is not before[at]
+    ]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
-    session.undo()
+    session.editor.undo()
     assert not session.scheduler.is_filling
-    assert session.structure.filled == before
+    assert session.editor.structure.filled == before
 
 
 def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
     for k in (3, 21):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    session.set_cursor(Axis.K, {Axis.K: 12})
-    structure = session.structure
+    session.view.set_cursor(Axis.K, {Axis.K: 12})
+    structure = session.editor.structure
     emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
-    session.commit("empty", session.document.with_structure(replace(structure, filled=emptied)))
+    session.editor.commit(
+        "empty", session.editor.document.with_structure(replace(structure, filled=emptied))
+    )
     edit_curves.take_outline(session)
-    assert session.notice == "The fill is empty here. Draw the curve yourself."
-    assert session.structure.keys.keys() == structure.keys.keys()
+    assert session.status.text == "The fill is empty here. Draw the curve yourself."
+    assert session.editor.structure.keys.keys() == structure.keys.keys()
 
 
 def test_stopping_leaves_no_outdated_slice(session):
@@ -116,18 +125,18 @@ def test_stopping_leaves_no_outdated_slice(session):
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius=5), "draw")
     session.stop()
     assert session.scheduler.progress is None
-    assert not session.structure.filled
+    assert not session.editor.structure.filled
     session.resume()
     settle(session)
-    assert len(session.structure.filled) == 17
+    assert len(session.editor.structure.filled) == 17
 
 
 def test_label_numbers_stay_fixed(session):
     edit_structures.add(session)
-    session.select(1)
+    session.editor.select(1)
     edit_structures.delete(session)
     edit_structures.add(session)
-    assert list(session.document.structures) == [2, 3]
+    assert list(session.editor.document.structures) == [2, 3]
 
 
 def test_undo_forgets_the_oldest_steps_past_its_budget():
@@ -156,7 +165,7 @@ def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
 def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
     def shown_area(label):
         settle(session)
-        masks = session.document.shown_masks(session.document.structures[label])
+        masks = session.editor.document.shown_masks(session.editor.document.structures[label])
         return sum(mask.area for mask in masks.values())
 
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3), "draw")
@@ -167,10 +176,10 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
     edit_curves.configure(session, "cut", cuts=1)
     assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), (), "delete")
-    assert (session.structure.cuts, shown_area(2)) == (None, 10)
-    session.undo()
+    assert (session.editor.structure.cuts, shown_area(2)) == (None, 10)
+    session.editor.undo()
     assert shown_area(1) < whole
-    session.undo()
+    session.editor.undo()
     assert shown_area(1) == whole
 
 
@@ -182,10 +191,12 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
     shown = set()
     while not session.scheduler.worker.is_idle:
         session.tick()
-        shown |= {each.gap.end.area for each in session.structure.filled.values()}
+        shown |= {each.gap.end.area for each in session.editor.structure.filled.values()}
         time.sleep(0.002)
     assert len(shown) == 2
-    assert {each.gap for each in session.structure.filled.values()} == {*session.structure.gaps}
+    assert {each.gap for each in session.editor.structure.filled.values()} == {
+        *session.editor.structure.gaps
+    }
 
 
 def test_edits_that_never_pause_are_autosaved_all_the_same(session):

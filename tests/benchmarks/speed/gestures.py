@@ -72,7 +72,7 @@ def seconds_to_paint(act, views, is_ready):
 
 
 def draw(user, organ, k, hold=False):
-    user.session.set_cursor(Axis.K, {Axis.K: k})
+    user.session.view.set_cursor(Axis.K, {Axis.K: k})
     pause(_BETWEEN_EVENTS_MS)
     points = user.on_screen(outline(organ, k))
     QTest.mousePress(user.view(), Button.LeftButton, PLAIN, points[0])
@@ -117,7 +117,9 @@ def first_cost_field(user, bare):
         if turn:
             user.press(Key.Key_Z, CTRL)
             settle(user)
-        user.session.set_cursor(Axis.K, {Axis.I: 300, Axis.J: 300})  # The curve brings them back.
+        user.session.view.set_cursor(
+            Axis.K, {Axis.I: 300, Axis.J: 300}
+        )  # The curve brings them back.
         release = draw(user, 0, FIRST, hold=True)
         assert not scheduler.predictions
         times.append(seconds_to_paint(release, views, lambda: bool(scheduler.predictions)))
@@ -139,17 +141,17 @@ def dragging(user, bare):
     settle(user)
     session, view, times, is_right = user.session, user.view(), [], True
     views = [user.view(each) for each in View]
-    points = np.array(session.structure.curves[session.plane][0].points)
+    points = np.array(session.editor.structure.curves[session.view.plane][0].points)
     (at,) = user.on_screen(points[points[:, 0].argmax()])
     crossing = zip(view.axis.in_plane, points[points[:, 0].argmax()].astype(int) - 3, strict=True)
-    session.set_cursor(view.axis, {axis: int(index) for axis, index in crossing})
+    session.view.set_cursor(view.axis, {axis: int(index) for axis, index in crossing})
     QTest.mousePress(view, Button.LeftButton, PLAIN, at)
     for step in [*range(2, 32, 2), *range(28, 0, -2)]:
         pause(_BETWEEN_EVENTS_MS)
-        before = session.structure.filled
+        before = session.editor.structure.filled
 
         def is_refilled(before=before):
-            now = session.structure.filled
+            now = session.editor.structure.filled
             return len(now) == LAST - FIRST - 1 and all(now[at] is not before[at] for at in now)
 
         def move(step=step):
@@ -208,7 +210,7 @@ def stalling(user, scan):
         pause(200)
     settle(user)
     heart.stop()
-    is_right = len(user.session.structure.fills) == 39 and not user.view_3d.frame.isNull()
+    is_right = len(user.session.editor.structure.fills) == 39 and not user.view_3d.frame.isNull()
     frames = bare_frames(user.view(), user.session, 60)
     return {"stalling": {"ours": [np.diff(beats).max()], "bare": frames, "is_right": is_right}}
 

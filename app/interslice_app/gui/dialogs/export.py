@@ -63,8 +63,8 @@ class ExportDialog(messages.Dialog):
         self.format.setCurrentText(chosen_format)
         self.space.addItems(Space)
         self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
-        self._labels = [each.label for each in session.document.saved_structures]
-        for each in session.document.saved_structures:
+        self._labels = [each.label for each in session.editor.document.saved_structures]
+        for each in session.editor.document.saved_structures:
             item = QListWidgetItem(
                 theme.load_icon("circle", each.colour), each.name, self.structures
             )

@@ -40,12 +40,12 @@ class OperationDialog(messages.Dialog):
             parent, title, "Apply", lambda: session.operations.submit(self._operation())
         )
         self._session, self._name, self._action = session, name, title.lower()
-        self._structure = structure = session.structure
+        self._structure = structure = session.editor.structure
         self.amount, self.way = controls.PreciseSpinBox(), QComboBox()
         self.is_new, self.new_name = QCheckBox("As a new structure"), QLineEdit()
         form = QFormLayout()
         form.addRow("Structure", controls.make_label(structure.name[:60]))
-        self._others = [each for each in session.document.drawn if each is not structure]
+        self._others = [each for each in session.editor.document.drawn if each is not structure]
         if name in COMBINATIONS:
             for each in self._others:
                 self.way.addItem(theme.load_icon("circle", each.colour), each.name[:60])
@@ -102,7 +102,7 @@ class OperationDialog(messages.Dialog):
         applications: dict[str, Callable[..., MaskStack]] = {
             "margin": partial(morphology.add_margin, millimetres=amount, grid=grid),
             "smooth": partial(morphology.smooth_mask, millimetres=amount, grid=grid),
-            "holes": partial(morphology.fill_holes, axis=self._session.axis if way else None),
+            "holes": partial(morphology.fill_holes, axis=self._session.view.axis if way else None),
             "sift": sized if way else morphology.keep_largest_island,
             "union": morphology.boolean_union,
             "subtract": partial(morphology.boolean_difference, grid=grid),

@@ -68,15 +68,15 @@ class DisplayPanel(QWidget):
         form.addRow(self.engine)
 
     def refresh(self) -> None:
-        session, rendering = self._session, self._session.rendering
+        session, rendering = self._session, self._session.view.rendering
         self.engine.setText(session.scheduler.device_name or "Not started")
-        if self._shown == (session.display.overlay_style, rendering):
+        if self._shown == (session.view.display.overlay_style, rendering):
             return
-        self._shown = session.display.overlay_style, rendering
+        self._shown = session.view.display.overlay_style, rendering
         controls.set_choices(
             self.overlay_style,
             {each.value: each for each in OverlayStyle},
-            session.display.overlay_style,
+            session.view.display.overlay_style,
         )
         controls.set_choices(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
         with QSignalBlocker(self.opacity):
@@ -90,7 +90,9 @@ class DisplayPanel(QWidget):
     def _crop_slider(self, axis: Axis) -> QRangeSlider:
         def crop(ends: tuple[int, int]) -> None:
             start, stop = self._turned(axis, *map(round, ends))
-            session.render(session.rendering.cropped(axis, start, stop, session.grid))
+            session.view.set_rendering(
+                session.view.rendering.cropped(axis, start, stop, session.grid)
+            )
 
         session, slider = self._session, QRangeSlider(Qt.Orientation.Horizontal)
         slider.setRange(0, session.grid.count(axis))
@@ -104,7 +106,7 @@ class DisplayPanel(QWidget):
         return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
 
     def _set_overlay_style(self, overlay_style: str) -> None:
-        self._session.show(overlay_style=OverlayStyle(overlay_style))
+        self._session.view.set_display(overlay_style=OverlayStyle(overlay_style))
 
     def _change(self, **changes: Any) -> None:
-        self._session.render(replace(self._session.rendering, **changes))
+        self._session.view.set_rendering(replace(self._session.view.rendering, **changes))

@@ -43,7 +43,7 @@ class FillPanel(QWidget):
         self.thickness = self._millimetres("thickness", 1)
         self.radius = self._millimetres("radius", 2)
         self.length = controls.make_label()
-        self.advanced = controls.make_disclosure("Advanced", session.touch)
+        self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.numbers = {
             name: controls.make_spin_box(
                 *LIMITS[name], decimals, tip, partial(self._set_number, name)
@@ -69,7 +69,7 @@ class FillPanel(QWidget):
         form.addRow("", self.defaults)
 
     def refresh(self) -> None:
-        structure, document = self._session.structure, self._session.document
+        structure, document = self._session.editor.structure, self._session.editor.document
         self.setEnabled(not document.lock_on(structure))
         if structure.kind is Kind.TRACK:
             is_whole = structure.keys and not structure.unfilled_gaps()
@@ -124,7 +124,7 @@ class FillPanel(QWidget):
         self._set_settings(_ADVANCED[name][0].lower(), **{name: value})
 
     def _set_settings(self, what: str, **changes: Any) -> None:
-        self._configure(what, settings=replace(self._session.structure.settings, **changes))
+        self._configure(what, settings=replace(self._session.editor.structure.settings, **changes))
 
     def _configure(self, what: str, **changes: Any) -> None:
         self._tools.finish()

@@ -54,7 +54,7 @@ class Sidebar(QFrame):
         )
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.presets.textActivated.connect(
-            lambda name: session.set_window_level(self._presets[name])
+            lambda name: session.view.set_window_level(self._presets[name])
         )
         self._window_level_text = controls.make_label(style="quiet")
         column = QVBoxLayout(self)
@@ -88,7 +88,7 @@ class Sidebar(QFrame):
         return panel
 
     def refresh(self) -> None:
-        is_searching = self._session.vessels is not None
+        is_searching = not self._session.mode.is_drawing
         if is_searching != self._is_searching:
             self._is_searching = is_searching
             self.drawing.setVisible(not is_searching)
@@ -99,7 +99,7 @@ class Sidebar(QFrame):
             self.display.refresh()
         else:
             (self.vessels if is_searching else self.drawing).refresh()
-        window_level = self._session.window_level
+        window_level = self._session.view.window_level
         if self._presets.get(self.presets.currentText()) != window_level:
             known = list(self._presets.values())
             self.presets.setCurrentIndex(known.index(window_level) if window_level in known else -1)

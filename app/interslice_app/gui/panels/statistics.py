@@ -49,8 +49,8 @@ class StatisticsPanel(QFrame):
         self._fit()
 
     def tick(self) -> None:
-        document = self._session.document
-        self.setVisible(self._session.display.table)
+        document = self._session.editor.document
+        self.setVisible(self._session.view.display.table)
         if not self.isHidden() and document is not self._asked_for:
             self._asked_for = document
             self.table.setEnabled(False)
@@ -78,7 +78,7 @@ class StatisticsPanel(QFrame):
         rows = StatisticsTable([statistics for _, statistics in measured.values()]).rows
         for label, cells in zip(measured, rows, strict=True):
             item = QTreeWidgetItem(self.table, list(map(format_number, cells)))
-            if structure := self._session.document.structures.get(label):
+            if structure := self._session.editor.document.structures.get(label):
                 item.setIcon(0, theme.load_icon("circle", structure.colour))
             for column in range(1, len(cells)):
                 item.setTextAlignment(column, _RIGHT)

@@ -55,7 +55,7 @@ class StructureList(QTreeWidget):
         self.itemChanged.connect(self._rename)
 
     def refresh(self) -> None:
-        structures = self._session.document.structures
+        structures = self._session.editor.document.structures
         with QSignalBlocker(self):
             if list(structures) != self._labels:
                 self._labels, self._looks, self._counted = list(structures), {}, {}
@@ -66,7 +66,7 @@ class StructureList(QTreeWidget):
                 if item := self.topLevelItem(row):
                     self._show_looks(item, structure)
                     self._show_volume(item, structure)
-            selected = self.topLevelItem(self._labels.index(self._session.structure.label))
+            selected = self.topLevelItem(self._labels.index(self._session.editor.structure.label))
             if selected is not self.currentItem():
                 self.setCurrentItem(selected)
 
@@ -90,7 +90,7 @@ class StructureList(QTreeWidget):
         index = self.indexAt(event.position().toPoint()) if event else QModelIndex()
         if act := self._buttons.get(index.column()):
             self._tools.finish()
-            if (label := self._labels[index.row()]) in self._session.document.structures:
+            if (label := self._labels[index.row()]) in self._session.editor.document.structures:
                 act(label)
         return act is not None
 
@@ -121,7 +121,7 @@ class StructureList(QTreeWidget):
             item.setIcon(LOCK, theme.load_icon(*lock))
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
-        document = self._session.document
+        document = self._session.editor.document
         counted = (
             structure,
             document.mask_cache.get(structure.label),
@@ -138,7 +138,7 @@ class StructureList(QTreeWidget):
             item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
 
     def _ask_for_colour(self, label: int) -> None:
-        dialog = QColorDialog(QColor(self._session.document.structures[label].colour), self)
+        dialog = QColorDialog(QColor(self._session.editor.document.structures[label].colour), self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.colorSelected.connect(
             lambda new: edit_structures.recolour(self._session, label, new.name())
@@ -148,7 +148,7 @@ class StructureList(QTreeWidget):
     def _select(self, item: QTreeWidgetItem | None) -> None:
         if item:
             self._tools.finish()
-            self._session.select(item.data(NAME, _LABEL))
+            self._session.editor.select(item.data(NAME, _LABEL))
 
     def _rename(self, item: QTreeWidgetItem) -> None:
         self._looks = {}  # Show the old name again if the new one is turned down.

@@ -55,7 +55,7 @@ class StructurePanel(QWidget):
         column.addWidget(self.fill)
 
     def refresh(self) -> None:
-        structure, tools = self._session.structure, self._tools
+        structure, tools = self._session.editor.structure, self._tools
         self.structures.refresh()
         self.fill.refresh()
         for each in self._fill_heading, self.fill:

@@ -86,7 +86,7 @@ class VesselPanel(QWidget):
         self.dark = QCheckBox("Vessels are dark")
         self.dark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.dark.clicked.connect(lambda dark: self._search.set_options(dark=dark))
-        self.advanced = controls.make_disclosure("Advanced", session.touch)
+        self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.choices = {
             name: controls.make_combo_box(tip, partial(self._set_option, name))
             for name, (_, tip, _) in _CHOICES.items()
@@ -98,18 +98,18 @@ class VesselPanel(QWidget):
             for name, (_, tip) in _PRIOR.items()
         }
         self.accept = controls.make_button(
-            "Accept", "Make a structure of them (Enter)", session.accept_vessels
+            "Accept", "Make a structure of them (Enter)", session.accept_result
         )
         self.accept.setObjectName("primary")
-        self.discard = controls.make_button("Discard", "Go back to drawing", session.end_vessels)
+        self.discard = controls.make_button("Discard", "Go back to drawing", session.leave_mode)
         for each in self.keep, self.remove, self.example:
             each.setCheckable(True)
         self._lay_out()
 
     @property
     def _search(self) -> VesselSearch:
-        assert self._session.vessels
-        return self._session.vessels
+        assert isinstance(self._session.mode, VesselSearch)
+        return self._session.mode
 
     def refresh(self) -> None:
         search, tool = self._search, self._tools.vessel
@@ -122,7 +122,7 @@ class VesselPanel(QWidget):
         self.remove.setChecked(not tool.keeps and not search.wants_example)
         with QSignalBlocker(self.sensitivity):
             self.sensitivity.setValue(round(search.sensitivity * _STEPS))
-        masks = {each.label: each.name for each in self._session.document.drawn}
+        masks = {each.label: each.name for each in self._session.editor.document.drawn}
         shown = search.request, masks, self.advanced.isChecked()
         # Left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
@@ -177,7 +177,7 @@ class VesselPanel(QWidget):
             self._search.set_options(intensity_range=(self.low.value(), self.high.value()))
         else:
             self._shown = None
-            self._session.set_status("The range needs a low value and a higher one.")
+            self._session.status.show("The range needs a low value and a higher one.")
 
     def _set_option(self, name: str, value: Any) -> None:
         known = {each: each for each in _CHOICES[name][2]}  # Qt hands back plain text.

@@ -38,7 +38,7 @@ class PaneGrid(QWidget):
         self.volume_pane = VolumePane(self.volume, self.enlarge)
         self.panes = [*self.slices.values(), self.volume_pane]
         self.shape, self.main = Layout.FOUR, self.panes[0]
-        self._axis = session.axis
+        self._axis = session.view.axis
         self._lender: Pane | None = None
         self._put_off: SlicePane | None = None
         self._again = QTimer(self)
@@ -57,7 +57,9 @@ class PaneGrid(QWidget):
 
     @property
     def active(self) -> SlicePane:
-        return next(pane for pane in self.slices.values() if pane.view.axis is self._session.axis)
+        return next(
+            pane for pane in self.slices.values() if pane.view.axis is self._session.view.axis
+        )
 
     def enlarge(self, pane: Pane) -> None:
         """Make a pane large or, if it is, return to four alike."""
@@ -70,9 +72,9 @@ class PaneGrid(QWidget):
         self.shape, self._lender = shape, None
         self._lay_out()
         if isinstance(self.main, SlicePane):
-            self._session.set_cursor(self.main.view.axis)
+            self._session.view.set_cursor(self.main.view.axis)
             self.main.view.setFocus()
-        self._axis = self._session.axis
+        self._axis = self._session.view.axis
 
     def lend_to_3d(self) -> None:
         """Give the 3D view the large pane, if there is one, until `take_back`."""
@@ -97,9 +99,9 @@ class PaneGrid(QWidget):
 
     def refresh(self) -> None:
         # A single view goes where a command has taken the user.
-        if self.shape is Layout.ONE and self._axis is not self._session.axis:
+        if self.shape is Layout.ONE and self._axis is not self._session.view.axis:
             self.arrange(Layout.ONE, self.active)
-        self._axis = self._session.axis
+        self._axis = self._session.view.axis
         self.volume.refresh()
         # Two new slices in one paint would hold up the mouse, so one of them comes just after.
         moved = [pane for pane in self.slices.values() if pane.view.is_on_old_slice]

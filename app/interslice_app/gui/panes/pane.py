@@ -88,7 +88,7 @@ class SlicePane(Pane):
         self.column.addWidget(self.slider)
 
     def refresh(self) -> None:
-        structure, plane = self._session.structure, self.view.plane
+        structure, plane = self._session.editor.structure, self.view.plane
         with QSignalBlocker(self.slider):
             self.slider.setValue(plane.slice)
         self.slider.mark(structure, plane.axis)
@@ -98,7 +98,7 @@ class SlicePane(Pane):
         index = index_text(*plane)
         counted = f"{index} / {self.slider.maximum()}"
         self.detail.offer(counted + state, index + state, counted, index, index.replace(" ", ""))
-        is_active = plane.axis is self._session.axis
+        is_active = plane.axis is self._session.view.axis
         if self.property("active") != is_active and (style := self.style()):
             self.setProperty("active", is_active)
             style.polish(self)
@@ -110,7 +110,7 @@ class SlicePane(Pane):
         self._slide(self.view.plane.slice)
 
     def _slide(self, value: int) -> None:
-        self._session.set_cursor(self.view.axis, {self.view.axis: value})
+        self._session.view.set_cursor(self.view.axis, {self.view.axis: value})
         self.view.setFocus()
 
 

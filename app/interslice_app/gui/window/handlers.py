@@ -14,6 +14,7 @@ from interslice_app.gui.window.workbench import Workbench
 from interslice_app.session import edit_curves
 from interslice_app.session.display import OverlayStyle, Rendering
 from interslice_app.session.preferences import SWITCHES
+from interslice_app.session.vessel_search import start_search
 from interslice_app.tools.base import Tool
 from interslice_resources.renderings import PROJECTION
 
@@ -34,15 +35,16 @@ class BenchCommands:
     def available(self) -> dict[str, bool]:
         """Whether each command that depends on the state of the work would do anything."""
         session, tools, workbench = self._session, self._tools, self.workbench
-        is_drafting, structure = tools.curve.draft is not None, session.structure
+        is_drafting, structure = tools.curve.draft is not None, session.editor.structure
         # A shortcut would take Enter away from a name or a number that is being typed.
         is_typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
-        drawn, search, (undo, redo) = session.document.drawn, session.vessels, self._step_names()
+        drawn, mode = session.editor.document.drawn, session.mode
+        undo, redo = self._step_names()
         enabled = {
             **dict.fromkeys(_EXPORTS, is_drafting or bool(drawn)),
             **dict.fromkeys((*OPERATIONS, "export_mesh"), not structure.is_empty),
             **dict.fromkeys(("smaller", "larger"), tools.current is tools.brush),
-            "confirm": not is_typing and (is_drafting or session.can_take_outline),
+            "confirm": not is_typing and (is_drafting or edit_curves.can_take_outline(session)),
             "suggestion": bool(structure.filled),
             "end": bool(structure.keys),
             "delete": is_drafting or tools.can_delete,
@@ -50,8 +52,8 @@ class BenchCommands:
             "redo": redo is not None,
             "editable": bool(structure.voxels),
         }
-        is_ready = bool(search and search.result)
-        if search:
+        is_ready = mode.has_result
+        if not mode.is_drawing:
             # These take in the vessels on screen, so they must wait for them.
             enabled |= dict.fromkeys(_DRAWING, False) | dict.fromkeys(_TAKING_VESSELS, is_ready)
             enabled["confirm"] = is_ready and not is_typing
@@ -67,9 +69,9 @@ class BenchCommands:
         for name in self._tools.current.name, self.workbench.panes.shape:
             commands[name].setChecked(True)
         for name in SWITCHES:
-            commands[name].setChecked(getattr(session.display, name))
-        commands["mip"].setChecked(session.display.volume and session.rendering.projects)
-        commands.reword("confirm", "Take vessels" if session.vessels else "Take outline")
+            commands[name].setChecked(getattr(session.view.display, name))
+        commands["mip"].setChecked(session.view.display.volume and session.view.rendering.projects)
+        commands.reword("confirm", session.mode.confirm_text)
         for name, step in zip(("undo", "redo"), self._step_names(), strict=True):
             commands.reword(name, f"{name.title()} {step or ''}".strip(), is_tip_too=True)
 
@@ -77,9 +79,9 @@ class BenchCommands:
         session, tools, workbench = self._session, self._tools, self.workbench
         return {
             "undo": self._undo,
-            "redo": self._after(tools.finish, session.redo),
+            "redo": self._after(tools.finish, session.editor.redo),
             "confirm": lambda: (
-                session.accept_vessels() if session.vessels else tools.curve.confirm()
+                tools.curve.confirm() if session.mode.is_drawing else session.accept_result()
             ),
             "end": self._after(tools.finish, partial(edit_curves.toggle_end, session)),
             "delete": tools.delete,
@@ -106,7 +108,9 @@ class BenchCommands:
         }
         panes = self.workbench.panes
         return {name: self._after(take, panes.take_back) for name, take in for_slices.items()} | {
-            "vessels": self._after(partial(tools.choose, tools.vessel), self._session.find_vessels),
+            "vessels": self._after(
+                partial(tools.choose, tools.vessel), partial(start_search, self._session)
+            ),
             "scissors": self._after(partial(self._take, tools.scissors), panes.lend_to_3d),
             "islands": partial(self._take, tools.islands),
         }
@@ -120,11 +124,11 @@ class BenchCommands:
                 panes.active if panes.shape is Layout.FOUR else panes.main
             ),
             "fit": panes.fit,
-            "next_slice": lambda: session.scroll(session.axis, 1),
-            "previous_slice": lambda: session.scroll(session.axis, -1),
-            "next_key": partial(session.go_to_key, 1),
-            "previous_key": partial(session.go_to_key, -1),
-            "suggestion": session.go_to_suggestion,
+            "next_slice": lambda: session.view.scroll(session.view.axis, 1),
+            "previous_slice": lambda: session.view.scroll(session.view.axis, -1),
+            "next_key": lambda: session.view.go_to_key(session.editor.structure, 1),
+            "previous_key": lambda: session.view.go_to_key(session.editor.structure, -1),
+            "suggestion": lambda: session.view.go_to_suggestion(session.editor.structure),
             "look": self._next_look,
             "mip": self._switch_projection,
         }
@@ -149,17 +153,11 @@ class BenchCommands:
 
     def _step_names(self) -> tuple[str | None, str | None]:
         """What undo and redo would act on."""
-        session, history = self._session, self._session.history
-        if session.vessels:
-            return "choice of tree" if session.vessels.choices else None, None
-        return session.operations.undo_name or history.undo_name, history.redo_name
+        return self._session.mode.undo_name, self._session.mode.redo_name
 
     def _undo(self) -> None:
-        session = self._session
-        if session.vessels:
-            session.vessels.take_back(1)
-        elif not (self._tools.current.step_back() or session.operations.take_back()):
-            session.undo()
+        if not self._tools.current.step_back():
+            self._session.mode.undo()
 
     def _ask(self, name: str) -> None:
         OperationDialog(self.workbench, self._session, name).open()
@@ -169,17 +167,21 @@ class BenchCommands:
         self._tools.choose(tool)
 
     def _switch(self, name: str) -> None:
-        self._session.show(**{name: not getattr(self._session.display, name)})
+        self._session.view.set_display(**{name: not getattr(self._session.view.display, name)})
 
     def _next_look(self) -> None:
         looks = list(OverlayStyle)
-        self._session.show(
-            overlay_style=looks[(looks.index(self._session.display.overlay_style) + 1) % len(looks)]
+        self._session.view.set_display(
+            overlay_style=looks[
+                (looks.index(self._session.view.display.overlay_style) + 1) % len(looks)
+            ]
         )
 
     def _switch_projection(self) -> None:
-        session, rendering = self._session, self._session.rendering
+        session, rendering = self._session, self._session.view.rendering
         if not rendering.projects:
             self._unprojected = rendering.preset
-        is_on = rendering.projects and session.display.volume
-        session.render(replace(rendering, preset=self._unprojected if is_on else PROJECTION))
+        is_on = rendering.projects and session.view.display.volume
+        session.view.set_rendering(
+            replace(rendering, preset=self._unprojected if is_on else PROJECTION)
+        )

@@ -215,7 +215,8 @@ class MainWindow(QMainWindow):
         in_use = None
         if self._open:
             in_use = self.workbench.session.scheduler.device_name
-            self.workbench.session.scheduler.lost_devices.clear()  # The list says which have failed.
+            # The picker's list says which devices have failed.
+            self.workbench.session.scheduler.lost_devices.clear()
         DevicePicker(self, self._starter, self._device, in_use, use).open()
 
     def _show_scan(
@@ -249,7 +250,7 @@ class MainWindow(QMainWindow):
         if not self._open:
             return False
         workbench, session = self.workbench, self.workbench.session
-        if not session.sketch:  # That counts as it is, and can be drawn on after Cancel.
+        if not session.editor.sketch:  # That counts as it is, and can be drawn on after Cancel.
             workbench.tools.finish()
         return bool(session.has_unsaved_work or workbench.is_writing or session.operations.action)
 
@@ -296,7 +297,7 @@ class MainWindow(QMainWindow):
     def _show_status(self) -> None:
         news = self.workbench.session.scheduler.fallback_note if self._open else ""
         if self.status_bar.show_fallback_note(news):
-            self.workbench.session.set_status(news)
+            self.workbench.session.status.show(news)
         if self._is_reading:
             self.status_bar.display("Reading. Esc cancels.", Progress("Opening"), can_stop=True)
         elif not self._open:
@@ -316,14 +317,20 @@ class MainWindow(QMainWindow):
             )
         else:
             session = self.workbench.session
-            hint, progress = session.notice or self.workbench.tools.current.hint, session.progress
-            self.status_bar.display(hint, progress, progress is not None, session.is_stopped)
+            hint, progress = (
+                session.status.text or self.workbench.tools.current.hint,
+                session.progress,
+            )
+            self.status_bar.display(hint, progress, progress is not None, session.mode.is_stopped)
 
     def _show_title(self) -> None:
         title = "Interslice"
         if self._open:
             session = self.workbench.session
-            path, mark = session.saved.path or session.scan.path, " •" * session.has_unsaved_work
+            path, mark = (
+                session.editor.saved.path or session.scan.path,
+                " •" * session.has_unsaved_work,
+            )
             warning = " (autosave is failing)" * self.workbench.autosaver.is_failing
             title = f"{path.name if path else 'Sample'}{mark}{warning} — {title}"
         self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt reads one as a placeholder.

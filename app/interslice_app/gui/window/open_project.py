@@ -10,11 +10,11 @@ from interslice.model.document import Document
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
+from interslice_app.session.editor import SavedState
 from interslice_app.session.preferences import Preferences, add_recent_file
 from interslice_app.session.projects import OpenedProject, iter_open_project, restore_view
 from interslice_app.session.recovery import RecoverableWork, RecoveryDir, find_recoverable_work
 from interslice_app.session.scan import Scan
-from interslice_app.session.session import SavedState
 
 OPENING = "open"
 OnScan = Callable[[Scan, Document | None, Callable[[Workbench], object]], None]
@@ -98,15 +98,19 @@ class ProjectOpener:
             if is_recovery:
                 # That project may have been saved again since, so Save asks before replacing it.
                 origin = view.get("project", "")
-                session.saved = SavedState(None, suggestion=Path(origin) if origin else None)
+                session.editor.saved = SavedState(None, suggestion=Path(origin) if origin else None)
                 workbench.autosaver.adopt(RecoveryDir.claim(opened.path))
                 advice = workbench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
-                session.set_status(f"The work is recovered. {advice}")
+                session.status.show(f"The work is recovered. {advice}")
             elif opened.fault:
-                session.saved = SavedState(None)  # The original stays as it is, for its own image.
+                session.editor.saved = SavedState(
+                    None
+                )  # The original stays as it is, for its own image.
             else:
-                work = None if opened.found_at else session.document.work
-                session.saved = SavedState(work, opened.path, opened.stamp, sketch=session.sketch)
+                work = None if opened.found_at else session.editor.document.work
+                session.editor.saved = SavedState(
+                    work, opened.path, opened.stamp, sketch=session.editor.sketch
+                )
                 session.folder = opened.path.parent
                 add_recent_file(opened.path)
             if placed[1]:

@@ -64,7 +64,7 @@ class Opener:
     ) -> None:
         def arrive(made: tuple[Scan, Document | None]) -> None:
             self._guard(
-                partial(self._on_scan, *made, lambda workbench: workbench.session.set_status(tip))
+                partial(self._on_scan, *made, lambda workbench: workbench.session.status.show(tip))
             )
 
         self._files.call(OPENING, generate, arrive)
@@ -91,7 +91,7 @@ class Opener:
                 workbench.add_structures(read[0])
                 if read[1]:
                     notes = partial(messages.show_information, self._parent, paths[0].name, read[1])
-                    workbench.session.between_gestures(notes)
+                    workbench.session.editor.run_between_gestures(notes)
                 self._import(workbench, paths[1:])
 
         def fail(error: Exception) -> None:

@@ -77,9 +77,10 @@ class Workbench(QWidget):
         if self._assembly:
             return False
         session = self.session
-        is_searching = session.vessels and session.vessels.is_running
         is_reshaping = session.operations.action and not session.operations.is_held
-        is_busy = is_searching or is_reshaping or self.converter.is_running or self.is_writing
+        is_busy = (
+            session.mode.is_running or is_reshaping or self.converter.is_running or self.is_writing
+        )
         return not is_busy and session.scheduler.worker.is_idle and self.autosaver.is_idle
 
     @property
@@ -102,16 +103,16 @@ class Workbench(QWidget):
             self._assembly.popleft()()
             self.panes.refresh()
             return
-        if self._has_table or self.session.display.table:
+        if self._has_table or self.session.view.display.table:
             self.statistics.tick()
         self.panes.volume.tick()
-        if self._shown_revision != self.session.revision:
+        if self._shown_revision != self.session.changes.total:
             self._refresh()
 
     def finish(self) -> None:
         """Put into the document what is on screen but not yet there."""
         self.tools.finish()
-        self.session.accept_vessels()
+        self.session.accept_result()
 
     def finish_to_save(self) -> None:
         """A curve with too few points to close is saved as it is."""
@@ -124,14 +125,14 @@ class Workbench(QWidget):
         self._start_readers()
 
     def add_structures(self, document: Document) -> None:
-        self.session.accept_vessels()
-        self.session.end_vessels()
+        self.session.accept_result()
+        self.session.leave_mode()
         edit_structures.import_structures(self.session, document)
 
     def shut_down(self) -> None:
         self.hide()
         save_preferences(
-            **self.session.display.to_json(),
+            **self.session.view.display.to_json(),
             layout=self.panes.shape,
             large=self.panes.panes.index(self.panes.main),
             brush_mm=self.tools.brush.diameter,
@@ -155,9 +156,9 @@ class Workbench(QWidget):
         if self.session.scheduler.is_filling and now < self._behind_since + _FILL_WAIT:
             self.panes.active.view.refresh()
             return
-        self._shown_revision, self._behind_since = self.session.revision, None
-        if self._listed_revision != self.session.work_revision:
-            self._listed_revision = self.session.work_revision
+        self._shown_revision, self._behind_since = self.session.changes.total, None
+        if self._listed_revision != self.session.changes.content:
+            self._listed_revision = self.session.changes.content
             self.sidebar.refresh()
         self.panes.refresh()
 
@@ -170,11 +171,11 @@ class Workbench(QWidget):
 
     def _start_engine(self) -> None:
         if not self.session.scheduler.is_stopped:
-            self.session.scheduler.precompute(self.session.plane)
+            self.session.scheduler.precompute(self.session.view.plane)
 
     def _restore_settings(self) -> None:
         saved, panes, brush = load_preferences(), self.panes, self.tools.brush
-        self.session.display = Display.from_preferences(saved)
+        self.session.view.display = Display.from_preferences(saved)
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
         ]

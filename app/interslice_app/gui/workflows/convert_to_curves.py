@@ -31,14 +31,14 @@ class CurveConverter:
         self._files.cancel(_KIND)
 
     def start(self) -> None:
-        self._trace(self._session.structure)
+        self._trace(self._session.editor.structure)
 
     def tick(self) -> None:
         session = self._session
         if self._due and not session.scheduler.is_filling:
-            label, self._due = session.history.find_label(self._due), None
-            if label and session.document.structures[label].voxels:
-                self._trace(session.document.structures[label])
+            label, self._due = session.editor.history.find_label(self._due), None
+            if label and session.editor.document.structures[label].voxels:
+                self._trace(session.editor.document.structures[label])
 
     def _trace(self, structure: Structure) -> None:
         def again() -> None:
@@ -57,14 +57,17 @@ class CurveConverter:
             }
             question = "Some slices within this structure have no outline. Fill them in?"
             ask = partial(messages.ask, self._parent, "Edit as curves", question, choices)
-            session.between_gestures(ask)
+            session.editor.run_between_gestures(ask)
 
-        session, identity = self._session, self._session.history.get_identity(structure.label)
-        if not session.may_edit(structure.label):
+        session, identity = (
+            self._session,
+            self._session.editor.history.get_identity(structure.label),
+        )
+        if not session.editor.check_editable(structure.label):
             return
         if structure.unfilled_gaps():
-            session.set_status("Let the fill finish first.")
+            session.status.show("Let the fill finish first.")
             return
         contoured = structure.imported.outlines if structure.imported else ()
-        axis = next((plane.axis for plane in contoured), session.axis)
+        axis = next((plane.axis for plane in contoured), session.view.axis)
         self._files.submit(_KIND, convert_to_curves(structure, axis), arrive)

@@ -48,19 +48,19 @@ class Exporter:
         return self._files.is_running(_KIND)
 
     def anything(self) -> None:
-        brought = [each.imported for each in self._session.document.structures.values()]
+        brought = [each.imported for each in self._session.editor.document.structures.values()]
         has_contours = self._scan.series and any(each and each.contours for each in brought)
         self._ask(self._last_format or (CONTOUR_FORMAT if has_contours else FIRST_FORMAT), None)
 
     def mesh(self) -> None:
-        self._ask(FIRST_MESH_FORMAT, self._session.structure.label)
+        self._ask(FIRST_MESH_FORMAT, self._session.editor.structure.label)
 
     def curves(self) -> None:
         def write(path: Path) -> None:
-            if (document := self._session.document).drawn:
+            if (document := self._session.editor.document).drawn:
                 self._put(path, partial(export.write_curves, path, document, self._scan))
             else:
-                self._session.set_status("Nothing was exported, because nothing is drawn.")
+                self._session.status.show("Nothing was exported, because nothing is drawn.")
 
         self._choose("Export the curves", "curves", names.JSON, write)
 
@@ -91,18 +91,20 @@ class Exporter:
     def tick(self) -> None:
         if self._waiting and self._session.is_settled:
             go_on, self._waiting = self._waiting, None
-            if (document := extract_part(self._session.document, self._labels)).is_filled:
+            if (document := extract_part(self._session.editor.document, self._labels)).is_filled:
                 go_on(document)
             else:
                 why = self._session.scheduler.unfilled_cause
-                self._session.set_status(f"Nothing was exported, because {why}.")
+                self._session.status.show(f"Nothing was exported, because {why}.")
 
     @property
     def _labels(self) -> frozenset[int]:
         """Of what is waited for. They can change meanwhile."""
         if self._identities is None:
-            return frozenset(self._session.document.structures)
-        return frozenset(filter(None, map(self._session.history.find_label, self._identities)))
+            return frozenset(self._session.editor.document.structures)
+        return frozenset(
+            filter(None, map(self._session.editor.history.find_label, self._identities))
+        )
 
     def _put(self, path: Path, write: Callable[[], None]) -> None:
         self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
@@ -117,7 +119,7 @@ class Exporter:
 
         def start(request: ExportRequest, path: Path) -> None:
             if request.keys_only:
-                self._plan(request, path, self._session.document)
+                self._plan(request, path, self._session.editor.document)
             else:
                 self._after_fill(partial(plan_as_now, request, path), request.labels)
 
@@ -145,9 +147,10 @@ class Exporter:
         self, go_on: Callable[[Document], None], labels: frozenset[int] | None = None
     ) -> None:
         """By default it is that of all structures."""
-        get_identity = self._session.history.get_identity
+        get_identity = self._session.editor.history.get_identity
         self._identities = None if labels is None else list(map(get_identity, labels))
-        self._session.complete(self._labels)
+        self._session.scheduler.complete(self._labels)
+        self._session.status.clear()
         self._waiting = go_on
 
     def _plan(self, request: ExportRequest, path: Path, document: Document) -> None:
@@ -224,4 +227,4 @@ class Exporter:
         self._files.call(_KIND, work, done, is_atomic=True)
 
     def _done(self, written: str) -> None:
-        self._session.set_status(f"Exported {written}.")
+        self._session.status.show(f"Exported {written}.")

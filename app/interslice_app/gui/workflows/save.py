@@ -11,9 +11,10 @@ from interslice.io import names
 from interslice.io.project.project_file import ProjectWriter
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.jobs import Worker
+from interslice_app.session.editor import SavedState
 from interslice_app.session.preferences import add_recent_file
 from interslice_app.session.projects import read_file_stamp, snapshot_project
-from interslice_app.session.session import SavedState, Session
+from interslice_app.session.session import Session
 
 _KIND = "save"
 
@@ -34,7 +35,7 @@ class Saver:
         return self._target is not None or self._files.is_running(_KIND)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        path, stamp = self._session.saved.path, self._session.saved.stamp
+        path, stamp = self._session.editor.saved.path, self._session.editor.saved.stamp
         if path is None or not path.parent.is_dir():
             self.save_as(then)
         elif read_file_stamp(path) in (stamp, None):
@@ -51,7 +52,7 @@ class Saver:
         """The scan's own name is often the patient's, so it is not offered."""
         session, start = self._session, partial(self._start, then)
         default = session.folder / f"project{names.PROJECT[0]}"
-        suggestion = session.saved.path or session.saved.suggestion
+        suggestion = session.editor.saved.path or session.editor.saved.suggestion
         inputs = session.scan.volume.files
         title = "Save the project"
         choose_file.choose_target(
@@ -62,17 +63,17 @@ class Saver:
         session, path = self._session, self._target
         if path is None or not session.is_settled:
             return
-        document, self._target = session.document, None
-        project, sketch = snapshot_project(session, document), session.sketch
+        document, self._target = session.editor.document, None
+        project, sketch = snapshot_project(session, document), session.editor.sketch
 
         def write() -> object:
             ProjectWriter().write(project(), path)
             return read_file_stamp(path)
 
         def done(stamp: object) -> None:
-            session.saved = SavedState(document.work, path, stamp, sketch=sketch)
+            session.editor.saved = SavedState(document.work, path, stamp, sketch=sketch)
             session.folder = path.parent
-            session.set_status(f"Saved {path.name}.")
+            session.status.show(f"Saved {path.name}.")
             add_recent_file(path)
             if self.then:
                 self.then()

@@ -65,7 +65,7 @@ def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, .
     """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
     if not session.shows_prediction:
         return ()
-    predictions, structure = session.scheduler.predictions, session.structure
+    predictions, structure = session.scheduler.predictions, session.editor.structure
     if plane in predictions:
         return (predictions[plane],)
     if len(structure.keys) != 1 or structure.ends or plane.axis in structure.axes:

@@ -37,11 +37,11 @@ def work_marks(
     session: Session, tools: Toolbox, plane: SliceIndex, hover: Pointer | None
 ) -> Iterator[OverlayItem]:
     yield from _curve_marks(session, tools, plane, hover)
-    for ruler in *session.document.rulers, tools.ruler.draft:
+    for ruler in *session.editor.document.rulers, tools.ruler.draft:
         if ruler and ruler.plane == plane and ruler is not tools.ruler.held:
             yield mark(SlicePainter.ruler, ruler)
     if tools.current is tools.brush:
-        brush, start, colour = tools.brush, tools.brush.start, session.structure.colour
+        brush, start, colour = tools.brush, tools.brush.start, session.editor.structure.colour
         if start and start.plane == plane:
             ink = _ERASER if brush.is_erasing(start) else colour
             yield mark(SlicePainter.stroke, list(brush.points), brush.diameter, ink)
@@ -49,7 +49,7 @@ def work_marks(
             ink = _ERASER if brush.is_erasing(start or hover) else colour
             yield mark(SlicePainter.brush, hover.screen, brush.diameter, ink)
     x, y = plane.axis.in_plane
-    crop = rendering.crop if (rendering := session.shown_rendering) else None
+    crop = rendering.crop if (rendering := session.view.shown_rendering) else None
     for box in filter(None, (tools.vessel.box, crop)):
         depth = box[plane.axis.dimension]
         is_on_slice = depth.start <= plane.slice < depth.stop
@@ -59,7 +59,11 @@ def work_marks(
 def _curve_marks(
     session: Session, tools: Toolbox, plane: SliceIndex, hover: Pointer | None
 ) -> Iterator[OverlayItem]:
-    tool, active, structures = tools.curve, session.structure, session.document.structures
+    tool, active, structures = (
+        tools.curve,
+        session.editor.structure,
+        session.editor.document.structures,
+    )
     is_editing = tools.current is tool and active.is_editable
     for structure in (each for each in structures.values() if each.is_visible):
         editable = structure is active and is_editing
@@ -67,7 +71,7 @@ def _curve_marks(
             yield mark(SlicePainter.filled_line, filled, structure.colour)
         if (
             editable
-            or session.display.overlay_style is not OverlayStyle.TINT
+            or session.view.display.overlay_style is not OverlayStyle.TINT
             or structure.kind is not Kind.REGION
         ):
             for curve in structure.curves.get(plane, ()):

@@ -35,9 +35,9 @@ class SectionCache:
         self._cuts: dict[int, tuple[SectionReader, Section]] = {}
 
     def on(self, plane: SliceIndex) -> tuple[Section, ...]:
-        document, earlier = self._session.document, self._cuts
+        document, earlier = self._session.editor.document, self._cuts
         has_moved, self._plane, self._cuts = plane != self._plane, plane, {}
-        for each in self._session.shown:
+        for each in self._session.visible_structures:
             masks = document.shown_masks(each)
             cutter, old = earlier.get(each.label, (None, None))
             if not cutter or cutter.masks is not masks:

@@ -59,7 +59,7 @@ class SliceView(QWidget):
 
     @property
     def plane(self) -> SliceIndex:
-        return self._session.get_plane(self.axis)
+        return self._session.view.get_plane(self.axis)
 
     @property
     def is_on_old_slice(self) -> bool:
@@ -86,7 +86,7 @@ class SliceView(QWidget):
         if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
-        old, is_same_work = self._picture, self._composed_for == self._session.work_revision
+        old, is_same_work = self._picture, self._composed_for == self._session.changes.content
         if old and is_same_work and not (self._mouse or self.is_on_old_slice):
             new = old._replace(crosshair=self._crosshair())
         else:
@@ -124,11 +124,14 @@ class SliceView(QWidget):
         if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
         sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
-        overlay_style, predictions = session.display.overlay_style, find_predictions(session, plane)
-        content = FrameContent(
-            viewport, ratio, plane, session.window_level, overlay_style, sections, predictions
+        overlay_style, predictions = (
+            session.view.display.overlay_style,
+            find_predictions(session, plane),
         )
-        self._composed_for = session.work_revision
+        content = FrameContent(
+            viewport, ratio, plane, session.view.window_level, overlay_style, sections, predictions
+        )
+        self._composed_for = session.changes.content
         marks = list(work_marks(session, self._tools, plane, hover))
         if session.grid.is_oriented:
             marks.append(mark(SlicePainter.letters, self.view.letters))
@@ -139,7 +142,7 @@ class SliceView(QWidget):
         return _Picture(content, self._crosshair(), marks)
 
     def _crosshair(self) -> tuple[int, int]:
-        cursor = self._session.cursor
+        cursor = self._session.view.cursor
         x, y = self.viewport.to_screen([cursor[each] for each in self._in_plane]).tolist()
         return math.floor(x), math.floor(y)
 
@@ -198,7 +201,7 @@ class SliceView(QWidget):
             # A touchpad sends fractions of a notch.
             notches = int((self._wheel + turn) / WHEEL_NOTCH)
             self._wheel += turn - notches * WHEEL_NOTCH
-            self._session.scroll(self.axis, notches)
+            self._session.view.scroll(self.axis, notches)
 
     def _hold(self, event: QMouseEvent) -> Tool | None:
         """Note a pressed button, and return the tool that it works, if any."""
@@ -212,7 +215,7 @@ class SliceView(QWidget):
             tool = tools.contrast
         self._held = event.button(), tool
         self._pressed_at = self._last_at = event.position()
-        self._session.set_cursor(self.axis)
+        self._session.view.set_cursor(self.axis)
         return tool
 
     def _pointer(self, event: QMouseEvent) -> Pointer:

@@ -6,10 +6,8 @@ from functools import partial
 
 from PyQt6.QtGui import QImage
 
-from interslice.model.structure import Structure
 from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
-from interslice_app.session.vessel_search import KEPT
 from interslice_app.views.canvas import Canvas
 from interslice_app.views.volume.models import MeshKey, SurfaceModel
 from interslice_app.views.volume.scene import RenderRequest, VolumeScene
@@ -28,7 +26,9 @@ class RenderThread:
     ) -> None:
         self._session, self._like, self._on_frame = session, like, on_frame
         self._on_error = on_error
-        self.worker = Worker("3D view", on_error, session.wake, self._close_scene, _NICENESS)
+        self.worker = Worker(
+            "3D view", on_error, session.changes.wake, self._close_scene, _NICENESS
+        )
         self._scene: VolumeScene | None = None
         self._models: list[tuple[MeshKey, SurfaceModel | Exception]] = []
         self._work: object = None
@@ -40,13 +40,6 @@ class RenderThread:
     @property
     def lags_the_work(self) -> bool:
         return self._work_is_due is not None
-
-    def is_translucent(self, structure: Structure) -> bool:
-        """What is being worked on often lies inside or behind the others, which would hide it."""
-        session, selected = self._session, self._session.structure
-        if session.vessels:
-            return structure.label != KEPT
-        return structure is not selected and selected.is_visible and not selected.is_empty
 
     def ask_for(self, shot: RenderRequest, is_in_gesture: bool) -> None:
         """A frame is made when the last has arrived and something has changed since."""
@@ -64,7 +57,11 @@ class RenderThread:
     def _follow_work(self, is_in_gesture: bool) -> None:
         """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
         session, now = self._session, time.monotonic()
-        document, shown, scheduler = session.document, session.shown, session.scheduler
+        document, shown, scheduler = (
+            session.editor.document,
+            session.visible_structures,
+            session.scheduler,
+        )
         if self._work != (shown, document.mask_cache):
             is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
             self._work = shown, document.mask_cache
@@ -73,7 +70,7 @@ class RenderThread:
             self._work_is_due = None
             self._subjects = [MeshKey.of(each, document.shown_masks(each)) for each in shown]
         if self._work_is_due is None:
-            self._veiled = [self.is_translucent(each) for each in shown]
+            self._veiled = [session.mode.is_translucent(each) for each in shown]
 
     def _render(
         self, shot: RenderRequest, subjects: list[MeshKey], veiled: list[bool]

@@ -81,8 +81,8 @@ class VolumeView(QWidget):
         wanted = shape.CrossCursor if is_aiming else shape.OpenHandCursor
         if self.cursor().shape() is not wanted:
             self.setCursor(wanted)
-        rendering, camera = self._session.shown_rendering, self.camera
-        voxel = np.array([[self._session.cursor[axis] for axis in Axis]], float)
+        rendering, camera = self._session.view.shown_rendering, self.camera
+        voxel = np.array([[self._session.view.cursor[axis] for axis in Axis]], float)
         crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
         old, crop = self._marks, rendering.crop if rendering else None
         self._marks = new = _Marks(camera, self.orbit, crop, list(tools.scissors.loop), crosshair)
@@ -114,7 +114,9 @@ class VolumeView(QWidget):
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
         scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
-        shot = RenderRequest(size, self.orbit, session.shown_rendering, session.display.paths)
+        shot = RenderRequest(
+            size, self.orbit, session.view.shown_rendering, session.view.display.paths
+        )
         self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
 
     def _show(self, frame: QImage) -> None:
@@ -174,31 +176,36 @@ class VolumeView(QWidget):
 
     def _click(self, at: Point, reverses: bool) -> None:
         session, tools, camera = self._session, self._tools, self.camera
-        masks = session.document.shown_masks
+        masks = session.editor.document.shown_masks
         if tools.current is tools.islands:
-            selected = [masks(each) for each in session.shown if each is session.structure]
+            selected = [
+                masks(each)
+                for each in session.visible_structures
+                if each is session.editor.structure
+            ]
             tools.islands.click(picking.pick_structure_voxel(camera, at, selected), reverses)
             return
         voxel = tree = self._vessel_at(at)
         for veiled in False, True:
             layer = [
-                masks(each) for each in session.shown if self.frames.is_translucent(each) == veiled
+                masks(each)
+                for each in session.visible_structures
+                if session.mode.is_translucent(each) == veiled
             ]
             voxel = voxel or picking.pick_structure_voxel(camera, at, layer)
-        if not tree and (rendering := session.shown_rendering):
+        if not tree and (rendering := session.view.shown_rendering):
             voxel = picking.pick_scan_voxel(camera, at, session.scan, rendering, voxel)
         if voxel:
-            session.set_cursor(session.axis, dict(zip(Axis, voxel, strict=True)))
+            session.view.set_cursor(session.view.axis, dict(zip(Axis, voxel, strict=True)))
         if tree and tools.current is tools.vessel:
             tools.vessel.click(tree, reverses)
 
     def _vessel_at(self, at: Point) -> Voxel | None:
-        search, grid = self._session.vessels, self._session.grid
-        if not (search and search.preview):
+        voxels = self._session.mode.list_pickable_voxels()
+        if voxels is None:
             return None
-        voxels = np.column_stack(np.unravel_index(search.preview.found.indices, grid.shape)[::-1])
-        hit = self.camera.pick(voxels.astype(float), at)
-        return None if hit is None else tuple(voxels[hit].tolist())
+        hit = self.camera.pick(voxels, at)
+        return None if hit is None else tuple(voxels[hit].astype(int).tolist())
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event

@@ -1,0 +1,87 @@
+"""Where the user is looking, and how the scan is shown. None of this can be undone."""
+
+from dataclasses import replace
+from typing import Any
+
+from interslice.image.grid import Axis
+from interslice.masks.stack import SliceIndex, to_array
+from interslice.model.structure import Structure
+from interslice_app.display.window_level import WindowLevel
+from interslice_app.session.changes import Changes, Status
+from interslice_app.session.display import Display, Rendering
+from interslice_app.session.scan import Scan
+
+
+class ViewState:
+    """The crosshair, the active view, the contrast and the display settings that all views share.
+
+    `axis` is the one that the active slice view looks along, and `cursor` is the crosshair's voxel.
+    The crosshair starts in the middle of `structure` or, if that has no keys, of the scan.
+    """
+
+    def __init__(self, scan: Scan, structure: Structure, changes: Changes, status: Status) -> None:
+        self._grid, self._changes, self._status = scan.volume.grid, changes, status
+        self.window_level = scan.window_level
+        self.display, self.rendering = Display(), Rendering.default(scan)
+        self.axis = Axis.K
+        self.cursor = {axis: self._grid.count(axis) // 2 for axis in Axis}
+        if structure.keys:
+            box, _ = to_array(structure.keys)
+            for axis in Axis:
+                self.cursor[axis] = (box.start[axis.dimension] + box.stop[axis.dimension]) // 2
+
+    @property
+    def plane(self) -> SliceIndex:
+        """The slice in the active view, which is the view last used."""
+        return self.get_plane(self.axis)
+
+    @property
+    def shown_rendering(self) -> Rendering | None:
+        """How the 3D view renders the scan, or None if it shows only the structures."""
+        return self.rendering if self.display.volume else None
+
+    def get_plane(self, axis: Axis) -> SliceIndex:
+        """Return the slice in the view that looks along `axis`."""
+        return SliceIndex(axis, self.cursor[axis])
+
+    def set_cursor(self, axis: Axis, cursor: dict[Axis, int] | None = None) -> None:
+        """Make a view the active one, and move the crosshair along the axes in `cursor`."""
+        self.axis = axis
+        for moved, index in (cursor or {}).items():
+            self.cursor[moved] = min(max(index, 0), self._grid.count(moved) - 1)
+        self._status.text = ""  # `clear` would have the side panel refreshed for every scroll.
+        self._changes.mark_cursor()
+
+    def go_to(self, plane: SliceIndex) -> None:
+        """Show a slice, and make its view the active one."""
+        self.set_cursor(plane.axis, {plane.axis: plane.slice})
+
+    def scroll(self, axis: Axis, slices: int) -> None:
+        self.set_cursor(axis, {axis: self.cursor[axis] + slices})
+
+    def go_to_key(self, structure: Structure, direction: int) -> None:
+        """Go to the structure's next key or end in the active view. `direction` is 1 or -1."""
+        here = self.plane
+        marked = *structure.curves, *structure.ends
+        offsets = [key.slice - here.slice for key in marked if key.axis is here.axis]
+        ahead = [offset for offset in offsets if offset * direction > 0]
+        self.scroll(here.axis, min(ahead, key=abs, default=0))
+
+    def go_to_suggestion(self, structure: Structure) -> None:
+        """Go to the slice where another curve would help the structure most."""
+        if plane := structure.suggestion:
+            self.go_to(plane)
+
+    def set_window_level(self, window_level: WindowLevel) -> None:
+        self.window_level = window_level
+        self._changes.mark_display()
+
+    def set_display(self, **changes: Any) -> None:
+        """Change some fields of `display`."""
+        self.display = replace(self.display, **changes)
+        self._changes.mark_display()
+
+    def set_rendering(self, rendering: Rendering) -> None:
+        """Change how the scan looks in 3D, and show it there, since the user wants to see that."""
+        self.rendering = rendering
+        self.set_display(volume=True)
