@@ -43,10 +43,11 @@ def start_window(qtbot, themed):
     from PyQt6.QtWidgets import QMessageBox
 
     from driver import Driver
+    from interslice_app.gui.window.action_table import make_menus
     from interslice_app.gui.window.main_window import MainWindow
 
     def start(size=(1280, 860)):
-        windows.append(MainWindow())
+        windows.append(MainWindow(make_menus()))
         return Driver(windows[-1], size)
 
     windows, unanswered = [], []

@@ -60,12 +60,17 @@ class Driver:
         return self.window.workbench.session
 
     @property
-    def panel(self):
-        return self.window.workbench.sidebar.drawing.fill
+    def mode_panel(self):
+        """The side panel of the mode that the session is in."""
+        return self.window.workbench.sidebar.get_mode_panel(type(self.session.mode))
+
+    @property
+    def fill_panel(self):
+        return self.mode_panel.fill
 
     @property
     def status(self):
-        return self.window.status_bar.hint.text()
+        return self.window.status_bar.status.text()
 
     def pane(self, view=View.AXIAL):
         return self.window.workbench.panes.slices[view]
@@ -129,7 +134,7 @@ class Driver:
         dialog = self.dialog(OperationDialog)
         self.focus()
         if way:
-            self.pick(dialog.way, way)
+            self.pick(dialog.choice, way)
         if amount:
             dialog.amount.selectAll()
             QTest.keyClicks(dialog.amount, amount)
@@ -140,7 +145,7 @@ class Driver:
 
     def click_row(self, label, column=NAME, click=QTest.mouseClick):
         self.settle()
-        rows = self.window.workbench.sidebar.drawing.structures
+        rows = self.mode_panel.structures
         index = rows.model().index(
             list(self.session.editor.document.structures).index(label), column
         )

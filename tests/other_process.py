@@ -66,7 +66,7 @@ def click_the_bright_voxel(user):
         click(user.view(view), is_bright)
         found[view] = [session.view.cursor[each] for each in Axis]
     user.press(Key.Key_7)
-    user.window.workbench.tools.brush.resize(0.1)
+    user.window.workbench.tools.current.size.set(0.1)
     session.view.set_cursor(Axis.K, {Axis.I: 0, Axis.J: 0})
     click(user.view(), is_bright)
     found["brush"] = np.argwhere(user.voxels())[:, ::-1].ravel().tolist()

@@ -17,6 +17,7 @@ from commands import status
 from driver import CTRL, Button, Driver, Key
 from interslice.curves.polyline import resample_to_count
 from interslice_app.gui.theme import apply_theme
+from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
 from interslice_app.samples.abdomen import make_sample
 
@@ -134,7 +135,7 @@ def cohort_preview(folder):
 def main(target, scratch):
     os.environ.update({f"XDG_{each}_HOME": str(scratch) for each in ("CONFIG", "STATE", "DATA")})
     apply_theme(application := QApplication([]))
-    camera = Camera(user := Driver(MainWindow(), SIZE), films=True)
+    camera = Camera(user := Driver(MainWindow(make_menus()), SIZE), films=True)
     first_segmentation(user, camera, scratch)
     save_animation(camera.frames, target / "fill.gif")
     vessels(user, camera)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice_app.session.preferences import SWITCHES, Preferences
+from interslice_app.session.preferences import Preferences
 from interslice_app.session.scan import Scan
 from interslice_resources.renderings import CT_OUTLINE, PLAIN_OUTLINE, RENDERINGS, Scale
 
+_SWITCHES = "heat", "volume", "paths", "table"
 _BRIGHT_RANGE = (60, 99.9)  # Percentiles.
 
 
@@ -90,8 +91,8 @@ class Display:
     @staticmethod
     def from_preferences(saved: Preferences) -> "Display":
         default = Display()
-        switches = {name: saved.get(name, getattr(default, name)) for name in SWITCHES}
+        switches = {name: saved.get(name, getattr(default, name)) for name in _SWITCHES}
         return Display(saved.get("look", default.overlay_style, list(OverlayStyle)), **switches)
 
     def to_json(self) -> dict[str, Any]:
-        return {"look": self.overlay_style} | {name: getattr(self, name) for name in SWITCHES}
+        return {"look": self.overlay_style} | {name: getattr(self, name) for name in _SWITCHES}

@@ -12,8 +12,6 @@ from interslice.errors import OutputError
 from interslice.io.atomic import save_text
 
 T = TypeVar("T")
-SWITCHES = "heat", "volume", "paths", "table"
-"""The fields of a `Display` that are on or off."""
 _MAX_RECENT_FILES = 8
 
 

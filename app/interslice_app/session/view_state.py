@@ -8,8 +8,9 @@ from interslice.masks.stack import SliceIndex, to_array
 from interslice.model.structure import Structure
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.changes import Changes, Status
-from interslice_app.session.display import Display, Rendering
+from interslice_app.session.display import Display, OverlayStyle, Rendering
 from interslice_app.session.scan import Scan
+from interslice_resources.renderings import PROJECTION
 
 
 class ViewState:
@@ -23,6 +24,7 @@ class ViewState:
         self._grid, self._changes, self._status = scan.volume.grid, changes, status
         self.window_level = scan.window_level
         self.display, self.rendering = Display(), Rendering.default(scan)
+        self._preset_before_projection = self.rendering.preset
         self.axis = Axis.K
         self.cursor = {axis: self._grid.count(axis) // 2 for axis in Axis}
         if structure.keys:
@@ -39,6 +41,11 @@ class ViewState:
     def shown_rendering(self) -> Rendering | None:
         """How the 3D view renders the scan, or None if it shows only the structures."""
         return self.rendering if self.display.volume else None
+
+    @property
+    def shows_projection(self) -> bool:
+        """Whether the 3D view shows the maximum intensity projection."""
+        return self.display.volume and self.rendering.projects
 
     def get_plane(self, axis: Axis) -> SliceIndex:
         """Return the slice in the view that looks along `axis`."""
@@ -80,6 +87,22 @@ class ViewState:
         """Change some fields of `display`."""
         self.display = replace(self.display, **changes)
         self._changes.mark_display()
+
+    def toggle(self, switch: str) -> None:
+        """Turn one of the switches of `display` on or off."""
+        self.set_display(**{switch: not getattr(self.display, switch)})
+
+    def cycle_overlay_style(self) -> None:
+        styles = list(OverlayStyle)
+        following = (styles.index(self.display.overlay_style) + 1) % len(styles)
+        self.set_display(overlay_style=styles[following])
+
+    def toggle_projection(self) -> None:
+        """Show the maximum intensity projection, or go back to the preset before it."""
+        if not self.rendering.projects:
+            self._preset_before_projection = self.rendering.preset
+        preset = self._preset_before_projection if self.shows_projection else PROJECTION
+        self.set_rendering(replace(self.rendering, preset=preset))
 
     def set_rendering(self, rendering: Rendering) -> None:
         """Change how the scan looks in 3D, and show it there, since the user wants to see that."""

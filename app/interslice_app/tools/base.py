@@ -1,62 +1,88 @@
-"""What every tool is given and must answer."""
+"""The base class of all tools."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from enum import Enum, auto
 
-import numpy as np
-
-from interslice._typing import Float64Array, Point, Voxel
+from interslice._typing import Float64Array, Point
+from interslice.image.box import Box
+from interslice.image.grid import Axis
 from interslice.masks.stack import SliceIndex
+from interslice.model.document import Ruler
+from interslice.model.structure import Structure
+from interslice_app.session import edit_curves
 from interslice_app.session.gestures import Gesture
 from interslice_app.session.session import Session
+from interslice_app.tools.pointed_curve import delete_pointed_curve
+from interslice_app.tools.pointer import Click3D, Pointer
+from interslice_app.tools.shapes import Lasso, Shape
+from interslice_app.tools.size import ToolSize
 
-GRAB_PIXELS, CLICK_PIXELS = 7, 5
+Projection = Callable[[Float64Array], Float64Array]
+"""Takes rows of (i, j, k) to their places on the 3D view's screen."""
 
 
-@dataclass(frozen=True)
-class Pointer:
-    """`point` is on the slice; `scale` is screen pixels per slice pixel along its x and y."""
+class Cursor(Enum):
+    """The look of the mouse pointer."""
 
-    plane: SliceIndex
-    point: Point
-    screen: Point
-    scale: Point
-    ctrl: bool = False
-
-    @property
-    def voxel(self) -> Voxel:
-        """It may lie outside the scan."""
-        indices = [math.floor(each + 0.5) for each in self.point]
-        indices.insert(self.plane.axis.number, self.plane.slice)
-        i, j, k = indices
-        return i, j, k
-
-    def pixels_to(self, points: Float64Array) -> Float64Array:
-        """Distances on screen."""
-        distances: Float64Array = np.linalg.norm((points - self.point) * self.scale, axis=-1)
-        return distances
+    CROSS = auto()
+    OPEN_HAND = auto()
+    POINTING_HAND = auto()
 
 
 class Tool(ABC):
-    """`name` is that of its command. `hover` is the mouse over a slice, while it is in hand."""
+    """What the left mouse button does, and what is shown meanwhile.
+
+    A new tool needs only `hint` and `press`. `hover` is the mouse over a slice, while the tool is
+    in hand. A tool with a `size` gets a row in the side panel and the keys [ and ].
+    """
+
+    cursor = Cursor.CROSS
+    cursor_3d = Cursor.OPEN_HAND
+    size: ToolSize | None = None
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.hover: Pointer | None = None
+        self.variant = ""
+
+    def activate(self, variant: str) -> None:
+        """Take the tool in hand, as the `variant` of its record in the table of tools."""
+        self.variant = variant
+
+    @property
+    def fits_mode(self) -> bool:
+        """Whether the tool is still of use. One that belongs to a mode is put down with it."""
+        return True
 
     @property
     @abstractmethod
-    def name(self) -> str: ...
+    def hint(self) -> str:
+        """What the status bar says to do next."""
 
-    @property
-    def start(self) -> Pointer | None:
-        """Where the gesture under way began, if it changes the document."""
-        return None
+    def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterable[Shape]:
+        """Return what to paint over a slice. `hover` is the mouse, if it is over that view."""
+        return ()
 
-    @property
-    def gesture(self) -> Gesture | None:
-        return Gesture() if self.start else None
+    def hides(self, item: Structure | Ruler | Box) -> bool:
+        """Return whether the tool's shapes replace a structure's curves, a ruler or a crop box."""
+        return False
+
+    # The mouse in a slice view.
+
+    @abstractmethod
+    def press(self, pointer: Pointer) -> None: ...
+
+    def drag(self, pointer: Pointer) -> None:  # noqa: B027
+        """Follow the mouse while the button is down."""
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+
+    def double_click(self, pointer: Pointer) -> None:
+        """Handle the second press of a double click."""
+        self.press(pointer)
 
     @property
     def pointed(self) -> Pointer | None:
@@ -69,30 +95,67 @@ class Tool(ABC):
         """The slice under the mouse, or else that of the active view."""
         return pointer.plane if (pointer := self.pointed) else self.session.view.plane
 
+    # The mouse in the 3D view.
+
+    def click_3d(self, click: Click3D) -> None:
+        """Handle a click. By default it moves the crosshair to what is seen there."""
+        if voxel := click.pick_visible():
+            view = self.session.view
+            view.set_cursor(view.axis, dict(zip(Axis, voxel, strict=True)))
+
     @property
-    @abstractmethod
-    def hint(self) -> str: ...
+    def lasso(self) -> Lasso | None:
+        """The loop that is being drawn over the 3D view. While there is one, a drag extends it."""
+        return None
 
-    @abstractmethod
-    def press(self, pointer: Pointer) -> None: ...
+    def press_3d(self, screen: Point) -> None:  # noqa: B027
+        """Begin a `lasso`, if the tool draws one. Otherwise the drag turns the view."""
 
-    @abstractmethod
-    def drag(self, pointer: Pointer) -> None: ...
+    def drag_3d(self, screen: Point) -> None:  # noqa: B027
+        """Extend the lasso."""
 
-    def release(self, pointer: Pointer) -> None:
-        self.drag(pointer)
+    def release_3d(self, project: Projection, ctrl: bool) -> None:  # noqa: B027
+        """Close the lasso, and act on it."""
 
-    def double_click(self, pointer: Pointer) -> None:
-        self.press(pointer)
+    # The gesture under way, and the keys that act on it.
+
+    @property
+    def start(self) -> Pointer | None:
+        """Where the gesture under way began, if it is on a slice and changes the document."""
+        return None
+
+    @property
+    def gesture(self) -> Gesture | None:
+        """The gesture under way. Results that would disturb it wait for its end."""
+        return Gesture() if self.start or self.lasso else None
 
     def finish(self) -> None:
         """End any gesture, and keep what it drew."""
         self.cancel()
 
     def cancel(self) -> bool:
-        """Abandon the gesture under way. Returns whether there was one."""
+        """Abandon the gesture under way, and return whether there was one."""
         return False
 
     def step_back(self) -> bool:
-        """Undo within the gesture under way. Returns whether there was one."""
+        """Undo within the gesture under way, and return whether there was one."""
         return self.cancel()
+
+    @property
+    def can_confirm(self) -> bool:
+        return edit_curves.can_take_outline(self.session)
+
+    def confirm(self) -> None:
+        """Handle Enter. By default it makes a key of the outline on the slice."""
+        edit_curves.take_outline(self.session)
+
+    @property
+    def can_delete(self) -> bool:
+        """Whether the active view or the one under the mouse shows anything to delete."""
+        planes = self.session.view.plane, self.pointed_plane
+        structures = self.session.editor.document.structures.values()
+        return any(plane in structure.curves for structure in structures for plane in planes)
+
+    def delete(self) -> None:
+        """Handle Delete. By default it deletes the curve under the mouse."""
+        delete_pointed_curve(self.session, self.pointed_plane, self.pointed)

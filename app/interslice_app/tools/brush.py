@@ -1,4 +1,6 @@
-"""Paints and erases with a round brush."""
+"""The tool that paints and erases with a round brush."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -7,32 +9,31 @@ from interslice.curves.spline import Kind
 from interslice.editing.paint import brush_footprint, replace_section
 from interslice.errors import InputError
 from interslice.masks.sections import read_section
+from interslice.masks.stack import SliceIndex
 from interslice_app.session import edit_curves
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import Tool
+from interslice_app.tools.pointer import Pointer
+from interslice_app.tools.shapes import Circle, Shape, Stroke
+from interslice_app.tools.size import ToolSize
 
-DIAMETERS = (1e-6, 100)
-"""The least and the most, in millimetres."""
-
-_USUAL_MM, _USUAL_PIXELS = 6, (3, 30)
-_SIZE_STEP = 1.25
+_ERASER_COLOUR = "#ff6b6b"
 
 
 class BrushTool(Tool):
-    """It paints, unless it `erases` or Ctrl is held. A stroke counts when the button comes up."""
+    """Paints the selected structure. It erases as the variant "erase", or while Ctrl is held.
+
+    A stroke enters the document when the button comes up.
+    """
+
+    size: ToolSize
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.erases = False
-        pixel = min(session.grid.spacing)
-        self.resize(float(np.clip(_USUAL_MM, *np.multiply(_USUAL_PIXELS, pixel))))
-        self.points: list[Point] = []
+        self.size = ToolSize(session, "Brush", "brush_mm")
+        self._points: list[Point] = []
         self._start: Pointer | None = None
         self._label = 0
-
-    @property
-    def name(self) -> str:
-        return "eraser" if self.erases else "brush"
 
     @property
     def start(self) -> Pointer | None:
@@ -41,31 +42,28 @@ class BrushTool(Tool):
     @property
     def hint(self) -> str:
         name = self.session.editor.structure.name
-        doing = f"erase from {name}" if self.erases else f"paint {name}, or hold Ctrl to erase"
-        return f"Drag to {doing}. [ and ] change the size."
+        if self.variant == "erase":
+            return f"Drag to erase from {name}. [ and ] change the size."
+        return f"Drag to paint {name}, or hold Ctrl to erase. [ and ] change the size."
 
-    def is_erasing(self, pointer: Pointer) -> bool:
-        return self.erases or pointer.ctrl
-
-    def resize(self, diameter: float) -> None:
-        self.diameter = float(f"{np.clip(diameter, *DIAMETERS):.3g}")
-        self.session.changes.mark_work()
-
-    def step(self, direction: int) -> None:
-        self.resize(max(self.diameter * _SIZE_STEP**direction, min(self.session.grid.spacing) / 2))
+    def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
+        start, diameter = self._start, self.size.millimetres
+        if start and start.plane == plane:
+            yield Stroke(tuple(self._points), diameter, self._choose_colour(start))
+        if hover:
+            yield Circle(hover.screen, diameter, self._choose_colour(start or hover))
 
     def press(self, pointer: Pointer) -> None:
         structure = self.session.editor.structure
         if structure.kind is not Kind.REGION:
-            self.session.status.show(
-                f"A {structure.kind} cannot be painted. Drag its points instead."
-            )
+            status = f"A {structure.kind} cannot be painted. Drag its points instead."
+            self.session.status.show(status)
         elif self.session.editor.check_editable(structure.label):
-            self._start, self._label, self.points = pointer, structure.label, [pointer.point]
+            self._start, self._label, self._points = pointer, structure.label, [pointer.point]
 
     def drag(self, pointer: Pointer) -> None:
         if self._start:
-            self.points.append(pointer.point)
+            self._points.append(pointer.point)
 
     def release(self, pointer: Pointer) -> None:
         self.drag(pointer)
@@ -76,9 +74,10 @@ class BrushTool(Tool):
         if not (self.cancel() and start):
             return
         structure, plane = session.editor.document.structures[self._label], start.plane
-        stroke = brush_footprint(np.array(self.points), self.diameter, plane.axis, grid)
+        stroke = brush_footprint(np.array(self._points), self.size.millimetres, plane.axis, grid)
+        is_erasing = self._is_erasing(start)
         pixels = read_section(structure.masks, grid, plane)
-        pixels[stroke] = not (is_erasing := self.is_erasing(start))
+        pixels[stroke] = not is_erasing
         try:
             painted = replace_section(structure, plane, pixels, grid)
         except InputError as error:
@@ -92,3 +91,9 @@ class BrushTool(Tool):
         start, self._start = self._start, None
         self.session.changes.mark_work()
         return start is not None
+
+    def _is_erasing(self, pointer: Pointer) -> bool:
+        return self.variant == "erase" or pointer.ctrl
+
+    def _choose_colour(self, pointer: Pointer) -> str:
+        return _ERASER_COLOUR if self._is_erasing(pointer) else self.session.editor.structure.colour

@@ -1,21 +1,31 @@
 """Draws curves, freehand or point by point, and edits them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interslice.curves.polyline import SAMPLES_PER_SPAN
 from interslice.curves.spline import Curve, Kind
+from interslice.image.box import Box
 from interslice.masks.stack import SliceIndex
+from interslice.model.document import Ruler
 from interslice.model.structure import Structure
-from interslice_app.display.number_format import index_text
 from interslice_app.session import edit_curves
-from interslice_app.session.gestures import Gesture
+from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.session import Session
-from interslice_app.tools.base import CLICK_PIXELS, GRAB_PIXELS, Pointer, Tool
-from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.tools.base import Tool
+from interslice_app.tools.draft import Draft, DraftShape, WireDraft
 from interslice_app.tools.hints import choose_drawing_hint
+from interslice_app.tools.pointed_curve import find_span
+from interslice_app.tools.pointer import CLICK_PIXELS, GRAB_PIXELS, Pointer
 from interslice_app.tools.redraw import redraw_part
+from interslice_app.tools.shapes import (
+    Handles,
+    Shape,
+    Spline,
+)
+
+_WIRE = "wire"
 
 
 @dataclass
@@ -35,14 +45,34 @@ class CurveTool(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.kind, self.snaps = Kind.REGION, False
+        self.activate(Kind.REGION)
+        self._followed: object = None
         self.draft: Draft | None = None
         self._grab: _Grab | None = None
         self._is_placing = False
 
     @property
-    def name(self) -> str:
-        return "wire" if self.snaps and self.kind is Kind.REGION else self.kind
+    def kind(self) -> Kind:
+        """The kind of curve that a new stroke draws."""
+        return Kind.REGION if self.variant == _WIRE else Kind(self.variant)
+
+    def activate(self, variant: str) -> None:
+        super().activate(variant)
+        self._region_variant = _WIRE if variant == _WIRE else Kind.REGION
+
+    def follow_selection(self) -> None:
+        """Draw the kind of curve that a newly selected structure is made of."""
+        structure = self.session.editor.structure
+        selected = structure.label, None if structure.is_empty else structure.kind
+        if selected != self._followed and not self.draft:
+            self._followed = selected
+            if not structure.is_empty:
+                is_region = structure.kind is Kind.REGION
+                self.variant = self._region_variant if is_region else structure.kind
+
+    def resume_sketch(self, sketch: Sketch) -> None:
+        self.activate(_WIRE if sketch.snaps else sketch.kind)
+        self.draft = Draft.resumed(self.session, sketch)
 
     @property
     def start(self) -> Pointer | None:
@@ -59,7 +89,7 @@ class CurveTool(Tool):
     def hint(self) -> str:
         if self._grab:
             return "Let go to keep the point there, or press Esc to put it back."
-        if not self.draft and self.name == "wire" and self.session.editor.structure.is_empty:
+        if not self.draft and self.variant == _WIRE and self.session.editor.structure.is_empty:
             return "Click on the structure's edge, move along it, and click where the wire fits."
         if not self.draft:
             return choose_drawing_hint(self.session, self.kind)
@@ -70,12 +100,30 @@ class CurveTool(Tool):
             return "Click more points. Click the first one or press Enter to close; Esc cancels."
         return "Follow the edge all the way round, and let go to close the curve."
 
-    def handle_at(self, pointer: Pointer) -> tuple[int, int] | None:
+    def hides(self, item: Structure | Ruler | Box) -> bool:
+        selected = self.session.editor.structure
+        return item is selected and selected.is_editable
+
+    def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
+        editor = self.session.editor
+        structure, curves = editor.structure, self._get_curves(plane)
+        if structure.is_editable:
+            for curve in curves:
+                yield Spline(curve, structure.colour)
+                yield Handles(curve.points, structure.colour)
+            if hover and (handle := self._find_handle(hover)):
+                yield Handles((curves[handle[0]].points[handle[1]],), structure.colour, emphasis=2)
+        if self.draft and self.draft.plane == plane:
+            copy = replace(self.draft, points=list(self.draft.points))
+            colour = editor.document.structures[copy.label].colour
+            yield DraftShape(copy, colour, hover.point if hover else None)
+
+    def _find_handle(self, pointer: Pointer) -> tuple[int, int] | None:
         """The curve and the point of it that a press would grab."""
         nearest = [
             (distance, n, point)
-            for n, curve in enumerate(self._curves(pointer.plane))
-            for point, distance in enumerate(pointer.pixels_to(np.array(curve.points)))
+            for n, curve in enumerate(self._get_curves(pointer.plane))
+            for point, distance in enumerate(pointer.measure_to(np.array(curve.points)))
             if distance < GRAB_PIXELS
         ]
         return min(nearest)[1:] if nearest and not self.draft else None
@@ -85,17 +133,17 @@ class CurveTool(Tool):
             self.finish()
         if self.draft:
             last = self.draft.points[0 if self.kind is Kind.REGION else -1]
-            if pointer.pixels_to(np.array(last)) < GRAB_PIXELS and self.draft.is_enough:
+            if pointer.measure_to(np.array(last)) < GRAB_PIXELS and self.draft.is_enough:
                 self.finish()
             else:
                 self.draft.points.append(pointer.point)
                 self._is_placing = True
         elif not self.session.editor.check_editable(self.session.editor.structure.label):
             return
-        elif handle := self.handle_at(pointer):
+        elif handle := self._find_handle(pointer):
             label = self.session.editor.structure.label
-            self._grab = _Grab(label, pointer, self._curves(pointer.plane), *handle)
-        elif self.name == "wire":
+            self._grab = _Grab(label, pointer, self._get_curves(pointer.plane), *handle)
+        elif self.variant == _WIRE:
             self.draft = WireDraft.on(self.session, pointer)
         else:
             self.draft = Draft(
@@ -115,7 +163,7 @@ class CurveTool(Tool):
     def release(self, pointer: Pointer) -> None:
         draft, self._grab, self._is_placing = self.draft, None, False
         if draft and not draft.by_clicks:
-            is_stroke = draft.start.pixels_to(np.array(draft.points)).max() > CLICK_PIXELS
+            is_stroke = draft.start.measure_to(np.array(draft.points)).max() > CLICK_PIXELS
             if is_stroke or draft.kind is Kind.TRACK:
                 self.finish()
             elif self._insert_point(draft.start):
@@ -128,12 +176,16 @@ class CurveTool(Tool):
         if self.draft and self.draft.is_enough:
             self.finish()
 
+    @property
+    def can_confirm(self) -> bool:
+        return self.draft is not None or super().can_confirm
+
     def confirm(self) -> None:
         """Enter: finish the curve being drawn, or else take the outline on the slice."""
         if self.draft:
             self.finish()
         elif not self._grab:
-            edit_curves.take_outline(self.session)
+            super().confirm()
 
     def finish(self) -> None:
         draft, self.draft, self._grab, self._is_placing = self.draft, None, None, False
@@ -159,33 +211,15 @@ class CurveTool(Tool):
             return True
         return self.cancel()
 
+    @property
+    def can_delete(self) -> bool:
+        return self.draft is not None or super().can_delete
+
     def delete(self) -> None:
-        """Delete the curve under the pointer, or else the selected structure's on that slice."""
-        if self.step_back():
-            return
-        session, plane = self.session, self.pointed_plane
-        structure, doomed = self._pointed_curve() or (session.editor.structure, None)
-        curves = structure.curves.get(plane, ())
-        if not curves:
-            session.status.show(f"{structure.name} has no curve on slice {index_text(*plane)}.")
-        elif session.editor.check_editable(structure.label):
-            kept = () if doomed is None else curves[:doomed] + curves[doomed + 1 :]
-            kept = () if all(curve.hole for curve in kept) else kept
-            edit_curves.set_curves(session, structure.label, plane, kept, "delete curve")
+        if not self.step_back():
+            super().delete()
 
-    def _pointed_curve(self) -> tuple[Structure, int] | None:
-        """The selected structure's comes first, and then whichever is painted on top."""
-        if pointer := self.pointed:
-            for each in (
-                self.session.editor.structure,
-                *reversed(self.session.editor.document.drawn),
-            ):
-                hit = _span_at(each.curves.get(pointer.plane, ()), pointer, GRAB_PIXELS)
-                if hit and each.is_visible:
-                    return each, hit[0]
-        return None
-
-    def _curves(self, plane: SliceIndex) -> tuple[Curve, ...]:
+    def _get_curves(self, plane: SliceIndex) -> tuple[Curve, ...]:
         return self.session.editor.structure.curves.get(plane, ())
 
     def _move_point(self, grab: _Grab, pointer: Pointer) -> None:
@@ -202,8 +236,8 @@ class CurveTool(Tool):
             grab.step = history.step
 
     def _insert_point(self, pointer: Pointer) -> bool:
-        curves = self._curves(pointer.plane)
-        if not (hit := _span_at(curves, pointer, CLICK_PIXELS)):
+        curves = self._get_curves(pointer.plane)
+        if not (hit := find_span(curves, pointer, CLICK_PIXELS)):
             return False
         n, before = hit
         points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
@@ -212,16 +246,3 @@ class CurveTool(Tool):
             self.session, self.session.editor.structure.label, pointer.plane, curves, "add point"
         )
         return True
-
-
-def _span_at(curves: tuple[Curve, ...], pointer: Pointer, reach: float) -> tuple[int, int] | None:
-    """The nearest curve within `reach` on screen, and the point of it that precedes that place."""
-    spans = []
-    for n, curve in enumerate(curves):
-        start = (curve.outline - pointer.point) * pointer.scale
-        along = np.diff(start, axis=0, append=start[:1] if curve.closed else start[-1:])
-        fraction = -(start * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
-        distances = np.linalg.norm(start + np.clip(fraction, 0, 1)[:, None] * along, axis=1)
-        if distances.min() < reach:
-            spans.append((distances.min(), n, int(distances.argmin()) // SAMPLES_PER_SPAN))
-    return min(spans)[1:] if spans else None

@@ -1,6 +1,7 @@
 """A curve that is still being drawn."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,14 @@ from interslice.editing.livewire import LiveWire
 from interslice.masks.stack import SliceIndex
 from interslice_app.session.gestures import Sketch
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer
+from interslice_app.tools.pointer import Pointer
+from interslice_app.tools.shapes import (
+    Compound,
+    Handles,
+    Polyline,
+    Shape,
+    Spline,
+)
 
 _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
 _FIT_PIXELS = 1.3
@@ -78,6 +86,17 @@ class Draft:
             return Curve(tuple(self.points), hole, closed)
         return Curve.fit(self.line(), self.tolerance, hole, closed)
 
+    def list_shapes(self, colour: str, mouse: Point | None) -> Iterator[Shape]:
+        """Yield what shows the draft. The point that a click would finish it on stands out."""
+        if self.by_clicks:
+            curve = self.curve()
+            yield Spline(curve, colour)
+            yield Handles(curve.points, colour)
+            yield Handles((self.points[0 if curve.closed else -1],), colour, emphasis=2)
+        else:
+            points = self.points[-1:] if self.kind is Kind.TRACK else self.points
+            yield Polyline(np.array(points), colour)
+
 
 @dataclass
 class WireDraft(Draft):
@@ -111,3 +130,22 @@ class WireDraft(Draft):
     def curve(self) -> Curve:
         line = self.wire.through(self.anchors(), closed=True)
         return Curve.fit(line, _WIRE_TOLERANCE, self.start.ctrl)
+
+    def list_shapes(self, colour: str, mouse: Point | None) -> Iterator[Shape]:
+        ahead = [mouse] if mouse and self.by_clicks else []
+        anchors = tuple(self.anchors())
+        yield Polyline(self.line(*ahead), colour)
+        yield Handles(anchors, colour)
+        yield Handles(anchors[:1], colour, emphasis=2)
+
+
+@dataclass(frozen=True)
+class DraftShape(Compound):
+    """A draft on screen. `draft` is a copy that never changes, and `mouse` is on its slice."""
+
+    draft: Draft
+    colour: str
+    mouse: Point | None
+
+    def make_parts(self) -> Iterator[Shape]:
+        return self.draft.list_shapes(self.colour, self.mouse)

@@ -8,11 +8,12 @@ from interslice._typing import Voxel
 from interslice.masks import morphology
 from interslice.masks.stack import contains
 from interslice_app.session.operation_queue import Operation
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import Cursor, Tool
+from interslice_app.tools.pointer import Click3D, Pointer
 
 
 class IslandTool(Tool):
-    name = "islands"
+    cursor_3d = Cursor.CROSS
 
     @property
     def hint(self) -> str:
@@ -20,15 +21,17 @@ class IslandTool(Tool):
         return f"Click the piece of {name} to keep, in a slice or in 3D. Ctrl+click removes one."
 
     def press(self, pointer: Pointer) -> None:
-        self.click(pointer.voxel, pointer.ctrl)
-
-    def drag(self, pointer: Pointer) -> None:
-        """The press has done the work."""
+        self._choose_island(pointer.voxel, pointer.ctrl)
 
     def double_click(self, pointer: Pointer) -> None:
-        """So has its first click."""
+        """Do nothing, since the first click has done the work."""
 
-    def click(self, voxel: Voxel | None, removes: bool) -> None:
+    def click_3d(self, click: Click3D) -> None:
+        editor = self.session.editor
+        masks = [editor.document.shown_masks(editor.structure)]
+        self._choose_island(click.pick_in(masks if editor.structure.is_visible else []), click.ctrl)
+
+    def _choose_island(self, voxel: Voxel | None, removes: bool) -> None:
         session, structure = self.session, self.session.editor.structure
         if not (
             voxel and contains(session.editor.document.shown_masks(structure), np.array([voxel]))[0]

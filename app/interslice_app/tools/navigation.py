@@ -2,7 +2,8 @@
 
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import Tool
+from interslice_app.tools.pointer import Pointer
 
 _PIXELS_PER_DOUBLING = 150
 _PIXELS_PER_WIDTH = 300
@@ -10,8 +11,6 @@ _WIDTH_RANGE = 1000
 
 
 class CrosshairTool(Tool):
-    name: str = "crosshair"
-
     @property
     def hint(self) -> str:
         return f"Click to move the other views to a point. {self.session.mode.return_hint}"
@@ -27,8 +26,6 @@ class CrosshairTool(Tool):
 
 
 class ContrastTool(Tool):
-    name = "contrast"
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._from, self._window_level = (0.0, 0.0), session.view.window_level

@@ -1,6 +1,5 @@
 """The tool that cuts a part off the selected structure in the 3D view."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,10 +7,11 @@ import numpy as np
 from interslice._typing import BoolArray, Float64Array, Point
 from interslice.curves.rasterise import fill_polygon
 from interslice.masks import morphology
-from interslice_app.session.gestures import Gesture
 from interslice_app.session.operation_queue import Operation
 from interslice_app.session.session import Session
+from interslice_app.tools.base import Cursor, Projection
 from interslice_app.tools.navigation import CrosshairTool
+from interslice_app.tools.shapes import Lasso
 
 _BEYOND = 2000  # Pixels. A loop may leave the view, and this much of it counts.
 
@@ -19,15 +19,15 @@ _BEYOND = 2000  # Pixels. A loop may leave the view, and this much of it counts.
 class ScissorsTool(CrosshairTool):
     """`loop` is on the 3D view's screen. In a slice, a click moves the crosshair."""
 
-    name = "scissors"
+    cursor_3d = Cursor.CROSS
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.loop: list[Point] = []
+        self._loop: list[Point] = []
 
     @property
-    def gesture(self) -> Gesture | None:
-        return Gesture() if self.loop else None
+    def lasso(self) -> Lasso | None:
+        return Lasso(tuple(self._loop)) if self._loop else None
 
     @property
     def hint(self) -> str:
@@ -36,9 +36,16 @@ class ScissorsTool(CrosshairTool):
             "Ctrl keeps only that. Shift and drag turns the view."
         )
 
-    def cut(self, project: Callable[[Float64Array], Float64Array], keeps_inside: bool) -> None:
-        """Cut through the whole depth. `project` takes voxels to the screen."""
-        loop = np.clip(np.array(self.loop), -_BEYOND, 2 * _BEYOND)
+    def press_3d(self, screen: Point) -> None:
+        self._loop = [screen]
+
+    def drag_3d(self, screen: Point) -> None:
+        if self._loop:  # Esc empties it.
+            self._loop.append(screen)
+
+    def release_3d(self, project: Projection, ctrl: bool) -> None:
+        """Cut through the whole depth. With Ctrl, what is inside the loop is kept."""
+        loop = np.clip(np.array(self._loop), -_BEYOND, 2 * _BEYOND)
         if not self.cancel() or len(loop) < 3:
             return
         corner = np.floor(loop.min(axis=0)) - 1
@@ -47,7 +54,7 @@ class ScissorsTool(CrosshairTool):
 
         def is_kept(voxels: Float64Array) -> BoolArray:
             x, y = np.clip(np.rint(project(voxels) - corner), 0, size - 1).astype(int).T
-            return np.asarray(inside[y, x] == keeps_inside)
+            return np.asarray(inside[y, x] == ctrl)
 
         apply = partial(morphology.filter_voxels, is_kept=is_kept)
         self.session.operations.submit(
@@ -55,6 +62,6 @@ class ScissorsTool(CrosshairTool):
         )
 
     def cancel(self) -> bool:
-        loop, self.loop = self.loop, []
+        loop, self._loop = self._loop, []
         self.session.changes.mark_work()
         return bool(loop)

@@ -1,92 +1,83 @@
 """A session's tools, and which one is in hand."""
 
-from interslice.curves.spline import Kind
-from interslice_app.session.gestures import Gesture, Sketch
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from interslice_app.session.gestures import Sketch
+from interslice_app.session.preferences import Preferences
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Tool
-from interslice_app.tools.brush import BrushTool
 from interslice_app.tools.curve import CurveTool
-from interslice_app.tools.draft import Draft
-from interslice_app.tools.islands import IslandTool
-from interslice_app.tools.navigation import ContrastTool, CrosshairTool
-from interslice_app.tools.ruler import RulerTool
-from interslice_app.tools.scissors import ScissorsTool
-from interslice_app.tools.vessel import VesselTool
+from interslice_app.tools.registry import TOOLS, ToolSpec
+
+_Tool = TypeVar("_Tool", bound=Tool)
 
 
 class Toolbox:
+    """Holds one object of each class in the table of tools.
+
+    `curve` is the tool in hand at first, and after a mode's own tool is put down.
+    """
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.curve = CurveTool(session)
-        self.brush = BrushTool(session)
-        self.ruler = RulerTool(session)
-        self.scissors = ScissorsTool(session)
-        self.islands = IslandTool(session)
-        self.crosshair = CrosshairTool(session)
-        self.contrast = ContrastTool(session)
-        self.vessel = VesselTool(session)
+        self._classes: dict[str, type[Tool]] = {
+            spec.name: resolve_name(spec.tool_class) for spec in TOOLS
+        }
+        self._names = {(self._classes[spec.name], spec.variant): spec.name for spec in TOOLS}
+        self._tools: dict[type[Tool], Any] = {
+            tool_class: tool_class(session) for tool_class in dict.fromkeys(self._classes.values())
+        }
+        self._sizes = [tool.size for tool in self._tools.values() if tool.size]
+        self.curve = self.get(CurveTool)
         self.current: Tool = self.curve
-        self._followed: object = None
-        session.editor.get_gesture = self._gesture
-
-    def choose(self, tool: Tool) -> None:
-        self.finish()
-        self._take(tool)
-        self._session.status.clear()
-
-    def draw(self, kind: Kind, snaps: bool = False) -> None:
-        self.choose(self.curve)
-        self.curve.kind, self.curve.snaps = kind, snaps
-
-    def resume(self, sketch: Sketch) -> None:
-        """Go on with a curve that was saved half drawn."""
-        session, plane = self._session, sketch.plane
-        session.editor.select(sketch.label)
-        session.view.go_to(plane)
-        self.draw(sketch.kind, sketch.snaps)
-        self.curve.draft = Draft.resumed(session, sketch)
-
-    def paint(self, erases: bool) -> None:
-        self.choose(self.brush)
-        self.brush.erases = erases
-
-    def finish(self) -> None:
-        self.current.finish()
+        session.editor.get_gesture = lambda: self.current.gesture
 
     @property
-    def can_delete(self) -> bool:
-        """Whether the active view or the one under the mouse shows anything to delete."""
-        planes = self._session.view.plane, self.current.pointed_plane
-        if self.current is self.ruler:
-            return any(map(self.ruler.on_slice, planes))
-        structures = self._session.editor.document.structures.values()
-        return any(plane in each.curves for each in structures for plane in planes)
+    def current_name(self) -> str:
+        """The name of the record that stands for the tool in hand."""
+        return self._names[type(self.current), self.current.variant]
 
-    def delete(self) -> None:
-        tool = self.ruler if self.current is self.ruler else self.curve
-        tool.hover = self.current.hover
-        tool.delete()
+    def get(self, tool_class: type[_Tool]) -> _Tool:
+        tool: _Tool = self._tools[tool_class]
+        return tool
+
+    def choose(self, tool: Tool, variant: str = "") -> None:
+        """Finish the gesture under way, and take another tool in hand."""
+        self.finish()
+        self._switch_to(tool)
+        self._session.status.clear()
+        tool.activate(variant)
+
+    def choose_spec(self, spec: ToolSpec) -> None:
+        self.choose(self.get(self._classes[spec.name]), spec.variant)
+
+    def resume_sketch(self, sketch: Sketch) -> None:
+        """Go on with a curve that was saved half drawn."""
+        self._session.editor.select(sketch.label)
+        self._session.view.go_to(sketch.plane)
+        self.choose(self.curve, self.curve.variant)
+        self.curve.resume_sketch(sketch)
+
+    def finish(self) -> None:
+        """End any gesture, and keep what it drew."""
+        self.current.finish()
 
     def tick(self) -> None:
-        """End a gesture whose slice has left the screen, so that scrolling loses nothing."""
+        """Keep the tool in hand in step with the slice on screen, the mode and the selection."""
         start = self.current.start
         if start and self._session.view.get_plane(start.plane.axis) != start.plane:
-            self.finish()
-        self._follow_selection()
+            self.finish()  # So that scrolling away loses nothing.
+        if not self.current.fits_mode:
+            self._switch_to(self.curve)
+        self.curve.follow_selection()
 
-    def _gesture(self) -> Gesture | None:
-        tools = self.curve, self.brush, self.ruler, self.scissors
-        return next(filter(None, (each.gesture for each in tools)), None)
+    def to_preferences(self) -> dict[str, float]:
+        return {size.key: size.millimetres for size in self._sizes}
 
-    def _take(self, tool: Tool) -> None:
+    def restore(self, saved: Preferences) -> None:
+        for size in self._sizes:
+            size.restore(saved)
+
+    def _switch_to(self, tool: Tool) -> None:
         tool.hover, self.current = self.current.hover, tool
-
-    def _follow_selection(self) -> None:
-        """On selecting a structure, draw its kind of curve. After a search, go back to drawing."""
-        if self.current is self.vessel and self._session.mode.is_drawing:
-            self._take(self.curve)
-        structure = self._session.editor.structure
-        selected = structure.label, None if structure.is_empty else structure.kind
-        if selected != self._followed and not self.curve.draft:
-            self._followed = selected
-            self.curve.kind = self.curve.kind if structure.is_empty else structure.kind

@@ -1,16 +1,25 @@
 """The mouse during a search for vessels: a click chooses a tree, and a drag draws the crop box."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from interslice._typing import Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
+from interslice.masks.stack import SliceIndex
+from interslice.model.document import Ruler
+from interslice.model.structure import Structure
 from interslice_app.session.session import Session
-from interslice_app.session.vessel_search import VesselSearch
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.session.vessel_search import VesselSearch, start_search
+from interslice_app.tools.base import Tool
 from interslice_app.tools.hints import choose_vessel_hint
+from interslice_app.tools.pointer import Click3D, Pointer
+from interslice_app.tools.shapes import (
+    BoxOutline,
+    Shape,
+)
 
 _DRAG_PIXELS = 10
 _LEAST_BOX = 4  # Voxels.
@@ -18,8 +27,6 @@ _LEAST_BOX = 4  # Voxels.
 
 class VesselTool(Tool):
     """A click `keeps` a tree or removes it, and with Ctrl does the other."""
-
-    name = "vessels"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -33,10 +40,20 @@ class VesselTool(Tool):
             return "Let go to search in this box. A drag in another view sets its depth."
         return choose_vessel_hint(self._search, self.keeps) if self._search else ""
 
+    def activate(self, variant: str) -> None:
+        super().activate(variant)
+        start_search(self.session)
+
     @property
-    def box(self) -> Box | None:
-        """The crop box to show."""
-        return self._dragged or self.session.mode.crop_box
+    def fits_mode(self) -> bool:
+        return self._search is not None
+
+    def hides(self, item: Structure | Ruler | Box) -> bool:
+        return self._dragged is not None and isinstance(item, Box)
+
+    def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
+        if self._dragged:
+            yield BoxOutline.on(plane, self._dragged)
 
     @property
     def _search(self) -> VesselSearch | None:
@@ -53,7 +70,7 @@ class VesselTool(Tool):
     def drag(self, pointer: Pointer) -> None:
         start = self._start
         if start and (self._dragged or math.dist(start.screen, pointer.screen) > _DRAG_PIXELS):
-            self._dragged = self._box_between(start, pointer)
+            self._dragged = self._make_box(start, pointer)
             self.session.changes.mark_work()
 
     def release(self, pointer: Pointer) -> None:
@@ -62,13 +79,18 @@ class VesselTool(Tool):
         if not (start and search):
             return
         if box is None:
-            self.click(start.voxel, start.ctrl)
+            self._choose_tree(start.voxel, start.ctrl)
         elif (box.shape >= np.minimum(_LEAST_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:
             self.session.status.show("That box is too small, or lies outside the scan.")
 
-    def click(self, voxel: Voxel, reverses: bool) -> None:
+    def click_3d(self, click: Click3D) -> None:
+        super().click_3d(click)
+        if voxel := click.pick_preview():
+            self._choose_tree(voxel, click.ctrl)
+
+    def _choose_tree(self, voxel: Voxel, reverses: bool) -> None:
         search = self._search
         if not (search and self.session.grid.holds(voxel)):
             return
@@ -82,10 +104,10 @@ class VesselTool(Tool):
         self.session.changes.mark_work()
         return dragged is not None
 
-    def _box_between(self, start: Pointer, end: Pointer) -> Box:
+    def _make_box(self, start: Pointer, end: Pointer) -> Box:
         """The depth stays as it was."""
         grid = self.session.grid
-        box = self.box or Box.whole(grid.shape)
+        box = self._dragged or self.session.mode.crop_box or Box.whole(grid.shape)
         axes: tuple[Axis, Axis] = start.plane.axis.in_plane
         for axis, *ends in zip(axes, start.point, end.point, strict=True):
             low, high = np.clip(

@@ -1,6 +1,9 @@
 """The colours and zoom rates that all views share."""
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
+
+from interslice_app.tools.base import Cursor
 
 WHEEL_NOTCH = 120
 ZOOM_PER_PIXEL = 1.008
@@ -10,3 +13,9 @@ ZOOM_PER_NOTCH = 1.2
 GUIDE, LETTERING = "#ffe9a8", "#c9d3e0"
 
 SHADE = QColor(0, 0, 0, 190)
+
+CURSORS = {
+    Cursor.CROSS: Qt.CursorShape.CrossCursor,
+    Cursor.OPEN_HAND: Qt.CursorShape.OpenHandCursor,
+    Cursor.POINTING_HAND: Qt.CursorShape.PointingHandCursor,
+}

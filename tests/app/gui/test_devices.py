@@ -10,6 +10,7 @@ from PyQt6.QtTest import QTest
 from driver import Button, Driver, Key, wait_until
 from interslice_app import log
 from interslice_app.gui.dialogs.choose_device import DevicePicker
+from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
 from interslice_app.session.preferences import load_favourite_device, save_preferences
 from interslice_kernels import devices
@@ -108,7 +109,7 @@ def test_a_remembered_device_gives_way_to_the_option_and_when_it_is_gone(
     qtbot, themed, scan, remembered, given, used
 ):
     save_preferences(device={"name": remembered, "request": "1"})
-    qtbot.addWidget(window := MainWindow(given))
+    qtbot.addWidget(window := MainWindow(make_menus(), given))
     user = Driver(window)
     user.open(scan)
     assert device_in_use(user) == used

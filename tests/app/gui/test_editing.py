@@ -140,7 +140,7 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
     drawn.scroll_to(23)
     drawn.settle()
     assert drawn.session.offered_prediction
-    rows = drawn.window.workbench.sidebar.drawing.structures
+    rows = drawn.mode_panel.structures
     for click in (QTest.mouseClick, QTest.mouseDClick):
         click(rows.viewport(), Button.LeftButton, PLAIN, QPoint(70, 10))
     QTest.keyClicks(QApplication.focusWidget(), "<b>left 2 hf")
@@ -151,7 +151,7 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
 
 
 def test_structures_are_added_selected_deleted_and_brought_back(drawn):
-    sidebar = drawn.window.workbench.sidebar.drawing
+    sidebar = drawn.mode_panel
     drawn.press(Key.Key_N, CONTROL)
     drawn.drag(circle(65, 15, 6))
     drawn.settle()

@@ -71,7 +71,7 @@ def test_ends_close_a_ball_from_one_curve(user, tmp_path):
 def test_the_method_and_the_advanced_numbers_are_those_of_a_script(drawn, tube, tmp_path):
     drawn.export(tmp_path / "keys.nii", keys_only=True)
     scan, keys = (interslice.load(tmp_path / name) for name in ("scan.nii.gz", "keys.nii"))
-    panel = drawn.panel
+    panel = drawn.fill_panel
     drawn.pick(panel.method, "Paths")
     assert not panel.numbers["k_d"].isVisible()
     QTest.mouseClick(panel.advanced, Button.LeftButton)

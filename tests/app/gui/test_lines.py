@@ -38,13 +38,13 @@ def sheet(user, tmp_path):
 
 
 def test_two_open_curves_give_a_mesh_and_a_thick_mask(sheet, tmp_path):
-    assert sheet.panel.method.currentText() == "Paths"
+    assert sheet.fill_panel.method.currentText() == "Paths"
     sheet.export_mesh(tmp_path / "wall.obj", "OBJ mesh")
     rows = [row.split() for row in (tmp_path / "wall.obj").read_text().splitlines()]
     lps = np.array([row[1:] for row in rows if row[0] == "v"], float)
     i, j, k = ((lps * (-1, -1, 1) - (-20, 35, 110)) / (1, 1, 2)).T
     assert np.abs(j - wavy_sheet(i, k)).mean() < 0.5
-    sheet.type_number(sheet.panel.thickness, "6")
+    sheet.type_number(sheet.fill_panel.thickness, "6")
     sheet.export(tmp_path / "wall.nii")
     wanted = (abs(J - wavy_sheet(I, K)) < 3.3) & (abs(I - 40) < 34)
     assert dice(interslice.load(tmp_path / "wall.nii"), wanted) > 0.9
@@ -77,11 +77,11 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     for k in (20, 4):
         sheet.scroll_to(k)
         sheet.drag(circle(40, 32, 22))
-    sheet.pick(sheet.panel.method, "Shape")
+    sheet.pick(sheet.fill_panel.method, "Shape")
     sheet.session.editor.select(1)
     sheet.settle()
     assert sheet.window.action_set["sheet"].isChecked()
-    sheet.pick(sheet.panel.cuts, "Structure 2")
+    sheet.pick(sheet.fill_panel.cuts, "Structure 2")
     sheet.export(tmp_path / "parts.nii")
     parts = interslice.load(tmp_path / "parts.nii").voxels
     whole = (np.hypot(I - 40, J - 32) < 22) & (abs(K - 12) <= 8)
@@ -129,16 +129,16 @@ def track(user, tmp_path):
 
 def test_two_points_give_a_length_and_a_tube(track, tmp_path):
     steps = np.diff([*winding_point(np.arange(25)), 2 * np.arange(25)])
-    shown = float(track.panel.length.text().removesuffix(" mm"))
+    shown = float(track.fill_panel.length.text().removesuffix(" mm"))
     assert shown == pytest.approx(np.linalg.norm(steps, axis=0).sum(), rel=0.03)
-    track.type_number(track.panel.radius, "3")
+    track.type_number(track.fill_panel.radius, "3")
     track.export(tmp_path / "nerve.nii")
     x, y = winding_point(K)
     assert dice(interslice.load(tmp_path / "nerve.nii"), np.hypot(I - x, J - y) < 3.4) > 0.85
     track.view().setFocus()
     track.press(Key.Key_Z, Modifier.ControlModifier)
     track.settle()
-    assert track.panel.radius.value() == 0
+    assert track.fill_panel.radius.value() == 0
 
 
 def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):

@@ -132,7 +132,7 @@ def test_vessels_not_yet_accepted_are_recovered(user, start_window):
     user.settle()
     user.press(Key.Key_A)
     user.settle()
-    assert "in 2 trees" in user.window.workbench.sidebar.vessels.summary.text()
+    assert "in 2 trees" in user.mode_panel.summary.text()
     found = user.session.mode.result
     crash(user)
     user = start_window()
@@ -159,7 +159,7 @@ def test_a_half_drawn_curve_is_recovered_and_can_be_finished(
     assert "half-drawn curve" in user.answer("Recover")
     user.settle()
     assert not user.session.editor.structure.curves
-    assert user.window.workbench.tools.current.name == ("wire" if by_clicks else "region")
+    assert user.window.workbench.tools.current_name == ("wire" if by_clicks else "region")
     user.click([last])
     user.press(Key.Key_Return)
     assert dice(user.voxels()[7], tube.truth[7]) > 0.9
@@ -211,7 +211,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkey
         raise KeyError(MARKER)
 
     work = drawn.session.editor.document.work
-    monkeypatch.setattr(sys, "excepthook", drawn.window.keep_running)
+    monkeypatch.setattr(sys, "excepthook", drawn.window.report_exception)
     monkeypatch.setattr(drawn.session, "accept_result", fail)
     drawn.press(Key.Key_S, CTRL)
     assert "your work is still open" in drawn.answer("OK")

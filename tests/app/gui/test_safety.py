@@ -110,7 +110,7 @@ def test_an_export_waits_through_a_change_of_label(drawn, tube, endless_fill, tm
     drawn.start_export()
     drawn.finish_export(tmp_path / "mask.nii")
     endless_fill()
-    drawn.type_number(drawn.window.workbench.sidebar.drawing.label, "5")
+    drawn.type_number(drawn.mode_panel.label, "5")
     assert np.array_equal(interslice.load(tmp_path / "mask.nii"), 5 * drawn.voxels())
 
 

@@ -17,7 +17,8 @@ from driver import CTRL, PLAIN, Button, Key
 from interslice.image.grid import Axis
 from interslice_app.display import snapshots
 from interslice_app.display.orientation import View
-from interslice_app.gui.actions.registry import Layout
+from interslice_app.gui.panes.layout import Layout
+from interslice_app.tools.brush import BrushTool
 from interslice_app.views.slice.readout import format_length, round_length
 from interslice_resources.renderings import RENDERINGS
 from phantoms import circle, only_slices
@@ -217,11 +218,11 @@ def test_settings_layout_and_recent_files_are_remembered(opened, start_window):
     again.settle()
     workbench = again.window.workbench
     assert again.session.view.display == display != replace(display, heat=True)
-    assert (workbench.panes.shape, workbench.panes.main) == (
+    assert (workbench.panes.arrangement, workbench.panes.main) == (
         Layout.ONE_PLUS_THREE,
         again.pane(View.CORONAL),
     )
-    assert (workbench.tools.brush.diameter, again.window.width()) == (4.8, 1111)
+    assert (workbench.tools.get(BrushTool).size.millimetres, again.window.width()) == (4.8, 1111)
     again.window.action_set.recent.aboutToShow.emit()
     again.window.action_set.recent.actions()[-1].trigger()
     again.settle()
@@ -250,7 +251,7 @@ def test_about_says_what_it_is_not(user):
 def test_every_tool_and_panel_fits_a_small_laptop(drawn):
     for key in Key.Key_T, Key.Key_7:
         drawn.press(key)
-    QTest.mouseClick(drawn.panel.advanced, Button.LeftButton)
+    QTest.mouseClick(drawn.fill_panel.advanced, Button.LeftButton)
     drawn.window.resize(1280, 660)
     drawn.settle()
     commands = drawn.window.action_set

@@ -36,7 +36,7 @@ def two(drawn):
 
 
 def test_colour_label_and_name_are_undone_by_name_and_reach_the_export(two, tmp_path):
-    panel = two.window.workbench.sidebar.drawing
+    panel = two.mode_panel
     two.click_row(1, COLOUR)
     two.dialog(QColorDialog).setCurrentColor(QColor("#ff0080"))
     two.dialog(QColorDialog).accept()
@@ -85,7 +85,7 @@ def test_nothing_changes_a_locked_structure(drawn, tube):
     for key in Key.Key_Return, Key.Key_E:
         drawn.press(key)
     drawn.operate("smooth", is_new=False)
-    panel = drawn.window.workbench.sidebar.drawing
+    panel = drawn.mode_panel
     drawn.type_number(panel.label, "7")
     QTest.mouseClick(panel.delete_button, Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
@@ -159,7 +159,7 @@ def test_changing_one_part_of_a_cut_leaves_the_other_as_it_was(drawn):
     drawn.press(Key.Key_N, CTRL)
     drawn.press(Key.Key_4)
     drawn.drag([(10, 30), (70, 30)])
-    drawn.pick(drawn.panel.cuts, "Structure 1")
+    drawn.pick(drawn.fill_panel.cuts, "Structure 1")
     rest, part = drawn.voxels(1), drawn.voxels(2)
     drawn.click_row(1, LOCK)
     drawn.drag([(10, 20), (70, 20)])

@@ -26,10 +26,6 @@ def show(user, volume, tmp_path):
     user.open(tmp_path / "scan.nii")
 
 
-def panel(user):
-    return user.window.workbench.sidebar.vessels
-
-
 def push(user, button):
     assert button.isVisible()
     QTest.mouseClick(button, Button.LeftButton)
@@ -93,12 +89,12 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     push_vessels(user)
     user.settle_3d()
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
-    for widget in user.view(), user.window.workbench.panes.volume, panel(user).plot:
+    for widget in user.view(), user.window.workbench.panes.volume, user.mode_panel.plot:
         assert greens(user.screenshot(widget)) > 200
     assert not user.session.editor.document.drawn
 
-    push(user, panel(user).accept)
-    assert (user.session.editor.structure.name, user.window.workbench.tools.current.name) == (
+    push(user, user.mode_panel.accept)
+    assert (user.session.editor.structure.name, user.window.workbench.tools.current_name) == (
         "Vessels",
         "region",
     )
@@ -117,7 +113,7 @@ def test_the_slider_grows_again_without_starting_over(searched):
     growth, before, slider = (
         searched.session.mode.growth,
         kept(searched),
-        panel(searched).sensitivity,
+        searched.mode_panel.sensitivity,
     )
     middle = slider.rect().center()
     QTest.mousePress(slider, Button.LeftButton, pos=middle)
@@ -146,7 +142,7 @@ def test_escape_stops_a_search_and_resume_finishes_it(user, tmp_path, monkeypatc
     user.press(Key.Key_Escape)
     user.settle()
     assert "stopped" in user.status
-    assert not panel(user).accept.isEnabled()
+    assert not user.mode_panel.accept.isEnabled()
     go.set()
     push(user, user.window.status_bar.resume_button)
     assert jaccard(kept(user), TREE.truth) > 0.8
@@ -160,15 +156,15 @@ def test_drags_in_two_views_make_a_crop_box(searched):
     box[32:51, 31:76, :40] = True
     assert not kept(searched)[~box].any()
     assert jaccard(kept(searched), TREE.truth & box) > 0.8
-    push(searched, panel(searched).uncrop)
+    push(searched, searched.mode_panel.uncrop)
     assert jaccard(kept(searched), TREE.truth) > 0.8
 
 
 def test_advanced_settings_match_those_of_python(searched):
-    push(searched, panel(searched).advanced)
-    searched.pick(panel(searched).choices["preset"], "Published")
-    searched.pick(panel(searched).choices["tensor"], "Gradient")
-    searched.type_number(panel(searched).numbers["sigma_h"], "0.1")
+    push(searched, searched.mode_panel.advanced)
+    searched.pick(searched.mode_panel.choices["preset"], "Published")
+    searched.pick(searched.mode_panel.choices["tensor"], "Gradient")
+    searched.type_number(searched.mode_panel.numbers["sigma_h"], "0.1")
     wanted = interslice.segment_vessels(
         TREE.volume, preset="published", tensor="gradient", sigma_h=0.1
     )
@@ -183,17 +179,17 @@ def test_on_a_ct_a_click_says_what_to_look_for(user, tmp_path):
     assert "no brighter" in user.status
     click(user, IN_FIRST)
     assert jaccard(kept(user), FIRST) > 0.9
-    assert "1 of 2 trees" in panel(user).summary.text()
-    user.type_number(panel(user).low, "9000")
+    assert "1 of 2 trees" in user.mode_panel.summary.text()
+    user.type_number(user.mode_panel.low, "9000")
     assert "low value and a higher" in user.status
-    assert panel(user).low.value() < 300
+    assert user.mode_panel.low.value() < 300
 
 
 def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
     click(on_ct, IN_SECOND)
     assert jaccard(kept(on_ct), FIRST | SECOND) > 0.9
     click(on_ct, IN_FIRST, CTRL)
-    panel(on_ct).sensitivity.setValue(55)
+    on_ct.mode_panel.sensitivity.setValue(55)
     on_ct.settle()
     assert jaccard(kept(on_ct), SECOND) > 0.85
     on_ct.press(Key.Key_Z, CTRL)
@@ -206,8 +202,8 @@ def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
 def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
     view = on_ct.window.workbench.panes.volume
     on_ct.press(Key.Key_V)
-    push(on_ct, panel(on_ct).restore)
-    push(on_ct, panel(on_ct).remove)
+    push(on_ct, on_ct.mode_panel.restore)
+    push(on_ct, on_ct.mode_panel.remove)
     on_ct.settle_3d()
     camera = Camera(CT.grid, view.orbit, (view.width(), view.height()))
     x, y = camera.project(np.array([[*IN_SECOND, 20]]))[0][0].round().astype(int).tolist()
@@ -242,8 +238,8 @@ def test_a_drawn_structure_is_the_mask_and_does_not_cut_its_vessels(user, tmp_pa
         user.scroll_to(k)
         user.drag(square(19, 26, 44, 52))
     user.press(Key.Key_A)
-    wait_until(panel(user).mask_choice.isVisible)
-    user.pick(panel(user).mask_choice, "Structure 1")
+    wait_until(user.mode_panel.mask_choice.isVisible)
+    user.pick(user.mode_panel.mask_choice, "Structure 1")
     user.press(Key.Key_Return)
     user.export(tmp_path / "out.nii")
     user.answer("Smaller on top")
@@ -287,7 +283,7 @@ def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, 
     push_vessels(user)
     assert "stands out from the noise" in user.status
     assert not user.window.action_set["region"].isEnabled()
-    push(user, panel(user).discard)
+    push(user, user.mode_panel.discard)
     user.drag(square(5, 5, 25, 25))
     assert user.session.editor.structure.keys
 

@@ -119,7 +119,7 @@ def test_the_selected_structure_stays_in_sight_when_its_list_shrinks(opened):
     opened.settle()
     opened.window.resize(1024, 640)
     opened.settle()
-    structures = opened.window.workbench.sidebar.drawing.structures
+    structures = opened.mode_panel.structures
     assert structures.verticalScrollBar().maximum() > 0
     row = structures.visualItemRect(structures.currentItem())
     assert row.bottom() < structures.viewport().height()

@@ -22,7 +22,10 @@ from interslice_app.session import (
 from interslice_app.session.operation_queue import Operation
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer
+from interslice_app.tools.brush import BrushTool
+from interslice_app.tools.curve import CurveTool
+from interslice_app.tools.pointer import Pointer
+from interslice_app.tools.ruler import RulerTool
 from interslice_app.tools.toolbox import Toolbox
 from phantoms import BentTube, circle
 
@@ -117,8 +120,8 @@ def failing(real, is_doomed, tries):
 @pytest.mark.parametrize("step", ["move point", "draw curve", "paint", "measure"])
 def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(rig, step, is_kept):
     session, tools, before = rig.session, rig.tools, rig.structures[2]
-    tool = {"paint": tools.brush, "measure": tools.ruler}.get(step, tools.curve)
-    tools.choose(tool)
+    tool = tools.get({"paint": BrushTool, "measure": RulerTool}.get(step, CurveTool))
+    tools.choose(tool, tool.variant)
     x, y = before.curves[MIDDLE][0].points[0] if step == "move point" else (60, 10)
     let_end = rig.grow(1, "PTV")
     tool.press(at(x, y))
@@ -164,7 +167,7 @@ def test_a_sheet_stays_a_sheet_until_its_half_drawn_curve_is_in(rig):
     edit_curves.set_curves(rig.session, 3, SliceIndex(Axis.K, 11), (line,), "draw")
     rig.settle()
     let_end, tool = rig.grow(3), rig.tools.curve
-    rig.tools.draw(Kind.SHEET)
+    rig.tools.choose(tool, Kind.SHEET)
     for place in at(10, 40), at(50, 40):
         tool.press(place)
         tool.release(place)

@@ -14,6 +14,7 @@ from interslice.io import names
 from interslice_app.gui.dialogs.messages import show_error
 
 ANY_FILE = "All files (*)"
+FOLDER = ""
 
 
 def choose_source(

@@ -12,22 +12,36 @@ from PyQt6.QtWidgets import (
 
 from interslice_app import log
 from interslice_app.gui import controls
-from interslice_app.gui.actions.registry import GESTURES, MENUS, first_key
+from interslice_app.gui.actions.action import Menus
 from interslice_app.gui.dialogs import messages
 
 PURPOSE = "Interslice is research software, not a medical device."
+_GESTURES = {
+    "Change slice": "Wheel",
+    "Zoom": "Right-drag, Ctrl+wheel",
+    "Pan": "Middle-drag",
+    "Move the crosshair": "Shift+click, click in 3D",
+    "Contrast": "Shift+right-drag",
+    "Turn the 3D view": "Drag",
+    "Subtract": "Ctrl+draw, Ctrl+paint",
+    "Redraw part of a curve": "Stroke over it",
+}
 _COLUMNS = ("Tools", "Mouse"), ("Edit", "Structure", "Help"), ("View",), ("File",)
 
 
 class ShortcutSheet(QDialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, menus: Menus) -> None:
         super().__init__(parent)
         self.setWindowTitle("Shortcuts")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         sections = {
-            title[1:]: {e.text.rstrip("…"): first_key(e) for e in commands.values() if e.keys}
-            for title, commands in MENUS.items()
-        } | {"Mouse": GESTURES}
+            title[1:]: {
+                action.text.rstrip("…"): action.first_key
+                for action in actions
+                if action and action.keys
+            }
+            for title, actions in menus.items()
+        } | {"Mouse": _GESTURES}
         page, close = QVBoxLayout(self), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         page.addLayout(columns := QHBoxLayout())
         page.addWidget(close)

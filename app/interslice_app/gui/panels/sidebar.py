@@ -11,11 +11,21 @@ from interslice_app.display import number_format
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.gui import controls
 from interslice_app.gui.panels.display import DisplayPanel
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.panels.structures import StructurePanel
 from interslice_app.gui.panels.vessels import VesselPanel
+from interslice_app.session.drawing_mode import DrawingMode
+from interslice_app.session.mode import Mode
 from interslice_app.session.session import Session
+from interslice_app.session.vessel_search import VesselSearch
 from interslice_app.tools.toolbox import Toolbox
 from interslice_resources.tables import CT_WINDOWS
+
+_MODE_PANELS: dict[type[Mode], Callable[[Session, Toolbox, list[QAction]], ModePanel]] = {
+    DrawingMode: StructurePanel,
+    VesselSearch: lambda session, tools, _: VesselPanel(session, tools),
+}
+"""What the first tab shows in each mode."""
 
 
 class Sidebar(QFrame):
@@ -36,7 +46,8 @@ class Sidebar(QFrame):
         self._work, self._looks = QVBoxLayout(first := QWidget()), QVBoxLayout(second := QWidget())
         for page in self._work, self._looks:
             page.setContentsMargins(0, 0, 0, 0)
-        self._is_searching = False
+        self._mode_panels: dict[type[Mode], ModePanel] = {}
+        self._shown_mode: type[Mode] = DrawingMode
         self.tabs = QTabWidget(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(first, "Structures")
@@ -67,18 +78,15 @@ class Sidebar(QFrame):
         ):
             column.addWidget(widget)
 
-    @cached_property
-    def drawing(self) -> StructurePanel:
-        panel = StructurePanel(self._session, self._tools, self._operations)
-        panel.refresh()  # Hides the rows that do not apply, before they make room for themselves.
-        self._work.addWidget(panel)
-        return panel
-
-    @cached_property
-    def vessels(self) -> VesselPanel:
-        self._work.addWidget(panel := VesselPanel(self._session, self._tools))
-        panel.hide()
-        return panel
+    def get_mode_panel(self, mode: type[Mode]) -> ModePanel:
+        """Return the panel of a class of mode, and build it if this is its first use."""
+        if mode not in self._mode_panels:
+            panel = _MODE_PANELS[mode](self._session, self._tools, self._operations)
+            # This hides the rows that do not apply, before they make room for themselves.
+            panel.refresh()
+            self._work.addWidget(panel)
+            self._mode_panels[mode] = panel
+        return self._mode_panels[mode]
 
     @cached_property
     def display(self) -> DisplayPanel:
@@ -88,17 +96,18 @@ class Sidebar(QFrame):
         return panel
 
     def refresh(self) -> None:
-        is_searching = not self._session.mode.is_drawing
-        if is_searching != self._is_searching:
-            self._is_searching = is_searching
-            self.drawing.setVisible(not is_searching)
-            self.vessels.setVisible(is_searching)
-            if is_searching:
+        mode = type(self._session.mode)
+        if mode is not self._shown_mode:
+            if old := self._mode_panels.get(self._shown_mode):
+                old.hide()
+            self._shown_mode = mode
+            self.get_mode_panel(mode).show()
+            if not self._session.mode.is_drawing:
                 self.tabs.setCurrentIndex(0)
         if self.tabs.currentIndex():
             self.display.refresh()
         else:
-            (self.vessels if is_searching else self.drawing).refresh()
+            self.get_mode_panel(mode).refresh()
         window_level = self._session.view.window_level
         if self._presets.get(self.presets.currentText()) != window_level:
             known = list(self._presets.values())

@@ -4,19 +4,20 @@ from collections.abc import Callable
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QFormLayout, QMenu, QPushButton, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QFormLayout, QMenu, QPushButton, QVBoxLayout
 
 from interslice.masks.labelmap import MAX_LABEL
 from interslice_app.gui import controls, theme
 from interslice_app.gui.panels.fill import FillPanel
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.panels.structure_list import StructureList
 from interslice_app.session import edit_structures
 from interslice_app.session.session import Session
-from interslice_app.tools.brush import DIAMETERS
+from interslice_app.tools.size import SIZE_LIMITS_MM
 from interslice_app.tools.toolbox import Toolbox
 
 
-class StructurePanel(QWidget):
+class StructurePanel(ModePanel):
     def __init__(self, session: Session, tools: Toolbox, operations: list[QAction]) -> None:
         super().__init__()
         self._session, self._tools = session, tools
@@ -38,13 +39,14 @@ class StructurePanel(QWidget):
             lambda: self._after_gesture(edit_structures.delete),
         )
         self.label = controls.make_spin_box(1, MAX_LABEL, 0, "Its value in a mask", self._relabel)
-        self.brush = controls.make_spin_box(
-            *DIAMETERS, None, "Its diameter ([ and ])", tools.brush.resize
+        self.tool_size = controls.make_spin_box(
+            *SIZE_LIMITS_MM, None, "Its diameter ([ and ])", self._resize_tool
         )
-        self.brush.setSuffix(" mm")
+        self.tool_size.setSuffix(" mm")
         self._form = QFormLayout()
         self._form.addRow("Label", self.label)
-        self._form.addRow("Brush", self.brush)
+        self._size_title = controls.make_label()
+        self._form.addRow(self._size_title, self.tool_size)
         self._fill_heading = controls.make_label("FILL", "heading")
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 6, 0, 0)
@@ -55,18 +57,24 @@ class StructurePanel(QWidget):
         column.addWidget(self.fill)
 
     def refresh(self) -> None:
-        structure, tools = self._session.editor.structure, self._tools
+        structure, size = self._session.editor.structure, self._tools.current.size
         self.structures.refresh()
         self.fill.refresh()
         for each in self._fill_heading, self.fill:
             each.setVisible(bool(structure.curves or not structure.voxels))
-        self._form.setRowVisible(self.brush, tools.current is tools.brush)
-        shown = structure.label, tools.brush.diameter
+        self._form.setRowVisible(self.tool_size, size is not None)
+        shown = structure.label, size, size and size.millimetres
         # Left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             controls.set_value(self.label, structure.label)
-            controls.set_value(self.brush, tools.brush.diameter)
+            if size:
+                self._size_title.setText(size.title)
+                controls.set_value(self.tool_size, size.millimetres)
+
+    def _resize_tool(self, millimetres: float) -> None:
+        if size := self._tools.current.size:
+            size.set(millimetres)
 
     def _relabel(self, label: float) -> None:
         self._shown = None

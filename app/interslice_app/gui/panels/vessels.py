@@ -11,9 +11,11 @@ from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
 from interslice_app.display import number_format
 from interslice_app.gui import controls
 from interslice_app.gui.panels.mixture_plot import MixturePlot
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import VesselSearch
 from interslice_app.tools.toolbox import Toolbox
+from interslice_app.tools.vessel import VesselTool
 
 _STEPS = 100
 _ANY_INTENSITY = 1e9
@@ -43,10 +45,10 @@ _PRIOR = {
 }
 
 
-class VesselPanel(QWidget):
+class VesselPanel(ModePanel):
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
-        self._session, self._tools = session, tools
+        self._session, self._tools, self._tool = session, tools, tools.get(VesselTool)
         self._shown: object = None
         self.plot = MixturePlot()
         self.summary = controls.make_label()
@@ -112,7 +114,7 @@ class VesselPanel(QWidget):
         return self._session.mode
 
     def refresh(self) -> None:
-        search, tool = self._search, self._tools.vessel
+        search, tool = self._search, self._tool
         self.plot.display(search.growth.evidence if search.growth else None, search.colour)
         self.summary.setText(self._summary())
         self.accept.setEnabled(bool(search.result))
@@ -161,13 +163,17 @@ class VesselPanel(QWidget):
             self._form.setRowVisible(each, self.advanced.isChecked())
 
     def _arm(self, keeps: bool) -> None:
-        self._tools.vessel.keeps = keeps
-        self._tools.choose(self._tools.vessel)
+        self._tool.keeps = keeps
+        self._take_tool()
         self._search.ask_for_example(False)
 
     def _ask(self) -> None:
-        self._tools.choose(self._tools.vessel)
+        self._take_tool()
         self._search.ask_for_example(not self._search.wants_example)
+
+    def _take_tool(self) -> None:
+        if self._tools.current is not self._tool:
+            self._tools.choose(self._tool)
 
     def _set_mask(self, label: int | None) -> None:
         self._search.change(mask=label)

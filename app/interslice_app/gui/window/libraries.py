@@ -4,10 +4,12 @@ import gc
 import threading
 from functools import cache
 from importlib import import_module
+from pkgutil import resolve_name
 
 from interslice.errors import IntersliceError
+from interslice_app.tools.registry import TOOLS
 
-_MODULES = "gui.window.open_scan", "gui.window.handlers", "gui.dialogs.choose_device"
+_MODULES = "gui.window.open_scan", "gui.dialogs.operation", "gui.dialogs.choose_device"
 _loading = threading.Lock()
 
 
@@ -24,6 +26,8 @@ def _load_once() -> None:
     try:
         for name in _MODULES:
             import_module(f"interslice_app.{name}")
+        for spec in TOOLS:
+            resolve_name(spec.tool_class)
         gc.freeze()
     except ImportError as error:
         raise IntersliceError(

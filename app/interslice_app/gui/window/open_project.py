@@ -77,7 +77,7 @@ class ProjectOpener:
             return
         choices = {
             "Find file…": partial(find, choose_file.ANY_FILE),
-            "Find folder…": partial(find, ""),
+            "Find folder…": partial(find, choose_file.FOLDER),
         }
         advice = "If it has been moved, show where it is now."
         if opened.scan:
@@ -94,7 +94,7 @@ class ProjectOpener:
             session, view = workbench.session, Preferences(opened.project.view)
             restore_view(session, view)
             if sketch := opened.sketch:
-                workbench.tools.resume(sketch)
+                workbench.tools.resume_sketch(sketch)
             if is_recovery:
                 # That project may have been saved again since, so Save asks before replacing it.
                 origin = view.get("project", "")

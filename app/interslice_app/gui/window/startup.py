@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 
 from interslice.errors import IntersliceError
 from interslice_app.gui.theme import apply_theme
+from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ def run(device: str | None, start: Callable[["Opener"], None]) -> int:
         raise IntersliceError(f"The window needs OpenGL, which is not working. {_ADVICE}")
     qInstallMessageHandler(None)
     apply_theme(application)
-    window = MainWindow(device, start)
-    sys.excepthook = window.keep_running
+    window = MainWindow(make_menus(), device, start)
+    sys.excepthook = window.report_exception
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     return application.exec()

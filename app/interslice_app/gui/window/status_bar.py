@@ -24,8 +24,8 @@ class StatusBar(QFrame):
         self._shown: object = None
         bulb = QLabel()
         bulb.setPixmap(theme.load_icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
-        self.hint = controls.make_label()
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status = controls.make_label()
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.activity = controls.make_label(style="quiet")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(130)
@@ -41,7 +41,7 @@ class StatusBar(QFrame):
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 0, 8, 0)
         row.addWidget(bulb)
-        row.addWidget(self.hint, 1)
+        row.addWidget(self.status, 1)
         for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
             row.addWidget(widget)
         row.addWidget(self.device_button)
@@ -55,27 +55,27 @@ class StatusBar(QFrame):
         self.device_button.setVisible(bool(news))
         return bool(news)
 
-    def display(
+    def show_status(
         self,
-        hint: str,
+        status: str,
         progress: Progress | None = None,
         can_stop: bool = False,
-        stopped: bool = False,
+        can_resume: bool = False,
     ) -> None:
         """Work that is over in a moment shows no progress, which would only flicker."""
         now = time.monotonic()
         self._busy_since = (self._busy_since or now) if progress else None
         if self._busy_since and now < self._busy_since + _BRIEF_SECONDS:
             progress, can_stop = None, False
-        if (shown := (hint, progress, can_stop, stopped)) == self._shown:
+        if (shown := (status, progress, can_stop, can_resume)) == self._shown:
             return
         self._shown = shown
-        self.hint.setText(hint)
-        self.hint.setToolTip(f"<qt>{html.escape(hint)}</qt>")  # For when it does not fit.
+        self.status.setText(status)
+        self.status.setToolTip(f"<qt>{html.escape(status)}</qt>")  # For when it does not fit.
         self.activity.setText(progress.title if progress else "")
         self._bar.setVisible(progress is not None)
         self.stop_button.setVisible(can_stop)
-        self.resume_button.setVisible(stopped)
+        self.resume_button.setVisible(can_resume)
         if progress:
             self._bar.setUpdatesEnabled(False)  # Or it would paint the window there and then.
             self._bar.setRange(0, progress.total)

@@ -18,11 +18,11 @@ from PyQt6.QtWidgets import (
 
 from interslice.io import names
 from interslice_app.gui import controls, theme
-from interslice_app.gui.actions.menus import Actions
+from interslice_app.gui.actions.action_set import ActionSet
 from interslice_app.gui.dialogs.help import PURPOSE
 from interslice_app.session.preferences import load_recent_files, save_preferences
 
-_SECTIONS = {"OPEN": ("open", "open_folder"), "TRY": ("sample", "vessel_sample")}
+_HEADINGS = "OPEN", "TRY"
 _RECENT_WIDTH = 400
 _CENTRED = Qt.AlignmentFlag.AlignHCenter
 
@@ -30,9 +30,9 @@ _CENTRED = Qt.AlignmentFlag.AlignHCenter
 class WelcomePage(QWidget):
     """It also keeps the File menu's list of recent files."""
 
-    def __init__(self, commands: Actions, on_open: Callable[[Path], object]) -> None:
+    def __init__(self, action_set: ActionSet, on_open: Callable[[Path], object]) -> None:
         super().__init__()
-        self._on_open, self._menu = on_open, commands.recent
+        self._on_open, self._menu = on_open, action_set.recent
         self._menu.aboutToShow.connect(self.refresh)
         logo = QLabel()
         logo.setPixmap(QApplication.windowIcon().pixmap(96, 96))
@@ -40,10 +40,11 @@ class WelcomePage(QWidget):
             "Draw on two slices, and get the structure between them.", "quiet"
         )
         starts = QVBoxLayout()
-        for title, section in _SECTIONS.items():
+        groups = action_set.list_groups(lambda action: action.welcome_page)
+        for title, group in zip(_HEADINGS, groups, strict=True):
             starts.addWidget(controls.make_label(title, "heading"))
-            for name in section:
-                starts.addWidget(_make_button(commands[name]))
+            for action in group:
+                starts.addWidget(_make_button(action))
             starts.addSpacing(8)
         starts.addWidget(controls.make_label("Or drop files or a folder here.", "quiet"))
         starts.addStretch()

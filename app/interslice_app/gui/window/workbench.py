@@ -8,12 +8,11 @@ from functools import cached_property
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from interslice.model.document import Document
-from interslice_app.gui.actions.menus import Actions
-from interslice_app.gui.actions.registry import Layout
-from interslice_app.gui.dialogs.operation import OPERATIONS
+from interslice_app.gui.actions.action_set import ActionSet
 from interslice_app.gui.panels.sidebar import Sidebar
 from interslice_app.gui.panels.statistics import StatisticsPanel
-from interslice_app.gui.panes.layout import PaneGrid
+from interslice_app.gui.panes.grid import PaneGrid
+from interslice_app.gui.panes.layout import Layout
 from interslice_app.gui.workflows.convert_to_curves import CurveConverter
 from interslice_app.gui.workflows.export import Exporter
 from interslice_app.gui.workflows.save import Saver
@@ -27,7 +26,6 @@ from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice.renderer import SliceRenderer
 
 _FILL_WAIT = 0.03  # Seconds.
-_BRUSH_PIXELS = (0.5, 200)
 _ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
 
 
@@ -36,8 +34,8 @@ class Workbench(QWidget):
         self,
         window: QWidget,
         session: Session,
-        scene: SliceRenderer,
-        commands: Actions,
+        renderer: SliceRenderer,
+        action_set: ActionSet,
         files: Worker,
         on_error: Callable[[Exception], object],
     ) -> None:
@@ -46,10 +44,11 @@ class Workbench(QWidget):
         self.autosaver = Autosaver(session, on_error)
         self.saver, self.exporter = Saver(window, session, files), Exporter(window, session, files)
         self.converter = CurveConverter(window, session, files)
-        self.panes = PaneGrid(session, self.tools, scene, on_error)
-        operations = [commands[name] for name in (*OPERATIONS, "editable")]
+        self.panes = PaneGrid(session, self.tools, renderer, on_error)
+        groups = action_set.list_groups(lambda action: action.modify_menu)
+        operations = [action for group in groups for action in group]
         self.sidebar = Sidebar(session, self.tools, operations, self._slide)
-        self._files, self._export_table = files, commands["export_table"].trigger
+        self._files, self._export_table = files, action_set["export_table"].trigger
         self._shown_revision = self._listed_revision = -1
         self._behind_since: float | None = None
         self._assembly = self._assembly_steps()
@@ -133,9 +132,9 @@ class Workbench(QWidget):
         self.hide()
         save_preferences(
             **self.session.view.display.to_json(),
-            layout=self.panes.shape,
+            layout=self.panes.arrangement,
             large=self.panes.panes.index(self.panes.main),
-            brush_mm=self.tools.brush.diameter,
+            **self.tools.to_preferences(),
         )
         self.converter.cancel()
         if self._has_table:
@@ -174,7 +173,7 @@ class Workbench(QWidget):
             self.session.scheduler.precompute(self.session.view.plane)
 
     def _restore_settings(self) -> None:
-        saved, panes, brush = load_preferences(), self.panes, self.tools.brush
+        saved, panes = load_preferences(), self.panes
         self.session.view.display = Display.from_preferences(saved)
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
@@ -183,9 +182,7 @@ class Workbench(QWidget):
         default = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
         if (shape := saved.get("layout", default, list(Layout))) is not Layout.FOUR:
             panes.arrange(shape, large)
-        # A size from a CT is of no use on microscopy.
-        minimum, maximum = (pixels * min(self.session.grid.spacing) for pixels in _BRUSH_PIXELS)
-        brush.resize(saved.number("brush_mm", brush.diameter, minimum, maximum))
+        self.tools.restore(saved)
 
     def _slide(self, is_sliding: bool) -> None:
         self.panes.volume.is_adjusted = is_sliding

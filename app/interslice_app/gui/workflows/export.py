@@ -47,15 +47,15 @@ class Exporter:
     def is_writing(self) -> bool:
         return self._files.is_running(_KIND)
 
-    def anything(self) -> None:
+    def export_structures(self) -> None:
         brought = [each.imported for each in self._session.editor.document.structures.values()]
         has_contours = self._scan.series and any(each and each.contours for each in brought)
         self._ask(self._last_format or (CONTOUR_FORMAT if has_contours else FIRST_FORMAT), None)
 
-    def mesh(self) -> None:
+    def export_mesh(self) -> None:
         self._ask(FIRST_MESH_FORMAT, self._session.editor.structure.label)
 
-    def curves(self) -> None:
+    def export_curves(self) -> None:
         def write(path: Path) -> None:
             if (document := self._session.editor.document).drawn:
                 self._put(path, partial(export.write_curves, path, document, self._scan))
@@ -64,7 +64,7 @@ class Exporter:
 
         self._choose("Export the curves", "curves", names.JSON, write)
 
-    def table(self) -> None:
+    def export_table(self) -> None:
         def write(path: Path, document: Document) -> None:
             self._put(path, partial(export.write_table, path, document, self._scan))
 
@@ -73,7 +73,7 @@ class Exporter:
 
         self._choose("Export the statistics", "statistics", names.CSV, start)
 
-    def screenshot(self, picture: QImage) -> None:
+    def export_picture(self, picture: QImage) -> None:
         def write(path: Path) -> None:
             picture.save(encoded := QBuffer(), "PNG")
             save_bytes(encoded.data().data(), path)

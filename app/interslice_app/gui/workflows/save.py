@@ -20,7 +20,7 @@ _KIND = "save"
 
 
 class Saver:
-    """`then` is called once the file is written, and never if that fails or is cancelled.
+    """`on_saved` is called once the file is written, and never if that fails or is cancelled.
 
     After a failure the work stays unsaved, and another place is offered.
     """
@@ -28,29 +28,29 @@ class Saver:
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
         self._target: Path | None = None
-        self.then: Callable[[], object] | None = None
+        self.on_saved: Callable[[], object] | None = None
 
     @property
     def is_busy(self) -> bool:
         return self._target is not None or self._files.is_running(_KIND)
 
-    def save(self, then: Callable[[], object] | None = None) -> None:
+    def save(self, on_saved: Callable[[], object] | None = None) -> None:
         path, stamp = self._session.editor.saved.path, self._session.editor.saved.stamp
         if path is None or not path.parent.is_dir():
-            self.save_as(then)
+            self.save_as(on_saved)
         elif read_file_stamp(path) in (stamp, None):
-            self._start(then, path)
+            self._start(on_saved, path)
         else:
             choices = {
-                "Save as…": partial(self.save_as, then),
-                "Replace it": partial(self._start, then, path),
+                "Save as…": partial(self.save_as, on_saved),
+                "Replace it": partial(self._start, on_saved, path),
             }
             text = f"{path.name} has been changed since this window opened or saved it."
             messages.ask(self._parent, "Save project", text, choices)
 
-    def save_as(self, then: Callable[[], object] | None = None) -> None:
+    def save_as(self, on_saved: Callable[[], object] | None = None) -> None:
         """The scan's own name is often the patient's, so it is not offered."""
-        session, start = self._session, partial(self._start, then)
+        session, start = self._session, partial(self._start, on_saved)
         default = session.folder / f"project{names.PROJECT[0]}"
         suggestion = session.editor.saved.path or session.editor.saved.suggestion
         inputs = session.scan.volume.files
@@ -75,8 +75,8 @@ class Saver:
             session.folder = path.parent
             session.status.show(f"Saved {path.name}.")
             add_recent_file(path)
-            if self.then:
-                self.then()
+            if self.on_saved:
+                self.on_saved()
 
         self._files.call(_KIND, write, done, self._fail, is_atomic=True)
 
@@ -85,8 +85,8 @@ class Saver:
             messages.show_error(self._parent, error)
             return
         text = f"{error}\n\nYour work is still open, and is not saved."
-        elsewhere = {"Save as…": partial(self.save_as, self.then)}
+        elsewhere = {"Save as…": partial(self.save_as, self.on_saved)}
         messages.ask(self._parent, "Save project", text, elsewhere, ("OK", lambda: None))
 
-    def _start(self, then: Callable[[], object] | None, path: Path) -> None:
-        self._target, self.then = path.absolute(), then
+    def _start(self, on_saved: Callable[[], object] | None, path: Path) -> None:
+        self._target, self.on_saved = path.absolute(), on_saved

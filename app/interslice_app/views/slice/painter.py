@@ -1,7 +1,9 @@
 """Lines and letters painted over a slice."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
+from typing import assert_never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +11,8 @@ from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QRegion, QTransform
 
 from interslice._typing import Float64Array, Point
-from interslice.curves.spline import Curve, Kind
 from interslice.model.document import Ruler
-from interslice.model.gaps import FilledSlice
-from interslice_app.tools.draft import Draft, WireDraft
+from interslice_app.tools import shapes
 from interslice_app.views.qt_arrays import to_lines, to_polygon, wrap_as_image
 from interslice_app.views.slice.layers import Layer
 from interslice_app.views.slice.readout import format_length, round_length
@@ -54,36 +54,35 @@ class SlicePainter:
         self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
         self._painter.drawLines(lines)
 
-    def filled_line(self, filled: FilledSlice, colour: str) -> None:
-        assert filled.line is not None
-        self._line(filled.line, QPen(QColor(colour), 1.3), closed=False)
-
     def predicted(self, lines: list[Float64Array]) -> None:
         for line in lines:
             self._line(line, QPen(QColor(0, 0, 0, 130), 2))
             self._line(line, QPen(QColor(GUIDE), 1.6, Qt.PenStyle.DashLine))
 
-    def curve(self, curve: Curve, colour: str, editable: bool) -> None:
-        self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
-        if editable:
-            self.handles(np.array(curve.points), colour)
+    def draw_shape(self, shape: shapes.Shape) -> None:
+        match shape:
+            case shapes.Polyline(points, colour, closed, width):
+                self._line(points, QPen(QColor(colour), width), closed)
+            case shapes.Spline(curve, colour):
+                self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
+            case shapes.Handles():
+                self.handles(shape.points, shape.colour, shape.emphasis)
+            case shapes.Stroke():
+                self.stroke(shape.points, shape.width_mm, shape.colour)
+            case shapes.Circle():
+                self.brush(shape.screen, shape.diameter_mm, shape.colour)
+            case shapes.Measure():
+                self.ruler(shape.ruler)
+            case shapes.BoxOutline(box, axis, is_on_slice):
+                x, y = axis.in_plane
+                self.box(box[x.dimension], box[y.dimension], is_on_slice)
+            case shapes.Compound():
+                for part in shape.make_parts():
+                    self.draw_shape(part)
+            case _:
+                assert_never(shape)
 
-    def draft(self, draft: Draft, colour: str, mouse: Point | None) -> None:
-        points, pen = np.array(draft.points), QPen(QColor(colour), 2)
-        if isinstance(draft, WireDraft):
-            ahead = [mouse] if mouse and draft.by_clicks else []
-            self._line(draft.line(*ahead), pen, closed=False)
-            points = np.array(draft.anchors())
-            self.handles(points, colour)
-            self.handles(points[:1], colour, emphasis=2)
-        elif draft.by_clicks:
-            curve = draft.curve()
-            self.curve(curve, colour, editable=True)
-            self.handles(points[:1] if curve.closed else points[-1:], colour, emphasis=2)
-        else:
-            self._line(points[-1:] if draft.kind is Kind.TRACK else points, pen, closed=False)
-
-    def stroke(self, points: list[Point], millimetres: float, colour: str) -> None:
+    def stroke(self, points: Sequence[Point], millimetres: float, colour: str) -> None:
         ink = QColor(colour)
         ink.setAlpha(130)
         pen = QPen(ink, millimetres * self._viewport.pixels_per_mm)

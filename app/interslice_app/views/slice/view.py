@@ -12,17 +12,20 @@ from interslice._typing import Point
 from interslice.masks.stack import SliceIndex
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import Tool
+from interslice_app.tools.navigation import ContrastTool, CrosshairTool
+from interslice_app.tools.pointer import Pointer
+from interslice_app.tools.shapes import Shape
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice.frame_cache import FrameCache, FrameContent
 from interslice_app.views.slice.layers import find_predictions
-from interslice_app.views.slice.overlays import OverlayItem, mark, work_marks
+from interslice_app.views.slice.overlays import list_shapes
 from interslice_app.views.slice.painter import SlicePainter, find_crosshair_change
 from interslice_app.views.slice.readout import describe_voxel
 from interslice_app.views.slice.renderer import SliceRenderer
 from interslice_app.views.slice.sections import Section, SectionCache
 from interslice_app.views.slice.viewport import Viewport
-from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
+from interslice_app.views.style import CURSORS, WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
@@ -32,7 +35,8 @@ class _Picture(NamedTuple):
 
     content: FrameContent
     crosshair: tuple[int, int]
-    marks: list[OverlayItem]
+    shapes: list[Shape]
+    readout: list[str]
 
 
 class SliceView(QWidget):
@@ -54,7 +58,8 @@ class SliceView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._cursor = tools.current.cursor
+        self.setCursor(CURSORS[self._cursor])
         self.setMinimumSize(120, 32)
 
     @property
@@ -83,6 +88,9 @@ class SliceView(QWidget):
 
     def refresh(self) -> None:
         """Have that part repainted which now differs from the screen, if there is one."""
+        if (cursor := self._tools.current.cursor) is not self._cursor:
+            self._cursor = cursor
+            self.setCursor(CURSORS[cursor])
         if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
@@ -92,7 +100,7 @@ class SliceView(QWidget):
         else:
             new = self._compose()
         self._picture = new
-        if not old or old.content != new.content or old.marks != new.marks:
+        if not old or old._replace(crosshair=new.crosshair) != new:
             self.update()
         elif old.crosshair != new.crosshair:
             self.update(find_crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
@@ -106,14 +114,18 @@ class SliceView(QWidget):
             return
         if not self._picture or self._picture.content.pixel_ratio != self.devicePixelRatioF():
             self._picture = self._compose()
-        content, crosshair, marks = self._picture
+        content, crosshair, shapes, readout = self._picture
         frame = self._frames.of(content)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, frame)
             annotate = SlicePainter(painter, content.viewport, event.region())
             annotate.crosshair(crosshair)
-            for each in marks:
-                each.paint(annotate)
+            for shape in shapes:
+                annotate.draw_shape(shape)
+            if self._session.grid.is_oriented:
+                annotate.letters(self.view.letters)
+            annotate.scale_bar()
+            annotate.readout(readout)
 
     def _repaint_soon(self) -> None:
         self._picture = None
@@ -132,14 +144,8 @@ class SliceView(QWidget):
             viewport, ratio, plane, session.view.window_level, overlay_style, sections, predictions
         )
         self._composed_for = session.changes.content
-        marks = list(work_marks(session, self._tools, plane, hover))
-        if session.grid.is_oriented:
-            marks.append(mark(SlicePainter.letters, self.view.letters))
-        marks += (
-            mark(SlicePainter.scale_bar),
-            mark(SlicePainter.readout, self._readout(hover, sections)),
-        )
-        return _Picture(content, self._crosshair(), marks)
+        shapes = list(list_shapes(session, self._tools.current, plane, hover))
+        return _Picture(content, self._crosshair(), shapes, self._readout(hover, sections))
 
     def _crosshair(self) -> tuple[int, int]:
         cursor = self._session.view.cursor
@@ -210,9 +216,9 @@ class SliceView(QWidget):
         shifted, tools = bool(event.modifiers() & _Key.ShiftModifier), self._tools
         tool: Tool | None = None
         if event.button() is _Button.LeftButton:
-            tool = tools.crosshair if shifted else tools.current
+            tool = tools.get(CrosshairTool) if shifted else tools.current
         elif event.button() is _Button.RightButton and shifted:
-            tool = tools.contrast
+            tool = tools.get(ContrastTool)
         self._held = event.button(), tool
         self._pressed_at = self._last_at = event.position()
         self._session.view.set_cursor(self.axis)

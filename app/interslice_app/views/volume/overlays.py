@@ -40,7 +40,7 @@ class VolumePainter:
             for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
                 self._painter.drawLine(centre + way * 4, centre + way * 9)
 
-    def loop(self, points: list[Point]) -> None:
+    def loop(self, points: tuple[Point, ...]) -> None:
         self._painter.setPen(QPen(QColor(GUIDE), 1.5))
         self._painter.setBrush(QColor(255, 233, 168, 45))
         polygon = QPolygonF([QPointF(*each) for each in points])

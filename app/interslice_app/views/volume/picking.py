@@ -1,6 +1,7 @@
 """Finds the voxel that a click in the 3D view means."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from interslice._typing import Point, Voxel
 from interslice.masks.stack import MaskStack, contains
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
+from interslice_app.session.session import Session
 from interslice_app.views.volume.camera import Camera
 from interslice_app.views.volume.volume_actor import get_layer_depth
 from interslice_resources.renderings import RENDERINGS
@@ -18,7 +20,39 @@ _MIN_OPACITY = 0.01
 _MIN_TRANSMISSION = 0.05  # A surface is not clicked when less of its light than this gets through.
 
 
-def pick_structure_voxel(
+class VolumeClick:
+    """A click at a point of the 3D view, as the tools are given it. See `Click3D`."""
+
+    def __init__(self, session: Session, camera: Camera, at: Point, ctrl: bool) -> None:
+        self._session, self._camera, self._at, self.ctrl = session, camera, at, ctrl
+
+    def pick_in(self, structures: Sequence[MaskStack]) -> Voxel | None:
+        return _pick_structure_voxel(self._camera, self._at, structures)
+
+    def pick_preview(self) -> Voxel | None:
+        return self._preview_voxel
+
+    def pick_visible(self) -> Voxel | None:
+        if self._preview_voxel:
+            return self._preview_voxel
+        session, opaque, translucent = self._session, list[MaskStack](), list[MaskStack]()
+        for structure in session.visible_structures:
+            layer = translucent if session.mode.is_translucent(structure) else opaque
+            layer.append(session.editor.document.shown_masks(structure))
+        voxel = self.pick_in(opaque) or self.pick_in(translucent)
+        if rendering := session.view.shown_rendering:
+            return _pick_scan_voxel(self._camera, self._at, session.scan, rendering, voxel)
+        return voxel
+
+    @cached_property
+    def _preview_voxel(self) -> Voxel | None:
+        voxels = self._session.mode.list_pickable_voxels()
+        if voxels is None or (hit := self._camera.pick(voxels, self._at)) is None:
+            return None
+        return _to_voxel(voxels[hit].astype(np.intp))
+
+
+def _pick_structure_voxel(
     camera: Camera, at: Point, structures: Sequence[MaskStack]
 ) -> Voxel | None:
     """The foremost voxel of any of them."""
@@ -30,7 +64,7 @@ def pick_structure_voxel(
     return None
 
 
-def pick_scan_voxel(
+def _pick_scan_voxel(
     camera: Camera, at: Point, scan: Scan, rendering: Rendering, surface: Voxel | None
 ) -> Voxel | None:
     """The voxel that gives the pixel most of its light, unless the `surface` is seen through it."""

@@ -18,16 +18,16 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
-from interslice._typing import Point, Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
+from interslice_app.tools.shapes import Lasso
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
-from interslice_app.views.volume import picking
+from interslice_app.views.style import CURSORS, WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.volume.camera import Camera, Orbit
 from interslice_app.views.volume.overlays import VolumePainter, get_compass_rect, get_crosshair_rect
+from interslice_app.views.volume.picking import VolumeClick
 from interslice_app.views.volume.render_thread import RenderThread
 from interslice_app.views.volume.scene import RenderRequest
 
@@ -42,7 +42,7 @@ class _Marks(NamedTuple):
     camera: Camera
     orbit: Orbit
     crop: Box | None
-    loop: list[Point]
+    lasso: Lasso | None
     crosshair: QPointF
 
 
@@ -63,7 +63,7 @@ class VolumeView(QWidget):
         self._camera_for = lru_cache(1)(partial(Camera, session.grid))
         self._marks: _Marks | None = None
         self.frame = QImage()
-        self._is_cutting = self.is_adjusted = False
+        self._draws_lasso = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -76,16 +76,15 @@ class VolumeView(QWidget):
 
     def refresh(self) -> None:
         """Have what is painted over the frame repainted, where it has changed."""
-        tools, shape = self._tools, Qt.CursorShape
-        is_aiming = tools.current in (tools.scissors, tools.islands)
-        wanted = shape.CrossCursor if is_aiming else shape.OpenHandCursor
+        tool = self._tools.current
+        wanted = CURSORS[tool.cursor_3d]
         if self.cursor().shape() is not wanted:
             self.setCursor(wanted)
         rendering, camera = self._session.view.shown_rendering, self.camera
         voxel = np.array([[self._session.view.cursor[axis] for axis in Axis]], float)
         crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
         old, crop = self._marks, rendering.crop if rendering else None
-        self._marks = new = _Marks(camera, self.orbit, crop, list(tools.scissors.loop), crosshair)
+        self._marks = new = _Marks(camera, self.orbit, crop, tool.lasso, crosshair)
         if not old or old._replace(crosshair=crosshair) != new:
             self.update()
         elif old.crosshair != crosshair:
@@ -111,7 +110,7 @@ class VolumeView(QWidget):
         self.frames.worker.drain()
         if not self.isVisible():
             return
-        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
+        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._draws_lasso)
         scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
         shot = RenderRequest(
@@ -139,20 +138,20 @@ class VolumeView(QWidget):
                 if marks.crop:
                     annotate.box(marks.crop)
                 annotate.crosshair(marks.crosshair)
-                if marks.loop:
-                    annotate.loop(marks.loop)
+                if marks.lasso:
+                    annotate.loop(marks.lasso.screen)
                 is_wanted = event and event.region().intersects(get_compass_rect(self.height()))
                 if is_wanted and self._session.grid.is_oriented:
                     annotate.compass(marks.orbit, self.height())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        tools, at = self._tools, event.position()
+        at = event.position()
         is_plain = (
             event.button() is _Button.LeftButton and not event.modifiers() & _Key.ShiftModifier
         )
-        if tools.current is tools.scissors and is_plain:
-            tools.scissors.loop = [(at.x(), at.y())]
+        if is_plain:
+            self._tools.current.press_3d((at.x(), at.y()))
         self._pressed_at = at
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
@@ -162,50 +161,19 @@ class VolumeView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        clicked, is_cutting = self._pressed_at, self._is_cutting
-        reverses, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
+        clicked, draws_lasso = self._pressed_at, self._draws_lasso
+        ctrl, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
         if event.button() is _Button.LeftButton and clicked is not None:
-            self._click((clicked.x(), clicked.y()), reverses)
-        elif event.button() is _Button.LeftButton and is_cutting:
-            self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
+            at = clicked.x(), clicked.y()
+            self._tools.current.click_3d(VolumeClick(self._session, camera, at, ctrl))
+        elif event.button() is _Button.LeftButton and draws_lasso:
+            self._tools.current.release_3d(lambda voxels: camera.project(voxels)[0], ctrl)
         self.end_drag()
 
     def end_drag(self) -> None:
-        self._pressed_at, self._dragged_from, self._is_cutting = None, None, False
-        self._tools.scissors.cancel()
-
-    def _click(self, at: Point, reverses: bool) -> None:
-        session, tools, camera = self._session, self._tools, self.camera
-        masks = session.editor.document.shown_masks
-        if tools.current is tools.islands:
-            selected = [
-                masks(each)
-                for each in session.visible_structures
-                if each is session.editor.structure
-            ]
-            tools.islands.click(picking.pick_structure_voxel(camera, at, selected), reverses)
-            return
-        voxel = tree = self._vessel_at(at)
-        for veiled in False, True:
-            layer = [
-                masks(each)
-                for each in session.visible_structures
-                if session.mode.is_translucent(each) == veiled
-            ]
-            voxel = voxel or picking.pick_structure_voxel(camera, at, layer)
-        if not tree and (rendering := session.view.shown_rendering):
-            voxel = picking.pick_scan_voxel(camera, at, session.scan, rendering, voxel)
-        if voxel:
-            session.view.set_cursor(session.view.axis, dict(zip(Axis, voxel, strict=True)))
-        if tree and tools.current is tools.vessel:
-            tools.vessel.click(tree, reverses)
-
-    def _vessel_at(self, at: Point) -> Voxel | None:
-        voxels = self._session.mode.list_pickable_voxels()
-        if voxels is None:
-            return None
-        hit = self.camera.pick(voxels, at)
-        return None if hit is None else tuple(voxels[hit].astype(int).tolist())
+        self._pressed_at, self._dragged_from, self._draws_lasso = None, None, False
+        if self._tools.current.lasso:
+            self._tools.current.cancel()
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
@@ -215,10 +183,10 @@ class VolumeView(QWidget):
         if self._dragged_from is None:
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
-        orbit, loop = self.orbit, self._tools.scissors.loop
-        self._is_cutting |= bool(loop)
-        if self._is_cutting:
-            loop += [(event.position().x(), event.position().y())] * bool(loop)  # Esc empties it.
+        orbit, tool = self.orbit, self._tools.current
+        self._draws_lasso = self._draws_lasso or tool.lasso is not None
+        if self._draws_lasso:
+            tool.drag_3d((event.position().x(), event.position().y()))
             self.refresh()
         elif event.buttons() & _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y())
@@ -233,7 +201,7 @@ class VolumeView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
-        if not self._tools.scissors.loop:
+        if not self._tools.current.lasso:
             self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
 
     def _zoom(self, factor: float) -> None:

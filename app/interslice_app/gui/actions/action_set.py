@@ -1,0 +1,134 @@
+"""Builds the menus and toolbars from the table of actions, and keeps them up to date."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMenuBar, QToolBar, QToolButton
+
+from interslice_app.gui import theme
+from interslice_app.gui.actions.action import Action, Menus, Place, ScanAction
+from interslice_app.session.mode import Mode, Need
+
+_State = tuple[bool, bool, str]  # Whether it is enabled, whether it is checked, and its text.
+
+
+class ActionSet(dict[str, QAction]):
+    """A window's Qt actions by name, with the menus and toolbars that offer them.
+
+    `run` is given the record of each action that the user triggers.
+    """
+
+    def __init__(
+        self, window: QMainWindow, menus: Menus, run: Callable[[Action[Any]], None]
+    ) -> None:
+        self.menus, self._window, self._run = menus, window, run
+        self._records = [record for records in menus.values() for record in records if record]
+        super().__init__({record.name: self._make_action(record) for record in self._records})
+        self._states: list[_State | None] = [None] * len(self._records)
+        self.recent = QMenu("Open recent", window)
+        self._add_menu_bar()
+        groups: dict[str, QActionGroup] = {}
+        for record in self._records:
+            if name := record.exclusive_group:
+                groups[name] = groups.get(name) or QActionGroup(window)
+                groups[name].addAction(self[record.name])
+        style = Qt.ToolButtonStyle
+        self.toolbar = _make_toolbar(
+            self.list_groups(lambda record: record.toolbar), style.ToolButtonTextBesideIcon
+        )
+        self.tool_strip = _make_toolbar(
+            self.list_groups(lambda record: record.tool_strip), style.ToolButtonTextUnderIcon
+        )
+        self.tool_strip.setObjectName("tools")
+        window.addToolBar(self.toolbar)
+        window.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.tool_strip)
+
+    def list_groups(self, get_place: Callable[[Action[Any]], Place | None]) -> list[list[QAction]]:
+        """Return the actions that have a certain kind of place, in their groups and in order."""
+        placed = [(place, record.name) for record in self._records if (place := get_place(record))]
+        groups = groupby(sorted(placed), key=lambda entry: entry[0][0])
+        return [[self[name] for _, name in group] for _, group in groups]
+
+    def refresh(self, workbench: object, mode: Mode | None) -> None:
+        """Enable, check and word each action. Both arguments are None while no scan is open."""
+        met = [need for need in Need if mode.allows(need)] if mode else []
+        states: list[_State | None] = []
+        for record, shown in zip(self._records, self._states, strict=True):
+            target: object = self._window
+            is_enabled = True
+            if isinstance(record, ScanAction):
+                target, is_enabled = workbench, record.needs in met
+            state = False, False, record.text
+            if target is not None:
+                state = (
+                    is_enabled and (record.is_enabled is None or record.is_enabled(target)),
+                    record.is_checked is not None and record.is_checked(target),
+                    record.get_text(target) if record.get_text else record.text,
+                )
+            states.append(state)
+            if state != shown:
+                self._show(record, state)
+        self._states = states
+
+    def _show(self, record: Action[Any], state: _State) -> None:
+        action, (is_enabled, is_checked, text) = self[record.name], state
+        action.setEnabled(is_enabled)
+        action.setChecked(is_checked)
+        if text != action.text():
+            action.setIconText(text)
+            _set_text(action, record, text)
+
+    def _trigger(self, record: Action[Any]) -> None:
+        self._states = [None] * len(self._records)  # Qt has checked or unchecked some by itself.
+        self._run(record)
+
+    def _make_action(self, record: Action[Any]) -> QAction:
+        action = QAction(self._window)
+        action.setIcon(theme.load_icon(record.icon))
+        action.setShortcuts(QKeySequence.listFromString(record.keys))
+        action.setCheckable(record.is_checked is not None)
+        action.setIconText(record.button_text or record.text.rstrip("…"))
+        _set_text(action, record, record.text)
+        if not record.button_text:
+            action.setPriority(QAction.Priority.LowPriority)
+        action.triggered.connect(lambda: self._trigger(record))
+        return action
+
+    def _add_menu_bar(self) -> None:
+        """Add the menus. The recent files end the first group of the first menu."""
+        self._window.setMenuBar(menu_bar := QMenuBar(self._window))
+        for position, (title, records) in enumerate(self.menus.items()):
+            menu_bar.addMenu(menu := QMenu(title, menu_bar))
+            for record in records:
+                if record:
+                    menu.addAction(self[record.name])
+                else:
+                    menu.addSeparator()
+            if position == 0:
+                menu.insertMenu(next(filter(QAction.isSeparator, menu.actions())), self.recent)
+
+
+def _set_text(action: QAction, record: Action[Any], text: str) -> None:
+    tip = record.tip or text
+    action.setText(text)
+    action.setToolTip(f"{tip} ({record.first_key})" if record.keys else tip)
+
+
+def _make_toolbar(groups: list[list[QAction]], style: Qt.ToolButtonStyle) -> QToolBar:
+    toolbar = QToolBar()
+    toolbar.setMovable(False)
+    toolbar.setIconSize(QSize(20, 20))
+    toolbar.setToolButtonStyle(style)
+    toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+    for group in groups:
+        if toolbar.actions():
+            toolbar.addSeparator()
+        toolbar.addActions(group)
+    # Qt's own arrow for the buttons that do not fit is lost on a dark background.
+    if more := toolbar.findChild(QToolButton, "qt_toolbar_ext_button"):
+        more.setIcon(theme.load_icon("chevron-double-right"))
+        more.setToolTip("More buttons")
+    return toolbar

@@ -1,0 +1,142 @@
+"""The layouts of the four panes."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import (
+    QGridLayout,
+    QTabBar,
+    QWidget,
+)
+
+from interslice_app.display.orientation import View
+from interslice_app.gui import theme
+from interslice_app.gui.panes.layout import Layout
+from interslice_app.gui.panes.pane import Pane, SlicePane, VolumePane
+from interslice_app.session.session import Session
+from interslice_app.tools.toolbox import Toolbox
+from interslice_app.views.slice.renderer import SliceRenderer
+from interslice_app.views.slice.view import SliceView
+from interslice_app.views.volume.view import VolumeView
+
+
+class PaneGrid(QWidget):
+    def __init__(
+        self,
+        session: Session,
+        tools: Toolbox,
+        scene: SliceRenderer,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        super().__init__()
+        self._session = session
+        self.slices = {
+            view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
+            for view in View
+        }
+        self.volume = VolumeView(session, tools, scene.canvas, on_error)
+        self.volume_pane = VolumePane(self.volume, self.enlarge)
+        self.panes = [*self.slices.values(), self.volume_pane]
+        self.arrangement, self.main = Layout.FOUR, self.panes[0]
+        self._axis = session.view.axis
+        self._lender: Pane | None = None
+        self._put_off: SlicePane | None = None
+        self._again = QTimer(self)
+        self._again.setSingleShot(True)
+        self._again.timeout.connect(self.refresh)
+        self.tabs = QTabBar(self)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.setDrawBase(False)
+        for pane in self.panes:
+            self.tabs.addTab(pane.title.text())
+        self.tabs.tabBarClicked.connect(lambda n: self.arrange(Layout.ONE, self.panes[n]))
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(4, 4, 4, 4)
+        self._grid.setSpacing(4)
+        self._lay_out()
+
+    @property
+    def active(self) -> SlicePane:
+        return next(
+            pane for pane in self.slices.values() if pane.view.axis is self._session.view.axis
+        )
+
+    def enlarge(self, pane: Pane) -> None:
+        """Make a pane large or, if it is, return to four alike."""
+        is_large = pane is self.main and self.arrangement is not Layout.FOUR
+        self.arrange(Layout.FOUR if is_large else Layout.ONE_PLUS_THREE, pane)
+
+    def toggle_large(self) -> None:
+        """Make the active view large or, if a view is large already, return to four alike."""
+        self.enlarge(self.active if self.arrangement is Layout.FOUR else self.main)
+
+    def arrange(self, arrangement: Layout, main: Pane | None = None) -> None:
+        """`main` is the large pane. By default it stays, or else is the active one."""
+        self.main = main or (self.active if self.arrangement is Layout.FOUR else self.main)
+        self.arrangement, self._lender = arrangement, None
+        self._lay_out()
+        if isinstance(self.main, SlicePane):
+            self._session.view.set_cursor(self.main.view.axis)
+            self.main.view.setFocus()
+        self._axis = self._session.view.axis
+
+    def lend_to_3d(self) -> None:
+        """Give the 3D view the large pane, if there is one, until `return_from_3d`."""
+        if self.arrangement is not Layout.FOUR and (lender := self.main) is not self.volume_pane:
+            self.arrange(self.arrangement, self.volume_pane)
+            self._lender = lender
+
+    def return_from_3d(self) -> None:
+        if self._lender:
+            self.arrange(self.arrangement, self._lender)
+
+    def fit(self) -> None:
+        self.volume.fit()
+        for pane in self.slices.values():
+            pane.view.fit()
+
+    def end_drag(self) -> None:
+        """End any drag where it now is."""
+        self.volume.end_drag()
+        for pane in self.slices.values():
+            pane.view.end_drag()
+
+    def refresh(self) -> None:
+        # A single view goes where a command has taken the user.
+        if self.arrangement is Layout.ONE and self._axis is not self._session.view.axis:
+            self.arrange(Layout.ONE, self.active)
+        self._axis = self._session.view.axis
+        self.volume.refresh()
+        # Two new slices in one paint would hold up the mouse, so one of them comes just after.
+        moved = [pane for pane in self.slices.values() if pane.view.is_on_old_slice]
+        others = (each for each in moved if each not in (self._put_off, self.active))
+        self._put_off = next(others, None) if len(moved) > 1 else None
+        for pane in self.slices.values():
+            if pane is self._put_off:
+                self._again.start(0)
+            else:
+                pane.refresh()
+
+    def _lay_out(self) -> None:
+        grid, arrangement = self._grid, self.arrangement
+        large = None if arrangement is Layout.FOUR else self.main
+        for pane in self.panes:
+            grid.removeWidget(pane)
+            pane.header.removeWidget(self.tabs)
+            pane.title.setVisible(arrangement is not Layout.ONE)
+            pane.enlarge_button.setIcon(
+                theme.load_icon("arrow-collapse" if pane is large else "arrow-expand")
+            )
+        for n, pane in enumerate(each for each in self.panes if each is not large):
+            grid.addWidget(pane, *((n, 1) if large else divmod(n, 2)))
+            pane.setVisible(arrangement is not Layout.ONE)
+        if large:
+            grid.addWidget(large, 0, 0, 3, 1)
+            large.header.insertWidget(0, self.tabs)
+            large.show()
+        self.tabs.setVisible(arrangement is Layout.ONE)
+        self.tabs.setCurrentIndex(self.panes.index(self.main))
+        for row in range(3):
+            grid.setRowStretch(row, int(large is not None or row < 2))
+        grid.setColumnStretch(0, 3 if large else 1)
+        grid.setColumnStretch(1, int(arrangement is not Layout.ONE))

@@ -1,0 +1,347 @@
+"""The table of actions. To add an action, add one record to its menu here.
+
+The menus, toolbars, shortcuts, welcome page and sheet of shortcuts are all built from this table.
+The welcome page imports it, so it imports no slow library.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from interslice_app.gui.actions.action import SEPARATOR, Action, Menus, Place, ScanAction
+from interslice_app.gui.dialogs.choose_file import ANY_FILE, FOLDER
+from interslice_app.gui.dialogs.help import ShortcutSheet, show_about
+from interslice_app.gui.panes.layout import Layout
+from interslice_app.gui.window import handlers
+from interslice_app.gui.window.main_window import MainWindow
+from interslice_app.session.mode import Need
+from interslice_app.tools.registry import TOOLS, ToolSpec
+
+if TYPE_CHECKING:
+    from interslice_app.gui.window.workbench import Workbench
+
+    OnWindow, OnScan = Action[MainWindow], ScanAction[Workbench]
+else:
+    OnWindow, OnScan = Action, ScanAction
+
+_OPERATIONS = "interslice_app.gui.dialogs.operation"
+
+
+def _make_layout_action(
+    layout: Layout, text: str, icon: str, keys: str, tip: str, toolbar: Place
+) -> Action[Any]:
+    return OnScan(
+        layout,
+        text,
+        icon,
+        keys,
+        tip,
+        lambda workbench: workbench.panes.arrange(layout),
+        is_checked=lambda workbench: workbench.panes.arrangement is layout,
+        exclusive_group="layout",
+        toolbar=toolbar,
+    )
+
+
+def _make_tool_action(spec: ToolSpec) -> Action[Any]:
+    return OnScan(
+        spec.name,
+        spec.text,
+        spec.icon,
+        spec.keys,
+        spec.tip,
+        partial(handlers.choose_tool, spec),
+        needs=spec.needs,
+        is_checked=lambda workbench: workbench.tools.current_name == spec.name,
+        exclusive_group="tool",
+        tool_strip=spec.strip,
+        button_text=spec.text,
+    )
+
+
+# Each record begins with its name, text, icon, keys and tip, and then says what it does.
+ACTIONS: dict[str, list[Action[Any] | None]] = {
+    "&File": [
+        OnWindow(
+            "open", "Open file…", "file-outline", "Ctrl+O", "Open a scan or a project",
+            lambda window: window.ask_to_open("Open a scan or a project", ANY_FILE),
+            toolbar=(0, 0), welcome_page=(0, 0),
+        ),
+        OnWindow(
+            "open_folder", "Open folder…", "folder-open-outline", "Ctrl+Shift+O",
+            "Open DICOM or numbered slices",
+            lambda window: window.ask_to_open("Open a folder of slices", FOLDER),
+            toolbar=(0, 1), welcome_page=(0, 1),
+        ),
+        SEPARATOR,
+        OnWindow(
+            "sample", "Drawing sample", "flask-outline", "", "A generated CT with two curves",
+            lambda window: window.opener.open_sample(),
+            welcome_page=(1, 0),
+        ),
+        OnWindow(
+            "vessel_sample", "Vessel sample", "flask-outline", "", "A generated angiogram",
+            lambda window: window.opener.open_vessel_sample(),
+            welcome_page=(1, 1),
+        ),
+        OnWindow(
+            "recover", "Recover work…", "lifebuoy", "", "Look for work left by a crash",
+            lambda window: window.opener.projects.offer_recovery(says_if_none=True),
+        ),
+        SEPARATOR,
+        OnWindow(
+            "import", "Import segmentation…", "layers-plus", "Ctrl+I",
+            "Add a label volume, a .seg.nrrd, an RTSTRUCT, a DICOM SEG or a project's structures",
+            lambda window: window.ask_to_import("Import a segmentation", ANY_FILE),
+            is_enabled=handlers.can_import,
+        ),
+        OnWindow(
+            "import_curves", "Import curves…", "file-import-outline", "", "Add a curve file",
+            lambda window: window.ask_to_import("Import curves", "Curves (*.json)"),
+            is_enabled=handlers.can_import,
+        ),
+        SEPARATOR,
+        OnScan(
+            "save", "Save project", "content-save-outline", "Ctrl+S", "Keep all the work",
+            handlers.save,
+            is_enabled=handlers.can_save, toolbar=(0, 2), button_text="Save",
+        ),
+        OnScan(
+            "save_as", "Save project as…", "content-save-edit-outline", "Ctrl+Shift+S",
+            "Save to a new file",
+            handlers.save_as,
+            is_enabled=handlers.can_save,
+        ),
+        SEPARATOR,
+        OnScan(
+            "export", "Export…", "export", "Ctrl+E", "Write labels, DICOM or meshes",
+            lambda workbench: workbench.exporter.export_structures(),
+            needs=Need.RESULT, is_enabled=handlers.can_export, toolbar=(0, 3), button_text="Export",
+        ),
+        OnScan(
+            "export_mesh", "Export mesh…", "vector-triangle", "Ctrl+M",
+            "Write the selected structure's surface",
+            lambda workbench: workbench.exporter.export_mesh(),
+            needs=Need.RESULT, is_enabled=handlers.can_export_mesh,
+        ),
+        OnScan(
+            "export_curves", "Export curves…", "code-json", "", "Write curves for interslice fill",
+            lambda workbench: workbench.exporter.export_curves(),
+            needs=Need.RESULT, is_enabled=handlers.can_export,
+        ),
+        OnScan(
+            "export_table", "Export statistics…", "table-arrow-right", "", "Write the table as CSV",
+            lambda workbench: workbench.exporter.export_table(),
+            needs=Need.RESULT, is_enabled=handlers.can_export,
+        ),
+        OnScan(
+            "screenshot", "Save screenshot…", "camera-outline", "Ctrl+P", "Save the views as PNG",
+            lambda workbench: workbench.exporter.export_picture(workbench.panes.grab().toImage()),
+            is_enabled=lambda workbench: not workbench.exporter.is_busy, toolbar=(6, 0),
+        ),
+        SEPARATOR,
+        OnWindow(
+            "close", "Close scan", "close-box-outline", "Ctrl+W", "Go back to the welcome page",
+            MainWindow.ask_to_close_scan,
+            is_enabled=lambda window: window.has_scan,
+        ),
+        OnWindow("quit", "Quit", "exit-to-app", "Ctrl+Q", "Close the window", MainWindow.close),
+    ],
+    "&Edit": [
+        OnScan(
+            "undo", "Undo", "undo", "Ctrl+Z", "",
+            handlers.undo,
+            is_enabled=handlers.can_undo, toolbar=(1, 0),
+            get_text=lambda workbench: f"Undo {workbench.session.mode.undo_name or ''}".strip(),
+        ),
+        OnScan(
+            "redo", "Redo", "redo", "Ctrl+Shift+Z; Ctrl+Y", "",
+            handlers.redo,
+            is_enabled=lambda workbench: bool(workbench.session.mode.redo_name), toolbar=(1, 1),
+            get_text=lambda workbench: f"Redo {workbench.session.mode.redo_name or ''}".strip(),
+        ),
+        SEPARATOR,
+        OnScan(
+            "confirm", "Take outline", "check", "Return; Enter",
+            "Make a key of the filled or predicted outline, finish a curve, or accept vessels",
+            handlers.confirm,
+            is_enabled=handlers.can_confirm, toolbar=(2, 0), button_text="Take outline",
+            get_text=lambda workbench: workbench.session.mode.confirm_text,
+        ),
+        OnScan(
+            "end", "Ends here", "ray-end", "E", "Mark the first slice clear of the structure",
+            handlers.toggle_end,
+            needs=Need.DRAWING, toolbar=(2, 1),
+            is_enabled=lambda workbench: bool(workbench.session.editor.structure.keys),
+        ),
+        OnScan(
+            "delete", "Delete curve or ruler", "backspace-outline", "Del; Backspace",
+            "Delete the curve or ruler under the pointer, or all on that slice",
+            lambda workbench: workbench.tools.current.delete(),
+            needs=Need.DRAWING, toolbar=(2, 3),
+            is_enabled=lambda workbench: workbench.tools.current.can_delete,
+        ),
+        OnWindow(
+            "cancel", "Cancel", "close", "Esc", "Abandon the gesture, or stop long work",
+            MainWindow.cancel,
+        ),
+        SEPARATOR,
+        OnScan(
+            "smaller", "Smaller brush", "circle-small", "[", "Make the brush smaller",
+            lambda workbench: handlers.step_tool_size(workbench, -1),
+            is_enabled=handlers.has_tool_size,
+        ),
+        OnScan(
+            "larger", "Larger brush", "circle-medium", "]", "Make the brush larger",
+            lambda workbench: handlers.step_tool_size(workbench, 1),
+            is_enabled=handlers.has_tool_size,
+        ),
+        SEPARATOR,
+        OnWindow(
+            "device", "Compute device…", "chip", "", "Choose the OpenCL device that does the work",
+            MainWindow.ask_for_device,
+        ),
+    ],
+    "&Structure": [
+        OnScan(
+            "new_structure", "New structure", "plus", "Ctrl+N", "Start another structure",
+            handlers.add_structure,
+            needs=Need.DRAWING,
+        ),
+        OnScan(
+            "editable", "Edit as curves", "vector-curve", "K", "Turn its voxels into keys",
+            handlers.convert_to_curves,
+            needs=Need.DRAWING, modify_menu=(1, 0),
+            is_enabled=lambda workbench: bool(workbench.session.editor.structure.voxels),
+        ),
+        SEPARATOR,
+        OnScan(
+            "margin", "Margin…", "arrow-expand-all", "G", "Grow or shrink it in millimetres",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:MarginDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_modify, modify_menu=(0, 0),
+            toolbar=(3, 0), button_text="Margin",
+        ),
+        OnScan(
+            "smooth", "Smooth…", "blur", "S", "Round off small bumps and dents",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:SmoothDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_modify, modify_menu=(0, 1),
+        ),
+        OnScan(
+            "holes", "Fill holes…", "format-color-fill", "", "Fill what it encloses",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:FillHolesDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_modify, modify_menu=(0, 2),
+        ),
+        OnScan(
+            "sift", "Sort out islands…", "filter-outline", "", "Keep its large pieces only",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:IslandsDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_modify, modify_menu=(0, 3),
+        ),
+        SEPARATOR,
+        OnScan(
+            "union", "Union…", "set-all", "", "Add another structure to it",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:UnionDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_combine, modify_menu=(0, 4),
+        ),
+        OnScan(
+            "subtract", "Subtract…", "set-left", "", "Take another structure out of it",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:SubtractDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_combine, modify_menu=(0, 5),
+        ),
+        OnScan(
+            "intersect", "Intersect…", "set-center", "", "Keep what it shares with another",
+            handlers.make_dialog_opener(f"{_OPERATIONS}:IntersectDialog"),
+            needs=Need.RESULT, is_enabled=handlers.can_combine, modify_menu=(0, 6),
+        ),
+    ],
+    "&Tools": [],  # `make_menus` fills it from the table of tools.
+    "&View": [
+        _make_layout_action(Layout.ONE, "One view", "square-outline", "Ctrl+1", "", (4, 0)),
+        _make_layout_action(
+            Layout.ONE_PLUS_THREE, "One plus three views", "view-split-vertical", "Ctrl+3",
+            "One large view, three small", (4, 1),
+        ),
+        _make_layout_action(
+            Layout.FOUR, "Four views", "view-grid-outline", "Ctrl+4", "Four views alike", (4, 2)
+        ),
+        OnScan(
+            "enlarge", "Large view", "arrow-expand", "L", "Make the active view large",
+            lambda workbench: workbench.panes.toggle_large(),
+        ),
+        OnScan(
+            "fit", "Fit all views", "fit-to-screen-outline", "F", "Reset zoom and pan",
+            lambda workbench: workbench.panes.fit(),
+        ),
+        SEPARATOR,
+        OnScan(
+            "next_slice", "Next slice", "chevron-up", "Up; Right", "",
+            lambda workbench: handlers.scroll(workbench, 1),
+        ),
+        OnScan(
+            "previous_slice", "Previous slice", "chevron-down", "Down; Left", "",
+            lambda workbench: handlers.scroll(workbench, -1),
+        ),
+        OnScan(
+            "next_key", "Next key", "chevron-double-up", "PgUp", "Next drawn slice",
+            lambda workbench: handlers.go_to_key(workbench, 1),
+        ),
+        OnScan(
+            "previous_key", "Previous key", "chevron-double-down", "PgDown", "Previous drawn slice",
+            lambda workbench: handlers.go_to_key(workbench, -1),
+        ),
+        OnScan(
+            "suggestion", "Where next", "target", "N",
+            "Go to the slice where another curve would help most",
+            handlers.go_to_suggestion,
+            needs=Need.DRAWING, toolbar=(2, 2), button_text="Where next",
+            is_enabled=lambda workbench: bool(workbench.session.editor.structure.filled),
+        ),
+        SEPARATOR,
+        OnScan(
+            "table", "Statistics", "table", "T", "Show each structure's volume, values and extent",
+            lambda workbench: workbench.session.view.toggle("table"),
+            is_checked=lambda workbench: workbench.session.view.display.table,
+            toolbar=(3, 1), button_text="Statistics",
+        ),
+        OnScan(
+            "overlay_style", "Outline or tint", "circle-opacity", "O",
+            "Show outlines, tints or both",
+            lambda workbench: workbench.session.view.cycle_overlay_style(),
+        ),
+        OnScan(
+            "heat", "Heat map", "fire", "H", "Show the cost field and its predicted outline",
+            lambda workbench: workbench.session.view.toggle("heat"),
+            is_checked=lambda workbench: workbench.session.view.display.heat, toolbar=(5, 0),
+        ),
+        OnScan(
+            "volume", "Volume", "cube-outline", "V", "Show the scan in the 3D view",
+            lambda workbench: workbench.session.view.toggle("volume"),
+            is_checked=lambda workbench: workbench.session.view.display.volume, toolbar=(5, 1),
+        ),
+        OnScan(
+            "mip", "Maximum intensity", "brightness-6", "M",
+            "Project the brightest voxels in the 3D view",
+            lambda workbench: workbench.session.view.toggle_projection(),
+            is_checked=lambda workbench: workbench.session.view.shows_projection, toolbar=(5, 2),
+        ),
+        OnScan(
+            "paths", "Paths", "chart-timeline-variant", "P", "Show what the method Paths traced",
+            lambda workbench: workbench.session.view.toggle("paths"),
+            is_checked=lambda workbench: workbench.session.view.display.paths, toolbar=(5, 3),
+        ),
+    ],
+    "&Help": [
+        OnWindow(
+            "shortcuts", "Shortcuts", "keyboard-outline", "F1; ?", "List every key and gesture",
+            lambda window: ShortcutSheet(window, window.action_set.menus).open(),
+            toolbar=(6, 1),
+        ),
+        OnWindow(
+            "about", "About Interslice", "information-outline", "", "Version, purpose and licence",
+            show_about,
+        ),
+    ],
+}  # fmt: skip
+
+
+def make_menus() -> Menus:
+    """Return the table of actions, with an action for each record in the table of tools."""
+    return {**ACTIONS, "&Tools": [_make_tool_action(spec) for spec in TOOLS]}

@@ -1,0 +1,59 @@
+"""The mouse, as the views describe it to the tools."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from interslice._typing import Float64Array, Point, Voxel
+from interslice.masks.stack import MaskStack, SliceIndex
+
+GRAB_PIXELS = 7
+"""A press within this many screen pixels of a point or a line takes hold of it."""
+CLICK_PIXELS = 5
+"""A press that moves no further than this is a click, and not a drag."""
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """The mouse over a slice.
+
+    `point` is in the slice's pixels, and `screen` in the view's. `scale` is the screen pixels per
+    slice pixel, along the slice's x and y. `ctrl` says whether Ctrl is held.
+    """
+
+    plane: SliceIndex
+    point: Point
+    screen: Point
+    scale: Point
+    ctrl: bool = False
+
+    @property
+    def voxel(self) -> Voxel:
+        """The nearest voxel, which may lie outside the scan."""
+        indices = [math.floor(coordinate + 0.5) for coordinate in self.point]
+        indices.insert(self.plane.axis.number, self.plane.slice)
+        i, j, k = indices
+        return i, j, k
+
+    def measure_to(self, points: Float64Array) -> Float64Array:
+        """Return the distances on screen, in pixels, to points of the slice."""
+        distances: Float64Array = np.linalg.norm((points - self.point) * self.scale, axis=-1)
+        return distances
+
+
+class Click3D(Protocol):
+    """A click in the 3D view, which can be asked what it has hit."""
+
+    ctrl: bool
+
+    def pick_in(self, structures: Sequence[MaskStack]) -> Voxel | None:
+        """Return the foremost voxel of these masks under the click."""
+
+    def pick_preview(self) -> Voxel | None:
+        """Return the voxel of the mode's preview under the click or beside it."""
+
+    def pick_visible(self) -> Voxel | None:
+        """Return the voxel that the user sees there: of a preview, a structure or the scan."""

@@ -1,0 +1,103 @@
+"""What a tool shows over a view, described as values and free of Qt.
+
+A view repaints only if its list of shapes differs from the last one, so a shape must never change.
+Points are in the slice's pixels, except where a field is called `screen`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from interslice._typing import Float64Array, Point
+from interslice.curves.spline import Curve
+from interslice.image.box import Box
+from interslice.image.grid import Axis
+from interslice.masks.stack import SliceIndex
+from interslice.model.document import Ruler
+
+
+@dataclass(frozen=True, eq=False)
+class Polyline:
+    """A line through points. A single point is shown as a small ring.
+
+    Arrays are slow to compare, so it equals only itself. Within a `Compound` that costs no repaint.
+    """
+
+    points: Float64Array
+    colour: str
+    closed: bool = False
+    width: float = 2
+
+
+@dataclass(frozen=True)
+class Spline:
+    """The outline of a curve."""
+
+    curve: Curve
+    colour: str
+
+
+@dataclass(frozen=True)
+class Handles:
+    """Dots that mark the points which can be dragged. `emphasis` scales them."""
+
+    points: tuple[Point, ...]
+    colour: str
+    emphasis: float = 1
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A translucent band through points, with round ends."""
+
+    points: tuple[Point, ...]
+    width_mm: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Circle:
+    """A thin ring, such as the outline of a brush."""
+
+    screen: Point
+    diameter_mm: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A ruler, with its length written beside it."""
+
+    ruler: Ruler
+
+
+@dataclass(frozen=True)
+class BoxOutline:
+    """A box of voxels, seen along `axis`. It is dotted where the slice misses it."""
+
+    box: Box
+    axis: Axis
+    is_on_slice: bool
+
+    @staticmethod
+    def on(plane: SliceIndex, box: Box) -> "BoxOutline":
+        depth = box[plane.axis.dimension]
+        return BoxOutline(box, plane.axis, depth.start <= plane.slice < depth.stop)
+
+
+class Compound(ABC):
+    """A shape that is made of others. Its parts are worked out only when it is painted."""
+
+    @abstractmethod
+    def make_parts(self) -> Iterable["Shape"]: ...
+
+
+Shape = Polyline | Spline | Handles | Stroke | Circle | Measure | BoxOutline | Compound
+"""Anything that a slice view can paint over the scan."""
+
+
+@dataclass(frozen=True)
+class Lasso:
+    """A tinted loop over the 3D view."""
+
+    screen: tuple[Point, ...]
