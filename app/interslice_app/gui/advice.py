@@ -3,6 +3,7 @@
 from interslice import errors
 
 ADVICE: errors.Advice = {
+    errors.AmbiguousVolumeError: "Open it from the File menu, which lets you choose one.",
     errors.AmbiguousLabelsError: "Save the one that you need by itself, and import that.",
     errors.TooIntricateError: "Export fewer structures at a time, or export them for 3D Slicer.",
 }

@@ -96,7 +96,8 @@ class Autosaver:
     def _fail(self, error: Exception) -> None:
         """Every edit tries again, and only the first failure in a row is shown."""
         if isinstance(error, OutputError):
-            error = OutputError(f"Autosave is failing, so save your project often.\n\n{error}")
+            warning = "Autosave is failing, so save your project often."
+            error = OutputError(f"{warning}\n\n{error.problem}")
         if not self.is_failing:
             self._on_error(error)
         self.is_failing = True

@@ -109,7 +109,7 @@ def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> 
     try:
         structure.check_pairs_with(plane, curve)
     except InputError as error:
-        session.status.show(str(error))
+        session.status.show(error.problem)
         return
     if curve.closed:
         _add_closed(session, label, plane, curve)

@@ -77,7 +77,7 @@ def write_curves(path: Path, document: Document, scan: Volume) -> None:
         from_json(json.loads(content), scan.grid)
     except InputError as error:
         raise OutputError(
-            f"{path}: A curve file cannot hold this. {error} Save a project instead."
+            f"{path}: A curve file cannot hold this. {error.problem} Save a project instead."
         ) from error
     save_bytes(content, path)
 

@@ -82,7 +82,7 @@ def _describe_work(path: Path) -> str:
     try:
         saved = project_file.read_project(path)
     except InputError as error:
-        return str(error)
+        return error.problem
     names = [each.name[:40] for each in saved.document.saved_structures]
     listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
     if Sketch.saved_in(saved):

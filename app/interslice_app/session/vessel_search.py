@@ -194,7 +194,7 @@ class VesselSearch(Mode):
         try:
             wanted = range_from_seed(self._volume, voxel, self.request.options.dark)
         except InputError as error:
-            self._status.show(str(error))
+            self._status.show(error.problem)
             return
         self.choices = [TreeSelection(voxel, keeps=True)]
         self.set_options(intensity_range=wanted)

@@ -81,7 +81,7 @@ class BrushTool(Tool):
         try:
             painted = replace_section(structure, plane, pixels, grid)
         except InputError as error:
-            session.status.show(str(error))
+            session.status.show(error.problem)
             return
         edit_curves.commit_structure(session, "erase" if is_erasing else "paint", painted)
         if plane in painted.keys:

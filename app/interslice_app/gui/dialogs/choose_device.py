@@ -5,7 +5,9 @@ from collections.abc import Callable
 from PyQt6.QtWidgets import QListWidget, QVBoxLayout, QWidget
 
 from interslice.device import DeviceChoice, list_devices, retry_devices
+from interslice.errors import IntersliceError
 from interslice_app.gui import controls
+from interslice_app.gui.advice import ADVICE
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
 from interslice_app.session.device import find_favourite
@@ -66,7 +68,9 @@ class DevicePicker(messages.Dialog):
         return text + " · in use" * (choice.name == self._in_use)
 
     def _fail(self, error: Exception) -> None:
-        self.note.setText(str(error))
+        self.note.setText(
+            error.message(ADVICE) if isinstance(error, IntersliceError) else str(error)
+        )
 
     def _pick(self) -> None:
         favourite = None

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from interslice.errors import OutputError
 from interslice.io import names
 from interslice.io.project.project_file import ProjectWriter
+from interslice_app.gui.advice import ADVICE
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.jobs import Worker
 from interslice_app.session.editor import SavedState
@@ -84,7 +85,7 @@ class Saver:
         if not isinstance(error, OutputError):
             messages.show_error(self._parent, error)
             return
-        text = f"{error}\n\nYour work is still open, and is not saved."
+        text = f"{error.message(ADVICE)}\n\nYour work is still open, and is not saved."
         elsewhere = {"Save as…": partial(self.save_as, self.on_saved)}
         messages.ask(self._parent, "Save project", text, elsewhere, ("OK", lambda: None))
 
