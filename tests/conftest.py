@@ -1,3 +1,5 @@
+"""Fixtures for all tests: a private home folder, the OpenCL device, and windows."""
+
 import pytest
 from hypothesis import settings
 
@@ -39,7 +41,7 @@ def themed(qapp):
 
 @pytest.fixture
 def start_window(qtbot, themed):
-    """Gives a driver for a new window. Each must end with no message left unanswered."""
+    """Give a function that starts a window. Each must end with no message left unanswered."""
     from PyQt6.QtWidgets import QMessageBox
 
     from driver import Driver

@@ -19,6 +19,7 @@ PLAIN, CTRL = Modifier.NoModifier, Modifier.ControlModifier
 
 
 def wait_until(condition, seconds=60):
+    """Run Qt's events until `condition` gives something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -26,7 +27,7 @@ def wait_until(condition, seconds=60):
     return found
 
 
-def _pixels(pixmap):
+def _to_array(pixmap):
     image = pixmap.toImage()
     image = image.convertToFormat(image.Format.Format_RGBA8888)
     pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
@@ -34,9 +35,9 @@ def _pixels(pixmap):
 
 
 def displayed(widget):
-    """What the display shows of a widget. Unlike a screenshot, this paints nothing."""
+    """Return what the display shows of a widget. Unlike a screenshot, this paints nothing."""
     at = widget.mapToGlobal(QPoint())
-    return _pixels(widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()))
+    return _to_array(widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()))
 
 
 def _drag(widget, path, button, modifier, hold):
@@ -48,6 +49,8 @@ def _drag(widget, path, button, modifier, hold):
 
 
 class Driver:
+    """Works one window. Points are in the slice's pixels, unless a method says otherwise."""
+
     def __init__(self, window, size=(1280, 860)):
         self.window = window
         if size:
@@ -127,14 +130,14 @@ class Driver:
         self.type_path(path)
         self.settle()
 
-    def operate(self, command, amount=None, way=None, is_new=None):
+    def operate(self, action, amount=None, choice=None, is_new=None):
         """Choose an operation on the selected structure, and fill in its dialog."""
         self.settle()
-        self.window.action_set[command].trigger()
+        self.window.action_set[action].trigger()
         dialog = self.dialog(OperationDialog)
         self.focus()
-        if way:
-            self.pick(dialog.choice, way)
+        if choice:
+            self.pick(dialog.choice, choice)
         if amount:
             dialog.amount.selectAll()
             QTest.keyClicks(dialog.amount, amount)
@@ -161,7 +164,7 @@ class Driver:
         self.settle()
 
     def voxels(self, label=None):
-        """A structure's mask once all work has ended. By default it is the selected one's."""
+        """Return a structure's mask once all work has ended, by default the selected one's."""
         self.settle()
         document = self.session.editor.document
         structure = document.structures[label] if label else self.session.editor.structure
@@ -172,6 +175,7 @@ class Driver:
         return self.window.workbench.panes.volume
 
     def in_3d(self, voxels):
+        """Convert voxels to the 3D view's pixels."""
         screen, _ = self.view_3d.camera.project(np.reshape(voxels, (-1, 3)).astype(float))
         return [QPoint(round(x), round(y)) for x, y in screen]
 
@@ -185,7 +189,7 @@ class Driver:
 
     def look_from(self, side):
         sides = self.window.workbench.panes.volume_pane.sides.actions()
-        next(each for each in sides if each.text().endswith(side)).trigger()
+        next(action for action in sides if action.text().endswith(side)).trigger()
         self.settle()
 
     def start_export(self, format=None):
@@ -200,6 +204,7 @@ class Driver:
         self.type_path(path, replace)
 
     def accept(self, kind):
+        """Click the main button of the open dialog of this class."""
         button = self.dialog(kind).accept_button
         self.focus()
         QTest.mouseClick(button, Button.LeftButton)
@@ -218,13 +223,14 @@ class Driver:
             assert event.dropAction() is Qt.DropAction.CopyAction
         self.settle()
 
-    def use_file(self, command, path):
-        """Choose a command of the File menu, and give it a path."""
-        self.window.action_set[command].trigger()
+    def use_file(self, action, path):
+        """Trigger an action of the File menu, and give it a path."""
+        self.window.action_set[action].trigger()
         self.type_path(path)
         self.settle()
 
     def pick(self, box, text):
+        """Choose an entry of a combo box by its text."""
         QTest.mouseClick(box, Button.LeftButton)
         choices = box.view()
         wait_until(choices.isVisible)
@@ -254,13 +260,14 @@ class Driver:
         box = self.dialog(QMessageBox)
         self.focus()  # A change of focus between press and release would undo the click.
         text = box.text()
-        (button,) = (each for each in box.buttons() if each.text().replace("&", "") == choice)
+        (button,) = (button for button in box.buttons() if button.text().replace("&", "") == choice)
         QTest.mouseClick(button, Button.LeftButton)
         if self.window.isVisible():
             self.focus()
         return text
 
     def on_screen(self, points, view=View.AXIAL):
+        """Convert points of the slice to the view's pixels."""
         screen = self.view(view).viewport.to_screen(np.reshape(points, (-1, 2)))
         return [QPoint(round(x), round(y)) for x, y in screen]
 
@@ -299,13 +306,14 @@ class Driver:
         assert self.view(view).plane.slice == index
 
     def screenshot(self, widget=None):
-        """The widget's pixels as an array of red, green and blue."""
+        """Return the widget's pixels as an array of red, green and blue."""
         QApplication.processEvents()  # A view shows a change from the tick that it asked for.
-        return _pixels((widget or self.window).grab())
+        return _to_array((widget or self.window).grab())
 
     def dialog(self, kind):
+        """Wait for a dialog of this class to be shown, and return it."""
         return wait_until(
             lambda: next(
-                (each for each in self.window.findChildren(kind) if each.isVisible()), None
+                (dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()), None
             )
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 
 def command(task, scan):
+    """Return the command line that runs one of the tasks below on a scan."""
     return [sys.executable, __file__, task, str(scan)]
 
 
@@ -26,7 +27,7 @@ def draw_and_wait(user):
 
 
 def click_the_bright_voxel(user):
-    """Find it among the screen's own pixels, and click there through the X server."""
+    """Find the bright voxel among the screen's own pixels, and click it through the X server."""
     import numpy as np
     from PyQt6.QtCore import QPoint
 
@@ -40,8 +41,8 @@ def click_the_bright_voxel(user):
     def click(widget, is_target):
         user.settle_3d()
         x, y = (
-            round(e * ratio)
-            for e in (widget.mapToGlobal(QPoint()).x(), widget.mapToGlobal(QPoint()).y())
+            round(offset * ratio)
+            for offset in (widget.mapToGlobal(QPoint()).x(), widget.mapToGlobal(QPoint()).y())
         )
         image = user.window.screen().grabWindow(0).toImage()
         pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
@@ -50,7 +51,9 @@ def click_the_bright_voxel(user):
             pixels[: int(widget.height() * ratio), : int(widget.width() * ratio)]
         ).nonzero()
         before = user.session.changes.total
-        place = (str(round(np.median(each)) + start) for each, start in ((columns, x), (rows, y)))
+        place = (
+            str(round(np.median(indices)) + start) for indices, start in ((columns, x), (rows, y))
+        )
         subprocess.run(["xdotool", "mousemove", *place, "click", "1"], check=True)
         wait_until(lambda: user.session.changes.total != before)
         user.settle()
@@ -64,14 +67,14 @@ def click_the_bright_voxel(user):
         axis = user.view(view).axis
         session.view.set_cursor(axis, {**dict.fromkeys(Axis, 0), axis: bright[axis]})
         click(user.view(view), is_bright)
-        found[view] = [session.view.cursor[each] for each in Axis]
+        found[view] = [session.view.cursor[axis] for axis in Axis]
     user.press(Key.Key_7)
     user.window.workbench.tools.current.size.set(0.1)
     session.view.set_cursor(Axis.K, {Axis.I: 0, Axis.J: 0})
     click(user.view(), is_bright)
     found["brush"] = np.argwhere(user.voxels())[:, ::-1].ravel().tolist()
     click(user.view_3d, lambda pixels: pixels[..., 1] > pixels[..., 0] + 60)
-    found["3D"] = [session.view.cursor[each] for each in Axis]
+    found["3D"] = [session.view.cursor[axis] for axis in Axis]
     print(json.dumps(found), flush=True)
 
 
@@ -85,7 +88,9 @@ def main(task, scan):
     def work(opener):
         try:
             window = next(
-                each for each in QApplication.topLevelWidgets() if each.inherits("QMainWindow")
+                widget
+                for widget in QApplication.topLevelWidgets()
+                if widget.inherits("QMainWindow")
             )
             user = Driver(window, (1024, 660))
             opener.open([Path(scan)])

@@ -1,4 +1,4 @@
-"""Runs generators on a thread, and hands what they yield back to the thread that asks."""
+"""Runs long work on threads, and hands its results back to the GUI thread."""
 
 import os
 import queue
@@ -19,6 +19,8 @@ OnError = Callable[[Exception], object]
 
 @dataclass(frozen=True, eq=False)
 class _Job:
+    """A submitted generator and its callbacks. `not_before` is on the monotonic clock."""
+
     kind: Hashable
     priority: int
     steps: Iterator[Any]
@@ -31,12 +33,12 @@ class _Job:
 
 
 class Worker:
-    """One thread, and the latest job of each kind.
+    """A thread that runs the latest job of each kind.
 
-    Between yields the highest priority goes next, and equals take turns. Callbacks run only inside
-    `drain`, and never for a job that has been replaced or cancelled. A yield of None is only a
-    chance to be interrupted, and so is `check_cancelled` within a step. An error in a step or in
-    a callback ends that job alone.
+    A job is a generator. Between yields the highest priority goes next, and equals take turns.
+    Callbacks run only inside `drain`, and never for a job that has been replaced or cancelled. A
+    yield of None is only a chance to be interrupted, and so is `check_cancelled` within a step. An
+    error in a step or in a callback ends that job alone.
     """
 
     def __init__(
@@ -47,10 +49,10 @@ class Worker:
         on_exit: Callable[[], object] = lambda: None,
         niceness: int = 5,
     ) -> None:
-        """The thread calls `wake` when a job has ended, to ask for a `drain`.
+        """Start the thread. It calls `wake` when a job has ended, to ask for a `drain`.
 
-        `on_exit` is its last act, for what only that thread may release. With `niceness` it
-        gives way to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
+        `on_exit` is its last act, for what only that thread may release. With `niceness` it gives
+        way to the GUI thread, and so do the threads that OpenCL or OpenGL start from it.
         """
         self._on_error, self._wake, self._on_exit = on_error, wake, on_exit
         self._niceness = niceness
@@ -74,11 +76,13 @@ class Worker:
         on_error: OnError | None = None,
         is_atomic: bool = False,
     ) -> None:
-        """A step that `is_awaited`, which the worker's thread asks, wakes as the end does.
+        """Start a job, in place of any other of its `kind`.
 
-        A `delay` in seconds is for work that is likely to be replaced soon. `on_error` takes the
-        place of the worker's own. Once a step of a job that `is_atomic` has begun, it runs to its
-        end, as the writing of a file must.
+        `on_step` is given each value that is not None. A value that `is_awaited`, which is asked on
+        the worker's thread, wakes the GUI thread as the job's end does. A `delay` in seconds is for
+        work that is likely to be replaced soon. `on_error` takes the place of the worker's own.
+        Once a step of a job that `is_atomic` has begun, it runs to its end, as the writing of a
+        file must.
         """
         self.cancel(kind)
         fail, due = on_error or self._on_error, time.monotonic() + delay
@@ -97,7 +101,7 @@ class Worker:
         on_error: OnError | None = None,
         is_atomic: bool = False,
     ) -> None:
-        """Submit work of a single step."""
+        """Submit a plain function as a job of a single step."""
         steps = ([work()] for _ in range(1))
         self.call_in_steps(kind, steps, lambda boxed: on_result(boxed[0]), on_error, is_atomic)
 
@@ -109,7 +113,10 @@ class Worker:
         on_error: OnError | None = None,
         is_atomic: bool = False,
     ) -> None:
-        """The last step is the result. The kind is idle again by the time `on_result` runs."""
+        """Submit a job whose last value is its result.
+
+        Its kind is idle again by the time that `on_result` runs.
+        """
 
         def end() -> None:
             on_result(results[-1])
@@ -123,6 +130,7 @@ class Worker:
             self._runnable = [job for job in self._runnable if job.kind != kind]
 
     def is_running(self, kind: Hashable) -> bool:
+        """Return whether a job of this kind has yet to have its end delivered."""
         return kind in self._wanted
 
     @property
@@ -130,7 +138,7 @@ class Worker:
         return not self._wanted
 
     def drain(self) -> bool:
-        """Deliver the results so far. Returns whether there were any."""
+        """Deliver the results so far to their callbacks, and return whether there were any."""
         has_delivered = False
         for _ in range(self._results.qsize()):
             job, deliver = self._results.get_nowait()
@@ -180,24 +188,29 @@ class Worker:
         return not (job.is_atomic or self._is_wanted(job))
 
     def _next_job(self) -> _Job | None:
+        """Wait for the most urgent job that is due. Return None once the worker is closing."""
         with self._changed:
             while not self._closing:
                 now = time.monotonic()
-                if due := [each for each in self._runnable if each.not_before <= now]:
-                    job = max(due, key=lambda each: each.priority)
+                if due := [job for job in self._runnable if job.not_before <= now]:
+                    job = max(due, key=lambda job: job.priority)
                     self._runnable.remove(job)
                     self._runnable.append(job)
                     return job
-                self._changed.wait(min((e.not_before - now for e in self._runnable), default=None))
+                self._changed.wait(
+                    min((job.not_before - now for job in self._runnable), default=None)
+                )
             return None
 
-    def _end(self, job: _Job, then: Callable[[], object]) -> None:
+    def _end(self, job: _Job, callback: Callable[[], object]) -> None:
+        """Take a job off the thread, and have `drain` call `callback`."""
+
         def deliver() -> None:
             del self._wanted[job.kind]
-            then()
+            callback()
 
         with self._changed:
-            self._runnable = [each for each in self._runnable if each is not job]
+            self._runnable = [other for other in self._runnable if other is not job]
         self._results.put((job, deliver))
         self._wake()
 

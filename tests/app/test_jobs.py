@@ -1,3 +1,5 @@
+"""The worker that runs long work on a thread."""
+
 import itertools
 import threading
 import time
@@ -122,5 +124,5 @@ def test_a_cancelled_step_gives_up_at_its_next_check_unless_it_is_atomic(worker,
     worker.call("next", lambda: check_cancelled() or "next", seen.append)
     cancelled.set()
     drain_until(worker, lambda: worker.is_idle)
-    assert seen == ["went on"] * is_atomic + ["next"]
+    assert seen == (["went on", "next"] if is_atomic else ["next"])
     assert not errors

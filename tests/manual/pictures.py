@@ -40,7 +40,10 @@ class Camera:
         self.frame(1300)
 
     def frame(self, milliseconds, mouse=None):
-        """`mouse` is a point of the axial slice. A screenshot has no pointer, so one is drawn."""
+        """Add a frame.
+
+        A screenshot has no pointer, so one is drawn at `mouse` on the axial slice.
+        """
         if not self._films:
             return
         QTest.qWait(40)
@@ -56,7 +59,7 @@ class Camera:
 
 
 def first_segmentation(user, camera, folder):
-    """docs/first-segmentation.md. Returns the true liver."""
+    """Follow docs/first-segmentation.md, and return the true liver."""
     sample = make_sample()
     interslice.save(sample.volume, folder / "sample.nii.gz")
     user.open(folder / "sample.nii.gz")
@@ -84,7 +87,7 @@ def first_segmentation(user, camera, folder):
 
 
 def vessels(user, camera):
-    """docs/vessels.md"""
+    """Follow docs/vessels.md."""
     user.window.action_set["vessel_sample"].trigger()
     user.settle()
     user.press(Key.Key_4, CTRL)
@@ -114,16 +117,18 @@ def _scroll(user, camera, to):
 
 
 def save_animation(frames, path):
-    """One palette for all, so that a frame stores only what has changed."""
+    """Write a GIF with one palette for all frames, so that each stores only what has changed."""
     size = ANIMATION_WIDTH, round(ANIMATION_WIDTH * SIZE[1] / SIZE[0])
     small = [picture.resize(size, Image.Resampling.LANCZOS) for picture, _ in frames]
     palette = Image.fromarray(np.vstack(small[::4])).quantize(255, Image.Quantize.MAXCOVERAGE, 4)
-    first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in small)
+    first, *rest = (
+        picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in small
+    )
     first.save(path, save_all=True, append_images=rest, duration=[ms for _, ms in frames], loop=0)
 
 
 def cohort_preview(folder):
-    """docs/cohorts.md, as `interslice batch` draws it."""
+    """Return the picture of docs/cohorts.md, as `interslice batch` draws it."""
     sample = make_sample()
     status("demo", "-o", str(folder))
     interslice.save(interslice.Volume(sample.liver, grid=sample.volume.grid), folder / "liver.nii")
@@ -133,7 +138,7 @@ def cohort_preview(folder):
 
 
 def main(target, scratch):
-    os.environ.update({f"XDG_{each}_HOME": str(scratch) for each in ("CONFIG", "STATE", "DATA")})
+    os.environ.update({f"XDG_{kind}_HOME": str(scratch) for kind in ("CONFIG", "STATE", "DATA")})
     apply_theme(application := QApplication([]))
     camera = Camera(user := Driver(MainWindow(make_menus()), SIZE), films=True)
     first_segmentation(user, camera, scratch)

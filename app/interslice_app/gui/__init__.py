@@ -1,1 +1,1 @@
-"""The Qt widgets."""
+"""The window, built from Qt widgets."""

@@ -1,4 +1,4 @@
-"""Labels and inputs. None keeps the focus, so the keys go on working as shortcuts."""
+"""Makes labels and inputs. None keeps the focus, so the keys go on working as shortcuts."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,27 +22,31 @@ from interslice_app.gui import theme
 
 
 def make_button(text: str, tip: str, on_click: Callable[[], object]) -> QPushButton:
-    made = QPushButton(text)
-    made.setToolTip(tip)
-    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    made.setMinimumWidth(56)
-    made.clicked.connect(lambda: on_click())
-    return made
+    button = QPushButton(text)
+    button.setToolTip(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.setMinimumWidth(56)
+    button.clicked.connect(lambda: on_click())
+    return button
 
 
-def make_combo_box(tip: str, choose: Callable[[Any], None]) -> QComboBox:
+def make_combo_box(tip: str, on_choose: Callable[[Any], None]) -> QComboBox:
+    """Return an empty list to choose from. `on_choose` is given the value that is chosen."""
     box = QComboBox()
     box.setToolTip(tip)
     box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.activated.connect(lambda index: choose(box.itemData(index)))
+    box.activated.connect(lambda index: on_choose(box.itemData(index)))
     return box
 
 
 def set_choices(
     box: QComboBox, choices: dict[Any, str], chosen: object, automatic: object = None
 ) -> None:
-    """The `automatic` choice is stored as None, so that it follows what is drawn."""
+    """Fill a list with values and their texts, and show the one that is `chosen`.
+
+    The `automatic` choice is stored as None, so that it goes on following what is drawn.
+    """
     box.clear()
     for value, text in choices.items():
         box.addItem(text, None if value == automatic else value)
@@ -50,7 +54,7 @@ def set_choices(
 
 
 class PreciseSpinBox(QDoubleSpinBox):
-    """Takes nanometres, and shows no idle zeros."""
+    """A spin box that takes nanometres, and shows no trailing zeros."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,9 +65,9 @@ class PreciseSpinBox(QDoubleSpinBox):
 
 
 def make_spin_box(
-    low: float, high: float, decimals: int | None, tip: str, change: Callable[[float], None]
+    low: float, high: float, decimals: int | None, tip: str, on_change: Callable[[float], None]
 ) -> QDoubleSpinBox:
-    """With no `decimals`, it shows as many as are typed."""
+    """Return a box for a number. With no `decimals`, it shows as many as are typed."""
     box = PreciseSpinBox() if decimals is None else QDoubleSpinBox()
     if decimals is not None:
         box.setDecimals(decimals)
@@ -74,48 +78,51 @@ def make_spin_box(
     box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     box.setMinimumWidth(60)
-    box.valueChanged.connect(change)
+    box.valueChanged.connect(on_change)
     box.editingFinished.connect(box.clearFocus)
     return box
 
 
 def set_value(box: QDoubleSpinBox, value: float, decimals: int | None = None) -> None:
+    """Show a value without reporting it as a change."""
     with QSignalBlocker(box):
         if decimals is not None:
             box.setDecimals(decimals)
         box.setValue(value)
 
 
-def make_slider(tip: str, steps: int, change: Callable[[int], object]) -> QSlider:
-    made = QSlider(Qt.Orientation.Horizontal)
-    made.setRange(0, steps)
-    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    made.setToolTip(tip)
-    made.valueChanged.connect(change)
-    return made
+def make_slider(tip: str, steps: int, on_change: Callable[[int], object]) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(0, steps)
+    slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    slider.setToolTip(tip)
+    slider.valueChanged.connect(on_change)
+    return slider
 
 
 def make_row(*widgets: QWidget) -> QHBoxLayout:
-    made = QHBoxLayout()
-    made.setSpacing(4)
-    for each in widgets:
-        made.addWidget(each)
-    return made
+    row = QHBoxLayout()
+    row.setSpacing(4)
+    for widget in widgets:
+        row.addWidget(widget)
+    return row
 
 
 def make_disclosure(text: str, on_toggle: Callable[[], object]) -> QToolButton:
+    """Return a button with an arrow, which opens and closes a group of settings."""
+
     def toggle(is_open: bool) -> None:
-        made.setIcon(theme.load_icon("chevron-down" if is_open else "chevron-right"))
+        button.setIcon(theme.load_icon("chevron-down" if is_open else "chevron-right"))
         on_toggle()
 
-    made = QToolButton()
-    made.setText(text)
-    made.setIcon(theme.load_icon("chevron-right"))
-    made.setCheckable(True)
-    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    made.toggled.connect(toggle)
-    return made
+    button = QToolButton()
+    button.setText(text)
+    button.setIcon(theme.load_icon("chevron-right"))
+    button.setCheckable(True)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.toggled.connect(toggle)
+    return button
 
 
 def make_scroll_area(content: QWidget) -> QScrollArea:
@@ -130,11 +137,11 @@ def make_scroll_area(content: QWidget) -> QScrollArea:
 
 
 def make_label(text: str = "", style: str = "") -> QLabel:
-    """A label that never reads its text as markup."""
-    made = QLabel(text)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setObjectName(style)
-    return made
+    """Return a label that never reads its text as markup. `style` names a rule in style.qss."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setObjectName(style)
+    return label
 
 
 def make_icon_button(name: str, tip: str, on_click: Callable[[], object]) -> QToolButton:

@@ -1,4 +1,4 @@
-"""The dark look, and its icons."""
+"""The dark theme, and its icons."""
 
 import qtawesome
 from PyQt6.QtGui import QColor, QIcon, QPalette
@@ -13,9 +13,9 @@ _TEXT, QUIET, FAINT = "#e4e9f0", "#8d99aa", "#5c6878"
 def apply_theme(application: QApplication) -> None:
     application.setStyle("Fusion")
     palette, role = QPalette(QColor("#2a3341"), QColor("#151a22")), QPalette.ColorRole
-    for each in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
-        palette.setColor(each, QColor(_TEXT))
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
+    for text_role in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
+        palette.setColor(text_role, QColor(_TEXT))
+        palette.setColor(QPalette.ColorGroup.Disabled, text_role, QColor(FAINT))
     palette.setColor(role.Base, QColor("#11151c"))
     palette.setColor(role.AlternateBase, QColor("#1b212b"))
     palette.setColor(role.Highlight, QColor("#24476b"))
@@ -25,5 +25,6 @@ def apply_theme(application: QApplication) -> None:
 
 
 def load_icon(name: str, colour: str = _TEXT) -> QIcon:
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=FAINT)
-    return made
+    """Return the Material Design icon of this name."""
+    icon: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=FAINT)
+    return icon

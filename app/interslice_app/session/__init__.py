@@ -1,1 +1,1 @@
-"""The open scan and the work on it, free of Qt."""
+"""The open scan and the work on it. Nothing here uses Qt."""

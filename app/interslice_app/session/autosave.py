@@ -1,4 +1,4 @@
-"""Writes the unsaved work after each edit, on a thread that does nothing else."""
+"""Keeps a copy of the unsaved work on disk, for recovery after a crash."""
 
 import time
 from collections.abc import Callable
@@ -12,13 +12,14 @@ from interslice_app.session.projects import snapshot_project
 from interslice_app.session.recovery import RecoveryDir
 from interslice_app.session.session import Session
 
-_STILL_SECONDS, _LONGEST_WAIT = 0.1, 0.5
+_QUIET_SECONDS, _MAX_WAIT_SECONDS = 0.1, 0.5
 
 
 class Autosaver:
-    """Edits made during one write all go into the next.
+    """Writes the unsaved work after each edit, on a thread that does nothing else.
 
-    A write waits a moment for the edit's own result to be shown, and a drag for its end.
+    A write waits a moment, so that the edit's own result is shown first and a drag can end. Edits
+    that are made during one write all go into the next.
     """
 
     def __init__(self, session: Session, on_error: Callable[[Exception], object]) -> None:
@@ -26,8 +27,8 @@ class Autosaver:
         self._worker = Worker("autosave", self._fail)
         self._writer = ProjectWriter(compresses=False)
         self._folder: RecoveryDir | None = None
-        self._revision = -1
-        self._wanted: object = None
+        self._seen_changes = -1
+        self._state: object = None
         self._first_change = self._last_change = 0.0
         self.is_failing = False
 
@@ -35,31 +36,32 @@ class Autosaver:
     def is_idle(self) -> bool:
         return (
             self._worker.is_idle
-            and self._revision == self._session.changes.work
+            and self._seen_changes == self._session.changes.work
             and not self._first_change
         )
 
     def adopt(self, recovery_dir: RecoveryDir | None) -> None:
-        """Go on in the slot of recovered work. This must come before the first tick."""
+        """Go on in the folder of recovered work. This must come before the first tick."""
         self._folder = recovery_dir
 
     def tick(self) -> None:
+        """Start a write if one is due."""
         session = self._session
         self._worker.drain()
         now = time.monotonic()
-        if self._revision != session.changes.work:
-            self._revision, wanted = session.changes.work, self._state()
-            if wanted != self._wanted:
-                self._wanted, self._last_change = wanted, now
+        if self._seen_changes != session.changes.work:
+            self._seen_changes, state = session.changes.work, self._describe_state()
+            if state != self._state:
+                self._state, self._last_change = state, now
                 self._first_change = self._first_change or now
-        due = min(self._last_change + _STILL_SECONDS, self._first_change + _LONGEST_WAIT)
+        due = min(self._last_change + _QUIET_SECONDS, self._first_change + _MAX_WAIT_SECONDS)
         if self._first_change and now >= due and self._worker.is_idle:
             self._first_change, path = (
                 0,
                 session.editor.saved.path or session.editor.saved.suggestion,
             )
             project = snapshot_project(session, self._make_document(), project=path and str(path))
-            work = partial(self._write, project) if self._wanted else self._discard
+            work = partial(self._write, project) if self._state else self._discard
             self._worker.call(Autosaver, work, self._succeed, is_atomic=True)
 
     def _make_document(self) -> Document:
@@ -67,22 +69,25 @@ class Autosaver:
         document, result = self._session.editor.document, self._session.mode.make_result()
         return document.with_structure(result) if result else document
 
-    def _state(self) -> object:
-        """An edit is written without its slices if they are slow, and again when all have come."""
+    def _describe_state(self) -> object:
+        """Return a value that changes whenever a write is needed, or None if all is saved.
+
+        An edit is written without its filled slices if they are slow, and again when all have come.
+        """
         session, document = self._session, self._make_document()
         results = None if session.scheduler.is_filling else session.editor.document
         state = document.work, session.editor.sketch, results
         return state if session.editor.is_unsaved(document) else None
 
     def close(self) -> None:
-        """The user has saved the work, or has chosen to lose it."""
+        """Stop, and delete the copy, since the user has saved the work or chosen to lose it."""
         self._worker.close()
         self._discard()
 
     def _write(self, project: Callable[[], Project]) -> None:
         if self._folder and not self._folder.path.parent.exists():  # Something has tidied it away.
             self._discard()
-        self._folder = self._folder or RecoveryDir.new()
+        self._folder = self._folder or RecoveryDir.create()
         self._writer.write(project(), self._folder.path)
 
     def _discard(self) -> None:
@@ -94,7 +99,7 @@ class Autosaver:
         self.is_failing = False
 
     def _fail(self, error: Exception) -> None:
-        """Every edit tries again, and only the first failure in a row is shown."""
+        """Report only the first failure in a row. Every edit tries again."""
         if isinstance(error, OutputError):
             warning = "Autosave is failing, so save your project often."
             error = OutputError(f"{warning}\n\n{error.problem}")

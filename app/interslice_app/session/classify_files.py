@@ -1,4 +1,4 @@
-"""Sorts files that were chosen or dropped into scans and structures, and reads the latter."""
+"""Sorts the files that were chosen or dropped by what they hold, and reads their structures."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -14,29 +14,31 @@ from interslice.model.document import Document
 
 
 class ClassifiedFiles(NamedTuple):
+    """The scans, the files of structures and the projects among some files."""
+
     volumes: list[VolumeInfo]
     structure_files: list[Path]
     projects: list[Path]
 
 
 def classify_files(paths: list[Path]) -> ClassifiedFiles:
-    """Many slices of one series are one scan."""
-    arrival, covered = ClassifiedFiles([], [], []), set[Path]()
+    """Sort files by what they hold. Many slices of one series count as one scan."""
+    classified, covered = ClassifiedFiles([], [], []), set[Path]()
     for path in paths:
         if path in covered:
             continue
         if is_project(path):
-            arrival.projects.append(path)
+            classified.projects.append(path)
         elif names.suffix_of(path) in names.JSON or reader_of_structures(path):
-            arrival.structure_files.append(path)
+            classified.structure_files.append(path)
         else:
-            arrival.volumes.extend(found := interslice.info(path))
-            covered.update(file for each in found for file in each.files)
-    return arrival
+            classified.volumes.extend(found := interslice.info(path))
+            covered.update(file for volume in found for file in volume.files)
+    return classified
 
 
 def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:
-    """Curves or a segmentation, with notes."""
+    """Read a curve file or a segmentation onto the scan's grid, and return it with notes."""
     if names.suffix_of(path) in names.JSON:
         content = interslice.load_curves(path)
         with error_context(path):

@@ -1,4 +1,4 @@
-"""Widens a document's sheets and tracks and makes its cuts, one part at a time."""
+"""Makes the masks of sheets, tracks and cuts on the compute thread."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -14,7 +14,11 @@ from interslice_app.session.parts import extract_part
 
 
 class MaskDeriver:
-    """`failed` holds the key of each part that could not be made, so that it is passed over."""
+    """Thickens a document's sheets and tracks and makes its cuts, one part at a time.
+
+    `failed` holds the cache key of each part that could not be made, so that it is passed over.
+    `fail` is given a function that gives up the part, and the error.
+    """
 
     def __init__(
         self,
@@ -35,37 +39,38 @@ class MaskDeriver:
 
     @property
     def is_behind(self) -> bool:
+        """Whether the document has changed since the last `follow`."""
         return self._history.document is not self._followed
 
     def follow(self) -> None:
         """Start on the first part that the document lacks."""
         self._followed = document = self._history.document
-        lacking = (
-            []
-            if document.has_all_masks
-            else [e for e in document.drawn if not document.structure_mask(e)]
-        )
-        bases = {each.label: document.cache_key(each) for each in lacking}
-        self.failed = [each for each in self.failed if each in bases.values()]
-        if label := next(
-            (n for n, cache_key in bases.items() if cache_key not in self.failed), None
-        ):
-            self._make(extract_part(document, [label]), bases[label])
+        drawn = [] if document.has_all_masks else document.drawn
+        lacking = {
+            structure.label: document.cache_key(structure)
+            for structure in drawn
+            if not document.structure_mask(structure)
+        }
+        self.failed = [key for key in self.failed if key in lacking.values()]
+        if label := next((label for label, key in lacking.items() if key not in self.failed), None):
+            self._make(extract_part(document, [label]), lacking[label])
         else:
             self._worker.cancel(self)
 
     def cancel(self) -> None:
-        """The next `follow` starts afresh."""
+        """Stop, and have the next `follow` start afresh."""
         self._worker.cancel(self)
         self._followed = None
 
     def _make(self, part: Document, cache_key: object) -> None:
-        def keep(structure_masks: Mapping[int, StructureMask]) -> None:
-            now = self._history.document
+        def keep(derived: Mapping[int, StructureMask]) -> None:
+            document = self._history.document
             kept = {
-                e.label: now.mask_cache[e.label] for e in now.drawn if e.label in now.mask_cache
+                structure.label: document.mask_cache[structure.label]
+                for structure in document.drawn
+                if structure.label in document.mask_cache
             }
-            self._history.amend(replace(now, mask_cache=kept | part.cache_entries(structure_masks)))
+            self._history.amend(replace(document, mask_cache=kept | part.cache_entries(derived)))
 
         def give_up() -> None:
             self.failed.append(cache_key)

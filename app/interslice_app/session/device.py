@@ -1,4 +1,4 @@
-"""The OpenCL device that a session computes on, with all that lives on it."""
+"""The OpenCL device that a session computes on."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -18,9 +18,10 @@ from interslice_kernels.runtime import BufferLimitError, Runtime
 
 
 class ComputeDevice:
-    """It is opened when first used, and replaced whole after a fault or another choice.
+    """An OpenCL device, with the registration that lives on it.
 
-    `runtime` and `registration` are for the compute thread only.
+    It is opened when first used, and replaced whole after a fault or another choice. `runtime` and
+    `registration` are for the compute thread only.
     """
 
     def __init__(self, preference: DevicePreference, volume: Volume) -> None:
@@ -30,7 +31,7 @@ class ComputeDevice:
 
     @property
     def name(self) -> str | None:
-        """None until it is open."""
+        """The device's name, or None until it is open."""
         return self._opened.name if self._opened else None
 
     @cached_property
@@ -43,7 +44,7 @@ class ComputeDevice:
         return Registration(self.runtime, self._volume)
 
     def classify_error(self, error: Exception) -> DeviceFailure | None:
-        """None unless the error means that this device can do no more."""
+        """Return a failure if the error means that this device can do no more, or else None."""
         if isinstance(error, BufferLimitError):
             return None
         if isinstance(error, DeviceError):
@@ -53,24 +54,30 @@ class ComputeDevice:
 
 
 def open_early(preference: DevicePreference) -> None:
-    """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
+    """Open the device while the user is still choosing a scan.
+
+    An error is passed over here. It comes up again, and is shown, when work needs the device.
+    """
     with suppress(DeviceError):
         _open(preference)
 
 
 def find_favourite(favourite: FavouriteDevice, choices: list[DeviceChoice]) -> DeviceChoice | None:
-    """Numbers shift when a driver comes or goes, so they only tell devices of one name apart."""
-    named = (each for each in choices if each.name == favourite.name)
-    return max(named, key=lambda each: each.request == favourite.request, default=None)
+    """Find the favourite among the devices, by its name.
+
+    Numbers shift when a driver comes or goes, so they only tell devices of one name apart.
+    """
+    named = (choice for choice in choices if choice.name == favourite.name)
+    return max(named, key=lambda choice: choice.request == favourite.request, default=None)
 
 
 def _open(preference: DevicePreference) -> tuple[Runtime, bool]:
-    """Also says whether this is a favourite that another device could stand in for."""
+    """Open a device. Also return whether it is a favourite that another could stand in for."""
     if not isinstance(preference, FavouriteDevice):
         return get_runtime(preference), False
     choices = list_devices()
     if (found := find_favourite(preference, choices)) and not found.fault:
         with suppress(DeviceError):
-            has_spare = any(each is not found and not each.fault for each in choices)
+            has_spare = any(choice is not found and not choice.fault for choice in choices)
             return get_runtime(found.request), has_spare
     return get_runtime(None), False

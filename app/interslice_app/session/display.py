@@ -18,6 +18,8 @@ _BRIGHT_RANGE = (60, 99.9)  # Percentiles.
 
 
 class OverlayStyle(StrEnum):
+    """How structures look in the slice views. The values are shown, and saved as preferences."""
+
     BOTH = "Outline and tint"
     OUTLINE = "Outline"
     TINT = "Tint"
@@ -25,27 +27,31 @@ class OverlayStyle(StrEnum):
 
 @dataclass(frozen=True)
 class Rendering:
-    """The scan in the 3D view. An `opacity` of a half is the preset's own."""
+    """How the 3D view renders the scan. An `opacity` of one half is the preset's own."""
 
     preset: str
     opacity: float = 0.5
     crop: Box | None = None
 
     @staticmethod
-    def default(scan: Scan) -> "Rendering":
+    def for_scan(scan: Scan) -> "Rendering":
         return Rendering(CT_OUTLINE if scan.is_ct else PLAIN_OUTLINE)
 
     @property
     def density(self) -> float:
-        """How many times as thick as the preset's each layer is."""
+        """How many times denser than the preset's each layer of tissue is."""
         return (2 * self.opacity) ** 3
 
     @property
     def projects(self) -> bool:
+        """Whether this is a maximum intensity projection."""
         return RENDERINGS[self.preset].scale is Scale.PROJECTION
 
-    def levels(self, scan: Scan, values: NDArray[Any]) -> NDArray[np.float32]:
-        """Voxels in the units of the preset's table. A projection finds its own range."""
+    def to_levels(self, scan: Scan, values: NDArray[Any]) -> NDArray[np.float32]:
+        """Convert voxel values to the units of the preset's table.
+
+        A projection is only given its sign here, since it finds its own range.
+        """
         scale, volume = RENDERINGS[self.preset].scale, scan.volume
         levels, sign = values.astype(np.float32), -1 if volume.inverted else 1
         if scale is Scale.WINDOW:
@@ -57,7 +63,8 @@ class Rendering:
             levels *= sign
         return levels.astype(np.float32, copy=False)
 
-    def cropped(self, axis: Axis, start: int, stop: int, grid: Grid) -> "Rendering":
+    def with_crop(self, axis: Axis, start: int, stop: int, grid: Grid) -> "Rendering":
+        """Return a copy that is cropped along one axis. A box around the whole scan is no crop."""
         whole = Box.whole(grid.shape)
         crop = (self.crop or whole).with_side(axis.dimension, start, stop)
         return replace(self, crop=None if crop == whole else crop)
@@ -67,20 +74,25 @@ class Rendering:
         crop = {axis: {"start": side.start, "stop": side.stop} for axis, side in sides}
         return {"preset": self.preset, "opacity": self.opacity, "crop": crop}
 
-    def from_preferences(self, saved: Preferences, grid: Grid) -> "Rendering":
+    def restore(self, saved: Preferences, grid: Grid) -> "Rendering":
+        """Return the rendering that a project saved. This one supplies whatever is missing."""
         preset = saved.get("preset", self.preset, RENDERINGS)
-        rendering = Rendering(preset, saved.number("opacity", self.opacity, 0, 1))
+        rendering = Rendering(preset, saved.get_number("opacity", self.opacity, 0, 1))
         for axis in Axis:
-            side, count = saved.part("crop").part(axis), grid.count(axis)
-            start = int(side.number("start", 0, 0, count - 1))
-            stop = int(side.number("stop", count, start + 1, count))
-            rendering = rendering.cropped(axis, start, stop, grid)
+            side, count = saved.get_part("crop").get_part(axis), grid.count(axis)
+            start = int(side.get_number("start", 0, 0, count - 1))
+            stop = int(side.get_number("stop", count, start + 1, count))
+            rendering = rendering.with_crop(axis, start, stop, grid)
         return rendering
 
 
 @dataclass(frozen=True)
 class Display:
-    """The choices that hold for every scan."""
+    """The display settings that hold for every scan.
+
+    The switches show the heat map of the cost field, the scan in the 3D view, the paths that the
+    method Paths traced, and the table of statistics.
+    """
 
     overlay_style: OverlayStyle = OverlayStyle.BOTH
     heat: bool = True

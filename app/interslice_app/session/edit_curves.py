@@ -28,7 +28,10 @@ def set_curves(
 
 
 def commit_structure(session: Session, action: str | None, structure: Structure) -> None:
-    """Replace a structure, unless it is the very same. The other views go to a new one."""
+    """Put a changed structure into the document, as one undo step.
+
+    When a region gets its first key, the crosshair goes inside it, so that the other views show it.
+    """
     before = session.editor.document.structures[structure.label]
     if structure is not before:
         session.editor.commit(
@@ -52,12 +55,12 @@ def configure(session: Session, action: str, **changes: Any) -> None:
 
 
 def _erase(session: Session, label: int, masks: MaskStack) -> bool:
-    """Remove some of a structure's accepted voxels. Returns whether there were any."""
+    """Remove some of a structure's accepted voxels, and return whether there were any."""
     structure = session.editor.document.structures[label]
-    left = subtract(structure.voxels, masks, session.grid)
-    if left == structure.voxels:
+    remaining = subtract(structure.voxels, masks, session.grid)
+    if remaining == structure.voxels:
         return False
-    document = session.editor.document.with_structure(replace(structure, voxels=left))
+    document = session.editor.document.with_structure(replace(structure, voxels=remaining))
     return session.editor.commit("erase", document.without_dangling_cuts())
 
 
@@ -90,6 +93,7 @@ def take_outline(session: Session) -> None:
 
 
 def toggle_end(session: Session) -> None:
+    """Mark the slice in view as the first one clear of the structure, or remove that mark."""
     structure, plane = session.editor.structure, session.view.plane
     if structure.kind is not Kind.REGION:
         session.status.show(f"A {structure.kind} ends on the last slice that you draw it on.")
@@ -105,6 +109,7 @@ def toggle_end(session: Session) -> None:
 
 
 def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
+    """Add a newly drawn curve to a structure, or say in the status bar why that cannot be done."""
     structure = session.editor.document.structures[label]
     try:
         structure.check_pairs_with(plane, curve)
@@ -120,13 +125,13 @@ def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> 
 
 
 def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
-    """A curve that mostly repeats one on its slice takes that one's place."""
+    """Add a closed curve or a hole. One that mostly repeats a curve on its slice replaces it."""
     structure = session.editor.document.structures[label]
     curves, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
     if curve.hole and filled and filled.mask:
         curves = mask_to_curves(filled.mask)
     shape = session.grid.slice_shape(plane.axis)
-    *old, new = (rasterise([replace(each, hole=False)], shape) for each in (*curves, curve))
+    *old, new = (rasterise([replace(drawn, hole=False)], shape) for drawn in (*curves, curve))
     if not new.area:
         session.status.show("That curve encloses no voxel. Draw all the way round the structure.")
         return
@@ -137,12 +142,13 @@ def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -
     if curve.hole and not curves:
         session.status.show("Ctrl cuts a hole, and there is nothing there to cut it in.")
         return
-    for n, mask in enumerate(old):
-        if new.dice(mask) > _REDRAW_DICE and curves[n].hole == curve.hole:
-            set_curves(session, label, plane, replace_curve(curves, n, curve), "redraw curve")
+    for index, mask in enumerate(old):
+        if new.dice(mask) > _REDRAW_DICE and curves[index].hole == curve.hole:
+            set_curves(session, label, plane, replace_curve(curves, index, curve), "redraw curve")
             return
     set_curves(session, label, plane, (*curves, curve), "draw curve")
 
 
-def replace_curve(curves: tuple[Curve, ...], n: int, curve: Curve) -> tuple[Curve, ...]:
-    return (*curves[:n], curve, *curves[n + 1 :])
+def replace_curve(curves: tuple[Curve, ...], index: int, curve: Curve) -> tuple[Curve, ...]:
+    """Return the curves with the one at `index` replaced."""
+    return (*curves[:index], curve, *curves[index + 1 :])

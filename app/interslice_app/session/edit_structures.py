@@ -13,6 +13,7 @@ from interslice_app.session.session import Session
 
 
 def add(session: Session) -> None:
+    """Add an empty structure, and select it."""
     structure = session.editor.document.blank_structure()
     session.editor.commit(
         "new structure", session.editor.document.with_structure(structure), structure.label
@@ -20,21 +21,29 @@ def add(session: Session) -> None:
 
 
 def import_structures(session: Session, added: Document) -> None:
-    """They keep their label numbers unless those are taken."""
+    """Add the structures of another document. They keep their labels unless those are taken."""
     session.editor.run_between_gestures(partial(_add_imported, session, added))
 
 
 def _add_imported(session: Session, added: Document) -> None:
     document, is_blank = session.editor.document, not session.editor.document.saved_structures
+    # Structures that come from a file into an untouched session are no unsaved work.
     is_on_disk = is_blank and not (document.rulers or session.editor.saved.path)
     if is_blank:
         document = Document(rulers=document.rulers)
     taken = {*document.structures, *added.structures}
     spare = spare_labels(max(document.next_label, added.next_label), taken)
-    labels = {n: next(spare) if n < document.next_label else n for n in added.structures}
-    for n, each in added.structures.items():
-        colour, cuts = each.colour or default_colour(labels[n]), labels.get(each.cuts or 0)
-        document = document.with_structure(replace(each, label=labels[n], colour=colour, cuts=cuts))
+    labels = {
+        label: next(spare) if label < document.next_label else label for label in added.structures
+    }
+    for label, structure in added.structures.items():
+        colour, cuts = (
+            structure.colour or default_colour(labels[label]),
+            labels.get(structure.cuts or 0),
+        )
+        document = document.with_structure(
+            replace(structure, label=labels[label], colour=colour, cuts=cuts)
+        )
     if is_on_disk:
         session.editor.saved = session.editor.saved._replace(work=document.work)
     session.editor.commit("add structures", document, labels[added.drawn[-1].label])
@@ -48,23 +57,29 @@ def _add_imported(session: Session, added: Document) -> None:
 def replace_with_curves(
     session: Session,
     before: Structure,
-    keyed: Structure,
+    converted: Structure,
     on_outdated: Callable[[], object] = lambda: None,
 ) -> None:
-    """Replace a structure by its editable form, unless it has been changed meanwhile."""
+    """Replace a structure by its form with curves.
 
-    def put() -> None:
-        now = session.editor.document.structures.get(before.label)
-        if now and now.drawing == before.drawing:
-            made = replace(now, **keyed.drawing._asdict(), keys=keyed.keys, filled={}).with_gaps()
-            session.editor.commit("make editable", session.editor.document.with_structure(made))
+    If it has been changed since it was `before`, call `on_outdated` instead.
+    """
+
+    def commit_converted() -> None:
+        current = session.editor.document.structures.get(before.label)
+        if current and current.drawing == before.drawing:
+            changed = replace(
+                current, **converted.drawing._asdict(), keys=converted.keys, filled={}
+            ).with_gaps()
+            session.editor.commit("make editable", session.editor.document.with_structure(changed))
         else:
             on_outdated()
 
-    session.editor.run_between_gestures(put)
+    session.editor.run_between_gestures(commit_converted)
 
 
 def delete(session: Session) -> None:
+    """Delete the selected structure."""
     session.editor.commit(
         "delete structure",
         session.editor.document.without(session.editor.structure.label).with_blank(),
@@ -72,6 +87,7 @@ def delete(session: Session) -> None:
 
 
 def rename(session: Session, label: int, name: str) -> None:
+    """Rename a structure. A blank name is refused, and the list shows the old one again."""
     if name.strip():
         _change(session, label, "rename", name=name)
     session.changes.mark_work()
@@ -92,7 +108,7 @@ def toggle_lock(session: Session, label: int) -> None:
 
 
 def relabel(session: Session, label: int) -> None:
-    """Give the selected structure another number."""
+    """Give the selected structure another label, unless that is taken."""
     holder = session.editor.document.structures.get(label)
     if holder is None:
         old = session.editor.structure.label

@@ -1,4 +1,4 @@
-"""The files that the window writes."""
+"""Prepares and writes the files that the window exports. All of this runs off the GUI thread."""
 
 import json
 from collections.abc import Collection
@@ -25,11 +25,11 @@ from interslice_app.display.statistics_table import StatisticsTable
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What the export dialog asks for. `suffixes` are those that its format may have."""
+    """What the user chose in the export dialog. `suffixes` are those that its format may have."""
 
     suffixes: tuple[str, ...]
     labels: frozenset[int]
-    choices: ExportOptions
+    options: ExportOptions
     keys_only: bool = False
     largest_only: bool = False
 
@@ -39,37 +39,39 @@ class ExportRequest:
 
 
 def plan_export(request: ExportRequest, path: Path, document: Document, scan: Volume) -> Export:
-    structure_masks = (
+    """Do all of an export but the writing, so that the user can still be asked about it."""
+    masks = (
         _collect_keys(document, request.labels)
         if request.keys_only
         else derive_masks(document, scan.grid)
     )
     if request.largest_only:
-        chosen = (label for label in request.labels if label in structure_masks)
-        structure_masks = {
-            label: StructureMask(keep_largest_island(structure_masks[label].masks), {})
-            for label in chosen
+        chosen = (label for label in request.labels if label in masks)
+        masks = {
+            label: StructureMask(keep_largest_island(masks[label].masks), {}) for label in chosen
         }
     segments = [
-        each
-        for each in make_segments(document, structure_masks, scan.grid)
-        if each.label in request.labels and (each.structure.keys or not request.keys_only)
+        segment
+        for segment in make_segments(document, masks, scan.grid)
+        if segment.label in request.labels and (segment.structure.keys or not request.keys_only)
     ]
     if not segments:
         raise OutputError("Nothing was exported, because the chosen structures are empty.")
-    planned = plan_files(segments, scan.grid, path, request.choices, scan.series)
+    planned = plan_files(segments, scan.grid, path, request.options, scan.series)
     planned.inputs = scan.files
     return planned
 
 
 def _collect_keys(document: Document, labels: Collection[int]) -> dict[int, StructureMask]:
-    chosen = [each for each in document.drawn if each.label in labels]
-    if any(each.kind is not Kind.REGION for each in chosen):
+    """Return the key slices of these structures as masks, with no filled slices."""
+    chosen = [structure for structure in document.drawn if structure.label in labels]
+    if any(structure.kind is not Kind.REGION for structure in chosen):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Export the curves.")
-    return {each.label: StructureMask(each.keys, {}) for each in chosen}
+    return {structure.label: StructureMask(structure.keys, {}) for structure in chosen}
 
 
 def write_curves(path: Path, document: Document, scan: Volume) -> None:
+    """Write a curve file, but only one that could be read again."""
     content = to_json(document, scan.grid).encode("utf-8", "replace")
     if len(content) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
@@ -83,8 +85,12 @@ def write_curves(path: Path, document: Document, scan: Volume) -> None:
 
 
 def write_table(path: Path, document: Document, scan: Volume) -> None:
+    """Write the statistics of all structures as CSV."""
     segments = make_segments(document, derive_masks(document, scan.grid), scan.grid)
     table = StatisticsTable(
-        [measure_structure(e.name, e.label, e.slices, scan.grid, scan) for e in segments]
+        [
+            measure_structure(segment.name, segment.label, segment.slices, scan.grid, scan)
+            for segment in segments
+        ]
     )
     save_csv(list(table.columns), table.rows, path)

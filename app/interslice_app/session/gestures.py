@@ -14,7 +14,11 @@ _SCALES = 1e-6, 1e6
 
 
 class Sketch(NamedTuple):
-    """A half-drawn curve as a value. `scale` is the zoom that it was begun at."""
+    """A half-drawn curve, as a value that can be saved. The field names are keys of the project.
+
+    `scale` is the zoom that it was begun at. It is drawn `by_clicks` or freehand, cuts a hole if it
+    is to `subtract`, and is a live wire if it `snaps`.
+    """
 
     label: int
     kind: Kind
@@ -31,21 +35,21 @@ class Sketch(NamedTuple):
         return fields | {"scale": dict(zip("xy", self.scale, strict=True))}
 
     @staticmethod
-    def saved_in(project: Project) -> "Sketch | None":
-        """One that does not fit the work is passed over, like any other part of a view."""
+    def from_project(project: Project) -> "Sketch | None":
+        """Return a project's half-drawn curve. One that does not fit the work is passed over."""
         fields, document, grid = project.view.get("sketch", {}), project.document, project.grid
         saved = Preferences(fields)
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             label = document.structures[fields["label"]].label
             kind, plane, points = Kind(fields["kind"]), plane_of(fields, grid), points_of(fields)
-            x, y = (saved.part("scale").number(each, 1, *_SCALES) for each in "xy")
+            x, y = (saved.get_part("scale").get_number(name, 1, *_SCALES) for name in "xy")
             flags = (saved.get(name, False) for name in ("by_clicks", "subtract", "snaps"))
             return Sketch(label, kind, plane, points, (x, y), *flags) if points else None
         return None
 
 
 class Gesture(NamedTuple):
-    """While one `moves_point`, the document holds a step that may yet be taken back."""
+    """A gesture under way. While it `moves_point`, its undo step may yet be taken back."""
 
     moves_point: bool = False
     sketch: Sketch | None = None

@@ -1,4 +1,4 @@
-"""Runs operations on whole structures in turn, off the GUI thread, once their fills are whole."""
+"""Runs operations on whole structures, such as margins and cuts, off the GUI thread."""
 
 from collections import deque
 from collections.abc import Callable
@@ -19,8 +19,10 @@ from interslice_app.session.scheduler import ComputeScheduler
 
 @dataclass(frozen=True)
 class Operation:
-    """`apply` takes the voxels of each of `labels`. Its result replaces the first, unless there is
-    a `new_name` for it. `action` names the undo step.
+    """A function of whole masks, and the structures to apply it to.
+
+    `apply` takes the voxels of each of `labels`. Its result replaces the first of them, unless
+    there is a `new_name` for a new structure. `action` names the undo step.
     """
 
     action: str
@@ -31,7 +33,10 @@ class Operation:
 
 @dataclass(eq=False)
 class _Queued:
-    """`identities` stand for the operation's labels. `step` is the undo step that it follows."""
+    """An operation that has yet to end.
+
+    `identities` stand for its labels, which may change. `step` is the undo step that it follows.
+    """
 
     operation: Operation
     identities: list[object]
@@ -39,6 +44,8 @@ class _Queued:
 
 
 class OperationQueue:
+    """Runs operations in turn, each once the fill of its structures is complete."""
+
     def __init__(
         self,
         grid: Grid,
@@ -55,12 +62,12 @@ class OperationQueue:
 
     @property
     def action(self) -> str | None:
-        """The latest operation that has yet to end."""
+        """The name of the latest operation that has yet to end."""
         return self._waiting[-1].operation.action if self._waiting else None
 
     @property
     def undo_name(self) -> str | None:
-        """The same, unless the user has made an edit since."""
+        """The same as `action`, unless the user has made an edit since."""
         is_latest = self._waiting and self._waiting[-1].step >= self._editor.history.step
         return self.action if is_latest else None
 
@@ -68,7 +75,8 @@ class OperationQueue:
     def is_held(self) -> bool:
         """Whether the next result must wait for a gesture to end.
 
-        It would join a drag's undo step, or make a region of the sheet that is being drawn.
+        Otherwise it would join a drag's undo step, or make a region of the sheet that is being
+        drawn.
         """
         if not (self._waiting and (gesture := self._editor.get_gesture())):
             return False
@@ -84,7 +92,7 @@ class OperationQueue:
             self._status.clear()
 
     def take_back(self) -> bool:
-        """Drop the operation that `undo_name` names. Returns whether there was one."""
+        """Drop the operation that `undo_name` names, and return whether there was one."""
         if not self.undo_name:
             return False
         self._waiting.pop()
@@ -93,6 +101,7 @@ class OperationQueue:
         return True
 
     def cancel(self) -> bool:
+        """Drop all operations, and return whether there were any."""
         had_any = bool(self._waiting)
         self._waiting.clear()
         self._worker.cancel(Operation)
@@ -103,15 +112,16 @@ class OperationQueue:
         self._worker.close()
 
     def tick(self) -> None:
+        """Take in a result, and start the next operation if its structures are ready."""
         if self.is_held:
             return
         self._worker.drain()
         if not (self._waiting and self._worker.is_idle):
             return
         queued = self._waiting[0]
-        operation = self._as_now(queued)
+        operation = self._update_labels(queued)
         document = extract_part(self._editor.document, operation.labels)
-        if not {each.label for each in document.drawn}.issuperset(operation.labels):
+        if not {structure.label for structure in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
             self._status.show("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
@@ -122,9 +132,9 @@ class OperationQueue:
             self._waiting.popleft()
             self._status.show(f"Nothing was changed, because {self._scheduler.unfilled_cause}.")
 
-    def _as_now(self, queued: _Queued) -> Operation:
-        """With its structures' present labels, and 0 for one that is gone."""
-        labels = (self._editor.history.find_label(each) or 0 for each in queued.identities)
+    def _update_labels(self, queued: _Queued) -> Operation:
+        """Return the operation with its structures' present labels, and 0 for one that is gone."""
+        labels = (self._editor.history.find_label(identity) or 0 for identity in queued.identities)
         return replace(queued.operation, labels=tuple(labels))
 
     def _fail(self, queued: _Queued, error: Exception) -> None:
@@ -136,12 +146,13 @@ class OperationQueue:
     def _finish(
         self, operation: Operation, start: Document, result: tuple[MaskStack, MaskStack]
     ) -> None:
-        """If its structures were edited meanwhile, it stays in line and runs again."""
+        """Commit a result. If its structures were edited meanwhile, it runs again instead."""
         document, (before, after) = self._editor.document, result
         is_edited = any(
-            _get_cache_key(start, n) != _get_cache_key(document, n) for n in operation.labels
+            _get_cache_key(start, label) != _get_cache_key(document, label)
+            for label in operation.labels
         )
-        if is_edited or self._as_now(self._waiting[0]).labels != operation.labels:
+        if is_edited or self._update_labels(self._waiting[0]).labels != operation.labels:
             return
         self._waiting.popleft()
         if not after:
@@ -154,25 +165,28 @@ class OperationQueue:
         if operation.new_name:
             structure = replace(document.blank_structure(), name=operation.new_name)
         else:
-            note = " Its curves are voxels now; K makes curves again." * bool(structure.curves)
+            note = " Its curves are voxels now; K makes curves again." if structure.curves else ""
             # The parts of a cut are each other's remainder, so none can change by itself.
-            for each in document.group(structure):
+            for member in document.group(structure):
                 document = document.with_structure(
-                    each.as_voxels(_get_axial_masks(start, each.label))
+                    member.as_voxels(_get_axial_masks(start, member.label))
                 )
         document = document.with_structure(structure.as_voxels(after))
-        latest = [each for each in self._waiting if each.step >= self._editor.history.step]
+        latest = [waiting for waiting in self._waiting if waiting.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
         if self._editor.commit(
             operation.action, document, None if self._editor.get_gesture() else structure.label
         ):
             for queued in latest:
                 queued.step = self._editor.history.step
-            was, now = (format_number(self._grid.millilitres(voxel_count(each))) for each in result)
-            self._status.show(f"{structure.name}: {now} mL, from {was} mL.{note}")
+            old_volume, new_volume = (
+                format_number(self._grid.millilitres(voxel_count(masks))) for masks in result
+            )
+            self._status.show(f"{structure.name}: {new_volume} mL, from {old_volume} mL.{note}")
 
 
 def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:
+    """Return the first structure's voxels, and the operation's result."""
     masks = [_get_axial_masks(document, label) for label in operation.labels]
     return masks[0], operation.apply(*masks)
 

@@ -1,4 +1,4 @@
-"""Parts of a document that stand by themselves, so that work on one waits for no other."""
+"""Cuts out a part of a document, so that work on it waits for no other part."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,9 +7,15 @@ from interslice.model.document import Document
 
 
 def extract_part(document: Document, labels: Iterable[int]) -> Document:
-    """These structures, with the sheets that cut them and the regions that they cut."""
+    """Return these structures, with the sheets that cut them and the regions that they cut."""
     structures = document.structures
     wanted = {
-        each.label for n in labels if n in structures for each in document.group(structures[n])
+        member.label
+        for label in labels
+        if label in structures
+        for member in document.group(structures[label])
     }
-    return replace(document, structures={n: e for n, e in structures.items() if n in wanted})
+    return replace(
+        document,
+        structures={label: structure for label, structure in structures.items() if label in wanted},
+    )

@@ -27,22 +27,24 @@ DevicePreference = str | FavouriteDevice | None
 
 
 class Preferences:
-    """Values that are a convenience, so one that does not fit gives way to its default."""
+    """Reads saved values with care. They are a convenience, so a bad one gives its default."""
 
     def __init__(self, values: object) -> None:
         self._values: Mapping[str, Any] = values if isinstance(values, Mapping) else {}
 
     def get(self, name: str, default: T, among: Collection[T] | None = None) -> T:
+        """Return a value if it is `among` those allowed or, without them, of the default's type."""
         value = self._values.get(name)
         if among is not None:
-            return next((each for each in among if each == value), default)
+            return next((allowed for allowed in among if allowed == value), default)
         return value if isinstance(value, type(default)) else default
 
-    def number(self, name: str, default: float, low: float, high: float) -> float:
+    def get_number(self, name: str, default: float, low: float, high: float) -> float:
         value = self._values.get(name)
         return value if isinstance(value, int | float) and low <= value <= high else default
 
-    def part(self, name: str) -> "Preferences":
+    def get_part(self, name: str) -> "Preferences":
+        """Return the values that are nested under `name`."""
         return Preferences(self._values.get(name))
 
 
@@ -51,21 +53,24 @@ def load_preferences() -> Preferences:
 
 
 def save_preferences(**changes: object) -> None:
-    """The file is read afresh, since another window may have written it."""
+    """Change some preferences.
+
+    The file is read afresh, since another window may have written it.
+    """
     with suppress(OSError, OutputError):
         _get_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         save_text(json.dumps(_read_file() | changes, indent=1), _get_path())
 
 
 def load_favourite_device() -> FavouriteDevice | None:
-    saved = load_preferences().part("device")
+    saved = load_preferences().get_part("device")
     name = saved.get("name", "")
     return FavouriteDevice(name, saved.get("request", "")) if name else None
 
 
 def load_recent_files() -> list[Path]:
     listed: list[object] = load_preferences().get("recent", [])
-    return [Path(each) for each in listed if isinstance(each, str)]
+    return [Path(path) for path in listed if isinstance(path, str)]
 
 
 def add_recent_file(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""A session as a project, and back."""
+"""Turns a session into a project to save, and a project that was read into a session."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -22,32 +22,38 @@ from interslice_app.session.session import Session
 
 @dataclass(frozen=True)
 class OpenedProject:
-    """A project and the best image found for it. `fault` says why that is not its own.
+    """A project that has been read, and the best image found for it.
 
-    `found_at` is where the user said that the image has moved to.
+    `problem` says why that is not the project's own image, and is empty if it is. `found_at` is
+    where the user said that the image has moved to.
     """
 
     path: Path
     stamp: object
     project: Project
     scan: Scan | None
-    fault: str
+    problem: str
     found_at: Path | None
 
     @property
     def keeps_curves(self) -> bool:
+        """Whether the image has the project's grid, so that the curves still fit it."""
         return self.scan is not None and same_geometry(self.scan.volume.grid, self.project.grid)
 
     @property
     def is_outdated(self) -> bool:
+        """Whether the file has been written again since it was read."""
         return read_file_stamp(self.path) != self.stamp
 
     @property
     def sketch(self) -> Sketch | None:
-        return Sketch.saved_in(self.project) if self.keeps_curves else None
+        return Sketch.from_project(self.project) if self.keeps_curves else None
 
-    def placed(self) -> tuple[Document, tuple[str, ...]]:
-        """The work on the image that was found, with notes. Other voxels cannot keep its curves."""
+    def place_on_image(self) -> tuple[Document, tuple[str, ...]]:
+        """Return the work on the image that was found, with notes.
+
+        On another grid the structures keep their place in space, but become voxels.
+        """
         assert self.scan
         saved = self.project
         if self.keeps_curves:
@@ -57,7 +63,10 @@ class OpenedProject:
 
 
 def iter_open_project(path: Path, image: Path | None = None) -> Iterator[OpenedProject | None]:
-    """Yield None until the last step. `image` is where the user says that it is now."""
+    """Read a project and look for its image. Yield None until the last step.
+
+    `image` is where the user says that the image is now.
+    """
     stamp, saved = read_file_stamp(path), project_file.read_project(path)
     for match in saved.image.search(saved.grid, image):
         scan = Scan(match.volume) if match and match.volume else None
@@ -65,7 +74,7 @@ def iter_open_project(path: Path, image: Path | None = None) -> Iterator[OpenedP
 
 
 def read_file_stamp(path: Path) -> object:
-    """Differs once anyone has written the file again. It is None if there is no file.
+    """Return a value that changes whenever the file is written, or None if there is no file.
 
     Some disks keep times to two seconds, but a save also makes a new file, with another inode.
     """
@@ -75,8 +84,14 @@ def read_file_stamp(path: Path) -> object:
     return None
 
 
-def snapshot_project(session: Session, document: Document, **more: object) -> Callable[[], Project]:
-    """Takes the view as it is now, and leaves the slow part to whoever calls the result."""
+def snapshot_project(
+    session: Session, document: Document, **extra: object
+) -> Callable[[], Project]:
+    """Capture the view as it is now, and return a function that makes the project.
+
+    That function reads every voxel the first time, so it is for another thread. `extra` is saved
+    with the view.
+    """
     view = {
         "selected": session.editor.structure.label,
         "axis": session.view.axis,
@@ -84,20 +99,23 @@ def snapshot_project(session: Session, document: Document, **more: object) -> Ca
         "window": session.view.window_level._asdict(),
         "rendering": session.view.rendering.to_json(),
         **({"sketch": sketch.to_json()} if (sketch := session.editor.sketch) else {}),
-        **more,
+        **extra,
     }
     return lambda: Project(document, session.grid, session.scan.link, view)
 
 
 def restore_view(session: Session, view: Preferences) -> None:
-    grid, window_level, maximum = session.grid, view.part("window"), sys.float_info.max
-    level = window_level.number("level", session.view.window_level.level, -maximum, maximum)
+    """Go back to the view that a project saved. Whatever does not fit is passed over."""
+    grid, window_level, largest = session.grid, view.get_part("window"), sys.float_info.max
+    level = window_level.get_number("level", session.view.window_level.level, -largest, largest)
     session.view.window_level = WindowLevel(
-        level, window_level.number("width", session.view.window_level.width, 1 / maximum, maximum)
+        level,
+        window_level.get_number("width", session.view.window_level.width, 1 / largest, largest),
     )
-    session.view.rendering = session.view.rendering.from_preferences(view.part("rendering"), grid)
+    session.view.rendering = session.view.rendering.restore(view.get_part("rendering"), grid)
     cursor = {
-        a: int(view.part("cursor").number(a, session.view.cursor[a], 0, maximum)) for a in Axis
+        axis: int(view.get_part("cursor").get_number(axis, session.view.cursor[axis], 0, largest))
+        for axis in Axis
     }
     session.view.set_cursor(view.get("axis", session.view.axis, list(Axis)), cursor)
     session.editor.select(

@@ -15,19 +15,24 @@ from interslice.io.project import project_file
 from interslice_app.session.gestures import Sketch
 
 _FILE_NAME = "work.interslice"
+_MAX_NAMES = 6
 
 
 class RecoveryDir:
-    """A folder with one project in it. The system frees its lock when the process ends."""
+    """A locked folder that holds one autosaved project, at `path`.
+
+    The operating system frees the lock when the process ends, so a free lock means that the window
+    has died.
+    """
 
     def __init__(self, folder: Path) -> None:
-        """Raises `OSError` if another window holds it."""
+        """Lock the folder, or raise `OSError` if another window holds it."""
         self.path = folder / _FILE_NAME
         self._lock = FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
         self._lock.acquire()
 
     @staticmethod
-    def new() -> "RecoveryDir":
+    def create() -> "RecoveryDir":
         with write_errors(get_recovery_folder()):
             get_recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             recovery_dir = RecoveryDir(get_recovery_folder() / secrets.token_hex(8))
@@ -36,7 +41,7 @@ class RecoveryDir:
 
     @staticmethod
     def claim(path: Path) -> "RecoveryDir | None":
-        """The slot of a recovery file, unless a running window has it."""
+        """Lock the folder of a recovery file. Return None if a running window has it."""
         with suppress(OSError):
             return RecoveryDir(path.parent)
         return None
@@ -45,6 +50,7 @@ class RecoveryDir:
         self._lock.release()
 
     def discard(self) -> None:
+        """Delete the folder and its lock."""
         shutil.rmtree(self.path.parent, ignore_errors=True)
         self.release()
         with suppress(OSError):
@@ -52,9 +58,11 @@ class RecoveryDir:
 
 
 class RecoverableWork(NamedTuple):
+    """An autosaved project that no window holds. `summary` names its scan and structures."""
+
     time: datetime
     path: Path
-    about: str
+    summary: str
 
 
 def get_recovery_folder() -> Path:
@@ -62,7 +70,7 @@ def get_recovery_folder() -> Path:
 
 
 def find_recoverable_work() -> list[RecoverableWork]:
-    """The work of windows that ended without closing, the latest first."""
+    """Return the work of windows that ended without closing, the latest first."""
     found = []
     for folder in filter(Path.is_dir, get_recovery_folder().glob("*")):
         if not (recovery_dir := RecoveryDir.claim(folder / _FILE_NAME)):
@@ -83,8 +91,10 @@ def _describe_work(path: Path) -> str:
         saved = project_file.read_project(path)
     except InputError as error:
         return error.problem
-    names = [each.name[:40] for each in saved.document.saved_structures]
-    listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
-    if Sketch.saved_in(saved):
+    names = [structure.name[:40] for structure in saved.document.saved_structures]
+    listed = ", ".join(names[:_MAX_NAMES])
+    if len(names) > _MAX_NAMES:
+        listed += f" and {len(names) - _MAX_NAMES} more"
+    if Sketch.from_project(saved):
         listed = f"{listed}\nA half-drawn curve".lstrip()
     return f"Scan: {saved.image.source.path if saved.image.source else 'not known'}\n{listed}"

@@ -22,7 +22,10 @@ def make_vessel_sample() -> tuple[Scan, Document | None]:
 
 
 def _store_sample(volume: Volume, name: str) -> Scan:
-    """Projects need a file to refer to, which stays as it is if a later version draws another."""
+    """Write a sample to a file, since a project needs one to refer to.
+
+    The name holds a checksum, so the file stays as it is if a later version draws another sample.
+    """
     path = get_samples_folder() / f"{name}-{ImageLink.of(volume).checksum[:8]}.nii"
     with suppress(OSError, OutputError):  # The sample can be tried without it.
         if not path.exists():

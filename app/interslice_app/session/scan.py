@@ -1,4 +1,4 @@
-"""The image that a session is about."""
+"""The image that a session works on."""
 
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,10 @@ from interslice_app.display.window_level import auto_window_level
 
 
 class Scan:
-    """A volume and what is slow to learn about it, to be made off the GUI thread."""
+    """A volume, with the facts about it that are slow to find. Make it off the GUI thread.
+
+    `path` is None for a generated sample. `window_level` is the automatic contrast.
+    """
 
     def __init__(self, volume: Volume) -> None:
         self.volume = volume
@@ -24,7 +27,7 @@ class Scan:
 
     @cached_property
     def link(self) -> ImageLink:
-        """Reads every voxel, so it is not for the GUI thread."""
+        """How a project refers to the image. This reads every voxel, so avoid the GUI thread."""
         return ImageLink.of(self.volume)
 
 

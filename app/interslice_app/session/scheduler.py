@@ -28,15 +28,15 @@ from interslice_app.session.preferences import DevicePreference
 from interslice_app.session.view_state import ViewState
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
-_PRECOMPUTE, _PREDICT, _MASKS, _FILL = range(4)
+_PRECOMPUTE, _PREDICT, _MASKS, _FILL = range(4)  # The priorities, from the lowest.
 AFTER_FILLS = _MASKS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
-_Slice = tuple[int, FilledSlice]
+_LabelledSlice = tuple[int, FilledSlice]
 
 
 class _Seed(NamedTuple):
-    """An outermost key, and the way that its cost field streams."""
+    """An outermost key, and the direction (1 or -1) in which its cost field streams."""
 
     plane: SliceIndex
     key: SliceMask | Curve
@@ -44,13 +44,16 @@ class _Seed(NamedTuple):
     settings: FillOptions
 
     def begins_with(self, prediction: Prediction) -> bool:
+        """Return whether this is the prediction on the slice next to the key."""
         return prediction.plane.slice == self.plane.slice + self.direction
 
 
 class ComputeScheduler:
-    """Work that fails is left out until the user asks for it again, and the rest goes on.
+    """Decides what the compute thread does, and puts its results into the document.
 
-    `on_device_left` is told whether the work goes on with another device.
+    Fills come first, then derived masks, then predictions, then registration ahead of need. Work
+    that fails is left out until the user asks for it again, and the rest goes on. `on_device_left`
+    is told whether the work goes on with another device.
     """
 
     def __init__(
@@ -68,24 +71,22 @@ class ComputeScheduler:
         self._on_error, self._on_device_left = on_error, on_device_left
         self.worker = Worker("compute", partial(self.fail, lambda: None), wake)
         self.lost_devices: list[str] = []
-        self._last_fault = ""
+        self._last_error = ""
         self._streams: dict[_Seed, dict[SliceIndex, Prediction]] = {}
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
-        self._structure_masks = MaskDeriver(
-            self._history, volume.grid, self.worker, _MASKS, self.fail
-        )
+        self._deriver = MaskDeriver(self._history, volume.grid, self.worker, _MASKS, self.fail)
         self._focus = 0, SliceIndex(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
-        self._gap_in_hand: Gap | None = None
+        self._current_gap: Gap | None = None
         self._failed_gaps: set[Gap] = set()
         self._failed_seeds: set[_Seed] = set()
         self.is_stopped = False
 
     @property
     def runtime(self) -> Runtime:
-        """For the compute thread only."""
+        """The device's runtime, for the compute thread only."""
         return self._device.runtime
 
     @property
@@ -94,22 +95,23 @@ class ComputeScheduler:
 
     @property
     def fallback_note(self) -> str:
-        """Empty unless another device has taken over after a fault."""
+        """A note that another device has taken over after a fault, or else an empty string."""
         lost, name = " and ".join(self.lost_devices), self.device_name
         return f"{lost} stopped working, so {name} took over." if lost and name else ""
 
     @property
     def has_failures(self) -> bool:
-        return bool(self._failed_gaps or self._structure_masks.failed or self._failed_seeds)
+        return bool(self._failed_gaps or self._deriver.failed or self._failed_seeds)
 
     @property
     def has_given_up(self) -> bool:
         """Whether the document lacks something, and all that it lacks has failed."""
-        is_busy = self.is_filling or self._structure_masks.is_running
-        return bool(self._failed_gaps or self._structure_masks.failed) and not is_busy
+        is_busy = self.is_filling or self._deriver.is_running
+        return bool(self._failed_gaps or self._deriver.failed) and not is_busy
 
     @property
     def unfilled_cause(self) -> str:
+        """Why slices are missing, in words that can follow "because"."""
         return "filling was stopped" if self.is_stopped else "filling failed"
 
     @property
@@ -128,20 +130,21 @@ class ComputeScheduler:
             return Progress("Starting the engine")
         if self.is_filling:
             return self._filling
-        if self._structure_masks.is_running:
+        if self._deriver.is_running:
             return Progress("Making the mask")
         return Progress("Streaming the cost field") if self.is_predicting else self._registering
 
     @property
     def predictions(self) -> Mapping[SliceIndex, Prediction]:
+        """The cost field of the selected structure, on the slices that it has reached."""
         return ChainMap(*self._streams.values())
 
     def tick(self) -> bool:
-        """Take in results. Returns whether there were any."""
+        """Take in results, and return whether there were any."""
         has_results = self.worker.drain()
         if self._is_fill_behind:
             self._fill()
-        self._make_solids()
+        self._derive_masks()
         return has_results
 
     def precompute(self, around: SliceIndex) -> None:
@@ -164,14 +167,14 @@ class ComputeScheduler:
         active, near = self._editor.structure, self._view.plane
         self._focus = active.label, near
         self._fill()
-        self._make_solids()
+        self._derive_masks()
         seeds = _find_seeds(active)
         for seed in set(self._streams) - seeds:
             self.worker.cancel(seed)
             del self._streams[seed]
         self._failed_seeds &= seeds
         # No view shows these while one of several keys is edited, and a drag replaces them.
-        delay = _UNSEEN_DELAY * (near in active.keys and len(active.keys) > 1)
+        delay = _UNSEEN_DELAY if near in active.keys and len(active.keys) > 1 else 0
         for seed in seeds - set(self._streams):
             self._streams[seed] = {}
             keep = partial(self._keep_prediction, seed)
@@ -192,7 +195,7 @@ class ComputeScheduler:
             del self._streams[seed]
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
-        self._structure_masks.cancel()
+        self._deriver.cancel()
         self._precomputed = None
         self._is_fill_behind = False
         self._history.amend(self._history.document.without_outdated())
@@ -202,9 +205,9 @@ class ComputeScheduler:
         """Start again what was stopped, and try again what has failed."""
         for seed in self._failed_seeds:
             del self._streams[seed]
-        for each in self._failed_seeds, self._failed_gaps, self._structure_masks.failed:
-            each.clear()
-        self._structure_masks.cancel()
+        for failures in self._failed_seeds, self._failed_gaps, self._deriver.failed:
+            failures.clear()
+        self._deriver.cancel()
         self.precompute(self._view.plane)
         self.follow()
 
@@ -215,21 +218,27 @@ class ComputeScheduler:
             self.resume()
 
     def fail(self, give_up: Callable[[], object], error: Exception) -> None:
-        """For any job of this worker. `give_up` is called if the fault is that job's own."""
+        """Handle the error of any job on this worker.
+
+        `give_up` is called if the error is that job's own, and not the device's.
+        """
         if failure := self._device.classify_error(error):
             self._lose_device(*failure)
             return
-        # What fails in every gap is said once.
-        is_news = not self.has_failures or repr(error) != self._last_fault
-        self._last_fault = repr(error)
+        # An error that comes up in every gap is reported only once.
+        is_new = not self.has_failures or repr(error) != self._last_error
+        self._last_error = repr(error)
         give_up()
-        if is_news:
+        if is_new:
             self._on_error(
                 DeviceError(str(error)) if isinstance(error, BufferLimitError) else error
             )
 
     def change_device(self, preference: DevicePreference, goes_on: bool = True) -> None:
-        """Filled slices stay. What was under way starts over, and so does every cost field."""
+        """Move to another device.
+
+        Filled slices stay. What was under way starts over, and so does every cost field.
+        """
         self.stop()
         self._streams.clear()
         self._failed_seeds.clear()
@@ -246,15 +255,23 @@ class ComputeScheduler:
             self._on_error(error)
 
     def _fill(self) -> None:
-        """A young fill of the same slices may end first, or a steady drag would never show one."""
+        """Fill the gaps that lack slices, those nearest to the user first.
 
-        def urgency(each: tuple[int, Gap]) -> tuple[bool, bool, int]:
-            (label, gap), (active, near) = each, self._focus
-            away = max(gap.first - near.slice, near.slice - gap.last)
-            return label != active, gap.axis is not near.axis, away
+        A fill of the same slices that has only just begun may end first, or a steady drag would
+        never show one.
+        """
+
+        def rank(labelled_gap: tuple[int, Gap]) -> tuple[bool, bool, int]:
+            (label, gap), (active, near) = labelled_gap, self._focus
+            distance = max(gap.first - near.slice, near.slice - gap.last)
+            return label != active, gap.axis is not near.axis, distance
 
         structures, now = self._history.document.structures, time.monotonic()
-        gaps = [(label, gap) for label, each in structures.items() for gap in each.unfilled_gaps()]
+        gaps = [
+            (label, gap)
+            for label, structure in structures.items()
+            for gap in structure.unfilled_gaps()
+        ]
         if self._failed_gaps:
             self._failed_gaps &= {gap for _, gap in gaps}
             gaps = [(label, gap) for label, gap in gaps if gap not in self._failed_gaps]
@@ -270,32 +287,34 @@ class ComputeScheduler:
             return
         self._fill_places, self._fill_started = places, now
         self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
-        steps = self._filled_slices(sorted(gaps, key=urgency))
+        steps = self._iter_filled_slices(sorted(gaps, key=rank))
         fail = partial(self.fail, self._give_up_gap)
         self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL, on_error=fail)
 
     def _give_up_gap(self) -> None:
-        assert self._gap_in_hand
-        self._failed_gaps.add(self._gap_in_hand)
-        self._structure_masks.cancel()
+        assert self._current_gap
+        self._failed_gaps.add(self._current_gap)
+        self._deriver.cancel()
         self._fill()
 
-    def _make_solids(self) -> None:
-        if self._structure_masks.is_behind and not (self.is_stopped or self.is_filling):
+    def _derive_masks(self) -> None:
+        if self._deriver.is_behind and not (self.is_stopped or self.is_filling):
             if self._failed_gaps:  # Nothing is coming to replace their old slices.
                 self._history.amend(self._history.document.without_outdated())
-            self._structure_masks.follow()
+            self._deriver.follow()
 
-    def _filled_slices(self, gaps: list[tuple[int, Gap]]) -> Iterator[Gap | _Slice | None]:
-        """Each gap comes before its slices, so that an error can be laid to it."""
+    def _iter_filled_slices(
+        self, gaps: list[tuple[int, Gap]]
+    ) -> Iterator[Gap | _LabelledSlice | None]:
+        """Yield each gap and then its slices, so that an error can be traced to its gap."""
         for label, gap in gaps:
             yield gap
             for filled in fill_gap(self._device.registration, gap):
                 yield (label, filled) if filled else None
 
-    def _keep_slice(self, result: Gap | _Slice) -> None:
+    def _keep_slice(self, result: Gap | _LabelledSlice) -> None:
         if isinstance(result, Gap):
-            self._gap_in_hand = result
+            self._current_gap = result
             return
         label, filled = result
         document = self._history.document
@@ -315,6 +334,7 @@ class ComputeScheduler:
 
 
 def _find_seeds(structure: Structure) -> set[_Seed]:
+    """Return the outermost keys on each axis, except where an end lies beyond them."""
     seeds = set()
     for axis in Axis:
         planes = sorted(plane for plane in (*structure.keys, *structure.ends) if plane.axis is axis)

@@ -1,4 +1,4 @@
-"""A search for vessels, from the button to the structure that the user accepts."""
+"""The mode in which vessels are searched for, from the button to the accepted structure."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -46,7 +46,10 @@ class SearchRequest:
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """`is_kept` has a flag for each voxel found."""
+    """The vessels on screen.
+
+    `is_kept` has a flag for each voxel found. `structures` are the kept trees and the dropped ones.
+    """
 
     found: VesselResult
     is_kept: BoolArray
@@ -55,7 +58,12 @@ class Preview:
 
 
 class VesselSearch(Mode):
-    """Each change redoes only what depends on it: the search, the growth or the choice of trees."""
+    """Finds vessels, and lets the user choose among their trees before accepting them.
+
+    There are three stages: the search for evidence, the growth by ICM, and the choice of trees.
+    Each change redoes only the stages that depend on it. While it `wants_example`, it waits for a
+    click on a vessel.
+    """
 
     confirm_text = "Take vessels"
     accept_step = "accept vessels"
@@ -69,7 +77,7 @@ class VesselSearch(Mode):
         self.request, self.sensitivity = SearchRequest(), DEFAULT_SENSITIVITY
         self.choices: list[TreeSelection] = []
         self.wants_example = False
-        self.growth: IcmSolver | None = None
+        self.solver: IcmSolver | None = None
         self.preview: Preview | None = None
         self._final: VesselResult | None = None
         self._is_due = self._has_job = False
@@ -136,7 +144,7 @@ class VesselSearch(Mode):
             self.run()
 
     def run(self) -> None:
-        """Where bone would outshine the vessels, wait for a click on one instead."""
+        """Bring the result up to date. Where bone would outshine the vessels, wait for a click."""
         self._cancel()
         request = self.request
         is_guided = request.mask or request.options.names_its_vessels
@@ -145,7 +153,7 @@ class VesselSearch(Mode):
         self._status.clear()
 
     def tick(self) -> None:
-        """Show the next sweep. Start once a structure that is the mask has been filled."""
+        """Show the next sweep, and start a search that is due once its mask has been filled."""
         if self.is_running and self.request.mask and self._scheduler.is_stopped:
             self._scheduler.resume()  # A half-filled mask would hide vessels.
             self._status.clear()
@@ -159,27 +167,28 @@ class VesselSearch(Mode):
             self._start()
 
     def stop(self) -> None:
-        """What has half grown goes, so that nothing on screen misleads."""
+        """Stop, and drop what has half grown, so that nothing on screen misleads."""
         self._cancel()
         self._is_due, self._final, self.preview = False, None, None
         self._status.clear()
 
     def leave_device(self, goes_on: bool) -> None:
-        """The growth lives on the device. Vessels that were found do not, so they stay."""
-        self.growth = None
+        """Drop the solver, which lives on the device. The vessels that were found stay."""
+        self.solver = None
         if self.is_running:
             (self.run if goes_on else self.stop)()
 
     def ask_for_example(self, wanted: bool = True) -> None:
+        """Have the next click say what to look for, or no longer."""
         self.wants_example = wanted
         self._status.clear()
         self.resume()
 
     def change(self, **changes: Any) -> None:
-        """Start over, if these fields of the request differ."""
+        """Change these fields of the request, and start over if they differ."""
         request = replace(self.request, **changes)
         if request != self.request:
-            self.request, self.growth, self._final, self.preview = request, None, None, None
+            self.request, self.solver, self._final, self.preview = request, None, None, None
             self.run()
 
     def set_options(self, **changes: Any) -> None:
@@ -201,6 +210,7 @@ class VesselSearch(Mode):
         self.run()
 
     def choose(self, voxel: Voxel, keeps: bool) -> None:
+        """Keep or remove the tree at a voxel."""
         if not self._final:
             return
         if tree_near(self._final, voxel, self._volume.shape) is None:
@@ -210,6 +220,7 @@ class VesselSearch(Mode):
         self.run()
 
     def take_back(self, count: int) -> None:
+        """Forget the last `count` choices of trees."""
         del self.choices[-count:]
         self.run()
 
@@ -228,11 +239,11 @@ class VesselSearch(Mode):
             self.stop()
             self._status.show(f"The mask is not whole, because {scheduler.unfilled_cause}.")
             return
-        self._progress = Progress("Growing the vessels" if self.growth else "Finding vessels")
-        state = self.request, self.growth, self._final, self.sensitivity, tuple(self.choices)
-        steps, fail = self._steps(masking, *state), partial(scheduler.fail, self.stop)
+        self._progress = Progress("Growing the vessels" if self.solver else "Finding vessels")
+        state = self.request, self.solver, self._final, self.sensitivity, tuple(self.choices)
+        steps, fail = self._iter_stages(masking, *state), partial(scheduler.fail, self.stop)
         self._has_job = True  # Also once it has failed, until that is dealt with.
-        scheduler.worker.submit(_JOB, steps, self._take, self._end, AFTER_FILLS, on_error=fail)
+        scheduler.worker.submit(_JOB, steps, self._receive, self._end, AFTER_FILLS, on_error=fail)
 
     def _end(self) -> None:
         self._has_job = False
@@ -242,50 +253,51 @@ class VesselSearch(Mode):
         self._has_job = False
         self._unseen.clear()
 
-    def _take(self, step: Progress | IcmSolver | Preview) -> None:
+    def _receive(self, step: Progress | IcmSolver | Preview) -> None:
+        """Take in one step of the job."""
         if isinstance(step, IcmSolver):
-            self.growth, self._progress = step, Progress("Growing the vessels")
+            self.solver, self._progress = step, Progress("Growing the vessels")
         elif isinstance(step, Preview):
             self._unseen.append(step)
         else:
             self._progress = step
 
-    def _steps(
+    def _iter_stages(
         self,
         document: Document,
         request: SearchRequest,
-        growth: IcmSolver | None,
+        solver: IcmSolver | None,
         found: VesselResult | None,
         sensitivity: float,
         choices: tuple[TreeSelection, ...],
     ) -> Iterator[Progress | IcmSolver | Preview | None]:
-        """For the compute thread only."""
-        is_first = growth is None
-        if not growth and not found:
-            mask = self._mask(document, request.mask) if request.mask else None
+        """Run the stages that are not given, on the compute thread."""
+        is_first = solver is None
+        if not solver and not found:
+            mask = self._make_mask(document, request.mask) if request.mask else None
             runtime = self._scheduler.runtime
             try:
-                growth = yield from search(
+                solver = yield from search(
                     runtime, self._volume, request.options, mask, request.crop
                 )
-            except NoVesselsError as reason:
-                found = VesselResult.nothing(str(reason))
-            yield growth
-        if growth and not found:
+            except NoVesselsError as error:
+                found = VesselResult.nothing(str(error))
+            yield solver
+        if solver and not found:
             # Under the slider, growing from nothing each time would flicker.
-            for found in growth.sweeps(sensitivity, watched=is_first):
-                yield self._previewed(found, ()) if found and found.trees is None else None
+            for found in solver.sweeps(sensitivity, watched=is_first):
+                yield self._make_preview(found, ()) if found and found.trees is None else None
         assert found
-        yield self._previewed(found, choices)
+        yield self._make_preview(found, choices)
 
-    def _mask(self, document: Document, label: int) -> BoolArray:
+    def _make_mask(self, document: Document, label: int) -> BoolArray:
         grid = self._volume.grid
         box, inside = to_array(derive_masks(document, grid)[label].masks)
         mask = np.zeros(grid.shape, bool)
         mask[box] = inside
         return mask
 
-    def _previewed(self, found: VesselResult, choices: tuple[TreeSelection, ...]) -> Preview:
+    def _make_preview(self, found: VesselResult, choices: tuple[TreeSelection, ...]) -> Preview:
         grid = self._volume.grid
         trees = select_trees(found, choices, grid.shape)
         is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]

@@ -23,7 +23,7 @@ class ViewState:
     def __init__(self, scan: Scan, structure: Structure, changes: Changes, status: Status) -> None:
         self._grid, self._changes, self._status = scan.volume.grid, changes, status
         self.window_level = scan.window_level
-        self.display, self.rendering = Display(), Rendering.default(scan)
+        self.display, self.rendering = Display(), Rendering.for_scan(scan)
         self._preset_before_projection = self.rendering.preset
         self.axis = Axis.K
         self.cursor = {axis: self._grid.count(axis) // 2 for axis in Axis}

@@ -1,1 +1,1 @@
-"""What the left mouse button does in a slice view, as state machines free of Qt."""
+"""What the mouse does in the views, as state machines that are free of Qt."""

@@ -1,4 +1,4 @@
-"""Draws curves, freehand or point by point, and edits them."""
+"""The tool that draws curves, freehand or point by point, and edits them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -30,7 +30,10 @@ _WIRE = "wire"
 
 @dataclass
 class _Grab:
-    """`step` is the undo step that it has made, once the point has moved."""
+    """A point that is being dragged, by its indices in `curves`.
+
+    `step` is the undo step that the drag has made, once the point has moved.
+    """
 
     label: int
     start: Pointer
@@ -41,7 +44,10 @@ class _Grab:
 
 
 class CurveTool(Tool):
-    """Draws the `kind` of curve that it is set to, and edits any. One that `snaps` is a wire."""
+    """Draws the kind of curve that its variant names, and edits curves of any kind.
+
+    The variant "wire" draws a region that snaps to edges. `draft` is the curve being drawn.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -72,7 +78,7 @@ class CurveTool(Tool):
 
     def resume_sketch(self, sketch: Sketch) -> None:
         self.activate(_WIRE if sketch.snaps else sketch.kind)
-        self.draft = Draft.resumed(self.session, sketch)
+        self.draft = Draft.from_sketch(self.session, sketch)
 
     @property
     def start(self) -> Pointer | None:
@@ -82,7 +88,7 @@ class CurveTool(Tool):
     @property
     def gesture(self) -> Gesture | None:
         if self.draft:
-            return Gesture(sketch=self.draft.sketch())
+            return Gesture(sketch=self.draft.to_sketch())
         return Gesture(moves_point=True) if self._grab else None
 
     @property
@@ -119,10 +125,10 @@ class CurveTool(Tool):
             yield DraftShape(copy, colour, hover.point if hover else None)
 
     def _find_handle(self, pointer: Pointer) -> tuple[int, int] | None:
-        """The curve and the point of it that a press would grab."""
+        """Return the indices of the curve and of its point that a press would grab."""
         nearest = [
-            (distance, n, point)
-            for n, curve in enumerate(self._get_curves(pointer.plane))
+            (distance, index, point)
+            for index, curve in enumerate(self._get_curves(pointer.plane))
             for point, distance in enumerate(pointer.measure_to(np.array(curve.points)))
             if distance < GRAB_PIXELS
         ]
@@ -144,7 +150,7 @@ class CurveTool(Tool):
             label = self.session.editor.structure.label
             self._grab = _Grab(label, pointer, self._get_curves(pointer.plane), *handle)
         elif self.variant == _WIRE:
-            self.draft = WireDraft.on(self.session, pointer)
+            self.draft = WireDraft.begin(self.session, pointer)
         else:
             self.draft = Draft(
                 self.session.editor.structure.label, self.kind, pointer, [pointer.point]
@@ -181,7 +187,7 @@ class CurveTool(Tool):
         return self.draft is not None or super().can_confirm
 
     def confirm(self) -> None:
-        """Enter: finish the curve being drawn, or else take the outline on the slice."""
+        """Finish the curve being drawn, or else take the outline on the slice."""
         if self.draft:
             self.finish()
         elif not self._grab:
@@ -193,7 +199,7 @@ class CurveTool(Tool):
             return
         self.session.changes.mark_work()
         if not redraw_part(self.session, draft) and draft.is_enough:
-            edit_curves.add_curve(self.session, draft.label, draft.plane, draft.curve())
+            edit_curves.add_curve(self.session, draft.label, draft.plane, draft.make_curve())
 
     def cancel(self) -> bool:
         draft, grab = self.draft, self._grab
@@ -236,12 +242,17 @@ class CurveTool(Tool):
             grab.step = history.step
 
     def _insert_point(self, pointer: Pointer) -> bool:
+        """Add a point to the curve under the mouse, and return whether there is one."""
         curves = self._get_curves(pointer.plane)
         if not (hit := find_span(curves, pointer, CLICK_PIXELS)):
             return False
-        n, before = hit
-        points = (*curves[n].points[: before + 1], pointer.point, *curves[n].points[before + 1 :])
-        curves = edit_curves.replace_curve(curves, n, replace(curves[n], points=points))
+        index, before = hit
+        points = (
+            *curves[index].points[: before + 1],
+            pointer.point,
+            *curves[index].points[before + 1 :],
+        )
+        curves = edit_curves.replace_curve(curves, index, replace(curves[index], points=points))
         edit_curves.set_curves(
             self.session, self.session.editor.structure.label, pointer.plane, curves, "add point"
         )

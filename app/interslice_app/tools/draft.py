@@ -23,14 +23,17 @@ from interslice_app.tools.shapes import (
 
 _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
 _FIT_PIXELS = 1.3
-_LEAST_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
+_MIN_POINTS = {Kind.REGION: 3, Kind.SHEET: 2, Kind.TRACK: 1}
 _SNAP_PIXELS, _ANCHOR_PIXELS = 8, 36
-_LEAST_SNAP, _WIRE_TOLERANCE = 3, 0.4  # Voxels.
+_MIN_SNAP, _WIRE_TOLERANCE = 3, 0.4  # Voxels.
 
 
 @dataclass
 class Draft:
-    """`by_clicks` is settled when the button first comes up."""
+    """The points of a curve so far, and the structure that it is for.
+
+    Whether it is drawn `by_clicks` or freehand is settled when the button first comes up.
+    """
 
     label: int
     kind: Kind
@@ -39,14 +42,17 @@ class Draft:
     by_clicks: bool = False
 
     @staticmethod
-    def resumed(session: Session, sketch: Sketch) -> "Draft":
-        """The button is up by now, so a stroke becomes points that can be clicked on from."""
+    def from_sketch(session: Session, sketch: Sketch) -> "Draft":
+        """Return the draft that a sketch was saved from.
+
+        The button is up by now, so a freehand stroke becomes points that more clicks can follow.
+        """
         start = Pointer(sketch.plane, sketch.points[0], (0, 0), sketch.scale, sketch.subtract)
         plain = Draft(sketch.label, sketch.kind, start, [])
-        draft = WireDraft.on(session, start) if sketch.snaps else plain
+        draft = WireDraft.begin(session, start) if sketch.snaps else plain
         draft.points = list(sketch.points)
         if not sketch.by_clicks:
-            draft.points = draft.anchors()
+            draft.points = draft.find_anchors()
         draft.by_clicks = True
         return draft
 
@@ -56,40 +62,42 @@ class Draft:
 
     @property
     def is_enough(self) -> bool:
-        return len(self.points) >= _LEAST_POINTS[self.kind]
+        """Whether there are enough points to make a curve."""
+        return len(self.points) >= _MIN_POINTS[self.kind]
 
     @property
     def tolerance(self) -> float:
+        """How far a fitted spline may stray from the stroke, in voxels."""
         return float(np.clip(_FIT_PIXELS / max(self.start.scale), *_FIT_RANGE))
 
-    def sketch(self) -> Sketch:
+    def to_sketch(self) -> Sketch:
         start, snaps = self.start, isinstance(self, WireDraft)
         place = self.plane, tuple(self.points), start.scale
         return Sketch(self.label, self.kind, *place, self.by_clicks, start.ctrl, snaps)
 
-    def anchors(self) -> list[Point]:
-        """Few points, through which a spline follows the stroke so far."""
+    def find_anchors(self) -> list[Point]:
+        """Return a few points through which a spline follows the stroke so far."""
         if self.kind is Kind.TRACK or len(set(self.points)) == 1:
             return self.points[-1:]
-        return list(Curve.fit(self.line(), self.tolerance, closed=False).points)
+        return list(Curve.fit(self.make_line(), self.tolerance, closed=False).points)
 
-    def line(self) -> Float64Array:
-        """The stroke so far."""
+    def make_line(self) -> Float64Array:
+        """Return the stroke so far."""
         return np.array(self.points)
 
-    def curve(self) -> Curve:
+    def make_curve(self) -> Curve:
         closed = self.kind is Kind.REGION
         hole = closed and self.start.ctrl
         if self.kind is Kind.TRACK:
             return Curve((self.points[-1],), closed=False)
         if self.by_clicks:
             return Curve(tuple(self.points), hole, closed)
-        return Curve.fit(self.line(), self.tolerance, hole, closed)
+        return Curve.fit(self.make_line(), self.tolerance, hole, closed)
 
     def list_shapes(self, colour: str, mouse: Point | None) -> Iterator[Shape]:
         """Yield what shows the draft. The point that a click would finish it on stands out."""
         if self.by_clicks:
-            curve = self.curve()
+            curve = self.make_curve()
             yield Spline(curve, colour)
             yield Handles(curve.points, colour)
             yield Handles((self.points[0 if curve.closed else -1],), colour, emphasis=2)
@@ -100,41 +108,44 @@ class Draft:
 
 @dataclass
 class WireDraft(Draft):
-    """Its points are anchors, joined along edges. A drag drops one every so often."""
+    """A live wire.
+
+    Its points are anchors, joined along edges, and a drag drops one now and then.
+    """
 
     wire: LiveWire = field(kw_only=True)
 
     @staticmethod
-    def on(session: Session, start: Pointer) -> "WireDraft":
-        """Edges are those of the picture, so the contrast says which ones count."""
+    def begin(session: Session, start: Pointer) -> "WireDraft":
+        """Begin a wire. It follows the edges on screen, so the contrast says which ones count."""
         pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
         wire = LiveWire(np.clip(session.view.window_level.shades(pixels.astype(np.float32)), 0, 1))
         return WireDraft(
             session.editor.structure.label, Kind.REGION, start, [start.point], wire=wire
         )
 
-    def anchors(self, *more: Point) -> list[Point]:
-        points, scale = [*self.points, *more], self.start.scale
+    def find_anchors(self, *ahead: Point) -> list[Point]:
+        points, scale = [*self.points, *ahead], self.start.scale
         kept = points if self.by_clicks else points[:1]
         for point in points[len(kept) :]:
-            apart = math.hypot(*(np.subtract(point, kept[-1]) * scale))
-            if apart > _ANCHOR_PIXELS or point is points[-1]:
+            distance = math.hypot(*(np.subtract(point, kept[-1]) * scale))
+            if distance > _ANCHOR_PIXELS or point is points[-1]:
                 kept.append(point)
-        reach = max(_SNAP_PIXELS / max(scale), _LEAST_SNAP)
-        return [self.wire.snapped(each, reach) for each in kept]
+        radius = max(_SNAP_PIXELS / max(scale), _MIN_SNAP)
+        return [self.wire.snapped(point, radius) for point in kept]
 
-    def line(self, *more: Point) -> Float64Array:
-        """`more` is where the mouse is."""
-        return self.wire.through(self.anchors(*more), closed=False)
+    def make_line(self, *ahead: Point) -> Float64Array:
+        """Return the wire so far, carried on to the points `ahead`, where the mouse is."""
+        return self.wire.through(self.find_anchors(*ahead), closed=False)
 
-    def curve(self) -> Curve:
-        line = self.wire.through(self.anchors(), closed=True)
+    def make_curve(self) -> Curve:
+        line = self.wire.through(self.find_anchors(), closed=True)
         return Curve.fit(line, _WIRE_TOLERANCE, self.start.ctrl)
 
     def list_shapes(self, colour: str, mouse: Point | None) -> Iterator[Shape]:
         ahead = [mouse] if mouse and self.by_clicks else []
-        anchors = tuple(self.anchors())
-        yield Polyline(self.line(*ahead), colour)
+        anchors = tuple(self.find_anchors())
+        yield Polyline(self.make_line(*ahead), colour)
         yield Handles(anchors, colour)
         yield Handles(anchors[:1], colour, emphasis=2)
 

@@ -1,4 +1,4 @@
-"""The line that says what to do next."""
+"""Chooses the line in the status bar that says what to do next."""
 
 from interslice.curves.spline import Kind
 from interslice_app.session.parts import extract_part
@@ -13,7 +13,7 @@ _HOW_TO_DRAW = {
 
 
 def choose_drawing_hint(session: Session, kind: Kind) -> str:
-    """`kind` is what the tool in hand draws."""
+    """Return the hint for a tool that draws this `kind` of curve."""
     structure, plane, scheduler = session.editor.structure, session.view.plane, session.scheduler
     on_axis, how = sum(key.axis is plane.axis for key in structure.keys), _HOW_TO_DRAW[kind]
     if scheduler.is_stopped and not session.editor.document.is_filled:
@@ -58,6 +58,7 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
 
 
 def choose_vessel_hint(search: VesselSearch, keeps: bool) -> str:
+    """Return the hint during a search. `keeps` says whether a plain click keeps a tree."""
     found = search.preview and search.preview.found
     if search.wants_example:
         return "Click inside a vessel to say what to look for, or pick a structure under Mask."

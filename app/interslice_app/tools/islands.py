@@ -13,6 +13,8 @@ from interslice_app.tools.pointer import Click3D, Pointer
 
 
 class IslandTool(Tool):
+    """Keeps the island that is clicked, or removes it while Ctrl is held."""
+
     cursor_3d = Cursor.CROSS
 
     @property

@@ -1,4 +1,4 @@
-"""A stroke over part of a curve, or of any outline, takes that part's place."""
+"""Redraws the part of a curve, or of any outline, that a stroke runs over."""
 
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Kind
@@ -12,11 +12,11 @@ from interslice_app.session import edit_curves
 from interslice_app.session.session import Session
 from interslice_app.tools.draft import Draft
 
-_REACH_PIXELS = 16
+_RADIUS_PIXELS = 16
 
 
 def redraw_part(session: Session, draft: Draft) -> bool:
-    """Returns whether the draft was such a stroke."""
+    """Splice a stroke into the outline that it runs over, and return whether it did."""
     structure, plane, grid = (
         session.editor.document.structures[draft.label],
         draft.plane,
@@ -25,10 +25,10 @@ def redraw_part(session: Session, draft: Draft) -> bool:
     is_stroke = not (draft.by_clicks or draft.start.ctrl) and len(draft.points) > 1
     if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
         return False
-    stroke, shown = draft.line(), read_section(structure.masks, grid, plane)
+    stroke, shown = draft.make_line(), read_section(structure.masks, grid, plane)
     if draft.kind is Kind.REGION and is_closed_stroke(stroke, shown):
         return False
-    x, y = (_REACH_PIXELS / each for each in draft.start.scale)
+    x, y = (_RADIUS_PIXELS / scale for scale in draft.start.scale)
     drawn, filled = structure.curves.get(plane, ()), structure.filled.get(plane)
     if filled:
         drawn = filled.curves()

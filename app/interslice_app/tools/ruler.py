@@ -1,4 +1,4 @@
-"""Measures lengths on a slice."""
+"""The tool that measures lengths on a slice."""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from interslice_app.tools.shapes import (
 
 
 class RulerTool(Tool):
-    """`_draft` is the ruler being dragged, which takes the place of the one that is `_held`."""
+    """Draws a ruler, or drags the end of one. A ruler being dragged is hidden behind its draft."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -47,7 +47,7 @@ class RulerTool(Tool):
             yield Measure(self._draft)
 
     def _list_rulers(self, plane: SliceIndex) -> list[Ruler]:
-        return [each for each in self.session.editor.document.rulers if each.plane == plane]
+        return [ruler for ruler in self.session.editor.document.rulers if ruler.plane == plane]
 
     def press(self, pointer: Pointer) -> None:
         self._start, self._held = pointer, None
@@ -66,7 +66,7 @@ class RulerTool(Tool):
         if start and math.dist(start.screen, pointer.screen) > (0 if held else CLICK_PIXELS):
             self.drag(pointer)
             assert self._draft
-            rulers = [each for each in self.session.editor.document.rulers if each is not held]
+            rulers = [ruler for ruler in self.session.editor.document.rulers if ruler is not held]
             self._commit("move ruler" if held else "measure", [*rulers, self._draft])
         self.cancel()
 
@@ -84,15 +84,19 @@ class RulerTool(Tool):
         unwanted = self._list_rulers(self.pointed_plane)
         if hover := self.pointed:
             lines = {
-                each: resample_by_arclength(np.array([each.start, each.end]), 1 / max(hover.scale))
-                for each in unwanted
+                ruler: resample_by_arclength(
+                    np.array([ruler.start, ruler.end]), 1 / max(hover.scale)
+                )
+                for ruler in unwanted
             }
-            near = [each for each in unwanted if hover.measure_to(lines[each]).min() < GRAB_PIXELS]
+            near = [
+                ruler for ruler in unwanted if hover.measure_to(lines[ruler]).min() < GRAB_PIXELS
+            ]
             unwanted = near[-1:] or unwanted
         if not self.cancel() and unwanted:
             self._commit(
                 "delete ruler",
-                [e for e in self.session.editor.document.rulers if e not in unwanted],
+                [ruler for ruler in self.session.editor.document.rulers if ruler not in unwanted],
             )
 
     def _commit(self, action: str, rulers: list[Ruler]) -> None:

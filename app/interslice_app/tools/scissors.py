@@ -13,11 +13,11 @@ from interslice_app.tools.base import Cursor, Projection
 from interslice_app.tools.navigation import CrosshairTool
 from interslice_app.tools.shapes import Lasso
 
-_BEYOND = 2000  # Pixels. A loop may leave the view, and this much of it counts.
+_MARGIN_PIXELS = 2000  # A loop may leave the view, and counts up to this far outside.
 
 
 class ScissorsTool(CrosshairTool):
-    """`loop` is on the 3D view's screen. In a slice, a click moves the crosshair."""
+    """Cuts along a loop that is drawn in the 3D view. In a slice, a click moves the crosshair."""
 
     cursor_3d = Cursor.CROSS
 
@@ -45,7 +45,7 @@ class ScissorsTool(CrosshairTool):
 
     def release_3d(self, project: Projection, ctrl: bool) -> None:
         """Cut through the whole depth. With Ctrl, what is inside the loop is kept."""
-        loop = np.clip(np.array(self._loop), -_BEYOND, 2 * _BEYOND)
+        loop = np.clip(np.array(self._loop), -_MARGIN_PIXELS, 2 * _MARGIN_PIXELS)
         if not self.cancel() or len(loop) < 3:
             return
         corner = np.floor(loop.min(axis=0)) - 1

@@ -34,4 +34,4 @@ class ToolSize:
     def restore(self, saved: Preferences) -> None:
         """Take the saved size if it suits this scan. One from a CT is of no use on microscopy."""
         low, high = (pixels * self._pixel for pixels in _RESTORED_PIXELS)
-        self.set(saved.number(self.key, self.millimetres, low, high))
+        self.set(saved.get_number(self.key, self.millimetres, low, high))

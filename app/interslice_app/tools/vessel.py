@@ -1,4 +1,4 @@
-"""The mouse during a search for vessels: a click chooses a tree, and a drag draws the crop box."""
+"""The tool of the search for vessels."""
 
 import math
 from collections.abc import Iterator
@@ -22,11 +22,14 @@ from interslice_app.tools.shapes import (
 )
 
 _DRAG_PIXELS = 10
-_LEAST_BOX = 4  # Voxels.
+_MIN_BOX = 4  # Voxels.
 
 
 class VesselTool(Tool):
-    """A click `keeps` a tree or removes it, and with Ctrl does the other."""
+    """Chooses a tree by a click, and the box to search in by a drag.
+
+    A click `keeps` a tree or removes it, and with Ctrl does the other.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -65,7 +68,7 @@ class VesselTool(Tool):
         self._start, self._dragged = pointer, None
 
     def double_click(self, pointer: Pointer) -> None:
-        """Its first click has done the work."""
+        """Do nothing, since the first click has done the work."""
 
     def drag(self, pointer: Pointer) -> None:
         start = self._start
@@ -80,7 +83,7 @@ class VesselTool(Tool):
             return
         if box is None:
             self._choose_tree(start.voxel, start.ctrl)
-        elif (box.shape >= np.minimum(_LEAST_BOX, self.session.grid.shape)).all():
+        elif (box.shape >= np.minimum(_MIN_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:
             self.session.status.show("That box is too small, or lies outside the scan.")
@@ -105,7 +108,7 @@ class VesselTool(Tool):
         return dragged is not None
 
     def _make_box(self, start: Pointer, end: Pointer) -> Box:
-        """The depth stays as it was."""
+        """Return the box between two corners on a slice. Its depth stays as it was."""
         grid = self.session.grid
         box = self._dragged or self.session.mode.crop_box or Box.whole(grid.shape)
         axes: tuple[Axis, Axis] = start.plane.axis.in_plane

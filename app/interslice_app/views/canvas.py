@@ -16,8 +16,13 @@ from interslice_app.views.qt_arrays import wrap_as_image
 
 
 class Canvas:
+    """A renderer in an off-screen window."""
+
     def __init__(self, like: "Canvas | None" = None) -> None:
-        """Without one to be `like`, VTK tries its kinds of window, and holds the GIL meanwhile."""
+        """Make a window of the same class as `like`.
+
+        Without one, VTK tries its classes of window in turn, and holds the GIL meanwhile.
+        """
         self.renderer = vtkRenderer()
         self.window: vtkRenderWindow = like.window.NewInstance() if like else vtkRenderWindow()
         self.window.SetOffScreenRendering(True)
@@ -30,7 +35,7 @@ class Canvas:
         self._pixels = vtkUnsignedCharArray()
 
     def render_upside_down(self, width: int, height: int) -> QImage:
-        """OpenGL gives the bottom row first."""
+        """Render a frame. It is upside down, because OpenGL gives the bottom row first."""
         self.window.SetSize(width, height)
         self.window.Render()
         self.window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 0, self._pixels, 0)

@@ -12,7 +12,7 @@ from interslice._typing import Float64Array
 
 
 def wrap_as_image(pixels: NDArray[Any], width: int, height: int, kind: QImage.Format) -> QImage:
-    """It is valid for as long as `pixels` is."""
+    """Return an image that shares the memory of `pixels`, and is valid only as long as they are."""
     memory: Any = pixels.data
     return QImage(memory, width, height, kind)
 
@@ -26,7 +26,7 @@ def to_polygon(points: Float64Array) -> QPolygonF:
 
 
 def to_lines(ends: Float64Array) -> "sip.array[QLineF]":
-    """Each two points are a line."""
+    """Convert each two points into a line."""
     lines: sip.array[QLineF] = sip.array(QLineF, len(ends) // 2)  # type: ignore[call-arg]
     _copy_into(lines, ends)
     return lines

@@ -1,4 +1,4 @@
-"""The colours and zoom rates that all views share."""
+"""The colours, cursors and zoom rates that all views share."""
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
@@ -10,9 +10,8 @@ ZOOM_PER_PIXEL = 1.008
 ZOOM_PER_NOTCH = 1.2
 
 
-GUIDE, LETTERING = "#ffe9a8", "#c9d3e0"
-
-SHADE = QColor(0, 0, 0, 190)
+GUIDE_COLOUR, TEXT_COLOUR = "#ffe9a8", "#c9d3e0"
+SHADOW_COLOUR = QColor(0, 0, 0, 190)
 
 CURSORS = {
     Cursor.CROSS: Qt.CursorShape.CrossCursor,

@@ -1,3 +1,5 @@
+"""A scan, and windows that have it open."""
+
 import itertools
 
 import pytest

@@ -39,7 +39,7 @@ def broken(monkeypatch, runtime, tmp_path):
 
 
 def pick(user, row):
-    """Returns what was listed."""
+    """Choose a row of the device picker, and return the texts of all its rows."""
     picker = user.dialog(DevicePicker)
     wait_until(picker.devices.count)
     texts = [picker.devices.item(n).text() for n in range(picker.devices.count())]

@@ -1,3 +1,5 @@
+"""The mouse hits the voxel that it points at, on displays of any scale."""
+
 import json
 import os
 import subprocess

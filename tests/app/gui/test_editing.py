@@ -1,3 +1,5 @@
+"""Editing curves, and undoing that."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -5,12 +7,10 @@ from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
-from driver import PLAIN, Button, Key, Modifier
+from driver import CTRL, PLAIN, Button, Key, Modifier
 from interslice_app.display.orientation import View
 from interslice_app.gui.panels.structure_list import NAME
 from phantoms import circle
-
-CONTROL = Modifier.ControlModifier
 
 
 def curves(user):
@@ -28,9 +28,9 @@ def test_dragging_a_point_is_one_undo_step(drawn, tube):
     after = drawn.voxels()
     assert after[21].sum() > before[21].sum() + 20
     assert (after[4:21] != before[4:21]).any()
-    drawn.press(Key.Key_Z, CONTROL)
+    drawn.press(Key.Key_Z, CTRL)
     assert_array_equal(drawn.voxels(), before)
-    drawn.press(Key.Key_Z, CONTROL | Modifier.ShiftModifier)
+    drawn.press(Key.Key_Z, CTRL | Modifier.ShiftModifier)
     assert_array_equal(drawn.voxels(), after)
 
 
@@ -66,7 +66,7 @@ def test_redrawing_replaces_while_islands_and_holes_add(drawn, tube):
     x, y = tube.centre(21)
     drawn.drag(circle(x, y, 13))
     drawn.drag(circle(65, 15, 6))
-    drawn.drag(circle(x, y, 4), modifier=CONTROL)
+    drawn.drag(circle(x, y, 4), modifier=CTRL)
     assert [curve.hole for curve in curves(drawn)] == [False, False, True]
     assert drawn.voxels()[21].sum() == pytest.approx(np.pi * (13**2 + 6**2 - 4**2), rel=0.04)
     drawn.hover(curves(drawn)[1].outline[5])
@@ -91,11 +91,11 @@ def test_delete_takes_the_curve_under_the_pointer_in_a_view_that_is_not_active(d
 
 def test_delete_takes_another_structures_curve_if_that_is_under_the_pointer(drawn):
     under = curves(drawn)[0].outline[5]
-    drawn.press(Key.Key_N, CONTROL)
+    drawn.press(Key.Key_N, CTRL)
     drawn.drag(circle(65, 15, 6))
     drawn.hover(under)
     drawn.press(Key.Key_Delete)
-    keys = [sorted(each.curves) for each in drawn.session.editor.document.drawn]
+    keys = [sorted(structure.curves) for structure in drawn.session.editor.document.drawn]
     assert keys == [[("k", 3)], [("k", 21)]]
 
 
@@ -105,7 +105,7 @@ def test_delete_takes_the_ruler_under_the_pointer_in_a_view_that_is_not_active(o
         opened.drag([(20, 10), (50, 10)], view)
     opened.hover((35, 10), View.CORONAL)
     opened.press(Key.Key_Delete)
-    assert [each.plane for each in opened.session.editor.document.rulers] == [opened.view().plane]
+    assert [ruler.plane for ruler in opened.session.editor.document.rulers] == [opened.view().plane]
 
 
 def test_clicking_a_curve_adds_a_point(opened):
@@ -121,7 +121,7 @@ def test_a_spline_can_be_stepped_back_cancelled_or_closed_by_scrolling_away(open
     opened.press(Key.Key_Escape)
     opened.click(circle(40, 30, 15, 6))
     opened.press(Key.Key_Backspace)
-    opened.press(Key.Key_Z, CONTROL)
+    opened.press(Key.Key_Z, CTRL)
     opened.wheel(120)
     opened.settle()
     ((curve,),) = opened.session.editor.structure.curves.values()
@@ -152,7 +152,7 @@ def test_a_name_is_typed_without_setting_off_shortcuts(drawn):
 
 def test_structures_are_added_selected_deleted_and_brought_back(drawn):
     sidebar = drawn.mode_panel
-    drawn.press(Key.Key_N, CONTROL)
+    drawn.press(Key.Key_N, CTRL)
     drawn.drag(circle(65, 15, 6))
     drawn.settle()
     assert drawn.pane().slider.keys == [21]
@@ -161,5 +161,5 @@ def test_structures_are_added_selected_deleted_and_brought_back(drawn):
     assert drawn.pane().slider.keys == [3, 21]
     QTest.mouseClick(sidebar.delete_button, Button.LeftButton)
     assert list(drawn.session.editor.document.structures) == [2]
-    drawn.press(Key.Key_Z, CONTROL)
+    drawn.press(Key.Key_Z, CTRL)
     assert_array_equal(drawn.voxels(), before)

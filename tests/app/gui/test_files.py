@@ -83,7 +83,7 @@ def test_an_rtstruct_is_edited_on_one_slice_and_goes_back_otherwise_unchanged(pl
     planned.finish_export(tmp_path / "out")
     planned.settle()
     (cord, tumour), (cord_now, tumour_now) = (
-        contour_points(tmp_path / e) for e in ("rt.dcm", "out.dcm")
+        contour_points(tmp_path / name) for name in ("rt.dcm", "out.dcm")
     )
     assert cord_now == cord
     assert [a == b for a, b in zip(tumour, tumour_now, strict=True)] == [

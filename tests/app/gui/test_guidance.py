@@ -27,7 +27,8 @@ def test_the_slider_shows_doubt_and_one_key_goes_to_it(user, tmp_path):
     slider = user.pane().slider
     above_track = user.screenshot(slider)[:17]
     heights = [
-        (above_track[:, round(slider.x_of(k))] != above_track[0, 0]).any(1).sum() for k in (11, 35)
+        (above_track[:, round(slider.slice_to_x(k))] != above_track[0, 0]).any(1).sum()
+        for k in (11, 35)
     ]
     assert 0 < heights[0] < heights[1]
     user.press(Key.Key_N)
@@ -81,6 +82,6 @@ def test_the_method_and_the_advanced_numbers_are_those_of_a_script(drawn, tube, 
     wanted = interslice.fill(scan, keys, method="paths", k_d=3, k_g=0.5, search_width=1)
     assert_array_equal(exported(drawn, tmp_path / "a.nii"), wanted)
     QTest.mouseClick(panel.defaults, Button.LeftButton)
-    usual = exported(drawn, tmp_path / "b.nii")
-    assert_array_equal(usual, interslice.fill(scan, keys, method="paths"))
-    assert not np.array_equal(usual, wanted)
+    default = exported(drawn, tmp_path / "b.nii")
+    assert_array_equal(default, interslice.fill(scan, keys, method="paths"))
+    assert not np.array_equal(default, wanted)

@@ -125,7 +125,7 @@ def test_a_read_only_project_stays_unsaved_and_another_name_is_offered(drawn, pa
     drawn.answer("Save as…")
     drawn.type_path(other)
     wait_until(lambda: not drawn.window.isVisible())
-    names = [project_file.read_project(each).document.structures[1].name for each in (path, other)]
+    names = [project_file.read_project(file).document.structures[1].name for file in (path, other)]
     assert names == ["Structure 1", "liver"]
 
 
@@ -145,9 +145,9 @@ def test_reopening_the_open_project_shows_what_was_just_saved(drawn, tube, path)
         assert not drawn.session.has_unsaved_work
 
 
-@pytest.mark.parametrize("command", ["open", "import"])
+@pytest.mark.parametrize("action", ["open", "import"])
 def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
-    drawn, tube, path, monkeypatch, command
+    drawn, tube, path, monkeypatch, action
 ):
     def held(*arguments):
         while not gate.is_set():
@@ -160,13 +160,13 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
     drawn.press(Key.Key_S, CTRL)
-    drawn.window.action_set[command].trigger()
+    drawn.window.action_set[action].trigger()
     drawn.type_path(path)
     wait_until(lambda: not drawn.window.opener.is_reading)
     gate.set()
     drawn.settle()
-    counts = [len(each.curves) for each in drawn.session.editor.document.drawn]
-    assert counts == {"open": [3], "import": [3, 3]}[command]
+    counts = [len(structure.curves) for structure in drawn.session.editor.document.drawn]
+    assert counts == {"open": [3], "import": [3, 3]}[action]
 
 
 def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, path):

@@ -26,7 +26,7 @@ from phantoms import circle, only_slices
 
 def shown_panes(user):
     user.settle()
-    return [each.title.text() for each in user.window.workbench.panes.panes if each.isVisible()]
+    return [pane.title.text() for pane in user.window.workbench.panes.panes if pane.isVisible()]
 
 
 def light_in_3d(user):
@@ -35,10 +35,10 @@ def light_in_3d(user):
 
 
 def slide(slider, start, stop):
-    """From and to shares of its length."""
+    """Drag a slider between two fractions of its length."""
     points = [
-        QPoint(round(5 + each * (slider.width() - 10)), slider.height() // 2)
-        for each in (start, stop)
+        QPoint(round(5 + fraction * (slider.width() - 10)), slider.height() // 2)
+        for fraction in (start, stop)
     ]
     QTest.mousePress(slider, Button.LeftButton, PLAIN, points[0])
     QTest.mouseMove(slider, points[1])
@@ -74,7 +74,7 @@ def test_one_view_has_tabs_and_scissors_borrow_it(opened):
 
 
 def test_structures_are_outlined_tinted_or_both(drawn, tube):
-    def look():
+    def is_outlined_and_tinted():
         drawn.settle()
         green = (pixels := drawn.screenshot(drawn.view()))[..., 1] - pixels[..., 0]
         centre = drawn.on_screen(np.add(tube.centre(12), 3))[0]
@@ -82,7 +82,7 @@ def test_structures_are_outlined_tinted_or_both(drawn, tube):
 
     drawn.scroll_to(12)
     for wanted in (True, True), (True, False), (False, True):
-        assert look() == wanted
+        assert is_outlined_and_tinted() == wanted
         drawn.press(Key.Key_O)
 
 
@@ -107,7 +107,7 @@ def test_the_opacity_slider_thins_the_scan(user, ct, preset):
 def test_the_crop_box_cuts_the_rendering_and_a_click_finds_what_is_seen(user, ct):
     def clicked():
         user.click_3d((48, 66, 20))
-        return [user.session.view.cursor[each] for each in Axis]
+        return [user.session.view.cursor[axis] for axis in Axis]
 
     def is_lit(voxel):
         user.settle_3d()
@@ -132,7 +132,7 @@ def test_a_click_in_3d_puts_the_crosshair_on_the_structure(drawn, tube):
     drawn.look_from("right")
     x, y = tube.centre(8)
     drawn.click_3d((x + 9, y, 8))
-    assert [drawn.session.view.cursor[each] for each in Axis] == pytest.approx(
+    assert [drawn.session.view.cursor[axis] for axis in Axis] == pytest.approx(
         [x + 9.5, y, 8], abs=1.2
     )
 
@@ -173,7 +173,7 @@ def test_the_scale_bar_is_as_long_as_it_says(opened):
     row = opened.screenshot(view)[view.height() - 9]
     stretches, _ = ndimage.label((row[:, 2] > 190) & (row[:, 2] > row[:, 0] + 15))
     assert np.bincount(stretches)[1:].max() / view.viewport.pixels_per_mm == pytest.approx(20, 0.03)
-    lengths = [format_length(round_length(each)) for each in (130, 4.9, 0.3, 7e-5)]
+    lengths = [format_length(round_length(limit)) for limit in (130, 4.9, 0.3, 7e-5)]
     assert lengths == ["100.0 mm", "2.0 mm", "200 µm", "50 nm"]
 
 
@@ -257,7 +257,7 @@ def test_every_tool_and_panel_fits_a_small_laptop(drawn):
     commands = drawn.window.action_set
     assert drawn.window.height() == 660
     for bar in commands.toolbar, commands.tool_strip:
-        assert all(bar.widgetForAction(each).isVisible() for each in bar.actions())
+        assert all(bar.widgetForAction(action).isVisible() for action in bar.actions())
 
 
 def test_a_narrow_window_cuts_off_no_slice_number_slider_or_row(user, tmp_path):

@@ -1,3 +1,5 @@
+"""What is loaded before the window appears."""
+
 import subprocess
 import sys
 

@@ -96,15 +96,15 @@ def test_nothing_changes_a_locked_structure(drawn, tube):
 
 
 @pytest.mark.parametrize(
-    ("command", "combine"),
+    ("action", "combine"),
     [("union", np.logical_or), ("subtract", np.greater), ("intersect", np.logical_and)],
 )
-def test_two_structures_are_combined_in_one_undo_step(two, command, combine):
+def test_two_structures_are_combined_in_one_undo_step(two, action, combine):
     first, second = two.voxels(1), two.voxels(2)
-    two.operate(command)
+    two.operate(action)
     assert_array_equal(two.voxels(2), combine(second, first))
     assert_array_equal(two.voxels(1), first)
-    assert undo_text(two) == f"Undo {command}"
+    assert undo_text(two) == f"Undo {action}"
     two.press(Key.Key_Z, CTRL)
     assert_array_equal(two.voxels(2), second)
     assert two.pane().slider.keys == [14, 21]
@@ -117,7 +117,7 @@ def test_holes_islands_smoothing_and_shrinking(opened, tmp_path):
     opened.drag(circle(65, 45, 7))
     opened.operate("holes")
     assert opened.status == "That changes no voxel."
-    opened.operate("holes", way="All that is enclosed on each slice")
+    opened.operate("holes", choice="All that is enclosed on each slice")
     assert opened.voxels()[12, 30, 30]
     opened.operate("sift", "0.15", "Islands of at least this volume")
     assert opened.voxels()[12, [15, 45], 65].tolist() == [False, True]

@@ -25,8 +25,8 @@ def test_digits_choose_tools_and_the_sheet_lists_every_key(opened):
     actions = [
         action for menu in opened.window.action_set.menus.values() for action in menu if action
     ]
-    listed = {each.text() for each in sheet.findChildren(QLabel)}
-    assert {each.text.rstrip("…") for each in actions if each.keys} <= listed
+    listed = {label.text() for label in sheet.findChildren(QLabel)}
+    assert {action.text.rstrip("…") for action in actions if action.keys} <= listed
     assert sheet.width() < 1024
     assert sheet.height() < 660
     sheet.reject()
@@ -124,7 +124,9 @@ def test_with_scissors_escape_cuts_nothing_and_shift_turns_the_view(drawn):
 
 def test_rulers_measure_millimetres_and_are_moved_deleted_and_undone(opened):
     def lengths():
-        return [each.length(opened.session.grid) for each in opened.session.editor.document.rulers]
+        return [
+            ruler.length(opened.session.grid) for ruler in opened.session.editor.document.rulers
+        ]
 
     opened.press(Key.Key_0)
     opened.click([(5, 5)], View.CORONAL)
@@ -145,7 +147,8 @@ def test_a_double_click_closes_a_spline(opened, tube):
     opened.click([*points, last])
     QTest.mouseDClick(opened.view(), Button.LeftButton, pos=opened.on_screen(last)[0])
     assert [
-        len(each.points) for each in opened.session.editor.structure.curves[SliceIndex(Axis.K, 12)]
+        len(curve.points)
+        for curve in opened.session.editor.structure.curves[SliceIndex(Axis.K, 12)]
     ] == [7]
 
 
@@ -155,10 +158,10 @@ def test_a_stroke_and_a_loop_show_while_the_button_is_down(drawn):
         before = drawn.screenshot(widget)
         gesture()
         drawn.settle()
-        share = np.mean(drawn.screenshot(widget) != before)
+        fraction = np.mean(drawn.screenshot(widget) != before)
         drawn.press(Key.Key_Escape)
         QTest.mouseRelease(widget, Button.LeftButton)
-        return share
+        return fraction
 
     work = drawn.session.editor.document.work
     drawn.press(Key.Key_7)

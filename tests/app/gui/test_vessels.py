@@ -9,16 +9,15 @@ from PyQt6.QtTest import QTest
 
 import interslice
 from angiograms import ct_with_bone, jaccard, laminar_tree
-from driver import Button, Key, Modifier, wait_until
+from driver import CTRL, Button, Key, Modifier, wait_until
 from interslice_app.display.orientation import View
-from interslice_app.session import vessel_search as searching
+from interslice_app.session import vessel_search
 from interslice_app.views.slice import layers
 from interslice_app.views.volume.camera import Camera
 
 TREE = laminar_tree(snr=10, seed=11)
 CT, FIRST, SECOND = ct_with_bone()
 IN_FIRST, IN_SECOND = (30, 40), (62, 34)
-CTRL = Modifier.ControlModifier
 
 
 def show(user, volume, tmp_path):
@@ -80,9 +79,9 @@ def on_ct(user, tmp_path):
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
     painted, tint = [], layers.make_tint_layer
 
-    def watch(shown, look):
-        painted.extend(each.mask.area for each in shown)
-        return tint(shown, look)
+    def watch(shown, overlay_style):
+        painted.extend(section.mask.area for section in shown)
+        return tint(shown, overlay_style)
 
     monkeypatch.setattr(layers, "make_tint_layer", watch)
     show(user, TREE.volume, tmp_path)
@@ -110,8 +109,8 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
 
 
 def test_the_slider_grows_again_without_starting_over(searched):
-    growth, before, slider = (
-        searched.session.mode.growth,
+    solver, before, slider = (
+        searched.session.mode.solver,
         kept(searched),
         searched.mode_panel.sensitivity,
     )
@@ -120,21 +119,21 @@ def test_the_slider_grows_again_without_starting_over(searched):
     QTest.mouseMove(slider, middle - QPoint(35, 0))
     QTest.mouseRelease(slider, Button.LeftButton, pos=middle - QPoint(35, 0))
     searched.settle()
-    assert searched.session.mode.growth is growth
+    assert searched.session.mode.solver is solver
     assert 0 < kept(searched).sum() < 0.9 * before.sum()
     wanted = interslice.segment_vessels(TREE.volume, sensitivity=slider.value() / 100)
     assert np.array_equal(kept(searched), wanted.voxels)
 
 
 def test_escape_stops_a_search_and_resume_finishes_it(user, tmp_path, monkeypatch):
-    go, search = threading.Event(), searching.search
+    go, search = threading.Event(), vessel_search.search
 
     def held(*arguments):
         while not go.wait(0.01):
             yield None
         return (yield from search(*arguments))
 
-    monkeypatch.setattr(searching, "search", held)
+    monkeypatch.setattr(vessel_search, "search", held)
     show(user, TREE.volume, tmp_path)
     user.press(Key.Key_A)
     wait_until(lambda: user.window.status_bar.activity.text() == "Finding vessels")

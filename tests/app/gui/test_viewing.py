@@ -1,3 +1,5 @@
+"""Moving through the slices, zooming, the contrast, and turning the 3D view."""
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -53,7 +55,7 @@ def test_the_wheel_keys_and_slider_change_slice(drawn):
         drawn.press(key)
     assert drawn.view().plane.slice == 4
     slider = drawn.pane().slider
-    QTest.mouseClick(slider, Button.LeftButton, PLAIN, QPoint(round(slider.x_of(15)), 10))
+    QTest.mouseClick(slider, Button.LeftButton, PLAIN, QPoint(round(slider.slice_to_x(15)), 10))
     assert drawn.view().plane.slice == 15
 
 
@@ -86,10 +88,10 @@ def test_contrast_by_drag_and_by_preset(opened):
 
 def test_one_view_can_be_made_large_and_small_again(opened):
     size = opened.view(View.CORONAL).size()
-    for least, most in (1.8, 4), (0.98, 1.02):
+    for low, high in (1.8, 4), (0.98, 1.02):
         QTest.mouseClick(opened.pane(View.CORONAL).enlarge_button, Button.LeftButton)
         opened.settle()
-        assert least < opened.view(View.CORONAL).height() / size.height() < most
+        assert low < opened.view(View.CORONAL).height() / size.height() < high
 
 
 def test_the_3d_view_turns_and_does_not_render_for_scrolling(drawn):

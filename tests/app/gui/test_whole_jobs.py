@@ -68,7 +68,7 @@ def test_a_planning_ct_gains_an_organ_and_its_margin(user, tmp_path):
     user.finish_export(tmp_path / "new.dcm")
     user.settle()
     masks = plastimatch_masks(tmp_path / "new.dcm", tmp_path / "ct")
-    masks = {name: sitk.GetArrayFromImage(each) > 0 for name, each in masks.items()}
+    masks = {name: sitk.GetArrayFromImage(mask) > 0 for name, mask in masks.items()}
     assert list(shown) == ["cord", "gtv", "Organ", "Organ +5 mm"]
     assert shown == pytest.approx({name: masks[name].sum() * 0.0025 for name in shown}, rel=0.01)
     assert np.array_equal(masks["Organ"], corrected)

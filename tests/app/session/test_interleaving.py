@@ -67,7 +67,7 @@ class Rig:
         self.tick_until(lambda: session.is_settled and session.scheduler.worker.is_idle)
 
     def grow(self, label, new_name=None):
-        """Returns a function that lets the margin end, and waits until its result is ready."""
+        """Queue a margin that is held up. Return a function that lets its result become ready."""
 
         def apply(masks):
             gate.wait(30)
@@ -134,10 +134,12 @@ def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(rig, step, i
         tool.drag(at(*place))
     tool.release(at(x + 1, y + 2)) if is_kept else tool.cancel()
     rig.settle()
-    assert {each.name for each in session.editor.document.drawn} >= {"PTV", "imported"}
+    assert {structure.name for structure in session.editor.document.drawn} >= {"PTV", "imported"}
     is_changed = rig.structures[2].drawing != before.drawing or bool(session.editor.document.rulers)
     assert is_changed == is_kept
-    assert sorted(rig.undo_all()[3:]) == sorted(["add structures", "margin", *[step] * is_kept])
+    assert sorted(rig.undo_all()[3:]) == sorted(
+        ["add structures", "margin", *([step] if is_kept else [])]
+    )
 
 
 def test_an_abandoned_drag_leaves_what_could_be_redone(rig):
@@ -194,7 +196,7 @@ def test_a_queued_operation_follows_its_structure_through_changes_of_label(rig, 
         ]()
     let_end()
     rig.settle()
-    assert [each.masks for each in session.editor.document.drawn] == [large, GROW(small)]
+    assert [structure.masks for structure in session.editor.document.drawn] == [large, GROW(small)]
 
 
 def test_a_failed_operation_leaves_the_rest_of_the_queue(rig):
@@ -224,7 +226,7 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(rig
     rig.draw(2, 18)
     rig.settle()
     assert (filled(1), filled(2)) == ([7, 8], [13, 14, 16, 17])
-    assert [each.name for each in session.editor.document.drawn[2:]] == ["whole"]
+    assert [structure.name for structure in session.editor.document.drawn[2:]] == ["whole"]
     assert (len(tries), len(rig.errors), session.mode.is_stopped) == (1, 1, True)
     monkeypatch.undo()
     rig.errors.clear()

@@ -32,17 +32,26 @@ GROW = partial(morphology.add_margin, millimetres=2, grid=GRID)
 
 def choices_in(document):
     every = document.structures.values()
-    return [(e.label, e.name, e.is_locked, e.is_visible, e.drawing) for e in every]
+    return [
+        (
+            structure.label,
+            structure.name,
+            structure.is_locked,
+            structure.is_visible,
+            structure.drawing,
+        )
+        for structure in every
+    ]
 
 
 def filled_afresh(structure):
     registration = Registration(get_runtime(None), TUBE.volume)
-    slices = [each for gap in structure.gaps for each in fill_gap(registration, gap) if each]
+    slices = [filled for gap in structure.gaps for filled in fill_gap(registration, gap) if filled]
     return reslice(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
 
 
 class Run:
-    """`steps` is the undo history as a plain list, kept by watching what each move changes."""
+    """A session under random moves. `steps` is its undo history, kept by watching each move."""
 
     def __init__(self, seed):
         self.random, self.errors = np.random.default_rng(seed), []
@@ -76,9 +85,9 @@ class Run:
             time.sleep(0.002)
             self.tick()
 
-    def travel(self, way):
-        (self.session.editor.redo if way > 0 else self.session.editor.undo)()
-        self.now = min(max(self.now + way, 0), len(self.steps) - 1)
+    def travel(self, direction):
+        (self.session.editor.redo if direction > 0 else self.session.editor.undo)()
+        self.now = min(max(self.now + direction, 0), len(self.steps) - 1)
         assert choices_in(self.session.editor.document) == choices_in(self.steps[self.now])
 
     def plane(self):
@@ -143,8 +152,8 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
         (path,) = get_recovery_folder().glob("*/*.interslice")
         for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
-            for each in document.drawn:
-                assert reslice(Axis.K, each.masks) == filled_afresh(each)
+            for structure in document.drawn:
+                assert reslice(Axis.K, structure.masks) == filled_afresh(structure)
         assert run.margins
         for before, grown in run.margins:
             assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))

@@ -1,3 +1,5 @@
+"""Edits, undo, and the fills that follow them, without a window."""
+
 import itertools
 import time
 from dataclasses import replace
@@ -95,7 +97,9 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 0), curve_on(0, radius=7), "draw")
     settle(session)
     refilled = [
-        at.slice for at, each in session.editor.structure.filled.items() if each is not before[at]
+        at.slice
+        for at, filled in session.editor.structure.filled.items()
+        if filled is not before[at]
     ]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
     session.editor.undo()
@@ -109,7 +113,7 @@ def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
     settle(session)
     session.view.set_cursor(Axis.K, {Axis.K: 12})
     structure = session.editor.structure
-    emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
+    emptied = {at: replace(filled, mask=EMPTY) for at, filled in structure.filled.items()}
     session.editor.commit(
         "empty", session.editor.document.with_structure(replace(structure, filled=emptied))
     )
@@ -191,10 +195,10 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
     shown = set()
     while not session.scheduler.worker.is_idle:
         session.tick()
-        shown |= {each.gap.end.area for each in session.editor.structure.filled.values()}
+        shown |= {filled.gap.end.area for filled in session.editor.structure.filled.values()}
         time.sleep(0.002)
     assert len(shown) == 2
-    assert {each.gap for each in session.editor.structure.filled.values()} == {
+    assert {filled.gap for filled in session.editor.structure.filled.values()} == {
         *session.editor.structure.gaps
     }
 

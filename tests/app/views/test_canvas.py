@@ -1,3 +1,5 @@
+"""The off-screen VTK window."""
+
 from unittest.mock import Mock
 
 from interslice_app.views import canvas
@@ -8,5 +10,5 @@ def test_on_macos_a_canvas_and_one_like_it_make_no_native_window(monkeypatch):
     cocoa = Mock()
     monkeypatch.setattr(canvas, "vtkRenderWindow", cocoa)
     first = canvas.Canvas()
-    for each in first, canvas.Canvas(like=first):
-        each.window.SetConnectContextToNSView.assert_called_once_with(False)
+    for made in first, canvas.Canvas(like=first):
+        made.window.SetConnectContextToNSView.assert_called_once_with(False)

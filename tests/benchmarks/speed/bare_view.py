@@ -21,7 +21,7 @@ from interslice.mesh.vtk_bridge import to_image_data
 
 
 def bare_frames(view, session, count=30):
-    """The seconds of each of some frames like those of `view`, after two that warm it up."""
+    """Time some frames like those of `view`, after two that warm up, and return their seconds."""
     voxels, ratio = session.scan.volume.voxels, view.devicePixelRatioF()
     width, height = round(view.width() * ratio), round(view.height() * ratio)
     mapper, actor = vtkImageSliceMapper(), vtkImageSlice()

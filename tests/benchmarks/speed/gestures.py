@@ -88,7 +88,7 @@ def draw(user, organ, k, hold=False):
 
 
 def scrolling(user, bare):
-    """Each slice is shown once, with five organs on it. Like the bare frames, none waits."""
+    """Time the showing of each slice once, with five organs on it and no wait between them."""
     view, times, is_right = user.view(), [], True
     user.scroll_to(20)
     user.hover((256, 256))
@@ -110,7 +110,7 @@ def scrolling(user, bare):
 
 
 def first_cost_field(user, bare):
-    """The views that cross the slice show it first, edge-on. It leaves the last curve drawn."""
+    """Time a first curve's cost field, which the crossing views show first. The curve stays."""
     views, times, is_right = [user.view(View.CORONAL), user.view(View.SAGITTAL)], [], True
     scheduler = user.session.scheduler
     for turn in range(7):
@@ -136,11 +136,11 @@ def first_cost_field(user, bare):
 
 
 def dragging(user, bare):
-    """One drag, in which the point moves on soon after each refill is painted."""
+    """Time one drag, in which the point moves on soon after each refill is painted."""
     draw(user, 0, LAST)
     settle(user)
     session, view, times, is_right = user.session, user.view(), [], True
-    views = [user.view(each) for each in View]
+    views = [user.view(name) for name in View]
     points = np.array(session.editor.structure.curves[session.view.plane][0].points)
     (at,) = user.on_screen(points[points[:, 0].argmax()])
     crossing = zip(view.axis.in_plane, points[points[:, 0].argmax()].astype(int) - 3, strict=True)
@@ -159,7 +159,7 @@ def dragging(user, bare):
 
         earlier = displayed(views[1])
         times.append(seconds_to_paint(move, views[1:2], is_refilled))
-    shown = [displayed(each) for each in views]
+    shown = [displayed(shown_view) for shown_view in views]
     settle(user)
     is_right &= changed_pixels(earlier, shown[1]) > 0
     is_right &= not any(map(changed_pixels, shown, map(displayed, views)))
@@ -192,15 +192,15 @@ def editing(user, scan):
 
 
 def stalling(user, scan):
-    """The longest wait of a 1 ms timer, from opening the scan until two curves are filled.
+    """Find the longest wait of a 1 ms timer, from opening the scan until two curves are filled.
 
     It starts on a welcome page at rest, whose libraries and device have loaded.
     """
     user.settle()
-    beats, heart = [time.perf_counter()], QTimer()
-    heart.setTimerType(Qt.TimerType.PreciseTimer)
-    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
-    heart.start(1)
+    ticks, timer = [time.perf_counter()], QTimer()
+    timer.setTimerType(Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start(1)
     user.window.opener.open([scan])
     while user.window.opener.is_reading:
         pause(10)
@@ -209,16 +209,20 @@ def stalling(user, scan):
         draw(user, 0, k)
         pause(200)
     settle(user)
-    heart.stop()
+    timer.stop()
     is_right = len(user.session.editor.structure.fills) == 39 and not user.view_3d.frame.isNull()
     frames = bare_frames(user.view(), user.session, 60)
-    return {"stalling": {"ours": [np.diff(beats).max()], "bare": frames, "is_right": is_right}}
+    return {"stalling": {"ours": [np.diff(ticks).max()], "bare": frames, "is_right": is_right}}
 
 
 def main(task, scan):
     def work():
         try:
-            window = next(e for e in QApplication.topLevelWidgets() if e.inherits("QMainWindow"))
+            window = next(
+                widget
+                for widget in QApplication.topLevelWidgets()
+                if widget.inherits("QMainWindow")
+            )
             print(json.dumps(task(Driver(window, None), scan)), flush=True)
         except Exception as error:
             sys.__excepthook__(type(error), error, error.__traceback__)

@@ -14,6 +14,8 @@ from PyQt6.QtWidgets import QApplication
 
 
 class _Watch(QObject):
+    """Reports once the awaited widget has been painted."""
+
     def eventFilter(self, widget, event):
         awaited = "SliceView" if sys.argv[1:] else "WelcomePage"
         is_painted = event.type() is QEvent.Type.Paint and type(widget).__name__ == awaited

@@ -37,7 +37,7 @@ def _saved_scan(depth=DEPTH):
 
 
 def _output_of(module, *arguments):
-    """The last line that a new process prints. It has no settings, and leaves none."""
+    """Return the last line that a new process prints. It has no settings, and leaves none."""
     with tempfile.TemporaryDirectory() as home:
         folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("CONFIG", "STATE", "DATA")}
         environment = os.environ | folders | {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -47,16 +47,21 @@ def _output_of(module, *arguments):
 
 
 def _row(name, runs):
-    ours, bare = ([each for run in runs for each in run[name][side]] for side in ("ours", "bare"))
+    ours, bare = (
+        [seconds for run in runs for seconds in run[name][side]] for side in ("ours", "bare")
+    )
     work, floor, target = _WORK[name]
     medians = statistics.median(ours), statistics.median(bare)
-    remark = f"worst of {len(ours)}: {max(ours) * 1e3:.0f} ms"
+    note = f"worst of {len(ours)}: {max(ours) * 1e3:.0f} ms"
     is_right = all(run[name]["is_right"] for run in runs)
-    return Row(work, "a bare VTK slice frame", *medians, floor, target, remark, is_right)
+    return Row(work, "a bare VTK slice frame", *medians, floor, target, note, is_right)
 
 
 def rows(_):
-    """Editing goes first, which leaves the kernels compiled. Each stall is in a new process."""
+    """Yield the table's rows.
+
+    Editing goes first, and leaves the kernels compiled for the stalls.
+    """
     with _saved_scan() as scan:
         edited = json.loads(_output_of("gestures", "editing", scan))
         yield from (_row(name, [edited]) for name in edited)

@@ -17,7 +17,10 @@ _LISTING = "devices"
 
 
 class DevicePicker(messages.Dialog):
-    """Listing the devices takes a child process, so they arrive after it is shown."""
+    """Lists the OpenCL devices, and remembers the one that is picked.
+
+    Listing them takes a child process, so they arrive after the dialog is shown.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,7 @@ class DevicePicker(messages.Dialog):
             found = find_favourite(preference, choices)
             note = note if found else f"{preference.name} is no longer there. {note}"
         elif preference:
-            found = next((each for each in choices if each.name == self._in_use), None)
+            found = next((choice for choice in choices if choice.name == self._in_use), None)
             note = f"This window was started with --device {preference}. {note}"
         self.note.setText(note if choices else "None was found. Run 'interslice doctor'.")
         self.devices.setCurrentRow(choices.index(found) + 1 if found else 0)
@@ -65,7 +68,7 @@ class DevicePicker(messages.Dialog):
         text = f"{choice.name} ({choice.kind.upper()})"
         if choice.fault:
             return f"{text}\nFault: {choice.fault}. Choosing it tries it again."
-        return text + " · in use" * (choice.name == self._in_use)
+        return f"{text} · in use" if choice.name == self._in_use else text
 
     def _fail(self, error: Exception) -> None:
         self.note.setText(

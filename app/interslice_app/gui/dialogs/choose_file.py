@@ -20,10 +20,10 @@ FOLDER = ""
 def choose_source(
     parent: QWidget, title: str, folder: Path, pattern: str, on_chosen: Callable[[Path], object]
 ) -> None:
-    """An empty `pattern` asks for a folder."""
+    """Ask for a file that matches `pattern` or, if that is `FOLDER`, for a folder."""
     dialog, modes = QFileDialog(parent, title, str(folder), pattern), QFileDialog.FileMode
     dialog.setFileMode(modes.ExistingFile if pattern else modes.Directory)
-    _choose(dialog, on_chosen)
+    _open_dialog(dialog, on_chosen)
 
 
 def choose_target(
@@ -34,6 +34,8 @@ def choose_target(
     inputs: Iterable[Path],
     on_chosen: Callable[[Path], object],
 ) -> None:
+    """Ask for a file to write. It must have one of `suffixes`, and be none of the `inputs`."""
+
     def check(path: Path) -> None:
         try:
             names.check_target(path, suffixes)
@@ -48,10 +50,10 @@ def choose_target(
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffixes[0][1:])
     dialog.selectFile(suggestion.name)
-    _choose(dialog, check)
+    _open_dialog(dialog, check)
 
 
-def _choose(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
+def _open_dialog(dialog: QFileDialog, on_chosen: Callable[[Path], object]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
     dialog.open()

@@ -1,4 +1,4 @@
-"""What opening a scan may have to ask: which volume, and at what spacing."""
+"""The questions that opening a scan may need: which volume, and at what spacing."""
 
 from collections.abc import Callable, Iterator
 
@@ -21,11 +21,11 @@ from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
 
 _THUMBNAILS = "thumbnails"
-_SIDE = 84
+_THUMBNAIL_PIXELS = 84
 
 
 class VolumePicker(messages.Dialog):
-    """Thumbnails arrive one by one, and there is no need to wait for them."""
+    """Lists the volumes that were found. Thumbnails arrive one by one, and need no waiting for."""
 
     def __init__(
         self,
@@ -34,24 +34,24 @@ class VolumePicker(messages.Dialog):
         files: Worker,
         on_pick: Callable[[VolumeInfo], object],
     ) -> None:
-        def pictures() -> Iterator[tuple[int, NDArray[np.uint8]] | None]:
-            for row, entry in enumerate(found):
+        def iter_thumbnails() -> Iterator[tuple[int, NDArray[np.uint8]] | None]:
+            for row, volume in enumerate(found):
                 try:
-                    yield row, thumbnail(entry, 2 * _SIDE)
+                    yield row, thumbnail(volume, 2 * _THUMBNAIL_PIXELS)
                 except Exception:  # Picking that volume gives the message.
                     yield None
 
         super().__init__(
             parent, "Choose a volume", "Open", lambda: on_pick(found[self.volumes.currentRow()])
         )
-        self.volumes, blank = QListWidget(), QPixmap(_SIDE, _SIDE)
+        self.volumes, blank = QListWidget(), QPixmap(_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS)
         blank.fill(QColor("black"))
-        self.volumes.setIconSize(QSize(_SIDE, _SIDE))
+        self.volumes.setIconSize(QSize(_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
         self.volumes.setSpacing(2)
         self.volumes.setWordWrap(True)
         self.volumes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for number, entry in enumerate(found, 1):
-            text = f"{number}. {entry.title}\n{entry.geometry.replace(' x ', ' × ')}"
+        for number, volume in enumerate(found, 1):
+            text = f"{number}. {volume.title}\n{volume.geometry.replace(' x ', ' × ')}"
             QListWidgetItem(QIcon(blank), text, self.volumes)
         self.volumes.setCurrentRow(0)
         self.volumes.itemDoubleClicked.connect(self.accept)
@@ -59,11 +59,11 @@ class VolumePicker(messages.Dialog):
         column.addWidget(controls.make_label(f"There are {len(found)} volumes here."))
         column.addWidget(self.volumes)
         self.lay_out(column)
-        self.resize(600, 110 + (_SIDE + 6) * min(len(found), 5))
-        files.submit(_THUMBNAILS, pictures(), self._show_picture, priority=-1)
+        self.resize(600, 110 + (_THUMBNAIL_PIXELS + 6) * min(len(found), 5))
+        files.submit(_THUMBNAILS, iter_thumbnails(), self._show_thumbnail, priority=-1)
         self.finished.connect(lambda: files.cancel(_THUMBNAILS))
 
-    def _show_picture(self, result: tuple[int, NDArray[np.uint8]]) -> None:
+    def _show_thumbnail(self, result: tuple[int, NDArray[np.uint8]]) -> None:
         row, pixels = result
         side = len(pixels)
         image = QImage(pixels.tobytes(), side, side, side, QImage.Format.Format_Grayscale8)
@@ -75,17 +75,19 @@ class VolumePicker(messages.Dialog):
 
 
 class SpacingDialog(messages.Dialog):
+    """Asks for the voxel size of slices that do not state it."""
+
     def __init__(
-        self, parent: QWidget, entry: VolumeInfo, on_accept: Callable[[VolumeInfo], object]
+        self, parent: QWidget, volume: VolumeInfo, on_accept: Callable[[VolumeInfo], object]
     ) -> None:
         def accept() -> None:
-            on_accept(entry.with_spacing([box.value() for box in self.steps]))
+            on_accept(volume.with_spacing([box.value() for box in self.steps]))
 
         super().__init__(parent, "Voxel size", "Open", accept)
         form, self.steps = QFormLayout(), [controls.PreciseSpinBox() for _ in range(3)]
         form.addRow(controls.make_label("These slices do not say how large a voxel is."))
         titles = "Pixel width", "Pixel height", "Between slices"
-        for title, box, step in zip(titles, self.steps, entry.spacing, strict=True):
+        for title, box, step in zip(titles, self.steps, volume.spacing, strict=True):
             box.setRange(1e-7, 1e4)
             box.setSingleStep(0.1)
             box.setSuffix(" mm")

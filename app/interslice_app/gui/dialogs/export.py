@@ -25,8 +25,10 @@ from interslice_app.session.session import Session
 
 
 class _Format(NamedTuple):
+    """An entry in the list of formats."""
+
     suffixes: tuple[str, ...]
-    about: str
+    description: str
     dicom: DicomFormat | None = None
 
 
@@ -37,16 +39,21 @@ _FORMATS = {
     "TIFF labels": _Format(names.TIFF, "One label for each voxel. Others read only its spacing."),
     "DICOM RTSTRUCT": _Format((".dcm",), "Contours, for planning systems.", DicomFormat.RTSTRUCT),
     "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
-    **{f"{each[1:].upper()} mesh": _Format((each,), _SURFACE) for each in names.MESHES},
+    **{f"{suffix[1:].upper()} mesh": _Format((suffix,), _SURFACE) for suffix in names.MESHES},
 }
 FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "DICOM RTSTRUCT"
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
 _ANONYMOUS = "No name, date or ID is copied from the scan into this file."
 _NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
 
 
 class ExportDialog(messages.Dialog):
+    """Asks for a format, the structures and that format's options.
+
+    At first all structures are ticked, or `only` the one with that label.
+    """
+
     def __init__(
         self,
         parent: QWidget,
@@ -55,38 +62,37 @@ class ExportDialog(messages.Dialog):
         only: int | None,
         on_accept: Callable[[ExportRequest], object],
     ) -> None:
-        """`only` is the one structure to tick at first."""
-        super().__init__(parent, "Export", "Export…", lambda: on_accept(self._request()))
+        super().__init__(parent, "Export", "Export…", lambda: on_accept(self._make_request()))
         self._has_series = session.scan.volume.series is not None
         self.format, self.structures, self.space = QComboBox(), QListWidget(), QComboBox()
         self.format.addItems(_FORMATS)
         self.format.setCurrentText(chosen_format)
         self.space.addItems(Space)
         self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
-        self._labels = [each.label for each in session.editor.document.saved_structures]
-        for each in session.editor.document.saved_structures:
+        self._labels = [structure.label for structure in session.editor.document.saved_structures]
+        for structure in session.editor.document.saved_structures:
             item = QListWidgetItem(
-                theme.load_icon("circle", each.colour), each.name, self.structures
+                theme.load_icon("circle", structure.colour), structure.name, self.structures
             )
-            is_ticked = only in (None, each.label)
+            is_ticked = only in (None, structure.label)
             item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
-        rows = min(max(len(self._labels), 3), _MOST_ROWS)
+        rows = min(max(len(self._labels), 3), _MAX_ROWS)
         self.structures.setFixedHeight(rows * max(self.structures.sizeHintForRow(0), 20) + 6)
         self.keys_only = QCheckBox("Only the keys, for interslice fill")
         self.decimate = QSpinBox()
         self.decimate.setRange(0, round(100 * MAX_DECIMATION))
         self.decimate.setSingleStep(10)
         self.decimate.setSuffix("% of the triangles")
-        self.about, self.identity = controls.make_label(style="quiet"), controls.make_label()
+        self.description, self.identity = controls.make_label(style="quiet"), controls.make_label()
         self._form = form = QFormLayout()
         form.addRow("Format", self.format)
-        form.addRow("", self.about)
+        form.addRow("", self.description)
         form.addRow("Structures", self.structures)
         form.addRow("", self.keys_only)
         form.addRow("Space", self.space)
         form.addRow("Decimate", self.decimate)
         form.addRow(self.identity)
-        self.about.setMinimumWidth(420)
+        self.description.setMinimumWidth(420)
         self.lay_out(form)
         self.format.currentTextChanged.connect(self._refresh)
         self.structures.itemChanged.connect(self._refresh)
@@ -97,16 +103,16 @@ class ExportDialog(messages.Dialog):
         is_mesh = chosen.suffixes[0] in names.MESHES
         is_possible = self._has_series or not chosen.dicom
         self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
-        for each in self.space, self.decimate:
-            self._form.setRowVisible(each, is_mesh)
-        self.about.setText(chosen.about)
+        for widget in self.space, self.decimate:
+            self._form.setRowVisible(widget, is_mesh)
+        self.description.setText(chosen.description)
         statement = _IDENTIFIED if chosen.dicom else _ANONYMOUS
         self.identity.setText(statement if is_possible else _NEEDS_SERIES)
         self.identity.setStyleSheet(f"color: {theme.CAUTION}" if chosen.dicom else "")
-        self.accept_button.setEnabled(is_possible and bool(self._ticked()))
+        self.accept_button.setEnabled(is_possible and bool(self._list_ticked()))
         self.adjustSize()
 
-    def _ticked(self) -> frozenset[int]:
+    def _list_ticked(self) -> frozenset[int]:
         items = map(self.structures.item, range(len(self._labels)))
         return frozenset(
             label
@@ -114,8 +120,8 @@ class ExportDialog(messages.Dialog):
             if item and item.checkState() is Qt.CheckState.Checked
         )
 
-    def _request(self) -> ExportRequest:
+    def _make_request(self) -> ExportRequest:
         chosen, fraction = _FORMATS[self.format.currentText()], self.decimate.value() / 100
-        choices = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=fraction)
+        options = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=fraction)
         keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
-        return ExportRequest(chosen.suffixes, self._ticked(), choices, keys_only)
+        return ExportRequest(chosen.suffixes, self._list_ticked(), options, keys_only)

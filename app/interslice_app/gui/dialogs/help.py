@@ -1,4 +1,4 @@
-"""The sheet of shortcuts, and About."""
+"""The sheet of shortcuts, and the About box."""
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
@@ -30,6 +30,8 @@ _COLUMNS = ("Tools", "Mouse"), ("Edit", "Structure", "Help"), ("View",), ("File"
 
 
 class ShortcutSheet(QDialog):
+    """Lists the key of every action in the menus, and the gestures of the mouse."""
+
     def __init__(self, parent: QWidget, menus: Menus) -> None:
         super().__init__(parent)
         self.setWindowTitle("Shortcuts")

@@ -22,7 +22,7 @@ _MAX_LINES = 8
 
 
 class Dialog(QDialog):
-    """Content above two buttons."""
+    """A dialog with Cancel and one other button, whose text is `action`."""
 
     def __init__(
         self, parent: QWidget, title: str, action: str, on_accept: Callable[[], object]
@@ -35,6 +35,7 @@ class Dialog(QDialog):
         self.accepted.connect(on_accept)
 
     def lay_out(self, content: QLayout) -> None:
+        """Put the content above the buttons."""
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton(self.accept_button, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
@@ -46,6 +47,7 @@ class Dialog(QDialog):
 
 
 def show_information(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    """Show some paragraphs. If they are many, the rest are behind a button for details."""
     box = _make_box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MAX_LINES]))
     if len(lines) > _MAX_LINES:
         box.setDetailedText("\n".join(lines))
@@ -66,15 +68,18 @@ def ask(
     box.addButton(otherwise[0], QMessageBox.ButtonRole.RejectRole)
 
     def answer() -> None:
-        acts = zip(buttons, choices.values(), strict=True)
-        next((act for button, act in acts if button is box.clickedButton()), otherwise[1])()
+        callbacks = zip(buttons, choices.values(), strict=True)
+        next(
+            (callback for button, callback in callbacks if button is box.clickedButton()),
+            otherwise[1],
+        )()
 
     box.finished.connect(answer)
     box.open()
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
-    """What is not the user's doing is logged too."""
+    """Show an error, unless it is on screen already. One that is not the user's doing is logged."""
     expected = isinstance(error, IntersliceError)
     text = f"Something went wrong, but your work is still open.\n{error!r}"
     if isinstance(error, IntersliceError):

@@ -21,6 +21,8 @@ _STEPS = 100
 
 
 class DisplayPanel(QWidget):
+    """The Display tab. `on_sliding` is told when a slider is pressed and released."""
+
     def __init__(self, session: Session, on_sliding: Callable[[bool], object]) -> None:
         super().__init__()
         self._session, self._shown = session, object()
@@ -29,13 +31,15 @@ class DisplayPanel(QWidget):
             "Structures in the slices (O)", self._set_overlay_style
         )
         self.preset = controls.make_combo_box(
-            "The scan in 3D", lambda name: self._change(preset=name)
+            "The scan in 3D", lambda name: self._change_rendering(preset=name)
         )
         self.opacity = controls.make_slider(
-            "How dense the scan is in 3D", _STEPS, lambda n: self._change(opacity=n / _STEPS)
+            "How dense the scan is in 3D",
+            _STEPS,
+            lambda step: self._change_rendering(opacity=step / _STEPS),
         )
         self.uncrop = controls.make_button(
-            "Show all", "Remove the box", lambda: self._change(crop=None)
+            "Show all", "Remove the box", lambda: self._change_rendering(crop=None)
         )
         self.engine = controls.make_label(style="quiet")
         self.engine.setWordWrap(True)
@@ -54,7 +58,7 @@ class DisplayPanel(QWidget):
             ("A to P", axial.down, axial.down_sign),
             ("S to I", coronal.down, coronal.down_sign),
         ):
-            self.crop[axis], self._signs[axis] = self._crop_slider(axis), sign
+            self.crop[axis], self._signs[axis] = self._make_crop_slider(axis), sign
             form.addRow(f"Crop {ends if grid.is_oriented else axis}", self.crop[axis])
         form.addRow("", self.uncrop)
         for slider in self.opacity, *self.crop.values():
@@ -75,7 +79,7 @@ class DisplayPanel(QWidget):
         self._shown = session.view.display.overlay_style, rendering
         controls.set_choices(
             self.overlay_style,
-            {each.value: each for each in OverlayStyle},
+            {style.value: style for style in OverlayStyle},
             session.view.display.overlay_style,
         )
         controls.set_choices(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
@@ -85,13 +89,13 @@ class DisplayPanel(QWidget):
         for axis, slider in self.crop.items():
             side = (rendering.crop or Box.whole(session.grid.shape))[axis.dimension]
             with QSignalBlocker(slider):
-                slider.setValue(self._turned(axis, side.start, side.stop))
+                slider.setValue(self._orient_range(axis, side.start, side.stop))
 
-    def _crop_slider(self, axis: Axis) -> QRangeSlider:
+    def _make_crop_slider(self, axis: Axis) -> QRangeSlider:
         def crop(ends: tuple[int, int]) -> None:
-            start, stop = self._turned(axis, *map(round, ends))
+            start, stop = self._orient_range(axis, *map(round, ends))
             session.view.set_rendering(
-                session.view.rendering.cropped(axis, start, stop, session.grid)
+                session.view.rendering.with_crop(axis, start, stop, session.grid)
             )
 
         session, slider = self._session, QRangeSlider(Qt.Orientation.Horizontal)
@@ -101,12 +105,13 @@ class DisplayPanel(QWidget):
         slider.valueChanged.connect(crop)
         return slider
 
-    def _turned(self, axis: Axis, low: int, high: int) -> tuple[int, int]:
+    def _orient_range(self, axis: Axis, low: int, high: int) -> tuple[int, int]:
+        """Convert between a slider's ends and indices along its axis, in either direction."""
         count = self._session.grid.count(axis)
         return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
 
     def _set_overlay_style(self, overlay_style: str) -> None:
         self._session.view.set_display(overlay_style=OverlayStyle(overlay_style))
 
-    def _change(self, **changes: Any) -> None:
+    def _change_rendering(self, **changes: Any) -> None:
         self._session.view.set_rendering(replace(self._session.view.rendering, **changes))

@@ -1,4 +1,4 @@
-"""How the selected structure is filled, and what a sheet or a track becomes."""
+"""The controls for how the selected structure is filled."""
 
 from dataclasses import replace
 from functools import partial
@@ -28,6 +28,8 @@ _ADVANCED = {
 
 
 class FillPanel(QWidget):
+    """Sets the method and its numbers, and what a sheet or a track becomes."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools = session, tools
@@ -40,8 +42,8 @@ class FillPanel(QWidget):
             "This structure takes the part to the patient's right, front or head of the sheet.",
             lambda label: self._configure("cut", cuts=label),
         )
-        self.thickness = self._millimetres("thickness", 1)
-        self.radius = self._millimetres("radius", 2)
+        self.thickness = self._make_width_box("thickness", 1)
+        self.radius = self._make_width_box("radius", 2)
         self.length = controls.make_label()
         self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.numbers = {
@@ -76,10 +78,10 @@ class FillPanel(QWidget):
             self.length.setText(
                 f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
             )
-        regions = {each.label: each.name for each in document.regions}
+        regions = {region.label: region.name for region in document.regions}
         chosen = structure.settings, structure.width, structure.cuts
         shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
-        # Left alone otherwise, so that arriving results do not disturb typing.
+        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             self._show(structure, regions)
@@ -87,9 +89,11 @@ class FillPanel(QWidget):
     def _show(self, structure: Structure, regions: dict[int, str]) -> None:
         kind, settings = structure.kind, structure.settings
         method, default = settings.method_for(kind), FillOptions().method_for(kind)
-        offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
+        offered = [
+            option for option in Method if option is not Method.REGIONS or kind is Kind.REGION
+        ]
         controls.set_choices(
-            self.method, {m: m.title() for m in offered}, method, automatic=default
+            self.method, {option: option.title() for option in offered}, method, automatic=default
         )
         controls.set_choices(self.cuts, {None: "Nothing", **regions}, structure.cuts)
         transition = get_transition(settings, method)
@@ -105,12 +109,17 @@ class FillPanel(QWidget):
             self.length: kind is Kind.TRACK,
             self.advanced: method is not Method.SHAPE,
         }
-        for each in (*self.numbers.values(), self.defaults):
-            visible[each] = is_open and method is not Method.SHAPE
+        for widget in (*self.numbers.values(), self.defaults):
+            visible[widget] = is_open and method is not Method.SHAPE
         for widget, is_visible in visible.items():
             self._form.setRowVisible(widget, is_visible)
 
-    def _millimetres(self, name: str, per_width: int) -> QDoubleSpinBox:
+    def _make_width_box(self, name: str, per_width: int) -> QDoubleSpinBox:
+        """Return a box for the mask's width.
+
+        `per_width` is 1 for a thickness and 2 for a radius.
+        """
+
         def change(value: float) -> None:
             self._configure(name, width=per_width * value)
 
@@ -123,10 +132,12 @@ class FillPanel(QWidget):
     def _set_number(self, name: str, value: float) -> None:
         self._set_settings(_ADVANCED[name][0].lower(), **{name: value})
 
-    def _set_settings(self, what: str, **changes: Any) -> None:
-        self._configure(what, settings=replace(self._session.editor.structure.settings, **changes))
+    def _set_settings(self, step_name: str, **changes: Any) -> None:
+        self._configure(
+            step_name, settings=replace(self._session.editor.structure.settings, **changes)
+        )
 
-    def _configure(self, what: str, **changes: Any) -> None:
+    def _configure(self, step_name: str, **changes: Any) -> None:
         self._tools.finish()
         self._shown = None  # Show the old value again if a lock refuses the new.
-        edit_curves.configure(self._session, f"set {what}", **changes)
+        edit_curves.configure(self._session, f"set {step_name}", **changes)

@@ -18,6 +18,8 @@ _DECADES = 5
 
 
 class MixturePlot(QWidget):
+    """Plots the intensities on a log scale, so that the user can judge the fit."""
+
     def __init__(self) -> None:
         super().__init__()
         self._evidence: Evidence | None = None
@@ -28,7 +30,7 @@ class MixturePlot(QWidget):
             "mixture: the background is pale, and the vessels have their own colour."
         )
 
-    def display(self, evidence: Evidence | None, colour: str) -> None:
+    def set_evidence(self, evidence: Evidence | None, colour: str) -> None:
         if (evidence, colour) != (self._evidence, self._colour):
             self._evidence, self._colour = evidence, colour
             self.update()
@@ -45,29 +47,32 @@ class MixturePlot(QWidget):
         bars = mixture.histogram.shares[::order].reshape(_BARS, -1).mean(axis=1)
         maxwell, gaussian, uniform = mixture.densities(values[::order]) * mixture.histogram.step
 
-        def heights(shares: Float64Array) -> list[float]:
-            decades = np.log10(np.maximum(shares, 1e-30) / bars.max())
+        def compute_heights(fractions: Float64Array) -> list[float]:
+            decades = np.log10(np.maximum(fractions, 1e-30) / bars.max())
             return list((height * np.minimum(0.08 - 0.92 * decades / _DECADES, 2)).tolist())
 
         painter.setClipRect(0, 0, width, height)
-        for n, top in enumerate(heights(bars)):
+        for index, top in enumerate(compute_heights(bars)):
             painter.fillRect(
-                QRectF(n * width / _BARS, top, width / _BARS, height), QColor(_BAR_COLOUR)
+                QRectF(index * width / _BARS, top, width / _BARS, height), QColor(_BAR_COLOUR)
             )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         across = np.linspace(0, width, len(values)).tolist()
-        for shares, colour in (maxwell + gaussian, _BACKGROUND_COLOUR), (uniform, self._colour):
+        for fractions, colour in (maxwell + gaussian, _BACKGROUND_COLOUR), (uniform, self._colour):
             painter.setPen(QPen(QColor(colour), 2))
-            painter.drawPolyline(QPolygonF(map(QPointF, across[::4], heights(shares)[::4])))
+            painter.drawPolyline(
+                QPolygonF(map(QPointF, across[::4], compute_heights(fractions)[::4]))
+            )
         painter.setClipping(False)
         painter.setPen(QColor(theme.QUIET))
         low, high = sorted(evidence.zero + evidence.unit * values[[0, -1]])
-        name = ("Maxwell + " if mixture.weights[0] else "") + "Gaussian" * bool(mixture.weights[1])
+        terms = zip(("Maxwell", "Gaussian"), mixture.weights, strict=False)
+        name = " + ".join(term for term, weight in terms if weight)
         foot, flag = QRectF(0, height, width, _LABEL_HEIGHT), Qt.AlignmentFlag
         painter.drawText(foot, flag.AlignLeft, number_format.in_span(low, high - low))
         painter.drawText(foot, flag.AlignRight, number_format.in_span(high, high - low))
         side = flag.AlignRight if bars.argmax() < 0.6 * _BARS else flag.AlignLeft
         painter.setPen(QColor(_BACKGROUND_COLOUR))
-        painter.drawText(QRectF(4, 2, width - 8, height), side, name.removesuffix(" + "))
+        painter.drawText(QRectF(4, 2, width - 8, height), side, name)
         painter.setPen(QColor(self._colour))
         painter.drawText(QRectF(4, _LABEL_HEIGHT + 1, width - 8, height), side, "Vessels")

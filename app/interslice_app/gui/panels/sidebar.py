@@ -1,4 +1,4 @@
-"""The side panels in their tabs, above the contrast controls."""
+"""The side bar, which holds the panels in tabs above the contrast controls."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -29,7 +29,10 @@ _MODE_PANELS: dict[type[Mode], Callable[[Session, Toolbox, list[QAction]], ModeP
 
 
 class Sidebar(QFrame):
-    """Each panel is slow to build, so that waits until it is first needed."""
+    """Shows the mode's panel or the Display tab. Each is slow to build, so that waits until needed.
+
+    `operations` are the actions of the Modify menu.
+    """
 
     def __init__(
         self,
@@ -43,8 +46,11 @@ class Sidebar(QFrame):
         self.setObjectName("sidebar")
         self.setFixedWidth(264)
         self._operations = operations
-        self._work, self._looks = QVBoxLayout(first := QWidget()), QVBoxLayout(second := QWidget())
-        for page in self._work, self._looks:
+        self._mode_page, self._display_page = (
+            QVBoxLayout(first := QWidget()),
+            QVBoxLayout(second := QWidget()),
+        )
+        for page in self._mode_page, self._display_page:
             page.setContentsMargins(0, 0, 0, 0)
         self._mode_panels: dict[type[Mode], ModePanel] = {}
         self._shown_mode: type[Mode] = DrawingMode
@@ -55,7 +61,7 @@ class Sidebar(QFrame):
         self.tabs.currentChanged.connect(lambda: self.refresh())
         self._presets = {"Automatic": session.scan.window_level}
         self._presets |= {
-            f"CT {name.lower()}": WindowLevel(*each) for name, each in CT_WINDOWS.items()
+            f"CT {name.lower()}": WindowLevel(*preset) for name, preset in CT_WINDOWS.items()
         }
         self.presets = QComboBox()
         self.presets.addItems(self._presets)
@@ -84,14 +90,14 @@ class Sidebar(QFrame):
             panel = _MODE_PANELS[mode](self._session, self._tools, self._operations)
             # This hides the rows that do not apply, before they make room for themselves.
             panel.refresh()
-            self._work.addWidget(panel)
+            self._mode_page.addWidget(panel)
             self._mode_panels[mode] = panel
         return self._mode_panels[mode]
 
     @cached_property
     def display(self) -> DisplayPanel:
         panel = DisplayPanel(self._session, self._on_sliding)
-        self._looks.addWidget(controls.make_scroll_area(panel))
+        self._display_page.addWidget(controls.make_scroll_area(panel))
         panel.refresh()
         return panel
 
@@ -112,5 +118,5 @@ class Sidebar(QFrame):
         if self._presets.get(self.presets.currentText()) != window_level:
             known = list(self._presets.values())
             self.presets.setCurrentIndex(known.index(window_level) if window_level in known else -1)
-        level, width = (number_format.in_span(each, window_level.width) for each in window_level)
+        level, width = (number_format.in_span(value, window_level.width) for value in window_level)
         self._window_level_text.setText(f"Level {level}   Width {width}")

@@ -15,18 +15,18 @@ from interslice_app.gui import controls, theme
 from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 
-_MOST_ROWS = 6
+_MAX_ROWS = 6
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _Measured = dict[int, tuple[MaskStack, Statistics]]
 
 
 class StatisticsPanel(QFrame):
-    """It is greyed while its numbers lag an edit."""
+    """Lists each structure's volume, values and extent. It is greyed while it lags an edit."""
 
     def __init__(self, session: Session, files: Worker, on_export: Callable[[], object]) -> None:
         super().__init__()
         self._session, self._files = session, files
-        self._asked_for: Document | None = None
+        self._requested: Document | None = None
         self._measured: _Measured = {}
         self.setObjectName("statistics")
         self.table = QTreeWidget()
@@ -40,19 +40,20 @@ class StatisticsPanel(QFrame):
             for column in range(1, len(titles)):
                 top.setTextAlignment(column, _RIGHT)
         if bar := self.table.horizontalScrollBar():  # It would cover the last row.
-            bar.rangeChanged.connect(self._fit)
+            bar.rangeChanged.connect(self._fit_height)
         self.export_button = controls.make_button("CSV…", "Export this table", on_export)
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 4, 4)
         row.addWidget(self.table, 1)
         row.addWidget(self.export_button, alignment=Qt.AlignmentFlag.AlignTop)
-        self._fit()
+        self._fit_height()
 
     def tick(self) -> None:
+        """Start measuring, if the table is shown and the document has changed."""
         document = self._session.editor.document
         self.setVisible(self._session.view.display.table)
-        if not self.isHidden() and document is not self._asked_for:
-            self._asked_for = document
+        if not self.isHidden() and document is not self._requested:
+            self._requested = document
             self.table.setEnabled(False)
             self.cancel()
             if document.is_complete:
@@ -62,18 +63,21 @@ class StatisticsPanel(QFrame):
         self._files.cancel(self)
 
     def _measure(self, document: Document, earlier: _Measured) -> _Measured:
-        """For the files thread."""
+        """Measure the structures that have changed since `earlier`, on the files thread."""
         measured, volume = {}, self._session.scan.volume
-        for each in document.saved_structures:
-            masks, known = document.shown_masks(each), earlier.get(each.label)
-            if not (known and known[0] == masks and known[1].name == each.name):
-                known = masks, measure_structure(each.name, each.label, masks, volume.grid, volume)
-            measured[each.label] = known
+        for structure in document.saved_structures:
+            masks, known = document.shown_masks(structure), earlier.get(structure.label)
+            if not (known and known[0] == masks and known[1].name == structure.name):
+                known = (
+                    masks,
+                    measure_structure(structure.name, structure.label, masks, volume.grid, volume),
+                )
+            measured[structure.label] = known
         return measured
 
     def _show(self, measured: _Measured) -> None:
-        self._measured, scrolled = measured, self.table.verticalScrollBar()
-        place = scrolled.value() if scrolled else 0
+        self._measured, scroll_bar = measured, self.table.verticalScrollBar()
+        place = scroll_bar.value() if scroll_bar else 0
         self.table.clear()
         rows = StatisticsTable([statistics for _, statistics in measured.values()]).rows
         for label, cells in zip(measured, rows, strict=True):
@@ -83,13 +87,16 @@ class StatisticsPanel(QFrame):
             for column in range(1, len(cells)):
                 item.setTextAlignment(column, _RIGHT)
         self.table.setEnabled(True)
-        self._fit()
-        if scrolled:
-            scrolled.setValue(place)
+        self._fit_height()
+        if scroll_bar:
+            scroll_bar.setValue(place)
 
-    def _fit(self) -> None:
-        rows, header = min(max(len(self._measured), 2), _MOST_ROWS), self.table.header()
-        tall = max(self.table.sizeHintForRow(0), self.fontMetrics().height() + 4)
+    def _fit_height(self) -> None:
+        """Make the panel as high as its rows, within limits."""
+        rows, header = min(max(len(self._measured), 2), _MAX_ROWS), self.table.header()
+        row_height = max(self.table.sizeHintForRow(0), self.fontMetrics().height() + 4)
         bar = self.table.horizontalScrollBar()
         extras = header, bar if bar and bar.maximum() else None
-        self.setFixedHeight(sum(e.sizeHint().height() for e in extras if e) + rows * tall + 8)
+        self.setFixedHeight(
+            sum(widget.sizeHint().height() for widget in extras if widget) + rows * row_height + 8
+        )

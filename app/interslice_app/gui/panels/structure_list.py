@@ -27,11 +27,13 @@ _TIPS = {
 
 
 class StructureList(QTreeWidget):
+    """Shows a row for each structure, in which it can be selected, renamed, hidden or locked."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools = session, tools
         self._labels: list[int] = []
-        self._looks: dict[int, object] = {}
+        self._appearances: dict[int, object] = {}
         self._counted: dict[int, object] = {}
         self.setColumnCount(5)
         self.setHeaderHidden(True)
@@ -58,13 +60,13 @@ class StructureList(QTreeWidget):
         structures = self._session.editor.document.structures
         with QSignalBlocker(self):
             if list(structures) != self._labels:
-                self._labels, self._looks, self._counted = list(structures), {}, {}
+                self._labels, self._appearances, self._counted = list(structures), {}, {}
                 self.clear()
                 for label in structures:
                     self._add_row(label)
             for row, structure in enumerate(structures.values()):
                 if item := self.topLevelItem(row):
-                    self._show_looks(item, structure)
+                    self._show_appearance(item, structure)
                     self._show_volume(item, structure)
             selected = self.topLevelItem(self._labels.index(self._session.editor.structure.label))
             if selected is not self.currentItem():
@@ -83,16 +85,16 @@ class StructureList(QTreeWidget):
             super().mouseDoubleClickEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        """A hand that slips on an eye or a padlock must not select its row."""
+        """Ignore it, so that a hand that slips on an eye or a padlock does not select its row."""
 
     def _press_button(self, event: QMouseEvent | None) -> bool:
-        """The icons work without changing the selection."""
+        """Work the icon under the mouse, if any, without changing the selection."""
         index = self.indexAt(event.position().toPoint()) if event else QModelIndex()
-        if act := self._buttons.get(index.column()):
+        if callback := self._buttons.get(index.column()):
             self._tools.finish()
             if (label := self._labels[index.row()]) in self._session.editor.document.structures:
-                act(label)
-        return act is not None
+                callback(label)
+        return callback is not None
 
     def _add_row(self, label: int) -> None:
         item = QTreeWidgetItem(self)
@@ -103,15 +105,15 @@ class StructureList(QTreeWidget):
         for column, tip in _TIPS.items():
             item.setToolTip(column, tip)
 
-    def _show_looks(self, item: QTreeWidgetItem, structure: Structure) -> None:
-        looks = name, colour, is_visible, is_locked = (
+    def _show_appearance(self, item: QTreeWidgetItem, structure: Structure) -> None:
+        appearance = name, colour, is_visible, is_locked = (
             structure.name,
             structure.colour,
             structure.is_visible,
             structure.is_locked,
         )
-        if self._looks.get(structure.label) != looks:
-            self._looks[structure.label] = looks
+        if self._appearances.get(structure.label) != appearance:
+            self._appearances[structure.label] = appearance
             item.setText(NAME, name)
             item.setToolTip(NAME, f"<qt>{html.escape(name)}<br>Double-click to rename it</qt>")
             item.setIcon(COLOUR, theme.load_icon("circle", colour))
@@ -121,6 +123,7 @@ class StructureList(QTreeWidget):
             item.setIcon(LOCK, theme.load_icon(*lock))
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
+        """Show the volume in millilitres. It is counted again only if the voxels have changed."""
         document = self._session.editor.document
         counted = (
             structure,
@@ -129,12 +132,8 @@ class StructureList(QTreeWidget):
         )
         if self._counted.get(structure.label) != counted:
             self._counted[structure.label] = counted
-            structure_mask = (
-                None if structure.unfilled_gaps() else document.structure_mask(structure)
-            )
-            amount = structure_mask and format_number(
-                self._session.grid.millilitres(voxel_count(structure_mask.masks))
-            )
+            mask = None if structure.unfilled_gaps() else document.structure_mask(structure)
+            amount = mask and format_number(self._session.grid.millilitres(voxel_count(mask.masks)))
             item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
 
     def _ask_for_colour(self, label: int) -> None:
@@ -151,5 +150,5 @@ class StructureList(QTreeWidget):
             self._session.editor.select(item.data(NAME, _LABEL))
 
     def _rename(self, item: QTreeWidgetItem) -> None:
-        self._looks = {}  # Show the old name again if the new one is turned down.
+        self._appearances = {}  # Show the old name again if the new one is turned down.
         edit_structures.rename(self._session, item.data(NAME, _LABEL), item.text(NAME))

@@ -1,4 +1,4 @@
-"""The side panel while drawing: the structures, and the settings of the selected one."""
+"""The side panel while drawing."""
 
 from collections.abc import Callable
 
@@ -18,6 +18,8 @@ from interslice_app.tools.toolbox import Toolbox
 
 
 class StructurePanel(ModePanel):
+    """Shows the list of structures, and the settings of the selected one and of the tool."""
+
     def __init__(self, session: Session, tools: Toolbox, operations: list[QAction]) -> None:
         super().__init__()
         self._session, self._tools = session, tools
@@ -26,7 +28,7 @@ class StructurePanel(ModePanel):
         self.add_button = controls.make_button(
             "New",
             "Start another structure (Ctrl+N)",
-            lambda: self._after_gesture(edit_structures.add),
+            lambda: self._finish_and_edit(edit_structures.add),
         )
         self.add_button.setIcon(theme.load_icon("plus"))
         self.modify_button = QPushButton("Modify")
@@ -36,7 +38,7 @@ class StructurePanel(ModePanel):
         self.delete_button = controls.make_icon_button(
             "trash-can-outline",
             "Delete the selected structure",
-            lambda: self._after_gesture(edit_structures.delete),
+            lambda: self._finish_and_edit(edit_structures.delete),
         )
         self.label = controls.make_spin_box(1, MAX_LABEL, 0, "Its value in a mask", self._relabel)
         self.tool_size = controls.make_spin_box(
@@ -60,11 +62,11 @@ class StructurePanel(ModePanel):
         structure, size = self._session.editor.structure, self._tools.current.size
         self.structures.refresh()
         self.fill.refresh()
-        for each in self._fill_heading, self.fill:
-            each.setVisible(bool(structure.curves or not structure.voxels))
+        for widget in self._fill_heading, self.fill:
+            widget.setVisible(bool(structure.curves or not structure.voxels))
         self._form.setRowVisible(self.tool_size, size is not None)
         shown = structure.label, size, size and size.millimetres
-        # Left alone otherwise, so that arriving results do not disturb typing.
+        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             controls.set_value(self.label, structure.label)
@@ -78,8 +80,8 @@ class StructurePanel(ModePanel):
 
     def _relabel(self, label: float) -> None:
         self._shown = None
-        self._after_gesture(lambda session: edit_structures.relabel(session, int(label)))
+        self._finish_and_edit(lambda session: edit_structures.relabel(session, int(label)))
 
-    def _after_gesture(self, act: Callable[[Session], None]) -> None:
+    def _finish_and_edit(self, edit: Callable[[Session], None]) -> None:
         self._tools.finish()
-        act(self._session)
+        edit(self._session)

@@ -1,4 +1,4 @@
-"""The controls of a search for vessels. They take the place of the list of structures."""
+"""The side panel during a search for vessels."""
 
 from dataclasses import replace
 from functools import partial
@@ -46,6 +46,8 @@ _PRIOR = {
 
 
 class VesselPanel(ModePanel):
+    """Shows what the search has found, and sets its options."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools, self._tool = session, tools, tools.get(VesselTool)
@@ -56,13 +58,13 @@ class VesselPanel(ModePanel):
         self.sensitivity = controls.make_slider(
             "Further right, fainter vessels count and walls lie further out",
             _STEPS,
-            lambda n: self._search.set_sensitivity(n / _STEPS),
+            lambda step: self._search.set_sensitivity(step / _STEPS),
         )
         self.keep = controls.make_button(
-            "Keep", "Keep only the trees clicked", partial(self._arm, True)
+            "Keep", "Keep only the trees clicked", partial(self._set_click_action, True)
         )
         self.remove = controls.make_button(
-            "Remove", "Remove the trees clicked", partial(self._arm, False)
+            "Remove", "Remove the trees clicked", partial(self._set_click_action, False)
         )
         self.restore = controls.make_icon_button(
             "restore",
@@ -74,7 +76,7 @@ class VesselPanel(ModePanel):
             "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
         )
         self.example = controls.make_button(
-            "Like this vessel", "Look for what is as bright as the next click", self._ask
+            "Like this vessel", "Look for what is as bright as the next click", self._toggle_example
         )
         self.low, self.high = (
             controls.make_spin_box(
@@ -104,8 +106,8 @@ class VesselPanel(ModePanel):
         )
         self.accept.setObjectName("primary")
         self.discard = controls.make_button("Discard", "Go back to drawing", session.leave_mode)
-        for each in self.keep, self.remove, self.example:
-            each.setCheckable(True)
+        for button in self.keep, self.remove, self.example:
+            button.setCheckable(True)
         self._lay_out()
 
     @property
@@ -115,8 +117,8 @@ class VesselPanel(ModePanel):
 
     def refresh(self) -> None:
         search, tool = self._search, self._tool
-        self.plot.display(search.growth.evidence if search.growth else None, search.colour)
-        self.summary.setText(self._summary())
+        self.plot.set_evidence(search.solver.evidence if search.solver else None, search.colour)
+        self.summary.setText(self._summarise())
         self.accept.setEnabled(bool(search.result))
         self.restore.setEnabled(bool(search.choices))
         self.example.setChecked(search.wants_example)
@@ -124,14 +126,16 @@ class VesselPanel(ModePanel):
         self.remove.setChecked(not tool.keeps and not search.wants_example)
         with QSignalBlocker(self.sensitivity):
             self.sensitivity.setValue(round(search.sensitivity * _STEPS))
-        masks = {each.label: each.name for each in self._session.editor.document.drawn}
+        masks = {
+            structure.label: structure.name for structure in self._session.editor.document.drawn
+        }
         shown = search.request, masks, self.advanced.isChecked()
-        # Left alone otherwise, so that arriving results do not disturb typing.
+        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             self._show_request(masks)
 
-    def _summary(self) -> str:
+    def _summarise(self) -> str:
         search = self._search
         preview = search.preview
         if not preview or preview.found.trees is None:
@@ -139,12 +143,12 @@ class VesselPanel(ModePanel):
             return "Searching…" if search.is_running else waiting
         if not preview.found.tree_count:
             return "No vessels."
-        amount = self._session.grid.millilitres(int(preview.is_kept.sum()))
+        volume = self._session.grid.millilitres(int(preview.is_kept.sum()))
         total = preview.found.tree_count
         trees = f"{total} trees" if total > 1 else "1 tree"
         if preview.kept_trees < total:
             trees = f"{preview.kept_trees} of {trees}"
-        return f"{number_format.in_span(amount, amount)} mL in {trees}"
+        return f"{number_format.in_span(volume, volume)} mL in {trees}"
 
     def _show_request(self, masks: dict[int, str]) -> None:
         request, options = self._search.request, self._search.request.options
@@ -159,15 +163,16 @@ class VesselPanel(ModePanel):
                 controls.set_value(box, end, number_format.decimals(ends[1] - ends[0]))
         self._form.setRowVisible(self._range, ends is not None)
         self._form.setRowVisible(self.uncrop, request.crop is not None)
-        for each in (*self.choices.values(), *self.numbers.values()):
-            self._form.setRowVisible(each, self.advanced.isChecked())
+        for widget in (*self.choices.values(), *self.numbers.values()):
+            self._form.setRowVisible(widget, self.advanced.isChecked())
 
-    def _arm(self, keeps: bool) -> None:
+    def _set_click_action(self, keeps: bool) -> None:
+        """Have the next clicks keep trees, or remove them."""
         self._tool.keeps = keeps
         self._take_tool()
         self._search.ask_for_example(False)
 
-    def _ask(self) -> None:
+    def _toggle_example(self) -> None:
         self._take_tool()
         self._search.ask_for_example(not self._search.wants_example)
 
@@ -186,7 +191,7 @@ class VesselPanel(ModePanel):
             self._session.status.show("The range needs a low value and a higher one.")
 
     def _set_option(self, name: str, value: Any) -> None:
-        known = {each: each for each in _CHOICES[name][2]}  # Qt hands back plain text.
+        known = {choice: choice for choice in _CHOICES[name][2]}  # Qt hands back plain text.
         self._search.set_options(**{name: known[value]})
 
     def _set_prior(self, name: str, value: float) -> None:
@@ -203,11 +208,11 @@ class VesselPanel(ModePanel):
         form.addRow(controls.make_label("A click on a tree will", "quiet"))
         form.addRow(row(self.keep, self.remove, self.restore))
         form.addRow("Mask", self.mask_choice)
-        for each in self.uncrop, self.example:
-            form.addRow(each)
+        form.addRow(self.uncrop)
+        form.addRow(self.example)
         form.addRow(self._range)
-        for widget in self.dark, self.advanced:
-            form.addRow(widget)
+        form.addRow(self.dark)
+        form.addRow(self.advanced)
         for name, (title, *_) in (_CHOICES | _PRIOR).items():
             form.addRow(title, (self.choices | self.numbers)[name])
         column = QVBoxLayout(self)

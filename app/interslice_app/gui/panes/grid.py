@@ -1,4 +1,4 @@
-"""The layouts of the four panes."""
+"""The grid that holds the four panes."""
 
 from collections.abc import Callable
 
@@ -21,35 +21,37 @@ from interslice_app.views.volume.view import VolumeView
 
 
 class PaneGrid(QWidget):
+    """Arranges the three slice panes and the 3D pane. `main` is the large one, if there is one."""
+
     def __init__(
         self,
         session: Session,
         tools: Toolbox,
-        scene: SliceRenderer,
+        renderer: SliceRenderer,
         on_error: Callable[[Exception], object],
     ) -> None:
         super().__init__()
         self._session = session
         self.slices = {
-            view: SlicePane(session, SliceView(session, tools, scene, view), self.enlarge)
+            view: SlicePane(session, SliceView(session, tools, renderer, view), self.enlarge)
             for view in View
         }
-        self.volume = VolumeView(session, tools, scene.canvas, on_error)
+        self.volume = VolumeView(session, tools, renderer.canvas, on_error)
         self.volume_pane = VolumePane(self.volume, self.enlarge)
         self.panes = [*self.slices.values(), self.volume_pane]
         self.arrangement, self.main = Layout.FOUR, self.panes[0]
         self._axis = session.view.axis
         self._lender: Pane | None = None
-        self._put_off: SlicePane | None = None
-        self._again = QTimer(self)
-        self._again.setSingleShot(True)
-        self._again.timeout.connect(self.refresh)
+        self._postponed: SlicePane | None = None
+        self._refresh_timer = QTimer(self)
+        self._refresh_timer.setSingleShot(True)
+        self._refresh_timer.timeout.connect(self.refresh)
         self.tabs = QTabBar(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setDrawBase(False)
         for pane in self.panes:
             self.tabs.addTab(pane.title.text())
-        self.tabs.tabBarClicked.connect(lambda n: self.arrange(Layout.ONE, self.panes[n]))
+        self.tabs.tabBarClicked.connect(lambda index: self.arrange(Layout.ONE, self.panes[index]))
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(4, 4, 4, 4)
         self._grid.setSpacing(4)
@@ -57,6 +59,7 @@ class PaneGrid(QWidget):
 
     @property
     def active(self) -> SlicePane:
+        """The pane of the slice view that was last used."""
         return next(
             pane for pane in self.slices.values() if pane.view.axis is self._session.view.axis
         )
@@ -71,7 +74,7 @@ class PaneGrid(QWidget):
         self.enlarge(self.active if self.arrangement is Layout.FOUR else self.main)
 
     def arrange(self, arrangement: Layout, main: Pane | None = None) -> None:
-        """`main` is the large pane. By default it stays, or else is the active one."""
+        """Change the layout. By default the large pane stays, or else is the active one."""
         self.main = main or (self.active if self.arrangement is Layout.FOUR else self.main)
         self.arrangement, self._lender = arrangement, None
         self._lay_out()
@@ -87,6 +90,7 @@ class PaneGrid(QWidget):
             self._lender = lender
 
     def return_from_3d(self) -> None:
+        """Give the large pane back to the view that lent it."""
         if self._lender:
             self.arrange(self.arrangement, self._lender)
 
@@ -102,18 +106,18 @@ class PaneGrid(QWidget):
             pane.view.end_drag()
 
     def refresh(self) -> None:
-        # A single view goes where a command has taken the user.
+        # A single view goes where an action has taken the user.
         if self.arrangement is Layout.ONE and self._axis is not self._session.view.axis:
             self.arrange(Layout.ONE, self.active)
         self._axis = self._session.view.axis
         self.volume.refresh()
         # Two new slices in one paint would hold up the mouse, so one of them comes just after.
         moved = [pane for pane in self.slices.values() if pane.view.is_on_old_slice]
-        others = (each for each in moved if each not in (self._put_off, self.active))
-        self._put_off = next(others, None) if len(moved) > 1 else None
+        others = (pane for pane in moved if pane not in (self._postponed, self.active))
+        self._postponed = next(others, None) if len(moved) > 1 else None
         for pane in self.slices.values():
-            if pane is self._put_off:
-                self._again.start(0)
+            if pane is self._postponed:
+                self._refresh_timer.start(0)
             else:
                 pane.refresh()
 
@@ -127,8 +131,8 @@ class PaneGrid(QWidget):
             pane.enlarge_button.setIcon(
                 theme.load_icon("arrow-collapse" if pane is large else "arrow-expand")
             )
-        for n, pane in enumerate(each for each in self.panes if each is not large):
-            grid.addWidget(pane, *((n, 1) if large else divmod(n, 2)))
+        for index, pane in enumerate(other for other in self.panes if other is not large):
+            grid.addWidget(pane, *((index, 1) if large else divmod(index, 2)))
             pane.setVisible(arrangement is not Layout.ONE)
         if large:
             grid.addWidget(large, 0, 0, 3, 1)

@@ -24,9 +24,10 @@ from interslice_app.views.volume.view import VolumeView
 
 
 class _Detail(QWidget):
-    """Shows the first of its texts that fits, since a number cut short reads as another.
+    """A label that shows the first of its texts that fits.
 
-    A QLabel would have the whole window laid out again for each new text.
+    A number that is cut short would read as another. It is not a QLabel, which would have the whole
+    window laid out again for each new text.
     """
 
     def __init__(self) -> None:
@@ -34,7 +35,7 @@ class _Detail(QWidget):
         self._texts: tuple[str, ...] = ()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def offer(self, *texts: str) -> None:
+    def set_texts(self, *texts: str) -> None:
         if texts != self._texts:
             self._texts = texts
             self.setAccessibleName(texts[0])
@@ -42,7 +43,7 @@ class _Detail(QWidget):
 
     def text(self) -> str:
         width_of = self.fontMetrics().horizontalAdvance
-        return next((each for each in self._texts if width_of(each) <= self.width()), "")
+        return next((text for text in self._texts if width_of(text) <= self.width()), "")
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -51,6 +52,8 @@ class _Detail(QWidget):
 
 
 class Pane(QFrame):
+    """A view below a header with its title and buttons."""
+
     def __init__(
         self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
     ) -> None:
@@ -80,11 +83,13 @@ class Pane(QFrame):
 
 
 class SlicePane(Pane):
-    def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
-        super().__init__(shown.view.title_on(session.grid), shown, enlarge)
-        self._session, self.view = session, shown
-        self.slider = SliceSlider(session.grid.count(shown.axis))
-        self.slider.valueChanged.connect(self._slide)
+    """The pane of a slice view, with the slice's number and a slider."""
+
+    def __init__(self, session: Session, view: SliceView, enlarge: Callable[[Pane], None]) -> None:
+        super().__init__(view.view.title_on(session.grid), view, enlarge)
+        self._session, self.view = session, view
+        self.slider = SliceSlider(session.grid.count(view.axis))
+        self.slider.valueChanged.connect(self._go_to_slice)
         self.column.addWidget(self.slider)
 
     def refresh(self) -> None:
@@ -92,12 +97,16 @@ class SlicePane(Pane):
         with QSignalBlocker(self.slider):
             self.slider.setValue(plane.slice)
         self.slider.mark(structure, plane.axis)
-        state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
+        state = " · drawn" if plane in structure.keys else ""
+        if plane in structure.ends:
+            state += " · ends here"
         if filled := structure.filled.get(plane):
             state = f" · filled · doubt {filled.doubt:.0%}"
         index = index_text(*plane)
         counted = f"{index} / {self.slider.maximum()}"
-        self.detail.offer(counted + state, index + state, counted, index, index.replace(" ", ""))
+        self.detail.set_texts(
+            counted + state, index + state, counted, index, index.replace(" ", "")
+        )
         is_active = plane.axis is self._session.view.axis
         if self.property("active") != is_active and (style := self.style()):
             self.setProperty("active", is_active)
@@ -106,15 +115,17 @@ class SlicePane(Pane):
         self.view.refresh()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        """The view, the slider and the buttons keep their own clicks, so this is the title."""
-        self._slide(self.view.plane.slice)
+        """Make this the active view. Only the header's clicks come here."""
+        self._go_to_slice(self.view.plane.slice)
 
-    def _slide(self, value: int) -> None:
+    def _go_to_slice(self, value: int) -> None:
         self._session.view.set_cursor(self.view.axis, {self.view.axis: value})
         self.view.setFocus()
 
 
 class VolumePane(Pane):
+    """The pane of the 3D view, with a menu of the sides to look from."""
+
     def __init__(self, view: VolumeView, enlarge: Callable[[Pane], None]) -> None:
         super().__init__("3D", view, enlarge)
         self.sides = QMenu(self)

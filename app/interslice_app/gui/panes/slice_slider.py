@@ -1,4 +1,4 @@
-"""A slice slider that marks a structure's keys, its ends and the doubt of each filled slice."""
+"""The slider under each slice view."""
 
 import math
 from typing import NamedTuple
@@ -21,6 +21,8 @@ _ARROW = QPolygonF([QPointF(-5, 0), QPointF(5, 0), QPointF(0, 7)])
 
 
 class _Marks(NamedTuple):
+    """What the slider shows of a structure, by slice number."""
+
     keys: list[int]
     ends: list[int]
     doubts: dict[int, float]
@@ -29,6 +31,8 @@ class _Marks(NamedTuple):
 
 
 class SliceSlider(QAbstractSlider):
+    """Changes slice, and marks a structure's keys, its ends and the doubt of each filled slice."""
+
     def __init__(self, count: int) -> None:
         super().__init__()
         self._marked: Structure | None = None
@@ -44,13 +48,18 @@ class SliceSlider(QAbstractSlider):
         )
 
     def mark(self, structure: Structure, axis: Axis) -> None:
+        """Show the marks of a structure along one axis."""
         if structure is self._marked:
             return
         self._marked, best = structure, structure.suggestion
         marks = _Marks(
-            [at.slice for at in structure.curves if at.axis is axis],
-            [at.slice for at in structure.ends if at.axis is axis],
-            {at.slice: each.doubt for at, each in structure.filled.items() if at.axis is axis},
+            [plane.slice for plane in structure.curves if plane.axis is axis],
+            [plane.slice for plane in structure.ends if plane.axis is axis],
+            {
+                plane.slice: filled.doubt
+                for plane, filled in structure.filled.items()
+                if plane.axis is axis
+            },
             best.slice if best and best.axis is axis else None,
             structure.colour,
         )
@@ -62,7 +71,7 @@ class SliceSlider(QAbstractSlider):
     def keys(self) -> list[int]:
         return self._marks.keys
 
-    def x_of(self, value: float) -> float:
+    def slice_to_x(self, value: float) -> float:
         return _INSET + value * self._step
 
     @property
@@ -72,25 +81,25 @@ class SliceSlider(QAbstractSlider):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         y, marks, ratio = _TRACK_Y, self._marks, self.devicePixelRatioF()
         if not self._track or self._track.size() != self.size() * ratio:
-            self._track = self._painted_track(ratio)
+            self._track = self._paint_track(ratio)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._track)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor("#e4e9f0"))
-            painter.drawRoundedRect(QRectF(self.x_of(self.value()) - 3, y - 9, 6, 18), 3, 3)
+            painter.drawRoundedRect(QRectF(self.slice_to_x(self.value()) - 3, y - 9, 6, 18), 3, 3)
             painter.setPen(QColor("#151a22"))
             painter.setBrush(QColor(marks.colour))
-            for n in marks.keys:
-                painter.drawPolygon(_DIAMOND.translated(self.x_of(n), y))
-            for n in marks.ends:
-                painter.drawRect(QRectF(self.x_of(n) - 2, y - 7, 4, 14))
+            for index in marks.keys:
+                painter.drawPolygon(_DIAMOND.translated(self.slice_to_x(index), y))
+            for index in marks.ends:
+                painter.drawRect(QRectF(self.slice_to_x(index) - 2, y - 7, 4, 14))
             if marks.suggested is not None:
                 painter.setBrush(QColor("white"))
-                painter.drawPolygon(_ARROW.translated(self.x_of(marks.suggested), 0))
+                painter.drawPolygon(_ARROW.translated(self.slice_to_x(marks.suggested), 0))
 
-    def _painted_track(self, ratio: float) -> QPixmap:
-        """With a bar for every filled slice, it is too slow to paint for each scroll."""
+    def _paint_track(self, ratio: float) -> QPixmap:
+        """Return the track with its bars of doubt, which is too slow to paint for each scroll."""
         track = QPixmap(self.size() * ratio)
         y = _TRACK_Y
         step = self._step
@@ -100,21 +109,27 @@ class SliceSlider(QAbstractSlider):
         shade = QColor(self._marks.colour).darker(170)
         with QPainter(track) as painter:
             painter.fillRect(QRectF(_INSET, y - 2, self.width() - 2 * _INSET, 4), QColor("#2f3846"))
-            for (n, doubt), colour in zip(
+            for (index, doubt), colour in zip(
                 doubts.items(), _colour_doubts([*doubts.values()]), strict=True
             ):
-                x, tall = _INSET + n * step, _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
+                x, height = (
+                    _INSET + index * step,
+                    _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1)),
+                )
                 painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
-                painter.fillRect(QRectF(x - step / 2, y - 3 - tall, max(step, 1), tall), colour)
+                painter.fillRect(QRectF(x - step / 2, y - 3 - height, max(step, 1), height), colour)
         return track
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """Go to the slice under the mouse, or to a key or an end that is close to it."""
         assert event
         x = event.position().x()
         nearest = min(
-            self.keys + self._marks.ends, key=lambda n: abs(self.x_of(n) - x), default=None
+            self.keys + self._marks.ends,
+            key=lambda index: abs(self.slice_to_x(index) - x),
+            default=None,
         )
-        if nearest is not None and abs(self.x_of(nearest) - x) <= _SNAP_PIXELS:
+        if nearest is not None and abs(self.slice_to_x(nearest) - x) <= _SNAP_PIXELS:
             self.setValue(nearest)
         else:
             self.mouseMoveEvent(event)
@@ -126,5 +141,5 @@ class SliceSlider(QAbstractSlider):
 
 def _colour_doubts(doubts: list[float]) -> list[QColor]:
     stops, *channels = zip(*DOUBT, strict=True)
-    rows = np.column_stack([np.interp(doubts, stops, each) for each in channels])
+    rows = np.column_stack([np.interp(doubts, stops, channel) for channel in channels])
     return [QColor(*row) for row in rows.round().astype(int).tolist()]

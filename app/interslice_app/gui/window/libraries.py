@@ -14,7 +14,7 @@ _loading = threading.Lock()
 
 
 def load_libraries() -> None:
-    """For any thread. It returns once they are loaded, by this one or another."""
+    """Import the slow libraries. Any thread may call this, and it returns once they are loaded."""
     with _loading:
         _load_once()
 

@@ -24,22 +24,27 @@ Guard = Callable[[Callable[[], None]], None]
 
 
 class ProjectOpener:
+    """Opens a project, or the work that a crashed window has left."""
+
     def __init__(self, parent: QWidget, files: Worker, guard: Guard, on_scan: OnScan) -> None:
         self._parent, self._files, self._guard, self._on_scan = parent, files, guard, on_scan
 
     def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
-        check = partial(self._check, is_recovery=is_recovery)
+        """Open a project. `image` is where the user says that its image is now."""
+        check = partial(self._check_image, is_recovery=is_recovery)
         self._files.call_in_steps(OPENING, iter_open_project(path, image), check)
 
     def offer_recovery(self, says_if_none: bool = False) -> None:
-        def arrive(found: list[RecoverableWork]) -> None:
+        """Look for work left by a crash, and ask what to do with each piece."""
+
+        def receive(found: list[RecoverableWork]) -> None:
             if says_if_none and not found:
                 messages.show_information(
                     self._parent, "Recover work", ["There is no work to recover."]
                 )
             self._offer(found)
 
-        self._files.call(RecoverableWork, find_recoverable_work, arrive)
+        self._files.call(RecoverableWork, find_recoverable_work, receive)
 
     def _offer(self, found: list[RecoverableWork]) -> None:
         def discard() -> None:
@@ -51,29 +56,31 @@ class ProjectOpener:
             return
         first, *others = found
         text = f"Interslice ended with this work unsaved, on {first.time:%d %B at %H:%M}."
-        more = f"\n\n{len(others)} more can be had from File, Recover work." * bool(others)
+        more = f"\n\n{len(others)} more can be had from File, Recover work." if others else ""
         recover = partial(self.open, first.path, is_recovery=True)
         later = "Later", partial(self._offer, others)
-        text += f"\n\n{first.about}{more}"
+        text += f"\n\n{first.summary}{more}"
         messages.ask(
             self._parent, "Recover work", text, {"Recover": recover, "Discard it": discard}, later
         )
 
-    def _check(self, opened: OpenedProject, is_recovery: bool) -> None:
+    def _check_image(self, opened: OpenedProject, is_recovery: bool) -> None:
+        """Go on if the project's own image was found, and otherwise ask the user."""
+
         def find(pattern: str) -> None:
             again = partial(self.open, opened.path, is_recovery)
             choose_file.choose_source(
                 self._parent, "Find the image", opened.path.parent, pattern, again
             )
 
-        def go_on() -> None:
-            self._files.call(OPENING, opened.placed, arrive)
+        def proceed() -> None:
+            self._files.call(OPENING, opened.place_on_image, receive)
 
-        def arrive(placed: tuple[Document, tuple[str, ...]]) -> None:
+        def receive(placed: tuple[Document, tuple[str, ...]]) -> None:
             self._guard(partial(self._show, opened, is_recovery, placed))
 
-        if not opened.fault:
-            go_on()
+        if not opened.problem:
+            proceed()
             return
         choices = {
             "Find file…": partial(find, choose_file.ANY_FILE),
@@ -83,8 +90,8 @@ class ProjectOpener:
         if opened.scan:
             how = "as they are" if opened.keeps_curves else "by their place in space, as voxels"
             advice = f"Find the right image, or put the structures on this one {how}."
-        question = f"{opened.path.name}: {opened.fault}\n\n{advice}"
-        anyway = {"Use this image": go_on} if opened.scan else {}
+        question = f"{opened.path.name}: {opened.problem}\n\n{advice}"
+        anyway = {"Use this image": proceed} if opened.scan else {}
         messages.ask(self._parent, "The project's image", question, {**choices, **anyway})
 
     def _show(
@@ -102,7 +109,7 @@ class ProjectOpener:
                 workbench.autosaver.adopt(RecoveryDir.claim(opened.path))
                 advice = workbench.tools.current.hint if sketch else "Press Ctrl+S to keep it."
                 session.status.show(f"The work is recovered. {advice}")
-            elif opened.fault:
+            elif opened.problem:
                 session.editor.saved = SavedState(
                     None
                 )  # The original stays as it is, for its own image.
@@ -117,7 +124,7 @@ class ProjectOpener:
                 messages.show_information(self._parent, "The project's image", placed[1])
 
         assert opened.scan
-        if opened.is_outdated:  # Above all by the save that the guard has just offered.
+        if opened.is_outdated:  # Most likely the guard has just saved over it.
             self.open(opened.path, is_recovery, opened.found_at)
         else:
             self._on_scan(opened.scan, placed[0], restore)

@@ -22,19 +22,23 @@ from interslice_app.session.scan import Scan
 
 
 class Opener:
+    """Opens scans, projects, samples and files of structures, reading them off the GUI thread.
+
+    The `guard` is asked only after a read has succeeded, so a bad file leaves the open work alone.
+    """
+
     def __init__(
         self,
         parent: QWidget,
         files: Worker,
-        workbench: Callable[[], Workbench | None],
+        get_workbench: Callable[[], Workbench | None],
         guard: Guard,
         on_scan: OnScan,
     ) -> None:
-        """The `guard` comes after the read, which leaves the open work alone if a file is bad."""
         self._parent, self._files, self._get_workbench, self._on_scan = (
             parent,
             files,
-            workbench,
+            get_workbench,
             on_scan,
         )
         self._guard = guard
@@ -48,11 +52,13 @@ class Opener:
         self._files.cancel(OPENING)
 
     def open(self, paths: list[Path], may_be_labels: bool = False) -> None:
+        """Open whatever these files hold. If they `may_be_labels` for the open scan, ask first."""
         self._files.call(
             OPENING, partial(classify_files, paths), partial(self._route, may_be_labels)
         )
 
     def open_chosen(self, path: Path, pick: int | None, spacing: Sequence[float] | None) -> None:
+        """Open a scan whose volume and spacing were given on the command line."""
         self._files.call(
             OPENING, partial(load.pick_volume, path, pick, spacing), partial(self._read, [])
         )
@@ -60,38 +66,43 @@ class Opener:
     def open_sample(
         self,
         generate: Callable[[], tuple[Scan, Document | None]] = make_drawing_sample,
-        tip: str = "",
+        status: str = "",
     ) -> None:
-        def arrive(made: tuple[Scan, Document | None]) -> None:
+        def receive(sample: tuple[Scan, Document | None]) -> None:
             self._guard(
-                partial(self._on_scan, *made, lambda workbench: workbench.session.status.show(tip))
+                partial(
+                    self._on_scan, *sample, lambda workbench: workbench.session.status.show(status)
+                )
             )
 
-        self._files.call(OPENING, generate, arrive)
+        self._files.call(OPENING, generate, receive)
 
     def open_vessel_sample(self) -> None:
-        tip = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
-        self.open_sample(make_vessel_sample, tip)
+        status = "Press Vessels (A) to find them. A vein touches the tree, for the scissors to cut."
+        self.open_sample(make_vessel_sample, status)
 
     def add_structures(self, paths: list[Path]) -> None:
+        """Add the structures in these files to the open scan."""
         if not paths:
             return
         if workbench := self._get_workbench():
             workbench.tools.finish()
-            workbench.after_writing(partial(self._import, workbench, paths))
+            workbench.run_after_writing(partial(self._import, workbench, paths))
         else:
-            advice = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
-            messages.show_error(self._parent, InputError(advice))
+            problem = f"{paths[0]}: It holds structures, not a scan. Open its scan first."
+            messages.show_error(self._parent, InputError(problem))
 
     def _import(self, workbench: Workbench, paths: list[Path]) -> None:
-        """One after another, also past a file that is refused."""
+        """Import the files one after another, and go on past one that is refused."""
 
-        def arrive(read: tuple[Document, tuple[str, ...]]) -> None:
+        def receive(read: tuple[Document, tuple[str, ...]]) -> None:
             if workbench is self._get_workbench():
                 workbench.add_structures(read[0])
                 if read[1]:
-                    notes = partial(messages.show_information, self._parent, paths[0].name, read[1])
-                    workbench.session.editor.run_between_gestures(notes)
+                    show_notes = partial(
+                        messages.show_information, self._parent, paths[0].name, read[1]
+                    )
+                    workbench.session.editor.run_between_gestures(show_notes)
                 self._import(workbench, paths[1:])
 
         def fail(error: Exception) -> None:
@@ -100,11 +111,12 @@ class Opener:
 
         if paths and workbench is self._get_workbench():
             work = partial(read_structures, paths[0], workbench.session.scan.volume)
-            self._files.call(OPENING, work, arrive, fail)
+            self._files.call(OPENING, work, receive, fail)
 
-    def _route(self, may_be_labels: bool, arrival: ClassifiedFiles) -> None:
-        volumes, structure_files, projects = arrival
-        files = [each.path for each in volumes]
+    def _route(self, may_be_labels: bool, classified: ClassifiedFiles) -> None:
+        """Take the next step for files that have been sorted by what they hold."""
+        volumes, structure_files, projects = classified
+        files = [volume.path for volume in volumes]
         if len(projects) > 1 or (projects and (volumes or structure_files)):
             messages.show_error(self._parent, InputError("Open a project by itself."))
         elif projects:
@@ -115,11 +127,11 @@ class Opener:
             may_be_labels
             and self._get_workbench()
             and len(set(files)) == len(files)
-            and not any(each.series for each in volumes)
+            and not any(volume.series for volume in volumes)
         ):
             choices = {
                 "Add as structures": partial(self.add_structures, files + structure_files),
-                "Open as a scan": partial(self._route, False, arrival),
+                "Open as a scan": partial(self._route, False, classified),
             }
             question = f"Does {files[0].name} hold labels for this scan, or another scan?"
             messages.ask(self._parent, "Labels or a scan", question, choices)
@@ -129,17 +141,17 @@ class Opener:
         else:
             self._read(structure_files, volumes[0])
 
-    def _read(self, structure_files: list[Path], entry: VolumeInfo) -> None:
-        def arrive(scan: Scan) -> None:
-            self._guard(partial(self._on_scan, scan, None, go_on))
+    def _read(self, structure_files: list[Path], volume: VolumeInfo) -> None:
+        def receive(scan: Scan) -> None:
+            self._guard(partial(self._on_scan, scan, None, on_shown))
 
-        def go_on(_: Workbench) -> None:
-            add_recent_file(entry.path)
-            if entry.notes:
-                messages.show_information(self._parent, entry.path.name, entry.notes)
+        def on_shown(_: Workbench) -> None:
+            add_recent_file(volume.path)
+            if volume.notes:
+                messages.show_information(self._parent, volume.path.name, volume.notes)
             self.add_structures(structure_files)
 
-        if entry.has_spacing:
-            self._files.call(OPENING, lambda: Scan(entry.load_scan()), arrive)
+        if volume.has_spacing:
+            self._files.call(OPENING, lambda: Scan(volume.load_scan()), receive)
         else:
-            SpacingDialog(self._parent, entry, partial(self._read, structure_files)).open()
+            SpacingDialog(self._parent, volume, partial(self._read, structure_files)).open()

@@ -22,6 +22,10 @@ _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
 def run(device: str | None, start: Callable[["Opener"], None]) -> int:
+    """Show the window until it is closed, and return the exit status.
+
+    `start` is called as soon as files can be opened.
+    """
     # With Python's 5 ms default, every call into Qt could wait that long for a busy worker.
     sys.setswitchinterval(0.0005)
     qInstallMessageHandler(_report_qt_message)
@@ -38,7 +42,7 @@ def run(device: str | None, start: Callable[["Opener"], None]) -> int:
 
 
 def _report_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str | None) -> None:
-    """Qt aborts when it cannot reach the display; leave with a message instead."""
+    """Print Qt's message. If it cannot reach the display, leave with advice before it aborts."""
     if kind is not QtMsgType.QtFatalMsg:
         print(text, file=sys.stderr)
         return

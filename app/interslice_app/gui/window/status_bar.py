@@ -14,6 +14,8 @@ _BRIEF_SECONDS = 0.2
 
 
 class StatusBar(QFrame):
+    """Shows the status, the progress of long work, and buttons to stop or resume that."""
+
     def __init__(
         self, stop: Callable[[], None], resume: Callable[[], None], pick_device: Callable[[], None]
     ) -> None:
@@ -22,8 +24,8 @@ class StatusBar(QFrame):
         self.setFixedHeight(38)
         self._busy_since: float | None = None
         self._shown: object = None
-        bulb = QLabel()
-        bulb.setPixmap(theme.load_icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
+        arrow = QLabel()
+        arrow.setPixmap(theme.load_icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
         self.status = controls.make_label()
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.activity = controls.make_label(style="quiet")
@@ -40,20 +42,23 @@ class StatusBar(QFrame):
         self._fallback_note = ""
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 0, 8, 0)
-        row.addWidget(bulb)
+        row.addWidget(arrow)
         row.addWidget(self.status, 1)
         for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
             row.addWidget(widget)
         row.addWidget(self.device_button)
 
-    def show_fallback_note(self, news: str) -> bool:
-        """A button holds it, since the next action clears a hint. Returns whether it is new."""
-        if news == self._fallback_note:
+    def show_fallback_note(self, note: str) -> bool:
+        """Show that another device has taken over, and return whether this note is new.
+
+        A button holds the note, since the next action clears the status.
+        """
+        if note == self._fallback_note:
             return False
-        self._fallback_note = news
-        self.device_button.setToolTip(f"<qt>{html.escape(news)} Click to choose a device.</qt>")
-        self.device_button.setVisible(bool(news))
-        return bool(news)
+        self._fallback_note = note
+        self.device_button.setToolTip(f"<qt>{html.escape(note)} Click to choose a device.</qt>")
+        self.device_button.setVisible(bool(note))
+        return bool(note)
 
     def show_status(
         self,
@@ -62,7 +67,10 @@ class StatusBar(QFrame):
         can_stop: bool = False,
         can_resume: bool = False,
     ) -> None:
-        """Work that is over in a moment shows no progress, which would only flicker."""
+        """Show the status and the progress.
+
+        Work that is over in a moment shows no progress, which would only flicker.
+        """
         now = time.monotonic()
         self._busy_since = (self._busy_since or now) if progress else None
         if self._busy_since and now < self._busy_since + _BRIEF_SECONDS:

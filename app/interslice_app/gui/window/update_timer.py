@@ -1,4 +1,4 @@
-"""Calls the window's tick: at once when there is news, and steadily otherwise."""
+"""The timer that drives the window."""
 
 import threading
 from collections.abc import Callable
@@ -9,6 +9,8 @@ _TICK_MS = 15
 
 
 class UpdateTimer(QObject):
+    """Calls the window's tick steadily, and at once when it is woken."""
+
     _woken = pyqtSignal()
 
     def __init__(self, parent: QObject, tick: Callable[[], None]) -> None:
@@ -21,7 +23,10 @@ class UpdateTimer(QObject):
         self._timer.start(_TICK_MS)
 
     def wake(self) -> None:
-        """For any thread. Many calls make one tick, and a tick cannot call for the next."""
+        """Ask for a tick, from any thread.
+
+        Many calls make one, and a tick cannot ask for another.
+        """
         if not self._is_due and self._ticking_thread != threading.get_ident():
             self._is_due = True
             self._woken.emit()

@@ -28,7 +28,7 @@ _CENTRED = Qt.AlignmentFlag.AlignHCenter
 
 
 class WelcomePage(QWidget):
-    """It also keeps the File menu's list of recent files."""
+    """Offers files to open and samples to try. It also keeps the File menu's recent files."""
 
     def __init__(self, action_set: ActionSet, on_open: Callable[[Path], object]) -> None:
         super().__init__()
@@ -76,17 +76,20 @@ class WelcomePage(QWidget):
             button.hide()
             button.deleteLater()
         self._menu.clear()
-        self.recent_buttons = [self._offer(path, self._menu) for path in load_recent_files()]
+        self.recent_buttons = [
+            self._add_recent_file(path, self._menu) for path in load_recent_files()
+        ]
         self._recent.setVisible(bool(self.recent_buttons))
         self._menu.addSeparator()
         self._menu.addAction(clear := QAction("Clear the list", self._menu))
-        clear.triggered.connect(self._forget, Qt.ConnectionType.QueuedConnection)
+        clear.triggered.connect(self._clear_recent_files, Qt.ConnectionType.QueuedConnection)
 
-    def _forget(self) -> None:
+    def _clear_recent_files(self) -> None:
         save_preferences(recent=[])
         self.refresh()
 
-    def _offer(self, path: Path, menu: QMenu) -> QPushButton:
+    def _add_recent_file(self, path: Path, menu: QMenu) -> QPushButton:
+        """Add a recent file to the menu and to the page, and return its button."""
         is_project = names.suffix_of(path) in names.PROJECT
         icon: QIcon = theme.load_icon("content-save-outline" if is_project else "cube-scan")
         text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)

@@ -1,4 +1,4 @@
-"""All that the window shows and runs while a scan is open."""
+"""The page of the window that shows an open scan."""
 
 import time
 from collections import deque
@@ -26,10 +26,12 @@ from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice.renderer import SliceRenderer
 
 _FILL_WAIT = 0.03  # Seconds.
-_ROOM_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
+_MIN_HEIGHT_FOR_FOUR = 900  # Pixels. On a lower screen, a quarter is too small to draw in.
 
 
 class Workbench(QWidget):
+    """Holds the views, the side bar, the tools and the workflows of one session."""
+
     def __init__(
         self,
         window: QWidget,
@@ -47,11 +49,11 @@ class Workbench(QWidget):
         self.panes = PaneGrid(session, self.tools, renderer, on_error)
         groups = action_set.list_groups(lambda action: action.modify_menu)
         operations = [action for group in groups for action in group]
-        self.sidebar = Sidebar(session, self.tools, operations, self._slide)
+        self.sidebar = Sidebar(session, self.tools, operations, self._set_sliding)
         self._files, self._export_table = files, action_set["export_table"].trigger
-        self._shown_revision = self._listed_revision = -1
+        self._shown_changes = self._sidebar_changes = -1
         self._behind_since: float | None = None
-        self._assembly = self._assembly_steps()
+        self._assembly = self._list_assembly_steps()
         self._readers: deque[Callable[[], object]] = deque()
         self._has_table = False
         self._views = views = QVBoxLayout()
@@ -73,6 +75,7 @@ class Workbench(QWidget):
 
     @property
     def is_idle(self) -> bool:
+        """Whether the page is complete, and no work is under way or waiting."""
         if self._assembly:
             return False
         session = self.session
@@ -105,22 +108,22 @@ class Workbench(QWidget):
         if self._has_table or self.session.view.display.table:
             self.statistics.tick()
         self.panes.volume.tick()
-        if self._shown_revision != self.session.changes.total:
+        if self._shown_changes != self.session.changes.total:
             self._refresh()
 
     def finish(self) -> None:
-        """Put into the document what is on screen but not yet there."""
+        """Put into the document what is only on screen so far: a gesture, or a mode's result."""
         self.tools.finish()
         self.session.accept_result()
 
     def finish_to_save(self) -> None:
-        """A curve with too few points to close is saved as it is."""
+        """Finish, unless a curve has too few points to close. That one is saved as it is."""
         if (draft := self.tools.curve.draft) is None or draft.is_enough:
             self.finish()
 
-    def after_writing(self, go_on: Callable[[], object]) -> None:
-        """For what reads a file, which may be the very one that is about to be written."""
-        self._readers.append(go_on)
+    def run_after_writing(self, read: Callable[[], object]) -> None:
+        """Call `read` once nothing is being written, since it may read that very file."""
+        self._readers.append(read)
         self._start_readers()
 
     def add_structures(self, document: Document) -> None:
@@ -129,6 +132,7 @@ class Workbench(QWidget):
         edit_structures.import_structures(self.session, document)
 
     def shut_down(self) -> None:
+        """Save the preferences, and end all work and its threads."""
         self.hide()
         save_preferences(
             **self.session.view.display.to_json(),
@@ -142,28 +146,32 @@ class Workbench(QWidget):
         self.exporter.abandon()
         self.autosaver.close()
         self.session.close()
-        self.panes.volume.frames.worker.close()
+        self.panes.volume.render_thread.worker.close()
 
     def _start_readers(self) -> None:
         while self._readers and not self.is_writing:
             self._readers.popleft()()
 
     def _refresh(self) -> None:
-        """Only the view in use is repainted while a quick fill runs, which painting would slow."""
+        """Redraw for all changes.
+
+        During a quick fill, which painting would slow, only one view is.
+        """
         now = time.monotonic()
         self._behind_since = self._behind_since or now
         if self.session.scheduler.is_filling and now < self._behind_since + _FILL_WAIT:
             self.panes.active.view.refresh()
             return
-        self._shown_revision, self._behind_since = self.session.changes.total, None
-        if self._listed_revision != self.session.changes.content:
-            self._listed_revision = self.session.changes.content
+        self._shown_changes, self._behind_since = self.session.changes.total, None
+        if self._sidebar_changes != self.session.changes.content:
+            self._sidebar_changes = self.session.changes.content
             self.sidebar.refresh()
         self.panes.refresh()
 
-    def _assembly_steps(self) -> deque[Callable[[], object]]:
-        """One for each tick, since all at once they would freeze the window. The first lets
-        the empty panes be painted.
+    def _list_assembly_steps(self) -> deque[Callable[[], object]]:
+        """Return the steps that complete the page, one for each tick.
+
+        All at once they would freeze the window. The first step lets the empty panes be painted.
         """
         reveals = [pane.view.reveal for pane in self.panes.slices.values()]
         return deque([lambda: None, *reveals, self.sidebar.refresh, self._start_engine])
@@ -178,11 +186,13 @@ class Workbench(QWidget):
         large = panes.panes[
             saved.get("large", panes.panes.index(panes.active), range(len(panes.panes)))
         ]
-        is_small = (screen := self.screen()) and screen.availableSize().height() < _ROOM_FOR_FOUR
+        is_small = (
+            screen := self.screen()
+        ) and screen.availableSize().height() < _MIN_HEIGHT_FOR_FOUR
         default = Layout.ONE_PLUS_THREE if is_small else Layout.FOUR
-        if (shape := saved.get("layout", default, list(Layout))) is not Layout.FOUR:
-            panes.arrange(shape, large)
+        if (layout := saved.get("layout", default, list(Layout))) is not Layout.FOUR:
+            panes.arrange(layout, large)
         self.tools.restore(saved)
 
-    def _slide(self, is_sliding: bool) -> None:
+    def _set_sliding(self, is_sliding: bool) -> None:
         self.panes.volume.is_adjusted = is_sliding

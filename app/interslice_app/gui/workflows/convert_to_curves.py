@@ -1,4 +1,4 @@
-"""Edit as curves: turns the selected structure's voxels into keys, off the GUI thread."""
+"""The steps of Edit as curves."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,44 +16,48 @@ _KIND = "keys"
 
 
 class CurveConverter:
-    """If the structure is changed meanwhile, it is traced again as it then is."""
+    """Turns the selected structure's voxels into curves, off the GUI thread.
+
+    If the structure is changed meanwhile, it is converted again as it then is.
+    """
 
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
-        self._due: object = None
+        self._outdated: object = None
 
     @property
     def is_running(self) -> bool:
-        return self._due is not None or self._files.is_running(_KIND)
+        return self._outdated is not None or self._files.is_running(_KIND)
 
     def cancel(self) -> None:
-        self._due = None
+        self._outdated = None
         self._files.cancel(_KIND)
 
     def start(self) -> None:
-        self._trace(self._session.editor.structure)
+        self._convert(self._session.editor.structure)
 
     def tick(self) -> None:
+        """Start again on a structure that was changed, once its fill has ended."""
         session = self._session
-        if self._due and not session.scheduler.is_filling:
-            label, self._due = session.editor.history.find_label(self._due), None
+        if self._outdated and not session.scheduler.is_filling:
+            label, self._outdated = session.editor.history.find_label(self._outdated), None
             if label and session.editor.document.structures[label].voxels:
-                self._trace(session.editor.document.structures[label])
+                self._convert(session.editor.document.structures[label])
 
-    def _trace(self, structure: Structure) -> None:
-        def again() -> None:
-            self._due = identity
+    def _convert(self, structure: Structure) -> None:
+        def retry() -> None:
+            self._outdated = identity
 
-        def arrive(keyed: Structure) -> None:
-            put = partial(
-                edit_structures.replace_with_curves, session, structure, on_outdated=again
+        def receive(converted: Structure) -> None:
+            commit = partial(
+                edit_structures.replace_with_curves, session, structure, on_outdated=retry
             )
-            if not keyed.ends:
-                put(keyed)
+            if not converted.ends:
+                commit(converted)
                 return
             choices = {
-                "Leave them empty": lambda: put(keyed),
-                "Fill them": lambda: put(replace(keyed, ends=frozenset()).with_gaps()),
+                "Leave them empty": lambda: commit(converted),
+                "Fill them": lambda: commit(replace(converted, ends=frozenset()).with_gaps()),
             }
             question = "Some slices within this structure have no outline. Fill them in?"
             ask = partial(messages.ask, self._parent, "Edit as curves", question, choices)
@@ -70,4 +74,4 @@ class CurveConverter:
             return
         contoured = structure.imported.outlines if structure.imported else ()
         axis = next((plane.axis for plane in contoured), session.view.axis)
-        self._files.submit(_KIND, convert_to_curves(structure, axis), arrive)
+        self._files.submit(_KIND, convert_to_curves(structure, axis), receive)

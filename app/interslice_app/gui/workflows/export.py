@@ -32,6 +32,8 @@ _KIND = "export"
 
 
 class Exporter:
+    """Leads the user through an export, and writes its files off the GUI thread."""
+
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
         self._scan = session.scan.volume
@@ -48,30 +50,36 @@ class Exporter:
         return self._files.is_running(_KIND)
 
     def export_structures(self) -> None:
-        brought = [each.imported for each in self._session.editor.document.structures.values()]
-        has_contours = self._scan.series and any(each and each.contours for each in brought)
-        self._ask(self._last_format or (CONTOUR_FORMAT if has_contours else FIRST_FORMAT), None)
+        imports = [
+            structure.imported for structure in self._session.editor.document.structures.values()
+        ]
+        has_contours = self._scan.series and any(
+            imported and imported.contours for imported in imports
+        )
+        self._ask_for_format(
+            self._last_format or (CONTOUR_FORMAT if has_contours else FIRST_FORMAT), None
+        )
 
     def export_mesh(self) -> None:
-        self._ask(FIRST_MESH_FORMAT, self._session.editor.structure.label)
+        self._ask_for_format(FIRST_MESH_FORMAT, self._session.editor.structure.label)
 
     def export_curves(self) -> None:
         def write(path: Path) -> None:
             if (document := self._session.editor.document).drawn:
-                self._put(path, partial(export.write_curves, path, document, self._scan))
+                self._write_file(path, partial(export.write_curves, path, document, self._scan))
             else:
                 self._session.status.show("Nothing was exported, because nothing is drawn.")
 
-        self._choose("Export the curves", "curves", names.JSON, write)
+        self._ask_for_path("Export the curves", "curves", names.JSON, write)
 
     def export_table(self) -> None:
         def write(path: Path, document: Document) -> None:
-            self._put(path, partial(export.write_table, path, document, self._scan))
+            self._write_file(path, partial(export.write_table, path, document, self._scan))
 
         def start(path: Path) -> None:
-            self._after_fill(partial(write, path))
+            self._run_after_fill(partial(write, path))
 
-        self._choose("Export the statistics", "statistics", names.CSV, start)
+        self._ask_for_path("Export the statistics", "statistics", names.CSV, start)
 
     def export_picture(self, picture: QImage) -> None:
         def write(path: Path) -> None:
@@ -79,9 +87,9 @@ class Exporter:
             save_bytes(encoded.data().data(), path)
 
         def start(path: Path) -> None:
-            self._put(path, partial(write, path))
+            self._write_file(path, partial(write, path))
 
-        self._choose("Save a screenshot", "screenshot", names.PNG, start)
+        self._ask_for_path("Save a screenshot", "screenshot", names.PNG, start)
 
     def abandon(self) -> None:
         """Ask nothing more. A file that is being written is still completed."""
@@ -89,50 +97,56 @@ class Exporter:
         self._files.cancel(_KIND)
 
     def tick(self) -> None:
+        """Go on with an export that was waiting for its fill."""
         if self._waiting and self._session.is_settled:
-            go_on, self._waiting = self._waiting, None
+            proceed, self._waiting = self._waiting, None
             if (document := extract_part(self._session.editor.document, self._labels)).is_filled:
-                go_on(document)
+                proceed(document)
             else:
-                why = self._session.scheduler.unfilled_cause
-                self._session.status.show(f"Nothing was exported, because {why}.")
+                cause = self._session.scheduler.unfilled_cause
+                self._session.status.show(f"Nothing was exported, because {cause}.")
 
     @property
     def _labels(self) -> frozenset[int]:
-        """Of what is waited for. They can change meanwhile."""
+        """The present labels of the structures that are waited for, which can change meanwhile."""
         if self._identities is None:
             return frozenset(self._session.editor.document.structures)
         return frozenset(
             filter(None, map(self._session.editor.history.find_label, self._identities))
         )
 
-    def _put(self, path: Path, write: Callable[[], None]) -> None:
-        self._files.call(_KIND, write, lambda _: self._done(path.name), is_atomic=True)
+    def _write_file(self, path: Path, write: Callable[[], None]) -> None:
+        """Write a single file that needs no more questions."""
+        self._files.call(_KIND, write, lambda _: self._report(path.name), is_atomic=True)
 
-    def _ask(self, first_format: str, only: int | None) -> None:
+    def _ask_for_format(self, first_format: str, only: int | None) -> None:
         def name_the_file(request: ExportRequest) -> None:
             if not request.is_mesh:
                 self._last_format = dialog.format.currentText()
             stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
-            stem = request.choices.format or stem
-            self._choose("Export", stem, request.suffixes, partial(start, request))
+            stem = request.options.format or stem
+            self._ask_for_path("Export", stem, request.suffixes, partial(start, request))
 
         def start(request: ExportRequest, path: Path) -> None:
             if request.keys_only:
                 self._plan(request, path, self._session.editor.document)
             else:
-                self._after_fill(partial(plan_as_now, request, path), request.labels)
+                self._run_after_fill(
+                    partial(plan_with_present_labels, request, path), request.labels
+                )
 
-        def plan_as_now(request: ExportRequest, path: Path, document: Document) -> None:
+        def plan_with_present_labels(
+            request: ExportRequest, path: Path, document: Document
+        ) -> None:
             self._plan(replace(request, labels=self._labels), path, document)
 
         dialog = ExportDialog(self._parent, self._session, first_format, only, name_the_file)
         dialog.open()
 
-    def _choose(
+    def _ask_for_path(
         self, title: str, stem: str, suffixes: Sequence[str], start: Callable[[Path], None]
     ) -> None:
-        """The scan's own name is often the patient's, so `stem` is offered instead."""
+        """Ask where to write. The scan's name is often the patient's, so `stem` is offered."""
 
         def chosen(path: Path) -> None:
             self._session.folder = path.parent
@@ -143,47 +157,52 @@ class Exporter:
             self._parent, title, suggestion, suffixes, self._scan.files, chosen
         )
 
-    def _after_fill(
-        self, go_on: Callable[[Document], None], labels: frozenset[int] | None = None
+    def _run_after_fill(
+        self, proceed: Callable[[Document], None], labels: frozenset[int] | None = None
     ) -> None:
-        """By default it is that of all structures."""
+        """Call `proceed` once these structures are filled, or by default all of them."""
         get_identity = self._session.editor.history.get_identity
         self._identities = None if labels is None else list(map(get_identity, labels))
         self._session.scheduler.complete(self._labels)
         self._session.status.clear()
-        self._waiting = go_on
+        self._waiting = proceed
 
     def _plan(self, request: ExportRequest, path: Path, document: Document) -> None:
+        """Prepare the files, and ask about overlaps or a surface in several pieces."""
+
         def work() -> tuple[Export | OverlapError, int]:
             try:
                 planned = export.plan_export(request, path, document, self._scan)
             except OverlapError as overlap:
                 return overlap, 0
             may_be_printed = names.suffix_of(path) == ".stl" and not request.largest_only
-            closed = [each for each in planned.meshes.values() if may_be_printed and each.is_closed]
-            return planned, max((each.pieces for each in closed), default=0)
+            closed = [mesh for mesh in planned.meshes.values() if may_be_printed and mesh.is_closed]
+            return planned, max((mesh.pieces for mesh in closed), default=0)
 
-        def arrive(result: tuple[Export | OverlapError, int]) -> None:
+        def receive(result: tuple[Export | OverlapError, int]) -> None:
             planned, pieces = result
             if isinstance(planned, OverlapError):
                 self._settle_overlap(planned.shared, request, path, document)
             elif pieces > 1:
                 largest = partial(self._plan, replace(request, largest_only=True), path, document)
                 choices = {
-                    "All pieces": partial(self._confirm, planned, path),
+                    "All pieces": partial(self._confirm_replacing, planned, path),
                     "Only the largest": largest,
                 }
                 text = f"A surface is in {pieces:,} separate pieces, which would print apart."
                 messages.ask(self._parent, "Separate pieces", text, choices)
             else:
-                self._confirm(planned, path)
+                self._confirm_replacing(planned, path)
 
-        self._files.call(_KIND, work, arrive)
+        self._files.call(_KIND, work, receive)
 
-    def _confirm(self, planned: Export, path: Path) -> None:
-        """The file dialog has asked about the name that was typed, and about no other."""
+    def _confirm_replacing(self, planned: Export, path: Path) -> None:
+        """Ask before replacing files.
+
+        The file dialog has asked only about the name that was typed.
+        """
         write = partial(self._write, planned)
-        if replaced := [each.name for each in planned.files if each != path and each.exists()]:
+        if replaced := [file.name for file in planned.files if file != path and file.exists()]:
             question = f"These files exist: {', '.join(replaced)}. Replace them?"
             messages.ask(self._parent, "Replace files", question, {"Replace": write})
         else:
@@ -192,13 +211,16 @@ class Exporter:
     def _settle_overlap(
         self, shared: int, request: ExportRequest, path: Path, document: Document
     ) -> None:
-        listed = [each.label for each in document.drawn if each.label in request.labels]
+        """Ask what to do with the `shared` voxels, which a label volume cannot hold twice."""
+        listed = [
+            structure.label for structure in document.drawn if structure.label in request.labels
+        ]
         if request.keys_only:
             listed = [label for label in listed if document.structures[label].keys]
         ways = {
-            "A file per structure": replace(request.choices, split=True),
-            "Smaller on top": replace(request.choices, order=SMALLEST),
-            "First in the list on top": replace(request.choices, order=listed),
+            "A file per structure": replace(request.options, split=True),
+            "Smaller on top": replace(request.options, order=SMALLEST),
+            "First in the list on top": replace(request.options, order=listed),
         }
         messages.ask(
             self._parent,
@@ -207,8 +229,8 @@ class Exporter:
             "label per voxel.\n\nA file per structure keeps them all. In one file, the structure "
             "on top takes them.",
             {
-                text: partial(self._plan, replace(request, choices=choices), path, document)
-                for text, choices in ways.items()
+                text: partial(self._plan, replace(request, options=options), path, document)
+                for text, options in ways.items()
             },
         )
 
@@ -219,12 +241,14 @@ class Exporter:
 
         def done(reports: list[str]) -> None:
             is_brief = len(reports) < 2 and not planned.notes
-            first, *others = reports if reports and is_brief else [e.name for e in planned.files]
-            self._done(f"{first} and {len(others)} more" if others else first)
+            first, *others = (
+                reports if reports and is_brief else [file.name for file in planned.files]
+            )
+            self._report(f"{first} and {len(others)} more" if others else first)
             if not is_brief:
                 messages.show_information(self._parent, "Exported", [*reports, *planned.notes])
 
         self._files.call(_KIND, work, done, is_atomic=True)
 
-    def _done(self, written: str) -> None:
+    def _report(self, written: str) -> None:
         self._session.status.show(f"Exported {written}.")

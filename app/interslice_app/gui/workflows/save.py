@@ -21,9 +21,10 @@ _KIND = "save"
 
 
 class Saver:
-    """`on_saved` is called once the file is written, and never if that fails or is cancelled.
+    """Saves the project, off the GUI thread.
 
-    After a failure the work stays unsaved, and another place is offered.
+    `on_saved` is called once the file is written, and never if that fails or is cancelled. After a
+    failure the work stays unsaved, and another place is offered.
     """
 
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
@@ -36,6 +37,7 @@ class Saver:
         return self._target is not None or self._files.is_running(_KIND)
 
     def save(self, on_saved: Callable[[], object] | None = None) -> None:
+        """Save to the project's file. Ask first if it has none, or another has written it."""
         path, stamp = self._session.editor.saved.path, self._session.editor.saved.stamp
         if path is None or not path.parent.is_dir():
             self.save_as(on_saved)
@@ -50,7 +52,7 @@ class Saver:
             messages.ask(self._parent, "Save project", text, choices)
 
     def save_as(self, on_saved: Callable[[], object] | None = None) -> None:
-        """The scan's own name is often the patient's, so it is not offered."""
+        """Ask where to save. The scan's own name is often the patient's, so it is not offered."""
         session, start = self._session, partial(self._start, on_saved)
         default = session.folder / f"project{names.PROJECT[0]}"
         suggestion = session.editor.saved.path or session.editor.saved.suggestion
@@ -61,6 +63,7 @@ class Saver:
         )
 
     def tick(self) -> None:
+        """Start a save that is waiting, once the document has settled."""
         session, path = self._session, self._target
         if path is None or not session.is_settled:
             return

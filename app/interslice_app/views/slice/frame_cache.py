@@ -22,7 +22,7 @@ from interslice_app.views.slice.viewport import Viewport
 
 
 class FrameContent(NamedTuple):
-    """Equal contents give equal frames."""
+    """All that a frame depends on, so that equal contents give equal frames."""
 
     viewport: Viewport
     pixel_ratio: float
@@ -36,19 +36,19 @@ class FrameContent(NamedTuple):
 class FrameCache:
     """Keeps a view's last frame and its layers, and makes again only those that have changed."""
 
-    def __init__(self, volume: Volume, scene: SliceRenderer) -> None:
-        def grey(plane: SliceIndex, window_level: WindowLevel) -> layers.Layer:
+    def __init__(self, volume: Volume, renderer: SliceRenderer) -> None:
+        def make_grey_layer(plane: SliceIndex, window_level: WindowLevel) -> layers.Layer:
             values = plane.axis.slices(volume.voxels)[plane.slice]
             return layers.make_grey_layer(values, window_level, volume.inverted)
 
-        self._grey, self._heat = lru_cache(1)(grey), lru_cache(1)(layers.make_heat_layer)
+        self._grey, self._heat = lru_cache(1)(make_grey_layer), lru_cache(1)(layers.make_heat_layer)
         self._tint, self._backdrop = (
             lru_cache(1)(layers.make_tint_layer),
-            lru_cache(1)(scene.render),
+            lru_cache(1)(renderer.render),
         )
         self._last: tuple[FrameContent, QImage] | None = None
 
-    def of(self, content: FrameContent) -> QImage:
+    def get_frame(self, content: FrameContent) -> QImage:
         if not self._last or self._last[0] != content:
             self._last = content, self._render(content)
         return self._last[1]
@@ -57,14 +57,14 @@ class FrameCache:
         viewport, ratio, plane, window_level, overlay_style, sections, predictions = content
         frame = self._backdrop(viewport, ratio, self._grey(plane, window_level)).copy()
         with QPainter(frame) as painter:
-            annotate = SlicePainter(painter, viewport)
+            slice_painter = SlicePainter(painter, viewport)
             if heat := self._heat(predictions, plane):
-                annotate.layer(heat, is_smooth=True)
+                slice_painter.draw_layer(heat, is_smooth=True)
             if tint := self._tint(sections, overlay_style):
-                annotate.layer(tint, is_smooth=False)
+                slice_painter.draw_layer(tint, is_smooth=False)
             for section in sections:
                 if section.is_outlined and overlay_style is not OverlayStyle.TINT:
-                    annotate.edges(section.edges, section.colour)
+                    slice_painter.draw_edges(section.edges, section.colour)
             if predictions and predictions[0].plane == plane:
-                annotate.predicted(predictions[0].outlines)
+                slice_painter.draw_predicted(predictions[0].outlines)
         return frame

@@ -26,7 +26,7 @@ _MAX_SLOPE = 1e30  # Shades per unit. It keeps the narrowest window within float
 
 
 def _premultiply(rgba: ArrayLike) -> NDArray[np.uint32]:
-    """Red, green, blue and opacity as Qt paints them quickest."""
+    """Pack red, green, blue and opacity into the premultiplied form that Qt paints quickest."""
     *colours, opacity = np.asarray(rgba, float).T
     channels = np.rint([opacity, *np.multiply(colours, opacity / 255)]).astype(np.uint32)
     return np.asarray(channels[0] << 24 | channels[1] << 16 | channels[2] << 8 | channels[3])
@@ -34,21 +34,23 @@ def _premultiply(rgba: ArrayLike) -> NDArray[np.uint32]:
 
 _STOPS, *_CHANNELS = np.transpose(HEAT)
 _HEAT_COLOURS = _premultiply(
-    np.transpose([np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, each) for each in _CHANNELS])
+    np.transpose(
+        [np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, channel) for channel in _CHANNELS]
+    )
 )
 _ONE_SHADE, _OPAQUE = np.array([1, 1, 1, 0, 0, 0, 0, 255], np.uint8).view(np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Colours on a lattice over the slice: the scan's for VTK, and the others for Qt."""
+    """An image on a lattice over the slice. The scan's is for VTK, and the others are for Qt."""
 
     pixels: NDArray[np.uint32]
     lattice: Lattice
 
 
 def make_grey_layer(values: NDArray[Any], window_level: WindowLevel, is_inverted: bool) -> Layer:
-    """VTK takes ten times as long to apply a window itself."""
+    """Apply the window and level to a slice. VTK takes ten times as long to do that itself."""
     slope = min(255 / window_level.width, _MAX_SLOPE) * (-1 if is_inverted else 1)
     with np.errstate(over="ignore", invalid="ignore"):
         shades = values.astype(np.float32, order="C")
@@ -62,7 +64,10 @@ def make_grey_layer(values: NDArray[Any], window_level: WindowLevel, is_inverted
 
 
 def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, ...]:
-    """The cost field on a slice. After a first curve, other views show it streaming edge-on."""
+    """Return the predictions that a view of this slice shows.
+
+    That is the slice's own or, after a first curve in another view, the whole stack seen edge-on.
+    """
     if not session.shows_prediction:
         return ()
     predictions, structure = session.scheduler.predictions, session.editor.structure
@@ -74,18 +79,20 @@ def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, .
 
 
 def make_tint_layer(shown: Iterable[Section], overlay_style: OverlayStyle) -> Layer | None:
-    largest_first = sorted(shown, key=lambda each: -each.mask.area)
+    """Return the structures' tints, with smaller structures on top of larger ones."""
+    largest_first = sorted(shown, key=lambda section: -section.mask.area)
     if not largest_first or overlay_style is OverlayStyle.OUTLINE:
         return None
-    box = box_around([each.mask for each in largest_first])
+    box = box_around([section.mask for section in largest_first])
     pixels = np.zeros(box.shape, np.uint32)
-    for each in largest_first:
-        part, inside = pixels[each.mask.box.relative_to(box)], each.mask.pixels()
-        np.copyto(part, _make_tint_colour(each.colour, overlay_style), where=inside)
+    for section in largest_first:
+        part, inside = pixels[section.mask.box.relative_to(box)], section.mask.pixels()
+        np.copyto(part, _make_tint_colour(section.colour, overlay_style), where=inside)
     return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
 
 
 def make_heat_layer(predictions: tuple[Prediction, ...], plane: SliceIndex) -> Layer | None:
+    """Return the heat map of the predictions from `find_predictions`."""
     if not predictions:
         return None
     if predictions[0].plane == plane:
@@ -104,16 +111,16 @@ def _colour_heat(values: NDArray[np.float16], lattice: Lattice) -> Layer:
 
 
 def _make_edge_on_layer(predictions: tuple[Prediction, ...], cut: SliceIndex) -> Layer | None:
-    """Where a crossing slice passes through a stack of predictions from one key."""
+    """Return the heat map where a crossing slice passes through a stack of predictions."""
     axis, lattice = predictions[0].plane.axis, predictions[0].lattice
     fixed, free = (1, 0) if cut.axis is axis.in_plane[0] else (0, 1)
     at = math.floor((cut.slice + 0.5 - lattice.corner[fixed]) / lattice.step[fixed])
     if not 0 <= at < lattice.shape[fixed]:
         return None
-    numbers = np.array([each.plane.slice for each in predictions])
+    numbers = np.array([prediction.plane.slice for prediction in predictions])
     first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
     values = np.full((count, lattice.shape[free]), _COLD, np.float16)
-    values[numbers - first] = [each.heat.take(at, fixed) for each in predictions]
+    values[numbers - first] = [prediction.heat.take(at, fixed) for prediction in predictions]
     corner, step = (float(first), lattice.corner[free]), (1.0, lattice.step[free])
     if axis is cut.axis.in_plane[0]:
         values, corner, step = values.T, corner[::-1], step[::-1]

@@ -1,4 +1,4 @@
-"""Lines and letters painted over a slice."""
+"""Paints the layers, lines and letters of a slice view."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from interslice_app.views.qt_arrays import to_lines, to_polygon, wrap_as_image
 from interslice_app.views.slice.layers import Layer
 from interslice_app.views.slice.readout import format_length, round_length
 from interslice_app.views.slice.viewport import Viewport
-from interslice_app.views.style import GUIDE, LETTERING, SHADE
+from interslice_app.views.style import GUIDE_COLOUR, SHADOW_COLOUR, TEXT_COLOUR
 
 _CROSSHAIR = QColor(120, 190, 255, 120)
 _CROSSHAIR_GAP = 10
@@ -28,14 +28,16 @@ _POINT_RADIUS = 6
 
 
 class SlicePainter:
+    """Paints on a slice view, given points in the slice's pixels."""
+
     def __init__(
         self, painter: QPainter, viewport: Viewport, within: QRegion | None = None
     ) -> None:
-        """Text is slow to paint, so what lies not `within` the repainted part is left out."""
+        """Text is slow to paint, so what is not `within` the repainted region is left out."""
         self._painter, self._viewport, self._within = painter, viewport, within
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def layer(self, layer: Layer, is_smooth: bool) -> None:
+    def draw_layer(self, layer: Layer, is_smooth: bool) -> None:
         lattice, painter = layer.lattice, self._painter
         (height, width), (top, left), (down, across) = lattice.shape, lattice.corner, lattice.step
         kind = QImage.Format.Format_ARGB32_Premultiplied
@@ -48,64 +50,67 @@ class SlicePainter:
         painter.drawImage(0, 0, wrap_as_image(layer.pixels, width, height, kind))
         painter.restore()
 
-    def edges(self, edges: Float64Array, colour: str) -> None:
-        """They are [edge, end] of (x, y)."""
+    def draw_edges(self, edges: Float64Array, colour: str) -> None:
+        """Draw the edges of voxels, given as an array [edge, end] of (x, y)."""
         lines = to_lines(self._viewport.to_screen(edges.reshape(-1, 2)))
         self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
         self._painter.drawLines(lines)
 
-    def predicted(self, lines: list[Float64Array]) -> None:
+    def draw_predicted(self, lines: list[Float64Array]) -> None:
+        """Draw predicted outlines, which are dashed."""
         for line in lines:
-            self._line(line, QPen(QColor(0, 0, 0, 130), 2))
-            self._line(line, QPen(QColor(GUIDE), 1.6, Qt.PenStyle.DashLine))
+            self._draw_line(line, QPen(QColor(0, 0, 0, 130), 2))
+            self._draw_line(line, QPen(QColor(GUIDE_COLOUR), 1.6, Qt.PenStyle.DashLine))
 
     def draw_shape(self, shape: shapes.Shape) -> None:
         match shape:
             case shapes.Polyline(points, colour, closed, width):
-                self._line(points, QPen(QColor(colour), width), closed)
+                self._draw_line(points, QPen(QColor(colour), width), closed)
             case shapes.Spline(curve, colour):
-                self._line(curve.outline, QPen(QColor(colour), 2), curve.closed)
+                self._draw_line(curve.outline, QPen(QColor(colour), 2), curve.closed)
             case shapes.Handles():
-                self.handles(shape.points, shape.colour, shape.emphasis)
+                self._draw_handles(shape.points, shape.colour, shape.emphasis)
             case shapes.Stroke():
-                self.stroke(shape.points, shape.width_mm, shape.colour)
+                self._draw_stroke(shape.points, shape.width_mm, shape.colour)
             case shapes.Circle():
-                self.brush(shape.screen, shape.diameter_mm, shape.colour)
+                self._draw_circle(shape.screen, shape.diameter_mm, shape.colour)
             case shapes.Measure():
-                self.ruler(shape.ruler)
+                self._draw_ruler(shape.ruler)
             case shapes.BoxOutline(box, axis, is_on_slice):
                 x, y = axis.in_plane
-                self.box(box[x.dimension], box[y.dimension], is_on_slice)
+                self._draw_box(box[x.dimension], box[y.dimension], is_on_slice)
             case shapes.Compound():
                 for part in shape.make_parts():
                     self.draw_shape(part)
             case _:
                 assert_never(shape)
 
-    def stroke(self, points: Sequence[Point], millimetres: float, colour: str) -> None:
+    def _draw_stroke(self, points: Sequence[Point], millimetres: float, colour: str) -> None:
         ink = QColor(colour)
         ink.setAlpha(130)
         pen = QPen(ink, millimetres * self._viewport.pixels_per_mm)
         pen.setCapStyle(Qt.PenCapStyle.RoundCap)
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        self._line(np.array([*points, np.add(points[-1], 1e-2)]), pen, closed=False)
+        self._draw_line(np.array([*points, np.add(points[-1], 1e-2)]), pen, closed=False)
 
-    def brush(self, screen: Point, millimetres: float, colour: str) -> None:
+    def _draw_circle(self, screen: Point, millimetres: float, colour: str) -> None:
         radius = millimetres / 2 * self._viewport.pixels_per_mm
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in QPen(SHADE, 3), QPen(QColor(colour), 1.2):
+        for pen in QPen(SHADOW_COLOUR, 3), QPen(QColor(colour), 1.2):
             self._painter.setPen(pen)
             self._painter.drawEllipse(QPointF(*screen), radius, radius)
 
-    def ruler(self, ruler: Ruler) -> None:
+    def _draw_ruler(self, ruler: Ruler) -> None:
         ends = np.array([ruler.start, ruler.end])
-        for pen in QPen(SHADE, 3), QPen(QColor(GUIDE), 1.4):
-            self._line(ends, pen, closed=False)
-        self.handles(ends, GUIDE, emphasis=0.8)
+        for pen in QPen(SHADOW_COLOUR, 3), QPen(QColor(GUIDE_COLOUR), 1.4):
+            self._draw_line(ends, pen, closed=False)
+        self._draw_handles(ends, GUIDE_COLOUR, emphasis=0.8)
         x, y = max(self._viewport.to_screen(ends).tolist())
-        self._text([format_length(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE)
+        self._draw_text(
+            [format_length(ruler.length(self._viewport.grid))], QPointF(x + 8, y - 9), GUIDE_COLOUR
+        )
 
-    def scale_bar(self) -> None:
+    def draw_scale_bar(self) -> None:
         (width, height), per_mm = self._viewport.size, self._viewport.pixels_per_mm
         if height < _MIN_HEIGHT_FOR_BAR or not self._is_wanted(QRectF(0, height - 36, width, 36)):
             return
@@ -113,40 +118,40 @@ class SlicePainter:
         right, y = width - 10, height - 8.5
         left = right - length * per_mm
         bar = [QPointF(left, y - 4), QPointF(left, y), QPointF(right, y), QPointF(right, y - 4)]
-        for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1):
+        for pen in QPen(SHADOW_COLOUR, 3), QPen(QColor(TEXT_COLOUR), 1):
             self._painter.setPen(pen)
             self._painter.drawPolyline(QPolygonF(bar))
         text = format_length(length).replace(".0 ", " ")
-        wide = self._painter.fontMetrics().horizontalAdvance(text)
-        self._text([text], QPointF(right - wide - 6, y - 24), LETTERING)
+        text_width = self._painter.fontMetrics().horizontalAdvance(text)
+        self._draw_text([text], QPointF(right - text_width - 6, y - 24), TEXT_COLOUR)
 
-    def readout(self, lines: list[str]) -> None:
+    def draw_readout(self, lines: list[str]) -> None:
         if lines:
-            self._text(lines, QPointF(4, 4), LETTERING)
+            self._draw_text(lines, QPointF(4, 4), TEXT_COLOUR)
 
-    def _text(self, lines: list[str], corner: QPointF, colour: str) -> None:
+    def _draw_text(self, lines: list[str], corner: QPointF, colour: str) -> None:
         text, painter = "\n".join(lines), self._painter
         box = QRectF(corner, painter.fontMetrics().size(0, text).toSizeF() + QSizeF(8, 2))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(SHADE)
+        painter.setBrush(SHADOW_COLOUR)
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(QColor(colour))
         painter.drawText(box.adjusted(4, 1, 0, 0), 0, text)
 
-    def handles(self, points: ArrayLike, colour: str, emphasis: float = 1) -> None:
+    def _draw_handles(self, points: ArrayLike, colour: str, emphasis: float = 1) -> None:
         self._painter.setPen(QPen(QColor(colour).darker(250), 1))
         self._painter.setBrush(QColor("white"))
         radius = emphasis * _HANDLE_RADIUS
         for x, y in self._viewport.to_screen(points).tolist():
             self._painter.drawEllipse(QPointF(x, y), radius, radius)
 
-    def box(self, x: slice, y: slice, is_on_slice: bool) -> None:
+    def _draw_box(self, x: slice, y: slice, is_on_slice: bool) -> None:
         corners = (x.start, y.start), (x.stop, y.start), (x.stop, y.stop), (x.start, y.stop)
         style = Qt.PenStyle.SolidLine if is_on_slice else Qt.PenStyle.DotLine
-        self._line(np.array(corners) - 0.5, QPen(QColor(GUIDE), 1.3, style))
+        self._draw_line(np.array(corners) - 0.5, QPen(QColor(GUIDE_COLOUR), 1.3, style))
 
-    def crosshair(self, pixel: tuple[int, int]) -> None:
-        """Its lines lie within that column and that row of the screen."""
+    def draw_crosshair(self, pixel: tuple[int, int]) -> None:
+        """Draw the crosshair. Its lines lie within the pixel's column and row of the screen."""
         x, y = pixel[0] + 0.5, pixel[1] + 0.5
         (width, height), gap = self._viewport.size, _CROSSHAIR_GAP
         self._painter.setPen(QPen(_CROSSHAIR, 1))
@@ -155,8 +160,8 @@ class SlicePainter:
         for line in [(x, 0, x, y - gap), (x, y + gap, x, height)]:
             self._painter.drawLine(QLineF(*line))
 
-    def letters(self, letters: str) -> None:
-        """Name the directions at the left, right, top and bottom."""
+    def draw_letters(self, letters: str) -> None:
+        """Name the patient's directions at the left, right, top and bottom."""
         width, height = self._viewport.size
         ratio = device.devicePixelRatioF() if (device := self._painter.device()) else 1
         centres = (
@@ -173,7 +178,7 @@ class SlicePainter:
     def _is_wanted(self, box: QRectF) -> bool:
         return self._within is None or self._within.intersects(box.toAlignedRect())
 
-    def _line(self, points: Float64Array, pen: QPen, closed: bool = True) -> None:
+    def _draw_line(self, points: Float64Array, pen: QPen, closed: bool = True) -> None:
         polygon = to_polygon(self._viewport.to_screen(points))
         self._painter.setPen(pen)
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -187,6 +192,7 @@ class SlicePainter:
 
 @cache
 def _make_badge(letter: str, pixel_ratio: float) -> QImage:
+    """Return a letter on a dark tile, as an image, which is quicker to paint than text."""
     side, box = math.ceil(18 * pixel_ratio), QRectF(0, 0, 18, 18)
     badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     badge.setDevicePixelRatio(pixel_ratio)
@@ -194,9 +200,9 @@ def _make_badge(letter: str, pixel_ratio: float) -> QImage:
     with QPainter(badge) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(SHADE)
+        painter.setBrush(SHADOW_COLOUR)
         painter.drawRoundedRect(box, 4, 4)
-        painter.setPen(QColor(LETTERING))
+        painter.setPen(QColor(TEXT_COLOUR))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
     return badge
 
@@ -204,10 +210,10 @@ def _make_badge(letter: str, pixel_ratio: float) -> QImage:
 def find_crosshair_change(
     old: tuple[int, int], new: tuple[int, int], size: tuple[int, int]
 ) -> QRegion:
-    """Where a view differs when its crosshair has moved."""
-    region, reach = QRegion(), _CROSSHAIR_GAP + 2
+    """Return the region of a view that differs when its crosshair has moved."""
+    region, radius = QRegion(), _CROSSHAIR_GAP + 2
     for x, y in old, new:
-        region += QRect(x - reach, y - reach, 2 * reach + 1, 2 * reach + 1)
+        region += QRect(x - radius, y - radius, 2 * radius + 1, 2 * radius + 1)
         if old[0] != new[0]:
             region += QRect(x - 1, 0, 3, size[1])
         if old[1] != new[1]:

@@ -11,16 +11,19 @@ from interslice_app.session.scan import Scan
 
 
 def describe_voxel(scan: Scan, voxel: Voxel, names: list[str]) -> list[str]:
+    """Return the lines that give a voxel's value, structures, place in space and indices."""
     volume = scan.volume
     if not volume.grid.holds(voxel):
         return []
     value = volume.voxels[voxel[::-1]].item()
     shown = f"{value:.6g}" if isinstance(value, float) else str(value)
-    lines = [" · ".join([shown + " HU" * scan.is_ct, *names[:3]])]
+    lines = [" · ".join([f"{shown} HU" if scan.is_ct else shown, *names[:3]])]
     if volume.grid.is_oriented:
         decimals = max(1, -math.floor(math.log10(min(volume.spacing))))
         place = zip(("LR", "PA", "IS"), volume.grid.to_space(np.array(voxel, float)), strict=True)
-        lines += ["  ".join(f"{way[int(mm >= 0)]} {abs(mm):.{decimals}f}" for way, mm in place)]
+        lines += [
+            "  ".join(f"{letters[int(mm >= 0)]} {abs(mm):.{decimals}f}" for letters, mm in place)
+        ]
         lines[-1] += " mm"
     return [*lines, "Voxel " + ", ".join(map(index_text, Axis, voxel))]
 
@@ -32,6 +35,6 @@ def format_length(millimetres: float) -> str:
 
 
 def round_length(maximum: float) -> float:
-    """The longest of 1, 2 or 5 times a power of ten that is no longer than `maximum`."""
+    """Return the longest of 1, 2 or 5 times a power of ten that is no longer than `maximum`."""
     power = 10.0 ** math.floor(math.log10(maximum))
-    return max(each * power for each in (0.5, 1, 2, 5) if each * power <= maximum)
+    return max(factor * power for factor in (0.5, 1, 2, 5) if factor * power <= maximum)

@@ -20,9 +20,9 @@ _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
 class SliceRenderer:
-    """A textured rectangle, which renders in a third of a vtkImageSlice's time.
+    """Renders the scan as a textured rectangle, in a third of the time of a vtkImageSlice.
 
-    It serves all the slice views in turn, since each OpenGL context is slow to start.
+    One renderer serves all the slice views in turn, since each OpenGL context is slow to start.
     """
 
     def __init__(self) -> None:
@@ -52,7 +52,7 @@ class SliceRenderer:
 
     def render(self, viewport: Viewport, pixel_ratio: float, grey: Layer) -> QImage:
         if grey is not self._grey:
-            self._show(grey)
+            self._set_texture(grey)
         if self._placed != (viewport, pixel_ratio):
             self._place(viewport, pixel_ratio, grey.lattice)
         width, height = (max(math.ceil(side * pixel_ratio), 1) for side in viewport.size)
@@ -63,25 +63,28 @@ class SliceRenderer:
     def close(self) -> None:
         self.canvas.close()
 
-    def _show(self, grey: Layer) -> None:
+    def _set_texture(self, grey: Layer) -> None:
         # VTK would take a single column for a row.
         pixels = grey.pixels.repeat(2, axis=1) if grey.lattice.shape[1] == 1 else grey.pixels
-        self._grey, self._lent = grey, pixels
+        self._grey, self._texture_pixels = grey, pixels
         self._colours.SetVoidArray(pixels, pixels.nbytes, 1)
         self._colours.Modified()
         self._image.SetDimensions(pixels.shape[1], len(pixels), 1)
         self._image.Modified()
 
     def _place(self, viewport: Viewport, pixel_ratio: float, lattice: Lattice) -> None:
-        """In the frame's pixels. VTK's y points up, so the upside-down frame is upright."""
+        """Put the rectangle's corners in the frame's pixels.
+
+        VTK's y points up, so the upside-down frame comes out upright.
+        """
         self._placed = viewport, pixel_ratio
         corners = viewport.to_screen(_CORNERS * lattice.shape[::-1] - 0.5) * pixel_ratio
-        for n, (x, y) in enumerate(corners.tolist()):
-            self._corners.SetPoint(n, x, y, 0)
+        for index, (x, y) in enumerate(corners.tolist()):
+            self._corners.SetPoint(index, x, y, 0)
         self._corners.Modified()
 
     def _compile_shaders(self) -> None:
-        """Now, and not in the middle of the user's first gesture."""
+        """Render a small frame now, so that the user's first gesture does not wait for that."""
         grid, lattice = Grid((1, 3, 3), np.eye(4)), Lattice((3, 3))
         viewport = Viewport(grid, ViewAxes.of(grid, View.AXIAL), (8, 8))
         self.render(viewport, 1, Layer(np.zeros(lattice.shape, np.uint32), lattice))

@@ -1,4 +1,4 @@
-"""Where the structures meet a view's slice."""
+"""Finds where the structures meet a view's slice."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,10 @@ from interslice_app.session.session import Session
 
 @dataclass(frozen=True)
 class Section:
-    """One structure on the slice. It is not outlined where a curve or a line stands for that."""
+    """One structure's voxels on a slice.
+
+    It is not outlined where its own curve or line is shown.
+    """
 
     name: str
     colour: str
@@ -27,24 +30,29 @@ class Section:
 
 
 class SectionCache:
-    """Cuts again only the structures whose voxels have changed, unless the slice has."""
+    """Keeps a view's sections, and reads again only those whose voxels or slice have changed."""
 
     def __init__(self, session: Session, axis: Axis) -> None:
         self._session, self._axis = session, axis
         self._plane: SliceIndex | None = None
-        self._cuts: dict[int, tuple[SectionReader, Section]] = {}
+        self._cached: dict[int, tuple[SectionReader, Section]] = {}
 
-    def on(self, plane: SliceIndex) -> tuple[Section, ...]:
-        document, earlier = self._session.editor.document, self._cuts
-        has_moved, self._plane, self._cuts = plane != self._plane, plane, {}
-        for each in self._session.visible_structures:
-            masks = document.shown_masks(each)
-            cutter, old = earlier.get(each.label, (None, None))
-            if not cutter or cutter.masks is not masks:
-                cutter, old = SectionReader(masks, self._axis), None
-            mask = old.mask if old and not has_moved else cutter.at(plane.slice)
-            is_drawn = plane in each.keys and document.is_uncut_region(each) and not each.voxels
-            is_line = plane in each.lines and each.is_thin
-            new = Section(each.name, each.colour, mask, not (is_drawn or is_line))
-            self._cuts[each.label] = cutter, old if old and old == new else new
-        return tuple(section for _, section in self._cuts.values() if section.mask.area)
+    def get_sections(self, plane: SliceIndex) -> tuple[Section, ...]:
+        """Return the sections of all visible structures that meet the slice."""
+        document, earlier = self._session.editor.document, self._cached
+        has_moved, self._plane, self._cached = plane != self._plane, plane, {}
+        for structure in self._session.visible_structures:
+            masks = document.shown_masks(structure)
+            reader, old = earlier.get(structure.label, (None, None))
+            if not reader or reader.masks is not masks:
+                reader, old = SectionReader(masks, self._axis), None
+            mask = old.mask if old and not has_moved else reader.at(plane.slice)
+            is_drawn = (
+                plane in structure.keys
+                and document.is_uncut_region(structure)
+                and not structure.voxels
+            )
+            is_line = plane in structure.lines and structure.is_thin
+            new = Section(structure.name, structure.colour, mask, not (is_drawn or is_line))
+            self._cached[structure.label] = reader, old if old and old == new else new
+        return tuple(section for _, section in self._cached.values() if section.mask.area)

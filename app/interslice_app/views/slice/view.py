@@ -1,4 +1,4 @@
-"""One anatomical view: shows the session's slice, and passes the mouse to the tools."""
+"""The widget that shows one slice."""
 
 import math
 from dataclasses import replace
@@ -31,7 +31,7 @@ _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
 class _Picture(NamedTuple):
-    """All that is painted, from the bottom up."""
+    """All that a view paints, from the bottom up. Equal pictures need no repainting."""
 
     content: FrameContent
     crosshair: tuple[int, int]
@@ -40,13 +40,17 @@ class _Picture(NamedTuple):
 
 
 class SliceView(QWidget):
-    def __init__(self, session: Session, tools: Toolbox, scene: SliceRenderer, view: View) -> None:
+    """An axial, coronal or sagittal view, which passes the mouse on to the tools."""
+
+    def __init__(
+        self, session: Session, tools: Toolbox, renderer: SliceRenderer, view: View
+    ) -> None:
         super().__init__()
         self._session, self._tools, self.view = session, tools, view
         self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
         self.axis = self.viewport.axes.through
         self._in_plane = self.axis.in_plane
-        self._frames = FrameCache(session.scan.volume, scene)
+        self._frames = FrameCache(session.scan.volume, renderer)
         self._sections = SectionCache(session, self.axis)
         self._picture: _Picture | None = None
         self._composed_for = -1
@@ -68,10 +72,11 @@ class SliceView(QWidget):
 
     @property
     def is_on_old_slice(self) -> bool:
+        """Whether the screen still shows another slice than the crosshair's."""
         return self._picture is not None and self._picture.content.plane != self.plane
 
     def reveal(self) -> None:
-        """It is black until then."""
+        """Start to show the slice. The view is black until then."""
         self.is_revealed = True
         self._repaint_soon()
 
@@ -83,20 +88,20 @@ class SliceView(QWidget):
 
     @property
     def readout(self) -> list[str]:
-        """What is under the mouse."""
-        return self._readout(self._hover(), self._sections.on(self.plane))
+        """The lines that describe what is under the mouse."""
+        return self._describe_hover(self._locate_hover(), self._sections.get_sections(self.plane))
 
     def refresh(self) -> None:
-        """Have that part repainted which now differs from the screen, if there is one."""
+        """Have the part that now differs from the screen repainted, if there is one."""
         if (cursor := self._tools.current.cursor) is not self._cursor:
             self._cursor = cursor
             self.setCursor(CURSORS[cursor])
         if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
-        old, is_same_work = self._picture, self._composed_for == self._session.changes.content
-        if old and is_same_work and not (self._mouse or self.is_on_old_slice):
-            new = old._replace(crosshair=self._crosshair())
+        old, is_same_content = self._picture, self._composed_for == self._session.changes.content
+        if old and is_same_content and not (self._mouse or self.is_on_old_slice):
+            new = old._replace(crosshair=self._locate_crosshair())
         else:
             new = self._compose()
         self._picture = new
@@ -106,7 +111,7 @@ class SliceView(QWidget):
             self.update(find_crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        """A part is painted from the same picture as the rest, so that the two agree."""
+        """Paint from the stored picture, so that a repainted part agrees with the rest."""
         assert event
         if not self.is_revealed:
             with QPainter(self) as painter:
@@ -115,27 +120,30 @@ class SliceView(QWidget):
         if not self._picture or self._picture.content.pixel_ratio != self.devicePixelRatioF():
             self._picture = self._compose()
         content, crosshair, shapes, readout = self._picture
-        frame = self._frames.of(content)
+        frame = self._frames.get_frame(content)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, frame)
-            annotate = SlicePainter(painter, content.viewport, event.region())
-            annotate.crosshair(crosshair)
+            slice_painter = SlicePainter(painter, content.viewport, event.region())
+            slice_painter.draw_crosshair(crosshair)
             for shape in shapes:
-                annotate.draw_shape(shape)
+                slice_painter.draw_shape(shape)
             if self._session.grid.is_oriented:
-                annotate.letters(self.view.letters)
-            annotate.scale_bar()
-            annotate.readout(readout)
+                slice_painter.draw_letters(self.view.letters)
+            slice_painter.draw_scale_bar()
+            slice_painter.draw_readout(readout)
 
     def _repaint_soon(self) -> None:
         self._picture = None
         self.update()
 
     def _compose(self) -> _Picture:
+        """Describe all that the view should show now."""
         session, plane, viewport = self._session, self.plane, self.viewport
-        if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
+        if (
+            hover := self._locate_hover()
+        ):  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
-        sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
+        sections, ratio = self._sections.get_sections(plane), self.devicePixelRatioF()
         overlay_style, predictions = (
             session.view.display.overlay_style,
             find_predictions(session, plane),
@@ -145,36 +153,40 @@ class SliceView(QWidget):
         )
         self._composed_for = session.changes.content
         shapes = list(list_shapes(session, self._tools.current, plane, hover))
-        return _Picture(content, self._crosshair(), shapes, self._readout(hover, sections))
+        return _Picture(
+            content, self._locate_crosshair(), shapes, self._describe_hover(hover, sections)
+        )
 
-    def _crosshair(self) -> tuple[int, int]:
+    def _locate_crosshair(self) -> tuple[int, int]:
         cursor = self._session.view.cursor
-        x, y = self.viewport.to_screen([cursor[each] for each in self._in_plane]).tolist()
+        x, y = self.viewport.to_screen([cursor[axis] for axis in self._in_plane]).tolist()
         return math.floor(x), math.floor(y)
 
-    def _readout(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
+    def _describe_hover(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
         if not hover:
             return []
         voxel = hover.voxel
         x, y = (voxel[axis.number] for axis in self._in_plane)
-        names = [each.name[:24] for each in sections if each.name and each.mask.holds(x, y)]
+        names = [
+            section.name[:24] for section in sections if section.name and section.mask.holds(x, y)
+        ]
         return describe_voxel(self._session.scan, voxel, names)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and (tool := self._hold(event)):
-            tool.press(self._pointer(event))
+        if event and (tool := self._hold_button(event)):
+            tool.press(self._read_pointer(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
-        if event and (tool := self._hold(event)):
-            tool.double_click(self._pointer(event))
+        if event and (tool := self._hold_button(event)):
+            tool.double_click(self._read_pointer(event))
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
         moved, self._last_at = event.position() - self._last_at, event.position()
-        self._tools.current.hover = self._pointer(event)
+        self._tools.current.hover = self._read_pointer(event)
         button, tool = self._held or (None, None)
         if tool:
-            tool.drag(self._pointer(event))
+            tool.drag(self._read_pointer(event))
         elif button is _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
         elif button is _Button.MiddleButton:
@@ -183,10 +195,11 @@ class SliceView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if event and self._held and self._held[0] is event.button():
-            self._release(self._pointer(event))
+            self._release(self._read_pointer(event))
 
     def end_drag(self) -> None:
-        self._release(self._pointer_at((self._last_at.x(), self._last_at.y()), ctrl=False))
+        """Release the mouse button where the pointer last was."""
+        self._release(self._make_pointer((self._last_at.x(), self._last_at.y()), ctrl=False))
 
     def _release(self, pointer: Pointer) -> None:
         (_, tool), self._held = self._held or (None, None), None
@@ -209,7 +222,7 @@ class SliceView(QWidget):
             self._wheel += turn - notches * WHEEL_NOTCH
             self._session.view.scroll(self.axis, notches)
 
-    def _hold(self, event: QMouseEvent) -> Tool | None:
+    def _hold_button(self, event: QMouseEvent) -> Tool | None:
         """Note a pressed button, and return the tool that it works, if any."""
         if self._held and self._held[0] is not event.button() and event.buttons() & self._held[0]:
             return None
@@ -224,20 +237,21 @@ class SliceView(QWidget):
         self._session.view.set_cursor(self.axis)
         return tool
 
-    def _pointer(self, event: QMouseEvent) -> Pointer:
+    def _read_pointer(self, event: QMouseEvent) -> Pointer:
         screen = event.position().x(), event.position().y()
-        return self._pointer_at(screen, bool(event.modifiers() & _Key.ControlModifier))
+        return self._make_pointer(screen, bool(event.modifiers() & _Key.ControlModifier))
 
     @property
     def _mouse(self) -> Pointer | None:
-        """The tool holds it for all views, so that only one can have it."""
+        """The mouse, if it is over this view. The tool holds it, so only one view can have it."""
         hover = self._tools.current.hover
         return hover if hover and hover.plane.axis is self.axis else None
 
-    def _hover(self) -> Pointer | None:
-        return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.ctrl)
+    def _locate_hover(self) -> Pointer | None:
+        """Return the mouse as it lies on the slice and the zoom that are shown now."""
+        return self._mouse and self._make_pointer(self._mouse.screen, self._mouse.ctrl)
 
-    def _pointer_at(self, screen: Point, ctrl: bool) -> Pointer:
+    def _make_pointer(self, screen: Point, ctrl: bool) -> Pointer:
         point = self.viewport.to_slice(screen)
         return Pointer(self.plane, point, screen, self.viewport.scale, ctrl)
 

@@ -10,13 +10,16 @@ from interslice._typing import Float64Array, Point
 from interslice.image.grid import Grid
 from interslice_app.display.orientation import ViewAxes
 
-_FILL = 0.94
+_FILL_FRACTION = 0.94
 _ZOOM_RANGE = (0.25, 64)
 
 
 @dataclass(frozen=True)
 class Viewport:
-    """At zoom 1 the slice fits. `pan` is in millimetres; the screen is in Qt's logical pixels."""
+    """Where a slice lies in a view.
+
+    At a `zoom` of 1 the slice fits. `pan` is in millimetres, and `size` in Qt's logical pixels.
+    """
 
     grid: Grid
     axes: ViewAxes
@@ -30,11 +33,11 @@ class Viewport:
             self.grid.count(axis) * self.grid.step(axis)
             for axis in (self.axes.across, self.axes.down)
         )
-        return _FILL * self.zoom * min(self.size[0] / across, self.size[1] / down)
+        return _FILL_FRACTION * self.zoom * min(self.size[0] / across, self.size[1] / down)
 
     @cached_property
     def matrix(self) -> Float64Array:
-        """From a slice's (x, y, 1) to the screen's."""
+        """The matrix that takes a slice's (x, y, 1) to the screen's."""
         axes, in_plane = self.axes, self.axes.through.in_plane
         matrix = np.diag([0.0, 0.0, 1.0])
         for row, (axis, sign) in enumerate(
@@ -71,6 +74,6 @@ class Viewport:
         return replace(self, pan=(self.pan[0] + dx / per_mm, self.pan[1] + dy / per_mm))
 
     def zoomed(self, factor: float, about: Point) -> "Viewport":
-        """Zoom so that what is under the screen point `about` stays there."""
+        """Return a zoomed copy, in which what is under the screen point `about` stays there."""
         closer = replace(self, zoom=float(np.clip(self.zoom * factor, *_ZOOM_RANGE)))
         return closer.panned(*(about - closer.to_screen(self.to_slice(about))).tolist())

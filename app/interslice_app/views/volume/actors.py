@@ -21,10 +21,10 @@ def make_surface_actor(mesh: Mesh, colour: str) -> vtkActor:
         normals.Update()
         data = normals.GetOutput()
     actor = _make_actor(data, colour)
-    look = actor.GetProperty()
-    look.SetAmbient(0.12)
-    look.SetSpecular(0.25)
-    look.SetSpecularPower(25)
+    properties = actor.GetProperty()
+    properties.SetAmbient(0.12)
+    properties.SetSpecular(0.25)
+    properties.SetSpecularPower(25)
     return actor
 
 
@@ -32,7 +32,7 @@ def make_lines_actor(lines: list[Float64Array], colour: str, width: float) -> vt
     data, cells = _make_point_data(np.vstack([np.zeros((0, 3)), *lines])), vtkCellArray()
     starts = np.cumsum([0, *map(len, lines)], dtype=np.int64)
     arrays = starts, np.arange(starts[-1], dtype=np.int64)
-    cells.SetData(*(numpy_to_vtkIdTypeArray(each, deep=True) for each in arrays))
+    cells.SetData(*(numpy_to_vtkIdTypeArray(array, deep=True) for array in arrays))
     data.SetLines(cells)
     actor = _make_actor(data, colour)
     actor.GetProperty().SetLineWidth(width)

@@ -19,7 +19,7 @@ SIDES = {
     "head": (180, 90),
     "feet": (0, -90),
 }
-"""The azimuth and the elevation of each."""
+"""The azimuth and the elevation, in degrees, that look from each side of the patient."""
 
 
 @dataclass(frozen=True)
@@ -31,27 +31,27 @@ class Orbit:
     zoom: float = 1
     pan: tuple[float, float, float] = (0, 0, 0)  # In view heights at zoom 1.
 
-    def directions(self) -> Float64Array:
-        """Rows for right, up and toward the eye, in RAS."""
+    def get_directions(self) -> Float64Array:
+        """Return the unit vectors to the right, up and toward the eye, as rows in RAS."""
         turn, tilt = math.radians(self.azimuth), math.radians(self.elevation)
         eye = [math.sin(turn) * math.cos(tilt), math.cos(turn) * math.cos(tilt), math.sin(tilt)]
         right = [-math.cos(turn), math.sin(turn), 0]
         return np.array([right, np.cross(eye, right), eye])
 
-    def height_for(self, grid: Grid, size: tuple[int, int]) -> float:
-        """The millimetres that a view of this shape must span to hold the scan."""
+    def compute_height(self, grid: Grid, size: tuple[int, int]) -> float:
+        """Return the height in millimetres that a view of this shape needs to hold the scan."""
         edges = grid.affine[:3, :3] * grid.shape[::-1]
-        wide, tall, _ = np.abs(self.directions() @ edges).sum(axis=1).tolist()
+        wide, tall, _ = np.abs(self.get_directions() @ edges).sum(axis=1).tolist()
         return float(max(tall, wide * size[1] / size[0]))
 
 
 class Camera:
-    """An orbit around a scan, for a view of `size` pixels. `angle` is vertical, in degrees."""
+    """The camera on an orbit, for a view of `size` pixels. `angle` is vertical, in degrees."""
 
     def __init__(self, grid: Grid, orbit: Orbit, size: tuple[int, int]) -> None:
-        self._grid, self._size, self._directions = grid, size, orbit.directions()
+        self._grid, self._size, self._directions = grid, size, orbit.get_directions()
         counts = np.array(grid.shape[::-1])
-        height = Orbit().height_for(grid, size)
+        height = Orbit().compute_height(grid, size)
         distance = height / 2 / math.tan(math.radians(_VIEW_ANGLE / 2))
         _, self.up, eye = self._directions
         self.focus = grid.to_space((counts - 1) / 2) + height * np.array(orbit.pan)
@@ -60,14 +60,14 @@ class Camera:
         self._focal_pixels = size[1] / 2 / math.tan(math.radians(self.angle / 2))
 
     def project(self, voxels: Float64Array) -> tuple[Float64Array, Float64Array]:
-        """The screen position of each (i, j, k), and its distance ahead in millimetres."""
+        """Return the screen position of each (i, j, k), and its distance ahead in millimetres."""
         seen = (self._grid.to_space(voxels) - self.position) @ self._directions.T
         depths = np.maximum(-seen[:, 2], 1e-6)
         offsets = seen[:, :2] * (1, -1) * (self._focal_pixels / depths[:, None])
         return offsets + np.array(self._size) / 2, depths
 
-    def ray(self, at: Point) -> tuple[NDArray[np.intp], float]:
-        """The scan's voxels behind a screen point, nearest first, and the step between them."""
+    def cast_ray(self, at: Point) -> tuple[NDArray[np.intp], float]:
+        """Return the scan's voxels behind a screen point, nearest first, and their step in mm."""
         x, y = (np.array(at) - np.array(self._size) / 2) / self._focal_pixels
         toward = np.array([x, -y, -1]) @ self._directions / math.hypot(x, y, 1)
         eye, counts = self._grid.from_space(self.position), np.array(self._grid.shape[::-1])
@@ -80,7 +80,7 @@ class Camera:
         return np.clip(voxels, 0, counts - 1), step
 
     def pick(self, voxels: Float64Array, at: Point) -> int | None:
-        """The number of the foremost voxel under a screen point or, failing that, beside it."""
+        """Return the index of the foremost voxel under a screen point or else beside it."""
         screen, depths = self.project(voxels)
         radii = 0.75 * max(self._grid.spacing) * self._focal_pixels / depths
         misses = np.maximum(np.linalg.norm(screen - at, axis=1) - radii, 0)

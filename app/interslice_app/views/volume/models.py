@@ -23,25 +23,30 @@ class SurfaceModel:
 
 @dataclass(frozen=True)
 class MeshKey:
-    """Equal subjects look alike, so an edit that changes nothing in 3D costs no frame."""
+    """All that a structure's model depends on.
+
+    Equal keys look alike, so an edit that changes nothing in 3D costs no frame.
+    """
 
     masks: MaskStack
-    looks: object
+    appearance: object
     structure: Structure = field(compare=False)
 
     @staticmethod
-    def of(structure: Structure, masks: MaskStack) -> "MeshKey":
+    def from_structure(structure: Structure, masks: MaskStack) -> "MeshKey":
         return MeshKey(masks, (structure.colour, structure.drawing, structure.filled), structure)
 
-    def model(self, grid: Grid) -> SurfaceModel:
+    def make_model(self, grid: Grid) -> SurfaceModel:
         structure = self.structure
         if structure.kind is Kind.TRACK:
             lines = [structure.track(grid)]
         else:
-            drawn = {at: line for at, line in structure.lines.items() if at in structure.keys}
-            lines = [grid.to_space(at.to_voxel_points(line)) for at, line in drawn.items()]
-        bundles = {each.gap: each.paths for each in structure.filled.values()}.values()
-        paths = [path for each in bundles if each is not None for path in grid.to_space(each)]
+            drawn = {
+                plane: line for plane, line in structure.lines.items() if plane in structure.keys
+            }
+            lines = [grid.to_space(plane.to_voxel_points(line)) for plane, line in drawn.items()]
+        bundles = {filled.gap: filled.paths for filled in structure.filled.values()}.values()
+        paths = [path for bundle in bundles if bundle is not None for path in grid.to_space(bundle)]
         return SurfaceModel(
             structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour
         )

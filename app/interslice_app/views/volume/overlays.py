@@ -8,7 +8,7 @@ from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from interslice._typing import Point
 from interslice.image.box import Box
-from interslice_app.views.style import GUIDE, LETTERING, SHADE
+from interslice_app.views.style import GUIDE_COLOUR, SHADOW_COLOUR, TEXT_COLOUR
 from interslice_app.views.volume.camera import Camera, Orbit
 
 _COMPASS_RADIUS = 38
@@ -23,35 +23,40 @@ def get_compass_rect(height: int) -> QRect:
 
 
 class VolumePainter:
+    """Paints the crop box, the crosshair, a lasso and the compass over a frame."""
+
     def __init__(self, painter: QPainter, camera: Camera) -> None:
         self._painter, self._camera = painter, camera
 
-    def box(self, sides: Box) -> None:
-        corners = np.array(list(product(*((e.start - 0.5, e.stop - 0.5) for e in sides[::-1]))))
+    def draw_box(self, sides: Box) -> None:
+        corners = np.array(
+            list(product(*((side.start - 0.5, side.stop - 0.5) for side in sides[::-1])))
+        )
         screen = self._camera.project(corners)[0].tolist()
-        self._painter.setPen(QPen(QColor(GUIDE), 1, Qt.PenStyle.DotLine))
+        self._painter.setPen(QPen(QColor(GUIDE_COLOUR), 1, Qt.PenStyle.DotLine))
+        # Two corners share an edge if their indices differ in one bit.
         for a, b in combinations(range(8), 2):
             if (a ^ b).bit_count() == 1:
                 self._painter.drawLine(QLineF(*screen[a], *screen[b]))
 
-    def crosshair(self, centre: QPointF) -> None:
-        for pen in QPen(SHADE, 3), QPen(QColor(LETTERING), 1.2):
+    def draw_crosshair(self, centre: QPointF) -> None:
+        for pen in QPen(SHADOW_COLOUR, 3), QPen(QColor(TEXT_COLOUR), 1.2):
             self._painter.setPen(pen)
-            for way in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
-                self._painter.drawLine(centre + way * 4, centre + way * 9)
+            for direction in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
+                self._painter.drawLine(centre + direction * 4, centre + direction * 9)
 
-    def loop(self, points: tuple[Point, ...]) -> None:
-        self._painter.setPen(QPen(QColor(GUIDE), 1.5))
+    def draw_lasso(self, points: tuple[Point, ...]) -> None:
+        self._painter.setPen(QPen(QColor(GUIDE_COLOUR), 1.5))
         self._painter.setBrush(QColor(255, 233, 168, 45))
-        polygon = QPolygonF([QPointF(*each) for each in points])
+        polygon = QPolygonF([QPointF(*point) for point in points])
         self._painter.drawPolygon(polygon, Qt.FillRule.WindingFill)
 
-    def compass(self, orbit: Orbit, height: int) -> None:
+    def draw_compass(self, orbit: Orbit, height: int) -> None:
         painter, centre = self._painter, QPointF(_COMPASS_RADIUS, height - _COMPASS_RADIUS)
-        for letter, (right, up, _) in zip("RAS", orbit.directions().T.tolist(), strict=True):
+        for letter, (right, up, _) in zip("RAS", orbit.get_directions().T.tolist(), strict=True):
             toward = QPointF(right, -up)
             painter.setPen(QColor("#66758a"))
             painter.drawLine(centre, centre + toward * 18)
-            painter.setPen(QColor(LETTERING))
+            painter.setPen(QColor(TEXT_COLOUR))
             box = QRectF(-8, -8, 16, 16).translated(centre + toward * 27)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)

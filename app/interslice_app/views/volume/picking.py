@@ -55,9 +55,9 @@ class VolumeClick:
 def _pick_structure_voxel(
     camera: Camera, at: Point, structures: Sequence[MaskStack]
 ) -> Voxel | None:
-    """The foremost voxel of any of them."""
+    """Return the foremost voxel of any of the structures, under the point or just beside it."""
     for dx, dy in _OFFSETS:
-        ray, _ = camera.ray((at[0] + dx, at[1] + dy))
+        ray, _ = camera.cast_ray((at[0] + dx, at[1] + dy))
         hits = [np.flatnonzero(contains(masks, ray))[:1] for masks in structures]
         if hits and len(first := np.concatenate(hits)):
             return _to_voxel(ray[first.min()])
@@ -67,14 +67,14 @@ def _pick_structure_voxel(
 def _pick_scan_voxel(
     camera: Camera, at: Point, scan: Scan, rendering: Rendering, surface: Voxel | None
 ) -> Voxel | None:
-    """The voxel that gives the pixel most of its light, unless the `surface` is seen through it."""
-    ray, step = camera.ray(at)
+    """Return the voxel that gives the pixel most of its light, or a `surface` seen through it."""
+    ray, step = camera.cast_ray(at)
     if rendering.crop:
         low, high = np.flip([rendering.crop.start, rendering.crop.stop], axis=1)
         ray = ray[((ray >= low) & (ray < high)).all(axis=1)]
     if not len(ray):
         return surface
-    levels = rendering.levels(scan, scan.volume.voxels[tuple(ray.T[::-1])])
+    levels = rendering.to_levels(scan, scan.volume.voxels[tuple(ray.T[::-1])])
     if rendering.projects:
         return surface or _to_voxel(ray[levels.argmax()])
     values, *_, alphas = np.transpose(RENDERINGS[rendering.preset].rows)

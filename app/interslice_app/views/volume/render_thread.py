@@ -13,10 +13,12 @@ from interslice_app.views.volume.models import MeshKey, SurfaceModel
 from interslice_app.views.volume.scene import RenderRequest, VolumeScene
 
 _NICENESS = 10
-_STILL_SECONDS = 0.15
+_QUIET_SECONDS = 0.15
 
 
 class RenderThread:
+    """Keeps the 3D view's frame in step with the work. `on_frame` is given each new one."""
+
     def __init__(
         self,
         session: Session,
@@ -33,20 +35,21 @@ class RenderThread:
         self._models: list[tuple[MeshKey, SurfaceModel | Exception]] = []
         self._work: object = None
         self._work_is_due: float | None = None
-        self._subjects: list[MeshKey] = []
-        self._veiled: list[bool] = []
-        self._asked_for: object = None
+        self._keys: list[MeshKey] = []
+        self._translucent: list[bool] = []
+        self._requested: object = None
 
     @property
-    def lags_the_work(self) -> bool:
+    def is_behind(self) -> bool:
+        """Whether the structures have changed, and their meshes are waiting to be made."""
         return self._work_is_due is not None
 
-    def ask_for(self, shot: RenderRequest, is_in_gesture: bool) -> None:
-        """A frame is made when the last has arrived and something has changed since."""
+    def request_frame(self, request: RenderRequest, is_in_gesture: bool) -> None:
+        """Have a frame made, if the last one has arrived and something has changed since."""
         self._follow_work(is_in_gesture)
-        wanted = shot, self._subjects, self._veiled
-        if self.worker.is_idle and wanted != self._asked_for:
-            self._asked_for = wanted
+        wanted = request, self._keys, self._translucent
+        if self.worker.is_idle and wanted != self._requested:
+            self._requested = wanted
             self.worker.call("frame", partial(self._render, *wanted), self._show)
 
     def _show(self, rendered: tuple[QImage, list[Exception]]) -> None:
@@ -55,7 +58,10 @@ class RenderThread:
             self._on_error(error)
 
     def _follow_work(self, is_in_gesture: bool) -> None:
-        """Meshes would slow a drag or a fill, so they wait until those have come to rest."""
+        """Note which meshes are needed.
+
+        They would slow a drag or a fill, so they wait for a lull.
+        """
         session, now = self._session, time.monotonic()
         document, shown, scheduler = (
             session.editor.document,
@@ -65,32 +71,39 @@ class RenderThread:
         if self._work != (shown, document.mask_cache):
             is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
             self._work = shown, document.mask_cache
-            self._work_is_due = now + _STILL_SECONDS * is_busy
+            self._work_is_due = now + _QUIET_SECONDS if is_busy else now
         if self._work_is_due is not None and now >= self._work_is_due:
             self._work_is_due = None
-            self._subjects = [MeshKey.of(each, document.shown_masks(each)) for each in shown]
+            self._keys = [
+                MeshKey.from_structure(structure, document.shown_masks(structure))
+                for structure in shown
+            ]
         if self._work_is_due is None:
-            self._veiled = [session.mode.is_translucent(each) for each in shown]
+            self._translucent = [session.mode.is_translucent(structure) for structure in shown]
 
     def _render(
-        self, shot: RenderRequest, subjects: list[MeshKey], veiled: list[bool]
+        self, request: RenderRequest, keys: list[MeshKey], translucent: list[bool]
     ) -> tuple[QImage, list[Exception]]:
-        """For the view's own thread only, like `_scene` and `_models`.
+        """Return a frame, and the errors of the meshes that are newly left out of it.
 
-        A structure whose mesh fails is left out, and its error is given only the first time.
+        This is for the view's own thread only, like `_scene` and `_models`.
         """
         self._scene = self._scene or VolumeScene(self._session.scan, self._like)
         kept, self._models, errors = self._models, [], []
-        for subject in subjects:
-            model = next((model for shown, model in kept if shown == subject), None)
+        for key in keys:
+            model = next((model for shown, model in kept if shown == key), None)
             try:
-                self._models.append((subject, model or subject.model(self._session.grid)))
+                self._models.append((key, model or key.make_model(self._session.grid)))
             except Exception as error:
-                self._models.append((subject, error))
+                self._models.append((key, error))
                 errors.append(error)
-        paired = zip(self._models, veiled, strict=True)
-        models = {model: veil for (_, model), veil in paired if isinstance(model, SurfaceModel)}
-        return self._scene.render(shot, models), errors
+        paired = zip(self._models, translucent, strict=True)
+        models = {
+            model: is_translucent
+            for (_, model), is_translucent in paired
+            if isinstance(model, SurfaceModel)
+        }
+        return self._scene.render(request, models), errors
 
     def _close_scene(self) -> None:
         if self._scene:

@@ -20,6 +20,8 @@ _TRANSLUCENT = 0.3  # The opacity of a surface that would hide its paths, or ves
 
 
 class RenderRequest(NamedTuple):
+    """All that a frame depends on, besides the structures. `size` is in device pixels."""
+
     size: tuple[int, int]
     orbit: Orbit
     rendering: Rendering | None
@@ -27,25 +29,27 @@ class RenderRequest(NamedTuple):
 
 
 class VolumeScene:
+    """The VTK actors of the scan and the structures, which are kept from frame to frame."""
+
     def __init__(self, scan: Scan, like: Canvas) -> None:
         self._scan, self._canvas = scan, Canvas(like)
         self._canvas.renderer.SetBackground(0.02, 0.025, 0.035)
         self._volume: VolumeActor | None = None
         self._actors: dict[SurfaceModel, tuple[vtkActor, vtkActor, vtkActor]] = {}
 
-    def render(self, shot: RenderRequest, models: Mapping[SurfaceModel, bool]) -> QImage:
-        """`models` says of each whether it is to be seen through."""
-        self._show_models(models, shot.shows_paths)
-        self._show_volume(shot.rendering)
+    def render(self, request: RenderRequest, models: Mapping[SurfaceModel, bool]) -> QImage:
+        """Render a frame. `models` says of each model whether it is translucent."""
+        self._show_models(models, request.shows_paths)
+        self._show_volume(request.rendering)
         renderer = self._canvas.renderer
-        placed = Camera(self._scan.volume.grid, shot.orbit, shot.size)
+        placed = Camera(self._scan.volume.grid, request.orbit, request.size)
         camera = renderer.GetActiveCamera()
         camera.SetFocalPoint(*placed.focus)
         camera.SetPosition(*placed.position)
         camera.SetViewUp(*placed.up)
         camera.SetViewAngle(placed.angle)
         renderer.ResetCameraClippingRange()
-        return self._canvas.render_upside_down(*shot.size).mirrored()
+        return self._canvas.render_upside_down(*request.size).mirrored()
 
     def close(self) -> None:
         self._canvas.close()
@@ -77,5 +81,5 @@ class VolumeScene:
                 renderer.AddActor(actor)
         for model, (surface, _, paths) in self._actors.items():
             paths.SetVisibility(shows_paths)
-            is_veiled = models[model] or (shows_paths and model.paths)
-            surface.GetProperty().SetOpacity(_TRANSLUCENT if is_veiled else 1)
+            is_translucent = models[model] or (shows_paths and model.paths)
+            surface.GetProperty().SetOpacity(_TRANSLUCENT if is_translucent else 1)

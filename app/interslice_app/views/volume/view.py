@@ -1,4 +1,4 @@
-"""The 3D view. It shows the latest frame, and turns, picks and cuts with the mouse."""
+"""The widget that shows the scan and the structures in 3D."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,12 +33,14 @@ from interslice_app.views.volume.scene import RenderRequest
 
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
-_COARSE = 0.5
-_FILL = 0.9
+_COARSE_SCALE = 0.5
+_FILL_FRACTION = 0.9
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
-class _Marks(NamedTuple):
+class _Overlay(NamedTuple):
+    """All that is painted over a frame."""
+
     camera: Camera
     orbit: Orbit
     crop: Box | None
@@ -47,7 +49,10 @@ class _Marks(NamedTuple):
 
 
 class VolumeView(QWidget):
-    """While it `is_adjusted` by a slider, or turned, its frames are coarse and quick."""
+    """Shows the latest frame, turns it with the mouse, and passes clicks and lassos to the tool.
+
+    While it is turned, or `is_adjusted` by a slider, its frames are coarse and quick.
+    """
 
     def __init__(
         self,
@@ -58,10 +63,10 @@ class VolumeView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools = session, tools
-        self.frames = RenderThread(session, like, self._show, on_error)
+        self.render_thread = RenderThread(session, like, self._show, on_error)
         self.orbit = Orbit()
-        self._camera_for = lru_cache(1)(partial(Camera, session.grid))
-        self._marks: _Marks | None = None
+        self._get_camera = lru_cache(1)(partial(Camera, session.grid))
+        self._overlay: _Overlay | None = None
         self.frame = QImage()
         self._draws_lasso = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
@@ -72,7 +77,7 @@ class VolumeView(QWidget):
 
     @property
     def camera(self) -> Camera:
-        return self._camera_for(self.orbit, (self.width(), self.height()))
+        return self._get_camera(self.orbit, (self.width(), self.height()))
 
     def refresh(self) -> None:
         """Have what is painted over the frame repainted, where it has changed."""
@@ -83,8 +88,8 @@ class VolumeView(QWidget):
         rendering, camera = self._session.view.shown_rendering, self.camera
         voxel = np.array([[self._session.view.cursor[axis] for axis in Axis]], float)
         crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
-        old, crop = self._marks, rendering.crop if rendering else None
-        self._marks = new = _Marks(camera, self.orbit, crop, tool.lasso, crosshair)
+        old, crop = self._overlay, rendering.crop if rendering else None
+        self._overlay = new = _Overlay(camera, self.orbit, crop, tool.lasso, crosshair)
         if not old or old._replace(crosshair=crosshair) != new:
             self.update()
         elif old.crosshair != crosshair:
@@ -98,25 +103,33 @@ class VolumeView(QWidget):
         self.orbit = Orbit()
 
     def look_from(self, azimuth: float, elevation: float) -> None:
+        """Look from a direction, in degrees, and zoom so that the scan fits."""
         frame = self._session.grid, (self.width(), self.height())
         self.orbit = Orbit(azimuth, elevation)
-        self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
+        self._zoom(
+            _FILL_FRACTION * Orbit().compute_height(*frame) / self.orbit.compute_height(*frame)
+        )
 
     @property
     def is_idle(self) -> bool:
-        return self.frames.worker.is_idle and not (self.frames.lags_the_work and self.isVisible())
+        return self.render_thread.worker.is_idle and not (
+            self.render_thread.is_behind and self.isVisible()
+        )
 
     def tick(self) -> None:
-        self.frames.worker.drain()
+        """Take in a frame, and ask for the next."""
+        self.render_thread.worker.drain()
         if not self.isVisible():
             return
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._draws_lasso)
-        scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
+        scale, session = _COARSE_SCALE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
-        shot = RenderRequest(
+        request = RenderRequest(
             size, self.orbit, session.view.shown_rendering, session.view.display.paths
         )
-        self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
+        self.render_thread.request_frame(
+            request, is_in_gesture=self._tools.current.start is not None
+        )
 
     def _show(self, frame: QImage) -> None:
         self.frame = frame
@@ -133,16 +146,16 @@ class VolumeView(QWidget):
                 place = QRectF(QPointF(), size.toSizeF())
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
-            if marks := self._marks:
-                annotate = VolumePainter(painter, marks.camera)
-                if marks.crop:
-                    annotate.box(marks.crop)
-                annotate.crosshair(marks.crosshair)
-                if marks.lasso:
-                    annotate.loop(marks.lasso.screen)
+            if overlay := self._overlay:
+                volume_painter = VolumePainter(painter, overlay.camera)
+                if overlay.crop:
+                    volume_painter.draw_box(overlay.crop)
+                volume_painter.draw_crosshair(overlay.crosshair)
+                if overlay.lasso:
+                    volume_painter.draw_lasso(overlay.lasso.screen)
                 is_wanted = event and event.region().intersects(get_compass_rect(self.height()))
                 if is_wanted and self._session.grid.is_oriented:
-                    annotate.compass(marks.orbit, self.height())
+                    volume_painter.draw_compass(overlay.orbit, self.height())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
@@ -171,6 +184,7 @@ class VolumeView(QWidget):
         self.end_drag()
 
     def end_drag(self) -> None:
+        """End any drag, and drop a lasso that is not closed."""
         self._pressed_at, self._dragged_from, self._draws_lasso = None, None, False
         if self._tools.current.lasso:
             self._tools.current.cancel()
@@ -191,7 +205,7 @@ class VolumeView(QWidget):
         elif event.buttons() & _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y())
         elif event.buttons() & _Button.MiddleButton:
-            right, up, _ = orbit.directions()
+            right, up, _ = orbit.get_directions()
             shift = (up * moved.y() - right * moved.x()) / (self.height() * orbit.zoom)
             self.orbit = replace(orbit, pan=tuple((orbit.pan + shift).tolist()))
         else:

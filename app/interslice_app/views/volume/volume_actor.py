@@ -1,4 +1,4 @@
-"""The scan itself in the 3D view, as a preset renders it."""
+"""Renders the scan itself in the 3D view."""
 
 import math
 from typing import Any
@@ -22,12 +22,12 @@ _MAX_SIDE = 256
 
 
 def get_layer_depth(grid: Grid) -> float:
-    """The millimetres of tissue that a preset's opacity is given for."""
+    """Return the depth of tissue, in millimetres, that a preset's opacity is given for."""
     return float(np.linalg.norm(np.multiply(grid.spacing, grid.shape[::-1]))) / 100
 
 
 class VolumeActor:
-    """One preset. Its opacity and its crop box can change without reading the scan again."""
+    """The scan under one preset. Its opacity and crop box can change without reading it again."""
 
     def __init__(self, scan: Scan, rendering: Rendering) -> None:
         self.preset, self._grid = rendering.preset, scan.volume.grid
@@ -56,40 +56,46 @@ class VolumeActor:
         self.actor = vtkVolume()
         self.actor.SetMapper(mapper)
         self.actor.SetUserMatrix(to_vtk_matrix(grid.affine / [*grid.spacing, 1]))
-        look = self.actor.GetProperty()
-        look.SetColor(colour)
-        look.SetInterpolationTypeToLinear()
-        look.SetShade(preset.is_shaded)
-        look.SetAmbient(0.3)
-        look.SetDiffuse(0.75)
-        look.SetSpecular(0.2)
+        properties = self.actor.GetProperty()
+        properties.SetColor(colour)
+        properties.SetInterpolationTypeToLinear()
+        properties.SetShade(preset.is_shaded)
+        properties.SetAmbient(0.3)
+        properties.SetDiffuse(0.75)
+        properties.SetSpecular(0.2)
 
     def adjust(self, rendering: Rendering) -> None:
+        """Apply the opacity and the crop box."""
         if rendering == self._adjusted_to:  # Or every frame of a turn would load a new table.
             return
         self._adjusted_to = rendering
-        grid, look, opacity = self._grid, self.actor.GetProperty(), vtkPiecewiseFunction()
+        grid, properties, opacity = self._grid, self.actor.GetProperty(), vtkPiecewiseFunction()
         # A projection has no depth to thin out, so it fades instead.
         fade = 2 * rendering.opacity if rendering.projects else 1
         for value, *_, alpha in RENDERINGS[self.preset].rows:
             opacity.AddPoint(value, min(alpha * fade, 1))
-        look.SetScalarOpacity(opacity)
-        look.SetScalarOpacityUnitDistance(get_layer_depth(grid) / max(rendering.density, 1e-6))
+        properties.SetScalarOpacity(opacity)
+        properties.SetScalarOpacityUnitDistance(
+            get_layer_depth(grid) / max(rendering.density, 1e-6)
+        )
         sides = np.array(
-            [(e.start, e.stop) for e in (rendering.crop or Box.whole(grid.shape))[::-1]]
+            [(side.start, side.stop) for side in (rendering.crop or Box.whole(grid.shape))[::-1]]
         )
         self._mapper.SetCropping(rendering.crop is not None)
         self._mapper.SetCroppingRegionPlanes(*((sides - 0.5).T * grid.spacing).T.ravel())
 
 
 def _downsample(scan: Scan, rendering: Rendering, steps: list[int]) -> NDArray[Any]:
-    """For a projection each block keeps its brightest voxel, or thin vessels would break up."""
+    """Shrink the scan, in the units of the preset's table.
+
+    For a projection each block keeps its brightest voxel, or thin vessels would break up.
+    """
     voxels, (k, j, i) = scan.volume.voxels, steps
     if not rendering.projects:
-        return rendering.levels(scan, voxels[::k, ::j, ::i])
+        return rendering.to_levels(scan, voxels[::k, ::j, ::i])
     brightest = np.minimum if scan.volume.inverted else np.maximum
     for axis, step in enumerate(steps):
         voxels = brightest.reduceat(voxels, range(0, voxels.shape[axis], step), axis)
-    voxels = rendering.levels(scan, voxels)
+    voxels = rendering.to_levels(scan, voxels)
     low, high = np.quantile(voxels.max(axis=0), [0.2, 0.99])
     return np.asarray((voxels - low) / ((high - low) or 1))
