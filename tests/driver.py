@@ -5,7 +5,7 @@ import time
 import numpy as np
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
-from PyQt6.QtTest import QTest
+from PyQt6.QtTest import QSignalSpy, QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from interslice.masks.labelmap import merge_labels
@@ -13,6 +13,7 @@ from interslice_app.display.orientation import View
 from interslice_app.gui.dialogs.export import ExportDialog
 from interslice_app.gui.dialogs.operation import OperationDialog
 from interslice_app.gui.panels.structure_list import NAME
+from interslice_app.gui.window.update_timer import UpdateTimer
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 PLAIN, CTRL = Modifier.NoModifier, Modifier.ControlModifier
@@ -23,7 +24,7 @@ def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        QTest.qWait(10)
+        QTest.qWait(5)
     return found
 
 
@@ -92,17 +93,31 @@ class Driver:
 
         wait_until(is_in_front)
 
+    def wait_for_ticks(self, count=2):
+        """Wait until the window has ticked this often, and has painted what that changed."""
+        if self.window.isVisible():  # A closed window no longer ticks.
+            ticks = QSignalSpy(self.window.findChild(UpdateTimer).findChild(QTimer).timeout)
+            wait_until(lambda: len(ticks) >= count or not self.window.isVisible())
+        QApplication.processEvents()
+
+    def _wait_for_rest(self, is_idle):
+        """A tick can start more work, so wait until `is_idle` holds before and after some."""
+
+        def stays_idle():
+            if is_idle():
+                self.wait_for_ticks()
+                return is_idle()
+            return False
+
+        wait_until(stays_idle)
+
     def settle(self):
         """Wait for all work to end and be shown."""
-        wait_until(lambda: self.window.is_idle)
-        QTest.qWait(40)
+        self._wait_for_rest(lambda: self.window.is_idle)
 
     def settle_3d(self):
         """Wait for the 3D view too, which asks for its next frame only when the last has come."""
-        self.settle()
-        while not self.view_3d.is_idle:
-            wait_until(lambda: self.view_3d.is_idle)
-            QTest.qWait(40)
+        self._wait_for_rest(lambda: self.window.is_idle and self.view_3d.is_idle)
 
     def press(self, key, modifier=PLAIN):
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)

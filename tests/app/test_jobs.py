@@ -2,12 +2,12 @@
 
 import itertools
 import threading
-import time
 
 import pytest
 
 from interslice.progress import check_cancelled
 from interslice_app.jobs import Worker
+from ticking import tick_until
 
 
 @pytest.fixture
@@ -22,31 +22,23 @@ def worker(errors):
     made.close()
 
 
-def drain_until(worker, condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        worker.drain()
-        time.sleep(0.001)
-
-
 def test_urgent_work_goes_first_and_equals_take_turns(worker):
     gate, seen = threading.Event(), []
-    worker.submit("gate", (gate.wait() and None for _ in [0]), seen.append, priority=9)
+    worker.submit("gate", (gate.wait(30) and None for _ in [0]), seen.append, priority=9)
     worker.submit("low", iter("zz"), seen.append)
     worker.submit("a", iter("aa"), seen.append, priority=1)
     worker.submit("b", iter("bb"), seen.append, priority=1)
     gate.set()
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert "".join(seen) == "ababzz"
 
 
 def test_results_of_a_replaced_job_never_arrive(worker):
     computed, seen = threading.Event(), []
     worker.submit("kind", (computed.set() if n else "stale" for n in range(2)), seen.append)
-    computed.wait()
+    assert computed.wait(30)
     worker.call("kind", lambda: "fresh", seen.append)
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert seen == ["fresh"]
 
 
@@ -55,7 +47,7 @@ def test_endless_work_can_be_cancelled(worker):
     worker.submit("endless", itertools.repeat(None), seen.append, priority=1)
     worker.call("waiting", lambda: "ran", seen.append)
     worker.cancel("endless")
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert seen == ["ran"]
 
 
@@ -63,7 +55,7 @@ def test_an_error_arrives_as_a_result_and_the_thread_lives_on(worker, errors):
     seen = []
     worker.call("bad", lambda: 1 / 0, seen.append)
     worker.call("good", lambda: None, seen.append)
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert [type(error) for error in errors] == [ZeroDivisionError]
     assert seen == [None]
 
@@ -92,7 +84,7 @@ def test_delayed_work_runs_in_the_end_and_holds_up_nothing(worker):
     seen = []
     worker.submit("far off", iter("x"), seen.append, priority=9, delay=3600)
     worker.submit("soon", iter("a"), seen.append, delay=0.01)
-    drain_until(worker, lambda: seen)
+    tick_until(worker.drain, lambda: seen)
     assert seen == ["a"]
     assert worker.is_running("far off")
 
@@ -102,7 +94,7 @@ def test_a_failing_callback_ends_its_own_job_and_no_other(worker, errors):
     worker.submit("endless", itertools.count(), lambda n: 1 / n, on_error=own.append)
     worker.call("bad end", lambda: {}, lambda found: found["missing"])
     worker.submit("good", iter("abc"), seen.append)
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert [type(error) for error in own + errors] == [ZeroDivisionError, KeyError]
     assert seen == ["a", "b", "c"]
 
@@ -123,6 +115,6 @@ def test_a_cancelled_step_gives_up_at_its_next_check_unless_it_is_atomic(worker,
     worker.cancel("long")
     worker.call("next", lambda: check_cancelled() or "next", seen.append)
     cancelled.set()
-    drain_until(worker, lambda: worker.is_idle)
+    tick_until(worker.drain, lambda: worker.is_idle)
     assert seen == (["went on", "next"] if is_atomic else ["next"])
     assert not errors

@@ -46,7 +46,7 @@ class Camera:
         """
         if not self._films:
             return
-        QTest.qWait(40)
+        self._user.wait_for_ticks()
         picture, user = self._picture(), self._user
         if mouse is not None:
             at = user.view().mapTo(user.window, user.on_screen(mouse)[0])

@@ -80,6 +80,25 @@ def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn,
     assert not drawn.window.status_bar.device_button.isVisible()
 
 
+def test_the_loss_of_the_last_device_is_shown_and_logged_and_resume_opens_it_afresh(
+    drawn, tube, broken
+):
+    old = drawn.session.scheduler.runtime
+    broken.update(["Card", "Chip"])
+    drawn.scroll_to(12)
+    drawn.drag(tube.outline(12))
+    said = drawn.answer("OK")
+    assert "OpenCL device stopped working" in said
+    assert "still open" in said
+    assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
+    broken.clear()
+    drawn.settle()
+    QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
+    drawn.settle()
+    assert len(drawn.session.editor.structure.filled) == 16
+    assert drawn.session.scheduler.runtime is not old
+
+
 def test_a_cost_field_that_meets_the_fault_is_streamed_again(opened, tube, broken):
     broken.add("Card")
     opened.drag(tube.outline(12))

@@ -191,7 +191,8 @@ def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_f
     drawn.drag(tube.outline(12))
     drawn.press(Key.Key_S, CTRL)
     drawn.type_path(path)
-    QTest.qWait(100)
+    drawn.wait_for_ticks(5)
+    assert drawn.window.workbench.saver.is_busy
     assert not path.exists()
     drawn.press(Key.Key_Escape)
     drawn.settle()

@@ -7,16 +7,13 @@ import subprocess
 import sys
 import threading
 
-import pyopencl as cl
 import pytest
-from PyQt6.QtTest import QTest
 
 import interslice
 from dicom_files import MARKER
-from driver import CTRL, Button, Key, wait_until
+from driver import CTRL, Key, wait_until
 from interslice.io.project import project_file
 from interslice_app import log
-from interslice_app.session import scheduler
 from interslice_app.session.recovery import find_recoverable_work, get_recovery_folder
 from other_process import command
 from phantoms import circle, dice
@@ -185,25 +182,6 @@ def test_a_failing_autosave_is_said_once_and_tried_again(drawn, monkeypatch):
         == drawn.session.editor.document.work
     )
     assert "failing" not in drawn.window.windowTitle()
-
-
-def test_a_lost_device_is_shown_logged_and_opened_afresh(drawn, tube, monkeypatch):
-    def lost(*_):
-        cl.Buffer(old._context, cl.mem_flags.READ_WRITE, 0)  # A real error of the driver.
-
-    old = drawn.session.scheduler.runtime
-    monkeypatch.setattr(scheduler, "fill_gap", lost)
-    drawn.scroll_to(12)
-    drawn.drag(tube.outline(12))
-    said = drawn.answer("OK")
-    assert "OpenCL device stopped working" in said
-    assert "still open" in said
-    assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
-    monkeypatch.undo()
-    QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
-    drawn.settle()
-    assert len(drawn.session.editor.structure.filled) == 16
-    assert drawn.session.scheduler.runtime is not old
 
 
 def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkeypatch):

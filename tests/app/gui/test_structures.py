@@ -143,7 +143,7 @@ def test_an_operation_waits_for_the_whole_fill_and_undo_takes_it_back(drawn, tub
     for _ in range(2):
         drawn.press(Key.Key_G)
         drawn.accept(OperationDialog)
-    QTest.qWait(100)
+    drawn.wait_for_ticks(5)
     assert list(drawn.session.editor.document.structures) == [1]
     drawn.press(Key.Key_Z, CTRL)
     endless_fill()

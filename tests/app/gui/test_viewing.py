@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QToolButton
+from PyQt6.QtWidgets import QToolButton
 from scipy import ndimage
 
 from driver import PLAIN, Button, Key, Modifier, wait_until
@@ -78,11 +78,7 @@ def test_contrast_by_drag_and_by_preset(opened):
     opened.drag([(60, 30), (20, 30)], button=Button.RightButton, modifier=Modifier.ShiftModifier)
     assert opened.session.view.window_level.width > 1.5 * start.width
     opened.settle()
-    presets = opened.window.workbench.sidebar.presets
-    QTest.mouseClick(presets, Button.LeftButton)
-    QTest.qWait(QApplication.doubleClickInterval() + 100)  # Qt ignores a click that comes sooner.
-    row = presets.view().visualRect(presets.model().index(presets.findText("CT lung"), 0))
-    QTest.mouseClick(presets.view().viewport(), Button.LeftButton, PLAIN, row.center())
+    opened.pick(opened.window.workbench.sidebar.presets, "CT lung")
     assert opened.session.view.window_level == (-600, 1500)
 
 

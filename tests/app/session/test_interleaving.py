@@ -1,7 +1,6 @@
 """Results that land during a gesture, labels that change under a queue, and jobs that fail."""
 
 import threading
-import time
 from functools import partial
 
 import pytest
@@ -28,6 +27,7 @@ from interslice_app.tools.pointer import Pointer
 from interslice_app.tools.ruler import RulerTool
 from interslice_app.tools.toolbox import Toolbox
 from phantoms import BentTube, circle
+from ticking import tick_until
 
 TUBE = BentTube()
 MIDDLE = SliceIndex(Axis.K, 12)
@@ -54,17 +54,10 @@ class Rig:
         curve = Curve(tuple(map(tuple, circle(*TUBE.centre(k), radius, 8))))
         edit_curves.set_curves(self.session, label, SliceIndex(Axis.K, k), (curve,), "draw")
 
-    def tick_until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.002)
-            self.session.tick()
-
     def settle(self):
         session = self.session
         session.tick()
-        self.tick_until(lambda: session.is_settled and session.scheduler.worker.is_idle)
+        tick_until(session.tick, lambda: session.is_settled and session.scheduler.worker.is_idle)
 
     def grow(self, label, new_name=None):
         """Queue a margin that is held up. Return a function that lets its result become ready."""

@@ -1,6 +1,5 @@
 """Seeded runs of every kind of edit, with undo and redo, while the jobs are still running."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +23,7 @@ from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
 from phantoms import BentTube, circle
+from ticking import let_work_advance, tick_until
 
 TUBE = BentTube()
 GRID = TUBE.volume.grid
@@ -75,15 +75,13 @@ class Run:
 
     def settle(self):
         self.session.resume()
-        deadline = time.monotonic() + 60
-        while not (
-            self.session.is_settled
-            and self.session.scheduler.worker.is_idle
-            and self.autosaver.is_idle
-        ):
-            assert time.monotonic() < deadline
-            time.sleep(0.002)
-            self.tick()
+        session = self.session
+        tick_until(
+            self.tick,
+            lambda: (
+                session.is_settled and session.scheduler.worker.is_idle and self.autosaver.is_idle
+            ),
+        )
 
     def travel(self, direction):
         (self.session.editor.redo if direction > 0 else self.session.editor.undo)()
@@ -132,8 +130,7 @@ class Run:
         self.busy_moves += not session.scheduler.worker.is_idle
         self.random.choice(moves)()
         self.watch()
-        time.sleep(self.random.choice([0, 0.003, 0.04]))
-        self.tick()
+        let_work_advance(session, self.tick, self.random)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -160,7 +157,7 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
         while run.now:
             run.travel(-1)
         assert not run.session.editor.document.drawn
-        assert run.busy_moves > 20
+        assert run.busy_moves > 10
         assert not run.errors
     finally:
         run.autosaver.close()

@@ -9,25 +9,21 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import interslice
-from interslice import OutputError
 from interslice.curves.spline import Curve
 from interslice.image.grid import Axis
 from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import EMPTY
 from interslice.masks.stack import SliceIndex, StructureMask
-from interslice.model import curve_json
 from interslice.model.document import Document
 from interslice.model.structure import Structure
-from interslice_app.display.window_level import auto_window_level
-from interslice_app.samples.abdomen import make_sample
 from interslice_app.session import edit_curves, edit_structures, scheduler
 from interslice_app.session.autosave import Autosaver
-from interslice_app.session.export import write_curves
 from interslice_app.session.history import History
 from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
-from phantoms import BentTube, circle, loop_curve, texture
+from phantoms import BentTube, circle
+from ticking import let_work_advance, tick_until
 
 TUBE = BentTube()
 
@@ -46,11 +42,7 @@ def session():
 
 
 def settle(session):
-    deadline = time.monotonic() + 60
-    while not session.scheduler.worker.is_idle:
-        assert time.monotonic() < deadline
-        session.tick()
-        time.sleep(0.002)
+    tick_until(session.tick, lambda: session.scheduler.worker.is_idle)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -77,8 +69,7 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
     ]
     for move in [*random.choice(moves, 60), *[draw] * 4]:
         move()
-        time.sleep(random.uniform(0, 0.02))
-        session.tick()
+        let_work_advance(session, session.tick, random)
     settle(session)
     for structure in session.editor.document.drawn:
         keys, whole = (
@@ -156,16 +147,6 @@ def test_undo_forgets_the_oldest_steps_past_its_budget():
     assert len(history.document.structures[1].keys) == 6
 
 
-def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
-    assert auto_window_level(make_sample().volume) == (40, 400)
-    level, width = auto_window_level(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
-    assert level == pytest.approx(800, abs=30)
-    assert width == pytest.approx(260, abs=60)
-    standardised = interslice.Volume(450 * texture((40,) * 3))
-    assert auto_window_level(standardised).width > 2000
-    assert auto_window_level(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
-
-
 def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
     def shown_area(label):
         settle(session)
@@ -193,10 +174,12 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 21), curve_on(21, 7), None)
     shown = set()
-    while not session.scheduler.worker.is_idle:
+
+    def tick():
         session.tick()
-        shown |= {filled.gap.end.area for filled in session.editor.structure.filled.values()}
-        time.sleep(0.002)
+        shown.update(filled.gap.end.area for filled in session.editor.structure.filled.values())
+
+    tick_until(tick, lambda: session.scheduler.worker.is_idle)
     assert len(shown) == 2
     assert {filled.gap for filled in session.editor.structure.filled.values()} == {
         *session.editor.structure.gaps
@@ -212,14 +195,3 @@ def test_edits_that_never_pause_are_autosaved_all_the_same(session):
             break
         assert time.monotonic() < deadline
     autosaver.close()
-
-
-def test_a_curve_file_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
-    tube = BentTube()
-    document = curve_json.from_json(
-        {"structures": [{"curves": [loop_curve(30, 30, 3, 9)]}]}, tube.volume.grid
-    )
-    monkeypatch.setattr(curve_json, "MAX_POINTS", 3)
-    with pytest.raises(OutputError, match="cannot hold this"):
-        write_curves(tmp_path / "a.json", document, tube.volume)
-    assert not list(tmp_path.iterdir())

@@ -1,0 +1,89 @@
+"""The presets, the crop box and clicks in the 3D view."""
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint
+from PyQt6.QtTest import QTest
+
+import interslice
+from angiograms import ct_with_bone
+from driver import PLAIN, Button
+from interslice.image.grid import Axis
+from interslice_resources.renderings import RENDERINGS
+
+
+def light_in_3d(user):
+    user.settle_3d()
+    return np.maximum(user.screenshot(user.view_3d)[:, 80:] - 12, 0).mean()
+
+
+def slide(slider, start, stop):
+    """Drag a slider between two fractions of its length."""
+    points = [
+        QPoint(round(5 + fraction * (slider.width() - 10)), slider.height() // 2)
+        for fraction in (start, stop)
+    ]
+    QTest.mousePress(slider, Button.LeftButton, PLAIN, points[0])
+    QTest.mouseMove(slider, points[1])
+    QTest.mouseRelease(slider, Button.LeftButton, PLAIN, points[1])
+
+
+@pytest.fixture
+def ct(user, tmp_path):
+    """A CT with bone, and the Display tab in front."""
+    interslice.save(ct_with_bone()[0], tmp_path / "ct.nii")
+    user.open(tmp_path / "ct.nii")
+    tabs = user.window.workbench.sidebar.tabs.tabBar()
+    QTest.mouseClick(tabs, Button.LeftButton, PLAIN, tabs.tabRect(1).center())
+    return user.window.workbench.sidebar.display
+
+
+def test_each_preset_gives_its_own_picture(user, ct):
+    pictures = []
+    for name in RENDERINGS:
+        user.pick(ct.preset, name)
+        assert light_in_3d(user) > 0.05, name
+        pictures.append(user.screenshot(user.view_3d).tobytes())
+    assert len(set(pictures)) == len(RENDERINGS)
+    assert user.window.action_set["mip"].isChecked()
+
+
+@pytest.mark.parametrize("preset", ["CT, see-through", "Maximum intensity"])
+def test_the_opacity_slider_thins_the_scan(user, ct, preset):
+    user.pick(ct.preset, preset)
+    before = light_in_3d(user)
+    slide(ct.opacity, 0.5, 0.15)
+    assert light_in_3d(user) < before / 2
+
+
+def test_the_crop_box_cuts_the_rendering_and_a_click_finds_what_is_seen(user, ct):
+    def clicked():
+        user.click_3d((48, 66, 20))
+        return [user.session.view.cursor[axis] for axis in Axis]
+
+    def is_lit(voxel):
+        user.settle_3d()
+        at = user.in_3d(voxel)[0]
+        return user.screenshot(user.view_3d)[at.y() - 12, at.x() - 12].max() > 60
+
+    user.look_from("front")
+    user.pick(ct.preset, "CT bone")
+    assert clicked() == pytest.approx([48, 75, 20], abs=1.5)
+    user.pick(ct.preset, "CT skin")
+    assert clicked() == pytest.approx([48, 90, 20], abs=1.5)
+    assert (is_lit((75, 48, 20)), is_lit((20, 48, 20))) == (True, True)
+    slide(ct.crop[Axis.I], 0, 0.4)  # From the patient's right, where i is high.
+    assert (is_lit((75, 48, 20)), is_lit((20, 48, 20))) == (False, True)
+    slide(ct.crop[Axis.J], 0, 0.5)
+    assert clicked()[1] == pytest.approx(47, abs=2)
+    QTest.mouseClick(ct.uncrop, Button.LeftButton)
+    assert is_lit((75, 48, 20))
+
+
+def test_a_click_in_3d_puts_the_crosshair_on_the_structure(drawn, tube):
+    drawn.look_from("right")
+    x, y = tube.centre(8)
+    drawn.click_3d((x + 9, y, 8))
+    assert [drawn.session.view.cursor[axis] for axis in Axis] == pytest.approx(
+        [x + 9.5, y, 8], abs=1.2
+    )
