@@ -28,8 +28,8 @@ class Action(Generic[_Target]):
     run
         What it does.
     is_enabled, is_checked, get_text
-        They are asked on every tick, so they must be quick. `is_checked` makes it a switch, and
-        `get_text` words it for the state of the work.
+        While a scan is open they are asked on every tick and in every mode, so they must be quick.
+        `is_checked` makes it a switch, and `get_text` words it for the state of the work.
     exclusive_group
         Of the switches with the same group, one is always checked.
     toolbar, tool_strip, welcome_page, modify_menu

@@ -12,7 +12,7 @@ from interslice_app.gui import theme
 from interslice_app.gui.actions.action import Action, Menus, Place, ScanAction
 from interslice_app.session.mode import Mode, Need
 
-_State = tuple[bool, bool, str]  # Whether it is enabled, whether it is checked, and its text.
+_NEEDS = tuple(Need)
 
 
 class ActionSet(dict[str, QAction]):
@@ -27,7 +27,9 @@ class ActionSet(dict[str, QAction]):
         self.menus, self._window, self._run = menus, window, run
         self._records = [record for records in menus.values() for record in records if record]
         super().__init__({record.name: self._make_action(record) for record in self._records})
-        self._states: list[_State | None] = [None] * len(self._records)
+        self._window_questions = self._list_questions(is_on_scan=False)
+        self._scan_questions = self._list_questions(is_on_scan=True)
+        self._shown: object = None
         self.recent = QMenu("Open recent", window)
         self._add_menu_bar()
         groups: dict[str, QActionGroup] = {}
@@ -53,36 +55,43 @@ class ActionSet(dict[str, QAction]):
         return [[self[name] for _, name in group] for _, group in groups]
 
     def refresh(self, workbench: object, mode: Mode | None) -> None:
-        """Enable, check and word each action. Both arguments are None while no scan is open."""
-        met = [need for need in Need if mode.allows(need)] if mode else []
-        states: list[_State | None] = []
-        for record, shown in zip(self._records, self._states, strict=True):
-            target: object = self._window
-            is_enabled = True
-            if isinstance(record, ScanAction):
-                target, is_enabled = workbench, record.needs in met
-            state = False, False, record.text
-            if target is not None:
-                state = (
-                    is_enabled and (record.is_enabled is None or record.is_enabled(target)),
-                    record.is_checked is not None and record.is_checked(target),
-                    record.get_text(target) if record.get_text else record.text,
-                )
-            states.append(state)
-            if state != shown:
-                self._show(record, state)
-        self._states = states
+        """Enable, check and word each action. Both arguments are None while no scan is open.
 
-    def _show(self, record: Action[Any], state: _State) -> None:
-        action, (is_enabled, is_checked, text) = self[record.name], state
-        action.setEnabled(is_enabled)
-        action.setChecked(is_checked)
-        if text != action.text():
+        This runs on every tick, so it asks each question once, and calls Qt only after a change.
+        """
+        answers = {question: question(self._window) for question in self._window_questions}
+        met = []
+        if mode:
+            answers |= {question: question(workbench) for question in self._scan_questions}
+            met = [need for need in _NEEDS if mode.allows(need)]
+        if (met, answers) != self._shown:
+            self._shown = met, answers
+            for record in self._records:
+                self._show(record, met, answers)
+
+    def _show(self, record: Action[Any], met: list[Need], answers: dict[Any, Any]) -> None:
+        action, text = self[record.name], answers.get(record.get_text, record.text)
+        is_allowed = not isinstance(record, ScanAction) or record.needs in met
+        action.setEnabled(is_allowed and answers.get(record.is_enabled, True))
+        if record.is_checked:
+            action.setChecked(answers.get(record.is_checked, False))
+        if record.get_text and text != action.text():
             action.setIconText(text)
             _set_text(action, record, text)
 
+    def _list_questions(self, is_on_scan: bool) -> set[Callable[[Any], object]]:
+        """Return the functions that give the state of the scan's actions, or of the others."""
+        return {
+            question
+            for record in self._records
+            if isinstance(record, ScanAction) == is_on_scan
+            for question in (record.is_enabled, record.is_checked, record.get_text)
+            if question
+        }
+
     def _trigger(self, record: Action[Any]) -> None:
-        self._states = [None] * len(self._records)  # Qt has checked or unchecked some by itself.
+        if record.is_checked:
+            self._shown = None  # Qt has checked or unchecked it by itself.
         self._run(record)
 
     def _make_action(self, record: Action[Any]) -> QAction:
