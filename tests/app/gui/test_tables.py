@@ -1,4 +1,6 @@
-"""A new tool or action needs one record in its table, and no other change."""
+"""A new tool, action or mode needs one record in its table, and no other change."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,11 +10,15 @@ from PyQt6.QtWidgets import QLabel, QMenu
 
 from driver import CTRL, Button, Key
 from interslice.curves.spline import Curve
+from interslice.masks.stack import from_indices
 from interslice_app.gui.dialogs.help import ShortcutSheet
+from interslice_app.gui.panels import sidebar
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.window.action_table import ACTIONS, OnScan, make_menus
 from interslice_app.session import edit_curves, edit_structures
-from interslice_app.session.mode import Need
+from interslice_app.session.mode import Mode, Need
 from interslice_app.session.preferences import load_preferences
+from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.tools import base, registry, shapes
 from interslice_app.tools.size import ToolSize
 from phantoms import circle
@@ -36,6 +42,35 @@ class StampTool(base.Tool):
         curve = Curve(tuple(map(tuple, circle(*pointer.point, radius, 12))))
         label = self.session.editor.structure.label
         edit_curves.add_curve(self.session, label, pointer.plane, curve)
+
+
+class BrightMode(Mode):
+    """It offers the bright voxels as a structure."""
+
+    confirm_text, return_hint, undo_name = "Take bright voxels", "", None
+    has_result = True
+
+    def __init__(self, session, is_bright):
+        voxels = from_indices(np.flatnonzero(is_bright), session.grid)
+        self._result = replace(session.editor.structure, voxels=voxels)
+
+    @property
+    def previews(self):
+        return [replace(self._result, colour="#ff00ff")]
+
+    def make_result(self):
+        return self._result
+
+    def is_translucent(self, structure):
+        return False
+
+    def undo(self):
+        pytest.fail("There is nothing to undo.")
+
+
+class BrightPanel(ModePanel):
+    def refresh(self):
+        self.setToolTip("refreshed")
 
 
 STAMP = registry.ToolSpec(
@@ -129,6 +164,21 @@ def test_a_new_action_has_its_menus_button_and_key_and_follows_the_work(opened, 
         label.text() for label in sheet.findChildren(QLabel)
     }
     sheet.reject()
+
+
+def test_a_new_mode_shows_its_panel_and_preview_and_enter_accepts_it(opened, tube, monkeypatch):
+    monkeypatch.setitem(sidebar._MODE_PANELS, BrightMode, lambda *_: BrightPanel())
+    actions, drawing_panel = opened.window.action_set, opened.mode_panel
+    opened.session.enter_mode(BrightMode(opened.session, tube.truth))
+    assert count_magenta(opened) > 50
+    assert (opened.mode_panel.isVisible(), drawing_panel.isVisible()) == (True, False)
+    assert opened.mode_panel.toolTip() == "refreshed"
+    assert (actions["brush"].isEnabled(), actions["export"].isEnabled()) == (False, True)
+    assert actions["confirm"].text() == "Take bright voxels"
+    assert len(list(get_recovery_folder().glob("*/*.interslice"))) == 1
+    opened.press(Key.Key_Return)
+    assert np.array_equal(opened.voxels(), tube.truth)
+    assert (drawing_panel.isVisible(), count_magenta(opened)) == (True, 0)
 
 
 def test_no_two_actions_share_a_name_a_key_or_a_place():
