@@ -56,10 +56,8 @@ class Autosaver:
                 self._first_change = self._first_change or now
         due = min(self._last_change + _QUIET_SECONDS, self._first_change + _MAX_WAIT_SECONDS)
         if self._first_change and now >= due and self._worker.is_idle:
-            self._first_change, path = (
-                0,
-                session.editor.saved.path or session.editor.saved.suggestion,
-            )
+            self._first_change = 0
+            path = session.editor.saved.path or session.editor.saved.suggestion
             project = snapshot_project(session, self._make_document(), project=path and str(path))
             work = partial(self._write, project) if self._state else self._discard
             self._worker.call(Autosaver, work, self._succeed, is_atomic=True)

@@ -37,10 +37,8 @@ def _add_imported(session: Session, added: Document) -> None:
         label: next(spare) if label < document.next_label else label for label in added.structures
     }
     for label, structure in added.structures.items():
-        colour, cuts = (
-            structure.colour or default_colour(labels[label]),
-            labels.get(structure.cuts or 0),
-        )
+        colour = structure.colour or default_colour(labels[label])
+        cuts = labels.get(structure.cuts or 0)
         document = document.with_structure(
             replace(structure, label=labels[label], colour=colour, cuts=cuts)
         )

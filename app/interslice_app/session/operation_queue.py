@@ -168,15 +168,13 @@ class OperationQueue:
             note = " Its curves are voxels now; K makes curves again." if structure.curves else ""
             # The parts of a cut are each other's remainder, so none can change by itself.
             for member in document.group(structure):
-                document = document.with_structure(
-                    member.as_voxels(_get_axial_masks(start, member.label))
-                )
+                voxels = _get_axial_masks(start, member.label)
+                document = document.with_structure(member.as_voxels(voxels))
         document = document.with_structure(structure.as_voxels(after))
         latest = [waiting for waiting in self._waiting if waiting.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
-        if self._editor.commit(
-            operation.action, document, None if self._editor.get_gesture() else structure.label
-        ):
+        select = None if self._editor.get_gesture() else structure.label
+        if self._editor.commit(operation.action, document, select):
             for queued in latest:
                 queued.step = self._editor.history.step
             old_volume, new_volume = (

@@ -19,11 +19,7 @@ from interslice_app.tools.hints import choose_drawing_hint
 from interslice_app.tools.pointed_curve import find_span
 from interslice_app.tools.pointer import CLICK_PIXELS, GRAB_PIXELS, Pointer
 from interslice_app.tools.redraw import redraw_part
-from interslice_app.tools.shapes import (
-    Handles,
-    Shape,
-    Spline,
-)
+from interslice_app.tools.shapes import Handles, Shape, Spline
 
 _WIRE = "wire"
 
@@ -137,6 +133,7 @@ class CurveTool(Tool):
     def press(self, pointer: Pointer) -> None:
         if self.draft and self.draft.plane != pointer.plane:
             self.finish()
+        label = self.session.editor.structure.label
         if self.draft:
             last = self.draft.points[0 if self.kind is Kind.REGION else -1]
             if pointer.measure_to(np.array(last)) < GRAB_PIXELS and self.draft.is_enough:
@@ -144,17 +141,14 @@ class CurveTool(Tool):
             else:
                 self.draft.points.append(pointer.point)
                 self._is_placing = True
-        elif not self.session.editor.check_editable(self.session.editor.structure.label):
+        elif not self.session.editor.check_editable(label):
             return
         elif handle := self._find_handle(pointer):
-            label = self.session.editor.structure.label
             self._grab = _Grab(label, pointer, self._get_curves(pointer.plane), *handle)
         elif self.variant == _WIRE:
             self.draft = WireDraft.begin(self.session, pointer)
         else:
-            self.draft = Draft(
-                self.session.editor.structure.label, self.kind, pointer, [pointer.point]
-            )
+            self.draft = Draft(label, self.kind, pointer, [pointer.point])
         self.session.changes.mark_work()
 
     def drag(self, pointer: Pointer) -> None:
@@ -247,13 +241,8 @@ class CurveTool(Tool):
         if not (hit := find_span(curves, pointer, CLICK_PIXELS)):
             return False
         index, before = hit
-        points = (
-            *curves[index].points[: before + 1],
-            pointer.point,
-            *curves[index].points[before + 1 :],
-        )
-        curves = edit_curves.replace_curve(curves, index, replace(curves[index], points=points))
-        edit_curves.set_curves(
-            self.session, self.session.editor.structure.label, pointer.plane, curves, "add point"
-        )
+        curve, label = curves[index], self.session.editor.structure.label
+        points = (*curve.points[: before + 1], pointer.point, *curve.points[before + 1 :])
+        curves = edit_curves.replace_curve(curves, index, replace(curve, points=points))
+        edit_curves.set_curves(self.session, label, pointer.plane, curves, "add point")
         return True

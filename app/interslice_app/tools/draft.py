@@ -13,13 +13,7 @@ from interslice.masks.stack import SliceIndex
 from interslice_app.session.gestures import Sketch
 from interslice_app.session.session import Session
 from interslice_app.tools.pointer import Pointer
-from interslice_app.tools.shapes import (
-    Compound,
-    Handles,
-    Polyline,
-    Shape,
-    Spline,
-)
+from interslice_app.tools.shapes import Compound, Handles, Polyline, Shape, Spline
 
 _FIT_RANGE = (0.2, 0.9)  # Voxels. Within this range, a stroke is kept to _FIT_PIXELS on screen.
 _FIT_PIXELS = 1.3

@@ -35,9 +35,8 @@ class IslandTool(Tool):
 
     def _choose_island(self, voxel: Voxel | None, removes: bool) -> None:
         session, structure = self.session, self.session.editor.structure
-        if not (
-            voxel and contains(session.editor.document.shown_masks(structure), np.array([voxel]))[0]
-        ):
+        masks = session.editor.document.shown_masks(structure)
+        if not (voxel and contains(masks, np.array([voxel]))[0]):
             session.status.show(f"That is not part of {structure.name}, the selected structure.")
             return
         apply = partial(morphology.select_island, voxel=voxel, keeps=not removes)

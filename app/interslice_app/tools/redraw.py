@@ -17,11 +17,9 @@ _RADIUS_PIXELS = 16
 
 def redraw_part(session: Session, draft: Draft) -> bool:
     """Splice a stroke into the outline that it runs over, and return whether it did."""
-    structure, plane, grid = (
-        session.editor.document.structures[draft.label],
-        draft.plane,
-        session.grid,
-    )
+    structure = session.editor.document.structures[draft.label]
+    plane = draft.plane
+    grid = session.grid
     is_stroke = not (draft.by_clicks or draft.start.ctrl) and len(draft.points) > 1
     if not is_stroke or draft.kind is Kind.TRACK or draft.kind is not structure.kind:
         return False

@@ -14,10 +14,7 @@ from interslice.model.structure import Structure
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.pointer import CLICK_PIXELS, GRAB_PIXELS, Pointer
-from interslice_app.tools.shapes import (
-    Measure,
-    Shape,
-)
+from interslice_app.tools.shapes import Measure, Shape
 
 
 class RulerTool(Tool):
@@ -83,23 +80,17 @@ class RulerTool(Tool):
         """Delete the ruler under the pointer, or else all on that slice."""
         unwanted = self._list_rulers(self.pointed_plane)
         if hover := self.pointed:
-            lines = {
-                ruler: resample_by_arclength(
-                    np.array([ruler.start, ruler.end]), 1 / max(hover.scale)
-                )
-                for ruler in unwanted
-            }
-            near = [
-                ruler for ruler in unwanted if hover.measure_to(lines[ruler]).min() < GRAB_PIXELS
-            ]
+            near = [ruler for ruler in unwanted if _is_under(hover, ruler)]
             unwanted = near[-1:] or unwanted
         if not self.cancel() and unwanted:
-            self._commit(
-                "delete ruler",
-                [ruler for ruler in self.session.editor.document.rulers if ruler not in unwanted],
-            )
+            rulers = self.session.editor.document.rulers
+            self._commit("delete ruler", [ruler for ruler in rulers if ruler not in unwanted])
 
     def _commit(self, action: str, rulers: list[Ruler]) -> None:
-        self.session.editor.commit(
-            action, replace(self.session.editor.document, rulers=tuple(rulers))
-        )
+        editor = self.session.editor
+        editor.commit(action, replace(editor.document, rulers=tuple(rulers)))
+
+
+def _is_under(pointer: Pointer, ruler: Ruler) -> bool:
+    line = resample_by_arclength(np.array([ruler.start, ruler.end]), 1 / max(pointer.scale))
+    return bool(pointer.measure_to(line).min() < GRAB_PIXELS)

@@ -16,10 +16,7 @@ from interslice_app.session.vessel_search import VesselSearch, start_search
 from interslice_app.tools.base import Tool
 from interslice_app.tools.hints import choose_vessel_hint
 from interslice_app.tools.pointer import Click3D, Pointer
-from interslice_app.tools.shapes import (
-    BoxOutline,
-    Shape,
-)
+from interslice_app.tools.shapes import BoxOutline, Shape
 
 _DRAG_PIXELS = 10
 _MIN_BOX = 4  # Voxels.

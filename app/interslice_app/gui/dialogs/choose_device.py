@@ -33,10 +33,8 @@ class DevicePicker(messages.Dialog):
         super().__init__(parent, "Compute device", "Use", self._pick)
         self._preference, self._in_use, self._on_pick = preference, in_use, on_pick
         self._choices: list[DeviceChoice] = []
-        self.devices, self.note = (
-            QListWidget(),
-            controls.make_label("Looking for devices…", "quiet"),
-        )
+        self.devices = QListWidget()
+        self.note = controls.make_label("Looking for devices…", "quiet")
         self.devices.setWordWrap(True)
         self.devices.setSpacing(4)
         self.devices.itemDoubleClicked.connect(self.accept)

@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import (
-    QFileDialog,
-    QWidget,
-)
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from interslice.errors import OutputError
 from interslice.io import names

@@ -4,11 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtWidgets import (
-    QDoubleSpinBox,
-    QFormLayout,
-    QWidget,
-)
+from PyQt6.QtWidgets import QDoubleSpinBox, QFormLayout, QWidget
 
 from interslice.curves.spline import Kind
 from interslice.interpolation.parameters import get_transition

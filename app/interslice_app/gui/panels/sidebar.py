@@ -46,10 +46,8 @@ class Sidebar(QFrame):
         self.setObjectName("sidebar")
         self.setFixedWidth(264)
         self._operations = operations
-        self._mode_page, self._display_page = (
-            QVBoxLayout(first := QWidget()),
-            QVBoxLayout(second := QWidget()),
-        )
+        self._mode_page = QVBoxLayout(first := QWidget())
+        self._display_page = QVBoxLayout(second := QWidget())
         for page in self._mode_page, self._display_page:
             page.setContentsMargins(0, 0, 0, 0)
         self._mode_panels: dict[type[Mode], ModePanel] = {}
@@ -77,12 +75,9 @@ class Sidebar(QFrame):
         column = QVBoxLayout(self)
         column.addWidget(self.tabs, 1)
         column.addSpacing(4)
-        for widget in (
-            controls.make_label("CONTRAST", "heading"),
-            self.presets,
-            self._window_level_text,
-        ):
-            column.addWidget(widget)
+        column.addWidget(controls.make_label("CONTRAST", "heading"))
+        column.addWidget(self.presets)
+        column.addWidget(self._window_level_text)
 
     def get_mode_panel(self, mode: type[Mode]) -> ModePanel:
         """Return the panel of a class of mode, and build it if this is its first use."""

@@ -3,11 +3,7 @@
 from collections.abc import Callable
 
 from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import (
-    QGridLayout,
-    QTabBar,
-    QWidget,
-)
+from PyQt6.QtWidgets import QGridLayout, QTabBar, QWidget
 
 from interslice_app.display.orientation import View
 from interslice_app.gui import theme

@@ -112,10 +112,8 @@ class SliceSlider(QAbstractSlider):
             for (index, doubt), colour in zip(
                 doubts.items(), _colour_doubts([*doubts.values()]), strict=True
             ):
-                x, height = (
-                    _INSET + index * step,
-                    _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1)),
-                )
+                x = _INSET + index * step
+                height = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
                 painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
                 painter.fillRect(QRectF(x - step / 2, y - 3 - height, max(step, 1), height), colour)
         return track

@@ -21,7 +21,7 @@ def load_libraries() -> None:
 
 @cache
 def _load_once() -> None:
-    # What they allocate stays for good, and a collection would take 0.15 s to look through it.
+    # What the imports allocate stays for good, and would cost each garbage collection 0.15 s.
     gc.disable()
     try:
         for name in _MODULES:

@@ -35,12 +35,10 @@ class Opener:
         guard: Guard,
         on_scan: OnScan,
     ) -> None:
-        self._parent, self._files, self._get_workbench, self._on_scan = (
-            parent,
-            files,
-            get_workbench,
-            on_scan,
-        )
+        self._parent = parent
+        self._files = files
+        self._get_workbench = get_workbench
+        self._on_scan = on_scan
         self._guard = guard
         self.projects = ProjectOpener(parent, files, guard, on_scan)
 

@@ -95,7 +95,7 @@ class Workbench(QWidget):
         try:
             self.session.tick()
             self.tools.tick()
-        finally:  # A fault on every tick must not keep the work from the disk.
+        finally:  # An error on every tick must not keep the work from the disk.
             self.autosaver.tick()
             self.saver.tick()
         self.exporter.tick()

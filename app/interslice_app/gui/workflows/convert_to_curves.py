@@ -63,10 +63,8 @@ class CurveConverter:
             ask = partial(messages.ask, self._parent, "Edit as curves", question, choices)
             session.editor.run_between_gestures(ask)
 
-        session, identity = (
-            self._session,
-            self._session.editor.history.get_identity(structure.label),
-        )
+        session = self._session
+        identity = self._session.editor.history.get_identity(structure.label)
         if not session.editor.check_editable(structure.label):
             return
         if structure.unfilled_gaps():

@@ -42,10 +42,8 @@ class FrameCache:
             return layers.make_grey_layer(values, window_level, volume.inverted)
 
         self._grey, self._heat = lru_cache(1)(make_grey_layer), lru_cache(1)(layers.make_heat_layer)
-        self._tint, self._backdrop = (
-            lru_cache(1)(layers.make_tint_layer),
-            lru_cache(1)(renderer.render),
-        )
+        self._tint = lru_cache(1)(layers.make_tint_layer)
+        self._backdrop = lru_cache(1)(renderer.render)
         self._last: tuple[FrameContent, QImage] | None = None
 
     def get_frame(self, content: FrameContent) -> QImage:

@@ -144,10 +144,8 @@ class SliceView(QWidget):
         ):  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
         sections, ratio = self._sections.get_sections(plane), self.devicePixelRatioF()
-        overlay_style, predictions = (
-            session.view.display.overlay_style,
-            find_predictions(session, plane),
-        )
+        overlay_style = session.view.display.overlay_style
+        predictions = find_predictions(session, plane)
         content = FrameContent(
             viewport, ratio, plane, session.view.window_level, overlay_style, sections, predictions
         )

@@ -63,11 +63,9 @@ class RenderThread:
         They would slow a drag or a fill, so they wait for a lull.
         """
         session, now = self._session, time.monotonic()
-        document, shown, scheduler = (
-            session.editor.document,
-            session.visible_structures,
-            session.scheduler,
-        )
+        document = session.editor.document
+        shown = session.visible_structures
+        scheduler = session.scheduler
         if self._work != (shown, document.mask_cache):
             is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
             self._work = shown, document.mask_cache
