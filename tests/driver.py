@@ -5,7 +5,7 @@ import time
 import numpy as np
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
-from PyQt6.QtTest import QTest
+from PyQt6.QtTest import QSignalSpy, QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from interslice.masks.labelmap import merge_labels
@@ -13,20 +13,22 @@ from interslice_app.display.orientation import View
 from interslice_app.gui.dialogs.export import ExportDialog
 from interslice_app.gui.dialogs.operation import OperationDialog
 from interslice_app.gui.panels.structure_list import NAME
+from interslice_app.gui.window.update_timer import UpdateTimer
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 PLAIN, CTRL = Modifier.NoModifier, Modifier.ControlModifier
 
 
 def wait_until(condition, seconds=60):
+    """Run Qt's events until `condition` gives something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        QTest.qWait(10)
+        QTest.qWait(5)
     return found
 
 
-def _pixels(pixmap):
+def _to_array(pixmap):
     image = pixmap.toImage()
     image = image.convertToFormat(image.Format.Format_RGBA8888)
     pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
@@ -34,9 +36,9 @@ def _pixels(pixmap):
 
 
 def displayed(widget):
-    """What the display shows of a widget. Unlike a screenshot, this paints nothing."""
+    """Return what the display shows of a widget. Unlike a screenshot, this paints nothing."""
     at = widget.mapToGlobal(QPoint())
-    return _pixels(widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()))
+    return _to_array(widget.screen().grabWindow(0, at.x(), at.y(), widget.width(), widget.height()))
 
 
 def _drag(widget, path, button, modifier, hold):
@@ -48,6 +50,8 @@ def _drag(widget, path, button, modifier, hold):
 
 
 class Driver:
+    """Works one window. Points are in the slice's pixels, unless a method says otherwise."""
+
     def __init__(self, window, size=(1280, 860)):
         self.window = window
         if size:
@@ -57,18 +61,23 @@ class Driver:
 
     @property
     def session(self):
-        return self.window.bench.session
+        return self.window.workbench.session
 
     @property
-    def panel(self):
-        return self.window.bench.sidebar.drawing.fill
+    def mode_panel(self):
+        """The side panel of the mode that the session is in."""
+        return self.window.workbench.sidebar.get_mode_panel(type(self.session.mode))
 
     @property
-    def hint(self):
-        return self.window.status.hint.text()
+    def fill_panel(self):
+        return self.mode_panel.fill
+
+    @property
+    def status(self):
+        return self.window.status_bar.status.text()
 
     def pane(self, view=View.AXIAL):
-        return self.window.bench.panes.slices[view]
+        return self.window.workbench.panes.slices[view]
 
     def view(self, view=View.AXIAL):
         return self.pane(view).view
@@ -84,17 +93,31 @@ class Driver:
 
         wait_until(is_in_front)
 
+    def wait_for_ticks(self, count=2):
+        """Wait until the window has ticked this often, and has painted what that changed."""
+        if self.window.isVisible():  # A closed window no longer ticks.
+            ticks = QSignalSpy(self.window.findChild(UpdateTimer).findChild(QTimer).timeout)
+            wait_until(lambda: len(ticks) >= count or not self.window.isVisible())
+        QApplication.processEvents()
+
+    def _wait_for_rest(self, is_idle):
+        """A tick can start more work, so wait until `is_idle` holds before and after some."""
+
+        def stays_idle():
+            if is_idle():
+                self.wait_for_ticks()
+                return is_idle()
+            return False
+
+        wait_until(stays_idle)
+
     def settle(self):
         """Wait for all work to end and be shown."""
-        wait_until(lambda: self.window.is_idle)
-        QTest.qWait(40)
+        self._wait_for_rest(lambda: self.window.is_idle)
 
     def settle_3d(self):
         """Wait for the 3D view too, which asks for its next frame only when the last has come."""
-        self.settle()
-        while not self.view_3d.is_idle:
-            wait_until(lambda: self.view_3d.is_idle)
-            QTest.qWait(40)
+        self._wait_for_rest(lambda: self.window.is_idle and self.view_3d.is_idle)
 
     def press(self, key, modifier=PLAIN):
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
@@ -122,14 +145,14 @@ class Driver:
         self.type_path(path)
         self.settle()
 
-    def operate(self, command, amount=None, way=None, is_new=None):
+    def operate(self, action, amount=None, choice=None, is_new=None):
         """Choose an operation on the selected structure, and fill in its dialog."""
         self.settle()
-        self.window.commands[command].trigger()
+        self.window.action_set[action].trigger()
         dialog = self.dialog(OperationDialog)
         self.focus()
-        if way:
-            self.pick(dialog.way, way)
+        if choice:
+            self.pick(dialog.choice, choice)
         if amount:
             dialog.amount.selectAll()
             QTest.keyClicks(dialog.amount, amount)
@@ -140,31 +163,34 @@ class Driver:
 
     def click_row(self, label, column=NAME, click=QTest.mouseClick):
         self.settle()
-        rows = self.window.bench.sidebar.drawing.structures
-        index = rows.model().index(list(self.session.document.structures).index(label), column)
+        rows = self.mode_panel.structures
+        index = rows.model().index(
+            list(self.session.editor.document.structures).index(label), column
+        )
         click(rows.viewport(), Button.LeftButton, PLAIN, rows.visualRect(index).center())
         self.settle()
 
     def rename(self, name):
         for click in QTest.mouseClick, QTest.mouseDClick:
-            self.click_row(self.session.structure.label, NAME, click)
+            self.click_row(self.session.editor.structure.label, NAME, click)
         QTest.keyClicks(QApplication.focusWidget(), name)
         self.press(Key.Key_Return)
         QApplication.processEvents()  # Qt hands the name over only then, and work follows from it.
         self.settle()
 
     def voxels(self, label=None):
-        """A structure's mask once all work has ended. By default it is the selected one's."""
+        """Return a structure's mask once all work has ended, by default the selected one's."""
         self.settle()
-        document = self.session.document
-        structure = document.structures[label] if label else self.session.structure
+        document = self.session.editor.document
+        structure = document.structures[label] if label else self.session.editor.structure
         return merge_labels(self.session.grid, {1: document.structure_mask(structure)}).voxels > 0
 
     @property
     def view_3d(self):
-        return self.window.bench.panes.volume
+        return self.window.workbench.panes.volume
 
     def in_3d(self, voxels):
+        """Convert voxels to the 3D view's pixels."""
         screen, _ = self.view_3d.camera.project(np.reshape(voxels, (-1, 3)).astype(float))
         return [QPoint(round(x), round(y)) for x, y in screen]
 
@@ -177,8 +203,8 @@ class Driver:
         _drag(self.view_3d, self.in_3d(voxels), Button.LeftButton, modifier, hold)
 
     def look_from(self, side):
-        sides = self.window.bench.panes.volume_pane.sides.actions()
-        next(each for each in sides if each.text().endswith(side)).trigger()
+        sides = self.window.workbench.panes.volume_pane.sides.actions()
+        next(action for action in sides if action.text().endswith(side)).trigger()
         self.settle()
 
     def start_export(self, format=None):
@@ -193,6 +219,7 @@ class Driver:
         self.type_path(path, replace)
 
     def accept(self, kind):
+        """Click the main button of the open dialog of this class."""
         button = self.dialog(kind).accept_button
         self.focus()
         QTest.mouseClick(button, Button.LeftButton)
@@ -211,13 +238,14 @@ class Driver:
             assert event.dropAction() is Qt.DropAction.CopyAction
         self.settle()
 
-    def use_file(self, command, path):
-        """Choose a command of the File menu, and give it a path."""
-        self.window.commands[command].trigger()
+    def use_file(self, action, path):
+        """Trigger an action of the File menu, and give it a path."""
+        self.window.action_set[action].trigger()
         self.type_path(path)
         self.settle()
 
     def pick(self, box, text):
+        """Choose an entry of a combo box by its text."""
         QTest.mouseClick(box, Button.LeftButton)
         choices = box.view()
         wait_until(choices.isVisible)
@@ -247,13 +275,14 @@ class Driver:
         box = self.dialog(QMessageBox)
         self.focus()  # A change of focus between press and release would undo the click.
         text = box.text()
-        (button,) = (each for each in box.buttons() if each.text().replace("&", "") == choice)
+        (button,) = (button for button in box.buttons() if button.text().replace("&", "") == choice)
         QTest.mouseClick(button, Button.LeftButton)
         if self.window.isVisible():
             self.focus()
         return text
 
     def on_screen(self, points, view=View.AXIAL):
+        """Convert points of the slice to the view's pixels."""
         screen = self.view(view).viewport.to_screen(np.reshape(points, (-1, 2)))
         return [QPoint(round(x), round(y)) for x, y in screen]
 
@@ -261,9 +290,9 @@ class Driver:
         """Drag through points of the slice."""
         _drag(self.view(view), self.on_screen(points, view), button, modifier, hold)
 
-    def let_go(self, view=View.AXIAL):
+    def end_drag(self, view=View.AXIAL):
         """End a drag that was held, where it is."""
-        at = QPoint(*map(round, self.window.bench.tools.current.hover.screen))
+        at = QPoint(*map(round, self.window.workbench.tools.current.hover.screen))
         QTest.mouseRelease(self.view(view), Button.LeftButton, PLAIN, at)
 
     def click(self, points, view=View.AXIAL, modifier=PLAIN):
@@ -292,13 +321,14 @@ class Driver:
         assert self.view(view).plane.slice == index
 
     def screenshot(self, widget=None):
-        """The widget's pixels as an array of red, green and blue."""
+        """Return the widget's pixels as an array of red, green and blue."""
         QApplication.processEvents()  # A view shows a change from the tick that it asked for.
-        return _pixels((widget or self.window).grab())
+        return _to_array((widget or self.window).grab())
 
     def dialog(self, kind):
+        """Wait for a dialog of this class to be shown, and return it."""
         return wait_until(
             lambda: next(
-                (each for each in self.window.findChildren(kind) if each.isVisible()), None
+                (dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()), None
             )
         )

@@ -1,4 +1,4 @@
-"""The OpenCL device that a session computes on, with all that lives on it."""
+"""The OpenCL device that a session computes on."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -13,64 +13,71 @@ from interslice.device import (
 from interslice.errors import DeviceError
 from interslice.image.volume import Volume
 from interslice.interpolation.registration import Registration
-from interslice_app.session.preferences import DeviceWish, Favourite
+from interslice_app.session.preferences import DevicePreference, FavouriteDevice
 from interslice_kernels.runtime import BufferLimitError, Runtime
 
 
-class Device:
-    """It is opened when first used, and replaced whole after a fault or another choice.
+class ComputeDevice:
+    """An OpenCL device, with the registration that lives on it.
 
-    `runtime` and `registration` are for the compute thread only.
+    It is opened when first used, and replaced whole after a fault or another choice. `runtime` and
+    `registration` are for the compute thread only.
     """
 
-    def __init__(self, wish: DeviceWish, volume: Volume) -> None:
-        self.wish, self._volume = wish, volume
+    def __init__(self, preference: DevicePreference, volume: Volume) -> None:
+        self.preference, self._volume = preference, volume
         self._opened: Runtime | None = None
         self._has_spare = False
 
     @property
     def name(self) -> str | None:
-        """None until it is open."""
+        """The device's name, or None until it is open."""
         return self._opened.name if self._opened else None
 
     @cached_property
     def runtime(self) -> Runtime:
-        self._opened, self._has_spare = _open(self.wish)
+        self._opened, self._has_spare = _open(self.preference)
         return self._opened
 
     @cached_property
     def registration(self) -> Registration:
         return Registration(self.runtime, self._volume)
 
-    def setback_from(self, error: Exception) -> DeviceFailure | None:
-        """None unless the error means that this device can do no more."""
+    def classify_error(self, error: Exception) -> DeviceFailure | None:
+        """Return a failure if the error means that this device can do no more, or else None."""
         if isinstance(error, BufferLimitError):
             return None
         if isinstance(error, DeviceError):
             return DeviceFailure(error, can_go_on=False)
-        setback = classify_failure(error, self._opened) if self._opened else None
-        return setback and setback._replace(can_go_on=setback.can_go_on or self._has_spare)
+        failure = classify_failure(error, self._opened) if self._opened else None
+        return failure and failure._replace(can_go_on=failure.can_go_on or self._has_spare)
 
 
-def open_early(wish: DeviceWish) -> None:
-    """While the user chooses a scan. A fault comes up again, and is shown, when work needs it."""
+def open_early(preference: DevicePreference) -> None:
+    """Open the device while the user is still choosing a scan.
+
+    An error is passed over here. It comes up again, and is shown, when work needs the device.
+    """
     with suppress(DeviceError):
-        _open(wish)
+        _open(preference)
 
 
-def find_favourite(favourite: Favourite, choices: list[DeviceChoice]) -> DeviceChoice | None:
-    """Numbers shift when a driver comes or goes, so they only tell devices of one name apart."""
-    named = (each for each in choices if each.name == favourite.name)
-    return max(named, key=lambda each: each.request == favourite.request, default=None)
+def find_favourite(favourite: FavouriteDevice, choices: list[DeviceChoice]) -> DeviceChoice | None:
+    """Find the favourite among the devices, by its name.
+
+    Numbers shift when a driver comes or goes, so they only tell devices of one name apart.
+    """
+    named = (choice for choice in choices if choice.name == favourite.name)
+    return max(named, key=lambda choice: choice.request == favourite.request, default=None)
 
 
-def _open(wish: DeviceWish) -> tuple[Runtime, bool]:
-    """Also says whether this is a favourite that another device could stand in for."""
-    if not isinstance(wish, Favourite):
-        return get_runtime(wish), False
+def _open(preference: DevicePreference) -> tuple[Runtime, bool]:
+    """Open a device. Also return whether it is a favourite that another could stand in for."""
+    if not isinstance(preference, FavouriteDevice):
+        return get_runtime(preference), False
     choices = list_devices()
-    if (found := find_favourite(wish, choices)) and not found.fault:
+    if (found := find_favourite(preference, choices)) and not found.fault:
         with suppress(DeviceError):
-            has_spare = any(each is not found and not each.fault for each in choices)
+            has_spare = any(choice is not found and not choice.fault for choice in choices)
             return get_runtime(found.request), has_spare
     return get_runtime(None), False

@@ -1,27 +1,28 @@
-"""Runs operations on whole structures in turn, off the GUI thread, once their fills are whole."""
+"""Runs operations on whole structures, such as margins and cuts, off the GUI thread."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from interslice.curves.spline import Kind
-from interslice.image.grid import Axis
+from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import MaskStack, reslice, voxel_count
 from interslice.model.document import Document
 from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
-from interslice_app.session.parts import part_of
-
-if TYPE_CHECKING:
-    from interslice_app.session.session import Session
+from interslice_app.session.changes import Changes, Status
+from interslice_app.session.editor import Editor
+from interslice_app.session.parts import extract_part
+from interslice_app.session.scheduler import ComputeScheduler
 
 
 @dataclass(frozen=True)
 class Operation:
-    """`apply` takes the voxels of each of `labels`. Its result replaces the first, unless there is
-    a `new_name` for it. `action` names the undo step.
+    """A function of whole masks, and the structures to apply it to.
+
+    `apply` takes the voxels of each of `labels`. Its result replaces the first of them, unless
+    there is a `new_name` for a new structure. `action` names the undo step.
     """
 
     action: str
@@ -32,7 +33,10 @@ class Operation:
 
 @dataclass(eq=False)
 class _Queued:
-    """`identities` stand for the operation's labels. `step` is the undo step that it follows."""
+    """An operation that has yet to end.
+
+    `identities` stand for its labels, which may change. `step` is the undo step that it follows.
+    """
 
     operation: Operation
     identities: list[object]
@@ -40,42 +44,55 @@ class _Queued:
 
 
 class OperationQueue:
-    def __init__(self, session: "Session", on_error: Callable[[Exception], object]) -> None:
-        self._session, self._on_error = session, on_error
-        self._worker = Worker("operations", on_error, session.wake)
+    """Runs operations in turn, each once the fill of its structures is complete."""
+
+    def __init__(
+        self,
+        grid: Grid,
+        editor: Editor,
+        scheduler: ComputeScheduler,
+        changes: Changes,
+        status: Status,
+        on_error: Callable[[Exception], object],
+    ) -> None:
+        self._grid, self._editor, self._scheduler = grid, editor, scheduler
+        self._changes, self._status, self._on_error = changes, status, on_error
+        self._worker = Worker("operations", on_error, changes.wake)
         self._waiting: deque[_Queued] = deque()
 
     @property
     def action(self) -> str | None:
-        """The latest operation that has yet to end."""
+        """The name of the latest operation that has yet to end."""
         return self._waiting[-1].operation.action if self._waiting else None
 
     @property
     def undo_name(self) -> str | None:
-        """The same, unless the user has made an edit since."""
-        is_latest = self._waiting and self._waiting[-1].step >= self._session.history.step
+        """The same as `action`, unless the user has made an edit since."""
+        is_latest = self._waiting and self._waiting[-1].step >= self._editor.history.step
         return self.action if is_latest else None
 
     @property
     def is_held(self) -> bool:
         """Whether the next result must wait for a gesture to end.
 
-        It would join a drag's undo step, or make a region of the sheet that is being drawn.
+        Otherwise it would join a drag's undo step, or make a region of the sheet that is being
+        drawn.
         """
-        if not (self._waiting and (gesture := self._session.gesture())):
+        if not (self._waiting and (gesture := self._editor.get_gesture())):
             return False
         draws_line = gesture.sketch and gesture.sketch.kind is not Kind.REGION
         return gesture.moves_point or bool(draws_line and not self._waiting[0].operation.new_name)
 
     def submit(self, operation: Operation) -> None:
-        session, history = self._session, self._session.history
-        if operation.new_name or session.may_edit(operation.labels[0]):
-            identities = list(map(history.identity_of, operation.labels))
+        history = self._editor.history
+        if operation.new_name or self._editor.check_editable(operation.labels[0]):
+            identities = list(map(history.get_identity, operation.labels))
             self._waiting.append(_Queued(operation, identities, history.step))
-            session.complete(operation.labels)
+            self._scheduler.complete(operation.labels)
+            self._status.clear()
 
     def take_back(self) -> bool:
-        """Drop the operation that `undo_name` names. Returns whether there was one."""
+        """Drop the operation that `undo_name` names, and return whether there was one."""
         if not self.undo_name:
             return False
         self._waiting.pop()
@@ -84,91 +101,97 @@ class OperationQueue:
         return True
 
     def cancel(self) -> bool:
+        """Drop all operations, and return whether there were any."""
         had_any = bool(self._waiting)
         self._waiting.clear()
         self._worker.cancel(Operation)
-        self._session.touch()
+        self._changes.mark_work()
         return had_any
 
     def close(self) -> None:
         self._worker.close()
 
     def tick(self) -> None:
+        """Take in a result, and start the next operation if its structures are ready."""
         if self.is_held:
             return
         self._worker.drain()
         if not (self._waiting and self._worker.is_idle):
             return
-        session, queued = self._session, self._waiting[0]
-        operation = self._as_now(queued)
-        document = part_of(session.document, operation.labels)
-        if not {each.label for each in document.drawn}.issuperset(operation.labels):
+        queued = self._waiting[0]
+        operation = self._update_labels(queued)
+        document = extract_part(self._editor.document, operation.labels)
+        if not {structure.label for structure in document.drawn}.issuperset(operation.labels):
             self._waiting.popleft()
-            session.set_status("Nothing was changed, because the structure is empty.")
+            self._status.show("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
             done = partial(self._finish, operation, document)
             fail = partial(self._fail, queued)
             self._worker.call(Operation, partial(_run, operation, document), done, fail)
-        elif session.background.is_stopped or session.background.has_given_up:
+        elif self._scheduler.is_stopped or self._scheduler.has_given_up:
             self._waiting.popleft()
-            session.set_status(f"Nothing was changed, because {session.background.why_unfilled}.")
+            self._status.show(f"Nothing was changed, because {self._scheduler.unfilled_cause}.")
 
-    def _as_now(self, queued: _Queued) -> Operation:
-        """With its structures' present labels, and 0 for one that is gone."""
-        labels = (self._session.history.label_of(each) or 0 for each in queued.identities)
+    def _update_labels(self, queued: _Queued) -> Operation:
+        """Return the operation with its structures' present labels, and 0 for one that is gone."""
+        labels = (self._editor.history.find_label(identity) or 0 for identity in queued.identities)
         return replace(queued.operation, labels=tuple(labels))
 
     def _fail(self, queued: _Queued, error: Exception) -> None:
         if queued in self._waiting:
             self._waiting.remove(queued)
-        self._session.touch()
+        self._changes.mark_work()
         self._on_error(error)
 
     def _finish(
         self, operation: Operation, start: Document, result: tuple[MaskStack, MaskStack]
     ) -> None:
-        """If its structures were edited meanwhile, it stays in line and runs again."""
-        session, document, (before, after) = self._session, self._session.document, result
-        is_edited = any(_basis(start, n) != _basis(document, n) for n in operation.labels)
-        if is_edited or self._as_now(self._waiting[0]).labels != operation.labels:
+        """Commit a result. If its structures were edited meanwhile, it runs again instead."""
+        document, (before, after) = self._editor.document, result
+        is_edited = any(
+            _get_cache_key(start, label) != _get_cache_key(document, label)
+            for label in operation.labels
+        )
+        if is_edited or self._update_labels(self._waiting[0]).labels != operation.labels:
             return
         self._waiting.popleft()
         if not after:
-            session.set_status("Nothing was changed, because nothing would be left.")
+            self._status.show("Nothing was changed, because nothing would be left.")
             return
         if after == before and not operation.new_name:
-            session.set_status("That changes no voxel.")
+            self._status.show("That changes no voxel.")
             return
         structure, note = document.structures[operation.labels[0]], ""
         if operation.new_name:
             structure = replace(document.blank_structure(), name=operation.new_name)
         else:
-            note = " Its curves are voxels now; K makes curves again." * bool(structure.curves)
+            note = " Its curves are voxels now; K makes curves again." if structure.curves else ""
             # The parts of a cut are each other's remainder, so none can change by itself.
-            for each in document.group(structure):
-                document = document.with_structure(each.as_voxels(_masks(start, each.label)))
+            for member in document.group(structure):
+                voxels = _get_axial_masks(start, member.label)
+                document = document.with_structure(member.as_voxels(voxels))
         document = document.with_structure(structure.as_voxels(after))
-        latest = [each for each in self._waiting if each.step >= session.history.step]
+        latest = [waiting for waiting in self._waiting if waiting.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
-        if session.commit(
-            operation.action, document, None if session.gesture() else structure.label
-        ):
+        select = None if self._editor.get_gesture() else structure.label
+        if self._editor.commit(operation.action, document, select):
             for queued in latest:
-                queued.step = session.history.step
-            was, now = (
-                format_number(session.grid.millilitres(voxel_count(each))) for each in result
+                queued.step = self._editor.history.step
+            old_volume, new_volume = (
+                format_number(self._grid.millilitres(voxel_count(masks))) for masks in result
             )
-            session.set_status(f"{structure.name}: {now} mL, from {was} mL.{note}")
+            self._status.show(f"{structure.name}: {new_volume} mL, from {old_volume} mL.{note}")
 
 
 def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:
-    masks = [_masks(document, label) for label in operation.labels]
+    """Return the first structure's voxels, and the operation's result."""
+    masks = [_get_axial_masks(document, label) for label in operation.labels]
     return masks[0], operation.apply(*masks)
 
 
-def _basis(document: Document, label: int) -> object:
+def _get_cache_key(document: Document, label: int) -> object:
     return label in document.structures and document.cache_key(document.structures[label])
 
 
-def _masks(document: Document, label: int) -> MaskStack:
+def _get_axial_masks(document: Document, label: int) -> MaskStack:
     return reslice(Axis.K, document.shown_masks(document.structures[label]))

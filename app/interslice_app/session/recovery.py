@@ -14,29 +14,34 @@ from interslice.errors import InputError, write_errors
 from interslice.io.project import project_file
 from interslice_app.session.gestures import Sketch
 
-_WORK = "work.interslice"
+_FILE_NAME = "work.interslice"
+_MAX_NAMES = 6
 
 
 class RecoveryDir:
-    """A folder with one project in it. The system frees its lock when the process ends."""
+    """A locked folder that holds one autosaved project, at `path`.
+
+    The operating system frees the lock when the process ends, so a free lock means that the window
+    has died.
+    """
 
     def __init__(self, folder: Path) -> None:
-        """Raises `OSError` if another window holds it."""
-        self.path = folder / _WORK
+        """Lock the folder, or raise `OSError` if another window holds it."""
+        self.path = folder / _FILE_NAME
         self._lock = FileLock(folder.with_suffix(".lock"), blocking=False, thread_local=False)
         self._lock.acquire()
 
     @staticmethod
-    def new() -> "RecoveryDir":
-        with write_errors(recovery_folder()):
-            recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            slot = RecoveryDir(recovery_folder() / secrets.token_hex(8))
-            slot.path.parent.mkdir()
-        return slot
+    def create() -> "RecoveryDir":
+        with write_errors(get_recovery_folder()):
+            get_recovery_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            recovery_dir = RecoveryDir(get_recovery_folder() / secrets.token_hex(8))
+            recovery_dir.path.parent.mkdir()
+        return recovery_dir
 
     @staticmethod
     def claim(path: Path) -> "RecoveryDir | None":
-        """The slot of a recovery file, unless a running window has it."""
+        """Lock the folder of a recovery file. Return None if a running window has it."""
         with suppress(OSError):
             return RecoveryDir(path.parent)
         return None
@@ -45,6 +50,7 @@ class RecoveryDir:
         self._lock.release()
 
     def discard(self) -> None:
+        """Delete the folder and its lock."""
         shutil.rmtree(self.path.parent, ignore_errors=True)
         self.release()
         with suppress(OSError):
@@ -52,37 +58,43 @@ class RecoveryDir:
 
 
 class RecoverableWork(NamedTuple):
+    """An autosaved project that no window holds. `summary` names its scan and structures."""
+
     time: datetime
     path: Path
-    about: str
+    summary: str
 
 
-def recovery_folder() -> Path:
+def get_recovery_folder() -> Path:
     return platformdirs.user_state_path("interslice") / "recovery"
 
 
 def find_recoverable_work() -> list[RecoverableWork]:
-    """The work of windows that ended without closing, the latest first."""
+    """Return the work of windows that ended without closing, the latest first."""
     found = []
-    for folder in filter(Path.is_dir, recovery_folder().glob("*")):
-        if not (slot := RecoveryDir.claim(folder / _WORK)):
+    for folder in filter(Path.is_dir, get_recovery_folder().glob("*")):
+        if not (recovery_dir := RecoveryDir.claim(folder / _FILE_NAME)):
             continue
-        if slot.path.exists():
-            time = datetime.fromtimestamp(slot.path.stat().st_mtime)
-            slot.release()
-            found.append(RecoverableWork(time, slot.path, _about(slot.path)))
+        if recovery_dir.path.exists():
+            time = datetime.fromtimestamp(recovery_dir.path.stat().st_mtime)
+            recovery_dir.release()
+            found.append(
+                RecoverableWork(time, recovery_dir.path, _describe_work(recovery_dir.path))
+            )
         else:
-            slot.discard()
+            recovery_dir.discard()
     return sorted(found, reverse=True)
 
 
-def _about(path: Path) -> str:
+def _describe_work(path: Path) -> str:
     try:
         saved = project_file.read_project(path)
     except InputError as error:
-        return str(error)
-    names = [each.name[:40] for each in saved.document.saved_structures]
-    listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
-    if Sketch.saved_in(saved):
+        return error.problem
+    names = [structure.name[:40] for structure in saved.document.saved_structures]
+    listed = ", ".join(names[:_MAX_NAMES])
+    if len(names) > _MAX_NAMES:
+        listed += f" and {len(names) - _MAX_NAMES} more"
+    if Sketch.from_project(saved):
         listed = f"{listed}\nA half-drawn curve".lstrip()
     return f"Scan: {saved.image.source.path if saved.image.source else 'not known'}\n{listed}"

@@ -12,12 +12,17 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkRenderer, vtkRenderWindow
 
 from interslice._typing import Float64Array
-from interslice_app.views.qt_arrays import borrowed_image
+from interslice_app.views.qt_arrays import wrap_as_image
 
 
 class Canvas:
+    """A renderer in an off-screen window."""
+
     def __init__(self, like: "Canvas | None" = None) -> None:
-        """Without one to be `like`, VTK tries its kinds of window, and holds the GIL meanwhile."""
+        """Make a window of the same class as `like`.
+
+        Without one, VTK tries its classes of window in turn, and holds the GIL meanwhile.
+        """
         self.renderer = vtkRenderer()
         self.window: vtkRenderWindow = like.window.NewInstance() if like else vtkRenderWindow()
         self.window.SetOffScreenRendering(True)
@@ -30,19 +35,19 @@ class Canvas:
         self._pixels = vtkUnsignedCharArray()
 
     def render_upside_down(self, width: int, height: int) -> QImage:
-        """OpenGL gives the bottom row first."""
+        """Render a frame. It is upside down, because OpenGL gives the bottom row first."""
         self.window.SetSize(width, height)
         self.window.Render()
         self.window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 0, self._pixels, 0)
         rgba = vtk_to_numpy(self._pixels)
-        frame = borrowed_image(rgba, width, height, QImage.Format.Format_RGBX8888)
+        frame = wrap_as_image(rgba, width, height, QImage.Format.Format_RGBX8888)
         return frame.convertToFormat(QImage.Format.Format_RGB32)
 
     def close(self) -> None:
         self.window.Finalize()
 
 
-def vtk_matrix(matrix: Float64Array) -> vtkMatrix4x4:
+def to_vtk_matrix(matrix: Float64Array) -> vtkMatrix4x4:
     converted = vtkMatrix4x4()
     converted.DeepCopy(matrix.ravel().tolist())
     return converted

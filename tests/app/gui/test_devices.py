@@ -10,8 +10,9 @@ from PyQt6.QtTest import QTest
 from driver import Button, Driver, Key, wait_until
 from interslice_app import log
 from interslice_app.gui.dialogs.choose_device import DevicePicker
+from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
-from interslice_app.session.preferences import favourite_device, remember
+from interslice_app.session.preferences import load_favourite_device, save_preferences
 from interslice_kernels import devices
 from pretend_devices import Laptop
 
@@ -38,7 +39,7 @@ def broken(monkeypatch, runtime, tmp_path):
 
 
 def pick(user, row):
-    """Returns what was listed."""
+    """Choose a row of the device picker, and return the texts of all its rows."""
     picker = user.dialog(DevicePicker)
     wait_until(picker.devices.count)
     texts = [picker.devices.item(n).text() for n in range(picker.devices.count())]
@@ -51,7 +52,7 @@ def pick(user, row):
 
 def device_in_use(user):
     user.settle()
-    return user.session.background.device_name
+    return user.session.scheduler.device_name
 
 
 def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn, tube, broken):
@@ -61,43 +62,62 @@ def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn,
         return drawn.voxels()
 
     wanted = draw()
-    drawn.window.commands["undo"].trigger()
+    drawn.window.action_set["undo"].trigger()
     drawn.settle()
     broken.add("Card")
     assert_array_equal(draw(), wanted)
-    assert drawn.hint == "Card stopped working, so Chip took over."
+    assert drawn.status == "Card stopped working, so Chip took over."
     assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
     drawn.scroll_to(13)
     drawn.settle()
-    assert drawn.window.status.device_button.isVisible()
+    assert drawn.window.status_bar.device_button.isVisible()
 
     broken.clear()
-    QTest.mouseClick(drawn.window.status.device_button, Button.LeftButton)
+    QTest.mouseClick(drawn.window.status_bar.device_button, Button.LeftButton)
     _, card, chip = pick(drawn, 1)
     assert ("stopped working" in card, "in use" in chip) == (True, True)
     assert device_in_use(drawn) == "Card"
-    assert not drawn.window.status.device_button.isVisible()
+    assert not drawn.window.status_bar.device_button.isVisible()
+
+
+def test_the_loss_of_the_last_device_is_shown_and_logged_and_resume_opens_it_afresh(
+    drawn, tube, broken
+):
+    old = drawn.session.scheduler.runtime
+    broken.update(["Card", "Chip"])
+    drawn.scroll_to(12)
+    drawn.drag(tube.outline(12))
+    said = drawn.answer("OK")
+    assert "OpenCL device stopped working" in said
+    assert "still open" in said
+    assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
+    broken.clear()
+    drawn.settle()
+    QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)
+    drawn.settle()
+    assert len(drawn.session.editor.structure.filled) == 16
+    assert drawn.session.scheduler.runtime is not old
 
 
 def test_a_cost_field_that_meets_the_fault_is_streamed_again(opened, tube, broken):
     broken.add("Card")
     opened.drag(tube.outline(12))
     assert device_in_use(opened) == "Chip"
-    assert {plane.slice for plane in opened.session.background.predictions} >= {11, 13}
+    assert {plane.slice for plane in opened.session.scheduler.predictions} >= {11, 13}
 
 
 def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(opened, broken):
-    opened.window.commands["device"].trigger()
+    opened.window.action_set["device"].trigger()
     pick(opened, 2)
     assert device_in_use(opened) == "Chip"
     broken.add("Chip")
     opened.press(Key.Key_A)
     assert device_in_use(opened) == "Card"
-    assert opened.session.vessels.preview.found.trees is not None
+    assert opened.session.mode.preview.found.trees is not None
     broken.add("Card")
-    opened.session.vessels.set_options(dark=True)
+    opened.session.mode.set_options(dark=True)
     assert "stopped working (Card" in opened.answer("OK")
-    assert opened.session.is_stopped
+    assert opened.session.mode.is_stopped
 
 
 @pytest.mark.parametrize(
@@ -107,8 +127,8 @@ def test_a_search_leaves_a_picked_device_that_fails_and_stops_with_the_last(open
 def test_a_remembered_device_gives_way_to_the_option_and_when_it_is_gone(
     qtbot, themed, scan, remembered, given, used
 ):
-    remember(device={"name": remembered, "request": "1"})
-    qtbot.addWidget(window := MainWindow(given))
+    save_preferences(device={"name": remembered, "request": "1"})
+    qtbot.addWidget(window := MainWindow(make_menus(), given))
     user = Driver(window)
     user.open(scan)
     assert device_in_use(user) == used
@@ -116,6 +136,6 @@ def test_a_remembered_device_gives_way_to_the_option_and_when_it_is_gone(
 
 def test_a_choice_on_the_welcome_page_is_remembered(user):
     for row, remembered in (2, ("Chip", "1")), (0, None):
-        user.window.commands["device"].trigger()
+        user.window.action_set["device"].trigger()
         pick(user, row)
-        assert favourite_device() == remembered
+        assert load_favourite_device() == remembered

@@ -38,13 +38,13 @@ def sheet(user, tmp_path):
 
 
 def test_two_open_curves_give_a_mesh_and_a_thick_mask(sheet, tmp_path):
-    assert sheet.panel.method.currentText() == "Paths"
+    assert sheet.fill_panel.method.currentText() == "Paths"
     sheet.export_mesh(tmp_path / "wall.obj", "OBJ mesh")
     rows = [row.split() for row in (tmp_path / "wall.obj").read_text().splitlines()]
     lps = np.array([row[1:] for row in rows if row[0] == "v"], float)
     i, j, k = ((lps * (-1, -1, 1) - (-20, 35, 110)) / (1, 1, 2)).T
     assert np.abs(j - wavy_sheet(i, k)).mean() < 0.5
-    sheet.type_number(sheet.panel.thickness, "6")
+    sheet.type_number(sheet.fill_panel.thickness, "6")
     sheet.export(tmp_path / "wall.nii")
     wanted = (abs(J - wavy_sheet(I, K)) < 3.3) & (abs(I - 40) < 34)
     assert dice(interslice.load(tmp_path / "wall.nii"), wanted) > 0.9
@@ -53,7 +53,7 @@ def test_two_open_curves_give_a_mesh_and_a_thick_mask(sheet, tmp_path):
 def test_the_paths_can_be_shown_in_3d(sheet):
     def golden():
         sheet.settle_3d()
-        red, green, blue = np.moveaxis(sheet.screenshot(sheet.window.bench.panes.volume), -1, 0)
+        red, green, blue = np.moveaxis(sheet.screenshot(sheet.window.workbench.panes.volume), -1, 0)
         return np.count_nonzero((red > blue + 30) & (green > blue + 30))
 
     assert golden() == 0
@@ -64,10 +64,10 @@ def test_the_paths_can_be_shown_in_3d(sheet):
 def test_a_filled_line_becomes_an_editable_key(sheet):
     sheet.scroll_to(11)
     sheet.press(Key.Key_Return)
-    (curve,) = sheet.session.structure.curves[sheet.session.plane]
+    (curve,) = sheet.session.editor.structure.curves[sheet.session.view.plane]
     assert np.abs(curve.outline[:, 1] - wavy_sheet(curve.outline[:, 0], 11)).mean() < 0.6
     sheet.drag([curve.points[0], (3, 50)])
-    (moved,) = sheet.session.structure.curves[sheet.session.plane]
+    (moved,) = sheet.session.editor.structure.curves[sheet.session.view.plane]
     assert moved.points[0] == pytest.approx((3, 50), abs=0.4)
 
 
@@ -77,11 +77,11 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
     for k in (20, 4):
         sheet.scroll_to(k)
         sheet.drag(circle(40, 32, 22))
-    sheet.pick(sheet.panel.method, "Shape")
-    sheet.session.select(1)
+    sheet.pick(sheet.fill_panel.method, "Shape")
+    sheet.session.editor.select(1)
     sheet.settle()
-    assert sheet.window.commands["sheet"].isChecked()
-    sheet.pick(sheet.panel.cuts, "Structure 2")
+    assert sheet.window.action_set["sheet"].isChecked()
+    sheet.pick(sheet.fill_panel.cuts, "Structure 2")
     sheet.export(tmp_path / "parts.nii")
     parts = interslice.load(tmp_path / "parts.nii").voxels
     whole = (np.hypot(I - 40, J - 32) < 22) & (abs(K - 12) <= 8)
@@ -102,12 +102,12 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
 def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, tmp_path):
     sheet.use_file("export_curves", tmp_path / "curves.json")
     sheet.use_file("import_curves", tmp_path / "curves.json")
-    work, (first, second) = sheet.session.document.work, sheet.session.document.drawn
+    work, (first, second) = sheet.session.editor.document.work, sheet.session.editor.document.drawn
     assert (first.label, second.label, second.drawing) == (1, 2, first.drawing)
     (tmp_path / "bad.json").write_text('{"structures": [{"curves": []}]}')
     sheet.use_file("import_curves", tmp_path / "bad.json")
     assert "bad.json: Structure 1: It has no curves" in sheet.answer("OK")
-    assert sheet.session.document.work == work
+    assert sheet.session.editor.document.work == work
 
 
 def test_a_sheet_is_not_exported_as_drawn_slices(sheet, tmp_path):
@@ -129,26 +129,26 @@ def track(user, tmp_path):
 
 def test_two_points_give_a_length_and_a_tube(track, tmp_path):
     steps = np.diff([*winding_point(np.arange(25)), 2 * np.arange(25)])
-    shown = float(track.panel.length.text().removesuffix(" mm"))
+    shown = float(track.fill_panel.length.text().removesuffix(" mm"))
     assert shown == pytest.approx(np.linalg.norm(steps, axis=0).sum(), rel=0.03)
-    track.type_number(track.panel.radius, "3")
+    track.type_number(track.fill_panel.radius, "3")
     track.export(tmp_path / "nerve.nii")
     x, y = winding_point(K)
     assert dice(interslice.load(tmp_path / "nerve.nii"), np.hypot(I - x, J - y) < 3.4) > 0.85
     track.view().setFocus()
     track.press(Key.Key_Z, Modifier.ControlModifier)
     track.settle()
-    assert track.panel.radius.value() == 0
+    assert track.fill_panel.radius.value() == 0
 
 
 def test_curves_that_cannot_be_paired_are_turned_down_with_the_reason(track):
-    before = track.session.document.work
+    before = track.session.editor.document.work
     track.click((30, 12), View.CORONAL)
     track.settle()
-    assert "must be parallel" in track.hint
+    assert "must be parallel" in track.status
     track.press(Key.Key_1)
     track.scroll_to(12)
     track.drag(circle(40, 30, 9))
     track.settle()
-    assert "A closed curve cannot be joined to a point" in track.hint
-    assert track.session.document.work == before
+    assert "A closed curve cannot be joined to a point" in track.status
+    assert track.session.editor.document.work == before

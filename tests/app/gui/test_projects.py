@@ -17,7 +17,7 @@ from interslice.errors import OutputError
 from interslice.image.grid import Grid
 from interslice.io.project import project_file
 from interslice_app.session import scheduler
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from phantoms import circle
 from projects import rewrite
 
@@ -49,18 +49,18 @@ def test_it_reopens_voxel_for_voxel_with_no_engine_and_goes_on_being_edited(
     assert drawn.window.windowTitle() == "work.interslice — Interslice"
     drawn.press(Key.Key_W, CTRL)
     monkeypatch.setattr(scheduler, "fill_gap", None)
-    QTest.mouseClick(drawn.window.welcome.recent_buttons[0], Button.LeftButton)
+    QTest.mouseClick(drawn.window.welcome_page.recent_buttons[0], Button.LeftButton)
     assert_array_equal(drawn.voxels(), voxels)
     after = drawn.session
-    assert (after.window, after.rendering, after.cursor) == (
-        before.window,
-        before.rendering,
-        before.cursor,
+    assert (after.view.window_level, after.view.rendering, after.view.cursor) == (
+        before.view.window_level,
+        before.view.rendering,
+        before.view.cursor,
     )
     assert not after.has_unsaved_work
     monkeypatch.undo()
     drawn.scroll_to(21)
-    handle = np.array(after.structure.curves[drawn.view().plane][0].points[0])
+    handle = np.array(after.editor.structure.curves[drawn.view().plane][0].points[0])
     drawn.drag([handle, handle + 2, handle + 4])
     assert (drawn.voxels() != voxels)[12].any()
     assert "•" in drawn.window.windowTitle()
@@ -119,13 +119,13 @@ def test_a_read_only_project_stays_unsaved_and_another_name_is_offered(drawn, pa
     drawn.window.close()
     drawn.answer("Save")
     assert "read-only" in drawn.dialog(QMessageBox).text()
-    (autosaved,) = recovery_folder().glob("*/*.interslice")
+    (autosaved,) = get_recovery_folder().glob("*/*.interslice")
     assert project_file.read_project(autosaved).document.structures[1].name == "liver"
     assert drawn.session.has_unsaved_work
     drawn.answer("Save as…")
     drawn.type_path(other)
     wait_until(lambda: not drawn.window.isVisible())
-    names = [project_file.read_project(each).document.structures[1].name for each in (path, other)]
+    names = [project_file.read_project(file).document.structures[1].name for file in (path, other)]
     assert names == ["Structure 1", "liver"]
 
 
@@ -141,13 +141,13 @@ def test_reopening_the_open_project_shows_what_was_just_saved(drawn, tube, path)
         drawn.answer("Save")
         drawn.settle()
         assert drawn.session is not before
-        assert sorted(plane.slice for plane in drawn.session.structure.curves) == keys
+        assert sorted(plane.slice for plane in drawn.session.editor.structure.curves) == keys
         assert not drawn.session.has_unsaved_work
 
 
-@pytest.mark.parametrize("command", ["open", "import"])
+@pytest.mark.parametrize("action", ["open", "import"])
 def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
-    drawn, tube, path, monkeypatch, command
+    drawn, tube, path, monkeypatch, action
 ):
     def held(*arguments):
         while not gate.is_set():
@@ -160,18 +160,18 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
     drawn.scroll_to(12)
     drawn.drag(tube.outline(12))
     drawn.press(Key.Key_S, CTRL)
-    drawn.window.commands[command].trigger()
+    drawn.window.action_set[action].trigger()
     drawn.type_path(path)
     wait_until(lambda: not drawn.window.opener.is_reading)
     gate.set()
     drawn.settle()
-    counts = [len(each.curves) for each in drawn.session.document.drawn]
-    assert counts == {"open": [3], "import": [3, 3]}[command]
+    counts = [len(structure.curves) for structure in drawn.session.editor.document.drawn]
+    assert counts == {"open": [3], "import": [3, 3]}[action]
 
 
 def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, path):
     opened.click([(20, 20), (40, 20)])
-    points = opened.window.bench.tools.curve.draft.points
+    points = opened.window.workbench.tools.curve.draft.points
     for answer in "Cancel", "Save":
         opened.press(Key.Key_W, CTRL)
         opened.answer(answer)
@@ -181,7 +181,9 @@ def test_a_curve_too_short_to_close_is_asked_about_and_saved_as_it_is(opened, pa
     assert not opened.session.has_unsaved_work
     opened.click([(30, 40)])
     opened.press(Key.Key_Return)
-    assert opened.session.structure.curves[opened.session.plane][0].points[:2] == tuple(points)
+    assert opened.session.editor.structure.curves[opened.session.view.plane][0].points[:2] == tuple(
+        points
+    )
 
 
 def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_fill, path):
@@ -189,14 +191,15 @@ def test_a_save_waits_for_the_fill_unless_that_is_stopped(drawn, tube, endless_f
     drawn.drag(tube.outline(12))
     drawn.press(Key.Key_S, CTRL)
     drawn.type_path(path)
-    QTest.qWait(100)
+    drawn.wait_for_ticks(5)
+    assert drawn.window.workbench.saver.is_busy
     assert not path.exists()
     drawn.press(Key.Key_Escape)
     drawn.settle()
     assert not project_file.read_project(path).document.is_filled
     endless_fill()
     drawn.open(path)
-    assert len(drawn.session.structure.filled) == 16
+    assert len(drawn.session.editor.structure.filled) == 16
 
 
 def test_another_windows_save_is_not_replaced_unasked(drawn, start_window, path):
@@ -240,8 +243,8 @@ def test_a_changed_image_is_noticed_and_can_be_used(
     said = user.answer("Use this image")
     assert ("position differs" if is_flipped else "voxels differ") in said
     assert_array_equal(user.voxels(), put_away[..., ::step])
-    assert bool(user.session.structure.curves) != is_flipped
-    assert (user.session.saved.path, user.session.has_unsaved_work) == (None, True)
+    assert bool(user.session.editor.structure.curves) != is_flipped
+    assert (user.session.editor.saved.path, user.session.has_unsaved_work) == (None, True)
 
 
 def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_over(drawn, path):
@@ -251,8 +254,8 @@ def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_
     rewrite(path, "project.json", lambda index: index.update(view=view))
     drawn.open(path)
     session = drawn.session
-    assert (session.window, drawn.view().plane.slice) == (session.scan.window, 24)
-    assert session.sketch is None
+    assert (session.view.window_level, drawn.view().plane.slice) == (session.scan.window_level, 24)
+    assert session.editor.sketch is None
     rewrite(path, "project.json", lambda index: index.update(version=9))
     drawn.drop(path)
     assert "newer Interslice" in drawn.answer("OK")
@@ -260,7 +263,7 @@ def test_a_newer_project_changes_nothing_and_a_view_that_does_not_fit_is_passed_
 
 
 def test_a_project_on_a_sample_opens_again(user, path):
-    user.window.commands["sample"].trigger()
+    user.window.action_set["sample"].trigger()
     voxels = user.voxels()
     user.save(path)
     user.open(path)

@@ -9,25 +9,20 @@ from PyQt6.QtTest import QTest
 
 import interslice
 from angiograms import ct_with_bone, jaccard, laminar_tree
-from driver import Button, Key, Modifier, wait_until
+from driver import CTRL, Button, Key, Modifier, wait_until
 from interslice_app.display.orientation import View
-from interslice_app.session import vessel_search as searching
+from interslice_app.session import vessel_search
 from interslice_app.views.slice import layers
 from interslice_app.views.volume.camera import Camera
 
 TREE = laminar_tree(snr=10, seed=11)
 CT, FIRST, SECOND = ct_with_bone()
 IN_FIRST, IN_SECOND = (30, 40), (62, 34)
-CTRL = Modifier.ControlModifier
 
 
 def show(user, volume, tmp_path):
     interslice.save(volume, tmp_path / "scan.nii")
     user.open(tmp_path / "scan.nii")
-
-
-def panel(user):
-    return user.window.bench.sidebar.vessels
 
 
 def push(user, button):
@@ -37,7 +32,7 @@ def push(user, button):
 
 
 def push_vessels(user):
-    push(user, user.window.commands.tool_strip.widgetForAction(user.window.commands["vessels"]))
+    push(user, user.window.action_set.tool_strip.widgetForAction(user.window.action_set["vessels"]))
 
 
 def click(user, point, modifier=Modifier.NoModifier):
@@ -46,7 +41,7 @@ def click(user, point, modifier=Modifier.NoModifier):
 
 
 def kept(user):
-    preview, voxels = user.session.vessels.preview, np.zeros(user.session.grid.shape, bool)
+    preview, voxels = user.session.mode.preview, np.zeros(user.session.grid.shape, bool)
     voxels.ravel()[preview.found.indices[preview.is_kept]] = True
     return voxels
 
@@ -82,23 +77,23 @@ def on_ct(user, tmp_path):
 
 
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
-    painted, tint = [], layers.tint
+    painted, tint = [], layers.make_tint_layer
 
-    def watch(shown, look):
-        painted.extend(each.mask.area for each in shown)
-        return tint(shown, look)
+    def watch(shown, overlay_style):
+        painted.extend(section.mask.area for section in shown)
+        return tint(shown, overlay_style)
 
-    monkeypatch.setattr(layers, "tint", watch)
+    monkeypatch.setattr(layers, "make_tint_layer", watch)
     show(user, TREE.volume, tmp_path)
     push_vessels(user)
     user.settle_3d()
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
-    for widget in user.view(), user.window.bench.panes.volume, panel(user).plot:
+    for widget in user.view(), user.window.workbench.panes.volume, user.mode_panel.plot:
         assert greens(user.screenshot(widget)) > 200
-    assert not user.session.document.drawn
+    assert not user.session.editor.document.drawn
 
-    push(user, panel(user).accept)
-    assert (user.session.structure.name, user.window.bench.tools.current.name) == (
+    push(user, user.mode_panel.accept)
+    assert (user.session.editor.structure.name, user.window.workbench.tools.current_name) == (
         "Vessels",
         "region",
     )
@@ -106,7 +101,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert np.array_equal(labels, interslice.segment_vessels(TREE.volume).voxels)
     assert jaccard(labels, TREE.truth) > 0.8
     user.press(Key.Key_Z, CTRL)
-    assert not user.session.document.drawn
+    assert not user.session.editor.document.drawn
     user.press(Key.Key_Y, CTRL)
     user.settle()
     user.export_mesh(tmp_path / "out.stl")
@@ -114,41 +109,41 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
 
 
 def test_the_slider_grows_again_without_starting_over(searched):
-    growth, before, slider = (
-        searched.session.vessels.growth,
+    solver, before, slider = (
+        searched.session.mode.solver,
         kept(searched),
-        panel(searched).sensitivity,
+        searched.mode_panel.sensitivity,
     )
     middle = slider.rect().center()
     QTest.mousePress(slider, Button.LeftButton, pos=middle)
     QTest.mouseMove(slider, middle - QPoint(35, 0))
     QTest.mouseRelease(slider, Button.LeftButton, pos=middle - QPoint(35, 0))
     searched.settle()
-    assert searched.session.vessels.growth is growth
+    assert searched.session.mode.solver is solver
     assert 0 < kept(searched).sum() < 0.9 * before.sum()
     wanted = interslice.segment_vessels(TREE.volume, sensitivity=slider.value() / 100)
     assert np.array_equal(kept(searched), wanted.voxels)
 
 
 def test_escape_stops_a_search_and_resume_finishes_it(user, tmp_path, monkeypatch):
-    go, search = threading.Event(), searching.search
+    go, search = threading.Event(), vessel_search.search
 
     def held(*arguments):
         while not go.wait(0.01):
-            yield 0.5
+            yield None
         return (yield from search(*arguments))
 
-    monkeypatch.setattr(searching, "search", held)
+    monkeypatch.setattr(vessel_search, "search", held)
     show(user, TREE.volume, tmp_path)
     user.press(Key.Key_A)
-    wait_until(lambda: user.window.status.activity.text() == "Finding vessels")
-    assert not user.window.commands["export"].isEnabled()
+    wait_until(lambda: user.window.status_bar.activity.text() == "Finding vessels")
+    assert not user.window.action_set["export"].isEnabled()
     user.press(Key.Key_Escape)
     user.settle()
-    assert "stopped" in user.hint
-    assert not panel(user).accept.isEnabled()
+    assert "stopped" in user.status
+    assert not user.mode_panel.accept.isEnabled()
     go.set()
-    push(user, user.window.status.resume_button)
+    push(user, user.window.status_bar.resume_button)
     assert jaccard(kept(user), TREE.truth) > 0.8
 
 
@@ -160,15 +155,15 @@ def test_drags_in_two_views_make_a_crop_box(searched):
     box[32:51, 31:76, :40] = True
     assert not kept(searched)[~box].any()
     assert jaccard(kept(searched), TREE.truth & box) > 0.8
-    push(searched, panel(searched).uncrop)
+    push(searched, searched.mode_panel.uncrop)
     assert jaccard(kept(searched), TREE.truth) > 0.8
 
 
 def test_advanced_settings_match_those_of_python(searched):
-    push(searched, panel(searched).advanced)
-    searched.pick(panel(searched).choices["preset"], "Published")
-    searched.pick(panel(searched).choices["tensor"], "Gradient")
-    searched.type_number(panel(searched).numbers["sigma_h"], "0.1")
+    push(searched, searched.mode_panel.advanced)
+    searched.pick(searched.mode_panel.choices["preset"], "Published")
+    searched.pick(searched.mode_panel.choices["tensor"], "Gradient")
+    searched.type_number(searched.mode_panel.numbers["sigma_h"], "0.1")
     wanted = interslice.segment_vessels(
         TREE.volume, preset="published", tensor="gradient", sigma_h=0.1
     )
@@ -178,36 +173,36 @@ def test_advanced_settings_match_those_of_python(searched):
 def test_on_a_ct_a_click_says_what_to_look_for(user, tmp_path):
     show(user, CT, tmp_path)
     push_vessels(user)
-    assert "Click inside a vessel" in user.hint
+    assert "Click inside a vessel" in user.status
     click(user, (48, 25))
-    assert "no brighter" in user.hint
+    assert "no brighter" in user.status
     click(user, IN_FIRST)
     assert jaccard(kept(user), FIRST) > 0.9
-    assert "1 of 2 trees" in panel(user).summary.text()
-    user.type_number(panel(user).low, "9000")
-    assert "low value and a higher" in user.hint
-    assert panel(user).low.value() < 300
+    assert "1 of 2 trees" in user.mode_panel.summary.text()
+    user.type_number(user.mode_panel.low, "9000")
+    assert "low value and a higher" in user.status
+    assert user.mode_panel.low.value() < 300
 
 
 def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
     click(on_ct, IN_SECOND)
     assert jaccard(kept(on_ct), FIRST | SECOND) > 0.9
     click(on_ct, IN_FIRST, CTRL)
-    panel(on_ct).sensitivity.setValue(55)
+    on_ct.mode_panel.sensitivity.setValue(55)
     on_ct.settle()
     assert jaccard(kept(on_ct), SECOND) > 0.85
     on_ct.press(Key.Key_Z, CTRL)
     on_ct.settle()
     assert jaccard(kept(on_ct), FIRST | SECOND) > 0.85
     click(on_ct, (48, 25))
-    assert "No vessel was found there" in on_ct.hint
+    assert "No vessel was found there" in on_ct.status
 
 
 def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
-    view = on_ct.window.bench.panes.volume
+    view = on_ct.window.workbench.panes.volume
     on_ct.press(Key.Key_V)
-    push(on_ct, panel(on_ct).restore)
-    push(on_ct, panel(on_ct).remove)
+    push(on_ct, on_ct.mode_panel.restore)
+    push(on_ct, on_ct.mode_panel.remove)
     on_ct.settle_3d()
     camera = Camera(CT.grid, view.orbit, (view.width(), view.height()))
     x, y = camera.project(np.array([[*IN_SECOND, 20]]))[0][0].round().astype(int).tolist()
@@ -226,7 +221,7 @@ def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
 
 def test_a_projection_shows_the_brightest_voxel_along_each_ray(user, tmp_path):
     show(user, TREE.volume, tmp_path)
-    view = user.window.bench.panes.volume
+    view = user.window.workbench.panes.volume
     user.press(Key.Key_M)
     user.settle_3d()
     camera = Camera(TREE.volume.grid, view.orbit, (view.width(), view.height()))
@@ -242,8 +237,8 @@ def test_a_drawn_structure_is_the_mask_and_does_not_cut_its_vessels(user, tmp_pa
         user.scroll_to(k)
         user.drag(square(19, 26, 44, 52))
     user.press(Key.Key_A)
-    wait_until(panel(user).mask_choice.isVisible)
-    user.pick(panel(user).mask_choice, "Structure 1")
+    wait_until(user.mode_panel.mask_choice.isVisible)
+    user.pick(user.mode_panel.mask_choice, "Structure 1")
     user.press(Key.Key_Return)
     user.export(tmp_path / "out.nii")
     user.answer("Smaller on top")
@@ -285,11 +280,11 @@ def test_closing_asks_about_vessels_not_yet_accepted_and_an_export_takes_them(se
 def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, tmp_path):
     show(user, interslice.Volume(np.random.default_rng(0).random((30, 40, 40))), tmp_path)
     push_vessels(user)
-    assert "stands out from the noise" in user.hint
-    assert not user.window.commands["region"].isEnabled()
-    push(user, panel(user).discard)
+    assert "stands out from the noise" in user.status
+    assert not user.window.action_set["region"].isEnabled()
+    push(user, user.mode_panel.discard)
     user.drag(square(5, 5, 25, 25))
-    assert user.session.structure.keys
+    assert user.session.editor.structure.keys
 
 
 def test_the_window_keeps_its_height_on_a_small_screen(user, tmp_path):

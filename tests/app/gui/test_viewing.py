@@ -1,10 +1,12 @@
+"""Moving through the slices, zooming, the contrast, and turning the 3D view."""
+
 import nibabel as nib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QToolButton
+from PyQt6.QtWidgets import QToolButton
 from scipy import ndimage
 
 from driver import PLAIN, Button, Key, Modifier, wait_until
@@ -35,12 +37,12 @@ def test_views_are_radiological_and_true_to_scale_however_the_file_is_stored(
 
 def test_the_crosshair_links_the_views(opened):
     opened.click([(50, 20)], modifier=Modifier.ShiftModifier)
-    assert opened.session.cursor == {Axis.I: 50, Axis.J: 20, Axis.K: 12}
+    assert opened.session.view.cursor == {Axis.I: 50, Axis.J: 20, Axis.K: 12}
     opened.press(Key.Key_2)
     opened.drag([(30, 9), (33, 5)], View.CORONAL)
     opened.settle()
     assert [opened.pane(view).slider.value() for view in View] == [5, 20, 33]
-    assert not opened.session.document.drawn
+    assert not opened.session.editor.document.drawn
 
 
 def test_the_wheel_keys_and_slider_change_slice(drawn):
@@ -53,7 +55,7 @@ def test_the_wheel_keys_and_slider_change_slice(drawn):
         drawn.press(key)
     assert drawn.view().plane.slice == 4
     slider = drawn.pane().slider
-    QTest.mouseClick(slider, Button.LeftButton, PLAIN, QPoint(round(slider.x_of(15)), 10))
+    QTest.mouseClick(slider, Button.LeftButton, PLAIN, QPoint(round(slider.slice_to_x(15)), 10))
     assert drawn.view().plane.slice == 15
 
 
@@ -69,31 +71,27 @@ def test_right_drag_zooms_about_the_pointer_and_middle_drag_pans(opened):
 
 
 def test_contrast_by_drag_and_by_preset(opened):
-    before, start = opened.screenshot(opened.view()).mean(), opened.session.window
+    before, start = opened.screenshot(opened.view()).mean(), opened.session.view.window_level
     opened.press(Key.Key_3)
     opened.drag([(40, 10), (40, 40)])
     assert opened.screenshot(opened.view()).mean() > before + 20
     opened.drag([(60, 30), (20, 30)], button=Button.RightButton, modifier=Modifier.ShiftModifier)
-    assert opened.session.window.width > 1.5 * start.width
+    assert opened.session.view.window_level.width > 1.5 * start.width
     opened.settle()
-    presets = opened.window.bench.sidebar.presets
-    QTest.mouseClick(presets, Button.LeftButton)
-    QTest.qWait(QApplication.doubleClickInterval() + 100)  # Qt ignores a click that comes sooner.
-    row = presets.view().visualRect(presets.model().index(presets.findText("CT lung"), 0))
-    QTest.mouseClick(presets.view().viewport(), Button.LeftButton, PLAIN, row.center())
-    assert opened.session.window == (-600, 1500)
+    opened.pick(opened.window.workbench.sidebar.presets, "CT lung")
+    assert opened.session.view.window_level == (-600, 1500)
 
 
 def test_one_view_can_be_made_large_and_small_again(opened):
     size = opened.view(View.CORONAL).size()
-    for least, most in (1.8, 4), (0.98, 1.02):
+    for low, high in (1.8, 4), (0.98, 1.02):
         QTest.mouseClick(opened.pane(View.CORONAL).enlarge_button, Button.LeftButton)
         opened.settle()
-        assert least < opened.view(View.CORONAL).height() / size.height() < most
+        assert low < opened.view(View.CORONAL).height() / size.height() < high
 
 
 def test_the_3d_view_turns_and_does_not_render_for_scrolling(drawn):
-    view = drawn.window.bench.panes.volume
+    view = drawn.window.workbench.panes.volume
     drawn.settle_3d()
     frame, before = view.frame, drawn.screenshot(view)
     drawn.scroll_to(10)
@@ -119,7 +117,7 @@ def test_the_selected_structure_stays_in_sight_when_its_list_shrinks(opened):
     opened.settle()
     opened.window.resize(1024, 640)
     opened.settle()
-    structures = opened.window.bench.sidebar.drawing.structures
+    structures = opened.mode_panel.structures
     assert structures.verticalScrollBar().maximum() > 0
     row = structures.visualItemRect(structures.currentItem())
     assert row.bottom() < structures.viewport().height()

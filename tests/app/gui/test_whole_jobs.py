@@ -61,14 +61,14 @@ def test_a_planning_ct_gains_an_organ_and_its_margin(user, tmp_path):
     user.focus()
     user.press(Key.Key_T)
     user.settle()
-    table = user.window.bench.statistics.table
+    table = user.window.workbench.statistics.table
     shown = {(row := table.topLevelItem(n)).text(0): float(row.text(3)) for n in range(4)}
 
     assert user.start_export().format.currentText() == "DICOM RTSTRUCT"
     user.finish_export(tmp_path / "new.dcm")
     user.settle()
     masks = plastimatch_masks(tmp_path / "new.dcm", tmp_path / "ct")
-    masks = {name: sitk.GetArrayFromImage(each) > 0 for name, each in masks.items()}
+    masks = {name: sitk.GetArrayFromImage(mask) > 0 for name, mask in masks.items()}
     assert list(shown) == ["cord", "gtv", "Organ", "Organ +5 mm"]
     assert shown == pytest.approx({name: masks[name].sum() * 0.0025 for name in shown}, rel=0.01)
     assert np.array_equal(masks["Organ"], corrected)
@@ -110,7 +110,7 @@ def test_an_angiogram_becomes_one_printable_vessel(user, tmp_path):
     user.press(Key.Key_0)
     user.scroll_to(20)
     user.drag([(24, 30), (36, 30)])
-    (ruler,) = user.session.document.rulers
+    (ruler,) = user.session.editor.document.rulers
     assert ruler.length(user.session.grid) == pytest.approx(6, abs=0.1)
     assert user.view(View.AXIAL).plane == ruler.plane
 

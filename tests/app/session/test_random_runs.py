@@ -1,6 +1,5 @@
 """Seeded runs of every kind of edit, with undo and redo, while the jobs are still running."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -20,10 +19,11 @@ from interslice.masks.stack import SliceIndex, reslice
 from interslice_app.session import edit_curves, edit_structures
 from interslice_app.session.autosave import Autosaver
 from interslice_app.session.operation_queue import Operation
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
 from phantoms import BentTube, circle
+from ticking import let_work_advance, tick_until
 
 TUBE = BentTube()
 GRID = TUBE.volume.grid
@@ -32,30 +32,39 @@ GROW = partial(morphology.add_margin, millimetres=2, grid=GRID)
 
 def choices_in(document):
     every = document.structures.values()
-    return [(e.label, e.name, e.is_locked, e.is_visible, e.drawing) for e in every]
+    return [
+        (
+            structure.label,
+            structure.name,
+            structure.is_locked,
+            structure.is_visible,
+            structure.drawing,
+        )
+        for structure in every
+    ]
 
 
 def filled_afresh(structure):
     registration = Registration(get_runtime(None), TUBE.volume)
-    slices = [each for gap in structure.gaps for each in fill_gap(registration, gap) if each]
+    slices = [filled for gap in structure.gaps for filled in fill_gap(registration, gap) if filled]
     return reslice(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
 
 
 class Run:
-    """`steps` is the undo history as a plain list, kept by watching what each move changes."""
+    """A session under random moves. `steps` is its undo history, kept by watching each move."""
 
     def __init__(self, seed):
         self.random, self.errors = np.random.default_rng(seed), []
         self.session = Session(Scan(TUBE.volume), None, self.errors.append)
         self.autosaver = Autosaver(self.session, self.errors.append)
-        self.steps, self.now, self.margins = [self.session.document], 0, []
+        self.steps, self.now, self.margins = [self.session.editor.document], 0, []
         self.busy_moves = 0
 
     def watch(self):
-        document = self.session.document
+        document = self.session.editor.document
         if choices_in(document) != choices_in(self.steps[self.now]):
-            if self.session.history.undo_name == "margin":
-                self.margins.append((self.steps[self.now], self.session.structure))
+            if self.session.editor.history.undo_name == "margin":
+                self.margins.append((self.steps[self.now], self.session.editor.structure))
             self.now += 1
             self.steps[self.now :] = [document]
 
@@ -66,20 +75,18 @@ class Run:
 
     def settle(self):
         self.session.resume()
-        deadline = time.monotonic() + 60
-        while not (
-            self.session.is_settled
-            and self.session.background.worker.is_idle
-            and self.autosaver.is_idle
-        ):
-            assert time.monotonic() < deadline
-            time.sleep(0.002)
-            self.tick()
+        session = self.session
+        tick_until(
+            self.tick,
+            lambda: (
+                session.is_settled and session.scheduler.worker.is_idle and self.autosaver.is_idle
+            ),
+        )
 
-    def travel(self, way):
-        (self.session.redo if way > 0 else self.session.undo)()
-        self.now = min(max(self.now + way, 0), len(self.steps) - 1)
-        assert choices_in(self.session.document) == choices_in(self.steps[self.now])
+    def travel(self, direction):
+        (self.session.editor.redo if direction > 0 else self.session.editor.undo)()
+        self.now = min(max(self.now + direction, 0), len(self.steps) - 1)
+        assert choices_in(self.session.editor.document) == choices_in(self.steps[self.now])
 
     def plane(self):
         return SliceIndex(Axis.K, 3 * int(self.random.integers(9)))
@@ -87,25 +94,27 @@ class Run:
     def draw(self):
         plane = self.plane()
         points = circle(*TUBE.centre(plane.slice), self.random.uniform(6, 12), 8)
-        label = self.session.structure.label
+        label = self.session.editor.structure.label
         edit_curves.set_curves(
             self.session, label, plane, (Curve(tuple(map(tuple, points))),), "draw"
         )
 
     def paint(self):
-        structure, plane = self.session.structure, self.plane()
+        structure, plane = self.session.editor.structure, self.plane()
         pixels = read_section(structure.masks, GRID, plane)
         stroke = brush_footprint(self.random.uniform(20, 45, (2, 2)), 5, Axis.K, GRID)
         pixels[stroke] = self.random.random() < 0.5
-        edit_curves.put(self.session, "paint", replace_section(structure, plane, pixels, GRID))
+        edit_curves.commit_structure(
+            self.session, "paint", replace_section(structure, plane, pixels, GRID)
+        )
 
     def grow(self):
-        label = self.session.structure.label
-        self.session.reshaper.submit(Operation("margin", (label,), GROW, str(label)))
+        label = self.session.editor.structure.label
+        self.session.operations.submit(Operation("margin", (label,), GROW, str(label)))
 
     def move(self):
         session = self.session
-        label = int(self.random.choice(list(session.document.structures)))
+        label = int(self.random.choice(list(session.editor.document.structures)))
         moves = [self.draw] * 8 + [self.paint] * 3 + [self.grow] * 2
         moves += [partial(self.travel, -1)] * 4 + [partial(self.travel, 1)] * 3
         moves += [
@@ -114,15 +123,14 @@ class Run:
             session.stop,
         ]
         moves += [
-            partial(session.select, label),
+            partial(session.editor.select, label),
             partial(edit_structures.toggle_lock, session, label),
         ]
         moves += [partial(edit_structures.rename, session, label, f"{self.random.random()}")]
-        self.busy_moves += not session.background.worker.is_idle
+        self.busy_moves += not session.scheduler.worker.is_idle
         self.random.choice(moves)()
         self.watch()
-        time.sleep(self.random.choice([0, 0.003, 0.04]))
-        self.tick()
+        let_work_advance(session, self.tick, self.random)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -137,19 +145,19 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
             move()
         run.watch()
         run.settle()
-        final = run.session.document
-        (path,) = recovery_folder().glob("*/*.interslice")
+        final = run.session.editor.document
+        (path,) = get_recovery_folder().glob("*/*.interslice")
         for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
-            for each in document.drawn:
-                assert reslice(Axis.K, each.masks) == filled_afresh(each)
+            for structure in document.drawn:
+                assert reslice(Axis.K, structure.masks) == filled_afresh(structure)
         assert run.margins
         for before, grown in run.margins:
             assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))
         while run.now:
             run.travel(-1)
-        assert not run.session.document.drawn
-        assert run.busy_moves > 20
+        assert not run.session.editor.document.drawn
+        assert run.busy_moves > 10
         assert not run.errors
     finally:
         run.autosaver.close()

@@ -1,3 +1,5 @@
+"""Edits, undo, and the fills that follow them, without a window."""
+
 import itertools
 import time
 from dataclasses import replace
@@ -7,25 +9,21 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import interslice
-from interslice import OutputError
 from interslice.curves.spline import Curve
 from interslice.image.grid import Axis
 from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import EMPTY
 from interslice.masks.stack import SliceIndex, StructureMask
-from interslice.model import curve_json
 from interslice.model.document import Document
 from interslice.model.structure import Structure
-from interslice_app.display.window_level import auto_window_level
-from interslice_app.samples.abdomen import make_sample
 from interslice_app.session import edit_curves, edit_structures, scheduler
 from interslice_app.session.autosave import Autosaver
-from interslice_app.session.export import write_curves
 from interslice_app.session.history import History
-from interslice_app.session.recovery import recovery_folder
+from interslice_app.session.recovery import get_recovery_folder
 from interslice_app.session.scan import Scan
 from interslice_app.session.session import Session
-from phantoms import BentTube, circle, loop_curve, texture
+from phantoms import BentTube, circle
+from ticking import let_work_advance, tick_until
 
 TUBE = BentTube()
 
@@ -44,11 +42,7 @@ def session():
 
 
 def settle(session):
-    deadline = time.monotonic() + 60
-    while not session.background.worker.is_idle:
-        assert time.monotonic() < deadline
-        session.tick()
-        time.sleep(0.002)
+    tick_until(session.tick, lambda: session.scheduler.worker.is_idle)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -59,10 +53,15 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         k = int(random.integers(9)) * 3
         drawn = curves(k, random.uniform(6, 12))
         edit_curves.set_curves(
-            session, session.structure.label, SliceIndex(Axis.K, k), drawn, "draw"
+            session, session.editor.structure.label, SliceIndex(Axis.K, k), drawn, "draw"
         )
 
-    moves = [draw] * 6 + [lambda: draw(lambda *_: ()), session.undo, session.undo, session.redo]
+    moves = [draw] * 6 + [
+        lambda: draw(lambda *_: ()),
+        session.editor.undo,
+        session.editor.undo,
+        session.editor.redo,
+    ]
     moves += [
         session.stop,
         lambda: edit_structures.add(session),
@@ -70,43 +69,48 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
     ]
     for move in [*random.choice(moves, 60), *[draw] * 4]:
         move()
-        time.sleep(random.uniform(0, 0.02))
-        session.tick()
+        let_work_advance(session, session.tick, random)
     settle(session)
-    for structure in session.document.drawn:
+    for structure in session.editor.document.drawn:
         keys, whole = (
             merge_labels(session.grid, {structure.label: StructureMask(structure.keys, fills)})
             for fills in ({}, structure.fills)
         )
         assert_array_equal(whole, interslice.fill(TUBE.volume, keys, "k"))
-    assert session.structure.filled
+    assert session.editor.structure.filled
 
 
 def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(session):
     for k in range(0, 25, 4):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    before = session.structure.filled
+    before = session.editor.structure.filled
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 0), curve_on(0, radius=7), "draw")
     settle(session)
-    refilled = [at.slice for at, each in session.structure.filled.items() if each is not before[at]]
+    refilled = [
+        at.slice
+        for at, filled in session.editor.structure.filled.items()
+        if filled is not before[at]
+    ]
     assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
-    session.undo()
-    assert not session.background.is_filling
-    assert session.structure.filled == before
+    session.editor.undo()
+    assert not session.scheduler.is_filling
+    assert session.editor.structure.filled == before
 
 
 def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
     for k in (3, 21):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     settle(session)
-    session.set_cursor(Axis.K, {Axis.K: 12})
-    structure = session.structure
-    emptied = {at: replace(each, mask=EMPTY) for at, each in structure.filled.items()}
-    session.commit("empty", session.document.with_structure(replace(structure, filled=emptied)))
+    session.view.set_cursor(Axis.K, {Axis.K: 12})
+    structure = session.editor.structure
+    emptied = {at: replace(filled, mask=EMPTY) for at, filled in structure.filled.items()}
+    session.editor.commit(
+        "empty", session.editor.document.with_structure(replace(structure, filled=emptied))
+    )
     edit_curves.take_outline(session)
-    assert session.notice == "The fill is empty here. Draw the curve yourself."
-    assert session.structure.keys.keys() == structure.keys.keys()
+    assert session.status.text == "The fill is empty here. Draw the curve yourself."
+    assert session.editor.structure.keys.keys() == structure.keys.keys()
 
 
 def test_stopping_leaves_no_outdated_slice(session):
@@ -115,19 +119,19 @@ def test_stopping_leaves_no_outdated_slice(session):
     settle(session)
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius=5), "draw")
     session.stop()
-    assert session.background.progress is None
-    assert not session.structure.filled
+    assert session.scheduler.progress is None
+    assert not session.editor.structure.filled
     session.resume()
     settle(session)
-    assert len(session.structure.filled) == 17
+    assert len(session.editor.structure.filled) == 17
 
 
 def test_label_numbers_stay_fixed(session):
     edit_structures.add(session)
-    session.select(1)
+    session.editor.select(1)
     edit_structures.delete(session)
     edit_structures.add(session)
-    assert list(session.document.structures) == [2, 3]
+    assert list(session.editor.document.structures) == [2, 3]
 
 
 def test_undo_forgets_the_oldest_steps_past_its_budget():
@@ -143,20 +147,10 @@ def test_undo_forgets_the_oldest_steps_past_its_budget():
     assert len(history.document.structures[1].keys) == 6
 
 
-def test_the_automatic_window_suits_ct_padded_mr_and_a_blank():
-    assert auto_window_level(make_sample().volume) == (40, 400)
-    level, width = auto_window_level(interslice.Volume(np.pad(800 + 50 * texture((20,) * 3), 20)))
-    assert level == pytest.approx(800, abs=30)
-    assert width == pytest.approx(260, abs=60)
-    standardised = interslice.Volume(450 * texture((40,) * 3))
-    assert auto_window_level(standardised).width > 2000
-    assert auto_window_level(interslice.Volume(np.full((3, 3, 3), 5))) == (5, 1)
-
-
 def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(session):
     def shown_area(label):
         settle(session)
-        masks = session.document.shown_masks(session.document.structures[label])
+        masks = session.editor.document.shown_masks(session.editor.document.structures[label])
         return sum(mask.area for mask in masks.values())
 
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3), "draw")
@@ -167,10 +161,10 @@ def test_a_cut_is_shown_follows_undo_and_stops_with_its_regions_last_curve(sessi
     edit_curves.configure(session, "cut", cuts=1)
     assert shown_area(1) == whole - shown_area(2) == pytest.approx(whole / 2, rel=0.1)
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), (), "delete")
-    assert (session.structure.cuts, shown_area(2)) == (None, 10)
-    session.undo()
+    assert (session.editor.structure.cuts, shown_area(2)) == (None, 10)
+    session.editor.undo()
     assert shown_area(1) < whole
-    session.undo()
+    session.editor.undo()
     assert shown_area(1) == whole
 
 
@@ -180,12 +174,16 @@ def test_a_steady_drag_shows_fills_and_ends_in_that_of_its_last_place(session, m
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, k), curve_on(k), "draw")
     edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 21), curve_on(21, 7), None)
     shown = set()
-    while not session.background.worker.is_idle:
+
+    def tick():
         session.tick()
-        shown |= {each.gap.end.area for each in session.structure.filled.values()}
-        time.sleep(0.002)
+        shown.update(filled.gap.end.area for filled in session.editor.structure.filled.values())
+
+    tick_until(tick, lambda: session.scheduler.worker.is_idle)
     assert len(shown) == 2
-    assert {each.gap for each in session.structure.filled.values()} == {*session.structure.gaps}
+    assert {filled.gap for filled in session.editor.structure.filled.values()} == {
+        *session.editor.structure.gaps
+    }
 
 
 def test_edits_that_never_pause_are_autosaved_all_the_same(session):
@@ -193,18 +191,7 @@ def test_edits_that_never_pause_are_autosaved_all_the_same(session):
     for radius in itertools.cycle((7, 9, 11)):
         edit_curves.set_curves(session, 1, SliceIndex(Axis.K, 3), curve_on(3, radius), None)
         autosaver.tick()
-        if any(recovery_folder().glob("*/*.interslice")):
+        if any(get_recovery_folder().glob("*/*.interslice")):
             break
         assert time.monotonic() < deadline
     autosaver.close()
-
-
-def test_a_curve_file_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
-    tube = BentTube()
-    document = curve_json.from_json(
-        {"structures": [{"curves": [loop_curve(30, 30, 3, 9)]}]}, tube.volume.grid
-    )
-    monkeypatch.setattr(curve_json, "MAX_POINTS", 3)
-    with pytest.raises(OutputError, match="cannot hold this"):
-        write_curves(tmp_path / "a.json", document, tube.volume)
-    assert not list(tmp_path.iterdir())

@@ -18,11 +18,11 @@ from interslice.errors import DeviceError, IntersliceError, ReaderFault
 from interslice_app import log
 from interslice_app.gui.advice import ADVICE
 
-_MOST_LINES = 8
+_MAX_LINES = 8
 
 
 class Dialog(QDialog):
-    """Content above two buttons."""
+    """A dialog with Cancel and one other button, whose text is `action`."""
 
     def __init__(
         self, parent: QWidget, title: str, action: str, on_accept: Callable[[], object]
@@ -35,6 +35,7 @@ class Dialog(QDialog):
         self.accepted.connect(on_accept)
 
     def lay_out(self, content: QLayout) -> None:
+        """Put the content above the buttons."""
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton(self.accept_button, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
@@ -45,9 +46,10 @@ class Dialog(QDialog):
         self.accept_button.setDefault(True)
 
 
-def inform(parent: QWidget, title: str, lines: Sequence[str]) -> None:
-    box = _box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MOST_LINES]))
-    if len(lines) > _MOST_LINES:
+def show_information(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    """Show some paragraphs. If they are many, the rest are behind a button for details."""
+    box = _make_box(parent, QMessageBox.Icon.Information, title, "\n\n".join(lines[:_MAX_LINES]))
+    if len(lines) > _MAX_LINES:
         box.setDetailedText("\n".join(lines))
     box.open()
 
@@ -60,21 +62,24 @@ def ask(
     otherwise: tuple[str, Callable[[], object]] = ("Cancel", lambda: None),
 ) -> None:
     """Offer `choices`, the first as the default. `otherwise` is also what Esc does."""
-    box = _box(parent, QMessageBox.Icon.Question, title, text)
+    box = _make_box(parent, QMessageBox.Icon.Question, title, text)
     buttons = [box.addButton(name, QMessageBox.ButtonRole.AcceptRole) for name in choices]
     box.setDefaultButton(buttons[0])
     box.addButton(otherwise[0], QMessageBox.ButtonRole.RejectRole)
 
     def answer() -> None:
-        acts = zip(buttons, choices.values(), strict=True)
-        next((act for button, act in acts if button is box.clickedButton()), otherwise[1])()
+        callbacks = zip(buttons, choices.values(), strict=True)
+        next(
+            (callback for button, callback in callbacks if button is box.clickedButton()),
+            otherwise[1],
+        )()
 
     box.finished.connect(answer)
     box.open()
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
-    """What is not the user's doing is logged too."""
+    """Show an error, unless it is on screen already. One that is not the user's doing is logged."""
     expected = isinstance(error, IntersliceError)
     text = f"Something went wrong, but your work is still open.\n{error!r}"
     if isinstance(error, IntersliceError):
@@ -83,7 +88,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
         text += "\n\nYour work is still open, and can be saved. Resume tries again."
     if any(box.text() == text and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return
-    box = _box(parent, QMessageBox.Icon.Warning, "Interslice", text)
+    box = _make_box(parent, QMessageBox.Icon.Warning, "Interslice", text)
     if not expected or isinstance(error, DeviceError | ReaderFault):
         log.record(error)
         details = "".join(traceback.format_exception(error))
@@ -91,7 +96,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     box.open()
 
 
-def _box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:
+def _make_box(parent: QWidget, icon: QMessageBox.Icon, title: str, text: str) -> QMessageBox:
     box = QMessageBox(icon, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -21,22 +21,32 @@ _STEPS = 100
 
 
 class DisplayPanel(QWidget):
+    """The Display tab. `on_sliding` is told when a slider is pressed and released."""
+
     def __init__(self, session: Session, on_sliding: Callable[[bool], object]) -> None:
         super().__init__()
         self._session, self._shown = session, object()
         grid = session.grid
-        self.look = controls.choice("Structures in the slices (O)", self._set_look)
-        self.preset = controls.choice("The scan in 3D", lambda name: self._change(preset=name))
-        self.opacity = controls.slider(
-            "How dense the scan is in 3D", _STEPS, lambda n: self._change(opacity=n / _STEPS)
+        self.overlay_style = controls.make_combo_box(
+            "Structures in the slices (O)", self._set_overlay_style
         )
-        self.uncrop = controls.button("Show all", "Remove the box", lambda: self._change(crop=None))
-        self.engine = controls.label(style="quiet")
+        self.preset = controls.make_combo_box(
+            "The scan in 3D", lambda name: self._change_rendering(preset=name)
+        )
+        self.opacity = controls.make_slider(
+            "How dense the scan is in 3D",
+            _STEPS,
+            lambda step: self._change_rendering(opacity=step / _STEPS),
+        )
+        self.uncrop = controls.make_button(
+            "Show all", "Remove the box", lambda: self._change_rendering(crop=None)
+        )
+        self.engine = controls.make_label(style="quiet")
         self.engine.setWordWrap(True)
         form = QFormLayout(self)
         form.setContentsMargins(0, 8, 0, 0)
-        form.addRow("Structures", self.look)
-        form.addRow(controls.label("SCAN IN 3D", "heading"))
+        form.addRow("Structures", self.overlay_style)
+        form.addRow(controls.make_label("SCAN IN 3D", "heading"))
         form.addRow(self.preset)
         form.addRow("Opacity", self.opacity)
         # Each slider runs the way that its axis does on screen.
@@ -48,7 +58,7 @@ class DisplayPanel(QWidget):
             ("A to P", axial.down, axial.down_sign),
             ("S to I", coronal.down, coronal.down_sign),
         ):
-            self.crop[axis], self._signs[axis] = self._crop_slider(axis), sign
+            self.crop[axis], self._signs[axis] = self._make_crop_slider(axis), sign
             form.addRow(f"Crop {ends if grid.is_oriented else axis}", self.crop[axis])
         form.addRow("", self.uncrop)
         for slider in self.opacity, *self.crop.values():
@@ -56,31 +66,37 @@ class DisplayPanel(QWidget):
             slider.sliderReleased.connect(partial(on_sliding, False))
         size = " × ".join(map(str, grid.shape[::-1]))
         spacing = " × ".join(f"{step:.3g}" for step in grid.spacing)
-        form.addRow(controls.label("SCAN", "heading"))
-        form.addRow(controls.label(f"{size} voxels\n{spacing} mm", "quiet"))
-        form.addRow(controls.label("ENGINE", "heading"))
+        form.addRow(controls.make_label("SCAN", "heading"))
+        form.addRow(controls.make_label(f"{size} voxels\n{spacing} mm", "quiet"))
+        form.addRow(controls.make_label("ENGINE", "heading"))
         form.addRow(self.engine)
 
     def refresh(self) -> None:
-        session, rendering = self._session, self._session.rendering
-        self.engine.setText(session.background.device_name or "Not started")
-        if self._shown == (session.display.look, rendering):
+        session, rendering = self._session, self._session.view.rendering
+        self.engine.setText(session.scheduler.device_name or "Not started")
+        if self._shown == (session.view.display.overlay_style, rendering):
             return
-        self._shown = session.display.look, rendering
-        controls.offer(self.look, {each.value: each for each in OverlayStyle}, session.display.look)
-        controls.offer(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
+        self._shown = session.view.display.overlay_style, rendering
+        controls.set_choices(
+            self.overlay_style,
+            {style.value: style for style in OverlayStyle},
+            session.view.display.overlay_style,
+        )
+        controls.set_choices(self.preset, {name: name for name in RENDERINGS}, rendering.preset)
         with QSignalBlocker(self.opacity):
             self.opacity.setValue(round(rendering.opacity * _STEPS))
         self.uncrop.setEnabled(rendering.crop is not None)
         for axis, slider in self.crop.items():
             side = (rendering.crop or Box.whole(session.grid.shape))[axis.dimension]
             with QSignalBlocker(slider):
-                slider.setValue(self._turned(axis, side.start, side.stop))
+                slider.setValue(self._orient_range(axis, side.start, side.stop))
 
-    def _crop_slider(self, axis: Axis) -> QRangeSlider:
+    def _make_crop_slider(self, axis: Axis) -> QRangeSlider:
         def crop(ends: tuple[int, int]) -> None:
-            start, stop = self._turned(axis, *map(round, ends))
-            session.render(session.rendering.cropped(axis, start, stop, session.grid))
+            start, stop = self._orient_range(axis, *map(round, ends))
+            session.view.set_rendering(
+                session.view.rendering.with_crop(axis, start, stop, session.grid)
+            )
 
         session, slider = self._session, QRangeSlider(Qt.Orientation.Horizontal)
         slider.setRange(0, session.grid.count(axis))
@@ -89,12 +105,13 @@ class DisplayPanel(QWidget):
         slider.valueChanged.connect(crop)
         return slider
 
-    def _turned(self, axis: Axis, low: int, high: int) -> tuple[int, int]:
+    def _orient_range(self, axis: Axis, low: int, high: int) -> tuple[int, int]:
+        """Convert between a slider's ends and indices along its axis, in either direction."""
         count = self._session.grid.count(axis)
         return (low, high) if self._signs[axis] > 0 else (count - high, count - low)
 
-    def _set_look(self, look: str) -> None:
-        self._session.show(look=OverlayStyle(look))
+    def _set_overlay_style(self, overlay_style: str) -> None:
+        self._session.view.set_display(overlay_style=OverlayStyle(overlay_style))
 
-    def _change(self, **changes: Any) -> None:
-        self._session.render(replace(self._session.rendering, **changes))
+    def _change_rendering(self, **changes: Any) -> None:
+        self._session.view.set_rendering(replace(self._session.view.rendering, **changes))

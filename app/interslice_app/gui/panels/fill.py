@@ -1,14 +1,10 @@
-"""How the selected structure is filled, and what a sheet or a track becomes."""
+"""The controls for how the selected structure is filled."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtWidgets import (
-    QDoubleSpinBox,
-    QFormLayout,
-    QWidget,
-)
+from PyQt6.QtWidgets import QDoubleSpinBox, QFormLayout, QWidget
 
 from interslice.curves.spline import Kind
 from interslice.interpolation.parameters import get_transition
@@ -28,27 +24,31 @@ _ADVANCED = {
 
 
 class FillPanel(QWidget):
+    """Sets the method and its numbers, and what a sheet or a track becomes."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools = session, tools
         self._shown: object = None
-        self.method = controls.choice(
+        self.method = controls.make_combo_box(
             "Regions and Paths follow the image. Shape is for a boundary it does not show.",
             lambda method: self._set_settings("method", method=method and Method(method)),
         )
-        self.cuts = controls.choice(
+        self.cuts = controls.make_combo_box(
             "This structure takes the part to the patient's right, front or head of the sheet.",
             lambda label: self._configure("cut", cuts=label),
         )
-        self.thickness = self._millimetres("thickness", 1)
-        self.radius = self._millimetres("radius", 2)
-        self.length = controls.label()
-        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.thickness = self._make_width_box("thickness", 1)
+        self.radius = self._make_width_box("radius", 2)
+        self.length = controls.make_label()
+        self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.numbers = {
-            name: controls.number(*LIMITS[name], decimals, tip, partial(self._set_number, name))
+            name: controls.make_spin_box(
+                *LIMITS[name], decimals, tip, partial(self._set_number, name)
+            )
             for name, (_, decimals, tip) in _ADVANCED.items()
         }
-        self.defaults = controls.button(
+        self.defaults = controls.make_button(
             "Defaults",
             "Reset these three",
             lambda: self._set_settings("defaults", **dict.fromkeys(LIMITS)),
@@ -67,32 +67,36 @@ class FillPanel(QWidget):
         form.addRow("", self.defaults)
 
     def refresh(self) -> None:
-        structure, document = self._session.structure, self._session.document
+        structure, document = self._session.editor.structure, self._session.editor.document
         self.setEnabled(not document.lock_on(structure))
         if structure.kind is Kind.TRACK:
             is_whole = structure.keys and not structure.unfilled_gaps()
             self.length.setText(
                 f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
             )
-        regions = {each.label: each.name for each in document.regions}
+        regions = {region.label: region.name for region in document.regions}
         chosen = structure.settings, structure.width, structure.cuts
         shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
-        # Left alone otherwise, so that arriving results do not disturb typing.
+        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             self._show(structure, regions)
 
     def _show(self, structure: Structure, regions: dict[int, str]) -> None:
         kind, settings = structure.kind, structure.settings
-        method, usual = settings.method_for(kind), FillOptions().method_for(kind)
-        offered = [each for each in Method if each is not Method.REGIONS or kind is Kind.REGION]
-        controls.offer(self.method, {m: m.title() for m in offered}, method, automatic=usual)
-        controls.offer(self.cuts, {None: "Nothing", **regions}, structure.cuts)
+        method, default = settings.method_for(kind), FillOptions().method_for(kind)
+        offered = [
+            option for option in Method if option is not Method.REGIONS or kind is Kind.REGION
+        ]
+        controls.set_choices(
+            self.method, {option: option.title() for option in offered}, method, automatic=default
+        )
+        controls.set_choices(self.cuts, {None: "Nothing", **regions}, structure.cuts)
         transition = get_transition(settings, method)
         values = transition.k_d, transition.k_g, transition.radius
         boxes = *self.numbers.values(), self.thickness, self.radius
         for box, value in zip(boxes, (*values, structure.width, structure.width / 2), strict=True):
-            controls.show_value(box, value)
+            controls.set_value(box, value)
         is_open = self.advanced.isChecked()
         visible: dict[QWidget, bool] = {
             self.cuts: kind is Kind.SHEET,
@@ -101,16 +105,21 @@ class FillPanel(QWidget):
             self.length: kind is Kind.TRACK,
             self.advanced: method is not Method.SHAPE,
         }
-        for each in (*self.numbers.values(), self.defaults):
-            visible[each] = is_open and method is not Method.SHAPE
+        for widget in (*self.numbers.values(), self.defaults):
+            visible[widget] = is_open and method is not Method.SHAPE
         for widget, is_visible in visible.items():
             self._form.setRowVisible(widget, is_visible)
 
-    def _millimetres(self, name: str, per_width: int) -> QDoubleSpinBox:
+    def _make_width_box(self, name: str, per_width: int) -> QDoubleSpinBox:
+        """Return a box for the mask's width.
+
+        `per_width` is 1 for a thickness and 2 for a radius.
+        """
+
         def change(value: float) -> None:
             self._configure(name, width=per_width * value)
 
-        box = controls.number(0, MAX_WIDTH_MM / per_width, 1, f"The mask's {name}", change)
+        box = controls.make_spin_box(0, MAX_WIDTH_MM / per_width, 1, f"The mask's {name}", change)
         box.setSuffix(" mm")
         box.setSingleStep(0.5)
         box.setSpecialValueText("One voxel")
@@ -119,10 +128,12 @@ class FillPanel(QWidget):
     def _set_number(self, name: str, value: float) -> None:
         self._set_settings(_ADVANCED[name][0].lower(), **{name: value})
 
-    def _set_settings(self, what: str, **changes: Any) -> None:
-        self._configure(what, settings=replace(self._session.structure.settings, **changes))
+    def _set_settings(self, step_name: str, **changes: Any) -> None:
+        self._configure(
+            step_name, settings=replace(self._session.editor.structure.settings, **changes)
+        )
 
-    def _configure(self, what: str, **changes: Any) -> None:
+    def _configure(self, step_name: str, **changes: Any) -> None:
         self._tools.finish()
         self._shown = None  # Show the old value again if a lock refuses the new.
-        edit_curves.configure(self._session, f"set {what}", **changes)
+        edit_curves.configure(self._session, f"set {step_name}", **changes)

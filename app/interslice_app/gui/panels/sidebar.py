@@ -1,4 +1,4 @@
-"""The side panels in their tabs, above the contrast controls."""
+"""The side bar, which holds the panels in tabs above the contrast controls."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -11,15 +11,28 @@ from interslice_app.display import number_format
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.gui import controls
 from interslice_app.gui.panels.display import DisplayPanel
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.panels.structures import StructurePanel
 from interslice_app.gui.panels.vessels import VesselPanel
+from interslice_app.session.drawing_mode import DrawingMode
+from interslice_app.session.mode import Mode
 from interslice_app.session.session import Session
+from interslice_app.session.vessel_search import VesselSearch
 from interslice_app.tools.toolbox import Toolbox
 from interslice_resources.tables import CT_WINDOWS
 
+_MODE_PANELS: dict[type[Mode], Callable[[Session, Toolbox, list[QAction]], ModePanel]] = {
+    DrawingMode: StructurePanel,
+    VesselSearch: lambda session, tools, _: VesselPanel(session, tools),
+}
+"""What the first tab shows in each mode."""
+
 
 class Sidebar(QFrame):
-    """Each panel is slow to build, so that waits until it is first needed."""
+    """Shows the mode's panel or the Display tab. Each is slow to build, so that waits until needed.
+
+    `operations` are the actions of the Modify menu.
+    """
 
     def __init__(
         self,
@@ -33,69 +46,72 @@ class Sidebar(QFrame):
         self.setObjectName("sidebar")
         self.setFixedWidth(264)
         self._operations = operations
-        self._work, self._looks = QVBoxLayout(first := QWidget()), QVBoxLayout(second := QWidget())
-        for page in self._work, self._looks:
+        self._mode_page = QVBoxLayout(first := QWidget())
+        self._display_page = QVBoxLayout(second := QWidget())
+        for page in self._mode_page, self._display_page:
             page.setContentsMargins(0, 0, 0, 0)
-        self._is_searching = False
+        self._mode_panels: dict[type[Mode], ModePanel] = {}
+        self._shown_mode: type[Mode] = DrawingMode
         self.tabs = QTabWidget(self)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(first, "Structures")
         self.tabs.addTab(second, "Display")
         self.tabs.currentChanged.connect(lambda: self.refresh())
-        self._windows = {"Automatic": session.scan.window}
-        self._windows |= {
-            f"CT {name.lower()}": WindowLevel(*each) for name, each in CT_WINDOWS.items()
+        self._presets = {"Automatic": session.scan.window_level}
+        self._presets |= {
+            f"CT {name.lower()}": WindowLevel(*preset) for name, preset in CT_WINDOWS.items()
         }
         self.presets = QComboBox()
-        self.presets.addItems(self._windows)
+        self.presets.addItems(self._presets)
         self.presets.setPlaceholderText("Custom")
         self.presets.setToolTip(
             "Grey-level presets. Shift and right-drag in a view adjusts freely."
         )
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.presets.textActivated.connect(lambda name: session.set_window(self._windows[name]))
-        self._window_text = controls.label(style="quiet")
+        self.presets.textActivated.connect(
+            lambda name: session.view.set_window_level(self._presets[name])
+        )
+        self._window_level_text = controls.make_label(style="quiet")
         column = QVBoxLayout(self)
         column.addWidget(self.tabs, 1)
         column.addSpacing(4)
-        for widget in controls.label("CONTRAST", "heading"), self.presets, self._window_text:
-            column.addWidget(widget)
+        column.addWidget(controls.make_label("CONTRAST", "heading"))
+        column.addWidget(self.presets)
+        column.addWidget(self._window_level_text)
 
-    @cached_property
-    def drawing(self) -> StructurePanel:
-        panel = StructurePanel(self._session, self._tools, self._operations)
-        panel.refresh()  # Hides the rows that do not apply, before they make room for themselves.
-        self._work.addWidget(panel)
-        return panel
-
-    @cached_property
-    def vessels(self) -> VesselPanel:
-        self._work.addWidget(panel := VesselPanel(self._session, self._tools))
-        panel.hide()
-        return panel
+    def get_mode_panel(self, mode: type[Mode]) -> ModePanel:
+        """Return the panel of a class of mode, and build it if this is its first use."""
+        if mode not in self._mode_panels:
+            panel = _MODE_PANELS[mode](self._session, self._tools, self._operations)
+            # This hides the rows that do not apply, before they make room for themselves.
+            panel.refresh()
+            self._mode_page.addWidget(panel)
+            self._mode_panels[mode] = panel
+        return self._mode_panels[mode]
 
     @cached_property
     def display(self) -> DisplayPanel:
         panel = DisplayPanel(self._session, self._on_sliding)
-        self._looks.addWidget(controls.scrolling(panel))
+        self._display_page.addWidget(controls.make_scroll_area(panel))
         panel.refresh()
         return panel
 
     def refresh(self) -> None:
-        is_searching = self._session.vessels is not None
-        if is_searching != self._is_searching:
-            self._is_searching = is_searching
-            self.drawing.setVisible(not is_searching)
-            self.vessels.setVisible(is_searching)
-            if is_searching:
+        mode = type(self._session.mode)
+        if mode is not self._shown_mode:
+            if old := self._mode_panels.get(self._shown_mode):
+                old.hide()
+            self._shown_mode = mode
+            self.get_mode_panel(mode).show()
+            if not self._session.mode.is_drawing:
                 self.tabs.setCurrentIndex(0)
         if self.tabs.currentIndex():
             self.display.refresh()
         else:
-            (self.vessels if is_searching else self.drawing).refresh()
-        window = self._session.window
-        if self._windows.get(self.presets.currentText()) != window:
-            known = list(self._windows.values())
-            self.presets.setCurrentIndex(known.index(window) if window in known else -1)
-        level, width = (number_format.in_span(each, window.width) for each in window)
-        self._window_text.setText(f"Level {level}   Width {width}")
+            self.get_mode_panel(mode).refresh()
+        window_level = self._session.view.window_level
+        if self._presets.get(self.presets.currentText()) != window_level:
+            known = list(self._presets.values())
+            self.presets.setCurrentIndex(known.index(window_level) if window_level in known else -1)
+        level, width = (number_format.in_span(value, window_level.width) for value in window_level)
+        self._window_level_text.setText(f"Level {level}   Width {width}")

@@ -27,11 +27,13 @@ _TIPS = {
 
 
 class StructureList(QTreeWidget):
+    """Shows a row for each structure, in which it can be selected, renamed, hidden or locked."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools = session, tools
         self._labels: list[int] = []
-        self._looks: dict[int, object] = {}
+        self._appearances: dict[int, object] = {}
         self._counted: dict[int, object] = {}
         self.setColumnCount(5)
         self.setHeaderHidden(True)
@@ -55,18 +57,18 @@ class StructureList(QTreeWidget):
         self.itemChanged.connect(self._rename)
 
     def refresh(self) -> None:
-        structures = self._session.document.structures
+        structures = self._session.editor.document.structures
         with QSignalBlocker(self):
             if list(structures) != self._labels:
-                self._labels, self._looks, self._counted = list(structures), {}, {}
+                self._labels, self._appearances, self._counted = list(structures), {}, {}
                 self.clear()
                 for label in structures:
                     self._add_row(label)
             for row, structure in enumerate(structures.values()):
                 if item := self.topLevelItem(row):
-                    self._show_looks(item, structure)
+                    self._show_appearance(item, structure)
                     self._show_volume(item, structure)
-            selected = self.topLevelItem(self._labels.index(self._session.structure.label))
+            selected = self.topLevelItem(self._labels.index(self._session.editor.structure.label))
             if selected is not self.currentItem():
                 self.setCurrentItem(selected)
 
@@ -83,16 +85,16 @@ class StructureList(QTreeWidget):
             super().mouseDoubleClickEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        """A hand that slips on an eye or a padlock must not select its row."""
+        """Ignore it, so that a hand that slips on an eye or a padlock does not select its row."""
 
     def _press_button(self, event: QMouseEvent | None) -> bool:
-        """The icons work without changing the selection."""
+        """Work the icon under the mouse, if any, without changing the selection."""
         index = self.indexAt(event.position().toPoint()) if event else QModelIndex()
-        if act := self._buttons.get(index.column()):
+        if callback := self._buttons.get(index.column()):
             self._tools.finish()
-            if (label := self._labels[index.row()]) in self._session.document.structures:
-                act(label)
-        return act is not None
+            if (label := self._labels[index.row()]) in self._session.editor.document.structures:
+                callback(label)
+        return callback is not None
 
     def _add_row(self, label: int) -> None:
         item = QTreeWidgetItem(self)
@@ -103,25 +105,26 @@ class StructureList(QTreeWidget):
         for column, tip in _TIPS.items():
             item.setToolTip(column, tip)
 
-    def _show_looks(self, item: QTreeWidgetItem, structure: Structure) -> None:
-        looks = name, colour, is_visible, is_locked = (
+    def _show_appearance(self, item: QTreeWidgetItem, structure: Structure) -> None:
+        appearance = name, colour, is_visible, is_locked = (
             structure.name,
             structure.colour,
             structure.is_visible,
             structure.is_locked,
         )
-        if self._looks.get(structure.label) != looks:
-            self._looks[structure.label] = looks
+        if self._appearances.get(structure.label) != appearance:
+            self._appearances[structure.label] = appearance
             item.setText(NAME, name)
             item.setToolTip(NAME, f"<qt>{html.escape(name)}<br>Double-click to rename it</qt>")
-            item.setIcon(COLOUR, theme.icon("circle", colour))
+            item.setIcon(COLOUR, theme.load_icon("circle", colour))
             eye = ("eye-outline",) if is_visible else ("eye-off-outline", theme.FAINT)
             lock = ("lock", theme.CAUTION) if is_locked else ("lock-open-variant", theme.FAINT)
-            item.setIcon(EYE, theme.icon(*eye))
-            item.setIcon(LOCK, theme.icon(*lock))
+            item.setIcon(EYE, theme.load_icon(*eye))
+            item.setIcon(LOCK, theme.load_icon(*lock))
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
-        document = self._session.document
+        """Show the volume in millilitres. It is counted again only if the voxels have changed."""
+        document = self._session.editor.document
         counted = (
             structure,
             document.mask_cache.get(structure.label),
@@ -129,16 +132,12 @@ class StructureList(QTreeWidget):
         )
         if self._counted.get(structure.label) != counted:
             self._counted[structure.label] = counted
-            structure_mask = (
-                None if structure.unfilled_gaps() else document.structure_mask(structure)
-            )
-            amount = structure_mask and format_number(
-                self._session.grid.millilitres(voxel_count(structure_mask.masks))
-            )
+            mask = None if structure.unfilled_gaps() else document.structure_mask(structure)
+            amount = mask and format_number(self._session.grid.millilitres(voxel_count(mask.masks)))
             item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
 
     def _ask_for_colour(self, label: int) -> None:
-        dialog = QColorDialog(QColor(self._session.document.structures[label].colour), self)
+        dialog = QColorDialog(QColor(self._session.editor.document.structures[label].colour), self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.colorSelected.connect(
             lambda new: edit_structures.recolour(self._session, label, new.name())
@@ -148,8 +147,8 @@ class StructureList(QTreeWidget):
     def _select(self, item: QTreeWidgetItem | None) -> None:
         if item:
             self._tools.finish()
-            self._session.select(item.data(NAME, _LABEL))
+            self._session.editor.select(item.data(NAME, _LABEL))
 
     def _rename(self, item: QTreeWidgetItem) -> None:
-        self._looks = {}  # Show the old name again if the new one is turned down.
+        self._appearances = {}  # Show the old name again if the new one is turned down.
         edit_structures.rename(self._session, item.data(NAME, _LABEL), item.text(NAME))

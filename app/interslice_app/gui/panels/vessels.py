@@ -1,4 +1,4 @@
-"""The controls of a search for vessels. They take the place of the list of structures."""
+"""The side panel during a search for vessels."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,9 +11,11 @@ from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
 from interslice_app.display import number_format
 from interslice_app.gui import controls
 from interslice_app.gui.panels.mixture_plot import MixturePlot
+from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import VesselSearch
 from interslice_app.tools.toolbox import Toolbox
+from interslice_app.tools.vessel import VesselTool
 
 _STEPS = 100
 _ANY_INTENSITY = 1e9
@@ -43,72 +45,80 @@ _PRIOR = {
 }
 
 
-class VesselPanel(QWidget):
+class VesselPanel(ModePanel):
+    """Shows what the search has found, and sets its options."""
+
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
-        self._session, self._tools = session, tools
+        self._session, self._tools, self._tool = session, tools, tools.get(VesselTool)
         self._shown: object = None
         self.plot = MixturePlot()
-        self.summary = controls.label()
+        self.summary = controls.make_label()
         self.summary.setWordWrap(True)
-        self.sensitivity = controls.slider(
+        self.sensitivity = controls.make_slider(
             "Further right, fainter vessels count and walls lie further out",
             _STEPS,
-            lambda n: self._search.set_sensitivity(n / _STEPS),
+            lambda step: self._search.set_sensitivity(step / _STEPS),
         )
-        self.keep = controls.button("Keep", "Keep only the trees clicked", partial(self._arm, True))
-        self.remove = controls.button(
-            "Remove", "Remove the trees clicked", partial(self._arm, False)
+        self.keep = controls.make_button(
+            "Keep", "Keep only the trees clicked", partial(self._set_click_action, True)
         )
-        self.restore = controls.icon_button(
+        self.remove = controls.make_button(
+            "Remove", "Remove the trees clicked", partial(self._set_click_action, False)
+        )
+        self.restore = controls.make_icon_button(
             "restore",
             "Bring back all trees",
             lambda: self._search.take_back(len(self._search.choices)),
         )
-        self.mask_choice = controls.choice("Look only inside a structure", self._set_mask)
-        self.uncrop = controls.button(
+        self.mask_choice = controls.make_combo_box("Look only inside a structure", self._set_mask)
+        self.uncrop = controls.make_button(
             "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
         )
-        self.example = controls.button(
-            "Like this vessel", "Look for what is as bright as the next click", self._ask
+        self.example = controls.make_button(
+            "Like this vessel", "Look for what is as bright as the next click", self._toggle_example
         )
         self.low, self.high = (
-            controls.number(-_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range())
+            controls.make_spin_box(
+                -_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range()
+            )
             for tip in ("The lowest intensity of a vessel", "The highest intensity of a vessel")
         )
-        self.any_range = controls.icon_button(
+        self.any_range = controls.make_icon_button(
             "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
         )
         self.dark = QCheckBox("Vessels are dark")
         self.dark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.dark.clicked.connect(lambda dark: self._search.set_options(dark=dark))
-        self.advanced = controls.disclosure("Advanced", session.touch)
+        self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.choices = {
-            name: controls.choice(tip, partial(self._set_option, name))
+            name: controls.make_combo_box(tip, partial(self._set_option, name))
             for name, (_, tip, _) in _CHOICES.items()
         }
         self.numbers = {
-            name: controls.number(*PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name))
+            name: controls.make_spin_box(
+                *PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name)
+            )
             for name, (_, tip) in _PRIOR.items()
         }
-        self.accept = controls.button(
-            "Accept", "Make a structure of them (Enter)", session.accept_vessels
+        self.accept = controls.make_button(
+            "Accept", "Make a structure of them (Enter)", session.accept_result
         )
         self.accept.setObjectName("primary")
-        self.discard = controls.button("Discard", "Go back to drawing", session.end_vessels)
-        for each in self.keep, self.remove, self.example:
-            each.setCheckable(True)
+        self.discard = controls.make_button("Discard", "Go back to drawing", session.leave_mode)
+        for button in self.keep, self.remove, self.example:
+            button.setCheckable(True)
         self._lay_out()
 
     @property
     def _search(self) -> VesselSearch:
-        assert self._session.vessels
-        return self._session.vessels
+        assert isinstance(self._session.mode, VesselSearch)
+        return self._session.mode
 
     def refresh(self) -> None:
-        search, tool = self._search, self._tools.vessel
-        self.plot.display(search.growth.evidence if search.growth else None, search.colour)
-        self.summary.setText(self._summary())
+        search, tool = self._search, self._tool
+        self.plot.set_evidence(search.solver.evidence if search.solver else None, search.colour)
+        self.summary.setText(self._summarise())
         self.accept.setEnabled(bool(search.result))
         self.restore.setEnabled(bool(search.choices))
         self.example.setChecked(search.wants_example)
@@ -116,14 +126,16 @@ class VesselPanel(QWidget):
         self.remove.setChecked(not tool.keeps and not search.wants_example)
         with QSignalBlocker(self.sensitivity):
             self.sensitivity.setValue(round(search.sensitivity * _STEPS))
-        masks = {each.label: each.name for each in self._session.document.drawn}
+        masks = {
+            structure.label: structure.name for structure in self._session.editor.document.drawn
+        }
         shown = search.request, masks, self.advanced.isChecked()
-        # Left alone otherwise, so that arriving results do not disturb typing.
+        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
             self._shown = shown
             self._show_request(masks)
 
-    def _summary(self) -> str:
+    def _summarise(self) -> str:
         search = self._search
         preview = search.preview
         if not preview or preview.found.trees is None:
@@ -131,37 +143,42 @@ class VesselPanel(QWidget):
             return "Searching…" if search.is_running else waiting
         if not preview.found.tree_count:
             return "No vessels."
-        amount = self._session.grid.millilitres(int(preview.is_kept.sum()))
+        volume = self._session.grid.millilitres(int(preview.is_kept.sum()))
         total = preview.found.tree_count
-        share = f"{preview.kept_trees} of " * (preview.kept_trees < total)
-        return (
-            f"{number_format.in_span(amount, amount)} mL in {share}{total} tree{'s' * (total > 1)}"
-        )
+        trees = f"{total} trees" if total > 1 else "1 tree"
+        if preview.kept_trees < total:
+            trees = f"{preview.kept_trees} of {trees}"
+        return f"{number_format.in_span(volume, volume)} mL in {trees}"
 
     def _show_request(self, masks: dict[int, str]) -> None:
         request, options = self._search.request, self._search.request.options
-        controls.offer(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
+        controls.set_choices(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
         for name, (_, _, choices) in _CHOICES.items():
-            controls.offer(self.choices[name], choices, getattr(options, name))
+            controls.set_choices(self.choices[name], choices, getattr(options, name))
         for name, box in self.numbers.items():
-            controls.show_value(box, getattr(options.prior, name))
+            controls.set_value(box, getattr(options.prior, name))
         self.dark.setChecked(options.dark)
         if ends := options.intensity_range:
             for box, end in zip((self.low, self.high), ends, strict=True):
-                controls.show_value(box, end, number_format.decimals(ends[1] - ends[0]))
+                controls.set_value(box, end, number_format.decimals(ends[1] - ends[0]))
         self._form.setRowVisible(self._range, ends is not None)
         self._form.setRowVisible(self.uncrop, request.crop is not None)
-        for each in (*self.choices.values(), *self.numbers.values()):
-            self._form.setRowVisible(each, self.advanced.isChecked())
+        for widget in (*self.choices.values(), *self.numbers.values()):
+            self._form.setRowVisible(widget, self.advanced.isChecked())
 
-    def _arm(self, keeps: bool) -> None:
-        self._tools.vessel.keeps = keeps
-        self._tools.choose(self._tools.vessel)
+    def _set_click_action(self, keeps: bool) -> None:
+        """Have the next clicks keep trees, or remove them."""
+        self._tool.keeps = keeps
+        self._take_tool()
         self._search.ask_for_example(False)
 
-    def _ask(self) -> None:
-        self._tools.choose(self._tools.vessel)
+    def _toggle_example(self) -> None:
+        self._take_tool()
         self._search.ask_for_example(not self._search.wants_example)
+
+    def _take_tool(self) -> None:
+        if self._tools.current is not self._tool:
+            self._tools.choose(self._tool)
 
     def _set_mask(self, label: int | None) -> None:
         self._search.change(mask=label)
@@ -171,36 +188,36 @@ class VesselPanel(QWidget):
             self._search.set_options(intensity_range=(self.low.value(), self.high.value()))
         else:
             self._shown = None
-            self._session.set_status("The range needs a low value and a higher one.")
+            self._session.status.show("The range needs a low value and a higher one.")
 
     def _set_option(self, name: str, value: Any) -> None:
-        known = {each: each for each in _CHOICES[name][2]}  # Qt hands back plain text.
+        known = {choice: choice for choice in _CHOICES[name][2]}  # Qt hands back plain text.
         self._search.set_options(**{name: known[value]})
 
     def _set_prior(self, name: str, value: float) -> None:
         self._search.set_options(prior=replace(self._search.request.options.prior, **{name: value}))
 
     def _lay_out(self) -> None:
-        row = controls.row
+        row = controls.make_row
         settings = QWidget()
         self._form = form = QFormLayout(settings)
         self._range = row(self.low, self.high, self.any_range)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.plot)
         form.addRow("Sensitivity", self.sensitivity)
-        form.addRow(controls.label("A click on a tree will", "quiet"))
+        form.addRow(controls.make_label("A click on a tree will", "quiet"))
         form.addRow(row(self.keep, self.remove, self.restore))
         form.addRow("Mask", self.mask_choice)
-        for each in self.uncrop, self.example:
-            form.addRow(each)
+        form.addRow(self.uncrop)
+        form.addRow(self.example)
         form.addRow(self._range)
-        for widget in self.dark, self.advanced:
-            form.addRow(widget)
+        form.addRow(self.dark)
+        form.addRow(self.advanced)
         for name, (title, *_) in (_CHOICES | _PRIOR).items():
             form.addRow(title, (self.choices | self.numbers)[name])
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 4, 0, 0)
-        column.addWidget(controls.label("VESSELS", "heading"))
+        column.addWidget(controls.make_label("VESSELS", "heading"))
         column.addWidget(self.summary)
         column.addLayout(row(self.accept, self.discard))
-        column.addWidget(controls.scrolling(settings), 1)
+        column.addWidget(controls.make_scroll_area(settings), 1)

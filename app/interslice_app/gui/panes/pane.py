@@ -5,18 +5,11 @@ from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import (
-    QFrame,
-    QHBoxLayout,
-    QMenu,
-    QSizePolicy,
-    QVBoxLayout,
-    QWidget,
-)
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from interslice_app.display.number_format import index_text
 from interslice_app.gui import controls, theme
-from interslice_app.gui.panes.slice_slider import KeySlider
+from interslice_app.gui.panes.slice_slider import SliceSlider
 from interslice_app.session.session import Session
 from interslice_app.views.slice.view import SliceView
 from interslice_app.views.volume.camera import SIDES
@@ -24,9 +17,10 @@ from interslice_app.views.volume.view import VolumeView
 
 
 class _Detail(QWidget):
-    """Shows the first of its texts that fits, since a number cut short reads as another.
+    """A label that shows the first of its texts that fits.
 
-    A QLabel would have the whole window laid out again for each new text.
+    A number that is cut short would read as another. It is not a QLabel, which would have the whole
+    window laid out again for each new text.
     """
 
     def __init__(self) -> None:
@@ -34,7 +28,7 @@ class _Detail(QWidget):
         self._texts: tuple[str, ...] = ()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def offer(self, *texts: str) -> None:
+    def set_texts(self, *texts: str) -> None:
         if texts != self._texts:
             self._texts = texts
             self.setAccessibleName(texts[0])
@@ -42,7 +36,7 @@ class _Detail(QWidget):
 
     def text(self) -> str:
         width_of = self.fontMetrics().horizontalAdvance
-        return next((each for each in self._texts if width_of(each) <= self.width()), "")
+        return next((text for text in self._texts if width_of(text) <= self.width()), "")
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -51,14 +45,16 @@ class _Detail(QWidget):
 
 
 class Pane(QFrame):
+    """A view below a header with its title and buttons."""
+
     def __init__(
         self, title: str, view: SliceView | VolumeView, enlarge: Callable[["Pane"], None]
     ) -> None:
         super().__init__()
         self.setObjectName("pane")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.title, self.detail = controls.label(title), _Detail()
-        self.enlarge_button = controls.icon_button(
+        self.title, self.detail = controls.make_label(title), _Detail()
+        self.enlarge_button = controls.make_icon_button(
             "arrow-expand",
             "Make this view large, or show all four alike (L)",
             lambda: enlarge(self),
@@ -69,7 +65,7 @@ class Pane(QFrame):
         header.addWidget(self.title)
         header.addWidget(self.detail, 1)
         header.addWidget(
-            controls.icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
+            controls.make_icon_button("fit-to-screen-outline", "Fit to the view (F)", view.fit)
         )
         header.addWidget(self.enlarge_button)
         self.column = QVBoxLayout(self)
@@ -80,25 +76,31 @@ class Pane(QFrame):
 
 
 class SlicePane(Pane):
-    def __init__(self, session: Session, shown: SliceView, enlarge: Callable[[Pane], None]) -> None:
-        super().__init__(shown.view.title_on(session.grid), shown, enlarge)
-        self._session, self.view = session, shown
-        self.slider = KeySlider(session.grid.count(shown.axis))
-        self.slider.valueChanged.connect(self._slide)
+    """The pane of a slice view, with the slice's number and a slider."""
+
+    def __init__(self, session: Session, view: SliceView, enlarge: Callable[[Pane], None]) -> None:
+        super().__init__(view.view.title_on(session.grid), view, enlarge)
+        self._session, self.view = session, view
+        self.slider = SliceSlider(session.grid.count(view.axis))
+        self.slider.valueChanged.connect(self._go_to_slice)
         self.column.addWidget(self.slider)
 
     def refresh(self) -> None:
-        structure, plane = self._session.structure, self.view.plane
+        structure, plane = self._session.editor.structure, self.view.plane
         with QSignalBlocker(self.slider):
             self.slider.setValue(plane.slice)
         self.slider.mark(structure, plane.axis)
-        state = " · drawn" * (plane in structure.keys) + " · ends here" * (plane in structure.ends)
+        state = " · drawn" if plane in structure.keys else ""
+        if plane in structure.ends:
+            state += " · ends here"
         if filled := structure.filled.get(plane):
             state = f" · filled · doubt {filled.doubt:.0%}"
         index = index_text(*plane)
         counted = f"{index} / {self.slider.maximum()}"
-        self.detail.offer(counted + state, index + state, counted, index, index.replace(" ", ""))
-        is_active = plane.axis is self._session.axis
+        self.detail.set_texts(
+            counted + state, index + state, counted, index, index.replace(" ", "")
+        )
+        is_active = plane.axis is self._session.view.axis
         if self.property("active") != is_active and (style := self.style()):
             self.setProperty("active", is_active)
             style.polish(self)
@@ -106,21 +108,23 @@ class SlicePane(Pane):
         self.view.refresh()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        """The view, the slider and the buttons keep their own clicks, so this is the title."""
-        self._slide(self.view.plane.slice)
+        """Make this the active view. Only the header's clicks come here."""
+        self._go_to_slice(self.view.plane.slice)
 
-    def _slide(self, value: int) -> None:
-        self._session.set_cursor(self.view.axis, {self.view.axis: value})
+    def _go_to_slice(self, value: int) -> None:
+        self._session.view.set_cursor(self.view.axis, {self.view.axis: value})
         self.view.setFocus()
 
 
 class VolumePane(Pane):
+    """The pane of the 3D view, with a menu of the sides to look from."""
+
     def __init__(self, view: VolumeView, enlarge: Callable[[Pane], None]) -> None:
         super().__init__("3D", view, enlarge)
         self.sides = QMenu(self)
         for name, angles in SIDES.items():
             self.sides.addAction(f"From the {name}", partial(view.look_from, *angles))
-        button = controls.icon_button("axis-arrow", "Look from a side", lambda: None)
+        button = controls.make_icon_button("axis-arrow", "Look from a side", lambda: None)
         button.setMenu(self.sides)
         button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
         self.header.insertWidget(2, button)

@@ -4,26 +4,30 @@ import gc
 import threading
 from functools import cache
 from importlib import import_module
+from pkgutil import resolve_name
 
 from interslice.errors import IntersliceError
+from interslice_app.tools.registry import TOOLS
 
-_MODULES = "gui.window.open_scan", "gui.window.handlers", "gui.dialogs.choose_device"
+_MODULES = "gui.window.open_scan", "gui.dialogs.operation", "gui.dialogs.choose_device"
 _loading = threading.Lock()
 
 
 def load_libraries() -> None:
-    """For any thread. It returns once they are loaded, by this one or another."""
+    """Import the slow libraries. Any thread may call this, and it returns once they are loaded."""
     with _loading:
         _load_once()
 
 
 @cache
 def _load_once() -> None:
-    # What they allocate stays for good, and a collection would take 0.15 s to look through it.
+    # What the imports allocate stays for good, and would cost each garbage collection 0.15 s.
     gc.disable()
     try:
         for name in _MODULES:
             import_module(f"interslice_app.{name}")
+        for spec in TOOLS:
+            resolve_name(spec.tool_class)
         gc.freeze()
     except ImportError as error:
         raise IntersliceError(

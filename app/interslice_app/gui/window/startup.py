@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 
 from interslice.errors import IntersliceError
 from interslice_app.gui.theme import apply_theme
+from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
 def run(device: str | None, start: Callable[["Opener"], None]) -> int:
+    """Show the window until it is closed, and return the exit status.
+
+    `start` is called as soon as files can be opened.
+    """
     # With Python's 5 ms default, every call into Qt could wait that long for a busy worker.
     sys.setswitchinterval(0.0005)
     qInstallMessageHandler(_report_qt_message)
@@ -29,15 +34,15 @@ def run(device: str | None, start: Callable[["Opener"], None]) -> int:
         raise IntersliceError(f"The window needs OpenGL, which is not working. {_ADVICE}")
     qInstallMessageHandler(None)
     apply_theme(application)
-    window = MainWindow(device, start)
-    sys.excepthook = window.keep_running
+    window = MainWindow(make_menus(), device, start)
+    sys.excepthook = window.report_exception
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     return application.exec()
 
 
 def _report_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str | None) -> None:
-    """Qt aborts when it cannot reach the display; leave with a message instead."""
+    """Print Qt's message. If it cannot reach the display, leave with advice before it aborts."""
     if kind is not QtMsgType.QtFatalMsg:
         print(text, file=sys.stderr)
         return

@@ -14,6 +14,8 @@ _BRIEF_SECONDS = 0.2
 
 
 class StatusBar(QFrame):
+    """Shows the status, the progress of long work, and buttons to stop or resume that."""
+
     def __init__(
         self, stop: Callable[[], None], resume: Callable[[], None], pick_device: Callable[[], None]
     ) -> None:
@@ -22,60 +24,66 @@ class StatusBar(QFrame):
         self.setFixedHeight(38)
         self._busy_since: float | None = None
         self._shown: object = None
-        bulb = QLabel()
-        bulb.setPixmap(theme.icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
-        self.hint = controls.label()
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.activity = controls.label(style="quiet")
+        arrow = QLabel()
+        arrow.setPixmap(theme.load_icon("arrow-right-circle", theme.ACCENT).pixmap(18, 18))
+        self.status = controls.make_label()
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.activity = controls.make_label(style="quiet")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(130)
         self._bar.setTextVisible(False)
-        self.stop_button = controls.icon_button("close", "Stop (Esc)", stop)
+        self.stop_button = controls.make_icon_button("close", "Stop (Esc)", stop)
         self.resume_button = QPushButton("Resume")
         self.resume_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.resume_button.clicked.connect(lambda: resume())
-        self.device_button = controls.button("Device changed", "", pick_device)
-        self.device_button.setIcon(theme.icon("alert-outline", theme.CAUTION))
+        self.device_button = controls.make_button("Device changed", "", pick_device)
+        self.device_button.setIcon(theme.load_icon("alert-outline", theme.CAUTION))
         self.device_button.hide()
-        self._device_news = ""
+        self._fallback_note = ""
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 0, 8, 0)
-        row.addWidget(bulb)
-        row.addWidget(self.hint, 1)
+        row.addWidget(arrow)
+        row.addWidget(self.status, 1)
         for widget in (self.activity, self._bar, self.stop_button, self.resume_button):
             row.addWidget(widget)
         row.addWidget(self.device_button)
 
-    def show_device_news(self, news: str) -> bool:
-        """A button holds it, since the next action clears a hint. Returns whether it is new."""
-        if news == self._device_news:
-            return False
-        self._device_news = news
-        self.device_button.setToolTip(f"<qt>{html.escape(news)} Click to choose a device.</qt>")
-        self.device_button.setVisible(bool(news))
-        return bool(news)
+    def show_fallback_note(self, note: str) -> bool:
+        """Show that another device has taken over, and return whether this note is new.
 
-    def display(
+        A button holds the note, since the next action clears the status.
+        """
+        if note == self._fallback_note:
+            return False
+        self._fallback_note = note
+        self.device_button.setToolTip(f"<qt>{html.escape(note)} Click to choose a device.</qt>")
+        self.device_button.setVisible(bool(note))
+        return bool(note)
+
+    def show_status(
         self,
-        hint: str,
+        status: str,
         progress: Progress | None = None,
         can_stop: bool = False,
-        stopped: bool = False,
+        can_resume: bool = False,
     ) -> None:
-        """Work that is over in a moment shows no progress, which would only flicker."""
+        """Show the status and the progress.
+
+        Work that is over in a moment shows no progress, which would only flicker.
+        """
         now = time.monotonic()
         self._busy_since = (self._busy_since or now) if progress else None
         if self._busy_since and now < self._busy_since + _BRIEF_SECONDS:
             progress, can_stop = None, False
-        if (shown := (hint, progress, can_stop, stopped)) == self._shown:
+        if (shown := (status, progress, can_stop, can_resume)) == self._shown:
             return
         self._shown = shown
-        self.hint.setText(hint)
-        self.hint.setToolTip(f"<qt>{html.escape(hint)}</qt>")  # For when it does not fit.
+        self.status.setText(status)
+        self.status.setToolTip(f"<qt>{html.escape(status)}</qt>")  # For when it does not fit.
         self.activity.setText(progress.title if progress else "")
         self._bar.setVisible(progress is not None)
         self.stop_button.setVisible(can_stop)
-        self.resume_button.setVisible(stopped)
+        self.resume_button.setVisible(can_resume)
         if progress:
             self._bar.setUpdatesEnabled(False)  # Or it would paint the window there and then.
             self._bar.setRange(0, progress.total)

@@ -1,4 +1,4 @@
-"""Calls the window's tick: at once when there is news, and steadily otherwise."""
+"""The timer that drives the window."""
 
 import threading
 from collections.abc import Callable
@@ -9,19 +9,24 @@ _TICK_MS = 15
 
 
 class UpdateTimer(QObject):
+    """Calls the window's tick steadily, and at once when it is woken."""
+
     _woken = pyqtSignal()
 
     def __init__(self, parent: QObject, tick: Callable[[], None]) -> None:
         super().__init__(parent)
         self._tick, self._is_due = tick, False
         self._ticking_thread: int | None = None
-        self._woken.connect(self._beat, Qt.ConnectionType.QueuedConnection)
+        self._woken.connect(self._run_tick, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self)
-        self._timer.timeout.connect(self._beat)
+        self._timer.timeout.connect(self._run_tick)
         self._timer.start(_TICK_MS)
 
     def wake(self) -> None:
-        """For any thread. Many calls make one tick, and a tick cannot call for the next."""
+        """Ask for a tick, from any thread.
+
+        Many calls make one, and a tick cannot ask for another.
+        """
         if not self._is_due and self._ticking_thread != threading.get_ident():
             self._is_due = True
             self._woken.emit()
@@ -29,7 +34,7 @@ class UpdateTimer(QObject):
     def stop(self) -> None:
         self._timer.stop()
 
-    def _beat(self) -> None:
+    def _run_tick(self) -> None:
         if not self._timer.isActive():
             return
         self._is_due, self._ticking_thread = False, threading.get_ident()

@@ -9,73 +9,78 @@ from PyQt6.QtWidgets import QWidget
 from interslice.errors import OutputError
 from interslice.io import names
 from interslice.io.project.project_file import ProjectWriter
+from interslice_app.gui.advice import ADVICE
 from interslice_app.gui.dialogs import choose_file, messages
 from interslice_app.jobs import Worker
-from interslice_app.session.preferences import add_recent
-from interslice_app.session.projects import snapshot, stamp_of
-from interslice_app.session.session import Saved, Session
+from interslice_app.session.editor import SavedState
+from interslice_app.session.preferences import add_recent_file
+from interslice_app.session.projects import read_file_stamp, snapshot_project
+from interslice_app.session.session import Session
 
 _KIND = "save"
 
 
 class Saver:
-    """`then` is called once the file is written, and never if that fails or is cancelled.
+    """Saves the project, off the GUI thread.
 
-    After a failure the work stays unsaved, and another place is offered.
+    `on_saved` is called once the file is written, and never if that fails or is cancelled. After a
+    failure the work stays unsaved, and another place is offered.
     """
 
     def __init__(self, parent: QWidget, session: Session, files: Worker) -> None:
         self._parent, self._session, self._files = parent, session, files
         self._target: Path | None = None
-        self.then: Callable[[], object] | None = None
+        self.on_saved: Callable[[], object] | None = None
 
     @property
     def is_busy(self) -> bool:
         return self._target is not None or self._files.is_running(_KIND)
 
-    def save(self, then: Callable[[], object] | None = None) -> None:
-        path, stamp = self._session.saved.path, self._session.saved.stamp
+    def save(self, on_saved: Callable[[], object] | None = None) -> None:
+        """Save to the project's file. Ask first if it has none, or another has written it."""
+        path, stamp = self._session.editor.saved.path, self._session.editor.saved.stamp
         if path is None or not path.parent.is_dir():
-            self.save_as(then)
-        elif stamp_of(path) in (stamp, None):
-            self._start(then, path)
+            self.save_as(on_saved)
+        elif read_file_stamp(path) in (stamp, None):
+            self._start(on_saved, path)
         else:
             choices = {
-                "Save as…": partial(self.save_as, then),
-                "Replace it": partial(self._start, then, path),
+                "Save as…": partial(self.save_as, on_saved),
+                "Replace it": partial(self._start, on_saved, path),
             }
             text = f"{path.name} has been changed since this window opened or saved it."
             messages.ask(self._parent, "Save project", text, choices)
 
-    def save_as(self, then: Callable[[], object] | None = None) -> None:
-        """The scan's own name is often the patient's, so it is not offered."""
-        session, start = self._session, partial(self._start, then)
-        usual = session.folder / f"project{names.PROJECT[0]}"
-        suggestion = session.saved.path or session.saved.suggestion
+    def save_as(self, on_saved: Callable[[], object] | None = None) -> None:
+        """Ask where to save. The scan's own name is often the patient's, so it is not offered."""
+        session, start = self._session, partial(self._start, on_saved)
+        default = session.folder / f"project{names.PROJECT[0]}"
+        suggestion = session.editor.saved.path or session.editor.saved.suggestion
         inputs = session.scan.volume.files
         title = "Save the project"
         choose_file.choose_target(
-            self._parent, title, suggestion or usual, names.PROJECT, inputs, start
+            self._parent, title, suggestion or default, names.PROJECT, inputs, start
         )
 
     def tick(self) -> None:
+        """Start a save that is waiting, once the document has settled."""
         session, path = self._session, self._target
         if path is None or not session.is_settled:
             return
-        document, self._target = session.document, None
-        project, sketch = snapshot(session, document), session.sketch
+        document, self._target = session.editor.document, None
+        project, sketch = snapshot_project(session, document), session.editor.sketch
 
         def write() -> object:
             ProjectWriter().write(project(), path)
-            return stamp_of(path)
+            return read_file_stamp(path)
 
         def done(stamp: object) -> None:
-            session.saved = Saved(document.work, path, stamp, sketch=sketch)
+            session.editor.saved = SavedState(document.work, path, stamp, sketch=sketch)
             session.folder = path.parent
-            session.set_status(f"Saved {path.name}.")
-            add_recent(path)
-            if self.then:
-                self.then()
+            session.status.show(f"Saved {path.name}.")
+            add_recent_file(path)
+            if self.on_saved:
+                self.on_saved()
 
         self._files.call(_KIND, write, done, self._fail, is_atomic=True)
 
@@ -83,9 +88,9 @@ class Saver:
         if not isinstance(error, OutputError):
             messages.show_error(self._parent, error)
             return
-        text = f"{error}\n\nYour work is still open, and is not saved."
-        elsewhere = {"Save as…": partial(self.save_as, self.then)}
+        text = f"{error.message(ADVICE)}\n\nYour work is still open, and is not saved."
+        elsewhere = {"Save as…": partial(self.save_as, self.on_saved)}
         messages.ask(self._parent, "Save project", text, elsewhere, ("OK", lambda: None))
 
-    def _start(self, then: Callable[[], object] | None, path: Path) -> None:
-        self._target, self.then = path.absolute(), then
+    def _start(self, on_saved: Callable[[], object] | None, path: Path) -> None:
+        self._target, self.on_saved = path.absolute(), on_saved

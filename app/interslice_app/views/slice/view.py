@@ -1,4 +1,4 @@
-"""One anatomical view: shows the session's slice, and passes the mouse to the tools."""
+"""The widget that shows one slice."""
 
 import math
 from dataclasses import replace
@@ -12,38 +12,46 @@ from interslice._typing import Point
 from interslice.masks.stack import SliceIndex
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Pointer, Tool
+from interslice_app.tools.base import Tool
+from interslice_app.tools.navigation import ContrastTool, CrosshairTool
+from interslice_app.tools.pointer import Pointer
+from interslice_app.tools.shapes import Shape
 from interslice_app.tools.toolbox import Toolbox
-from interslice_app.views.slice.frame_cache import Content, Frames
-from interslice_app.views.slice.layers import predictions_in
-from interslice_app.views.slice.overlays import OverlayItem, mark, work_marks
-from interslice_app.views.slice.painter import Annotator, crosshair_change
-from interslice_app.views.slice.readout import under_pointer
-from interslice_app.views.slice.renderer import SliceScene
-from interslice_app.views.slice.sections import Section, Sections
+from interslice_app.views.slice.frame_cache import FrameCache, FrameContent
+from interslice_app.views.slice.layers import find_predictions
+from interslice_app.views.slice.overlays import list_shapes
+from interslice_app.views.slice.painter import SlicePainter, find_crosshair_change
+from interslice_app.views.slice.readout import describe_voxel
+from interslice_app.views.slice.renderer import SliceRenderer
+from interslice_app.views.slice.sections import Section, SectionCache
 from interslice_app.views.slice.viewport import Viewport
-from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
+from interslice_app.views.style import CURSORS, WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
 class _Picture(NamedTuple):
-    """All that is painted, from the bottom up."""
+    """All that a view paints, from the bottom up. Equal pictures need no repainting."""
 
-    content: Content
+    content: FrameContent
     crosshair: tuple[int, int]
-    marks: list[OverlayItem]
+    shapes: list[Shape]
+    readout: list[str]
 
 
 class SliceView(QWidget):
-    def __init__(self, session: Session, tools: Toolbox, scene: SliceScene, view: View) -> None:
+    """An axial, coronal or sagittal view, which passes the mouse on to the tools."""
+
+    def __init__(
+        self, session: Session, tools: Toolbox, renderer: SliceRenderer, view: View
+    ) -> None:
         super().__init__()
         self._session, self._tools, self.view = session, tools, view
         self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
         self.axis = self.viewport.axes.through
         self._in_plane = self.axis.in_plane
-        self._frames = Frames(session.scan.volume, scene)
-        self._sections = Sections(session, self.axis)
+        self._frames = FrameCache(session.scan.volume, renderer)
+        self._sections = SectionCache(session, self.axis)
         self._picture: _Picture | None = None
         self._composed_for = -1
         self._held: tuple[Qt.MouseButton, Tool | None] | None = None
@@ -54,51 +62,56 @@ class SliceView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._cursor = tools.current.cursor
+        self.setCursor(CURSORS[self._cursor])
         self.setMinimumSize(120, 32)
 
     @property
     def plane(self) -> SliceIndex:
-        return self._session.plane_on(self.axis)
+        return self._session.view.get_plane(self.axis)
 
     @property
     def is_on_old_slice(self) -> bool:
+        """Whether the screen still shows another slice than the crosshair's."""
         return self._picture is not None and self._picture.content.plane != self.plane
 
     def reveal(self) -> None:
-        """It is black until then."""
+        """Start to show the slice. The view is black until then."""
         self.is_revealed = True
         self._repaint_soon()
 
     def fit(self) -> None:
-        self._look(replace(self.viewport, zoom=1, pan=(0, 0)))
+        self._set_viewport(replace(self.viewport, zoom=1, pan=(0, 0)))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._look(replace(self.viewport, size=(self.width(), self.height())))
+        self._set_viewport(replace(self.viewport, size=(self.width(), self.height())))
 
     @property
     def readout(self) -> list[str]:
-        """What is under the mouse."""
-        return self._readout(self._hover(), self._sections.on(self.plane))
+        """The lines that describe what is under the mouse."""
+        return self._describe_hover(self._locate_hover(), self._sections.get_sections(self.plane))
 
     def refresh(self) -> None:
-        """Have that part repainted which now differs from the screen, if there is one."""
+        """Have the part that now differs from the screen repainted, if there is one."""
+        if (cursor := self._tools.current.cursor) is not self._cursor:
+            self._cursor = cursor
+            self.setCursor(CURSORS[cursor])
         if not (self.isVisible() and self.is_revealed):
             self._picture = None
             return
-        old, is_same_work = self._picture, self._composed_for == self._session.work_revision
-        if old and is_same_work and not (self._mouse or self.is_on_old_slice):
-            new = old._replace(crosshair=self._crosshair())
+        old, is_same_content = self._picture, self._composed_for == self._session.changes.content
+        if old and is_same_content and not (self._mouse or self.is_on_old_slice):
+            new = old._replace(crosshair=self._locate_crosshair())
         else:
             new = self._compose()
         self._picture = new
-        if not old or old.content != new.content or old.marks != new.marks:
+        if not old or old._replace(crosshair=new.crosshair) != new:
             self.update()
         elif old.crosshair != new.crosshair:
-            self.update(crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
+            self.update(find_crosshair_change(old.crosshair, new.crosshair, self.viewport.size))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        """A part is painted from the same picture as the rest, so that the two agree."""
+        """Paint from the stored picture, so that a repainted part agrees with the rest."""
         assert event
         if not self.is_revealed:
             with QPainter(self) as painter:
@@ -106,73 +119,85 @@ class SliceView(QWidget):
             return
         if not self._picture or self._picture.content.pixel_ratio != self.devicePixelRatioF():
             self._picture = self._compose()
-        content, crosshair, marks = self._picture
-        frame = self._frames.of(content)
+        content, crosshair, shapes, readout = self._picture
+        frame = self._frames.get_frame(content)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, frame)
-            annotate = Annotator(painter, content.viewport, event.region())
-            annotate.crosshair(crosshair)
-            for each in marks:
-                each.paint(annotate)
+            slice_painter = SlicePainter(painter, content.viewport, event.region())
+            slice_painter.draw_crosshair(crosshair)
+            for shape in shapes:
+                slice_painter.draw_shape(shape)
+            if self._session.grid.is_oriented:
+                slice_painter.draw_letters(self.view.letters)
+            slice_painter.draw_scale_bar()
+            slice_painter.draw_readout(readout)
 
     def _repaint_soon(self) -> None:
         self._picture = None
         self.update()
 
     def _compose(self) -> _Picture:
+        """Describe all that the view should show now."""
         session, plane, viewport = self._session, self.plane, self.viewport
-        if hover := self._hover():  # The slice or the zoom may have changed under a still mouse.
+        if (
+            hover := self._locate_hover()
+        ):  # The slice or the zoom may have changed under a still mouse.
             self._tools.current.hover = hover
-        sections, ratio = self._sections.on(plane), self.devicePixelRatioF()
-        look, predictions = session.display.look, predictions_in(session, plane)
-        content = Content(viewport, ratio, plane, session.window, look, sections, predictions)
-        self._composed_for = session.work_revision
-        marks = list(work_marks(session, self._tools, plane, hover))
-        if session.grid.is_oriented:
-            marks.append(mark(Annotator.letters, self.view.letters))
-        marks += mark(Annotator.scale_bar), mark(Annotator.readout, self._readout(hover, sections))
-        return _Picture(content, self._crosshair(), marks)
+        sections, ratio = self._sections.get_sections(plane), self.devicePixelRatioF()
+        overlay_style = session.view.display.overlay_style
+        predictions = find_predictions(session, plane)
+        content = FrameContent(
+            viewport, ratio, plane, session.view.window_level, overlay_style, sections, predictions
+        )
+        self._composed_for = session.changes.content
+        shapes = list(list_shapes(session, self._tools.current, plane, hover))
+        return _Picture(
+            content, self._locate_crosshair(), shapes, self._describe_hover(hover, sections)
+        )
 
-    def _crosshair(self) -> tuple[int, int]:
-        cursor = self._session.cursor
-        x, y = self.viewport.to_screen([cursor[each] for each in self._in_plane]).tolist()
+    def _locate_crosshair(self) -> tuple[int, int]:
+        cursor = self._session.view.cursor
+        x, y = self.viewport.to_screen([cursor[axis] for axis in self._in_plane]).tolist()
         return math.floor(x), math.floor(y)
 
-    def _readout(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
+    def _describe_hover(self, hover: Pointer | None, sections: tuple[Section, ...]) -> list[str]:
         if not hover:
             return []
         voxel = hover.voxel
         x, y = (voxel[axis.number] for axis in self._in_plane)
-        names = [each.name[:24] for each in sections if each.name and each.mask.holds(x, y)]
-        return under_pointer(self._session.scan, voxel, names)
+        names = [
+            section.name[:24] for section in sections if section.name and section.mask.holds(x, y)
+        ]
+        return describe_voxel(self._session.scan, voxel, names)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and (tool := self._hold(event)):
-            tool.press(self._pointer(event))
+        if event and (tool := self._hold_button(event)):
+            tool.press(self._read_pointer(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
-        if event and (tool := self._hold(event)):
-            tool.double_click(self._pointer(event))
+        if event and (tool := self._hold_button(event)):
+            tool.double_click(self._read_pointer(event))
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
         moved, self._last_at = event.position() - self._last_at, event.position()
-        self._tools.current.hover = self._pointer(event)
+        self._tools.current.hover = self._read_pointer(event)
         button, tool = self._held or (None, None)
         if tool:
-            tool.drag(self._pointer(event))
+            tool.drag(self._read_pointer(event))
         elif button is _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y(), self._pressed_at)
         elif button is _Button.MiddleButton:
-            self._look(self.viewport.panned(moved.x(), moved.y()))
+            self._set_viewport(self.viewport.panned(moved.x(), moved.y()))
         self._repaint_soon()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if event and self._held and self._held[0] is event.button():
-            self._release(self._pointer(event))
+            self._release(self._read_pointer(event))
 
-    def let_go(self) -> None:
-        self._release(self._pointer_at((self._last_at.x(), self._last_at.y()), subtract=False))
+    def end_drag(self) -> None:
+        """Release the mouse button where the pointer last was."""
+        self._release(self._make_pointer((self._last_at.x(), self._last_at.y()), ctrl=False))
 
     def _release(self, pointer: Pointer) -> None:
         (_, tool), self._held = self._held or (None, None), None
@@ -193,43 +218,44 @@ class SliceView(QWidget):
             # A touchpad sends fractions of a notch.
             notches = int((self._wheel + turn) / WHEEL_NOTCH)
             self._wheel += turn - notches * WHEEL_NOTCH
-            self._session.scroll(self.axis, notches)
+            self._session.view.scroll(self.axis, notches)
 
-    def _hold(self, event: QMouseEvent) -> Tool | None:
+    def _hold_button(self, event: QMouseEvent) -> Tool | None:
         """Note a pressed button, and return the tool that it works, if any."""
         if self._held and self._held[0] is not event.button() and event.buttons() & self._held[0]:
             return None
         shifted, tools = bool(event.modifiers() & _Key.ShiftModifier), self._tools
         tool: Tool | None = None
         if event.button() is _Button.LeftButton:
-            tool = tools.crosshair if shifted else tools.current
+            tool = tools.get(CrosshairTool) if shifted else tools.current
         elif event.button() is _Button.RightButton and shifted:
-            tool = tools.contrast
+            tool = tools.get(ContrastTool)
         self._held = event.button(), tool
         self._pressed_at = self._last_at = event.position()
-        self._session.set_cursor(self.axis)
+        self._session.view.set_cursor(self.axis)
         return tool
 
-    def _pointer(self, event: QMouseEvent) -> Pointer:
+    def _read_pointer(self, event: QMouseEvent) -> Pointer:
         screen = event.position().x(), event.position().y()
-        return self._pointer_at(screen, bool(event.modifiers() & _Key.ControlModifier))
+        return self._make_pointer(screen, bool(event.modifiers() & _Key.ControlModifier))
 
     @property
     def _mouse(self) -> Pointer | None:
-        """The tool holds it for all views, so that only one can have it."""
+        """The mouse, if it is over this view. The tool holds it, so only one view can have it."""
         hover = self._tools.current.hover
         return hover if hover and hover.plane.axis is self.axis else None
 
-    def _hover(self) -> Pointer | None:
-        return self._mouse and self._pointer_at(self._mouse.screen, self._mouse.subtract)
+    def _locate_hover(self) -> Pointer | None:
+        """Return the mouse as it lies on the slice and the zoom that are shown now."""
+        return self._mouse and self._make_pointer(self._mouse.screen, self._mouse.ctrl)
 
-    def _pointer_at(self, screen: Point, subtract: bool) -> Pointer:
+    def _make_pointer(self, screen: Point, ctrl: bool) -> Pointer:
         point = self.viewport.to_slice(screen)
-        return Pointer(self.plane, point, screen, self.viewport.scale, subtract)
+        return Pointer(self.plane, point, screen, self.viewport.scale, ctrl)
 
     def _zoom(self, factor: float, about: QPointF) -> None:
-        self._look(self.viewport.zoomed(factor, (about.x(), about.y())))
+        self._set_viewport(self.viewport.zoomed(factor, (about.x(), about.y())))
 
-    def _look(self, viewport: Viewport) -> None:
+    def _set_viewport(self, viewport: Viewport) -> None:
         self.viewport = viewport
         self._repaint_soon()

@@ -1,6 +1,7 @@
 """Finds the voxel that a click in the 3D view means."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,48 +10,83 @@ from interslice._typing import Point, Voxel
 from interslice.masks.stack import MaskStack, contains
 from interslice_app.session.display import Rendering
 from interslice_app.session.scan import Scan
+from interslice_app.session.session import Session
 from interslice_app.views.volume.camera import Camera
-from interslice_app.views.volume.volume_actor import layer_depth
+from interslice_app.views.volume.volume_actor import get_layer_depth
 from interslice_resources.renderings import RENDERINGS
 
-_BESIDE = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # Pixels, since thin vessels are hard to hit.
-_LEAST_SEEN = 0.01
-_HIDDEN = 0.05  # A surface is not clicked when less of its light than this gets through.
+_OFFSETS = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # Pixels, since thin vessels are hard to hit.
+_MIN_OPACITY = 0.01
+_MIN_TRANSMISSION = 0.05  # A surface is not clicked when less of its light than this gets through.
 
 
-def on_structures(camera: Camera, at: Point, structures: Sequence[MaskStack]) -> Voxel | None:
-    """The foremost voxel of any of them."""
-    for dx, dy in _BESIDE:
-        ray, _ = camera.ray((at[0] + dx, at[1] + dy))
+class VolumeClick:
+    """A click at a point of the 3D view, as the tools are given it. See `Click3D`."""
+
+    def __init__(self, session: Session, camera: Camera, at: Point, ctrl: bool) -> None:
+        self._session, self._camera, self._at, self.ctrl = session, camera, at, ctrl
+
+    def pick_in(self, structures: Sequence[MaskStack]) -> Voxel | None:
+        return _pick_structure_voxel(self._camera, self._at, structures)
+
+    def pick_preview(self) -> Voxel | None:
+        return self._preview_voxel
+
+    def pick_visible(self) -> Voxel | None:
+        if self._preview_voxel:
+            return self._preview_voxel
+        session, opaque, translucent = self._session, list[MaskStack](), list[MaskStack]()
+        for structure in session.visible_structures:
+            layer = translucent if session.mode.is_translucent(structure) else opaque
+            layer.append(session.editor.document.shown_masks(structure))
+        voxel = self.pick_in(opaque) or self.pick_in(translucent)
+        if rendering := session.view.shown_rendering:
+            return _pick_scan_voxel(self._camera, self._at, session.scan, rendering, voxel)
+        return voxel
+
+    @cached_property
+    def _preview_voxel(self) -> Voxel | None:
+        voxels = self._session.mode.list_pickable_voxels()
+        if voxels is None or (hit := self._camera.pick(voxels, self._at)) is None:
+            return None
+        return _to_voxel(voxels[hit].astype(np.intp))
+
+
+def _pick_structure_voxel(
+    camera: Camera, at: Point, structures: Sequence[MaskStack]
+) -> Voxel | None:
+    """Return the foremost voxel of any of the structures, under the point or just beside it."""
+    for dx, dy in _OFFSETS:
+        ray, _ = camera.cast_ray((at[0] + dx, at[1] + dy))
         hits = [np.flatnonzero(contains(masks, ray))[:1] for masks in structures]
         if hits and len(first := np.concatenate(hits)):
-            return _voxel(ray[first.min()])
+            return _to_voxel(ray[first.min()])
     return None
 
 
-def on_scan(
+def _pick_scan_voxel(
     camera: Camera, at: Point, scan: Scan, rendering: Rendering, surface: Voxel | None
 ) -> Voxel | None:
-    """The voxel that gives the pixel most of its light, unless the `surface` is seen through it."""
-    ray, step = camera.ray(at)
+    """Return the voxel that gives the pixel most of its light, or a `surface` seen through it."""
+    ray, step = camera.cast_ray(at)
     if rendering.crop:
         low, high = np.flip([rendering.crop.start, rendering.crop.stop], axis=1)
         ray = ray[((ray >= low) & (ray < high)).all(axis=1)]
     if not len(ray):
         return surface
-    levels = rendering.levels(scan, scan.volume.voxels[tuple(ray.T[::-1])])
+    levels = rendering.to_levels(scan, scan.volume.voxels[tuple(ray.T[::-1])])
     if rendering.projects:
-        return surface or _voxel(ray[levels.argmax()])
+        return surface or _to_voxel(ray[levels.argmax()])
     values, *_, alphas = np.transpose(RENDERINGS[rendering.preset].rows)
-    layers = step * rendering.density / layer_depth(scan.volume.grid)
+    layers = step * rendering.density / get_layer_depth(scan.volume.grid)
     light = np.cumprod(np.append(1, (1 - np.interp(levels, values, alphas)) ** layers))
     if surface:
         depths = camera.project(np.vstack([surface, ray]).astype(float))[1]
-        if light[np.count_nonzero(depths[1:] < depths[0])] > _HIDDEN:
+        if light[np.count_nonzero(depths[1:] < depths[0])] > _MIN_TRANSMISSION:
             return surface
-    return _voxel(ray[np.diff(light).argmin()]) if 1 - light[-1] > _LEAST_SEEN else None
+    return _to_voxel(ray[np.diff(light).argmin()]) if 1 - light[-1] > _MIN_OPACITY else None
 
 
-def _voxel(row: NDArray[np.intp]) -> Voxel:
+def _to_voxel(row: NDArray[np.intp]) -> Voxel:
     i, j, k = row.tolist()
     return i, j, k

@@ -1,4 +1,4 @@
-"""The 3D view. It shows the latest frame, and turns, picks and cuts with the mouse."""
+"""The widget that shows the scan and the structures in 3D."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,36 +18,41 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
-from interslice._typing import Point, Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
+from interslice_app.tools.shapes import Lasso
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.style import WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
-from interslice_app.views.volume import picking
+from interslice_app.views.style import CURSORS, WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
 from interslice_app.views.volume.camera import Camera, Orbit
-from interslice_app.views.volume.overlays import SceneMarks, compass_box, crosshair_box
-from interslice_app.views.volume.render_thread import VolumeFrames
+from interslice_app.views.volume.overlays import VolumePainter, get_compass_rect, get_crosshair_rect
+from interslice_app.views.volume.picking import VolumeClick
+from interslice_app.views.volume.render_thread import RenderThread
 from interslice_app.views.volume.scene import RenderRequest
 
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
-_COARSE = 0.5
-_FILL = 0.9
+_COARSE_SCALE = 0.5
+_FILL_FRACTION = 0.9
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
-class _Marks(NamedTuple):
+class _Overlay(NamedTuple):
+    """All that is painted over a frame."""
+
     camera: Camera
     orbit: Orbit
     crop: Box | None
-    loop: list[Point]
+    lasso: Lasso | None
     crosshair: QPointF
 
 
 class VolumeView(QWidget):
-    """While it `is_adjusted` by a slider, or turned, its frames are coarse and quick."""
+    """Shows the latest frame, turns it with the mouse, and passes clicks and lassos to the tool.
+
+    While it is turned, or `is_adjusted` by a slider, its frames are coarse and quick.
+    """
 
     def __init__(
         self,
@@ -58,12 +63,12 @@ class VolumeView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools = session, tools
-        self.frames = VolumeFrames(session, like, self._show, on_error)
+        self.render_thread = RenderThread(session, like, self._show, on_error)
         self.orbit = Orbit()
-        self._camera_for = lru_cache(1)(partial(Camera, session.grid))
-        self._marks: _Marks | None = None
+        self._get_camera = lru_cache(1)(partial(Camera, session.grid))
+        self._overlay: _Overlay | None = None
         self.frame = QImage()
-        self._is_cutting = self.is_adjusted = False
+        self._draws_lasso = self.is_adjusted = False
         self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -72,25 +77,24 @@ class VolumeView(QWidget):
 
     @property
     def camera(self) -> Camera:
-        return self._camera_for(self.orbit, (self.width(), self.height()))
+        return self._get_camera(self.orbit, (self.width(), self.height()))
 
     def refresh(self) -> None:
         """Have what is painted over the frame repainted, where it has changed."""
-        tools, shape = self._tools, Qt.CursorShape
-        is_aiming = tools.current in (tools.scissors, tools.islands)
-        wanted = shape.CrossCursor if is_aiming else shape.OpenHandCursor
+        tool = self._tools.current
+        wanted = CURSORS[tool.cursor_3d]
         if self.cursor().shape() is not wanted:
             self.setCursor(wanted)
-        rendering, camera = self._session.shown_rendering, self.camera
-        voxel = np.array([[self._session.cursor[axis] for axis in Axis]], float)
+        rendering, camera = self._session.view.shown_rendering, self.camera
+        voxel = np.array([[self._session.view.cursor[axis] for axis in Axis]], float)
         crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
-        old, crop = self._marks, rendering.crop if rendering else None
-        self._marks = new = _Marks(camera, self.orbit, crop, list(tools.scissors.loop), crosshair)
+        old, crop = self._overlay, rendering.crop if rendering else None
+        self._overlay = new = _Overlay(camera, self.orbit, crop, tool.lasso, crosshair)
         if not old or old._replace(crosshair=crosshair) != new:
             self.update()
         elif old.crosshair != crosshair:
-            self.update(crosshair_box(old.crosshair))
-            self.update(crosshair_box(crosshair))
+            self.update(get_crosshair_rect(old.crosshair))
+            self.update(get_crosshair_rect(crosshair))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.refresh()
@@ -99,23 +103,33 @@ class VolumeView(QWidget):
         self.orbit = Orbit()
 
     def look_from(self, azimuth: float, elevation: float) -> None:
+        """Look from a direction, in degrees, and zoom so that the scan fits."""
         frame = self._session.grid, (self.width(), self.height())
         self.orbit = Orbit(azimuth, elevation)
-        self._zoom(_FILL * Orbit().height_for(*frame) / self.orbit.height_for(*frame))
+        self._zoom(
+            _FILL_FRACTION * Orbit().compute_height(*frame) / self.orbit.compute_height(*frame)
+        )
 
     @property
     def is_idle(self) -> bool:
-        return self.frames.worker.is_idle and not (self.frames.lags_the_work and self.isVisible())
+        return self.render_thread.worker.is_idle and not (
+            self.render_thread.is_behind and self.isVisible()
+        )
 
     def tick(self) -> None:
-        self.frames.worker.drain()
+        """Take in a frame, and ask for the next."""
+        self.render_thread.worker.drain()
         if not self.isVisible():
             return
-        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._is_cutting)
-        scale, session = _COARSE if is_moving else self.devicePixelRatioF(), self._session
+        is_moving = self.is_adjusted or (self._dragged_from is not None and not self._draws_lasso)
+        scale, session = _COARSE_SCALE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
-        shot = RenderRequest(size, self.orbit, session.shown_rendering, session.display.paths)
-        self.frames.ask_for(shot, is_in_gesture=self._tools.current.start is not None)
+        request = RenderRequest(
+            size, self.orbit, session.view.shown_rendering, session.view.display.paths
+        )
+        self.render_thread.request_frame(
+            request, is_in_gesture=self._tools.current.start is not None
+        )
 
     def _show(self, frame: QImage) -> None:
         self.frame = frame
@@ -132,25 +146,25 @@ class VolumeView(QWidget):
                 place = QRectF(QPointF(), size.toSizeF())
                 place.moveCenter(QRectF(self.rect()).center())
                 painter.drawImage(place, self.frame)
-            if marks := self._marks:
-                annotate = SceneMarks(painter, marks.camera)
-                if marks.crop:
-                    annotate.box(marks.crop)
-                annotate.crosshair(marks.crosshair)
-                if marks.loop:
-                    annotate.loop(marks.loop)
-                is_wanted = event and event.region().intersects(compass_box(self.height()))
+            if overlay := self._overlay:
+                volume_painter = VolumePainter(painter, overlay.camera)
+                if overlay.crop:
+                    volume_painter.draw_box(overlay.crop)
+                volume_painter.draw_crosshair(overlay.crosshair)
+                if overlay.lasso:
+                    volume_painter.draw_lasso(overlay.lasso.screen)
+                is_wanted = event and event.region().intersects(get_compass_rect(self.height()))
                 if is_wanted and self._session.grid.is_oriented:
-                    annotate.compass(marks.orbit, self.height())
+                    volume_painter.draw_compass(overlay.orbit, self.height())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        tools, at = self._tools, event.position()
+        at = event.position()
         is_plain = (
             event.button() is _Button.LeftButton and not event.modifiers() & _Key.ShiftModifier
         )
-        if tools.current is tools.scissors and is_plain:
-            tools.scissors.loop = [(at.x(), at.y())]
+        if is_plain:
+            self._tools.current.press_3d((at.x(), at.y()))
         self._pressed_at = at
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
@@ -160,45 +174,20 @@ class VolumeView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         assert event
-        clicked, is_cutting = self._pressed_at, self._is_cutting
-        reverses, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
+        clicked, draws_lasso = self._pressed_at, self._draws_lasso
+        ctrl, camera = bool(event.modifiers() & _Key.ControlModifier), self.camera
         if event.button() is _Button.LeftButton and clicked is not None:
-            self._click((clicked.x(), clicked.y()), reverses)
-        elif event.button() is _Button.LeftButton and is_cutting:
-            self._tools.scissors.cut(lambda voxels: camera.project(voxels)[0], reverses)
-        self.let_go()
+            at = clicked.x(), clicked.y()
+            self._tools.current.click_3d(VolumeClick(self._session, camera, at, ctrl))
+        elif event.button() is _Button.LeftButton and draws_lasso:
+            self._tools.current.release_3d(lambda voxels: camera.project(voxels)[0], ctrl)
+        self.end_drag()
 
-    def let_go(self) -> None:
-        self._pressed_at, self._dragged_from, self._is_cutting = None, None, False
-        self._tools.scissors.cancel()
-
-    def _click(self, at: Point, reverses: bool) -> None:
-        session, tools, camera = self._session, self._tools, self.camera
-        masks = session.document.shown_masks
-        if tools.current is tools.islands:
-            selected = [masks(each) for each in session.shown if each is session.structure]
-            tools.islands.click(picking.on_structures(camera, at, selected), reverses)
-            return
-        voxel = tree = self._vessel_at(at)
-        for veiled in False, True:
-            layer = [
-                masks(each) for each in session.shown if self.frames.is_translucent(each) == veiled
-            ]
-            voxel = voxel or picking.on_structures(camera, at, layer)
-        if not tree and (rendering := session.shown_rendering):
-            voxel = picking.on_scan(camera, at, session.scan, rendering, voxel)
-        if voxel:
-            session.set_cursor(session.axis, dict(zip(Axis, voxel, strict=True)))
-        if tree and tools.current is tools.vessel:
-            tools.vessel.click(tree, reverses)
-
-    def _vessel_at(self, at: Point) -> Voxel | None:
-        search, grid = self._session.vessels, self._session.grid
-        if not (search and search.preview):
-            return None
-        voxels = np.column_stack(np.unravel_index(search.preview.found.indices, grid.shape)[::-1])
-        hit = self.camera.pick(voxels.astype(float), at)
-        return None if hit is None else tuple(voxels[hit].tolist())
+    def end_drag(self) -> None:
+        """End any drag, and drop a lasso that is not closed."""
+        self._pressed_at, self._dragged_from, self._draws_lasso = None, None, False
+        if self._tools.current.lasso:
+            self._tools.current.cancel()
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event
@@ -208,15 +197,15 @@ class VolumeView(QWidget):
         if self._dragged_from is None:
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
-        orbit, loop = self.orbit, self._tools.scissors.loop
-        self._is_cutting |= bool(loop)
-        if self._is_cutting:
-            loop += [(event.position().x(), event.position().y())] * bool(loop)  # Esc empties it.
+        orbit, tool = self.orbit, self._tools.current
+        self._draws_lasso = self._draws_lasso or tool.lasso is not None
+        if self._draws_lasso:
+            tool.drag_3d((event.position().x(), event.position().y()))
             self.refresh()
         elif event.buttons() & _Button.RightButton:
             self._zoom(ZOOM_PER_PIXEL ** -moved.y())
         elif event.buttons() & _Button.MiddleButton:
-            right, up, _ = orbit.directions()
+            right, up, _ = orbit.get_directions()
             shift = (up * moved.y() - right * moved.x()) / (self.height() * orbit.zoom)
             self.orbit = replace(orbit, pan=tuple((orbit.pan + shift).tolist()))
         else:
@@ -226,7 +215,7 @@ class VolumeView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
-        if not self._tools.scissors.loop:
+        if not self._tools.current.lasso:
             self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
 
     def _zoom(self, factor: float) -> None:
