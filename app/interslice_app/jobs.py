@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from interslice.progress import Cancelled, cancelled_when
+from interslice.progress import Cancelled, Steps, cancelled_when
 
 T = TypeVar("T")
 OnError = Callable[[Exception], object]
@@ -102,27 +102,37 @@ class Worker:
         is_atomic: bool = False,
     ) -> None:
         """Submit a plain function as a job of a single step."""
-        steps = ([work()] for _ in range(1))
-        self.call_in_steps(kind, steps, lambda boxed: on_result(boxed[0]), on_error, is_atomic)
+
+        def steps() -> Steps[T]:
+            yield from ()
+            return work()
+
+        self.call_in_steps(kind, steps(), on_result, on_error, is_atomic)
 
     def call_in_steps(
         self,
         kind: Hashable,
-        steps: Iterator[T | None],
+        steps: Steps[T],
         on_result: Callable[[T], object],
         on_error: OnError | None = None,
         is_atomic: bool = False,
+        priority: int = 0,
     ) -> None:
-        """Submit a job whose last value is its result.
+        """Submit a job of which only the result is wanted.
 
         Its kind is idle again by the time that `on_result` runs.
         """
 
+        def run() -> Steps[None]:
+            results.append((yield from steps))
+
         def end() -> None:
-            on_result(results[-1])
+            on_result(results[0])
 
         results: list[T] = []
-        self.submit(kind, steps, results.append, end, on_error=on_error, is_atomic=is_atomic)
+        self.submit(
+            kind, run(), lambda _: None, end, priority, on_error=on_error, is_atomic=is_atomic
+        )
 
     def cancel(self, kind: Hashable) -> None:
         self._wanted.pop(kind, None)

@@ -7,7 +7,7 @@ import typer
 
 import interslice
 from interslice.errors import OutputError, error_context
-from interslice.io import names
+from interslice.io import names, registry
 from interslice.io.export import ExportOptions
 from interslice.io.read_labels import load_volume_or_labels
 from interslice.vessels.options import DEFAULT_SENSITIVITY, MixtureKind, Preset, Tensor
@@ -88,7 +88,8 @@ def auto(
             device=device,
             progress=progress,
         )
-        meshes = [path for path in outputs if names.suffix_of(path) in names.MESHES]
+        mesh_suffixes = registry.list_written_suffixes(registry.Ability.WRITE_MESH)
+        meshes = [path for path in outputs if names.suffix_of(path) in mesh_suffixes]
         if meshes and not vessels.trees:
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []

@@ -14,6 +14,7 @@ import typer
 
 from interslice.errors import OutputError
 from interslice.io.names import check_is_no_input
+from interslice.io.registry import Ability, list_formats
 from interslice.progress import ProgressCallback
 
 DeviceOption = Annotated[
@@ -40,6 +41,13 @@ SpacingOption = Annotated[
     typer.Option(metavar="I J K", help="Millimetres per voxel, for files that do not give them."),
 ]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
+
+
+def describe_suffixes(ability: Ability) -> str:
+    """Return the help for an output, which lists the suffixes of the formats that can write it."""
+    suffixes = (suffix for known in list_formats(ability) for suffix in known.suffixes)
+    *others, last = dict.fromkeys(suffixes)
+    return f"{', '.join(others)} or {last}."
 
 
 def print_message(message: str) -> None:

@@ -6,19 +6,23 @@ from typing import Annotated
 import typer
 
 import interslice
+from interslice.io.registry import Ability
 from interslice_app.cli.common import (
     ForceOption,
     ImageArgument,
     PickOption,
     SpacingOption,
     check_can_write,
+    describe_suffixes,
     print_notes,
 )
 
 
 def convert(
     image: ImageArgument,
-    output: Annotated[Path, typer.Option("-o", "--output", help=".nii, .nii.gz, .nrrd or .tif.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help=describe_suffixes(Ability.WRITE_VOLUME))
+    ],
     pick: PickOption = None,
     spacing: SpacingOption = None,
     force: ForceOption = False,

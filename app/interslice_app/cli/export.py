@@ -7,12 +7,14 @@ import typer
 
 from interslice.io.export import ExportOptions, plan_export
 from interslice.io.formats.meshes import Space
+from interslice.io.registry import WRITE
 from interslice_app.cli.common import (
     ForceOption,
     LabelsArgument,
     PickOption,
     SpacingOption,
     check_can_write,
+    describe_suffixes,
     print_message,
 )
 from interslice_app.cli.outputs import FormatOption, OrderOption, SplitOption, parse_order
@@ -25,7 +27,7 @@ def export(
         typer.Option(
             "-o",
             "--output",
-            help=".nii, .nii.gz, .nrrd, .seg.nrrd, .tif, .stl, .ply, .obj, .vtp or .dcm.",
+            help=describe_suffixes(WRITE),
         ),
     ],
     image: Annotated[

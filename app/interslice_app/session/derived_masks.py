@@ -6,7 +6,7 @@ from functools import partial
 
 from interslice.image.grid import Grid
 from interslice.masks.stack import StructureMask
-from interslice.model.derived import iter_derive_masks
+from interslice.model.derived import derive_masks_in_steps
 from interslice.model.document import Document
 from interslice_app.jobs import Worker
 from interslice_app.session.history import History
@@ -76,5 +76,5 @@ class MaskDeriver:
             self.failed.append(cache_key)
             self.cancel()
 
-        steps, fail = iter_derive_masks(part, self._grid), partial(self._fail, give_up)
-        self._worker.submit(self, steps, keep, priority=self._priority, on_error=fail)
+        steps, fail = derive_masks_in_steps(part, self._grid), partial(self._fail, give_up)
+        self._worker.call_in_steps(self, steps, keep, fail, priority=self._priority)

@@ -12,7 +12,7 @@ from interslice.io.atomic import save_bytes
 from interslice.io.csv_writer import save_csv
 from interslice.io.curve_file import MAX_JSON_BYTES
 from interslice.io.export import Export, ExportOptions, plan_files
-from interslice.io.names import MESHES
+from interslice.io.registry import Ability, FileFormat
 from interslice.masks.morphology import keep_largest_island
 from interslice.masks.stack import StructureMask
 from interslice.measure.statistics import measure_structure
@@ -25,9 +25,9 @@ from interslice_app.display.statistics_table import StatisticsTable
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What the user chose in the export dialog. `suffixes` are those that its format may have."""
+    """What the user chose in the export dialog."""
 
-    suffixes: tuple[str, ...]
+    file_format: FileFormat
     labels: frozenset[int]
     options: ExportOptions
     keys_only: bool = False
@@ -35,7 +35,7 @@ class ExportRequest:
 
     @property
     def is_mesh(self) -> bool:
-        return self.suffixes[0] in MESHES
+        return self.file_format.can(Ability.WRITE_MESH)
 
 
 def plan_export(request: ExportRequest, path: Path, document: Document, scan: Volume) -> Export:

@@ -1,7 +1,7 @@
 """Turns a session into a project to save, and a project that was read into a session."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from interslice.io.project.image_link import same_geometry
 from interslice.io.project.project_file import Project
 from interslice.io.read_labels import as_segmentation
 from interslice.model.document import Document
+from interslice.progress import Steps
 from interslice.segmentation import Segmentation
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.gestures import Sketch
@@ -62,15 +63,15 @@ class OpenedProject:
         return labels.document, labels.notes
 
 
-def iter_open_project(path: Path, image: Path | None = None) -> Iterator[OpenedProject | None]:
-    """Read a project and look for its image. Yield None until the last step.
+def open_project(path: Path, image: Path | None = None) -> Steps[OpenedProject]:
+    """Read a project and look for its image.
 
     `image` is where the user says that the image is now.
     """
     stamp, saved = read_file_stamp(path), project_file.read_project(path)
-    for match in saved.image.search(saved.grid, image):
-        scan = Scan(match.volume) if match and match.volume else None
-        yield match and OpenedProject(path.absolute(), stamp, saved, scan, match.fault, image)
+    match = yield from saved.image.search(saved.grid, image)
+    scan = None if match.volume is None else Scan(match.volume)
+    return OpenedProject(path.absolute(), stamp, saved, scan, match.fault, image)
 
 
 def read_file_stamp(path: Path) -> object:

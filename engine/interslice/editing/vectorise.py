@@ -1,9 +1,7 @@
 """Turns a structure's voxels into curves that enclose exactly those voxels."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -45,11 +43,6 @@ def structure_to_curves(structure: Structure, axis: Axis) -> Steps[Structure]:
     gaps = [(first + 1, last - 1) for first, last in pairwise(numbers) if last - first > 1]
     ends = frozenset(SliceIndex(axis, number) for gap in gaps for number in gap)
     return replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps()
-
-
-def convert_to_curves(structure: Structure, axis: Axis) -> Iterator[Any]:
-    """Run `structure_to_curves` for a worker that takes the last value yielded as the result."""
-    yield (yield from structure_to_curves(structure, axis))
 
 
 def mask_to_curves(mask: SliceMask) -> tuple[Curve, ...]:

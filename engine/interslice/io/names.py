@@ -11,10 +11,6 @@ from interslice.io.atomic import check_is_writable
 JSON, CSV, PNG = (".json",), (".csv",), (".png",)
 """The suffixes of curve files and reports, of tables, and of screenshots."""
 
-NIFTI, SLICER, TIFF = registry.NIFTI.suffixes, registry.SLICER.suffixes, registry.TIFF.suffixes
-PROJECT = registry.PROJECT.suffixes
-MESHES = registry.list_written_suffixes(registry.Ability.WRITE_MESH)
-
 
 def suffix_of(path: Path) -> str:
     """Return the suffix that says what a file holds, such as ".nii.gz", in lower case.

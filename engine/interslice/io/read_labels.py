@@ -20,6 +20,7 @@ from interslice.masks.label_regions import find_label_regions
 from interslice.masks.label_values import colour_labels, label_values
 from interslice.masks.labelmap import SMALLEST
 from interslice.masks.stack import to_array
+from interslice.progress import run_steps
 from interslice.segmentation import Segmentation
 
 Image = Volume | VolumeInfo
@@ -93,7 +94,7 @@ def is_project(labels: object) -> TypeGuard[PathLike]:
 def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
     """Read a project's structures and its image, or raise `ImageRequiredError` if that is gone."""
     project = read_project(Path(path))
-    (match,) = filter(None, project.image.search(project.grid))
+    match = run_steps(project.image.search(project.grid))
     if match.fault or match.volume is None:
         raise ImageRequiredError(f"{path}: {match.fault}")
     return _place_project(project, Path(path), match.volume.grid), match.volume

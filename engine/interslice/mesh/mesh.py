@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components
 from interslice.errors import check_number
 from interslice.mesh.decimation import decimate
 from interslice.mesh.geometry import MeshGeometry
-from interslice.mesh.geometry import lengths as lengths
 
 MAX_DECIMATION = 0.99
 

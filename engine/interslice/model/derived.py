@@ -1,8 +1,5 @@
 """Derives the final voxels of a document's structures, by thickening lines and making cuts."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
 from interslice.masks.stack import StructureMask
@@ -40,8 +37,3 @@ def derive_masks_in_steps(document: Document, grid: Grid) -> Steps[dict[int, Str
             thickened = yield from thicken_lines(structure.lines, structure.width, grid)
             masks[label] = StructureMask(structure.keys, thickened)
     return masks
-
-
-def iter_derive_masks(document: Document, grid: Grid) -> Iterator[Any]:
-    """Run `derive_masks_in_steps` for a worker that takes the last value yielded as the result."""
-    yield (yield from derive_masks_in_steps(document, grid))

@@ -135,7 +135,7 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     def held(*arguments):
         while not gate.is_set():
             yield None
-        yield from real(*arguments)
+        return (yield from real(*arguments))
 
     (tmp_path / "bad.json").write_text("{")
     few = only_slices(tube.truth, [12, 13])
@@ -144,8 +144,8 @@ def test_edit_as_curves_outlasts_a_stroke_and_a_refused_import_stops_no_other(
     assert "bad.json" in opened.answer("OK")
     opened.settle()
     opened.scroll_to(12)
-    gate, real = threading.Event(), convert_to_curves.convert_to_curves
-    monkeypatch.setattr(convert_to_curves, "convert_to_curves", held)
+    gate, real = threading.Event(), convert_to_curves.structure_to_curves
+    monkeypatch.setattr(convert_to_curves, "structure_to_curves", held)
     opened.press(Key.Key_K)
     opened.press(Key.Key_7)
     opened.drag([(65, 10), (70, 10)], hold=True)

@@ -104,7 +104,7 @@ def failing(real, is_doomed, tries):
         if is_doomed(*arguments):
             tries.append(arguments)
             raise RuntimeError("doomed")
-        yield from real(*arguments)
+        return (yield from real(*arguments))
 
     return stand_in
 
@@ -230,8 +230,10 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(rig
 
 def test_a_mask_that_cannot_be_made_leaves_the_others(rig, monkeypatch):
     tries, line = [], Curve(((10, 10), (50, 10)), closed=False)
-    doomed = failing(derived_masks.iter_derive_masks, lambda part, _: 3 in part.structures, tries)
-    monkeypatch.setattr(derived_masks, "iter_derive_masks", doomed)
+    doomed = failing(
+        derived_masks.derive_masks_in_steps, lambda part, _: 3 in part.structures, tries
+    )
+    monkeypatch.setattr(derived_masks, "derive_masks_in_steps", doomed)
     for label in 3, 4:
         edit_structures.add(rig.session)
         edit_curves.set_curves(rig.session, label, MIDDLE, (line,), "draw")

@@ -14,7 +14,6 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 import interslice
 from drawn import BLANK_SHAPE, fill_by_shape, open_curve
 from interslice import Volume
-from interslice.io import names
 from interslice.mesh.vtk_bridge import from_polydata
 from landmarks import AXIS_ORDERS, BALLS, LPS, assert_in_place, grid_of, labels_on, random_grid
 from phantoms import curve_file, imaged
@@ -40,7 +39,11 @@ def assert_is_solid(mesh, volume):
     assert mesh.volume == pytest.approx(volume, rel=0.02)
 
 
-@given(st.integers(0, 10**6), st.sampled_from(names.MESHES), st.sampled_from(["LPS", "RAS"]))
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([".stl", ".ply", ".obj", ".vtp"]),
+    st.sampled_from(["LPS", "RAS"]),
+)
 def test_meshes_of_any_orientation_lie_where_the_anatomy_does(
     tmp_path_factory, seed, suffix, space
 ):

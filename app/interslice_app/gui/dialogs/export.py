@@ -1,7 +1,6 @@
 """The one dialog for every export: a format, the structures, and that format's options."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
@@ -14,33 +13,15 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.io import names
-from interslice.io.export import DicomFormat, ExportOptions
+from interslice.io.export import ExportOptions
 from interslice.io.formats.meshes import Space
+from interslice.io.registry import WRITE, Ability, list_formats
 from interslice.mesh.mesh import MAX_DECIMATION
 from interslice_app.gui import controls, theme
 from interslice_app.gui.dialogs import messages
 from interslice_app.session.export import ExportRequest
 from interslice_app.session.session import Session
 
-
-class _Format(NamedTuple):
-    """An entry in the list of formats."""
-
-    suffixes: tuple[str, ...]
-    description: str
-    dicom: DicomFormat | None = None
-
-
-_SURFACE = "A smoothed surface in millimetres, in a file for each structure."
-_FORMATS = {
-    "NIfTI labels": _Format(names.NIFTI, "One label for each voxel, with no names or colours."),
-    "3D Slicer segmentation": _Format(names.SLICER, "Keeps names, colours and overlaps."),
-    "TIFF labels": _Format(names.TIFF, "One label for each voxel. Others read only its spacing."),
-    "DICOM RTSTRUCT": _Format((".dcm",), "Contours, for planning systems.", DicomFormat.RTSTRUCT),
-    "DICOM SEG": _Format((".dcm",), "Masks on the scan's slices, for a PACS.", DicomFormat.SEG),
-    **{f"{suffix[1:].upper()} mesh": _Format((suffix,), _SURFACE) for suffix in names.MESHES},
-}
 FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "DICOM RTSTRUCT"
 _MAX_ROWS = 12
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
@@ -65,7 +46,8 @@ class ExportDialog(messages.Dialog):
         super().__init__(parent, "Export", "Export…", lambda: on_accept(self._make_request()))
         self._has_series = session.scan.volume.series is not None
         self.format, self.structures, self.space = QComboBox(), QListWidget(), QComboBox()
-        self.format.addItems(_FORMATS)
+        self._formats = {known.export_title: known for known in list_formats(WRITE)}
+        self.format.addItems(self._formats)
         self.format.setCurrentText(chosen_format)
         self.space.addItems(Space)
         self.space.setToolTip("LPS is what DICOM, 3D Slicer and ITK use. RAS is NIfTI's.")
@@ -99,16 +81,16 @@ class ExportDialog(messages.Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        chosen = _FORMATS[self.format.currentText()]
-        is_mesh = chosen.suffixes[0] in names.MESHES
-        is_possible = self._has_series or not chosen.dicom
-        self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom)
+        chosen = self._formats[self.format.currentText()]
+        is_mesh = chosen.can(Ability.WRITE_MESH)
+        is_possible = self._has_series or not chosen.dicom_format
+        self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom_format)
         for widget in self.space, self.decimate:
             self._form.setRowVisible(widget, is_mesh)
         self.description.setText(chosen.description)
-        statement = _IDENTIFIED if chosen.dicom else _ANONYMOUS
+        statement = _IDENTIFIED if chosen.dicom_format else _ANONYMOUS
         self.identity.setText(statement if is_possible else _NEEDS_SERIES)
-        self.identity.setStyleSheet(f"color: {theme.CAUTION}" if chosen.dicom else "")
+        self.identity.setStyleSheet(f"color: {theme.CAUTION}" if chosen.dicom_format else "")
         self.accept_button.setEnabled(is_possible and bool(self._list_ticked()))
         self.adjustSize()
 
@@ -121,7 +103,9 @@ class ExportDialog(messages.Dialog):
         )
 
     def _make_request(self) -> ExportRequest:
-        chosen, fraction = _FORMATS[self.format.currentText()], self.decimate.value() / 100
-        options = ExportOptions(chosen.dicom, space=self.space.currentText(), decimate=fraction)
+        chosen, fraction = self._formats[self.format.currentText()], self.decimate.value() / 100
+        options = ExportOptions(
+            chosen.dicom_format, space=self.space.currentText(), decimate=fraction
+        )
         keys_only = self.keys_only.isChecked() and self._form.isRowVisible(self.keys_only)
-        return ExportRequest(chosen.suffixes, self._list_ticked(), options, keys_only)
+        return ExportRequest(chosen, self._list_ticked(), options, keys_only)

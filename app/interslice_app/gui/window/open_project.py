@@ -12,7 +12,7 @@ from interslice_app.gui.window.workbench import Workbench
 from interslice_app.jobs import Worker
 from interslice_app.session.editor import SavedState
 from interslice_app.session.preferences import Preferences, add_recent_file
-from interslice_app.session.projects import OpenedProject, iter_open_project, restore_view
+from interslice_app.session.projects import OpenedProject, open_project, restore_view
 from interslice_app.session.recovery import RecoverableWork, RecoveryDir, find_recoverable_work
 from interslice_app.session.scan import Scan
 
@@ -32,7 +32,7 @@ class ProjectOpener:
     def open(self, path: Path, is_recovery: bool = False, image: Path | None = None) -> None:
         """Open a project. `image` is where the user says that its image is now."""
         check = partial(self._check_image, is_recovery=is_recovery)
-        self._files.call_in_steps(OPENING, iter_open_project(path, image), check)
+        self._files.call_in_steps(OPENING, open_project(path, image), check)
 
     def offer_recovery(self, says_if_none: bool = False) -> None:
         """Look for work left by a crash, and ask what to do with each piece."""

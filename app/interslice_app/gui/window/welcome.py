@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from interslice.io import names
+from interslice.io import registry
 from interslice_app.gui import controls, theme
 from interslice_app.gui.actions.action_set import ActionSet
 from interslice_app.gui.dialogs.help import PURPOSE
@@ -90,7 +90,7 @@ class WelcomePage(QWidget):
 
     def _add_recent_file(self, path: Path, menu: QMenu) -> QPushButton:
         """Add a recent file to the menu and to the page, and return its button."""
-        is_project = names.suffix_of(path) in names.PROJECT
+        is_project = registry.format_for_name(path) is registry.PROJECT
         icon: QIcon = theme.load_icon("content-save-outline" if is_project else "cube-scan")
         text = self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, _RECENT_WIDTH)
         action = QAction(icon, text.replace("&", "&&"), menu)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PyQt6.QtWidgets import QWidget
 
-from interslice.editing.vectorise import convert_to_curves
+from interslice.editing.vectorise import structure_to_curves
 from interslice.model.structure import Structure
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
@@ -72,4 +72,4 @@ class CurveConverter:
             return
         contoured = structure.imported.outlines if structure.imported else ()
         axis = next((plane.axis for plane in contoured), session.view.axis)
-        self._files.submit(_KIND, convert_to_curves(structure, axis), receive)
+        self._files.call_in_steps(_KIND, structure_to_curves(structure, axis), receive)

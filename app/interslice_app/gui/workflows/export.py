@@ -125,7 +125,8 @@ class Exporter:
                 self._last_format = dialog.format.currentText()
             stem = "mesh" if request.is_mesh else "keys" if request.keys_only else "mask"
             stem = request.options.format or stem
-            self._ask_for_path("Export", stem, request.suffixes, partial(start, request))
+            suffixes = request.file_format.suffixes
+            self._ask_for_path("Export", stem, suffixes, partial(start, request))
 
         def start(request: ExportRequest, path: Path) -> None:
             if request.keys_only:

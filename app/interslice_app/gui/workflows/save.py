@@ -7,7 +7,7 @@ from pathlib import Path
 from PyQt6.QtWidgets import QWidget
 
 from interslice.errors import OutputError
-from interslice.io import names
+from interslice.io import registry
 from interslice.io.project.project_file import ProjectWriter
 from interslice_app.gui.advice import ADVICE
 from interslice_app.gui.dialogs import choose_file, messages
@@ -54,12 +54,12 @@ class Saver:
     def save_as(self, on_saved: Callable[[], object] | None = None) -> None:
         """Ask where to save. The scan's own name is often the patient's, so it is not offered."""
         session, start = self._session, partial(self._start, on_saved)
-        default = session.folder / f"project{names.PROJECT[0]}"
+        default = session.folder / f"project{registry.PROJECT.suffixes[0]}"
         suggestion = session.editor.saved.path or session.editor.saved.suggestion
         inputs = session.scan.volume.files
         title = "Save the project"
         choose_file.choose_target(
-            self._parent, title, suggestion or default, names.PROJECT, inputs, start
+            self._parent, title, suggestion or default, registry.PROJECT.suffixes, inputs, start
         )
 
     def tick(self) -> None:

@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from interslice.mesh.mesh import Mesh, lengths
+from interslice.mesh.geometry import lengths
+from interslice.mesh.mesh import Mesh
 
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("_", "<u2")])
 

@@ -19,6 +19,7 @@ from interslice.io import load
 from interslice.io.info import VolumeInfo
 from interslice.io.project import image_search
 from interslice.io.project.arrays import Fields
+from interslice.progress import Steps
 
 # Formats round differently, by up to this fraction of a millimetre or a voxel, whichever is less.
 _POSITION_TOLERANCE = 1e-4
@@ -93,8 +94,8 @@ class ImageLink:
         if self.source:
             image_search.remember(self._key, self.source.path)
 
-    def search(self, grid: Grid, elsewhere: Path | None = None) -> Iterator[Match | None]:
-        """Look for the image, yielding None before each read and the result last.
+    def search(self, grid: Grid, elsewhere: Path | None = None) -> Steps[Match]:
+        """Look for the image. The search can be cancelled before each read.
 
         `grid` is the project's. If the user has named a path, `elsewhere`, only that is tried.
         """
@@ -111,9 +112,8 @@ class ImageLink:
                     best = volume if best is None else best
                     # The same voxels as DICOM are better, since DICOM exports need those.
                     if _hash_frame_of_reference(volume.series) == self.frame or elsewhere:
-                        yield Match(volume)
-                        return
-        yield self._explain_failure(grid, known) if best is None else Match(best)
+                        return Match(volume)
+        return self._explain_failure(grid, known) if best is None else Match(best)
 
     def is_image(self, path: Path) -> bool:
         """Return whether this file holds the image's voxels."""

@@ -21,11 +21,12 @@ from dicom_files import MARKER, MARKER_DATE, enhanced, ring, series_on, write_rt
 from interslice import DamagedFileError, InputError, OutputError, Segmentation, Volume
 from interslice.curves.pixel_edges import edge_outlines
 from interslice.curves.spline import signed_area
-from interslice.editing.vectorise import convert_to_curves
+from interslice.editing.vectorise import structure_to_curves
 from interslice.image.grid import Axis, Grid
 from interslice.io.registry import WRITE, list_written_suffixes
 from interslice.masks.slice_mask import SliceMask, dice
 from interslice.masks.stack import SliceIndex
+from interslice.progress import run_steps
 from landmarks import BALLS, LPS, assert_in_place, grid_of, labels_on, points_of, random_grid
 from peers import dicom_errors, lps_points, plastimatch_masks
 
@@ -224,7 +225,7 @@ def test_contours_go_out_unchanged_except_on_a_slice_that_was_edited(series, ima
     }
     source = write_rtstruct(tmp_path / "in", series, rois)
     labels = interslice.load_labels(source, image)
-    *_, keyed = convert_to_curves(labels.document.structures[2], Axis.K)
+    keyed = run_steps(structure_to_curves(labels.document.structures[2], Axis.K))
     for document in labels.document, labels.document.with_structure(keyed):
         path = export_dicom(Segmentation(document, image.grid), image, "rtstruct", tmp_path)
         assert read_contour_texts(path) == read_contour_texts(source)

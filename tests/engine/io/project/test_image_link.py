@@ -16,6 +16,7 @@ from interslice import OutputError, Volume
 from interslice.image.grid import Grid
 from interslice.io.project import project_file
 from interslice.io.project.image_link import ImageLink
+from interslice.progress import run_steps
 from phantoms import loop_curve
 from projects import members_of, rewrite
 
@@ -40,7 +41,7 @@ def save(image, path):
 
 def search(path):
     saved = project_file.read_project(Path(path))
-    return list(saved.image.search(saved.grid))[-1]
+    return run_steps(saved.image.search(saved.grid))
 
 
 def forget_images(own_home):

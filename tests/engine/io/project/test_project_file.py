@@ -27,6 +27,7 @@ from interslice.masks.stack import SliceIndex
 from interslice.model import derived
 from interslice.model.document import Document
 from interslice.model.structure import Structure
+from interslice.progress import run_steps
 from projects import make_project, members_of, rewrite, write_scan
 from voxels import blobs, packed
 
@@ -48,7 +49,7 @@ def path(project, tmp_path, monkeypatch):
 
 def search(path, elsewhere=None):
     saved = project_file.read_project(path)
-    return list(saved.image.search(saved.grid, elsewhere))[-1]
+    return run_steps(saved.image.search(saved.grid, elsewhere))
 
 
 def test_all_the_work_comes_back_and_is_written_the_same_again(project, path):

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from interslice.curves.rasterise import rasterise
-from interslice.editing.vectorise import convert_to_curves, mask_to_curves
+from interslice.editing.vectorise import mask_to_curves, structure_to_curves
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import from_array, reslice
 from interslice.model.structure import Structure
+from interslice.progress import run_steps
 from landmarks import AXIS_ORDERS, grid_of, labels_on
 
 GRID = grid_of(AXIS_ORDERS[6])
@@ -30,7 +31,7 @@ def test_a_structure_made_editable_keeps_its_voxels_and_its_empty_slices(axis):
     inside = LABELS.voxels > 0
     axis.slices(inside)[GRID.count(axis) // 2 - 1 : GRID.count(axis) // 2 + 2] = False
     voxels = from_array(Box.whole(GRID.shape), inside, Axis.K)
-    *_, keyed = convert_to_curves(Structure(1, "", voxels=voxels), axis)
+    keyed = run_steps(structure_to_curves(Structure(1, "", voxels=voxels), axis))
     assert reslice(Axis.K, keyed.masks) == voxels
     assert (keyed.axes, keyed.gaps, keyed.voxels) == ({axis}, (), {})
     assert max(len(curve.points) for curves in keyed.curves.values() for curve in curves) < 45
