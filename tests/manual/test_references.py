@@ -59,3 +59,22 @@ def test_the_layout_names_every_package():
         each.parent for top in ("app", "engine") for each in ROOT.glob(f"{top}/**/__init__.py")
     )
     assert [each for each in folders if f"{each.name}/" not in PAGES["docs/architecture.md"]] == []
+
+
+def test_the_architecture_names_only_what_exists():
+    files = [
+        path
+        for top in ("app", "engine", "kernels", "resources", "packaging", "tests")
+        for path in ROOT.glob(f"{top}/**/*")
+    ]
+    paths = [path.as_posix() for path in [*files, *ROOT.iterdir()]]
+    sources = [path for path in files if path.suffix == ".py" and ROOT / "tests" not in path.parents]
+    code = "".join(path.read_text("utf-8") for path in sources)
+    defined = set(re.findall(r"(?m)(?:\bdef |\bclass |^ *|self\.)(\w+)(?:\(|:| = |, )", code))
+    defined |= {path.stem for path in files}
+    prose = re.sub(r"(?s)```.*?```", "", PAGES["docs/architecture.md"])
+    for name in re.findall(r"`([\w./]+)(?:\([\w, ]*\))?`", prose):
+        if re.search(r"/|\.(py|cl|toml)$", name):
+            assert any(path.endswith(f"/{name.rstrip('/')}") for path in paths), name
+        else:
+            assert set(name.split(".")) <= defined or f'"{name}"' in code, name
