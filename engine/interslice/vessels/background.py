@@ -1,4 +1,4 @@
-"""The level of the background and the size of its noise, both of which vary across a scan."""
+"""Estimates the level of the background and the size of its noise, which vary across a scan."""
 
 from functools import cached_property
 
@@ -8,101 +8,127 @@ from scipy import ndimage
 from interslice._typing import Float32Array
 from interslice.image.box import Box
 from interslice.image.quantiles import median, quantiles
+from interslice.vessels.parameters import BackgroundParameters, PeakParameters, VesselParameters
 from interslice.vessels.pyramid import (
-    enlarged,
-    halved,
-    halved_whole,
-    layers,
-    means_inside,
-    median_filtered,
+    downsample,
+    downsample_lazily,
+    median_filter,
+    normalise_means,
+    slab_slices,
+    upsample,
 )
 from interslice.vessels.roi import SearchRoi
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 BLOCK = 4
-_LOCAL_RADIUS = 5  # Blocks.
-_TISSUE_RADIUS_MM, _TISSUE_RADII = 45, (5, 15)  # The limits count every second block.
-_VESSEL_SHARE, _SHADING, _QUARTILES_OF_NOISE = 0.33, 0.6, 6
-_MAD_TO_SIGMA = 1.4826
+"""The width in voxels of the blocks on which the background is modelled: two halvings."""
+
+_MAD_TO_SIGMA = 1.4826  # A Gaussian's standard deviation, in median absolute deviations.
 
 
-def brightest(values: Float32Array) -> float:
-    """The level of the brightest vessels, which a few outliers do not move."""
-    rank = min(max(values.size // 10_000, 20), values.size)
-    flat, top = values.ravel(), np.full(rank, -np.inf, values.dtype)
-    for part in layers(flat.shape):
-        top = np.sort(np.append(top, flat[part][flat[part] > top[0]]))[-rank:]
-    return float(top[0])
+def robust_max(values: Float32Array, parameters: PeakParameters) -> float:
+    """Return the highest of the values once a few outliers are passed over."""
+    outliers = max(values.size // parameters.voxels_per_outlier, parameters.min_outliers)
+    rank = min(outliers, values.size)
+    flat, highest = values.ravel(), np.full(rank, -np.inf, values.dtype)
+    for part in slab_slices(flat.shape):
+        highest = np.sort(np.append(highest, flat[part][flat[part] > highest[0]]))[-rank:]
+    return float(highest[0])
 
 
 class BackgroundModel:
-    """`tissue` is the brightest level that is the rule somewhere, over a span of about 9 cm."""
+    """The background of a region without its bright vessels, as one value for each block.
 
-    def __init__(self, region: SearchRoi) -> None:
-        self._is_blank = region.is_isolated
-        self._shares = halved_whole(halved_whole(region.inside))
-        pairs = halved(region.shape, lambda part: region.values(part) * region.inside[part])
-        means = means_inside(halved_whole(pairs), self._shares)
-        self.tissue, self._sway = (0.0, 0.0) if self._is_blank else _tissue(means, region.spacing)
-        vessels = ndimage.binary_dilation(
-            means > self.surely_vessel(brightest(pairs) - self.tissue)
+    `tissue_level` is the brightest level that prevails anywhere over a span of about 9 cm.
+    Vessels that were isolated already have a background of 0, and no noise.
+    """
+
+    def __init__(self, roi: SearchRoi, parameters: VesselParameters) -> None:
+        self._parameters, self._is_blank = parameters.background, roi.is_isolated
+        self._inside_fractions = downsample(downsample(roi.inside))
+        halved = downsample_lazily(roi.shape, lambda slab: roi.values(slab) * roi.inside[slab])
+        self._means = normalise_means(downsample(halved), self._inside_fractions)
+        self.tissue_level, self._tissue_spread = (
+            (0.0, 0.0)
+            if self._is_blank
+            else _measure_tissue(self._means, roi.spacing, self._parameters)
         )
-        self._is_clear = ~np.isnan(means) & ~vessels
-        if not self._is_clear.any():
-            self._is_clear = ~np.isnan(means)
-        self._means = means
+        peak = robust_max(halved, parameters.peak) - self.tissue_level
+        is_vessel = self._means > self.sure_vessel_level(peak)
+        for _ in range(self._parameters.vessel_margin):
+            is_vessel = ndimage.binary_dilation(is_vessel)
+        is_known = ~np.isnan(self._means)
+        is_background = is_known & ~is_vessel
+        self._is_background = is_background if is_background.any() else is_known
 
     @cached_property
     def _levels(self) -> Float32Array:
-        return self._local(self._means)
+        return self._local_median(self._means)
 
     @cached_property
-    def typical_level(self) -> float:
-        return self.typical(self._levels)
+    def median_level(self) -> float:
+        return self.median(self._levels)
 
-    def surely_vessel(self, contrast: float) -> float:
-        """The level above which shape does not matter, given the brightest vessels' contrast."""
-        return self.tissue + max(_VESSEL_SHARE * contrast, self._sway)
+    def sure_vessel_level(self, peak: float) -> float:
+        """Return the level above which shape does not matter, given the peak contrast."""
+        return self.tissue_level + max(self._parameters.sure_contrast * peak, self._tissue_spread)
 
-    def level(self, runtime: Runtime, box: Box) -> DeviceStack:
-        return enlarged(runtime, self._levels, BLOCK, box)
+    def interpolate_level(self, runtime: Runtime, box: Box) -> DeviceStack:
+        """Return the level of the background at each voxel of a box."""
+        return upsample(runtime, self._levels, BLOCK, box)
 
-    def noise_of(self, contrast: Float32Array, step: int) -> Float32Array:
-        """The deviation of `contrast` away from vessels, by block. Its voxels are `step` wide.
+    def estimate_noise(self, contrast: Float32Array, voxel_width: int) -> Float32Array:
+        """Return the standard deviation of `contrast` away from the vessels, for each block.
 
-        Clutter counts as noise. `contrast` is 0 outside the region.
+        Clutter counts as noise. `contrast` must be 0 outside the region, and `voxel_width` is 1
+        if it has the full resolution, or 2 if it has half.
         """
-        sizes = halved(contrast.shape, lambda part: np.abs(contrast[part]))
-        sizes = halved_whole(sizes) if step == 1 else sizes
-        noise = self._local(means_inside(sizes, self._shares))
-        # A mean size is not yet a deviation, so one voxel of each block sets the scale.
-        each = contrast[:: BLOCK // step, :: BLOCK // step, :: BLOCK // step]
-        used = self._is_clear & (noise > 0) & (self._shares >= self._shares[self._is_clear].mean())
-        if used.any():
-            scores = each[used] / noise[used]
+        magnitudes = downsample_lazily(contrast.shape, lambda slab: np.abs(contrast[slab]))
+        if voxel_width == 1:
+            magnitudes = downsample(magnitudes)
+        fractions = self._inside_fractions
+        noise = self._local_median(normalise_means(magnitudes, fractions))
+        # A mean magnitude is not yet a standard deviation, so one voxel per block sets the scale.
+        stride = BLOCK // voxel_width
+        corners = contrast[::stride, ::stride, ::stride]
+        is_full = fractions >= fractions[self._is_background].mean()
+        is_used = self._is_background & (noise > 0) & is_full
+        if is_used.any():
+            scores = corners[is_used] / noise[is_used]
             noise *= _MAD_TO_SIGMA * median(np.abs(scores - min(median(scores), 0)))
         return noise
 
-    def typical(self, blocks: Float32Array) -> float:
-        return median(blocks[self._is_clear])
+    def median(self, blocks: Float32Array) -> float:
+        """Return the median of a value for each block, over the blocks that are background."""
+        return median(blocks[self._is_background])
 
-    def _local(self, blocks: Float32Array) -> Float32Array:
-        """At an edge it takes the higher side, so that the edge does not stand out."""
+    def _local_median(self, blocks: Float32Array) -> Float32Array:
+        """Return the median of the background around each block.
+
+        At an edge it takes the higher side, so that the edge does not stand out.
+        """
         if self._is_blank:
             return np.zeros_like(blocks)
-        clear = np.where(self._is_clear, blocks, np.nan)
-        local = median_filtered(clear, (_LOCAL_RADIUS,) * 3, keeps_slopes=True)
-        local = np.nan_to_num(local, nan=self.typical(local))
-        return ndimage.maximum_filter(local, 3)
+        background = np.where(self._is_background, blocks, np.nan)
+        local = median_filter(background, (self._parameters.local_radius,) * 3, repeat_border=True)
+        local = np.nan_to_num(local, nan=self.median(local))
+        return ndimage.maximum_filter(local, 2 * self._parameters.edge_radius + 1)
 
 
-def _tissue(means: Float32Array, spacing: tuple[float, float, float]) -> tuple[float, float]:
-    """The level of the brightest tissue, and how far above it shading or noise may reach."""
-    known = ~np.isnan(means)
-    wide = means_inside(halved_whole(np.nan_to_num(means)), halved_whole(known))
-    radii = np.clip(_TISSUE_RADIUS_MM / (2 * BLOCK * np.array(spacing[::-1])), *_TISSUE_RADII)
-    levels = median_filtered(wide, tuple(radii.astype(int).tolist()), keeps_slopes=False)
-    darkest, level = quantiles(levels[~np.isnan(wide)], 0.05, 0.95)
-    about = means[::2, ::2, ::2] - levels
-    low, middle = np.nanquantile(about, [0.25, 0.5]) if known[::2, ::2, ::2].any() else (0, 0)
-    return level, max(_SHADING * (level - darkest), _QUARTILES_OF_NOISE * float(middle - low))
+def _measure_tissue(
+    means: Float32Array, spacing: tuple[float, float, float], parameters: BackgroundParameters
+) -> tuple[float, float]:
+    """Return the level of the brightest tissue, and how far shading or noise may exceed it."""
+    is_known = ~np.isnan(means)
+    coarse = normalise_means(downsample(np.nan_to_num(means)), downsample(is_known))
+    radii = parameters.tissue_radius / (2 * BLOCK * np.array(spacing[::-1]))
+    radii = np.clip(radii, parameters.min_tissue_radius, parameters.max_tissue_radius)
+    levels = median_filter(coarse, tuple(radii.astype(int).tolist()), repeat_border=False)
+    tail = parameters.tissue_tail
+    darkest, brightest = quantiles(levels[~np.isnan(coarse)], tail, 1 - tail)
+    quartile = 0.0
+    if is_known[::2, ::2, ::2].any():
+        low, middle = np.nanquantile(means[::2, ::2, ::2] - levels, [0.25, 0.5])
+        quartile = float(middle - low)
+    shading = parameters.shading * (brightest - darkest)
+    return brightest, max(shading, parameters.noise_quartiles * quartile)

@@ -1,4 +1,4 @@
-"""What is known of each voxel that could be vessel, from which any sensitivity's result follows."""
+"""The evidence on each voxel that could be vessel, from which any sensitivity's result follows."""
 
 import math
 from dataclasses import dataclass
@@ -13,22 +13,17 @@ from interslice.image.box import Box
 from interslice.progress import Progress
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Tensor, VesselOptions
+from interslice.vessels.parameters import TreeParameters
 from interslice.vessels.roi import SearchRoi
 from interslice_kernels import orientation
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-LEAST_PROOF = 3
-"""How many scores beyond noise show that a region holds something."""
-
-
-def search_progress(fraction: float) -> Progress:
-    return Progress.from_fraction("Finding vessels", fraction)
-
 
 class Candidates(NamedTuple):
-    """Voxels by ascending flat index in the region.
+    """The voxels that could be vessel, by ascending flat index in the region.
 
-    A score counts deviations of the noise above the background. A margin is over 1 inside a wall.
+    A score is the contrast to the background, in standard deviations of the noise. A margin is
+    over 1 inside a vessel's wall. A frame is the local orientation, as two packed directions.
     """
 
     indices: NDArray[np.intp]
@@ -37,24 +32,26 @@ class Candidates(NamedTuple):
     frames: Float32Array
 
     @staticmethod
-    def of(
-        chosen: BoolArray,
+    def from_arrays(
+        is_candidate: BoolArray,
         box: Box,
-        region: SearchRoi,
+        roi: SearchRoi,
         scores: Float32Array,
         margins: Float32Array,
         frames: Float32Array,
     ) -> "Candidates":
-        """From arrays over a `box` of the region. `frames` has the two channels first."""
-        at = np.unravel_index(np.flatnonzero(chosen), chosen.shape)
-        indices = box.flat_indices(at, region.shape)
+        """Pick them from arrays that cover a box of the region. `frames` has its channels first."""
+        points = np.unravel_index(np.flatnonzero(is_candidate), is_candidate.shape)
         return Candidates(
-            indices, scores[at], margins[at], np.column_stack([each[at] for each in frames])
+            box.flat_indices(points, roi.shape),
+            scores[points],
+            margins[points],
+            np.column_stack([channel[points] for channel in frames]),
         )
 
     @staticmethod
-    def joined(parts: list["Candidates"]) -> "Candidates":
-        """Empties `parts`, so that they take no memory beside the result."""
+    def merge(parts: list["Candidates"]) -> "Candidates":
+        """Join the candidates of all tiles. This empties `parts`, to free their memory early."""
         columns = list(zip(*parts, strict=True))
         parts.clear()
         order = np.concatenate(columns[0]).argsort(kind="stable")
@@ -63,11 +60,15 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The mixture is of values that are intensities when multiplied by `unit`, plus `zero`."""
+    """All that ICM needs to grow the vessels, without the image itself.
+
+    `box` is the region's place in the scan, and `roi_size` is the number of voxels inside the
+    region. A value of the mixture, times `unit` and plus `zero`, is an intensity of the scan.
+    `is_rim` marks the candidates that lie beside what is past the intensity range.
+    """
 
     box: Box
-    shape: tuple[int, ...]
-    size: int
+    roi_size: int
     is_isolated: bool
     zero: float
     unit: float
@@ -75,38 +76,57 @@ class Evidence:
     mixture: Mixture
     candidates: Candidates
     is_rim: BoolArray
-    is_textured: bool = False
-    """Whether scores rise and fall with tissue, into which the prior would seep by degrees."""
+    is_textured: bool
+    """Whether the scores rise and fall with tissue, into which the prior would seep by degrees."""
 
     @staticmethod
-    def of(
-        region: SearchRoi, options: VesselOptions, mixture: Mixture, parts: list[Candidates]
+    def from_parts(
+        roi: SearchRoi,
+        options: VesselOptions,
+        mixture: Mixture,
+        parts: list[Candidates],
+        is_textured: bool = False,
     ) -> "Evidence":
-        candidates = Candidates.joined(parts)
-        size = int(np.count_nonzero(region.inside))
-        frame = region.box, region.shape, size, region.is_isolated
-        is_rim = region.is_rim(candidates.indices)
-        return Evidence(*frame, region.zero, region.unit, options, mixture, candidates, is_rim)
+        candidates = Candidates.merge(parts)
+        return Evidence(
+            box=roi.box,
+            roi_size=int(np.count_nonzero(roi.inside)),
+            is_isolated=roi.is_isolated,
+            zero=roi.zero,
+            unit=roi.unit,
+            options=options,
+            mixture=mixture,
+            candidates=candidates,
+            is_rim=roi.is_rim(candidates.indices),
+            is_textured=is_textured,
+        )
 
 
-def beyond_noise(count: int) -> float:
-    """A score that noise does not reach in `count` voxels, even if correlated and skewed."""
-    return math.sqrt(2 * math.log(count)) + 1.7
+def search_progress(fraction: float) -> Progress:
+    return Progress.from_fraction("Finding vessels", fraction)
 
 
-def only_noise(dark: bool) -> str:
+def max_noise_score(count: int, parameters: TreeParameters) -> float:
+    """Return a score that noise does not reach in `count` voxels, even if correlated and skewed."""
+    return math.sqrt(2 * math.log(count)) + parameters.noise_margin
+
+
+def only_noise_note(dark: bool) -> str:
     return f"No {'dark' if dark else 'bright'} structure stands out from the noise."
 
 
-def frames_of(
+def estimate_frames(
     runtime: Runtime, volume: DeviceStack, tensor: Tensor, wanted: DeviceStack | None = None
 ) -> DeviceStack:
-    is_gradient = tensor is Tensor.GRADIENT
-    tensors = orientation.gradient_tensor if is_gradient else orientation.quadrature_tensor
-    return orientation.frames_of(runtime, tensors(runtime, volume), wanted)
+    """Return the local orientation of a volume. With `wanted`, only where that is above 0."""
+    if tensor is Tensor.GRADIENT:
+        tensors = orientation.gradient_tensor(runtime, volume)
+    else:
+        tensors = orientation.quadrature_tensor(runtime, volume)
+    return orientation.frames_of(runtime, tensors, wanted)
 
 
-def own_frames(runtime: Runtime, frames: DeviceStack, tile: Chunk) -> Float32Array:
-    """The two channels of the tile's own part."""
-    both = runtime.download(frames)
-    return both.reshape(2, -1, *both.shape[1:])[:, *tile.inner]
+def download_frames(runtime: Runtime, frames: DeviceStack, tile: Chunk) -> Float32Array:
+    """Return the frames of a tile without its halo, with their two channels first."""
+    channels = runtime.download(frames)
+    return channels.reshape(2, -1, *channels.shape[1:])[:, *tile.inner]

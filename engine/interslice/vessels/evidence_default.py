@@ -1,4 +1,4 @@
-"""The default evidence: contrast to the local background, smoothed along the vessels."""
+"""The default preset's evidence: the contrast to the local background, smoothed along vessels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,178 +10,240 @@ from interslice.chunks import Chunk
 from interslice.image.box import Box
 from interslice.image.quantiles import quantiles
 from interslice.progress import Steps
-from interslice.vessels.background import BLOCK, BackgroundModel, brightest
-from interslice.vessels.evidence import Candidates, Evidence, frames_of, own_frames, search_progress
-from interslice.vessels.mixture import Histogram, Mixture, fit, fit_one_tissue
+from interslice.vessels.background import BLOCK, BackgroundModel, robust_max
+from interslice.vessels.evidence import (
+    Candidates,
+    Evidence,
+    download_frames,
+    estimate_frames,
+    search_progress,
+)
+from interslice.vessels.mixture import (
+    SIGMA_QUANTILES,
+    Histogram,
+    Mixture,
+    fit_mixture,
+    fit_single_background,
+)
 from interslice.vessels.options import MixtureKind, VesselOptions
-from interslice.vessels.pyramid import enlarged, halve_into
+from interslice.vessels.parameters import VesselParameters
+from interslice.vessels.pyramid import downsample_into, upsample
 from interslice.vessels.roi import NoVesselsError, SearchRoi
-from interslice.vessels.slow_flow import slow_flow
+from interslice.vessels.slow_flow import SlowFlow, find_slow_flow
 from interslice.vessels.tiles import tiles
-from interslice.vessels.walls import fine_wall, flatness, wide_wall
+from interslice.vessels.walls import choose_slow_wall, choose_wall, measure_flatness
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.orientation import REACH
 from interslice_kernels.prior import Prior, smooth_along
 from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-LEAST_MARGIN = 0.6
-_ALONG_AXIS, _OWN_WEIGHT, _PASSES = Prior(beta1=5, beta2=0), 5, 2
-_RIDGE_SIGMA, _RIDGE_RADIUS, _CORE_REACH = 1.3, 3, 2
-# In deviations of the noise.
-_LEAST_SCORE, _CORE_SCORE, _BRIGHT_SCORE, _DARK_OUTLIER = 1.2, 3.7, 14, 5
-# In shares of the brightest vessels' contrast.
-_LEAST_NOISE, _SLOW = 1 / 300, 1 / 3
-_CUT_OFF = 0.02  # Of the values' span.
-_PEAK_OVER_MOST, _OUTSHINES = 1.5, 2.5
-_THIN_SLAB = 12  # Slices.
-_SMOOTHED, _BLANKED, _SLOW_FOUND = 0.5, 0.6, 0.7  # Shares of the time.
+# The fraction of the time that has passed after each stage, for the progress bar.
+_SMOOTHED, _BLANKED, _SLOW_FLOW_FOUND = 0.5, 0.6, 0.7
 
 
-def contrast_evidence(
-    runtime: Runtime, region: SearchRoi, options: VesselOptions
+def gather_default_evidence(
+    runtime: Runtime, roi: SearchRoi, options: VesselOptions
 ) -> Steps[Evidence]:
-    mixture, parts = yield from _Analysis(runtime, region, options).steps()
+    mixture, parts = yield from _ContrastAnalysis(runtime, roi, options).run()
     runtime.release()
-    return Evidence.of(region, options, mixture, parts)
+    return Evidence.from_parts(roi, options, mixture, parts)
 
 
-class _Analysis:
-    """Only the smoothed contrast is kept for every voxel. Tiles work the rest out again."""
+def _get_halo(parameters: VesselParameters) -> int:
+    """Return how far beyond a tile its filters look, in voxels."""
+    candidates = parameters.candidates
+    to_core = max(candidates.ridge_radius + 1, candidates.mask_rim, candidates.border)
+    return max(
+        REACH + parameters.smoothing.passes,
+        to_core + candidates.core_distance,
+        parameters.walls.peak_radius,
+    )
 
-    def __init__(self, runtime: Runtime, region: SearchRoi, options: VesselOptions) -> None:
-        self._runtime, self._region, self._options = runtime, region, options
-        self._background = BackgroundModel(region)
-        every = tiles(runtime, region.shape, REACH + _PASSES)
-        self._tiles = [tile for tile in every if region.inside[tile.own].any()]
-        self._smooth = np.zeros(region.shape, np.float32)
-        self._raw_sample = np.empty_like(region.sample)
 
-    def steps(self) -> Steps[tuple[Mixture, list[Candidates]]]:
-        region, background = self._region, self._background
-        yield from self._each_tile(self._smooth_along_vessels, 0, _SMOOTHED)
-        noise = background.noise_of(self._smooth, 1)
-        sample = self._smooth[region.sampled]
-        self._top = self._vessel_contrast(sample, background.typical(noise))
-        if self._top <= 0:
+class _ContrastAnalysis:
+    """Finds the mixture and the candidates of a region, in three passes over its tiles.
+
+    To save memory, only the smoothed contrast is kept for every voxel. Each pass works out again
+    whatever else it needs.
+    """
+
+    def __init__(self, runtime: Runtime, roi: SearchRoi, options: VesselOptions) -> None:
+        self._runtime, self._roi, self._options = runtime, roi, options
+        self._parameters = options.parameters
+        self._background = BackgroundModel(roi, self._parameters)
+        all_tiles = tiles(runtime, roi.shape, _get_halo(self._parameters))
+        self._tiles = [tile for tile in all_tiles if roi.inside[tile.own].any()]
+        self._smoothed = np.zeros(roi.shape, np.float32)
+        self._contrast_sample = np.empty_like(roi.sample)
+
+    def run(self) -> Steps[tuple[Mixture, list[Candidates]]]:
+        roi, background, parameters = self._roi, self._background, self._parameters
+        yield from self._map_tiles(self._smooth_tile, 0, _SMOOTHED)
+        noise = background.estimate_noise(self._smoothed, voxel_width=1)
+        sample = self._smoothed[roi.sample_points]
+        self._peak = peak = self._measure_peak(sample, background.median(noise))
+        if peak <= 0:
             raise NoVesselsError("Nothing in the region stands out from its surroundings.")
-        self._noise = np.maximum(noise, np.float32(_LEAST_NOISE * self._top))
+        self._noise = np.maximum(noise, np.float32(parameters.background.min_noise * peak))
         yield search_progress(_SMOOTHED)
-        mixture, flat = self._mixture(sample), flatness(region, self._smooth, self._top)
-        is_cut = bool(self._options.intensity_range) and background.typical_level < _CUT_OFF
-        slow: tuple[Float32Array, ...] = ()
-        if not region.is_isolated:
-            slow = yield from self._slow_flow(wide_wall(flat, self._top, mixture.is_of_speeds))
+
+        mixture = self._fit_mixture(sample)
+        flatness = measure_flatness(roi, self._smoothed, peak, parameters.profile)
+        slow_flow = None
+        if not roi.is_isolated:
+            slow_wall = choose_slow_wall(flatness, peak, mixture.is_speed_image, parameters.walls)
+            slow_flow = yield from self._find_slow_flow(slow_wall)
+
+        has_range = self._options.intensity_range is not None
+        is_cut = has_range and background.median_level < parameters.walls.cut_level
+        wall = choose_wall(flatness, peak, is_cut, parameters.walls)
         parts: list[Candidates] = []
-        gather = partial(self._gather, parts, fine_wall(flat, self._top, is_cut), slow)
-        yield from self._each_tile(gather, _SLOW_FOUND, 1)
+        collect = partial(self._collect_candidates, parts, wall, slow_flow)
+        yield from self._map_tiles(collect, _SLOW_FLOW_FOUND, 1)
         return mixture, parts
 
-    def _each_tile(self, work: Callable[[Chunk], None], start: float, end: float) -> Steps[None]:
+    def _map_tiles(self, work: Callable[[Chunk], None], start: float, end: float) -> Steps[None]:
+        """Do `work` on every tile, while the progress goes from `start` to `end`."""
         self._runtime.release()
         for done, tile in enumerate(self._tiles):
             yield search_progress(start + (end - start) * done / len(self._tiles))
             work(tile)
         self._runtime.release()
 
-    def _raw(self, box: Box) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
-        """The contrast to the background, that background, and 1 outside the region."""
-        runtime, region = self._runtime, self._region
-        values, outside = runtime.upload(region.values(box)), runtime.upload(~region.inside[box])
-        level = self._background.level(runtime, box)
+    def _subtract_background(self, box: Box) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
+        """Return the contrast in a box, its background, and a mask that is 1 outside the region."""
+        runtime, roi = self._runtime, self._roi
+        values, outside = runtime.upload(roi.values(box)), runtime.upload(~roi.inside[box])
+        level = self._background.interpolate_level(runtime, box)
         runtime.launch("blanked_difference", values, values, level, 1.0, outside)
         return values, level, outside
 
-    def _smooth_along_vessels(self, tile: Chunk) -> None:
-        runtime, region = self._runtime, self._region
-        raw, *_ = self._raw(tile.outer)
-        frames = frames_of(runtime, raw, self._options.tensor_used)
-        smooth = smooth_along(runtime, raw, frames, _ALONG_AXIS, _OWN_WEIGHT, _PASSES)
-        numbers, points = region.sampled_in(tile.own)
-        self._raw_sample[numbers] = runtime.download(raw)[tile.inner][points]
-        found = runtime.download(smooth)[tile.inner]
-        np.copyto(self._smooth[tile.own], found, where=region.inside[tile.own])
+    def _interpolate_noise(self, box: Box) -> DeviceStack:
+        return upsample(self._runtime, self._noise, BLOCK, box)
 
-    def _vessel_contrast(self, sample: Float32Array, noise: float) -> float:
-        """That of the brightest vessels, and not of a clip or a marker that outshines them."""
-        plain, top = sample[sample > _BRIGHT_SCORE / 2 * noise], brightest(self._smooth)
-        expected = _PEAK_OVER_MOST * quantiles(plain, 0.85)[0] if plain.size else top
-        return expected if top > _OUTSHINES * expected else top
+    def _smooth_tile(self, tile: Chunk) -> None:
+        """Store the tile's contrast, smoothed along the vessels, and a sample of it as it was."""
+        runtime, roi, smoothing = self._runtime, self._roi, self._parameters.smoothing
+        contrast, *_ = self._subtract_background(tile.outer)
+        frames = estimate_frames(runtime, contrast, self._options.effective_tensor)
+        along_axis = Prior(
+            smoothing.distance_sigma, smoothing.angle_sigma, smoothing.neighbour_weight, beta2=0
+        )
+        smoothed = smooth_along(
+            runtime, contrast, frames, along_axis, smoothing.own_weight, smoothing.passes
+        )
+        positions, points = roi.find_samples_in(tile.own)
+        self._contrast_sample[positions] = runtime.download(contrast)[tile.inner][points]
+        own = runtime.download(smoothed)[tile.inner]
+        np.copyto(self._smoothed[tile.own], own, where=roi.inside[tile.own])
 
-    def _mixture(self, smooth_sample: Float32Array) -> Mixture:
-        """Of the image as it would be if its background and its noise were even."""
-        region, background = self._region, self._background
-        noise = self._noise[tuple(each // BLOCK for each in region.sampled)]
-        even = region.dithered(self._raw_sample) * (background.typical(self._noise) / noise)
-        (low, middle), kind = quantiles(even, 0.16, 0.5), self._options.mixture
+    def _measure_peak(self, sample: Float32Array, noise: float) -> float:
+        """Return the contrast of the brightest vessels, not of a marker that outshines them."""
+        parameters = self._parameters.peak
+        peak = robust_max(self._smoothed, parameters)
+        vessels = sample[sample > parameters.vessel_score * noise]
+        if not vessels.size:
+            return peak
+        expected = parameters.peak_over_quantile * quantiles(vessels, parameters.vessel_quantile)[0]
+        return expected if peak > parameters.marker_ratio * expected else peak
+
+    def _fit_mixture(self, smoothed_sample: Float32Array) -> Mixture:
+        """Fit a mixture to the image as it would be if its background and its noise were even."""
+        roi, background, parameters = self._roi, self._background, self._parameters.mixture
+        noise = self._noise[tuple(coordinates // BLOCK for coordinates in roi.sample_points)]
+        evened = roi.dither(self._contrast_sample) * (background.median(self._noise) / noise)
+        low, middle = quantiles(evened, *SIGMA_QUANTILES[:2])
         # Fat and air at the edge of a mask are neither background nor vessel.
-        even = even[even >= middle - _DARK_OUTLIER * (middle - low)]
-        even = even[even <= max(1 - background.typical_level, middle)]
-        histogram = Histogram.of(background.typical_level + even)
-        mixture = fit_one_tissue(histogram) if kind is MixtureKind.AUTO else fit(histogram, kind)
-        # Noise hides vessels from the histogram that smoothing brings out.
-        return mixture.with_vessels(float(np.mean(smooth_sample > _CORE_SCORE * noise)))
+        evened = evened[evened >= middle - parameters.dark_outlier_score * (middle - low)]
+        evened = evened[evened <= max(1 - background.median_level, middle)]
+        histogram = Histogram.from_values(background.median_level + evened, parameters.bins)
+        if self._options.mixture is MixtureKind.AUTO:
+            mixture = fit_single_background(histogram, parameters)
+        else:
+            mixture = fit_mixture(histogram, self._options.mixture, parameters)
+        # Smoothing brings out vessels that noise hides from the histogram.
+        visible = float(np.mean(smoothed_sample > parameters.vessel_score * noise))
+        weight = min(max(visible, mixture.vessel_weight), parameters.max_vessels)
+        return mixture.with_vessel_weight(weight)
 
-    def _slow_flow(self, wall: Wall) -> Steps[tuple[Float32Array, Float32Array]]:
-        runtime = self._runtime
-        everything, faint = np.zeros((2, *((n + 1) // 2 for n in self._region.shape)), np.float32)
+    def _find_slow_flow(self, wall: Wall) -> Steps[SlowFlow]:
+        runtime, shape, parameters = self._runtime, self._roi.shape, self._parameters.slow_flow
+        intact, blanked = np.zeros((2, *((count + 1) // 2 for count in shape)), np.float32)
+        bright_limits = parameters.bright_score, parameters.bright_contrast * self._peak
 
-        def halve(tile: Chunk) -> None:
-            box = tile.own.grow(_CORE_REACH, self._region.shape)
-            (raw, *_), bright = self._raw(box), runtime.upload(self._smooth[box])
-            least = _BRIGHT_SCORE, _SLOW * self._top
-            runtime.launch("stands_out", bright, bright, self._noise_in(box), *least)
-            halve_into(runtime, everything, raw, box, tile.own)
+        def downsample_tile(tile: Chunk) -> None:
+            box = tile.own.grow(parameters.blank_margin, shape)
+            contrast, *_ = self._subtract_background(box)
+            bright = runtime.upload(self._smoothed[box])
+            runtime.launch(
+                "stands_out", bright, bright, self._interpolate_noise(box), *bright_limits
+            )
+            downsample_into(runtime, intact, contrast, Chunk(tile.own, box))
             # The blur of bright vessels would drown their faint neighbours.
-            bright = dilate(runtime, bright, _CORE_REACH)
-            runtime.launch("blanked_difference", raw, raw, raw, 0.0, bright)
-            halve_into(runtime, faint, raw, box, tile.own)
+            bright = dilate(runtime, bright, parameters.blank_margin)
+            runtime.launch("blanked_difference", contrast, contrast, contrast, 0.0, bright)
+            downsample_into(runtime, blanked, contrast, Chunk(tile.own, box))
 
-        yield from self._each_tile(halve, _SMOOTHED, _BLANKED)
-        return (yield from slow_flow(runtime, everything, faint, self._background, wall, _BLANKED))
+        yield from self._map_tiles(downsample_tile, _SMOOTHED, _BLANKED)
+        progress = search_progress(_BLANKED)
+        return (
+            yield from find_slow_flow(
+                runtime, intact, blanked, self._background, wall, parameters, progress
+            )
+        )
 
-    def _noise_in(self, box: Box) -> DeviceStack:
-        return enlarged(self._runtime, self._noise, BLOCK, box)
-
-    def _core_levels(
+    def _compute_core_thresholds(
         self, box: Box, noise: DeviceStack
     ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
-        """The contrast, and the two thresholds of `ridge_cores`."""
-        runtime, (raw, level, outside) = self._runtime, self._raw(box)
-        # The rim of a mask often takes in some of the wall around it.
-        rim = dilate(runtime, outside, _CORE_REACH + 1)
-        # Filters repeat the outermost voxels, which folds a slanting sheet into a ridge.
-        border = [_CORE_REACH * (count > _THIN_SLAB) for count in self._region.shape]
-        levels = _CORE_SCORE, self._background.surely_vessel(self._top)
-        least, sure = level, rim  # Each voxel is read before it is written.
-        runtime.launch("core_levels", least, sure, noise, level, rim, *levels, *border, rim.depth)
-        return raw, least, sure
+        """Return the contrast in a box, and what a core must exceed with and without its shape."""
+        runtime, parameters = self._runtime, self._parameters.candidates
+        contrast, level, outside = self._subtract_background(box)
+        rim = dilate(runtime, outside, parameters.mask_rim)
+        border = [
+            parameters.border if count > parameters.thin_slab else 0 for count in self._roi.shape
+        ]
+        limits = parameters.core_score, self._background.sure_vessel_level(self._peak)
+        tubular, sure = level, rim  # The kernel reads each voxel before it overwrites it.
+        runtime.launch("core_levels", tubular, sure, noise, level, rim, *limits, *border, rim.depth)
+        return contrast, tubular, sure
 
-    def _margins(
-        self, box: Box, wall: Wall, slow: tuple[Float32Array, ...]
+    def _score_voxels(
+        self, box: Box, wall: Wall, slow_flow: SlowFlow | None
     ) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
-        """The contrast, the scores, and the margins, which are 0 where there is no candidate."""
-        runtime, scores = self._runtime, self._noise_in(box)
-        (raw, *levels), smooth = self._core_levels(box, scores), runtime.upload(self._smooth[box])
-        near = Blur(runtime, _RIDGE_SIGMA, _RIDGE_RADIUS).volumes(smooth, smooth.depth)
-        near = ridge_cores(runtime, smooth, near, levels.pop(0), levels.pop())
-        near = dilate(runtime, near, _CORE_REACH)
-        margins = wall_margin(runtime, smooth, dilate(runtime, smooth, _CORE_REACH), wall)
-        wide = [enlarged(runtime, each, 2, box) for each in slow] or [near, near]
-        least = int(bool(slow)), _LEAST_SCORE, LEAST_MARGIN
-        runtime.launch("pick_candidates", scores, margins, smooth, near, *wide, *least)
-        return raw, scores, margins
+        """Return the contrast, the scores and the margins in a box. A margin of 0 rules out."""
+        runtime, parameters = self._runtime, self._parameters.candidates
+        # Names are reused so that each buffer is freed as soon as it has served.
+        scores = self._interpolate_noise(box)  # The last kernel turns the noise into scores.
+        contrast, tubular, sure = self._compute_core_thresholds(box, scores)
+        smoothed = runtime.upload(self._smoothed[box])
+        blur = Blur(runtime, parameters.ridge_sigma, parameters.ridge_radius)
+        cores = blur.volumes(smoothed, smoothed.depth)
+        cores = ridge_cores(runtime, smoothed, cores, tubular, sure)
+        del tubular, sure
+        cores = dilate(runtime, cores, parameters.core_distance)
+        peak_radius = self._parameters.walls.peak_radius
+        margins = wall_margin(runtime, smoothed, dilate(runtime, smoothed, peak_radius), wall)
+        if slow_flow:
+            slow = [upsample(runtime, halved, 2, box) for halved in slow_flow]
+        else:
+            slow = [cores, cores]  # The kernel needs two buffers, and does not read them.
+        limits = int(slow_flow is not None), parameters.min_score, parameters.min_margin
+        runtime.launch("pick_candidates", scores, margins, smoothed, cores, *slow, *limits)
+        return contrast, scores, margins
 
-    def _gather(
-        self, parts: list[Candidates], wall: Wall, slow: tuple[Float32Array, ...], tile: Chunk
+    def _collect_candidates(
+        self, parts: list[Candidates], wall: Wall, slow_flow: SlowFlow | None, tile: Chunk
     ) -> None:
-        runtime, allowed = self._runtime, self._region.allowed[tile.own]
+        """Append the tile's candidates to `parts`. The first tile appends even if it has none."""
+        runtime, allowed = self._runtime, self._roi.allowed[tile.own]
         if not allowed.any():
             return
-        raw, scores, margins = self._margins(tile.outer, wall, slow)
-        found = [runtime.download(each)[tile.inner] for each in (scores, margins)]
-        chosen = (found[1] > 0) & allowed
-        if chosen.any() or not parts:
-            frames = frames_of(runtime, raw, self._options.tensor_used, wanted=margins)
-            own = own_frames(runtime, frames, tile)
-            parts.append(Candidates.of(chosen, tile.own, self._region, found[0], found[1], own))
+        contrast, scores, margins = self._score_voxels(tile.outer, wall, slow_flow)
+        own_scores = runtime.download(scores)[tile.inner]
+        own_margins = runtime.download(margins)[tile.inner]
+        is_candidate = (own_margins > 0) & allowed
+        if is_candidate.any() or not parts:
+            frames = estimate_frames(runtime, contrast, self._options.effective_tensor, margins)
+            arrays = own_scores, own_margins, download_frames(runtime, frames, tile)
+            parts.append(Candidates.from_arrays(is_candidate, tile.own, self._roi, *arrays))

@@ -1,6 +1,7 @@
-"""Grows the vessels by ICM, under the strongest prior that does not flood."""
+"""Grows the vessels by iterated conditional modes (ICM), with a guard against flooding."""
 
 import math
+from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,34 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.vessels.background import brightest
+from interslice.vessels.background import robust_max
 from interslice.vessels.components import label_trees
-from interslice.vessels.evidence import LEAST_PROOF, Evidence, beyond_noise, only_noise
-from interslice.vessels.evidence_default import LEAST_MARGIN
+from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 
-_SCORES = np.linspace(-6, 30, 1441)
-# The prior's total weight over the greatest cost, up to which it does not flood.
-_SAFE = {Preset.DEFAULT: 1.8, Preset.PUBLISHED: 1.0}
-_STAGES, _MOST_OVER_SAFE = (0.06, 0.03, 0.015), 4
-# A flood grows faster than the prior by this factor, in voxels with this share of the mean score.
-_FLOOD, _FAINT = 2.7, 0.25
-_VISIBLE = 1.002  # The growth that is worth showing.
-_MOST_OF_REGION = 0.35
-_DISCOUNT = 3  # Nats. Smoothed neighbours repeat each other's evidence.
-_MOST_GAIN = 1.3
-_LEAST_VOXELS, _LEAST_LARGEST = 10, 50
-_LEAST_MASS = 30  # Voxels at the threshold. None counts more than twice.
-_RIM_SHARE = 0.5
-_SWAY = 0.1  # Of the sensitivity.
+_SCORES = np.linspace(-6, 30, 1441)  # The scores at which the mixture's costs are tabulated.
+_ROUNDING = 1.001  # A prior that is within this factor of the safe one is taken for it.
+_MIN_VISIBLE_GROWTH = 1.002  # Less growth than this is not worth a new preview.
 
 
 @dataclass(frozen=True, eq=False)
 class VesselResult:
-    """Voxels by ascending flat index in the scan. Only a final result has their `trees`."""
+    """The voxels that are vessel, by ascending flat index in the scan.
+
+    `trees` has the number of each voxel's tree, and is None while the vessels still grow. In an
+    empty result, `reason` says why it is empty.
+    """
 
     indices: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     trees: NDArray[np.intp] | None = None
@@ -46,128 +39,176 @@ class VesselResult:
     def tree_count(self) -> int:
         return 0 if self.trees is None else int(self.trees.max(initial=-1)) + 1
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (f"No vessels were found. {self.reason}",) if self.reason else ()
+
     @staticmethod
     def nothing(reason: str) -> "VesselResult":
+        """Return a final result that is empty."""
         return VesselResult(trees=np.zeros(0, np.intp), reason=reason)
 
 
 class IcmSolver:
-    """Keeps the evidence on the device, so that a change of sensitivity repeats only ICM."""
+    """Grows the vessels among the candidates of a search, for any sensitivity.
+
+    It keeps the evidence on the device, so that a change of sensitivity repeats only ICM.
+    """
 
     def __init__(self, runtime: Runtime, evidence: Evidence, scan_shape: tuple[int, ...]) -> None:
         self._runtime, self.evidence, self._scan_shape = runtime, evidence, scan_shape
+        self._parameters = evidence.options.parameters
         self._is_published = evidence.options.preset is Preset.PUBLISHED
-        self._costs = evidence.mixture.costs(_SCORES) + (0 if self._is_published else _DISCOUNT)
-        self._threshold = max(float(_SCORES[np.argmax(self._costs <= 0)]), 1)
+        self._cost_table = evidence.mixture.costs(_SCORES)
+        if not self._is_published:
+            self._cost_table = self._cost_table + self._parameters.growth.smoothing_cost
+        # The lowest score at which a voxel is vessel with no help from its neighbours.
+        self._threshold = max(float(_SCORES[np.argmax(self._cost_table <= 0)]), 1)
 
     def sweeps(self, sensitivity: float, watched: bool = False) -> Iterator[VesselResult | None]:
-        """Yield the result last and, if `watched`, the growth first. None is a chance to stop."""
-        is_member, shown = np.zeros(len(self.evidence.candidates.indices), bool), 0
-        for is_settled in self._grow(is_member, sensitivity) if len(is_member) else ():
-            if watched and is_settled and (count := np.count_nonzero(is_member)) > _VISIBLE * shown:
-                shown = int(count)
-                yield VesselResult(self._in_scan(np.flatnonzero(is_member)))
+        """Grow the vessels one sweep at a time, and yield the final result last.
+
+        If `watched`, the vessels so far are yielded on the way. None is only a chance to stop.
+        """
+        is_vessel, shown = np.zeros(len(self.evidence.candidates.indices), bool), 0
+        for is_accepted in self._grow(is_vessel, sensitivity) if len(is_vessel) else ():
+            count = int(np.count_nonzero(is_vessel)) if watched and is_accepted else 0
+            if count > _MIN_VISIBLE_GROWTH * shown:
+                shown = count
+                yield VesselResult(self._to_scan_indices(np.flatnonzero(is_vessel)))
             else:
                 yield None
-        yield self._cleaned(np.flatnonzero(is_member))
+        yield self._filter_trees(np.flatnonzero(is_vessel))
 
-    def doubt(self, sensitivity: float) -> float:
-        """The share of the vessels that hinges on the sensitivity, as a loss of Dice."""
-        ends = max(sensitivity - _SWAY, 0), min(sensitivity + _SWAY, 1)
-        fewer, more = (each.indices for end in ends for each in self.sweeps(end) if each)
-        shared = len(np.intersect1d(fewer, more, assume_unique=True))
-        return 1 - 2 * shared / max(len(fewer) + len(more), 1)
+    def solve(self, sensitivity: float) -> VesselResult:
+        """Grow the vessels to the end, and return the final result."""
+        result = deque(self.sweeps(sensitivity), maxlen=1).pop()
+        assert result
+        return result
 
-    def _grow(self, is_member: BoolArray, sensitivity: float) -> Iterator[bool]:
-        """Yield after each sweep whether it is in `is_member`, or still on trial.
+    def measure_doubt(self, sensitivity: float) -> float:
+        """Return 1 - Dice between the results at a little less and a little more sensitivity."""
+        step = self._parameters.sensitivity.doubt_step
+        fewer = self.solve(max(sensitivity - step, 0)).indices
+        more = self.solve(min(sensitivity + step, 1)).indices
+        overlap = len(np.intersect1d(fewer, more, assume_unique=True))
+        return 1 - 2 * overlap / max(len(fewer) + len(more), 1)
+
+    def _grow(self, is_vessel: BoolArray, sensitivity: float) -> Iterator[bool]:
+        """Fill in `is_vessel`, and yield after each sweep whether it is accepted or on trial.
 
         Growth is monotone, so a stronger prior resumes from a weaker one's result. A stage that
-        floods is dropped, and the limit is approached again in smaller ones.
+        floods is dropped, and the limit is approached again in smaller steps.
         """
-        costs, (strength, wanted) = self._costs_at(sensitivity), self._strengths()
+        parameters, costs = self._parameters.growth, self._compute_costs(sensitivity)
+        strength, max_strength = self._get_strength_range()
         self._icm.start(costs, strength)
         while len(joined := self._icm.sweep()):
-            is_member[joined] = True
+            is_vessel[joined] = True
             yield True
-        for step in _STAGES if is_member.any() else ():
-            while strength < wanted:
-                trial = min(strength * (1 + step), wanted)
-                if (yield from self._floods(is_member, trial, _FLOOD * step)):
-                    self._icm.start(np.where(is_member, -np.inf, costs), strength)
+        if not is_vessel.any():
+            return
+        for halvings in range(parameters.step_sizes):
+            step = parameters.first_step / 2**halvings
+            while strength < max_strength:
+                trial = min(strength * (1 + step), max_strength)
+                if not (yield from self._try_stage(is_vessel, trial, step)):
+                    self._icm.start(np.where(is_vessel, -np.inf, costs), strength)
                     self._icm.sweep()
                     break
                 strength = trial
                 yield True
 
-    def _floods(
-        self, is_member: BoolArray, strength: float, share: float
+    def _try_stage(
+        self, is_vessel: BoolArray, strength: float, step: float
     ) -> Generator[bool, None, bool]:
-        """Add what `strength` grows, unless that is over a `share` more and mostly background."""
-        scores, added = self.evidence.candidates.scores, np.zeros(0, np.intp)
-        members = scores[is_member]
+        """Add what grows under a prior that is stronger by `step`. Return False if it floods.
+
+        A flood adds many voxels that are mostly background. It leaves `is_vessel` as it was.
+        """
+        parameters, scores = self._parameters.growth, self.evidence.candidates.scores
+        vessel_scores, added = scores[is_vessel], np.zeros(0, np.intp)
+        max_added = parameters.flood_rate * step * len(vessel_scores)
         self._icm.strengthen(strength)
         while len(joined := self._icm.sweep()):
             added = np.concatenate([added, joined])
-            if len(added) > share * len(members) and scores[added].mean() < _FAINT * members.mean():
-                return True
+            if (
+                len(added) > max_added
+                and scores[added].mean() < parameters.flood_score * vessel_scores.mean()
+            ):
+                return False
             yield False
-        is_member[added] = True
-        return False
+        is_vessel[added] = True
+        return True
 
-    def _in_scan(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
-        evidence = self.evidence
-        points = np.unravel_index(evidence.candidates.indices[members], evidence.shape)
-        return evidence.box.flat_indices(points, self._scan_shape)
+    def _to_scan_indices(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Convert positions in the list of candidates to flat indices in the scan."""
+        box = self.evidence.box
+        points = np.unravel_index(self.evidence.candidates.indices[members], box.shape)
+        return box.flat_indices(points, self._scan_shape)
 
     @cached_property
     def _icm(self) -> Icm:
         evidence, candidates = self.evidence, self.evidence.candidates
         prior = evidence.options.prior
-        return Icm(self._runtime, evidence.shape, candidates.indices, candidates.frames, prior)
+        return Icm(self._runtime, evidence.box.shape, candidates.indices, candidates.frames, prior)
 
-    def _strengths(self) -> tuple[float, float]:
-        """What multiplies the prior at the start, where it is safe, and at the most."""
-        options, total = self.evidence.options, self.evidence.options.prior.total
-        safe = _SAFE[options.preset] * max(self._costs[0], 1)
-        wanted = 1 if self._is_published else safe / Prior().total
-        if wanted * total <= safe * 1.001:
-            return wanted, wanted
-        most = 1 if self.evidence.is_textured else _MOST_OVER_SAFE
-        return safe / total, min(wanted, most * safe / total)
+    def _get_strength_range(self) -> tuple[float, float]:
+        """Return the factor on the prior's weights at the start, which is safe, and its limit."""
+        growth, total = self._parameters.growth, self.evidence.options.prior.total
+        max_cost = max(self._cost_table[0], 1)
+        if self._is_published:
+            safe_total, requested = self._parameters.published.safe_prior * max_cost, 1.0
+        else:  # The default weights are scaled to the safe total, and any others in proportion.
+            safe_total = growth.safe_prior * max_cost
+            requested = safe_total / Prior().total
+        if requested * total <= safe_total * _ROUNDING:
+            return requested, requested
+        max_over_safe = 1 if self.evidence.is_textured else growth.max_over_safe
+        return safe_total / total, min(requested, max_over_safe * safe_total / total)
 
-    def _gain(self, sensitivity: float) -> float:
-        """What scores are multiplied by. At 0, only the brightest vessels start."""
-        least = min(self._threshold / (0.4 * max(self._top_score, 1)), 0.6)
-        logs = np.interp(sensitivity, (0, DEFAULT_SENSITIVITY, 1), np.log([least, 1, _MOST_GAIN]))
-        return math.exp(logs)
+    def _get_gain(self, sensitivity: float) -> float:
+        """Return the factor on the scores. At 0, only the brightest vessels start to grow."""
+        parameters = self._parameters.sensitivity
+        start_score = parameters.strict_start * max(self._peak_score, 1)
+        min_gain = min(self._threshold / start_score, parameters.max_strict_gain)
+        log_gains = np.log([min_gain, 1, parameters.max_gain])
+        return math.exp(np.interp(sensitivity, (0, DEFAULT_SENSITIVITY, 1), log_gains))
 
     @cached_property
-    def _top_score(self) -> float:
-        return brightest(self.evidence.candidates.scores)
+    def _peak_score(self) -> float:
+        return robust_max(self.evidence.candidates.scores, self._parameters.peak)
 
-    def _costs_at(self, sensitivity: float) -> Float32Array:
-        scores = self.evidence.candidates.scores * self._gain(sensitivity)
-        costs: Float32Array = np.interp(scores, _SCORES, self._costs).astype(np.float32)
-        least_margin = LEAST_MARGIN ** (sensitivity / DEFAULT_SENSITIVITY - 1)
-        costs[self.evidence.candidates.margins < least_margin] = np.inf
+    def _compute_costs(self, sensitivity: float) -> Float32Array:
+        """Return the cost of each candidate. It is infinite outside this sensitivity's walls."""
+        candidates = self.evidence.candidates
+        scores = candidates.scores * self._get_gain(sensitivity)
+        costs: Float32Array = np.interp(scores, _SCORES, self._cost_table).astype(np.float32)
+        exponent = sensitivity / DEFAULT_SENSITIVITY - 1
+        costs[candidates.margins < self._parameters.candidates.min_margin**exponent] = np.inf
         return costs
 
-    def _cleaned(self, members: NDArray[np.intp]) -> VesselResult:
-        """Drops specks, and everything if no tree is beyond what noise could make."""
-        evidence = self.evidence
-        if len(members) > _MOST_OF_REGION * evidence.size and not evidence.is_isolated:
+    def _filter_trees(self, members: NDArray[np.intp]) -> VesselResult:
+        """Drop the specks among these candidates, and all of them if noise could have made them."""
+        evidence, parameters = self.evidence, self._parameters.trees
+        is_flooded = len(members) > parameters.max_roi_fraction * evidence.roi_size
+        if is_flooded and not evidence.is_isolated:
             return VesselResult.nothing(
                 "Over a third of the region would be vessel. Give a range or a wider mask."
             )
-        trees = label_trees(evidence.candidates.indices[members], evidence.shape)
+        trees = label_trees(evidence.candidates.indices[members], evidence.box.shape)
         scores, sizes = evidence.candidates.scores[members], np.bincount(trees)
-        has_mass = np.bincount(trees, np.clip(scores / self._threshold, 0, 2)) >= _LEAST_MASS
-        is_kept = (sizes >= _LEAST_VOXELS) & (has_mass | self._is_published)
-        is_kept &= np.bincount(trees, evidence.is_rim[members]) < _RIM_SHARE * sizes
-        beyond = scores > beyond_noise(evidence.size)
-        # The published evidence has its own proof, since its scores are not smoothed.
-        is_proof = (np.bincount(trees, beyond) >= LEAST_PROOF) | self._is_published
-        if not (is_kept & is_proof & (sizes >= _LEAST_LARGEST)).any():
-            return VesselResult.nothing(only_noise(evidence.options.dark))
-        stays = is_kept[trees]
-        return VesselResult(self._in_scan(members[stays]), (is_kept.cumsum() - 1)[trees[stays]])
+        rim_sizes = np.bincount(trees, evidence.is_rim[members])
+        is_kept = sizes >= parameters.min_voxels
+        is_kept &= rim_sizes < parameters.max_rim_fraction * sizes
+        is_proof = sizes >= parameters.min_largest
+        # The published scores are not smoothed, so that evidence has made its own test of noise.
+        if not self._is_published:
+            masses = np.clip(scores / self._threshold, 0, parameters.max_voxel_mass)
+            is_kept &= np.bincount(trees, masses) >= parameters.min_mass
+            is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
+            is_proof &= np.bincount(trees, is_beyond_noise) >= parameters.min_proof
+        if not (is_kept & is_proof).any():
+            return VesselResult.nothing(only_noise_note(evidence.options.dark))
+        stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
+        return VesselResult(self._to_scan_indices(members[stays]), new_numbers[trees[stays]])

@@ -1,4 +1,4 @@
-"""Mixture models of intensity, fitted by EM. The vessels are the uniform part."""
+"""Mixture models of intensity, fitted by expectation maximisation (EM)."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,36 +10,42 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
 from interslice.vessels.options import MixtureKind
+from interslice.vessels.parameters import MixtureParameters
 
-_BINS = 1024
-_ITERATIONS, _CONVERGED = 300, 1e-7
-_LEAST_VESSELS = 1e-4
-_LEAST_GAUSSIAN = 0.03  # Under this weight, it has swallowed the vessels.
-_BETTER = 0.003  # Nats a voxel.
-_TINY = 1e-300
+SIGMA_QUANTILES = 0.16, 0.5, 0.84
+"""The quantiles of a Gaussian at its mean and at one standard deviation to either side."""
+
+_TINY = 1e-300  # It keeps logarithms and quotients finite.
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
+    """The centres of equal bins, and the fraction of the values that falls in each."""
+
     centres: Float64Array
     shares: Float64Array
 
     @staticmethod
-    def of(values: NDArray[Any]) -> "Histogram":
-        counts, edges = np.histogram(values.astype(float), _BINS)
+    def from_values(values: NDArray[Any], bins: int) -> "Histogram":
+        counts, edges = np.histogram(values.astype(float), bins)
         return Histogram((edges[1:] + edges[:-1]) / 2, counts / counts.sum())
 
     @property
     def step(self) -> float:
+        """The width of a bin."""
         return float(self.centres[1] - self.centres[0])
 
-    def quantile(self, share: float) -> float:
-        return float(self.centres[np.searchsorted(self.shares.cumsum(), share)])
+    def quantile(self, fraction: float) -> float:
+        return float(self.centres[np.searchsorted(self.shares.cumsum(), fraction)])
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """`weights` are those of the Maxwell, the Gaussian and the uniform. The first starts at 0."""
+    """A model of a histogram: a Maxwell and a Gaussian for the background, a uniform for vessels.
+
+    `weights` are those of the three components, in that order. The Maxwell starts at 0 and has the
+    `scale`, and the Gaussian has the `mean` and `sigma`. A component of weight 0 is not in use.
+    """
 
     histogram: Histogram
     weights: Float64Array
@@ -48,100 +54,123 @@ class Mixture:
     sigma: float
 
     @property
-    def is_of_speeds(self) -> bool:
-        """Whether the background is mostly the magnitude of noise, as in a speed image."""
+    def is_speed_image(self) -> bool:
+        """Whether the background is mostly the magnitude of noise, as in phase contrast."""
         return bool(self.weights[0] > self.weights[1])
 
+    @property
+    def vessel_weight(self) -> float:
+        return float(self.weights[2])
+
     def densities(self, values: Float64Array) -> Float64Array:
-        """A row for each part, weighted."""
-        speeds, away = np.maximum(values, 0) / self.scale, (values - self.mean) / self.sigma
+        """Return the weighted density at these values, with a row for each component."""
+        speeds, scores = np.maximum(values, 0) / self.scale, (values - self.mean) / self.sigma
         maxwell = math.sqrt(2 / math.pi) * speeds**2 * np.exp(-(speeds**2) / 2) / self.scale
-        gaussian = np.exp(-(away**2) / 2) / (math.sqrt(2 * math.pi) * self.sigma)
-        uniform = np.full_like(values, 1 / (_BINS * self.histogram.step))
+        gaussian = np.exp(-(scores**2) / 2) / (math.sqrt(2 * math.pi) * self.sigma)
+        uniform = np.full_like(values, 1 / (len(self.histogram.centres) * self.histogram.step))
         return np.array(self.weights[:, None] * [maxwell, gaussian, uniform])
 
     @cached_property
-    def likelihood(self) -> float:
+    def log_likelihood(self) -> float:
+        """The mean log likelihood of the histogram's values, in nats."""
         return float(self.histogram.shares @ np.log(self.densities(self.histogram.centres).sum(0)))
 
     @cached_property
     def background(self) -> tuple[float, float]:
-        """The mean and the deviation of all but the vessels."""
-        shares = self.weights[:2] / self.weights[:2].sum()
-        mean = shares @ [self.scale * math.sqrt(8 / math.pi), self.mean]
-        square = shares @ [3 * self.scale**2, self.mean**2 + self.sigma**2]
-        return float(mean), math.sqrt(max(square - mean**2, self.histogram.step**2))
+        """The mean and the standard deviation of all but the vessels."""
+        weights = self.weights[:2] / self.weights[:2].sum()
+        mean = weights @ [self.scale * math.sqrt(8 / math.pi), self.mean]
+        mean_square = weights @ [3 * self.scale**2, self.mean**2 + self.sigma**2]
+        return float(mean), math.sqrt(max(mean_square - mean**2, self.histogram.step**2))
 
     def costs(self, scores: Float64Array) -> Float64Array:
-        """ln(background / vessel) at ascending `scores`, in deviations above the background.
+        """Return ln(background density / vessel density) at ascending scores.
 
-        It never rises, or dark outliers would be vessels.
+        A score counts standard deviations above the background's mean. The cost is kept from
+        rising with the score, or else dark outliers would be vessels.
         """
         mean, deviation = self.background
         maxwell, gaussian, uniform = self.densities(mean + deviation * scores)
         costs = np.log((maxwell + gaussian + _TINY) / uniform)
         return np.maximum.accumulate(costs[::-1])[::-1]
 
-    def with_vessels(self, share: float) -> "Mixture":
-        """With at least this weight for the vessels."""
-        share = min(max(share, self.weights[2]), 0.5)
-        rest = self.weights[:2] * (1 - share) / self.weights[:2].sum()
-        return replace(self, weights=np.append(rest, share))
-
-    def improved(self) -> "Mixture":
-        """After one step of EM."""
-        values, least = self.histogram.centres, self.histogram.step
-        densities = self.densities(values)
-        owned = densities * (self.histogram.shares / densities.sum(axis=0))
-        weights = owned.sum(axis=1)
-        maxwell, gaussian, _ = owned / np.maximum(weights[:, None], _TINY)
-        mean = float(gaussian @ values)
-        weights[2] = max(weights[2], _LEAST_VESSELS)
-        scale = max(math.sqrt(maxwell @ values**2 / 3), least)
-        sigma = max(math.sqrt(gaussian @ (values - mean) ** 2), least)
-        return Mixture(self.histogram, weights / weights.sum(), scale, mean, sigma)
+    def with_vessel_weight(self, weight: float) -> "Mixture":
+        """Return a copy with this weight for the vessels, and the rest for the background."""
+        background = self.weights[:2] * (1 - weight) / self.weights[:2].sum()
+        return replace(self, weights=np.append(background, weight))
 
 
-def fit(histogram: Histogram, kind: MixtureKind) -> Mixture:
-    """The automatic choice takes the Maxwell only where it clearly fits better."""
+def fit_mixture(histogram: Histogram, kind: MixtureKind, parameters: MixtureParameters) -> Mixture:
+    """Fit a mixture of this kind. The automatic choice has a Maxwell only if that fits better."""
     if kind is MixtureKind.GU:
-        return _gaussian_uniform(histogram)
+        return _fit_gu(histogram, parameters)
     if kind is MixtureKind.MGU:
-        return _maxwell_gaussian_uniform(histogram)
-    plain, rich = _gaussian_uniform(histogram), _maxwell_gaussian_uniform(histogram)
-    # Where the Maxwell lies above the Gaussian, it has been fitted to the vessels.
-    is_background = rich.is_of_speeds or rich.scale * math.sqrt(2) < rich.mean
-    return rich if is_background and rich.likelihood > plain.likelihood + _BETTER else plain
+        return _fit_mgu(histogram, parameters)
+    gu, mgu = _fit_gu(histogram, parameters), _fit_mgu(histogram, parameters)
+    # A Maxwell whose mode lies above the Gaussian has been fitted to the vessels.
+    is_background = mgu.is_speed_image or mgu.scale * math.sqrt(2) < mgu.mean
+    return _choose_better(gu, mgu, parameters) if is_background else gu
 
 
-def fit_one_tissue(histogram: Histogram) -> Mixture:
-    """For a background made even: a Gaussian or a Maxwell. A second part would take in vessels."""
-    plain, speeds = _gaussian_uniform(histogram), _with_maxwell(histogram, gaussian=0)
-    return speeds if speeds.likelihood > plain.likelihood + _BETTER else plain
+def fit_single_background(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
+    """Fit a mixture whose background is a Gaussian or a Maxwell, whichever fits better.
+
+    This is for a background that has been made even, where a second component would take vessels.
+    """
+    maxwell = _fit_with_maxwell(histogram, 0, parameters)
+    return _choose_better(_fit_gu(histogram, parameters), maxwell, parameters)
 
 
-def _gaussian_uniform(histogram: Histogram) -> Mixture:
-    mean = histogram.quantile(0.5)
-    sigma = max(mean - histogram.quantile(0.16), histogram.step)
-    return _converged(Mixture(histogram, np.array([0, 0.95, 0.05]), sigma, mean, sigma))
+def _choose_better(gu: Mixture, with_maxwell: Mixture, parameters: MixtureParameters) -> Mixture:
+    is_better = with_maxwell.log_likelihood > gu.log_likelihood + parameters.min_maxwell_gain
+    return with_maxwell if is_better else gu
 
 
-def _maxwell_gaussian_uniform(histogram: Histogram) -> Mixture:
-    fitted = _with_maxwell(histogram, gaussian=0.1)
-    return fitted if fitted.weights[1] >= _LEAST_GAUSSIAN else _with_maxwell(histogram, gaussian=0)
+def _fit_gu(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
+    """Fit a Gaussian and a uniform."""
+    low, mean = map(histogram.quantile, SIGMA_QUANTILES[:2])
+    sigma = max(mean - low, histogram.step)
+    weights = np.array([0, 1 - parameters.initial_vessels, parameters.initial_vessels])
+    return _run_em(Mixture(histogram, weights, sigma, mean, sigma), parameters)
 
 
-def _with_maxwell(histogram: Histogram, gaussian: float) -> Mixture:
-    """`gaussian` is that part's first weight. If it is 0, it stays so."""
-    smooth = np.convolve(histogram.shares, np.hanning(17), "same")
-    peak = max(float(histogram.centres[smooth.argmax()]), histogram.step)
-    scale, weights = peak / math.sqrt(2), np.array([0.98 - gaussian, gaussian, 0.02])
-    return _converged(Mixture(histogram, weights, scale, 2 * peak, scale))
+def _fit_mgu(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
+    """Fit a Maxwell, a Gaussian and a uniform. The Gaussian goes if it swallows the vessels."""
+    mixture = _fit_with_maxwell(histogram, parameters.initial_gaussian, parameters)
+    if mixture.weights[1] >= parameters.min_gaussian:
+        return mixture
+    return _fit_with_maxwell(histogram, 0, parameters)
 
 
-def _converged(mixture: Mixture) -> Mixture:
-    for _ in range(_ITERATIONS):
-        before, mixture = mixture, mixture.improved()
-        if mixture.likelihood - before.likelihood < _CONVERGED:
+def _fit_with_maxwell(
+    histogram: Histogram, gaussian_weight: float, parameters: MixtureParameters
+) -> Mixture:
+    """Fit all three components, from this first weight for the Gaussian. A weight of 0 stays 0."""
+    smoothed = np.convolve(histogram.shares, np.hanning(parameters.mode_window), "same")
+    mode = max(float(histogram.centres[smoothed.argmax()]), histogram.step)
+    scale, vessel_weight = mode / math.sqrt(2), parameters.initial_vessels_with_maxwell
+    weights = np.array([1 - vessel_weight - gaussian_weight, gaussian_weight, vessel_weight])
+    start = Mixture(histogram, weights, scale, parameters.initial_gaussian_mean * mode, scale)
+    return _run_em(start, parameters)
+
+
+def _run_em(mixture: Mixture, parameters: MixtureParameters) -> Mixture:
+    for _ in range(parameters.max_iterations):
+        previous, mixture = mixture, _step_em(mixture, parameters.min_vessels)
+        if mixture.log_likelihood - previous.log_likelihood < parameters.tolerance:
             break
     return mixture
+
+
+def _step_em(mixture: Mixture, min_vessel_weight: float) -> Mixture:
+    """Return the mixture after one step of EM. No component becomes narrower than a bin."""
+    histogram, values = mixture.histogram, mixture.histogram.centres
+    densities = mixture.densities(values)
+    responsibilities = densities * (histogram.shares / densities.sum(axis=0))
+    weights = responsibilities.sum(axis=1)
+    maxwell, gaussian, _ = responsibilities / np.maximum(weights[:, None], _TINY)
+    mean = float(gaussian @ values)
+    weights[2] = max(weights[2], min_vessel_weight)
+    scale = max(math.sqrt(maxwell @ values**2 / 3), histogram.step)
+    sigma = max(math.sqrt(gaussian @ (values - mean) ** 2), histogram.step)
+    return Mixture(histogram, weights / weights.sum(), scale, mean, sigma)

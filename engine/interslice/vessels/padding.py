@@ -1,4 +1,4 @@
-"""Finds voxels that were not measured: padding, and what skull stripping has blanked."""
+"""Finds the voxels that were not measured: padding, and what skull stripping has blanked."""
 
 from typing import Any, NamedTuple
 
@@ -8,86 +8,102 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray
 from interslice.image.box import Box
 from interslice.masks.dilation import dilate, erode
+from interslice.vessels.parameters import PaddingParameters
 
-_LAYERS = 4  # A scanner's circle, a stripped skull and a padded border may differ in value.
-_FACE_SHARE = 0.05
-_PLANES = (1, 2), (0, 2), (0, 1)
-_DUST, _SPONGE, _THIN, _THICK = 0.25, 1.5, 2.5, 6
-_SPARSE = 0.15
-_FAINT_RIM, _BRIGHTENING = 0.3, 1.1
+_PLANE_AXES = (1, 2), (0, 2), (0, 1)
 
 
-class Measured(NamedTuple):
-    """`floor` is the background's one value, if the vessels have been isolated already."""
+class MeasuredVoxels(NamedTuple):
+    """The voxels of a scan that are not padding.
 
-    voxels: BoolArray
-    floor: float | None = None
+    If the vessels have been isolated already, `blank_value` is the one value of their background.
+    That background counts as measured.
+    """
+
+    mask: BoolArray
+    blank_value: float | None = None
 
 
-def measured(voxels: NDArray[Any], dark: bool) -> Measured:
-    """Padding has one value, is flat over 3 x 3 pixels, and reaches the outside."""
-    kept, box = np.ones(voxels.shape, bool), Box.whole(voxels.shape)
-    for _ in range(_LAYERS):
-        value = _outer_value(voxels[box], kept[box])
+def find_measured_voxels(
+    voxels: NDArray[Any], dark: bool, parameters: PaddingParameters
+) -> MeasuredVoxels:
+    """Strip the padding from a scan, one value at a time from the outside in.
+
+    Padding has one value, is constant over 3 x 3 pixels, and reaches a face of what is left.
+    """
+    is_measured, box = np.ones(voxels.shape, bool), Box.whole(voxels.shape)
+    for _ in range(parameters.max_layers):
+        value = _find_face_value(voxels[box], is_measured[box], parameters.min_face_fraction)
         if value is None:
             break
-        rest = kept[box] & ~_flat(voxels[box] == value)
-        if (inner := Box.around(rest)) is None:
+        content = is_measured[box] & ~_open_in_planes(voxels[box] == value)
+        if (inner := Box.around(content)) is None:
             break
-        thickness = _thickness(rest[inner])
-        if _is_isolated(voxels[box][inner], rest[inner], thickness, value, dark):
-            return Measured(kept, value)
-        if thickness < _SPONGE:  # Noise that often takes one value.
+        thickness = _measure_thickness(content[inner])
+        if _is_isolated(voxels[box][inner], content[inner], thickness, value, dark, parameters):
+            return MeasuredVoxels(is_measured, value)
+        if thickness < parameters.sponge_thickness:  # This is noise that often takes one value.
             break
-        kept[box], box = rest, inner.shift(box.start)
-    return Measured(kept)
+        is_measured[box], box = content, inner.shift(box.start)
+    return MeasuredVoxels(is_measured)
 
 
-def _flat(equal: BoolArray) -> BoolArray:
-    flat = np.zeros_like(equal)
-    for axes in _PLANES:
-        cores = erode(equal, axes=axes)
+def _open_in_planes(mask: BoolArray) -> BoolArray:
+    """Return the voxels of a mask that lie in a full square of 3 x 3, in any of the three views."""
+    opened = np.zeros_like(mask)
+    for axes in _PLANE_AXES:
+        centres = erode(mask, axes=axes)
         for axis in axes:  # At the border, a square would be judged by a part of it.
-            np.moveaxis(cores, axis, 0)[[0, -1]] = False
-        flat |= dilate(cores, axes=axes)
-    return flat
+            np.moveaxis(centres, axis, 0)[[0, -1]] = False
+        opened |= dilate(centres, axes=axes)
+    return opened
 
 
-def _outer_value(voxels: NDArray[Any], kept: BoolArray) -> float | None:
-    """The value that fills the most of any one face of the box, if it fills enough."""
-    best, most = None, _FACE_SHARE
+def _find_face_value(voxels: NDArray[Any], mask: BoolArray, min_fraction: float) -> float | None:
+    """Return the value within `mask` that fills the most of any one face, if it fills enough."""
+    best_value, best_fraction = None, min_fraction
     for axis, end in np.ndindex(3, 2):
-        face, counted = (np.moveaxis(each, axis, 0)[-end] for each in (voxels, kept))
-        values, counts = np.unique(face[counted], return_counts=True)
-        if counts.size and counts.max() > most * face.size:
+        face, face_mask = (np.moveaxis(array, axis, 0)[-end] for array in (voxels, mask))
+        values, counts = np.unique(face[face_mask], return_counts=True)
+        if counts.size and counts.max() > best_fraction * face.size:
             value = values[counts.argmax()]
-            share = _flat(((face == value) & counted)[None]).mean()
-            if share > most:
-                best, most = value.item(), share
-    return best
+            fraction = _open_in_planes(((face == value) & face_mask)[None]).mean()
+            if fraction > best_fraction:
+                best_value, best_fraction = value.item(), fraction
+    return best_value
 
 
-def _thickness(solid: BoolArray) -> float:
-    """Voxels for each exposed face. A tube has about 0.35 for each voxel of its radius."""
-    faces = sum(np.count_nonzero(np.diff(solid, axis=axis)) for axis in range(3))
-    return np.count_nonzero(solid) / faces if faces else np.inf
+def _measure_thickness(mask: BoolArray) -> float:
+    """Return the voxels for each exposed face. For a tube that is about 0.35 times its radius."""
+    faces = sum(np.count_nonzero(np.diff(mask, axis=axis)) for axis in range(3))
+    return np.count_nonzero(mask) / faces if faces else np.inf
 
 
 def _is_isolated(
-    voxels: NDArray[Any], rest: BoolArray, thickness: float, value: float, dark: bool
+    voxels: NDArray[Any],
+    content: BoolArray,
+    thickness: float,
+    value: float,
+    dark: bool,
+    parameters: PaddingParameters,
 ) -> bool:
-    """Whether `value` is the background of vessels, rather than what surrounds some tissue."""
-    if not _DUST < thickness < _THICK:
+    """Return whether `content` is vessels on a background of `value`, and not padded tissue."""
+    if not parameters.dust_thickness < thickness < parameters.max_thickness:
         return False
-    above = (voxels[rest].astype(float) - value) * (-1 if dark else 1)
-    if above.min() < 0:
+    contrast = (voxels[content].astype(float) - value) * (-1 if dark else 1)
+    if contrast.min() < 0:
         return False
-    if above.min() == above.max():
+    if contrast.min() == contrast.max():
         return True
-    inner = erode(rest)
-    rim = np.median(above[~inner[rest]])
-    if thickness < _THIN and rest.mean() < _SPARSE:
+    interior = erode(content)
+    rim_level = np.median(contrast[~interior[content]])
+    if thickness < parameters.thin_thickness and content.mean() < parameters.sparse_fraction:
         # Vessels brighten inward at once, where a sleeve of background around them does not.
-        beneath = above[(inner & ~erode(inner))[rest]]
-        return bool(not beneath.size or np.median(beneath) > _BRIGHTENING * rim)
-    return bool(thickness >= _SPONGE and rim < _FAINT_RIM * np.quantile(above, 0.75))
+        second_layer = contrast[(interior & ~erode(interior))[content]]
+        if not second_layer.size:
+            return True
+        return bool(np.median(second_layer) > parameters.min_brightening * rim_level)
+    if thickness < parameters.sponge_thickness:
+        return False
+    interior_level = np.quantile(contrast, parameters.interior_quantile)
+    return bool(rim_level < parameters.faint_rim * interior_level)

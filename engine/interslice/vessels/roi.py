@@ -1,4 +1,4 @@
-"""The part of a scan that is searched, in a form that is the same whatever its units."""
+"""The region of interest (ROI): the part of a scan that is searched for vessels."""
 
 import math
 from dataclasses import dataclass
@@ -14,30 +14,30 @@ from interslice.image.box import Box
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate, erode
 from interslice.vessels.options import Preset, VesselOptions
-from interslice.vessels.padding import measured
-from interslice.vessels.pyramid import layers
+from interslice.vessels.padding import find_measured_voxels
+from interslice.vessels.parameters import RoiParameters
+from interslice.vessels.pyramid import slab_slices
 
-# Either needs about 7 GB at its limit.
 MAX_VOXELS = {Preset.DEFAULT: 600_000_000, Preset.PUBLISHED: 70_000_000}
-_CONTEXT = 24  # Voxels around a crop box, from which its background is learnt too.
-_ISOLATED_MARGIN = 4
-# What is past the range is blurred into its neighbours: surely by one voxel, and maybe by two more.
-_BLUR, _RIM = 1, 2
-_BELOW_RANGE = 1 / 8
-_PEELED_LAYERS, _BRIGHT_LAYER = 3, 0.25
-_SAMPLE_VOXELS = 300_000
+"""The largest box that each preset searches. Either needs about 7 GB at its limit."""
+
+_SAMPLE_VOXELS = 300_000  # It bounds the time that statistics of the whole region take.
 
 
 class NoVesselsError(Exception):
-    """The result is empty, for the reason given."""
+    """Ends a search whose result must be empty. The message tells the user why."""
 
 
 @dataclass(frozen=True, eq=False)
 class SearchRoi:
-    """Its values run from 0 to 1 over the voxels `inside`, and vessels are high.
+    """The part of a scan that is searched, in a form that does not depend on its units.
 
-    A value times `unit`, plus `zero`, is an intensity. Vessels may lie only where `allowed`.
-    `too_bright` is what was left out for being past the range.
+    All arrays cover `box`. The voxels `inside` are looked at, and vessels may lie only in those
+    that are `allowed`. `excess` is what was left out for being past the intensity range, and its
+    rim is `rim_width` voxels wide. `is_isolated` says that the background was blanked already.
+
+    `values` run from 0 to 1 inside the region, and are high in vessels, even dark ones. A value
+    times `unit`, plus `zero`, is an intensity of the scan.
     """
 
     box: Box
@@ -45,7 +45,8 @@ class SearchRoi:
     voxels: NDArray[Any]
     inside: BoolArray
     allowed: BoolArray
-    too_bright: BoolArray | None
+    excess: BoolArray | None
+    rim_width: int
     zero: float
     unit: float
     is_isolated: bool
@@ -55,10 +56,10 @@ class SearchRoi:
         return self.inside.shape
 
     def values(self, index: Any) -> Float32Array:
-        """They are worked out when needed, since keeping them would take four bytes a voxel."""
+        """Return `voxels[index]`, scaled. Keeping all the values would take four bytes a voxel."""
         voxels = self.voxels[index]
         values = voxels.astype(np.promote_types(voxels.dtype, np.float32))
-        # In the values' own precision, so that the top becomes exactly 1.
+        # The limits have the values' own precision, so that the top becomes exactly 1.
         zero, top = np.array([self.zero, self.zero + self.unit], values.dtype)
         np.clip(values, min(zero, top), max(zero, top), out=values)
         values -= zero
@@ -66,122 +67,151 @@ class SearchRoi:
         return np.asarray(values, np.float32)
 
     @cached_property
-    def sample(self) -> Float32Array:
-        return self.values(self.sampled)
-
-    def sampled_in(self, box: Box) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
-        """The numbers of the samples within a box, and where they lie from its corner."""
-        first, last = self.sampled[0].searchsorted([box[0].start, box[0].stop])
-        z, y, x = (at[first:last] - side.start for at, side in zip(self.sampled, box, strict=True))
-        height, width = box.shape[1:]
-        within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
-        return first + within, (z[within], y[within], x[within])
-
-    def dithered(self, sample: Float32Array) -> NDArray[Any]:
-        """Spread whole numbers over their step, or they would comb a histogram."""
-        steps = np.diff(np.unique(self.sample))
-        step = 0 if self.is_isolated or not len(steps) else steps.min()
-        return sample + step * np.random.default_rng(0).uniform(-0.5, 0.5, len(sample))
-
-    def is_rim(self, indices: NDArray[np.intp]) -> BoolArray:
-        """Which voxels lie beside what is past the range, as the marrow of a bone does."""
-        if self.too_bright is None:
-            return np.zeros(len(indices), bool)
-        return dilate(self.too_bright, _RIM).take(indices)
-
-    @cached_property
-    def sampled(self) -> tuple[NDArray[np.intp], ...]:
-        """The z, y and x of an even subset of the voxels inside, in order."""
+    def sample_points(self) -> tuple[NDArray[np.intp], ...]:
+        """The z, y and x of an evenly spread sample of the voxels inside, in the array's order."""
         stride = math.ceil(np.count_nonzero(self.inside) / _SAMPLE_VOXELS)
-        while math.gcd(stride, math.prod(self.shape[1:])) > 1:
+        while math.gcd(stride, math.prod(self.shape[1:])) > 1:  # Or it would miss whole columns.
             stride += 1
         flat = stride * np.flatnonzero(self.inside.ravel()[::stride])
         rows = flat // self.shape[2]
         z = rows // self.shape[1]
         return z, rows - z * self.shape[1], flat - rows * self.shape[2]
 
+    @cached_property
+    def sample(self) -> Float32Array:
+        """The values at `sample_points`."""
+        return self.values(self.sample_points)
+
+    def find_samples_in(self, box: Box) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
+        """Return which of the sample's points lie in a box, and their coordinates within it."""
+        first, last = self.sample_points[0].searchsorted([box[0].start, box[0].stop])
+        z, y, x = (
+            coordinates[first:last] - start
+            for coordinates, start in zip(self.sample_points, box.start, strict=True)
+        )
+        height, width = box.shape[1:]
+        within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
+        return first + within, (z[within], y[within], x[within])
+
+    def dither(self, sample: Float32Array) -> NDArray[Any]:
+        """Spread a sample over the step between intensities, or its histogram would be a comb."""
+        steps = np.diff(np.unique(self.sample))
+        step = 0 if self.is_isolated or not len(steps) else steps.min()
+        return sample + step * np.random.default_rng(0).uniform(-0.5, 0.5, len(sample))
+
+    def is_rim(self, indices: NDArray[np.intp]) -> BoolArray:
+        """Return which of these flat indices lie beside `excess`, as the marrow of a bone does."""
+        if self.excess is None:
+            return np.zeros(len(indices), bool)
+        return dilate(self.excess, self.rim_width).take(indices)
+
 
 def make_search_roi(
     volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Box | None
 ) -> SearchRoi:
-    """Nothing outside `mask` is looked at. What is just outside `crop` is, but is never vessel."""
-    inside, floor = measured(volume.voxels, options.dark)
+    """Return the region to search, which leaves out padding and what is past the range.
+
+    Nothing outside `mask` is looked at. What lies just outside `crop` is, but is never vessel.
+    """
+    parameters = options.parameters.roi
+    inside, blank = find_measured_voxels(volume.voxels, options.dark, options.parameters.padding)
     if mask is not None:
         inside &= mask
-        if around := Box.around(inside):
-            around = around.grow(1, volume.shape)
-            inside[around] = _peeled(inside[around], volume.voxels[around], options.dark)
+        if box := Box.around(inside):
+            box = box.grow(1, volume.shape)
+            inside[box] = _peel_bright_wall(
+                inside[box], volume.voxels[box], options.dark, parameters
+            )
     if crop is not None:
-        inside &= _filled(crop.grow(_CONTEXT, volume.shape), volume.shape)
-    box = Box.around(inside if floor is None else inside & (volume.voxels != floor))
+        inside &= _make_box_mask(crop.grow(parameters.context, volume.shape), volume.shape)
+
+    box = Box.around(inside if blank is None else inside & (volume.voxels != blank))
     if box is None:
         raise NoVesselsError("The region holds nothing but padding or blank background.")
-    if floor is not None:
-        box = box.grow(_ISOLATED_MARGIN, volume.shape)
+    if blank is not None:
+        box = box.grow(parameters.isolated_margin, volume.shape)
     voxels, inside = volume.voxels[box], np.ascontiguousarray(inside[box])
     if voxels.size > (limit := MAX_VOXELS[options.preset]):
         raise InputError(
             f"The region to search spans {voxels.size:,} voxels, past the limit of "
             f"{limit:,}. Give a smaller mask or box."
         )
-    allowed, too_bright = inside, None
-    if floor is not None:
-        allowed = allowed & (voxels != floor)
+
+    allowed, excess = inside, None
+    if blank is not None:
+        allowed = allowed & (voxels != blank)
     if crop is not None:
-        allowed = allowed & _filled(crop.relative_to(box), voxels.shape)
+        allowed = allowed & _make_box_mask(crop.relative_to(box), voxels.shape)
     if options.intensity_range:
         low, high = options.intensity_range
-        past = inside & (voxels < low if options.dark else voxels > high)
-        too_bright = dilate(_clustered(past), _BLUR)
-        inside &= ~too_bright
+        is_past = inside & (voxels < low if options.dark else voxels > high)
+        excess = dilate(_keep_runs_of_three(is_past), parameters.excess_margin)
+        inside &= ~excess
         allowed = allowed & inside & (voxels >= low) & (voxels <= high)
     if not allowed.any():
         raise NoVesselsError("No voxel of the region is within the intensity range.")
-    zero, top = _ends(voxels, inside, options)
+
+    zero, top = _find_intensity_limits(voxels, inside, options)
     if zero == top:
         raise NoVesselsError("Every voxel of the region has the same value.")
-    is_isolated = floor is not None and zero == floor
     return SearchRoi(
-        box, volume.spacing, voxels, inside, allowed, too_bright, zero, top - zero, is_isolated
+        box=box,
+        spacing=volume.spacing,
+        voxels=voxels,
+        inside=inside,
+        allowed=allowed,
+        excess=excess,
+        rim_width=parameters.rim_width,
+        zero=zero,
+        unit=top - zero,
+        is_isolated=blank is not None and zero == blank,
     )
 
 
-def _peeled(inside: BoolArray, voxels: NDArray[Any], dark: bool) -> BoolArray:
-    """Drop outer layers that are bright all round, as where a lung's mask takes in the pleura."""
-    deep = erode(inside, _PEELED_LAYERS)
-    if not deep.any():
-        return inside
-    limit = np.quantile(voxels[deep], 0.05 if dark else 0.95)
-    for _ in range(_PEELED_LAYERS):
-        inner = erode(inside)
-        layer = voxels[inside & ~inner]
-        if np.count_nonzero(layer < limit if dark else layer > limit) <= _BRIGHT_LAYER * layer.size:
+def _peel_bright_wall(
+    mask: BoolArray, voxels: NDArray[Any], dark: bool, parameters: RoiParameters
+) -> BoolArray:
+    """Drop a mask's outer layers if they are bright all round, as where a lung's has the pleura."""
+    interior = erode(mask, parameters.peel_layers)
+    if not interior.any():
+        return mask
+    tail = parameters.peel_tail
+    limit = np.quantile(voxels[interior], tail if dark else 1 - tail)
+    for _ in range(parameters.peel_layers):
+        peeled = erode(mask)
+        layer = voxels[mask & ~peeled]
+        bright_count = np.count_nonzero(layer < limit if dark else layer > limit)
+        if bright_count <= parameters.peel_fraction * layer.size:
             break
-        inside = inner
-    return inside
+        mask = peeled
+    return mask
 
 
-def _clustered(flags: BoolArray) -> BoolArray:
-    """Those in a run of three, which noise seldom makes."""
-    runs = (dilate(erode(flags, axes=[axis]), axes=[axis]) for axis in range(3))
+def _keep_runs_of_three(mask: BoolArray) -> BoolArray:
+    """Return the voxels of a mask that lie three in a row, which noise seldom does."""
+    runs = (dilate(erode(mask, axes=[axis]), axes=[axis]) for axis in range(3))
     return reduce(np.logical_or, runs)
 
 
-def _ends(voxels: NDArray[Any], inside: BoolArray, options: VesselOptions) -> tuple[float, float]:
-    """The intensities that become 0 and 1."""
-    parts = (voxels[each][inside[each]] for each in layers(voxels.shape))
+def _find_intensity_limits(
+    voxels: NDArray[Any], inside: BoolArray, options: VesselOptions
+) -> tuple[float, float]:
+    """Return the intensities that become 0 and 1. For dark vessels the first is the higher."""
+    slabs = (voxels[slab][inside[slab]] for slab in slab_slices(voxels.shape))
+    extremes = [float(value) for slab in slabs if slab.size for value in (slab.min(), slab.max())]
     sign = -1 if options.dark else 1
-    ends = [float(end) for part in parts if part.size for end in (part.min(), part.max())]
-    zero, top = (min(ends), max(ends))[::sign]
+    zero, top = (min(extremes), max(extremes))[::sign]
     if options.intensity_range:
-        nearest, furthest = options.intensity_range[::sign]
-        top = sign * min(sign * top, sign * furthest)
+        faintest, strongest = options.intensity_range[::sign]
+        top = sign * min(sign * top, sign * strongest)
         # Far below the range all is alike, or the edges of fat and air would pass for noise.
-        zero = sign * max(sign * zero, sign * (nearest - _BELOW_RANGE * (top - nearest)))
+        floor = faintest - options.parameters.roi.below_range * (top - faintest)
+        zero = sign * max(sign * zero, sign * floor)
     return zero, top
 
 
-def _filled(box: Box, shape: tuple[int, ...]) -> BoolArray:
-    flags = np.zeros(shape, bool)
-    flags[tuple(slice(max(side.start, 0), max(side.stop, 0)) for side in box)] = True
-    return flags
+def _make_box_mask(box: Box, shape: tuple[int, ...]) -> BoolArray:
+    """Return a mask of this shape that is true in a box, which may reach beyond it."""
+    mask = np.zeros(shape, bool)
+    mask[Box.between(np.maximum(box.start, 0), np.maximum(box.stop, 0))] = True
+    return mask

@@ -1,12 +1,12 @@
-"""The slow half of finding vessels, which the sensitivity has no part in."""
+"""The slow half of vessel segmentation, which does not depend on the sensitivity."""
 
 from interslice._typing import BoolArray
 from interslice.image.box import Box
 from interslice.image.volume import Volume
 from interslice.progress import Steps
 from interslice.vessels.evidence import search_progress
-from interslice.vessels.evidence_default import contrast_evidence
-from interslice.vessels.evidence_published import published_evidence
+from interslice.vessels.evidence_default import gather_default_evidence
+from interslice.vessels.evidence_published import gather_published_evidence
 from interslice.vessels.icm import IcmSolver
 from interslice.vessels.options import Preset, VesselOptions
 from interslice.vessels.roi import make_search_roi
@@ -20,9 +20,13 @@ def search(
     mask: BoolArray | None,
     crop: Box | None,
 ) -> Steps[IcmSolver]:
-    """Raises `NoVesselsError` where it is plain before growing that there are none."""
-    region = make_search_roi(volume, options, mask, crop)
+    """Gather the evidence for vessels in a scan, and return the solver that grows them.
+
+    It raises `NoVesselsError` where it is plain before any growth that there are none.
+    """
+    roi = make_search_roi(volume, options, mask, crop)
     yield search_progress(0)
-    gather = published_evidence if options.preset is Preset.PUBLISHED else contrast_evidence
-    evidence = yield from gather(runtime.recycling(), region, options)
+    is_published = options.preset is Preset.PUBLISHED
+    gather_evidence = gather_published_evidence if is_published else gather_default_evidence
+    evidence = yield from gather_evidence(runtime.recycling(), roi, options)
     return IcmSolver(runtime, evidence, volume.shape)

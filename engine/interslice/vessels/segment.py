@@ -1,6 +1,5 @@
 """Segments the vessels of a scan in one call."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -60,13 +59,12 @@ class Vessels(Volume):
     """
 
     def __init__(
-        self, found: VesselResult, grid: Grid, notes: Sequence[str], doubt: float | None
+        self, result: VesselResult, grid: Grid, notes: Sequence[str], doubt: float | None
     ) -> None:
         voxels = np.zeros(grid.shape, np.uint8)
-        voxels.ravel()[found.indices] = 1
-        reasons = [f"No vessels were found. {found.reason}"] if found.reason else []
-        super().__init__(voxels, grid=grid, notes=[*reasons, *notes])
-        self.doubt, self._indices, self._trees = doubt, found.indices, found.tree_count
+        voxels.ravel()[result.indices] = 1
+        super().__init__(voxels, grid=grid, notes=[*result.notes, *notes])
+        self.doubt, self._indices, self._trees = doubt, result.indices, result.tree_count
         self._segment: Segment | None = None
 
     @property
@@ -75,12 +73,12 @@ class Vessels(Volume):
 
     @property
     def trees(self) -> int:
-        self._take_in_edits()
+        self._refresh()
         return self._trees
 
     @property
     def segment(self) -> Segment:
-        self._take_in_edits()
+        self._refresh()
         if self._segment is None:
             masks = from_indices(self._indices, self.grid)
             self._segment = Segment(
@@ -88,10 +86,10 @@ class Vessels(Volume):
             )
         return self._segment
 
-    def _take_in_edits(self) -> None:
-        """A script may have changed the voxels."""
-        is_as_many = np.count_nonzero(self.voxels) == len(self._indices)
-        if not (is_as_many and self.voxels.ravel()[self._indices].all()):
+    def _refresh(self) -> None:
+        """Count the trees again and drop the segment, if a script has changed the voxels."""
+        has_same_count = np.count_nonzero(self.voxels) == len(self._indices)
+        if not (has_same_count and self.voxels.ravel()[self._indices].all()):
             self._indices, self._segment = np.flatnonzero(self.voxels), None
             self._trees = len(np.unique(label_trees(self._indices, self.shape)))
 
@@ -190,37 +188,41 @@ def segment_vessels(
     if like is not None:
         if intensity_range is not None:
             raise InputError("Give a range or a voxel to learn one from, not both.")
-        low, high = range_from_seed(image, _checked_voxel(like, image.grid), options.dark)
+        seed = _check_voxel(like, image.grid)
+        low, high = range_from_seed(image, seed, options.dark, options.parameters.seed)
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
     if inside is None and not options.names_its_vessels and is_ct_with_bone(image):
         raise VesselHintRequiredError("This is a CT, on which bone is brighter than vessels.")
 
-    def find(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:
+    def search_and_grow(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:
         try:
             solver = yield from search(runtime, image, options, inside, None)
         except NoVesselsError as error:
             return VesselResult.nothing(str(error)), None
-        found = deque(solver.sweeps(sensitivity), maxlen=1).pop()
-        assert found
-        return found, solver.doubt(sensitivity) if with_doubt and found.tree_count else None
+        result = solver.solve(sensitivity)
+        if with_doubt and result.tree_count:
+            return result, solver.measure_doubt(sensitivity)
+        return result, None
 
-    (found, doubt), device_notes = with_fallback(
-        lambda: get_runtime(device), lambda runtime: run_steps(find(runtime), progress)
+    (result, doubt), device_notes = with_fallback(
+        lambda: get_runtime(device), lambda runtime: run_steps(search_and_grow(runtime), progress)
     )
     if progress:
-        progress(*search_progress(1)[1:])
-    return Vessels(found, image.grid, [*notes, *device_notes], doubt)
+        finished = search_progress(1)
+        progress(finished.done, finished.total)
+    return Vessels(result, image.grid, [*notes, *device_notes], doubt)
 
 
 def place_mask(grid: Grid, mask: Volume) -> BoolArray:
+    """Return where a mask is not 0, in the axes of the scan's grid. An empty one is refused."""
     inside: BoolArray = reorient_to_grid(mask, grid, "mask's voxels") != 0
     if not inside.any():
         raise InputError("The mask is empty: every voxel is 0.")
     return inside
 
 
-def _checked_voxel(voxel: Any, grid: Grid) -> Voxel:
+def _check_voxel(voxel: Any, grid: Grid) -> Voxel:
     if not np.iterable(voxel) or len(given := list(voxel)) != 3:
         raise InputError(f"A voxel is three whole numbers, i, j and k, not {voxel!r:.60}.")
     i, j, k = (

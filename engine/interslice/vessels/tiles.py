@@ -4,47 +4,53 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-from interslice.chunks import Chunk
+from interslice.chunks import Chunk, chunk_slices
 from interslice.image.box import Box
 from interslice_kernels.runtime import Runtime
 
-_TILE_VOXELS, _TILE_SHARE = (600_000, 3_000_000), 1 / 45  # Memory follows the volume within these.
-_CHANNELS = 6  # Of a tensor, which is the largest buffer.
-_LEAST_STEP = 8
-_ROW_COST = 24  # What starting a row takes, in voxels.
+# Within these limits a tile is a fixed fraction of the volume, so that memory follows its size.
+_MIN_TILE_VOXELS, _MAX_TILE_VOXELS = 600_000, 3_000_000
+_TILE_FRACTION = 1 / 45
+_TENSOR_CHANNELS = 6  # A tile's tensors are its largest buffer.
+_MIN_TILE_SIDE = 8  # Narrower tiles would be nearly all halo.
+_ROW_COST = 24  # Starting a row takes a kernel as long as this many voxels.
+
+_AxisCut = list[tuple[slice, slice]]
+"""The own and the outer range of each tile along one axis."""
 
 
-def tiles(runtime: Runtime, shape: Sequence[int], reach: int, share: float = 1) -> list[Chunk]:
-    """The cut that repeats the least work. With an even `reach`, every box starts evenly.
+def tiles(runtime: Runtime, shape: Sequence[int], halo: int, fraction: float = 1) -> list[Chunk]:
+    """Cut a volume into the tiles that fit the device and repeat the least work.
 
-    Tiles take up to a `share` of their usual size.
+    Each has a halo of at least `halo` voxels, and every box starts at even indices. `fraction`
+    scales the limit on a tile's size.
     """
+    size = min(max(_TILE_FRACTION * math.prod(shape), _MIN_TILE_VOXELS), _MAX_TILE_VOXELS)
+    max_voxels, even_halo = fraction * size, halo + halo % 2
 
-    most = share * min(max(_TILE_SHARE * math.prod(shape), _TILE_VOXELS[0]), _TILE_VOXELS[1])
+    def cost(cuts: tuple[_AxisCut, ...]) -> tuple[float, int]:
+        """Return by what factor the tiles are too large, and then how much work they are."""
+        depth, height, width = (cut[0][1].stop for cut in cuts)
+        over_buffer = _TENSOR_CHANNELS * depth / max(runtime.room(height, width), 0.1)
+        excess = max(depth * height * width / max_voxels, over_buffer, 1)
+        return excess, math.prod(map(len, cuts)) * depth * height * (width + _ROW_COST)
 
-    def cost(cuts: tuple[list[tuple[slice, slice]], ...]) -> tuple[float, int]:
-        z, y, x = (each[0][1].stop for each in cuts)
-        excess = max(z * y * x / most, _CHANNELS * z / max(runtime.room(y, x), 0.1), 1)
-        return excess, math.prod(map(len, cuts)) * z * y * (x + _ROW_COST)
-
-    best = min(product(*(_cuts(count, reach) for count in shape)), key=cost)
-    return [Chunk(*map(Box, zip(*spans, strict=True))) for spans in product(*best)]
+    best = min(product(*(_list_axis_cuts(count, even_halo) for count in shape)), key=cost)
+    return [Chunk(*map(Box, zip(*sides, strict=True))) for sides in product(*best)]
 
 
-def _cuts(count: int, reach: int) -> list[list[tuple[slice, slice]]]:
-    """Ways to cut one axis into own and outer spans, each with a third more than the last.
+def _list_axis_cuts(count: int, halo: int) -> list[_AxisCut]:
+    """Return ways to cut an axis of `count` voxels, each into a third more pieces than the last.
 
-    The outer spans are about as long, so that one tile's memory suits the next.
+    The outer ranges of a cut are about equally long, so that one tile's memory suits the next.
     """
     cuts, pieces = [], 1
-    while pieces == 1 or count / pieces >= _LEAST_STEP:
-        step = 2 * math.ceil(count / pieces / 2)
-        size, spans = step + min(pieces - 1, 2) * reach, []
-        for start in range(0, count, step):
-            outer = max(min(start - reach, count + count % 2 - size), 0)
-            spans.append(
-                (slice(start, min(start + step, count)), slice(outer, min(outer + size, count)))
-            )
-        cuts.append(spans)
+    while pieces == 1 or count / pieces >= _MIN_TILE_SIDE:
+        own_length = 2 * math.ceil(count / pieces / 2)
+        outer_length, cut = own_length + min(pieces - 1, 2) * halo, []
+        for own in chunk_slices(count, own_length):
+            start = max(min(own.start - halo, count + count % 2 - outer_length), 0)
+            cut.append((own, slice(start, min(start + outer_length, count))))
+        cuts.append(cut)
         pieces += math.ceil(pieces / 3)
     return cuts
