@@ -1,4 +1,4 @@
-"""Generated angiograms, with the truth about them."""
+"""Generated angiograms, each with the mask of its true vessels."""
 
 from typing import NamedTuple
 
@@ -11,31 +11,35 @@ PEAK = 255
 
 
 class Angiogram(NamedTuple):
+    """A scan and its vessels. `aneurysm` is the part of them that is slow flow, if any is."""
+
     volume: Volume
     truth: np.ndarray
     aneurysm: np.ndarray | None = None
 
 
-def jaccard(found, wanted):
-    found = np.asarray(found) > 0
-    return np.count_nonzero(found & wanted) / np.count_nonzero(found | wanted)
+def jaccard(result, truth):
+    """Return the Jaccard index of a mask or a volume of labels, against a mask."""
+    mask = np.asarray(result) > 0
+    return np.count_nonzero(mask & truth) / np.count_nonzero(mask | truth)
 
 
 def torus_offsets(side=64, ring=20):
-    """From the nearest point of the torus's centre line to each voxel, as (x, y, z)."""
+    """Return each voxel's offset (x, y, z) from the nearest point of the torus's centre line."""
     z, y, x = np.indices((side,) * 3) - side // 2
     beyond = 1 - ring / np.maximum(np.hypot(x, y), 1e-9)
     return np.stack([np.where(np.hypot(x, y) > 0, x * beyond, -ring), y * beyond, z])
 
 
 def torus(radius=10, snr=5, seed=0):
-    """Wong and Chung's phantom: a parabolic profile under white Gaussian noise."""
+    """Make Wong and Chung's phantom: a parabolic profile under white Gaussian noise."""
     profile = np.maximum(1 - (torus_offsets() ** 2).sum(axis=0) / radius**2, 0)
     noise = np.random.default_rng(seed).normal(0, PEAK / snr, profile.shape)
     return Angiogram(Volume((PEAK * profile + noise).astype(np.float32)), profile > 0)
 
 
-def _branches(rng, start, heading, radius, length, generations):
+def _grow_branches(rng, start, heading, radius, length, generations):
+    """Yield the start, the end and the radius of a branch, and of all that fork from it."""
     end = start + length * heading
     yield start, end, radius
     if generations:
@@ -43,15 +47,17 @@ def _branches(rng, start, heading, radius, length, generations):
         aside *= rng.uniform(0.45, 0.65) / np.linalg.norm(aside)
         for turned in heading + aside, heading - aside:
             turned /= np.linalg.norm(turned)
-            yield from _branches(rng, end, turned, 0.72 * radius, 0.72 * length, generations - 1)
+            yield from _grow_branches(
+                rng, end, turned, 0.72 * radius, 0.72 * length, generations - 1
+            )
 
 
-def _tubes(shape, seed, trunk):
-    """For each branch of a tree along x: its radius, and the squared distance to it in radii."""
+def _make_tubes(shape, seed, trunk):
+    """Yield each branch of a tree along x: its box, its radius and (distance / radius)² there."""
     points = np.stack(np.indices(shape, np.float32), axis=-1)
     root, heading = np.array([shape[0] / 2, shape[1] / 2, -2]), np.array([0, 0, 1.0])
     rng = np.random.default_rng(seed)
-    for start, end, radius in _branches(rng, root, heading, trunk, 0.36 * shape[2], 4):
+    for start, end, radius in _grow_branches(rng, root, heading, trunk, 0.36 * shape[2], 4):
         low = np.clip(np.minimum(start, end) - radius - 1, 0, shape).astype(int)
         box = tuple(map(slice, low, np.maximum(np.maximum(start, end) + radius + 2, 0).astype(int)))
         along, offsets = end - start, points[box] - start
@@ -60,9 +66,9 @@ def _tubes(shape, seed, trunk):
 
 
 def laminar_tree(snr=10, seed=0, shape=(64, 96, 96), noise_gain=1):
-    """A phase-contrast speed image. Flow in the aneurysm on its trunk is a quarter as fast."""
+    """Make a phase-contrast speed image. Flow in the trunk's aneurysm is a quarter as fast."""
     trunk, sac, speed = 4.5, 7.5, np.zeros(shape)
-    for box, radius, squared in _tubes(shape, seed, trunk):
+    for box, radius, squared in _make_tubes(shape, seed, trunk):
         speed[box] = np.maximum(speed[box], PEAK * (radius / trunk) ** 0.5 * (1 - squared))
     centre = np.reshape([shape[0] / 2, shape[1] / 2 + trunk + sac - 1, shape[2] / 6], (3, 1, 1, 1))
     slow = PEAK / 4 * (1 - ((np.indices(shape) - centre) ** 2).sum(axis=0) / sac**2)
@@ -73,22 +79,24 @@ def laminar_tree(snr=10, seed=0, shape=(64, 96, 96), noise_gain=1):
 
 
 def filled_tree(snr=15, seed=0, shape=(64, 96, 96), trunk=7, blur=0.7):
-    """Contrast-filled vessels on a background of 0: flat, and blurred along with their noise."""
+    """Make contrast-filled vessels on a background of 0, flat and blurred with their noise."""
     truth = np.zeros(shape, bool)
-    for box, _, squared in _tubes(shape, seed, trunk):
+    for box, _, squared in _make_tubes(shape, seed, trunk):
         truth[box] |= squared < 1
     noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), blur)
     image = PEAK * (ndimage.gaussian_filter(1.0 * truth, blur) + noise / noise.std() / snr)
     return Angiogram(Volume(image.astype(np.float32)), truth)
 
 
-def head(seed=0, shape=(72, 96, 96), vessels=True):
-    """A time-of-flight image: shaded tissue in air, under a scalp brighter than thin vessels."""
-    z, y, x = (each / (n / 2) - 1 for each, n in zip(np.indices(shape), shape, strict=True))
+def head(seed=0, shape=(72, 96, 96)):
+    """Make a time-of-flight image of shaded tissue in air. Its scalp outshines thin vessels."""
+    z, y, x = (
+        index / (count / 2) - 1 for index, count in zip(np.indices(shape), shape, strict=True)
+    )
     depth = (0.95 - np.sqrt(x**2 + y**2 + (0.6 * z) ** 2)) * shape[2] / 2
     tissue = np.select([depth > 6, depth > 3, depth > 0], [60 + 12 * y, 15, 105], 0)
     flow = np.zeros(shape)
-    for box, radius, squared in _tubes(shape, seed, 3.5) if vessels else ():
+    for box, radius, squared in _make_tubes(shape, seed, 3.5):
         flow[box] = np.maximum(flow[box], PEAK * (radius / 3.5) ** 0.7 * (1 - squared))
     flow *= depth > 8
     real, imaginary = np.random.default_rng(seed).normal(0, 7, (2, *shape))
@@ -97,7 +105,7 @@ def head(seed=0, shape=(72, 96, 96), vessels=True):
 
 
 def ct_with_bone(seed=0, shape=(40, 96, 96)):
-    """A body in air. Two vessels of 300 HU run beside a bone whose marrow is as bright.
+    """Make a CT of a body in air. Two vessels of 300 HU run beside a bone with marrow as bright.
 
     Returns the scan and the mask of each vessel. The first is centred on x = 30, y = 40.
     """
@@ -105,6 +113,6 @@ def ct_with_bone(seed=0, shape=(40, 96, 96)):
     first, second = np.hypot(x - 30, y - 40) < 4, np.hypot(x - 62, y - 34) < 3
     bone, body = np.hypot(x - 48, y - 66), np.hypot(x - 48, y - 48)
     parts = [first | second, bone < 5, bone < 9, body < 38, body < 42]
-    units = ndimage.gaussian_filter(np.select(parts, [300.0, 280, 1200, 40, -100], -1000), 0.6)
+    hounsfield = ndimage.gaussian_filter(np.select(parts, [300.0, 280, 1200, 40, -100], -1000), 0.6)
     noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(0, 45, shape), 0.6)
-    return Volume((units + noise).round().astype(np.int16)), first, second
+    return Volume((hounsfield + noise).round().astype(np.int16)), first, second

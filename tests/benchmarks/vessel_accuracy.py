@@ -1,4 +1,4 @@
-"""Scores segment_vessels beside three thresholds, by Jaccard index.
+"""Scores segment_vessels beside three thresholds, by the Jaccard index.
 
     python tests/benchmarks/vessel_accuracy.py CASE...
 
@@ -9,6 +9,7 @@ Its mask.nii.gz, or else the voxel `like` in its case.json, says where or what t
 import json
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -19,41 +20,74 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import interslice
 from angiograms import jaccard
 
+TUNED_SIGMAS = 0, 0.5, 0.75, 1, 1.5, 2
 
-def best_cut(values, truth):
-    """The highest score of any threshold."""
+
+class LabelledScan(NamedTuple):
+    """A scan with its true vessels. `description` is the content of its case.json."""
+
+    image: interslice.Volume
+    truth: np.ndarray
+    scored: np.ndarray
+    mask: np.ndarray | None
+    like: list[int] | None
+    description: dict
+
+
+def read_case(folder):
+    """Return the `LabelledScan` in a folder, or None if it has no labels for its vessels."""
+
+    def read_mask(name):
+        path = folder / f"{name}.nii.gz"
+        return interslice.load(path).voxels > 0 if path.exists() else None
+
+    if (truth := read_mask("labels")) is None:
+        return None
+    scored, mask, path = read_mask("scored"), read_mask("mask"), folder / "case.json"
+    description = json.loads(path.read_text()) if path.exists() else {}
+    return LabelledScan(
+        image=interslice.load(folder / "image.nii.gz"),
+        truth=truth,
+        scored=np.ones_like(truth) if scored is None else scored,
+        mask=mask,
+        like=description.get("like") if mask is None else None,
+        description=description,
+    )
+
+
+def score_best_threshold(values, truth):
+    """Return the highest Jaccard index that any threshold reaches."""
     ranked = truth[values.argsort()[::-1]]
     return np.max(ranked.cumsum() / (truth.sum() + (~ranked).cumsum()))
 
 
-def measure(case):
-    image, truth = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
-    part = case / "scored.nii.gz"
-    counted = interslice.load(part).voxels > 0 if part.exists() else np.ones(image.shape, bool)
-    voxels, truth = image.voxels.astype(np.float32), truth.voxels[counted] > 0
-    about, mask = case / "case.json", case / "mask.nii.gz"
-    like = json.loads(about.read_text()).get("like") if about.exists() else None
-    searched = interslice.load(mask).voxels > 0 if mask.exists() else ...
-    guidance = {"mask": searched} if mask.exists() else {"like": like}
-    vessels = interslice.segment_vessels(image, **guidance)
-    smooth = ndimage.gaussian_filter(voxels, min(image.spacing) / np.array(image.spacing[::-1]))
-    blurred = (ndimage.gaussian_filter(voxels, each) for each in (0, 0.5, 0.75, 1, 1.5, 2))
+def score_methods(scan):
+    """Return the scores of Interslice, Otsu, a blur and triangle, and the best blur and cut."""
+    image, scored, truth = scan.image, scan.scored, scan.truth[scan.scored]
+    voxels, searched = image.voxels.astype(np.float32), ... if scan.mask is None else scan.mask
+    vessels = interslice.segment_vessels(image, mask=scan.mask, like=scan.like)
+    smoothed = ndimage.gaussian_filter(voxels, min(image.spacing) / np.array(image.spacing[::-1]))
+    trials = (ndimage.gaussian_filter(voxels, sigma) for sigma in TUNED_SIGMAS)
     return (
-        jaccard(vessels.voxels[counted], truth),
-        jaccard(voxels[counted] > threshold_otsu(voxels[searched]), truth),
-        jaccard(smooth[counted] > threshold_triangle(smooth[searched]), truth),
-        max(best_cut(each[counted], truth) for each in blurred),
+        jaccard(vessels.voxels[scored], truth),
+        jaccard(voxels[scored] > threshold_otsu(voxels[searched]), truth),
+        jaccard(smoothed[scored] > threshold_triangle(smoothed[searched]), truth),
+        max(score_best_threshold(trial[scored], truth) for trial in trials),
     )
+
+
+def print_row(name, scores):
+    print(f"{name:24}", *(f"{score:.3f}" for score in scores), flush=True)
 
 
 def main():
     print(f"{'':24}  ours  Otsu  tri. tuned")
     rows = []
-    for case in map(Path, sys.argv[1:]):
-        if (case / "labels.nii.gz").exists():
-            rows.append(measure(case))
-            print(f"{case.name:24}", *(f"{each:.3f}" for each in rows[-1]), flush=True)
-    print(f"{'mean':24}", *(f"{each:.3f}" for each in np.mean(rows, axis=0)))
+    for folder in map(Path, sys.argv[1:]):
+        if scan := read_case(folder):
+            rows.append(score_methods(scan))
+            print_row(folder.name, rows[-1])
+    print_row("mean", np.mean(rows, axis=0))
 
 
 if __name__ == "__main__":

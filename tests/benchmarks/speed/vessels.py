@@ -1,4 +1,4 @@
-"""The whole automatic mode, against the filter that would only start a vessel segmentation."""
+"""Times a whole vessel segmentation against a filter that would only be the first step of one."""
 
 import numpy as np
 import SimpleITK as sitk

@@ -1,4 +1,6 @@
-"""segment_vessels on generated angiograms."""
+"""What segment_vessels finds in generated angiograms, and what it refuses."""
+
+from functools import cache
 
 import numpy as np
 import pytest
@@ -11,20 +13,23 @@ from interslice.vessels import roi
 
 presets = pytest.mark.parametrize("preset", ["default", "published"])
 TREE = laminar_tree(snr=10, seed=11)
+RING = torus(radius=5, snr=6)
 
 
-def found(voxels, **options):
+def segment(voxels, **options):
+    """Return the vessels of an array or a volume as a mask."""
     volume = voxels if isinstance(voxels, Volume) else Volume(voxels)
     return segment_vessels(volume, **options).voxels > 0
 
 
 @pytest.fixture(scope="module")
-def plain():
-    return {preset: found(TREE.volume, preset=preset) for preset in ("default", "published")}
+def baseline():
+    """The vessels of the unchanged `TREE`, by preset."""
+    return {preset: segment(TREE.volume, preset=preset) for preset in ("default", "published")}
 
 
 @pytest.mark.parametrize(
-    ("make", "floor"),
+    ("make", "min_jaccard"),
     [
         (lambda: torus(10, 5), 0.9),
         (lambda: torus(10, 2), 0.83),
@@ -39,35 +44,35 @@ def plain():
     ],
     ids="torus noisy thin thread noiseless laminar uneven filled sharp head".split(),  # noqa: SIM905
 )
-def test_defaults_suit_each_kind_of_angiogram(make, floor):
+def test_defaults_suit_each_kind_of_angiogram(make, min_jaccard):
     case = make()
-    assert jaccard(found(case.volume), case.truth) > floor
+    assert jaccard(segment(case.volume), case.truth) > min_jaccard
 
 
 @pytest.mark.parametrize("radius", [5, 10])
 @pytest.mark.parametrize("snr", [3, 4, 5, 6, 8])
 def test_a_tube_is_not_too_wide_where_the_two_scales_hand_over(radius, snr):
     case = torus(radius, snr, seed=20)
-    assert jaccard(found(case.volume), case.truth) > 0.87
+    assert jaccard(segment(case.volume), case.truth) > 0.87
 
 
 @pytest.mark.parametrize(("snr", "seed"), [(10, 11), (10, 12), (10, 13), (20, 14), (40, 15)])
 def test_most_of_a_slow_aneurysm_is_recovered(snr, seed):
     case = laminar_tree(snr, seed)
-    vessels = found(case.volume)
+    vessels = segment(case.volume)
     assert vessels[case.aneurysm].mean() >= 0.8
     assert jaccard(vessels, case.truth) > 0.8
 
 
 def test_an_aneurysm_is_not_lost_outright_in_heavier_noise():
     case = laminar_tree(7, 29)
-    assert found(case.volume)[case.aneurysm].mean() > 0.6
+    assert segment(case.volume)[case.aneurysm].mean() > 0.6
 
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_published_preset_reaches_the_papers_figure(seed):
     case = torus(seed=seed)
-    assert jaccard(found(case.volume, preset="published"), case.truth) >= 0.87
+    assert jaccard(segment(case.volume, preset="published"), case.truth) >= 0.87
 
 
 @presets
@@ -83,26 +88,27 @@ def test_the_published_preset_reaches_the_papers_figure(seed):
     ids=str,
 )
 def test_no_setting_floods(preset, options):
-    tree, ring = (found(each.volume, preset=preset, **options) for each in (TREE, torus(5, 6)))
+    tree, ring = (segment(case.volume, preset=preset, **options) for case in (TREE, RING))
     assert 0.2 * TREE.truth.sum() < tree.sum() < 2 * TREE.truth.sum()
-    assert ring.sum() < 2 * torus(5, 6).truth.sum()
+    assert ring.sum() < 2 * RING.truth.sum()
 
 
 @presets
 def test_a_head_in_air_is_not_taken_for_vessel(preset):
-    assert found(head().volume, preset=preset, mixture="gu").mean() < 0.02
+    assert segment(head().volume, preset=preset, mixture="gu").mean() < 0.02
 
 
 def test_the_published_prior_does_not_seep_into_textured_tissue():
     case = filled_tree(snr=30)
     texture = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=case.truth.shape), 3)
-    vessels = found(case.volume.voxels + 15 * np.abs(texture) / texture.std(), preset="published")
-    assert (
-        vessels[~ndimage.binary_dilation(case.truth, iterations=2)].sum() < 0.5 * case.truth.sum()
-    )
+    vessels = segment(case.volume.voxels + 15 * np.abs(texture) / texture.std(), preset="published")
+    is_far = ~ndimage.binary_dilation(case.truth, iterations=2)
+    assert vessels[is_far].sum() < 0.5 * case.truth.sum()
 
 
-def noises():
+@cache
+def make_noises():
+    """Return images of nothing but noise, by the name of its kind."""
     rng, shape = np.random.default_rng(3), (48, 64, 64)
     white = rng.normal(size=(3, *shape))
     smooth = ndimage.gaussian_filter(white, 0.8, axes=(1, 2, 3), mode="wrap")
@@ -122,10 +128,11 @@ def noises():
 
 
 @presets
-@pytest.mark.parametrize("name", noises())
+@pytest.mark.parametrize("name", make_noises())
 def test_noise_gives_nothing_and_says_so(preset, name):
+    noise = Volume(make_noises()[name])
     for sensitivity in 0.5, 1:
-        vessels = segment_vessels(Volume(noises()[name]), preset=preset, sensitivity=sensitivity)
+        vessels = segment_vessels(noise, preset=preset, sensitivity=sensitivity)
         assert not vessels.voxels.any()
         assert vessels.notes[0].startswith("No vessels were found. ")
 
@@ -143,22 +150,22 @@ def test_a_constant_image_gives_nothing_and_says_so(preset, padding):
     "shape", [(1, 1, 1), (1, 1, 2), (1, 40, 40), (2, 3, 4), (30, 1, 5)], ids=str
 )
 def test_tiny_scans_give_nothing(preset, shape):
-    assert not found(np.random.default_rng(0).random(shape), preset=preset).any()
+    assert not segment(np.random.default_rng(0).random(shape), preset=preset).any()
 
 
 @presets
 @pytest.mark.parametrize(("gain", "offset"), [(1e-6, 0), (37.5, 0), (1, -1000), (4, 30000)])
-def test_units_do_not_change_the_answer(plain, preset, gain, offset):
+def test_units_do_not_change_the_answer(baseline, preset, gain, offset):
     scaled = gain * TREE.volume.voxels.astype(float) + offset
-    assert jaccard(found(scaled, preset=preset), plain[preset]) > 0.999
+    assert jaccard(segment(scaled, preset=preset), baseline[preset]) > 0.999
 
 
 @presets
 @pytest.mark.parametrize("value", [0, -1024, 40, 5000, np.nan])
 @pytest.mark.parametrize("widths", [((1, 0), (0, 0), (0, 0)), ((3, 40), (9, 50), (30, 2))], ids=str)
-def test_padding_does_not_change_the_answer(plain, preset, value, widths):
+def test_padding_does_not_change_the_answer(baseline, preset, value, widths):
     padded = np.pad(TREE.volume.voxels.astype(np.float32), widths, constant_values=value)
-    assert jaccard(found(padded, preset=preset), np.pad(plain[preset], widths)) > 0.998
+    assert jaccard(segment(padded, preset=preset), np.pad(baseline[preset], widths)) > 0.998
 
 
 def test_a_stripped_and_padded_head_gives_the_vessels_of_the_whole_one():
@@ -166,31 +173,34 @@ def test_a_stripped_and_padded_head_gives_the_vessels_of_the_whole_one():
     z, y, x = np.indices(case.truth.shape) - np.reshape([36, 48, 48], (3, 1, 1, 1))
     brain = np.sqrt(x**2 + y**2 + (0.8 * z) ** 2) < 39
     stripped = np.pad(case.volume.voxels * brain, 6, constant_values=-5)
-    assert jaccard(found(stripped), np.pad(found(case.volume) & brain, 6)) > 0.85
+    assert jaccard(segment(stripped), np.pad(segment(case.volume) & brain, 6)) > 0.85
 
 
 @presets
 def test_vessels_that_were_isolated_already_are_kept(preset):
     case = filled_tree(snr=30, trunk=4)
-    vessels = found(case.volume.voxels * case.truth, preset=preset)
+    vessels = segment(case.volume.voxels * case.truth, preset=preset)
     assert jaccard(vessels, case.truth) > 0.9
     assert not vessels[~case.truth].any()
 
 
 @presets
-def test_dark_vessels_are_found_as_bright_ones_are(plain, preset):
-    assert jaccard(found(500 - TREE.volume.voxels, preset=preset, dark=True), plain[preset]) > 0.999
+def test_dark_vessels_are_found_as_bright_ones_are(baseline, preset):
+    assert (
+        jaccard(segment(500 - TREE.volume.voxels, preset=preset, dark=True), baseline[preset])
+        > 0.999
+    )
 
 
 @presets
 def test_more_sensitivity_gives_more(preset):
-    low, usual, high = (
-        found(TREE.volume, preset=preset, sensitivity=n).sum() for n in (0.2, 0.5, 0.9)
+    low, default, high = (
+        segment(TREE.volume, preset=preset, sensitivity=value).sum() for value in (0.2, 0.5, 0.9)
     )
-    assert 0 < low < 0.9 * usual < 0.85 * high
+    assert 0 < low < 0.9 * default < 0.85 * high
 
 
-def with_marker(voxels):
+def add_marker(voxels):
     marked = voxels.copy()
     marked[5:9, 5:9, 5:9] = 3000
     return marked
@@ -199,7 +209,7 @@ def with_marker(voxels):
 @pytest.mark.parametrize(
     "spoil",
     [
-        with_marker,
+        add_marker,
         lambda voxels: np.minimum(voxels, 150),
         lambda voxels: voxels * np.linspace(0.4, 1.6, 96)[:, None],
         lambda voxels: voxels * ndimage.binary_dilation(TREE.truth, iterations=5),
@@ -207,34 +217,34 @@ def with_marker(voxels):
     ids=["marker", "saturated", "shaded", "stripped closely"],
 )
 def test_flaws_of_real_scans_cost_little(spoil):
-    assert jaccard(found(spoil(TREE.volume.voxels)), TREE.truth) > 0.72
+    assert jaccard(segment(spoil(TREE.volume.voxels)), TREE.truth) > 0.72
 
 
 def test_nothing_outside_a_mask_counts_and_a_mask_is_placed_by_its_affine():
     mask = np.zeros(TREE.truth.shape, bool)
     mask[8:56, 20:80, :50] = True
-    wanted = found(TREE.volume, mask=mask)
-    assert jaccard(wanted, TREE.truth & mask) > 0.8
+    expected = segment(TREE.volume, mask=mask)
+    assert jaccard(expected, TREE.truth & mask) > 0.8
     spoilt = np.where(mask, TREE.volume.voxels, 9 * TREE.volume.voxels[::-1, ::-1])
     flipped = np.diag([-1.0, 1, 1, 1])
     flipped[0, 3] = 95
-    turned = Volume(mask[..., ::-1], grid=Grid(mask.shape, flipped))
-    assert np.array_equal(found(spoilt, mask=turned), wanted)
+    mirrored = Volume(mask[..., ::-1], grid=Grid(mask.shape, flipped))
+    assert np.array_equal(segment(spoilt, mask=mirrored), expected)
 
 
 def test_a_bright_wall_that_a_mask_takes_in_is_not_vessel():
     case = filled_tree(trunk=4)
     mask = np.pad(np.ones((56, 88, 88), bool), 4)
     walled = case.volume.voxels + 250 * ~ndimage.binary_erosion(mask)
-    assert jaccard(found(walled, mask=mask), found(case.volume, mask=mask)) > 0.85
+    assert jaccard(segment(walled, mask=mask), segment(case.volume, mask=mask)) > 0.85
 
 
 def test_a_ct_needs_to_be_told_and_then_leaves_out_the_bone():
     ct, first, second = ct_with_bone()
     with pytest.raises(InputError, match="bone is brighter"):
         segment_vessels(ct)
-    for told in {"like": (30, 40, 20)}, {"intensity_range": (170, 600)}:
-        assert jaccard(found(ct, **told), first | second) > 0.9
+    for hint in {"like": (30, 40, 20)}, {"intensity_range": (170, 600)}:
+        assert jaccard(segment(ct, **hint), first | second) > 0.9
 
 
 def test_the_result_is_on_the_scans_grid_with_its_measures():
@@ -268,7 +278,7 @@ def test_the_result_is_on_the_scans_grid_with_its_measures():
         ({"mask": np.ones((3, 3, 3))}, "shape"),
         ({"mask": Volume(np.ones((3, 3, 3)), (0.7, 1, 1))}, "do not line up"),
     ],
-    ids=lambda each: each if isinstance(each, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_options_are_refused_with_their_cause(options, cause):
     with pytest.raises(InputError, match=cause):
