@@ -8,7 +8,7 @@ import numpy as np
 from interslice._typing import Float32Array
 from interslice.chunks import Chunk
 from interslice.image.box import Box
-from interslice.image.quantiles import quantiles
+from interslice.image.quantiles import median, quantiles
 from interslice.progress import Steps
 from interslice.vessels.background import BLOCK, BackgroundModel, robust_max
 from interslice.vessels.evidence import (
@@ -18,13 +18,7 @@ from interslice.vessels.evidence import (
     estimate_frames,
     search_progress,
 )
-from interslice.vessels.mixture import (
-    SIGMA_QUANTILES,
-    Histogram,
-    Mixture,
-    fit_mixture,
-    fit_single_background,
-)
+from interslice.vessels.mixture import Histogram, Mixture, fit_mixture, fit_single_background
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.parameters import VesselParameters
 from interslice.vessels.pyramid import downsample_into, upsample
@@ -153,10 +147,7 @@ class _ContrastAnalysis:
         roi, background, parameters = self._roi, self._background, self._parameters.mixture
         noise = self._noise[tuple(coordinates // BLOCK for coordinates in roi.sample_points)]
         evened = roi.dither(self._contrast_sample) * (background.median(self._noise) / noise)
-        low, middle = quantiles(evened, *SIGMA_QUANTILES[:2])
-        # Fat and air at the edge of a mask are neither background nor vessel.
-        evened = evened[evened >= middle - parameters.dark_outlier_score * (middle - low)]
-        evened = evened[evened <= max(1 - background.median_level, middle)]
+        evened = evened[evened <= max(1 - background.median_level, median(evened))]
         histogram = Histogram.from_values(background.median_level + evened, parameters.bins)
         if self._options.mixture is MixtureKind.AUTO:
             mixture = fit_single_background(histogram, parameters)

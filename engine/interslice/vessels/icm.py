@@ -204,8 +204,7 @@ class IcmSolver:
         is_proof = sizes >= parameters.min_largest
         # The published scores are not smoothed, so that evidence has made its own test of noise.
         if not self._is_published:
-            masses = np.clip(scores / self._threshold, 0, parameters.max_voxel_mass)
-            is_kept &= np.bincount(trees, masses) >= parameters.min_mass
+            is_kept &= np.bincount(trees, scores / self._threshold) >= parameters.min_mass
             is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
             is_proof &= np.bincount(trees, is_beyond_noise) >= parameters.min_proof
         if not (is_kept & is_proof).any():

@@ -605,16 +605,9 @@ class SlowFlowParameters:
         origin=Origin.FITTED,
         off=0,
     )
-    core_score: float = parameter(
-        6.0,
-        "The score that a core of slow flow must reach.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=0,
-    )
     core_distance: int = parameter(
         3,
-        "How far from such a core slow flow may lie.",
+        "How far slow flow may lie from a core, which is curved like a tube or a blob.",
         unit="pairs of voxels",
         origin=Origin.FITTED,
     )
@@ -629,7 +622,7 @@ class SlowFlowParameters:
 
 @dataclass(frozen=True)
 class MixtureParameters:
-    """How the mixture of intensities is fitted. Only the default preset uses the last three."""
+    """How the mixture of intensities is fitted. Only the default preset uses the last two."""
 
     bins: int = parameter(
         1024, "The number of bins in the histogram.", unit="count", origin=Origin.CHOSEN
@@ -680,13 +673,6 @@ class MixtureParameters:
         0.003,
         "How much better a mixture with a Maxwell must fit to be chosen.",
         unit="nats per voxel",
-        origin=Origin.CHOSEN,
-        off=inf,
-    )
-    dark_outlier_score: float = parameter(
-        5.0,
-        "Voxels this far below the background, such as fat and air at a mask's edge, are left out.",
-        unit="SD",
         origin=Origin.CHOSEN,
         off=inf,
     )
@@ -794,13 +780,6 @@ class TreeParameters:
         unit="voxels at the threshold",
         origin=Origin.FITTED,
         off=0,
-    )
-    max_voxel_mass: float = parameter(
-        2.0,
-        "No voxel counts for more than this in that sum.",
-        unit="voxels at the threshold",
-        origin=Origin.FITTED,
-        off=inf,
     )
     max_rim_fraction: float = parameter(
         0.5,

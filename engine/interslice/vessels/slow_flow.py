@@ -89,8 +89,7 @@ def _vote(
     for image in blurred, _blur(runtime, runtime.upload(intact), parameters):
         votes &= runtime.download(wall_margin(runtime, image, peaks, wall)) > 1
     # A sheet, such as the scalp, is wide too, but it has no core like a tube's or a blob's.
-    min_core = runtime.upload(parameters.core_score * noise)
-    never_sure = runtime.upload(np.full_like(noise, np.inf))
-    cores = ridge_cores(runtime, blurred, blurred, min_core, never_sure)
+    zero, infinity = (runtime.upload(np.full_like(noise, level)) for level in (0, np.inf))
+    cores = ridge_cores(runtime, blurred, blurred, zero, infinity)  # Shape alone decides.
     votes &= runtime.download(dilate(runtime, cores, parameters.core_distance)) > 0
     return scores, runtime.upload(votes)

@@ -220,6 +220,28 @@ def test_flaws_of_real_scans_cost_little(spoil):
     assert jaccard(segment(spoil(TREE.volume.voxels)), TREE.truth) > 0.72
 
 
+def test_a_large_marker_is_not_taken_for_the_plateau_of_a_vessel():
+    voxels = TREE.volume.voxels.copy()
+    voxels[4:12, 4:12, 4:12] += 3000
+    vessels = segment(voxels)
+    vessels[:18, :18, :18] = False
+    assert jaccard(vessels, TREE.truth) > 0.6  # Under the wall of flat vessels it would be 0.3.
+
+
+def test_little_of_the_tissue_that_is_bright_near_a_coil_is_taken_for_vessel():
+    """The very brightest of it still is. With no allowance for shading, twice as much would be."""
+    case = filled_tree(seed=3, trunk=4)
+    z, y, x = np.indices(case.truth.shape)
+    shading = 300 * np.exp(-((x - 48) ** 2 + y**2 + (z - 32) ** 2) / (2 * 30**2))
+    vessels = segment(case.volume.voxels + shading)
+    assert vessels[case.truth].mean() > 0.85
+    assert vessels[~case.truth].mean() < 0.025
+
+
+def test_the_highest_sensitivity_adds_no_faint_specks():
+    assert segment_vessels(filled_tree(seed=3, trunk=4).volume, sensitivity=1).trees == 1
+
+
 def test_nothing_outside_a_mask_counts_and_a_mask_is_placed_by_its_affine():
     mask = np.zeros(TREE.truth.shape, bool)
     mask[8:56, 20:80, :50] = True
