@@ -281,7 +281,7 @@ class VesselSearch(Mode):
                     runtime, self._volume, request.options, mask, request.crop
                 )
             except NoVesselsError as error:
-                found = VesselResult.nothing(str(error))
+                found = VesselResult.empty(str(error))
             yield solver
         if solver and not found:
             # Under the slider, growing from nothing each time would flicker.

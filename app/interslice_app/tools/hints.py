@@ -66,8 +66,8 @@ def choose_vessel_hint(search: VesselSearch, keeps: bool) -> str:
         return "The search was stopped. Press Resume, or Discard to go back to drawing."
     if not found or found.trees is None:
         return "Looking for vessels. Esc stops."
-    if found.reason:
-        return f"No vessels were found. {found.reason}"
+    if found.notes:
+        return found.notes[0]
     click = (
         "keep its tree, Ctrl+click to remove it"
         if keeps

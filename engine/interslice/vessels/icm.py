@@ -28,25 +28,21 @@ class VesselResult:
     """The voxels that are vessel, by ascending flat index in the scan.
 
     `trees` has the number of each voxel's tree, and is None while the vessels still grow. In an
-    empty result, `reason` says why it is empty.
+    empty result, a note says why it is empty.
     """
 
     indices: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     trees: NDArray[np.intp] | None = None
-    reason: str = ""
+    notes: tuple[str, ...] = ()
 
     @property
     def tree_count(self) -> int:
         return 0 if self.trees is None else int(self.trees.max(initial=-1)) + 1
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (f"No vessels were found. {self.reason}",) if self.reason else ()
-
     @staticmethod
-    def nothing(reason: str) -> "VesselResult":
+    def empty(cause: str) -> "VesselResult":
         """Return a final result that is empty."""
-        return VesselResult(trees=np.zeros(0, np.intp), reason=reason)
+        return VesselResult(trees=np.zeros(0, np.intp), notes=(f"No vessels were found. {cause}",))
 
 
 class IcmSolver:
@@ -193,7 +189,7 @@ class IcmSolver:
         evidence, parameters = self.evidence, self._parameters.trees
         is_flooded = len(members) > parameters.max_roi_fraction * evidence.roi_size
         if is_flooded and not evidence.is_isolated:
-            return VesselResult.nothing(
+            return VesselResult.empty(
                 "Over a third of the region would be vessel. Give a range or a wider mask."
             )
         trees = label_trees(evidence.candidates.indices[members], evidence.box.shape)
@@ -204,10 +200,11 @@ class IcmSolver:
         is_proof = sizes >= parameters.min_largest
         # The published scores are not smoothed, so that evidence has made its own test of noise.
         if not self._is_published:
-            is_kept &= np.bincount(trees, scores / self._threshold) >= parameters.min_mass
+            masses = np.clip(scores / self._threshold, 0, parameters.max_voxel_mass)
+            is_kept &= np.bincount(trees, masses) >= parameters.min_mass
             is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
             is_proof &= np.bincount(trees, is_beyond_noise) >= parameters.min_proof
         if not (is_kept & is_proof).any():
-            return VesselResult.nothing(only_noise_note(evidence.options.dark))
+            return VesselResult.empty(only_noise_note(evidence.options.dark))
         stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
         return VesselResult(self._to_scan_indices(members[stays]), new_numbers[trees[stays]])

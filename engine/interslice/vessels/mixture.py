@@ -23,7 +23,7 @@ class Histogram:
     """The centres of equal bins, and the fraction of the values that falls in each."""
 
     centres: Float64Array
-    shares: Float64Array
+    fractions: Float64Array
 
     @staticmethod
     def from_values(values: NDArray[Any], bins: int) -> "Histogram":
@@ -36,7 +36,7 @@ class Histogram:
         return float(self.centres[1] - self.centres[0])
 
     def quantile(self, fraction: float) -> float:
-        return float(self.centres[np.searchsorted(self.shares.cumsum(), fraction)])
+        return float(self.centres[np.searchsorted(self.fractions.cumsum(), fraction)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Mixture:
     @cached_property
     def log_likelihood(self) -> float:
         """The mean log likelihood of the histogram's values, in nats."""
-        return float(self.histogram.shares @ np.log(self.densities(self.histogram.centres).sum(0)))
+        return float(self.histogram.fractions @ np.log(self.densities(self.histogram.centres).sum(0)))
 
     @cached_property
     def background(self) -> tuple[float, float]:
@@ -146,7 +146,7 @@ def _fit_with_maxwell(
     histogram: Histogram, gaussian_weight: float, parameters: MixtureParameters
 ) -> Mixture:
     """Fit all three components, from this first weight for the Gaussian. A weight of 0 stays 0."""
-    smoothed = np.convolve(histogram.shares, np.hanning(parameters.mode_window), "same")
+    smoothed = np.convolve(histogram.fractions, np.hanning(parameters.mode_window), "same")
     mode = max(float(histogram.centres[smoothed.argmax()]), histogram.step)
     scale, vessel_weight = mode / math.sqrt(2), parameters.initial_vessels_with_maxwell
     weights = np.array([1 - vessel_weight - gaussian_weight, gaussian_weight, vessel_weight])
@@ -166,7 +166,7 @@ def _step_em(mixture: Mixture, min_vessel_weight: float) -> Mixture:
     """Return the mixture after one step of EM. No component becomes narrower than a bin."""
     histogram, values = mixture.histogram, mixture.histogram.centres
     densities = mixture.densities(values)
-    responsibilities = densities * (histogram.shares / densities.sum(axis=0))
+    responsibilities = densities * (histogram.fractions / densities.sum(axis=0))
     weights = responsibilities.sum(axis=1)
     maxwell, gaussian, _ = responsibilities / np.maximum(weights[:, None], _TINY)
     mean = float(gaussian @ values)

@@ -781,6 +781,13 @@ class TreeParameters:
         origin=Origin.FITTED,
         off=0,
     )
+    max_voxel_mass: float = parameter(
+        2.0,
+        "No voxel counts for more than this in that sum, so that a bright speck is no tree.",
+        unit="voxels at the threshold",
+        origin=Origin.FITTED,
+        off=inf,
+    )
     max_rim_fraction: float = parameter(
         0.5,
         "A tree is dropped if this much of it lies beside what is past the range, as marrow does.",

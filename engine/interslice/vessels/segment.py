@@ -199,7 +199,7 @@ def segment_vessels(
         try:
             solver = yield from search(runtime, image, options, inside, None)
         except NoVesselsError as error:
-            return VesselResult.nothing(str(error)), None
+            return VesselResult.empty(str(error)), None
         result = solver.solve(sensitivity)
         if with_doubt and result.tree_count:
             return result, solver.measure_doubt(sensitivity)

@@ -44,7 +44,7 @@ class MixturePlot(QWidget):
     def _paint(self, painter: QPainter, evidence: Evidence) -> None:
         mixture, width, height = evidence.mixture, self.width(), self.height() - _LABEL_HEIGHT
         values, order = mixture.histogram.centres, 1 if evidence.unit > 0 else -1
-        bars = mixture.histogram.shares[::order].reshape(_BARS, -1).mean(axis=1)
+        bars = mixture.histogram.fractions[::order].reshape(_BARS, -1).mean(axis=1)
         maxwell, gaussian, uniform = mixture.densities(values[::order]) * mixture.histogram.step
 
         def compute_heights(fractions: Float64Array) -> list[float]:
