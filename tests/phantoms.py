@@ -10,11 +10,13 @@ SPACING = (0.7, 0.9, 2.5)
 
 
 def dice(a, b):
+    """Return the Dice of two masks, or of all the labels of two label volumes."""
     a, b = np.asarray(a) > 0, np.asarray(b) > 0
     return 2 * (a & b).sum() / (a.sum() + b.sum())
 
 
 def texture(shape, seed=0, sigma=2.0):
+    """Smooth noise with a standard deviation of 1."""
     smooth = ndimage.gaussian_filter(np.random.default_rng(seed).standard_normal(shape), sigma)
     return (smooth / smooth.std()).astype(np.float32)
 
@@ -25,6 +27,7 @@ def circle(x, y, radius, count=60):
 
 
 def only_slices(labels, slices, dimension=0):
+    """Return a copy of the labels that is empty on all other slices."""
     keys = np.zeros_like(labels)
     np.moveaxis(keys, dimension, 0)[list(slices)] = np.moveaxis(labels, dimension, 0)[list(slices)]
     return keys
@@ -40,7 +43,7 @@ def imaged(truth, spacing=SPACING, noise=10):
 
 
 class BentTube:
-    """Leaves the straight line between slices 3 and 21, so blending their shapes misses it."""
+    """A tube that leaves the straight line between slices 3 and 21, so blending misses it."""
 
     shape, radius = (25, 64, 80), 10
 
@@ -83,17 +86,19 @@ def tube_and_decoy():
 
 
 def branch():
+    """A tube that parts into two."""
     k, j, i = np.ogrid[:25, :64, :80]
     return (np.hypot(i - 40 - 0.7 * k, j - 32) < 9) | (np.hypot(i - 40 + 0.7 * k, j - 32) < 9)
 
 
 def ring():
+    """A hollow tube that drifts sideways."""
     k, j, i = np.ogrid[:25, :64, :80]
     return abs(np.hypot(i - 30 - 0.5 * k, j - 32) - 15) < 4
 
 
 def faint_ball():
-    """Its end slices are small caps, and noise hides its edge from any single voxel."""
+    """A ball whose end slices are small caps, and whose edge no single voxel shows for noise."""
     k, j, i = np.ogrid[:25, :80, :80]
     truth = (2.5 * (k - 12)) ** 2 + (j - 38) ** 2 + (i - 42 - 0.3 * k) ** 2 < 23**2
     return imaged(truth, (1, 1, 2.5), noise=150), truth
@@ -105,15 +110,18 @@ def wavy_sheet(x, k):
 
 
 def sheet_image():
+    """A scan of the wavy sheet as a thin bright wall."""
     k, j, i = np.ogrid[:25, :64, :80]
     return imaged(np.exp(-0.5 * ((j - wavy_sheet(i, k)) / 1.5) ** 2), (1, 1, 2))
 
 
 def winding_point(k):
+    """The x and y of a point that winds through the slices."""
     return 20.3 + 1.3 * k + 3 * np.sin(k / 4), 24.6 + 9 * np.sin(k * np.pi / 24)
 
 
 def point_image():
+    """A scan of the winding point as a thin bright vessel."""
     k, j, i = np.ogrid[:25, :64, :80]
     x, y = winding_point(k)
     return imaged(np.exp(-0.5 * (np.hypot(i - x, j - y) / 2) ** 2), (1, 1, 2), noise=5)
@@ -131,21 +139,21 @@ def point_curve(k):
 
 
 def loop_curve(x, y, k, radius):
-    return {"closed": True, "points": [[*each, k] for each in circle(x, y, radius, 12).tolist()]}
+    return {"closed": True, "points": [[*point, k] for point in circle(x, y, radius, 12).tolist()]}
 
 
 def curve_file(*curves, **options):
+    """The contents of a curve file that has one structure."""
     return {"structures": [{"curves": list(curves), **options}]}
 
 
 def organs(side, depth, count=20):
-    """A winding organ, label 1, among thin ones. All run through the whole scan."""
+    """The voxels and labels of a winding organ, label 1, among thin ones. All span the scan."""
     k, j, i = np.ogrid[:depth, :side, :side]
-    sway, labels = (
-        side / 40 * np.sin(2 * np.pi * k / depth),
-        np.zeros((depth, side, side), np.uint8),
-    )
+    sway = side / 40 * np.sin(2 * np.pi * k / depth)
+    labels = np.zeros((depth, side, side), np.uint8)
     for n in range(count):
-        x, y = side / 2 + 0.38 * side * bool(n) * np.array([np.cos(n / 3.1), np.sin(n / 3.1)])
-        labels[(i - x - sway) ** 2 + (j - y) ** 2 < (side * (0.04 if n else 0.22)) ** 2] = n + 1
+        distance, radius = (0.38 * side, 0.04 * side) if n else (0, 0.22 * side)
+        x, y = side / 2 + distance * np.array([np.cos(n / 3.1), np.sin(n / 3.1)])
+        labels[(i - x - sway) ** 2 + (j - y) ** 2 < radius**2] = n + 1
     return (150 * (labels > 0) + 25 * texture(labels.shape)).astype(np.int16), labels

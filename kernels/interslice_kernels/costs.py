@@ -1,17 +1,26 @@
-"""Markov cost fields, carried from slice to slice."""
+"""Launchers for the Markov cost fields, which are streamed from slice to slice."""
 
 import math
 from dataclasses import dataclass
 
+from interslice_kernels.definitions import Layout
 from interslice_kernels.runtime import MAX_RADIUS, DeviceStack, Float32Array, Runtime
 
 UP, DOWN = 0, 1
-_CHANNELS = 3
+STATE, WARPED = Layout("state"), Layout("warped")
+FLOW_PLANES = 4
+"""The flows of a pair of slices are x and y of the flow up, and then x and y of the flow down."""
+
+_PHASES_PER_STEP = 2  # Warping, and minimising.
 
 
 @dataclass(frozen=True)
 class Transition:
-    """A step of d pixels that changes intensity by g costs |d|²/2k_d² + g²/2k_g²."""
+    """The cost of a path's step from one slice to the next.
+
+    A step that strays d pixels from the registration and changes intensity by g costs
+    |d|²/2k_d² + g²/2k_g². It may stray up to `radius` pixels along each axis.
+    """
 
     k_d: float
     k_g: float
@@ -27,35 +36,40 @@ class Transition:
 
     @property
     def gain(self) -> float:
-        """What intensities are multiplied by, to make their weight 1."""
+        """The factor for intensities that makes the weight of their squared change 1."""
         return math.sqrt(0.5) / self.k_g
 
 
 class Sweep:
-    """The costs from a key's inside and outside, and its distance as carried, on `depth` slices.
+    """One key's cost fields on `depth` consecutive slices.
 
-    It starts on the first slice if it goes `UP`, and on the last if `DOWN`.
+    Each slice has the planes of `STATE`: the costs from the key's inside and from its outside, and
+    the key's signed distance as the flows carry it. A sweep starts on its first slice if its
+    `direction` is `UP`, and on its last if that is `DOWN`.
     """
 
-    def __init__(self, runtime: Runtime, way: int, depth: int, shape: tuple[int, ...]) -> None:
-        self._runtime, self.way, self._depth = runtime, way, depth
-        self.states = runtime.planes(_CHANNELS * depth, *shape)
+    def __init__(
+        self, runtime: Runtime, direction: int, depth: int, shape: tuple[int, ...]
+    ) -> None:
+        self._runtime, self.direction, self.depth = runtime, direction, depth
+        self._first = 0 if direction == UP else depth - 1
+        self.states = runtime.planes(STATE.count * depth, *shape)
 
     def start(self, distances: DeviceStack, key: int) -> "Sweep":
-        first = self.way * (self._depth - 1)
-        self._runtime.launch("start_sweep", self.states, first, distances, key, depth=1)
+        """Start from the key whose signed distance is plane `key` of `distances`."""
+        self._runtime.launch("start_sweep", self.states, self._first, distances, key, depth=1)
         return self
 
     def resume(self, other: "Sweep", at: int) -> "Sweep":
-        """Start from what another found on its slice `at`."""
-        first, part = self.way * (self._depth - 1), range(_CHANNELS * at, _CHANNELS * (at + 1))
-        self._runtime.copy(self.states, _CHANNELS * first, other.states, part)
+        """Start from what another sweep has found on its slice `at`."""
+        part = range(STATE.count * at, STATE.count * (at + 1))
+        self._runtime.copy(self.states, STATE.count * self._first, other.states, part)
         return self
 
     def download(self) -> Float32Array:
-        """As [slice, channel, y, x]."""
+        """Return the states as an array of [slice, plane of `STATE`, y, x]."""
         states = self._runtime.download(self.states)
-        return states.reshape(-1, _CHANNELS, *states.shape[1:])
+        return states.reshape(-1, STATE.count, *states.shape[1:])
 
 
 def advance(
@@ -65,19 +79,12 @@ def advance(
     flows: DeviceStack,
     transition: Transition,
 ) -> None:
-    """Take one sweep, or one up and one down, through `images`. costs.cl describes the flows."""
-    (depth, height, width), first, last = images[1:], sweeps[0], sweeps[-1]
-    given = last.states, runtime.planes(2 * _CHANNELS, height, width), images, flows
+    """Stream one sweep, or one up and then one down, through all the `images`."""
+    first, last = sweeps[0], sweeps[-1]
+    scratch = runtime.planes(2 * WARPED.count, images.height, images.width)
+    arguments = last.states, scratch, images, flows, images.depth, first.direction
     weights = transition.gain, transition.radius, transition.distance_weight
-    alone = runtime.is_for_one_core(len(sweeps), height * width * (2 * transition.radius + 1) ** 2)
-    runtime.launch_phases(
-        "sweep",
-        first.states,
-        len(sweeps),
-        2 * (depth - 1),
-        alone,
-        *given,
-        depth,
-        first.way,
-        *weights,
-    )
+    taps = images.height * images.width * (2 * transition.radius + 1) ** 2
+    alone = runtime.is_for_one_core(len(sweeps), taps)
+    phases = _PHASES_PER_STEP * (images.depth - 1)
+    runtime.launch_phases("sweep", first.states, len(sweeps), phases, alone, *arguments, *weights)

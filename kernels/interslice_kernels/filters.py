@@ -1,4 +1,4 @@
-"""Launchers for filters.cl, volumes.cl and distances.cl."""
+"""Launchers for blurs, dilations, signed distances and arithmetic on stacks of planes."""
 
 import math
 from typing import Any
@@ -9,23 +9,28 @@ from numpy.typing import NDArray
 from interslice_kernels.runtime import MAX_RADIUS, DeviceStack, Float32Array, Runtime
 
 
-def gaussian_taps(sigma: float, radius: int) -> Float32Array:
-    """From the centre outward."""
-    taps = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
+def compute_gaussian_taps(sigma: float, radius: int) -> Float32Array:
+    """Return one half of a Gaussian filter, from its centre outward. A sigma of 0 does nothing."""
+    offsets = np.arange(radius + 1)
+    taps = np.exp(-0.5 * (offsets / sigma) ** 2) if sigma else offsets == 0
     return np.array(taps / (2 * taps.sum() - 1), np.float32)
 
 
 class Blur:
-    """A Gaussian cut off at `radius`, by default three sigmas, with edges repeated."""
+    """A Gaussian blur that repeats the edges. It is cut off at `radius`, or else at three sigmas.
+
+    `taps` are the two arguments by which a kernel takes it: the filter, and its radius.
+    """
 
     def __init__(self, runtime: Runtime, sigma: float, radius: int = 0) -> None:
         self._runtime, radius = runtime, radius or math.ceil(3 * sigma)
         if radius > MAX_RADIUS:
             raise ValueError(f"a blur of {sigma} pixels reaches past {MAX_RADIUS}")
-        self.taps = runtime.table(gaussian_taps, sigma, radius), radius
+        self.filter, self.radius = runtime.table(compute_gaussian_taps, sigma, radius), radius
+        self.taps = self.filter, radius
 
     def __call__(self, planes: DeviceStack, out: DeviceStack | None = None) -> DeviceStack:
-        """Within each plane. `out` is not `planes`."""
+        """Blur within each plane. `out` must not be `planes`."""
         out = out or self._runtime.like(planes)
         self._runtime.launch("blur", out, planes, *self.taps)
         return out
@@ -40,30 +45,43 @@ class Blur:
 
 
 def dilate_in_plane(runtime: Runtime, planes: DeviceStack, radius: int) -> DeviceStack:
+    """Return the maximum of the square around each pixel."""
     out = runtime.like(planes)
     runtime.launch("dilate", out, planes, radius)
     return out
 
 
 def dilate(runtime: Runtime, volume: DeviceStack, radius: int) -> DeviceStack:
-    """The greatest value in the cube around each voxel."""
+    """Return the maximum of the cube around each voxel."""
     across = runtime.like(volume)
     runtime.launch("dilate_planes", across, volume, radius, volume.depth)
     return dilate_in_plane(runtime, across, radius)
 
 
+def subtract(
+    runtime: Runtime, out: DeviceStack, planes: DeviceStack, other: DeviceStack, factor: float
+) -> DeviceStack:
+    """Write `planes` − `factor` · `other` to `out`, which may be either of them."""
+    runtime.launch("subtract", out, planes, other, factor)
+    return out
+
+
 def rescale(
     runtime: Runtime, planes: DeviceStack, zero: float, unit: float, limits: tuple[float, float]
 ) -> DeviceStack:
+    """Return (`planes` − `zero`) / `unit`, clipped to the `limits`."""
     out = runtime.like(planes)
     runtime.launch("rescale", out, planes, zero, unit, *limits)
     return out
 
 
-def signed_distances(
+def compute_signed_distances(
     runtime: Runtime, masks: NDArray[Any] | list[NDArray[Any]], pixel: tuple[float, float] = (1, 1)
 ) -> DeviceStack:
-    """Negative inside, and half a pixel on either side of each outline. `pixel` is (y, x)."""
+    """Return the exact distance to each mask's outline, which is negative inside.
+
+    The pixels on either side of an outline are half a pixel from it. `pixel` is their size (y, x).
+    """
     planes = runtime.upload(masks)
     columns = runtime.like(planes)
     runtime.launch_columns("column_distances", columns, planes)

@@ -1,56 +1,38 @@
-"""Dense registration of two images to each other, coarse to fine."""
+"""The launcher for the steps that register two images to each other at one scale."""
 
-import numpy as np
-
+from interslice_kernels.definitions import Layout, read_define
 from interslice_kernels.filters import Blur
-from interslice_kernels.resampling import Sampling, resample
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-_SHORTEST_SIDE_TO_HALVE = 32
-_ITERATIONS = 5
-_BACKGROUND_SHARE = 0.7
-_DAMPING = 0.014**2
-# From the finest level on. A slide along an edge on a coarse one would throw all the rest off.
-_RELATIVE_DAMPINGS = 0.01, 0.15, 0.6, 0.6
-_LEVELS = len(_RELATIVE_DAMPINGS)
-_TAPS_A_PHASE = 60
-_HALVING, _DOUBLING = (Sampling(0, 2, 1),) * 2, (Sampling(0, 0.5, 1),) * 2
-
-FURTHEST = _ITERATIONS * (2**_LEVELS - 1)
-"""No flow is longer than this along either axis."""
+WINDOW_RADIUS, REGULARISER_RADIUS = read_define("WINDOW_RADIUS"), read_define("REGULARISER_RADIUS")
+_TERM, _WORK = Layout("term"), Layout("work")
+_PHASES_PER_STEP = 3
+_TAPS_PER_PHASE = 60  # For each pixel, on average.
 
 
-class PairRegistration:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._no_motion = runtime.upload(np.zeros((4, 1, 1), np.float32))
-        self._denoise, self._antialias, self._background = (
-            Blur(runtime, sigma) for sigma in (0.5, 0.8, 3)
-        )
-
-    def __call__(self, pair: DeviceStack) -> DeviceStack:
-        """Return u[0] and u[1], x first, with pair[d](x + u[d](x)) ≈ pair[1 - d](x).
-
-        Contrast that matters should be about 0.1 to 1.
-        """
-        runtime, levels = self._runtime, [self._denoise(pair)]
-        while len(levels) < _LEVELS and min(shape := levels[-1][2:]) >= _SHORTEST_SIDE_TO_HALVE:
-            coarser = runtime.planes(2, *((side + 1) // 2 for side in shape))
-            levels.append(resample(runtime, coarser, self._antialias(levels[-1]), _HALVING))
-        flows = self._no_motion
-        for level, damping in reversed(list(zip(levels, _RELATIVE_DAMPINGS, strict=False))):
-            flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
-            detail = self._background(level)
-            runtime.launch("subtract", detail, level, detail, _BACKGROUND_SHARE)
-            refine(runtime, flows, detail, _ITERATIONS, damping)
-        return flows
-
-
-def refine(
-    runtime: Runtime, flows: DeviceStack, pair: DeviceStack, steps: int, damping: float
+def refine_flows(
+    runtime: Runtime,
+    flows: DeviceStack,
+    pair: DeviceStack,
+    *,
+    steps: int,
+    window_sigma: float,
+    regulariser_sigma: float,
+    min_damping: float,
+    relative_damping: float,
+    max_step: float,
 ) -> None:
-    work, terms, sums = (runtime.like(pair, n) for n in (3, 5, 5))
-    window, regulariser = Blur(runtime, 2, radius=6), Blur(runtime, 1.5, radius=5)
-    given = work, terms, sums, pair, window.taps[0], regulariser.taps[0], _DAMPING, damping
-    alone = runtime.is_for_one_core(2, _TAPS_A_PHASE * pair.height * pair.width)
-    runtime.launch_phases("refine_flows", flows, 2, 3 * steps + 1, alone, *given)
+    """Improve in place the flows u[0] and u[1], so that pair[d](x + u[d](x)) ≈ pair[1 − d](x).
+
+    Each Gauss-Newton step solves for the motion within a Gaussian window. Its damping is
+    `min_damping` plus `relative_damping` times the squared gradient. The step is clipped to
+    `max_step` pixels along each axis, and the flow is then smoothed by the regulariser.
+    """
+    work, terms, sums = (runtime.like(pair, layout.count) for layout in (_WORK, _TERM, _TERM))
+    window = Blur(runtime, window_sigma, WINDOW_RADIUS).filter
+    regulariser = Blur(runtime, regulariser_sigma, REGULARISER_RADIUS).filter
+    arguments = work, terms, sums, pair, window, regulariser
+    limits = min_damping, relative_damping, max_step
+    alone = runtime.is_for_one_core(2, _TAPS_PER_PHASE * pair.height * pair.width)
+    phases = _PHASES_PER_STEP * steps + 1  # The extra one smooths the last update.
+    runtime.launch_phases("refine_flows", flows, 2, phases, alone, *arguments, *limits)

@@ -1,39 +1,60 @@
-"""The oriented prior, and smoothing along it."""
+"""The oriented prior of the vessel search, and the launcher that smooths along it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from interslice_kernels.definitions import Layout, read_define
+from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.runtime import DeviceStack, Float32Array, Runtime
 
-# Half of a voxel's neighbours, as (x, y, z).
-_OFFSETS = np.array(list(np.ndindex(3, 3, 3)))[:13, ::-1] - 1
+_PRIOR = Layout("prior")
+# Half of a voxel's neighbours, as (x, y, z). The others are their opposites.
+_OFFSETS = np.array(list(np.ndindex(3, 3, 3)))[: read_define("OFFSETS"), ::-1] - 1
+_ANGLE_SAMPLES = 200
 
 
 @dataclass(frozen=True)
 class Prior:
-    """A neighbour's weight falls with distance by `sigma_g`, and with angle by `sigma_h`."""
+    """What a neighbour weighs, by its distance and by how well it lies along the local frame."""
 
-    sigma_g: float = 1
-    sigma_h: float = 0.2
-    beta1: float = 3
-    beta2: float = 2
+    sigma_g: float = parameter(
+        1, "How fast the weight falls with distance.", unit="voxels", origin=Origin.PUBLISHED
+    )
+    sigma_h: float = parameter(
+        0.2, "How fast the weight falls with angle.", unit="1 − cosine", origin=Origin.PUBLISHED
+    )
+    beta1: float = parameter(
+        3, "The weight along a vessel.", unit="nats", origin=Origin.PUBLISHED, off=0
+    )
+    beta2: float = parameter(
+        2, "The weight around a vessel.", unit="nats", origin=Origin.PUBLISHED, off=0
+    )
 
     @property
     def table(self) -> Float32Array:
-        lengths = np.linalg.norm(_OFFSETS, axis=1, keepdims=True)
+        """The prior as the kernels read it, with a row for each pair of opposite neighbours."""
+        lengths = np.linalg.norm(_OFFSETS, axis=1)
         closeness = np.exp(-0.5 * (lengths / self.sigma_g) ** 2)
-        falloff = np.full_like(lengths, -0.5 / self.sigma_h**2)
-        columns = _OFFSETS / lengths, self.beta1 * closeness, self.beta2 * closeness, falloff
-        return np.hstack(columns, dtype=np.float32)
+        x, y, z = _OFFSETS.T / lengths
+        columns = _PRIOR.arrange(
+            x=x,
+            y=y,
+            z=z,
+            first_weight=self.beta1 * closeness,
+            second_weight=self.beta2 * closeness,
+            falloff=np.full_like(lengths, -0.5 / self.sigma_h**2),
+        )
+        return np.stack(columns, axis=1, dtype=np.float32)
 
     @property
     def total(self) -> float:
-        """What all 26 neighbours weigh, on average over frames."""
-        table = self.table.astype(float)
+        """What all 26 neighbours weigh together, on average over all frames."""
+        columns = _PRIOR.columns(self.table.astype(float))
+        weights = columns["first_weight"] + columns["second_weight"]
         # The cosine between an offset and a random direction is uniform.
-        discrepancies = (np.arange(200) + 0.5) / 200
-        return float(2 * table[:, 3:5].sum() * np.exp(table[0, 5] * discrepancies**2).mean())
+        discrepancies = (np.arange(_ANGLE_SAMPLES) + 0.5) / _ANGLE_SAMPLES
+        return float(2 * weights.sum() * np.exp(columns["falloff"][0] * discrepancies**2).mean())
 
 
 def smooth_along(
@@ -41,14 +62,14 @@ def smooth_along(
     volume: DeviceStack,
     frames: DeviceStack,
     prior: Prior,
-    own: float,
+    own_weight: float,
     passes: int,
 ) -> DeviceStack:
-    """Average along the structure `passes` times. A voxel itself weighs `own`."""
+    """Average each voxel with its neighbours, as the prior weighs them, `passes` times over."""
     table = runtime.constants(prior.table)
-    turns = [runtime.like(volume) for _ in range(min(passes, 2))]
+    buffers = [runtime.like(volume) for _ in range(min(passes, 2))]
     for n in range(passes):
-        out = turns[n % 2]
-        runtime.launch("smooth_along", out, volume, frames, table, own, volume.depth)
+        out = buffers[n % 2]
+        runtime.launch("smooth_along", out, volume, frames, table, own_weight, volume.depth)
         volume = out
     return volume

@@ -1,4 +1,4 @@
-"""Launchers for resampling.cl."""
+"""Launchers that resample planes and volumes, by area means or by linear interpolation."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,10 @@ from interslice_kernels.runtime import DeviceStack, Runtime
 
 
 class Sampling(NamedTuple):
-    """Along one axis, pixel n is the mean from start + n * step over `span` source pixels."""
+    """Where the pixels of a result lie along one axis of its source, in source pixels.
+
+    Pixel n is the mean over `span` pixels from `start` + n · `step` on.
+    """
 
     start: float
     step: float
@@ -17,20 +20,20 @@ def resample(
     runtime: Runtime,
     out: DeviceStack,
     planes: DeviceStack,
-    boxes: tuple[Sampling, Sampling],
+    sampling: tuple[Sampling, Sampling],
     gains: tuple[float, float] = (1, 1),
     part: range | None = None,
     at: int = 0,
 ) -> DeviceStack:
-    """Put a `part` of the planes into `out`, from plane `at` on. `boxes` are along y and x.
+    """Resample a `part` of the planes into `out`, from its plane `at` on.
 
-    Planes are multiplied by the two `gains` in turn.
+    `sampling` is along y and x. The planes are multiplied by the two `gains` in turn.
     """
     part = range(planes.depth) if part is None else part
-    down = planes.height, *boxes[0], *gains
-    across, depth = (planes.width, *boxes[1]), len(part)
+    down = planes.height, *sampling[0], *gains
+    across, depth = (planes.width, *sampling[1]), len(part)
     # Going across a row needs gathers, so that is done where there are fewer rows.
-    if boxes[0].step > 1:
+    if sampling[0].step > 1:
         between = runtime.planes(depth, out.height, planes.width)
         runtime.launch("resample_down", between, planes, 0, part.start, *down)
         runtime.launch("resample_across", out, between, at, 0, *across, depth=depth)
@@ -45,14 +48,15 @@ def resample_volume(
     runtime: Runtime,
     out: DeviceStack,
     volume: DeviceStack,
-    boxes: tuple[Sampling, Sampling, Sampling],
+    sampling: tuple[Sampling, Sampling, Sampling],
 ) -> DeviceStack:
-    """`boxes` are along z, y and x. The planes are resampled while they are fewest."""
-    across = volume.depth, *boxes[0]
-    if boxes[0].step > 1:
+    """Resample a volume into `out`. `sampling` is along z, y and x."""
+    across = volume.depth, *sampling[0]
+    # The planes are resampled within themselves while there are fewer of them.
+    if sampling[0].step > 1:
         fewer = runtime.planes(out.depth, volume.height, volume.width)
         runtime.launch("resample_planes", fewer, volume, *across)
-        return resample(runtime, out, fewer, boxes[1:])
+        return resample(runtime, out, fewer, sampling[1:])
     fewer = runtime.planes(volume.depth, out.height, out.width)
-    runtime.launch("resample_planes", out, resample(runtime, fewer, volume, boxes[1:]), *across)
+    runtime.launch("resample_planes", out, resample(runtime, fewer, volume, sampling[1:]), *across)
     return out

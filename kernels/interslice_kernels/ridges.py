@@ -1,14 +1,41 @@
-"""Launchers for ridges.cl."""
+"""Launchers for the kernels that find the cores and the walls of bright ridges."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-SHARPNESS, ROUNDNESS = 0.05, 0.35
+
+@dataclass(frozen=True)
+class RidgeParameters:
+    """How a point must be curved to count as the core of a tube or a blob."""
+
+    sharpness: float = parameter(
+        0.05,
+        "The minimum of the second steepest curvature.",
+        unit="fraction of the value per voxel²",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    roundness: float = parameter(
+        0.35,
+        "The minimum of the second steepest curvature, which tells a tube from a sheet.",
+        unit="fraction of the steepest curvature",
+        origin=Origin.FITTED,
+        off=0,
+    )
+
+
+DEFAULT_RIDGE = RidgeParameters()
 
 
 class Wall(NamedTuple):
-    """A ridge ends at the highest of three levels; see ridges.cl."""
+    """The rule for where a ridge ends, which is at the highest of three levels.
+
+    They are the fixed level `least`, the fraction `share` of the peak nearby, and what the slope
+    loses in `run` voxels.
+    """
 
     least: float
     share: float
@@ -19,17 +46,24 @@ def ridge_cores(
     runtime: Runtime,
     volume: DeviceStack,
     smooth: DeviceStack,
-    least: DeviceStack,
-    sure: DeviceStack,
+    weak: DeviceStack,
+    strong: DeviceStack,
+    parameters: RidgeParameters = DEFAULT_RIDGE,
 ) -> DeviceStack:
-    out = runtime.like(volume)
-    runtime.launch("ridge_cores", out, volume, smooth, least, sure, SHARPNESS, ROUNDNESS, out.depth)
+    """Return 1 at the cores of ridges, and 0 elsewhere.
+
+    A voxel is a core if `volume` exceeds `strong`, or if it exceeds `weak` and `smooth` is curved
+    there like a tube or a blob.
+    """
+    out, shape = runtime.like(volume), (parameters.sharpness, parameters.roundness)
+    runtime.launch("ridge_cores", out, volume, smooth, weak, strong, *shape, out.depth)
     return out
 
 
 def wall_margin(
     runtime: Runtime, volume: DeviceStack, peaks: DeviceStack, wall: Wall
 ) -> DeviceStack:
+    """Return each value divided by what it would be at the wall, which exceeds 1 inside."""
     out = runtime.like(volume)
     runtime.launch("wall_margin", out, volume, peaks, *wall, out.depth)
     return out

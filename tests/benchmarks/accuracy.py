@@ -1,6 +1,8 @@
-"""Score the fill on labelled volumes: folders that hold image.nii.gz and labels.nii.gz.
+"""Scores each method of the fill on labelled scans, with keys on every 8th and every 16th slice.
 
-Usage: python tests/benchmarks/accuracy.py CASE...
+    python tests/benchmarks/accuracy.py CASE...
+
+A case is a folder with image.nii.gz and labels.nii.gz.
 """
 
 import sys

@@ -21,24 +21,24 @@ from interslice.device import get_runtime
 GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
 
 
-def rows_of(group, options):
-    """Each group has a process of its own, or one peer's idle threads would slow the next."""
+def measure_group(group, options):
+    """Return a group's rows. It gets its own process, or a peer's idle threads slow others."""
     return list(import_module(f"speed.{group}").rows(options))
 
 
-def ratio_text(ratio, is_speedup):
+def format_ratio(ratio, is_speedup):
     return f"{1 / ratio:.3g}× faster" if is_speedup else f"{ratio:.2g}×"
 
 
 def show(row):
-    """Returns whether the floor holds."""
+    """Print a row of the table, and return whether its floor holds."""
     ratio = row.ours / row.theirs
     holds = row.is_right and ratio <= row.floor
     verdict = "FAILS" if not holds else "target" if ratio <= row.target else "floor"
-    times = (f"{1000 * each:,.{1 if each < 0.1 else 0}f}" for each in (row.ours, row.theirs))
-    ratios = (ratio_text(each, row.floor < 1) for each in (ratio, row.floor, row.target))
+    times = (f"{1000 * time:,.{1 if time < 0.1 else 0}f}" for time in (row.ours, row.theirs))
+    ratios = (format_ratio(value, row.floor < 1) for value in (ratio, row.floor, row.target))
     print(
-        "|", " | ".join([row.work, row.peer, *times, *ratios, verdict, row.remark]), "|", flush=True
+        "|", " | ".join([row.work, row.peer, *times, *ratios, verdict, row.note]), "|", flush=True
     )
     return holds
 
@@ -53,7 +53,7 @@ def main():
     print(f"{runtime.name}, {runtime.lanes} lanes, {os.cpu_count()} cores\n")
     print("| Work | Against | Ours, ms | Peer, ms | Ratio | Floor | Target | Meets | |")
     print("|---" * 9 + "|", flush=True)
-    held = [show(row) for group in groups for row in in_a_process(rows_of, group, options)]
+    held = [show(row) for group in groups for row in in_a_process(measure_group, group, options)]
     if "window" in groups:
         print()
         for what, seconds in import_module("speed.window").startup_seconds().items():

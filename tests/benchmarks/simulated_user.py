@@ -1,9 +1,11 @@
-"""Count the curves that a user needs to reach Dice 0.95, with three ways of working.
+"""Counts the curves that a user needs to reach Dice 0.95, with three ways of working.
 
 The user draws a structure's first and last slice, then one more at a time, always exactly as the
 reference has it. Dice is over the whole structure.
 
-Usage: python tests/benchmarks/simulated_user.py CASE...    (needs the `benchmark` extra)
+    python tests/benchmarks/simulated_user.py CASE...
+
+It needs the extra `benchmark`.
 """
 
 import sys
@@ -15,8 +17,8 @@ from pathlib import Path
 import itk
 import numpy as np
 from scipy import ndimage
+from sparse_keys import MIN_SLICES, load_case
 
-import interslice
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
 from interslice.interpolation.methods import fill_gap
@@ -27,7 +29,6 @@ from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.structure import Structure
 
 GOAL = 0.95
-LEAST_SLICES = 10
 
 
 def middle_of_longest_gap(drawn):
@@ -35,7 +36,7 @@ def middle_of_longest_gap(drawn):
     return (first + last) // 2
 
 
-def curves_with_interslice(registration, truth, ends, follows_suggestion):
+def count_curves_with_interslice(registration, truth, ends, follows_suggestion):
     structure, drawn = Structure(1, ""), list(ends)
     while True:
         masks = {SliceIndex(Axis.K, n): SliceMask.of(truth[n]) for n in drawn}
@@ -50,12 +51,16 @@ def curves_with_interslice(registration, truth, ends, follows_suggestion):
         drawn.append(middle_of_longest_gap(drawn) if following is None else following)
 
 
-def curves_with_itk(truth):
-    """Gap by gap, because ITK does not see neighbouring drawn slices as keys and paints on them."""
+def count_curves_with_itk(truth):
+    """Count the curves that ITK's interpolator needs, always halving the longest gap.
+
+    It is run gap by gap, since it does not take neighbouring drawn slices for keys,
+    and paints on them.
+    """
     truth = np.pad(truth[ndimage.find_objects(truth.astype(np.uint8))[0]], [(0, 0), (4, 4), (4, 4)])
 
     @cache
-    def gap(first, last):
+    def interpolate(first, last):
         keys = truth[first : last + 1].astype(np.int16)
         keys[1:-1] = 0
         if last - first == 1:
@@ -65,23 +70,26 @@ def curves_with_itk(truth):
 
     drawn = [0, len(truth) - 1]
     while True:
-        result = np.concatenate([truth[:1], *starmap(gap, pairwise(sorted(drawn)))])
+        result = np.concatenate([truth[:1], *starmap(interpolate, pairwise(sorted(drawn)))])
         if dice(result > 0, truth) >= GOAL:
             return len(drawn)
         drawn.append(middle_of_longest_gap(drawn))
 
 
-def counts(case):
-    """The means over a case's structures: its slices, and the curves needed each way."""
-    image, labels = (interslice.load(case / f"{name}.nii.gz") for name in ("image", "labels"))
+def measure(case):
+    """Return the means over a case's structures: its slices, and the curves needed each way."""
+    image, labels = load_case(case)
     registration, rows = Registration(get_runtime(None), image), []
-    for label in np.unique(labels.voxels[labels.voxels > 0]):
-        truth = labels.voxels == label
+    for label in np.unique(labels[labels > 0]):
+        truth = labels == label
         present = np.flatnonzero(truth.any(axis=(1, 2))).tolist()
-        if len(present) >= LEAST_SLICES:
+        if len(present) >= MIN_SLICES:
             ends = present[0], present[-1]
-            ours = [curves_with_interslice(registration, truth, ends, way) for way in (True, False)]
-            rows.append([len(present), *ours, curves_with_itk(truth)])
+            ours = [
+                count_curves_with_interslice(registration, truth, ends, follows)
+                for follows in (True, False)
+            ]
+            rows.append([len(present), *ours, count_curves_with_itk(truth)])
     return np.mean(rows, axis=0)
 
 
@@ -93,11 +101,11 @@ def main():
     print(f"{'case':32}", *(f"{title:>10}" for title in ("slices", "suggested", "halving", "ITK")))
     table = []
     for case in map(Path, sys.argv[1:]):
-        table.append(counts(case))
+        table.append(measure(case))
         show(case.name, table[-1])
     means = np.mean(table, axis=0)
     show("mean", means)
-    show("as a share of ITK's", means / means[-1])
+    show("as a fraction of ITK's", means / means[-1])
 
 
 if __name__ == "__main__":

@@ -1,44 +1,49 @@
-"""Run under oclgrind: works every kernel on small inputs, and prints those that it has missed."""
+"""Runs every kernel on small inputs under oclgrind, and prints those that it has missed."""
 
 import numpy as np
 
 from interslice import Volume
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, structures_from_keys
+from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.optical_flow import OpticalFlow
+from interslice.interpolation.parameters import RegistrationParameters
 from interslice.interpolation.registration import Registration
 from interslice.model.fill_options import FillOptions
+from interslice.progress import run_steps
 from interslice.vessels.options import VesselOptions
 from interslice.vessels.search import search
 from interslice_kernels import orientation
 from interslice_kernels.costs import DOWN, Sweep, Transition, advance
-from interslice_kernels.flow import PairRegistration
 from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import Prior
 from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
 
-(device,) = (each for each in opencl_devices() if "Oclgrind" in each.name)
+(device,) = (device for device in opencl_devices() if "Oclgrind" in device.name)
 runtime, rng = Runtime(device), np.random.default_rng(0)
 
-# Wider than a work-group, with flows and points that lead far outside.
+# The images are wider than a work-group, and the flows and points lead far outside.
 images = rng.random((2, 5, 35), np.float32)
-flows = 40 * runtime.download(PairRegistration(runtime)(runtime.upload(images))) - 3
+registered = OpticalFlow(runtime, RegistrationParameters()).register(runtime.upload(images))
+flows = 40 * runtime.download(registered) - 3
 far = runtime.upload(flows)
 sweep = Sweep(runtime, DOWN, 2, (5, 35)).start(far, 0)
 advance(runtime, [sweep], runtime.upload(images), far, Transition(1, 1, 3))
-PathStep(runtime, Transition(1, 1, 2), images[0], images, flows, spread=1).arrive(60 * images - 10)
+problem = runtime, Transition(1, 1, 2), images[0], images, flows
+PathStep(*problem, min_normaliser=1e-3, normaliser_sigma=1).arrive(60 * images - 10)
 
 z, y, x = np.indices((4, 7, 9))
 tube = np.hypot(y - 3, x - 4) < 2
 volume = Volume(tube + 0.05 * rng.random(tube.shape), (1, 1.3, 2))
-keys = structures_from_keys(tube & (z % 3 == 0), volume.grid, Axis.K, FillOptions())
-assert fill_structures(Registration(runtime, volume), keys).voxels[1:3].any()
+drawn = Volume(tube & (z % 3 == 0), grid=volume.grid)
+keys = read_structures(drawn, volume.grid, Axis.K, FillOptions())
+assert run_steps(fill_structures(Registration(runtime, volume), keys)).voxels[1:3].any()
 
 list(search(runtime, volume, VesselOptions(), None, None))
 tensors = orientation.quadrature_tensor(runtime, runtime.upload(volume.voxels))
 frames = runtime.download(orientation.frames_of(runtime, tensors)).reshape(2, -1).T
-runtime.largest_buffer = 1100  # Two slabs.
+runtime.largest_buffer = 1100  # This makes two slabs.
 icm = Icm(runtime, tube.shape, np.arange(tube.size), frames, Prior())
 icm.start(3 * rng.random(tube.size, np.float32) - 0.5, 1)
 assert len(icm.sweep())

@@ -1,3 +1,5 @@
+"""The kernels' GPU form, on the device that oclgrind simulates."""
+
 import subprocess
 import sys
 from pathlib import Path

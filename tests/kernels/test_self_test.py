@@ -11,19 +11,19 @@ from numpy.testing import assert_allclose
 from interslice_kernels.selftest import ANSWERS, inputs, self_test
 from interslice_kernels.selftest.problems import solve
 from interslice_kernels.source import kernel_source
-from reference.known_answers import known_answers
+from reference.known_answers import compute_answers
 
 SIGNATURES = dict(re.findall(r"__kernel\s+void\s+(\w+)\(([^)]*)\)", kernel_source()))
 
 
 def with_hook(runtime, hook):
-    """A copy whose launches go through `hook(launch, name, arguments)`, and whose memory is 0.
+    """Return a copy of a runtime whose launches go through `hook(launch, name, arguments)`.
 
-    Fresh memory could still hold the right answer from the run before.
+    Its memory starts as 0, since fresh memory could still hold the right answer from the last run.
     """
 
-    def enqueue(name, size, group, given):
-        hook(lambda: runtime._enqueue(name, size, group, given), name, given)
+    def enqueue(name, size, group, arguments):
+        hook(lambda: runtime._enqueue(name, size, group, arguments), name, arguments)
 
     hooked = copy.copy(runtime)
     hooked._enqueue = enqueue
@@ -32,7 +32,7 @@ def with_hook(runtime, hook):
 
 
 def spoil(runtime, buffer, declaration):
-    """Floats grow by a thousandth, one count grows by 1, and the last true byte turns false."""
+    """Raise all floats by a thousandth, or one count by 1, or clear the last true byte."""
     dtype = {"float": np.float32, "int": np.int32, "uchar": np.uint8}[declaration.split()[1]]
     values = runtime.read(buffer, buffer.size // np.dtype(dtype).itemsize, dtype)
     if dtype is np.float32:
@@ -53,11 +53,11 @@ def test_it_runs_every_kernel_and_passes_at_every_width(form):
 
 @pytest.mark.parametrize("kernel", SIGNATURES)
 def test_it_catches_a_kernel_that_is_slightly_wrong(runtime, kernel):
-    def hook(launch, name, given):
+    def hook(launch, name, arguments):
         launch()
-        for declaration, each in zip(SIGNATURES[name].split(","), given, strict=True):
+        for declaration, argument in zip(SIGNATURES[name].split(","), arguments, strict=True):
             if name == kernel and "__global" in declaration and "const" not in declaration:
-                spoil(runtime, getattr(each, "buffer", each), declaration)
+                spoil(runtime, getattr(argument, "buffer", argument), declaration)
 
     assert "wrong values" in self_test(with_hook(runtime, hook))
 
@@ -71,7 +71,7 @@ def test_it_catches_a_kernel_that_does_nothing(runtime, kernel):
 def test_the_answers_are_the_twins_and_lie_at_no_threshold(runtime):
     """Another device rounds otherwise, which must not tip any comparison in a kernel."""
     jitter = np.random.default_rng(0).uniform(-1e-6, 1e-6, inputs.NOISE.shape)
-    exact, near = known_answers(), known_answers(inputs.NOISE + jitter)
+    exact, near = compute_answers(), compute_answers(inputs.NOISE + jitter)
     tolerances = {name: tolerance for name, _, tolerance in solve(runtime)}
     with ANSWERS.open("rb") as file, np.load(file) as stored:
         assert set(stored) == set(exact) == set(tolerances)

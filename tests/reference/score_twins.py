@@ -4,79 +4,122 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import expit
 
+from interslice_kernels.appearance import BINS, SLOPE, SLOPE_RADIUS
+from interslice_kernels.costs import STATE
+from interslice_kernels.scores import CUT, LEVEL, SHAPE, TALLY
 
-def ranked(plane, rank):
+
+def select_rank(plane, rank):
     values = np.append(-np.inf, np.sort(plane, None))
-    return values[rank], values[values > values[rank]].min(initial=np.inf)
+    above = values[values > values[rank]]
+    return LEVEL.arrange(value=values[rank], next=above.min(initial=np.inf))
 
 
-def log_ratios(images, within, around):
-    bins = np.clip((images + np.float32(0.25)) * np.float32(64 / 1.5), 0, 63).astype(int)
+def read_cut(cuts, name, column="value"):
+    """Return one threshold of each slice, shaped to compare with a stack."""
+    return cuts[:, CUT.index(name), LEVEL.index(column), None, None]
+
+
+def compute_log_ratios(images, inside, around, limits, sigma, pseudocount):
+    low, high = limits
+    bins = (images - np.float32(low)) * np.float32(BINS / (high - low))
+    bins = np.clip(bins, 0, BINS - 1).astype(int)
     inner, outer = (
-        ndimage.gaussian_filter1d(np.bincount(each, minlength=64) / max(each.size, 1), 0.7)
-        for each in (bins[within], bins[around])
+        ndimage.gaussian_filter1d(np.bincount(part, minlength=BINS) / max(part.size, 1), sigma)
+        for part in (bins[inside], bins[around])
     )
-    return np.log((outer + 0.003) / (inner + 0.003))[bins]
+    return np.log((outer + pseudocount) / (inner + pseudocount))[bins]
 
 
-def outline_slopes(image, distance, on, near, far):
+def sum_outline_slopes(image, distance, bands, image_sigma, distance_sigma):
     def gradient(plane, sigma):
-        orders = (0, 1), (1, 0)
-        return np.array([ndimage.gaussian_filter(plane, sigma, n, mode="nearest") for n in orders])
+        return np.array(
+            [
+                ndimage.gaussian_filter(plane, sigma, order, mode="nearest", radius=SLOPE_RADIUS)
+                for order in ((0, 1), (1, 0))
+            ]
+        )
 
-    slope = np.abs((gradient(image, 0.9) * gradient(distance, 1)).sum(axis=0))
+    slope = np.abs((gradient(image, image_sigma) * gradient(distance, distance_sigma)).sum(axis=0))
     away = np.abs(distance) - np.abs(distance).min()
-    bands = away < on, (away > near) & (away < far)
-    return [total for band in bands for total in (slope[band].sum(), band.sum())]
+    on, near = away < bands[0], (away > bands[1]) & (away < bands[2])
+    return SLOPE.arrange(
+        on_sum=slope[on].sum(),
+        on_pixels=on.sum(),
+        near_sum=slope[near].sum(),
+        near_pixels=near.sum(),
+    )
 
 
-def relaxed(belief, images, rounds, anchor, across, edge):
+def diffuse(belief, images, rounds, anchor, across, edge):
     links = [1 / (1 + (np.diff(images, axis=n) / edge) ** 2) ** 2 for n in range(3)]
     links[0] *= across
 
-    def pull(values):
+    def sum_neighbours(values):
         total = np.zeros_like(values)
         for axis, link in enumerate(links):
-            to, of, weight = (np.moveaxis(each, axis, 0) for each in (total, values, link))
+            to, of, weight = (np.moveaxis(array, axis, 0) for array in (total, values, link))
             to[1:] += weight * of[:-1]
             to[:-1] += weight * of[1:]
         return total[1:-1]
 
-    result = belief.copy()
+    result, weights = belief.copy(), anchor + sum_neighbours(np.ones_like(belief))
     for _ in range(rounds):
-        result[1:-1] = (anchor * belief[1:-1] + pull(result)) / (
-            anchor + pull(np.ones_like(belief))
-        )
+        result[1:-1] = (anchor * belief[1:-1] + sum_neighbours(result)) / weights
     return result
 
 
-def join_sweeps(up, down, keys, t, knee):
-    """`up` and `down` are [channel, slice, y, x]."""
+def join_sweeps(states, keys, start, length, offset, knee):
+    """Return the fields of `JoinedSweeps`, for states as [direction, slice, plane, y, x]."""
+    inside, outside, distance = (
+        states[:, :, STATE.index(name)] for name in ("inside_cost", "outside_cost", "distance")
+    )
+    t = (start + np.arange(states.shape[1])[:, None, None]) / length
+    up, down = np.arcsinh(distance / knee)
+    shapes = SHAPE.arrange(carried=(1 - t) * up + t * down, static=(1 - t) * keys[0] + t * keys[1])
+    (flow_up, flow_down), (cost_up, cost_down) = distance < 0, inside < outside
+    counted = TALLY.arrange(
+        flow_up=flow_up,
+        flow_down=flow_down,
+        both_flows=flow_up & flow_down,
+        cost_up=cost_up,
+        cost_up_and_flow_down=cost_up & flow_down,
+        cost_down=cost_down,
+        cost_down_and_flow_up=cost_down & flow_up,
+    )
+    return (
+        np.log((inside.min(axis=0) + offset) / (outside.min(axis=0) + offset)),
+        np.log((inside + offset) / (outside + offset)).min(axis=0),
+        np.concatenate(shapes),
+        np.sum(counted, axis=(2, 3)).T,
+    )
 
-    def verdict(costs):
-        return np.log((costs[0] + 2) / (costs[1] + 2))
 
-    t = t[:, None, None]
-    carried = (1 - t) * np.arcsinh(up[2] / knee) + t * np.arcsinh(down[2] / knee)
-    shapes = np.concatenate([carried, (1 - t) * keys[0] + t * keys[1]])
-    by_up, by_down, cost_up, cost_down = up[2] < 0, down[2] < 0, up[0] < up[1], down[0] < down[1]
-    counted = [by_up, by_down, by_up & by_down, cost_up, cost_up & by_down]
-    tallies = np.sum([*counted, cost_down, cost_down & by_up], axis=(2, 3)).T
-    return verdict(np.minimum(up, down)), np.minimum(verdict(up), verdict(down)), shapes, tallies
-
-
-def weigh(agreed, blurred, hopeful, carried, shape, looks, outlines, weights, pushes):
-    """The scores of the slices between the first and the last, and the belief on all."""
-    cost = weights.agreed * agreed + weights.blurred * blurred + weights.hopeful * hopeful
-    each = weights.carried * carried - pushes[:, None, None]
-    each += weights.shape * np.tanh((shape - outlines[:, None, None]) / 2)
-    scores = each[1:-1] + ndimage.correlate1d(cost[1:-1], [0.25, 0.5, 0.25], 0, mode="nearest")
-    scores += weights.looks * ndimage.gaussian_filter1d(looks[1:-1], 0.7, 0, mode="nearest")
-    belief = np.clip(-2 * shape, -1, 1)
-    belief[1:-1] = np.tanh(-weights.belief * scores)
+def weigh_terms(log_ratios, shapes, appearance, sigma, cuts, weights, biases):
+    """Return the scores of the slices between the first and the last, and the belief on all."""
+    min_cost, blurred, minimum = log_ratios
+    cost = weights.min_cost_log_ratio * min_cost + weights.blurred_log_ratio * blurred
+    cost += weights.min_log_ratio * minimum
+    channels = np.split(shapes, SHAPE.count)
+    carried, static = (channels[SHAPE.index(name)] for name in ("carried", "static"))
+    level = read_cut(cuts, "shape")
+    outline = (level + np.minimum(read_cut(cuts, "shape", "next"), level + 1)) / 2
+    scores = weights.carried_shape * carried - biases[:, None, None]
+    scores += weights.static_shape * np.tanh(weights.static_shape_gain * (static - outline))
+    taps = weights.next_slice, 1 - 2 * weights.next_slice, weights.next_slice
+    scores = scores[1:-1] + ndimage.correlate1d(cost[1:-1], taps, 0, mode="nearest")
+    smooth = ndimage.gaussian_filter1d(appearance[1:-1], sigma, 0, mode="nearest")
+    scores += weights.appearance * smooth
+    belief = np.clip(-2 * static, -1, 1)
+    belief[1:-1] = np.tanh(-weights.belief_gain * scores)
     return scores, belief
 
 
-def doubt(score, sharpness):
-    chance, inside = expit(-sharpness * score), score < 0
-    return 1 - 2 * chance[inside].sum() / max(chance.sum() + inside.sum(), 1e-6)
+def penalise_area(scores, areas, penalty, max_excess):
+    levels = [np.sort(plane, None)[area - 1] for plane, area in zip(scores, areas, strict=True)]
+    return scores + penalty * np.clip(np.negative(levels), 0, max_excess)[:, None, None]
+
+
+def estimate_doubt(score, sharpness):
+    probability, inside = expit(-sharpness * score), score < 0
+    return 1 - 2 * probability[inside].sum() / max(probability.sum() + inside.sum(), 1e-6)

@@ -1,15 +1,17 @@
-"""A plain NumPy twin of each kernel."""
+"""Plain NumPy twins of the kernels for filters, registration, cost fields and paths."""
 
 import math
 
 import numpy as np
 from scipy import ndimage
 
+from interslice_kernels.costs import STATE
+from interslice_kernels.flow import REGULARISER_RADIUS, WINDOW_RADIUS
 
-def blur(planes, sigma):
-    return ndimage.gaussian_filter(
-        planes, sigma, mode="nearest", radius=math.ceil(3 * sigma), axes=(-2, -1)
-    )
+
+def blur(planes, sigma, radius=0):
+    radius = radius or math.ceil(3 * sigma)
+    return ndimage.gaussian_filter(planes, sigma, mode="nearest", radius=radius, axes=(-2, -1))
 
 
 def sample(plane, x, y):
@@ -27,7 +29,7 @@ def resize(planes, shape, step, gain=1):
 
 
 def box_means(count, source_count, start, step, span):
-    """The matrix that resamples along one axis."""
+    """Return the matrix that resamples along one axis."""
     low, edges = start + step * np.arange(count)[:, None], np.arange(source_count + 1.0)
     edges[[0, -1]] = -np.inf, np.inf
     return np.diff(np.clip(edges, low, low + span)) / span
@@ -36,7 +38,7 @@ def box_means(count, source_count, start, step, span):
 def signed_distance(inside, pixel):
     if inside.all() or not inside.any():
         return np.where(inside, -1, 1) * max(inside.shape) * max(pixel)
-    depth, height = (ndimage.distance_transform_edt(each, pixel) for each in (inside, ~inside))
+    depth, height = (ndimage.distance_transform_edt(side, pixel) for side in (inside, ~inside))
     return np.where(inside, min(pixel) / 2 - depth, height - min(pixel) / 2)
 
 
@@ -46,29 +48,39 @@ def flow_terms(fixed, moved):
     return np.array([gx * gx, gx * gy, gy * gy, gx * (fixed - moved), gy * (fixed - moved)])
 
 
-def flow_update(flow, terms, relative_damping):
+def flow_update(flow, terms, min_damping, relative_damping, max_step):
     xx, xy, yy, ex, ey = terms.astype(float)
-    damping = 0.014**2 + relative_damping * (xx + yy)
+    damping = min_damping + relative_damping * (xx + yy)
     matrices = np.moveaxis([[xx + damping, xy], [xy, yy + damping]], (0, 1), (2, 3))
     step = np.linalg.solve(matrices, np.dstack([ex, ey])[..., None])[..., 0]
-    return flow + np.clip(np.moveaxis(step, 2, 0), -1, 1)
+    return flow + np.clip(np.moveaxis(step, 2, 0), -max_step, max_step)
 
 
-def refine(flow, moving, fixed, steps, damping):
+def refine_flow(flow, moving, fixed, steps, window_sigma, regulariser_sigma, **limits):
     for _ in range(steps):
-        terms = blur(flow_terms(fixed, warp(moving, flow)), 2)
-        flow = blur(flow_update(flow, terms, damping), 1.5)
+        terms = blur(flow_terms(fixed, warp(moving, flow)), window_sigma, WINDOW_RADIUS)
+        flow = blur(flow_update(flow, terms, **limits), regulariser_sigma, REGULARISER_RADIUS)
     return flow
 
 
-def register(moving, fixed):
-    levels = [blur(np.array([moving, fixed]), 0.5)]
-    while len(levels) < 4 and min(levels[-1].shape[1:]) >= 32:
-        levels.append(blur(levels[-1], 0.8)[:, ::2, ::2])
+def register(moving, fixed, parameters):
+    levels = [blur(np.array([moving, fixed]), parameters.denoise_sigma)]
+    for _ in range(parameters.max_levels - 1):
+        if min(levels[-1].shape[1:]) >= parameters.min_side_to_halve:
+            levels.append(blur(levels[-1], parameters.antialias_sigma)[:, ::2, ::2])
+    dampings = parameters.fine_damping, parameters.middle_damping, parameters.coarse_damping
     flow = np.zeros((2, 1, 1))
-    for pair, damping in reversed(list(zip(levels, (0.01, 0.15, 0.6, 0.6), strict=False))):
-        flow = resize(flow, pair.shape[1:], 0.5, 2)
-        flow = refine(flow, *(pair - 0.7 * blur(pair, 3)), 5, damping)
+    for n, pair in reversed(list(enumerate(levels))):
+        flow = refine_flow(
+            resize(flow, pair.shape[1:], 0.5, 2),
+            *(pair - parameters.background_fraction * blur(pair, parameters.background_sigma)),
+            parameters.iterations,
+            parameters.window_sigma,
+            parameters.regulariser_sigma,
+            min_damping=parameters.min_gradient**2,
+            relative_damping=dampings[min(n, 2)],
+            max_step=parameters.max_step,
+        )
     return flow
 
 
@@ -83,19 +95,22 @@ def cost_step(cost, before, now, k_d, k_g, radius):
 
 
 def start_sweep(key):
-    return [np.maximum(0.5 + key, 0), np.maximum(0.5 - key, 0), key]
+    inside, outside = np.maximum(0.5 + key, 0), np.maximum(0.5 - key, 0)
+    return STATE.arrange(inside_cost=inside, outside_cost=outside, distance=key)
 
 
 def sweep_step(state, flow, before, now, *transition):
-    *costs, carried, image = (warp(each, flow) for each in (*state, before))
-    return [*(cost_step(each, image, now, *transition) for each in costs), carried]
+    planes = {name: warp(plane, flow) for name, plane in zip(STATE.names, state, strict=True)}
+    for name in "inside_cost", "outside_cost":
+        planes[name] = cost_step(planes[name], warp(before, flow), now, *transition)
+    return STATE.arrange(**planes)
 
 
-def path_normaliser(before, now, back, forth, k_d, k_g, radius):
-    """ln K for each pixel of `before`."""
+def path_normaliser(before, now, back, forth, k_d, k_g, radius, min_normaliser):
+    """Return ln K for each pixel of `before`."""
     (height, width), (y, x) = now.shape, np.indices(now.shape)
     to_x, to_y = _nearest(x + forth[0], width), _nearest(y + forth[1], height)
-    total = np.full(now.shape, 1e-3)
+    total = np.full(now.shape, min_normaliser)
     for dy, dx in np.ndindex(2 * radius + 1, 2 * radius + 1):
         qx, qy = to_x + dx - radius, to_y + dy - radius
         exists = (qx >= 0) & (qx < width) & (qy >= 0) & (qy < height)
@@ -106,12 +121,13 @@ def path_normaliser(before, now, back, forth, k_d, k_g, radius):
 
 
 def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="around", steps=60):
-    """The cost of the best path to one point, and its origin. Triangles are searched by sampling.
+    """Return the cost of the best path to the point `q`, and its origin.
 
-    `squares` is "none", "around" the best grid point, or "all" in the search window.
+    `squares` says which pixel squares have their triangles searched, by sampling: "none", those
+    "around" the best grid point, or "all" in the search window.
     """
     height, width = now.shape
-    aim = np.add(q, [sample(each, [q[0]], [q[1]])[0] for each in back])
+    aim = np.add(q, [sample(plane, [q[0]], [q[1]])[0] for plane in back])
     here = sample(now, [q[0]], [q[1]])[0]
 
     def cheapest(candidates):
@@ -120,8 +136,8 @@ def path_arrival(q, departure, before, now, back, k_d, k_g, radius, squares="aro
         cost += (intensity - here) ** 2 / (2 * k_g**2)
         return cost.min(), np.array([x[cost.argmin()], y[cost.argmin()]])
 
-    def window(x, y, reach):
-        return nodes[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+    def window(x, y, half):
+        return nodes[max(y - half, 0) : y + half + 1, max(x - half, 0) : x + half + 1]
 
     nodes = np.dstack([*np.indices(now.shape)[::-1], before, departure])
     searched = window(_nearest(aim[0], width), _nearest(aim[1], height), radius)

@@ -3,13 +3,17 @@
 import numpy as np
 from scipy import ndimage
 
-from interslice_kernels.orientation import FILTER_DIRECTIONS, quadrature_filters
+from interslice_kernels.orientation import (
+    DEFAULT_TENSOR,
+    FILTER_DIRECTIONS,
+    design_quadrature_filters,
+)
 
-OFFSETS = [np.array(each) - 1 for each in np.ndindex(3, 3, 3) if each != (1, 1, 1)]
+OFFSETS = [np.array(index) - 1 for index in np.ndindex(3, 3, 3) if index != (1, 1, 1)]
 
 
-def shifted(volume, offset, mode="edge"):
-    """The value at each voxel plus `offset`."""
+def shift(volume, offset, mode="edge"):
+    """Return the value at each voxel plus `offset`."""
     place = tuple(
         slice(1 + by, 1 + by + n) for by, n in zip(offset[::-1], volume.shape, strict=True)
     )
@@ -25,14 +29,12 @@ def dilate(volume, radius):
 
 
 def gradient(volume):
-    return (
-        np.stack([shifted(volume, d) - shifted(volume, -d) for d in np.eye(3, dtype=int)], -1) / 2
-    )
+    return np.stack([shift(volume, d) - shift(volume, -d) for d in np.eye(3, dtype=int)], -1) / 2
 
 
 def hessian(volume):
     def curvature(offset):
-        return shifted(volume, offset) + shifted(volume, -offset) - 2 * volume
+        return shift(volume, offset) + shift(volume, -offset) - 2 * volume
 
     def element(a, b):
         return curvature(a) if a @ b else (curvature(a + b) - curvature(a - b)) / 4
@@ -41,35 +43,35 @@ def hessian(volume):
     return np.stack([np.stack([element(a, b) for b in axes], -1) for a in axes], -1)
 
 
-def gradient_tensor(volume):
-    slopes = 2 * gradient(blur(volume, 0.7, 2))
-    return blur(slopes[..., None] * slopes[..., None, :], 1.5, 3)
+def compute_gradient_tensor(volume, parameters=DEFAULT_TENSOR):
+    slopes = 2 * gradient(blur(volume, parameters.gradient_sigma, 2))
+    return blur(slopes[..., None] * slopes[..., None, :], parameters.gradient_window_sigma, 3)
 
 
-def quadrature_tensor(volume):
+def compute_quadrature_tensor(volume, parameters=DEFAULT_TENSOR):
     tensor = 0
-    for taps, n in zip(quadrature_filters(), FILTER_DIRECTIONS, strict=True):
+    for taps, n in zip(design_quadrature_filters(parameters), FILTER_DIRECTIONS, strict=True):
         response = ndimage.convolve(np.pad(volume, 2, "edge"), taps)[2:-2, 2:-2, 2:-2]
         tensor += np.abs(response)[..., None, None] * (1.25 * np.outer(n, n) - 0.25 * np.eye(3))
-    return blur(tensor, 1, 1)
+    return blur(tensor, parameters.quadrature_window_sigma, 1)
 
 
-def frames(tensors):
-    """The vectors of the smallest and the middle eigenvalue."""
+def compute_frames(tensors):
+    """Return the eigenvectors of the smallest and the middle eigenvalue."""
     return np.moveaxis(np.linalg.eigh(tensors)[1][..., :2], -1, 0)
 
 
-def packed(vectors):
+def pack(vectors):
     return (np.round(127 * vectors) @ [1, 256, 65536]).astype(np.float32)
 
 
-def unpacked(floats):
+def unpack(floats):
     whole = floats.astype(int) + 128 * (1 + 256 + 65536)
-    vectors = np.stack([whole >> shift & 255 for shift in (0, 8, 16)], -1) - 128
+    vectors = np.stack([whole >> bits & 255 for bits in (0, 8, 16)], -1) - 128
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def weight(frame, offset, prior):
+def weigh_neighbour(frame, offset, prior):
     length = np.linalg.norm(offset)
     along, around = np.exp(-((1 - np.abs(frame @ offset / length)) ** 2) / (2 * prior.sigma_h**2))
     return np.exp(-(length**2) / (2 * prior.sigma_g**2)) * (
@@ -77,41 +79,46 @@ def weight(frame, offset, prior):
     )
 
 
-def smooth_along(volume, frame, prior, own):
-    weights = [weight(frame, each, prior) for each in OFFSETS]
-    total = sum(w * shifted(volume, each) for w, each in zip(weights, OFFSETS, strict=True))
-    return (own * volume + total) / (own + sum(weights))
+def smooth_along(volume, frame, prior, own_weight):
+    weights = [weigh_neighbour(frame, offset, prior) for offset in OFFSETS]
+    total = sum(
+        weight * shift(volume, offset) for weight, offset in zip(weights, OFFSETS, strict=True)
+    )
+    return (own_weight * volume + total) / (own_weight + sum(weights))
 
 
-def support(inside, frame, prior):
-    return sum(weight(frame, each, prior) * shifted(inside, each, "constant") for each in OFFSETS)
+def sum_support(inside, frame, prior):
+    return sum(
+        weigh_neighbour(frame, offset, prior) * shift(inside, offset, "constant")
+        for offset in OFFSETS
+    )
 
 
 def icm_sweep(inside, costs, frame, prior, strength):
-    """One whole sweep, as printed: every voxel is decided afresh."""
-    return strength * support(inside, frame, prior) >= costs
+    """Run one whole sweep as the paper prints it, in which every voxel is decided afresh."""
+    return strength * sum_support(inside, frame, prior) >= costs
 
 
-def ridge_cores(volume, smooth, least, sure, sharpness, roundness):
+def find_ridge_cores(volume, smooth, weak, strong, parameters):
     steepest, middle, _ = np.moveaxis(-np.linalg.eigvalsh(hessian(smooth)), -1, 0)
-    is_round = (smooth > 0) & (middle > np.maximum(sharpness * smooth, roundness * steepest))
-    return (volume > sure) | ((volume > least) & is_round)
+    min_curvature = np.maximum(parameters.sharpness * smooth, parameters.roundness * steepest)
+    return (volume > strong) | ((volume > weak) & (smooth > 0) & (middle > min_curvature))
 
 
-def wall_margin(volume, peaks, wall):
-    by_slope = wall.run * np.linalg.norm(gradient(volume), axis=-1)
-    return volume / np.maximum(np.maximum(by_slope, wall.share * peaks), wall.least)
+def compute_wall_margin(volume, peaks, min_level, peak_fraction, run):
+    by_slope = run * np.linalg.norm(gradient(volume), axis=-1)
+    return volume / np.maximum(np.maximum(by_slope, peak_fraction * peaks), min_level)
 
 
-def core_levels(noise, level, rim, score, bright, border):
-    least = np.full(noise.shape, np.inf)
+def compute_core_levels(noise, background, rim, min_score, bright, border):
+    weak = np.full(noise.shape, np.inf)
     inner = tuple(slice(n, max(count - n, 0)) for n, count in zip(border, noise.shape, strict=True))
-    least[inner] = score * noise[inner]
-    return least, np.where(rim > 0, np.inf, np.maximum(bright - level, score * noise))
+    weak[inner] = min_score * noise[inner]
+    return weak, np.where(rim > 0, np.inf, np.maximum(bright - background, min_score * noise))
 
 
-def pick_candidates(noise, margins, smooth, near, slow_scores, slow_margins, score, margin):
+def pick_candidates(noise, margins, smooth, near, slow_scores, slow_margins, min_score, min_margin):
     scores, margins = smooth / noise, margins * near
     scores = np.where(slow_margins > 1, np.maximum(scores, slow_scores), scores)
     margins = np.where(slow_margins > 1, np.maximum(margins, slow_margins), margins)
-    return scores, margins * ((margins > margin) & (scores > score))
+    return scores, np.where((margins > min_margin) & (scores > min_score), margins, 0)

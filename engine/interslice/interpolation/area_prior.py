@@ -1,4 +1,7 @@
-"""How large a structure should be between its keys. Areas are in a workspace's pixels."""
+"""The area that a structure is expected to have on each slice between its keys.
+
+Areas are in a workspace's pixels, and arrays have a value for each slice between the two keys.
+"""
 
 import math
 
@@ -6,93 +9,100 @@ import numpy as np
 from scipy.special import expit
 
 from interslice._typing import Float64Array
+from interslice.interpolation.parameters import AreaParameters
 from interslice.interpolation.workspace import Workspace
 from interslice.model.gaps import RegionGap
 
-# The log odds that an outermost key is a cap.
-_CAP_PRIOR = -2.3
-_CAP_FADING = 4.5
-_CAP_SMALLNESS = 0.55
-_CAP_MATCH = -2.3
-_MOST_SMALLNESS = 3
-_PAST_A_BALL = 1.25  # Organs are blunter than balls.
-_PAST_THE_KEYS = 4
-_FADING_SLICES = 2
-_RIM = 1.5
-_LEAST_CONTRAST = 0.02
 
-
-def shares(gap: RegionGap) -> Float64Array:
-    """How far each slice lies from the first key toward the last."""
+def compute_fractions(gap: RegionGap) -> Float64Array:
+    """Return how far each slice lies from the first key toward the last, from 0 to 1."""
     return np.arange(1.0, gap.length) / gap.length
 
 
-def linear_areas(gap: RegionGap, space: Workspace) -> Float64Array:
-    areas = gap.start.area + (gap.end.area - gap.start.area) * shares(gap)
+def interpolate_areas(gap: RegionGap, space: Workspace) -> Float64Array:
+    """Return the areas on a straight line between the keys' areas."""
+    areas = gap.start.area + (gap.end.area - gap.start.area) * compute_fractions(gap)
     return areas / math.prod(space.lattice.step)
 
 
-def law_areas(gap: RegionGap, space: Workspace) -> Float64Array:
-    """A parabola through the keys, bent as their neighbours suggest."""
-    linear, bend = linear_areas(gap, space), gap.bend / math.prod(space.lattice.step)
-    bulge = min(-bend, 2 * _ball_bend(space)) * _arch(gap)
-    return np.maximum(linear + bulge, linear / 2)
+def compute_area_prior(
+    gap: RegionGap, space: Workspace, parameters: AreaParameters
+) -> Float64Array:
+    """Return the areas on a parabola through the keys', bent as the neighbouring keys suggest."""
+    linear, bend = interpolate_areas(gap, space), gap.bend / math.prod(space.lattice.step)
+    bulge = min(-bend, parameters.max_bulge * _ball_bend(space)) * _parabola(gap)
+    return np.maximum(linear + bulge, parameters.min_fraction * linear)
 
 
-def swelling(gap: RegionGap, space: Workspace, match: float) -> Float64Array:
-    """The log of how far each slice outgrows the law, because a key is the cap of a rounded end.
+def compute_cap_correction(
+    gap: RegionGap, space: Workspace, match: float, parameters: AreaParameters
+) -> Float64Array:
+    """Return the log of how far each slice outgrows the area prior because a key is a cap.
 
-    `match` is how well the registration carries each key onto the other, as a tube's would be.
+    A cap is the tip of a rounded end. `match` is the Dice with which the registration carries each
+    key onto the other, which is high for a tube.
     """
-    t = shares(gap)
-    start, end = (_cap_probability(gap, space, side, match) for side in (0, 1))
+    t = compute_fractions(gap)
+    start, end = (_cap_probability(gap, space, side, match, parameters) for side in (0, 1))
     if not (start or end):
         return np.zeros_like(t)
-    ball = linear_areas(gap, space) + _ball_bend(space) * _arch(gap)
-    law = law_areas(gap, space)
-    swell = _PAST_A_BALL * ((1 - t) * start + t * end) * np.log(ball / law)
+    ball = interpolate_areas(gap, space) + _ball_bend(space) * _parabola(gap)
+    prior = compute_area_prior(gap, space, parameters)
+    correction = parameters.cap_gain * ((1 - t) * start + t * end) * np.log(ball / prior)
     if any(gap.beyond):
         # A key from the structure's middle shows how wide it gets: a tube's tip is no ball's cap.
         largest = max(gap.start.area, gap.end.area, *gap.beyond) / math.prod(space.lattice.step)
-        swell = np.minimum(swell, np.log(_PAST_THE_KEYS * largest / law))
-    return np.array(np.maximum(swell, 0))
+        correction = np.minimum(correction, np.log(parameters.max_swelling * largest / prior))
+    return np.array(np.maximum(correction, 0))
 
 
-def ranks(areas: Float64Array, space: Workspace) -> Float64Array:
-    """As numbers of pixels that the workspace has."""
+def round_to_pixels(areas: Float64Array, space: Workspace) -> Float64Array:
+    """Round areas to whole numbers of pixels, from one to as many as the workspace has."""
     return np.minimum(np.maximum(np.rint(areas), 1), math.prod(space.lattice.shape))
 
 
-def _arch(gap: RegionGap) -> Float64Array:
-    n: Float64Array = np.arange(1.0, gap.length)
-    return n * (gap.length - n)
+def _parabola(gap: RegionGap) -> Float64Array:
+    """The parabola that is 0 on both keys and has a bend of −1."""
+    steps: Float64Array = np.arange(1.0, gap.length)
+    return steps * (gap.length - steps)
 
 
 def _ball_bend(space: Workspace) -> float:
+    """How strongly the areas of a ball's slices bend, which is the same for any radius."""
     return math.pi * space.slice_step**2
 
 
-def _cap_probability(gap: RegionGap, space: Workspace, side: int, match: float) -> float:
+def _cap_probability(
+    gap: RegionGap, space: Workspace, side: int, match: float, parameters: AreaParameters
+) -> float:
+    """The probability that the gap's first (0) or last (1) key is a cap."""
     n, key = list(gap.keys.items())[side]
     if (gap.beyond[side] and key.area) or n in (0, space.slice_count - 1):
         return 0
     largest = max(gap.start.area, gap.end.area, gap.beyond[1 - side])
-    smallness = min(math.log(largest / max(key.area, 1)), _MOST_SMALLNESS)
-    odds = _CAP_FADING * _fading(space, n) + _CAP_SMALLNESS * smallness + _CAP_MATCH * match
-    return float(expit(_CAP_PRIOR + odds))
+    smallness = min(math.log(largest / max(key.area, 1)), parameters.max_smallness)
+    evidence = (
+        parameters.cap_if_fading * _measure_fading(space, n, parameters)
+        + parameters.cap_if_small * smallness
+        + parameters.cap_if_matched * match
+    )
+    return float(expit(parameters.cap_intercept + evidence))
 
 
-def _fading(space: Workspace, n: int) -> float:
-    """Near 1 if what is in a key changes more across the slices than it does across its outline."""
+def _measure_fading(space: Workspace, n: int, parameters: AreaParameters) -> float:
+    """Return how much the inside of the key on slice `n` fades across the slices, from 0 to 1.
+
+    It is near 1 if the inside changes much more across the slices than across its own outline.
+    """
     distance = space.distances[n]
     inside = distance <= max(distance.min(), 0)
-    rim = ~inside & (distance < _RIM)
+    rim = ~inside & (distance < parameters.fading_rim)
     if not rim.any():
         return 0
-    before, here, after = space.unclipped(
-        min(max(n + offset, 0), space.slice_count - 1)
-        for offset in (-_FADING_SLICES, 0, _FADING_SLICES)
+    before, here, after = space.read_intensities(
+        min(max(n + direction * parameters.fading_distance, 0), space.slice_count - 1)
+        for direction in (-1, 0, 1)
     )
     across = abs(float(before[inside].mean() - after[inside].mean()))
     within = abs(float(here[inside].mean() - here[rim].mean()))
-    return across / (across + within + _LEAST_CONTRAST)
+    return across / (across + within + parameters.min_contrast)

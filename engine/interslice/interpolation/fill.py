@@ -10,6 +10,7 @@ from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.interpolation.key_detection import find_keys
 from interslice.interpolation.methods import fill_gap
+from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.registration import Registration
 from interslice.io.inputs import ImageLike, as_volume, load_keys
 from interslice.masks.label_values import colour_labels
@@ -19,10 +20,13 @@ from interslice.model.document import Document
 from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import FilledSlice
 from interslice.model.structure import Structure, default_name
-from interslice.progress import ProgressCallback
+from interslice.progress import Progress, ProgressCallback, Steps, run_steps
 from interslice.segmentation import Segmentation
+from interslice_kernels.runtime import Runtime
 
 SHARED = "voxels belong to more than one structure, of which a label volume holds one."
+"""The end of the note about overlapping structures, which starts with their count."""
+
 _Keys = Volume | Mapping[str, Any]
 
 
@@ -93,74 +97,91 @@ def fill(
     >>> labels[[1, 2, 10, 17, 18], 30, 30].tolist()
     [0, 1, 1, 1, 0]
     """
-    chosen = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
+    options = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     image = as_volume(volume, keys)
     keys = load_keys(keys, image)
-    structures = structures_from_keys(
-        keys, image.grid, None if axis is None else Axis.named(axis), chosen
-    )
-    labels, notes = with_fallback(
-        lambda: get_runtime(device),
-        lambda runtime: fill_structures(Registration(runtime, image), structures, progress),
-    )
-    whole = [] if isinstance(keys, Mapping) else [each for each in structures if each.voxels]
-    labels.notes += tuple(f"Label {e.label} is whole already, so it stays as drawn." for e in whole)
-    labels.notes += notes
+    named_axis = None if axis is None else Axis.named(axis)
+    structures = read_structures(keys, image.grid, named_axis, options)
+
+    def fill_on(runtime: Runtime) -> Segmentation:
+        return run_steps(fill_structures(Registration(runtime, image), structures), progress)
+
+    labels, device_notes = with_fallback(lambda: get_runtime(device), fill_on)
+    if not isinstance(keys, Mapping):
+        labels.notes += tuple(
+            f"Label {structure.label} is whole already, so it stays as drawn."
+            for structure in structures
+            if structure.voxels
+        )
+    labels.notes += device_notes
     if image is not volume:  # The caller has not seen its notes.
         labels.notes += image.notes
     _settle_overlap(labels, keys)
     return labels
 
 
-def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:
-    """Neighbours that only the fill has made overlap need no choice when they are written."""
-    structure_masks = [each.structure_mask for each in labels.structures.values()]
-    is_flat = keys.order if isinstance(keys, Segmentation) else not isinstance(keys, Mapping)
-    if is_flat or are_neighbours(structure_masks):
-        labels.order = SMALLEST
-    if shared := count_shared_voxels([each.masks for each in structure_masks]):
-        labels.notes += (f"{shared:,} {SHARED}",)
-
-
-def structures_from_keys(
-    keys: _Keys, grid: Grid, axis: Axis | None, chosen: FillOptions
+def read_structures(
+    keys: _Keys, grid: Grid, axis: Axis | None, options: FillOptions
 ) -> list[Structure]:
-    return [_with_settings(each, chosen) for each in _structures(keys, grid, axis)]
+    """Return the structures that labels or curves hold, with their gaps and these options."""
+    if isinstance(keys, Mapping):
+        structures = from_json(keys, grid, axis).drawn
+    else:
+        structures = _read_labels(keys, grid, axis)
+    return [_apply_options(structure, options) for structure in structures]
 
 
 def fill_structures(
     registration: Registration,
     structures: list[Structure],
-    progress: ProgressCallback | None = None,
-) -> Segmentation:
-    gaps = [(each.label, gap) for each in structures for gap in each.gaps]
-    # In slice order, labels share each registration before the cache can drop it.
-    gaps.sort(key=lambda each: (each[1].axis, each[1].first))
+    parameters: FillParameters = DEFAULT_PARAMETERS,
+) -> Steps[Segmentation]:
+    """Fill every gap of the structures. Its progress counts the slices."""
+    gaps = [(structure.label, gap) for structure in structures for gap in structure.gaps]
+    # In slice order, the labels share each registration before the cache can drop it.
+    gaps.sort(key=lambda item: (item[1].axis, item[1].first))
     slices: dict[int, list[FilledSlice]] = defaultdict(list)
     done, total = 0, sum(len(gap.planes) for _, gap in gaps)
     for label, gap in gaps:
-        for filled in filter(None, fill_gap(registration, gap)):
-            slices[label].append(filled)
-            done += 1
-            if progress:
-                progress(done, total)
-    document = Document({each.label: each.with_slices(slices[each.label]) for each in structures})
-    return Segmentation(document, registration.volume.grid)
+        for filled in fill_gap(registration, gap, parameters):
+            if filled:
+                slices[label].append(filled)
+                done += 1
+            yield Progress("Filling", done, total) if filled else None
+    by_label = {
+        structure.label: structure.with_slices(slices[structure.label]) for structure in structures
+    }
+    return Segmentation(Document(by_label), registration.volume.grid)
 
 
-def _structures(keys: _Keys, grid: Grid, axis: Axis | None) -> list[Structure]:
-    if isinstance(keys, Mapping):
-        return from_json(keys, grid, axis).drawn
-    named = colour_labels(keys)
+def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]:
+    """Make a structure of each label, with the name and the colour that its file gives it."""
+    styles = colour_labels(keys)
     if isinstance(keys, Segmentation):
-        named = {label: (e.name, e.structure.colour) for label, e in keys.structures.items()}
+        styles = {
+            label: (segment.name, segment.structure.colour)
+            for label, segment in keys.structures.items()
+        }
     return [
-        Structure(label, *named.get(label, (default_name(label), "")), keys=own, voxels=voxels)
-        for label, (own, voxels) in find_keys(keys, grid, axis).items()
+        Structure(label, *styles.get(label, (default_name(label), "")), keys=masks, voxels=voxels)
+        for label, (masks, voxels) in find_keys(keys, grid, axis).items()
     ]
 
 
-def _with_settings(structure: Structure, chosen: FillOptions) -> Structure:
-    structure = replace(structure, settings=replace(structure.settings, **chosen.given))
+def _apply_options(structure: Structure, options: FillOptions) -> Structure:
+    structure = replace(structure, settings=replace(structure.settings, **options.given))
     structure.check_method()
     return structure.with_gaps()
+
+
+def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:
+    """Note any overlap, and let the smaller structure win where only the fill has caused it.
+
+    Neighbours that overlap for that reason alone then need no choice when they are written.
+    """
+    masks = [segment.structure_mask for segment in labels.structures.values()]
+    is_flat = keys.order if isinstance(keys, Segmentation) else not isinstance(keys, Mapping)
+    if is_flat or are_neighbours(masks):
+        labels.order = SMALLEST
+    if shared := count_shared_voxels([mask.masks for mask in masks]):
+        labels.notes += (f"{shared:,} {SHARED}",)

@@ -1,4 +1,4 @@
-"""Reads key slices out of a label volume that is drawn on some slices only."""
+"""Finds the key slices in a label volume that is drawn on some slices only."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interslice._typing import BoolArray
+from interslice.chunks import chunks_with_halo
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
@@ -16,57 +17,60 @@ from interslice.masks.placement import reorient_to_grid
 from interslice.masks.stack import MaskStack, from_array, reslice, to_array
 from interslice.segmentation import Segment, Segmentation
 
-_SHEET_SHARE, _UNFINISHED_SHARE = 0.1, 0.3
-_SHEET_VOXELS = 36
-_VOXELS_AT_ONCE = 2**17
+# These judge how a file was drawn, and play no part in the fill. A voxel is flat across an axis if
+# the label is one voxel thick there along that axis only.
+_MIN_FLAT_FRACTION = 0.1  # With more of its voxels flat, a label is drawn across that axis.
+_MIN_FLAT_VOXELS = 36  # So it is with this many on a single slice.
+_MAX_FINISHED_FLAT_FRACTION = 0.3  # With more, a label cannot be finished.
+_CHUNK_VOXELS = 2**17  # This bounds memory, and lets the search end early.
 
 
-class Drawn(NamedTuple):
-    """A label's key slices or, if it is finished already, its `voxels`."""
+class DrawnLabel(NamedTuple):
+    """What a label holds: its key slices or, if it is finished already, its `voxels`."""
 
     keys: MaskStack
     voxels: MaskStack
 
 
-def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, Drawn]:
-    """What each label holds on `grid`. Without `axis`, each label's own is found."""
-    regions = _regions(keys, grid)
+def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, DrawnLabel]:
+    """Return what each label holds on `grid`. Without `axis`, each label's own axis is found."""
+    regions = _find_regions(keys, grid)
     if not regions:
         raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
-    found, evident = {}, {}
+    found, likely_axes = {}, {}
     for label, crop in regions.items():
         box, inside = crop()
         if _is_finished(inside, grid, axis):
-            found[label] = Drawn({}, from_array(box, inside, Axis.K))
+            found[label] = DrawnLabel({}, from_array(box, inside, Axis.K))
         elif axis is None:
-            evident[label] = list(_likely_axes(inside))
+            likely_axes[label] = list(_find_likely_axes(inside))
         else:
-            evident[label] = [axis] * (axis in _likely_axes(inside))
-    if axis and not any(evident.values()):
-        drawn_along = {each for label in evident for each in _sheet_axes(regions[label]()[1])}
-        if len(drawn_along) == 1:
-            raise InputError(f"The keys are drawn on slices along {drawn_along.pop()}, not {axis}.")
-    agreed = {axes[0] for axes in evident.values() if len(axes) == 1}
-    for label, likely in evident.items():
+            likely_axes[label] = [axis] if axis in _find_likely_axes(inside) else []
+    if axis and not any(likely_axes.values()):
+        others = {other for label in likely_axes for other in _find_flat_axes(regions[label]()[1])}
+        if len(others) == 1:
+            raise InputError(f"The keys are drawn on slices along {others.pop()}, not {axis}.")
+    certain = {axes[0] for axes in likely_axes.values() if len(axes) == 1}
+    for label, likely in likely_axes.items():
         box, inside = regions[label]()
-        found[label] = Drawn(
-            from_array(box, inside, axis or _one_axis(label, inside, likely, agreed)), {}
-        )
+        own_axis = axis or _choose_axis(label, inside, likely, certain)
+        found[label] = DrawnLabel(from_array(box, inside, own_axis), {})
     return {label: found[label] for label in regions}
 
 
-def _regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
+def _find_regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
+    """Return for each label a function that crops it, so that only one is in memory at a time."""
     if not (isinstance(keys, Segmentation) and keys.grid.matches(grid)):
         return find_label_regions(reorient_to_grid(keys, grid, "keys"), "keys")
     return {
-        label: partial(to_array, _as_drawn(each))
-        for label, each in keys.structures.items()
-        if any(mask.area for mask in each.masks.values())
+        label: partial(to_array, _get_drawn_masks(segment))
+        for label, segment in keys.structures.items()
+        if any(mask.area for mask in segment.masks.values())
     }
 
 
-def _as_drawn(segment: Segment) -> MaskStack:
-    """Contours that were widened to slabs on a guess are taken on their own slices."""
+def _get_drawn_masks(segment: Segment) -> MaskStack:
+    """Return a segment's masks, without the slices to which an import has widened its contours."""
     imported = segment.structure.imported
     if not (imported and imported.keys and segment.is_unedited):
         return segment.masks
@@ -75,56 +79,60 @@ def _as_drawn(segment: Segment) -> MaskStack:
 
 
 def _is_finished(inside: BoolArray, grid: Grid, named: Axis | None) -> bool:
-    """Solid, and with no gap that is waiting to be filled."""
+    """Return whether a label is solid, and has no gap that is waiting to be filled."""
     axes = dict.fromkeys([named or Axis.K, *Axis])
-    if any(has_open_gaps(inside, each, grid, each is named) for each in axes):
+    if any(has_open_gaps(inside, axis, grid, axis is named) for axis in axes):
         return False
-    return not any(_sheet_axes(inside, _UNFINISHED_SHARE, inside.size + 1))
+    return not any(_find_flat_axes(inside, _MAX_FINISHED_FLAT_FRACTION, inside.size + 1))
 
 
-def _one_axis(label: int, inside: BoolArray, likely: list[Axis], agreed: set[Axis]) -> Axis:
-    """A label too small to show its own axis follows the others, if they agree."""
+def _choose_axis(label: int, inside: BoolArray, likely: list[Axis], certain: set[Axis]) -> Axis:
+    """Choose among a label's `likely` axes, or raise an error if that would be a guess.
+
+    A label that is too small to show its own axis follows the `certain` ones, if they all agree.
+    """
     if len(likely) < 2:
         return likely[0] if likely else Axis.K
-    if len(agreed) == 1 and agreed <= set(likely) and not any(_sheet_axes(inside)):
-        return next(iter(agreed))
+    if len(certain) == 1 and certain <= set(likely) and not any(_find_flat_axes(inside)):
+        return next(iter(certain))
     raise InputError(
         f"Label {label} could be drawn on slices along {' or '.join(sorted(likely))}. "
         "Draw it along one axis, or name the axis."
     )
 
 
-def _likely_axes(inside: BoolArray) -> Iterator[Axis]:
-    """The axes across which a label lies in sheets or, failing that, skips slices."""
-    axis = None
-    for axis in _sheet_axes(inside):
+def _find_likely_axes(inside: BoolArray) -> Iterator[Axis]:
+    """Yield the axes across which a label lies flat or, failing that, skips slices."""
+    is_flat = False
+    for axis in _find_flat_axes(inside):
+        is_flat = True
         yield axis
-    if axis is None:
-        yield from (each for each in Axis if not each.slices(inside).any(axis=(1, 2)).all())
+    if not is_flat:
+        yield from (axis for axis in Axis if not axis.slices(inside).any(axis=(1, 2)).all())
 
 
-def _sheet_axes(
-    inside: BoolArray, share: float = _SHEET_SHARE, voxels: int = _SHEET_VOXELS
+def _find_flat_axes(
+    inside: BoolArray, fraction: float = _MIN_FLAT_FRACTION, voxels: int = _MIN_FLAT_VOXELS
 ) -> Iterator[Axis]:
-    """The axes across which that share of a label, or those voxels of a slice, are one thick.
+    """Yield the axes across which this fraction of a label is flat, or so many voxels of a slice.
 
-    Each comes as soon as it is sure, which for most keys is after their first slice.
+    Each axis is yielded as soon as it is certain, which for most keys is after their first slice.
     """
     counts = {axis: np.zeros(inside.shape[axis.dimension], int) for axis in Axis}
-    enough, step = share * np.count_nonzero(inside), _VOXELS_AT_ONCE // inside[0].size + 1
-    for first in range(0, len(inside), step):
-        alone, before = {}, min(first, 1)
-        slab = inside[first - before : first + step + 1]
+    enough = fraction * np.count_nonzero(inside)
+    for chunk in chunks_with_halo(len(inside), _CHUNK_VOXELS // inside[0].size + 1, 1):
+        slab, own, is_thin = inside[chunk.outer], chunk.inner, {}
         for axis in Axis:
             flags = slab.copy()
-            these, every = axis.slices(flags), axis.slices(slab)
-            these[1:] &= ~every[:-1]
-            these[:-1] &= ~every[1:]
-            alone[axis] = flags[before : before + step]
+            alone, neighbours = axis.slices(flags), axis.slices(slab)
+            alone[1:] &= ~neighbours[:-1]
+            alone[:-1] &= ~neighbours[1:]
+            is_thin[axis] = flags[own]
         for axis in list(counts):
-            sheet = alone[axis] & ~alone[axis.in_plane[0]] & ~alone[axis.in_plane[1]]
-            at = np.unravel_index(np.flatnonzero(sheet), sheet.shape)[axis.dimension]
-            counts[axis] += np.bincount(at + first * (axis is Axis.K), minlength=len(counts[axis]))
+            flat = is_thin[axis] & ~is_thin[axis.in_plane[0]] & ~is_thin[axis.in_plane[1]]
+            slices = np.unravel_index(np.flatnonzero(flat), flat.shape)[axis.dimension]
+            first = chunk.own[0].start if axis is Axis.K else 0
+            counts[axis] += np.bincount(slices + first, minlength=len(counts[axis]))
             if counts[axis].sum() > enough or counts[axis].max() >= voxels:
                 del counts[axis]
                 yield axis

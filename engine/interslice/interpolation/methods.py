@@ -1,6 +1,7 @@
-"""Picks the way to fill a gap."""
+"""Chooses the method that fills a gap."""
 
 from interslice.curves.spline import Kind
+from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.paths import fill_line_by_paths, fill_region_by_paths
 from interslice.interpolation.regions import fill_regions
 from interslice.interpolation.registration import Registration
@@ -9,16 +10,19 @@ from interslice.model.fill_options import Method
 from interslice.model.gaps import FillSteps, Gap, LineGap, RegionGap
 
 
-def fill_gap(registration: Registration, gap: Gap) -> FillSteps:
+def fill_gap(
+    registration: Registration, gap: Gap, parameters: FillParameters = DEFAULT_PARAMETERS
+) -> FillSteps:
+    """Yield each slice between a gap's keys, and None wherever the work can be paused before."""
     if isinstance(gap, LineGap):
         if gap.settings.method_for(gap.curves[0].kind) is Method.SHAPE:
-            return fill_line_by_shape(gap)
-        return fill_line_by_paths(registration, gap)
+            return fill_line_by_shape(gap, parameters)
+        return fill_line_by_paths(registration, gap, parameters)
     assert isinstance(gap, RegionGap)
     method = gap.settings.method_for(Kind.REGION)
     if method is Method.SHAPE:
-        return fill_region_by_shape(registration, gap)
+        return fill_region_by_shape(registration, gap, parameters)
     # A slice on which the structure has ended has no curve for paths to reach.
     if method is Method.PATHS and gap.start.area and gap.end.area:
-        return fill_region_by_paths(registration, gap)
-    return fill_regions(registration, gap)
+        return fill_region_by_paths(registration, gap, parameters)
+    return fill_regions(registration, gap, parameters)

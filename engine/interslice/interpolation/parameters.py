@@ -1,14 +1,568 @@
-"""The numbers that decide the accuracy of the fill."""
+"""The numbers that decide the accuracy of the fill. docs/methods.md shows where each one enters.
+
+`tests/benchmarks/refit.py` fits the `FITTED` ones again, and says what each term is worth. A value
+counts as `CHOSEN` where there is no record that it was tuned on labelled scans. Sizes that the
+kernels' compiler must know, such as the histograms' bins, are defined in the kernels' source.
+
+The unit "grid pixels" refers to the working grid of a `Workspace`. The unit "contrast" is the range
+of the intensities near the keys' outlines.
+"""
+
+import math
+from dataclasses import dataclass, field
 
 from interslice.model.fill_options import FillOptions, Method
 from interslice_kernels.costs import Transition
+from interslice_kernels.parameters import Origin, parameter
 
-_REGION_TRANSITION = Transition(k_d=1.5, k_g=0.1, radius=1)
-_PATH_TRANSITION = Transition(k_d=0.5, k_g=0.1, radius=2)
+FITTED, CHOSEN = Origin.FITTED, Origin.CHOSEN
 
 
-def get_transition(options: FillOptions, method: Method) -> Transition:
+@dataclass(frozen=True)
+class RegistrationParameters:
+    """How neighbouring slices are registered. Its pixels are those of a level of the pyramid."""
+
+    max_full_size: int = parameter(
+        256 * 256, "Larger slices are halved first.", unit="pixels", origin=CHOSEN
+    )
+    range_quantile: float = parameter(
+        0.01, "What the intensity range leaves out at each end.", unit="fraction", origin=CHOSEN
+    )
+    edge_quantile: float = parameter(
+        0.75, "Which local difference stands for the edges.", unit="fraction", origin=CHOSEN
+    )
+    edges_per_unit: float = parameter(
+        10.0,
+        "Caps the intensity unit, so that soft tissue counts beside air and bone.",
+        unit="local differences",
+        origin=FITTED,
+        off=math.inf,
+    )
+    max_intensity: float = parameter(
+        50.0, "Outliers are clipped to this.", unit="intensity units", origin=CHOSEN
+    )
+    denoise_sigma: float = parameter(
+        0.5, "The blur before the pyramid.", unit="pixels", origin=CHOSEN, off=0
+    )
+    antialias_sigma: float = parameter(
+        0.8, "The blur before each halving.", unit="pixels", origin=CHOSEN
+    )
+    max_levels: int = parameter(4, "The height of the pyramid.", unit="levels", origin=CHOSEN)
+    min_side_to_halve: int = parameter(
+        32, "A smaller level is the coarsest.", unit="pixels", origin=CHOSEN
+    )
+    background_sigma: float = parameter(
+        3.0, "The blur that gives the background.", unit="pixels", origin=CHOSEN
+    )
+    background_fraction: float = parameter(
+        0.7, "How much background is removed.", unit="fraction", origin=CHOSEN, off=0
+    )
+    iterations: int = parameter(
+        5, "The Gauss-Newton steps on each level.", unit="steps", origin=FITTED
+    )
+    max_step: float = parameter(
+        1.0, "The longest step along each axis.", unit="pixels", origin=CHOSEN
+    )
+    window_sigma: float = parameter(
+        2.0, "The window that each step is solved in.", unit="pixels", origin=CHOSEN
+    )
+    regulariser_sigma: float = parameter(
+        1.5, "The blur of the flow after each step.", unit="pixels", origin=CHOSEN
+    )
+    min_gradient: float = parameter(
+        0.014,
+        "Steps are damped where the image is flatter than this.",
+        unit="intensity units per pixel",
+        origin=FITTED,
+    )
+    fine_damping: float = parameter(
+        0.01,
+        "Keeps the flow from sliding along hard edges, on the finest level.",
+        unit="fraction of the squared gradient",
+        origin=FITTED,
+        off=0,
+    )
+    middle_damping: float = parameter(
+        0.15,
+        "The same on the second level.",
+        unit="fraction of the squared gradient",
+        origin=FITTED,
+        off=0,
+    )
+    coarse_damping: float = parameter(
+        0.6,
+        "The same on coarser levels, where a slide would throw all the rest off.",
+        unit="fraction of the squared gradient",
+        origin=FITTED,
+        off=0,
+    )
+
+
+@dataclass(frozen=True)
+class GridParameters:
+    """The working grid around a gap's keys. A key's size is the square root of its area."""
+
+    max_size: int = parameter(
+        128, "The root of the grid's area, at most.", unit="grid pixels", origin=CHOSEN
+    )
+    max_structure_size: int = parameter(
+        40, "The larger key's size, at most.", unit="grid pixels", origin=CHOSEN
+    )
+    min_margin: float = parameter(
+        8.0, "The margin that the keys always get.", unit="slice pixels", origin=CHOSEN
+    )
+    growth: float = parameter(
+        0.5, "The further margin for a structure to grow in.", unit="key sizes", origin=CHOSEN
+    )
+    drift: float = parameter(
+        0.75,
+        "The further margin for an outline to move in, if that is more.",
+        unit="gap lengths",
+        origin=CHOSEN,
+    )
+    contrast_band: float = parameter(
+        10.0, "Pixels this near an outline set the contrast.", unit="grid pixels", origin=CHOSEN
+    )
+    contrast_quantile: float = parameter(
+        0.01, "What that contrast leaves out at each end.", unit="fraction", origin=CHOSEN
+    )
+    overshoot: float = parameter(
+        0.25, "Intensities are clipped this far beyond 0 and 1.", unit="contrast", origin=CHOSEN
+    )
+    denoise_sigma: float = parameter(
+        0.5, "The blur of the intensities.", unit="grid pixels", origin=CHOSEN, off=0
+    )
+
+    @property
+    def intensity_limits(self) -> tuple[float, float]:
+        return -self.overshoot, 1 + self.overshoot
+
+
+@dataclass(frozen=True)
+class CostParameters:
+    """The cost fields of the method `regions`. The user's options override the first three."""
+
+    k_d: float = parameter(
+        1.5, "How far a step may stray from the registration.", unit="grid pixels", origin=FITTED
+    )
+    k_g: float = parameter(
+        0.1,
+        "How much a step may change the intensity.",
+        unit="contrast",
+        origin=FITTED,
+        off=math.inf,
+    )
+    search_width: int = parameter(
+        1, "How far around the registration to search.", unit="grid pixels", origin=FITTED, off=0
+    )
+    offset: float = parameter(
+        2.0, "Added to two costs before their ratio is taken.", unit="nats", origin=FITTED
+    )
+
+
+@dataclass(frozen=True)
+class AreaParameters:
+    """The area that a structure is expected to have between its keys.
+
+    A cap is an outermost key that lies at the tip of a rounded end. The `cap_` values are the
+    coefficients of a logistic model of whether a key is one.
+    """
+
+    max_bulge: float = parameter(
+        2.0, "The area prior's greatest outward bend.", unit="bends of a ball", origin=CHOSEN
+    )
+    min_fraction: float = parameter(
+        0.5, "The area prior's minimum.", unit="fraction of the linear area", origin=CHOSEN
+    )
+    cap_intercept: float = parameter(
+        -2.3, "The log odds before any evidence.", unit="log odds", origin=FITTED
+    )
+    cap_if_fading: float = parameter(
+        4.5, "Added if its inside fades across the slices.", unit="log odds", origin=FITTED, off=0
+    )
+    cap_if_small: float = parameter(
+        0.55,
+        "Added per log of the largest key's area over its own.",
+        unit="log odds",
+        origin=FITTED,
+        off=0,
+    )
+    cap_if_matched: float = parameter(
+        -2.3,
+        "Added if the flows carry each key onto the other.",
+        unit="log odds per Dice",
+        origin=FITTED,
+        off=0,
+    )
+    max_smallness: float = parameter(
+        3.0, "The limit of that log ratio of areas.", unit="log ratio", origin=CHOSEN
+    )
+    fading_distance: int = parameter(
+        2, "How far from a key its fading is measured.", unit="slices", origin=CHOSEN
+    )
+    fading_rim: float = parameter(
+        1.5, "The rim that a key's contrast is measured against.", unit="grid pixels", origin=CHOSEN
+    )
+    min_contrast: float = parameter(
+        0.02, "Less fading than this is noise.", unit="contrast", origin=CHOSEN
+    )
+    cap_gain: float = parameter(
+        1.25,
+        "How far a cap swells the area. Organs are blunter than balls.",
+        unit="fraction of a ball's log swelling",
+        origin=FITTED,
+        off=0,
+    )
+    max_swelling: float = parameter(
+        4.0,
+        "The limit of that, once a third key shows the structure's width.",
+        unit="largest nearby key's areas",
+        origin=FITTED,
+        off=math.inf,
+    )
+
+
+@dataclass(frozen=True)
+class AppearanceParameters:
+    """The histograms of the intensities inside and around a region."""
+
+    surround: float = parameter(
+        6.0,
+        "The band around the carried shape that counts as outside.",
+        unit="grid pixels",
+        origin=FITTED,
+    )
+    rim_surround: int = parameter(
+        5, "The same around the first estimate.", unit="grid pixels", origin=FITTED
+    )
+    bin_sigma: float = parameter(
+        0.7, "The blur of the histograms.", unit="bins", origin=CHOSEN, off=0
+    )
+    pseudocount: float = parameter(
+        0.003, "Added to each bin, so that rare values say little.", unit="fraction", origin=CHOSEN
+    )
+    in_plane_sigma: float = parameter(
+        1.0, "The blur of the log ratios within a slice.", unit="grid pixels", origin=FITTED, off=0
+    )
+    across_sigma: float = parameter(
+        0.7, "The blur of the log ratios across slices.", unit="slices", origin=FITTED, off=0
+    )
+
+
+@dataclass(frozen=True)
+class VisibilityParameters:
+    """How it is judged whether the image shows the keys' outlines."""
+
+    on_outline: float = parameter(
+        0.6, "Pixels this near an outline are on it.", unit="grid pixels", origin=CHOSEN
+    )
+    near_start: float = parameter(
+        2.0, "The band to compare them with starts here.", unit="grid pixels", origin=CHOSEN
+    )
+    near_end: float = parameter(7.0, "That band ends here.", unit="grid pixels", origin=CHOSEN)
+    image_sigma: float = parameter(
+        0.9, "The scale of the image's gradient.", unit="grid pixels", origin=CHOSEN
+    )
+    distance_sigma: float = parameter(
+        1.0, "The scale of the outline's normal.", unit="grid pixels", origin=CHOSEN
+    )
+    max_visibility: float = parameter(
+        1.5, "The limit of the log ratio of the slopes.", unit="log ratio", origin=FITTED
+    )
+
+
+@dataclass(frozen=True)
+class ScoreParameters:
+    """The weights of the terms in a region's score, before they are scaled together.
+
+    A bias moves the outline outward.
+    """
+
+    cost_weight: float = parameter(
+        5.0, "The cost fields' log ratio.", unit="weight", origin=FITTED, off=0
+    )
+    blurred_fraction: float = parameter(
+        0.3, "The part of it that is blurred.", unit="fraction", origin=FITTED, off=0
+    )
+    blur_sigma: float = parameter(1.5, "That blur.", unit="grid pixels", origin=FITTED)
+    min_ratio_fraction: float = parameter(
+        0.2,
+        "The part of it from the key that speaks more for the inside.",
+        unit="fraction",
+        origin=FITTED,
+        off=0,
+    )
+    next_slice_fraction: float = parameter(
+        0.25, "The part of it from each neighbouring slice.", unit="fraction", origin=CHOSEN, off=0
+    )
+    carried_weight: float = parameter(
+        1.0,
+        "The keys' shapes as the flows carry them.",
+        unit="weight per Dice",
+        origin=FITTED,
+        off=0,
+    )
+    carried_knee: float = parameter(
+        0.3, "Beyond this, a carried distance counts by its log.", unit="grid pixels", origin=FITTED
+    )
+    shape_weight: float = parameter(
+        2.0, "The keys' shapes, blended where they lie.", unit="weight", origin=FITTED, off=0
+    )
+    shape_softness: float = parameter(
+        2.0, "The distance at which that term levels off.", unit="grid pixels", origin=CHOSEN
+    )
+    shape_if_visible: float = parameter(
+        -1.3,
+        "Lowers its weight where the image shows the outlines.",
+        unit="log weight per visibility",
+        origin=FITTED,
+        off=0,
+    )
+    shape_if_misled: float = parameter(
+        4.5,
+        "Raises its weight where the cost fields predict a key worse than a copy does.",
+        unit="log weight per Dice",
+        origin=FITTED,
+        off=0,
+    )
+    appearance_weight: float = parameter(
+        1.1, "The histograms' log ratio.", unit="weight", origin=FITTED, off=0
+    )
+    appearance_if_matched: float = parameter(
+        -0.65,
+        "Lowers its weight where the flows carry each key onto the other.",
+        unit="weight per Dice",
+        origin=FITTED,
+        off=0,
+    )
+    cap_bias: float = parameter(
+        0.95, "The bias by the cap correction.", unit="per log area", origin=FITTED, off=0
+    )
+    area_prior_bias: float = parameter(
+        1.0, "The bias by the area prior's bend.", unit="per log area", origin=FITTED, off=0
+    )
+    carried_bias: float = parameter(
+        0.7, "The bias by the carried keys' areas.", unit="per log area", origin=FITTED, off=0
+    )
+    max_carried_log_ratio: float = parameter(
+        2.0, "The limit of their log ratio to the area prior.", unit="log area", origin=CHOSEN
+    )
+    middle_bias: float = parameter(
+        0.55, "The bias in the middle of any gap.", unit="score", origin=FITTED, off=0
+    )
+    scale: float = parameter(
+        6.0, "What the weighted typical sizes are scaled to add up to.", unit="score", origin=FITTED
+    )
+    typical_cost: float = parameter(
+        0.7, "The typical size of the cost term.", unit="nats", origin=CHOSEN
+    )
+    typical_carried: float = parameter(
+        2.0, "The typical size of the carried shape's term.", unit="none", origin=CHOSEN
+    )
+    typical_shape: float = parameter(
+        0.8, "The typical size of the static shape's term.", unit="none", origin=CHOSEN
+    )
+
+
+@dataclass(frozen=True)
+class RefinementParameters:
+    """What is added to a region's score once there is a first estimate."""
+
+    belief_gain: float = parameter(
+        0.5, "The belief is tanh of this times the score.", unit="per score", origin=FITTED
+    )
+    diffusion_weight: float = parameter(
+        1.4, "What diffusion changes in the belief.", unit="score", origin=FITTED, off=0
+    )
+    rounds: int = parameter(8, "The length of the diffusion.", unit="rounds", origin=CHOSEN)
+    anchor: float = parameter(
+        0.1, "What a voxel's first belief weighs in it.", unit="neighbours", origin=FITTED
+    )
+    across_weight: float = parameter(
+        4.0,
+        "What a neighbour on a slice one grid pixel away weighs.",
+        unit="neighbours",
+        origin=FITTED,
+        off=0,
+    )
+    min_slice_step: float = parameter(
+        0.5, "Nearer slices weigh no more.", unit="grid pixels", origin=CHOSEN
+    )
+    edge_contrast: float = parameter(
+        0.08,
+        "The difference that cuts a neighbour's weight to a quarter.",
+        unit="contrast",
+        origin=FITTED,
+    )
+    rim_weight: float = parameter(
+        0.3,
+        "The histograms' log ratio at the estimate's own rim.",
+        unit="score",
+        origin=FITTED,
+        off=0,
+    )
+    area_penalty: float = parameter(
+        0.35,
+        "How much of its excess a slice that outgrows its expected area gives up.",
+        unit="fraction",
+        origin=FITTED,
+        off=0,
+    )
+    max_excess: float = parameter(3.0, "The limit of that excess.", unit="score", origin=CHOSEN)
+
+
+@dataclass(frozen=True)
+class PathParameters:
+    """The method `paths`. The user's options override the first three.
+
+    ln K, the normaliser of a pixel's steps, is least where the image is steep, so it draws paths to
+    edges. That suits an outline. It would pull a sheet to one face of its wall, so there it is
+    blurred, and a track to the rim of its vessel, so there it is left out.
+    """
+
+    k_d: float = parameter(
+        0.5, "How far a step may stray from the registration.", unit="grid pixels", origin=FITTED
+    )
+    k_g: float = parameter(
+        0.1, "How much a step may change the intensity.", unit="contrast", origin=FITTED
+    )
+    search_width: int = parameter(
+        2, "How far around the registration to search.", unit="grid pixels", origin=FITTED
+    )
+    line_grid_size: int = parameter(
+        256, "The grid's `max_size` for sheets and tracks.", unit="grid pixels", origin=CHOSEN
+    )
+    region_start_cost: float = parameter(
+        3.0,
+        "The cost of starting off a closed curve. A low one keeps paths from merging.",
+        unit="nats per grid pixel",
+        origin=CHOSEN,
+    )
+    sheet_start_cost: float = parameter(
+        2.0, "The same for an open curve.", unit="nats per grid pixel", origin=CHOSEN
+    )
+    track_start_cost: float = parameter(
+        20.0, "The same for a point.", unit="nats per grid pixel", origin=CHOSEN
+    )
+    min_normaliser: float = parameter(
+        0.001,
+        "Keeps ln K finite where nothing on the next slice resembles a pixel.",
+        unit="probability",
+        origin=CHOSEN,
+    )
+    sheet_normaliser_sigma: float = parameter(
+        3.5, "The blur of ln K for sheets.", unit="grid pixels", origin=CHOSEN
+    )
+    subgrid: bool = parameter(
+        True, "Whether a path may pass between pixels.", unit="none", origin=Origin.PUBLISHED
+    )
+    max_stray: float = parameter(
+        2.5,
+        "A point is dropped if it moves this far otherwise than its neighbours.",
+        unit="grid pixels",
+        origin=CHOSEN,
+    )
+    stray_window: int = parameter(
+        7, "How many points its move is compared with.", unit="points", origin=CHOSEN
+    )
+    merge_distance: float = parameter(
+        0.3, "Points this close along a curve are one.", unit="grid pixels", origin=CHOSEN
+    )
+    successor_distance: float = parameter(
+        1.0, "A path this close to a point passes through it.", unit="grid pixels", origin=CHOSEN
+    )
+    blend_knee: float = parameter(
+        0.3,
+        "In blending two outlines, a greater distance counts by its log.",
+        unit="grid pixels",
+        origin=CHOSEN,
+    )
+
+
+@dataclass(frozen=True)
+class ShapeParameters:
+    """The method `shape`."""
+
+    grid_size: int = parameter(
+        512, "The limit of the grid's size, and of the keys'.", unit="grid pixels", origin=CHOSEN
+    )
+
+
+@dataclass(frozen=True)
+class CrossingParameters:
+    """The bump by which a key in another view corrects a filled slice."""
+
+    extra_depth: float = parameter(
+        0.25, "How much deeper it is than the error.", unit="slice pixels", origin=CHOSEN
+    )
+    min_sigma: float = parameter(2.0, "Its least width.", unit="slice pixels", origin=CHOSEN)
+    min_padding: int = parameter(
+        12, "How far beyond the outline it may reach.", unit="slice pixels", origin=CHOSEN
+    )
+    padding_fraction: float = parameter(
+        0.25, "How much further, on a large outline.", unit="fraction of its extent", origin=CHOSEN
+    )
+
+
+@dataclass(frozen=True)
+class PredictionParameters:
+    """The working grid for a prediction from a single key."""
+
+    slices: int = parameter(
+        24, "Its margin is that for a gap of this length.", unit="slices", origin=CHOSEN
+    )
+    growth: float = parameter(
+        1.0, "Its margin for the structure to grow in.", unit="key sizes", origin=CHOSEN
+    )
+
+
+@dataclass(frozen=True)
+class DoubtParameters:
+    """How a slice's doubt is estimated. None of these moves an outline."""
+
+    sharpness: float = parameter(
+        2.0, "The log odds that a pixel is outside.", unit="per score", origin=CHOSEN
+    )
+    shape_wander: float = parameter(
+        0.25,
+        "How far an outline that the image does not show may stray.",
+        unit="fraction of the distance to its keys",
+        origin=CHOSEN,
+    )
+    half_doubt_distance: float = parameter(
+        25.0,
+        "Two guesses of a line this far apart give a doubt of ½.",
+        unit="pixels",
+        origin=CHOSEN,
+    )
+
+
+@dataclass(frozen=True)
+class FillParameters:
+    """All the parameters of the fill. Those of `registration` are given to a `Registration`."""
+
+    registration: RegistrationParameters = field(default_factory=RegistrationParameters)
+    grid: GridParameters = field(default_factory=GridParameters)
+    costs: CostParameters = field(default_factory=CostParameters)
+    area: AreaParameters = field(default_factory=AreaParameters)
+    appearance: AppearanceParameters = field(default_factory=AppearanceParameters)
+    visibility: VisibilityParameters = field(default_factory=VisibilityParameters)
+    score: ScoreParameters = field(default_factory=ScoreParameters)
+    refinement: RefinementParameters = field(default_factory=RefinementParameters)
+    paths: PathParameters = field(default_factory=PathParameters)
+    shape: ShapeParameters = field(default_factory=ShapeParameters)
+    crossing: CrossingParameters = field(default_factory=CrossingParameters)
+    prediction: PredictionParameters = field(default_factory=PredictionParameters)
+    doubt: DoubtParameters = field(default_factory=DoubtParameters)
+
+
+DEFAULT_PARAMETERS = FillParameters()
+
+
+def get_transition(
+    options: FillOptions, method: Method, parameters: FillParameters = DEFAULT_PARAMETERS
+) -> Transition:
     """Return the method's own transition cost, with whatever the user has set instead."""
-    default = _PATH_TRANSITION if method is Method.PATHS else _REGION_TRANSITION
-    radius = int(options.search_width or default.radius)
+    default = parameters.paths if method is Method.PATHS else parameters.costs
+    radius = int(options.search_width or default.search_width)
     return Transition(float(options.k_d or default.k_d), float(options.k_g or default.k_g), radius)

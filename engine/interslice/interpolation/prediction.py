@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float32Array, Float64Array
+from interslice.chunks import chunk_slices
 from interslice.curves.contours import zero_contours
 from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, fit_outlines, signed_area
-from interslice.interpolation.parameters import get_transition
+from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters, get_transition
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice
 from interslice.interpolation.tracing import stream_paths
@@ -21,23 +22,24 @@ from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice.model.fill_options import FillOptions, Method
-from interslice_kernels.costs import DOWN, UP, Sweep, advance
-from interslice_kernels.filters import signed_distances
+from interslice_kernels.costs import DOWN, FLOW_PLANES, STATE, UP, Sweep, advance
+from interslice_kernels.filters import compute_signed_distances
 
-_ROOM_SLICES = 24
-_AT_ONCE = 6  # Slices.
-_GROWTH = 1.0
-_GLOW_PIXELS = 14
-_COST_PER_HEAT = 1.5
-_SPECK_SHARE = 0.02
-_CURVE_TOLERANCE = 0.25  # Of a lattice pixel.
+_BATCH_SLICES = 6  # This bounds the wait for the first prediction, and to cancel.
+# These only decide how a prediction is shown and offered. Lengths are in the lattice's pixels.
+_GLOW_WIDTH = 14  # The heat falls by 1 over this distance outside the outline.
+_COST_PER_HEAT = 1.5  # For a line, one slice from its key.
+_SPECK_FRACTION = 0.02  # An outline is dropped if it has less than this of the largest one's area.
+_CURVE_TOLERANCE = 0.25
+_LINE_SPACING = 0.5  # Between the points that stand for an open curve.
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`evidence` lies on `lattice`, and is negative where the structure is predicted.
+    """Where a structure is expected on one slice, judged from a single key.
 
-    `heat` is the same for display: up to 1 inside, 0 on the outline, and falling fast outside.
+    `evidence` lies on `lattice`, and is negative where the structure is predicted. `heat` is the
+    same for display: up to 1 inside, 0 on the outline, and falling fast outside.
     """
 
     plane: SliceIndex
@@ -47,13 +49,14 @@ class Prediction:
 
     @cached_property
     def outlines(self) -> list[Float64Array]:
-        """Polygons in slice pixels, the largest first, without specks."""
+        """The predicted polygons in the slice's pixels, the largest first and without specks."""
         lines = zero_contours(self.evidence)
         lines.sort(key=lambda line: -abs(signed_area(line)))
-        least = _SPECK_SHARE * abs(signed_area(lines[0])) if lines else 0
-        return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > least]
+        min_area = _SPECK_FRACTION * abs(signed_area(lines[0])) if lines else 0
+        return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > min_area]
 
     def curves(self) -> tuple[Curve, ...]:
+        """Fit splines to the outlines, so that the user can take them as a key."""
         return fit_outlines(self.outlines, _CURVE_TOLERANCE * min(self.lattice.step))
 
 
@@ -62,56 +65,69 @@ def predict(
     key: SliceIndex,
     mask: SliceMask,
     direction: int,
-    settings: FillOptions,
+    options: FillOptions,
+    parameters: FillParameters = DEFAULT_PARAMETERS,
 ) -> Iterator[Prediction | None]:
-    """Yield slice after slice in `direction` (1 or -1), until the volume or the structure ends.
+    """Predict slice after slice in `direction` (1 or −1), until the volume or the structure ends.
 
-    None is a chance to stop.
+    It yields None where the work can be paused.
     """
-    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES, growth=_GROWTH)
-    runtime, route, sweep = space.runtime, _route(space, key, direction), None
-    way = UP if direction > 0 else DOWN
-    step = max(min(_AT_ONCE, runtime.room(*space.lattice.shape) // 4 - 1), 1)
-    for first in range(0, len(route) - 1, step):
-        part = route[first : first + step + 1]
-        flows = yield from space.flows(part[::direction])
-        images = space.intensities(part[::direction])
-        before, sweep = sweep, Sweep(runtime, way, len(part), space.lattice.shape)
-        if before:
-            sweep.resume(before, step if way == UP else 0)
+    grid = replace(parameters.grid, growth=parameters.prediction.growth)
+    space = Workspace(registration, key.axis, {key.slice: mask}, parameters.prediction.slices, grid)
+    runtime, shape, route = space.runtime, space.lattice.shape, _plan_route(space, key, direction)
+    transition = get_transition(options, Method.REGIONS, parameters)
+    batch_size, sweep = min(_BATCH_SLICES, runtime.room(*shape) // FLOW_PLANES - 1), None
+    for batch in chunk_slices(len(route) - 1, batch_size):
+        # Each batch starts on the slice where the one before ended.
+        part = route[batch.start : batch.stop + 1]
+        flows = yield from space.upload_flows(part[::direction])
+        images = space.upload_intensities(part[::direction])
+        previous, sweep = sweep, Sweep(runtime, UP if direction > 0 else DOWN, len(part), shape)
+        if previous:
+            sweep.resume(previous, previous.depth - 1 if direction > 0 else 0)
         else:
             sweep.start(space.keys, 0)
-        advance(runtime, [sweep], images, flows, get_transition(settings, Method.REGIONS))
-        costs = sweep.download()[::direction][1:] + 2
-        fields = np.log(costs[:, 0] / costs[:, 1])
-        distances = runtime.download(signed_distances(runtime, fields < 0))
+        advance(runtime, [sweep], images, flows, transition)
+        costs = sweep.download()[::direction][1:] + parameters.costs.offset
+        inside, outside = (costs[:, STATE.index(name)] for name in ("inside_cost", "outside_cost"))
+        fields = np.log(inside / outside)
+        distances = runtime.download(compute_signed_distances(runtime, fields < 0))
         for n, field, distance in zip(part[1:], fields, distances, strict=True):
-            yield Prediction(SliceIndex(key.axis, n), space.lattice, field, _heat(field, distance))
+            heat = _compute_heat(field, distance)
+            yield Prediction(SliceIndex(key.axis, n), space.lattice, field, heat)
             if field.min() >= 0:
                 return
 
 
 def predict_line(
-    registration: Registration, key: SliceIndex, curve: Curve, direction: int, settings: FillOptions
+    registration: Registration,
+    key: SliceIndex,
+    curve: Curve,
+    direction: int,
+    options: FillOptions,
+    parameters: FillParameters = DEFAULT_PARAMETERS,
 ) -> Iterator[Prediction]:
-    """The same for an open curve or a point. It is hot where paths are cheap, with no outline."""
-    mask = rasterise([curve], registration.volume.grid.slice_shape(key.axis))
-    space = Workspace(registration, key.axis, {key.slice: mask}, _ROOM_SLICES)
-    route, start = _route(space, key, direction), space.lattice.from_slice(curve.outline)
-    transition = get_transition(settings, Method.PATHS)
-    steps = stream_paths(space, route, resample_by_arclength(start, 0.5), curve.kind, transition)
-    for n, (_, cost, *_) in zip(route[1:], steps, strict=True):
-        heat = np.maximum(1 - cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
-        yield Prediction(SliceIndex(key.axis, n), space.lattice, cost + 1, heat.astype(np.float16))
+    """Predict from an open curve or a point. It is hot where paths are cheap, with no outline."""
+    keys = {key.slice: rasterise([curve], registration.volume.grid.slice_shape(key.axis))}
+    space = Workspace(registration, key.axis, keys, parameters.prediction.slices, parameters.grid)
+    route = _plan_route(space, key, direction)
+    start = resample_by_arclength(space.lattice.from_slice(curve.outline), _LINE_SPACING)
+    transition = get_transition(options, Method.PATHS, parameters)
+    steps = stream_paths(space, route, start, curve.kind, transition, parameters.paths)
+    for n, step in zip(route[1:], steps, strict=True):
+        heat = np.maximum(1 - step.cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
+        evidence = step.cost + 1  # It is positive everywhere, so that no outline is offered.
+        yield Prediction(SliceIndex(key.axis, n), space.lattice, evidence, heat.astype(np.float16))
 
 
-def _route(space: Workspace, key: SliceIndex, direction: int) -> range:
+def _plan_route(space: Workspace, key: SliceIndex, direction: int) -> range:
+    """Return the slices from the key to the end of the volume."""
     return range(key.slice, space.slice_count if direction > 0 else -1, direction)
 
 
-def _heat(field: Float32Array, distance: Float32Array) -> NDArray[np.float16]:
-    """Scaled slice by slice, since evidence fades with distance from the key."""
+def _compute_heat(field: Float32Array, distance: Float32Array) -> NDArray[np.float16]:
+    """Scale a slice's evidence for display by its own peak, since it fades away from the key."""
     if field.min() >= 0:
         return np.full(field.shape, -1, np.float16)
-    away = np.maximum(distance + 0.5, 0) / _GLOW_PIXELS
+    away = np.maximum(distance + 0.5, 0) / _GLOW_WIDTH
     return np.array(field / field.min() - away, np.float16)

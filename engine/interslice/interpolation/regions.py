@@ -1,4 +1,7 @@
-"""Fills the slices between closed outlines by the image. docs/methods.md gives the score."""
+"""The method `regions`, which fills the slices between closed outlines by the image.
+
+docs/methods.md gives the score that it builds. A negative score is inside.
+"""
 
 import math
 from collections.abc import Iterator
@@ -6,163 +9,209 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interslice._typing import Float32Array, Float64Array
-from interslice.interpolation.area_prior import law_areas, linear_areas, ranks, shares, swelling
+from interslice._typing import Float64Array
+from interslice.interpolation.area_prior import (
+    compute_area_prior,
+    compute_cap_correction,
+    compute_fractions,
+    interpolate_areas,
+    round_to_pixels,
+)
+from interslice.interpolation.confidence import Confidence, measure_confidence
+from interslice.interpolation.parameters import FillParameters, ScoreParameters
 from interslice.interpolation.registration import Registration
-from interslice.interpolation.results import region_slices
-from interslice.interpolation.sweeps import Slab, streamed
-from interslice.interpolation.workspace import Workspace
+from interslice.interpolation.results import threshold_slices
+from interslice.interpolation.sweeps import Slab, sweep_gap
+from interslice.interpolation.workspace import Workspace, make_blur
 from interslice.model.gaps import FillSteps, RegionGap
-from interslice_kernels.appearance import AppearanceModel, Cuts, outline_slopes, relaxed
-from interslice_kernels.filters import Blur, dilate_in_plane
-from interslice_kernels.runtime import DeviceStack
-from interslice_kernels.scores import Weights, ranked, weigh
-
-_COST_WEIGHT = 5
-_SMOOTHED_SHARE = 0.3
-_HOPEFUL_SHARE = 0.2
-_CARRIED_WEIGHT = 1.0
-_SHAPE_WEIGHT = 2.0
-_SHAPE_IF_VISIBLE = -1.3
-_SHAPE_IF_MISLED = 4.5
-_APPEARANCE_WEIGHT = 1.1
-_APPEARANCE_IF_MATCHED = -0.65
-_RELAXED_WEIGHT = 1.4
-_DETAIL_WEIGHT = 0.3
-_EXCESS_WEIGHT = 0.35
-# Outward, per unit of log area.
-_SWELLING_PUSH = 0.95
-_LAW_PUSH = 1.0
-_CARRIED_PUSH = 0.7
-_MIDDLE_PUSH = 0.55
-
-_SCORE_RANGE = 6
-_MOST_EXCESS = 3
-_BELIEF_PER_SCORE = 0.5
-_SURROUND = 6
-_NEAR_SURROUND = 5
-_OUTLINE_BANDS = 0.6, 2, 7  # On an outline is up to the first, and near it between the others.
-_MOST_VISIBLE = 1.5
-_EDGE_CONTRAST = 0.08
-_ANCHOR = 0.1
-_ACROSS_SLICES = 4
-_RELAXATIONS = 8
-# Sigma and radius.
-_COST_BLUR, _LOOKS_BLUR, _LOOKS_ACROSS = (1.5, 6), (1, 4), (0.7, 3)
-_REACH = _RELAXATIONS + _LOOKS_ACROSS[1] + 1
+from interslice_kernels.appearance import AppearanceModel, Samples, diffuse
+from interslice_kernels.runtime import DeviceStack, Runtime
+from interslice_kernels.scores import Weights, find_cuts, penalise_area, refine_scores, weigh_terms
 
 
-class _Trust(NamedTuple):
-    """Each match is the Dice of one key with the other, as carried or streamed to it."""
+class _Areas(NamedTuple):
+    """The area prior of each slice between the keys, and its area with the cap correction."""
 
-    carried_match: float
-    cost_match: float
-    carried_areas: Float64Array
-    visibility: float
+    prior: Float64Array
+    expected: Float64Array
 
 
-def fill_regions(registration: Registration, gap: RegionGap) -> FillSteps:
-    space = Workspace(registration, gap.axis, gap.keys, gap.length)
-    runtime, slabs = space.runtime, (yield from streamed(gap, space, _REACH))
-    registration.tidy()
-    trust, law = _trust(gap, space, slabs), law_areas(gap, space)
-    areas = law * np.exp(swelling(gap, space, trust.carried_match))
+class _Estimate(NamedTuple):
+    """A slab's first scores, and the belief that follows from them, from −1 outside to 1 inside."""
+
+    scores: DeviceStack
+    belief: DeviceStack
+
+
+def fill_regions(
+    registration: Registration, gap: RegionGap, parameters: FillParameters
+) -> FillSteps:
+    space = Workspace(registration, gap.axis, gap.keys, gap.length, parameters.grid)
+    runtime = space.runtime
+    # Each round of diffusion looks one slice further, and the first scores are blurred across them.
+    across = make_blur(runtime, parameters.appearance.across_sigma)
+    halo = parameters.refinement.rounds + across.radius + 1
+    slabs = yield from sweep_gap(gap, space, halo, parameters)
+    registration.release_idle_memory()
+    confidence = measure_confidence(gap, space, slabs, parameters.visibility)
+    prior = compute_area_prior(gap, space, parameters.area)
+    correction = compute_cap_correction(gap, space, confidence.carried_match, parameters.area)
+    areas = _Areas(prior, prior * np.exp(correction))
     yield None
-    estimates, rims = [], AppearanceModel(runtime)
-    for slab, (scores, belief) in zip(
-        slabs, _estimates(gap, space, slabs, trust, law, areas), strict=True
-    ):
-        near = dilate_in_plane(runtime, belief, _NEAR_SURROUND)
-        above_zero = runtime.constants(np.full(3, -np.finfo(np.float32).tiny))
-        rims.learn(slab.images, slab.own, Cuts(belief, near, above_zero, 0, -1.0))
-        estimates.append((scores, belief))
-    # Between keys of like size the area is best known, and much more than that is a leak.
-    rein = _EXCESS_WEIGHT * min(gap.start.area, gap.end.area) / max(gap.start.area, gap.end.area)
-    expected = _with_keys(ranks(areas, space))
-    for (steps, own, images, _), (scores, belief) in zip(slabs, estimates, strict=True):
-        # Add what the first estimate teaches: who its neighbours are, and how its own rim looks.
-        pulls = _ANCHOR, _ACROSS_SLICES / max(space.slice_step, 0.5), _EDGE_CONTRAST
-        terms = relaxed(runtime, belief, images, _RELAXATIONS, *pulls), rims.log_ratios(images)
-        runtime.launch("refine", scores, belief, *terms, _RELAXED_WEIGHT, _DETAIL_WEIGHT)
-        levels = ranked(runtime, scores, range(len(steps)), expected[steps.start : steps.stop])
-        runtime.launch("rein_in", belief, scores, levels, rein, _MOST_EXCESS)
-        between = range(max(own.start, 1), min(own.stop, len(steps) - 1))
-        yield from region_slices(gap, space, belief, gap.first + steps.start, between)
+
+    estimates, rims = [], _make_appearance_model(runtime, parameters)
+    first_estimates = _estimate(gap, space, slabs, confidence, areas, parameters)
+    for slab, estimate in zip(slabs, first_estimates, strict=True):
+        samples = Samples.from_belief(runtime, estimate.belief, parameters.appearance.rim_surround)
+        rims.learn(slab.images, slab.own, samples)
+        estimates.append(estimate)
+    expected = _pad_for_keys(round_to_pixels(areas.expected, space))
+    for slab, estimate in zip(slabs, estimates, strict=True):
+        scores = _refine(gap, space, slab, estimate, rims, expected[slab.steps], parameters)
+        between = range(max(slab.own.start, 1), min(slab.own.stop, scores.depth - 1))
+        first = gap.first + slab.steps.start
+        yield from threshold_slices(gap, space, scores, first, between, parameters)
 
 
-def _trust(gap: RegionGap, space: Workspace, slabs: list[Slab]) -> _Trust:
-    ends = {0: (slabs[0].images, 0), 1: (slabs[-1].images, slabs[-1].own[-1])}
-    drawn = {n: ends[n] for n, key in enumerate((gap.start, gap.end)) if key.area}
-    slopes = outline_slopes(space.runtime, space.keys, drawn, _OUTLINE_BANDS)
-    tallies = np.vstack([joined.tallies[own.start : own.stop] for _, own, _, joined in slabs])
-    first, last = tallies[0].tolist(), tallies[-1].tolist()
-    # The sweep that starts on a key carries that key itself.
-    by_flow = sum(both / max(up + down, 1) for up, down, both, *_ in (first, last))
-    by_cost = last[4] / max(last[3] + last[1], 1) + first[6] / max(first[5] + first[0], 1)
-    t = shares(gap)
-    areas = 1 + (1 - t) * tallies[1:-1, 0] + t * tallies[1:-1, 1]
-    return _Trust(by_flow, by_cost, areas, _visibility(slopes))
+def _make_appearance_model(runtime: Runtime, parameters: FillParameters) -> AppearanceModel:
+    limits, appearance = parameters.grid.intensity_limits, parameters.appearance
+    blur = make_blur(runtime, appearance.bin_sigma)
+    return AppearanceModel(runtime, limits, blur, appearance.pseudocount)
 
 
-def _visibility(slopes: Float32Array) -> float:
-    """The log of how much steeper the images are across their keys' outlines than nearby."""
-    found = expected = 1e-3
-    for on, on_count, off, off_count in slopes.tolist():
-        found, expected = found + on, expected + off / max(off_count, 1) * on_count
-    return min(max(math.log(found / expected), 0), _MOST_VISIBLE)
-
-
-def _estimates(
+def _estimate(
     gap: RegionGap,
     space: Workspace,
     slabs: list[Slab],
-    trust: _Trust,
-    law: Float64Array,
-    areas: Float64Array,
-) -> Iterator[tuple[DeviceStack, DeviceStack]]:
-    """Each slab's first scores, and the belief that follows from them."""
-    runtime, t = space.runtime, shares(gap)
-    pushes = _with_keys(
-        _SWELLING_PUSH * np.log(areas / law)
-        + _LAW_PUSH * np.log(law / linear_areas(gap, space))
-        + _CARRIED_PUSH * np.clip(np.log(trust.carried_areas / law), -2, 2)
-        + _MIDDLE_PUSH * 4 * t * (1 - t)
-    )
-    weights, scale = _weights(gap, trust)
+    confidence: Confidence,
+    areas: _Areas,
+    parameters: FillParameters,
+) -> Iterator[_Estimate]:
+    """Yield the first estimate of each slab."""
+    runtime, appearance = space.runtime, parameters.appearance
+    weights, scale = _choose_weights(gap, confidence, parameters)
+    biases = scale * _pad_for_keys(_compute_biases(gap, space, confidence, areas, parameters.score))
+
     # Appearance is learnt from the keys, and from the carried shapes at their expected areas.
-    wider = (np.sqrt(areas) + _SURROUND * math.sqrt(math.pi)) ** 2
-    cuts = _with_keys(ranks(np.column_stack([areas, wider, law]), space))
+    widened = (np.sqrt(areas.expected) + appearance.surround * math.sqrt(math.pi)) ** 2
+    pixels = round_to_pixels(np.column_stack([areas.expected, widened, areas.prior]), space)
+    inside, surround, shape = _pad_for_keys(pixels).T
     for row, distance in zip((0, -1), space.distances.values(), strict=True):
-        cuts[row, :2] = np.count_nonzero(distance < 0), np.count_nonzero(distance < _SURROUND)
-    looks, levels = AppearanceModel(runtime), []
+        inside[row] = np.count_nonzero(distance < 0)
+        surround[row] = np.count_nonzero(distance < appearance.surround)
+    model, cuts = _make_appearance_model(runtime, parameters), []
     for steps, own, images, joined in slabs:
-        planes = np.add.outer(range(len(steps)), (0, 0, len(steps)))
-        levels.append(ranked(runtime, joined.shapes, planes, cuts[steps.start : steps.stop]))
-        looks.learn(images, own, Cuts(joined.shapes, joined.shapes, levels[-1], 6, 1.0))
-    for (steps, _, images, joined), cut in zip(slabs, levels, strict=True):
-        blurred = Blur(runtime, *_COST_BLUR)(joined.agreed)
-        ratios = Blur(runtime, *_LOOKS_BLUR)(looks.log_ratios(images))
-        across, own_pushes = Blur(runtime, *_LOOKS_ACROSS), scale * pushes[steps.start : steps.stop]
-        yield weigh(runtime, joined, blurred, ratios, across, cut, weights, own_pushes)
+        sizes = {"inside": inside[steps], "surround": surround[steps], "shape": shape[steps]}
+        cuts.append(find_cuts(runtime, joined.shapes, **sizes))
+        model.learn(images, own, Samples.from_cuts(joined.shapes, cuts[-1]))
+
+    across = make_blur(runtime, appearance.across_sigma)
+    for (steps, _, images, joined), own_cuts in zip(slabs, cuts, strict=True):
+        blurred = make_blur(runtime, parameters.score.blur_sigma)(joined.min_cost_log_ratio)
+        ratios = make_blur(runtime, appearance.in_plane_sigma)(model.compute_log_ratios(images))
+        yield _Estimate(
+            *weigh_terms(runtime, joined, blurred, ratios, across, own_cuts, weights, biases[steps])
+        )
 
 
-def _weights(gap: RegionGap, trust: _Trust) -> tuple[Weights, float]:
-    """Also what they have been scaled by, so that scores compare between gaps."""
-    misled = max(gap.start.dice(gap.end) - trust.cost_match, 0)
-    shape = _SHAPE_WEIGHT * math.exp(
-        _SHAPE_IF_VISIBLE * trust.visibility + _SHAPE_IF_MISLED * misled
+def _choose_weights(
+    gap: RegionGap, confidence: Confidence, parameters: FillParameters
+) -> tuple[Weights, float]:
+    """Return the weights of the score's terms, and the factor by which they have been scaled.
+
+    Shape takes over where the image misleads or shows nothing. The scaling makes scores comparable
+    between gaps.
+    """
+    score, match = parameters.score, confidence.carried_match
+    misled = max(gap.start.dice(gap.end) - confidence.cost_match, 0)
+    shape = score.shape_weight * math.exp(
+        score.shape_if_visible * confidence.visibility + score.shape_if_misled * misled
     )
-    carried = _CARRIED_WEIGHT * trust.carried_match
-    looks = _APPEARANCE_WEIGHT + _APPEARANCE_IF_MATCHED * trust.carried_match
-    # Each weight times the usual size of its term.
-    scale = _SCORE_RANGE / (0.7 * _COST_WEIGHT + 2 * carried + 0.8 * shape + looks)
-    verdicts = 1 - _SMOOTHED_SHARE - _HOPEFUL_SHARE, _SMOOTHED_SHARE, _HOPEFUL_SHARE
-    terms = *(_COST_WEIGHT * each for each in verdicts), carried, shape, looks
-    return Weights._make([*(scale * each for each in terms), _BELIEF_PER_SCORE]), scale
+    cost, carried = score.cost_weight, score.carried_weight * match
+    appearance = max(score.appearance_weight + score.appearance_if_matched * match, 0)
+    scale = score.scale / (
+        score.typical_cost * cost
+        + score.typical_carried * carried
+        + score.typical_shape * shape
+        + appearance
+    )
+    sharp_fraction = 1 - score.blurred_fraction - score.min_ratio_fraction
+    weights = Weights(
+        min_cost_log_ratio=scale * (cost * sharp_fraction),
+        blurred_log_ratio=scale * (cost * score.blurred_fraction),
+        min_log_ratio=scale * (cost * score.min_ratio_fraction),
+        next_slice=score.next_slice_fraction,
+        carried_shape=scale * carried,
+        static_shape=scale * shape,
+        static_shape_gain=1 / score.shape_softness,
+        appearance=scale * appearance,
+        belief_gain=parameters.refinement.belief_gain,
+    )
+    return weights, scale
 
 
-def _with_keys(rows: Float64Array) -> Float64Array:
-    """With a row of zeros for each key."""
+def _compute_biases(
+    gap: RegionGap,
+    space: Workspace,
+    confidence: Confidence,
+    areas: _Areas,
+    parameters: ScoreParameters,
+) -> Float64Array:
+    """Return how far each slice between the keys is biased outward, before scaling."""
+    t, limit = compute_fractions(gap), parameters.max_carried_log_ratio
+    carried = np.clip(np.log(confidence.carried_areas / areas.prior), -limit, limit)
+    biases: Float64Array = (
+        parameters.cap_bias * np.log(areas.expected / areas.prior)
+        + parameters.area_prior_bias * np.log(areas.prior / interpolate_areas(gap, space))
+        + parameters.carried_bias * carried
+        + parameters.middle_bias * 4 * t * (1 - t)
+    )
+    return biases
+
+
+def _refine(
+    gap: RegionGap,
+    space: Workspace,
+    slab: Slab,
+    estimate: _Estimate,
+    rims: AppearanceModel,
+    areas: Float64Array,
+    parameters: FillParameters,
+) -> DeviceStack:
+    """Return a slab's final scores, which overwrite its first estimate.
+
+    They add what that estimate teaches: what a voxel's similar neighbours believe, and how the
+    region's own rim looks. A slice that outgrows its expected area is then shrunk.
+    """
+    runtime, (scores, belief), refinement = space.runtime, estimate, parameters.refinement
+    diffused = diffuse(
+        runtime,
+        belief,
+        slab.images,
+        rounds=refinement.rounds,
+        anchor=refinement.anchor,
+        across=refinement.across_weight / max(space.slice_step, refinement.min_slice_step),
+        edge=refinement.edge_contrast,
+    )
+    refine_scores(
+        runtime,
+        scores,
+        belief,
+        diffused,
+        rims.compute_log_ratios(slab.images),
+        diffusion_weight=refinement.diffusion_weight,
+        appearance_weight=refinement.rim_weight,
+    )
+    # Between keys of like size the area is best known, and much more than that is a leak.
+    smaller, larger = sorted((gap.start.area, gap.end.area))
+    penalty = refinement.area_penalty * smaller / larger
+    return penalise_area(
+        runtime, belief, scores, areas, penalty=penalty, max_excess=refinement.max_excess
+    )
+
+
+def _pad_for_keys(rows: Float64Array) -> Float64Array:
+    """Add a row of zeros for each of the two keys."""
     padded = np.zeros((len(rows) + 2, *rows.shape[1:]))
     padded[1:-1] = rows
     return padded

@@ -1,5 +1,6 @@
-"""Fills a gap from the shapes of its keys alone, for boundaries that the image does not show."""
+"""The method `shape`, which fills a gap from its keys alone where the image shows no boundary."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,52 +8,57 @@ from scipy import ndimage
 
 from interslice._typing import Float32Array, Float64Array
 from interslice.curves.polyline import orient_like, resample_to_count
-from interslice.interpolation.area_prior import law_areas, ranks
+from interslice.interpolation.area_prior import compute_area_prior, round_to_pixels
+from interslice.interpolation.parameters import FillParameters
 from interslice.interpolation.registration import Registration
-from interslice.interpolation.results import doubt_of_guesses, region_slice
+from interslice.interpolation.results import estimate_line_doubt, threshold_slice
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import dice
 from interslice.model.gaps import FilledSlice, FillSteps, LineGap, RegionGap
 
-_FINE_PIXELS = 512
-_WANDER = 0.25  # How far an unseen outline may stray, per unit of distance from its keys.
 
-
-def _blended(start: Float32Array, end: Float32Array, t: float, area: int) -> Float32Array:
-    """Two signed distances, mixed a share `t` of the way, and made negative on `area` pixels."""
-    blend = start + np.float32(t) * (end - start)
-    # Half way to the next value, so that enlarging the field keeps the area.
-    last = float(np.partition(blend.ravel(), area - 1)[area - 1])
-    following = float(blend.min(where=blend > last, initial=last + 1))
-    return blend - np.float32((last + following) / 2)
-
-
-def fill_region_by_shape(registration: Registration, gap: RegionGap) -> FillSteps:
-    space = Workspace(registration, gap.axis, gap.keys, gap.length, _FINE_PIXELS, _FINE_PIXELS)
-    areas = ranks(law_areas(gap, space), space).astype(int)
+def fill_region_by_shape(
+    registration: Registration, gap: RegionGap, parameters: FillParameters
+) -> FillSteps:
+    """Blend the keys' signed distances, and cut each blend at the area prior."""
+    size = parameters.shape.grid_size
+    grid = replace(parameters.grid, max_size=size, max_structure_size=size)
+    space = Workspace(registration, gap.axis, gap.keys, gap.length, grid)
+    areas = round_to_pixels(compute_area_prior(gap, space, parameters.area), space).astype(int)
     start, end = space.distances.values()
     slide = partial(ndimage.shift, order=1, mode="nearest")
-    move = _movement(start, end)
+    shift = _choose_shift(start, end)
     for step, plane in enumerate(gap.planes, 1):
         t = step / gap.length
-        wander = _WANDER * space.slice_step * step * (1 - t)
-        prior = _blended(slide(start, t * move), slide(end, (t - 1) * move), t, areas[step - 1])
-        yield region_slice(gap, plane, space, prior / np.float32(wander))
+        distance = _blend(slide(start, t * shift), slide(end, (t - 1) * shift), t, areas[step - 1])
+        # Far from the keys, a distance says less, which raises the doubt.
+        wander = parameters.doubt.shape_wander * space.slice_step * step * (1 - t)
+        yield threshold_slice(gap, plane, space, distance / np.float32(wander), parameters)
 
 
-def _movement(start: Float32Array, end: Float32Array) -> Float64Array:
-    """The shift from one key's centre to the other's, unless they overlap better without it."""
-    first, last = (each <= max(each.min(), 0) for each in (start, end))
-    move: Float64Array = np.argwhere(last).mean(axis=0) - np.argwhere(first).mean(axis=0)
-    return move * (dice(ndimage.shift(first, move, order=0), last) > dice(first, last))
-
-
-def fill_line_by_shape(gap: LineGap) -> FillSteps:
+def fill_line_by_shape(gap: LineGap, parameters: FillParameters) -> FillSteps:
+    """Join two open curves, or two points, by straight lines."""
     start, end = (curve.outline for curve in gap.curves)
     count = max(len(start), len(end))
     start, end = resample_to_count(start, count), resample_to_count(orient_like(end, start), count)
     for step, plane in enumerate(gap.planes, 1):
         t = step / gap.length
-        yield FilledSlice(
-            gap, plane, doubt_of_guesses(start, end, t), line=(1 - t) * start + t * end
-        )
+        doubt = estimate_line_doubt(start, end, t, parameters.doubt)
+        yield FilledSlice(gap, plane, doubt, line=(1 - t) * start + t * end)
+
+
+def _blend(start: Float32Array, end: Float32Array, t: float, area: int) -> Float32Array:
+    """Mix two signed distances the fraction `t` of the way, so that `area` pixels are negative."""
+    blend = start + np.float32(t) * (end - start)
+    # The outline lies half way to the next value, so that enlarging the field keeps the area.
+    last = float(np.partition(blend.ravel(), area - 1)[area - 1])
+    following = float(blend.min(where=blend > last, initial=last + 1))
+    return blend - np.float32((last + following) / 2)
+
+
+def _choose_shift(start: Float32Array, end: Float32Array) -> Float64Array:
+    """Return the shift between the keys' centres, or none if they overlap better where they are."""
+    first, last = (distance <= max(distance.min(), 0) for distance in (start, end))
+    shift: Float64Array = np.argwhere(last).mean(axis=0) - np.argwhere(first).mean(axis=0)
+    is_better = dice(ndimage.shift(first, shift, order=0), last) > dice(first, last)
+    return shift if is_better else np.zeros_like(shift)

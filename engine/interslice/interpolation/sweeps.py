@@ -4,70 +4,83 @@ import math
 from collections.abc import Generator
 from typing import NamedTuple
 
-from interslice.interpolation.parameters import get_transition
+from interslice.chunks import Chunk, chunks_with_halo
+from interslice.interpolation.parameters import FillParameters, get_transition
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import Method
 from interslice.model.gaps import RegionGap
-from interslice_kernels.costs import DOWN, UP, Sweep, advance
+from interslice_kernels.costs import DOWN, FLOW_PLANES, UP, Sweep, advance
 from interslice_kernels.runtime import DeviceStack
-from interslice_kernels.scores import Joined, join_sweeps
+from interslice_kernels.scores import JoinedSweeps, join_sweeps
 
-_MOST_SLICES = 72  # Bounds the memory in use, and the wait to cancel.
-_WIDEST_STACK = 4  # Planes a slice, which the flows have.
-_CARRIED_KNEE = 0.3
+_MAX_SLAB_SLICES = 72  # This bounds the memory in use, and the wait to cancel.
 
 
 class Slab(NamedTuple):
-    """`steps` count from the gap's first key. Only the results on its `own` planes are right."""
+    """Some consecutive slices of a gap, with their intensities and what the sweeps found there.
 
-    steps: range
+    `steps` selects them from all the gap's slices, keys included. Filters across the slices give
+    right results only on the slab's `own` planes. The others overlap with its neighbours.
+    """
+
+    steps: slice
     own: range
     images: DeviceStack
-    joined: Joined
+    joined: JoinedSweeps
 
 
-def streamed(gap: RegionGap, space: Workspace, reach: int) -> Generator[None, None, list[Slab]]:
-    """`reach` is how many slices away the later filters look."""
+def sweep_gap(
+    gap: RegionGap, space: Workspace, halo: int, parameters: FillParameters
+) -> Generator[None, None, list[Slab]]:
+    """Stream each key's cost fields right through to the other key, and return the slabs.
+
+    `halo` is how many slices away the filters that follow will look.
+    """
     runtime, shape = space.runtime, space.lattice.shape
-    transition = get_transition(gap.settings, Method.REGIONS)
-    spans = _spans(gap.length, min(runtime.room(*shape) // _WIDEST_STACK, _MOST_SLICES), reach)
-    slices = [range(gap.first + steps.start, gap.first + steps.stop) for steps, _ in spans]
+    transition = get_transition(gap.settings, Method.REGIONS, parameters)
+    # The flows are the largest buffer.
+    capacity = min(runtime.room(*shape) // FLOW_PLANES, _MAX_SLAB_SLICES)
+    chunks = _split_evenly(gap.length + 1, capacity, halo)
+    slices = [range(gap.first, gap.last + 1)[chunk.outer[0]] for chunk in chunks]
+
+    def start_sweep(direction: int, n: int, previous: Sweep | None) -> Sweep:
+        sweep = Sweep(runtime, direction, len(slices[n]), shape)
+        if previous is None:
+            return sweep.start(space.keys, 0 if direction == UP else 1)
+        if direction == UP:
+            return sweep.resume(previous, slices[n - 1].index(slices[n][0]))
+        return sweep.resume(previous, slices[n + 1].index(slices[n][-1]))
+
     images: list[DeviceStack] = []
     ups: list[Sweep] = []
-
-    def started(way: int, n: int, before: Sweep | None) -> Sweep:
-        sweep = Sweep(runtime, way, len(slices[n]), shape)
-        if before is None:
-            return sweep.start(space.keys, way)
-        if way == UP:
-            return sweep.resume(before, slices[n - 1].index(slices[n][0]))
-        return sweep.resume(before, slices[n + 1].index(slices[n][-1]))
-
-    for n, each in enumerate(slices):
-        images.append(space.intensities(each))
-        ups.append(started(UP, n, ups[-1] if n else None))
-        if each is not slices[-1]:
-            advance(runtime, [ups[n]], images[n], (yield from space.flows(each)), transition)
+    for n, part in enumerate(slices):
+        images.append(space.upload_intensities(part))
+        ups.append(start_sweep(UP, n, ups[-1] if n else None))
+        # The last slab is swept up below, in the same launch that sweeps it down.
+        if n < len(slices) - 1:
+            advance(runtime, [ups[n]], images[n], (yield from space.upload_flows(part)), transition)
     slabs: list[Slab] = []
     down = None
-    for n, (steps, own) in reversed(list(enumerate(spans))):
-        up, down = ups.pop(), started(DOWN, n, down)
-        flows = yield from space.flows(slices[n])
+    for n, chunk in reversed(list(enumerate(chunks))):
+        up, down = ups.pop(), start_sweep(DOWN, n, down)
+        flows = yield from space.upload_flows(slices[n])
         advance(runtime, [down] if slabs else [up, down], images[n], flows, transition)
-        joined = join_sweeps(runtime, up, down, space.keys, steps.start, gap.length, _CARRIED_KNEE)
-        slabs.insert(0, Slab(steps, own, images[n], joined))
+        (steps,), (own,) = chunk.outer, chunk.inner
+        joined = join_sweeps(
+            runtime,
+            up,
+            down,
+            space.keys,
+            start=steps.start,
+            length=gap.length,
+            offset=parameters.costs.offset,
+            knee=parameters.score.carried_knee,
+        )
+        slabs.insert(0, Slab(steps, range(own.start, own.stop), images[n], joined))
     return slabs
 
 
-def _spans(length: int, most: int, reach: int) -> list[tuple[range, range]]:
-    """Each slab's steps, and its own planes. Every step is some slab's own, keys included."""
-    if length < most:
-        return [(range(length + 1),) * 2]
-    size = math.ceil((length + 1) / math.ceil((length + 1) / max(most - 2 * reach, 1)))
-    spans = []
-    for start in range(0, length + 1, size):
-        steps = range(max(start - reach, 0), min(start + size + reach, length + 1))
-        spans.append(
-            (steps, range(start - steps.start, min(start + size, length + 1) - steps.start))
-        )
-    return spans
+def _split_evenly(count: int, capacity: int, halo: int) -> list[Chunk]:
+    """Divide slices into chunks of like size, which hold `capacity` at most with their halos."""
+    pieces = 1 if count <= capacity else math.ceil(count / max(capacity - 2 * halo, 1))
+    return list(chunks_with_halo(count, math.ceil(count / pieces), halo))

@@ -8,27 +8,32 @@ import numpy as np
 from interslice._typing import Float32Array
 from interslice.image.grid import Axis
 from interslice.image.quantiles import quantiles
-from interslice.interpolation.registration import FLOW_UNITS, Registration
+from interslice.interpolation.parameters import GridParameters
+from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice, Resampler
 from interslice.masks.slice_mask import SliceMask, box_around
 from interslice.masks.stack import SliceIndex
-from interslice_kernels.filters import Blur, rescale, signed_distances
-from interslice_kernels.runtime import DeviceStack
+from interslice_kernels.filters import Blur, compute_signed_distances, rescale
+from interslice_kernels.runtime import DeviceStack, Runtime
 
-_STRUCTURE_PIXELS = 40
-_GRID_PIXELS = 128
-_LEAST_MARGIN = 8
-_DRIFT = 0.75  # How far an outline may move within the slices, per unit of distance across them.
-_BAND = 10
-_CLIPPED, _DENOISE = (-0.25, 1.25), (0.5, 2)
+_BLUR_CUTOFF = 4  # In sigmas, beyond which a Gaussian no longer matters.
+_ROUNDING_ERROR = 1e-6  # Relative to an intensity, once it is resampled in float32.
+
+
+def make_blur(runtime: Runtime, sigma: float) -> Blur:
+    """Return a Gaussian blur for the working grid, which is small enough to afford a wide one."""
+    return Blur(runtime, sigma, math.ceil(_BLUR_CUTOFF * sigma))
 
 
 class Workspace:
-    """Covers `keys`, with room to change over `slices` slices or by `growth` times their size.
+    """The working grid of a gap or a prediction, with the keys and the scan resampled onto it.
 
-    It is about `grid_pixels` across at most, and the keys `structure_pixels`.
-    Distances are in its own pixels, and `keys` has them on the device. Intensity runs from 0 to 1
-    near the keys' outlines.
+    It covers the `keys`, which are given by slice number, with a margin for them to change over
+    `slices` slices. `box` is that region in the slice's pixels, and `lattice` is the grid on it.
+
+    Distances are in the lattice's pixels, and so is the `slice_step`. `distances` has the keys'
+    signed distances by slice number, and `keys` has them on the device. Intensities run from 0 to 1
+    near the keys' outlines. `to_box` resamples a result back to the slice's pixels.
     """
 
     def __init__(
@@ -37,79 +42,92 @@ class Workspace:
         axis: Axis,
         keys: dict[int, SliceMask],
         slices: int,
-        grid_pixels: int = _GRID_PIXELS,
-        structure_pixels: int = _STRUCTURE_PIXELS,
-        growth: float = 0.5,
+        parameters: GridParameters,
     ) -> None:
-        self._registration, self._axis = registration, axis
+        registration.release_idle_memory()
+        self._registration, self._axis, self._parameters = registration, axis, parameters
         self.runtime = runtime = registration.runtime
-        registration.tidy()
         self.grid = grid = registration.volume.grid
         self._slices = axis.slices(registration.volume.voxels)
-        (dy, dx), (height, width) = grid.pixel_size(axis), grid.slice_shape(axis)
-        drawn = box_around(keys.values())
+
+        (dy, dx), slice_shape = grid.pixel_size(axis), grid.slice_shape(axis)
         size = math.sqrt(max(mask.area for mask in keys.values()) * dx * dy)
-        margin = _LEAST_MARGIN * min(dx, dy) + max(growth * size, _DRIFT * slices * grid.step(axis))
-        self.box = drawn.grow((math.ceil(margin / dy), math.ceil(margin / dx)), (height, width))
-        tall, wide = self.box.shape[0] * dy, self.box.shape[1] * dx
-        pixel = max(min(dx, dy), size / structure_pixels, math.sqrt(tall * wide) / grid_pixels)
+        change = max(parameters.growth * size, parameters.drift * slices * grid.step(axis))
+        margin = parameters.min_margin * min(dx, dy) + change
+        margins = math.ceil(margin / dy), math.ceil(margin / dx)
+        self.box = box = box_around(keys.values()).grow(margins, slice_shape)
+        (rows, columns), corner = box.shape, (box.top, box.left)
+        height, width = rows * dy, columns * dx
+        by_grid = math.sqrt(height * width) / parameters.max_size
+        pixel = max(min(dx, dy), size / parameters.max_structure_size, by_grid)
         self.slice_step, self.slice_count = grid.step(axis) / pixel, grid.count(axis)
-        shape = max(round(tall / pixel), 1), max(round(wide / pixel), 1)
-        corner = self.box.top, self.box.left
-        self.lattice = Lattice(
-            shape, corner, (self.box.shape[0] / shape[0], self.box.shape[1] / shape[1])
-        )
+        shape = max(round(height / pixel), 1), max(round(width / pixel), 1)
+        self.lattice = lattice = Lattice(shape, corner, (rows / shape[0], columns / shape[1]))
 
-        crop, flows = Lattice(self.box.shape, corner), registration.lattice(axis)
-        self._from_slice = Resampler(runtime, Lattice((height, width)), self.lattice)
-        self._from_flow = Resampler(runtime, flows, self.lattice)
-        y_gain, x_gain = (flows.step[n] / self.lattice.step[n] / FLOW_UNITS for n in (0, 1))
+        crop, flows = Lattice(box.shape, corner), registration.get_lattice(axis)
+        self._from_slice = Resampler(runtime, Lattice(slice_shape), lattice)
+        self._from_flow = Resampler(runtime, flows, lattice)
+        self.to_box = Resampler(runtime, lattice, crop)
+        units = registration.units_per_pixel
+        y_gain, x_gain = (flows.step[n] / lattice.step[n] / units for n in (0, 1))
         self._flow_gains = x_gain, y_gain
-        self.to_box = Resampler(runtime, self.lattice, crop)
 
-        filled = {n: mask for n, mask in keys.items() if mask.area}
-        masks = [mask.within(self.box)[None] for mask in filled.values()]
-        fine = signed_distances(runtime, masks, (dy / pixel, dx / pixel))
-        self.keys = Resampler(runtime, crop, self.lattice)(fine)
+        drawn = {n: mask for n, mask in keys.items() if mask.area}
+        masks = [mask.within(box)[None] for mask in drawn.values()]
+        fine = compute_signed_distances(runtime, masks, (dy / pixel, dx / pixel))
+        self.keys = Resampler(runtime, crop, lattice)(fine)
         distances = runtime.download(self.keys, wait=False)
-        self._low, self._range = _intensity_range(runtime.download(self._raw(filled)), distances)
-        self.distances = dict(zip(filled, distances, strict=True))
-        if len(filled) < len(keys):
-            # An empty key is taken as its partner, shrunk until nothing is left.
+        images = runtime.download(self._upload_raw(drawn))
+        self._low, self._range = _measure_contrast(images, distances, parameters)
+        self.distances = dict(zip(drawn, distances, strict=True))
+        if len(drawn) < len(keys):
+            # An empty key is taken to be its partner, shrunk until nothing is left.
             vanished = distances[0] - distances[0].min() + np.float32(0.5)
             self.distances = {n: self.distances.get(n, vanished) for n in keys}
-            self.keys = runtime.upload([each[None] for each in self.distances.values()])
+            self.keys = runtime.upload([distance[None] for distance in self.distances.values()])
 
-    def unclipped(self, slices: Iterable[int]) -> Float32Array:
-        return (self.runtime.download(self._raw(slices)) - self._low) / self._range
+    def read_intensities(self, slices: Iterable[int]) -> Float32Array:
+        """Return the intensities of some slices, neither clipped nor denoised."""
+        return (self.runtime.download(self._upload_raw(slices)) - self._low) / self._range
 
-    def intensities(self, slices: Iterable[int]) -> DeviceStack:
-        clipped = rescale(self.runtime, self._raw(slices), self._low, self._range, _CLIPPED)
-        return Blur(self.runtime, *_DENOISE)(clipped)
+    def upload_intensities(self, slices: Iterable[int]) -> DeviceStack:
+        """Put the clipped and denoised intensities of some slices on the device."""
+        runtime, limits = self.runtime, self._parameters.intensity_limits
+        clipped = rescale(runtime, self._upload_raw(slices), self._low, self._range, limits)
+        return make_blur(runtime, self._parameters.denoise_sigma)(clipped)
 
-    def flows(self, slices: range) -> Generator[None, None, DeviceStack]:
-        """Between ascending slices, as `Registration.flows` orders them. Each may take a while."""
+    def upload_flows(self, slices: range) -> Generator[None, None, DeviceStack]:
+        """Put the flows between ascending slices on the device, in `Registration`'s order.
+
+        It pauses after each pair of slices, since they may have to be registered first.
+        """
         pairs = []
         for n in slices[:-1]:
-            pairs.append(self._registration.flows(SliceIndex(self._axis, n)))
+            pairs.append(self._registration.get_flows(SliceIndex(self._axis, n)))
             yield None
         return self._from_flow.upload(pairs, self._flow_gains)
 
-    def flows_between(self, source: int, target: int) -> Float32Array:
-        """From each pixel of `target` to its match on its neighbour `source`, and the reverse."""
-        pair = self._registration.flows(SliceIndex(self._axis, min(source, target)))
+    def read_flows(self, source: int, target: int) -> Float32Array:
+        """Return the flow from the slice `target` into its neighbour `source`, and the reverse."""
+        pair = self._registration.get_flows(SliceIndex(self._axis, min(source, target)))
         flows = self.runtime.download(self._from_flow.upload([pair], self._flow_gains))
         return flows.reshape(2, 2, *self.lattice.shape)[:: target - source]
 
-    def _raw(self, slices: Iterable[int]) -> DeviceStack:
+    def _upload_raw(self, slices: Iterable[int]) -> DeviceStack:
         return self._from_slice.upload([self._slices[n, None] for n in slices])
 
 
-def _intensity_range(images: Float32Array, distances: Float32Array) -> tuple[float, float]:
-    sizes = np.abs(distances)
-    values = images[sizes < sizes.min(axis=(1, 2), keepdims=True) + _BAND]
-    least, low, high, most = quantiles(values, 0, 0.01, 0.99, 1)
-    rounding = 1e-6 * max(-least, most)
+def _measure_contrast(
+    images: Float32Array, distances: Float32Array, parameters: GridParameters
+) -> tuple[float, float]:
+    """Return the low end and the range of the intensities near the keys' outlines.
+
+    The range of a featureless image is infinite, which makes all its intensities 0.
+    """
+    away, tail = np.abs(distances), parameters.contrast_quantile
+    values = images[away < away.min(axis=(1, 2), keepdims=True) + parameters.contrast_band]
+    minimum, low, high, maximum = quantiles(values, 0, tail, 1 - tail, 1)
+    rounding = _ROUNDING_ERROR * max(-minimum, maximum)
     if high - low <= rounding:
-        low, high = least, most
+        low, high = minimum, maximum
     return low, high - low if high - low > rounding else math.inf

@@ -1,8 +1,9 @@
-// The exact signed distance to the outline of a mask, negative inside.
+// Computes the exact signed distance to the outline of a mask, which is negative inside.
 
-#define NOWHERE 1e6f
+#define NOWHERE 1e6f // The distance to a pixel that does not exist.
 
-// Rows to the nearest pixel of the other kind in each column. `masks` are 1 inside and 0 outside.
+// Writes how many rows away the nearest pixel of the other kind lies in each pixel's column, with a
+// negative sign inside. `masks` are 1 inside and 0 outside.
 __kernel void column_distances(int width, int height, __global float *out,
                                __global const float *masks) {
     const int plane = get_global_id(2);
@@ -20,9 +21,10 @@ __kernel void column_distances(int width, int height, __global float *out,
         }
 }
 
-// The least squared distance through the columns from `start`, for lanes at `along`.
-INLINE lanes through(__global const float *row, int start, lanes along, lanes down, float dx,
-                     lanes best) {
+// Lowers `best` to the squared distance from the pixels at `along` to the nearest pixel of the
+// other kind in the LANES columns from `start` on.
+INLINE lanes search(__global const float *row, int start, lanes along, lanes down, float dx,
+                    lanes best) {
     const lanes offsets = (along - (float)start) * dx;
 #pragma unroll
     for (int n = 0; n < LANES; n++) {
@@ -34,7 +36,8 @@ INLINE lanes through(__global const float *row, int start, lanes along, lanes do
     return best;
 }
 
-// Searches outward along the row until no further column could be nearer.
+// Turns the distances within columns into distances within the plane. It searches outward along the
+// row until no further column could be nearer. A pixel is `dy` high and `dx` wide.
 __kernel void signed_distances(int width, int height, __global float *out,
                                __global const float *columns, float dy, float dx) {
     THIS_ROW;
@@ -43,13 +46,13 @@ __kernel void signed_distances(int width, int height, __global float *out,
     FOR_EACH_X {
         const lanes side = load(row, x, width) < 0.0f ? (lanes)-1.0f : (lanes)1.0f;
         const lanes along = counting() + (float)x, down = side * dy;
-        lanes best = through(row, x, along, down, dx, INFINITY);
+        lanes best = search(row, x, along, down, dx, INFINITY);
         for (int away = LANES; x - away >= 0 || x + away < width; away += LANES) {
-            const float least = (away - LANES + 1) * dx;
-            if (least * least >= greatest_lane(best)) break;
+            const float min_distance = (away - LANES + 1) * dx;
+            if (min_distance * min_distance >= greatest_lane(best)) break;
             lanes left = best, right = best;
-            if (x - away >= 0) left = through(row, x - away, along, down, dx, best);
-            if (x + away < width) right = through(row, x + away, along, down, dx, best);
+            if (x - away >= 0) left = search(row, x - away, along, down, dx, best);
+            if (x + away < width) right = search(row, x + away, along, down, dx, best);
             best = LESSER(left, right);
         }
         const lanes size = sqrt(best) - half_pixel;

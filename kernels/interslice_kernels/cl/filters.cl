@@ -1,4 +1,4 @@
-// Filters within a plane, and warping.
+// Filters that work within each plane.
 
 #define STRIP (LANES > 1 ? 512 : GROUP_COLUMNS)
 #define STRIP_SIZE (STRIP + 2 * MAX_RADIUS)
@@ -13,37 +13,39 @@
 #endif
 #define IN_STRIP(at) (*(STRIP_SPACE unaligned_lanes *)(strip + MAX_RADIUS + (at)))
 
-INLINE lanes joined(const bool is_sum, float tap, lanes so_far, lanes one, lanes other) {
+// Adds two taps to a weighted sum, or to a maximum.
+INLINE lanes combine(const bool is_sum, float tap, lanes so_far, lanes one, lanes other) {
     const lanes greater = GREATER(one, other);
     return is_sum ? so_far + tap * (one + other) : GREATER(so_far, greater);
 }
 
-// The usual radii are unrolled, so that their rows and taps stay in registers.
+// The common radii are unrolled, so that their rows and taps stay in registers.
 #define FOR_EACH_TAP(statement)                                         \
     _Pragma("unroll") for (int n = 1; n <= 6; n++) if (n <= radius) statement; \
     for (int n = 7; n <= radius; n++) statement
 
-// One row of a weighted sum or of the greatest value: down the columns of the plane `in` into a
-// strip of fast memory, and from there along the row. On a GPU, the whole work-group must call it.
+// Computes one row of a separable filter, which is a weighted sum or a maximum. It filters down the
+// columns of the plane `in` into a strip of fast memory, and from there along the row. On a GPU,
+// the whole work-group must call it.
 INLINE void separable(int width, int height, int y, __global float *out, __global const float *in,
                       const bool is_sum, __constant float *taps, int radius,
                       STRIP_SPACE float *strip) {
 #define TAP(n) (is_sum ? taps[n] : 1.0f)
 #define DOWN(dy) load(ROW(in, 0, y + (dy)), start + i, width)
-    const int reach = (radius + LANES - 1) / LANES * LANES, own = get_local_id(0) * LANES;
+    const int padding = (radius + LANES - 1) / LANES * LANES, own = get_local_id(0) * LANES;
     int start = get_group_id(0) * STRIP;
     do {
         const int length = LESSER(STRIP, width - start);
-        MEET;
-        for (int i = own - reach; i < length + reach; i += GROUP_COLUMNS * LANES) {
+        BARRIER;
+        for (int i = own - padding; i < length + padding; i += GROUP_COLUMNS * LANES) {
             lanes all = TAP(0) * DOWN(0);
-            FOR_EACH_TAP(all = joined(is_sum, TAP(n), all, DOWN(-n), DOWN(n)));
+            FOR_EACH_TAP(all = combine(is_sum, TAP(n), all, DOWN(-n), DOWN(n)));
             IN_STRIP(i) = all;
         }
-        MEET;
+        BARRIER;
         for (int i = own; i < length && y < height; i += GROUP_COLUMNS * LANES) {
             lanes all = TAP(0) * IN_STRIP(i);
-            FOR_EACH_TAP(all = joined(is_sum, TAP(n), all, IN_STRIP(i - n), IN_STRIP(i + n)));
+            FOR_EACH_TAP(all = combine(is_sum, TAP(n), all, IN_STRIP(i - n), IN_STRIP(i + n)));
             store(out, start + i, width, all);
         }
     } while (LANES > 1 && (start += STRIP) < width);
@@ -55,26 +57,29 @@ INLINE void separable(int width, int height, int y, __global float *out, __globa
     if (LANES == 1 || y < height)                             \
     separable(width, height, y, ROW(out, plane, y), PLANE(in, plane), is_sum, taps, radius, strip)
 
+// Convolves with a symmetric filter, whose `taps` run from its centre outward.
 __kernel void blur(int width, int height, __global float *out, __global const float *in,
                    __constant float *taps, int radius) {
     FILTER_THIS_ROW(true, taps);
 }
 
-// The greatest value in the square around each pixel.
+// Writes the maximum of the square around each pixel.
 __kernel void dilate(int width, int height, __global float *out, __global const float *in,
                      int radius) {
     FILTER_THIS_ROW(false, 0);
 }
 
+// Writes in - factor * other.
 __kernel void subtract(int width, int height, __global float *out, __global const float *in,
-                       __global const float *other, float share) {
+                       __global const float *other, float factor) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes less = share * VALUE(other);
-        PUT(out, VALUE(in) - less);
+        const lanes scaled = factor * VALUE(other);
+        PUT(out, VALUE(in) - scaled);
     }
 }
 
+// Writes (in - zero) / unit, clipped to the range from `low` to `high`.
 __kernel void rescale(int width, int height, __global float *out, __global const float *in,
                       float zero, float unit, float low, float high) {
     THIS_ROW;

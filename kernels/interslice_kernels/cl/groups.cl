@@ -1,4 +1,5 @@
-// Kernels that sum or search a whole plane give it one work-group. On a CPU that is one work-item.
+// Sums and searches over a whole plane. Such a kernel gives each plane one work-group, which on a
+// CPU is a single work-item. A work-item is called a member of its group.
 
 #define THIS_PLANE const int plane = get_global_id(2); SHARED_MEMORY
 #define MEMBER ((int)get_local_id(1) * GROUP_COLUMNS + (int)get_local_id(0))
@@ -10,66 +11,75 @@
 #if LANES == 1
 
 #define SHARED_MEMORY __local float shared[GROUP_COLUMNS * GROUP_ROWS]
-#define MEET barrier(CLK_LOCAL_MEM_FENCE)
-#define COUNT(counter) atomic_inc(counter)
-#define DEFINE_GATHERING(name, op)                                        \
-    INLINE float name(float own, __local float *shared) {                 \
-        MEET;                                                             \
-        shared[MEMBER] = own;                                             \
-        MEET;                                                             \
-        float all = shared[0];                                            \
-        for (int n = 1; n < MEMBERS; n++) all = op(all, shared[n]);       \
-        return all;                                                       \
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define INCREMENT(counter) atomic_inc(counter)
+#define DEFINE_REDUCTION(name, op)                                  \
+    INLINE float name(float own, __local float *shared) {           \
+        BARRIER;                                                    \
+        shared[MEMBER] = own;                                       \
+        BARRIER;                                                    \
+        float all = shared[0];                                      \
+        for (int n = 1; n < MEMBERS; n++) all = op(all, shared[n]); \
+        return all;                                                 \
     }
-DEFINE_GATHERING(least_member, LESSER)
-DEFINE_GATHERING(greatest_member, GREATER)
-DEFINE_GATHERING(sum_of_members, SUM)
-#define LEAST(v) least_member(v, shared)
-#define GREATEST(v) greatest_member(v, shared)
-#define TOTAL(v) sum_of_members(v, shared)
+DEFINE_REDUCTION(min_of_members, LESSER)
+DEFINE_REDUCTION(max_of_members, GREATER)
+DEFINE_REDUCTION(sum_of_members, SUM)
+#define GROUP_MIN(v) min_of_members(v, shared)
+#define GROUP_MAX(v) max_of_members(v, shared)
+#define GROUP_SUM(v) sum_of_members(v, shared)
 
 #else
 
 #define SHARED_MEMORY
-#define MEET
-#define COUNT(counter) (++*(counter))
-#define LEAST least_lane
-#define GREATEST greatest_lane
-#define TOTAL sum_of_lanes
+#define BARRIER
+#define INCREMENT(counter) (++*(counter))
+#define GROUP_MIN least_lane
+#define GROUP_MAX greatest_lane
+#define GROUP_SUM sum_of_lanes
 
 #endif
 
-// Each job is a plane's number and a rank. Gives the value at or below which that many pixels lie,
-// and the next higher one. Counting whole vectors against a guess beats any sort here.
-__kernel void ranked(int width, int height, __global float *out, __global const float *in,
-                     __global const int *jobs) {
-    THIS_PLANE;
-    in = PLANE(in, jobs[2 * plane]) + MARGIN;
-    const float rank = jobs[2 * plane + 1];
-    lanes least = INFINITY, most = -INFINITY;
+// What `select_ranks` reads and writes for each job.
+enum job { JOB_PLANE, JOB_RANK, JOB_COUNT };
+enum level { LEVEL_VALUE, LEVEL_NEXT, LEVEL_COUNT };
+
+// Finds for each job the value at or below which `rank` pixels of a plane lie, and the next higher
+// value. Counting whole vectors against a guess is faster here than any sort.
+__kernel void select_ranks(int width, int height, __global float *out, __global const float *in,
+                           __global const int *jobs) {
+    SHARED_MEMORY;
+    const int job = get_global_id(2);
+    in = PLANE(in, jobs[JOB_COUNT * job + JOB_PLANE]) + MARGIN;
+    const float rank = jobs[JOB_COUNT * job + JOB_RANK];
+    lanes minima = INFINITY, maxima = -INFINITY;
     FOR_EACH_PIXEL {
         const lanes value = load(in + y * PITCH, x, width);
-        least = LESSER(least, value), most = GREATER(most, value);
+        minima = LESSER(minima, value), maxima = GREATER(maxima, value);
     }
-    // The answer is from `low` to `high`, which are values. `fewer` lie below, and `more` up to it.
-    float low = LEAST(least), high = GREATEST(most), following = INFINITY;
+    // The answer lies from `low` to `high`, which are both values of pixels. `fewer` pixels lie
+    // below that range, and `more` lie up to its end.
+    float low = GROUP_MIN(minima), high = GROUP_MAX(maxima), next = INFINITY;
     float fewer = 0.0f, more = (float)width * height;
-    if (rank == 0) following = low, high = -INFINITY;
+    if (rank == 0) next = low, high = -INFINITY;
     while (low < high && more > rank) {
         const float guess = low + (high - low) * CLAMP((rank - fewer) / (more - fewer), 0.1f, 0.9f);
         const float middle = guess < high ? guess : low;
         lanes below = 0.0f;
-        least = INFINITY, most = -INFINITY;
+        minima = INFINITY, maxima = -INFINITY;
         FOR_EACH_PIXEL {
             const lanes value = load(in + y * PITCH, x, width);
             const lanes lower = value <= middle ? value : (lanes)-INFINITY;
             const lanes higher = value <= middle ? (lanes)INFINITY : value;
             below = value <= middle ? below + ONE_IF(IS_PIXEL) : below;
-            most = GREATER(most, lower), least = LESSER(least, higher);
+            maxima = GREATER(maxima, lower), minima = LESSER(minima, higher);
         }
-        const float count = TOTAL(below), under = GREATEST(most), over = LEAST(least);
-        if (count >= rank) high = under, following = over, more = count;
+        const float count = GROUP_SUM(below), under = GROUP_MAX(maxima), over = GROUP_MIN(minima);
+        if (count >= rank) high = under, next = over, more = count;
         else low = over, fewer = count;
     }
-    if (MEMBER == 0) out[2 * plane] = high, out[2 * plane + 1] = following;
+    if (MEMBER == 0) {
+        out[LEVEL_COUNT * job + LEVEL_VALUE] = high;
+        out[LEVEL_COUNT * job + LEVEL_NEXT] = next;
+    }
 }

@@ -1,55 +1,69 @@
-// Local orientation in a volume.
+// Estimates the local orientation in a volume.
 //
-// A tensor is six channels: xx, yy, zz, xy, xz, yz. A frame is two: the direction in which the
-// image changes least, and the next. Each direction is three signed bytes in one float.
+// A frame is two channels: the direction in which the image changes least, and the one in which it
+// changes next least. Each direction is packed as three signed bytes in one float.
 
-// The products of gradients, blurred across the planes.
+// The channels of a symmetric tensor. The diagonal comes first, where the eigenvalues end up.
+enum tensor { TENSOR_XX, TENSOR_YY, TENSOR_ZZ, TENSOR_XY, TENSOR_XZ, TENSOR_YZ, TENSOR_COUNT };
+
+#define GRADIENT_WINDOW_RADIUS 3
+
+// Writes the products of the gradient's components, blurred across the planes by `taps`.
 __kernel void gradient_tensor(int width, int height, __global float *out, __global const float *in,
                               __constant float *taps, int depth) {
     THIS_ROW;
     const int centre = plane;
     FOR_EACH_X {
-        lanes sums[6] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+        lanes sums[TENSOR_COUNT] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
 #pragma unroll
-        for (int dz = -3; dz <= 3; dz++) {
+        for (int dz = -GRADIENT_WINDOW_RADIUS; dz <= GRADIENT_WINDOW_RADIUS; dz++) {
             const int plane = CLAMP(centre + dz, 0, depth - 1);
             const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0);
             const lanes gz = CHANGE(in, 1, 0, 0);
             const lanes wx = taps[ABS(dz)] * gx, wy = taps[ABS(dz)] * gy, wz = taps[ABS(dz)] * gz;
-            sums[0] += wx * gx, sums[1] += wy * gy, sums[2] += wz * gz;
-            sums[3] += wx * gy, sums[4] += wx * gz, sums[5] += wy * gz;
+            sums[TENSOR_XX] += wx * gx, sums[TENSOR_YY] += wy * gy, sums[TENSOR_ZZ] += wz * gz;
+            sums[TENSOR_XY] += wx * gy, sums[TENSOR_XZ] += wx * gz, sums[TENSOR_YZ] += wy * gz;
         }
 #pragma unroll
-        for (int n = 0; n < 6; n++) store(AT(out, n, 0, 0), x, width, sums[n]);
+        for (int n = 0; n < TENSOR_COUNT; n++) store(AT(out, n, 0, 0), x, width, sums[n]);
     }
 }
 
-// `taps` holds six real and six imaginary parts for each of the first 63 offsets of a 5 x 5 x 5
-// window. The others mirror them, since real parts are even and imaginary parts odd. `duals` holds
-// the tensor that each filter's magnitude stands for.
+#define FILTERS 6
+#define FILTER_RADIUS 2
+#define FILTER_SIDE (2 * FILTER_RADIUS + 1)
+
+// Writes Knutsson's orientation tensor from the responses of the quadrature filters. The taps have
+// a value for each filter at each offset of a cube, up to and including its centre. The other half
+// mirrors them, since real parts are even and imaginary parts odd. `duals` holds the tensor that
+// each filter's magnitude stands for.
 __kernel void quadrature_tensor(int width, int height, __global float *out,
-                                __global const float *in, __constant float *taps,
-                                __constant float *duals, int depth) {
+                                __global const float *in, __constant float *real_taps,
+                                __constant float *imaginary_taps, __constant float *duals,
+                                int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        lanes real[6], imaginary[6];
+        lanes real[FILTERS], imaginary[FILTERS];
 #pragma unroll
-        for (int k = 0; k < 6; k++) real[k] = imaginary[k] = 0.0f;
-        for (int n = 0; n < 63; n++) {
-            const int dz = n / 25 - 2, dy = n / 5 % 5 - 2, dx = n % 5 - 2;
+        for (int k = 0; k < FILTERS; k++) real[k] = imaginary[k] = 0.0f;
+        for (int n = 0; n <= FILTER_SIDE * FILTER_SIDE * FILTER_SIDE / 2; n++) {
+            const int dz = n / (FILTER_SIDE * FILTER_SIDE) - FILTER_RADIUS;
+            const int dy = n / FILTER_SIDE % FILTER_SIDE - FILTER_RADIUS;
+            const int dx = n % FILTER_SIDE - FILTER_RADIUS;
             const lanes here = VOXEL(in, 0, dz, dy, dx), opposite = VOXEL(in, 0, -dz, -dy, -dx);
 #pragma unroll
-            for (int k = 0; k < 6; k++) {
-                real[k] += taps[12 * n + k] * (here + opposite);
-                imaginary[k] += taps[12 * n + 6 + k] * (here - opposite);
+            for (int k = 0; k < FILTERS; k++) {
+                real[k] += real_taps[FILTERS * n + k] * (here + opposite);
+                imaginary[k] += imaginary_taps[FILTERS * n + k] * (here - opposite);
             }
         }
 #pragma unroll
-        for (int k = 0; k < 6; k++) real[k] = sqrt(real[k] * real[k] + imaginary[k] * imaginary[k]);
-        for (int n = 0; n < 6; n++) {
+        for (int k = 0; k < FILTERS; k++)
+            real[k] = sqrt(real[k] * real[k] + imaginary[k] * imaginary[k]);
+        for (int n = 0; n < TENSOR_COUNT; n++) {
             lanes sum = 0.0f;
 #pragma unroll
-            for (int k = 0; k < 6; k++) sum += duals[6 * k + n] * real[k];
+            for (int k = 0; k < FILTERS; k++) sum += duals[TENSOR_COUNT * k + n] * real[k];
             store(AT(out, n, 0, 0), x, width, sum);
         }
     }
@@ -59,7 +73,7 @@ typedef struct {
     lanes x, y, z;
 } direction;
 
-INLINE lanes packed(direction d) {
+INLINE lanes pack(direction d) {
     return ROUND(127.0f * d.x) + 256.0f * ROUND(127.0f * d.y) + 65536.0f * ROUND(127.0f * d.z);
 }
 
@@ -69,7 +83,7 @@ INLINE void turn(lanes *a, lanes *b, lanes cosine, lanes sine) {
     *a = turned;
 }
 
-// One Jacobi rotation, which clears the element pq. r is the third index.
+// Applies one Jacobi rotation, which clears the element pq. The third index is r.
 INLINE void rotate_pair(lanes *pp, lanes *qq, lanes *pq, lanes *pr, lanes *qr, direction *p,
                         direction *q) {
     // What is left of an element would go on shrinking into denormals, which are slow.
@@ -87,6 +101,7 @@ INLINE void rotate_pair(lanes *pp, lanes *qq, lanes *pq, lanes *pr, lanes *qr, d
     turn(&p->z, &q->z, cosine, sine);
 }
 
+// Sorts two eigenvalues, and their packed vectors with them.
 INLINE void order(lanes *low, lanes *high, lanes *low_vector, lanes *high_vector) {
     const lanes a = *low, b = *high, u = *low_vector, v = *high_vector;
     *low = b < a ? b : a;
@@ -95,38 +110,41 @@ INLINE void order(lanes *low, lanes *high, lanes *low_vector, lanes *high_vector
     *high_vector = b < a ? u : v;
 }
 
-// Turns the tensor `t` until its first three elements are its eigenvalues, ascending, and gives
-// their vectors. Returns what it was scaled by. Jacobi's method has no branch, and unlike the
-// closed form it is sound where eigenvalues meet, as they do on the axis of every tube.
+// Rotates the tensor `t` until its first three elements are its eigenvalues in ascending order, and
+// writes their packed vectors. It returns the factor by which it scaled the tensor. Jacobi's method
+// has no branch, and unlike the closed form it is sound where eigenvalues meet, as they do on the
+// axis of every tube.
 INLINE lanes diagonalise(lanes *t, lanes *vectors) {
     lanes size = 1e-30f;
 #pragma unroll
-    for (int n = 0; n < 6; n++) size += ABS(t[n]);
+    for (int n = 0; n < TENSOR_COUNT; n++) size += ABS(t[n]);
     const lanes scale = 1.0f / size, one = 1.0f, zero = 0.0f;
 #pragma unroll
-    for (int n = 0; n < 6; n++) t[n] *= scale;
+    for (int n = 0; n < TENSOR_COUNT; n++) t[n] *= scale;
     direction u = {one, zero, zero}, v = {zero, one, zero}, w = {zero, zero, one};
+#define T(element) &t[TENSOR_##element]
     for (int sweep = 0; sweep < 3; sweep++) {
-        rotate_pair(&t[0], &t[1], &t[3], &t[4], &t[5], &u, &v);
-        rotate_pair(&t[0], &t[2], &t[4], &t[3], &t[5], &u, &w);
-        rotate_pair(&t[1], &t[2], &t[5], &t[3], &t[4], &v, &w);
+        rotate_pair(T(XX), T(YY), T(XY), T(XZ), T(YZ), &u, &v);
+        rotate_pair(T(XX), T(ZZ), T(XZ), T(XY), T(YZ), &u, &w);
+        rotate_pair(T(YY), T(ZZ), T(YZ), T(XY), T(XZ), &v, &w);
     }
-    vectors[0] = packed(u), vectors[1] = packed(v), vectors[2] = packed(w);
+    vectors[0] = pack(u), vectors[1] = pack(v), vectors[2] = pack(w);
     order(&t[0], &t[1], &vectors[0], &vectors[1]);
     order(&t[1], &t[2], &vectors[1], &vectors[2]);
     order(&t[0], &t[1], &vectors[0], &vectors[1]);
     return scale;
 }
 
+// Writes each tensor's frame. Unless it `wants_all`, it may skip voxels where `wanted` is 0.
 __kernel void eigenvectors(int width, int height, __global float *out,
                            __global const float *tensors, __global const float *wanted,
                            int wants_all, int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        lanes t[6], vectors[3] = {0.0f, 0.0f, 0.0f};
+        lanes t[TENSOR_COUNT], vectors[3] = {0.0f, 0.0f, 0.0f};
         if (wants_all || greatest_lane(VALUE(wanted)) > 0.0f) {
 #pragma unroll
-            for (int n = 0; n < 6; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
+            for (int n = 0; n < TENSOR_COUNT; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
             diagonalise(t, vectors);
         }
         PUT(out, vectors[0]);

@@ -1,7 +1,15 @@
-// The oriented prior: what each of a voxel's 26 neighbours weighs, given its frame.
-//
-// `prior` has a row for each of 13 offsets, which stands for its opposite too: the unit vector,
-// the weights of the frame's two directions, and -1 / (2 sigma_h^2).
+// The oriented prior, which says what each of a voxel's 26 neighbours weighs, given its frame.
+
+// The columns of the table `prior`. It has a row for each offset, which also serves its opposite.
+enum prior {
+    PRIOR_X, // The offset as a unit vector.
+    PRIOR_Y,
+    PRIOR_Z,
+    PRIOR_FIRST_WEIGHT, // What the offset weighs if it lies along the frame's first direction.
+    PRIOR_SECOND_WEIGHT,
+    PRIOR_FALLOFF, // -1 / (2 sigma_h^2)
+    PRIOR_COUNT
+};
 
 #define OFFSETS 13
 #define DZ(n) ((n) / 9 - 1)
@@ -19,15 +27,17 @@
         const type unit = 1.0f / sqrt(x * x + y * y + z * z);                                 \
         vector[0] = unit * x, vector[1] = unit * y, vector[2] = unit * z;                     \
     }                                                                                         \
-    INLINE type alike_##type(__constant float *row, const type *vector) {                     \
-        const type cosine = row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2];     \
+    INLINE type alignment_##type(__constant float *row, const type *vector) {                 \
+        const type cosine =                                                                   \
+            row[PRIOR_X] * vector[0] + row[PRIOR_Y] * vector[1] + row[PRIOR_Z] * vector[2];   \
         const type discrepancy = 1.0f - ABS(cosine);                                          \
-        const type power = row[5] * discrepancy * discrepancy;                                \
+        const type power = row[PRIOR_FALLOFF] * discrepancy * discrepancy;                    \
         return exp_##type(power);                                                             \
     }                                                                                         \
     INLINE type weight_##type(__constant float *row, const type *first, const type *second) { \
-        const type along = row[3] * alike_##type(row, first);                                 \
-        return row[4] > 0.0f ? along + row[4] * alike_##type(row, second) : along;            \
+        const type along = row[PRIOR_FIRST_WEIGHT] * alignment_##type(row, first);            \
+        const float around = row[PRIOR_SECOND_WEIGHT];                                        \
+        return around > 0.0f ? along + around * alignment_##type(row, second) : along;        \
     }
 DEFINE_PRIOR(lanes)
 DEFINE_PRIOR(float)
@@ -43,7 +53,7 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
         unpack_lanes(VOXEL(frames, 1, 0, 0, 0), second);
         lanes total = own, sum = own * VALUE(in);
         for (int n = 0; n < OFFSETS; n++) {
-            const lanes weight = weight_lanes(prior + 6 * n, first, second);
+            const lanes weight = weight_lanes(prior + PRIOR_COUNT * n, first, second);
             sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
                              VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
             total += 2.0f * weight;
@@ -58,6 +68,7 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
 
 #define STEP(n) (DZ(n) * plane_step + DY(n) * row_step + DX(n))
 
+// Marks in `joins` the candidates whose neighbours in the object now weigh as much as their cost.
 __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken,
                          __global const uchar *object, __global const int *places,
                          __global const float *costs, __global const float *frames,
@@ -77,13 +88,14 @@ __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken
                 unpack_float(frames[2 * (size_t)c + 1], second);
                 is_unpacked = true;
             }
-            support += neighbours * weight_float(prior + 6 * n, first, second);
+            support += neighbours * weight_float(prior + PRIOR_COUNT * n, first, second);
         }
         joins[c] = strength * support >= costs[c];
     }
 }
 
-// Work-items may wake the same voxel at once, which is harmless: they all write 1.
+// Adds the candidates in `joins` to the object, and wakes their neighbours. Several work-items may
+// wake the same voxel at once, which is harmless since they all write 1.
 __kernel void icm_commit(int count, __global const uchar *joins, __global uchar *woken,
                          __global uchar *object, __global const int *places, int row_step,
                          int plane_step) {

@@ -1,6 +1,6 @@
-// Resampling along one axis. Pixel n of the result is the mean over a box that starts at
-// start + n * step of the source and is `span` pixels wide. Sliding a box one pixel wide over flat
-// pixels is linear interpolation. Summing differences leaves a constant image exactly as it is.
+// Resamples along one axis. Pixel n of the result is the mean of the source over a box that starts
+// at start + n * step and is `span` pixels wide. With a span of 1, that is linear interpolation.
+// The mean is taken of differences, so that a constant image stays exactly constant.
 
 // Declares the `mean` of a box that starts `offset` into the pixel SOURCE(0).
 #define MEAN_OF(SOURCE, offset)                                                 \
@@ -10,7 +10,8 @@
         sum += between((offset) + (span - tap), 0, 1) * (SOURCE(tap) - base); \
     const lanes mean = base + sum * (1.0f / span)
 
-// Planes of the result are multiplied by `even` and `odd` in turn, as a flow's x and y need.
+// Resamples along y. The planes of the result are multiplied by `even` and `odd` in turn, which
+// converts the units of a flow's x and y.
 __kernel void resample_down(int width, int height, __global float *out, __global const float *in,
                             int out_first, int in_first, int in_height, float start, float step,
                             float span, float even, float odd) {
@@ -25,6 +26,7 @@ __kernel void resample_down(int width, int height, __global float *out, __global
     }
 }
 
+// Resamples along x.
 __kernel void resample_across(int width, int height, __global float *out, __global const float *in,
                               int out_first, int in_first, int in_width, float start, float step,
                               float span) {
@@ -40,6 +42,7 @@ __kernel void resample_across(int width, int height, __global float *out, __glob
     }
 }
 
+// Resamples along z.
 __kernel void resample_planes(int width, int height, __global float *out, __global const float *in,
                               int in_depth, float start, float step, float span) {
     THIS_ROW;

@@ -1,116 +1,164 @@
-// Weighs what two sweeps say of each slice between their keys. Negative is inside.
+// Scores the slices between two keys from what the keys' sweeps found. A negative score is inside.
 //
 // A stack of `depth` slices starts and ends with a key, or with a slice whose result is not used.
 
-#define TALLIES 7
+// The pixels that `join_sweeps` counts on each slice: those that are inside according to the key
+// that the flows carry, or to its cost fields, in the upward or the downward sweep.
+enum tally {
+    TALLY_FLOW_UP,
+    TALLY_FLOW_DOWN,
+    TALLY_BOTH_FLOWS,
+    TALLY_COST_UP,
+    TALLY_COST_UP_AND_FLOW_DOWN,
+    TALLY_COST_DOWN,
+    TALLY_COST_DOWN_AND_FLOW_UP,
+    TALLY_COUNT
+};
 
-// The verdict of the cheaper path from either key, and of the key that speaks more for the inside.
-// `shapes` gets two channels: the keys' distances as carried, and as they lie. Slice 0 lies
-// `start` slices into a gap of `length`.
-// Tallies count what is inside by: flow up, flow down, both, cost up, cost up and flow down,
-// cost down, cost down and flow up.
-__kernel void join_sweeps(int width, int height, __global float *tallies, __global float *agreed,
-                          __global float *hopeful, __global float *shapes,
-                          __global const float *upward, __global const float *downward,
-                          __global const float *keys, int depth, int start, int length,
-                          float knee) {
+// The channels of `shapes`: the keys' signed distances, blended after the flows have carried them,
+// and blended where they lie.
+enum shape { SHAPE_CARRIED, SHAPE_STATIC, SHAPE_COUNT };
+
+#define COUNT_IF(condition) ONE_IF((condition) && IS_PIXEL)
+
+// Combines the two sweeps. A log ratio is ln((cost from inside + offset) / (cost from outside +
+// offset)). `min_cost_log_ratio` takes each cost from the key that is cheaper to come from, and
+// `min_log_ratio` is that of the key which speaks more for the inside.
+// Slice 0 lies `start` slices into a gap of `length`.
+__kernel void join_sweeps(int width, int height, __global float *tallies,
+                          __global float *min_cost_log_ratio, __global float *min_log_ratio,
+                          __global float *shapes, __global const float *upward,
+                          __global const float *downward, __global const float *keys, int depth,
+                          int start, int length, float offset, float knee) {
     THIS_PLANE;
     const float t = (float)(start + plane) / length;
-    lanes sums[TALLIES];
-    for (int n = 0; n < TALLIES; n++) sums[n] = 0.0f;
+    lanes sums[TALLY_COUNT];
+    for (int n = 0; n < TALLY_COUNT; n++) sums[n] = 0.0f;
     FOR_EACH_PIXEL {
-#define STATE(states, n) load(ROW(states, 3 * plane + (n), y), x, width)
-        const lanes up_in = STATE(upward, 0) + 2.0f, down_in = STATE(downward, 0) + 2.0f;
-        const lanes up_out = STATE(upward, 1) + 2.0f, down_out = STATE(downward, 1) + 2.0f;
-        const lanes up = STATE(upward, 2), down = STATE(downward, 2);
+#define STATE(states, channel) load(ROW(states, STATE_COUNT * plane + (channel), y), x, width)
+        const lanes up_in = STATE(upward, STATE_INSIDE_COST) + offset;
+        const lanes down_in = STATE(downward, STATE_INSIDE_COST) + offset;
+        const lanes up_out = STATE(upward, STATE_OUTSIDE_COST) + offset;
+        const lanes down_out = STATE(downward, STATE_OUTSIDE_COST) + offset;
+        const lanes up = STATE(upward, STATE_DISTANCE), down = STATE(downward, STATE_DISTANCE);
         const lanes up_ratio = up_in / up_out, down_ratio = down_in / down_out;
         const lanes first = load(ROW(keys, 0, y), x, width), last = load(ROW(keys, 1, y), x, width);
         // Far from a small key, its distance would otherwise drown the shape of a large one.
         const lanes carried = (1.0f - t) * inverse_hyperbolic_sine(up * (1.0f / knee)) +
                               t * inverse_hyperbolic_sine(down * (1.0f / knee));
-        const lanes cheaper_ratio = LESSER(up_in, down_in) / LESSER(up_out, down_out);
-        PUT(agreed, logarithm(cheaper_ratio));
-        PUT(hopeful, logarithm(LESSER(up_ratio, down_ratio)));
-        PUT(shapes, carried);
-        store(AT(shapes, 1, 0, 0), x, width, first + t * (last - first));
-#define COUNTED(condition) ONE_IF((condition) && IS_PIXEL)
-        const lanes by_up = COUNTED(up < 0.0f), by_down = COUNTED(down < 0.0f);
-        const lanes cost_up = COUNTED(up_in < up_out), cost_down = COUNTED(down_in < down_out);
-        sums[0] += by_up, sums[1] += by_down, sums[2] += by_up * by_down;
-        sums[3] += cost_up, sums[4] += cost_up * by_down;
-        sums[5] += cost_down, sums[6] += cost_down * by_up;
+        const lanes min_cost_ratio = LESSER(up_in, down_in) / LESSER(up_out, down_out);
+        PUT(min_cost_log_ratio, logarithm(min_cost_ratio));
+        PUT(min_log_ratio, logarithm(LESSER(up_ratio, down_ratio)));
+        store(AT(shapes, SHAPE_CARRIED, 0, 0), x, width, carried);
+        store(AT(shapes, SHAPE_STATIC, 0, 0), x, width, first + t * (last - first));
+        const lanes flow_up = COUNT_IF(up < 0.0f), flow_down = COUNT_IF(down < 0.0f);
+        const lanes cost_up = COUNT_IF(up_in < up_out), cost_down = COUNT_IF(down_in < down_out);
+        sums[TALLY_FLOW_UP] += flow_up;
+        sums[TALLY_FLOW_DOWN] += flow_down;
+        sums[TALLY_BOTH_FLOWS] += flow_up * flow_down;
+        sums[TALLY_COST_UP] += cost_up;
+        sums[TALLY_COST_UP_AND_FLOW_DOWN] += cost_up * flow_down;
+        sums[TALLY_COST_DOWN] += cost_down;
+        sums[TALLY_COST_DOWN_AND_FLOW_UP] += cost_down * flow_up;
     }
-    for (int n = 0; n < TALLIES; n++) {
-        const float total = TOTAL(sums[n]);
-        if (MEMBER == 0) tallies[TALLIES * plane + n] = total;
+    for (int n = 0; n < TALLY_COUNT; n++) {
+        const float total = GROUP_SUM(sums[n]);
+        if (MEMBER == 0) tallies[TALLY_COUNT * plane + n] = total;
     }
 }
 
-// A neighbouring slice, for which the keys do not count.
-#define INNER(planes, dz) load(ROW(planes, CLAMP(plane + (dz), 1, depth - 2), y), x, width)
-#define COST(dz)                                                       \
-    (weights[0] * INNER(agreed, dz) + weights[1] * INNER(blurred, dz) + \
-     weights[2] * INNER(hopeful, dz))
+// The factors of `weigh_terms`. `Weights` in scores.py describes them.
+enum weight {
+    WEIGHT_MIN_COST_LOG_RATIO,
+    WEIGHT_BLURRED_LOG_RATIO,
+    WEIGHT_MIN_LOG_RATIO,
+    WEIGHT_NEXT_SLICE,
+    WEIGHT_CARRIED_SHAPE,
+    WEIGHT_STATIC_SHAPE,
+    WEIGHT_STATIC_SHAPE_GAIN,
+    WEIGHT_APPEARANCE,
+    WEIGHT_BELIEF_GAIN,
+    WEIGHT_COUNT
+};
 
-// `weights` are those of the three verdicts, the two shapes and the looks, and then what turns a
-// score into a belief, which is positive inside. Each slice's push follows. The looks are blurred
-// across slices by `taps`. A slice's third pair of `levels` is where its second shape ends.
-__kernel void weigh(int width, int height, __global float *scores, __global float *belief,
-                    __global const float *agreed, __global const float *blurred,
-                    __global const float *hopeful, __global const float *shapes,
-                    __global const float *looks, __global const float *levels,
-                    __global const float *weights, __constant float *taps, int radius, int depth) {
+// A value `dz` slices away, or on the nearest slice that is not a key.
+#define INNER(planes, dz) load(ROW(planes, CLAMP(plane + (dz), 1, depth - 2), y), x, width)
+#define COST_TERM(dz)                                                     \
+    (weights[WEIGHT_MIN_COST_LOG_RATIO] * INNER(min_cost_log_ratio, dz) + \
+     weights[WEIGHT_BLURRED_LOG_RATIO] * INNER(blurred_log_ratio, dz) +   \
+     weights[WEIGHT_MIN_LOG_RATIO] * INNER(min_log_ratio, dz))
+
+// Adds up the terms of the score, and turns the score into a belief, which runs from -1 outside to
+// 1 inside. `weights` are followed by each slice's outward bias. `taps` blur the appearance term
+// across slices.
+__kernel void weigh_terms(int width, int height, __global float *scores, __global float *belief,
+                          __global const float *min_cost_log_ratio,
+                          __global const float *blurred_log_ratio,
+                          __global const float *min_log_ratio, __global const float *shapes,
+                          __global const float *appearance, __global const float *cuts,
+                          __global const float *weights, __constant float *taps, int radius,
+                          int depth) {
     THIS_ROW;
-    const float level = levels[6 * plane + 4];
-    // Half way to the next value, so that enlarging the field keeps the area.
-    const float outline = 0.5f * (level + LESSER(levels[6 * plane + 5], level + 1.0f));
+    cuts += CUT_COUNT * LEVEL_COUNT * plane;
+    const float level = CUT(cuts, CUT_SHAPE, LEVEL_VALUE);
+    // The outline lies half way to the next value, so that enlarging the field keeps the area.
+    const float outline = 0.5f * (level + LESSER(CUT(cuts, CUT_SHAPE, LEVEL_NEXT), level + 1.0f));
+    const float next_slice = weights[WEIGHT_NEXT_SLICE], own_slice = 1.0f - 2.0f * next_slice;
+    const float shape_gain = weights[WEIGHT_STATIC_SHAPE_GAIN];
     FOR_EACH_X {
-        const lanes shape = VOXEL(shapes, 1, 0, 0, 0);
+        const lanes shape = VOXEL(shapes, SHAPE_STATIC, 0, 0, 0);
+        // On a key, the belief is certain from half a pixel off the outline.
         lanes score = 0.0f, inside = between(-2.0f * shape, -1, 1);
         if (plane > 0 && plane < depth - 1) {
-            lanes look = taps[0] * INNER(looks, 0);
+            lanes log_ratio = taps[0] * INNER(appearance, 0);
             for (int n = 1; n <= radius; n++)
-                look += taps[n] * (INNER(looks, -n) + INNER(looks, n));
-            score = 0.5f * COST(0) + 0.25f * (COST(-1) + COST(1)) +
-                    weights[3] * VALUE(shapes) +
-                    weights[4] * hyperbolic_tangent(0.5f * (shape - outline)) + weights[5] * look -
-                    weights[7 + plane];
-            inside = hyperbolic_tangent(-weights[6] * score);
+                log_ratio += taps[n] * (INNER(appearance, -n) + INNER(appearance, n));
+            score = own_slice * COST_TERM(0) + next_slice * (COST_TERM(-1) + COST_TERM(1)) +
+                    weights[WEIGHT_CARRIED_SHAPE] * VOXEL(shapes, SHAPE_CARRIED, 0, 0, 0) +
+                    weights[WEIGHT_STATIC_SHAPE] *
+                        hyperbolic_tangent(shape_gain * (shape - outline)) +
+                    weights[WEIGHT_APPEARANCE] * log_ratio - weights[WEIGHT_COUNT + plane];
+            inside = hyperbolic_tangent(-weights[WEIGHT_BELIEF_GAIN] * score);
         }
         PUT(scores, score);
         PUT(belief, inside);
     }
 }
 
-// Adds what relaxing took from the belief, and the looks.
-__kernel void refine(int width, int height, __global float *scores, __global const float *belief,
-                     __global const float *relaxed, __global const float *looks,
-                     float relaxed_weight, float looks_weight) {
+// Adds to the scores what diffusion has taken from the belief, and a second appearance term.
+__kernel void refine_scores(int width, int height, __global float *scores,
+                            __global const float *belief, __global const float *diffused,
+                            __global const float *appearance, float diffusion_weight,
+                            float appearance_weight) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes taken = VALUE(belief) - VALUE(relaxed);
-        PUT(scores, VALUE(scores) + relaxed_weight * taken + looks_weight * VALUE(looks));
+        const lanes loss = VALUE(belief) - VALUE(diffused);
+        PUT(scores,
+            VALUE(scores) + diffusion_weight * loss + appearance_weight * VALUE(appearance));
     }
 }
 
-// Raises each slice by a share `rein` of how far its level is below 0, up to `most`.
-__kernel void rein_in(int width, int height, __global float *out, __global const float *scores,
-                      __global const float *levels, float rein, float most) {
+// Shrinks each slice that outgrows its expected area. Its level, which is the score at that area,
+// is then below 0. All its scores rise by `penalty` times that excess, counted up to `max_excess`.
+__kernel void penalise_area(int width, int height, __global float *out,
+                            __global const float *scores, __global const float *levels,
+                            float penalty, float max_excess) {
     THIS_ROW;
-    const float excess = CLAMP(-levels[2 * plane], 0.0f, most);
-    FOR_EACH_X PUT(out, VALUE(scores) + rein * excess);
+    const float excess = CLAMP(-levels[LEVEL_COUNT * plane + LEVEL_VALUE], 0.0f, max_excess);
+    FOR_EACH_X PUT(out, VALUE(scores) + penalty * excess);
 }
 
-// One minus the Dice that a slice can expect, if sharpness * score is the log odds of outside.
-__kernel void doubts(int width, int height, __global float *out, __global const float *scores,
-                     float sharpness) {
+// Writes each slice's doubt, which is one minus the Dice that it can expect if sharpness * score is
+// the log odds that a pixel is outside.
+__kernel void estimate_doubt(int width, int height, __global float *out,
+                             __global const float *scores, float sharpness) {
     THIS_PLANE;
-    lanes both = 0.0f, either = 0.0f;
+    lanes overlaps = 0.0f, areas = 0.0f;
     FOR_EACH_PIXEL {
-        const lanes score = VALUE(scores), inside = COUNTED(score < 0.0f);
-        const lanes chance = ONE_IF(IS_PIXEL) / (1.0f + exponential(sharpness * score));
-        both += chance * inside, either += chance + inside;
+        const lanes score = VALUE(scores), inside = COUNT_IF(score < 0.0f);
+        const lanes probability = ONE_IF(IS_PIXEL) / (1.0f + exponential(sharpness * score));
+        overlaps += probability * inside, areas += probability + inside;
     }
-    const float shared_part = TOTAL(both), whole = TOTAL(either);
-    if (MEMBER == 0) out[plane] = 1.0f - 2.0f * shared_part / GREATER(whole, 1e-6f);
+    const float overlap = GROUP_SUM(overlaps), area = GROUP_SUM(areas);
+    if (MEMBER == 0) out[plane] = 1.0f - 2.0f * overlap / GREATER(area, 1e-6f);
 }

@@ -1,4 +1,4 @@
-// Moves planes along a flow, which is two planes: x, then y.
+// Warps planes by a flow, which is a plane of x followed by a plane of y.
 
 INLINE float bilinear(__global const float *in, int plane, float x, float y, int width,
                       int height) {
@@ -16,12 +16,12 @@ INLINE lanes tent(lanes distance) {
     return GREATER(weight, (lanes)0.0f);
 }
 
-// A literal bound, since PoCL does not unroll a loop whose bound comes from inlining.
+// The bound is a literal, since PoCL does not unroll a loop whose bound comes from inlining.
 #define FOR_EACH_SOURCE _Pragma("unroll") for (int p = 0; p < 4; p++) if (p < count)
 
-// The value at (x + dx, y + dy) in up to four planes, which `planes` point to the start of.
-INLINE void warped(const int count, __global const float *const *planes, int x, int y, lanes dx,
-                   lanes dy, int width, int height, lanes *values) {
+// Interpolates up to four planes at (x + dx, y + dy). `planes` points to the start of each.
+INLINE void warp_planes(const int count, __global const float *const *planes, int x, int y,
+                        lanes dx, lanes dy, int width, int height, lanes *values) {
 #if LANES > 1
     // A smooth flow moves neighbours alike, so a few whole-vector loads replace a gather.
     const lanes lefts = floored(dx), tops = floored(dy);
@@ -39,9 +39,9 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
         FOR_EACH_SOURCE values[p] = 0.0f;
         for (int oy = top; oy <= bottom; oy++) {
             const size_t row = (size_t)CLAMP(y + oy, 0, height - 1) * PITCH + MARGIN;
-            const lanes share = tent(dy - (float)oy);
+            const lanes row_weight = tent(dy - (float)oy);
 #ifdef PICK
-            const lanes to_right = share * across, to_left = share - to_right;
+            const lanes to_right = row_weight * across, to_left = row_weight - to_right;
             FOR_EACH_SOURCE {
                 const lanes low = load(planes[p] + row, x + left, width);
                 const lanes high = load(planes[p] + row, x + right, width);
@@ -50,7 +50,7 @@ INLINE void warped(const int count, __global const float *const *planes, int x, 
             }
 #else
             for (int ox = left; ox <= right; ox++) {
-                const lanes weight = share * tent(dx - (float)ox);
+                const lanes weight = row_weight * tent(dx - (float)ox);
                 FOR_EACH_SOURCE
                     values[p] += weight * load(planes[p] + row, x + ox, width);
             }

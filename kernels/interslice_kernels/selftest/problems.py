@@ -1,15 +1,16 @@
-"""Has a device solve the self-test's problems, which between them take every kernel."""
+"""The self-test's problems, which between them run every kernel."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice_kernels import appearance, filters, orientation, ridges, scores
+from interslice_kernels import appearance, contrasts, filters, orientation, ridges, scores
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
-from interslice_kernels.flow import refine
+from interslice_kernels.flow import refine_flows
 from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import smooth_along
@@ -22,7 +23,7 @@ _BISECTIONS = 22
 
 
 class Answer(NamedTuple):
-    """A value may be off by `tolerance` times one more than its size."""
+    """What a device found for one problem. A value v may be off by `tolerance` · (1 + |v|)."""
 
     name: str
     values: NDArray[Any]
@@ -30,76 +31,85 @@ class Answer(NamedTuple):
 
 
 def solve(runtime: Runtime, skipped: float = 0) -> Iterator[Answer]:
-    """`skipped` is the share of the problems to leave out at the start."""
-    groups = _filters, _costs, _looks, _scores, _vessels, _contrasts, _paths
-    noise = [runtime.upload(each) for each in NOISE]
-    left = groups[int(skipped * len(groups)) :]
-    return chain.from_iterable(group(runtime, noise) for group in left)
+    """Have a device solve the problems, apart from the fraction `skipped` at their start."""
+    groups = _filters, _costs, _appearance, _scores, _vessels, _contrasts, _paths
+    noise = [runtime.upload(volume) for volume in NOISE]
+    remaining = groups[int(skipped * len(groups)) :]
+    return chain.from_iterable(group(runtime, noise) for group in remaining)
 
 
-def _launched(runtime: Runtime, name: str, *arguments: Any) -> Answer:
-    """For a kernel that writes one volume."""
+def _run_kernel(runtime: Runtime, name: str, *arguments: Any) -> Answer:
+    """Run by itself a kernel that writes one volume."""
     out = runtime.planes(*SHAPE)
     runtime.launch(name, out, *arguments)
     return Answer(name, runtime.download(out))
 
 
+def _download_all(runtime: Runtime, *stacks: DeviceStack) -> Float32Array:
+    return np.concatenate([runtime.download(stack) for stack in stacks])
+
+
 def _filters(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
-    (a, b, *_), download = noise, runtime.download
-    yield _launched(runtime, "subtract", a, b, 0.7)
-    yield _launched(runtime, "rescale", a, 0.1, 0.4, -1, 2)
-    yield _launched(runtime, "blur", a, *filters.Blur(runtime, 2.2).taps)
-    yield _launched(runtime, "blur_planes", a, *filters.Blur(runtime, 1, 2).taps, DEPTH)
-    yield _launched(runtime, "dilate", a, 1)
-    yield _launched(runtime, "dilate_planes", a, 1, DEPTH)
+    a, b, *_ = noise
+    yield _run_kernel(runtime, "subtract", a, b, 0.7)
+    yield _run_kernel(runtime, "rescale", a, 0.1, 0.4, -1, 2)
+    yield _run_kernel(runtime, "blur", a, *filters.Blur(runtime, 2.2).taps)
+    yield _run_kernel(runtime, "blur_planes", a, *filters.Blur(runtime, 1, 2).taps, DEPTH)
+    yield _run_kernel(runtime, "dilate", a, 1)
+    yield _run_kernel(runtime, "dilate_planes", a, 1, DEPTH)
     resampled = runtime.planes(*inputs.RESAMPLED_SHAPE)
-    yield Answer("resample", download(resample_volume(runtime, resampled, a, (inputs.BOXES,) * 3)))
-    distances = filters.signed_distances(runtime, NOISE[0] > 0.8, inputs.PIXEL)
-    yield Answer("signed_distances", download(distances))
+    resample_volume(runtime, resampled, a, (inputs.SAMPLING,) * 3)
+    yield Answer("resample", runtime.download(resampled))
+    distances = filters.compute_signed_distances(runtime, NOISE[0] > 0.8, inputs.PIXEL)
+    yield Answer("signed_distances", runtime.download(distances))
 
 
 def _costs(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     pair, flows = runtime.upload(NOISE[1, :2]), runtime.upload(inputs.FLOWS)
-    refine(runtime, flows, pair, 2, 0.1)
+    refine_flows(runtime, flows, pair, **inputs.FLOW_STEPS)
     yield Answer("refine_flows", runtime.download(flows), 1e-4)
-    for way, transition, moves in inputs.SWEEPS:
-        sweep = Sweep(runtime, way, 2, SHAPE[1:]).start(noise[0], 1)
-        advance(runtime, [sweep], pair, runtime.upload(moves), transition)
-        yield Answer(f"sweep of radius {transition.radius}", sweep.download()[1 - way], 1e-4)
+    for direction, transition, sweep_flows in inputs.SWEEPS:
+        sweep = Sweep(runtime, direction, 2, SHAPE[1:]).start(noise[0], 1)
+        advance(runtime, [sweep], pair, runtime.upload(sweep_flows), transition)
+        yield Answer(f"sweep of radius {transition.radius}", sweep.download()[1 - direction], 1e-4)
 
 
-def _looks(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
-    (a, b, c, *_), learner = noise, appearance.AppearanceModel(runtime)
-    learner.learn(a, range(DEPTH), appearance.Cuts(b, c, runtime.constants(inputs.LEVELS), 6, 1))
-    yield Answer("log_ratios", runtime.download(learner.log_ratios(a)))
-    slopes = appearance.outline_slopes(
-        runtime, runtime.upload(6 * NOISE[1]), {1: (a, 2)}, inputs.BANDS
-    )
-    yield Answer("outline_slopes", slopes[1], 1e-4)
-    yield Answer("relax", runtime.download(appearance.relaxed(runtime, a, b, 3, *inputs.PULLS)))
+def _appearance(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
+    (a, b, c, *_), blur = noise, filters.Blur(runtime, inputs.HISTOGRAM_SIGMA)
+    model = appearance.AppearanceModel(runtime, inputs.HISTOGRAM_LIMITS, blur, inputs.PSEUDOCOUNT)
+    samples = appearance.Samples.from_cuts(b, runtime.constants(inputs.CUTS))
+    model.learn(a, range(DEPTH), samples._replace(outer=c))
+    yield Answer("log_ratios", runtime.download(model.compute_log_ratios(a)))
+    distances = runtime.upload(6 * NOISE[1])
+    slopes = appearance.sum_outline_slopes(runtime, distances, {1: (a, 2)}, **inputs.SLOPES)
+    yield Answer("sum_outline_slopes", slopes[1], 1e-4)
+    yield Answer("diffuse", runtime.download(appearance.diffuse(runtime, a, b, **inputs.DIFFUSION)))
 
 
 def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     (a, b, c, d, *_), download = noise, runtime.download
-    ranked = scores.ranked(runtime, a, range(DEPTH), inputs.RANKS)
-    yield Answer("ranked", runtime.read(ranked, 2 * DEPTH), 0)
-    up, down = (Sweep(runtime, way, DEPTH, SHAPE[1:]) for way in (UP, DOWN))
-    up.states, down.states = (runtime.upload(list(each.swapaxes(0, 1))) for each in inputs.STATES)
-    joined = scores.join_sweeps(runtime, up, down, a, 2, 9, 0.3)
-    yield Answer("join_sweeps", np.concatenate([download(each) for each in joined[:3]]))
+    levels = scores.select_ranks(runtime, a, range(DEPTH), inputs.RANKS)
+    yield Answer("select_ranks", runtime.read(levels, scores.LEVEL.count * DEPTH), 0)
+    up, down = (Sweep(runtime, direction, DEPTH, SHAPE[1:]) for direction in (UP, DOWN))
+    up.states, down.states = (runtime.upload(list(states)) for states in inputs.STATES)
+    joined = scores.join_sweeps(runtime, up, down, a, **inputs.JOIN)
+    fields = joined.min_cost_log_ratio, joined.min_log_ratio, joined.shapes
+    yield Answer("join_sweeps", _download_all(runtime, *fields))
     yield Answer("tallies", joined.tallies, 0)
-    across, levels = filters.Blur(runtime, 0.7), runtime.constants(inputs.LEVELS)
-    weighed, belief = scores.weigh(
-        runtime, joined, b, c, across, levels, inputs.WEIGHTS, NOISE[3, :, 0, 0]
+    across, cuts = filters.Blur(runtime, 0.7), runtime.constants(inputs.CUTS)
+    weighed, belief = scores.weigh_terms(
+        runtime, joined, b, c, across, cuts, inputs.WEIGHTS, NOISE[3, :, 0, 0]
     )
-    yield Answer("weigh", np.concatenate([download(weighed)[1:-1], download(belief)]))
+    yield Answer("weigh_terms", np.concatenate([download(weighed)[1:-1], download(belief)]))
     refined = runtime.upload(NOISE[0])
-    runtime.launch("refine", refined, b, c, d, 1.4, 0.3)
-    yield Answer("refine", download(refined))
-    yield _launched(runtime, "rein_in", a, ranked, 0.5, 0.8)
-    doubts = scores.doubts(runtime, a, 2)
+    scores.refine_scores(runtime, refined, b, c, d, diffusion_weight=1.4, appearance_weight=0.3)
+    yield Answer("refine_scores", download(refined))
+    penalised = runtime.like(a)
+    scores.penalise_area(runtime, penalised, a, inputs.RANKS, penalty=0.5, max_excess=0.8)
+    yield Answer("penalise_area", download(penalised))
+    doubts = scores.estimate_doubt(runtime, a, 2)
     runtime.finish()
-    yield Answer("doubts", doubts)
+    yield Answer("estimate_doubt", doubts)
 
 
 def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
@@ -111,14 +121,17 @@ def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     packed = download(frames)
     yield Answer("eigenvectors", np.abs(packed), 0)  # A direction is as good as its opposite.
     yield Answer("smooth_along", download(smooth_along(runtime, a, frames, inputs.PRIOR, 4, 1)))
-    yield Answer("icm", _support(runtime, packed)[~inputs.SEEDS])
+    yield Answer("icm", _measure_support(runtime, packed)[~inputs.SEEDS])
     cores = ridges.ridge_cores(runtime, a, b, c, runtime.upload(NOISE[3] + 1))
     yield Answer("ridge_cores", download(cores), 0)
     yield Answer("wall_margin", download(ridges.wall_margin(runtime, a, b, inputs.WALL)))
 
 
-def _support(runtime: Runtime, frames: Float32Array) -> Float32Array:
-    """What the seeds weigh for each voxel. ICM says only whether that reaches a cost, so bisect."""
+def _measure_support(runtime: Runtime, frames: Float32Array) -> Float32Array:
+    """Return what the seeds weigh for each voxel.
+
+    ICM says only whether that weight reaches a cost, so it is found by bisection.
+    """
     seeds = inputs.SEEDS.ravel()
     icm = Icm(runtime, SHAPE, np.arange(seeds.size), frames.reshape(2, -1).T, inputs.PRIOR)
     reached, step = np.zeros(seeds.size, np.float32), 16.0
@@ -132,21 +145,23 @@ def _support(runtime: Runtime, frames: Float32Array) -> Float32Array:
 
 def _contrasts(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     a, b, c, *_ = noise
-    yield _launched(runtime, "blanked_difference", a, b, 0.5, c)
-    yield _launched(runtime, "stands_out", a, b, 2, 0.3)
-    out = runtime.planes(*SHAPE), runtime.planes(*SHAPE)
-    runtime.launch("core_levels", *out, a, b, c, 3, 0.5, 1, 1, 2, DEPTH)
-    yield Answer("core_levels", np.array([runtime.download(each) for each in out]))
-    out = runtime.upload(NOISE[4] + 2), runtime.upload(NOISE[5] + 2)
-    runtime.launch("pick_candidates", *out, a, b, c, runtime.upload(NOISE[3] + 1), 1, -0.2, 0.6)
-    yield Answer("pick_candidates", np.array([runtime.download(each) for each in out]))
+    yield _run_kernel(runtime, "blanked_difference", a, b, 0.5, c)
+    yield _run_kernel(runtime, "stands_out", a, b, 2, 0.3)
+    weak, strong = runtime.like(a), runtime.like(a)
+    contrasts.compute_core_levels(runtime, weak, strong, a, b, c, 3, 0.5, (1, 1, 2))
+    yield Answer("core_levels", _download_all(runtime, weak, strong))
+    found, margins = runtime.upload(NOISE[4] + 2), runtime.upload(NOISE[5] + 2)
+    slow_flow = c, runtime.upload(NOISE[3] + 1)
+    contrasts.pick_candidates(runtime, found, margins, a, b, slow_flow, -0.2, 0.6)
+    yield Answer("pick_candidates", _download_all(runtime, found, margins))
 
 
 def _paths(runtime: Runtime, _: list[DeviceStack]) -> Iterator[Answer]:
-    given = runtime, inputs.PATH_STEP, NOISE[0, 0], NOISE[1, :2], inputs.FLOWS
-    costs, origins = PathStep(*given, subgrid=False).arrive(inputs.POINTS)
+    problem = runtime, inputs.PATH_STEP, NOISE[0, 0], NOISE[1, :2], inputs.FLOWS
+    make_step = partial(PathStep, *problem, min_normaliser=inputs.MIN_NORMALISER)
+    costs, origins = make_step(subgrid=False).arrive(inputs.POINTS)
     yield Answer("paths from pixels", np.array([costs, *origins]), 1e-4)
-    costs, origins = PathStep(*given).arrive(inputs.POINTS)
+    costs, origins = make_step(subgrid=True).arrive(inputs.POINTS)
     yield Answer("paths between pixels", costs, 1e-4)
-    # The twin finds these by trying places, and so knows them less well.
+    # The twin finds these by sampling, and so knows them less exactly.
     yield Answer("origins between pixels", origins - inputs.POINTS, 0.01)

@@ -9,16 +9,19 @@ from speed.timing import Row, in_turns, seconds
 import interslice
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, structures_from_keys
+from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.parameters import GridParameters
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import FillOptions
+from interslice.progress import run_steps
 from phantoms import organs
 
 GAP = 8
 
 
-def interpolator(keys):
+def prepare_itk(keys):
+    """Return a function that runs ITK's interpolator on the keys."""
     import itk  # It takes many seconds to load.
 
     image = itk.image_from_array(keys.astype(np.int16))
@@ -26,15 +29,15 @@ def interpolator(keys):
 
 
 def walk(registration, keys):
-    """The random walker on each gap's crop, seeded inside and outside on its two keys.
+    """Run the random walker on each gap's crop, seeded inside and outside on its two keys.
 
-    Returns the labels, and the seconds that the walker itself took.
+    It returns the labels, and the seconds that the walker itself took.
     """
     volume, labels, taken = registration.volume, keys.copy(), 0
-    for structure in structures_from_keys(keys, volume.grid, Axis.K, FillOptions()):
+    for structure in read_structures(keys, volume.grid, Axis.K, FillOptions()):
         for gap in structure.gaps:
-            box = Workspace(registration, gap.axis, gap.keys, gap.length).box
-            crop = slice(gap.first, gap.last + 1), *box.index
+            box = Workspace(registration, gap.axis, gap.keys, gap.length, GridParameters()).box
+            crop = slice(gap.first, gap.last + 1), *box
             image = ndimage.gaussian_filter(volume.voxels[crop].astype(float), (0, 0.5, 0.5))
             seeds, found = np.zeros(image.shape, np.int8), []
             seeds[[0, -1]] = [2 - key.within(box) for key in gap.keys.values()]
@@ -45,35 +48,34 @@ def walk(registration, keys):
 
 
 def measure(device, volume, truth):
-    """Seconds and Dice of: ours when ready, ITK, ours from nothing, and the walker."""
+    """Return the seconds and the Dice of ours when registered, ITK, ours afresh, and the walker."""
     keys, left_out = thinned(truth, GAP)
     registration = Registration(get_runtime(device), volume)
 
     def ready():
-        return fill_structures(
-            registration, structures_from_keys(keys, volume.grid, Axis.K, FillOptions())
-        ).voxels
+        structures = read_structures(keys, volume.grid, Axis.K, FillOptions())
+        return run_steps(fill_structures(registration, structures)).voxels
 
     def from_nothing():
         return interslice.fill(volume, keys, "k", device=device).voxels
 
-    works = ready, interpolator(keys), from_nothing
+    works = ready, prepare_itk(keys), from_nothing
     times, (walked, walking) = in_turns(*works, rounds=3), walk(registration, keys)
     results = [*(work() for work in works), walked]
-    return [*times, walking], [mean_dice(each, truth, left_out) for each in results]
+    return [*times, walking], [mean_dice(result, truth, left_out) for result in results]
 
 
-def generated_cases():
+def generate_cases():
     for side, depth, count in (96, 49, 1), (256, 33, 4):
         image, labels = organs(side, depth, count)
         yield interslice.Volume(image), labels
 
 
 def rows(options):
-    cases = map(load_case, options.cases) if options.cases else generated_cases()
+    cases = map(load_case, options.cases) if options.cases else generate_cases()
     times, scores = zip(*(measure(options.device, *case) for case in cases), strict=True)
     work = f"Fill {len(times)} {'cases' if options.cases else 'generated scans'}"
     times, scores = np.sum(times, 0), np.mean(scores, 0)
-    remarks = [f"Dice {scores[n]:.3f} against {scores[n + 1]:.3f}" for n in (0, 2)]
-    yield Row(f"{work}, registered", "ITK's interpolator", *times[:2], 1.5, 0.5, remarks[0])
-    yield Row(f"{work}, from nothing", "random walker", *times[2:], 1 / 5, 1 / 20, remarks[1])
+    notes = [f"Dice {scores[n]:.3f} against {scores[n + 1]:.3f}" for n in (0, 2)]
+    yield Row(f"{work}, registered", "ITK's interpolator", *times[:2], 1.5, 0.5, notes[0])
+    yield Row(f"{work}, from nothing", "random walker", *times[2:], 1 / 5, 1 / 20, notes[1])

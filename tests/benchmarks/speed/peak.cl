@@ -1,4 +1,4 @@
-// Independent chains of multiply-adds that touch no memory: as much as the device can compute.
+// Computes as fast as the device can, with independent chains of multiply-adds that use no memory.
 __kernel void peak(__global float *out, float factor, float term) {
     VECTOR sums[CHAINS];
 #pragma unroll

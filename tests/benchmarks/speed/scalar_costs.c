@@ -4,7 +4,7 @@
 
 INLINE float clamped(float v, float high) { return v < 0 ? 0 : v > high ? high : v; }
 
-/* Both costs and the intensity into `padded`, and the carried image into `carried`. */
+/* Warps both costs and the intensity into `padded`, and the key's distance into `carried`. */
 static void warp(int width, int height, int radius, float *restrict padded, float *restrict carried,
                  const float *restrict state, const float *restrict image,
                  const float *restrict flow, float gain) {
@@ -14,7 +14,8 @@ static void warp(int width, int height, int radius, float *restrict padded, floa
         for (long x = 0; x < width; x++) {
             const float fx = clamped(x + flow[y * width + x], width - 1);
             const float fy = clamped(y + flow[size + y * width + x], height - 1);
-            const int left = fx, top = fy, right = left < width - 1, down = (top < height - 1) * width;
+            const int left = fx, top = fy;
+            const int right = left < width - 1 ? 1 : 0, down = top < height - 1 ? width : 0;
             const float s = fx - left, t = fy - top;
 #define AT(p) ((1 - t) * ((p)[0] + s * ((p)[right] - (p)[0])) + \
                t * ((p)[down] + s * ((p)[down + right] - (p)[down])))
@@ -36,24 +37,25 @@ static void warp(int width, int height, int radius, float *restrict padded, floa
     }
 }
 
+/* Computes both costs on the next slice from the warped planes of the `previous` one. */
 INLINE void step(int width, int height, float *restrict next, const float *restrict previous,
                  const float *restrict image, float gain, const int radius, float distance_weight) {
     const long pitch = width + 2 * radius, padded = pitch * (height + 2 * radius);
     for (long y = 0; y < height; y++)
         for (long x = 0; x < width; x++) {
             const float here = gain * image[y * width + x];
-            float first = 3e38f, second = 3e38f;
+            float inside = 3e38f, outside = 3e38f;
             for (int dy = -radius; dy <= radius; dy++)
                 for (int dx = -radius; dx <= radius; dx++) {
                     const float *from = previous + (y + radius + dy) * pitch + x + radius + dx;
                     const float change = from[2 * padded] - here;
                     const float cost = change * change + distance_weight * (dx * dx + dy * dy);
                     const float a = from[0] + cost, b = from[padded] + cost;
-                    first = first < a ? first : a;
-                    second = second < b ? second : b;
+                    inside = inside < a ? inside : a;
+                    outside = outside < b ? outside : b;
                 }
-            next[y * width + x] = first;
-            next[(height + y) * width + x] = second;
+            next[y * width + x] = inside;
+            next[(height + y) * width + x] = outside;
         }
 }
 
@@ -67,7 +69,8 @@ void sweep(int width, int height, int depth, int is_down, int warps, float *stat
         if (warps)
             warp(width, height, radius, padded, next + 2 * size, states + 3 * from * size,
                  images + from * size, flows + (4 * pair + 2 * is_down) * size, gain);
-#define STEP(radius) step(width, height, next, padded, images + to * size, gain, radius, distance_weight)
+#define STEP(radius) \
+    step(width, height, next, padded, images + to * size, gain, radius, distance_weight)
         if (radius == 2) STEP(2);
         else if (radius == 4) STEP(4);
         else STEP(radius);

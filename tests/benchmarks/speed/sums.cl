@@ -1,4 +1,4 @@
-// The product's sweep without its warping phases, each sum on the slice that was warped last.
+// Runs the product's sweep without its warping phases. Each step uses the slice warped last.
 __kernel void sums(int width, int height, __global float *upward, __global float *downward,
                    __global float *scratch, __global const float *images,
                    __global const float *flows, int depth, int first_sweep, float gain, int radius,

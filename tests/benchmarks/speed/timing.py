@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    """Times are in seconds. `floor` and `target` are the most that ours over the peer's may be."""
+    """One comparison with a peer, with the times in seconds.
+
+    Our time over the peer's must be at most `floor`, and should be at most `target`.
+    """
 
     work: str
     peer: str
@@ -16,26 +19,28 @@ class Row(NamedTuple):
     theirs: float
     floor: float
     target: float
-    remark: str = ""
+    note: str = ""
     is_right: bool = True
 
 
 def seconds(work):
+    """Return how long one call of `work` takes."""
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
-def in_turns(*works, rounds=5, least_seconds=0):
-    """The median seconds of each work, after one round that warms it up."""
+def in_turns(*works, rounds=5, min_seconds=0):
+    """Return the median seconds of each work, after one round that warms it up."""
     for work in works:
         work()
-    times, deadline = [], time.perf_counter() + least_seconds
+    times, deadline = [], time.perf_counter() + min_seconds
     while len(times) < rounds or time.perf_counter() < deadline:
         times.append([seconds(work) for work in works])
-    return [statistics.median(each) for each in zip(*times, strict=True)]
+    return [statistics.median(samples) for samples in zip(*times, strict=True)]
 
 
 def in_a_process(work, *arguments):
+    """Call `work` in a fresh process, and return its result."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()

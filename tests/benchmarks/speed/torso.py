@@ -7,7 +7,7 @@ from interslice.image.grid import Grid
 from phantoms import circle, texture
 
 SIDE, DEPTH = 512, 130
-# The centre's x and y, the radius, and Hounsfield units.
+# Each organ has its centre's x and y, its radius, and its Hounsfield units.
 ORGANS = (
     (165, 225, 70, 110),
     (365, 235, 42, 130),
@@ -30,8 +30,10 @@ def outline(organ, k, count=60):
 
 def torso(depth=DEPTH):
     j, i = np.ogrid[:SIDE, :SIDE]
-    reach = np.hypot((i - 256) / 215, (j - 265) / 160)
-    body = np.select([reach < 0.88, reach < 1], [30, -90], -1000) + 15 * texture(reach.shape, 0, 4)
+    distance = np.hypot((i - 256) / 215, (j - 265) / 160)
+    body = np.select([distance < 0.88, distance < 1], [30, -90], -1000) + 15 * texture(
+        distance.shape, 0, 4
+    )
     voxels, noise = np.empty((depth, SIDE, SIDE), np.int16), np.random.default_rng(0)
     for k in range(depth):
         pixels = body + 12 * noise.standard_normal(body.shape, np.float32)

@@ -1,3 +1,5 @@
+"""The public function `fill`, on labels that are drawn on some slices."""
+
 import subprocess
 import sys
 
@@ -42,9 +44,11 @@ def test_every_axis_gives_the_same_structure_named_or_found(tube, keys, axis, or
 
 
 def test_a_large_slice_is_registered_at_half_size_and_still_followed(tube, keys):
-    room = [(0, 0), (131, 100), (97, 130)]
-    truth = np.pad(tube.truth, room)
-    assert dice(interslice.fill(imaged(truth), np.pad(keys, room)).voxels[4:21], truth[4:21]) > 0.94
+    padding = [(0, 0), (131, 100), (97, 130)]
+    truth = np.pad(tube.truth, padding)
+    assert (
+        dice(interslice.fill(imaged(truth), np.pad(keys, padding)).voxels[4:21], truth[4:21]) > 0.94
+    )
 
 
 @pytest.mark.parametrize("value", [0, 7.3, -1000])
@@ -96,6 +100,14 @@ def test_a_small_structure_survives_inside_a_large_one(outer, inner):
     assert_array_equal(labels[drawn > 0], drawn[drawn > 0])
 
 
+def test_an_exception_in_the_progress_callback_cancels(tube, keys):
+    def cancel(done, total):
+        raise KeyboardInterrupt(done)
+
+    with pytest.raises(KeyboardInterrupt, match=r"^1$"):
+        interslice.fill(tube.volume, keys, progress=cancel)
+
+
 def test_progress_counts_the_slices_to_fill(tube, keys):
     calls = []
     interslice.fill(tube.volume, keys, progress=lambda *counts: calls.append(counts))
@@ -105,16 +117,16 @@ def test_progress_counts_the_slices_to_fill(tube, keys):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda v, k: interslice.fill(v, k, axis="z"), "axis must be"),
-        (lambda v, k: interslice.fill(v, k, axis=0), "axis must be"),
-        (lambda v, k: interslice.fill(v, k.T), "shape"),
-        (lambda v, k: interslice.fill(v.voxels[0], k), "three axes"),
-        (lambda v, k: Volume(k[0]), "three axes"),
-        (lambda v, k: Volume(k, (1, 0, 1)), "three positive"),
-        (lambda v, k: Volume(k, (1, 1)), "three positive"),
-        (lambda v, k: Volume(k, (1, np.nan, 1)), "three positive numbers"),
-        (lambda v, k: Volume(k * 1j), "real numbers"),
-        (lambda v, k: Volume(k * np.nan), "No voxel"),
+        (lambda scan, keys: interslice.fill(scan, keys, axis="z"), "axis must be"),
+        (lambda scan, keys: interslice.fill(scan, keys, axis=0), "axis must be"),
+        (lambda scan, keys: interslice.fill(scan, keys.T), "shape"),
+        (lambda scan, keys: interslice.fill(scan.voxels[0], keys), "three axes"),
+        (lambda scan, keys: Volume(keys[0]), "three axes"),
+        (lambda scan, keys: Volume(keys, (1, 0, 1)), "three positive"),
+        (lambda scan, keys: Volume(keys, (1, 1)), "three positive"),
+        (lambda scan, keys: Volume(keys, (1, np.nan, 1)), "three positive numbers"),
+        (lambda scan, keys: Volume(keys * 1j), "real numbers"),
+        (lambda scan, keys: Volume(keys * np.nan), "No voxel"),
     ],
 )
 def test_bad_arguments_are_named(tube, keys, call, cause):

@@ -1,3 +1,5 @@
+"""Finding the key slices and their axis in a label volume."""
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -15,11 +17,12 @@ GRID = TUBE.volume.grid
 KEYS = only_slices(TUBE.truth, [3, 12, 21]).astype(np.uint8)
 
 
-def found(voxels, axis=None):
-    return {n: each.keys for n, each in find_keys(Volume(voxels, grid=GRID), GRID, axis).items()}
+def find_masks(voxels, axis=None):
+    labels = find_keys(Volume(voxels, grid=GRID), GRID, axis)
+    return {label: drawn.keys for label, drawn in labels.items()}
 
 
-def moved(change):
+def transform_keys(change):
     return Volume(KEYS, grid=Grid(GRID.shape, GRID.affine @ change))
 
 
@@ -30,7 +33,7 @@ def test_keys_are_placed_by_their_affine(order, flips, cropped):
     image = image.as_reoriented(np.column_stack([order, flips]))
     voxels = np.asarray(image.dataobj).T
     keys = Volume(voxels, grid=Grid(voxels.shape, image.affine.round(3)))
-    assert find_keys(keys, GRID, None)[1].keys == found(KEYS)[1]
+    assert find_keys(keys, GRID, None)[1].keys == find_masks(KEYS)[1]
 
 
 def test_a_spacing_rounded_in_the_keys_header_is_the_same_grid():
@@ -53,36 +56,36 @@ def test_a_spacing_rounded_in_the_keys_header_is_the_same_grid():
 )
 def test_keys_from_another_grid_are_refused(change, cause):
     with pytest.raises(InputError, match=cause):
-        find_keys(moved(change), GRID, None)
+        find_keys(transform_keys(change), GRID, None)
 
 
 @pytest.mark.parametrize("slices", [[3, 21], [3, 4, 21], [3, 4, 5, 19, 20, 21], range(0, 25, 2)])
-def test_the_axis_is_found(slices):
-    assert list(found(only_slices(TUBE.truth, slices))[1]) == [(Axis.K, n) for n in slices]
+def test_the_axis_is_find_masks(slices):
+    assert list(find_masks(only_slices(TUBE.truth, slices))[1]) == [(Axis.K, n) for n in slices]
 
 
 def test_two_islands_on_one_slice_are_not_bridged():
     keys = np.zeros_like(KEYS)
     keys[5, 10:20, 10:20] = keys[5, 10:20, 40:50] = 1
-    assert list(found(keys)[1]) == [(Axis.K, 5)]
+    assert list(find_masks(keys)[1]) == [(Axis.K, 5)]
 
 
 def test_dots_follow_the_other_labels_or_else_need_an_axis():
     dots = np.zeros_like(KEYS)
     dots[2, 50, 70] = dots[9, 55, 75] = 2
-    assert list(found(KEYS + dots)[2]) == [(Axis.K, 2), (Axis.K, 9)]
+    assert list(find_masks(KEYS + dots)[2]) == [(Axis.K, 2), (Axis.K, 9)]
     with pytest.raises(InputError, match="name the axis"):
-        found(dots)
+        find_masks(dots)
 
 
 @pytest.mark.parametrize("slices", [[3, 21], range(0, 25, 3)])
-def test_one_label_on_two_axes_is_refused_however_small_the_second_share(slices):
+def test_one_label_on_two_axes_is_refused_however_small_the_second_part(slices):
     block = np.zeros_like(KEYS)
     block[:, 2:62, 2:78] = 1
     keys = only_slices(block, slices)
     keys[3:15, 30, 20:40] = 1
     with pytest.raises(InputError, match="along j or k"):
-        found(keys)
+        find_masks(keys)
 
 
 @pytest.mark.parametrize(
@@ -98,11 +101,11 @@ def test_one_label_on_two_axes_is_refused_however_small_the_second_share(slices)
 )
 def test_unusable_keys_are_named(voxels, axis, cause):
     with pytest.raises(InputError, match=cause):
-        found(voxels, axis)
+        find_masks(voxels, axis)
 
 
 def test_whole_numbers_stored_as_floats_are_labels():
-    assert found(KEYS * 3.0)[3] == found(KEYS)[1]
+    assert find_masks(KEYS * 3.0)[3] == find_masks(KEYS)[1]
 
 
 K, J, I = np.indices((40, 48, 96))  # noqa: E741

@@ -1,0 +1,59 @@
+"""Dense registration of two images to each other, from coarse to fine."""
+
+import numpy as np
+
+from interslice.interpolation.parameters import RegistrationParameters
+from interslice_kernels.costs import FLOW_PLANES
+from interslice_kernels.filters import Blur, subtract
+from interslice_kernels.flow import refine_flows
+from interslice_kernels.resampling import Sampling, resample
+from interslice_kernels.runtime import DeviceStack, Runtime
+
+_HALVING, _DOUBLING = (Sampling(0, 2, 1),) * 2, (Sampling(0, 0.5, 1),) * 2
+
+
+class OpticalFlow:
+    """Registers pairs of images on a pyramid. No flow exceeds `max_length` along either axis."""
+
+    def __init__(self, runtime: Runtime, parameters: RegistrationParameters) -> None:
+        self._runtime, self._parameters = runtime, parameters
+        self._no_motion = runtime.upload(np.zeros((FLOW_PLANES, 1, 1), np.float32))
+        self._denoise = Blur(runtime, parameters.denoise_sigma)
+        self._antialias = Blur(runtime, parameters.antialias_sigma)
+        self._background = Blur(runtime, parameters.background_sigma)
+        per_level = parameters.iterations * parameters.max_step
+        self.max_length: float = per_level * (2**parameters.max_levels - 1)
+
+    def register(self, pair: DeviceStack) -> DeviceStack:
+        """Return the flows u[0] and u[1], x first, with pair[d](x + u[d](x)) ≈ pair[1 − d](x).
+
+        The contrast that matters in the images should be about 0.1 to 1.
+        """
+        runtime, parameters, flows = self._runtime, self._parameters, self._no_motion
+        dampings = {0: parameters.fine_damping, 1: parameters.middle_damping}
+        for n, level in reversed(list(enumerate(self._build_pyramid(pair)))):
+            flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
+            background = self._background(level)
+            refine_flows(
+                runtime,
+                flows,
+                subtract(runtime, background, level, background, parameters.background_fraction),
+                steps=parameters.iterations,
+                window_sigma=parameters.window_sigma,
+                regulariser_sigma=parameters.regulariser_sigma,
+                min_damping=parameters.min_gradient**2,
+                relative_damping=dampings.get(n, parameters.coarse_damping),
+                max_step=parameters.max_step,
+            )
+        return flows
+
+    def _build_pyramid(self, pair: DeviceStack) -> list[DeviceStack]:
+        """Return the pair at every scale, the finest first."""
+        runtime, levels = self._runtime, [self._denoise(pair)]
+        while len(levels) < self._parameters.max_levels:
+            height, width = levels[-1].height, levels[-1].width
+            if min(height, width) < self._parameters.min_side_to_halve:
+                break
+            coarser = runtime.planes(2, (height + 1) // 2, (width + 1) // 2)
+            levels.append(resample(runtime, coarser, self._antialias(levels[-1]), _HALVING))
+        return levels
