@@ -41,6 +41,7 @@ def with_value(parameters, name, value):
 
 
 def candidates(value):
+    """Return the values to try instead of this one. A whole number stays whole and positive."""
     if isinstance(value, int):
         step = max(round(value * (STEP - 1)), 1)
         return [near for near in (value - step, value + step) if near > 0]
