@@ -19,14 +19,14 @@ def compute_gaussian_taps(sigma: float, radius: int) -> Float32Array:
 class Blur:
     """A Gaussian blur that repeats the edges. It is cut off at `radius`, or else at three sigmas.
 
-    `taps` are the two arguments by which a kernel takes it: the filter, and its radius.
+    A kernel takes it as the two arguments `taps`: its `filter`, and its radius.
     """
 
     def __init__(self, runtime: Runtime, sigma: float, radius: int = 0) -> None:
         self._runtime, radius = runtime, radius or math.ceil(3 * sigma)
         if radius > MAX_RADIUS:
             raise ValueError(f"a blur of {sigma} pixels reaches past {MAX_RADIUS}")
-        self.filter, self.radius = runtime.table(compute_gaussian_taps, sigma, radius), radius
+        self.filter = runtime.table(compute_gaussian_taps, sigma, radius)
         self.taps = self.filter, radius
 
     def __call__(self, planes: DeviceStack, out: DeviceStack | None = None) -> DeviceStack:

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from interslice_kernels.costs import Sweep
 from interslice_kernels.definitions import Layout
-from interslice_kernels.filters import Blur
 from interslice_kernels.runtime import Buffer, DeviceStack, Float32Array, Runtime
 
 CUT, LEVEL, SHAPE, TALLY = Layout("cut"), Layout("level"), Layout("shape"), Layout("tally")
@@ -112,21 +111,19 @@ def weigh_terms(
     joined: JoinedSweeps,
     blurred_log_ratio: DeviceStack,
     appearance: DeviceStack,
-    across: Blur,
     cuts: Buffer,
     weights: Weights,
     biases: NDArray[Any],
 ) -> tuple[DeviceStack, DeviceStack]:
     """Return the scores, and the belief that follows from them, from −1 outside to 1 inside.
 
-    `across` blurs the appearance term across the slices, `cuts` come from `find_cuts`, and each
-    slice's bias is subtracted from its scores.
+    `cuts` come from `find_cuts`, and each slice's bias is subtracted from its scores.
     """
     scores, belief = runtime.like(appearance), runtime.like(appearance)
     log_ratios = joined.min_cost_log_ratio, blurred_log_ratio, joined.min_log_ratio
     table = np.concatenate([_WEIGHT.arrange(**weights._asdict()), biases], dtype=np.float32)
     terms = *log_ratios, joined.shapes, appearance, cuts, runtime.constants(table)
-    runtime.launch("weigh_terms", scores, belief, *terms, *across.taps, appearance.depth)
+    runtime.launch("weigh_terms", scores, belief, *terms, appearance.depth)
     return scores, belief
 
 

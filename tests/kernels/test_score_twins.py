@@ -112,9 +112,9 @@ def test_weighing_the_terms(form, shape, depth):
     levels["next"][:] = levels["value"] + np.resize([0.2, np.inf], depth)
     min_cost, blurred, minimum = map(form.upload, log_ratios)
     joined = scores.JoinedSweeps(min_cost, minimum, form.upload(shapes), None)
-    rest = form.upload(intensities), Blur(form, 0.7), form.constants(cuts), WEIGHTS, biases
+    rest = form.upload(intensities), form.constants(cuts), WEIGHTS, biases
     found, belief = map(form.download, scores.weigh_terms(form, joined, blurred, *rest))
-    wanted = twins.weigh_terms(log_ratios, shapes, intensities, 0.7, cuts, WEIGHTS, biases)
+    wanted = twins.weigh_terms(log_ratios, shapes, intensities, cuts, WEIGHTS, biases)
     assert_allclose(found[1:-1], wanted[0], atol=2e-5)
     assert_allclose(belief, wanted[1], atol=1e-5)
 

@@ -62,7 +62,7 @@ def _appearance(a, b, c, *_):
 def _scores(a, b, c, d, *_):
     min_cost, minimum, shapes, tallies = score_twins.join_sweeps(inputs.STATES, a, **inputs.JOIN)
     weighed = score_twins.weigh_terms(
-        (min_cost, b, minimum), shapes, c, 0.7, inputs.CUTS, inputs.WEIGHTS, d[:, 0, 0]
+        (min_cost, b, minimum), shapes, c, inputs.CUTS, inputs.WEIGHTS, d[:, 0, 0]
     )
     return {
         "select_ranks": list(map(score_twins.select_rank, a, inputs.RANKS)),

@@ -95,7 +95,7 @@ def join_sweeps(states, keys, start, length, offset, knee):
     )
 
 
-def weigh_terms(log_ratios, shapes, appearance, sigma, cuts, weights, biases):
+def weigh_terms(log_ratios, shapes, appearance, cuts, weights, biases):
     """Return the scores of the slices between the first and the last, and the belief on all."""
     min_cost, blurred, minimum = log_ratios
     cost = weights.min_cost_log_ratio * min_cost + weights.blurred_log_ratio * blurred
@@ -104,12 +104,12 @@ def weigh_terms(log_ratios, shapes, appearance, sigma, cuts, weights, biases):
     carried, static = (channels[SHAPE.index(name)] for name in ("carried", "static"))
     level = read_cut(cuts, "shape")
     outline = (level + np.minimum(read_cut(cuts, "shape", "next"), level + 1)) / 2
-    scores = weights.carried_shape * carried - biases[:, None, None]
+    scores = (
+        weights.carried_shape * carried + weights.appearance * appearance - biases[:, None, None]
+    )
     scores += weights.static_shape * np.tanh(weights.static_shape_gain * (static - outline))
     taps = weights.next_slice, 1 - 2 * weights.next_slice, weights.next_slice
     scores = scores[1:-1] + ndimage.correlate1d(cost[1:-1], taps, 0, mode="nearest")
-    smooth = ndimage.gaussian_filter1d(appearance[1:-1], sigma, 0, mode="nearest")
-    scores += weights.appearance * smooth
     belief = np.clip(-2 * static, -1, 1)
     belief[1:-1] = np.tanh(-weights.belief_gain * scores)
     return scores, belief

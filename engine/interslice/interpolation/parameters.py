@@ -241,11 +241,8 @@ class AppearanceParameters:
     pseudocount: float = parameter(
         0.003, "Added to each bin, so that rare values say little.", unit="fraction", origin=CHOSEN
     )
-    in_plane_sigma: float = parameter(
+    blur_sigma: float = parameter(
         1.0, "The blur of the log ratios within a slice.", unit="grid pixels", origin=FITTED, off=0
-    )
-    across_sigma: float = parameter(
-        0.7, "The blur of the log ratios across slices.", unit="slices", origin=FITTED, off=0
     )
 
 

@@ -48,9 +48,9 @@ def fill_regions(
 ) -> FillSteps:
     space = Workspace(registration, gap.axis, gap.keys, gap.length, parameters.grid)
     runtime = space.runtime
-    # Each round of diffusion looks one slice further, and the first scores are blurred across them.
-    across = make_blur(runtime, parameters.appearance.across_sigma)
-    halo = parameters.refinement.rounds + across.radius + 1
+    # Each round of diffusion looks one slice further. The first scores look at the next slice, and
+    # take a slab's outermost slices for keys.
+    halo = parameters.refinement.rounds + 2
     slabs = yield from sweep_gap(gap, space, halo, parameters)
     registration.release_idle_memory()
     confidence = measure_confidence(gap, space, slabs, parameters.visibility)
@@ -105,12 +105,11 @@ def _estimate(
         cuts.append(find_cuts(runtime, joined.shapes, **sizes))
         model.learn(images, own, Samples.from_cuts(joined.shapes, cuts[-1]))
 
-    across = make_blur(runtime, appearance.across_sigma)
     for (steps, _, images, joined), own_cuts in zip(slabs, cuts, strict=True):
         blurred = make_blur(runtime, parameters.score.blur_sigma)(joined.min_cost_log_ratio)
-        ratios = make_blur(runtime, appearance.in_plane_sigma)(model.compute_log_ratios(images))
+        ratios = make_blur(runtime, appearance.blur_sigma)(model.compute_log_ratios(images))
         yield _Estimate(
-            *weigh_terms(runtime, joined, blurred, ratios, across, own_cuts, weights, biases[steps])
+            *weigh_terms(runtime, joined, blurred, ratios, own_cuts, weights, biases[steps])
         )
 
 

@@ -89,15 +89,13 @@ enum weight {
      weights[WEIGHT_MIN_LOG_RATIO] * INNER(min_log_ratio, dz))
 
 // Adds up the terms of the score, and turns the score into a belief, which runs from -1 outside to
-// 1 inside. `weights` are followed by each slice's outward bias. `taps` blur the appearance term
-// across slices.
+// 1 inside. `weights` are followed by each slice's outward bias.
 __kernel void weigh_terms(int width, int height, __global float *scores, __global float *belief,
                           __global const float *min_cost_log_ratio,
                           __global const float *blurred_log_ratio,
                           __global const float *min_log_ratio, __global const float *shapes,
                           __global const float *appearance, __global const float *cuts,
-                          __global const float *weights, __constant float *taps, int radius,
-                          int depth) {
+                          __global const float *weights, int depth) {
     THIS_ROW;
     cuts += CUT_COUNT * LEVEL_COUNT * plane;
     const float level = CUT(cuts, CUT_SHAPE, LEVEL_VALUE);
@@ -110,14 +108,11 @@ __kernel void weigh_terms(int width, int height, __global float *scores, __globa
         // On a key, the belief is certain from half a pixel off the outline.
         lanes score = 0.0f, inside = between(-2.0f * shape, -1, 1);
         if (plane > 0 && plane < depth - 1) {
-            lanes log_ratio = taps[0] * INNER(appearance, 0);
-            for (int n = 1; n <= radius; n++)
-                log_ratio += taps[n] * (INNER(appearance, -n) + INNER(appearance, n));
             score = own_slice * COST_TERM(0) + next_slice * (COST_TERM(-1) + COST_TERM(1)) +
                     weights[WEIGHT_CARRIED_SHAPE] * VOXEL(shapes, SHAPE_CARRIED, 0, 0, 0) +
                     weights[WEIGHT_STATIC_SHAPE] *
                         hyperbolic_tangent(shape_gain * (shape - outline)) +
-                    weights[WEIGHT_APPEARANCE] * log_ratio - weights[WEIGHT_COUNT + plane];
+                    weights[WEIGHT_APPEARANCE] * VALUE(appearance) - weights[WEIGHT_COUNT + plane];
             inside = hyperbolic_tangent(-weights[WEIGHT_BELIEF_GAIN] * score);
         }
         PUT(scores, score);

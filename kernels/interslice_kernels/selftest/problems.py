@@ -96,10 +96,8 @@ def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     fields = joined.min_cost_log_ratio, joined.min_log_ratio, joined.shapes
     yield Answer("join_sweeps", _download_all(runtime, *fields))
     yield Answer("tallies", joined.tallies, 0)
-    across, cuts = filters.Blur(runtime, 0.7), runtime.constants(inputs.CUTS)
-    weighed, belief = scores.weigh_terms(
-        runtime, joined, b, c, across, cuts, inputs.WEIGHTS, NOISE[3, :, 0, 0]
-    )
+    cuts, biases = runtime.constants(inputs.CUTS), NOISE[3, :, 0, 0]
+    weighed, belief = scores.weigh_terms(runtime, joined, b, c, cuts, inputs.WEIGHTS, biases)
     yield Answer("weigh_terms", np.concatenate([download(weighed)[1:-1], download(belief)]))
     refined = runtime.upload(NOISE[0])
     scores.refine_scores(runtime, refined, b, c, d, diffusion_weight=1.4, appearance_weight=0.3)
