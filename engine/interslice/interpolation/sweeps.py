@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Generator
+from functools import lru_cache
 from typing import NamedTuple
 
-from interslice.chunks import Chunk, chunks_with_halo
+from interslice.chunks import chunks_with_halo
 from interslice.interpolation.parameters import FillParameters, get_transition
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import Method
@@ -40,8 +41,8 @@ def sweep_gap(
     transition = get_transition(gap.settings, Method.REGIONS, parameters)
     # The flows are the largest buffer.
     capacity = min(runtime.room(*shape) // FLOW_PLANES, _MAX_SLAB_SLICES)
-    chunks = _split_evenly(gap.length + 1, capacity, halo)
-    slices = [range(gap.first, gap.last + 1)[chunk.outer[0]] for chunk in chunks]
+    parts = _split_evenly(gap.length + 1, capacity, halo)
+    slices = [range(gap.first, gap.last + 1)[steps] for steps, _ in parts]
 
     def start_sweep(direction: int, n: int, previous: Sweep | None) -> Sweep:
         sweep = Sweep(runtime, direction, len(slices[n]), shape)
@@ -61,11 +62,10 @@ def sweep_gap(
             advance(runtime, [ups[n]], images[n], (yield from space.upload_flows(part)), transition)
     slabs: list[Slab] = []
     down = None
-    for n, chunk in reversed(list(enumerate(chunks))):
+    for n, (steps, own) in reversed(list(enumerate(parts))):
         up, down = ups.pop(), start_sweep(DOWN, n, down)
         flows = yield from space.upload_flows(slices[n])
         advance(runtime, [down] if slabs else [up, down], images[n], flows, transition)
-        (steps,), (own,) = chunk.outer, chunk.inner
         joined = join_sweeps(
             runtime,
             up,
@@ -76,11 +76,13 @@ def sweep_gap(
             offset=parameters.costs.offset,
             knee=parameters.score.carried_knee,
         )
-        slabs.insert(0, Slab(steps, range(own.start, own.stop), images[n], joined))
+        slabs.insert(0, Slab(steps, own, images[n], joined))
     return slabs
 
 
-def _split_evenly(count: int, capacity: int, halo: int) -> list[Chunk]:
-    """Divide slices into chunks of like size, which hold `capacity` at most with their halos."""
+@lru_cache  # Most gaps have the same length, and a small one is filled in a millisecond or two.
+def _split_evenly(count: int, capacity: int, halo: int) -> tuple[tuple[slice, range], ...]:
+    """Return the steps and the own planes of slabs of like size, with `capacity` slices at most."""
     pieces = 1 if count <= capacity else math.ceil(count / max(capacity - 2 * halo, 1))
-    return list(chunks_with_halo(count, math.ceil(count / pieces), halo))
+    chunks = chunks_with_halo(count, math.ceil(count / pieces), halo)
+    return tuple((chunk.outer[0], range(*chunk.inner.start, *chunk.inner.stop)) for chunk in chunks)
