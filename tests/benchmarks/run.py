@@ -22,7 +22,10 @@ GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
 
 
 def measure_group(group, options):
-    """Return a group's rows. It gets its own process, or a peer's idle threads slow others."""
+    """Return a group's rows.
+
+    Each group has a process of its own, or one peer's idle threads would slow the next.
+    """
     return list(import_module(f"speed.{group}").rows(options))
 
 

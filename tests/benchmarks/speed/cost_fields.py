@@ -19,11 +19,11 @@ from speed.timing import Row, in_turns
 from interslice.device import get_runtime
 from interslice_kernels.costs import DOWN, UP, WARPED, Sweep, Transition
 from interslice_kernels.probe import opencl_devices
-from interslice_kernels.source import kernel_source
+from interslice_kernels.source import argument_types, kernel_source
 
 # Each has a width, a height, slices and a search radius. The paper's widths are 1.8, 4.3 and 16.
 WORKLOADS = [(150, 150, 50, 2), (301, 111, 32, 4), (640, 460, 16, 16)]
-FLAGS = ["-O2", "-march=native", "-fno-tree-vectorize", "-fractiond", "-fPIC"]
+FLAGS = ["-O2", "-march=native", "-fno-tree-vectorize", "-shared", "-fPIC"]
 # These are a subtraction, two multiply-adds, two minima and an addition.
 OPERATIONS_PER_OFFSET = 8
 CHAINS, STEPS = 12, 20_000
@@ -98,6 +98,7 @@ def compare(runtime, loop, width, height, depth, radius):
 
 def rows(options):
     source = kernel_source() + Path(__file__).with_name("sums.cl").read_text()
+    argument_types()["sums"] = argument_types()["sweep"]  # The two have the same signature.
     with mock.patch("interslice_kernels.runtime.kernel_source", return_value=source):
         runtime = get_runtime(options.device)
     peak = measure_peak_rate(runtime)

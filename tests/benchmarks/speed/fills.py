@@ -28,13 +28,17 @@ def prepare_itk(keys):
     return lambda: itk.array_from_image(itk.morphological_contour_interpolator(image, axis=2))
 
 
+def read_keys(keys, grid):
+    return read_structures(interslice.Volume(keys, grid=grid), grid, Axis.K, FillOptions())
+
+
 def walk(registration, keys):
     """Run the random walker on each gap's crop, seeded inside and outside on its two keys.
 
     It returns the labels, and the seconds that the walker itself took.
     """
     volume, labels, taken = registration.volume, keys.copy(), 0
-    for structure in read_structures(keys, volume.grid, Axis.K, FillOptions()):
+    for structure in read_keys(keys, volume.grid):
         for gap in structure.gaps:
             box = Workspace(registration, gap.axis, gap.keys, gap.length, GridParameters()).box
             crop = slice(gap.first, gap.last + 1), *box
@@ -53,7 +57,7 @@ def measure(device, volume, truth):
     registration = Registration(get_runtime(device), volume)
 
     def ready():
-        structures = read_structures(keys, volume.grid, Axis.K, FillOptions())
+        structures = read_keys(keys, volume.grid)
         return run_steps(fill_structures(registration, structures)).voxels
 
     def from_nothing():

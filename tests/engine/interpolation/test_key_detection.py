@@ -60,7 +60,7 @@ def test_keys_from_another_grid_are_refused(change, cause):
 
 
 @pytest.mark.parametrize("slices", [[3, 21], [3, 4, 21], [3, 4, 5, 19, 20, 21], range(0, 25, 2)])
-def test_the_axis_is_find_masks(slices):
+def test_the_axis_is_found(slices):
     assert list(find_masks(only_slices(TUBE.truth, slices))[1]) == [(Axis.K, n) for n in slices]
 
 
