@@ -33,13 +33,13 @@ DEFAULT_RIDGE = RidgeParameters()
 class Wall(NamedTuple):
     """The rule for where a ridge ends, which is at the highest of three levels.
 
-    They are the fixed level `least`, the fraction `share` of the peak nearby, and what the slope
-    loses in `run` voxels.
+    They are the fixed `min_level`, a `peak_fraction` of the peak nearby, and what the slope loses
+    in `slope_distance` voxels.
     """
 
-    least: float
-    share: float
-    run: float
+    min_level: float
+    peak_fraction: float
+    slope_distance: float
 
 
 def ridge_cores(

@@ -8,8 +8,9 @@ import numpy as np
 
 # The files in cl/ make one program, in this order, so each may use what those before it define.
 _SOURCES = (
-    *("planes", "lanes", "groups", "filters", "volumes", "warps", "resampling", "distances"),
-    *("flow", "costs", "looks", "scores", "paths", "orientation", "prior", "ridges", "contrasts"),
+    *("planes", "lanes", "reductions", "filters", "volumes", "warps", "resampling", "distances"),
+    *("flow", "costs", "appearance", "scores", "paths"),
+    *("orientation", "prior", "ridges", "contrasts"),
 )
 _SIGNATURE = re.compile(r"^__kernel void (\w+)\(([^)]*)\)", re.MULTILINE)
 _SCALAR_TYPES = {"int": np.int32, "float": np.float32}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from interslice_kernels.probe import opencl_devices
+from interslice_kernels.drivers import opencl_devices
 from interslice_kernels.runtime import Runtime
 
 

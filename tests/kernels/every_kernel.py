@@ -14,10 +14,10 @@ from interslice.vessels.options import VesselOptions
 from interslice.vessels.search import search
 from interslice_kernels import orientation
 from interslice_kernels.costs import DOWN, Sweep, Transition, advance
+from interslice_kernels.drivers import opencl_devices
 from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import Prior
-from interslice_kernels.probe import opencl_devices
 from interslice_kernels.runtime import Runtime
 
 (device,) = (device for device in opencl_devices() if "Oclgrind" in device.name)

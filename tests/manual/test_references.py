@@ -68,7 +68,9 @@ def test_the_architecture_names_only_what_exists():
         for path in ROOT.glob(f"{top}/**/*")
     ]
     paths = [path.as_posix() for path in [*files, *ROOT.iterdir()]]
-    sources = [path for path in files if path.suffix == ".py" and ROOT / "tests" not in path.parents]
+    sources = [
+        path for path in files if path.suffix == ".py" and ROOT / "tests" not in path.parents
+    ]
     code = "".join(path.read_text("utf-8") for path in sources)
     defined = set(re.findall(r"(?m)(?:\bdef |\bclass |^ *|self\.)(\w+)(?:\(|:| = |, )", code))
     defined |= {path.stem for path in files}

@@ -116,13 +116,13 @@ def only_noise_note(dark: bool) -> str:
 
 
 def estimate_frames(
-    runtime: Runtime, volume: DeviceStack, tensor: Tensor, wanted: DeviceStack | None = None
+    runtime: Runtime, volume: DeviceStack, options: VesselOptions, wanted: DeviceStack | None = None
 ) -> DeviceStack:
     """Return the local orientation of a volume. With `wanted`, only where that is above 0."""
-    if tensor is Tensor.GRADIENT:
-        tensors = orientation.gradient_tensor(runtime, volume)
+    if options.effective_tensor is Tensor.GRADIENT:
+        tensors = orientation.gradient_tensor(runtime, volume, options.parameters.tensor)
     else:
-        tensors = orientation.quadrature_tensor(runtime, volume)
+        tensors = orientation.quadrature_tensor(runtime, volume, options.parameters.tensor)
     return orientation.frames_of(runtime, tensors, wanted)
 
 

@@ -26,6 +26,7 @@ from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.slow_flow import SlowFlow, find_slow_flow
 from interslice.vessels.tiles import tiles
 from interslice.vessels.walls import choose_slow_wall, choose_wall, measure_flatness
+from interslice_kernels import contrasts
 from interslice_kernels.filters import Blur, dilate
 from interslice_kernels.orientation import REACH
 from interslice_kernels.prior import Prior, smooth_along
@@ -110,7 +111,7 @@ class _ContrastAnalysis:
         runtime, roi = self._runtime, self._roi
         values, outside = runtime.upload(roi.values(box)), runtime.upload(~roi.inside[box])
         level = self._background.interpolate_level(runtime, box)
-        runtime.launch("blanked_difference", values, values, level, 1.0, outside)
+        contrasts.subtract_and_blank(runtime, values, values, level, 1.0, outside)
         return values, level, outside
 
     def _interpolate_noise(self, box: Box) -> DeviceStack:
@@ -120,7 +121,7 @@ class _ContrastAnalysis:
         """Store the tile's contrast, smoothed along the vessels, and a sample of it as it was."""
         runtime, roi, smoothing = self._runtime, self._roi, self._parameters.smoothing
         contrast, *_ = self._subtract_background(tile.outer)
-        frames = estimate_frames(runtime, contrast, self._options.effective_tensor)
+        frames = estimate_frames(runtime, contrast, self._options)
         along_axis = Prior(
             smoothing.distance_sigma, smoothing.angle_sigma, smoothing.neighbour_weight, beta2=0
         )
@@ -167,20 +168,20 @@ class _ContrastAnalysis:
             box = tile.own.grow(parameters.blank_margin, shape)
             contrast, *_ = self._subtract_background(box)
             bright = runtime.upload(self._smoothed[box])
-            runtime.launch(
-                "stands_out", bright, bright, self._interpolate_noise(box), *bright_limits
+            contrasts.mark_bright_voxels(
+                runtime, bright, bright, self._interpolate_noise(box), *bright_limits
             )
             downsample_into(runtime, intact, contrast, Chunk(tile.own, box))
             # The blur of bright vessels would drown their faint neighbours.
             bright = dilate(runtime, bright, parameters.blank_margin)
-            runtime.launch("blanked_difference", contrast, contrast, contrast, 0.0, bright)
+            contrasts.subtract_and_blank(runtime, contrast, contrast, contrast, 0.0, bright)
             downsample_into(runtime, blanked, contrast, Chunk(tile.own, box))
 
         yield from self._map_tiles(downsample_tile, _SMOOTHED, _BLANKED)
         progress = search_progress(_BLANKED)
         return (
             yield from find_slow_flow(
-                runtime, intact, blanked, self._background, wall, parameters, progress
+                runtime, intact, blanked, self._background, wall, self._parameters, progress
             )
         )
 
@@ -196,7 +197,7 @@ class _ContrastAnalysis:
         ]
         limits = parameters.core_score, self._background.sure_vessel_level(self._peak)
         tubular, sure = level, rim  # The kernel reads each voxel before it overwrites it.
-        runtime.launch("core_levels", tubular, sure, noise, level, rim, *limits, *border, rim.depth)
+        contrasts.compute_core_levels(runtime, tubular, sure, noise, level, rim, *limits, border)
         return contrast, tubular, sure
 
     def _score_voxels(
@@ -210,17 +211,14 @@ class _ContrastAnalysis:
         smoothed = runtime.upload(self._smoothed[box])
         blur = Blur(runtime, parameters.ridge_sigma, parameters.ridge_radius)
         cores = blur.volumes(smoothed, smoothed.depth)
-        cores = ridge_cores(runtime, smoothed, cores, tubular, sure)
+        cores = ridge_cores(runtime, smoothed, cores, tubular, sure, self._parameters.ridge)
         del tubular, sure
         cores = dilate(runtime, cores, parameters.core_distance)
         peak_radius = self._parameters.walls.peak_radius
         margins = wall_margin(runtime, smoothed, dilate(runtime, smoothed, peak_radius), wall)
-        if slow_flow:
-            slow = [upsample(runtime, halved, 2, box) for halved in slow_flow]
-        else:
-            slow = [cores, cores]  # The kernel needs two buffers, and does not read them.
-        limits = int(slow_flow is not None), parameters.min_score, parameters.min_margin
-        runtime.launch("pick_candidates", scores, margins, smoothed, cores, *slow, *limits)
+        slow = [upsample(runtime, halved, 2, box) for halved in slow_flow or ()]
+        limits = parameters.min_score, parameters.min_margin
+        contrasts.pick_candidates(runtime, scores, margins, smoothed, cores, slow, *limits)
         return contrast, scores, margins
 
     def _collect_candidates(
@@ -235,6 +233,6 @@ class _ContrastAnalysis:
         own_margins = runtime.download(margins)[tile.inner]
         is_candidate = (own_margins > 0) & allowed
         if is_candidate.any() or not parts:
-            frames = estimate_frames(runtime, contrast, self._options.effective_tensor, margins)
+            frames = estimate_frames(runtime, contrast, self._options, margins)
             arrays = own_scores, own_margins, download_frames(runtime, frames, tile)
             parts.append(Candidates.from_arrays(is_candidate, tile.own, self._roi, *arrays))

@@ -45,7 +45,7 @@ def gather_published_evidence(
         yield search_progress(done / len(all_tiles))
         if roi.allowed[tile.own].any():
             values = np.where(roi.inside[tile.outer], roi.values(tile.outer), mean)
-            frames = estimate_frames(runtime, runtime.upload(values), options.effective_tensor)
+            frames = estimate_frames(runtime, runtime.upload(values), options)
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
             arrays = scores, np.full_like(scores, np.inf), download_frames(runtime, frames, tile)
             parts.append(Candidates.from_arrays(roi.allowed[tile.own], tile.own, roi, *arrays))

@@ -73,7 +73,9 @@ class Mixture:
     @cached_property
     def log_likelihood(self) -> float:
         """The mean log likelihood of the histogram's values, in nats."""
-        return float(self.histogram.fractions @ np.log(self.densities(self.histogram.centres).sum(0)))
+        return float(
+            self.histogram.fractions @ np.log(self.densities(self.histogram.centres).sum(0))
+        )
 
     @cached_property
     def background(self) -> tuple[float, float]:

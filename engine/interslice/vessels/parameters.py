@@ -13,7 +13,9 @@ The prior's weights are not here, because the user can set them: see `VesselOpti
 from dataclasses import dataclass
 from math import inf
 
+from interslice_kernels.orientation import DEFAULT_TENSOR, TensorParameters
 from interslice_kernels.parameters import Origin, parameter
+from interslice_kernels.ridges import DEFAULT_RIDGE, RidgeParameters
 
 
 @dataclass(frozen=True)
@@ -852,11 +854,13 @@ class VesselParameters:
     roi: RoiParameters = RoiParameters()
     peak: PeakParameters = PeakParameters()
     background: BackgroundParameters = BackgroundParameters()
+    tensor: TensorParameters = DEFAULT_TENSOR
     smoothing: SmoothingParameters = SmoothingParameters()
     mixture: MixtureParameters = MixtureParameters()
     profile: ProfileParameters = ProfileParameters()
     walls: WallParameters = WallParameters()
     slow_flow: SlowFlowParameters = SlowFlowParameters()
+    ridge: RidgeParameters = DEFAULT_RIDGE
     candidates: CandidateParameters = CandidateParameters()
     sensitivity: SensitivityParameters = SensitivityParameters()
     growth: GrowthParameters = GrowthParameters()

@@ -7,11 +7,11 @@ import numpy as np
 from interslice._typing import Float32Array
 from interslice.progress import Progress, Steps
 from interslice.vessels.background import BLOCK, BackgroundModel
-from interslice.vessels.parameters import SlowFlowParameters
+from interslice.vessels.parameters import SlowFlowParameters, VesselParameters
 from interslice.vessels.pyramid import upsample
 from interslice.vessels.tiles import tiles
 from interslice_kernels.filters import Blur, dilate
-from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
+from interslice_kernels.ridges import RidgeParameters, Wall, ridge_cores, wall_margin
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 _TILE_FRACTION = 0.5  # Tiles are smaller here, where the search needs the most memory.
@@ -30,20 +30,20 @@ def find_slow_flow(
     blanked: Float32Array,
     background: BackgroundModel,
     wall: Wall,
-    parameters: SlowFlowParameters,
+    all_parameters: VesselParameters,
     progress: Progress,
 ) -> Steps[SlowFlow]:
     """Find slow flow in the contrast at half the resolution, with and without the bright vessels.
 
     This is quick, so it yields the same `progress` throughout.
     """
-    blurred = np.empty_like(blanked)
+    parameters, blurred = all_parameters.slow_flow, np.empty_like(blanked)
     for tile in tiles(runtime, blanked.shape, parameters.blur_radius):
         tile_blurred = _blur(runtime, runtime.upload(blanked[tile.outer]), parameters)
         blurred[tile.own] = runtime.download(tile_blurred)[tile.inner]
         yield progress
     runtime.release()
-    min_noise = np.float32(wall.least / parameters.min_peak_score)
+    min_noise = np.float32(wall.min_level / parameters.min_peak_score)
     block_noise = np.maximum(background.estimate_noise(blurred, voxel_width=2), min_noise)
 
     scores, margins = blurred, np.empty_like(blanked)  # The scores reuse that memory.
@@ -51,7 +51,13 @@ def find_slow_flow(
     for tile in tiles(runtime, blanked.shape, halo, _TILE_FRACTION):
         noise = runtime.download(upsample(runtime, block_noise, BLOCK // 2, tile.outer))
         tile_scores, votes = _vote(
-            runtime, intact[tile.outer], blanked[tile.outer], noise, wall, parameters
+            runtime,
+            intact[tile.outer],
+            blanked[tile.outer],
+            noise,
+            wall,
+            parameters,
+            all_parameters.ridge,
         )
         # A vote among neighbours drops the shells that the blur leaves around thin vessels.
         agreement = runtime.download(_blur(runtime, votes, parameters))
@@ -72,6 +78,7 @@ def _vote(
     noise: Float32Array,
     wall: Wall,
     parameters: SlowFlowParameters,
+    ridge: RidgeParameters,
 ) -> tuple[Float32Array, DeviceStack]:
     """Return the scores, and a mask that is 1 where a voxel by itself seems to be slow flow."""
     contrast = runtime.upload(blanked)
@@ -89,7 +96,8 @@ def _vote(
     for image in blurred, _blur(runtime, runtime.upload(intact), parameters):
         votes &= runtime.download(wall_margin(runtime, image, peaks, wall)) > 1
     # A sheet, such as the scalp, is wide too, but it has no core like a tube's or a blob's.
+    # With these thresholds, shape alone decides.
     zero, infinity = (runtime.upload(np.full_like(noise, level)) for level in (0, np.inf))
-    cores = ridge_cores(runtime, blurred, blurred, zero, infinity)  # Shape alone decides.
+    cores = ridge_cores(runtime, blurred, blurred, zero, infinity, ridge)
     votes &= runtime.download(dilate(runtime, cores, parameters.core_distance)) > 0
     return scores, runtime.upload(votes)

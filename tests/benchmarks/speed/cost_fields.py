@@ -18,8 +18,8 @@ from speed.timing import Row, in_turns
 
 from interslice.device import get_runtime
 from interslice_kernels.costs import DOWN, UP, WARPED, Sweep, Transition
-from interslice_kernels.probe import opencl_devices
-from interslice_kernels.source import argument_types, kernel_source
+from interslice_kernels.drivers import opencl_devices
+from interslice_kernels.source import kernel_source, parse_argument_types
 
 # Each has a width, a height, slices and a search radius. The paper's widths are 1.8, 4.3 and 16.
 WORKLOADS = [(150, 150, 50, 2), (301, 111, 32, 4), (640, 460, 16, 16)]
@@ -98,7 +98,9 @@ def compare(runtime, loop, width, height, depth, radius):
 
 def rows(options):
     source = kernel_source() + Path(__file__).with_name("sums.cl").read_text()
-    argument_types()["sums"] = argument_types()["sweep"]  # The two have the same signature.
+    parse_argument_types()["sums"] = parse_argument_types()[
+        "sweep"
+    ]  # The two have the same signature.
     with mock.patch("interslice_kernels.runtime.kernel_source", return_value=source):
         runtime = get_runtime(options.device)
     peak = measure_peak_rate(runtime)

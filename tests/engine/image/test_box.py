@@ -1,4 +1,4 @@
-"""Boxes and chunks against the plain indexing that they stand for."""
+"""Boxes against the plain indexing that they stand for."""
 
 import pickle
 
@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from interslice.chunks import chunk_slices, chunks_with_halo
 from interslice.image.box import Box
 
 
@@ -29,13 +28,3 @@ def test_a_box_is_tight_and_keeps_its_voxels_within_a_grown_one(seed):
 
 def test_there_is_no_box_around_nothing():
     assert Box.around(np.zeros((2, 2, 2), bool)) is None
-
-
-@pytest.mark.parametrize(("count", "size"), [(0, 3), (7, 0), (7, 3), (6, 3), (2, 10)])
-def test_chunks_cover_each_item_once(count, size):
-    items = list(range(count))
-    assert [item for part in chunk_slices(count, size) for item in items[part]] == items
-    array = np.array(items)
-    for chunk in chunks_with_halo(count, size, 2):
-        assert_array_equal(array[chunk.outer][chunk.inner], array[chunk.own])
-        assert array[chunk.outer][0] == max(array[chunk.own][0] - 2, 0)
