@@ -49,7 +49,7 @@ def series_on(grid, heights=None, tilt=0):
     j, i = np.indices(grid.shape[1:])
     for data, k in zip(series, heights, strict=True):
         shift = tilt * (k - grid.shape[0] / 2)
-        points = grid.to_space(np.dstack([i, j + shift, np.full(i.shape, k)]))
+        points = grid.to_ras(np.dstack([i, j + shift, np.full(i.shape, k)]))
         data.set_pixel_data(labels_at(points).astype(np.int16), "MONOCHROME2", 16)
         data.ImagePositionPatient = (points[0, 0] * LPS).round(4).tolist()
     return series
@@ -154,7 +154,7 @@ def ring(grid, k, radius, x=28, y=22, kind="CLOSED_PLANAR"):
     """Return a circular contour on slice k, with a radius in millimetres."""
     angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
     circle = radius * np.column_stack([np.cos(angles), np.sin(angles)]) / grid.spacing[:2]
-    return kind, grid.to_space(np.insert(circle + np.array([x + 0.2, y + 0.1]), 2, k, axis=1)) * LPS
+    return kind, grid.to_ras(np.insert(circle + np.array([x + 0.2, y + 0.1]), 2, k, axis=1)) * LPS
 
 
 def contour_points(path):

@@ -65,7 +65,7 @@ def make_project(folder):
     ruler = Ruler(SliceIndex(Axis.J, 16), (10.25, 4), (27.5, 4))
     cache = document.cache_entries(derive_masks(document, scan.grid))
     document = replace(document, rulers=(ruler,), mask_cache=cache)
-    return Project(document, scan.grid, ImageLink.of(scan), {"selected": 300})
+    return Project(document, scan.grid, ImageLink.from_volume(scan), {"selected": 300})
 
 
 def members_of(path):

@@ -15,11 +15,11 @@ from interslice.errors import DeviceError
 _MAX_BYTES = 2**20
 
 
-def log_path() -> Path:
+def get_log_path() -> Path:
     return platformdirs.user_log_path("interslice") / "errors.log"
 
 
-def record(error: BaseException) -> None:
+def log_error(error: BaseException) -> None:
     """Append the tracebacks of an error and of its cause to the log.
 
     A message can quote a patient's tags or folder, so only that of a device's error is kept.
@@ -32,6 +32,6 @@ def record(error: BaseException) -> None:
             f"{type(exception).__name__}{message}\n",
         ]
     with suppress(OSError):  # The fault is on screen either way.
-        log_path().parent.mkdir(parents=True, exist_ok=True)
-        with closing(RotatingFileHandler(log_path(), "a", _MAX_BYTES, 1, "utf-8")) as file:
+        get_log_path().parent.mkdir(parents=True, exist_ok=True)
+        with closing(RotatingFileHandler(get_log_path(), "a", _MAX_BYTES, 1, "utf-8")) as file:
             file.emit(logging.makeLogRecord({"msg": "".join(lines)}))

@@ -84,12 +84,12 @@ def classify_failure(error: Exception, runtime: Runtime) -> DeviceFailure | None
             message += "Try again, or choose another device."
     else:
         return None
-    user_error = DeviceError(" ".join([*fallback_notes(runtime), message]))
+    user_error = DeviceError(" ".join([*get_fallback_notes(runtime), message]))
     user_error.__cause__ = error
     return DeviceFailure(user_error, can_go_on)
 
 
-def fallback_notes(runtime: Runtime) -> tuple[str, ...]:
+def get_fallback_notes(runtime: Runtime) -> tuple[str, ...]:
     """Return a note for the user if this runtime stands in for devices that stopped working."""
     losses = " and ".join(devices.get_losses(runtime))
     return (f"The OpenCL device {losses}, so {runtime.name} took over.",) if losses else ()
@@ -106,7 +106,7 @@ def with_fallback(
     while True:
         runtime = open_runtime()
         try:
-            return work(runtime), fallback_notes(runtime)
+            return work(runtime), get_fallback_notes(runtime)
         except (BufferLimitError, DeviceFault) as error:
             failure = classify_failure(error, runtime)
             assert failure

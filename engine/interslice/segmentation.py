@@ -15,7 +15,7 @@ from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.labelmap import merge_labels
-from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, voxel_count
+from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, count_voxels, reslice
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import triangulate_sheet
 from interslice.model.colours import default_colour
@@ -87,7 +87,7 @@ class Segment:
         colour = structure.colour or default_colour(structure.label)
         self.colour = tuple(bytes.fromhex(colour[1:]))
         self.label, self.name, self.kind = structure.label, structure.name, structure.kind
-        self.method = structure.settings.method_for(self.kind)
+        self.method = structure.fill_options.method_for(self.kind)
         self.doubt: dict[SliceIndex, float] = {
             plane: structure.filled[plane].doubt for plane in sorted(structure.filled)
         }
@@ -116,18 +116,18 @@ class Segment:
     @property
     def millilitres(self) -> float:
         """The volume of all its voxels, in millilitres."""
-        return self._grid.millilitres(voxel_count(self.slices))
+        return self._grid.millilitres(count_voxels(self.slices))
 
     @property
     def is_unedited(self) -> bool:
         """Whether it still has the voxels that it came with from a DICOM file."""
-        imported = self.structure.imported
+        imported = self.structure.provenance
         return imported is not None and imported.masks == self.slices
 
     @property
     def points(self) -> Float64Array | None:
         """A track's point on each slice, in RAS millimetres."""
-        return self.structure.track(self._grid) if self.kind is Kind.TRACK else None
+        return self.structure.track_points(self._grid) if self.kind is Kind.TRACK else None
 
     @property
     def length(self) -> float | None:
@@ -260,7 +260,7 @@ def _make_notes(document: Document, masks: Mapping[int, StructureMask]) -> list[
     """Return a note for each structure that had nothing to fill, or that a cut has left empty."""
     notes = [
         f"Label {structure.label} has no empty slice between two drawn ones, so it stays as drawn."
-        for structure in document.drawn
+        for structure in document.drawn_structures
         if not (structure.filled or structure.cuts or structure.voxels)
     ]
     return notes + [

@@ -57,14 +57,14 @@ class AppearanceModel:
     def learn(self, images: DeviceStack, part: range, samples: Samples) -> None:
         """Add the samples on a `part` of the images to the histograms."""
         arguments = self._histograms, images, *samples, part.start, *self._binning
-        self._runtime.launch_whole("count_intensities", images, len(part), *arguments)
+        self._runtime.launch_per_plane("count_intensities", images, len(part), *arguments)
 
     def compute_log_ratios(self, images: DeviceStack) -> DeviceStack:
         """Return for each pixel the log of how much more often its intensity is found outside."""
         runtime = self._runtime
         table, ratios = runtime.buffer(4 * BINS), runtime.like(images)
         arguments = table, self._histograms, *self._blur.taps, self._pseudocount
-        runtime.launch_over(BINS, "tabulate_log_ratios", *arguments)
+        runtime.launch_list(BINS, "tabulate_log_ratios", *arguments)
         runtime.launch("look_up_log_ratios", ratios, images, table, *self._binning)
         return ratios
 
@@ -89,7 +89,7 @@ def sum_outline_slopes(
     distance_taps = runtime.table(_derivative_taps, distance_sigma)
     for key, (stack, plane) in images.items():
         arguments = out, stack, plane, distances, key, image_taps, distance_taps, *bands
-        runtime.launch_whole("sum_outline_slopes", distances, 1, *arguments)
+        runtime.launch_per_plane("sum_outline_slopes", distances, 1, *arguments)
     return runtime.read(out, distances.depth * SLOPE.count).reshape(-1, SLOPE.count)
 
 

@@ -48,7 +48,7 @@ class DeviceMemory:
         self._tables: dict[Hashable, Buffer] = {}
         self._pending_copies: list[tuple[cl.Event, int]] = []
 
-    def recycling(self) -> Self:
+    def with_memory_pool(self) -> Self:
         """Return a copy that reuses freed memory until it is dropped. Fresh memory is slow."""
         pooled = copy.copy(self)
         pooled._allocate = pooled._pool = MemoryPool(ImmediateAllocator(self._queue), 2)
@@ -59,7 +59,7 @@ class DeviceMemory:
         if self._pool and self._pool.managed_bytes - self._pool.active_bytes > beyond:
             self._pool.free_held()
 
-    def room(self, height: int, width: int) -> int:
+    def count_planes_per_buffer(self, height: int, width: int) -> int:
         """Return how many planes of this size one buffer holds."""
         return self.largest_buffer // self._count_plane_bytes(height, width)
 

@@ -108,8 +108,8 @@ class _Slab:
     def sweep(self, table: Buffer, strength: float) -> _Indices:
         runtime, state = self._runtime, (self._joins, self._woken, self._object, self._places)
         terms = self._costs, self._frames, table, strength
-        runtime.launch_over(self._count, "icm_decide", *state, *terms, *self._strides)
-        runtime.launch_over(self._count, "icm_commit", *state, *self._strides)
+        runtime.launch_list(self._count, "icm_decide", *state, *terms, *self._strides)
+        runtime.launch_list(self._count, "icm_commit", *state, *self._strides)
         return np.flatnonzero(runtime.read(self._joins, self._count, bool)) + int(self.part.start)
 
     def admit(self, indices: _Indices) -> None:
@@ -118,7 +118,7 @@ class _Slab:
         touching = indices[(slices == self._slices.start - 1) | (slices == self._slices.stop)]
         if count := len(touching):
             state = self._runtime.constants(np.ones(count, bool)), self._woken, self._object
-            self._runtime.launch_over(
+            self._runtime.launch_list(
                 count, "icm_commit", *state, self._upload_places(touching), *self._strides
             )
 

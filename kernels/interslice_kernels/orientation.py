@@ -28,7 +28,7 @@ _FILTER_RADIUS, _QUADRATURE_WINDOW_RADIUS = read_define("FILTER_RADIUS"), 1
 _GRADIENT_RADIUS, _GRADIENT_WINDOW_RADIUS = 2, read_define("GRADIENT_WINDOW_RADIUS")
 _DESIGN_SIDE = 33  # The filters are designed on a cube of this many frequencies a side.
 
-REACH = _GRADIENT_RADIUS + 1 + _GRADIENT_WINDOW_RADIUS
+TENSOR_RADIUS = _GRADIENT_RADIUS + 1 + _GRADIENT_WINDOW_RADIUS
 """How many voxels away a voxel can still affect either tensor."""
 
 
@@ -76,7 +76,7 @@ def design_quadrature_filters(
     return np.array(filters - filters.mean(axis=(1, 2, 3), keepdims=True))
 
 
-def quadrature_tensor(
+def compute_quadrature_tensor(
     runtime: Runtime, volume: DeviceStack, parameters: TensorParameters = DEFAULT_TENSOR
 ) -> DeviceStack:
     """Return Knutsson's orientation tensor, averaged over 3 x 3 x 3 voxels."""
@@ -95,7 +95,7 @@ def quadrature_tensor(
     return window.volumes(tensors, depth, tensors)
 
 
-def gradient_tensor(
+def compute_gradient_tensor(
     runtime: Runtime, volume: DeviceStack, parameters: TensorParameters = DEFAULT_TENSOR
 ) -> DeviceStack:
     """Return the structure tensor, which is the products of fine gradients averaged more widely."""
@@ -106,7 +106,7 @@ def gradient_tensor(
     return window(tensors)
 
 
-def frames_of(
+def compute_frames(
     runtime: Runtime, tensors: DeviceStack, wanted: DeviceStack | None = None
 ) -> DeviceStack:
     """Return the packed eigenvectors of each tensor's smallest and middle eigenvalue.

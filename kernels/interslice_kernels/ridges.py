@@ -42,7 +42,7 @@ class Wall(NamedTuple):
     slope_distance: float
 
 
-def ridge_cores(
+def find_ridge_cores(
     runtime: Runtime,
     volume: DeviceStack,
     smooth: DeviceStack,
@@ -60,7 +60,7 @@ def ridge_cores(
     return out
 
 
-def wall_margin(
+def compute_wall_margin(
     runtime: Runtime, volume: DeviceStack, peaks: DeviceStack, wall: Wall
 ) -> DeviceStack:
     """Return each value divided by what it would be at the wall, which exceeds 1 inside."""

@@ -100,7 +100,7 @@ class Runtime(DeviceMemory):
         size, group = (self._count_items_per_row(out), 1, out.depth), (self._group[0], 1, 1)
         self._enqueue(name, size, group, (out.width, out.height, out, *arguments))
 
-    def launch_whole(
+    def launch_per_plane(
         self, name: str, shape: DeviceStack, depth: int, *arguments: _Argument
     ) -> None:
         """Run one work-group for each of `depth` planes that are as large as those of `shape`.
@@ -134,12 +134,12 @@ class Runtime(DeviceMemory):
         last two arguments are the first phase to do, and the one before which to stop.
         """
         if alone:
-            self.launch_whole(name, out, depth, out, *arguments, 0, phases)
+            self.launch_per_plane(name, out, depth, out, *arguments, 0, phases)
         else:
             for phase in range(phases):
                 self.launch(name, out, *arguments, phase, phase + 1, depth=depth)
 
-    def launch_over(self, count: int, name: str, *arguments: _Argument) -> None:
+    def launch_list(self, count: int, name: str, *arguments: _Argument) -> None:
         """Run a kernel over a list of `count` items."""
         group = 1 if self.lanes > 1 else self._group[0] * self._group[1]
         size = round_up(-(-count // self._run), group)

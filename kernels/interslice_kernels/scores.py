@@ -56,7 +56,7 @@ def select_ranks(
     jobs[..., _JOB.index("plane")], jobs[..., _JOB.index("rank")] = numbers, ranks
     levels = runtime.buffer(4 * LEVEL.count * ranks.size)
     arguments = levels, planes, runtime.constants(jobs)
-    runtime.launch_whole("select_ranks", planes, ranks.size, *arguments)
+    runtime.launch_per_plane("select_ranks", planes, ranks.size, *arguments)
     return levels
 
 
@@ -101,7 +101,7 @@ def join_sweeps(
     tallies = runtime.buffer(4 * TALLY.count * depth)
     outputs = tallies, min_cost_log_ratio, min_log_ratio, shapes
     inputs = up.states, down.states, keys, depth, start, length, offset, knee
-    runtime.launch_whole("join_sweeps", keys, depth, *outputs, *inputs)
+    runtime.launch_per_plane("join_sweeps", keys, depth, *outputs, *inputs)
     counts = runtime.read(tallies, TALLY.count * depth, wait=False).reshape(depth, TALLY.count)
     return JoinedSweeps(min_cost_log_ratio, min_log_ratio, shapes, counts)
 
@@ -168,5 +168,5 @@ def estimate_doubt(runtime: Runtime, scores: DeviceStack, sharpness: float) -> F
     that its pixel is outside.
     """
     out = runtime.buffer(4 * scores.depth)
-    runtime.launch_whole("estimate_doubt", scores, scores.depth, out, scores, sharpness)
+    runtime.launch_per_plane("estimate_doubt", scores, scores.depth, out, scores, sharpness)
     return runtime.read(out, scores.depth, wait=False)

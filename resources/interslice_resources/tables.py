@@ -12,7 +12,7 @@ CT_WINDOWS = {
 
 # Each row has a value of the cost field's heat map, which is 0 on the predicted outline, and then
 # red, green, blue and opacity from 0 to 255.
-HEAT = (
+HEAT_COLOUR_MAP = (
     (-0.8, 60, 20, 130, 0),
     (-0.35, 120, 30, 150, 70),
     (0.0, 215, 50, 80, 105),
@@ -21,4 +21,4 @@ HEAT = (
 )
 
 # Each row has a doubt, and then red, green and blue from 0 to 255.
-DOUBT = ((0.02, 92, 112, 140), (0.1, 240, 190, 80), (0.25, 255, 90, 90))
+DOUBT_COLOUR_MAP = ((0.02, 92, 112, 140), (0.1, 240, 190, 80), (0.25, 255, 90, 90))

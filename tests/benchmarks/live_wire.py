@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 import interslice
-from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import resample_to_count
+from interslice.curves.contours import trace_outlines
+from interslice.curves.polyline import resample_to_count, signed_area
 from interslice.curves.rasterise import rasterise
-from interslice.curves.spline import Curve, signed_area
+from interslice.curves.spline import Curve
 from interslice.editing.livewire import LiveWire
 from interslice.masks.slice_mask import SliceMask
 from interslice_app.display.window_level import auto_window_level
@@ -33,9 +33,9 @@ def read_outlines(case):
         inside = labels.voxels == label
         slices = np.flatnonzero(inside.any(axis=(1, 2)))
         for k in np.quantile(slices, [0.25, 0.5, 0.75], method="nearest"):
-            outline = max(mask_outlines(SliceMask.of(inside[k])), key=signed_area)
+            outline = max(trace_outlines(SliceMask.from_pixels(inside[k])), key=signed_area)
             if signed_area(outline) >= MIN_AREA:
-                yield np.clip(window.shades(image.voxels[k].astype(np.float32)), 0, 1), outline
+                yield np.clip(window.apply(image.voxels[k].astype(np.float32)), 0, 1), outline
 
 
 def score(pixels, outline, count, random, times):
@@ -48,7 +48,7 @@ def score(pixels, outline, count, random, times):
         0, CLICK_ERROR, (count, 2)
     )
     clicks, wire, start = list(map(tuple, clicks.tolist())), LiveWire(pixels), time.perf_counter()
-    line = wire.through([wire.snapped(click, SNAP_RADIUS) for click in clicks], closed=True)
+    line = wire.through([wire.snap(click, SNAP_RADIUS) for click in clicks], closed=True)
     times.append((time.perf_counter() - start) / count)
     truth = to_mask(Curve(tuple(map(tuple, outline))))
     return [truth.dice(to_mask(curve)) for curve in (Curve.fit(line, 0.4), Curve(tuple(clicks)))]

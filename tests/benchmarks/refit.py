@@ -31,7 +31,9 @@ def print_worth(scores, defaults, parameters):
     for name, _, info in parameters:
         if info.off is not None:
             without = with_value(defaults, name, info.off)
-            gains = [scores.of(defaults, case) - scores.of(without, case) for case in scores.cases]
+            gains = [
+                scores.get(defaults, case) - scores.get(without, case) for case in scores.cases
+            ]
             print(
                 f"{name:36} {fmean(gains):+8.4f} {max(gains):+8.4f} {min(gains):+8.4f}", flush=True
             )
@@ -45,7 +47,7 @@ def print_refit(scores, defaults, names):
         left_out = [case for case in scores.cases if case.data_set == data_set]
         others = [case for case in scores.cases if case.data_set != data_set]
         fitted, changes = fit(scores, defaults, names, others)
-        held_out += [scores.of(fitted, case) for case in left_out]
+        held_out += [scores.get(fitted, case) for case in left_out]
         before, after = scores.mean(defaults, left_out), scores.mean(fitted, left_out)
         print(f"{data_set:36} {len(left_out):5} {before:7.4f} {after:7.4f}  {changes}", flush=True)
     today = scores.mean(defaults, scores.cases)

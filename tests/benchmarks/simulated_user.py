@@ -39,11 +39,11 @@ def middle_of_longest_gap(drawn):
 def count_curves_with_interslice(registration, truth, ends, follows_suggestion):
     structure, drawn = Structure(1, ""), list(ends)
     while True:
-        masks = {SliceIndex(Axis.K, n): SliceMask.of(truth[n]) for n in drawn}
+        masks = {SliceIndex(Axis.K, n): SliceMask.from_pixels(truth[n]) for n in drawn}
         keys = {plane: mask for plane, mask in masks.items() if mask.area}
         structure = replace(structure, keys=keys, ends=frozenset(masks) - set(keys)).with_gaps()
         for gap in structure.unfilled_gaps():
-            structure = structure.with_slices(filter(None, fill_gap(registration, gap)))
+            structure = structure.with_filled_slices(filter(None, fill_gap(registration, gap)))
         result = merge_labels(registration.volume.grid, {1: StructureMask(keys, structure.fills)})
         if dice(result.voxels > 0, truth) >= GOAL:
             return len(drawn)

@@ -26,7 +26,10 @@ from reference import vessel_twins as twins
 
 RUNTIME = get_runtime(None)
 POTTS_BETAS = 0.05, 0.1, 0.25, 0.5, 1
-TENSORS = {"Quadrature": orientation.quadrature_tensor, "Gradient": orientation.gradient_tensor}
+TENSORS = {
+    "Quadrature": orientation.compute_quadrature_tensor,
+    "Gradient": orientation.compute_gradient_tensor,
+}
 
 
 def print_table(title, headings, rows):
@@ -46,7 +49,9 @@ def compute_costs(volume):
 
 
 def compute_frames(tensor, voxels):
-    return RUNTIME.download(orientation.frames_of(RUNTIME, tensor(RUNTIME, RUNTIME.upload(voxels))))
+    return RUNTIME.download(
+        orientation.compute_frames(RUNTIME, tensor(RUNTIME, RUNTIME.upload(voxels)))
+    )
 
 
 def segment_by_threshold(volume):
@@ -65,7 +70,7 @@ def segment_by_potts(volume, beta):
 
 def segment_as_printed(volume, **prior):
     """Run the paper's method until nothing changes, with no guard against flooding."""
-    frames = compute_frames(orientation.quadrature_tensor, volume.voxels).reshape(2, -1).T
+    frames = compute_frames(orientation.compute_quadrature_tensor, volume.voxels).reshape(2, -1).T
     icm = Icm(RUNTIME, volume.shape, np.arange(len(frames)), frames, Prior(**prior))
     icm.start(compute_costs(volume).astype(np.float32).ravel(), 1)
     mask = np.zeros(volume.shape, bool)

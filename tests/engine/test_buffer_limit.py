@@ -19,7 +19,7 @@ from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice.model.fill_options import FillOptions
 from interslice.vessels import segment
-from interslice.vessels.tiles import tiles
+from interslice.vessels.tiles import split_into_tiles
 from phantoms import imaged, only_slices
 
 
@@ -52,7 +52,7 @@ def test_a_fill_is_the_same(runtime, limited, depth, side, planes):
     truth = winding_tube(depth, side)
     volume, keys = imaged(truth), only_slices(truth.astype(np.uint8), [0, depth - 1])
     whole = fill_slices(volume, keys)
-    limited(planes * runtime.largest_buffer // runtime.room(side, side))
+    limited(planes * runtime.largest_buffer // runtime.count_planes_per_buffer(side, side))
     for plane, part in fill_slices(volume, keys).items():
         assert (part.mask, part.doubt) == (whole[plane].mask, whole[plane].doubt)
         assert_array_equal(part.rim, whole.pop(plane).rim)
@@ -70,10 +70,13 @@ def test_a_long_gap_is_the_same_as_in_one_piece(monkeypatch):
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_prediction_is_the_same(runtime, limited, direction):
     truth = winding_tube(23)
-    seed = SliceIndex(Axis.K, 11), SliceMask.of(truth[11]), direction, FillOptions()
+    seed = SliceIndex(Axis.K, 11), SliceMask.from_pixels(truth[11]), direction, FillOptions()
     whole, parts = (
         [step.evidence for step in predict(Registration(device, imaged(truth)), *seed) if step]
-        for device in (runtime, limited(12 * runtime.largest_buffer // runtime.room(48, 48)))
+        for device in (
+            runtime,
+            limited(12 * runtime.largest_buffer // runtime.count_planes_per_buffer(48, 48)),
+        )
     )
     assert len(whole) == 11
     assert_array_equal(parts, whole)
@@ -98,7 +101,7 @@ def test_vessels_are_the_same(limited, preset):
 
 @given(st.tuples(*[st.integers(1, 400)] * 3), st.sampled_from([4, 8, 12]))
 def test_tiles_cover_a_volume_once_with_their_halos(runtime, shape, halo):
-    chunks = tiles(runtime, shape, halo)
+    chunks = split_into_tiles(runtime, shape, halo)
     assert sum(math.prod(tile.own.shape) for tile in chunks) == math.prod(shape)
     for tile in chunks:
         for own, near, outer in zip(tile.own, tile.own.grow(halo, shape), tile.outer, strict=True):

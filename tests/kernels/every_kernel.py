@@ -41,8 +41,8 @@ keys = read_structures(drawn, volume.grid, Axis.K, FillOptions())
 assert run_steps(fill_structures(Registration(runtime, volume), keys)).voxels[1:3].any()
 
 list(search(runtime, volume, VesselOptions(), None, None))
-tensors = orientation.quadrature_tensor(runtime, runtime.upload(volume.voxels))
-frames = runtime.download(orientation.frames_of(runtime, tensors)).reshape(2, -1).T
+tensors = orientation.compute_quadrature_tensor(runtime, runtime.upload(volume.voxels))
+frames = runtime.download(orientation.compute_frames(runtime, tensors)).reshape(2, -1).T
 runtime.largest_buffer = 1100  # This makes two slabs.
 icm = Icm(runtime, tube.shape, np.arange(tube.size), frames, Prior())
 icm.start(3 * rng.random(tube.size, np.float32) - 0.5, 1)

@@ -15,8 +15,8 @@ sizes = pytest.mark.parametrize("shape", [(1, 1, 1), (2, 5, 3), (7, 6, 32), (6, 
 priors = pytest.mark.parametrize("prior", [Prior(), Prior(1.5, 0.3, 5, 0)], ids=["paper", "axial"])
 ELEMENTS = orientation.TENSOR_ROWS, orientation.TENSOR_COLUMNS
 TENSOR_TWINS = {
-    orientation.gradient_tensor: twins.compute_gradient_tensor,
-    orientation.quadrature_tensor: twins.compute_quadrature_tensor,
+    orientation.compute_gradient_tensor: twins.compute_gradient_tensor,
+    orientation.compute_quadrature_tensor: twins.compute_quadrature_tensor,
 }
 
 
@@ -65,7 +65,9 @@ def test_eigenvectors_also_where_eigenvalues_meet(form, values, size):
     rotations[0, 0, 0] = np.eye(3)
     tensors = rotations * values @ np.swapaxes(rotations, -1, -2)
     planes = as_planes(form, np.moveaxis(size * tensors[..., *ELEMENTS], -1, 0))
-    found = twins.unpack(form.download(orientation.frames_of(form, planes)).reshape(2, 3, 9, 21))
+    found = twins.unpack(
+        form.download(orientation.compute_frames(form, planes)).reshape(2, 3, 9, 21)
+    )
     for vectors, value in zip(found, values, strict=False):
         assert_allclose((tensors @ vectors[..., None])[..., 0], value * vectors, atol=0.02)
     assert np.abs((found[0] * found[1]).sum(axis=-1)).max() < 0.02
@@ -110,14 +112,14 @@ def test_icm_on_woken_candidates_equals_whole_sweeps(form, monkeypatch, prior, l
 def test_ridge_cores(form, shape):
     volumes = noise(4, *shape) + np.float32([1, 0, 0, 3])[:, None, None, None]
     parameters = ridges.RidgeParameters(sharpness=0.8, roundness=0.5)
-    found = ridges.ridge_cores(form, *map(form.upload, volumes), parameters)
+    found = ridges.find_ridge_cores(form, *map(form.upload, volumes), parameters)
     assert np.array_equal(form.download(found), twins.find_ridge_cores(*volumes, parameters))
 
 
 @sizes
 def test_wall_margin(form, shape):
     (volume, peaks), wall = noise(2, *shape), ridges.Wall(0.3, 0.5, 0.4)
-    found = ridges.wall_margin(form, form.upload(volume), form.upload(peaks), wall)
+    found = ridges.compute_wall_margin(form, form.upload(volume), form.upload(peaks), wall)
     assert_allclose(
         form.download(found), twins.compute_wall_margin(volume, peaks, *wall), rtol=1e-4
     )
@@ -141,7 +143,7 @@ def test_the_first_direction_runs_along_a_slanting_tube(runtime, launch):
     points = np.moveaxis(np.indices((21, 21, 21))[::-1], 0, -1) - 10
     tube = np.exp(-(np.cross(points, axis) ** 2).sum(axis=-1) / 4).astype(np.float32)
     tensors = launch(runtime, runtime.upload(tube))
-    along = twins.unpack(runtime.download(orientation.frames_of(runtime, tensors))[10, 10, 10])
+    along = twins.unpack(runtime.download(orientation.compute_frames(runtime, tensors))[10, 10, 10])
     assert abs(along @ axis) > 0.995
 
 
@@ -160,7 +162,7 @@ def test_resampling_a_volume(form, shape, sampling):
 def test_frames_where_they_are_wanted_are_those_of_the_whole(form):
     wanted, tensors = noise(3, 5, 70) > 2, form.upload(noise(18, 5, 70, seed=1))
     some, every = (
-        form.download(orientation.frames_of(form, tensors, selection)).reshape(2, 3, 5, 70)
+        form.download(orientation.compute_frames(form, tensors, selection)).reshape(2, 3, 5, 70)
         for selection in (form.upload(wanted), None)
     )
     assert np.array_equal(some[:, wanted], every[:, wanted])

@@ -46,9 +46,9 @@ def test_the_commands_of_a_page_succeed_in_order(page, monkeypatch):
     for line in COMMANDS[page]:
         _, *words = shlex.split(line, comments=True)
         assert status(*words) == 0, line
-        assert all(Path(words[n + 1]).exists() for n, each in enumerate(words) if each == "-o")
+        assert all(Path(words[n + 1]).exists() for n, item in enumerate(words) if item == "-o")
     if page == "docs/cohorts.md":
-        assert [each["structure"] for each in summary("results")] == ["Structure 1", "Vessels"]
+        assert [item["structure"] for item in summary("results")] == ["Structure 1", "Vessels"]
 
 
 def test_the_first_segmentation_gives_the_liver(user, tmp_path):
@@ -63,14 +63,14 @@ def test_the_first_segmentation_gives_the_liver(user, tmp_path):
     assert np.array_equal(interslice.load_labels("liver.interslice"), mask)
     vessels(user, camera)
     assert user.session.mode.preview.kept_trees == 1
-    shown = {each.stem for each in (ROOT / "docs/pictures").iterdir()}
+    shown = {item.stem for item in (ROOT / "docs/pictures").iterdir()}
     assert shown == {*camera.stills, "fill", "cohort-preview"}
 
 
 def test_the_curve_file_example_gives_one_structure_of_each_kind():
     (example,) = examples("docs/curves.md", "json")
     labels = interslice.fill(BentTube().volume, json.loads(example))
-    assert [each.kind for each in labels.structures.values()] == ["region", "sheet", "track"]
+    assert [item.kind for item in labels.structures.values()] == ["region", "sheet", "track"]
     assert set(labels.voxels[10].ravel()) == {0, 1, 2, 3}
 
 

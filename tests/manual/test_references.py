@@ -14,7 +14,7 @@ from manual.pages import PAGES, ROOT
 
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", PAGES[page])
-    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+    return {re.sub(r"[^\w -]", "", item.lower()).replace(" ", "-") for item in headings}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -31,9 +31,9 @@ def test_links_and_paths_lead_somewhere(page):
 
 
 def test_the_options_in_the_manual_are_those_of_the_commands():
-    commands = typer.main.get_command(cli._program("--help")).commands
+    commands = typer.main.get_command(cli._build_program("--help")).commands
     options = {
-        name: {word for each in command.params for word in each.opts if word.startswith("--")}
+        name: {word for item in command.params for word in item.opts if word.startswith("--")}
         for name, command in commands.items()
     }
     texts = {"batch": PAGES["docs/cohorts.md"], "stats": PAGES["docs/statistics.md"]}
@@ -50,15 +50,15 @@ def test_each_public_name_is_described_with_its_arguments(name):
     assert re.search(rf"`{name}[`(]", text)
     if inspect.isfunction(public):
         (listed,) = re.findall(rf"\| `{name}\((.*?)\)`", text)
-        names = [each.partition("=")[0] for each in listed.split(", ") if each != "*"]
+        names = [item.partition("=")[0] for item in listed.split(", ") if item != "*"]
         assert names == list(inspect.signature(public).parameters)
 
 
 def test_the_layout_names_every_package():
     folders = (
-        each.parent for top in ("app", "engine") for each in ROOT.glob(f"{top}/**/__init__.py")
+        item.parent for top in ("app", "engine") for item in ROOT.glob(f"{top}/**/__init__.py")
     )
-    assert [each for each in folders if f"{each.name}/" not in PAGES["docs/architecture.md"]] == []
+    assert [item for item in folders if f"{item.name}/" not in PAGES["docs/architecture.md"]] == []
 
 
 def test_the_architecture_names_only_what_exists():

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from interslice.io import names
-from interslice.io.file_names import without_names
+from interslice.io.file_names import redact_names
 from interslice_app.batch.case_table import Row
 from interslice_app.batch.columns import MISSING_VALUES, parse_path
 
@@ -52,7 +52,7 @@ class Case:
         """
         for column, path in sorted(self.inputs.items(), key=lambda item: -len(str(item[1]))):
             message = message.replace(str(path), column)
-        return without_names(message)
+        return redact_names(message)
 
 
 def make_cases(rows: list[Row], table_folder: Path) -> list[Case]:
@@ -110,7 +110,7 @@ def _choose_names(rows: list[Row]) -> Iterator[str]:
 
 def _list_tails(image: str) -> list[str]:
     """Return the names that a path suggests: "ct", "p1_ct" and "x_p1_ct" for x/p1/ct.nii."""
-    suffix = names.suffix_of(Path(image)) or (".zip" if image.lower().endswith(".zip") else "")
+    suffix = names.known_suffix(Path(image)) or (".zip" if image.lower().endswith(".zip") else "")
     stem = PurePosixPath(image[: len(image) - len(suffix)])
     parts = [part for part in stem.parts if part.strip("/.")]
     return ["_".join(parts[-n:]) for n in range(1, len(parts) + 1)]

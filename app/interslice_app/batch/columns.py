@@ -9,7 +9,7 @@ from pathlib import Path
 from interslice.errors import InputError
 from interslice.io import load, names
 from interslice.io.curve_file import load_curves
-from interslice.io.read_labels import as_segmentation, is_project, reader_of_structures
+from interslice.io.read_labels import as_segmentation, find_structure_reader, is_project
 
 MISSING_VALUES = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
 _TITLE_OF_KEYS = re.compile(
@@ -29,17 +29,17 @@ def may_hold_keys(title: str, cells: Iterable[str], folder: Path) -> bool:
     paths = [folder / path for path in map(parse_path, cells) if path]
     first_file = next(filter(os.path.exists, paths), None)
     if _TITLE_OF_KEYS.search(title.casefold()):
-        return first_file is not None or any(map(names.suffix_of, paths))
-    if first_file is None or not names.suffix_of(first_file):
+        return first_file is not None or any(map(names.known_suffix, paths))
+    if first_file is None or not names.known_suffix(first_file):
         return False
     return _holds_structures(first_file)
 
 
 def _holds_structures(path: Path) -> bool:
     with suppress(InputError):
-        if names.suffix_of(path) in names.JSON:
+        if names.known_suffix(path) in names.JSON:
             return "structures" in load_curves(path)
-        if is_project(path) or reader_of_structures(path):
+        if is_project(path) or find_structure_reader(path):
             return True
         return bool(as_segmentation(load.load(path), None).structures)
     return False

@@ -8,7 +8,7 @@ from pathlib import Path
 from interslice.errors import InputError
 from interslice.io import load, names
 from interslice.io.guards import read_errors
-from interslice.io.read_labels import is_project, reader_of_structures
+from interslice.io.read_labels import find_structure_reader, is_project
 from interslice_app.batch.cases import Case
 
 _CHUNK_BYTES = 2**20
@@ -47,9 +47,9 @@ def _list_files(case: Case, column: str) -> list[Path]:
     A header or one slice stands for other files, and a folder may hold more than its scan.
     """
     path = case.inputs[column]
-    if path.is_file() and (names.suffix_of(path) in names.JSON or is_project(path)):
+    if path.is_file() and (names.known_suffix(path) in names.JSON or is_project(path)):
         return [path]
-    if names.suffix_of(path) != ".nhdr" and reader_of_structures(path):
+    if names.known_suffix(path) != ".nhdr" and find_structure_reader(path):
         return [path]
     volumes = [load.pick_volume(path, case.pick)] if column == "image" else load.info(path)
     return sorted({file for volume in volumes for file in volume.files})

@@ -33,7 +33,7 @@ class BatchConfig:
         fill, vessels = self.fill, self.vessels
         FillOptions(fill["method"], fill["k_d"], fill["k_g"], fill["search_width"])
         check_number("sensitivity", vessels["sensitivity"], 0, 1)
-        VesselOptions.checked(
+        VesselOptions.from_arguments(
             vessels["preset"], None, MixtureKind.AUTO, vessels["dark"], vessels["intensity_range"]
         )
         if self.spacing:

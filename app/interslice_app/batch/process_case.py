@@ -10,7 +10,7 @@ import interslice
 from interslice.device import get_runtime
 from interslice.errors import error_context
 from interslice.image.volume import Volume
-from interslice.interpolation.fill import SHARED
+from interslice.interpolation.fill import OVERLAP_NOTE
 from interslice.interpolation.parameters import get_transition
 from interslice.io import load
 from interslice.io.export import ExportOptions, plan_files
@@ -65,7 +65,7 @@ def segment_case(case: Case, config: BatchConfig) -> Result:
     outlines = [match.masks for match in matches.values()]
     if is_fill:
         worst_first = sorted(result.segments, key=lambda segment: -(segment.mean_doubt or 0))
-        files[PREVIEW] = snapshots.three_views(image, worst_first, outlines)
+        files[PREVIEW] = snapshots.render_three_views(image, worst_first, outlines)
     else:
         is_dark = config.vessels["dark"]
         files[PREVIEW] = snapshots.render_projections(image, result.segments, outlines, is_dark)
@@ -87,7 +87,7 @@ def _fill(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
         labels = interslice.fill(image, keys, **config.fill, device=config.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
     notes = [f"keys: {note}" for note in getattr(keys, "notes", ())]
-    notes += [note for note in labels.notes if SHARED not in note]
+    notes += [note for note in labels.notes if OVERLAP_NOTE not in note]
     shared = count_shared_voxels([segment.slices for segment in segments])
     if shared and is_layered:
         notes.append(
@@ -136,7 +136,7 @@ def _match_reference(
 def _measure(segment: Segment, result: _CaseLabels, match: _Match | None) -> SummaryRow:
     suggestion, grid = segment.suggestion, result.labels.grid
     dice, hd95 = dice_and_hd95(segment.slices, match.masks, grid) if match else (None, None)
-    k_d, k_g, search_width = astuple(get_transition(segment.structure.settings, segment.method))
+    k_d, k_g, search_width = astuple(get_transition(segment.structure.fill_options, segment.method))
     settings = {"method": segment.method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     return SummaryRow(
         "ok" if segment.slices else "empty",

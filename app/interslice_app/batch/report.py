@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import jinja2
 
-from interslice.io.csv_writer import csv_bytes
+from interslice.io.csv_writer import encode_csv
 from interslice_app.batch.cases import SUMMARY, Case
 from interslice_app.batch.messages import PREVIEW, Failure, Record, SummaryRow
 from interslice_app.display.number_format import format_number
@@ -37,7 +37,7 @@ def render_table(cases: Sequence[CaseOutcome]) -> bytes:
         for finding in findings:
             cells = asdict(finding) | fields
             rows.append([cells.get(name) for name in _COLUMNS])
-    return csv_bytes(_COLUMNS, rows)
+    return encode_csv(_COLUMNS, rows)
 
 
 def render_page(cases: Sequence[CaseOutcome]) -> bytes:

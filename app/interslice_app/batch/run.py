@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from interslice.errors import OutputError, write_errors
-from interslice.io.file_names import with_names
+from interslice.io.file_names import unmark_names
 from interslice.progress import Progress, Steps
 from interslice_app.batch import report
 from interslice_app.batch.advice import ADVICE
@@ -119,6 +119,6 @@ class BatchRun:
             self._fail(case, error.message(ADVICE))
 
     def _fail(self, case: Case, message: str) -> None:
-        self._on_failure(case, with_names(message))
+        self._on_failure(case, unmark_names(message))
         relative = message.replace(str(self._folder / case.folder), case.folder)
         self.finished[case.line] = Failure(relative if case.error else case.hide_paths(relative))

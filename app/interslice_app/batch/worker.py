@@ -76,12 +76,12 @@ def try_case(case: Case, config: BatchConfig) -> Result | Failure:
             return segment_case(case, config)
     except IntersliceError as error:
         if isinstance(error, ReaderFault):
-            log.record(error)
+            log.log_error(error)
         return Failure(error.message(ADVICE))
     except MemoryError:
         return Failure("It does not fit in the worker's memory.")
     except Exception as error:
-        log.record(error)
+        log.log_error(error)
         return Failure(f"Something went wrong ({type(error).__name__}). The worker has logged it.")
 
 

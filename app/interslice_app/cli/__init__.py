@@ -20,7 +20,7 @@ _WINDOW_COMMANDS = "open", "demo"
 _TERMINATION_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
-def _program(first_word: str) -> typer.Typer:
+def _build_program(first_word: str) -> typer.Typer:
     """Build the parser, with only the command that `first_word` names, or with all for help."""
     program = typer.Typer(
         add_completion=False,
@@ -90,7 +90,7 @@ def _run(words: list[str]) -> None:
         for number, handler in previous.items():
             if handler == signal.SIG_DFL:
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
-        _program(words[0])(words, "interslice")
+        _build_program(words[0])(words, "interslice")
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
@@ -100,8 +100,8 @@ def _run(words: list[str]) -> None:
 def _log_error(error: Exception) -> None:
     from interslice_app import log
 
-    log.record(error)
-    print_message(f"The fault is logged in {log.log_path()}.")
+    log.log_error(error)
+    print_message(f"The fault is logged in {log.get_log_path()}.")
 
 
 def _put_command_first(words: list[str]) -> list[str]:

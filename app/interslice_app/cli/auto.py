@@ -89,7 +89,7 @@ def auto(
             progress=progress,
         )
         mesh_suffixes = registry.list_written_suffixes(registry.Ability.WRITE_MESH)
-        meshes = [path for path in outputs if names.suffix_of(path) in mesh_suffixes]
+        meshes = [path for path in outputs if names.known_suffix(path) in mesh_suffixes]
         if meshes and not vessels.trees:
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []

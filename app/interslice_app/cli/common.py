@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from interslice.errors import OutputError
-from interslice.io.names import check_is_no_input
+from interslice.io.names import check_not_input
 from interslice.io.registry import Ability, list_formats
 from interslice.progress import ProgressCallback
 
@@ -67,7 +67,7 @@ def print_notes(path: Path, notes: Sequence[str]) -> None:
 
 def check_can_write(path: Path, force: bool, inputs: Sequence[Path] = ()) -> None:
     """Raise `OutputError` if `path` is one of `inputs`, or if it exists and `force` is not set."""
-    check_is_no_input(path, inputs)
+    check_not_input(path, inputs)
     if not force and os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some bad names)
         raise OutputError(f"{path}: It exists already. Add --force to replace it.")
 

@@ -50,7 +50,7 @@ def _find_unused_folder() -> Path:
 
 def _write_demo(folder: Path, device: str | None, force: bool) -> None:
     # Other commands should not wait for the imaging libraries that these load.
-    from interslice_app.display.snapshots import between_keys
+    from interslice_app.display.snapshots import render_between_keys
     from interslice_app.samples.abdomen import make_sample
 
     paths = [folder / name for name in _FILE_NAMES]
@@ -65,6 +65,6 @@ def _write_demo(folder: Path, device: str | None, force: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     for content, path in zip((volume, keys, result), paths, strict=False):
         interslice.save(content, path)
-    save_bytes(between_keys(volume, result.structures[structure.label]), paths[-1])
+    save_bytes(render_between_keys(volume, result.structures[structure.label]), paths[-1])
     listing = ", ".join(_FILE_NAMES)
     print(f"Filled the sample's liver between two drawn slices. In {folder}: {listing}")

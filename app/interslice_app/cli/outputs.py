@@ -58,7 +58,7 @@ class OutputFiles:
     ) -> None:
         self._force, self._options = force, {}
         for path in paths:
-            is_dicom = names.suffix_of(path) in ("", ".dcm")
+            is_dicom = names.known_suffix(path) in ("", ".dcm")
             self._options[path] = options if is_dicom else replace(options, format=None)
             self._options[path].check(path)
             check_can_write(path, force, inputs)
@@ -73,7 +73,7 @@ class OutputFiles:
     def take_order_from(self, labels: Segmentation) -> None:
         """Resolve overlaps in the labels' own order, where the user has given none."""
         self._options = {
-            path: options.settled_by(labels) for path, options in self._options.items()
+            path: options.with_order_from(labels) for path, options in self._options.items()
         }
 
     def write(self, segments: list[Segment], image: Volume, inputs: Sequence[Path]) -> list[str]:

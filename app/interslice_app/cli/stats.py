@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from interslice.io import names
-from interslice.io.csv_writer import csv_text, save_csv
-from interslice.measure.statistics import measure
+from interslice.io.csv_writer import format_csv, save_csv
+from interslice.measure.statistics import measure_segmentation
 from interslice_app.cli.common import (
     ForceOption,
     LabelsArgument,
@@ -43,7 +43,7 @@ def stats(
     if output:
         names.check_target(output, names.CSV)
         check_can_write(output, force)
-    measured = measure(labels, image, reference, pick, spacing)
+    measured = measure_segmentation(labels, image, reference, pick, spacing)
     has_values = image is not None or any(row.mean is not None for row in measured.rows)
     table = StatisticsTable(measured.rows, has_values, reference is not None)
     if output:
@@ -54,7 +54,7 @@ def stats(
     elif sys.stdout.isatty():
         _print_table(table)
     else:
-        print(csv_text(list(table.columns), table.rows), end="")
+        print(format_csv(list(table.columns), table.rows), end="")
     for note in dict.fromkeys(measured.notes):
         print_message(note)
 

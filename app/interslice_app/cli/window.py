@@ -17,7 +17,7 @@ from interslice_app.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from interslice_app.gui.window.open_scan import Opener
+    from interslice_app.gui.window.open_scan import ScanOpener
 
 
 def open_window(
@@ -28,7 +28,7 @@ def open_window(
 ) -> None:
     """Open the window. This is the default command."""
 
-    def start(opener: "Opener") -> None:
+    def start(opener: "ScanOpener") -> None:
         if image and (pick is not None or spacing):
             opener.open_chosen(image, pick, spacing)
         elif image:
@@ -39,7 +39,7 @@ def open_window(
     show_window(device, start)
 
 
-def show_window(device: str | None, start: Callable[["Opener"], None]) -> None:
+def show_window(device: str | None, start: Callable[["ScanOpener"], None]) -> None:
     """Open the window, call `start` to put a scan in it, and exit when it is closed."""
     if not has_display():
         raise IntersliceError("There is no display for the window. The other commands need none.")

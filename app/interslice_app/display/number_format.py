@@ -12,16 +12,16 @@ def format_number(cell: Cell) -> str:
     return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
 
 
-def decimals(span: float) -> int:
+def count_decimals(span: float) -> int:
     """Return how many decimals it takes to show three significant digits of `span`."""
     return max(0, 2 - math.floor(math.log10(span))) if span else 0
 
 
-def in_span(value: float, span: float) -> str:
+def format_in_span(value: float, span: float) -> str:
     """Format a value with the precision that suits a range as wide as `span`."""
-    return f"{value:.{decimals(span)}f}"
+    return f"{value:.{count_decimals(span)}f}"
 
 
-def index_text(axis: str, index: int) -> str:
+def format_index(axis: str, index: int) -> str:
     """Format the index of a slice or a voxel. It counts from 0, as the commands take it."""
     return f"{axis} = {index}"

@@ -22,9 +22,9 @@ class View(StrEnum):
         """The patient's directions at the left, right, top and bottom, as in radiology."""
         return {"Axial": "RLAP", "Coronal": "RLSI", "Sagittal": "APSI"}[self]
 
-    def title_on(self, grid: Grid) -> str:
+    def get_title(self, grid: Grid) -> str:
         """Return the view's name, or its axis if the scan does not say how the patient lies."""
-        return self.value if grid.is_oriented else f"Axis {ViewAxes.of(grid, self).through}"
+        return self.value if grid.is_oriented else f"Axis {ViewAxes.from_grid(grid, self).through}"
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ViewAxes:
     through: Axis
 
     @staticmethod
-    def of(grid: Grid, view: View) -> "ViewAxes":
+    def from_grid(grid: Grid, view: View) -> "ViewAxes":
         """Return the axes of a view. For an oblique scan they are the nearest ones."""
         toward = {}
         for axis, (world, sign) in zip(Axis, nib.io_orientation(grid.affine), strict=True):
@@ -51,7 +51,7 @@ class ViewAxes:
         (through,) = set(Axis) - {across[0], down[0]}
         return ViewAxes(*across, *down, through)
 
-    def upright(self, image: NDArray[Any]) -> NDArray[Any]:
+    def turn_upright(self, image: NDArray[Any]) -> NDArray[Any]:
         """Turn and flip a slice's array to the way that it appears on screen."""
         turned = image if self.across is self.through.in_plane[0] else image.T
         return turned[:: self.down_sign, :: self.across_sign]

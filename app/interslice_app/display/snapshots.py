@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from interslice._typing import BoolArray
-from interslice.curves.contours import mask_outlines
+from interslice.curves.contours import trace_outlines
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.image.modality import looks_like_ct
@@ -18,7 +18,7 @@ from interslice.masks.sections import read_section
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, interior_point, reslice, to_array
 from interslice.segmentation import Segment
-from interslice_app.display.number_format import index_text
+from interslice_app.display.number_format import format_index
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.display.window_level import WindowLevel, auto_window_level
 from interslice_resources.tables import CT_WINDOWS
@@ -54,25 +54,25 @@ class _FieldOfView(NamedTuple):
         return _FieldOfView(grid, centre.tolist(), side)
 
 
-def between_keys(volume: Volume, segment: Segment) -> bytes:
+def render_between_keys(volume: Volume, segment: Segment) -> bytes:
     """Render six slices, from a structure's first key slice to its last."""
     keys, window = sorted(segment.structure.keys), auto_window_level(volume)
     axis, field = keys[0].axis, _FieldOfView.fit(volume.grid, {})
-    view = next(view for view in View if ViewAxes.of(volume.grid, view).through is axis)
+    view = next(view for view in View if ViewAxes.from_grid(volume.grid, view).through is axis)
     indices = np.linspace(keys[0].slice, keys[-1].slice, 2 * _COLUMNS).round().astype(int)
     tiles = []
     for index in indices.tolist():
         plane = SliceIndex(axis, index)
         is_key = plane in keys
-        grey = window.shades(axis.slices(volume.voxels)[index], volume.inverted)
-        caption = f"{index_text(axis, index)}: {'drawn' if is_key else 'filled'}"
+        grey = window.apply(axis.slices(volume.voxels)[index], volume.inverted)
+        caption = f"{format_index(axis, index)}: {'drawn' if is_key else 'filled'}"
         mask = read_section(segment.masks, volume.grid, plane)
         outlines = [(mask, "white" if is_key else segment.colour)]
         tiles.append(_render_tile(field, view, grey, outlines, caption))
     return _encode_montage(tiles)
 
 
-def three_views(
+def render_three_views(
     volume: Volume, segments: Sequence[Segment], reference: Sequence[MaskStack]
 ) -> bytes:
     """Render three slices that cross within the first segment, where a curve would help it most."""
@@ -81,14 +81,14 @@ def three_views(
     field, tiles = _FieldOfView.fit(grid, first.slices if first else {}), []
     window = _choose_window_level(volume, first) if first else auto_window_level(volume)
     for view in View:
-        axis = ViewAxes.of(grid, view).through
+        axis = ViewAxes.from_grid(grid, view).through
         plane = SliceIndex(axis, voxel[axis])
-        grey = window.shades(axis.slices(volume.voxels)[plane.slice], volume.inverted)
+        grey = window.apply(axis.slices(volume.voxels)[plane.slice], volume.inverted)
         outlines = [
             (read_section(masks, grid, plane), colour)
             for masks, colour in _assign_colours(segments, reference)
         ]
-        caption = f"{view.title_on(grid)}, {index_text(*plane)}"
+        caption = f"{view.get_title(grid)}, {format_index(*plane)}"
         tiles.append(_render_tile(field, view, grey, outlines, caption))
     return _encode_montage(tiles)
 
@@ -103,7 +103,7 @@ def render_projections(
     grid, tiles = volume.grid, []
     cropped = [(to_array(masks), colour) for masks, colour in _assign_colours(segments, reference)]
     for view in View:
-        axis = ViewAxes.of(grid, view).through
+        axis = ViewAxes.from_grid(grid, view).through
         projection = (np.min if dark else np.max)(volume.voxels, axis.dimension).astype(np.float32)
         low, high = np.quantile(projection, _PROJECTION_QUANTILES)
         outlines = []
@@ -111,7 +111,7 @@ def render_projections(
             shadow = np.zeros(grid.slice_shape(axis), bool)
             shadow[box[: axis.dimension] + box[axis.dimension + 1 :]] = inside.any(axis.dimension)
             outlines.append((shadow, colour))
-        caption = f"{view.title_on(grid)} projection"
+        caption = f"{view.get_title(grid)} projection"
         grey = (projection - low) / ((high - low) or 1)
         tiles.append(_render_tile(_FieldOfView.fit(grid, {}), view, grey, outlines, caption))
     return _encode_montage(tiles)
@@ -120,7 +120,7 @@ def render_projections(
 def _choose_window_level(volume: Volume, segment: Segment) -> WindowLevel:
     """Return a window that shows the structure. A CT's default one hides bone and lung."""
     window, (box, inside) = auto_window_level(volume), to_array(segment.slices)
-    grey = window.shades(np.median(volume.voxels[box][inside]))
+    grey = window.apply(np.median(volume.voxels[box][inside]))
     if 0 < grey < 1 or not looks_like_ct(volume):
         return window
     return WindowLevel(*CT_WINDOWS["Bone" if grey > 0 else "Lung"])
@@ -147,19 +147,23 @@ def _render_tile(
     field: _FieldOfView, view: View, grey: NDArray[Any], outlines: _Outlines, caption: str
 ) -> Image.Image:
     """Render one slice, whose `grey` runs from 0 to 1, upright and with square pixels."""
-    grid, axes, side = field.grid, ViewAxes.of(field.grid, view), _SUPERSAMPLING * _TILE_PIXELS
+    grid, axes, side = (
+        field.grid,
+        ViewAxes.from_grid(field.grid, view),
+        _SUPERSAMPLING * _TILE_PIXELS,
+    )
     directions = (axes.across, axes.across_sign), (axes.down, axes.down_sign)
     scale, corner = np.empty(2), np.empty(2)
     for n, (axis, sign) in enumerate(directions):
         centre = field.centre[axis.number] + 0.5
         scale[n] = side * grid.step(axis) / field.side
         corner[n] = (centre if sign > 0 else grid.count(axis) - centre) - side / scale[n] / 2
-    image = Image.fromarray((_WHITE * np.clip(axes.upright(grey), 0, 1)).astype(np.uint8))
+    image = Image.fromarray((_WHITE * np.clip(axes.turn_upright(grey), 0, 1)).astype(np.uint8))
     extent = *corner, *(corner + side / scale)
     tile = image.transform((side, side), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
     pen = ImageDraw.Draw(tile := tile.convert("RGB"))
     for mask, colour in outlines:
-        for line in mask_outlines(SliceMask.of(axes.upright(mask))):
+        for line in trace_outlines(SliceMask.from_pixels(axes.turn_upright(mask))):
             points = (np.vstack([line, line[:1]]) + 0.5 - corner) * scale
             pen.line(points.ravel().tolist(), colour, width=4)
     pen = ImageDraw.Draw(tile := tile.reduce(_SUPERSAMPLING))

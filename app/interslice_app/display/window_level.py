@@ -16,7 +16,7 @@ class WindowLevel(NamedTuple):
     level: float
     width: float
 
-    def shades(self, values: NDArray[Any], inverted: bool = False) -> NDArray[Any]:
+    def apply(self, values: NDArray[Any], inverted: bool = False) -> NDArray[Any]:
         """Map intensities to grey levels, where 0 is black and 1 is white, without clipping."""
         return np.asarray((values - self.level) / (-self.width if inverted else self.width) + 0.5)
 

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.curves.contours import mask_outlines
-from interslice.curves.spline import Curve, signed_area
+from interslice.curves.contours import trace_outlines
+from interslice.curves.polyline import signed_area
+from interslice.curves.spline import Curve
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.slice_mask import SliceMask
@@ -43,7 +44,7 @@ def make_sample() -> Sample:
     volume = Volume(voxels, grid=Grid(_SHAPE, affine))
     structure = Structure(1, "Liver", default_colour(1))
     for k in _KEY_SLICES:
-        outline = max(mask_outlines(SliceMask.of(liver[k])), key=signed_area)
+        outline = max(trace_outlines(SliceMask.from_pixels(liver[k])), key=signed_area)
         curve = Curve.fit(outline, tolerance=0.7)
         structure = structure.with_curves(SliceIndex(Axis.K, k), (curve,), volume.grid)
     return Sample(volume, liver, structure)

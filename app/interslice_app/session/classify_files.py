@@ -8,8 +8,8 @@ from interslice.errors import InputError, error_context
 from interslice.image.volume import Volume
 from interslice.io import names
 from interslice.io.info import VolumeInfo
-from interslice.io.read_labels import is_project, reader_of_structures
-from interslice.model.curve_json import from_json
+from interslice.io.read_labels import find_structure_reader, is_project
+from interslice.model.curve_json import curves_from_json
 from interslice.model.document import Document
 
 
@@ -29,7 +29,7 @@ def classify_files(paths: list[Path]) -> ClassifiedFiles:
             continue
         if is_project(path):
             classified.projects.append(path)
-        elif names.suffix_of(path) in names.JSON or reader_of_structures(path):
+        elif names.known_suffix(path) in names.JSON or find_structure_reader(path):
             classified.structure_files.append(path)
         else:
             classified.volumes.extend(found := interslice.info(path))
@@ -39,11 +39,11 @@ def classify_files(paths: list[Path]) -> ClassifiedFiles:
 
 def read_structures(path: Path, scan: Volume) -> tuple[Document, tuple[str, ...]]:
     """Read a curve file or a segmentation onto the scan's grid, and return it with notes."""
-    if names.suffix_of(path) in names.JSON:
+    if names.known_suffix(path) in names.JSON:
         content = interslice.load_curves(path)
         with error_context(path):
-            return from_json(content, scan.grid), ()
+            return curves_from_json(content, scan.grid), ()
     labels = interslice.load_labels(path, scan)
-    if not labels.document.drawn:
+    if not labels.document.drawn_structures:
         raise InputError(f"{path}: It holds no structure with a voxel.")
     return labels.document, labels.notes

@@ -45,7 +45,7 @@ class MaskDeriver:
     def follow(self) -> None:
         """Start on the first part that the document lacks."""
         self._followed = document = self._history.document
-        drawn = [] if document.has_all_masks else document.drawn
+        drawn = [] if document.has_all_masks else document.drawn_structures
         lacking = {
             structure.label: document.cache_key(structure)
             for structure in drawn
@@ -67,7 +67,7 @@ class MaskDeriver:
             document = self._history.document
             kept = {
                 structure.label: document.mask_cache[structure.label]
-                for structure in document.drawn
+                for structure in document.drawn_structures
                 if structure.label in document.mask_cache
             }
             self._history.amend(replace(document, mask_cache=kept | part.cache_entries(derived)))

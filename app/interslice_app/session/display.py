@@ -55,7 +55,7 @@ class Rendering:
         scale, volume = RENDERINGS[self.preset].scale, scan.volume
         levels, sign = values.astype(np.float32), -1 if volume.inverted else 1
         if scale is Scale.WINDOW:
-            levels = scan.window_level.shades(levels, volume.inverted)
+            levels = scan.window_level.apply(levels, volume.inverted)
         elif scale is Scale.BRIGHTEST:
             low, high = np.percentile(sign * volume.sample().astype(np.float32), _BRIGHT_RANGE)
             levels = (sign * levels - low) / ((high - low) or 1)

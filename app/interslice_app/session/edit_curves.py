@@ -112,7 +112,7 @@ def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> 
     """Add a newly drawn curve to a structure, or say in the status bar why that cannot be done."""
     structure = session.editor.document.structures[label]
     try:
-        structure.check_pairs_with(plane, curve)
+        structure.check_can_add(plane, curve)
     except InputError as error:
         session.status.show(error.problem)
         return

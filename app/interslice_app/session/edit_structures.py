@@ -7,7 +7,7 @@ from typing import Any
 
 from interslice.masks.stack import interior_point
 from interslice.model.colours import default_colour
-from interslice.model.document import Document, spare_labels
+from interslice.model.document import Document, iter_free_labels
 from interslice.model.structure import Structure
 from interslice_app.session.session import Session
 
@@ -32,7 +32,7 @@ def _add_imported(session: Session, added: Document) -> None:
     if is_blank:
         document = Document(rulers=document.rulers)
     taken = {*document.structures, *added.structures}
-    spare = spare_labels(max(document.next_label, added.next_label), taken)
+    spare = iter_free_labels(max(document.next_label, added.next_label), taken)
     labels = {
         label: next(spare) if label < document.next_label else label for label in added.structures
     }
@@ -44,7 +44,7 @@ def _add_imported(session: Session, added: Document) -> None:
         )
     if is_on_disk:
         session.editor.saved = session.editor.saved._replace(work=document.work)
-    session.editor.commit("add structures", document, labels[added.drawn[-1].label])
+    session.editor.commit("add structures", document, labels[added.drawn_structures[-1].label])
     if session.editor.structure.keys:
         first = min(session.editor.structure.keys)
         session.view.go_to(first)
@@ -80,7 +80,9 @@ def delete(session: Session) -> None:
     """Delete the selected structure."""
     session.editor.commit(
         "delete structure",
-        session.editor.document.without(session.editor.structure.label).with_blank(),
+        session.editor.document.without_structure(
+            session.editor.structure.label
+        ).with_blank_structure(),
     )
 
 
@@ -111,7 +113,10 @@ def relabel(session: Session, label: int) -> None:
     if holder is None:
         old = session.editor.structure.label
         session.editor.commit(
-            "change label", session.editor.document.relabelled(old, label), label, {label: old}
+            "change label",
+            session.editor.document.with_label_changed(old, label),
+            label,
+            {label: old},
         )
     elif holder is not session.editor.structure:
         session.status.show(f"Label {label} belongs to {holder.name}.")

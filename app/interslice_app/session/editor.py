@@ -74,7 +74,7 @@ class Editor:
     def check_editable(self, label: int) -> bool:
         """Return whether a structure can be edited. If not, say why before a gesture is wasted."""
         structure = self.document.structures[label]
-        if locked := self.document.lock_on(structure):
+        if locked := self.document.find_blocking_lock(structure):
             self._explain_lock(locked)
         elif not structure.is_visible:
             self._status.show(f"{structure.name} is hidden. Click its eye to show it.")
@@ -92,7 +92,7 @@ class Editor:
         `action` names the new undo step. With None, the edit continues the last step. `select` is
         the label to select afterwards, and `old_labels` maps each changed label to its old one.
         """
-        if locked := self.document.lock_against(document):
+        if locked := self.document.find_violated_lock(document):
             self._explain_lock(locked)
             return False
         if action:

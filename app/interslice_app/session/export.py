@@ -16,7 +16,7 @@ from interslice.io.registry import Ability, FileFormat
 from interslice.masks.morphology import keep_largest_island
 from interslice.masks.stack import StructureMask
 from interslice.measure.statistics import measure_structure
-from interslice.model.curve_json import from_json, to_json
+from interslice.model.curve_json import curves_from_json, curves_to_json
 from interslice.model.derived import derive_masks
 from interslice.model.document import Document
 from interslice.segmentation import make_segments
@@ -64,7 +64,7 @@ def plan_export(request: ExportRequest, path: Path, document: Document, scan: Vo
 
 def _collect_keys(document: Document, labels: Collection[int]) -> dict[int, StructureMask]:
     """Return the key slices of these structures as masks, with no filled slices."""
-    chosen = [structure for structure in document.drawn if structure.label in labels]
+    chosen = [structure for structure in document.drawn_structures if structure.label in labels]
     if any(structure.kind is not Kind.REGION for structure in chosen):
         raise OutputError("A label volume cannot hold sheets or tracks as keys. Export the curves.")
     return {structure.label: StructureMask(structure.keys, {}) for structure in chosen}
@@ -72,11 +72,11 @@ def _collect_keys(document: Document, labels: Collection[int]) -> dict[int, Stru
 
 def write_curves(path: Path, document: Document, scan: Volume) -> None:
     """Write a curve file, but only one that could be read again."""
-    content = to_json(document, scan.grid).encode("utf-8", "replace")
+    content = curves_to_json(document, scan.grid).encode("utf-8", "replace")
     if len(content) > MAX_JSON_BYTES:
         raise OutputError(f"{path}: This is too much for a curve file. Export the mask instead.")
     try:
-        from_json(json.loads(content), scan.grid)
+        curves_from_json(json.loads(content), scan.grid)
     except InputError as error:
         raise OutputError(
             f"{path}: A curve file cannot hold this. {error.problem} Save a project instead."

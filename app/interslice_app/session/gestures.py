@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from interslice._typing import Point
 from interslice.curves.spline import Kind
-from interslice.io.project.arrays import plane_of, points_of
+from interslice.io.project.arrays import parse_points, parse_slice
 from interslice.io.project.project_file import Project
 from interslice.masks.stack import SliceIndex
 from interslice_app.session.preferences import Preferences
@@ -41,7 +41,11 @@ class Sketch(NamedTuple):
         saved = Preferences(fields)
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             label = document.structures[fields["label"]].label
-            kind, plane, points = Kind(fields["kind"]), plane_of(fields, grid), points_of(fields)
+            kind, plane, points = (
+                Kind(fields["kind"]),
+                parse_slice(fields, grid),
+                parse_points(fields),
+            )
             x, y = (saved.get_part("scale").get_number(name, 1, *_SCALES) for name in "xy")
             flags = (saved.get(name, False) for name in ("by_clicks", "subtract", "snaps"))
             return Sketch(label, kind, plane, points, (x, y), *flags) if points else None

@@ -7,7 +7,7 @@ from functools import partial
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
-from interslice.masks.stack import MaskStack, reslice, voxel_count
+from interslice.masks.stack import MaskStack, count_voxels, reslice
 from interslice.model.document import Document
 from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
@@ -121,7 +121,9 @@ class OperationQueue:
         queued = self._waiting[0]
         operation = self._update_labels(queued)
         document = extract_part(self._editor.document, operation.labels)
-        if not {structure.label for structure in document.drawn}.issuperset(operation.labels):
+        if not {structure.label for structure in document.drawn_structures}.issuperset(
+            operation.labels
+        ):
             self._waiting.popleft()
             self._status.show("Nothing was changed, because the structure is empty.")
         elif document.is_complete:
@@ -167,10 +169,10 @@ class OperationQueue:
         else:
             note = " Its curves are voxels now; K makes curves again." if structure.curves else ""
             # The parts of a cut are each other's remainder, so none can change by itself.
-            for member in document.group(structure):
+            for member in document.cut_group(structure):
                 voxels = _get_axial_masks(start, member.label)
-                document = document.with_structure(member.as_voxels(voxels))
-        document = document.with_structure(structure.as_voxels(after))
+                document = document.with_structure(member.with_only_voxels(voxels))
+        document = document.with_structure(structure.with_only_voxels(after))
         latest = [waiting for waiting in self._waiting if waiting.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
         select = None if self._editor.get_gesture() else structure.label
@@ -178,7 +180,7 @@ class OperationQueue:
             for queued in latest:
                 queued.step = self._editor.history.step
             old_volume, new_volume = (
-                format_number(self._grid.millilitres(voxel_count(masks))) for masks in result
+                format_number(self._grid.millilitres(count_voxels(masks))) for masks in result
             )
             self._status.show(f"{structure.name}: {new_volume} mL, from {old_volume} mL.{note}")
 

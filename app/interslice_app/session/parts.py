@@ -13,7 +13,7 @@ def extract_part(document: Document, labels: Iterable[int]) -> Document:
         member.label
         for label in labels
         if label in structures
-        for member in document.group(structures[label])
+        for member in document.cut_group(structures[label])
     }
     return replace(
         document,

@@ -71,7 +71,7 @@ def open_project(path: Path, image: Path | None = None) -> Steps[OpenedProject]:
     stamp, saved = read_file_stamp(path), project_file.read_project(path)
     match = yield from saved.image.search(saved.grid, image)
     scan = None if match.volume is None else Scan(match.volume)
-    return OpenedProject(path.absolute(), stamp, saved, scan, match.fault, image)
+    return OpenedProject(path.absolute(), stamp, saved, scan, match.problem, image)
 
 
 def read_file_stamp(path: Path) -> object:

@@ -26,7 +26,7 @@ def _store_sample(volume: Volume, name: str) -> Scan:
 
     The name holds a checksum, so the file stays as it is if a later version draws another sample.
     """
-    path = get_samples_folder() / f"{name}-{ImageLink.of(volume).checksum[:8]}.nii"
+    path = get_samples_folder() / f"{name}-{ImageLink.from_volume(volume).checksum[:8]}.nii"
     with suppress(OSError, OutputError):  # The sample can be tried without it.
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

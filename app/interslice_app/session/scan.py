@@ -28,7 +28,7 @@ class Scan:
     @cached_property
     def link(self) -> ImageLink:
         """How a project refers to the image. This reads every voxel, so avoid the GUI thread."""
-        return ImageLink.of(self.volume)
+        return ImageLink.from_volume(self.volume)
 
 
 def get_samples_folder() -> Path:

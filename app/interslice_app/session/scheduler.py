@@ -250,7 +250,7 @@ class ComputeScheduler:
         self.change_device(self._device.preference, can_go_on)
         if can_go_on and name:
             self.lost_devices.append(name)
-            log.record(error)
+            log.log_error(error)
         else:
             self._on_error(error)
 
@@ -318,7 +318,7 @@ class ComputeScheduler:
             return
         label, filled = result
         document = self._history.document
-        structure = document.structures[label].with_slices([filled])
+        structure = document.structures[label].with_filled_slices([filled])
         self._history.amend(document.with_structure(structure))
         self._filling = self._filling._replace(done=self._filling.done + 1)
 
@@ -342,5 +342,5 @@ def _find_seeds(structure: Structure) -> set[_Seed]:
             if plane in structure.keys:
                 is_region = structure.kind is Kind.REGION
                 key = structure.keys[plane] if is_region else structure.curves[plane][0]
-                seeds.add(_Seed(plane, key, direction, structure.settings))
+                seeds.add(_Seed(plane, key, direction, structure.fill_options))
     return seeds

@@ -38,7 +38,9 @@ class Session:
         self.folder = scan.path.parent if scan.path else Path.cwd()
         self.changes = changes = Changes(wake)
         self.status = status = Status(changes)
-        self.editor = editor = Editor((document or Document()).with_blank(), status, self._follow)
+        self.editor = editor = Editor(
+            (document or Document()).with_blank_structure(), status, self._follow
+        )
         self.view = view = ViewState(scan, editor.structure, changes, status)
         self.scheduler = ComputeScheduler(
             scan.volume, device, editor, view, self._fail, self._leave_device, wake
@@ -53,7 +55,7 @@ class Session:
     @property
     def visible_structures(self) -> list[Structure]:
         """The structures that have voxels on screen, the mode's previews included."""
-        drawn = self.editor.document.drawn
+        drawn = self.editor.document.drawn_structures
         return [structure for structure in drawn if structure.is_visible] + self.mode.previews
 
     @property

@@ -20,8 +20,8 @@ from interslice.vessels.icm import IcmSolver, VesselResult
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import range_from_seed
-from interslice.vessels.tree_selection import TreeSelection, select_trees, tree_near
+from interslice.vessels.seed_range import learn_intensity_range
+from interslice.vessels.tree_selection import TreeSelection, find_nearest_tree, select_trees
 from interslice_app.session.mode import Mode
 from interslice_app.session.parts import extract_part
 from interslice_app.session.scheduler import AFTER_FILLS
@@ -147,7 +147,7 @@ class VesselSearch(Mode):
         """Bring the result up to date. Where bone would outshine the vessels, wait for a click."""
         self._cancel()
         request = self.request
-        is_guided = request.mask or request.options.names_its_vessels
+        is_guided = request.mask or request.options.has_hint
         self.wants_example = self._shows_bone and not is_guided
         self._is_due = not self.wants_example
         self._status.clear()
@@ -201,7 +201,7 @@ class VesselSearch(Mode):
     def learn_from(self, voxel: Voxel) -> None:
         """Look for what is as bright as this voxel, and keep its tree."""
         try:
-            wanted = range_from_seed(self._volume, voxel, self.request.options.dark)
+            wanted = learn_intensity_range(self._volume, voxel, self.request.options.dark)
         except InputError as error:
             self._status.show(error.problem)
             return
@@ -213,7 +213,7 @@ class VesselSearch(Mode):
         """Keep or remove the tree at a voxel."""
         if not self._final:
             return
-        if tree_near(self._final, voxel, self._volume.shape) is None:
+        if find_nearest_tree(self._final, voxel, self._volume.shape) is None:
             self._status.show("No vessel was found there. A higher sensitivity finds fainter ones.")
             return
         self.choices.append(TreeSelection(voxel, keeps))
@@ -227,7 +227,7 @@ class VesselSearch(Mode):
     def _choose_target(self) -> Structure:
         """Return the structure that will take the vessels: the selected one, if it is unused."""
         target = self._editor.structure
-        if target.curves or target.voxels or target.imported or not target.is_editable:
+        if target.curves or target.voxels or target.provenance or not target.is_editable:
             target = self._editor.document.blank_structure()
         is_unnamed = target.name == default_name(target.label)
         return replace(target, name="Vessels") if is_unnamed else target

@@ -113,7 +113,7 @@ class WireDraft(Draft):
     def begin(session: Session, start: Pointer) -> "WireDraft":
         """Begin a wire. It follows the edges on screen, so the contrast says which ones count."""
         pixels = start.plane.axis.slices(session.scan.volume.voxels)[start.plane.slice]
-        wire = LiveWire(np.clip(session.view.window_level.shades(pixels.astype(np.float32)), 0, 1))
+        wire = LiveWire(np.clip(session.view.window_level.apply(pixels.astype(np.float32)), 0, 1))
         return WireDraft(
             session.editor.structure.label, Kind.REGION, start, [start.point], wire=wire
         )
@@ -126,7 +126,7 @@ class WireDraft(Draft):
             if distance > _ANCHOR_PIXELS or point is points[-1]:
                 kept.append(point)
         radius = max(_SNAP_PIXELS / max(scale), _MIN_SNAP)
-        return [self.wire.snapped(point, radius) for point in kept]
+        return [self.wire.snap(point, radius) for point in kept]
 
     def make_line(self, *ahead: Point) -> Float64Array:
         """Return the wire so far, carried on to the points `ahead`, where the mouse is."""

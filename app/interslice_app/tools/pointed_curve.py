@@ -6,7 +6,7 @@ from interslice.curves.polyline import SAMPLES_PER_SPAN
 from interslice.curves.spline import Curve
 from interslice.masks.stack import SliceIndex
 from interslice.model.structure import Structure
-from interslice_app.display.number_format import index_text
+from interslice_app.display.number_format import format_index
 from interslice_app.session import edit_curves
 from interslice_app.session.editor import Editor
 from interslice_app.session.session import Session
@@ -35,7 +35,7 @@ def delete_pointed_curve(session: Session, plane: SliceIndex, pointer: Pointer |
     structure, index = (pointer and _find_curve(editor, pointer)) or (editor.structure, None)
     curves = structure.curves.get(plane, ())
     if not curves:
-        session.status.show(f"{structure.name} has no curve on slice {index_text(*plane)}.")
+        session.status.show(f"{structure.name} has no curve on slice {format_index(*plane)}.")
     elif editor.check_editable(structure.label):
         kept = () if index is None else curves[:index] + curves[index + 1 :]
         kept = () if all(curve.hole for curve in kept) else kept
@@ -44,7 +44,7 @@ def delete_pointed_curve(session: Session, plane: SliceIndex, pointer: Pointer |
 
 def _find_curve(editor: Editor, pointer: Pointer) -> tuple[Structure, int] | None:
     """Return the curve under the mouse: the selected structure's, or else the one on top."""
-    for structure in editor.structure, *reversed(editor.document.drawn):
+    for structure in editor.structure, *reversed(editor.document.drawn_structures):
         span = find_span(structure.curves.get(pointer.plane, ()), pointer, GRAB_PIXELS)
         if span and structure.is_visible:
             return structure, span[0]

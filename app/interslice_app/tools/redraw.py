@@ -33,10 +33,12 @@ def redraw_part(session: Session, draft: Draft) -> bool:
     if curves := splice_stroke(drawn, stroke, (x, y), draft.tolerance):
         edit_curves.set_curves(session, draft.label, plane, curves, "redraw part of curve")
     elif draft.kind is Kind.REGION:
-        curves = splice_stroke(mask_to_curves(SliceMask.of(shown)), stroke, (x, y), draft.tolerance)
+        curves = splice_stroke(
+            mask_to_curves(SliceMask.from_pixels(shown)), stroke, (x, y), draft.tolerance
+        )
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
-            pixels = wanted.within(Box.whole(shown.shape))
+            pixels = wanted.pixels_in(Box.whole(shown.shape))
             edit_curves.commit_structure(
                 session, "redraw part of outline", replace_section(structure, plane, pixels, grid)
             )

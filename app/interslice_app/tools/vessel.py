@@ -92,7 +92,7 @@ class VesselTool(Tool):
 
     def _choose_tree(self, voxel: Voxel, reverses: bool) -> None:
         search = self._search
-        if not (search and self.session.grid.holds(voxel)):
+        if not (search and self.session.grid.contains(voxel)):
             return
         if search.wants_example:
             search.learn_from(voxel)

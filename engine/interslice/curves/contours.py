@@ -20,7 +20,7 @@ _FIRST_EDGES = np.array(
 _SECOND_EDGES = {6: np.array([_S, _E]), 9: np.array([_W, _S])}
 
 
-def zero_contours(field: Float32Array) -> list[Float64Array]:
+def trace_zero_contours(field: Float32Array) -> list[Float64Array]:
     """Trace the outlines of `field < 0`, closed along the image's edge.
 
     The outline of a hole has a negative signed area.
@@ -30,7 +30,7 @@ def zero_contours(field: Float32Array) -> list[Float64Array]:
     return [line[:-1, ::-1] - 1 for line in find_contours(padded, 0, positive_orientation="high")]
 
 
-def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array]:
+def find_zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array]:
     """Return, for each of a stack of fields, the points where it crosses zero between two pixels.
 
     They lie on its outlines in no order, and are much quicker to find than the outlines are.
@@ -48,15 +48,15 @@ def zero_crossings(fields: Float32Array, inside: BoolArray) -> list[Float64Array
     return [points[start:end] for start, end in pairwise(ends)]
 
 
-def mask_outlines(mask: SliceMask) -> list[Float64Array]:
+def trace_outlines(mask: SliceMask) -> list[Float64Array]:
     """Trace the outlines of a mask, half way between the centres of set and unset pixels."""
     if not mask.area:
         return []
     field = np.where(mask.pixels(), np.float32(-1), np.float32(1))
-    return [line + np.array([mask.box.left, mask.box.top]) for line in zero_contours(field)]
+    return [line + np.array([mask.box.left, mask.box.top]) for line in trace_zero_contours(field)]
 
 
-def outline_edges(mask: SliceMask) -> Float64Array:
+def find_outline_segments(mask: SliceMask) -> Float64Array:
     """Return the line segments of a mask's outlines in no order, as [segment, end] of (x, y)."""
     height, width = mask.box.shape
     pitch = width + 2

@@ -10,7 +10,7 @@ from interslice.masks.slice_mask import SliceMask
 _STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
 
-def edge_outlines(mask: SliceMask) -> list[Float64Array]:
+def trace_pixel_edges(mask: SliceMask) -> list[Float64Array]:
     """Trace one polygon of (x, y) corners for each island, along the edges of its pixels.
 
     A slit of no width leads to each hole, as in a DICOM keyhole contour. Readers disagree on

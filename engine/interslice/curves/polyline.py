@@ -1,6 +1,7 @@
 """Polylines, which are open or closed arrays of (x, y) points."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ SAMPLES_PER_SPAN = 12
 _MAX_DTW_POINTS = 400  # A longer line is subsampled, since the work grows with the square.
 
 
-def spline(points: Float64Array, closed: bool) -> Float64Array:
+def sample_spline(points: Float64Array, closed: bool) -> Float64Array:
     """Sample a centripetal Catmull-Rom spline through the points, as a polyline.
 
     With this kind of spline, moving a point bends only its neighbourhood, and never makes a loop.
@@ -22,7 +23,7 @@ def spline(points: Float64Array, closed: bool) -> Float64Array:
         return points
     if not closed:
         mirrored = np.vstack([2 * points[0] - points[1], points, 2 * points[-1] - points[-2]])
-        return spline(mirrored, True)[SAMPLES_PER_SPAN : len(points) * SAMPLES_PER_SPAN + 1]
+        return sample_spline(mirrored, True)[SAMPLES_PER_SPAN : len(points) * SAMPLES_PER_SPAN + 1]
     chords = np.roll(points, -1, axis=0) - points
     spans = np.maximum(np.linalg.norm(chords, axis=1, keepdims=True), 1e-9) ** 0.5
     slopes, before = chords / spans, np.roll(spans, 1, axis=0)
@@ -95,3 +96,14 @@ def _find_warping_path(totals: Float64Array) -> NDArray[np.intp]:
         a, b = min(steps, key=totals.__getitem__)
         pairs.append((a, b))
     return np.array(pairs[::-1])
+
+
+def sort_outer_first(polygons: Iterable[Float64Array]) -> list[Float64Array]:
+    """Sort polygons from large to small, so that each comes after those that enclose it."""
+    return sorted(polygons, key=lambda line: -abs(signed_area(line)))
+
+
+def signed_area(polygon: Float64Array) -> float:
+    """Return the area of a polygon, which is positive if it turns from x toward y."""
+    x, y = polygon.T
+    return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)

@@ -26,7 +26,7 @@ def rasterise(curves: Sequence[Curve], shape: tuple[int, int]) -> SliceMask:
             continue
         roi, inside = polygon_roi(curve.outline, pixels)
         roi[inside] = not curve.hole
-    return SliceMask.of(pixels)
+    return SliceMask.from_pixels(pixels)
 
 
 def polygon_roi(

@@ -10,7 +10,12 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from interslice._typing import Float64Array, Point
-from interslice.curves.polyline import resample_by_arclength, spline
+from interslice.curves.polyline import (
+    resample_by_arclength,
+    sample_spline,
+    signed_area,
+    sort_outer_first,
+)
 
 _SMOOTHING_SIGMA = 1.5  # In multiples of a fit's tolerance.
 
@@ -55,7 +60,7 @@ class Curve:
     @cached_property
     def outline(self) -> Float64Array:
         """The spline as a polyline."""
-        return spline(np.array(self.points, float), self.closed)
+        return sample_spline(np.array(self.points, float), self.closed)
 
     @staticmethod
     def fit(
@@ -76,7 +81,9 @@ class Curve:
             trace[[0, -1]] = line[[0, -1]]
             chosen = np.unique([0, len(trace) - 1])
         while True:
-            fitted = resample_by_arclength(spline(trace[chosen], closed), tolerance / 2, closed)
+            fitted = resample_by_arclength(
+                sample_spline(trace[chosen], closed), tolerance / 2, closed
+            )
             errors = np.asarray(KDTree(fitted).query(trace)[0])
             errors[chosen] = 0
             spans = zip(chosen, np.split(errors, chosen[1:]), strict=True)
@@ -94,14 +101,3 @@ def fit_outlines(outlines: Iterable[Float64Array], tolerance: float) -> tuple[Cu
     return tuple(
         Curve.fit(line, tolerance, signed_area(line) < 0) for line in sort_outer_first(outlines)
     )
-
-
-def sort_outer_first(polygons: Iterable[Float64Array]) -> list[Float64Array]:
-    """Sort polygons from large to small, so that each comes after those that enclose it."""
-    return sorted(polygons, key=lambda line: -abs(signed_area(line)))
-
-
-def signed_area(polygon: Float64Array) -> float:
-    """Return the area of a polygon, which is positive if it turns from x toward y."""
-    x, y = polygon.T
-    return float((x * np.roll(y, -1) - y * np.roll(x, -1)).sum() / 2)

@@ -31,7 +31,7 @@ class LiveWire:
         self._snapped: dict[tuple[Point, float], Point] = {}
         self._legs: dict[tuple[Point, Point], Float64Array] = {}
 
-    def snapped(self, point: Point, radius: float) -> Point:
+    def snap(self, point: Point, radius: float) -> Point:
         """Return the nearest strong edge within about `radius` pixels, or else the point itself."""
         if (point, radius) not in self._snapped:
             self._snapped[point, radius] = self._find_edge_near(point, radius)

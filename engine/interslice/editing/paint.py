@@ -12,7 +12,7 @@ from interslice.curves.spline import Curve
 from interslice.editing.vectorise import mask_to_curves
 from interslice.image.grid import Axis, Grid
 from interslice.masks.sections import read_section, subtract
-from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, reslice, union
 from interslice.model.structure import Structure
 
@@ -43,7 +43,10 @@ def replace_section(
     shown = read_section(structure.masks, grid, plane)
     if np.array_equal(shown, pixels):
         return structure
-    added, erased = {plane: SliceMask.of(pixels & ~shown)}, {plane: SliceMask.of(shown & ~pixels)}
+    added, erased = (
+        {plane: SliceMask.from_pixels(pixels & ~shown)},
+        {plane: SliceMask.from_pixels(shown & ~pixels)},
+    )
     from_curves = read_section({**structure.fills, **structure.keys}, grid, plane)
     voxels = subtract(structure.voxels, erased, grid)
     if structure.voxels and not (from_curves.any() or plane in structure.filled):
@@ -62,7 +65,7 @@ def _make_keys(
 ) -> MaskStack:
     """Return the new and changed keys that hold an edit of `plane`. A wiped key is empty."""
     from_curves = {**structure.fills, **structure.keys}
-    section = {plane: SliceMask.of(read_section(from_curves, grid, plane))}
+    section = {plane: SliceMask.from_pixels(read_section(from_curves, grid, plane))}
     edited = union(subtract(section, erased, grid), added)
     has_parallel_keys = any(key.axis is plane.axis and key != plane for key in structure.keys)
     other_axes = [key.axis for key in structure.keys if key.axis is not plane.axis]
@@ -71,13 +74,13 @@ def _make_keys(
     else:
         # Keys in a second view would be filled between, and swell the structure far from the
         # brush. So the slices that the stroke crosses become the keys.
-        keys = {plane: EMPTY} if plane in structure.keys else {}
+        keys = {plane: EMPTY_MASK} if plane in structure.keys else {}
         candidates, gains = from_curves, dict(reslice(mode(other_axes), added))
     # Where keys cross, inside wins, so they all must lose what is erased.
     before = {at: key for at, key in candidates.items() if at.axis is not plane.axis and key.area}
     after = union(subtract(before, erased, grid), gains)
     changed = (at for at in {**before, **after} if after.get(at) is not before.get(at))
-    return {**keys, **{at: after.get(at, EMPTY) for at in changed}}
+    return {**keys, **{at: after.get(at, EMPTY_MASK) for at in changed}}
 
 
 def _make_curves(

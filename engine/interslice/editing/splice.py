@@ -11,9 +11,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from interslice._typing import BoolArray, Float64Array, Point
-from interslice.curves.polyline import SAMPLES_PER_SPAN, arc_lengths, resample_by_arclength
+from interslice.curves.polyline import (
+    SAMPLES_PER_SPAN,
+    arc_lengths,
+    resample_by_arclength,
+    signed_area,
+)
 from interslice.curves.rasterise import polygon_roi
-from interslice.curves.spline import Curve, signed_area
+from interslice.curves.spline import Curve
 
 _MAX_LOOP_GAP = 0.15  # Between the ends of a closed stroke, as a fraction of its length.
 _MIN_SPLICED_FRACTION = 0.4  # Of a stroke, the least that must lie between its joints.

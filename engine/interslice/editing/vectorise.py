@@ -8,10 +8,10 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from interslice._typing import Float64Array
-from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import spline
+from interslice.curves.contours import trace_outlines
+from interslice.curves.polyline import sample_spline, signed_area, sort_outer_first
 from interslice.curves.rasterise import fill_polygon
-from interslice.curves.spline import Curve, signed_area, sort_outer_first
+from interslice.curves.spline import Curve
 from interslice.errors import InputError
 from interslice.image.grid import Axis
 from interslice.masks.slice_mask import SliceMask
@@ -49,7 +49,7 @@ def mask_to_curves(mask: SliceMask) -> tuple[Curve, ...]:
     """Return curves of few points that rasterise to exactly this mask."""
     return tuple(
         Curve(tuple((x, y) for x, y in _choose_points(line).tolist()), hole=signed_area(line) < 0)
-        for line in sort_outer_first(mask_outlines(mask))
+        for line in sort_outer_first(trace_outlines(mask))
     )
 
 
@@ -62,7 +62,7 @@ def _choose_points(line: Float64Array) -> Float64Array:
     chosen = np.unique(np.arange(count) * len(line) // count)
     smoothed = _smooth_outline(line)
     while len(chosen) <= MAX_POINTS:
-        enclosed = fill_polygon(spline(smoothed[chosen], True) - low, width, height)
+        enclosed = fill_polygon(sample_spline(smoothed[chosen], True) - low, width, height)
         wrong_pixels = np.argwhere(enclosed != target)
         if not len(wrong_pixels):
             return np.array(smoothed[chosen])

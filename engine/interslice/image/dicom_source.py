@@ -39,7 +39,7 @@ class DicomSeries:
 
     def heights(self, grid: Grid) -> Float64Array:
         """Return each slice's k on the volume's grid, which is fractional if that was resampled."""
-        return np.array(grid.from_space(self.corners)[:, 2])
+        return np.array(grid.from_ras(self.corners)[:, 2])
 
     def is_resampled_on(self, grid: Grid) -> bool:
         """Return whether the slices of the volume's grid differ from those of the series."""

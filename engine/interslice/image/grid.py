@@ -39,7 +39,7 @@ class Axis(StrEnum):
     K = "k"
 
     @staticmethod
-    def named(name: object) -> "Axis":
+    def from_name(name: object) -> "Axis":
         """Return the axis of this name, or raise `InputError`."""
         return check_choice("axis", name, Axis)
 
@@ -132,12 +132,12 @@ class Grid:
                 return True
         return False
 
-    def to_space(self, points: Float64Array) -> Float64Array:
+    def to_ras(self, points: Float64Array) -> Float64Array:
         """Turn ``(i, j, k)`` points into RAS millimetres."""
         positions: Float64Array = apply_affine(self.affine, points)
         return positions
 
-    def from_space(self, positions: Float64Array) -> Float64Array:
+    def from_ras(self, positions: Float64Array) -> Float64Array:
         """Turn positions in RAS millimetres into ``(i, j, k)`` points, which are not rounded."""
         points: Float64Array = apply_affine(np.linalg.inv(self.affine), positions)
         return points
@@ -153,7 +153,7 @@ class Grid:
     def __repr__(self) -> str:
         return f"<Grid: shape {self.shape}, {self.describe_spacing()}>"
 
-    def holds(self, voxel: Voxel) -> bool:
+    def contains(self, voxel: Voxel) -> bool:
         """Return whether the voxel ``(i, j, k)`` lies within the grid."""
         return all(0 <= index < size for index, size in zip(voxel[::-1], self.shape, strict=True))
 

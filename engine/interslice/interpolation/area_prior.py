@@ -29,7 +29,7 @@ def compute_area_prior(
     gap: RegionGap, space: Workspace, parameters: AreaParameters
 ) -> Float64Array:
     """Return the areas on a parabola through the keys', bent as the neighbouring keys suggest."""
-    linear, bend = interpolate_areas(gap, space), gap.bend / math.prod(space.lattice.step)
+    linear, bend = interpolate_areas(gap, space), gap.area_curvature / math.prod(space.lattice.step)
     bulge = min(-bend, parameters.max_bulge * _ball_bend(space)) * _parabola(gap)
     return np.maximum(linear + bulge, parameters.min_fraction * linear)
 
@@ -49,9 +49,11 @@ def compute_cap_correction(
     ball = interpolate_areas(gap, space) + _ball_bend(space) * _parabola(gap)
     prior = compute_area_prior(gap, space, parameters)
     correction = parameters.cap_gain * ((1 - t) * start + t * end) * np.log(ball / prior)
-    if any(gap.beyond):
+    if any(gap.outer_areas):
         # A key from the structure's middle shows how wide it gets: a tube's tip is no ball's cap.
-        largest = max(gap.start.area, gap.end.area, *gap.beyond) / math.prod(space.lattice.step)
+        largest = max(gap.start.area, gap.end.area, *gap.outer_areas) / math.prod(
+            space.lattice.step
+        )
         correction = np.minimum(correction, np.log(parameters.max_swelling * largest / prior))
     return np.array(np.maximum(correction, 0))
 
@@ -77,9 +79,9 @@ def _cap_probability(
 ) -> float:
     """The probability that the gap's first (0) or last (1) key is a cap."""
     n, key = list(gap.keys.items())[side]
-    if (gap.beyond[side] and key.area) or n in (0, space.slice_count - 1):
+    if (gap.outer_areas[side] and key.area) or n in (0, space.slice_count - 1):
         return 0
-    largest = max(gap.start.area, gap.end.area, gap.beyond[1 - side])
+    largest = max(gap.start.area, gap.end.area, gap.outer_areas[1 - side])
     smallness = min(math.log(largest / max(key.area, 1)), parameters.max_smallness)
     evidence = (
         parameters.cap_if_fading * _measure_fading(space, n, parameters)

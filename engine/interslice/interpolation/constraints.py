@@ -27,7 +27,7 @@ def honour_crossing_keys(
     """Bend the outline of `mask` so that it agrees with each key along the line where they meet."""
     if not crossing:
         return mask
-    pixels = mask.within(Box.whole(grid.slice_shape(plane.axis)))
+    pixels = mask.pixels_in(Box.whole(grid.slice_shape(plane.axis)))
     drawn = []
     for key_plane, key in crossing:
         rows = _view_as_rows(pixels, plane.axis, key_plane.axis)
@@ -41,7 +41,7 @@ def honour_crossing_keys(
     # One key's correction may have reached another's line.
     for row, wanted in drawn:
         row[:] = wanted
-    return SliceMask.of(pixels)
+    return SliceMask.from_pixels(pixels)
 
 
 def _bend_outline(

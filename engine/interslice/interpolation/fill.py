@@ -13,9 +13,9 @@ from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.registration import Registration
 from interslice.io.inputs import ImageLike, as_volume, load_keys
-from interslice.masks.label_values import colour_labels
+from interslice.masks.label_values import name_colour_labels
 from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
-from interslice.model.curve_json import from_json
+from interslice.model.curve_json import curves_from_json
 from interslice.model.document import Document
 from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import FilledSlice
@@ -24,7 +24,7 @@ from interslice.progress import Progress, ProgressCallback, Steps, run_steps
 from interslice.segmentation import Segmentation
 from interslice_kernels.runtime import Runtime
 
-SHARED = "voxels belong to more than one structure, of which a label volume holds one."
+OVERLAP_NOTE = "voxels belong to more than one structure, of which a label volume holds one."
 """The end of the note about overlapping structures, which starts with their count."""
 
 _Keys = Volume | Mapping[str, Any]
@@ -100,7 +100,7 @@ def fill(
     options = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     image = as_volume(volume, keys)
     keys = load_keys(keys, image)
-    named_axis = None if axis is None else Axis.named(axis)
+    named_axis = None if axis is None else Axis.from_name(axis)
     structures = read_structures(keys, image.grid, named_axis, options)
 
     def fill_on(runtime: Runtime) -> Segmentation:
@@ -125,7 +125,7 @@ def read_structures(
 ) -> list[Structure]:
     """Return the structures that labels or curves hold, with their gaps and these options."""
     if isinstance(keys, Mapping):
-        structures = from_json(keys, grid, axis).drawn
+        structures = curves_from_json(keys, grid, axis).drawn_structures
     else:
         structures = _read_labels(keys, grid, axis)
     return [_apply_options(structure, options) for structure in structures]
@@ -149,14 +149,15 @@ def fill_structures(
                 done += 1
             yield Progress("Filling", done, total) if filled else None
     by_label = {
-        structure.label: structure.with_slices(slices[structure.label]) for structure in structures
+        structure.label: structure.with_filled_slices(slices[structure.label])
+        for structure in structures
     }
     return Segmentation(Document(by_label), registration.volume.grid)
 
 
 def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]:
     """Make a structure of each label, with the name and the colour that its file gives it."""
-    styles = colour_labels(keys)
+    styles = name_colour_labels(keys)
     if isinstance(keys, Segmentation):
         styles = {
             label: (segment.name, segment.structure.colour)
@@ -169,7 +170,9 @@ def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]
 
 
 def _apply_options(structure: Structure, options: FillOptions) -> Structure:
-    structure = replace(structure, settings=replace(structure.settings, **options.given))
+    structure = replace(
+        structure, fill_options=replace(structure.fill_options, **options.explicit_values)
+    )
     structure.check_method()
     return structure.with_gaps()
 
@@ -184,4 +187,4 @@ def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:
     if is_flat or are_neighbours(masks):
         labels.order = SMALLEST
     if shared := count_shared_voxels([mask.masks for mask in masks]):
-        labels.notes += (f"{shared:,} {SHARED}",)
+        labels.notes += (f"{shared:,} {OVERLAP_NOTE}",)

@@ -71,7 +71,7 @@ def _find_regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
 
 def _get_drawn_masks(segment: Segment) -> MaskStack:
     """Return a segment's masks, without the slices to which an import has widened its contours."""
-    imported = segment.structure.imported
+    imported = segment.structure.provenance
     if not (imported and imported.keys and segment.is_unedited):
         return segment.masks
     masks = reslice(next(iter(imported.keys)).axis, segment.masks)

@@ -15,11 +15,11 @@ def fill_gap(
 ) -> FillSteps:
     """Yield each slice between a gap's keys, and None wherever the work can be paused before."""
     if isinstance(gap, LineGap):
-        if gap.settings.method_for(gap.curves[0].kind) is Method.SHAPE:
+        if gap.fill_options.method_for(gap.curves[0].kind) is Method.SHAPE:
             return fill_line_by_shape(gap, parameters)
         return fill_line_by_paths(registration, gap, parameters)
     assert isinstance(gap, RegionGap)
-    method = gap.settings.method_for(Kind.REGION)
+    method = gap.fill_options.method_for(Kind.REGION)
     if method is Method.SHAPE:
         return fill_region_by_shape(registration, gap, parameters)
     # A slice on which the structure has ended has no curve for paths to reach.

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from interslice._typing import Float32Array, Float64Array
-from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import match_dtw, orient_like, resample_by_arclength
+from interslice.curves.contours import trace_outlines
+from interslice.curves.polyline import match_dtw, orient_like, resample_by_arclength, signed_area
 from interslice.curves.rasterise import fill_polygon
-from interslice.curves.spline import Kind, signed_area
+from interslice.curves.spline import Kind
 from interslice.interpolation import tracing
 from interslice.interpolation.parameters import FillParameters, PathParameters, get_transition
 from interslice.interpolation.registration import Registration
@@ -54,7 +54,8 @@ def fill_region_by_paths(
     """Trace both keys' outlines through the gap, and blend them as signed distances."""
     space = Workspace(registration, gap.axis, gap.keys, gap.length, parameters.grid)
     start, end = (
-        [space.lattice.from_slice(line) for line in mask_outlines(key)] for key in gap.keys.values()
+        [space.lattice.from_slice(line) for line in trace_outlines(key)]
+        for key in gap.keys.values()
     )
     trace = yield from _trace(space, gap, start, end, Kind.REGION, parameters)
     for step, plane in enumerate(gap.planes, 1):
@@ -90,7 +91,7 @@ def _trace(
 ) -> Generator[None, None, _Trace]:
     """Stream the cost field from `start`, backtrack `end` through it, and move `start` forward."""
     route, closed, steps = range(gap.first, gap.last + 1), kind is Kind.REGION, []
-    transition = get_transition(gap.settings, Method.PATHS, parameters)
+    transition = get_transition(gap.fill_options, Method.PATHS, parameters)
     points = _sample_densely(start, closed)
     for step in tracing.stream_paths(space, route, points, kind, transition, parameters.paths):
         steps.append(step)

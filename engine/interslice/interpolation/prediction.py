@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float32Array, Float64Array
 from interslice.chunks import chunk_slices
-from interslice.curves.contours import zero_contours
-from interslice.curves.polyline import resample_by_arclength
+from interslice.curves.contours import trace_zero_contours
+from interslice.curves.polyline import resample_by_arclength, signed_area
 from interslice.curves.rasterise import rasterise
-from interslice.curves.spline import Curve, fit_outlines, signed_area
+from interslice.curves.spline import Curve, fit_outlines
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters, get_transition
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice
@@ -50,7 +50,7 @@ class Prediction:
     @cached_property
     def outlines(self) -> list[Float64Array]:
         """The predicted polygons in the slice's pixels, the largest first and without specks."""
-        lines = zero_contours(self.evidence)
+        lines = trace_zero_contours(self.evidence)
         lines.sort(key=lambda line: -abs(signed_area(line)))
         min_area = _SPECK_FRACTION * abs(signed_area(lines[0])) if lines else 0
         return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > min_area]
@@ -76,7 +76,10 @@ def predict(
     space = Workspace(registration, key.axis, {key.slice: mask}, parameters.prediction.slices, grid)
     runtime, shape, route = space.runtime, space.lattice.shape, _plan_route(space, key, direction)
     transition = get_transition(options, Method.REGIONS, parameters)
-    batch_size, sweep = min(_BATCH_SLICES, runtime.room(*shape) // FLOW_PLANES - 1), None
+    batch_size, sweep = (
+        min(_BATCH_SLICES, runtime.count_planes_per_buffer(*shape) // FLOW_PLANES - 1),
+        None,
+    )
     for batch in chunk_slices(len(route) - 1, batch_size):
         # Each batch starts on the slice where the one before ended.
         part = route[batch.start : batch.stop + 1]

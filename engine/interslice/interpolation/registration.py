@@ -42,7 +42,7 @@ class Registration:
         budget: int | None = None,
         parameters: RegistrationParameters = DEFAULT_PARAMETERS.registration,
     ) -> None:
-        self.runtime, self.volume, self.parameters = runtime.recycling(), volume, parameters
+        self.runtime, self.volume, self.parameters = runtime.with_memory_pool(), volume, parameters
         default = min(max(volume.voxels.nbytes, _MIN_BUDGET), _MAX_BUDGET)
         self._budget, self._bytes = default if budget is None else budget, 0
         self._cache: OrderedDict[SliceIndex, Flows] = OrderedDict()

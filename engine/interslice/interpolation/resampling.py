@@ -40,7 +40,7 @@ class Lattice:
 
 def choose_batch_size(runtime: Runtime, shape: Sequence[int]) -> int:
     """Return how many images of this shape to have on the device at once."""
-    return max(min(runtime.room(*shape), _BATCH_PIXELS // math.prod(shape)), 1)
+    return max(min(runtime.count_planes_per_buffer(*shape), _BATCH_PIXELS // math.prod(shape)), 1)
 
 
 class Resampler:

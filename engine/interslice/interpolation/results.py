@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from interslice._typing import Float32Array, Float64Array
 from interslice.chunks import chunk_slices
-from interslice.curves.contours import zero_crossings
+from interslice.curves.contours import find_zero_crossings
 from interslice.interpolation.constraints import honour_crossing_keys
 from interslice.interpolation.parameters import DoubtParameters, FillParameters
 from interslice.interpolation.resampling import choose_batch_size
@@ -37,8 +37,13 @@ def threshold_slices(
     for batch in chunk_slices(len(part), choose_batch_size(runtime, box.shape)):
         fields = runtime.download(space.to_box(scores, part[batch]))
         inside = fields < 0
-        for n, pixels, rim in zip(part[batch], inside, zero_crossings(fields, inside), strict=True):
-            plane, mask = SliceIndex(gap.axis, first + n), SliceMask.of(pixels, box.top, box.left)
+        for n, pixels, rim in zip(
+            part[batch], inside, find_zero_crossings(fields, inside), strict=True
+        ):
+            plane, mask = (
+                SliceIndex(gap.axis, first + n),
+                SliceMask.from_pixels(pixels, box.top, box.left),
+            )
             mask = honour_crossing_keys(
                 runtime, mask, plane, gap.crossing, space.grid, parameters.crossing
             )

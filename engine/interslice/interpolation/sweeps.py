@@ -38,9 +38,9 @@ def sweep_gap(
     `halo` is how many slices away the filters that follow will look.
     """
     runtime, shape = space.runtime, space.lattice.shape
-    transition = get_transition(gap.settings, Method.REGIONS, parameters)
+    transition = get_transition(gap.fill_options, Method.REGIONS, parameters)
     # The flows are the largest buffer.
-    capacity = min(runtime.room(*shape) // FLOW_PLANES, _MAX_SLAB_SLICES)
+    capacity = min(runtime.count_planes_per_buffer(*shape) // FLOW_PLANES, _MAX_SLAB_SLICES)
     parts = _split_evenly(gap.length + 1, capacity, halo)
     slices = [range(gap.first, gap.last + 1)[steps] for steps, _ in parts]
 

@@ -13,7 +13,12 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from interslice._typing import Float32Array, Float64Array
-from interslice.curves.polyline import arc_lengths, resample_by_arclength, resample_to_count, spline
+from interslice.curves.polyline import (
+    arc_lengths,
+    resample_by_arclength,
+    resample_to_count,
+    sample_spline,
+)
 from interslice.curves.spline import Kind
 from interslice.interpolation.parameters import PathParameters
 from interslice.interpolation.workspace import Workspace
@@ -122,5 +127,5 @@ def regularise(
     _, distinct = np.unique(arc_lengths(kept) // parameters.merge_distance, return_index=True)
     # Two points are kept even where all have merged, so that a curve stays a curve.
     knots = kept[[*distinct[: max(len(distinct) - 1, 1)], -1]]
-    line = resample_by_arclength(spline(knots, closed), 1, closed)
+    line = resample_by_arclength(sample_spline(knots, closed), 1, closed)
     return line if len(line) <= _MAX_POINTS else resample_to_count(line, _MAX_POINTS, closed)

@@ -11,7 +11,7 @@ from interslice.image.quantiles import quantiles
 from interslice.interpolation.parameters import GridParameters
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice, Resampler
-from interslice.masks.slice_mask import SliceMask, box_around
+from interslice.masks.slice_mask import SliceMask, bounding_box
 from interslice.masks.stack import SliceIndex
 from interslice_kernels.filters import Blur, compute_signed_distances, rescale
 from interslice_kernels.runtime import DeviceStack, Runtime
@@ -55,7 +55,7 @@ class Workspace:
         change = max(parameters.growth * size, parameters.drift * slices * grid.step(axis))
         margin = parameters.min_margin * min(dx, dy) + change
         margins = math.ceil(margin / dy), math.ceil(margin / dx)
-        self.box = box = box_around(keys.values()).grow(margins, slice_shape)
+        self.box = box = bounding_box(keys.values()).grow(margins, slice_shape)
         (rows, columns), corner = box.shape, (box.top, box.left)
         height, width = rows * dy, columns * dx
         by_grid = math.sqrt(height * width) / parameters.max_size
@@ -73,7 +73,7 @@ class Workspace:
         self._flow_gains = x_gain, y_gain
 
         drawn = {n: mask for n, mask in keys.items() if mask.area}
-        masks = [mask.within(box)[None] for mask in drawn.values()]
+        masks = [mask.pixels_in(box)[None] for mask in drawn.values()]
         fine = compute_signed_distances(runtime, masks, (dy / pixel, dx / pixel))
         self.keys = Resampler(runtime, crop, lattice)(fine)
         distances = runtime.download(self.keys, wait=False)

@@ -14,7 +14,7 @@ from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid
 from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 from interslice.masks.placement import resample_to_grid
-from interslice.masks.stack import MaskStack, to_array, voxel_count
+from interslice.masks.stack import MaskStack, count_voxels, to_array
 from interslice.model.document import Document
 from interslice.model.provenance import Provenance
 from interslice.model.structure import Structure, default_name
@@ -58,7 +58,7 @@ class SegmentationBuilder:
         check_structure_count(len(self.structures) + 1)
         channels = [min(max(round(channel), 0), 255) for channel in colour or ()]
         code = "#" + bytes(channels).hex() if len(channels) == 3 else ""
-        self.structures.append(Structure(label, name, code, voxels=masks, imported=imported))
+        self.structures.append(Structure(label, name, code, voxels=masks, provenance=imported))
 
     def place_array(self, box: Box, inside: BoolArray, source: Grid) -> MaskStack:
         """Put the voxels within a box of the grid `source` on this grid, resampling if need be."""
@@ -66,7 +66,7 @@ class SegmentationBuilder:
         self.is_resampled |= is_resampled
         self.is_clipped |= is_clipped
         if is_resampled and not is_clipped and (count := int(np.count_nonzero(inside))):
-            change = self.grid.millilitres(voxel_count(masks)) / source.millilitres(count) - 1
+            change = self.grid.millilitres(count_voxels(masks)) / source.millilitres(count) - 1
             self.volume_change = max(self.volume_change, change, key=abs)
         return masks
 

@@ -12,7 +12,7 @@ _DIGITS = 7
 Cell = str | float | None
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
+def format_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     """Format a table as CSV.
 
     Text is always quoted, so that a spreadsheet set to semicolons does not split a name.
@@ -21,13 +21,13 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+def encode_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     """Encode a table as CSV in UTF-8, with the byte order mark that Excel needs for accents."""
-    return csv_text(header, rows).encode("utf-8-sig")
+    return format_csv(header, rows).encode("utf-8-sig")
 
 
 def save_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], path: Path) -> None:
-    save_bytes(csv_bytes(header, rows), path)
+    save_bytes(encode_csv(header, rows), path)
 
 
 def _format_cell(cell: Cell) -> str:

@@ -25,11 +25,11 @@ def marking_names() -> Iterator[None]:
         _is_marking.reset(token)
 
 
-def with_names(message: str) -> str:
+def unmark_names(message: str) -> str:
     """Return a message with its file names, and without the marks around them."""
     return _MARKED.sub(r"\1", message)
 
 
-def without_names(message: str) -> str:
+def redact_names(message: str) -> str:
     """Return a message in which each marked name is replaced by "[a file]"."""
     return _MARKED.sub("[a file]", message)

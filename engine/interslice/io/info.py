@@ -137,7 +137,7 @@ class VolumeInfo(OnGrid):
             raise InputError(f"{self.path}: The image is constant: every voxel is {value:g}.")
         return volume
 
-    def middle_slice(self) -> NDArray[Any]:
+    def read_middle_slice(self) -> NDArray[Any]:
         """Read the middle slice along k, in grey, for a thumbnail."""
         with read_errors(self.path):
             pixels = self.read_middle() if self.read_middle else self.read()[self.shape[0] // 2]

@@ -22,9 +22,9 @@ from interslice.io.load import pick_volume
 from interslice.io.read_labels import (
     Image,
     as_segmentation,
+    find_structure_reader,
     load_volume_or_labels,
     read_labels,
-    reader_of_structures,
 )
 from interslice.segmentation import Segmentation
 
@@ -102,7 +102,7 @@ def as_labels(
     if isinstance(labels, str | os.PathLike):
         if pick is None and spacing is None:
             return read_labels(Path(labels), None)
-        if reader_of_structures(Path(labels)):
+        if find_structure_reader(Path(labels)):
             # Layers of structures are not volumes to pick from, but their grid can take a spacing.
             return read_labels(Path(labels), pick_volume(labels, 1, spacing))
     return as_segmentation(read_voxels(as_image(labels, pick, spacing)), None)
@@ -144,7 +144,7 @@ def load_labels(path: PathLike, image: ImageLike | None = None) -> Segmentation:
 
 
 def _is_curve_file(given: object) -> TypeGuard[PathLike]:
-    return isinstance(given, str | os.PathLike) and names.suffix_of(Path(given)) in names.JSON
+    return isinstance(given, str | os.PathLike) and names.known_suffix(Path(given)) in names.JSON
 
 
 def _find_grid(labels: Any) -> Grid | None:

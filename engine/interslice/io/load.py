@@ -117,7 +117,7 @@ def write_volume(volume: Volume, path: Path) -> None:
     """
     module = names.choose_output_format(path, Ability.WRITE_VOLUME).load_module()
     with atomic_write(path) as stream, quiet_libraries():
-        module.write_volume(volume, stream, names.suffix_of(path))
+        module.write_volume(volume, stream, names.known_suffix(path))
 
 
 def find_stacks(path: Path, members: list[Member]) -> list[VolumeInfo]:

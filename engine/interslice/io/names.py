@@ -12,7 +12,7 @@ JSON, CSV, PNG = (".json",), (".csv",), (".png",)
 """The suffixes of curve files and reports, of tables, and of screenshots."""
 
 
-def suffix_of(path: Path) -> str:
+def known_suffix(path: Path) -> str:
     """Return the suffix that says what a file holds, such as ".nii.gz", in lower case.
 
     It is "" for an unknown suffix, and for a zip, which could hold anything.
@@ -28,7 +28,7 @@ def path_for_label(path: Path, label: int) -> Path:
 
     It holds the label's number, so that a structure's name can never steer a path.
     """
-    split = len(path.name) - len(suffix_of(path))
+    split = len(path.name) - len(known_suffix(path))
     return path.with_name(f"{path.name[:split]}_label{label}{path.name[split:]}")
 
 
@@ -37,7 +37,7 @@ def check_target(path: Path, suffixes: Sequence[str] | None) -> None:
 
     Callers check this before any long work. With no `suffixes`, any name will do.
     """
-    if suffixes and suffix_of(path) not in suffixes:
+    if suffixes and known_suffix(path) not in suffixes:
         raise OutputError(f"{path}: The name must end in {' or '.join(suffixes)}.")
     if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises on some bad names)
         raise OutputError(f"{path}: The folder {path.parent} does not exist.")
@@ -53,7 +53,7 @@ def choose_output_format(path: Path, *abilities: registry.Ability) -> registry.F
     """
     check_target(path, registry.list_written_suffixes(*abilities))
     formats = (found for ability in abilities for found in registry.list_formats(ability))
-    return next(found for found in formats if suffix_of(path) in found.suffixes)
+    return next(found for found in formats if known_suffix(path) in found.suffixes)
 
 
 def is_among(path: Path, files: Iterable[Path]) -> bool:
@@ -62,7 +62,7 @@ def is_among(path: Path, files: Iterable[Path]) -> bool:
     return exists and any(file.exists() and path.samefile(file) for file in files)
 
 
-def check_is_no_input(path: Path, inputs: Iterable[Path]) -> None:
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
     """Raise `OutputError` if writing to `path` would replace one of the `inputs`."""
     if is_among(path, inputs):
         raise OutputError(f"{path}: That is an input. Choose another name for the output.")

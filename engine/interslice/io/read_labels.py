@@ -17,7 +17,7 @@ from interslice.io.info import NO_SPACING, VolumeInfo
 from interslice.io.project.image_link import same_geometry
 from interslice.io.project.project_file import Project, read_project
 from interslice.masks.label_regions import find_label_regions
-from interslice.masks.label_values import colour_labels, label_values
+from interslice.masks.label_values import name_colour_labels, recover_labels
 from interslice.masks.labelmap import SMALLEST
 from interslice.masks.stack import to_array
 from interslice.progress import run_steps
@@ -43,7 +43,7 @@ def load_volume_or_labels(path: Path, image: Image | None) -> Volume:
     """
     if is_project(path):
         return _read_project_labels(path, image)
-    if read := reader_of_structures(path):
+    if read := find_structure_reader(path):
         with read_errors(path):
             builder = read(image.grid, image.series) if image else read(None, None)
             return _build_segmentation(builder, (path, *builder.files))
@@ -70,7 +70,7 @@ def as_segmentation(labels: Volume, grid: Grid | None) -> Segmentation:
     return placed
 
 
-def reader_of_structures(path: Path) -> StructureReader | None:
+def find_structure_reader(path: Path) -> StructureReader | None:
     """Return the reader of a file that names its structures, or None if it is a plain image."""
     with read_errors(path):
         if not path.is_file():
@@ -91,12 +91,12 @@ def is_project(labels: object) -> TypeGuard[PathLike]:
     return registry.format_for_name(Path(labels)) is registry.PROJECT
 
 
-def project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
+def read_project_with_image(path: PathLike) -> tuple[Segmentation, Volume]:
     """Read a project's structures and its image, or raise `ImageRequiredError` if that is gone."""
     project = read_project(Path(path))
     match = run_steps(project.image.search(project.grid))
-    if match.fault or match.volume is None:
-        raise ImageRequiredError(f"{path}: {match.fault}")
+    if match.problem or match.volume is None:
+        raise ImageRequiredError(f"{path}: {match.problem}")
     return _place_project(project, Path(path), match.volume.grid), match.volume
 
 
@@ -130,8 +130,8 @@ def _separate_labels(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
     # Labels with no spacing of their own take the image's, so their note on that no longer holds.
     notes = [note for note in labels.notes if not (grid and note.startswith(NO_SPACING))]
     builder = SegmentationBuilder(grid or labels.grid, notes=notes)
-    named = colour_labels(labels)
-    for label, crop in find_label_regions(label_values(labels, "labels"), "labels").items():
+    named = name_colour_labels(labels)
+    for label, crop in find_label_regions(recover_labels(labels, "labels"), "labels").items():
         name, colour = named.get(label, ("", "#"))
         masks = builder.place_array(*crop(), labels.grid)
         builder.add(label, name, bytes.fromhex(colour[1:]), masks)

@@ -14,7 +14,7 @@ _BYTE_STEPS = 255
 _MIN_ROUNDING_ERROR, _MAX_ROUNDING_ERROR = 0.01, 0.4
 
 
-def label_values(volume: Volume, noun: str) -> NDArray[Any]:
+def recover_labels(volume: Volume, noun: str) -> NDArray[Any]:
     """Return the voxels as label numbers.
 
     Each colour gets a number, NaN becomes 0, and values that a scale factor has moved off whole
@@ -39,7 +39,7 @@ def label_values(volume: Volume, noun: str) -> NDArray[Any]:
     return np.rint(voxels) if 0 < error <= tolerance else voxels
 
 
-def colour_labels(volume: Volume) -> dict[int, tuple[str, str]]:
+def name_colour_labels(volume: Volume) -> dict[int, tuple[str, str]]:
     """Return a name and the colour, as #rrggbb, for each label of a colour-coded mask."""
     if not volume.colour_code:
         return {}

@@ -7,8 +7,8 @@ import numpy as np
 
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.masks.slice_mask import SliceMask, box_around
-from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, voxel_count
+from interslice.masks.slice_mask import SliceMask, bounding_box
+from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, count_voxels, reslice
 
 MAX_LABEL = 2**31 - 1
 """The highest number that a label can have."""
@@ -56,7 +56,7 @@ def are_neighbours(structures: Collection[StructureMask]) -> bool:
     overlaps = dict(_find_overlaps(stacks))
     return all(
         sum(masks[plane].count_shared(overlaps[plane]) for plane in masks.keys() & overlaps.keys())
-        <= _MAX_RIM_FRACTION * voxel_count(masks)
+        <= _MAX_RIM_FRACTION * count_voxels(masks)
         for masks in stacks
     )
 
@@ -70,9 +70,9 @@ def _find_overlaps(structures: list[MaskStack]) -> Iterator[tuple[SliceIndex, Sl
         for plane, mask in reslice(Axis.K, masks).items():
             by_slice[plane].append(mask)
     for plane, on_slice in by_slice.items():
-        box = box_around(on_slice)
+        box = bounding_box(on_slice)
         covered, shared = np.zeros((2, *box.shape), bool)
         for mask in on_slice:
-            shared |= covered & (pixels := mask.within(box))
+            shared |= covered & (pixels := mask.pixels_in(box))
             covered |= pixels
-        yield plane, SliceMask.of(shared, box.top, box.left)
+        yield plane, SliceMask.from_pixels(shared, box.top, box.left)

@@ -110,7 +110,7 @@ def filter_voxels(masks: MaskStack, is_kept: Callable[[Float64Array], BoolArray]
     for plane, mask in reslice(Axis.K, masks).items():
         pixels, corner = mask.pixels(), np.array([mask.box.left, mask.box.top], float)
         pixels[pixels] = is_kept(plane.to_voxel_points(np.argwhere(pixels)[:, ::-1] + corner))
-        kept[plane] = SliceMask.of(pixels, mask.box.top, mask.box.left)
+        kept[plane] = SliceMask.from_pixels(pixels, mask.box.top, mask.box.left)
     return reslice(Axis.K, kept)
 
 

@@ -17,7 +17,7 @@ from interslice.errors import InputError
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.masks.label_values import label_values
+from interslice.masks.label_values import recover_labels
 from interslice.masks.stack import MaskStack, from_array
 
 _ALIGNMENT_TOLERANCE = 0.25  # How far apart two voxel centres may be and still coincide, in voxels.
@@ -108,7 +108,7 @@ def place_exactly(labels: Volume, grid: Grid, noun: str) -> PlacedVoxels:
             f"The {noun} do not line up with the image's voxels: their spacing, direction or "
             "origin differs. Save them with the geometry of this image."
         )
-    placed = mapping.move(Box.whole(labels.shape), label_values(labels, noun))
+    placed = mapping.move(Box.whole(labels.shape), recover_labels(labels, noun))
     if placed.is_clipped:
         raise InputError(f"The {noun} reach outside the image. Were they drawn on another one?")
     return placed
@@ -127,7 +127,7 @@ def reorient_to_grid(labels: Volume, grid: Grid, noun: str) -> NDArray[Any]:
     return padded
 
 
-def shares_voxels(source: Grid, target: Grid) -> bool:
+def are_grids_aligned(source: Grid, target: Grid) -> bool:
     """Return whether their voxels coincide, though they may be flipped, transposed or cropped."""
     return GridMapping(source, target).is_aligned
 

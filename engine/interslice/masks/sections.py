@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, union
 
 _Crossed = tuple[int, int, int, int, int, bytes]
@@ -37,14 +37,14 @@ class SectionReader:
     def at(self, number: int) -> SliceMask:
         """Return the union of all the masks on this slice."""
         plane = SliceIndex(self._axis, number)
-        section = self.masks.get(plane, EMPTY)
+        section = self.masks.get(plane, EMPTY_MASK)
         for other, crossed in self._crossed.items():
             read_lines = _read_columns if self._axis is other.in_plane[0] else _read_rows
             first, start, lines = read_lines(crossed, number)
             if other is self._axis.in_plane[0]:
-                part = SliceMask.of(lines.T, start, first)
+                part = SliceMask.from_pixels(lines.T, start, first)
             else:
-                part = SliceMask.of(lines, first, start)
+                part = SliceMask.from_pixels(lines, first, start)
             section = union({plane: section}, {plane: part})[plane] if section.area else part
         return section
 
@@ -64,12 +64,12 @@ def subtract(masks: MaskStack, removed: MaskStack, grid: Grid) -> MaskStack:
     for plane, mask in masks.items():
         erased = _read_whole_slice(readers[plane.axis], grid, plane)[mask.box]
         if erased.any() and (erased & (pixels := mask.pixels())).any():
-            remaining[plane] = SliceMask.of(pixels & ~erased, mask.box.top, mask.box.left)
+            remaining[plane] = SliceMask.from_pixels(pixels & ~erased, mask.box.top, mask.box.left)
     return {plane: mask for plane, mask in remaining.items() if mask.area}
 
 
 def _read_whole_slice(reader: SectionReader, grid: Grid, plane: SliceIndex) -> BoolArray:
-    return reader.at(plane.slice).within(Box.whole(grid.slice_shape(plane.axis)))
+    return reader.at(plane.slice).pixels_in(Box.whole(grid.slice_shape(plane.axis)))
 
 
 def _read_rows(crossed: Sequence[_Crossed], y: int) -> tuple[int, int, BoolArray]:

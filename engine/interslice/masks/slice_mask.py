@@ -24,11 +24,11 @@ class SliceMask:
     bits: bytes = field(repr=False)
 
     @staticmethod
-    def of(pixels: BoolArray, top: int = 0, left: int = 0) -> "SliceMask":
+    def from_pixels(pixels: BoolArray, top: int = 0, left: int = 0) -> "SliceMask":
         """Pack `pixels`, whose first element lies at (`top`, `left`) of the slice."""
         rows, columns = np.nonzero(pixels.any(axis=1))[0], np.nonzero(pixels.any(axis=0))[0]
         if rows.size == 0:
-            return EMPTY
+            return EMPTY_MASK
         y0, x0, y1, x1 = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
         tight = pixels[y0:y1, x0:x1]
         box = Box((slice(top + y0, top + y1), slice(left + x0, left + x1)))
@@ -39,7 +39,7 @@ class SliceMask:
         columns = self.box[1]
         return np.unpackbits(self._packed(), axis=1, count=columns.stop - columns.start).view(bool)
 
-    def within(self, box: Box) -> BoolArray:
+    def pixels_in(self, box: Box) -> BoolArray:
         """Unpack the pixels within a box that contains this mask's own."""
         (rows, columns), (own_rows, own_columns) = box, self.box
         top, left = rows.start, columns.start
@@ -55,14 +55,14 @@ class SliceMask:
         """Count the pixels that are set in both masks."""
         if not (self.area and other.area):
             return 0
-        box = box_around([self, other])
-        return int(np.count_nonzero(self.within(box) & other.within(box)))
+        box = bounding_box([self, other])
+        return int(np.count_nonzero(self.pixels_in(box) & other.pixels_in(box)))
 
     def dice(self, other: "SliceMask") -> float:
         """Return the Dice overlap with another mask. It is 0 if both are empty."""
         return 2 * self.count_shared(other) / max(self.area + other.area, 1)
 
-    def holds(self, x: int, y: int) -> bool:
+    def contains(self, x: int, y: int) -> bool:
         """Return whether the pixel at (x, y) of the slice is set."""
         start, pixels = self.row(y)
         return start <= x < start + len(pixels) and bool(pixels[x - start])
@@ -93,7 +93,7 @@ class SliceMask:
         return hash((rows.start, columns.start, self.bits))
 
 
-EMPTY = SliceMask(Box.whole((0, 0)), 0, b"")
+EMPTY_MASK = SliceMask(Box.whole((0, 0)), 0, b"")
 
 
 def dice(first: BoolArray, second: BoolArray) -> float:
@@ -102,7 +102,7 @@ def dice(first: BoolArray, second: BoolArray) -> float:
     return float(2 * np.count_nonzero(first & second) / max(total, 1))
 
 
-def box_around(masks: Collection[SliceMask]) -> Box:
+def bounding_box(masks: Collection[SliceMask]) -> Box:
     """Return the bounding box of some masks, of which at least one is not empty."""
     (rows, columns), *others = [mask.box for mask in masks if mask.area]
     top, bottom, left, right = rows.start, rows.stop, columns.start, columns.stop

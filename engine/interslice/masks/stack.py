@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray, Float64Array
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import SliceMask, box_around
+from interslice.masks.slice_mask import SliceMask, bounding_box
 
 
 class SliceIndex(NamedTuple):
@@ -87,7 +87,7 @@ def from_array(box: Box, inside: BoolArray, axis: Axis) -> MaskStack:
     """Pack the voxels within a box of a volume as slices across `axis`, none of them empty."""
     slices, (first, top, left) = axis.slices(inside), _slice_origin(box, axis)
     return {
-        SliceIndex(axis, first + n): SliceMask.of(slices[n], top, left)
+        SliceIndex(axis, first + n): SliceMask.from_pixels(slices[n], top, left)
         for n in np.flatnonzero(slices.any(axis=(1, 2))).tolist()
     }
 
@@ -100,7 +100,7 @@ def from_indices(indices: NDArray[np.intp], grid: Grid) -> MaskStack:
     for k in np.flatnonzero(np.diff(starts)).tolist():
         pixels = np.zeros((height, width), bool)
         pixels.ravel()[indices[starts[k] : starts[k + 1]] - k * height * width] = True
-        masks[SliceIndex(Axis.K, k)] = SliceMask.of(pixels)
+        masks[SliceIndex(Axis.K, k)] = SliceMask.from_pixels(pixels)
     return masks
 
 
@@ -111,7 +111,7 @@ def reslice(axis: Axis, masks: MaskStack) -> MaskStack:
     return from_array(*to_array(masks), axis)
 
 
-def voxel_count(masks: MaskStack) -> int:
+def count_voxels(masks: MaskStack) -> int:
     """Count the voxels. One that lies on several crossing slices counts once."""
     axis = next((plane.axis for plane in masks), Axis.K)
     return sum(mask.area for mask in reslice(axis, masks).values())
@@ -153,15 +153,15 @@ def union(first: MaskStack, second: MaskStack) -> MaskStack:
     merged = {**first, **second}
     for plane in first.keys() & second.keys():
         if first[plane].area:
-            box = box_around([first[plane], second[plane]])
-            pixels = first[plane].within(box) | second[plane].within(box)
-            merged[plane] = SliceMask.of(pixels, box.top, box.left)
+            box = bounding_box([first[plane], second[plane]])
+            pixels = first[plane].pixels_in(box) | second[plane].pixels_in(box)
+            merged[plane] = SliceMask.from_pixels(pixels, box.top, box.left)
     return merged
 
 
 def _box_in_volume(axis: Axis, masks: Mapping[int, SliceMask]) -> Box:
     """Return the 3D bounding box of masks across `axis`, which are given by slice number."""
-    sides = list(box_around(masks.values()))
+    sides = list(bounding_box(masks.values()))
     sides.insert(axis.dimension, slice(min(masks), max(masks) + 1))
     return Box(sides)
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from interslice._typing import Float64Array
 from interslice.image.grid import Grid
 from interslice.masks.morphology import boolean_intersection
-from interslice.masks.stack import MaskStack, to_array, voxel_count
+from interslice.masks.stack import MaskStack, count_voxels, to_array
 from interslice.model.structure import default_name
 from interslice.segmentation import Segment
 
@@ -46,7 +46,7 @@ def dice_and_hd95(
     The distance is the greater of the two directions. It is None if either mask is empty, and so
     is the overlap if both are.
     """
-    sizes = voxel_count(masks), voxel_count(reference)
+    sizes = count_voxels(masks), count_voxels(reference)
     if not all(sizes):
         return 0.0 if any(sizes) else None, None
     first, second = _find_surface(masks, grid), _find_surface(reference, grid)
@@ -54,7 +54,7 @@ def dice_and_hd95(
         np.percentile(KDTree(target, balanced_tree=False).query(source)[0], _PERCENTILE)
         for source, target in ((first, second), (second, first))
     )
-    shared = voxel_count(boolean_intersection(masks, reference, grid))
+    shared = count_voxels(boolean_intersection(masks, reference, grid))
     return 2 * shared / sum(sizes), float(distance)
 
 
@@ -62,7 +62,7 @@ def _find_surface(masks: MaskStack, grid: Grid) -> Float64Array:
     """Return the centres of the voxels that have a face outside, in RAS millimetres."""
     box, inside = to_array(masks)
     voxels = np.argwhere(inside & ~ndimage.binary_erosion(inside)) + box.start
-    return grid.to_space(voxels[:, ::-1].astype(float))
+    return grid.to_ras(voxels[:, ::-1].astype(float))
 
 
 def _normalise_name(segment: Segment) -> str:

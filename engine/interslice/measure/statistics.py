@@ -14,9 +14,9 @@ from interslice.image.volume import Volume
 from interslice.io.builder import CLIPPED
 from interslice.io.info import NO_SPACING
 from interslice.io.inputs import ImageLike, as_image, as_labels, is_plain_array, load_labels
-from interslice.io.read_labels import is_project, project_with_image
+from interslice.io.read_labels import is_project, read_project_with_image
 from interslice.masks.rle import encode_runs
-from interslice.masks.stack import MaskStack, reslice, voxel_count
+from interslice.masks.stack import MaskStack, count_voxels, reslice
 from interslice.measure.metrics import dice_and_hd95, match_structures
 from interslice.segmentation import Segment
 
@@ -118,7 +118,7 @@ def stats(
     >>> round(row.volume_ml, 3), row.dice
     (8.0, 0.9)
     """
-    measured = measure(labels, image, reference, pick, spacing)
+    measured = measure_segmentation(labels, image, reference, pick, spacing)
     for note in dict.fromkeys(measured.notes):
         if note.startswith(NO_SPACING):
             warnings.warn(note, stacklevel=2)  # The rows have no place for it.
@@ -134,7 +134,7 @@ class Measurements:
     sources: list[Volume]
 
 
-def measure(
+def measure_segmentation(
     labels: ImageLike,
     image: ImageLike | None,
     reference: ImageLike | None,
@@ -146,7 +146,7 @@ def measure(
     volume = opened if isinstance(opened, Volume | None) else opened.load()
     if volume is None and is_project(labels) and pick is None and spacing is None:
         try:
-            labels, volume = project_with_image(labels)
+            labels, volume = read_project_with_image(labels)
         except InputError as error:
             notes.append(f"{error.problem} So the image's values are not measured.")
     if volume is None and is_plain_array(labels):
@@ -185,7 +185,7 @@ def measure_structure(
     slices = reslice(Axis.K, masks)
     if not slices:
         return Statistics(name, label)
-    count = voxel_count(slices)
+    count = count_voxels(slices)
     row = Statistics(name, label, count, grid.millilitres(count), *_measure_extent(slices, grid))
     if image is None:
         return row
@@ -231,5 +231,5 @@ def _measure_extent(slices: MaskStack, grid: Grid) -> tuple[float, float, float]
     # The outermost voxels in any direction are among the ends of the runs.
     runs = encode_runs(slices).astype(float)
     ends = np.vstack([runs[:, :3], runs[:, :3] + np.outer(runs[:, 3] - 1, (1, 0, 0))])
-    x, y, z = np.ptp(grid.to_space(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
+    x, y, z = np.ptp(grid.to_ras(ends), axis=0) + np.abs(grid.affine[:3, :3]).sum(axis=1)
     return float(x), float(y), float(z)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from interslice._typing import Float64Array
-from interslice.curves.contours import mask_outlines
+from interslice.curves.contours import trace_outlines
 from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
@@ -35,9 +35,9 @@ def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Bounda
     if structure.kind is not Kind.REGION:
         is_thickened = structure.width and not structure.cuts
         return boundary_from_lines(structure.lines, structure.width, grid) if is_thickened else None
-    outlines = structure.imported.outlines if structure.imported else {}
+    outlines = structure.provenance.outlines if structure.provenance else {}
     is_parallel = len({plane.axis for plane in outlines}) == 1
-    if structure.imported and is_parallel and structure.imported.masks == masks:
+    if structure.provenance and is_parallel and structure.provenance.masks == masks:
         rims = {plane: _sample_outlines(lines) for plane, lines in outlines.items()}
     elif structure.voxels or len(structure.axes) != 1 or masks != structure.masks:
         return None
@@ -51,7 +51,7 @@ def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Bounda
 def _sample_key(structure: Structure, plane: SliceIndex) -> Float64Array:
     """Return points along a key's curves or, if it was given as a mask, along its outlines."""
     drawn = [curve.outline for curve in structure.curves.get(plane, ())]
-    return _sample_outlines(drawn or mask_outlines(structure.keys[plane]))
+    return _sample_outlines(drawn or trace_outlines(structure.keys[plane]))
 
 
 def _sample_outlines(outlines: list[Float64Array]) -> Float64Array:

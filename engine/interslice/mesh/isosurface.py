@@ -29,7 +29,7 @@ def extract_surface(masks: MaskStack, grid: Grid, boundary: Boundary | None = No
     rough, origin, volume = _extract_rough_surface(masks, boundary)
     points = undo_shrinkage(_smooth(rough), rough.vertices, volume) + origin
     is_mirrored = np.linalg.det(grid.affine) < 0
-    return Mesh(grid.to_space(points), rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
+    return Mesh(grid.to_ras(points), rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
 
 
 def _extract_rough_surface(

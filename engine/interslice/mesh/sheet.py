@@ -22,4 +22,4 @@ def triangulate_sheet(lines: Mapping[SliceIndex, Float64Array], grid: Grid) -> M
     )
     corners = np.arange(len(points), dtype=np.int64).reshape(-1, count)[:-1, :-1].reshape(-1, 1, 1)
     halves = np.array([[0, 1, count + 1], [0, count + 1, count]])
-    return Mesh(grid.to_space(points), (corners + halves).reshape(-1, 3))
+    return Mesh(grid.to_ras(points), (corners + halves).reshape(-1, 3))

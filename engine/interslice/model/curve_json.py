@@ -18,7 +18,7 @@ from interslice.masks.labelmap import MAX_LABEL, MAX_LABELS
 from interslice.masks.rle import decode_runs, encode_runs
 from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.model.document import Document
-from interslice.model.fill_options import LIMITS, FillOptions
+from interslice.model.fill_options import OPTION_LIMITS, FillOptions
 from interslice.model.structure import MAX_WIDTH_MM, Structure, default_name
 
 VERSION = 2
@@ -26,7 +26,7 @@ VERSION = 2
 MAX_POINTS = 10_000  # Of one curve.
 MAX_LENGTH = 50_000  # Of one curve, in voxels.
 _SLICE_TOLERANCE = 0.25  # How far a curve's points may lie from its slice, in voxels.
-_FILL_OPTIONS = ("method", *LIMITS)
+_FILL_OPTIONS = ("method", *OPTION_LIMITS)
 _STRUCTURE_FIELDS = (
     *("label", "name", "curves", "voxels", "ends", "thickness", "radius", "cuts"),
     *_FILL_OPTIONS,
@@ -39,16 +39,16 @@ _KIND_OF_FIELD = {
 }
 
 
-def to_json(document: Document, grid: Grid) -> str:
+def curves_to_json(document: Document, grid: Grid) -> str:
     """Return the text of a curve file with every structure that is not empty."""
-    structures = [_encode_structure(structure) for structure in document.drawn]
+    structures = [_encode_structure(structure) for structure in document.drawn_structures]
     content = {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
     return json.dumps(content, ensure_ascii=False) + "\n"
 
 
 def _encode_structure(structure: Structure) -> dict[str, Any]:
     fields: dict[str, Any] = {"label": structure.label, "name": structure.name}
-    fields |= structure.settings.given
+    fields |= structure.fill_options.explicit_values
     if structure.kind is Kind.TRACK:
         fields["radius"] = structure.width / 2
     elif structure.kind is Kind.SHEET:
@@ -72,7 +72,7 @@ def _encode_structure(structure: Structure) -> dict[str, Any]:
     return fields
 
 
-def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document:
+def curves_from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document:
     """Check the parsed JSON of a curve file, and place its structures on `grid`.
 
     `axis` is an axis of the grid. It is taken for curves that name none and fit several.
@@ -93,7 +93,7 @@ def from_json(content: object, grid: Grid, axis: Axis | None = None) -> Document
                 raise InputError(f"Label {structure.label} is taken by an earlier structure.")
         document = document.with_structure(structure)
     dangling = document.dangling_cuts
-    for structure in document.drawn:
+    for structure in document.drawn_structures:
         structure.check_method()
         if structure in dangling:
             raise InputError(
@@ -127,7 +127,7 @@ class _Reader:
         options = FillOptions(**{key: fields[key] for key in _FILL_OPTIONS if key in fields})
         curves: dict[SliceIndex, tuple[Curve, ...]] = {}
         voxels = self._read_voxels(fields["voxels"]) if has_voxels else {}
-        structure = Structure(label, name, curves=curves, settings=options, voxels=voxels)
+        structure = Structure(label, name, curves=curves, fill_options=options, voxels=voxels)
         for curve_number, curve_entry in enumerate(_check_list(fields, "curves"), 1):
             with error_context(f"Curve {curve_number}"):
                 plane, curve = self._read_curve(curve_entry)
@@ -136,7 +136,7 @@ class _Reader:
                         f"Slice {plane.slice} has a curve already, and only closed curves can "
                         "share one. Make it a structure of its own."
                     )
-                structure.check_pairs_with(plane, curve)
+                structure.check_can_add(plane, curve)
                 curves[plane] = (*curves.get(plane, ()), curve)
         if not curves and not voxels:
             raise InputError("It has no curves.")
@@ -192,7 +192,7 @@ class _Reader:
 
     def _read_end(self, entry: object, structure: Structure) -> SliceIndex:
         fields = _check_object(entry, ("axis", "slice"), "slice")
-        axis = Axis.named(fields.get("axis", "k"))
+        axis = Axis.from_name(fields.get("axis", "k"))
         # The slice is numbered on the file's grid. A point on it, in line with the middle of the
         # image, finds the same slice on this one.
         point = np.linalg.solve(self._to_grid, [*(np.array(self._grid.shape[::-1]) / 2), 1])[:3]
@@ -211,7 +211,7 @@ class _Reader:
         offsets = np.abs(points - nearest).max(axis=0) if len(points) > 1 else np.zeros(3)
         flat = [axis for axis in Axis if offsets[axis.number] <= _SLICE_TOLERANCE]
         if file_axis is not None:
-            row = Axis.named(file_axis).number
+            row = Axis.from_name(file_axis).number
             normal = np.linalg.inv(self._to_grid)[row, :3] / self._grid.spacing
             axis = list(Axis)[np.abs(normal).argmax()]
         else:

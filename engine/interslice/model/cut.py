@@ -36,8 +36,8 @@ class Cut:
         near, far = {}, {}
         for plane, mask in masks.items():
             is_far, pixels = self._read_far_side(plane)[mask.box], mask.pixels()
-            near[plane] = SliceMask.of(pixels & ~is_far, mask.box.top, mask.box.left)
-            far[plane] = SliceMask.of(pixels & is_far, mask.box.top, mask.box.left)
+            near[plane] = SliceMask.from_pixels(pixels & ~is_far, mask.box.top, mask.box.left)
+            far[plane] = SliceMask.from_pixels(pixels & is_far, mask.box.top, mask.box.left)
             yield None
         return near, far
 
@@ -57,5 +57,5 @@ class Cut:
             across = self._normal_sign * np.array([-along[1], along[0]])
             ahead, behind = line[-1] + along, line[0] - along
             polygon = np.vstack([line, ahead, ahead + across, behind + across, behind])
-            self._far_sides[nearest] = SliceMask.of(fill_polygon(polygon, width, height))
+            self._far_sides[nearest] = SliceMask.from_pixels(fill_polygon(polygon, width, height))
         return self._far_sides[nearest]

@@ -20,7 +20,7 @@ def derive_masks_in_steps(document: Document, grid: Grid) -> Steps[dict[int, Str
     Several cuts of one region apply in the order of their labels.
     """
     masks, outdated = {}, []
-    for structure in document.drawn:
+    for structure in document.drawn_structures:
         cached = document.structure_mask(structure)
         masks[structure.label] = cached or structure.structure_mask
         if cached is None:

@@ -18,7 +18,7 @@ from interslice.model.colours import distinct_colour
 from interslice.model.structure import Drawing, Structure, default_name
 
 
-def spare_labels(first: int, taken: Container[int]) -> Iterator[int]:
+def iter_free_labels(first: int, taken: Container[int]) -> Iterator[int]:
     """Yield the labels that are not taken, from `first` up to the highest and then from 1."""
     return (label for label in chain(range(first, MAX_LABEL + 1), count(1)) if label not in taken)
 
@@ -32,7 +32,7 @@ class Ruler(NamedTuple):
 
     def length(self, grid: Grid) -> float:
         """Return the distance in millimetres."""
-        ends = grid.to_space(self.plane.to_voxel_points(np.array([self.start, self.end], float)))
+        ends = grid.to_ras(self.plane.to_voxel_points(np.array([self.start, self.end], float)))
         return float(arc_lengths(ends)[-1])
 
 
@@ -66,14 +66,14 @@ class Document:
     mask_cache: Mapping[int, CachedMask] = field(default_factory=dict)
 
     @property
-    def drawn(self) -> list[Structure]:
+    def drawn_structures(self) -> list[Structure]:
         """The structures that are not empty."""
         return [structure for structure in self.structures.values() if not structure.is_empty]
 
     @property
     def regions(self) -> list[Structure]:
         """The regions that are not empty."""
-        return [structure for structure in self.drawn if structure.kind is Kind.REGION]
+        return [structure for structure in self.drawn_structures if structure.kind is Kind.REGION]
 
     @property
     def saved_structures(self) -> list[Structure]:
@@ -81,7 +81,7 @@ class Document:
         return [
             structure
             for structure in self.structures.values()
-            if structure.imported or not structure.is_empty
+            if structure.provenance or not structure.is_empty
         ]
 
     @cached_property
@@ -100,11 +100,11 @@ class Document:
 
     def blank_structure(self) -> Structure:
         """Make the next structure to draw, with its own label and colour, without adding it."""
-        label = next(spare_labels(self.next_label, self.structures))
+        label = next(iter_free_labels(self.next_label, self.structures))
         colours = [structure.colour for structure in self.structures.values() if structure.colour]
         return Structure(label, default_name(label), distinct_colour(label, colours))
 
-    def with_blank(self) -> "Document":
+    def with_blank_structure(self) -> "Document":
         """Add a blank structure if it has none at all, since there must always be one to draw."""
         return self if self.structures else self.with_structure(self.blank_structure())
 
@@ -114,12 +114,12 @@ class Document:
         next_label = max(self.next_label, structure.label + 1)
         return replace(self, structures=structures, next_label=next_label)
 
-    def without(self, label: int) -> "Document":
+    def without_structure(self, label: int) -> "Document":
         """Remove a structure. Sheets that cut it stay, and cut nothing."""
         kept = {other: structure for other, structure in self.structures.items() if other != label}
         return replace(self, structures=kept).without_dangling_cuts()
 
-    def relabelled(self, old: int, new: int) -> "Document":
+    def with_label_changed(self, old: int, new: int) -> "Document":
         """Give a structure another label, which the sheets that cut it then refer to."""
         structures = {}
         for structure in self.structures.values():
@@ -149,9 +149,9 @@ class Document:
 
     @cached_property
     def _cut_labels(self) -> set[int | None]:
-        return {structure.cuts for structure in self.drawn}
+        return {structure.cuts for structure in self.drawn_structures}
 
-    def group(self, structure: Structure) -> list[Structure]:
+    def cut_group(self, structure: Structure) -> list[Structure]:
         """Return the structures whose voxels are derived together with this one's, and itself.
 
         That is a region with all the sheets that cut it. Any other structure is alone.
@@ -163,7 +163,9 @@ class Document:
 
     def cache_key(self, structure: Structure) -> object:
         """Return all that a structure's final voxels depend on, as a value to compare."""
-        return [(member.label, member.drawing, member.filled) for member in self.group(structure)]
+        return [
+            (member.label, member.drawing, member.filled) for member in self.cut_group(structure)
+        ]
 
     def structure_mask(self, structure: Structure) -> StructureMask | None:
         """Return a structure's final voxels, or None if they have yet to be thickened or cut."""
@@ -184,7 +186,7 @@ class Document:
         """Make entries for `mask_cache` of the masks that were derived from this document."""
         return {
             structure.label: CachedMask(self.cache_key(structure), masks[structure.label])
-            for structure in self.drawn
+            for structure in self.drawn_structures
             if structure.label in masks and not self.is_uncut_region(structure)
         }
 
@@ -204,14 +206,14 @@ class Document:
     @cached_property
     def is_filled(self) -> bool:
         """Whether the fill of every gap is up to date."""
-        return not any(structure.unfilled_gaps() for structure in self.drawn)
+        return not any(structure.unfilled_gaps() for structure in self.drawn_structures)
 
     @cached_property
     def has_all_masks(self) -> bool:
         """Whether every thickened or cut mask is up to date."""
         return all(
             self.is_uncut_region(structure) or self.structure_mask(structure)
-            for structure in self.drawn
+            for structure in self.drawn_structures
         )
 
     @property
@@ -221,11 +223,11 @@ class Document:
 
     # Locks
 
-    def lock_on(self, structure: Structure) -> Structure | None:
+    def find_blocking_lock(self, structure: Structure) -> Structure | None:
         """Return a locked structure whose voxels an edit of this one would change, if any."""
-        return next((member for member in self.group(structure) if member.is_locked), None)
+        return next((member for member in self.cut_group(structure) if member.is_locked), None)
 
-    def lock_against(self, changed: "Document") -> Structure | None:
+    def find_violated_lock(self, changed: "Document") -> Structure | None:
         """Return a locked structure that has lost its label or has other voxels in `changed`."""
         for before in self.structures.values():
             if not before.is_locked:
@@ -236,4 +238,4 @@ class Document:
         return None
 
     def _group_drawings(self, structure: Structure) -> list[Drawing]:
-        return [member.drawing for member in self.group(structure)]
+        return [member.drawing for member in self.cut_group(structure)]

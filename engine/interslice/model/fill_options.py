@@ -27,7 +27,7 @@ class Method(StrEnum):
 
 
 MAX_SEARCH_WIDTH = 16  # In pixels. The kernels cannot look further than this.
-LIMITS = {"k_d": (0.1, 20), "k_g": (0.01, 10), "search_width": (1, MAX_SEARCH_WIDTH)}
+OPTION_LIMITS = {"k_d": (0.1, 20), "k_g": (0.01, 10), "search_width": (1, MAX_SEARCH_WIDTH)}
 """The lowest and the highest value of each numeric option."""
 
 
@@ -47,12 +47,12 @@ class FillOptions:
     def __post_init__(self) -> None:
         if self.method is not None:
             object.__setattr__(self, "method", check_choice("method", self.method, Method))
-        for name, (low, high) in LIMITS.items():
+        for name, (low, high) in OPTION_LIMITS.items():
             if (value := getattr(self, name)) is not None:
                 check_number(name, value, low, high, whole=name == "search_width")
 
     @property
-    def given(self) -> dict[str, Any]:
+    def explicit_values(self) -> dict[str, Any]:
         """The fields that are not left to their defaults."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 

@@ -10,10 +10,10 @@ from statistics import fmean
 import numpy as np
 
 from interslice._typing import Float64Array
-from interslice.curves.contours import mask_outlines
+from interslice.curves.contours import trace_outlines
 from interslice.curves.spline import Curve, fit_outlines
 from interslice.image.grid import Axis
-from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.model.fill_options import FillOptions
 
@@ -37,7 +37,7 @@ class Gap:
     last: int
     start: SliceMask
     end: SliceMask
-    settings: FillOptions
+    fill_options: FillOptions
 
     @property
     def length(self) -> int:
@@ -59,13 +59,13 @@ class Gap:
 class RegionGap(Gap):
     """A gap between closed curves. One key may be empty, where the structure has an end.
 
-    `beyond` holds the areas of the next key on either side, or 0 where there is none.
-    `bend` is the second difference of area that they suggest, in pixels per slice².
+    `outer_areas` holds the areas of the next key on either side, or 0 where there is none.
+    `area_curvature` is the second difference of area that they suggest, in pixels per slice².
     `crossing` holds the structure's keys across the other axes.
     """
 
-    bend: float
-    beyond: tuple[int, int]
+    area_curvature: float
+    outer_areas: tuple[int, int]
     crossing: tuple[tuple[SliceIndex, SliceMask], ...]
 
 
@@ -96,9 +96,9 @@ class FilledSlice:
     def curves(self) -> tuple[Curve, ...]:
         """Fit splines that follow it closely, so that it can be edited."""
         if self.line is None:
-            mask = self.mask or EMPTY
+            mask = self.mask or EMPTY_MASK
             tolerance = min(max(math.sqrt(mask.area) * _TOLERANCE_PER_WIDTH, _CURVE_TOLERANCE), 1)
-            return fit_outlines(mask_outlines(mask), tolerance)
+            return fit_outlines(trace_outlines(mask), tolerance)
         if len(self.line) == 1:
             return (Curve((tuple(self.line[0].tolist()),), closed=False),)
         return (Curve.fit(self.line, _CURVE_TOLERANCE, closed=False),)
@@ -108,7 +108,7 @@ FillSteps = Iterator[FilledSlice | None]
 """Yields each filled slice of a gap, and None wherever the work before them can pause."""
 
 
-def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
+def find_region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
     """Return the gaps between a region's keys along each axis. An empty key is an end."""
     gaps: list[Gap] = []
     for axis in Axis:
@@ -128,7 +128,7 @@ def region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
     return gaps
 
 
-def line_gaps(
+def find_line_gaps(
     curves: Mapping[SliceIndex, Curve], keys: MaskStack, settings: FillOptions
 ) -> list[Gap]:
     """Return the gaps between the curves of a sheet or a track, whose slices are parallel."""
@@ -147,7 +147,11 @@ def suggest_slice(filled: Iterable[FilledSlice]) -> SliceIndex | None:
     """
     errors: dict[Gap, dict[int, float]] = defaultdict(dict)
     for filled_slice in filled:
-        gap, number, mask = filled_slice.gap, filled_slice.plane.slice, filled_slice.mask or EMPTY
+        gap, number, mask = (
+            filled_slice.gap,
+            filled_slice.plane.slice,
+            filled_slice.mask or EMPTY_MASK,
+        )
         fraction = (number - gap.first) / gap.length
         area = max((1 - fraction) * gap.start.area + fraction * gap.end.area, mask.area)
         errors[gap][number] = (filled_slice.doubt + 1e-4) ** _DOUBT_EXPONENT * area

@@ -25,7 +25,7 @@ class Contour(NamedTuple):
     points: Float64Array
 
     @staticmethod
-    def parsed(kind: str, text: bytes) -> "Contour":
+    def parse(kind: str, text: bytes) -> "Contour":
         """Read Contour Data, or raise `ValueError` if it is not a list of plausible points."""
         points = np.array(text.split(b"\\"), float).reshape(-1, 3)
         if not (np.abs(points) < 1e6).all():
@@ -37,7 +37,7 @@ class Contour(NamedTuple):
         return self.kind.startswith("CLOSED")
 
     @property
-    def encloses(self) -> bool:
+    def encloses_area(self) -> bool:
         """Whether it is closed and has enough points to enclose an area."""
         return self.is_closed and len(self.points) > 2
 

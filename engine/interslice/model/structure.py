@@ -13,10 +13,10 @@ from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import EMPTY
+from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, union
 from interslice.model.fill_options import FillOptions, Method
-from interslice.model.gaps import FilledSlice, Gap, line_gaps, region_gaps, suggest_slice
+from interslice.model.gaps import FilledSlice, Gap, find_line_gaps, find_region_gaps, suggest_slice
 from interslice.model.provenance import Provenance
 
 MAX_WIDTH_MM = 100
@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
 
     curves: Mapping[SliceIndex, tuple[Curve, ...]]
     ends: frozenset[SliceIndex]
-    settings: FillOptions
+    fill_options: FillOptions
     width: float
     cuts: int | None
     voxels: MaskStack
@@ -57,7 +57,7 @@ class Structure:
         The label of a region, of which this sheet takes one side.
     voxels
         Voxels that belong to a region as they are, such as accepted vessels. Curves add to them.
-    imported
+    provenance
         What it came with from a DICOM file.
     gaps
         The gaps between its keys and ends. `with_gaps` brings them up to date.
@@ -71,11 +71,11 @@ class Structure:
     curves: Mapping[SliceIndex, tuple[Curve, ...]] = field(default_factory=dict)
     keys: MaskStack = field(default_factory=dict)
     ends: frozenset[SliceIndex] = frozenset()
-    settings: FillOptions = field(default_factory=FillOptions)
+    fill_options: FillOptions = field(default_factory=FillOptions)
     width: float = 0
     cuts: int | None = None
     voxels: MaskStack = field(default_factory=dict)
-    imported: Provenance | None = None
+    provenance: Provenance | None = None
     gaps: tuple[Gap, ...] = ()
     filled: Mapping[SliceIndex, FilledSlice] = field(default_factory=dict)
     is_visible: bool = True
@@ -93,7 +93,9 @@ class Structure:
 
     @property
     def drawing(self) -> Drawing:
-        return Drawing(self.curves, self.ends, self.settings, self.width, self.cuts, self.voxels)
+        return Drawing(
+            self.curves, self.ends, self.fill_options, self.width, self.cuts, self.voxels
+        )
 
     @property
     def is_empty(self) -> bool:
@@ -145,17 +147,17 @@ class Structure:
         """The slice on which another curve would help most."""
         return suggest_slice(self.filled.values())
 
-    def track(self, grid: Grid) -> Float64Array:
+    def track_points(self, grid: Grid) -> Float64Array:
         """Return a track's point on each slice, in RAS millimetres."""
-        return grid.to_space(
+        return grid.to_ras(
             np.vstack([plane.to_voxel_points(line) for plane, line in self.lines.items()])
         )
 
     def length(self, grid: Grid) -> float:
         """Return a track's length in millimetres."""
-        return float(arc_lengths(self.track(grid))[-1])
+        return float(arc_lengths(self.track_points(grid))[-1])
 
-    def check_pairs_with(self, plane: SliceIndex, curve: Curve) -> None:
+    def check_can_add(self, plane: SliceIndex, curve: Curve) -> None:
         """Raise `InputError` if a curve cannot be joined to those drawn so far."""
         other = next(iter(self.curves), None)
         if other is None and not self.voxels:
@@ -172,7 +174,7 @@ class Structure:
 
     def check_method(self) -> None:
         """Raise `InputError` if the chosen method cannot fill its kind of curve."""
-        if self.settings.method is Method.REGIONS and self.kind is not Kind.REGION:
+        if self.fill_options.method is Method.REGIONS and self.kind is not Kind.REGION:
             raise InputError(
                 f"Label {self.label} is a {self.kind}, and the method regions needs closed "
                 "curves. Leave the method out, or use paths or shape."
@@ -189,21 +191,23 @@ class Structure:
         """Bring `gaps` into step with the keys, the ends and the settings."""
         if self.kind is Kind.REGION:
             ends = frozenset(plane for plane in self.ends if plane.axis in self.axes)
-            gaps = region_gaps({**dict.fromkeys(ends, EMPTY), **self.keys}, self.settings)
+            gaps = find_region_gaps(
+                {**dict.fromkeys(ends, EMPTY_MASK), **self.keys}, self.fill_options
+            )
         else:
             ends, curves = frozenset(), {plane: self.curves[plane][0] for plane in self.keys}
-            gaps = line_gaps(curves, self.keys, self.settings)
+            gaps = find_line_gaps(curves, self.keys, self.fill_options)
         in_gaps = {plane for gap in gaps for plane in gap.planes}
         filled = {plane: result for plane, result in self.filled.items() if plane in in_gaps}
         cuts = self.cuts if self.kind is Kind.SHEET else None
         return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
-    def as_voxels(self, masks: MaskStack) -> "Structure":
+    def with_only_voxels(self, masks: MaskStack) -> "Structure":
         """Return it as a region of just these voxels, with no curves."""
         blank = replace(self, curves={}, keys={}, width=0, voxels=reslice(Axis.K, masks))
         return blank.with_gaps()
 
-    def with_slices(self, slices: Iterable[FilledSlice]) -> "Structure":
+    def with_filled_slices(self, slices: Iterable[FilledSlice]) -> "Structure":
         """Add filled slices, in the place of any earlier ones on the same slices."""
         return replace(self, filled={**self.filled, **{filled.plane: filled for filled in slices}})
 

@@ -42,7 +42,7 @@ def thicken_lines(
             nearby = [points[n] for n in range(number - halo, number + halo + 1) if n in points]
             offsets = (np.vstack(nearby) - (0, 0, number)) * spacing
             mark_within(pixels, offsets[np.abs(offsets[:, 2]) <= radius], radius, spacing[:2])
-        masks[plane] = SliceMask.of(pixels)
+        masks[plane] = SliceMask.from_pixels(pixels)
         yield None
     return masks
 

@@ -41,6 +41,6 @@ def apply_voxel_edits(
             continue
         structure = document.structures.get(label) or Structure(label, default_name(label))
         # The parts of a cut are each other's remainder, so none can change by itself.
-        for part in document.group(structure) or [structure]:
-            edited = edited.with_structure(part.as_voxels(new_masks.get(part.label, {})))
+        for part in document.cut_group(structure) or [structure]:
+            edited = edited.with_structure(part.with_only_voxels(new_masks.get(part.label, {})))
     return edited

@@ -120,10 +120,10 @@ def estimate_frames(
 ) -> DeviceStack:
     """Return the local orientation of a volume. With `wanted`, only where that is above 0."""
     if options.effective_tensor is Tensor.GRADIENT:
-        tensors = orientation.gradient_tensor(runtime, volume, options.parameters.tensor)
+        tensors = orientation.compute_gradient_tensor(runtime, volume, options.parameters.tensor)
     else:
-        tensors = orientation.quadrature_tensor(runtime, volume, options.parameters.tensor)
-    return orientation.frames_of(runtime, tensors, wanted)
+        tensors = orientation.compute_quadrature_tensor(runtime, volume, options.parameters.tensor)
+    return orientation.compute_frames(runtime, tensors, wanted)
 
 
 def download_frames(runtime: Runtime, frames: DeviceStack, tile: Chunk) -> Float32Array:

@@ -24,13 +24,13 @@ from interslice.vessels.parameters import VesselParameters
 from interslice.vessels.pyramid import downsample_into, upsample
 from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.slow_flow import SlowFlow, find_slow_flow
-from interslice.vessels.tiles import tiles
+from interslice.vessels.tiles import split_into_tiles
 from interslice.vessels.walls import choose_slow_wall, choose_wall, measure_flatness
 from interslice_kernels import contrasts
 from interslice_kernels.filters import Blur, dilate
-from interslice_kernels.orientation import REACH
+from interslice_kernels.orientation import TENSOR_RADIUS
 from interslice_kernels.prior import Prior, smooth_along
-from interslice_kernels.ridges import Wall, ridge_cores, wall_margin
+from interslice_kernels.ridges import Wall, compute_wall_margin, find_ridge_cores
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 # The fraction of the time that has passed after each stage, for the progress bar.
@@ -50,7 +50,7 @@ def _get_halo(parameters: VesselParameters) -> int:
     candidates = parameters.candidates
     to_core = max(candidates.ridge_radius + 1, candidates.mask_rim, candidates.border)
     return max(
-        REACH + parameters.smoothing.passes,
+        TENSOR_RADIUS + parameters.smoothing.passes,
         to_core + candidates.core_distance,
         parameters.walls.peak_radius,
     )
@@ -67,7 +67,7 @@ class _ContrastAnalysis:
         self._runtime, self._roi, self._options = runtime, roi, options
         self._parameters = options.parameters
         self._background = BackgroundModel(roi, self._parameters)
-        all_tiles = tiles(runtime, roi.shape, _get_halo(self._parameters))
+        all_tiles = split_into_tiles(runtime, roi.shape, _get_halo(self._parameters))
         self._tiles = [tile for tile in all_tiles if roi.inside[tile.own].any()]
         self._smoothed = np.zeros(roi.shape, np.float32)
         self._contrast_sample = np.empty_like(roi.sample)
@@ -211,11 +211,13 @@ class _ContrastAnalysis:
         smoothed = runtime.upload(self._smoothed[box])
         blur = Blur(runtime, parameters.ridge_sigma, parameters.ridge_radius)
         cores = blur.volumes(smoothed, smoothed.depth)
-        cores = ridge_cores(runtime, smoothed, cores, tubular, sure, self._parameters.ridge)
+        cores = find_ridge_cores(runtime, smoothed, cores, tubular, sure, self._parameters.ridge)
         del tubular, sure
         cores = dilate(runtime, cores, parameters.core_distance)
         peak_radius = self._parameters.walls.peak_radius
-        margins = wall_margin(runtime, smoothed, dilate(runtime, smoothed, peak_radius), wall)
+        margins = compute_wall_margin(
+            runtime, smoothed, dilate(runtime, smoothed, peak_radius), wall
+        )
         slow = [upsample(runtime, halved, 2, box) for halved in slow_flow or ()]
         limits = parameters.min_score, parameters.min_margin
         contrasts.pick_candidates(runtime, scores, margins, smoothed, cores, slow, *limits)

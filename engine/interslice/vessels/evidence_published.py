@@ -20,8 +20,8 @@ from interslice.vessels.mixture import SIGMA_QUANTILES, Histogram, fit_mixture
 from interslice.vessels.options import VesselOptions
 from interslice.vessels.pyramid import downsample, downsample_lazily
 from interslice.vessels.roi import NoVesselsError, SearchRoi
-from interslice.vessels.tiles import tiles
-from interslice_kernels.orientation import REACH
+from interslice.vessels.tiles import split_into_tiles
+from interslice_kernels.orientation import TENSOR_RADIUS
 from interslice_kernels.runtime import Runtime
 
 
@@ -40,7 +40,7 @@ def gather_published_evidence(
         )
     textured_deviation = parameters.published.texture_ratio * deviation / math.sqrt(8)
     is_textured = _measure_coarse_deviation(roi, options) > textured_deviation
-    parts, all_tiles = [], tiles(runtime, roi.shape, REACH)
+    parts, all_tiles = [], split_into_tiles(runtime, roi.shape, TENSOR_RADIUS)
     for done, tile in enumerate(all_tiles):
         yield search_progress(done / len(all_tiles))
         if roi.allowed[tile.own].any():

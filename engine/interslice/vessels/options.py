@@ -54,7 +54,7 @@ class VesselOptions:
     parameters: VesselParameters = field(default=VesselParameters(), repr=False)
 
     @staticmethod
-    def checked(
+    def from_arguments(
         preset: object,
         tensor: object,
         mixture: object,
@@ -75,7 +75,7 @@ class VesselOptions:
         )
 
     @property
-    def names_its_vessels(self) -> bool:
+    def has_hint(self) -> bool:
         """Whether the options say that the vessels are something other than what is brightest."""
         return self.dark or self.intensity_range is not None
 

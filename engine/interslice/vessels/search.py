@@ -28,5 +28,5 @@ def search(
     yield search_progress(0)
     is_published = options.preset is Preset.PUBLISHED
     gather_evidence = gather_published_evidence if is_published else gather_default_evidence
-    evidence = yield from gather_evidence(runtime.recycling(), roi, options)
+    evidence = yield from gather_evidence(runtime.with_memory_pool(), roi, options)
     return IcmSolver(runtime, evidence, volume.shape)

@@ -15,7 +15,7 @@ from interslice.vessels.parameters import SeedParameters
 _DEFAULT_PARAMETERS = SeedParameters()
 
 
-def range_from_seed(
+def learn_intensity_range(
     volume: Volume, voxel: Voxel, dark: bool, parameters: SeedParameters = _DEFAULT_PARAMETERS
 ) -> tuple[float, float]:
     """Return the range of intensities for vessels like the one at `voxel`.

@@ -25,7 +25,7 @@ from interslice.vessels.icm import VesselResult
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import range_from_seed
+from interslice.vessels.seed_range import learn_intensity_range
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 
@@ -180,7 +180,7 @@ def segment_vessels(
     (1, 0)
     """
     prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
-    options = VesselOptions.checked(preset, tensor, mixture, dark, intensity_range, **prior)
+    options = VesselOptions.from_arguments(preset, tensor, mixture, dark, intensity_range, **prior)
     sensitivity = check_number("sensitivity", sensitivity, 0, 1)
     image = as_volume(volume, mask)
     notes = [] if image is volume else list(image.notes)
@@ -189,10 +189,10 @@ def segment_vessels(
         if intensity_range is not None:
             raise InputError("Give a range or a voxel to learn one from, not both.")
         seed = _check_voxel(like, image.grid)
-        low, high = range_from_seed(image, seed, options.dark, options.parameters.seed)
+        low, high = learn_intensity_range(image, seed, options.dark, options.parameters.seed)
         options = replace(options, intensity_range=(low, high))
         notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
-    if inside is None and not options.names_its_vessels and is_ct_with_bone(image):
+    if inside is None and not options.has_hint and is_ct_with_bone(image):
         raise VesselHintRequiredError("This is a CT, on which bone is brighter than vessels.")
 
     def search_and_grow(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:

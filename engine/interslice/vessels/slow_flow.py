@@ -9,9 +9,9 @@ from interslice.progress import Progress, Steps
 from interslice.vessels.background import BLOCK, BackgroundModel
 from interslice.vessels.parameters import SlowFlowParameters, VesselParameters
 from interslice.vessels.pyramid import upsample
-from interslice.vessels.tiles import tiles
+from interslice.vessels.tiles import split_into_tiles
 from interslice_kernels.filters import Blur, dilate
-from interslice_kernels.ridges import RidgeParameters, Wall, ridge_cores, wall_margin
+from interslice_kernels.ridges import RidgeParameters, Wall, compute_wall_margin, find_ridge_cores
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 _TILE_FRACTION = 0.5  # Tiles are smaller here, where the search needs the most memory.
@@ -38,7 +38,7 @@ def find_slow_flow(
     This is quick, so it yields the same `progress` throughout.
     """
     parameters, blurred = all_parameters.slow_flow, np.empty_like(blanked)
-    for tile in tiles(runtime, blanked.shape, parameters.blur_radius):
+    for tile in split_into_tiles(runtime, blanked.shape, parameters.blur_radius):
         tile_blurred = _blur(runtime, runtime.upload(blanked[tile.outer]), parameters)
         blurred[tile.own] = runtime.download(tile_blurred)[tile.inner]
         yield progress
@@ -48,7 +48,7 @@ def find_slow_flow(
 
     scores, margins = blurred, np.empty_like(blanked)  # The scores reuse that memory.
     halo = 2 * parameters.blur_radius + max(parameters.core_distance + 1, parameters.peak_radius)
-    for tile in tiles(runtime, blanked.shape, halo, _TILE_FRACTION):
+    for tile in split_into_tiles(runtime, blanked.shape, halo, _TILE_FRACTION):
         noise = runtime.download(upsample(runtime, block_noise, BLOCK // 2, tile.outer))
         tile_scores, votes = _vote(
             runtime,
@@ -94,10 +94,10 @@ def _vote(
     votes &= scores > parameters.min_score
     # Without its bright core, a vessel's side would slope less and seem to reach further.
     for image in blurred, _blur(runtime, runtime.upload(intact), parameters):
-        votes &= runtime.download(wall_margin(runtime, image, peaks, wall)) > 1
+        votes &= runtime.download(compute_wall_margin(runtime, image, peaks, wall)) > 1
     # A sheet, such as the scalp, is wide too, but it has no core like a tube's or a blob's.
     # With these thresholds, shape alone decides.
     zero, infinity = (runtime.upload(np.full_like(noise, level)) for level in (0, np.inf))
-    cores = ridge_cores(runtime, blurred, blurred, zero, infinity, ridge)
+    cores = find_ridge_cores(runtime, blurred, blurred, zero, infinity, ridge)
     votes &= runtime.download(dilate(runtime, cores, parameters.core_distance)) > 0
     return scores, runtime.upload(votes)

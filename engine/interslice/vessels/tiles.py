@@ -19,7 +19,9 @@ _AxisCut = list[tuple[slice, slice]]
 """The own and the outer range of each tile along one axis."""
 
 
-def tiles(runtime: Runtime, shape: Sequence[int], halo: int, fraction: float = 1) -> list[Chunk]:
+def split_into_tiles(
+    runtime: Runtime, shape: Sequence[int], halo: int, fraction: float = 1
+) -> list[Chunk]:
     """Cut a volume into the tiles that fit the device and repeat the least work.
 
     Each has a halo of at least `halo` voxels, and every box starts at even indices. `fraction`
@@ -31,7 +33,9 @@ def tiles(runtime: Runtime, shape: Sequence[int], halo: int, fraction: float = 1
     def cost(cuts: tuple[_AxisCut, ...]) -> tuple[float, int]:
         """Return by what factor the tiles are too large, and then how much work they are."""
         depth, height, width = (cut[0][1].stop for cut in cuts)
-        over_buffer = _TENSOR_CHANNELS * depth / max(runtime.room(height, width), 0.1)
+        over_buffer = (
+            _TENSOR_CHANNELS * depth / max(runtime.count_planes_per_buffer(height, width), 0.1)
+        )
         excess = max(depth * height * width / max_voxels, over_buffer, 1)
         return excess, math.prod(map(len, cuts)) * depth * height * (width + _ROW_COST)
 

@@ -21,7 +21,9 @@ class TreeSelection(NamedTuple):
     keeps: bool
 
 
-def tree_near(result: VesselResult, voxel: Voxel, shape: tuple[int, int, int]) -> int | None:
+def find_nearest_tree(
+    result: VesselResult, voxel: Voxel, shape: tuple[int, int, int]
+) -> int | None:
     """Return the number of the tree nearest to a voxel, if a final result has one close by."""
     if result.trees is None or not len(result.trees):
         return None
@@ -43,7 +45,7 @@ def select_trees(
     """
     is_kept, has_removed_others = np.ones(result.tree_count, bool), False
     for voxel, keeps in selections:
-        if (tree := tree_near(result, voxel, shape)) is not None:
+        if (tree := find_nearest_tree(result, voxel, shape)) is not None:
             if keeps and is_kept[tree] and not has_removed_others:
                 is_kept[:], has_removed_others = False, True
             is_kept[tree] = keeps

@@ -112,17 +112,17 @@ def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
 
 def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     (a, b, c, *_), download = noise, runtime.download
-    yield Answer("gradient_tensor", download(orientation.gradient_tensor(runtime, a)))
-    yield Answer("quadrature_tensor", download(orientation.quadrature_tensor(runtime, a)))
+    yield Answer("gradient_tensor", download(orientation.compute_gradient_tensor(runtime, a)))
+    yield Answer("quadrature_tensor", download(orientation.compute_quadrature_tensor(runtime, a)))
     elements = inputs.TENSORS[..., orientation.TENSOR_ROWS, orientation.TENSOR_COLUMNS]
-    frames = orientation.frames_of(runtime, runtime.upload(list(np.moveaxis(elements, -1, 0))))
+    frames = orientation.compute_frames(runtime, runtime.upload(list(np.moveaxis(elements, -1, 0))))
     packed = download(frames)
     yield Answer("eigenvectors", np.abs(packed), 0)  # A direction is as good as its opposite.
     yield Answer("smooth_along", download(smooth_along(runtime, a, frames, inputs.PRIOR, 4, 1)))
     yield Answer("icm", _measure_support(runtime, packed)[~inputs.SEEDS])
-    cores = ridges.ridge_cores(runtime, a, b, c, runtime.upload(NOISE[3] + 1))
+    cores = ridges.find_ridge_cores(runtime, a, b, c, runtime.upload(NOISE[3] + 1))
     yield Answer("ridge_cores", download(cores), 0)
-    yield Answer("wall_margin", download(ridges.wall_margin(runtime, a, b, inputs.WALL)))
+    yield Answer("wall_margin", download(ridges.compute_wall_margin(runtime, a, b, inputs.WALL)))
 
 
 def _measure_support(runtime: Runtime, frames: Float32Array) -> Float32Array:

@@ -17,7 +17,7 @@ def test_a_preview_outlines_the_structure_where_it_is_shown(signs):
     grid = interslice.Volume(voxels, (1, 0.7, 2)).grid
     grid = type(grid)(grid.shape, grid.affine * [*signs, 1])
     labels = interslice.fill(volume := interslice.Volume(voxels, grid=grid), voxels, "k")
-    png = BytesIO(snapshots.three_views(volume, [labels.structures[1]], []))
+    png = BytesIO(snapshots.render_three_views(volume, [labels.structures[1]], []))
     for tile in np.array_split(np.array(Image.open(png), int)[30:], 3, axis=1):
         red, green, _ = tile[:, 24:-24].T
         outline, bright = np.argwhere(green > red + 80), np.argwhere(red > 200)

@@ -67,7 +67,7 @@ def test_a_fill_goes_on_with_the_next_device_and_says_so_without_a_dialog(drawn,
     broken.add("Card")
     assert_array_equal(draw(), wanted)
     assert drawn.status == "Card stopped working, so Chip took over."
-    assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
+    assert "INVALID_BUFFER_SIZE" in log.get_log_path().read_text()
     drawn.scroll_to(13)
     drawn.settle()
     assert drawn.window.status_bar.device_button.isVisible()
@@ -90,7 +90,7 @@ def test_the_loss_of_the_last_device_is_shown_and_logged_and_resume_opens_it_afr
     said = drawn.answer("OK")
     assert "OpenCL device stopped working" in said
     assert "still open" in said
-    assert "INVALID_BUFFER_SIZE" in log.log_path().read_text()
+    assert "INVALID_BUFFER_SIZE" in log.get_log_path().read_text()
     broken.clear()
     drawn.settle()
     QTest.mouseClick(drawn.window.status_bar.resume_button, Button.LeftButton)

@@ -95,7 +95,9 @@ def test_delete_takes_another_structures_curve_if_that_is_under_the_pointer(draw
     drawn.drag(circle(65, 15, 6))
     drawn.hover(under)
     drawn.press(Key.Key_Delete)
-    keys = [sorted(structure.curves) for structure in drawn.session.editor.document.drawn]
+    keys = [
+        sorted(structure.curves) for structure in drawn.session.editor.document.drawn_structures
+    ]
     assert keys == [[("k", 3)], [("k", 21)]]
 
 

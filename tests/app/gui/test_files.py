@@ -144,7 +144,7 @@ def test_a_dropped_volume_can_be_labels_or_a_scan(planned, tmp_path):
     planned.drop(path)
     planned.answer("Open as a scan")
     planned.answer("Discard")
-    assert not planned.session.editor.document.drawn
+    assert not planned.session.editor.document.drawn_structures
 
 
 def test_structures_with_no_scan_or_of_another_change_nothing(user, tmp_path):
@@ -154,4 +154,4 @@ def test_structures_with_no_scan_or_of_another_change_nothing(user, tmp_path):
     user.drop(*write_series(series_on(GRID), tmp_path / "scan"))
     user.use_file("import", path)
     assert "another scan" in user.answer("OK")
-    assert not user.session.editor.document.drawn
+    assert not user.session.editor.document.drawn_structures

@@ -102,7 +102,10 @@ def test_a_sheet_cuts_a_structure_and_saved_curves_give_the_same_everywhere(shee
 def test_opening_curves_adds_to_the_work_and_a_bad_file_changes_nothing(sheet, tmp_path):
     sheet.use_file("export_curves", tmp_path / "curves.json")
     sheet.use_file("import_curves", tmp_path / "curves.json")
-    work, (first, second) = sheet.session.editor.document.work, sheet.session.editor.document.drawn
+    work, (first, second) = (
+        sheet.session.editor.document.work,
+        sheet.session.editor.document.drawn_structures,
+    )
     assert (first.label, second.label, second.drawing) == (1, 2, first.drawing)
     (tmp_path / "bad.json").write_text('{"structures": [{"curves": []}]}')
     sheet.use_file("import_curves", tmp_path / "bad.json")

@@ -165,7 +165,7 @@ def test_a_project_whose_save_is_waiting_is_read_as_that_leaves_it(
     wait_until(lambda: not drawn.window.opener.is_reading)
     gate.set()
     drawn.settle()
-    counts = [len(structure.curves) for structure in drawn.session.editor.document.drawn]
+    counts = [len(structure.curves) for structure in drawn.session.editor.document.drawn_structures]
     assert counts == {"open": [3], "import": [3, 3]}[action]
 
 

@@ -193,7 +193,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(drawn, monkey
     monkeypatch.setattr(drawn.session, "accept_result", fail)
     drawn.press(Key.Key_S, CTRL)
     assert "your work is still open" in drawn.answer("OK")
-    logged = log.log_path().read_text()
+    logged = log.get_log_path().read_text()
     assert ("KeyError" in logged, "in fail" in logged, MARKER in logged) == (True, True, False)
     assert drawn.session.editor.document.work == work
 

@@ -91,7 +91,7 @@ def test_opening_a_scan_asks_and_a_bad_one_changes_nothing(drawn, tmp_path):
     assert drawn.session.editor.document is document
     drawn.open(tmp_path / "scan.nii.gz")
     drawn.answer("Discard")
-    assert not drawn.session.editor.document.drawn
+    assert not drawn.session.editor.document.drawn_structures
 
 
 def test_a_failure_in_the_engine_is_shown_and_the_curves_stay(drawn, tube, monkeypatch):

@@ -90,7 +90,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
     for widget in user.view(), user.window.workbench.panes.volume, user.mode_panel.plot:
         assert greens(user.screenshot(widget)) > 200
-    assert not user.session.editor.document.drawn
+    assert not user.session.editor.document.drawn_structures
 
     push(user, user.mode_panel.accept)
     assert (user.session.editor.structure.name, user.window.workbench.tools.current_name) == (
@@ -101,7 +101,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     assert np.array_equal(labels, interslice.segment_vessels(TREE.volume).voxels)
     assert jaccard(labels, TREE.truth) > 0.8
     user.press(Key.Key_Z, CTRL)
-    assert not user.session.editor.document.drawn
+    assert not user.session.editor.document.drawn_structures
     user.press(Key.Key_Y, CTRL)
     user.settle()
     user.export_mesh(tmp_path / "out.stl")

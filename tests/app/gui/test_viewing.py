@@ -42,7 +42,7 @@ def test_the_crosshair_links_the_views(opened):
     opened.drag([(30, 9), (33, 5)], View.CORONAL)
     opened.settle()
     assert [opened.pane(view).slider.value() for view in View] == [5, 20, 33]
-    assert not opened.session.editor.document.drawn
+    assert not opened.session.editor.document.drawn_structures
 
 
 def test_the_wheel_keys_and_slider_change_slice(drawn):

@@ -10,7 +10,7 @@ from phantoms import BentTube, loop_curve
 
 def test_a_curve_file_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
     tube = BentTube()
-    document = curve_json.from_json(
+    document = curve_json.curves_from_json(
         {"structures": [{"curves": [loop_curve(30, 30, 3, 9)]}]}, tube.volume.grid
     )
     monkeypatch.setattr(curve_json, "MAX_POINTS", 3)

@@ -8,7 +8,7 @@ import pytest
 from interslice.curves.spline import Curve, Kind
 from interslice.image.grid import Axis
 from interslice.masks import morphology
-from interslice.masks.stack import SliceIndex, voxel_count
+from interslice.masks.stack import SliceIndex, count_voxels
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice_app.session import (
@@ -127,7 +127,10 @@ def test_what_lands_during_a_gesture_is_neither_lost_nor_part_of_it(rig, step, i
         tool.drag(at(*place))
     tool.release(at(x + 1, y + 2)) if is_kept else tool.cancel()
     rig.settle()
-    assert {structure.name for structure in session.editor.document.drawn} >= {"PTV", "imported"}
+    assert {structure.name for structure in session.editor.document.drawn_structures} >= {
+        "PTV",
+        "imported",
+    }
     is_changed = rig.structures[2].drawing != before.drawing or bool(session.editor.document.rulers)
     assert is_changed == is_kept
     assert sorted(rig.undo_all()[3:]) == sorted(
@@ -189,7 +192,10 @@ def test_a_queued_operation_follows_its_structure_through_changes_of_label(rig, 
         ]()
     let_end()
     rig.settle()
-    assert [structure.masks for structure in session.editor.document.drawn] == [large, GROW(small)]
+    assert [structure.masks for structure in session.editor.document.drawn_structures] == [
+        large,
+        GROW(small),
+    ]
 
 
 def test_a_failed_operation_leaves_the_rest_of_the_queue(rig):
@@ -219,7 +225,9 @@ def test_a_failed_gap_stops_no_other_work_and_is_tried_again_only_when_asked(rig
     rig.draw(2, 18)
     rig.settle()
     assert (filled(1), filled(2)) == ([7, 8], [13, 14, 16, 17])
-    assert [structure.name for structure in session.editor.document.drawn[2:]] == ["whole"]
+    assert [structure.name for structure in session.editor.document.drawn_structures[2:]] == [
+        "whole"
+    ]
     assert (len(tries), len(rig.errors), session.mode.is_stopped) == (1, 1, True)
     monkeypatch.undo()
     rig.errors.clear()
@@ -239,7 +247,7 @@ def test_a_mask_that_cannot_be_made_leaves_the_others(rig, monkeypatch):
         edit_curves.set_curves(rig.session, label, MIDDLE, (line,), "draw")
         rig.settle()
     document = rig.session.editor.document
-    assert voxel_count(document.structure_mask(document.structures[4]).masks) == 41
+    assert count_voxels(document.structure_mask(document.structures[4]).masks) == 41
     assert (len(tries), len(rig.errors)) == (1, 1)
     rig.errors.clear()
 

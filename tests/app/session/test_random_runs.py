@@ -47,7 +47,7 @@ def choices_in(document):
 def filled_afresh(structure):
     registration = Registration(get_runtime(None), TUBE.volume)
     slices = [filled for gap in structure.gaps for filled in fill_gap(registration, gap) if filled]
-    return reslice(Axis.K, replace(structure, filled={}).with_slices(slices).masks)
+    return reslice(Axis.K, replace(structure, filled={}).with_filled_slices(slices).masks)
 
 
 class Run:
@@ -149,14 +149,14 @@ def test_a_run_ends_in_the_right_state_on_screen_and_on_disk(seed):
         (path,) = get_recovery_folder().glob("*/*.interslice")
         for document in final, project_file.read_project(path).document:
             assert choices_in(document) == choices_in(run.steps[-1])
-            for structure in document.drawn:
+            for structure in document.drawn_structures:
                 assert reslice(Axis.K, structure.masks) == filled_afresh(structure)
         assert run.margins
         for before, grown in run.margins:
             assert grown.voxels == GROW(filled_afresh(before.structures[int(grown.name)]))
         while run.now:
             run.travel(-1)
-        assert not run.session.editor.document.drawn
+        assert not run.session.editor.document.drawn_structures
         assert run.busy_moves > 10
         assert not run.errors
     finally:

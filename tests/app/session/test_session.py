@@ -12,7 +12,7 @@ import interslice
 from interslice.curves.spline import Curve
 from interslice.image.grid import Axis
 from interslice.masks.labelmap import merge_labels
-from interslice.masks.slice_mask import EMPTY
+from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.document import Document
 from interslice.model.structure import Structure
@@ -71,7 +71,7 @@ def test_any_run_of_edits_ends_in_the_voxels_that_a_script_gets(session, seed):
         move()
         let_work_advance(session, session.tick, random)
     settle(session)
-    for structure in session.editor.document.drawn:
+    for structure in session.editor.document.drawn_structures:
         keys, whole = (
             merge_labels(session.grid, {structure.label: StructureMask(structure.keys, fills)})
             for fills in ({}, structure.fills)
@@ -104,7 +104,7 @@ def test_an_empty_fill_gives_no_outline_and_says_what_to_do(session):
     settle(session)
     session.view.set_cursor(Axis.K, {Axis.K: 12})
     structure = session.editor.structure
-    emptied = {at: replace(filled, mask=EMPTY) for at, filled in structure.filled.items()}
+    emptied = {at: replace(filled, mask=EMPTY_MASK) for at, filled in structure.filled.items()}
     session.editor.commit(
         "empty", session.editor.document.with_structure(replace(structure, filled=emptied))
     )

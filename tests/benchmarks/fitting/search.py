@@ -24,13 +24,13 @@ class Scores:
     def __init__(self, cases):
         self.cases, self._known = cases, {}
 
-    def of(self, parameters, case):
+    def get(self, parameters, case):
         if (parameters, case.name) not in self._known:
             self._known[parameters, case.name] = case.score(parameters)
         return self._known[parameters, case.name]
 
     def mean(self, parameters, cases):
-        return fmean(self.of(parameters, case) for case in cases)
+        return fmean(self.get(parameters, case) for case in cases)
 
 
 def with_value(parameters, name, value):

@@ -23,7 +23,7 @@ from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.parameters import VesselParameters
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import range_from_seed
+from interslice.vessels.seed_range import learn_intensity_range
 
 DEFAULTS = VesselParameters()
 MAX_VOXELS = 600_000
@@ -53,7 +53,7 @@ def load(folder):
     def score(parameters):
         intensity_range = None
         if scan.like:  # The voxel may lie outside the crop, so the whole scan gives the range.
-            intensity_range = range_from_seed(scan.image, scan.like, False, parameters.seed)
+            intensity_range = learn_intensity_range(scan.image, scan.like, False, parameters.seed)
         options = VesselOptions(intensity_range=intensity_range, parameters=parameters)
         try:
             solver = run_steps(search(get_runtime(None), image, options, mask, None))

@@ -108,7 +108,7 @@ def rows(options):
         loop = build_scalar_sweep(folder)
         for width, height, depth, radius in WORKLOADS:
             whole, (ours, theirs), agree = compare(
-                runtime.recycling(), loop, width, height, depth, radius
+                runtime.with_memory_pool(), loop, width, height, depth, radius
             )
             offsets = 2 * (depth - 1) * width * height * (2 * radius + 1) ** 2
             fraction = OPERATIONS_PER_OFFSET * offsets / ours / peak

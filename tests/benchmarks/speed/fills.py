@@ -44,7 +44,7 @@ def walk(registration, keys):
             crop = slice(gap.first, gap.last + 1), *box
             image = ndimage.gaussian_filter(volume.voxels[crop].astype(float), (0, 0.5, 0.5))
             seeds, found = np.zeros(image.shape, np.int8), []
-            seeds[[0, -1]] = [2 - key.within(box) for key in gap.keys.values()]
+            seeds[[0, -1]] = [2 - key.pixels_in(box) for key in gap.keys.values()]
             spacing = np.divide(volume.spacing[::-1], min(volume.spacing))
             taken += seconds(lambda: found.append(random_walker(image, seeds, spacing=spacing)))  # noqa: B023
             labels[crop][(found[0] == 1) & (labels[crop] == 0)] = structure.label

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from skimage.measure import points_in_poly
 
 from drawn import make_curve, star_points
-from interslice.curves.contours import mask_outlines
-from interslice.curves.polyline import SAMPLES_PER_SPAN, resample_by_arclength
+from interslice.curves.contours import trace_outlines
+from interslice.curves.polyline import SAMPLES_PER_SPAN, resample_by_arclength, signed_area
 from interslice.curves.rasterise import rasterise
-from interslice.curves.spline import Curve, signed_area
+from interslice.curves.spline import Curve
 from interslice.image.box import Box
 from interslice.masks.slice_mask import SliceMask
 from phantoms import circle
@@ -22,7 +22,7 @@ SHAPE = (40, 50)
 
 
 def rasterise_whole(*curves):
-    return rasterise(curves, SHAPE).within(Box.whole(SHAPE))
+    return rasterise(curves, SHAPE).pixels_in(Box.whole(SHAPE))
 
 
 @given(SEEDS)
@@ -68,5 +68,5 @@ def test_going_round_twice_leaves_no_hole_but_a_hole_does():
     )
     ring = rasterise_whole(make_curve(once), hole)
     assert ring.sum() == pytest.approx(np.pi * (12.2**2 - 5.2**2), rel=0.03)
-    signs = [np.sign(signed_area(line)) for line in mask_outlines(SliceMask.of(ring))]
+    signs = [np.sign(signed_area(line)) for line in trace_outlines(SliceMask.from_pixels(ring))]
     assert sorted(signs) == [-1, 1]

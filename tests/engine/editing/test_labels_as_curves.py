@@ -23,7 +23,9 @@ LABELS = labels_on(GRID)
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=14)), st.integers(1, 4))
 def test_curves_made_from_a_mask_enclose_exactly_its_pixels(pixels, zoom):
     pixels = np.kron(pixels, np.ones((zoom, zoom), bool))
-    assert rasterise(mask_to_curves(SliceMask.of(pixels)), pixels.shape) == SliceMask.of(pixels)
+    assert rasterise(
+        mask_to_curves(SliceMask.from_pixels(pixels)), pixels.shape
+    ) == SliceMask.from_pixels(pixels)
 
 
 @pytest.mark.parametrize("axis", Axis)

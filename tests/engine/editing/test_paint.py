@@ -28,7 +28,7 @@ GRID = TUBE.volume.grid
 def fill_gaps(structure):
     registration = Registration(get_runtime(None), TUBE.volume)
     for gap in structure.unfilled_gaps():
-        structure = structure.with_slices(filter(None, fill_gap(registration, gap)))
+        structure = structure.with_filled_slices(filter(None, fill_gap(registration, gap)))
     return structure
 
 
@@ -71,7 +71,7 @@ def test_no_refill_undoes_a_stroke_in_any_view(tube, seed, has_voxels, has_cross
         brush_footprint(path, diameter, axis, GRID), diameter < 200 and seed % 2 == 0, before
     )
     painted = fill_gaps(replace_section(structure, plane, wanted, GRID))
-    redrawn = fill_gaps(replace(painted, settings=FillOptions("shape")).with_gaps())
+    redrawn = fill_gaps(replace(painted, fill_options=FillOptions("shape")).with_gaps())
     held = (wanted != before) | (plane in painted.keys)
     for result in painted, redrawn:
         assert_array_equal(read_section(result.masks, GRID, plane)[held], wanted[held])

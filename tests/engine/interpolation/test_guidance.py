@@ -8,7 +8,7 @@ import phantoms
 from interslice.curves.rasterise import rasterise
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
-from interslice.model.curve_json import from_json
+from interslice.model.curve_json import curves_from_json
 from phantoms import curve_file, dice, imaged, loop_curve, only_slices
 
 K, J, I = np.ogrid[:49, :64, :80]  # noqa: E741
@@ -69,6 +69,6 @@ def test_each_advanced_setting_reaches_the_engine(method, setting):
 def test_a_filled_slice_becomes_curves_that_cover_the_same_pixels(runtime, truth):
     volume = imaged(truth)
     loops = [loop_curve(40, 32, 0, 9), loop_curve(40, 32, 24, 20)]
-    (gap,) = from_json(curve_file(*loops), volume.grid).drawn[0].gaps
+    (gap,) = curves_from_json(curve_file(*loops), volume.grid).drawn_structures[0].gaps
     for filled in filter(None, fill_gap(Registration(runtime, volume), gap)):
         assert rasterise(filled.curves(), truth.shape[1:]).dice(filled.mask) > 0.98

@@ -11,7 +11,7 @@ import phantoms
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, PathParameters
 from interslice.interpolation.registration import Registration
-from interslice.model.curve_json import from_json
+from interslice.model.curve_json import curves_from_json
 from phantoms import curve_file, dice, imaged, only_slices, point_curve, sheet_curve
 
 K, J, I = np.ogrid[:25, :64, :80]  # noqa: E741
@@ -121,7 +121,11 @@ def test_the_forward_update_keeps_what_backtracking_does_not_reach():
 
 def test_a_moving_point_is_followed_better_between_pixels(runtime):
     volume = phantoms.point_image()
-    (gap,) = from_json(curve_file(point_curve(0), point_curve(24)), volume.grid).drawn[0].gaps
+    (gap,) = (
+        curves_from_json(curve_file(point_curve(0), point_curve(24)), volume.grid)
+        .drawn_structures[0]
+        .gaps
+    )
 
     def error(subgrid):
         parameters = replace(DEFAULT_PARAMETERS, paths=PathParameters(subgrid=subgrid))
@@ -137,6 +141,6 @@ def test_a_track_keeps_to_the_middle_of_a_wide_vessel():
     volume = imaged(np.hypot(I - x, J - y) < 4, (1, 1, 2))
     track = interslice.fill(volume, curve_file(point_curve(0), point_curve(24))).structures[1]
     wanted = np.column_stack([*phantoms.winding_point(np.arange(25)), np.arange(25)])
-    assert np.linalg.norm(track.points - volume.grid.to_space(wanted), axis=1).mean() < 0.5
+    assert np.linalg.norm(track.points - volume.grid.to_ras(wanted), axis=1).mean() < 0.5
     steps = np.diff(wanted * (1, 1, 2), axis=0)
     assert track.length == pytest.approx(np.linalg.norm(steps, axis=1).sum(), rel=0.02)

@@ -18,18 +18,18 @@ TUBE = BentTube()
 
 @pytest.mark.parametrize("direction", [1, -1])
 def test_one_key_predicts_the_outline_further_on(runtime, direction):
-    key, mask = SliceIndex(Axis.K, 12), SliceMask.of(TUBE.truth[12])
+    key, mask = SliceIndex(Axis.K, 12), SliceMask.from_pixels(TUBE.truth[12])
     steps = predict(Registration(runtime, TUBE.volume), key, mask, direction, FillOptions())
     stream = list(filter(None, steps))
     assert [step.plane.slice for step in stream] == [12 + direction * n for n in range(1, 13)]
-    taken = rasterise(stream[7].curves(), (64, 80)).within(Box.whole((64, 80)))
+    taken = rasterise(stream[7].curves(), (64, 80)).pixels_in(Box.whole((64, 80)))
     assert dice(taken, TUBE.truth[12 + 8 * direction]) > 0.93
 
 
 def test_a_predicted_ring_keeps_its_hole(runtime):
     k, j, i = np.ogrid[:8, :64, :80]
     ring = abs(np.hypot(i - 35 - k, j - 32) - 16) < 5
-    key, mask = SliceIndex(Axis.K, 0), SliceMask.of(ring[0])
+    key, mask = SliceIndex(Axis.K, 0), SliceMask.from_pixels(ring[0])
     *_, last = predict(Registration(runtime, imaged(ring)), key, mask, 1, FillOptions())
     assert [curve.hole for curve in last.curves()] == [False, True]
-    assert dice(rasterise(last.curves(), (64, 80)).within(Box.whole((64, 80))), ring[7]) > 0.93
+    assert dice(rasterise(last.curves(), (64, 80)).pixels_in(Box.whole((64, 80))), ring[7]) > 0.93

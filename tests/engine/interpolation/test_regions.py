@@ -14,18 +14,18 @@ from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.fill_options import FillOptions
-from interslice.model.gaps import region_gaps
+from interslice.model.gaps import find_region_gaps
 from phantoms import BentTube, dice, imaged
 
 TUBE = BentTube()
 
 
 def take_keys(truth, slices, axis=Axis.K):
-    return {SliceIndex(axis, n): SliceMask.of(axis.slices(truth)[n]) for n in slices}
+    return {SliceIndex(axis, n): SliceMask.from_pixels(axis.slices(truth)[n]) for n in slices}
 
 
 def find_gaps(keys):
-    return region_gaps(keys, FillOptions())
+    return find_region_gaps(keys, FillOptions())
 
 
 def fill_keys(registration, keys):
@@ -46,7 +46,7 @@ def test_a_result_does_not_depend_on_the_cache(runtime):
 
 def test_changing_a_key_changes_only_the_gaps_near_it():
     keys = take_keys(TUBE.truth, range(0, 25, 3))
-    changed = keys | {SliceIndex(Axis.K, 12): SliceMask.of(TUBE.truth[12] | TUBE.truth[3])}
+    changed = keys | {SliceIndex(Axis.K, 12): SliceMask.from_pixels(TUBE.truth[12] | TUBE.truth[3])}
     assert [gap.first for gap in find_gaps(changed) if gap not in find_gaps(keys)] == [6, 9, 12, 15]
 
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from interslice.io.csv_writer import csv_text
+from interslice.io.csv_writer import format_csv
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
@@ -13,7 +13,7 @@ from interslice.io.csv_writer import csv_text
     "name", ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1", "a;=1+1", 'a",=1', "a\n=1", "肺 Ö"]
 )
 def test_a_name_stays_text_in_a_spreadsheet(name, delimiter):
-    text = csv_text(["name", "mean"], [[name, -1.5]])
+    text = format_csv(["name", "mean"], [[name, -1.5]])
     _, cells = csv.reader(io.StringIO(text), delimiter=delimiter)
     assert not cells[0].lstrip().startswith(tuple("=+-@"))
     assert cells[1:] == (["-1.5"] if delimiter == "," else [])

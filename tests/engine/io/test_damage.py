@@ -25,7 +25,7 @@ from interslice.io.dicom import contour_voxels, files, geometry
 from interslice.io.formats import nifti
 from interslice.io.project import project_file
 from interslice.progress import Cancelled, cancelled_when
-from interslice_app.log import log_path
+from interslice_app.log import get_log_path
 from projects import make_project, members_of, rewrite
 
 K, J, I = np.indices((8, 24, 28))  # noqa: E741
@@ -283,7 +283,7 @@ def test_our_own_fault_is_logged_as_ours(tmp_path, monkeypatch, capsys, module, 
     interslice.save(Volume(SCAN), "a.nii")
     monkeypatch.setattr(module, name, fail)
     assert status("stats", "rt.dcm", "--image", "a.nii" if module is nifti else "scan") == 2
-    said, logged = capsys.readouterr().err, log_path().read_text()
+    said, logged = capsys.readouterr().err, get_log_path().read_text()
     assert f"fault of its own ({error.__name__})" in said
     assert "damaged" not in said
     assert "in fail" in logged

@@ -10,7 +10,7 @@ from scipy import ndimage
 from interslice import InputError
 from interslice.image.grid import Axis
 from interslice.masks import morphology
-from interslice.masks.stack import voxel_count
+from interslice.masks.stack import count_voxels
 from interslice.mesh.isosurface import extract_surface
 from voxels import ball, blobs, grid_with, packed, unpacked
 
@@ -43,7 +43,7 @@ def test_a_ball_changes_its_radius_by_the_margin(spacing, margin):
     shape = tuple(int(76 / step) for step in spacing[::-1])
     grid = grid_with(shape, spacing)
     found = morphology.add_margin(packed(ball(shape, spacing, 28)), margin, grid)
-    radius = (1000 * grid.millilitres(voxel_count(found)) * 3 / 4 / np.pi) ** (1 / 3)
+    radius = (1000 * grid.millilitres(count_voxels(found)) * 3 / 4 / np.pi) ** (1 / 3)
     assert radius == pytest.approx(28 + margin, abs=0.45)
 
 
@@ -85,7 +85,7 @@ def test_holes_are_filled_as_scipy_fills_them(seed, axis):
 
 def test_islands_are_joined_by_faces_and_chosen_by_size_or_by_a_voxel():
     def size_after(operation, *arguments):
-        return voxel_count(operation(packed(inside), *arguments))
+        return count_voxels(operation(packed(inside), *arguments))
 
     inside = np.zeros(GRID.shape, bool)
     inside[1:5, 1:5, 1:5] = inside[5:8, 5:8, 5:8] = inside[12, 20, 17] = True

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from interslice import InputError, Volume
 from interslice.image.box import Box
 from interslice.image.grid import Grid
-from interslice.masks.placement import reorient_to_grid, resample_to_grid, shares_voxels
+from interslice.masks.placement import are_grids_aligned, reorient_to_grid, resample_to_grid
 from interslice.masks.rle import decode_runs, encode_runs
 from voxels import blobs, grid_with, packed, unpacked
 
@@ -65,7 +65,7 @@ def test_other_grids_are_resampled_or_refused(offset, is_clipped):
     resampled = resample_to_grid(box, inside[box], source, GRID)
     assert_array_equal(unpacked(resampled.masks, GRID), nearest_voxels(inside, source))
     assert (resampled.is_resampled, resampled.is_clipped) == (True, is_clipped)
-    assert not shares_voxels(source, GRID)
+    assert not are_grids_aligned(source, GRID)
     with pytest.raises(InputError, match="do not line up"):
         reorient_to_grid(Volume(inside, grid=source), GRID, "keys")
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from interslice.image.grid import Axis, Grid
 from interslice.masks.labelmap import count_shared_voxels, merge_labels
 from interslice.masks.sections import read_section
-from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
 
 SEEDS = st.integers(0, 10**6)
@@ -19,14 +19,16 @@ GRID = Grid((13, 21, 30), np.eye(4))
 def random_mask(random, shape):
     top, left = (int(random.integers(side)) for side in shape)
     height, width = random.integers(1, (shape[0] - top + 1, shape[1] - left + 1))
-    return SliceMask.of(random.random((height, width)) < 0.6, top, left)
+    return SliceMask.from_pixels(random.random((height, width)) < 0.6, top, left)
 
 
 @pytest.mark.parametrize("drawn_along", ["i", "j", "k", "ijk"])
 def test_a_section_is_that_slice_of_the_whole_volume(drawn_along):
     random = np.random.default_rng(0)
     masks = {
-        SliceIndex(axis, int(n)): random_mask(random, GRID.slice_shape(axis)) if n % 7 else EMPTY
+        SliceIndex(axis, int(n)): random_mask(random, GRID.slice_shape(axis))
+        if n % 7
+        else EMPTY_MASK
         for axis in map(Axis, drawn_along)
         for n in random.permutation(GRID.count(axis))[:9]
     }
@@ -45,7 +47,7 @@ def test_every_view_shows_what_is_exported(seed):
     for axis in Axis:
         plane = SliceIndex(axis, int(random.integers(grid.count(axis))))
         pixels = random.random(grid.slice_shape(axis)) < 0.1
-        masks[plane] = SliceMask.of(pixels)
+        masks[plane] = SliceMask.from_pixels(pixels)
         axis.slices(wanted)[plane.slice] |= pixels
     assert_array_equal(merge_labels(grid, {1: StructureMask(masks, {})}), wanted)
     assert count_shared_voxels([masks]) == 0

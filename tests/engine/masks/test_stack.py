@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 from interslice.image.grid import Axis
-from interslice.masks.stack import contains, to_array, voxel_count
+from interslice.masks.stack import contains, count_voxels, to_array
 from voxels import blobs, packed
 
 SEEDS = st.integers(0, 10_000)
@@ -17,7 +17,7 @@ SEEDS = st.integers(0, 10_000)
 def test_slices_across_two_axes_are_counted_and_searched_as_their_union(seed):
     a, b = blobs(seed), blobs(seed + 1)
     masks = {**packed(a, Axis.I), **packed(b, Axis.J)}
-    assert voxel_count(masks) == np.sum(a | b)
+    assert count_voxels(masks) == np.sum(a | b)
     indices = np.argwhere(np.ones(a.shape))[:, ::-1]
     assert_array_equal(contains(masks, indices), (a | b).ravel())
 

@@ -52,7 +52,7 @@ def wall_errors(segment, grid, centre, radius):
     """Return the RMS distance from a cylinder of its mesh, and of that of its voxels alone."""
     errors = []
     for mesh in segment.mesh, extract_surface(segment.masks, grid):
-        i, j, k = grid.from_space(mesh.vertices).T
+        i, j, k = grid.from_ras(mesh.vertices).T
         distances = np.hypot((i - centre[0]) * grid.spacing[0], (j - centre[1]) * grid.spacing[1])
         errors.append(np.sqrt(np.mean((distances[(k > 6) & (k < 11)] - radius) ** 2)))
     return errors

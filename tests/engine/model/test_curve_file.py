@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 import interslice
 from interslice import InputError, Volume
 from interslice.image.grid import Grid
-from interslice.model.curve_json import VERSION, from_json, to_json
+from interslice.model.curve_json import VERSION, curves_from_json, curves_to_json
 from phantoms import BentTube, curve_file, dice, loop_curve, point_curve, sheet_curve
 
 TUBE = BentTube()
@@ -44,9 +44,9 @@ VERSION_2 = """{"version": 2, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 
 )
 def test_each_released_version_is_read_whole_and_written_in_the_current_one(text, kinds):
     content = json.loads(text)
-    document = from_json(content, GRID)
-    assert [structure.kind for structure in document.drawn] == kinds
-    assert json.loads(to_json(document, GRID)) == content | {"version": VERSION}
+    document = curves_from_json(content, GRID)
+    assert [structure.kind for structure in document.drawn_structures] == kinds
+    assert json.loads(curves_to_json(document, GRID)) == content | {"version": VERSION}
 
 
 def test_the_runs_of_version_2_become_voxels_beside_the_curves():
@@ -74,7 +74,7 @@ def test_saved_curves_land_in_the_same_place_on_a_scan_stored_another_way():
 
 def test_an_identity_affine_takes_points_in_millimetres():
     points = [
-        {"points": GRID.to_space(np.array(curve["points"])) + np.array([0, 0, 0.4])}
+        {"points": GRID.to_ras(np.array(curve["points"])) + np.array([0, 0, 0.4])}
         for curve in TRACK
     ]
     in_space = curve_file(*points, method="shape") | {"affine": np.eye(4)}

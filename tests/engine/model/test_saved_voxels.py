@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import interslice
 from interslice.image.grid import Grid
 from interslice.masks.stack import from_indices, to_array
-from interslice.model.curve_json import from_json, to_json
+from interslice.model.curve_json import curves_from_json, curves_to_json
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 
@@ -23,14 +23,16 @@ def test_saved_voxels_land_right_on_the_same_scan_stored_another_way(seed, shape
     inside[0, 0, 0] = True
     grid = Grid(shape, np.diag([0.7, 0.8, 2, 1]))
     structure = Structure(4, "aorta", voxels=from_indices(np.flatnonzero(inside), grid))
-    saved = json.loads(to_json(Document().with_structure(structure), grid))
+    saved = json.loads(curves_to_json(Document().with_structure(structure), grid))
     reoriented = inside.transpose(order)
     affine = grid.affine[:, [2 - order[2], 2 - order[1], 2 - order[0], 3]]
     if flips:
         reoriented = reoriented[::-1]
         affine[:, 3] += affine[:, 2] * (len(reoriented) - 1)
         affine[:, 2] *= -1
-    box, voxels = to_array(from_json(saved, Grid(reoriented.shape, affine)).structures[4].masks)
+    box, voxels = to_array(
+        curves_from_json(saved, Grid(reoriented.shape, affine)).structures[4].masks
+    )
     assert np.array_equal(voxels, reoriented[box])
     assert voxels.sum() == reoriented.sum()
 
@@ -58,4 +60,4 @@ def test_a_file_of_version_2_opens():
 )
 def test_bad_runs_are_refused(runs, cause):
     with pytest.raises(interslice.InputError, match=cause):
-        from_json({"structures": [{"voxels": runs}]}, Grid((3, 4, 5), np.eye(4)))
+        curves_from_json({"structures": [{"voxels": runs}]}, Grid((3, 4, 5), np.eye(4)))

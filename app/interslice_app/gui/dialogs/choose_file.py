@@ -36,7 +36,7 @@ def choose_target(
     def check(path: Path) -> None:
         try:
             names.check_target(path, suffixes)
-            names.check_is_no_input(path, inputs)
+            names.check_not_input(path, inputs)
         except OutputError as error:
             show_error(parent, error)
         else:

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QColor, QIcon, QImage, QPixmap
 from PyQt6.QtWidgets import QFormLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from interslice.io.info import VolumeInfo
-from interslice_app.display.thumbnail import thumbnail
+from interslice_app.display.thumbnail import render_thumbnail
 from interslice_app.gui import controls
 from interslice_app.gui.dialogs import messages
 from interslice_app.jobs import Worker
@@ -31,7 +31,7 @@ class VolumePicker(messages.Dialog):
         def iter_thumbnails() -> Iterator[tuple[int, NDArray[np.uint8]] | None]:
             for row, volume in enumerate(found):
                 try:
-                    yield row, thumbnail(volume, 2 * _THUMBNAIL_PIXELS)
+                    yield row, render_thumbnail(volume, 2 * _THUMBNAIL_PIXELS)
                 except Exception:  # Picking that volume gives the message.
                     yield None
 

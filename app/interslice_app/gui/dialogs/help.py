@@ -72,6 +72,6 @@ def show_about(parent: QWidget) -> None:
         f"Interslice {version('interslice')}",
         f"{PURPOSE} It is not approved for diagnosis or treatment. Check every slice of a result.",
         "It is free software under the GNU General Public License, version 3, with no warranty.",
-        f"Faults are logged in {log.log_path()}.",
+        f"Faults are logged in {log.get_log_path()}.",
     ]
     messages.show_information(parent, "About Interslice", lines)

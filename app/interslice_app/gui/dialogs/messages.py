@@ -90,9 +90,9 @@ def show_error(parent: QWidget, error: BaseException) -> None:
         return
     box = _make_box(parent, QMessageBox.Icon.Warning, "Interslice", text)
     if not expected or isinstance(error, DeviceError | ReaderFault):
-        log.record(error)
+        log.log_error(error)
         details = "".join(traceback.format_exception(error))
-        box.setDetailedText(f"It is logged in {log.log_path()}.\n\n{details}")
+        box.setDetailedText(f"It is logged in {log.get_log_path()}.\n\n{details}")
     box.open()
 
 

@@ -175,7 +175,7 @@ class _CombineDialog(OperationDialog):
     joining_word: str
 
     def _add_rows(self) -> None:
-        for other in self._session.editor.document.drawn:
+        for other in self._session.editor.document.drawn_structures:
             if other is not self._structure:
                 icon = theme.load_icon("circle", other.colour)
                 self.choice.addItem(icon, other.name[:_MAX_NAME_LENGTH], other.label)

@@ -52,7 +52,7 @@ class DisplayPanel(QWidget):
         # Each slider runs the way that its axis does on screen.
         self.crop: dict[Axis, QRangeSlider] = {}
         self._signs: dict[Axis, int] = {}
-        axial, coronal = (ViewAxes.of(grid, view) for view in (View.AXIAL, View.CORONAL))
+        axial, coronal = (ViewAxes.from_grid(grid, view) for view in (View.AXIAL, View.CORONAL))
         for ends, axis, sign in (
             ("R to L", axial.across, axial.across_sign),
             ("A to P", axial.down, axial.down_sign),

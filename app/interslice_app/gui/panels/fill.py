@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QDoubleSpinBox, QFormLayout, QWidget
 
 from interslice.curves.spline import Kind
 from interslice.interpolation.parameters import get_transition
-from interslice.model.fill_options import LIMITS, FillOptions, Method
+from interslice.model.fill_options import OPTION_LIMITS, FillOptions, Method
 from interslice.model.structure import MAX_WIDTH_MM, Structure
 from interslice_app.gui import controls
 from interslice_app.session import edit_curves
@@ -44,14 +44,14 @@ class FillPanel(QWidget):
         self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.numbers = {
             name: controls.make_spin_box(
-                *LIMITS[name], decimals, tip, partial(self._set_number, name)
+                *OPTION_LIMITS[name], decimals, tip, partial(self._set_number, name)
             )
             for name, (_, decimals, tip) in _ADVANCED.items()
         }
         self.defaults = controls.make_button(
             "Defaults",
             "Reset these three",
-            lambda: self._set_settings("defaults", **dict.fromkeys(LIMITS)),
+            lambda: self._set_settings("defaults", **dict.fromkeys(OPTION_LIMITS)),
         )
 
         self._form = form = QFormLayout(self)
@@ -68,14 +68,14 @@ class FillPanel(QWidget):
 
     def refresh(self) -> None:
         structure, document = self._session.editor.structure, self._session.editor.document
-        self.setEnabled(not document.lock_on(structure))
+        self.setEnabled(not document.find_blocking_lock(structure))
         if structure.kind is Kind.TRACK:
             is_whole = structure.keys and not structure.unfilled_gaps()
             self.length.setText(
                 f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
             )
         regions = {region.label: region.name for region in document.regions}
-        chosen = structure.settings, structure.width, structure.cuts
+        chosen = structure.fill_options, structure.width, structure.cuts
         shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
         # The boxes are left alone otherwise, so that arriving results do not disturb typing.
         if shown != self._shown:
@@ -83,7 +83,7 @@ class FillPanel(QWidget):
             self._show(structure, regions)
 
     def _show(self, structure: Structure, regions: dict[int, str]) -> None:
-        kind, settings = structure.kind, structure.settings
+        kind, settings = structure.kind, structure.fill_options
         method, default = settings.method_for(kind), FillOptions().method_for(kind)
         offered = [
             option for option in Method if option is not Method.REGIONS or kind is Kind.REGION
@@ -130,7 +130,7 @@ class FillPanel(QWidget):
 
     def _set_settings(self, step_name: str, **changes: Any) -> None:
         self._configure(
-            step_name, settings=replace(self._session.editor.structure.settings, **changes)
+            step_name, fill_options=replace(self._session.editor.structure.fill_options, **changes)
         )
 
     def _configure(self, step_name: str, **changes: Any) -> None:

@@ -69,8 +69,8 @@ class MixturePlot(QWidget):
         terms = zip(("Maxwell", "Gaussian"), mixture.weights, strict=False)
         name = " + ".join(term for term, weight in terms if weight)
         foot, flag = QRectF(0, height, width, _LABEL_HEIGHT), Qt.AlignmentFlag
-        painter.drawText(foot, flag.AlignLeft, number_format.in_span(low, high - low))
-        painter.drawText(foot, flag.AlignRight, number_format.in_span(high, high - low))
+        painter.drawText(foot, flag.AlignLeft, number_format.format_in_span(low, high - low))
+        painter.drawText(foot, flag.AlignRight, number_format.format_in_span(high, high - low))
         side = flag.AlignRight if bars.argmax() < 0.6 * _BARS else flag.AlignLeft
         painter.setPen(QColor(_BACKGROUND_COLOUR))
         painter.drawText(QRectF(4, 2, width - 8, height), side, name)

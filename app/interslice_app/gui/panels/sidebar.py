@@ -113,5 +113,7 @@ class Sidebar(QFrame):
         if self._presets.get(self.presets.currentText()) != window_level:
             known = list(self._presets.values())
             self.presets.setCurrentIndex(known.index(window_level) if window_level in known else -1)
-        level, width = (number_format.in_span(value, window_level.width) for value in window_level)
+        level, width = (
+            number_format.format_in_span(value, window_level.width) for value in window_level
+        )
         self._window_level_text.setText(f"Level {level}   Width {width}")

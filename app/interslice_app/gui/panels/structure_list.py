@@ -8,7 +8,7 @@ from PyQt6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from interslice.masks.stack import voxel_count
+from interslice.masks.stack import count_voxels
 from interslice.model.structure import Structure
 from interslice_app.display.number_format import format_number
 from interslice_app.gui import theme
@@ -133,7 +133,9 @@ class StructureList(QTreeWidget):
         if self._counted.get(structure.label) != counted:
             self._counted[structure.label] = counted
             mask = None if structure.unfilled_gaps() else document.structure_mask(structure)
-            amount = mask and format_number(self._session.grid.millilitres(voxel_count(mask.masks)))
+            amount = mask and format_number(
+                self._session.grid.millilitres(count_voxels(mask.masks))
+            )
             item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
 
     def _ask_for_colour(self, label: int) -> None:

@@ -127,7 +127,8 @@ class VesselPanel(ModePanel):
         with QSignalBlocker(self.sensitivity):
             self.sensitivity.setValue(round(search.sensitivity * _STEPS))
         masks = {
-            structure.label: structure.name for structure in self._session.editor.document.drawn
+            structure.label: structure.name
+            for structure in self._session.editor.document.drawn_structures
         }
         shown = search.request, masks, self.advanced.isChecked()
         # The boxes are left alone otherwise, so that arriving results do not disturb typing.
@@ -148,7 +149,7 @@ class VesselPanel(ModePanel):
         trees = f"{total} trees" if total > 1 else "1 tree"
         if preview.kept_trees < total:
             trees = f"{preview.kept_trees} of {trees}"
-        return f"{number_format.in_span(volume, volume)} mL in {trees}"
+        return f"{number_format.format_in_span(volume, volume)} mL in {trees}"
 
     def _show_request(self, masks: dict[int, str]) -> None:
         request, options = self._search.request, self._search.request.options
@@ -160,7 +161,7 @@ class VesselPanel(ModePanel):
         self.dark.setChecked(options.dark)
         if ends := options.intensity_range:
             for box, end in zip((self.low, self.high), ends, strict=True):
-                controls.set_value(box, end, number_format.decimals(ends[1] - ends[0]))
+                controls.set_value(box, end, number_format.count_decimals(ends[1] - ends[0]))
         self._form.setRowVisible(self._range, ends is not None)
         self._form.setRowVisible(self.uncrop, request.crop is not None)
         for widget in (*self.choices.values(), *self.numbers.values()):

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from interslice_app.display.number_format import index_text
+from interslice_app.display.number_format import format_index
 from interslice_app.gui import controls, theme
 from interslice_app.gui.panes.slice_slider import SliceSlider
 from interslice_app.session.session import Session
@@ -79,7 +79,7 @@ class SlicePane(Pane):
     """The pane of a slice view, with the slice's number and a slider."""
 
     def __init__(self, session: Session, view: SliceView, enlarge: Callable[[Pane], None]) -> None:
-        super().__init__(view.view.title_on(session.grid), view, enlarge)
+        super().__init__(view.view.get_title(session.grid), view, enlarge)
         self._session, self.view = session, view
         self.slider = SliceSlider(session.grid.count(view.axis))
         self.slider.valueChanged.connect(self._go_to_slice)
@@ -95,7 +95,7 @@ class SlicePane(Pane):
             state += " · ends here"
         if filled := structure.filled.get(plane):
             state = f" · filled · doubt {filled.doubt:.0%}"
-        index = index_text(*plane)
+        index = format_index(*plane)
         counted = f"{index} / {self.slider.maximum()}"
         self.detail.set_texts(
             counted + state, index + state, counted, index, index.replace(" ", "")

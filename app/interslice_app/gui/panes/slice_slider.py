@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QAbstractSlider
 
 from interslice.image.grid import Axis
 from interslice.model.structure import Structure
-from interslice_resources.tables import DOUBT
+from interslice_resources.tables import DOUBT_COLOUR_MAP
 
 _INSET = 8
 _SNAP_PIXELS = 4
@@ -113,7 +113,7 @@ class SliceSlider(QAbstractSlider):
                 doubts.items(), _colour_doubts([*doubts.values()]), strict=True
             ):
                 x = _INSET + index * step
-                height = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT[-1][0], 1))
+                height = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT_COLOUR_MAP[-1][0], 1))
                 painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
                 painter.fillRect(QRectF(x - step / 2, y - 3 - height, max(step, 1), height), colour)
         return track
@@ -138,6 +138,6 @@ class SliceSlider(QAbstractSlider):
 
 
 def _colour_doubts(doubts: list[float]) -> list[QColor]:
-    stops, *channels = zip(*DOUBT, strict=True)
+    stops, *channels = zip(*DOUBT_COLOUR_MAP, strict=True)
     rows = np.column_stack([np.interp(doubts, stops, channel) for channel in channels])
     return [QColor(*row) for row in rows.round().astype(int).tolist()]

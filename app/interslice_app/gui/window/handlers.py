@@ -39,7 +39,9 @@ def save_as(workbench: Workbench) -> None:
 def can_export(workbench: Workbench) -> bool:
     session = workbench.session
     has_work = session.mode.has_result or workbench.tools.curve.draft is not None
-    return (has_work or bool(session.editor.document.drawn)) and not workbench.exporter.is_busy
+    return (
+        has_work or bool(session.editor.document.drawn_structures)
+    ) and not workbench.exporter.is_busy
 
 
 def can_export_mesh(workbench: Workbench) -> bool:
@@ -114,7 +116,7 @@ def can_combine(workbench: Workbench) -> bool:
     """Return whether there is also a second structure to combine it with."""
     session = workbench.session
     needed = 1 if session.mode.has_result else 2
-    return can_modify(workbench) and len(session.editor.document.drawn) >= needed
+    return can_modify(workbench) and len(session.editor.document.drawn_structures) >= needed
 
 
 def make_dialog_opener(dialog_class: str) -> Callable[[Workbench], object]:

@@ -38,7 +38,7 @@ from interslice_app.session.preferences import (
 
 if TYPE_CHECKING:
     from interslice.model.document import Document
-    from interslice_app.gui.window.open_scan import Opener
+    from interslice_app.gui.window.open_scan import ScanOpener
     from interslice_app.gui.window.workbench import Workbench
     from interslice_app.session.scan import Scan
     from interslice_app.views.slice.renderer import SliceRenderer
@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         self,
         menus: Menus,
         device: str | None = None,
-        start: Callable[[Opener], object] = lambda _: None,
+        start: Callable[[ScanOpener], object] = lambda _: None,
     ) -> None:
         super().__init__()
         self._device: DevicePreference = device or load_favourite_device()
@@ -85,15 +85,15 @@ class MainWindow(QMainWindow):
         self._tick()
 
     @cached_property
-    def opener(self) -> Opener:
+    def opener(self) -> ScanOpener:
         """What opens files. It waits for the libraries, if the user is quicker than they are."""
         load_libraries()
-        from interslice_app.gui.window.open_scan import Opener
+        from interslice_app.gui.window.open_scan import ScanOpener
         from interslice_app.views.slice.renderer import SliceRenderer
 
         self._renderer = renderer = SliceRenderer()
         show = partial(self._show_scan, renderer)
-        return Opener(self, self._files, lambda: self._workbench, self._guard, show)
+        return ScanOpener(self, self._files, lambda: self._workbench, self._guard, show)
 
     @property
     def has_scan(self) -> bool:
@@ -193,7 +193,7 @@ class MainWindow(QMainWindow):
     def _is_reading(self) -> bool:
         return self._renderer is not None and self.opener.is_reading
 
-    def _get_ready(self, start: Callable[[Opener], object]) -> None:
+    def _get_ready(self, start: Callable[[ScanOpener], object]) -> None:
         """Go on from the loading of the libraries."""
         from interslice_app.session.device import open_early
 

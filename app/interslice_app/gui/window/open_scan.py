@@ -21,7 +21,7 @@ from interslice_app.session.samples import make_drawing_sample, make_vessel_samp
 from interslice_app.session.scan import Scan
 
 
-class Opener:
+class ScanOpener:
     """Opens scans, projects, samples and files of structures, reading them off the GUI thread.
 
     The `guard` is asked only after a read has succeeded, so a bad file leaves the open work alone.

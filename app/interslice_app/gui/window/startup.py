@@ -16,12 +16,12 @@ from interslice_app.gui.window.action_table import make_menus
 from interslice_app.gui.window.main_window import MainWindow
 
 if TYPE_CHECKING:
-    from interslice_app.gui.window.open_scan import Opener
+    from interslice_app.gui.window.open_scan import ScanOpener
 
 _ADVICE = "Run 'interslice doctor' to see what is missing."
 
 
-def run(device: str | None, start: Callable[["Opener"], None]) -> int:
+def run(device: str | None, start: Callable[["ScanOpener"], None]) -> int:
     """Show the window until it is closed, and return the exit status.
 
     `start` is called as soon as files can be opened.

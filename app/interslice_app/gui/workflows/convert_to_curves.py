@@ -70,6 +70,6 @@ class CurveConverter:
         if structure.unfilled_gaps():
             session.status.show("Let the fill finish first.")
             return
-        contoured = structure.imported.outlines if structure.imported else ()
+        contoured = structure.provenance.outlines if structure.provenance else ()
         axis = next((plane.axis for plane in contoured), session.view.axis)
         self._files.call_in_steps(_KIND, structure_to_curves(structure, axis), receive)

@@ -51,7 +51,7 @@ class Exporter:
 
     def export_structures(self) -> None:
         imports = [
-            structure.imported for structure in self._session.editor.document.structures.values()
+            structure.provenance for structure in self._session.editor.document.structures.values()
         ]
         has_contours = self._scan.series and any(
             imported and imported.contours for imported in imports
@@ -65,7 +65,7 @@ class Exporter:
 
     def export_curves(self) -> None:
         def write(path: Path) -> None:
-            if (document := self._session.editor.document).drawn:
+            if (document := self._session.editor.document).drawn_structures:
                 self._write_file(path, partial(export.write_curves, path, document, self._scan))
             else:
                 self._session.status.show("Nothing was exported, because nothing is drawn.")
@@ -176,7 +176,7 @@ class Exporter:
                 planned = export.plan_export(request, path, document, self._scan)
             except OverlapError as overlap:
                 return overlap, 0
-            may_be_printed = names.suffix_of(path) == ".stl" and not request.largest_only
+            may_be_printed = names.known_suffix(path) == ".stl" and not request.largest_only
             closed = [mesh for mesh in planned.meshes.values() if may_be_printed and mesh.is_closed]
             return planned, max((mesh.pieces for mesh in closed), default=0)
 
@@ -214,7 +214,9 @@ class Exporter:
     ) -> None:
         """Ask what to do with the `shared` voxels, which a label volume cannot hold twice."""
         listed = [
-            structure.label for structure in document.drawn if structure.label in request.labels
+            structure.label
+            for structure in document.drawn_structures
+            if structure.label in request.labels
         ]
         if request.keys_only:
             listed = [label for label in listed if document.structures[label].keys]

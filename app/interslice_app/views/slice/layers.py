@@ -12,16 +12,16 @@ from PIL import ImageColor
 
 from interslice.interpolation.prediction import Prediction
 from interslice.interpolation.resampling import Lattice
-from interslice.masks.slice_mask import box_around
+from interslice.masks.slice_mask import bounding_box
 from interslice.masks.stack import SliceIndex
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_app.views.slice.sections import Section
-from interslice_resources.tables import HEAT
+from interslice_resources.tables import HEAT_COLOUR_MAP
 
 _TINT_OPACITY = {OverlayStyle.BOTH: 56, OverlayStyle.TINT: 100}
-_COLD, _HOT = HEAT[0][0], HEAT[-1][0]
+_COLD, _HOT = HEAT_COLOUR_MAP[0][0], HEAT_COLOUR_MAP[-1][0]
 _MAX_SLOPE = 1e30  # Shades per unit. It keeps the narrowest window within float32.
 
 
@@ -32,7 +32,7 @@ def _premultiply(rgba: ArrayLike) -> NDArray[np.uint32]:
     return np.asarray(channels[0] << 24 | channels[1] << 16 | channels[2] << 8 | channels[3])
 
 
-_STOPS, *_CHANNELS = np.transpose(HEAT)
+_STOPS, *_CHANNELS = np.transpose(HEAT_COLOUR_MAP)
 _HEAT_COLOURS = _premultiply(
     np.transpose(
         [np.interp(np.linspace(_COLD, _HOT, 256), _STOPS, channel) for channel in _CHANNELS]
@@ -83,7 +83,7 @@ def make_tint_layer(shown: Iterable[Section], overlay_style: OverlayStyle) -> La
     largest_first = sorted(shown, key=lambda section: -section.mask.area)
     if not largest_first or overlay_style is OverlayStyle.OUTLINE:
         return None
-    box = box_around([section.mask for section in largest_first])
+    box = bounding_box([section.mask for section in largest_first])
     pixels = np.zeros(box.shape, np.uint32)
     for section in largest_first:
         part, inside = pixels[section.mask.box.relative_to(box)], section.mask.pixels()

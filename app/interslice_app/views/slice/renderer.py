@@ -86,5 +86,5 @@ class SliceRenderer:
     def _compile_shaders(self) -> None:
         """Render a small frame now, so that the user's first gesture does not wait for that."""
         grid, lattice = Grid((1, 3, 3), np.eye(4)), Lattice((3, 3))
-        viewport = Viewport(grid, ViewAxes.of(grid, View.AXIAL), (8, 8))
+        viewport = Viewport(grid, ViewAxes.from_grid(grid, View.AXIAL), (8, 8))
         self.render(viewport, 1, Layer(np.zeros(lattice.shape, np.uint32), lattice))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from interslice._typing import Float64Array
-from interslice.curves.contours import outline_edges
+from interslice.curves.contours import find_outline_segments
 from interslice.image.grid import Axis
 from interslice.masks.sections import SectionReader
 from interslice.masks.slice_mask import SliceMask
@@ -26,7 +26,7 @@ class Section:
 
     @cached_property
     def edges(self) -> Float64Array:
-        return outline_edges(self.mask)
+        return find_outline_segments(self.mask)
 
 
 class SectionCache:

@@ -47,7 +47,7 @@ class SliceView(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._tools, self.view = session, tools, view
-        self.viewport = Viewport(session.grid, ViewAxes.of(session.grid, view))
+        self.viewport = Viewport(session.grid, ViewAxes.from_grid(session.grid, view))
         self.axis = self.viewport.axes.through
         self._in_plane = self.axis.in_plane
         self._frames = FrameCache(session.scan.volume, renderer)
@@ -166,7 +166,9 @@ class SliceView(QWidget):
         voxel = hover.voxel
         x, y = (voxel[axis.number] for axis in self._in_plane)
         names = [
-            section.name[:24] for section in sections if section.name and section.mask.holds(x, y)
+            section.name[:24]
+            for section in sections
+            if section.name and section.mask.contains(x, y)
         ]
         return describe_voxel(self._session.scan, voxel, names)
 

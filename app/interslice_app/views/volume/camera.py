@@ -54,14 +54,14 @@ class Camera:
         height = Orbit().compute_height(grid, size)
         distance = height / 2 / math.tan(math.radians(_VIEW_ANGLE / 2))
         _, self.up, eye = self._directions
-        self.focus = grid.to_space((counts - 1) / 2) + height * np.array(orbit.pan)
+        self.focus = grid.to_ras((counts - 1) / 2) + height * np.array(orbit.pan)
         self.position = self.focus + distance * eye
         self.angle = _VIEW_ANGLE / orbit.zoom
         self._focal_pixels = size[1] / 2 / math.tan(math.radians(self.angle / 2))
 
     def project(self, voxels: Float64Array) -> tuple[Float64Array, Float64Array]:
         """Return the screen position of each (i, j, k), and its distance ahead in millimetres."""
-        seen = (self._grid.to_space(voxels) - self.position) @ self._directions.T
+        seen = (self._grid.to_ras(voxels) - self.position) @ self._directions.T
         depths = np.maximum(-seen[:, 2], 1e-6)
         offsets = seen[:, :2] * (1, -1) * (self._focal_pixels / depths[:, None])
         return offsets + np.array(self._size) / 2, depths
@@ -70,8 +70,8 @@ class Camera:
         """Return the scan's voxels behind a screen point, nearest first, and their step in mm."""
         x, y = (np.array(at) - np.array(self._size) / 2) / self._focal_pixels
         toward = np.array([x, -y, -1]) @ self._directions / math.hypot(x, y, 1)
-        eye, counts = self._grid.from_space(self.position), np.array(self._grid.shape[::-1])
-        heading = self._grid.from_space(self.position + toward) - eye
+        eye, counts = self._grid.from_ras(self.position), np.array(self._grid.shape[::-1])
+        heading = self._grid.from_ras(self.position + toward) - eye
         step = 0.5 / float(np.abs(heading).max())
         walls = (np.array([[0, 0, 0], counts]) - 0.5 - eye) / np.where(heading, heading, 1e-12)
         enters, leaves = max(walls.min(axis=0).max(), 0), walls.max(axis=0).min()

@@ -39,14 +39,14 @@ class MeshKey:
     def make_model(self, grid: Grid) -> SurfaceModel:
         structure = self.structure
         if structure.kind is Kind.TRACK:
-            lines = [structure.track(grid)]
+            lines = [structure.track_points(grid)]
         else:
             drawn = {
                 plane: line for plane, line in structure.lines.items() if plane in structure.keys
             }
-            lines = [grid.to_space(plane.to_voxel_points(line)) for plane, line in drawn.items()]
+            lines = [grid.to_ras(plane.to_voxel_points(line)) for plane, line in drawn.items()]
         bundles = {filled.gap: filled.paths for filled in structure.filled.values()}.values()
-        paths = [path for bundle in bundles if bundle is not None for path in grid.to_space(bundle)]
+        paths = [path for bundle in bundles if bundle is not None for path in grid.to_ras(bundle)]
         return SurfaceModel(
             structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour
         )

@@ -53,9 +53,9 @@ def voxelise_contours(
         (n, contour)
         for n, contours in enumerate(structures)
         for contour in contours
-        if contour.encloses
+        if contour.encloses_area
     ]
-    points = [grid.from_space(contour.points) for _, contour in closed]
+    points = [grid.from_ras(contour.points) for _, contour in closed]
     enclosures = [Enclosure() for _ in structures]
     for planes in find_planes(points, grid):
         lines: dict[int, dict[int, list[Float64Array]]] = defaultdict(lambda: defaultdict(list))
@@ -131,7 +131,7 @@ class _ContourStack:
             paired = zip(planes, self._lines, strict=True)
             outlines = {plane: lines for plane, lines in paired if 0 <= plane.slice < count}
             masks: MaskStack = {
-                plane: SliceMask.of(fill_contours(lines, shape, self._is_xor))
+                plane: SliceMask.from_pixels(fill_contours(lines, shape, self._is_xor))
                 for plane, lines in outlines.items()
             }
             enclosure.outlines |= outlines

@@ -12,8 +12,8 @@ from interslice.image.grid import Axis, Grid
 from interslice.io.dicom import files, references
 from interslice.io.dicom.parsing import parsing
 from interslice.io.registry import PreparedStructures
-from interslice.masks.slice_mask import EMPTY
-from interslice.masks.stack import SliceIndex, voxel_count
+from interslice.masks.slice_mask import EMPTY_MASK
+from interslice.masks.stack import SliceIndex, count_voxels
 from interslice.segmentation import Segment
 
 _NOTABLE_CHANGE = 0.005
@@ -60,10 +60,12 @@ def _describe_volume_change(segment: Segment, grid: Grid, series: DicomSeries) -
 
     Each original slice takes the nearest resampled one, and reaches half way to the next.
     """
-    if not (shown := voxel_count(segment.slices)):
+    if not (shown := count_voxels(segment.slices)):
         return ""
     heights, steps = series.heights(grid), np.r_[1, np.diff(series.heights(grid)), 1]
-    areas = [segment.slices.get(SliceIndex(Axis.K, round(k)), EMPTY).area for k in heights.tolist()]
+    areas = [
+        segment.slices.get(SliceIndex(Axis.K, round(k)), EMPTY_MASK).area for k in heights.tolist()
+    ]
     ratio = float(areas @ (steps[1:] + steps[:-1])) / 2 / shown
     if not ratio:
         raise OutputError(

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from interslice._typing import BoolArray, Float64Array
-from interslice.curves.polyline import arc_lengths
+from interslice.curves.polyline import arc_lengths, signed_area
 from interslice.curves.rasterise import fill_polygon, polygon_roi
-from interslice.curves.spline import signed_area
 from interslice.masks.slice_mask import dice
 
 _NESTED_FRACTION = 0.9  # A contour with this much of its area inside others is a hole.

@@ -7,13 +7,13 @@ import numpy as np
 from pydicom.valuerep import format_number_as_ds
 
 from interslice._typing import Float64Array
-from interslice.curves.pixel_edges import edge_outlines
+from interslice.curves.pixel_edges import trace_pixel_edges
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
 from interslice.io.dicom.contour_voxels import project_to_slice, voxelise_contours
 from interslice.io.dicom.polygons import fill_contours, find_distinct
 from interslice.io.dicom.slice_coverage import ON_SLICE, ROUNDING_MM, Origin
-from interslice.masks.slice_mask import EMPTY, SliceMask
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice.model.provenance import Contour
 from interslice.segmentation import Segment
@@ -36,13 +36,13 @@ def choose_contours(segment: Segment, grid: Grid, series: DicomSeries) -> list[S
     Imported contours go out on each slice where they enclose just what is shown, and imported
     points and open lines always do. The other slices are traced along the voxels' edges.
     """
-    imported, heights = segment.structure.imported, series.heights(grid)
+    imported, heights = segment.structure.provenance, series.heights(grid)
     originals = imported.contours if imported else ()
     originals = tuple(contour for contour in originals if contour.kind in _KINDS)
     placed = [
         SliceContour(_find_source_slice(contour, grid, heights), contour) for contour in originals
     ]
-    closed = [located for located in placed if located.contour.encloses]
+    closed = [located for located in placed if located.contour.encloses_area]
     kept = _select_unchanged(closed, segment, grid, series)
     planes = {n: SliceIndex(Axis.K, round(height)) for n, height in enumerate(heights.tolist())}
     traced = [n for n, plane in planes.items() if plane in segment.slices and n not in kept]
@@ -58,8 +58,8 @@ def choose_contours(segment: Segment, grid: Grid, series: DicomSeries) -> list[S
     if not traced:
         return chosen
     for n in traced:
-        for line in edge_outlines(segment.slices[planes[n]]):
-            points = grid.to_space(np.insert(line, 2, heights[n], axis=1))
+        for line in trace_pixel_edges(segment.slices[planes[n]]):
+            points = grid.to_ras(np.insert(line, 2, heights[n], axis=1))
             text = "\\".join(map(str, (points @ LPS[:3, :3]).round(4).ravel().tolist()))
             chosen.append(SliceContour(n, Contour("CLOSED_PLANAR", text.encode(), points)))
     return sorted(chosen, key=lambda located: located.on_slice or 0)
@@ -85,10 +85,10 @@ def _select_unchanged(
         keeps_all = enclosure.masks == segment.slices
     kept = {}
     for n, contours in by_slice.items():
-        lines = [project_to_slice(grid.from_space(contour.points), Axis.K) for contour in contours]
+        lines = [project_to_slice(grid.from_ras(contour.points), Axis.K) for contour in contours]
         distinct, plane = find_distinct(lines), SliceIndex(Axis.K, round(heights[n]))
         enclosed = _fill_lines([lines[m] for m in distinct], plane, segment, grid, is_xor)
-        if keeps_all or enclosed == segment.slices.get(plane, EMPTY):
+        if keeps_all or enclosed == segment.slices.get(plane, EMPTY_MASK):
             kept[n] = [contours[m] for m in distinct]
     return kept
 
@@ -97,16 +97,16 @@ def _fill_lines(
     lines: list[Float64Array], plane: SliceIndex, segment: Segment, grid: Grid, is_xor: bool
 ) -> SliceMask:
     """Return the pixels that lines enclose, reusing the result if they were filled on import."""
-    imported = segment.structure.imported
+    imported = segment.structure.provenance
     known = imported.outlines.get(plane, []) if imported else []
     if imported and len(known) == len(lines) and all(map(np.array_equal, known, lines)):
-        return imported.masks.get(plane, EMPTY)
-    return SliceMask.of(fill_contours(lines, grid.slice_shape(Axis.K), is_xor))
+        return imported.masks.get(plane, EMPTY_MASK)
+    return SliceMask.from_pixels(fill_contours(lines, grid.slice_shape(Axis.K), is_xor))
 
 
 def _find_source_slice(contour: Contour, grid: Grid, heights: Float64Array) -> int | None:
     """Return the index of the source slice on which all of a contour lies, if there is one."""
-    point_heights = grid.from_space(contour.points)[:, 2]
+    point_heights = grid.from_ras(contour.points)[:, 2]
     n = int(np.abs(heights - point_heights[0]).argmin())
     tolerance = min(ON_SLICE, ROUNDING_MM / grid.step(Axis.K))
     return n if np.abs(point_heights - heights[n]).max() <= tolerance else None

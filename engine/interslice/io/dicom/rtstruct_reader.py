@@ -94,8 +94,10 @@ def read(data: Dataset, grid: Grid, series: DicomSeries | None) -> SegmentationB
 
 def _count_slices(rois: list[_Roi], grid: Grid) -> int | None:
     """Return how many slices the image has along the axis that the contours lie across."""
-    first = next((contour for roi in rois for contour in roi.contours if contour.encloses), None)
-    return first and grid.shape[::-1][np.ptp(grid.from_space(first.points), axis=0).argmin()]
+    first = next(
+        (contour for roi in rois for contour in roi.contours if contour.encloses_area), None
+    )
+    return first and grid.shape[::-1][np.ptp(grid.from_ras(first.points), axis=0).argmin()]
 
 
 def _parse_rois(data: Dataset) -> list[_Roi]:
@@ -135,7 +137,7 @@ def _get_raw_points(item: Dataset) -> bytes:
 def _parse_contour(item: Dataset, number: int) -> Contour:
     kind = as_text(item.get("ContourGeometricType")).strip().upper() or "CLOSED_PLANAR"
     try:
-        return Contour.parsed(kind, _get_raw_points(item))
+        return Contour.parse(kind, _get_raw_points(item))
     except ValueError as error:
         raise DamagedFileError(
             f"A contour of structure {number} is cut short or damaged: its points are not "
@@ -176,7 +178,9 @@ def _belongs_to_scan(
         return False
     # Beside structures that have the right frame, it must also lie on this series' slices.
     heights = [
-        grid.from_space(contour.points)[:, 2].mean() for contour in roi.contours if contour.encloses
+        grid.from_ras(contour.points)[:, 2].mean()
+        for contour in roi.contours
+        if contour.encloses_area
     ]
     is_alone = all(references.is_another_frame(series, other.frame) for other in all_rois)
     return is_alone or slice_coverage.lie_on(np.unique(np.round(heights, 1)), series.heights(grid))

@@ -69,7 +69,7 @@ def _add_roi(
 ) -> None:
     """Add a structure to each of the three lists of an RTSTRUCT."""
     roi, drawing, observation = Dataset(), Dataset(), Dataset()
-    imported = segment.structure.imported
+    imported = segment.structure.provenance
     kept_tags = (
         imported.tags if imported and "ROIGenerationAlgorithm" in imported.tags else Dataset()
     )

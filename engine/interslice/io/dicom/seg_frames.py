@@ -63,7 +63,7 @@ def _identify_source(item: Dataset) -> tuple[str, int]:
 
 def locate_corner(frame: Frame, grid: Grid) -> Float64Array:
     """Return the (i, j, k) of a frame's first pixel on a grid."""
-    return grid.from_space(LPS[:3, :3] @ frame.corner)
+    return grid.from_ras(LPS[:3, :3] @ frame.corner)
 
 
 def are_slices_of(frames: list[Frame], grid: Grid) -> bool:

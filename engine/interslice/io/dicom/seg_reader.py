@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 
 from interslice._typing import BoolArray
-from interslice.curves.pixel_edges import edge_outlines
+from interslice.curves.pixel_edges import trace_pixel_edges
 from interslice.errors import ImageRequiredError, InputError
 from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import LPS, Axis, Grid
@@ -30,7 +30,7 @@ from interslice.io.dicom.seg_frames import (
 )
 from interslice.io.dicom.seg_writer import LABEL_PREFIX, PROPERTIES
 from interslice.io.dicom.slice_coverage import Origin, lie_on
-from interslice.masks.placement import shares_voxels
+from interslice.masks.placement import are_grids_aligned
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, union
 from interslice.model.provenance import Contour, Provenance
@@ -97,7 +97,7 @@ def _place_segments(
             ]
         is_on_source &= frames[0].size == (series.tags.Rows, series.tags.Columns)
     seg_grid = fit_grid(frames)
-    if seg_grid and (grid is None or (not is_on_source and shares_voxels(seg_grid, grid))):
+    if seg_grid and (grid is None or (not is_on_source and are_grids_aligned(seg_grid, grid))):
         builder = SegmentationBuilder(grid or seg_grid)
         stacks = (_stack_frames(segment_frames, seg_grid) for segment_frames in drawn)
         return builder, [builder.place_masks(masks, seg_grid) for masks in stacks]
@@ -134,7 +134,7 @@ def _decode_segments(
                 raise InputError("Its frames are in colour, so they are no segmentation.")
             peak = max(peak, float(stored.max()))
             for number, pixels in _split_frame(frame, stored, threshold, listed):
-                if (mask := SliceMask.of(pixels)).area:
+                if (mask := SliceMask.from_pixels(pixels)).area:
                     drawn[number].append((frame, mask))
         return drawn, peak
 
@@ -174,5 +174,5 @@ def _trace_outlines(drawn: _SegmentFrames) -> Iterator[Contour]:
     """Trace frames along their pixels' edges, so that they can be placed as contours are."""
     for frame, mask in drawn:
         frame_grid = Grid((1, *frame.size), LPS @ frame.affine(1))
-        for line in edge_outlines(mask):
-            yield Contour("CLOSED_PLANAR", b"", frame_grid.to_space(np.insert(line, 2, 0, axis=1)))
+        for line in trace_pixel_edges(mask):
+            yield Contour("CLOSED_PLANAR", b"", frame_grid.to_ras(np.insert(line, 2, 0, axis=1)))

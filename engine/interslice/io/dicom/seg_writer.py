@@ -110,11 +110,11 @@ def _paint_frames(segments: Sequence[Segment], grid: Grid, series: DicomSeries) 
     has_overlap = count_shared_voxels(stacks) > 0
     shape = len(stacks) if has_overlap else 1, len(series.references), rows, columns
     pixels = np.zeros(shape, np.uint8 if has_overlap else np.min_scalar_type(len(stacks)))
-    for n, (i, j, k) in enumerate(grid.from_space(series.corners).tolist()):
+    for n, (i, j, k) in enumerate(grid.from_ras(series.corners).tolist()):
         plane = SliceIndex(Axis.K, round(k))
         for number, masks in enumerate(stacks):
             if plane in masks:
-                whole = masks[plane].within(Box.whole(grid.shape[1:]))
+                whole = masks[plane].pixels_in(Box.whole(grid.shape[1:]))
                 inside = whole[_round_offset(j) :, _round_offset(i) :][:rows, :columns]
                 pixels[number if has_overlap else 0, n][inside] = 1 if has_overlap else number + 1
     return np.moveaxis(pixels, 0, -1) if has_overlap else pixels[0]
@@ -133,7 +133,7 @@ def _describe_segment(number: int, name: str, segment: Segment) -> highdicom.seg
         display_color=highdicom.color.CIELabColor.from_rgb(*segment.colour),
     )
     description.SegmentDescription = f"{LABEL_PREFIX}{segment.label}"
-    if imported := segment.structure.imported:
+    if imported := segment.structure.provenance:
         description.update(select_tags(imported.tags, PROPERTIES))
     return description
 

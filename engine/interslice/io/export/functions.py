@@ -23,9 +23,9 @@ from interslice.io.inputs import (
 )
 from interslice.io.read_labels import (
     as_segmentation,
+    find_structure_reader,
     is_project,
-    project_with_image,
-    reader_of_structures,
+    read_project_with_image,
 )
 from interslice.io.registry import Ability
 from interslice.mesh.mesh import Mesh
@@ -111,12 +111,12 @@ def plan_export(
     target = None if image is None else as_image(image, pick, spacing, labels)
     _check_has_geometry(labels, image, spacing)
     if target is None and options.format and is_project(labels):
-        labels, target = project_with_image(labels)
+        labels, target = read_project_with_image(labels)
     series = target.series if target else None
     options.check_series(series)
     placed = as_labels(labels, target, pick, spacing)
     segments, grid = list(placed.structures.values()), (target or placed).grid
-    planned = plan_files(segments, grid, output, options.settled_by(placed), series)
+    planned = plan_files(segments, grid, output, options.with_order_from(placed), series)
     for path in planned.files:
         check_spares_scan(labels if isinstance(labels, Volume) else placed, path)
     planned.notes[:0] = *(target.notes if target else ()), *placed.notes
@@ -213,7 +213,7 @@ def convert(
         raise InputError("A plain array has no geometry, so its spacing is needed.")
     found = as_image(image, pick, spacing)
     volume = found.load_scan() if isinstance(found, VolumeInfo) else found
-    names.check_is_no_input(Path(output), volume.files)
+    names.check_not_input(Path(output), volume.files)
     _save_volume(volume, Path(output))
     return volume
 
@@ -232,7 +232,7 @@ def _as_saved_volume(labels: ImageLike, image: ImageLike | None) -> Volume:
         return as_label_volume(labels, as_image(image, labels=labels))
     if is_project(labels):
         return as_labels(labels, None)
-    if isinstance(labels, str | os.PathLike) and reader_of_structures(Path(labels)):
+    if isinstance(labels, str | os.PathLike) and find_structure_reader(Path(labels)):
         return as_labels(labels, None)
     return as_volume(labels)
 
@@ -240,10 +240,10 @@ def _as_saved_volume(labels: ImageLike, image: ImageLike | None) -> Volume:
 def _save_volume(volume: Volume, path: Path) -> None:
     """Write a volume as it is, but structures through `plan_files` and its rule for overlap."""
     structure_suffixes = registry.list_written_suffixes(Ability.WRITE_STRUCTURES)
-    if not (isinstance(volume, Segmentation) or names.suffix_of(path) in structure_suffixes):
+    if not (isinstance(volume, Segmentation) or names.known_suffix(path) in structure_suffixes):
         load.write_volume(volume, path)
         return
     names.choose_output_format(path, Ability.WRITE_STRUCTURES, Ability.WRITE_VOLUME)
     labels = as_segmentation(volume, None)
     segments = list(labels.structures.values())
-    plan_files(segments, labels.grid, path, ExportOptions().settled_by(labels)).write()
+    plan_files(segments, labels.grid, path, ExportOptions().with_order_from(labels)).write()

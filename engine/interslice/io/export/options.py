@@ -56,14 +56,14 @@ class ExportOptions:
         wanted = check_choice("format", self.format, DicomFormat)
         writers = registry.list_formats(registry.WRITE)
         (chosen,) = (writer for writer in writers if writer.dicom_format is wanted)
-        if (suffix := names.suffix_of(path)) not in ("", *chosen.suffixes):
+        if (suffix := names.known_suffix(path)) not in ("", *chosen.suffixes):
             raise OutputError(
                 f"{path}: A DICOM file cannot be named {suffix}. Use {chosen.suffixes[0]}."
             )
         names.check_target(path, None)
         return chosen
 
-    def settled_by(self, labels: Segmentation) -> "ExportOptions":
+    def with_order_from(self, labels: Segmentation) -> "ExportOptions":
         """Return the options with the labels' own order, unless the user has settled overlaps."""
         return self if self.split or self.order else replace(self, order=labels.order)
 

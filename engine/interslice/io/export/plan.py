@@ -62,7 +62,7 @@ class Export:
     def write(self) -> None:
         """Write all the planned files, or none if any of them would replace one of `inputs`."""
         for path in self.writers:
-            names.check_is_no_input(path, self.inputs)
+            names.check_not_input(path, self.inputs)
         for write in self.writers.values():
             write()
 
@@ -103,7 +103,7 @@ def plan_mesh(mesh: Mesh, path: Path, file_format: FileFormat, space: Space) -> 
     """Return the function that writes a mesh, or refuse a mesh that is empty."""
 
     def write(stream: BinaryIO) -> None:
-        suffix = names.suffix_of(path)
+        suffix = names.known_suffix(path)
         file_format.load_module().write_mesh(space.convert(mesh), stream, suffix, space)
 
     if not len(mesh.triangles):
@@ -132,7 +132,7 @@ def _check_overlap(segments: list[Segment], path: Path, order: str | Sequence[in
     """Apply the one rule for overlap in a label volume, and return how many voxels are shared.
 
     No voxel loses a label unless an order says which label it keeps. That order is the user's, or
-    else one that the labels bring, which `ExportOptions.settled_by` takes over.
+    else one that the labels bring, which `ExportOptions.with_order_from` takes over.
     """
     shared = count_shared_voxels([segment.masks for segment in segments])
     if shared and not order:

@@ -18,7 +18,7 @@ from interslice.io.formats import nrrd
 from interslice.io.guards import parse_errors
 from interslice.io.info import describe_assumed_spacing
 from interslice.io.registry import PreparedStructures
-from interslice.masks.slice_mask import SliceMask, box_around
+from interslice.masks.slice_mask import SliceMask, bounding_box
 from interslice.masks.stack import MaskStack, SliceIndex, intersects
 from interslice.segmentation import Segment
 
@@ -54,7 +54,9 @@ def _read(file: nrrd.NrrdFile, grid: Grid | None) -> SegmentationBuilder:
             continue
         for segment, stack in zip(segments, masks, strict=True):
             if segment.layer == layer:
-                mask = SliceMask.of(pixels == segment.value if segment.value else pixels != 0)
+                mask = SliceMask.from_pixels(
+                    pixels == segment.value if segment.value else pixels != 0
+                )
                 if mask.area:
                     stack[SliceIndex(Axis.K, k)] = mask
     builder = SegmentationBuilder(grid or file.grid, files=(file.data_path,))
@@ -140,7 +142,7 @@ def _format_extent(masks: MaskStack) -> str:
     """Return the first and last i, j and k of a segment, as Slicer spells them."""
     if not masks:
         return "0 -1 0 -1 0 -1"
-    box, first, last = box_around(masks.values()), min(masks).slice, max(masks).slice
+    box, first, last = bounding_box(masks.values()), min(masks).slice, max(masks).slice
     return f"{box.left} {box.right - 1} {box.top} {box.bottom - 1} {first} {last}"
 
 

@@ -66,7 +66,7 @@ class Unpacker:
         _check_coordinates(self._numbers)
 
     def read_masks(self, entries: Iterable[Fields]) -> MaskStack:
-        placed = ((plane_of(entry, self._grid), entry["mask"]) for entry in entries)
+        placed = ((parse_slice(entry, self._grid), entry["mask"]) for entry in entries)
         return {plane: self.read_mask(fields, plane) for plane, fields in placed}
 
     def read_mask(self, fields: Fields, plane: SliceIndex) -> SliceMask:
@@ -75,7 +75,9 @@ class Unpacker:
         if not (0 <= top <= top + height <= rows and 0 <= left <= left + width <= columns):
             raise ValueError
         packed = _take_array(self._bits, fields["at"], (height, (width + 7) // 8))
-        return SliceMask.of(np.unpackbits(packed, axis=1, count=width).view(bool), top, left)
+        return SliceMask.from_pixels(
+            np.unpackbits(packed, axis=1, count=width).view(bool), top, left
+        )
 
     def read_numbers(self, fields: Fields | None, axes: int = 2) -> Float64Array | None:
         """Read a list of (x, y) or, if `axes` is 3, lists of (i, j, k)."""
@@ -86,7 +88,7 @@ class Unpacker:
         return _take_array(self._numbers, fields["at"], fields["shape"]).astype(float)
 
 
-def plane_of(fields: Fields, grid: Grid) -> SliceIndex:
+def parse_slice(fields: Fields, grid: Grid) -> SliceIndex:
     """Return the slice that `fields` name, or raise `ValueError` if the grid has no such slice."""
     plane = SliceIndex(Axis(fields["axis"]), int(fields["slice"]))
     if not 0 <= plane.slice < grid.count(plane.axis):
@@ -94,7 +96,7 @@ def plane_of(fields: Fields, grid: Grid) -> SliceIndex:
     return plane
 
 
-def points_of(fields: Fields) -> tuple[Point, ...]:
+def parse_points(fields: Fields) -> tuple[Point, ...]:
     """Return the (x, y) points of `fields`, or raise `ValueError` for absurd coordinates."""
     points = np.array(fields["points"], float)
     _check_coordinates(points)

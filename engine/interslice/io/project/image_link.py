@@ -28,12 +28,12 @@ _POSITION_TOLERANCE = 1e-4
 class Match(NamedTuple):
     """The result of a search for a project's image.
 
-    `volume` is the best that was found. `fault` says why that is not the project's image, and is
+    `volume` is the best that was found. `problem` says why that is not the project's image, and is
     empty if it is.
     """
 
     volume: Volume | None
-    fault: str = ""
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class ImageLink:
     spacing: Sequence[float] | None = field(default=None, compare=False)
 
     @staticmethod
-    def of(volume: Volume) -> "ImageLink":
+    def from_volume(volume: Volume) -> "ImageLink":
         """Make the link to a volume. This reads every voxel."""
         _, pick, spacing = volume.source or Source(Path())
         link = ImageLink(

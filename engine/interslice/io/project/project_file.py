@@ -15,7 +15,7 @@ from interslice.image.nifti_geometry import place_like_itk
 from interslice.image.volume import check_size
 from interslice.io.atomic import atomic_write
 from interslice.io.guards import parse_errors, read_errors
-from interslice.io.project.arrays import plane_of, points_of
+from interslice.io.project.arrays import parse_points, parse_slice
 from interslice.io.project.image_link import ImageLink
 from interslice.io.project.schema import HeadJson, IndexJson, parse_json
 from interslice.io.project.structure_codec import MEMBERS, decode_structure, encode_structure
@@ -129,7 +129,7 @@ def _decode_grid(fields: Mapping[str, Any]) -> Grid:
 
 
 def _decode_document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: Grid) -> Document:
-    rulers = (Ruler(plane_of(ruler, grid), *points_of(ruler)) for ruler in index["rulers"])
+    rulers = (Ruler(parse_slice(ruler, grid), *parse_points(ruler)) for ruler in index["rulers"])
     document = Document(next_label=int(index["next_label"]), rulers=tuple(rulers))
     derived_masks: dict[int, StructureMask] = {}
     for label in index["structures"]:

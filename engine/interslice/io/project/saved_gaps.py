@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 
 from interslice.image.grid import Grid
 from interslice.io.project.arrays import Fields
-from interslice.masks.slice_mask import EMPTY
+from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import SliceIndex
 from interslice.model.gaps import Gap
 from interslice.model.structure import Structure
@@ -53,8 +53,8 @@ def restore_gaps(
             unclaimed.difference_update(planes)
     for (axis, start), count in _find_runs(unclaimed):
         first, last = start - 1, start + count
-        before, after = (structure.keys.get(SliceIndex(axis, n), EMPTY) for n in (first, last))
-        gaps.append(Gap(axis, first, last, before, after, structure.settings))
+        before, after = (structure.keys.get(SliceIndex(axis, n), EMPTY_MASK) for n in (first, last))
+        gaps.append(Gap(axis, first, last, before, after, structure.fill_options))
     return gaps
 
 

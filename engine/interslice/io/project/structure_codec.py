@@ -10,7 +10,7 @@ from dataclasses import replace
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import check_number
 from interslice.image.grid import Grid
-from interslice.io.project.arrays import Fields, Packer, Unpacker, plane_of, points_of
+from interslice.io.project.arrays import Fields, Packer, Unpacker, parse_points, parse_slice
 from interslice.io.project.saved_gaps import decode_gaps, encode_gaps, restore_gaps
 from interslice.io.project.schema import StructureJson, parse_json
 from interslice.io.quiet import quiet_libraries
@@ -36,7 +36,7 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
         "colour": structure.colour,
         "visible": structure.is_visible,
         "locked": structure.is_locked,
-        "settings": structure.settings.given,
+        "settings": structure.fill_options.explicit_values,
         "width": structure.width,
         "cuts": structure.cuts,
         "curves": [
@@ -60,7 +60,9 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
             for plane, filled in structure.without_outdated().filled.items()
         ],
         "solid": _encode_derived(derived, arrays) if derived else None,
-        "imported": _encode_provenance(structure.imported, arrays) if structure.imported else None,
+        "imported": _encode_provenance(structure.provenance, arrays)
+        if structure.provenance
+        else None,
     }
     return [json.dumps(fields).encode(), *arrays.encode()]
 
@@ -79,8 +81,8 @@ def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) ->
     """Return a structure with everything but its gaps and its filled slices."""
     curves: dict[SliceIndex, tuple[Curve, ...]] = defaultdict(tuple)
     for entry in fields["curves"]:
-        curve = Curve(points_of(entry), bool(entry["hole"]), bool(entry["closed"]))
-        curves[plane_of(entry, grid)] += (curve,)
+        curve = Curve(parse_points(entry), bool(entry["hole"]), bool(entry["closed"]))
+        curves[parse_slice(entry, grid)] += (curve,)
     keys = arrays.read_masks(fields["keys"])
     kinds = {curve.kind for on_slice in curves.values() for curve in on_slice}
     if not set(keys) <= set(curves) or len(kinds) > 1:
@@ -92,12 +94,12 @@ def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) ->
         fields["colour"] or default_colour(label),
         curves=dict(curves),
         keys=keys,
-        ends=frozenset(plane_of(entry, grid) for entry in fields["ends"]),
-        settings=FillOptions(**fields["settings"]),
+        ends=frozenset(parse_slice(entry, grid) for entry in fields["ends"]),
+        fill_options=FillOptions(**fields["settings"]),
         width=check_number("A width", fields["width"], 0, MAX_WIDTH_MM),
         cuts=fields["cuts"] if Kind.SHEET in kinds else None,
         voxels=arrays.read_masks(fields["voxels"]),
-        imported=_decode_provenance(imported, arrays, grid) if imported else None,
+        provenance=_decode_provenance(imported, arrays, grid) if imported else None,
         is_visible=bool(fields["visible"]),
         is_locked=bool(fields["locked"]),
     )
@@ -107,13 +109,13 @@ def _add_filled_slices(
     structure: Structure, fields: Fields, arrays: Unpacker, grid: Grid
 ) -> Structure:
     """Give a structure its saved slices, with gaps that leave it as complete as it was."""
-    entries = {plane_of(entry, grid): entry for entry in fields["filled"]}
+    entries = {parse_slice(entry, grid): entry for entry in fields["filled"]}
     wanted = decode_gaps(fields, structure, grid)
     if not wanted.issuperset(entries):
         raise ValueError
     gaps = restore_gaps(structure.with_gaps(), wanted, entries)
     gap_at = {plane: gap for gap in gaps for plane in gap.planes}
-    return replace(structure, gaps=tuple(gaps)).with_slices(
+    return replace(structure, gaps=tuple(gaps)).with_filled_slices(
         FilledSlice(
             gap_at[plane],
             plane,
@@ -164,9 +166,9 @@ def _decode_provenance(fields: Fields, arrays: Unpacker, grid: Grid) -> Provenan
     outlines = defaultdict(list)
     for entry in fields["outlines"]:
         if (line := arrays.read_numbers(entry["points"])) is not None:
-            outlines[plane_of(entry, grid)].append(line)
+            outlines[parse_slice(entry, grid)].append(line)
     contours = tuple(
-        Contour.parsed(entry["type"], entry["data"].encode("latin-1"))
+        Contour.parse(entry["type"], entry["data"].encode("latin-1"))
         for entry in fields["contours"]
     )
     with quiet_libraries():

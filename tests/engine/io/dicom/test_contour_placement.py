@@ -89,7 +89,7 @@ def test_contours_keep_their_volume_across_steps_offsets_and_tilts(tmp_path_fact
         inside = segment.mask.voxels > 0
         assert (np.diff(np.flatnonzero(inside.any(axis=(1, 2)))) == 1).all()
         middle = CENTRE + turn.apply([0, 0, np.average(heights, weights=radii**2)])
-        found = image.grid.to_space(np.argwhere(inside)[:, ::-1].mean(axis=0)) * (-1, -1, 1)
+        found = image.grid.to_ras(np.argwhere(inside)[:, ::-1].mean(axis=0)) * (-1, -1, 1)
         assert (np.abs(found - middle) < (0.5 + step / 5, 0.5 + step / 5, 0.6 * step)).all()
 
 

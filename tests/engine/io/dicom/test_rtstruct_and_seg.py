@@ -19,8 +19,8 @@ from skimage.measure import points_in_poly
 import interslice
 from dicom_files import MARKER, MARKER_DATE, enhanced, ring, series_on, write_rtstruct, write_series
 from interslice import DamagedFileError, InputError, OutputError, Segmentation, Volume
-from interslice.curves.pixel_edges import edge_outlines
-from interslice.curves.spline import signed_area
+from interslice.curves.pixel_edges import trace_pixel_edges
+from interslice.curves.polyline import signed_area
 from interslice.editing.vectorise import structure_to_curves
 from interslice.image.grid import Axis, Grid
 from interslice.io.registry import WRITE, list_written_suffixes
@@ -65,7 +65,7 @@ def read_contour_texts(path):
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.nothing()))
 @settings(max_examples=150)
 def test_outlines_enclose_each_pixel_once_and_have_the_masks_area(pixels):
-    outlines = edge_outlines(SliceMask.of(pixels)) if pixels.any() else []
+    outlines = trace_pixel_edges(SliceMask.from_pixels(pixels)) if pixels.any() else []
     centres = np.argwhere(np.ones(pixels.shape))[:, ::-1]
     depth = sum((points_in_poly(centres, line) * 1 for line in outlines), np.zeros(pixels.size))
     assert_array_equal(depth, pixels.ravel())
@@ -204,7 +204,7 @@ def test_exports_of_a_resampled_scan_lie_on_its_original_slices(tmp_path, kind, 
 def test_names_colours_numbers_and_overlap_come_back(series, image, tmp_path, kind):
     rois = {"a": [ring(GRID, 4, 9)], "b": [ring(GRID, 4, 5, x=35), ring(GRID, 5, 5)]}
     first = interslice.load_labels(write_rtstruct(tmp_path / "in", series, rois), image)
-    a, b = first.document.drawn
+    a, b = first.document.drawn_structures
     document = first.document.with_structure(replace(a, name="Müller 肺"))
     renamed = Segmentation(document.with_structure(replace(b, name="x\\" + "é" * 70)), image.grid)
     (note,) = interslice.export(renamed, tmp_path / "a.dcm", image=image, format=kind).notes

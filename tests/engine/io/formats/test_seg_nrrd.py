@@ -64,7 +64,7 @@ def test_slicers_own_files_are_cropped_and_reuse_a_value_in_each_layer(tmp_path,
         "space": "right-anterior-superior",
         "kinds": ["list", *["domain"] * 3],
         "space directions": [[np.nan] * 3, *GRID.affine[:3, :3].T],
-        "space origin": GRID.to_space([5, 3, 2]),
+        "space origin": GRID.to_ras([5, 3, 2]),
     }
     for n in 0, 1:
         header |= {f"Segment{n}_ID": f"S{n}", f"Segment{n}_Name": f"part {n}"}

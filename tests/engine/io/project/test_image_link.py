@@ -34,7 +34,7 @@ def save(image, path):
     labels = interslice.fill(image, CURVES, method="shape")
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     project_file.ProjectWriter().write(
-        project_file.Project(labels.document, image.grid, ImageLink.of(image)), Path(path)
+        project_file.Project(labels.document, image.grid, ImageLink.from_volume(image)), Path(path)
     )
     return labels.voxels
 
@@ -146,7 +146,7 @@ def test_work_saved_by_0_7_0_opens_whole_where_the_scan_is_now_read_otherwise(ma
         lambda index: (index["image"].pop("route"), index["image"].update(path=name)),
     )
     match = search("p.interslice")
-    assert not match.fault
+    assert not match.problem
     labels = interslice.load_labels("p.interslice", match.volume)
     assert_array_equal(labels, wanted)
     assert len(labels.document.structures[1].curves) == 2

@@ -89,7 +89,7 @@ def test_no_voxel_is_computed_again(project, path, monkeypatch):
 def test_an_edit_outdates_only_the_saved_voxels_that_depend_on_it(path):
     document = project_file.read_project(path).document
     edited = document.with_structure(replace(document.structures[300], width=1))
-    are_current = [bool(edited.structure_mask(structure)) for structure in edited.drawn]
+    are_current = [bool(edited.structure_mask(structure)) for structure in edited.drawn_structures]
     assert are_current == [True, True, False, True]
 
 
@@ -110,17 +110,17 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
         assert_array_equal(segment.mask, wanted[str(label)])
     region, cord = read.document.structures[1], read.document.structures[12]
     assert [curve.hole for curve in region.curves[SliceIndex(Axis.K, 1)]] == [False, True]
-    assert (region.settings.k_d, region.ends) == (2.5, {SliceIndex(Axis.K, 11)})
-    assert (cord.colour, cord.is_locked, len(cord.imported.contours)) == ("#fa0a02", True, 3)
+    assert (region.fill_options.k_d, region.ends) == (2.5, {SliceIndex(Axis.K, 11)})
+    assert (cord.colour, cord.is_locked, len(cord.provenance.contours)) == ("#fa0a02", True, 3)
     assert read.document.rulers[0].length(read.grid) == pytest.approx(17.25 * 0.7)
-    assert not search(path).fault
+    assert not search(path).problem
 
 
 def test_it_holds_only_json_and_plain_arrays_and_names_nobody(project, path):
     cord = project.document.structures[12]
     code = pydicom.Dataset()
     code.private_block(0x0011, "vendor", create=True).add_new(1, "LO", MARKER)
-    cord.imported.tags.RTROIIdentificationCodeSequence = [code]
+    cord.provenance.tags.RTROIIdentificationCodeSequence = [code]
     ProjectWriter().write(project, path)
     first = pydicom.dcmread(next((path.parent / "scan").iterdir()))
     secrets = (
@@ -219,7 +219,9 @@ def test_a_writer_that_is_used_again_writes_what_has_changed(project, path):
     writer, document = ProjectWriter(), project.document
     writer.write(replace(project, document=replace(document, mask_cache={})), path)
     assert not project_file.read_project(path).document.has_all_masks
-    renamed = document.with_structure(replace(document.structures[12], name="other")).without(300)
+    renamed = document.with_structure(
+        replace(document.structures[12], name="other")
+    ).without_structure(300)
     writer.write(replace(project, document=renamed), path)
     read = project_file.read_project(path).document
     assert (read.work, read.has_all_masks) == (renamed.work, True)
@@ -228,39 +230,39 @@ def test_a_writer_that_is_used_again_writes_what_has_changed(project, path):
 def test_the_image_is_found_when_both_move_and_through_a_link(path, tmp_path):
     moved = path.parent.rename(tmp_path / "moved") / path.name
     (tmp_path / "link.interslice").symlink_to(moved)
-    assert [search(name).fault for name in (moved, tmp_path / "link.interslice")] == ["", ""]
+    assert [search(name).problem for name in (moved, tmp_path / "link.interslice")] == ["", ""]
 
 
 def test_a_missing_or_changed_image_is_noticed_and_a_converted_one_is_the_same(path, tmp_path):
     scan = interslice.convert(path.parent / "scan", tmp_path / "same.nii")
     shutil.rmtree(path.parent / "scan")
-    assert "No such file" in search(path).fault
-    assert search(path, tmp_path / "same.nii").fault == ""
+    assert "No such file" in search(path).problem
+    assert search(path, tmp_path / "same.nii").problem == ""
     interslice.save(interslice.Volume(scan.voxels, (1, 1, 1)), "respaced.nii")
-    assert "spacing or position differs" in search(path, Path("respaced.nii")).fault
+    assert "spacing or position differs" in search(path, Path("respaced.nii")).problem
     scan.voxels[5, 5, 5] += 1
     interslice.save(scan, "changed.nii")
-    assert "its voxels differ" in search(path, Path("changed.nii")).fault
+    assert "its voxels differ" in search(path, Path("changed.nii")).problem
 
 
 def test_the_right_one_of_several_volumes_is_found_also_when_their_order_changes(tmp_path):
     times = np.random.default_rng(0).integers(99, size=(6, 5, 4, 3)).astype(np.int16)
     nib.save(nib.Nifti1Image(times, np.eye(4)), image := tmp_path / "4d.nii")
     scan = interslice.load(image, pick=2)
-    saved = Project(Document().with_blank(), scan.grid, ImageLink.of(scan))
+    saved = Project(Document().with_blank_structure(), scan.grid, ImageLink.from_volume(scan))
     ProjectWriter().write(saved, path := tmp_path / "p.interslice")
     assert search(path).volume.source.pick == 2
     nib.save(nib.Nifti1Image(np.roll(times, 1, 3), np.eye(4)), image)
-    assert (search(path).volume.source.pick, search(path).fault) == (3, "")
+    assert (search(path).volume.source.pick, search(path).problem) == (3, "")
 
 
 def test_a_spacing_that_the_user_gave_is_kept(tmp_path):
     for k in range(3):
         Image.fromarray(np.full((4, 5), k, np.uint8)).save(tmp_path / f"s{k}.png")
     scan = interslice.load(tmp_path / "s0.png", spacing=(0.1, 0.2, 3))
-    saved = Project(Document().with_blank(), scan.grid, ImageLink.of(scan))
+    saved = Project(Document().with_blank_structure(), scan.grid, ImageLink.from_volume(scan))
     ProjectWriter().write(saved, path := tmp_path / "p.interslice")
-    assert (search(path).volume.spacing, search(path).fault) == ((0.1, 0.2, 3), "")
+    assert (search(path).volume.spacing, search(path).problem) == ((0.1, 0.2, 3), "")
 
 
 def test_export_needs_no_image_for_labels_and_keeps_a_niftis_header(tmp_path, monkeypatch):
@@ -270,7 +272,9 @@ def test_export_needs_no_image_for_labels_and_keeps_a_niftis_header(tmp_path, mo
     nib.save(image, "scan.nii")
     scan = interslice.load("scan.nii")
     document = Document().with_structure(Structure(4, "a", "#ff0000", voxels=packed(blobs(2))))
-    ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), Path("p.interslice"))
+    ProjectWriter().write(
+        Project(document, scan.grid, ImageLink.from_volume(scan)), Path("p.interslice")
+    )
     assert status("export", "p.interslice", "-o", "scan.nii", "--force") == 2
     Path("scan.nii").rename("gone.nii")
     assert status("export", "p.interslice", "-o", "mask.nii") == 0
@@ -328,8 +332,8 @@ def test_a_faulty_tag_of_an_rtstruct_does_not_stop_a_save(path, density, kept):
     )
     scan = interslice.load(path.with_name("scan"))
     document = interslice.load_labels(source, scan).document
-    ProjectWriter().write(Project(document, scan.grid, ImageLink.of(scan)), path)
-    tags = project_file.read_project(path).document.structures[2].imported.tags
+    ProjectWriter().write(Project(document, scan.grid, ImageLink.from_volume(scan)), path)
+    tags = project_file.read_project(path).document.structures[2].provenance.tags
     properties = tags.get("ROIPhysicalPropertiesSequence", [])
     assert [entry.ROIPhysicalPropertyValue for entry in properties] == kept
     assert tags.RTROIInterpretedType == "GTV"

@@ -64,7 +64,7 @@ def tube():
     scan = Volume(np.zeros((23, 24, 24), np.uint8))
     curves = [loop_curve(12, 12, k, 4 + k % 3) for k in range(1, 23, 4)]
     labels = interslice.fill(scan, {"structures": [{"curves": curves}]}, method="shape")
-    return Project(labels.document, scan.grid, ImageLink.of(scan))
+    return Project(labels.document, scan.grid, ImageLink.from_volume(scan))
 
 
 def save(project, path, has_record=True):
@@ -169,7 +169,7 @@ def test_an_edit_refills_only_the_gaps_that_it_touches(tube, tmp_path, change_ru
 def test_a_project_of_other_rules_opens_under_todays(tube, tmp_path, change_rule, monkeypatch):
     change_rule("shorter")
     shorter = tube.document.structures[1].with_gaps()
-    shorter = shorter.with_slices(
+    shorter = shorter.with_filled_slices(
         replace(shorter.filled[plane], gap=gap) for gap in shorter.gaps for plane in gap.planes
     )
     later = replace(tube, document=tube.document.with_structure(shorter))
