@@ -79,4 +79,5 @@ def test_the_architecture_names_only_what_exists():
         if re.search(r"/|\.(py|cl|toml)$", name):
             assert any(path.endswith(f"/{name.rstrip('/')}") for path in paths), name
         else:
-            assert set(name.split(".")) <= defined or f'"{name}"' in code, name
+            is_known = set(name.split(".")) <= defined or f'"{name}"' in code
+            assert is_known, name

@@ -86,7 +86,7 @@ class Tool(ABC):
 
     @property
     def pointed(self) -> Pointer | None:
-        """`hover`, on the slice that its view shows by now."""
+        """The hovering pointer, on the slice that its view shows by now."""
         hover = self.hover
         return hover and replace(hover, plane=self.session.view.get_plane(hover.plane.axis))
 

@@ -60,7 +60,8 @@ try:
 except interslice.DamagedFileError:
     print("refused")
 labels = interslice.load_labels("rt.dcm", scan)
-ProjectWriter().write(Project(labels.document, scan.grid, ImageLink.from_volume(scan)), Path("p.interslice"))
+project = Project(labels.document, scan.grid, ImageLink.from_volume(scan))
+ProjectWriter().write(project, Path("p.interslice"))
 for name, format in ("b.dcm", "rtstruct"), ("c.dcm", "seg"), ("b.seg.nrrd", None), ("b.tif", None):
     interslice.export("p.interslice", name, image=scan, format=format)
     assert interslice.load_labels(name, scan).any()

@@ -113,11 +113,10 @@ class _ContourStack:
         if thickness:
             lows, highs = (heights + side * thickness / self._planes.step for side in (-0.5, 0.5))
         else:
-            thickest = slice_coverage.MAX_THICKNESS_MM / self._planes.step
             # Tilted planes cross the slices, wherever their middles happen to lie.
             known = origin if self._is_flat else Origin.ANOTHER_SERIES
             lows, highs = slice_coverage.find_slab_bounds(
-                heights, self._all_heights, slices, known, thickest
+                heights, self._all_heights, slices, known, self._planes.step
             )
         is_on_slices = self._is_flat and slice_coverage.lie_on(heights, whole)
         planes = [SliceIndex(axis, n) for n in np.floor(heights + 0.5).astype(int).tolist()]

@@ -11,6 +11,7 @@ ON_SLICE = 0.2  # A plane within this fraction of a step from a slice lies on it
 ROUNDING_MM = 0.101  # Planning systems round positions, some to 0.1 mm.
 MAX_THICKNESS_MM = 15.01
 _MAX_ADJACENT_RATIO = 1.5  # A step under this many times the usual one skips no slice.
+_MAX_DRIFT = 0.01  # Planes whose step differs from the slices' by more than this are not theirs.
 _STEP_TOLERANCE = 0.2  # Steps that differ by less than this fraction are alike.
 
 
@@ -34,19 +35,18 @@ def find_slab_bounds(
     all_heights: Float64Array,
     slices: Float64Array,
     origin: Origin,
-    thickest: float,
+    slice_mm: float,
 ) -> tuple[Float64Array, Float64Array]:
     """Return the heights at which each plane of one structure begins and ends.
 
     Planes on the image's own `slices` cover just those. Others reach half way to their neighbours
-    among `all_heights`, the planes of the whole file, unless the step is over `thickest`.
+    among `all_heights`, the planes of the whole file, unless no scanner's slices are that far
+    apart. `slice_mm` is the distance between the image's slices.
     """
-    steps = np.diff(all_heights)
+    steps, thickest = np.diff(all_heights), MAX_THICKNESS_MM / slice_mm
     is_regular = _are_repeated(steps) & (steps <= thickest)
     are_keys = origin is Origin.UNKNOWN and not is_regular.any()
-    is_sliced_alike = lie_on(all_heights, slices) and 1 in np.diff(
-        _find_nearest(all_heights, slices)
-    )
+    is_sliced_alike = _have_step_of(all_heights, slices, ROUNDING_MM / slice_mm)
     if lie_on(heights, slices) and (origin is Origin.THIS_SERIES or are_keys or is_sliced_alike):
         return _cover_slices(heights, slices)
     half_widths, n = (
@@ -60,6 +60,19 @@ def find_slab_bounds(
     down[even] = up[even + 1] = own_steps[even] / 2
     up[joined] = down[joined + 1] = own_steps[joined] / 2
     return heights - down, heights + up
+
+
+def _have_step_of(heights: Float64Array, slices: Float64Array, rounding: float) -> bool:
+    """Return whether planes lie on `slices`, some on neighbouring ones, and do not drift off them.
+
+    A few planes at a slightly different step can each lie near a slice too.
+    """
+    within = heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)]
+    nearest = _find_nearest(within, slices)
+    if not (lie_on(within, slices) and 1 in np.diff(nearest)):
+        return False
+    offsets = within - slices[nearest]
+    return bool(abs(offsets[-1] - offsets[0]) <= max(_MAX_DRIFT * np.ptp(within), rounding))
 
 
 def _cover_slices(heights: Float64Array, slices: Float64Array) -> tuple[Float64Array, Float64Array]:

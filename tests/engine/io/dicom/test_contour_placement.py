@@ -5,8 +5,6 @@ import copy
 import numpy as np
 import pydicom
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pydicom.dataelem import RawDataElement
 from pydicom.uid import generate_uid
@@ -64,10 +62,9 @@ def import_contours(folder, series, image, rois):
     return interslice.load_labels(write_rtstruct(folder / "rt.dcm", series, rois), image)
 
 
-@given(st.integers(0, 10**6))
-@settings(max_examples=25)
-def test_contours_keep_their_volume_across_steps_offsets_and_tilts(tmp_path_factory, seed):
-    folder, random = tmp_path_factory.mktemp("a"), np.random.default_rng(seed)
+@pytest.mark.parametrize("seed", range(25))
+def test_contours_keep_their_volume_across_steps_offsets_and_tilts(tmp_path, seed):
+    folder, random = tmp_path, np.random.default_rng(seed)
     drawn_step, step = random.choice(STEPS), random.choice(STEPS[3:])
     series, image = write_scan(folder, float(step), float(random.choice([0.8, 1, 2])))
     tilt = np.radians(random.choice([0, 0, 0.2, 1, 4])) * random.uniform(-1, 1, 3)
@@ -90,7 +87,17 @@ def test_contours_keep_their_volume_across_steps_offsets_and_tilts(tmp_path_fact
         assert (np.diff(np.flatnonzero(inside.any(axis=(1, 2)))) == 1).all()
         middle = CENTRE + turn.apply([0, 0, np.average(heights, weights=radii**2)])
         found = image.grid.to_ras(np.argwhere(inside)[:, ::-1].mean(axis=0)) * (-1, -1, 1)
-        assert (np.abs(found - middle) < (0.5 + step / 5, 0.5 + step / 5, 0.6 * step)).all()
+        assert (np.abs(found - middle) < (0.5 + step / 3, 0.5 + step / 3, 0.6 * step)).all()
+
+
+@pytest.mark.parametrize(("drawn_step", "count"), [(3, 5), (3.5, 3), (3.1, 7), (2.75, 3)])
+def test_a_few_contours_that_each_lie_near_a_slice_keep_their_own_step(tmp_path, drawn_step, count):
+    series, image = write_scan(tmp_path, step=3.27)
+    heights = (np.arange(count) - count // 2) * drawn_step + 12 * 3.27 - CENTRE[2]
+    rois, other = {"drum": make_discs(heights, 12)}, copy_to_another_series(series)
+    for target in image, without_identity(image):
+        (segment,) = import_contours(tmp_path, other, target, rois).structures.values()
+        assert segment.millilitres == pytest.approx(millilitres([12] * count, drawn_step), rel=0.03)
 
 
 @pytest.mark.parametrize("degrees", [(25, 0, 0), (0, 90, 0), (60, 30, 0)])

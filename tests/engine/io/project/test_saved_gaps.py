@@ -44,7 +44,7 @@ RULES = {
 @pytest.fixture
 def change_rule(monkeypatch):
     def change(name):
-        for function in "region_gaps", "line_gaps":
+        for function in "find_region_gaps", "find_line_gaps":
             today = getattr(structure_module, function)
             monkeypatch.setattr(
                 structure_module, function, lambda *args, today=today: RULES[name](today(*args))
