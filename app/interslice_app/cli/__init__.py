@@ -12,6 +12,7 @@ import typer
 from interslice.errors import IntersliceError, ReaderFault
 from interslice_app.cli.advice import get_advice
 from interslice_app.cli.common import print_message
+from interslice_app.imports import importing_libraries
 
 _SUBCOMMANDS = "fill", "auto", "batch", "info", "convert", "export", "stats", "demo", "doctor"
 # The module and the function of each command. Only the one that is run is imported.
@@ -31,7 +32,9 @@ def _build_program(first_word: str) -> typer.Typer:
     program.callback()(_global_options)
     for name, (module, function) in _COMMANDS.items():
         if first_word in (name, "-h", "--help"):
-            program.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+            with importing_libraries():
+                command = getattr(import_module(f"{__name__}.{module}"), function)
+            program.command(name)(command)
     return program
 
 

@@ -1,12 +1,12 @@
 """Loads what an open scan needs. The welcome page needs none of it, and so appears first."""
 
-import gc
 import threading
 from functools import cache
 from importlib import import_module
 from pkgutil import resolve_name
 
 from interslice.errors import IntersliceError
+from interslice_app.imports import importing_libraries
 from interslice_app.tools.registry import TOOLS
 
 _MODULES = "gui.window.open_scan", "gui.dialogs.operation", "gui.dialogs.choose_device"
@@ -21,17 +21,13 @@ def load_libraries() -> None:
 
 @cache
 def _load_once() -> None:
-    # What the imports allocate stays for good, and would cost each garbage collection 0.15 s.
-    gc.disable()
     try:
-        for name in _MODULES:
-            import_module(f"interslice_app.{name}")
-        for spec in TOOLS:
-            resolve_name(spec.tool_class)
-        gc.freeze()
+        with importing_libraries():
+            for name in _MODULES:
+                import_module(f"interslice_app.{name}")
+            for spec in TOOLS:
+                resolve_name(spec.tool_class)
     except ImportError as error:
         raise IntersliceError(
             f"No scan can be opened ({error}). Run 'interslice doctor' to see what to install."
         ) from error
-    finally:
-        gc.enable()
