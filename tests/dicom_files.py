@@ -161,3 +161,14 @@ def contour_points(path):
     """Return the coordinates of each contour of each structure of an RTSTRUCT."""
     rois = dcmread(path).ROIContourSequence
     return [[list(contour.ContourData) for contour in roi.ContourSequence] for roi in rois]
+
+
+def all_with(**values):
+    """Return a function that gives every slice of a series these tags."""
+
+    def change(series):
+        for data in series:
+            data.update(values)
+        return series
+
+    return change

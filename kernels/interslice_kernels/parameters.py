@@ -13,7 +13,6 @@ class Origin(StrEnum):
 
     FITTED = "fitted"  # It was tuned for accuracy on labelled scans, and can be fitted again.
     PUBLISHED = "published"  # The method's paper gives it.
-    DERIVED = "derived"  # It follows from geometry, statistics or physics.
     CHOSEN = "chosen"  # It is a judgement about speed or about rare input, which no score shows.
 
 

@@ -13,7 +13,14 @@ from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.io.builder import CLIPPED
 from interslice.io.info import NO_SPACING
-from interslice.io.inputs import ImageLike, as_image, as_labels, is_plain_array, load_labels
+from interslice.io.inputs import (
+    ImageLike,
+    as_image,
+    as_labels,
+    is_plain_array,
+    load_labels,
+    read_voxels,
+)
 from interslice.io.read_labels import is_project, read_project_with_image
 from interslice.masks.rle import encode_runs
 from interslice.masks.stack import MaskStack, count_voxels, reslice
@@ -142,8 +149,8 @@ def measure_segmentation(
     spacing: Sequence[float] | None = None,
 ) -> Measurements:
     """Do the work of `stats`, and return the notes and the sources as well as the rows."""
-    notes, opened = [], None if image is None else as_image(image, pick, spacing, labels)
-    volume = opened if isinstance(opened, Volume | None) else opened.load()
+    notes = []
+    volume = None if image is None else read_voxels(as_image(image, pick, spacing, labels))
     if volume is None and is_project(labels) and pick is None and spacing is None:
         try:
             labels, volume = read_project_with_image(labels)

@@ -25,7 +25,7 @@ class Origin(Enum):
 
 def lie_on(heights: Float64Array, slices: Float64Array) -> bool:
     """Return whether each height that is within the image has one of `slices` to itself."""
-    within = heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)]
+    within = _select_within_image(heights, slices)
     nearest = _find_nearest(within, slices)
     return bool((np.abs(slices[nearest] - within) <= ON_SLICE).all() and np.diff(nearest).all())
 
@@ -67,7 +67,7 @@ def _have_step_of(heights: Float64Array, slices: Float64Array, rounding: float) 
 
     A few planes at a slightly different step can each lie near a slice too.
     """
-    within = heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)]
+    within = _select_within_image(heights, slices)
     nearest = _find_nearest(within, slices)
     if not (lie_on(within, slices) and 1 in np.diff(nearest)):
         return False
@@ -81,6 +81,10 @@ def _cover_slices(heights: Float64Array, slices: Float64Array) -> tuple[Float64A
     is_within = np.abs(slices[n] - heights) <= ON_SLICE
     centres = np.where(is_within, slices[n], heights)
     return centres - half_widths[n], centres + half_widths[n + 1]
+
+
+def _select_within_image(heights: Float64Array, slices: Float64Array) -> Float64Array:
+    return np.asarray(heights[(heights > slices[0] - 0.5) & (heights < slices[-1] + 0.5)])
 
 
 def _find_nearest(heights: Float64Array, among: Float64Array) -> NDArray[np.intp]:

@@ -31,8 +31,8 @@ class ExportOptions:
     space: str = Space.LPS
     decimate: float = 0
 
-    def check(self, path: Path) -> None:
-        """Refuse options that are invalid, contradict each other, or do not suit this output."""
+    def check(self, path: Path) -> FileFormat:
+        """Return the output's format, or refuse options that are invalid or do not suit it."""
         check_choice("space", self.space, Space)
         check_number("decimate", self.decimate, 0, MAX_DECIMATION)
         is_list = isinstance(self.order, list | tuple)
@@ -41,9 +41,9 @@ class ExportOptions:
             raise InputError(f"The order must be smallest or labels, not {self.order!r:.40}.")
         if self.split and self.order is not None:
             raise InputError("Give split or an order, not both.")
-        self.choose_format(path)
+        return self._choose_format(path)
 
-    def choose_format(self, path: Path) -> FileFormat:
+    def _choose_format(self, path: Path) -> FileFormat:
         """Return the format that `format` or else the name asks for, if `path` can be written."""
         if self.format is None:
             if registry.format_for_name(path) is registry.DICOM:

@@ -75,9 +75,8 @@ def plan_files(
     series: DicomSeries | None = None,
 ) -> Export:
     """Do all of an export but the writing, so that nothing is written unless everything can be."""
-    options.check(path)
+    file_format, planned = options.check(path), Export()
     options.check_series(series)
-    file_format, planned = options.choose_format(path), Export()
     if not file_format.keeps_empty:
         empty = [segment.label for segment in segments if segment.structure.is_empty]
         planned.notes += [f"Label {label} has no voxels, and is left out." for label in empty]

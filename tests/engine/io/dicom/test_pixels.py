@@ -19,7 +19,7 @@ from pydicom.uid import (
 )
 
 import interslice
-from dicom_files import enhanced, item, make_series, write_series
+from dicom_files import all_with, enhanced, item, make_series, write_series
 from interslice import DamagedFileError, ImageRequiredError, InputError, Volume
 
 VOXELS = np.random.default_rng(0).integers(-1000, 2000, (6, 34, 40))
@@ -33,17 +33,6 @@ def test_compressed_pixels_are_decoded(tmp_path, syntax):
         data.compress(syntax)
     write_series(series, tmp_path)
     assert_array_equal(interslice.load(tmp_path), VOXELS)
-
-
-def all_with(**values):
-    """Return a function that gives every slice of a series these tags."""
-
-    def change(series):
-        for data in series:
-            data.update(values)
-        return series
-
-    return change
 
 
 def test_lossless_jpeg_is_decoded(tmp_path):

@@ -16,7 +16,7 @@ from pydicom.uid import (
 from scipy.spatial.transform import Rotation
 
 import interslice
-from dicom_files import MARKER, enhanced, make_series, series_on, write_series
+from dicom_files import MARKER, all_with, enhanced, make_series, series_on, write_series
 from interslice import DamagedFileError, InputError
 from interslice.io import container
 from interslice.io.dicom import files
@@ -76,17 +76,6 @@ def test_each_slice_has_its_own_rescale_and_jitter_is_no_gap(tmp_path):
     volume = interslice.load(tmp_path)
     assert_array_equal(volume, wanted)
     assert volume.inverted
-
-
-def all_with(**values):
-    """Return a function that gives every slice of a series these tags."""
-
-    def change(series):
-        for data in series:
-            data.update(values)
-        return series
-
-    return change
 
 
 @pytest.mark.parametrize(
