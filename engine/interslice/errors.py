@@ -90,10 +90,10 @@ class AmbiguousVolumeError(InputError):
     ...     interslice.load("two.nii")
     ... except interslice.AmbiguousVolumeError as error:
     ...     print(str(error).splitlines()[-1])
-    Choose one with pick=N.
+    Choose one with load(path, pick=N).
     """
 
-    _python_advice = "Choose one with pick=N."
+    _python_advice = "Choose one with load(path, pick=N)."
 
 
 class AmbiguousLabelsError(InputError):
