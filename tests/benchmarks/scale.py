@@ -23,9 +23,10 @@ import interslice
 from angiograms import laminar_tree
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.fill import read_structures
 from interslice.interpolation.methods import fill_gap
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.structures import fill_structures
 from interslice.masks.stack import SliceIndex
 from interslice.model.fill_options import FillOptions
 from interslice.progress import run_steps

@@ -41,7 +41,9 @@ def count_curves_with_interslice(registration, truth, ends, follows_suggestion):
     while True:
         masks = {SliceIndex(Axis.K, n): SliceMask.from_pixels(truth[n]) for n in drawn}
         keys = {plane: mask for plane, mask in masks.items() if mask.area}
-        structure = replace(structure, keys=keys, ends=frozenset(masks) - set(keys)).with_gaps()
+        structure = replace(structure, keys=keys, ends=frozenset(masks) - set(keys)).with_gaps(
+            registration.volume.grid
+        )
         for gap in structure.unfilled_gaps():
             structure = structure.with_filled_slices(filter(None, fill_gap(registration, gap)))
         result = merge_labels(registration.volume.grid, {1: StructureMask(keys, structure.fills)})

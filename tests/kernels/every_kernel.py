@@ -4,10 +4,11 @@ import numpy as np
 
 from interslice import Volume
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.fill import read_structures
 from interslice.interpolation.optical_flow import OpticalFlow
 from interslice.interpolation.parameters import RegistrationParameters
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.structures import fill_structures
 from interslice.model.fill_options import FillOptions
 from interslice.progress import run_steps
 from interslice.vessels.options import VesselOptions

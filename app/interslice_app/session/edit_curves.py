@@ -49,7 +49,7 @@ def commit_structure(session: Session, action: str | None, structure: Structure)
 
 def configure(session: Session, action: str, **changes: Any) -> None:
     """Change fields of the selected structure that its voxels depend on."""
-    changed = replace(session.editor.structure, **changes).with_gaps()
+    changed = replace(session.editor.structure, **changes).with_gaps(session.grid)
     if changed.drawing != session.editor.structure.drawing:
         session.editor.commit(action, session.editor.document.with_structure(changed))
 

@@ -68,7 +68,7 @@ def replace_with_curves(
         if current and current.drawing == before.drawing:
             changed = replace(
                 current, **converted.drawing._asdict(), keys=converted.keys, filled={}
-            ).with_gaps()
+            ).with_gaps(session.grid)
             session.editor.commit("make editable", session.editor.document.with_structure(changed))
         else:
             on_outdated()

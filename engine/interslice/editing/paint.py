@@ -57,7 +57,7 @@ def replace_section(
         curves = _make_curves(mask, structure.curves.get(at, ()), grid.slice_shape(at.axis))
         structure = structure.with_curves(at, curves, grid)
     ends = {at for at, mask in keys.items() if not mask.area}
-    return replace(structure, ends=structure.ends | ends).with_gaps()
+    return replace(structure, ends=structure.ends | ends).with_gaps(grid)
 
 
 def _make_keys(

@@ -13,7 +13,7 @@ from interslice.curves.polyline import sample_spline, signed_area, sort_outer_fi
 from interslice.curves.rasterise import fill_polygon
 from interslice.curves.spline import Curve
 from interslice.errors import InputError
-from interslice.image.grid import Axis
+from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, reslice
 from interslice.model.curve_json import MAX_POINTS
@@ -27,7 +27,7 @@ _MAX_SHIFT = 0.4  # How far smoothing may move a point, in pixels.
 _TOO_INTRICATE = "This structure is too intricate to edit as curves. Draw on it as it is."
 
 
-def structure_to_curves(structure: Structure, axis: Axis) -> Steps[Structure]:
+def structure_to_curves(structure: Structure, axis: Axis, grid: Grid) -> Steps[Structure]:
     """Return the structure with the same voxels, as curves on each of its slices across `axis`.
 
     The empty slices between are marked as ends, so nothing is filled until those are taken away.
@@ -42,7 +42,9 @@ def structure_to_curves(structure: Structure, axis: Axis) -> Steps[Structure]:
     numbers = sorted(plane.slice for plane in keys)
     gaps = [(first + 1, last - 1) for first, last in pairwise(numbers) if last - first > 1]
     ends = frozenset(SliceIndex(axis, number) for gap in gaps for number in gap)
-    return replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps()
+    return replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps(
+        grid
+    )
 
 
 def mask_to_curves(mask: SliceMask) -> tuple[Curve, ...]:

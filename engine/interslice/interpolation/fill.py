@@ -1,6 +1,5 @@
 """Fills every label of a key volume, or every structure of a file of curves."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,18 +8,15 @@ from interslice.device import get_runtime, with_fallback
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.interpolation.key_detection import find_keys
-from interslice.interpolation.methods import fill_gap
-from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.structures import fill_structures
 from interslice.io.inputs import ImageLike, as_volume, load_keys
 from interslice.masks.label_values import name_colour_labels
 from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
 from interslice.model.curve_json import curves_from_json
-from interslice.model.document import Document
 from interslice.model.fill_options import FillOptions
-from interslice.model.gaps import FilledSlice
 from interslice.model.structure import Structure, default_name
-from interslice.progress import Progress, ProgressCallback, Steps, run_steps
+from interslice.progress import ProgressCallback, run_steps
 from interslice.segmentation import Segmentation
 from interslice_kernels.runtime import Runtime
 
@@ -128,31 +124,7 @@ def read_structures(
         structures = curves_from_json(keys, grid, axis).drawn_structures
     else:
         structures = _read_labels(keys, grid, axis)
-    return [_apply_options(structure, options) for structure in structures]
-
-
-def fill_structures(
-    registration: Registration,
-    structures: list[Structure],
-    parameters: FillParameters = DEFAULT_PARAMETERS,
-) -> Steps[Segmentation]:
-    """Fill every gap of the structures. Its progress counts the slices."""
-    gaps = [(structure.label, gap) for structure in structures for gap in structure.gaps]
-    # In slice order, the labels share each registration before the cache can drop it.
-    gaps.sort(key=lambda item: (item[1].axis, item[1].first))
-    slices: dict[int, list[FilledSlice]] = defaultdict(list)
-    done, total = 0, sum(len(gap.planes) for _, gap in gaps)
-    for label, gap in gaps:
-        for filled in fill_gap(registration, gap, parameters):
-            if filled:
-                slices[label].append(filled)
-                done += 1
-            yield Progress("Filling", done, total) if filled else None
-    by_label = {
-        structure.label: structure.with_filled_slices(slices[structure.label])
-        for structure in structures
-    }
-    return Segmentation(Document(by_label), registration.volume.grid)
+    return [_apply_options(structure, options, grid) for structure in structures]
 
 
 def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]:
@@ -169,12 +141,12 @@ def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]
     ]
 
 
-def _apply_options(structure: Structure, options: FillOptions) -> Structure:
+def _apply_options(structure: Structure, options: FillOptions, grid: Grid) -> Structure:
     structure = replace(
         structure, fill_options=replace(structure.fill_options, **options.explicit_values)
     )
     structure.check_method()
-    return structure.with_gaps()
+    return structure.with_gaps(grid)
 
 
 def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:

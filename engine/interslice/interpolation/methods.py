@@ -3,9 +3,10 @@
 from interslice.curves.spline import Kind
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.paths import fill_line_by_paths, fill_region_by_paths
-from interslice.interpolation.regions import fill_regions
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.results import cut_slices
 from interslice.interpolation.shape import fill_line_by_shape, fill_region_by_shape
+from interslice.interpolation.solver import solve_gap
 from interslice.model.fill_options import Method
 from interslice.model.gaps import FillSteps, Gap, LineGap, RegionGap
 
@@ -25,4 +26,11 @@ def fill_gap(
     # A slice on which the structure has ended has no curve for paths to reach.
     if method is Method.PATHS and gap.start.area and gap.end.area:
         return fill_region_by_paths(registration, gap, parameters)
-    return fill_regions(registration, gap, parameters)
+    return _fill_regions(registration, gap, parameters)
+
+
+def _fill_regions(
+    registration: Registration, gap: RegionGap, parameters: FillParameters
+) -> FillSteps:
+    for scored in solve_gap(registration, gap, parameters):
+        yield from cut_slices(registration, gap, scored, parameters) if scored else [None]

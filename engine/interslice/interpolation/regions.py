@@ -19,11 +19,10 @@ from interslice.interpolation.area_prior import (
 )
 from interslice.interpolation.confidence import Confidence, measure_confidence
 from interslice.interpolation.parameters import FillParameters, ScoreParameters
-from interslice.interpolation.registration import Registration
-from interslice.interpolation.results import threshold_slices
+from interslice.interpolation.results import Scores
 from interslice.interpolation.sweeps import Slab, sweep_gap
 from interslice.interpolation.workspace import Workspace, make_blur
-from interslice.model.gaps import FillSteps, RegionGap
+from interslice.model.gaps import RegionGap
 from interslice_kernels.appearance import AppearanceModel, Samples, diffuse
 from interslice_kernels.runtime import DeviceStack, Runtime
 from interslice_kernels.scores import Weights, find_cuts, penalise_area, refine_scores, weigh_terms
@@ -43,16 +42,16 @@ class _Estimate(NamedTuple):
     belief: DeviceStack
 
 
-def fill_regions(
-    registration: Registration, gap: RegionGap, parameters: FillParameters
-) -> FillSteps:
-    space = Workspace(registration, gap.axis, gap.keys, gap.length, parameters.grid)
+def score_regions(
+    gap: RegionGap, space: Workspace, parameters: FillParameters
+) -> Iterator[Scores | None]:
+    """Yield the scores between a gap's two keys, slab by slab, and None where work can pause."""
     runtime = space.runtime
     # Each round of diffusion looks one slice further. The first scores look at the next slice, and
     # take a slab's outermost slices for keys.
     halo = parameters.refinement.rounds + 2
     slabs = yield from sweep_gap(gap, space, halo, parameters)
-    registration.release_idle_memory()
+    space.registration.release_idle_memory()
     confidence = measure_confidence(gap, space, slabs, parameters.visibility)
     prior = compute_area_prior(gap, space, parameters.area)
     correction = compute_cap_correction(gap, space, confidence.carried_match, parameters.area)
@@ -69,8 +68,7 @@ def fill_regions(
     for slab, estimate in zip(slabs, estimates, strict=True):
         scores = _refine(gap, space, slab, estimate, rims, expected[slab.steps], parameters)
         between = range(max(slab.own.start, 1), min(slab.own.stop, scores.depth - 1))
-        first = gap.first + slab.steps.start
-        yield from threshold_slices(gap, space, scores, first, between, parameters)
+        yield Scores(space, scores, gap.first + slab.steps.start, between)
 
 
 def _make_appearance_model(runtime: Runtime, parameters: FillParameters) -> AppearanceModel:

@@ -1,6 +1,7 @@
 """Turns what a method found on its workspace into filled slices, each with its doubt."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,8 +9,10 @@ from scipy.spatial import KDTree
 from interslice._typing import Float32Array, Float64Array
 from interslice.chunks import chunk_slices
 from interslice.curves.contours import find_zero_crossings
+from interslice.image.box import Box
 from interslice.interpolation.constraints import honour_crossing_keys
 from interslice.interpolation.parameters import DoubtParameters, FillParameters
+from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import choose_batch_size
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import SliceMask
@@ -19,35 +22,53 @@ from interslice_kernels.runtime import DeviceStack
 from interslice_kernels.scores import estimate_doubt
 
 
-def threshold_slices(
-    gap: RegionGap,
-    space: Workspace,
-    scores: DeviceStack,
-    first: int,
-    part: range,
-    parameters: FillParameters,
-) -> Iterator[FilledSlice]:
-    """Enlarge a `part` of the scores to the slices' own pixels, and take those below 0 as inside.
+class Scores(NamedTuple):
+    """Some consecutive slices' scores on a working grid, which are negative inside.
 
-    Plane 0 of the scores is the slice `first`.
+    Plane 0 of the `stack` is the slice `first`, and only its planes in `part` are results.
     """
-    runtime, box = space.runtime, space.box
-    doubts = estimate_doubt(runtime, scores, parameters.doubt.sharpness)
-    corner = np.array([box.left, box.top], float)
-    for batch in chunk_slices(len(part), choose_batch_size(runtime, box.shape)):
-        fields = runtime.download(space.to_box(scores, part[batch]))
-        inside = fields < 0
-        for n, pixels, rim in zip(
-            part[batch], inside, find_zero_crossings(fields, inside), strict=True
-        ):
-            plane, mask = (
-                SliceIndex(gap.axis, first + n),
-                SliceMask.from_pixels(pixels, box.top, box.left),
-            )
-            mask = honour_crossing_keys(
-                runtime, mask, plane, gap.crossing, space.grid, parameters.crossing
-            )
-            yield FilledSlice(gap, plane, float(doubts[n]), mask, rim + corner)
+
+    space: Workspace
+    stack: DeviceStack
+    first: int
+    part: range
+
+
+class ScoredSlices(NamedTuple):
+    """The scores of the slices from `first` on, on their own pixels within `box`, and their doubt.
+
+    Everything beyond the box is outside.
+    """
+
+    first: int
+    box: Box
+    fields: Float32Array
+    doubts: Float32Array
+
+
+def enlarge_scores(scores: Scores, parameters: FillParameters) -> Iterator[ScoredSlices]:
+    """Resample scores to the slices' own pixels, a batch at a time."""
+    space, stack, first, part = scores
+    doubts = estimate_doubt(space.runtime, stack, parameters.doubt.sharpness)
+    for batch in chunk_slices(len(part), choose_batch_size(space.runtime, space.box.shape)):
+        own = part[batch]
+        fields = space.runtime.download(space.to_box(stack, own))
+        yield ScoredSlices(first + own.start, space.box, fields, doubts[own.start : own.stop])
+
+
+def cut_slices(
+    registration: Registration, gap: RegionGap, scored: ScoredSlices, parameters: FillParameters
+) -> Iterator[FilledSlice]:
+    """Take the pixels whose score is below 0 as inside."""
+    box, inside = scored.box, scored.fields < 0
+    corner, grid = np.array([box.left, box.top], float), registration.volume.grid
+    for n, rim in enumerate(find_zero_crossings(scored.fields, inside)):
+        plane = SliceIndex(gap.axis, scored.first + n)
+        mask = SliceMask.from_pixels(inside[n], box.top, box.left)
+        mask = honour_crossing_keys(
+            registration.runtime, mask, plane, gap.crossing, grid, parameters.crossing
+        )
+        yield FilledSlice(gap, plane, float(scored.doubts[n]), mask, rim + corner)
 
 
 def threshold_slice(
@@ -57,9 +78,10 @@ def threshold_slice(
     score: Float32Array,
     parameters: FillParameters,
 ) -> FilledSlice:
-    """Do the same for the score of a single slice, which is not yet on the device."""
-    scores = space.runtime.upload(score[None])
-    return next(threshold_slices(gap, space, scores, plane.slice, range(1), parameters))
+    """Enlarge and cut the score of a single slice, which is not yet on the device."""
+    scores = Scores(space, space.runtime.upload(score[None]), plane.slice, range(1))
+    (scored,) = enlarge_scores(scores, parameters)
+    return next(cut_slices(space.registration, gap, scored, parameters))
 
 
 def estimate_line_doubt(

@@ -45,7 +45,7 @@ class Workspace:
         parameters: GridParameters,
     ) -> None:
         registration.release_idle_memory()
-        self._registration, self._axis, self._parameters = registration, axis, parameters
+        self.registration, self._axis, self._parameters = registration, axis, parameters
         self.runtime = runtime = registration.runtime
         self.grid = grid = registration.volume.grid
         self._slices = axis.slices(registration.volume.voxels)
@@ -103,13 +103,13 @@ class Workspace:
         """
         pairs = []
         for n in slices[:-1]:
-            pairs.append(self._registration.get_flows(SliceIndex(self._axis, n)))
+            pairs.append(self.registration.get_flows(SliceIndex(self._axis, n)))
             yield None
         return self._from_flow.upload(pairs, self._flow_gains)
 
     def read_flows(self, source: int, target: int) -> Float32Array:
         """Return the flow from the slice `target` into its neighbour `source`, and the reverse."""
-        pair = self._registration.get_flows(SliceIndex(self._axis, min(source, target)))
+        pair = self.registration.get_flows(SliceIndex(self._axis, min(source, target)))
         flows = self.runtime.download(self._from_flow.upload([pair], self._flow_gains))
         return flows.reshape(2, 2, *self.lattice.shape)[:: target - source]
 

@@ -146,7 +146,7 @@ class _Reader:
         for plane, mask in keys.items():
             if not mask.area:
                 raise InputError(f"Its curves on slice {plane.slice} cover no voxel of the image.")
-        return self._with_options(replace(structure, keys=keys), fields).with_gaps()
+        return self._with_options(replace(structure, keys=keys), fields).with_gaps(self._grid)
 
     def _with_options(self, structure: Structure, fields: Mapping[str, Any]) -> Structure:
         """Add the fields that only one kind of structure can have."""

@@ -1,13 +1,9 @@
 """The gaps between a structure's key slices, and the slices that fill them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
-from statistics import fmean
-
-import numpy as np
 
 from interslice._typing import Float64Array
 from interslice.curves.contours import trace_outlines
@@ -15,13 +11,15 @@ from interslice.curves.spline import Curve, fit_outlines
 from interslice.image.grid import Axis
 from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex
+from interslice.model.clicks import Click
 from interslice.model.fill_options import FillOptions
 
 # A curve that is fitted to a filled slice may stray by this many pixels, or more on a large mask.
 _CURVE_TOLERANCE = 0.35
 _TOLERANCE_PER_WIDTH = 1 / 150
-# Slight doubt is mostly the grain of the outline, which no curve removes, so it counts for less.
-_DOUBT_EXPONENT = 1.5
+
+KeyMasks = tuple[tuple[SliceIndex, SliceMask], ...]
+"""Slices with their masks, in a form that can be hashed."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +59,37 @@ class RegionGap(Gap):
 
     `outer_areas` holds the areas of the next key on either side, or 0 where there is none.
     `area_curvature` is the second difference of area that they suggest, in pixels per slice².
-    `crossing` holds the structure's keys across the other axes.
+    `crossing` holds the structure's keys across the other axes, where an end or a blank slice is an
+    empty key. `clicks` are those that touch its slices.
+
+    `approved` holds the approved slices that it meets. They play no part in comparing gaps, so
+    approving a slice refills nothing, and only a later edit has to fit in with it.
     """
 
     area_curvature: float
     outer_areas: tuple[int, int]
-    crossing: tuple[tuple[SliceIndex, SliceMask], ...]
+    crossing: KeyMasks = ()
+    clicks: tuple[Click, ...] = ()
+    approved: KeyMasks = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class OpenGap(RegionGap):
+    """The slices beyond an outer key, on any of which the structure may end.
+
+    Its other key is empty, and lies on a blank slice or just outside the scan. Every slice up to
+    there is filled, and those past the structure's end are empty.
+    """
+
+    @property
+    def key(self) -> SliceIndex:
+        """The slice of the key from which it starts."""
+        return SliceIndex(self.axis, self.first if self.start.area else self.last)
+
+    @property
+    def direction(self) -> int:
+        """1 if it leads from its key to higher slices, and −1 if to lower ones."""
+        return 1 if self.start.area else -1
 
 
 @dataclass(frozen=True)
@@ -108,26 +131,6 @@ FillSteps = Iterator[FilledSlice | None]
 """Yields each filled slice of a gap, and None wherever the work before them can pause."""
 
 
-def find_region_gaps(keys: MaskStack, settings: FillOptions) -> list[Gap]:
-    """Return the gaps between a region's keys along each axis. An empty key is an end."""
-    gaps: list[Gap] = []
-    for axis in Axis:
-        drawn = sorted((plane.slice, mask) for plane, mask in keys.items() if plane.axis is axis)
-        crossing = tuple((plane, keys[plane]) for plane in sorted(keys) if plane.axis is not axis)
-        areas = [0, *(mask.area for _, mask in drawn), 0]
-        slopes = [(b.area - a.area) / (n - m) for (m, a), (n, b) in pairwise(drawn)]
-        bends = [
-            (after - before) / (drawn[n + 2][0] - drawn[n][0]) if drawn[n + 1][1].area else None
-            for n, (before, after) in enumerate(pairwise(slopes))
-        ]
-        for n, ((first, start), (last, end)) in enumerate(pairwise(drawn)):
-            if last - first > 1 and (start.area or end.area):
-                nearby = [bend for bend in bends[max(n - 1, 0) : n + 1] if bend is not None]
-                context = fmean(nearby or [0]), (areas[n], areas[n + 3]), crossing
-                gaps.append(RegionGap(axis, first, last, start, end, settings, *context))
-    return gaps
-
-
 def find_line_gaps(
     curves: Mapping[SliceIndex, Curve], keys: MaskStack, settings: FillOptions
 ) -> list[Gap]:
@@ -137,26 +140,3 @@ def find_line_gaps(
         for a, b in pairwise(sorted(keys))
         if b.slice - a.slice > 1
     ]
-
-
-def suggest_slice(filled: Iterable[FilledSlice]) -> SliceIndex | None:
-    """Return the slice on which another curve would help most, if any slice is filled.
-
-    Each slice's error is estimated from its doubt and its area. The suggestion is the centre of
-    that error, within the gap that has the most.
-    """
-    errors: dict[Gap, dict[int, float]] = defaultdict(dict)
-    for filled_slice in filled:
-        gap, number, mask = (
-            filled_slice.gap,
-            filled_slice.plane.slice,
-            filled_slice.mask or EMPTY_MASK,
-        )
-        fraction = (number - gap.first) / gap.length
-        area = max((1 - fraction) * gap.start.area + fraction * gap.end.area, mask.area)
-        errors[gap][number] = (filled_slice.doubt + 1e-4) ** _DOUBT_EXPONENT * area
-    if not errors:
-        return None
-    gap = max(errors, key=lambda gap: (sum(errors[gap].values()), -gap.first))
-    slices, weights = zip(*errors[gap].items(), strict=True)
-    return SliceIndex(gap.axis, round(float(np.average(slices, weights=weights))))

@@ -13,11 +13,13 @@ from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, union
+from interslice.model.clicks import Click
 from interslice.model.fill_options import FillOptions, Method
-from interslice.model.gaps import FilledSlice, Gap, find_line_gaps, find_region_gaps, suggest_slice
+from interslice.model.gaps import FilledSlice, Gap, find_line_gaps
 from interslice.model.provenance import Provenance
+from interslice.model.region_gaps import Marks, find_region_gaps
+from interslice.model.suggestion import suggest_slice
 
 MAX_WIDTH_MM = 100
 
@@ -35,6 +37,10 @@ class Drawing(NamedTuple):
     width: float
     cuts: int | None
     voxels: MaskStack
+    blanks: frozenset[SliceIndex]
+    clicks: tuple[Click, ...]
+    is_extended: bool
+    approved: MaskStack
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +56,16 @@ class Structure:
     keys
         The pixels of those curves, on each slice where there are any.
     ends
-        The slices that a region does not reach.
+        The slices that a region stops just short of. It is filled right up to them.
+    blanks
+        Slices that were drawn whole, and on which a region is absent. It is never filled across
+        them, and may end anywhere before.
+    clicks
+        A region's clicks and scribbles, in the order in which they were made.
+    is_extended
+        Whether a region goes on past its outer keys, to where the image says that it ends.
+    approved
+        The slices of a region that the user has checked, with the pixels that they had then.
     width
         A sheet's thickness or a track's diameter, in millimetres.
     cuts
@@ -80,6 +95,10 @@ class Structure:
     filled: Mapping[SliceIndex, FilledSlice] = field(default_factory=dict)
     is_visible: bool = True
     is_locked: bool = False
+    blanks: frozenset[SliceIndex] = frozenset()
+    clicks: tuple[Click, ...] = ()
+    is_extended: bool = False
+    approved: MaskStack = field(default_factory=dict)
 
     @property
     def kind(self) -> Kind:
@@ -93,9 +112,11 @@ class Structure:
 
     @property
     def drawing(self) -> Drawing:
-        return Drawing(
-            self.curves, self.ends, self.fill_options, self.width, self.cuts, self.voxels
-        )
+        return Drawing._make(getattr(self, name) for name in Drawing._fields)
+
+    @property
+    def marks(self) -> Marks:
+        return Marks._make(getattr(self, name) for name in Marks._fields)
 
     @property
     def is_empty(self) -> bool:
@@ -113,7 +134,8 @@ class Structure:
     @property
     def fills(self) -> MaskStack:
         """The masks of its filled slices."""
-        return {plane: filled.mask for plane, filled in self.filled.items() if filled.mask}
+        masks = {plane: filled.mask for plane, filled in self.filled.items()}
+        return {plane: mask for plane, mask in masks.items() if mask and mask.area}
 
     @cached_property
     def masks(self) -> MaskStack:
@@ -185,15 +207,14 @@ class Structure:
         mask = rasterise(curves, grid.slice_shape(plane.axis))
         all_curves = {at: drawn for at, drawn in {**self.curves, plane: curves}.items() if drawn}
         keys = {at: key for at, key in {**self.keys, plane: mask}.items() if key.area}
-        return replace(self, curves=all_curves, keys=keys, ends=self.ends - {plane}).with_gaps()
+        ends, blanks = self.ends - {plane}, self.blanks - {plane}
+        return replace(self, curves=all_curves, keys=keys, ends=ends, blanks=blanks).with_gaps(grid)
 
-    def with_gaps(self) -> "Structure":
-        """Bring `gaps` into step with the keys, the ends and the settings."""
+    def with_gaps(self, grid: Grid) -> "Structure":
+        """Bring `gaps` into step with the marks and the settings."""
         if self.kind is Kind.REGION:
             ends = frozenset(plane for plane in self.ends if plane.axis in self.axes)
-            gaps = find_region_gaps(
-                {**dict.fromkeys(ends, EMPTY_MASK), **self.keys}, self.fill_options
-            )
+            gaps = find_region_gaps(self.marks._replace(ends=ends), self.fill_options, grid)
         else:
             ends, curves = frozenset(), {plane: self.curves[plane][0] for plane in self.keys}
             gaps = find_line_gaps(curves, self.keys, self.fill_options)
@@ -204,8 +225,10 @@ class Structure:
 
     def with_only_voxels(self, masks: MaskStack) -> "Structure":
         """Return it as a region of just these voxels, with no curves."""
-        blank = replace(self, curves={}, keys={}, width=0, voxels=reslice(Axis.K, masks))
-        return blank.with_gaps()
+        unmarked = replace(self, **Marks({}, approved=self.approved)._asdict(), curves={})
+        return replace(
+            unmarked, width=0, cuts=None, voxels=reslice(Axis.K, masks), gaps=(), filled={}
+        )
 
     def with_filled_slices(self, slices: Iterable[FilledSlice]) -> "Structure":
         """Add filled slices, in the place of any earlier ones on the same slices."""

@@ -14,9 +14,10 @@ from sparse_keys import load_case, mean_dice, thinned
 import interslice
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.fill import read_structures
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS as DEFAULTS
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.structures import fill_structures
 from interslice.model.fill_options import FillOptions, Method
 from interslice.progress import run_steps
 

@@ -9,9 +9,10 @@ from speed.timing import Row, in_turns, seconds
 import interslice
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
-from interslice.interpolation.fill import fill_structures, read_structures
+from interslice.interpolation.fill import read_structures
 from interslice.interpolation.parameters import GridParameters
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.structures import fill_structures
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import FillOptions
 from interslice.progress import run_steps

@@ -33,7 +33,7 @@ def test_a_structure_made_editable_keeps_its_voxels_and_its_empty_slices(axis):
     inside = LABELS.voxels > 0
     axis.slices(inside)[GRID.count(axis) // 2 - 1 : GRID.count(axis) // 2 + 2] = False
     voxels = from_array(Box.whole(GRID.shape), inside, Axis.K)
-    keyed = run_steps(structure_to_curves(Structure(1, "", voxels=voxels), axis))
+    keyed = run_steps(structure_to_curves(Structure(1, "", voxels=voxels), axis, GRID))
     assert reslice(Axis.K, keyed.masks) == voxels
     assert (keyed.axes, keyed.gaps, keyed.voxels) == ({axis}, (), {})
     assert max(len(curve.points) for curves in keyed.curves.values() for curve in curves) < 45

@@ -71,7 +71,7 @@ def test_no_refill_undoes_a_stroke_in_any_view(tube, seed, has_voxels, has_cross
         brush_footprint(path, diameter, axis, GRID), diameter < 200 and seed % 2 == 0, before
     )
     painted = fill_gaps(replace_section(structure, plane, wanted, GRID))
-    redrawn = fill_gaps(replace(painted, fill_options=FillOptions("shape")).with_gaps())
+    redrawn = fill_gaps(replace(painted, fill_options=FillOptions("shape")).with_gaps(GRID))
     held = (wanted != before) | (plane in painted.keys)
     for result in painted, redrawn:
         assert_array_equal(read_section(result.masks, GRID, plane)[held], wanted[held])

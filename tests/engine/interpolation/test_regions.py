@@ -14,7 +14,7 @@ from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
 from interslice.model.fill_options import FillOptions
-from interslice.model.gaps import find_region_gaps
+from interslice.model.region_gaps import Marks, find_region_gaps
 from phantoms import BentTube, dice, imaged
 
 TUBE = BentTube()
@@ -24,12 +24,16 @@ def take_keys(truth, slices, axis=Axis.K):
     return {SliceIndex(axis, n): SliceMask.from_pixels(axis.slices(truth)[n]) for n in slices}
 
 
-def find_gaps(keys):
-    return find_region_gaps(keys, FillOptions())
+def find_gaps(keys, grid=TUBE.volume.grid):
+    return find_region_gaps(Marks(keys), FillOptions(), grid)
 
 
 def fill_keys(registration, keys):
-    steps = (step for gap in find_gaps(keys) for step in fill_gap(registration, gap))
+    steps = (
+        step
+        for gap in find_gaps(keys, registration.volume.grid)
+        for step in fill_gap(registration, gap)
+    )
     fills = {step.plane: step.mask for step in steps if step}
     return merge_labels(registration.volume.grid, {1: StructureMask(keys, fills)}).voxels
 
@@ -63,7 +67,7 @@ def test_a_tip_may_swell_like_a_ball_until_further_keys_show_a_tube(runtime):
     registration = Registration(runtime, imaged(tube, (1, 1, 1)))
 
     def widest(slices):
-        gap = find_gaps(take_keys(tube, slices))[0]
+        gap = find_gaps(take_keys(tube, slices), registration.volume.grid)[0]
         space = Workspace(registration, gap.axis, gap.keys, gap.length, GridParameters())
         prior = compute_area_prior(gap, space, AreaParameters())
         correction = compute_cap_correction(gap, space, 0, AreaParameters())

@@ -57,7 +57,9 @@ class CurveConverter:
                 return
             choices = {
                 "Leave them empty": lambda: commit(converted),
-                "Fill them": lambda: commit(replace(converted, ends=frozenset()).with_gaps()),
+                "Fill them": lambda: commit(
+                    replace(converted, ends=frozenset()).with_gaps(session.grid)
+                ),
             }
             question = "Some slices within this structure have no outline. Fill them in?"
             ask = partial(messages.ask, self._parent, "Edit as curves", question, choices)
@@ -72,4 +74,6 @@ class CurveConverter:
             return
         contoured = structure.provenance.outlines if structure.provenance else ()
         axis = next((plane.axis for plane in contoured), session.view.axis)
-        self._files.call_in_steps(_KIND, structure_to_curves(structure, axis), receive)
+        self._files.call_in_steps(
+            _KIND, structure_to_curves(structure, axis, session.grid), receive
+        )

@@ -113,7 +113,7 @@ def _add_filled_slices(
     wanted = decode_gaps(fields, structure, grid)
     if not wanted.issuperset(entries):
         raise ValueError
-    gaps = restore_gaps(structure.with_gaps(), wanted, entries)
+    gaps = restore_gaps(structure.with_gaps(grid), wanted, entries)
     gap_at = {plane: gap for gap in gaps for plane in gap.planes}
     return replace(structure, gaps=tuple(gaps)).with_filled_slices(
         FilledSlice(

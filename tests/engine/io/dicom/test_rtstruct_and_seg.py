@@ -225,7 +225,7 @@ def test_contours_go_out_unchanged_except_on_a_slice_that_was_edited(series, ima
     }
     source = write_rtstruct(tmp_path / "in", series, rois)
     labels = interslice.load_labels(source, image)
-    keyed = run_steps(structure_to_curves(labels.document.structures[2], Axis.K))
+    keyed = run_steps(structure_to_curves(labels.document.structures[2], Axis.K, labels.grid))
     for document in labels.document, labels.document.with_structure(keyed):
         path = export_dicom(Segmentation(document, image.grid), image, "rtstruct", tmp_path)
         assert read_contour_texts(path) == read_contour_texts(source)

@@ -168,7 +168,7 @@ def test_an_edit_refills_only_the_gaps_that_it_touches(tube, tmp_path, change_ru
 
 def test_a_project_of_other_rules_opens_under_todays(tube, tmp_path, change_rule, monkeypatch):
     change_rule("shorter")
-    shorter = tube.document.structures[1].with_gaps()
+    shorter = tube.document.structures[1].with_gaps(tube.grid)
     shorter = shorter.with_filled_slices(
         replace(shorter.filled[plane], gap=gap) for gap in shorter.gaps for plane in gap.planes
     )
