@@ -5,14 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from interslice.device import get_runtime, with_fallback
+from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
+from interslice.interpolation.fill_marks import ClickedVoxels, FillMarks, Slices, parse_marks
 from interslice.interpolation.key_detection import find_keys
 from interslice.interpolation.registration import Registration
+from interslice.interpolation.specks import describe_place
 from interslice.interpolation.structures import fill_structures
 from interslice.io.inputs import ImageLike, as_volume, load_keys
 from interslice.masks.label_values import name_colour_labels
 from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
+from interslice.masks.stack import count_voxels
 from interslice.model.curve_json import curves_from_json
 from interslice.model.fill_options import FillOptions
 from interslice.model.structure import Structure, default_name
@@ -24,6 +28,7 @@ OVERLAP_NOTE = "voxels belong to more than one structure, of which a label volum
 """The end of the note about overlapping structures, which starts with their count."""
 
 _Keys = Volume | Mapping[str, Any]
+_NO_MARKS = FillMarks()
 
 
 def fill(
@@ -31,6 +36,10 @@ def fill(
     keys: ImageLike | Mapping[str, Any],
     axis: str | None = None,
     *,
+    slices: Slices | None = None,
+    extend: bool = False,
+    inside: ClickedVoxels | None = None,
+    outside: ClickedVoxels | None = None,
     method: str | None = None,
     k_d: float | None = None,
     k_g: float | None = None,
@@ -38,7 +47,7 @@ def fill(
     device: str | None = None,
     progress: ProgressCallback | None = None,
 ) -> Segmentation:
-    """Fill each structure between its key slices, which stay exactly as drawn.
+    """Fill each structure from its key slices, which stay exactly as drawn, and from clicks.
 
     Parameters
     ----------
@@ -48,7 +57,16 @@ def fill(
         Labels that are drawn on some slices only, or curves as `load_curves` returns them. Labels
         are placed by their own geometry, and a plain array is shaped like the scan's.
     axis : {"i", "j", "k"}, optional
-        The scan's axis that the key slices lie across. By default it is found from the keys.
+        The scan's axis that all key slices lie across. By default each key's axis is found.
+    slices : dict, optional
+        The slices that were drawn whole, by axis, such as ``{"k": [10, 20], "j": [64]}``. A region
+        that has no pixel on one of them is absent there. By default they are found from the keys.
+    extend : bool, default False
+        Whether regions go on past their outer keys, to where the image says that they end. One key
+        is then enough.
+    inside, outside : dict, optional
+        For each label, a list of voxels ``(i, j, k)`` that lie inside it, or outside, up to 1,000
+        of each. Every click is obeyed, and mends the error around it.
     method : {"regions", "paths", "shape"}, optional
         See `Method`. The default is "regions" for closed curves, and "paths" for the others.
     k_d : float, optional
@@ -73,13 +91,15 @@ def fill(
     Raises
     ------
     InputError
-        If the keys are empty or ambiguous, or do not line up with the scan's voxels.
+        If the keys are empty or ambiguous, or do not line up with the scan's voxels, or if a
+        click lies off the scan or contradicts a key.
     DeviceError
         If no OpenCL device works.
 
     Notes
     -----
-    `method`, `k_d`, `k_g` and `search_width` override those that curves bring with them.
+    `method`, `k_d`, `k_g` and `search_width` override those that curves bring with them. `slices`,
+    `extend`, `inside` and `outside` add to their marks.
 
     Examples
     --------
@@ -92,23 +112,28 @@ def fill(
     >>> labels = interslice.fill(interslice.Volume(voxels, spacing=(1, 1, 2.5)), keys)
     >>> labels[[1, 2, 10, 17, 18], 30, 30].tolist()
     [0, 1, 1, 1, 0]
+
+    Slice 10 is drawn whole too, and the label is not on it.
+
+    >>> labels = interslice.fill(voxels, keys, slices={"k": [2, 10, 17]})
+    >>> labels[[2, 10, 17], 30, 30].tolist()
+    [1, 0, 1]
     """
     options = FillOptions(method, k_d, k_g, search_width)  # type: ignore[arg-type]
     image = as_volume(volume, keys)
     keys = load_keys(keys, image)
     named_axis = None if axis is None else Axis.from_name(axis)
-    structures = read_structures(keys, image.grid, named_axis, options)
+    marks = parse_marks(slices, extend, inside, outside, image.grid)
+    if named_axis and marks.slices and any(plane.axis is not named_axis for plane in marks.slices):
+        raise InputError(f"The axis is {named_axis}, but slices along another one are named.")
+    structures = read_structures(keys, image.grid, named_axis, options, marks)
 
     def fill_on(runtime: Runtime) -> Segmentation:
         return run_steps(fill_structures(Registration(runtime, image), structures), progress)
 
     labels, device_notes = with_fallback(lambda: get_runtime(device), fill_on)
     if not isinstance(keys, Mapping):
-        labels.notes += tuple(
-            f"Label {structure.label} is whole already, so it stays as drawn."
-            for structure in structures
-            if structure.voxels
-        )
+        labels.notes += tuple(_describe_voxels(found) for found in structures if found.voxels)
     labels.notes += device_notes
     if image is not volume:  # The caller has not seen its notes.
         labels.notes += image.notes
@@ -117,17 +142,17 @@ def fill(
 
 
 def read_structures(
-    keys: _Keys, grid: Grid, axis: Axis | None, options: FillOptions
+    keys: _Keys, grid: Grid, axis: Axis | None, options: FillOptions, marks: FillMarks = _NO_MARKS
 ) -> list[Structure]:
-    """Return the structures that labels or curves hold, with their gaps and these options."""
+    """Return the structures that labels or curves hold, with these options, marks and gaps."""
     if isinstance(keys, Mapping):
         structures = curves_from_json(keys, grid, axis).drawn_structures
     else:
-        structures = _read_labels(keys, grid, axis)
-    return [_apply_options(structure, options, grid) for structure in structures]
+        structures = _read_labels(keys, grid, axis, marks)
+    return [_apply_options(structure, options, grid) for structure in marks.add_to(structures)]
 
 
-def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]:
+def _read_labels(keys: Volume, grid: Grid, axis: Axis | None, marks: FillMarks) -> list[Structure]:
     """Make a structure of each label, with the name and the colour that its file gives it."""
     styles = name_colour_labels(keys)
     if isinstance(keys, Segmentation):
@@ -136,9 +161,22 @@ def _read_labels(keys: Volume, grid: Grid, axis: Axis | None) -> list[Structure]
             for label, segment in keys.structures.items()
         }
     return [
-        Structure(label, *styles.get(label, (default_name(label), "")), keys=masks, voxels=voxels)
-        for label, (masks, voxels) in find_keys(keys, grid, axis).items()
+        Structure(label, *styles.get(label, (default_name(label), "")), **drawn._asdict())
+        for label, drawn in find_keys(keys, grid, axis, marks.slices).items()
     ]
+
+
+def _describe_voxels(structure: Structure) -> str:
+    """Return the note about voxels of a label volume that were not taken for keys."""
+    if not structure.keys:
+        return f"Label {structure.label} is whole already, so it stays as drawn."
+    count, place = count_voxels(structure.voxels), describe_place(structure.voxels)
+    if count == 1:
+        return f"Label {structure.label} has a stray voxel at {place}. It stays, but is no key."
+    return (
+        f"Label {structure.label} has {count:,} stray voxels, such as at {place}. They stay, but "
+        "are no keys."
+    )
 
 
 def _apply_options(structure: Structure, options: FillOptions, grid: Grid) -> Structure:

@@ -1,6 +1,6 @@
 """Finds the key slices in a label volume that is drawn on some slices only."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from interslice.chunks import chunks_with_halo
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.interpolation.open_gaps import has_open_gaps
+from interslice.interpolation.keyed_runs import has_unfilled_gaps
+from interslice.interpolation.specks import are_specks, describe_place
 from interslice.masks.label_regions import Cropped, find_label_regions
 from interslice.masks.placement import reorient_to_grid
-from interslice.masks.stack import MaskStack, from_array, reslice, to_array
+from interslice.masks.slice_mask import SliceMask
+from interslice.masks.stack import MaskStack, SliceIndex, from_array, reslice, to_array
 from interslice.segmentation import Segment, Segmentation
 
 # These judge how a file was drawn, and play no part in the fill. A voxel is flat across an axis if
@@ -26,17 +28,22 @@ _CHUNK_VOXELS = 2**17  # This bounds memory, and lets the search end early.
 
 
 class DrawnLabel(NamedTuple):
-    """What a label holds: its key slices or, if it is finished already, its `voxels`."""
+    """What a label holds: its keys, the `voxels` that are finished or stray, and its blanks."""
 
     keys: MaskStack
     voxels: MaskStack
+    blanks: frozenset[SliceIndex] = frozenset()
 
 
-def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, DrawnLabel]:
-    """Return what each label holds on `grid`. Without `axis`, each label's own axis is found."""
+def find_keys(
+    keys: Volume, grid: Grid, axis: Axis | None, slices: Collection[SliceIndex] | None = None
+) -> dict[int, DrawnLabel]:
+    """Return what each label holds on `grid`. Without `slices`, the drawn ones are found."""
     regions = _find_regions(keys, grid)
     if not regions:
-        raise InputError("The keys are empty: every voxel is 0. Draw on two or more slices.")
+        raise InputError("The keys are empty: every voxel is 0. Draw on one or more slices.")
+    if slices is not None:
+        return _read_named_slices(regions, slices, grid)
     found, likely_axes = {}, {}
     for label, crop in regions.items():
         box, inside = crop()
@@ -56,6 +63,45 @@ def find_keys(keys: Volume, grid: Grid, axis: Axis | None) -> dict[int, DrawnLab
         own_axis = axis or _choose_axis(label, inside, likely, certain)
         found[label] = DrawnLabel(from_array(box, inside, own_axis), {})
     return {label: found[label] for label in regions}
+
+
+def _read_named_slices(
+    regions: Mapping[int, Callable[[], Cropped]], slices: Collection[SliceIndex], grid: Grid
+) -> dict[int, DrawnLabel]:
+    """Take each label's pixels on these slices as its keys. Whatever else it has must be specks."""
+    found, misplaced = {}, []
+    for label, crop in regions.items():
+        box, inside = crop()
+        keys, rest = _take_slices((box, inside), slices)
+        others = from_array(box, rest, Axis.K)
+        if keys and are_specks(others):
+            found[label] = DrawnLabel(keys, others, frozenset(slices) - keys.keys())
+            continue
+        misplaced.append(
+            InputError(
+                f"Label {label} has voxels on none of the named slices, such as at "
+                f"{describe_place(others)}. Name every slice that is drawn, or clear the others."
+            )
+        )
+        if not _is_finished(inside, grid, None):
+            raise misplaced[-1]
+        found[label] = DrawnLabel({}, from_array(box, inside, Axis.K))
+    if len(misplaced) == len(regions):
+        raise misplaced[0]
+    return found
+
+
+def _take_slices(region: Cropped, slices: Collection[SliceIndex]) -> tuple[MaskStack, BoolArray]:
+    """Return a label's masks on those of the slices that it reaches, and the rest of it."""
+    box, inside = region
+    keys, rest = {}, inside.copy()
+    for plane in sorted(slices):
+        axis, (x, y) = plane.axis, plane.axis.in_plane
+        if 0 <= (n := plane.slice - box[axis.dimension].start) < inside.shape[axis.dimension]:
+            top, left = box[y.dimension].start, box[x.dimension].start
+            keys[plane] = SliceMask.from_pixels(axis.slices(inside)[n], top, left)
+            axis.slices(rest)[n] = False
+    return {plane: mask for plane, mask in keys.items() if mask.area}, rest
 
 
 def _find_regions(keys: Volume, grid: Grid) -> dict[int, Callable[[], Cropped]]:
@@ -81,7 +127,7 @@ def _get_drawn_masks(segment: Segment) -> MaskStack:
 def _is_finished(inside: BoolArray, grid: Grid, named: Axis | None) -> bool:
     """Return whether a label is solid, and has no gap that is waiting to be filled."""
     axes = dict.fromkeys([named or Axis.K, *Axis])
-    if any(has_open_gaps(inside, axis, grid, axis is named) for axis in axes):
+    if any(has_unfilled_gaps(inside, axis, grid, axis is named) for axis in axes):
         return False
     return not any(_find_flat_axes(inside, _MAX_FINISHED_FLAT_FRACTION, inside.size + 1))
 

@@ -25,6 +25,7 @@ VERSION = 2
 """The version that is written. Every earlier one must still be read. Version 2 added voxels."""
 MAX_POINTS = 10_000  # Of one curve.
 MAX_LENGTH = 50_000  # Of one curve, in voxels.
+MAX_CLICKS = 1000  # Of one structure, on each side.
 _SLICE_TOLERANCE = 0.25  # How far a curve's points may lie from its slice, in voxels.
 _FILL_OPTIONS = ("method", *OPTION_LIMITS)
 _STRUCTURE_FIELDS = (

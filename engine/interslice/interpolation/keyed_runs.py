@@ -16,7 +16,7 @@ _SLAB_FACE_FRACTION, _THIN_FACE_FRACTION = 0.5, 0.8
 _MIN_KEYED_FRACTION = 0.25  # Of the sum of the runs' largest slices.
 
 
-def has_open_gaps(inside: BoolArray, axis: Axis, grid: Grid, is_named: bool = False) -> bool:
+def has_unfilled_gaps(inside: BoolArray, axis: Axis, grid: Grid, is_named: bool = False) -> bool:
     """Return whether a fair part of a label lies beside gaps that are cut off flat on both sides.
 
     A run of slices counts as keys if it is thin, or a slab that is twice as wide as it is thick.
