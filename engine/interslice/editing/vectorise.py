@@ -17,6 +17,7 @@ from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, reslice
 from interslice.model.curve_json import MAX_POINTS
+from interslice.model.region_gaps import Marks
 from interslice.model.structure import Structure
 from interslice.progress import Steps
 
@@ -31,6 +32,7 @@ def structure_to_curves(structure: Structure, axis: Axis, grid: Grid) -> Steps[S
     """Return the structure with the same voxels, as curves on each of its slices across `axis`.
 
     The empty slices between are marked as ends, so nothing is filled until those are taken away.
+    The curves hold all that its clicks and its open ends gave it, so those marks go.
     """
     keys, curves, count = reslice(axis, structure.masks), {}, 0
     for plane, mask in keys.items():
@@ -42,7 +44,8 @@ def structure_to_curves(structure: Structure, axis: Axis, grid: Grid) -> Steps[S
     numbers = sorted(plane.slice for plane in keys)
     gaps = [(first + 1, last - 1) for first, last in pairwise(numbers) if last - first > 1]
     ends = frozenset(SliceIndex(axis, number) for gap in gaps for number in gap)
-    return replace(structure, curves=curves, keys=keys, ends=ends, voxels={}, filled={}).with_gaps(
+    marks = Marks(keys, ends, approved=structure.approved)
+    return replace(structure, **marks._asdict(), curves=curves, voxels={}, filled={}).with_gaps(
         grid
     )
 

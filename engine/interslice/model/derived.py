@@ -5,6 +5,7 @@ from interslice.image.grid import Grid
 from interslice.masks.stack import StructureMask
 from interslice.model.cut import Cut
 from interslice.model.document import Document
+from interslice.model.fixed_voxels import clear_slices, impose_approved
 from interslice.model.thicken import thicken_lines
 from interslice.progress import Steps, run_steps
 
@@ -17,7 +18,7 @@ def derive_masks(document: Document, grid: Grid) -> dict[int, StructureMask]:
 def derive_masks_in_steps(document: Document, grid: Grid) -> Steps[dict[int, StructureMask]]:
     """Do the work of `derive_masks`. Masks that are up to date in the document's cache are kept.
 
-    Several cuts of one region apply in the order of their labels.
+    Several cuts of one region apply in the order of their labels. None touches its approved slices.
     """
     masks, outdated = {}, []
     for structure in document.drawn_structures:
@@ -31,7 +32,11 @@ def derive_masks_in_steps(document: Document, grid: Grid) -> Steps[dict[int, Str
             cut, region = Cut(structure.lines, grid), masks[structure.cuts]
             near_keys, far_keys = yield from cut.split(region.keys)
             near_fills, far_fills = yield from cut.split(region.fills)
-            masks[structure.cuts] = StructureMask(near_keys, near_fills)
+            near = StructureMask(near_keys, near_fills)
+            if approved := document.structures[structure.cuts].approved:
+                near = impose_approved(near, approved)
+                far_keys, far_fills = (clear_slices(far, approved) for far in (far_keys, far_fills))
+            masks[structure.cuts] = near
             masks[label] = StructureMask(far_keys, far_fills)
         elif structure.kind is not Kind.REGION:
             thickened = yield from thicken_lines(structure.lines, structure.width, grid)

@@ -15,10 +15,12 @@ from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, union
 from interslice.model.clicks import Click
+from interslice.model.contradictions import yield_to_key
 from interslice.model.fill_options import FillOptions, Method
-from interslice.model.gaps import FilledSlice, Gap, find_line_gaps
+from interslice.model.fixed_voxels import impose_approved, impose_clicks
+from interslice.model.gaps import FilledSlice, Gap, OpenGap, find_line_gaps
 from interslice.model.provenance import Provenance
-from interslice.model.region_gaps import Marks, find_region_gaps
+from interslice.model.region_gaps import Marks, choose_main_axis, find_region_gaps
 from interslice.model.suggestion import suggest_slice
 
 MAX_WIDTH_MM = 100
@@ -61,11 +63,13 @@ class Structure:
         Slices that were drawn whole, and on which a region is absent. It is never filled across
         them, and may end anywhere before.
     clicks
-        A region's clicks and scribbles, in the order in which they were made.
+        A region's clicks and scribbles, in the order in which they were made. Their voxels are as
+        they say, whatever the fill makes of them.
     is_extended
         Whether a region goes on past its outer keys, to where the image says that it ends.
     approved
-        The slices of a region that the user has checked, with the pixels that they had then.
+        The slices of a region that the user has checked, with the pixels that they had then. They
+        show just those, whatever the other marks say.
     width
         A sheet's thickness or a track's diameter, in millimetres.
     cuts
@@ -111,6 +115,11 @@ class Structure:
         return {plane.axis for plane in self.keys}
 
     @property
+    def main_axis(self) -> Axis:
+        """The axis along which it is filled."""
+        return choose_main_axis(self.keys)
+
+    @property
     def drawing(self) -> Drawing:
         return Drawing._make(getattr(self, name) for name in Drawing._fields)
 
@@ -120,7 +129,7 @@ class Structure:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.keys or self.voxels)
+        return not (self.keys or self.voxels or any(mask.area for mask in self.approved.values()))
 
     @property
     def is_editable(self) -> bool:
@@ -138,17 +147,32 @@ class Structure:
         return {plane: mask for plane, mask in masks.items() if mask and mask.area}
 
     @cached_property
+    def filled_within(self) -> Mapping[SliceIndex, FilledSlice]:
+        """Its filled slices, without the empty ones that lie past an open end."""
+        return {
+            plane: filled
+            for plane, filled in self.filled.items()
+            if not isinstance(filled.gap, OpenGap) or (filled.mask and filled.mask.area)
+        }
+
+    @cached_property
     def masks(self) -> MaskStack:
         """All its own voxels, before any thickening or cut."""
+        if self.clicks or self.approved:
+            return self.structure_mask.masks
         return union({**self.fills, **self.keys}, self.voxels)
 
     @property
     def structure_mask(self) -> StructureMask:
         """The same voxels, divided into drawn and filled ones.
 
-        `voxels` count as drawn, or else an organ's key slices would cut through its vessels.
+        `voxels` count as drawn, or else an organ's key slices would cut through its vessels. So
+        do inside clicks and approved slices.
         """
-        return StructureMask(union(self.keys, self.voxels), self.fills)
+        masks = StructureMask(union(self.keys, self.voxels), self.fills)
+        if self.clicks:
+            masks = impose_clicks(masks, self.clicks, self.main_axis)
+        return impose_approved(masks, self.approved)
 
     @cached_property
     def lines(self) -> dict[SliceIndex, Float64Array]:
@@ -182,7 +206,7 @@ class Structure:
     def check_can_add(self, plane: SliceIndex, curve: Curve) -> None:
         """Raise `InputError` if a curve cannot be joined to those drawn so far."""
         other = next(iter(self.curves), None)
-        if other is None and not self.voxels:
+        if other is None and self.is_empty:
             return
         if curve.kind is not self.kind:
             raise InputError(
@@ -203,12 +227,21 @@ class Structure:
             )
 
     def with_curves(self, plane: SliceIndex, curves: tuple[Curve, ...], grid: Grid) -> "Structure":
-        """Replace one slice's curves. Outdated slices stay, to be shown until they are refilled."""
+        """Replace one slice's curves. Outdated slices stay, to be shown until they are refilled.
+
+        Clicks give way to the new key. A structure of which nothing is left loses its other marks.
+        """
         mask = rasterise(curves, grid.slice_shape(plane.axis))
         all_curves = {at: drawn for at, drawn in {**self.curves, plane: curves}.items() if drawn}
         keys = {at: key for at, key in {**self.keys, plane: mask}.items() if key.area}
         ends, blanks = self.ends - {plane}, self.blanks - {plane}
-        return replace(self, curves=all_curves, keys=keys, ends=ends, blanks=blanks).with_gaps(grid)
+        clicks = yield_to_key(self.clicks, plane, mask) if mask.area else self.clicks
+        drawn = replace(self, curves=all_curves, keys=keys, ends=ends, blanks=blanks, clicks=clicks)
+        return drawn.without_leftover_marks().with_gaps(grid)
+
+    def without_leftover_marks(self) -> "Structure":
+        """Clear the marks of a structure with nothing drawn, which would act on its next curve."""
+        return replace(self, **Marks({})._asdict()) if self.is_empty and not self.curves else self
 
     def with_gaps(self, grid: Grid) -> "Structure":
         """Bring `gaps` into step with the marks and the settings."""
@@ -224,7 +257,11 @@ class Structure:
         return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
 
     def with_only_voxels(self, masks: MaskStack) -> "Structure":
-        """Return it as a region of just these voxels, with no curves."""
+        """Return it as a region of just these voxels, with no curves or clicks.
+
+        Approved slices stay as they are, even once their approval is lifted.
+        """
+        masks = impose_approved(StructureMask(masks, {}), self.approved).keys
         unmarked = replace(self, **Marks({}, approved=self.approved)._asdict(), curves={})
         return replace(
             unmarked, width=0, cuts=None, voxels=reslice(Axis.K, masks), gaps=(), filled={}
