@@ -5,6 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QFrame,
@@ -28,6 +29,14 @@ def make_button(text: str, tip: str, on_click: Callable[[], object]) -> QPushBut
     button.setMinimumWidth(56)
     button.clicked.connect(lambda: on_click())
     return button
+
+
+def make_check_box(text: str, tip: str, on_click: Callable[[bool], object]) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    box.clicked.connect(on_click)
+    return box
 
 
 def make_combo_box(tip: str, on_choose: Callable[[Any], None]) -> QComboBox:

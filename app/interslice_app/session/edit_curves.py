@@ -3,13 +3,24 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from interslice._typing import BoolArray
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
+from interslice.editing.paint import replace_section
+from interslice.editing.snap import snap_curves
 from interslice.editing.vectorise import mask_to_curves
 from interslice.errors import InputError
-from interslice.masks.sections import subtract
-from interslice.masks.stack import MaskStack, SliceIndex, interior_point
+from interslice.image.box import Box
+from interslice.masks.sections import read_section, subtract
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
+from interslice.masks.stack import SliceIndex, interior_point
+from interslice.model.contradictions import find_cut_off, trim_clicks, yield_to_key, yield_to_voxels
+from interslice.model.fixed_voxels import mark_slices
+from interslice.model.gaps import OpenGap
 from interslice.model.structure import Structure
+from interslice_app.session.editor import HOW_TO_LIFT, describe_approval
 from interslice_app.session.session import Session
 
 _REDRAW_DICE = 0.5
@@ -19,12 +30,44 @@ def set_curves(
     session: Session, label: int, plane: SliceIndex, curves: tuple[Curve, ...], action: str | None
 ) -> None:
     """Replace the curves on a slice. With no `action`, this continues the last undo step."""
-    commit_structure(
-        session,
-        action,
-        session.editor.document.structures[label].with_curves(plane, curves, session.grid),
-    )
+    structure = session.editor.document.structures[label]
+    if plane in structure.approved:
+        session.status.show(describe_approval(plane))
+        return
+    drawn = structure.with_curves(plane, curves, session.grid)
+    commit_structure(session, action, drawn)
     session.scheduler.precompute(plane)
+    if drawn.approved and plane in drawn.keys:
+        whole = Box.whole(session.grid.slice_shape(plane.axis))
+        _explain_overruled(session, drawn, plane, drawn.keys[plane].pixels_in(whole))
+
+
+def set_section(
+    session: Session, label: int, plane: SliceIndex, pixels: BoolArray, action: str
+) -> None:
+    """Make a region's slice hold just these pixels, as one undo step."""
+    structure = session.editor.document.structures[label]
+    try:
+        painted = replace_section(structure, plane, pixels, session.grid)
+    except InputError as error:
+        session.status.show(error.problem)
+        return
+    commit_structure(session, action, painted)
+    if plane in painted.keys:
+        session.scheduler.precompute(plane)
+    _explain_overruled(session, painted, plane, pixels)
+
+
+def _explain_overruled(
+    session: Session, structure: Structure, plane: SliceIndex, wanted: BoolArray
+) -> None:
+    """Say so if approved slices keep a slice from showing the `wanted` pixels."""
+    is_fixed = mark_slices(structure.approved, plane, wanted.shape)
+    if (
+        is_fixed.any()
+        and (read_section(structure.approved, session.grid, plane) != wanted)[is_fixed].any()
+    ):
+        session.status.show(f"Where that crosses approved slices, those stay. {HOW_TO_LIFT}")
 
 
 def commit_structure(session: Session, action: str | None, structure: Structure) -> None:
@@ -50,28 +93,45 @@ def commit_structure(session: Session, action: str | None, structure: Structure)
 def configure(session: Session, action: str, **changes: Any) -> None:
     """Change fields of the selected structure that its voxels depend on."""
     changed = replace(session.editor.structure, **changes).with_gaps(session.grid)
-    if changed.drawing != session.editor.structure.drawing:
-        session.editor.commit(action, session.editor.document.with_structure(changed))
+    if changed.drawing == session.editor.structure.drawing:
+        return
+    document = session.editor.document.with_structure(changed)
+    if not session.editor.commit(action, document):
+        return
+    refilled = {plane for gap in changed.unfilled_gaps() for plane in gap.planes}
+    if refilled and refilled <= changed.approved.keys():
+        session.status.show(f"All the slices that this would change are approved. {HOW_TO_LIFT}")
+    elif changed.cuts and document.structures[changed.cuts].approved:
+        session.status.show(f"The sheet does not cut approved slices. {HOW_TO_LIFT}")
 
 
-def _erase(session: Session, label: int, masks: MaskStack) -> bool:
+def _erase(session: Session, label: int, plane: SliceIndex, mask: SliceMask) -> bool:
     """Remove some of a structure's accepted voxels, and return whether there were any."""
     structure = session.editor.document.structures[label]
-    remaining = subtract(structure.voxels, masks, session.grid)
-    if remaining == structure.voxels:
+    if subtract(structure.voxels, {plane: mask}, session.grid) == structure.voxels:
         return False
-    document = session.editor.document.with_structure(replace(structure, voxels=remaining))
-    return session.editor.commit("erase", document.without_dangling_cuts())
+    shape = session.grid.slice_shape(plane.axis)
+    hole = mask.pixels_in(Box.whole(shape))
+    is_erased = hole & ~mark_slices(structure.approved, plane, shape)
+    erased = {plane: SliceMask.from_pixels(is_erased)}
+    voxels = subtract(structure.voxels, erased, session.grid)
+    if voxels != structure.voxels:
+        clicks = yield_to_voxels(structure.clicks, {}, erased)
+        changed = replace(structure, voxels=voxels, clicks=clicks).without_leftover_marks()
+        commit_structure(session, "erase", changed.with_gaps(session.grid))
+    wanted = read_section(structure.masks, session.grid, plane) & ~hole
+    _explain_overruled(session, structure, plane, wanted)
+    return True
 
 
 def can_take_outline(session: Session) -> bool:
-    is_filled = session.view.plane in session.editor.structure.filled
+    is_filled = session.view.plane in session.editor.structure.filled_within
     return is_filled or session.offered_prediction is not None
 
 
 def take_outline(session: Session) -> None:
     """Make a key of the filled or the predicted outline on this slice."""
-    if filled := session.editor.structure.filled.get(session.view.plane):
+    if filled := session.editor.structure.filled_within.get(session.view.plane):
         if curves := filled.curves():
             set_curves(
                 session,
@@ -92,6 +152,48 @@ def take_outline(session: Session) -> None:
         )
 
 
+def can_take_whole(structure: Structure) -> bool:
+    """Return whether a region is a single key, of which all else is only predicted."""
+    return len(structure.keys) == 1 and not structure.is_extended and structure.kind is Kind.REGION
+
+
+def enter_takes_whole(session: Session) -> bool:
+    """Return whether Enter takes the whole predicted structure, for want of a slice's outline."""
+    structure, plane = session.editor.structure, session.view.plane
+    if not (can_take_whole(structure) and structure.is_editable):
+        return False
+    return plane in structure.keys or plane.axis is not structure.main_axis
+
+
+def toggle_extended(session: Session) -> None:
+    """Let the selected region go on past its outer keys, or stop it at them again."""
+    structure = session.editor.structure
+    if not session.editor.check_editable(structure.label):
+        return
+    action = "stop at the keys" if structure.is_extended else "extend"
+    configure(session, action, is_extended=not structure.is_extended)
+    changed = session.editor.structure
+    if changed.gaps != structure.gaps:
+        return
+    if not any(isinstance(gap, OpenGap) for gap in changed.gaps):
+        session.status.show(f"{structure.name} has no open end, so nothing changes for now.")
+    else:
+        session.status.show("Clicks or crossing curves lead past the keys, so nothing changes.")
+
+
+def snap(session: Session) -> None:
+    """Move the selected region's curves on the slice in view to the image's edge nearby."""
+    structure, plane = session.editor.structure, session.view.plane
+    if not session.editor.check_editable(structure.label, plane):
+        return
+    curves = structure.curves.get(plane, ())
+    snapped = snap_curves(session.scan.volume, plane, curves)
+    if snapped == curves:
+        session.status.show("There is no edge to snap to here, or the curve is too small.")
+    else:
+        set_curves(session, structure.label, plane, snapped, "snap to image")
+
+
 def toggle_end(session: Session) -> None:
     """Mark the slice in view as the first one clear of the structure, or remove that mark."""
     structure, plane = session.editor.structure, session.view.plane
@@ -101,11 +203,31 @@ def toggle_end(session: Session) -> None:
         session.status.show(
             "There is a curve here. Mark the first slice that is clear of the structure."
         )
+    elif plane in structure.approved:
+        session.status.show(describe_approval(plane))
+    elif plane in structure.blanks:
+        configure(session, "remove end", blanks=structure.blanks - {plane})
     elif plane.axis not in structure.axes:
         session.status.show("Draw the structure on a slice in this view first.")
+    elif plane in structure.ends:
+        configure(session, "remove end", ends=structure.ends - {plane})
     else:
-        action = "remove end" if plane in structure.ends else "mark end"
-        configure(session, action, ends=structure.ends ^ {plane})
+        _mark_end(session, structure, plane)
+
+
+def _mark_end(session: Session, structure: Structure, plane: SliceIndex) -> None:
+    """Add an end, which overrules the inside clicks on it and past it."""
+    ends = structure.ends | {plane}
+    clicks = trim_clicks(
+        yield_to_key(structure.clicks, plane, EMPTY_MASK),
+        lambda click: find_cut_off(click, structure.keys.keys(), ends | structure.blanks),
+    )
+    configure(session, "mark end", ends=ends, clicks=clicks)
+    if session.editor.structure.clicks != structure.clicks:
+        session.status.show("The inside clicks on this end and past it were taken away.")
+    _explain_overruled(
+        session, structure, plane, np.zeros(session.grid.slice_shape(plane.axis), bool)
+    )
 
 
 def add_curve(session: Session, label: int, plane: SliceIndex, curve: Curve) -> None:
@@ -135,9 +257,11 @@ def _add_closed(session: Session, label: int, plane: SliceIndex, curve: Curve) -
     if not new.area:
         session.status.show("That curve encloses no voxel. Draw all the way round the structure.")
         return
-    if curve.hole and _erase(session, label, {plane: new}):
+    step = session.editor.history.step
+    if curve.hole and _erase(session, label, plane, new):
         if curves:
-            set_curves(session, label, plane, (*curves, curve), None)
+            action = "erase" if session.editor.history.step == step else None
+            set_curves(session, label, plane, (*curves, curve), action)
         return
     if curve.hole and not curves:
         session.status.show("Ctrl cuts a hole, and there is nothing there to cut it in.")

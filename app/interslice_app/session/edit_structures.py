@@ -49,7 +49,7 @@ def _add_imported(session: Session, added: Document) -> None:
         first = min(session.editor.structure.keys)
         session.view.go_to(first)
     else:
-        session.view.set_cursor(session.view.axis, interior_point(session.editor.structure.voxels))
+        session.view.set_cursor(session.view.axis, interior_point(session.editor.structure.masks))
 
 
 def replace_with_curves(

@@ -5,11 +5,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from interslice.masks.stack import SliceIndex
 from interslice.model.document import Document
 from interslice.model.structure import Structure
+from interslice_app.display.number_format import format_index
 from interslice_app.session.changes import Status
 from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.history import History
+
+HOW_TO_LIFT = "D lifts a slice's approval."
+
+
+def describe_approval(plane: SliceIndex) -> str:
+    """Return why an approved slice refuses an edit, and the way out."""
+    return f"Slice {format_index(*plane)} is approved. Press D on it to lift that."
 
 
 class SavedState(NamedTuple):
@@ -71,14 +80,21 @@ class Editor:
         self._on_change()
         self._status.clear()
 
-    def check_editable(self, label: int) -> bool:
-        """Return whether a structure can be edited. If not, say why before a gesture is wasted."""
+    def check_editable(self, label: int, plane: SliceIndex | None = None) -> bool:
+        """Return whether a structure can be edited, on a slice if one is given.
+
+        If not, say why before a gesture is wasted.
+        """
         structure = self.document.structures[label]
         if locked := self.document.find_blocking_lock(structure):
             self._explain_lock(locked)
         elif not structure.is_visible:
             self._status.show(f"{structure.name} is hidden. Click its eye to show it.")
-        return structure.is_visible and not locked
+        elif plane and plane in structure.approved:
+            self._status.show(describe_approval(plane))
+        else:
+            return True
+        return False
 
     def commit(
         self,

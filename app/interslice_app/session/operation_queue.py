@@ -4,15 +4,17 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
-from interslice.masks.stack import MaskStack, count_voxels, reslice
+from interslice.masks.stack import MaskStack, StructureMask, count_voxels, reslice
 from interslice.model.document import Document
+from interslice.model.fixed_voxels import impose_approved
 from interslice_app.display.number_format import format_number
 from interslice_app.jobs import Worker
 from interslice_app.session.changes import Changes, Status
-from interslice_app.session.editor import Editor
+from interslice_app.session.editor import HOW_TO_LIFT, Editor
 from interslice_app.session.parts import extract_part
 from interslice_app.session.scheduler import ComputeScheduler
 
@@ -41,6 +43,14 @@ class _Queued:
     operation: Operation
     identities: list[object]
     step: int
+
+
+class _Result(NamedTuple):
+    """A structure's voxels before and after. `is_overruled` if approved slices held some back."""
+
+    before: MaskStack
+    after: MaskStack
+    is_overruled: bool
 
 
 class OperationQueue:
@@ -145,11 +155,9 @@ class OperationQueue:
         self._changes.mark_work()
         self._on_error(error)
 
-    def _finish(
-        self, operation: Operation, start: Document, result: tuple[MaskStack, MaskStack]
-    ) -> None:
+    def _finish(self, operation: Operation, start: Document, result: _Result) -> None:
         """Commit a result. If its structures were edited meanwhile, it runs again instead."""
-        document, (before, after) = self._editor.document, result
+        document, (before, after, is_overruled) = self._editor.document, result
         is_edited = any(
             _get_cache_key(start, label) != _get_cache_key(document, label)
             for label in operation.labels
@@ -161,13 +169,16 @@ class OperationQueue:
             self._status.show("Nothing was changed, because nothing would be left.")
             return
         if after == before and not operation.new_name:
-            self._status.show("That changes no voxel.")
+            held = f"That would change only approved slices. {HOW_TO_LIFT}"
+            self._status.show(held if is_overruled else "That changes no voxel.")
             return
         structure, note = document.structures[operation.labels[0]], ""
         if operation.new_name:
             structure = replace(document.blank_structure(), name=operation.new_name)
         else:
             note = " Its curves are voxels now; K makes curves again." if structure.curves else ""
+            if is_overruled:
+                note = f" Its approved slices stay as they were.{note}"
             # The parts of a cut are each other's remainder, so none can change by itself.
             for member in document.cut_group(structure):
                 voxels = _get_axial_masks(start, member.label)
@@ -180,15 +191,19 @@ class OperationQueue:
             for queued in latest:
                 queued.step = self._editor.history.step
             old_volume, new_volume = (
-                format_number(self._grid.millilitres(count_voxels(masks))) for masks in result
+                format_number(self._grid.millilitres(count_voxels(masks)))
+                for masks in (before, after)
             )
             self._status.show(f"{structure.name}: {new_volume} mL, from {old_volume} mL.{note}")
 
 
-def _run(operation: Operation, document: Document) -> tuple[MaskStack, MaskStack]:
-    """Return the first structure's voxels, and the operation's result."""
+def _run(operation: Operation, document: Document) -> _Result:
     masks = [_get_axial_masks(document, label) for label in operation.labels]
-    return masks[0], operation.apply(*masks)
+    wanted, approved = operation.apply(*masks), document.structures[operation.labels[0]].approved
+    if operation.new_name or not approved:
+        return _Result(masks[0], wanted, is_overruled=False)
+    after = reslice(Axis.K, impose_approved(StructureMask(wanted, {}), approved).keys)
+    return _Result(masks[0], after, is_overruled=after != wanted)
 
 
 def _get_cache_key(document: Document, label: int) -> object:

@@ -7,6 +7,7 @@ from interslice.interpolation.prediction import Prediction
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.progress import Progress
+from interslice_app.session.changed_slices import ChangedSlices
 from interslice_app.session.changes import Changes, Status
 from interslice_app.session.drawing_mode import DrawingMode
 from interslice_app.session.editor import Editor
@@ -22,8 +23,9 @@ class Session:
     """Connects the parts of an open scan, and answers the questions that span several of them.
 
     `editor` holds the document, `view` says what is looked at, and `mode` is the way of working.
-    `scheduler` and `operations` do the long work that follows edits. `changes` and `status` tell
-    the window of it all. `folder` is where file dialogs start.
+    `scheduler` and `operations` do the long work that follows edits, and `changed_slices` finds
+    what came of it. `changes` and `status` tell the window of it all. `folder` is where file
+    dialogs start.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Session:
         self.operations = OperationQueue(
             self.grid, editor, self.scheduler, changes, status, on_error
         )
+        self.changed_slices = ChangedSlices(editor, changes, on_error)
         self._drawing = DrawingMode(editor, self.scheduler, self.operations)
         self.mode: Mode = self._drawing
         self._follow()
@@ -113,6 +116,7 @@ class Session:
         self.operations.tick()
         self.mode.tick()
         self.editor.run_deferred()
+        self.changed_slices.tick()
 
     def stop(self) -> None:
         """Stop the mode's work or else the operations, and the fills if neither is running."""
@@ -131,6 +135,7 @@ class Session:
     def close(self) -> None:
         self.scheduler.worker.close()
         self.operations.close()
+        self.changed_slices.worker.close()
 
     def _follow(self) -> None:
         self.scheduler.follow()

@@ -9,6 +9,7 @@ from interslice._typing import Float64Array, Point
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.stack import SliceIndex
+from interslice.model.clicks import Click
 from interslice.model.document import Ruler
 from interslice.model.structure import Structure
 from interslice_app.session import edit_curves
@@ -21,6 +22,8 @@ from interslice_app.tools.size import ToolSize
 
 Projection = Callable[[Float64Array], Float64Array]
 """Takes rows of (i, j, k) to their places on the 3D view's screen."""
+Hidden = Structure | Click | Ruler | Box
+"""What a tool's shapes can replace: a structure's curves, a click, a ruler or a crop box."""
 
 
 class Cursor(Enum):
@@ -65,8 +68,8 @@ class Tool(ABC):
         """Return what to paint over a slice. `hover` is the mouse, if it is over that view."""
         return ()
 
-    def hides(self, item: Structure | Ruler | Box) -> bool:
-        """Return whether the tool's shapes replace a structure's curves, a ruler or a crop box."""
+    def hides(self, item: Hidden) -> bool:
+        """Return whether the tool's shapes replace this on screen."""
         return False
 
     # The mouse in a slice view.
@@ -143,11 +146,18 @@ class Tool(ABC):
 
     @property
     def can_confirm(self) -> bool:
-        return edit_curves.can_take_outline(self.session)
+        session = self.session
+        return edit_curves.can_take_outline(session) or edit_curves.enter_takes_whole(session)
 
     def confirm(self) -> None:
-        """Handle Enter. By default it makes a key of the outline on the slice."""
-        edit_curves.take_outline(self.session)
+        """Handle Enter. By default it makes a key of the outline on the slice.
+
+        On a region's only key there is none, and it takes the whole predicted structure.
+        """
+        if edit_curves.enter_takes_whole(self.session):
+            edit_curves.toggle_extended(self.session)
+        else:
+            edit_curves.take_outline(self.session)
 
     @property
     def can_delete(self) -> bool:

@@ -6,8 +6,7 @@ import numpy as np
 
 from interslice._typing import Point
 from interslice.curves.spline import Kind
-from interslice.editing.paint import brush_footprint, replace_section
-from interslice.errors import InputError
+from interslice.editing.paint import brush_footprint
 from interslice.masks.sections import read_section
 from interslice.masks.stack import SliceIndex
 from interslice_app.session import edit_curves
@@ -58,7 +57,7 @@ class BrushTool(Tool):
         if structure.kind is not Kind.REGION:
             status = f"A {structure.kind} cannot be painted. Drag its points instead."
             self.session.status.show(status)
-        elif self.session.editor.check_editable(structure.label):
+        elif self.session.editor.check_editable(structure.label, pointer.plane):
             self._start, self._label, self._points = pointer, structure.label, [pointer.point]
 
     def drag(self, pointer: Pointer) -> None:
@@ -78,14 +77,9 @@ class BrushTool(Tool):
         is_erasing = self._is_erasing(start)
         pixels = read_section(structure.masks, grid, plane)
         pixels[stroke] = not is_erasing
-        try:
-            painted = replace_section(structure, plane, pixels, grid)
-        except InputError as error:
-            session.status.show(error.problem)
-            return
-        edit_curves.commit_structure(session, "erase" if is_erasing else "paint", painted)
-        if plane in painted.keys:
-            session.scheduler.precompute(plane)
+        edit_curves.set_section(
+            session, self._label, plane, pixels, "erase" if is_erasing else "paint"
+        )
 
     def cancel(self) -> bool:
         start, self._start = self._start, None

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from interslice.curves.spline import Curve, Kind
-from interslice.image.box import Box
 from interslice.masks.stack import SliceIndex
-from interslice.model.document import Ruler
-from interslice.model.structure import Structure
 from interslice_app.session import edit_curves
 from interslice_app.session.gestures import Gesture, Sketch
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Tool
+from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.draft import Draft, DraftShape, WireDraft
 from interslice_app.tools.hints import choose_drawing_hint
 from interslice_app.tools.pointed_curve import find_span
@@ -102,7 +99,7 @@ class CurveTool(Tool):
             return "Click more points. Click the first one or press Enter to close; Esc cancels."
         return "Follow the edge all the way round, and let go to close the curve."
 
-    def hides(self, item: Structure | Ruler | Box) -> bool:
+    def hides(self, item: Hidden) -> bool:
         selected = self.session.editor.structure
         return item is selected and selected.is_editable
 
@@ -112,8 +109,9 @@ class CurveTool(Tool):
         if structure.is_editable:
             for curve in curves:
                 yield Spline(curve, structure.colour)
-                yield Handles(curve.points, structure.colour)
-            if hover and (handle := self._find_handle(hover)):
+                if plane not in structure.approved:
+                    yield Handles(curve.points, structure.colour)
+            if hover and plane not in structure.approved and (handle := self._find_handle(hover)):
                 yield Handles((curves[handle[0]].points[handle[1]],), structure.colour, emphasis=2)
         if self.draft and self.draft.plane == plane:
             copy = replace(self.draft, points=list(self.draft.points))
@@ -141,7 +139,7 @@ class CurveTool(Tool):
             else:
                 self.draft.points.append(pointer.point)
                 self._is_placing = True
-        elif not self.session.editor.check_editable(label):
+        elif not self.session.editor.check_editable(label, pointer.plane):
             return
         elif handle := self._find_handle(pointer):
             self._grab = _Grab(label, pointer, self._get_curves(pointer.plane), *handle)

@@ -1,6 +1,8 @@
 """Chooses the line in the status bar that says what to do next."""
 
 from interslice.curves.spline import Kind
+from interslice_app.session.edit_curves import enter_takes_whole
+from interslice_app.session.editor import describe_approval
 from interslice_app.session.parts import extract_part
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import VesselSearch
@@ -28,30 +30,45 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
     if not structure.is_editable:
         state = "locked" if structure.is_locked else "hidden"
         return f"{structure.name} is {state}. Select another structure, or press Ctrl+N."
-    if structure.voxels and not structure.keys and kind is Kind.REGION:
+    if plane in structure.approved:
+        return describe_approval(plane)
+    if not (structure.is_empty or structure.keys) and kind is Kind.REGION:
         return f"Drawing adds to {structure.name}, and Ctrl erases. Ctrl+N starts a new structure."
     if structure.is_empty:
         return f"Scroll to where the structure starts, then {how}."
     if kind is not structure.kind:
         return f"The selected structure is a {structure.kind}. Press Ctrl+N to start a {kind}."
-    if plane in structure.ends:
+    if plane in structure.ends or plane in structure.blanks:
         return "The structure has ended by this slice. Press E to take that back."
     if plane in structure.keys:
+        if enter_takes_whole(session):
+            return "Press Enter to take the whole predicted structure, or scroll on and draw again."
         if on_axis == 1 and not structure.gaps:
             return "Now scroll on with the wheel. The heat map shows where the structure goes."
+        if len(structure.keys) == 1 and structure.is_extended:
+            return "Scroll through it. C corrects it with clicks, and E marks where it has ended."
         return "Drag a point, or stroke over a part to redraw it. N goes where you are needed most."
-    if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
-        if plane == structure.suggestion:
+    if plane == structure.suggestion:
+        if plane in structure.filled_within:
             return "A curve would help most here. Draw one, or press Enter to edit this outline."
-        return (
-            "This slice is filled for you. Stroke over a part that strays, or press Enter to edit."
-        )
+        return "A curve would help most here. Draw all of the structure that this slice shows."
+    if plane in structure.filled and plane not in structure.filled_within:
+        return "The structure seems to have ended here. If not, draw it, or press C and click it."
+    if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
+        if kind is not Kind.REGION:
+            return "This slice is filled for you. Stroke over a part that strays, or press Enter."
+        return "This slice is filled for you. Stroke over a part that strays, or D approves it."
     if not on_axis and kind is not Kind.REGION:
         return f"Go on with this {kind} in the view where you began it."
     if not on_axis:
-        return "A curve drawn in this view corrects the structure. Two of them fill between."
+        if enter_takes_whole(session):
+            return "Press Enter to take the whole predicted structure, or draw it in this view too."
+        return "Draw all of the structure that this slice shows, and the fill follows it."
     if session.offered_prediction:
-        return "Press Enter to take the dashed outline, or draw your own. E says it has ended."
+        whole = ", W for all slices," if kind is Kind.REGION else ","
+        return (
+            f"Press Enter to take the dashed outline{whole} or draw your own. E says it has ended."
+        )
     if scheduler.is_predicting and plane not in scheduler.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
     return f"To extend the structure to this slice, {how}."

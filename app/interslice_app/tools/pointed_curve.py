@@ -36,7 +36,7 @@ def delete_pointed_curve(session: Session, plane: SliceIndex, pointer: Pointer |
     curves = structure.curves.get(plane, ())
     if not curves:
         session.status.show(f"{structure.name} has no curve on slice {format_index(*plane)}.")
-    elif editor.check_editable(structure.label):
+    elif editor.check_editable(structure.label, plane):
         kept = () if index is None else curves[:index] + curves[index + 1 :]
         kept = () if all(curve.hole for curve in kept) else kept
         edit_curves.set_curves(session, structure.label, plane, kept, "delete curve")

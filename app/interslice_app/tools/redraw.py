@@ -2,7 +2,6 @@
 
 from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Kind
-from interslice.editing.paint import replace_section
 from interslice.editing.splice import is_closed_stroke, splice_stroke
 from interslice.editing.vectorise import mask_to_curves
 from interslice.image.box import Box
@@ -39,7 +38,5 @@ def redraw_part(session: Session, draft: Draft) -> bool:
         if curves:
             wanted = rasterise(curves, grid.slice_shape(plane.axis))
             pixels = wanted.pixels_in(Box.whole(shown.shape))
-            edit_curves.commit_structure(
-                session, "redraw part of outline", replace_section(structure, plane, pixels, grid)
-            )
+            edit_curves.set_section(session, draft.label, plane, pixels, "redraw part of outline")
     return bool(curves)

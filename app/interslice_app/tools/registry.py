@@ -58,12 +58,12 @@ TOOLS = [
     ToolSpec(
         "sheet", "Sheet", "wave", "4",
         "Draw open curves along a wall or a membrane",
-        "interslice_app.tools.curve:CurveTool", strip=(0, 4), variant="sheet",
+        "interslice_app.tools.curve:CurveTool", strip=(0, 5), variant="sheet",
     ),
     ToolSpec(
         "track", "Track", "map-marker-path", "5",
         "Click points on a nerve or a vessel",
-        "interslice_app.tools.curve:CurveTool", strip=(0, 5), variant="track",
+        "interslice_app.tools.curve:CurveTool", strip=(0, 6), variant="track",
     ),
     ToolSpec(
         "wire", "Live wire", "magnet", "6",
@@ -73,12 +73,12 @@ TOOLS = [
     ToolSpec(
         "brush", "Brush", "brush", "7",
         "Paint the structure. Ctrl erases",
-        "interslice_app.tools.brush:BrushTool", strip=(0, 2),
+        "interslice_app.tools.brush:BrushTool", strip=(0, 3),
     ),
     ToolSpec(
         "eraser", "Eraser", "eraser", "8",
         "Erase from the structure",
-        "interslice_app.tools.brush:BrushTool", strip=(0, 3), variant="erase",
+        "interslice_app.tools.brush:BrushTool", strip=(0, 4), variant="erase",
     ),
     ToolSpec(
         "scissors", "Scissors", "content-cut", "9",
@@ -96,6 +96,11 @@ TOOLS = [
         "Find the vessels, as interslice auto does",
         "interslice_app.tools.vessel:VesselTool", strip=(1, 0),
         needs=Need.NOTHING, works_in=WorksIn.ANY_VIEW,
+    ),
+    ToolSpec(
+        "clicks", "Clicks", "cursor-default-click-outline", "C",
+        "Click or scribble on what the fill misses. Ctrl marks what is too much",
+        "interslice_app.tools.clicks:ClickTool", strip=(0, 2),
     ),
     ToolSpec(
         "islands", "Islands", "chart-bubble", "I",

@@ -7,12 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from interslice.curves.polyline import resample_by_arclength
-from interslice.image.box import Box
 from interslice.masks.stack import SliceIndex
 from interslice.model.document import Ruler
-from interslice.model.structure import Structure
 from interslice_app.session.session import Session
-from interslice_app.tools.base import Tool
+from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.pointer import CLICK_PIXELS, GRAB_PIXELS, Pointer
 from interslice_app.tools.shapes import Measure, Shape
 
@@ -36,7 +34,7 @@ class RulerTool(Tool):
             return "Drag an end to adjust a ruler. Delete removes the one under the pointer."
         return "Drag across a slice to measure a length or a diameter."
 
-    def hides(self, item: Structure | Ruler | Box) -> bool:
+    def hides(self, item: Hidden) -> bool:
         return item is self._held
 
     def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:

@@ -9,11 +9,9 @@ from interslice._typing import Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.stack import SliceIndex
-from interslice.model.document import Ruler
-from interslice.model.structure import Structure
 from interslice_app.session.session import Session
 from interslice_app.session.vessel_search import VesselSearch, start_search
-from interslice_app.tools.base import Tool
+from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.hints import choose_vessel_hint
 from interslice_app.tools.pointer import Click3D, Pointer
 from interslice_app.tools.shapes import BoxOutline, Shape
@@ -48,7 +46,7 @@ class VesselTool(Tool):
     def fits_mode(self) -> bool:
         return self._search is not None
 
-    def hides(self, item: Structure | Ruler | Box) -> bool:
+    def hides(self, item: Hidden) -> bool:
         return self._dragged is not None and isinstance(item, Box)
 
     def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:

@@ -1,6 +1,6 @@
 """Takes out of earlier clicks what a later mark contradicts, so that the later one holds."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from interslice._typing import BoolArray
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, contains
 from interslice.model.clicks import Click
+from interslice.model.region_gaps import choose_main_axis
 
 
 def trim_clicks(
@@ -49,6 +50,18 @@ def find_contradicted(click: Click, plane: SliceIndex, key: SliceMask) -> BoolAr
     if is_wrong.any():
         is_wrong &= contains({plane: key}, click.voxels) != click.is_inside
     return is_wrong
+
+
+def find_cut_off(
+    click: Click, keys: Collection[SliceIndex], clear: Collection[SliceIndex]
+) -> BoolArray:
+    """Return which `voxels` of an inside click no key's fill can reach, for the `clear` slices."""
+    axis = choose_main_axis(keys)
+    bounds = sorted(plane.slice for plane in (*keys, *clear) if plane.axis is axis)
+    is_key = np.array([False, *((axis, number) in keys for number in bounds), False])
+    numbers = click.voxels[:, axis.number]
+    below, above = np.searchsorted(bounds, numbers, "right"), np.searchsorted(bounds, numbers) + 1
+    return np.array(~(is_key[below] | is_key[above]) & click.is_inside)
 
 
 def _retrace(click: Click, voxels: NDArray[np.intp]) -> Iterator[Click]:

@@ -19,6 +19,7 @@ from interslice.io.registry import WRITE, Ability, list_formats
 from interslice.mesh.mesh import MAX_DECIMATION
 from interslice_app.gui import controls, theme
 from interslice_app.gui.dialogs import messages
+from interslice_app.session.edit_curves import can_take_whole
 from interslice_app.session.export import ExportRequest
 from interslice_app.session.session import Session
 
@@ -26,6 +27,10 @@ FIRST_FORMAT, FIRST_MESH_FORMAT, CONTOUR_FORMAT = "NIfTI labels", "STL mesh", "D
 _MAX_ROWS = 12
 _IDENTIFIED = "This file carries the patient's name, ID and study, copied from the scan."
 _ANONYMOUS = "No name, date or ID is copied from the scan into this file."
+_ONLY_PREDICTED = (
+    "A structure with one curve is exported as that slice alone.\n"
+    "To take its whole predicted shape, cancel and press W."
+)
 _NEEDS_SERIES = "This format refers to DICOM slices. Open the scan's DICOM series to use it."
 
 
@@ -66,10 +71,17 @@ class ExportDialog(messages.Dialog):
         self.decimate.setSingleStep(10)
         self.decimate.setSuffix("% of the triangles")
         self.description, self.identity = controls.make_label(style="quiet"), controls.make_label()
+        self.caution = controls.make_label(_ONLY_PREDICTED, "caution")
+        self._lone_keys = {
+            structure.label
+            for structure in session.editor.document.regions
+            if can_take_whole(structure) and not (structure.gaps or structure.voxels)
+        }
         self._form = form = QFormLayout()
         form.addRow("Format", self.format)
         form.addRow("", self.description)
         form.addRow("Structures", self.structures)
+        form.addRow("", self.caution)
         form.addRow("", self.keys_only)
         form.addRow("Space", self.space)
         form.addRow("Decimate", self.decimate)
@@ -85,6 +97,7 @@ class ExportDialog(messages.Dialog):
         is_mesh = chosen.can(Ability.WRITE_MESH)
         is_possible = self._has_series or not chosen.dicom_format
         self._form.setRowVisible(self.keys_only, not is_mesh and not chosen.dicom_format)
+        self._form.setRowVisible(self.caution, not self._lone_keys.isdisjoint(self._list_ticked()))
         for widget in self.space, self.decimate:
             self._form.setRowVisible(widget, is_mesh)
         self.description.setText(chosen.description)

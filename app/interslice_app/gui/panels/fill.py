@@ -24,7 +24,7 @@ _ADVANCED = {
 
 
 class FillPanel(QWidget):
-    """Sets the method and its numbers, and what a sheet or a track becomes."""
+    """Sets the method and its numbers, a region's ends, and what a sheet or a track becomes."""
 
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
@@ -33,6 +33,11 @@ class FillPanel(QWidget):
         self.method = controls.make_combo_box(
             "Regions and Paths follow the image. Shape is for a boundary it does not show.",
             lambda method: self._set_settings("method", method=method and Method(method)),
+        )
+        self.extend = controls.make_check_box(
+            "Extend past the keys",
+            "Go on to where the image says that the structure ends (W). E stops one end.",
+            lambda _: self._toggle_extended(),
         )
         self.cuts = controls.make_combo_box(
             "This structure takes the part to the patient's right, front or head of the sheet.",
@@ -57,6 +62,7 @@ class FillPanel(QWidget):
         self._form = form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Method", self.method)
+        form.addRow(self.extend)
         form.addRow("Cuts", self.cuts)
         form.addRow("Thickness", self.thickness)
         form.addRow("Radius", self.radius)
@@ -74,6 +80,8 @@ class FillPanel(QWidget):
             self.length.setText(
                 f"{structure.length(self._session.grid):.1f} mm" if is_whole else "…"
             )
+        self.extend.setChecked(structure.is_extended)
+        self.extend.setEnabled(bool(structure.keys))
         regions = {region.label: region.name for region in document.regions}
         chosen = structure.fill_options, structure.width, structure.cuts
         shown = structure.label, structure.kind, chosen, regions, self.advanced.isChecked()
@@ -99,6 +107,7 @@ class FillPanel(QWidget):
             controls.set_value(box, value)
         is_open = self.advanced.isChecked()
         visible: dict[QWidget, bool] = {
+            self.extend: kind is Kind.REGION,
             self.cuts: kind is Kind.SHEET,
             self.thickness: kind is Kind.SHEET and not structure.cuts,
             self.radius: kind is Kind.TRACK,
@@ -124,6 +133,10 @@ class FillPanel(QWidget):
         box.setSingleStep(0.5)
         box.setSpecialValueText("One voxel")
         return box
+
+    def _toggle_extended(self) -> None:
+        self._tools.finish()
+        edit_curves.toggle_extended(self._session)
 
     def _set_number(self, name: str, value: float) -> None:
         self._set_settings(_ADVANCED[name][0].lower(), **{name: value})

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QFormLayout, QMenu, QPushButton, QVBoxLayout
 from interslice.masks.labelmap import MAX_LABEL
 from interslice_app.gui import controls, theme
 from interslice_app.gui.panels.fill import FillPanel
+from interslice_app.gui.panels.fill_notes import list_notes
 from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.panels.structure_list import StructureList
 from interslice_app.session import edit_structures
@@ -50,10 +51,13 @@ class StructurePanel(ModePanel):
         self._size_title = controls.make_label()
         self._form.addRow(self._size_title, self.tool_size)
         self._fill_heading = controls.make_label("FILL", "heading")
+        self.notes = controls.make_label(style="quiet")
+        self.notes.setWordWrap(True)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 6, 0, 0)
         column.addLayout(controls.make_row(self.add_button, self.modify_button, self.delete_button))
         column.addWidget(self.structures, 1)
+        column.addWidget(self.notes)
         column.addLayout(self._form)
         column.addWidget(self._fill_heading)
         column.addWidget(self.fill)
@@ -62,6 +66,10 @@ class StructurePanel(ModePanel):
         structure, size = self._session.editor.structure, self._tools.current.size
         self.structures.refresh()
         self.fill.refresh()
+        # A new text has the side panel laid out again, which must not slow a drag or a fill.
+        if not (self._tools.current.start or self._session.scheduler.is_filling):
+            self.notes.setText(notes := "\n".join(list_notes(self._session)))
+            self.notes.setVisible(bool(notes))
         for widget in self._fill_heading, self.fill:
             widget.setVisible(bool(structure.curves or not structure.voxels))
         self._form.setRowVisible(self.tool_size, size is not None)

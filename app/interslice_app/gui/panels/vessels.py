@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
+from PyQt6.QtCore import QSignalBlocker
+from PyQt6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
 from interslice_app.display import number_format
@@ -87,9 +87,9 @@ class VesselPanel(ModePanel):
         self.any_range = controls.make_icon_button(
             "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
         )
-        self.dark = QCheckBox("Vessels are dark")
-        self.dark.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.dark.clicked.connect(lambda dark: self._search.set_options(dark=dark))
+        self.dark = controls.make_check_box(
+            "Vessels are dark", "", lambda dark: self._search.set_options(dark=dark)
+        )
         self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
         self.choices = {
             name: controls.make_combo_box(tip, partial(self._set_option, name))

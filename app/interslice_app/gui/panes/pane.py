@@ -81,7 +81,7 @@ class SlicePane(Pane):
     def __init__(self, session: Session, view: SliceView, enlarge: Callable[[Pane], None]) -> None:
         super().__init__(view.view.get_title(session.grid), view, enlarge)
         self._session, self.view = session, view
-        self.slider = SliceSlider(session.grid.count(view.axis))
+        self.slider = SliceSlider(session.grid, view.axis)
         self.slider.valueChanged.connect(self._go_to_slice)
         self.column.addWidget(self.slider)
 
@@ -89,12 +89,8 @@ class SlicePane(Pane):
         structure, plane = self._session.editor.structure, self.view.plane
         with QSignalBlocker(self.slider):
             self.slider.setValue(plane.slice)
-        self.slider.mark(structure, plane.axis)
-        state = " · drawn" if plane in structure.keys else ""
-        if plane in structure.ends:
-            state += " · ends here"
-        if filled := structure.filled.get(plane):
-            state = f" · filled · doubt {filled.doubt:.0%}"
+        self.slider.mark(structure, self._session.changed_slices.of_selected)
+        state = "".join(f" · {words}" for words in self.slider.describe(plane.slice))
         index = format_index(*plane)
         counted = f"{index} / {self.slider.maximum()}"
         self.detail.set_texts(

@@ -1,71 +1,112 @@
 """The slider under each slice view."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QPolygonF
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PyQt6.QtWidgets import QAbstractSlider
 
-from interslice.image.grid import Axis
+from interslice.image.grid import Axis, Grid
+from interslice.masks.stack import SliceIndex
+from interslice.model.flat_ends import find_flat_ends
 from interslice.model.structure import Structure
+from interslice_app.gui import theme
+from interslice_app.session.changed_slices import NO_CHANGES, ChangedVoxels
 from interslice_resources.tables import DOUBT_COLOUR_MAP
 
 _INSET = 8
 _SNAP_PIXELS = 4
 _TRACK_Y = 20
 _BAR_PIXELS = 13
+_CHANGE_PIXELS = 1.5, 7  # The heights of the bars for the least change and for the greatest.
 _DIAMOND = QPolygonF([QPointF(-5, 0), QPointF(0, -6), QPointF(5, 0), QPointF(0, 6)])
 _ARROW = QPolygonF([QPointF(-5, 0), QPointF(5, 0), QPointF(0, 7)])
+_CHEVRON = (7, -4), (11, 0), (7, 4)
+_TIP = (
+    "Diamonds mark drawn slices, and a chevron one that is cut off flat.\n"
+    "Bars above show the doubt of filled slices, and the arrow where a curve would help most.\n"
+    "Blue bars below show what the last edit changed. The track is white where you have approved."
+)
 
 
 class _Marks(NamedTuple):
-    """What the slider shows of a structure, by slice number."""
+    """What the slider shows of a structure, by slice number.
+
+    `flat_ends` pairs a key with the direction in which the structure probably goes on.
+    """
 
     keys: list[int]
     ends: list[int]
+    flat_ends: list[tuple[int, int]]
+    approved: list[int]
     doubts: dict[int, float]
+    changes: dict[int, int]
     suggested: int | None
     colour: str
 
 
 class SliceSlider(QAbstractSlider):
-    """Changes slice, and marks a structure's keys, its ends and the doubt of each filled slice."""
+    """Changes slice, and shows how a structure stands on each slice across one axis."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, grid: Grid, axis: Axis) -> None:
         super().__init__()
+        self._grid, self._axis = grid, axis
         self._marked: Structure | None = None
-        self._marks = _Marks([], [], {}, None, "")
+        self._changed = NO_CHANGES
+        self._marks = _Marks([], [], [], [], {}, {}, None, "")
         self._track: QPixmap | None = None
         self.setOrientation(Qt.Orientation.Horizontal)
-        self.setRange(0, count - 1)
+        self.setRange(0, grid.count(axis) - 1)
         self.setFixedHeight(30)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setToolTip(
-            "Diamonds mark drawn slices. Bars show the doubt of filled ones, and the arrow "
-            "where another curve would help most."
-        )
+        self.setToolTip(_TIP)
 
-    def mark(self, structure: Structure, axis: Axis) -> None:
-        """Show the marks of a structure along one axis."""
-        if structure is self._marked:
+    def mark(self, structure: Structure, changed: ChangedVoxels) -> None:
+        """Show the marks of a structure, and what the last edit has changed in it."""
+
+        def list_numbers(planes: Iterable[SliceIndex]) -> list[int]:
+            return [plane.slice for plane in planes if plane.axis is axis]
+
+        if structure is self._marked and changed is self._changed:
             return
-        self._marked, best = structure, structure.suggestion
+        axis, best, changes = self._axis, structure.suggestion, self._marks.changes
+        if changed is not self._changed:
+            changes = {at.slice: count for at, count in changed.items() if at.axis is axis}
+        self._marked, self._changed = structure, changed
+        flat_ends = find_flat_ends(structure, self._grid) if axis is structure.main_axis else []
         marks = _Marks(
-            [plane.slice for plane in structure.curves if plane.axis is axis],
-            [plane.slice for plane in structure.ends if plane.axis is axis],
+            list_numbers(structure.curves),
+            list_numbers(structure.ends | structure.blanks),
+            [(end.plane.slice, end.direction) for end in flat_ends],
+            list_numbers(structure.approved),
             {
                 plane.slice: filled.doubt
-                for plane, filled in structure.filled.items()
-                if plane.axis is axis
+                for plane, filled in structure.filled_within.items()
+                if plane.axis is axis and plane not in structure.approved
             },
+            changes,
             best.slice if best and best.axis is axis else None,
             structure.colour,
         )
         if marks != self._marks:
             self._marks, self._track = marks, None
             self.update()
+
+    def describe(self, number: int) -> list[str]:
+        """Return the marks of one slice in words."""
+        marks = self._marks
+        states = {
+            "drawn": number in marks.keys,
+            "ends here": number in marks.ends,
+            "cut off flat": any(number == key for key, _ in marks.flat_ends),
+            "approved": number in marks.approved,
+            f"filled · doubt {marks.doubts.get(number, 0):.0%}": number in marks.doubts,
+            "changed": number in marks.changes and number not in marks.keys,
+        }
+        return [words for words, holds in states.items() if holds]
 
     @property
     def keys(self) -> list[int]:
@@ -97,9 +138,14 @@ class SliceSlider(QAbstractSlider):
             if marks.suggested is not None:
                 painter.setBrush(QColor("white"))
                 painter.drawPolygon(_ARROW.translated(self.slice_to_x(marks.suggested), 0))
+            painter.setPen(QPen(QColor(theme.CAUTION), 1.5))
+            for index, direction in marks.flat_ends:
+                at = self.slice_to_x(index)
+                corners = [QPointF(at + direction * dx, y + dy) for dx, dy in _CHEVRON]
+                painter.drawPolyline(QPolygonF(corners))
 
     def _paint_track(self, ratio: float) -> QPixmap:
-        """Return the track with its bars of doubt, which is too slow to paint for each scroll."""
+        """Return the track with its bars, which is too slow to paint for each scroll."""
         track = QPixmap(self.size() * ratio)
         y = _TRACK_Y
         step = self._step
@@ -116,6 +162,14 @@ class SliceSlider(QAbstractSlider):
                 height = _BAR_PIXELS * math.sqrt(min(doubt / DOUBT_COLOUR_MAP[-1][0], 1))
                 painter.fillRect(QRectF(x - step, y - 2, 2 * step, 4), shade)
                 painter.fillRect(QRectF(x - step / 2, y - 3 - height, max(step, 1), height), colour)
+            for index in self._marks.approved:
+                x = self.slice_to_x(index) - step / 2
+                painter.fillRect(QRectF(x, y - 2, max(step, 2), 4), QColor("white"))
+            most, accent = max(self._marks.changes.values(), default=1), QColor(theme.ACCENT)
+            for index, count in self._marks.changes.items():
+                height = max(_CHANGE_PIXELS[0], _CHANGE_PIXELS[1] * math.sqrt(count / most))
+                x = self.slice_to_x(index) - step / 2
+                painter.fillRect(QRectF(x, y + 3, max(step, 1), height), accent)
         return track
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:

@@ -162,22 +162,35 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
         SEPARATOR,
         OnScan(
             "confirm", "Take outline", "check", "Return; Enter",
-            "Make a key of the filled or predicted outline, finish a curve, or accept vessels",
+            "Take the outline on this slice, or on a first curve the whole predicted structure",
             handlers.confirm,
             is_enabled=handlers.can_confirm, toolbar=(2, 0), button_text="Take outline",
-            get_text=lambda workbench: workbench.session.mode.confirm_text,
+            get_text=handlers.get_confirm_text,
         ),
         OnScan(
             "end", "Ends here", "ray-end", "E", "Mark the first slice clear of the structure",
-            handlers.toggle_end,
+            handlers.make_editor("edit_curves:toggle_end"),
             needs=Need.DRAWING, toolbar=(2, 1),
             is_enabled=lambda workbench: bool(workbench.session.editor.structure.keys),
         ),
         OnScan(
-            "delete", "Delete curve or ruler", "backspace-outline", "Del; Backspace",
-            "Delete the curve or ruler under the pointer, or all on that slice",
+            "extend", "Extend past the keys", "arrow-expand-vertical", "W",
+            "Take the whole predicted structure, to where the image says that it ends",
+            handlers.make_editor("edit_curves:toggle_extended"),
+            needs=Need.DRAWING, is_enabled=handlers.has_region_keys,
+            is_checked=lambda workbench: workbench.session.editor.structure.is_extended,
+        ),
+        OnScan(
+            "snap", "Snap to the image", "magnet-on", "R",
+            "Move the rough curves on this slice to the edge nearby",
+            handlers.make_editor("edit_curves:snap"),
+            needs=Need.DRAWING, is_enabled=handlers.can_snap,
+        ),
+        OnScan(
+            "delete", "Delete", "backspace-outline", "Del; Backspace",
+            "Delete the curve, click or ruler under the pointer, or all on that slice",
             lambda workbench: workbench.tools.current.delete(),
-            needs=Need.DRAWING, toolbar=(2, 3),
+            needs=Need.DRAWING, toolbar=(2, 4),
             is_enabled=lambda workbench: workbench.tools.current.can_delete,
         ),
         OnWindow(
@@ -204,7 +217,7 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
     "&Structure": [
         OnScan(
             "new_structure", "New structure", "plus", "Ctrl+N", "Start another structure",
-            handlers.add_structure,
+            handlers.make_editor("edit_structures:add"),
             needs=Need.DRAWING,
         ),
         OnScan(
@@ -212,6 +225,33 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
             handlers.convert_to_curves,
             needs=Need.DRAWING, modify_menu=(1, 0),
             is_enabled=lambda workbench: bool(workbench.session.editor.structure.voxels),
+        ),
+        SEPARATOR,
+        OnScan(
+            "approve", "Approve this slice", "check-decagram-outline", "D",
+            "Approve this slice, so that no later edit changes it, or lift that",
+            handlers.make_editor("approve:toggle_slice"),
+            needs=Need.DRAWING, is_enabled=handlers.can_approve, is_checked=handlers.is_approved,
+            toolbar=(2, 3),
+        ),
+        OnScan(
+            "approve_gap", "Approve from key to key", "check-all", "Shift+D",
+            "Approve the slices from the key before this one up to the next key",
+            handlers.make_editor("approve:approve_between_keys"),
+            needs=Need.DRAWING, is_enabled=handlers.can_modify,
+        ),
+        OnScan(
+            "approve_all", "Approve all slices", "check-decagram", "Ctrl+D",
+            "Approve all its slices in the active view",
+            handlers.make_editor("approve:approve_all"),
+            needs=Need.DRAWING, is_enabled=handlers.can_modify,
+        ),
+        OnScan(
+            "lift_all", "Lift all approvals", "close-octagon-outline", "Ctrl+Shift+D",
+            "Let all its slices be changed again",
+            handlers.make_editor("approve:lift_all"),
+            needs=Need.DRAWING,
+            is_enabled=lambda workbench: bool(workbench.session.editor.structure.approved),
         ),
         SEPARATOR,
         OnScan(
@@ -292,7 +332,7 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
             "Go to the slice where another curve would help most",
             handlers.go_to_suggestion,
             needs=Need.DRAWING, toolbar=(2, 2), button_text="Where next",
-            is_enabled=lambda workbench: bool(workbench.session.editor.structure.filled),
+            is_enabled=handlers.has_suggestion,
         ),
         SEPARATOR,
         OnScan(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
+from interslice_app.gui.panes.layout import Layout
 from interslice_app.gui.window.main_window import MainWindow
 from interslice_app.tools.registry import ToolSpec, WorksIn
 
@@ -78,11 +79,44 @@ def confirm(workbench: Workbench) -> None:
         workbench.session.accept_result()
 
 
-def toggle_end(workbench: Workbench) -> None:
-    from interslice_app.session import edit_curves
+def get_confirm_text(workbench: Workbench) -> str:
+    from interslice_app.session.edit_curves import enter_takes_whole
 
-    workbench.tools.finish()
-    edit_curves.toggle_end(workbench.session)
+    session = workbench.session
+    takes_whole = session.mode.is_drawing and not workbench.tools.current.start
+    return "Take whole" if takes_whole and enter_takes_whole(session) else session.mode.confirm_text
+
+
+def make_editor(function: str) -> Callable[[Workbench], None]:
+    """Return a handler that finishes any gesture, and then calls a function with the session.
+
+    `function` is "module:name", within the package `session`.
+    """
+
+    def edit(workbench: Workbench) -> None:
+        workbench.tools.finish()
+        resolve_name(f"interslice_app.session.{function}")(workbench.session)
+
+    return edit
+
+
+def has_region_keys(workbench: Workbench) -> bool:
+    structure = workbench.session.editor.structure
+    return bool(structure.keys) and structure.kind == "region"
+
+
+def can_snap(workbench: Workbench) -> bool:
+    session = workbench.session
+    return has_region_keys(workbench) and session.view.plane in session.editor.structure.curves
+
+
+def can_approve(workbench: Workbench) -> bool:
+    structure = workbench.session.editor.structure
+    return bool(structure.approved) or not structure.is_empty
+
+
+def is_approved(workbench: Workbench) -> bool:
+    return workbench.session.view.plane in workbench.session.editor.structure.approved
 
 
 def has_tool_size(workbench: Workbench) -> bool:
@@ -92,13 +126,6 @@ def has_tool_size(workbench: Workbench) -> bool:
 def step_tool_size(workbench: Workbench, direction: int) -> None:
     if size := workbench.tools.current.size:
         size.step(direction)
-
-
-def add_structure(workbench: Workbench) -> None:
-    from interslice_app.session import edit_structures
-
-    workbench.tools.finish()
-    edit_structures.add(workbench.session)
 
 
 def convert_to_curves(workbench: Workbench) -> None:
@@ -141,5 +168,21 @@ def go_to_key(workbench: Workbench, direction: int) -> None:
     workbench.session.view.go_to_key(workbench.session.editor.structure, direction)
 
 
+def has_suggestion(workbench: Workbench) -> bool:
+    structure = workbench.session.editor.structure
+    # The first test spares working it out again for each slice of a fill that arrives.
+    return bool(structure.filled or structure.suggestion)
+
+
 def go_to_suggestion(workbench: Workbench) -> None:
-    workbench.session.view.go_to_suggestion(workbench.session.editor.structure)
+    """Go to the suggested slice. Its view becomes the large one, if a slice view is large."""
+    session, panes = workbench.session, workbench.panes
+    if not session.editor.structure.suggestion:
+        session.status.show("No slice is left on which a curve would help.")
+        return
+    session.view.go_to_suggestion(session.editor.structure)
+    if panes.arrangement is Layout.ONE_PLUS_THREE and panes.main not in (
+        panes.volume_pane,
+        panes.active,
+    ):
+        panes.arrange(panes.arrangement, panes.active)

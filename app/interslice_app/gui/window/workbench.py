@@ -83,7 +83,8 @@ class Workbench(QWidget):
         is_busy = (
             session.mode.is_running or is_reshaping or self.converter.is_running or self.is_writing
         )
-        return not is_busy and session.scheduler.worker.is_idle and self.autosaver.is_idle
+        workers = session.scheduler.worker, session.changed_slices.worker, self.autosaver
+        return not is_busy and all(worker.is_idle for worker in workers)
 
     @property
     def is_writing(self) -> bool:

@@ -1,0 +1,32 @@
+"""Words the lines in the side panel that say how a fill stands."""
+
+from collections.abc import Iterator
+
+from interslice.model.flat_ends import find_flat_ends
+from interslice_app.display.number_format import format_index, format_number
+from interslice_app.display.orientation import View, ViewAxes
+from interslice_app.session.edit_curves import can_take_whole
+from interslice_app.session.session import Session
+
+
+def list_notes(session: Session) -> Iterator[str]:
+    """Yield the lines about the selected structure."""
+    structure, grid = session.editor.structure, session.grid
+    if can_take_whole(structure):
+        yield "Only this curve counts so far. W takes the whole predicted structure."
+    elif ends := find_flat_ends(structure, grid):
+        where = " and ".join(dict.fromkeys(format_index(*end.plane) for end in ends))
+        yield f"Cut off flat at {where}. W extends it."
+    if plane := structure.suggestion:
+        view = next(view for view in View if ViewAxes.from_grid(grid, view).through is plane.axis)
+        yield f"Where next: {view.get_title(grid)}, {format_index(*plane)}"
+    changed = session.changed_slices.of_selected
+    if counts := [count for at, count in changed.items() if at.axis is structure.main_axis]:
+        volume = format_number(grid.millilitres(sum(counts)))
+        yield f"Last change: {volume} mL on {_count_slices(len(counts))}"
+    if structure.approved:
+        yield f"Approved: {_count_slices(len(structure.approved))}"
+
+
+def _count_slices(count: int) -> str:
+    return "1 slice" if count == 1 else f"{count} slices"

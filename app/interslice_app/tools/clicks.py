@@ -1,0 +1,179 @@
+"""The tool that corrects a fill with clicks and scribbles, inside the structure or outside it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from interslice._typing import BoolArray, Float64Array, Point
+from interslice.masks.stack import SliceIndex
+from interslice.model.clicks import Click
+from interslice_app.session import edit_clicks
+from interslice_app.session.session import Session
+from interslice_app.tools.base import Hidden, Tool
+from interslice_app.tools.pointer import CLICK_PIXELS, Pointer
+from interslice_app.tools.shapes import Handles, Shape, Stroke
+
+_INSIDE_COLOUR, _OUTSIDE_COLOUR = "#5ee08a", "#ff6b6b"
+_MIN_STEP = 1  # The least distance between a scribble's points, in the slice's pixels.
+
+
+@dataclass
+class _Press:
+    """The way of the mouse since the button went down, and the mark that it went down on."""
+
+    label: int
+    start: Pointer
+    held: Click | None
+    points: list[Point]
+    is_drag: bool = False
+
+    @property
+    def moved(self) -> Click | None:
+        """The mark that is being dragged. With Ctrl, a drag always scribbles."""
+        return self.held if self.is_drag and not self.start.ctrl else None
+
+
+class ClickTool(Tool):
+    """Marks voxels as inside the selected region or, while Ctrl is held, as outside it.
+
+    A drag scribbles, or moves the mark that it starts on. Either enters the document when the
+    button comes up.
+    """
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._press: _Press | None = None
+
+    @property
+    def start(self) -> Pointer | None:
+        return self._press.start if self._press else None
+
+    @property
+    def hint(self) -> str:
+        structure = self.session.editor.structure
+        if obstacle := edit_clicks.find_obstacle(structure):
+            return obstacle
+        if self._list_clicks(self.session.view.plane):
+            return (
+                "Click what is missing, or Ctrl+click what is too much. Drag a mark, or Delete it."
+            )
+        return f"Click or scribble on what {structure.name} misses. Hold Ctrl for what is too much."
+
+    def hides(self, item: Hidden) -> bool:
+        return self._press is not None and item is self._press.moved
+
+    def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
+        if self._press and self._press.start.plane == plane:
+            yield self._make_shape(self._make_click(self._press), emphasis=1)
+        elif hover and (click := self._find_click(hover)):
+            yield self._make_shape(_move_onto(click, plane), emphasis=2)
+
+    def press(self, pointer: Pointer) -> None:
+        session, structure = self.session, self.session.editor.structure
+        if obstacle := edit_clicks.find_obstacle(structure):
+            session.status.show(obstacle)
+        elif not session.grid.contains(pointer.voxel):
+            session.status.show("That lies outside the scan.")
+        elif session.editor.check_editable(structure.label, pointer.plane):
+            held = self._find_click(pointer)
+            # A scribble that only crosses this slice is moved in its own view.
+            held = held if held and _mark_on_slice(held, pointer.plane).all() else None
+            self._press = _Press(structure.label, pointer, held, [pointer.point])
+
+    def double_click(self, pointer: Pointer) -> None:
+        """Do nothing, since the first click has left its mark."""
+
+    def drag(self, pointer: Pointer) -> None:
+        if press := self._press:
+            press.is_drag |= math.dist(press.start.screen, pointer.screen) > CLICK_PIXELS
+            if press.moved or math.dist(press.points[-1], pointer.point) >= _MIN_STEP:
+                press.points.append(pointer.point)
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        self.finish()
+
+    def finish(self) -> None:
+        press = self._press
+        if not (self.cancel() and press):
+            return
+        click, held = self._make_click(press), press.held
+        # A click on a mark of the other side turns it over, even if it misses by a voxel.
+        is_turned = (
+            held
+            and len(held.points) == len(click.points) == 1
+            and held.is_inside != click.is_inside
+        )
+        edit_clicks.add_click(self.session, press.label, click, held if is_turned else press.moved)
+
+    def cancel(self) -> bool:
+        press, self._press = self._press, None
+        self.session.changes.mark_work()
+        return press is not None
+
+    @property
+    def can_delete(self) -> bool:
+        return any(map(self._list_clicks, (self.session.view.plane, self.pointed_plane)))
+
+    def delete(self) -> None:
+        """Delete the mark under the pointer, or else all that touch that slice."""
+        editor, plane = self.session.editor, self.pointed_plane
+        pointed = self._find_click(pointer) if (pointer := self.pointed) else None
+        unwanted = [pointed] if pointed else self._list_clicks(plane)
+        if not self.cancel() and unwanted and editor.check_editable(editor.structure.label, plane):
+            edit_clicks.delete_clicks(self.session, unwanted)
+
+    def _list_clicks(self, plane: SliceIndex) -> list[Click]:
+        """Return the selected structure's marks that touch a slice."""
+        clicks = self.session.editor.structure.clicks
+        return [
+            click for click in clicks if click.touches(plane.axis, plane.slice - 1, plane.slice + 1)
+        ]
+
+    def _find_click(self, pointer: Pointer) -> Click | None:
+        """Return the mark that is nearest to the mouse, if the mouse is on it."""
+        distances = {
+            click: pointer.measure_to(_list_points_on(click, pointer.plane)).min()
+            for click in self._list_clicks(pointer.plane)
+        }
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        reach = max(CLICK_PIXELS, *np.divide(pointer.scale, 2))
+        return nearest if nearest and distances[nearest] <= reach else None
+
+    def _make_click(self, press: _Press) -> Click:
+        """Return the mark that the gesture would leave now, kept within the scan."""
+        plane, is_inside = press.start.plane, not press.start.ctrl
+        points = np.array(press.points if press.is_drag else press.points[:1])
+        if moved := press.moved:
+            line = plane.axis.to_slice_points(moved.plane.to_voxel_points(np.array(moved.points)))
+            points, is_inside = line + points[-1] - points[0], moved.is_inside
+        last = np.subtract(self.session.grid.slice_shape(plane.axis)[::-1], 1)
+        return Click(plane, _to_points(np.clip(points, 0, last)), is_inside)
+
+    def _make_shape(self, click: Click, emphasis: float) -> Shape:
+        colour = _INSIDE_COLOUR if click.is_inside else _OUTSIDE_COLOUR
+        if len(click.points) == 1:
+            return Handles(click.points, colour, emphasis)
+        return Stroke(click.points, 2 * emphasis * min(self.session.grid.spacing), colour)
+
+
+def _mark_on_slice(click: Click, plane: SliceIndex) -> BoolArray:
+    return np.asarray(click.voxels[:, plane.axis.number] == plane.slice)
+
+
+def _list_points_on(click: Click, plane: SliceIndex) -> Float64Array:
+    """Return the (x, y) of a mark's voxels on a slice."""
+    return plane.axis.to_slice_points(click.voxels[_mark_on_slice(click, plane)]).astype(float)
+
+
+def _move_onto(click: Click, plane: SliceIndex) -> Click:
+    """Return what a slice shows of a mark that was made in any view."""
+    if click.plane == plane:
+        return click
+    return Click(plane, _to_points(_list_points_on(click, plane)), click.is_inside)
+
+
+def _to_points(line: Float64Array) -> tuple[Point, ...]:
+    return tuple((x, y) for x, y in line.tolist())
