@@ -24,7 +24,7 @@ _GESTURES = {
     "Contrast": "Shift+right-drag",
     "Turn the 3D view": "Drag",
     "Subtract": "Ctrl+draw, Ctrl+paint",
-    "Mark as outside": "Ctrl+click with Clicks",
+    "Mark as outside": "Ctrl+click",
     "Redraw part of a curve": "Stroke over it",
 }
 _COLUMNS = ("Tools", "Mouse"), ("Edit", "Structure", "Help"), ("View",), ("File",)

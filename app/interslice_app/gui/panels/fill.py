@@ -35,7 +35,7 @@ class FillPanel(QWidget):
             lambda method: self._set_settings("method", method=method and Method(method)),
         )
         self.extend = controls.make_check_box(
-            "Extend past the keys",
+            "Extend past keys",
             "Go on to where the image says that the structure ends (W). E stops one end.",
             lambda _: self._toggle_extended(),
         )

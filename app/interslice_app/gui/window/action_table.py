@@ -174,7 +174,7 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
             is_enabled=lambda workbench: bool(workbench.session.editor.structure.keys),
         ),
         OnScan(
-            "extend", "Extend past the keys", "arrow-expand-vertical", "W",
+            "extend", "Extend past keys", "arrow-expand-vertical", "W",
             "Take the whole predicted structure, to where the image says that it ends",
             handlers.make_editor("edit_curves:toggle_extended"),
             needs=Need.DRAWING, is_enabled=handlers.has_region_keys,
@@ -235,7 +235,7 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
             toolbar=(2, 3),
         ),
         OnScan(
-            "approve_gap", "Approve from key to key", "check-all", "Shift+D",
+            "approve_gap", "Approve key to key", "check-all", "Shift+D",
             "Approve the slices from the key before this one up to the next key",
             handlers.make_editor("approve:approve_between_keys"),
             needs=Need.DRAWING, is_enabled=handlers.can_modify,
