@@ -117,6 +117,7 @@ class Worker:
         on_error: OnError | None = None,
         is_atomic: bool = False,
         priority: int = 0,
+        delay: float = 0,
     ) -> None:
         """Submit a job of which only the result is wanted.
 
@@ -131,7 +132,14 @@ class Worker:
 
         results: list[T] = []
         self.submit(
-            kind, run(), lambda _: None, end, priority, on_error=on_error, is_atomic=is_atomic
+            kind,
+            run(),
+            lambda _: None,
+            end,
+            priority,
+            delay=delay,
+            on_error=on_error,
+            is_atomic=is_atomic,
         )
 
     def cancel(self, kind: Hashable) -> None:

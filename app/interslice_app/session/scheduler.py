@@ -15,7 +15,7 @@ from interslice.interpolation.prediction import Prediction, predict, predict_lin
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice.model.fill_options import FillOptions
-from interslice.model.gaps import FilledSlice, Gap
+from interslice.model.gaps import FilledSlice, FillSteps, Gap, OpenGap
 from interslice.model.structure import Structure
 from interslice.progress import Progress
 from interslice_app import log
@@ -24,6 +24,7 @@ from interslice_app.session.derived_masks import MaskDeriver
 from interslice_app.session.device import ComputeDevice
 from interslice_app.session.editor import Editor
 from interslice_app.session.parts import extract_part
+from interslice_app.session.predicted_body import BodyPredictor, PredictedBody
 from interslice_app.session.preferences import DevicePreference
 from interslice_app.session.view_state import ViewState
 from interslice_kernels.runtime import BufferLimitError, Runtime
@@ -32,7 +33,7 @@ _PRECOMPUTE, _PREDICT, _MASKS, _FILL = range(4)  # The priorities, from the lowe
 AFTER_FILLS = _MASKS
 """The priority of other work that the user waits for."""
 _UNSEEN_DELAY, _FILL_GRACE = 0.1, 0.05  # Seconds.
-_LabelledSlice = tuple[int, FilledSlice]
+_LabelledSlices = tuple[int, list[FilledSlice]]
 
 
 class _Seed(NamedTuple):
@@ -76,6 +77,10 @@ class ComputeScheduler:
         self._filling = self._registering = Progress("")
         self._precomputed: Axis | None = None
         self._deriver = MaskDeriver(self._history, volume.grid, self.worker, _MASKS, self.fail)
+        self._predictor = BodyPredictor(
+            volume.grid, self.worker, _PREDICT, self._fill_gap, self.fail
+        )
+        self._ends: dict[_Seed, int] = {}
         self._focus = 0, SliceIndex(Axis.K, 0)
         self._fill_places: set[object] = set()
         self._fill_started, self._is_fill_behind = 0.0, False
@@ -101,7 +106,13 @@ class ComputeScheduler:
 
     @property
     def has_failures(self) -> bool:
-        return bool(self._failed_gaps or self._deriver.failed or self._failed_seeds)
+        failures = (
+            self._failed_gaps,
+            self._deriver.failed,
+            self._failed_seeds,
+            self._predictor.failed,
+        )
+        return any(failures)
 
     @property
     def has_given_up(self) -> bool:
@@ -120,7 +131,7 @@ class ComputeScheduler:
 
     @property
     def is_predicting(self) -> bool:
-        return any(map(self.worker.is_running, self._streams))
+        return self._is_streaming or self._predictor.is_running
 
     @property
     def progress(self) -> Progress | None:
@@ -132,12 +143,23 @@ class ComputeScheduler:
             return self._filling
         if self._deriver.is_running:
             return Progress("Making the mask")
-        return Progress("Streaming the cost field") if self.is_predicting else self._registering
+        if self._predictor.is_running:
+            return Progress("Predicting the structure")
+        return Progress("Streaming the cost field") if self._is_streaming else self._registering
 
     @property
     def predictions(self) -> Mapping[SliceIndex, Prediction]:
         """The cost field of the selected structure, on the slices that it has reached."""
         return ChainMap(*self._streams.values())
+
+    @property
+    def predicted_body(self) -> PredictedBody | None:
+        """What extending the selected region would add to it, while that is on offer."""
+        return self._predictor.body
+
+    @property
+    def _is_streaming(self) -> bool:
+        return any(map(self.worker.is_running, self._streams))
 
     def tick(self) -> bool:
         """Take in results, and return whether there were any."""
@@ -145,7 +167,9 @@ class ComputeScheduler:
         if self._is_fill_behind:
             self._fill()
         self._derive_masks()
-        return has_results
+        if has_results:
+            self._trim_streams()
+        return self._predict_body() or has_results
 
     def precompute(self, around: SliceIndex) -> None:
         """Register the slices along an axis, unless that is already under way or done."""
@@ -166,12 +190,16 @@ class ComputeScheduler:
         self.is_stopped = False
         active, near = self._editor.structure, self._view.plane
         self._focus = active.label, near
+        if predicted := self._predictor.get_slices(active.unfilled_gaps()):
+            self._add_slices(active.label, predicted)
         self._fill()
         self._derive_masks()
-        seeds = _find_seeds(active)
-        for seed in set(self._streams) - seeds:
-            self.worker.cancel(seed)
-            del self._streams[seed]
+        self._predictor.follow(active)
+        seeds = _find_seeds(active, self._predictor.gaps)
+        # A new gap may end elsewhere, so a cost field that was trimmed has to stream again.
+        moved = {seed for seed, end in self._ends.items() if end != self._find_end(seed)}
+        for seed in (set(self._streams) - seeds) | moved:
+            self._drop_stream(seed)
         self._failed_seeds &= seeds
         # No view shows these while one of several keys is edited, and a drag replaces them.
         delay = _UNSEEN_DELAY if near in active.keys and len(active.keys) > 1 else 0
@@ -187,12 +215,13 @@ class ComputeScheduler:
                 delay=delay,
                 on_error=partial(self.fail, partial(self._failed_seeds.add, seed)),
             )
+        self._predict_body()
 
     def stop(self) -> None:
         """Cancel everything. Outdated slices go, so that nothing on screen misleads."""
         for seed in list(filter(self.worker.is_running, self._streams)):
-            self.worker.cancel(seed)
-            del self._streams[seed]
+            self._drop_stream(seed)
+        self._predictor.cancel()
         self.worker.cancel(_FILL)
         self.worker.cancel(_PRECOMPUTE)
         self._deriver.cancel()
@@ -204,7 +233,8 @@ class ComputeScheduler:
     def resume(self) -> None:
         """Start again what was stopped, and try again what has failed."""
         for seed in self._failed_seeds:
-            del self._streams[seed]
+            self._drop_stream(seed)
+        self._predictor.cancel()
         for failures in self._failed_seeds, self._failed_gaps, self._deriver.failed:
             failures.clear()
         self._deriver.cancel()
@@ -241,6 +271,7 @@ class ComputeScheduler:
         """
         self.stop()
         self._streams.clear()
+        self._ends.clear()
         self._failed_seeds.clear()
         self._device = ComputeDevice(preference, self._volume)
         self._on_device_left(goes_on)
@@ -289,7 +320,7 @@ class ComputeScheduler:
         self._filling = Progress("Filling", 0, sum(len(gap.planes) for _, gap in gaps))
         steps = self._iter_filled_slices(sorted(gaps, key=rank))
         fail = partial(self.fail, self._give_up_gap)
-        self.worker.submit(_FILL, steps, self._keep_slice, priority=_FILL, on_error=fail)
+        self.worker.submit(_FILL, steps, self._keep_slices, priority=_FILL, on_error=fail)
 
     def _give_up_gap(self) -> None:
         assert self._current_gap
@@ -303,24 +334,67 @@ class ComputeScheduler:
                 self._history.amend(self._history.document.without_outdated())
             self._deriver.follow()
 
+    def _fill_gap(self, gap: Gap) -> FillSteps:
+        yield from fill_gap(self._device.registration, gap)
+
     def _iter_filled_slices(
         self, gaps: list[tuple[int, Gap]]
-    ) -> Iterator[Gap | _LabelledSlice | None]:
-        """Yield each gap and then its slices, so that an error can be traced to its gap."""
+    ) -> Iterator[Gap | _LabelledSlices | None]:
+        """Yield each gap and then its slices, so that an error can be traced to its gap.
+
+        An open gap may have a thousand empty slices, so those go with the next that is not.
+        """
         for label, gap in gaps:
             yield gap
-            for filled in fill_gap(self._device.registration, gap):
-                yield (label, filled) if filled else None
+            batch: list[FilledSlice] = []
+            for filled in self._fill_gap(gap):
+                if filled is None:
+                    yield None
+                    continue
+                batch.append(filled)
+                if filled.mask is None or filled.mask.area:
+                    yield label, batch
+                    batch = []
+            if batch:
+                yield label, batch
 
-    def _keep_slice(self, result: Gap | _LabelledSlice) -> None:
+    def _keep_slices(self, result: Gap | _LabelledSlices) -> None:
         if isinstance(result, Gap):
             self._current_gap = result
             return
-        label, filled = result
+        self._add_slices(*result)
+        self._filling = self._filling._replace(done=self._filling.done + len(result[1]))
+
+    def _add_slices(self, label: int, slices: list[FilledSlice]) -> None:
         document = self._history.document
-        structure = document.structures[label].with_filled_slices([filled])
+        structure = document.structures[label].with_filled_slices(slices)
         self._history.amend(document.with_structure(structure))
-        self._filling = self._filling._replace(done=self._filling.done + 1)
+
+    def _predict_body(self) -> bool:
+        """Keep the predicted body in step with the crosshair, and return whether it has changed."""
+        structure, cursor = self._editor.structure, self._view.cursor
+        if structure.is_editable and not self.is_stopped:
+            self._predictor.start(cursor)
+        return self._predictor.show(structure, cursor)
+
+    def _find_end(self, seed: _Seed) -> int | None:
+        return self._predictor.find_end(seed.plane, seed.direction)
+
+    def _trim_streams(self) -> None:
+        """End each cost field where the structure is predicted to end. It would run on and on."""
+        for seed, stream in self._streams.items():
+            if seed not in self._ends and (found := self._find_end(seed)) is not None:
+                self._ends[seed] = found
+            end = self._ends.get(seed)
+            if end is not None and len(stream) >= abs(end - seed.plane.slice):
+                self.worker.cancel(seed)
+                for plane in [at for at in stream if (at.slice - end) * seed.direction > 0]:
+                    del stream[plane]
+
+    def _drop_stream(self, seed: _Seed) -> None:
+        self.worker.cancel(seed)
+        del self._streams[seed]
+        self._ends.pop(seed, None)
 
     def _predict(self, seed: _Seed) -> Iterator[Prediction | None]:
         plane, key, direction, settings = seed
@@ -333,14 +407,16 @@ class ComputeScheduler:
         self._streams[seed][prediction.plane] = prediction
 
 
-def _find_seeds(structure: Structure) -> set[_Seed]:
-    """Return the outermost keys on each axis, except where an end lies beyond them."""
-    seeds = set()
-    for axis in Axis:
-        planes = sorted(plane for plane in (*structure.keys, *structure.ends) if plane.axis is axis)
-        for plane, direction in zip(planes[:1] + planes[-1:], (-1, 1), strict=False):
-            if plane in structure.keys:
-                is_region = structure.kind is Kind.REGION
-                key = structure.keys[plane] if is_region else structure.curves[plane][0]
-                seeds.add(_Seed(plane, key, direction, structure.fill_options))
-    return seeds
+def _find_seeds(structure: Structure, predicted: list[OpenGap]) -> set[_Seed]:
+    """Return the outermost keys beyond which nothing is filled. A region's start its open gaps."""
+    planes, options = sorted(structure.keys), structure.fill_options
+    if structure.kind is not Kind.REGION:
+        outermost = zip(planes[:1] + planes[-1:], (-1, 1), strict=False)
+        return {_Seed(at, structure.curves[at][0], way, options) for at, way in outermost}
+    return {
+        _Seed(gap.key, structure.keys[gap.key], gap.direction, options)
+        for gap in predicted
+        if not any(
+            at.axis is gap.axis and (at.slice - gap.key.slice) * gap.direction > 0 for at in planes
+        )
+    }
