@@ -16,7 +16,7 @@ from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, reslice
-from interslice.model.curve_json import MAX_POINTS
+from interslice.model.curve_fields import MAX_POINTS
 from interslice.model.region_gaps import Marks
 from interslice.model.structure import Structure
 from interslice.progress import Steps

@@ -15,7 +15,7 @@ from interslice.masks.labelmap import MAX_LABEL
 from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import SliceIndex, contains
 from interslice.model.clicks import Click
-from interslice.model.curve_json import MAX_CLICKS
+from interslice.model.mark_json import MAX_CLICKS
 from interslice.model.structure import Structure
 
 Slices = Mapping[str, Iterable[int]]

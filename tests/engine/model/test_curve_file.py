@@ -4,11 +4,13 @@ import json
 
 import numpy as np
 import pytest
+from nibabel.affines import from_matvec
 from numpy.testing import assert_array_equal
 
 import interslice
 from interslice import InputError, Volume
 from interslice.image.grid import Grid
+from interslice.masks.rle import encode_runs
 from interslice.model.curve_json import VERSION, curves_from_json, curves_to_json
 from phantoms import BentTube, curve_file, dice, loop_curve, point_curve, sheet_curve
 
@@ -16,7 +18,7 @@ TUBE = BentTube()
 GRID = TUBE.volume.grid
 LOOPS = [loop_curve(*TUBE.centre(k), k, 10) for k in (3, 21)]
 SHEET, TRACK = [sheet_curve(0), sheet_curve(24)], [point_curve(0), point_curve(24)]
-# Saved files must open in every later version, so these two must never be edited.
+# Saved files must open in every later version, so these three must never be edited.
 VERSION_1 = """{"version": 1, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 0, 2.5, 110], [0, 0, 0, 1]],
 "structures": [
  {"label": 4, "name": "Leber 肝", "method": "shape", "ends": [{"axis": "k", "slice": 14}], "curves": [
@@ -35,12 +37,24 @@ VERSION_2 = """{"version": 2, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 
   "curves": [{"axis": "k", "closed": true, "hole": false, "points": [[9, 9, 2], [40, 9, 2], [25, 40, 2]]}]},
  {"label": 5, "name": "wall", "thickness": 2.5, "curves": [
   {"axis": "j", "closed": false, "hole": false, "points": [[24.3, 20, 0], [27.1, 20, 20]]}]}]}"""  # noqa: E501
+VERSION_3 = """{"version": 3, "affine": [[0.7, 0, 0, -20], [0, 0.9, 0, 35], [0, 0, 2.5, 110], [0, 0, 0, 1]],
+"structures": [{"label": 4, "name": "liver", "extend": true, "blanks": [{"axis": "k", "slice": 14}],
+ "clicks": [{"axis": "k", "inside": true, "points": [[45, 12, 6]]},
+            {"axis": "j", "inside": false, "points": [[20, 12, 4], [24.25, 12, 7]]}],
+ "approved": [{"axis": "i", "slice": 30, "pixels": [[9, 2, 20], [10, 3, 2], [14, 3, 9]]},
+              {"axis": "k", "slice": 11, "pixels": []}],
+ "curves": [{"axis": "k", "closed": true, "hole": false, "points": [[9, 9, 2], [40, 9, 2], [25, 40, 2]]}]}]}"""  # noqa: E501
+TURN = np.array([[0, 0, -1, 79], [1, 0, 0, 0], [0, -1, 0, 24], [0, 0, 0, 1]])
 
 
 @pytest.mark.parametrize(
     ("text", "kinds"),
-    [(VERSION_1, ["region", "sheet", "track"]), (VERSION_2, ["region", "region", "sheet"])],
-    ids=["1", "2"],
+    [
+        (VERSION_1, ["region", "sheet", "track"]),
+        (VERSION_2, ["region", "region", "sheet"]),
+        (VERSION_3, ["region"]),
+    ],
+    ids=["1", "2", "3"],
 )
 def test_each_released_version_is_read_whole_and_written_in_the_current_one(text, kinds):
     content = json.loads(text)
@@ -64,12 +78,39 @@ def test_curves_fill_like_their_masks():
 
 def test_saved_curves_land_in_the_same_place_on_a_scan_stored_another_way():
     content = json.loads(VERSION_1)
-    turn = np.array([[0, 0, -1, 79], [1, 0, 0, 0], [0, -1, 0, 24], [0, 0, 0, 1]])
     voxels = TUBE.volume.voxels[::-1, :, ::-1].transpose(2, 0, 1)
-    turned = Volume(voxels, grid=Grid(voxels.shape, GRID.affine @ turn))
+    turned = Volume(voxels, grid=Grid(voxels.shape, GRID.affine @ TURN))
     found = interslice.fill(turned, content).voxels.transpose(1, 2, 0)[::-1, :, ::-1]
     wanted = interslice.fill(TUBE.volume, content).voxels
     assert min(dice(found == label, wanted == label) for label in (4, 5, 9)) > 0.98
+
+
+def test_marks_land_in_the_same_place_on_a_scan_stored_another_way():
+    depth, height, width = GRID.shape
+    turned = Grid((width, depth, height), GRID.affine @ TURN)
+    region = curves_from_json(json.loads(VERSION_3), turned).structures[4]
+    assert (region.is_extended, region.blanks) == (True, {("j", 10)})
+    assert [click.plane for click in region.clicks] == [("j", 18), ("i", 12)]
+    assert region.clicks[0].voxels.tolist() == [[12, 18, 34]]
+    runs = encode_runs(dict(list(region.approved.items())[:1]))
+    assert runs.tolist() == [[10, 21, 49, 2], [14, 21, 49, 9], [9, 22, 49, 20]]
+    assert region.approved["j", 13].area == 0
+
+
+def test_an_approved_slice_covers_the_same_area_on_finer_pixels():
+    finer = Grid(
+        (25, 128, 160), GRID.affine @ from_matvec(np.diag([0.5, 0.5, 1]), [-0.25, -0.25, 0])
+    )
+    approved = [{"slice": 9, "pixels": [[10, 20, 3], [11, 20, 4]]}]
+    content = curve_file(*LOOPS, approved=approved) | {"affine": GRID.affine}
+    mask = curves_from_json(content, finer).structures[1].approved["k", 9]
+    assert (mask.box.start, mask.box.shape, mask.area) == ((40, 20), (2, 10), 20)
+
+
+def test_the_marks_of_a_file_are_obeyed():
+    labels = interslice.fill(TUBE.volume, json.loads(VERSION_3))
+    assert (labels[6, 12, 45], labels[4, 12, 20], labels[11].any()) == (4, 0, False)
+    assert np.count_nonzero(labels[:, :, 30], axis=1)[:5].tolist() == [0, 0, 20, 11, 0]
 
 
 def test_an_identity_affine_takes_points_in_millimetres():
@@ -139,9 +180,19 @@ def points(*rows, **fields):
         (curve_file(*LOOPS, ends=[{"slice": 3}]), "An end must be a slice with no curve"),
         (curve_file(*LOOPS, ends=[23]), 'object with "slice"'),
         ({"structures": 2 * curve_file(*TRACK, label=2)["structures"]}, "Structure 2: Label 2 is"),
+        (curve_file(*LOOPS, blanks=[{"slice": 3}]), "Slice 3 along k is blank, yet drawn on"),
+        (curve_file(*LOOPS, extend="yes"), "extend must be true or false"),
+        (curve_file(*TRACK, extend=True), "extend is for a region"),
+        (curve_file(*LOOPS, clicks=[points([1, 1, 9])]), "Click 1: Say which kind"),
+        (curve_file(*LOOPS, clicks=[points([80, 1, 9], inside=True)]), "outside the image"),
+        (curve_file(*LOOPS, clicks=1001 * [points([8, 1, 9], inside=True)]), "limit of 1,000"),
+        (curve_file(*LOOPS, approved=[{"slice": 9}]), 'Give the "pixels"'),
+        (curve_file(*LOOPS, approved=[{"slice": 9, "pixels": [[1, 1, 0]]}]), "at least 1"),
+        (curve_file(*LOOPS, approved=[{"slice": 9, "pixels": [[99, 1, 10**8]]}]), "no voxel"),
+        (curve_file(*LOOPS, approved=2 * [{"slice": 9, "pixels": []}]), "approved already"),
         ({"structures": []}, "from 1 to 1000 structures"),
         ({"structures": "all"}, "must be a list"),
-        ({"version": 3, "layers": []}, "newer Interslice"),
+        ({"version": 4, "layers": []}, "newer Interslice"),
         (curve_file(*TRACK) | {"affine": np.zeros((4, 4))}, "invertible"),
         (curve_file(*SHEET) | {"affine": GRID.affine + np.eye(4, k=1)[::-1]}, "not lie on one"),
     ],

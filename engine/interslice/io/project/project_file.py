@@ -23,7 +23,7 @@ from interslice.masks.stack import StructureMask
 from interslice.model.document import Document, Ruler
 from interslice.model.structure import Structure
 
-FORMAT, VERSION = "interslice-project", 1
+FORMAT, VERSION = "interslice-project", 2
 MAX_UNPACKED_BYTES = 2**32
 _INDEX = "project.json"
 _DAMAGED = "It is not an Interslice project, or it is cut short or damaged."
@@ -63,9 +63,13 @@ class ProjectWriter:
             is_plain = document.is_uncut_region(structure)
             derived = None if is_plain else document.structure_mask(structure)
             kept = earlier.get(structure)
-            contents = (
-                kept[1] if kept and kept[0] is derived else encode_structure(structure, derived)
-            )
+            if kept and kept[0] is derived:
+                contents = kept[1]
+            elif is_plain and (structure.clicks or structure.approved):
+                # Other programs can then read its voxels without knowing what overrules what.
+                contents = encode_structure(structure, structure.without_outdated().structure_mask)
+            else:
+                contents = encode_structure(structure, derived)
             self._encoded[structure] = derived, contents
             members.update(zip(_member_names(label), contents, strict=True))
         return members

@@ -16,23 +16,27 @@ from interslice.model.gaps import Gap
 from interslice.model.structure import Structure
 
 
-def encode_gaps(gaps: Iterable[Gap]) -> list[Fields]:
-    """Return the record of the slices that these gaps are to fill."""
-    runs = _find_runs(plane for gap in gaps for plane in gap.planes)
-    return [{**first._asdict(), "count": count} for first, count in runs]
+def encode_slice_runs(planes: Iterable[SliceIndex]) -> list[Fields]:
+    """Return some slices as runs of consecutive ones."""
+    return [{**first._asdict(), "count": count} for first, count in _find_runs(planes)]
 
 
-def decode_gaps(fields: Fields, structure: Structure, grid: Grid) -> set[SliceIndex]:
-    """Return the slices that were to be filled, or raise `ValueError` if any is off the grid."""
-    if "gaps" not in fields:
-        return _infer_gap_slices(structure)
+def decode_slice_runs(runs: Iterable[Fields], grid: Grid) -> set[SliceIndex]:
+    """Return the slices of some runs, or raise `ValueError` if any is off the grid."""
     planes: set[SliceIndex] = set()
-    for run in fields["gaps"]:
+    for run in runs:
         axis, start, stop = run["axis"], run["slice"], run["slice"] + run["count"]
         if stop > grid.count(axis):
             raise ValueError
         planes.update(SliceIndex(axis, n) for n in range(start, stop))
     return planes
+
+
+def decode_gaps(fields: Fields, structure: Structure, grid: Grid) -> set[SliceIndex]:
+    """Return the slices that were to be filled."""
+    if "gaps" not in fields:
+        return _infer_gap_slices(structure)
+    return decode_slice_runs(fields["gaps"], grid)
 
 
 def restore_gaps(

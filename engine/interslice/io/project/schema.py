@@ -49,6 +49,13 @@ class _Curve(_Slice):
     hole: bool
 
 
+class _Click(_Slice):
+    """A click, or a scribble through several points."""
+
+    points: Annotated[list[_Point], msgspec.Meta(min_length=1)]
+    inside: bool
+
+
 class _Run(_Slice):
     """Consecutive slices, from this one on."""
 
@@ -66,7 +73,7 @@ class _Filled(_Slice):
 
 
 class _DerivedMask(TypedDict):
-    """The final voxels of a sheet, a track or a cut region."""
+    """The final voxels of a structure, where they are more than its masks put together."""
 
     keys: list[_Masked]
     fills: list[_Masked]
@@ -104,7 +111,7 @@ class _Settings(TypedDict, total=False):
 
 
 class StructureJson(TypedDict):
-    """The content of structure.json."""
+    """The content of structure.json. Version 1 of the format lacks what is not required."""
 
     name: str
     colour: Annotated[str, msgspec.Meta(pattern="^(#[0-9a-fA-F]{6})?$")]
@@ -115,10 +122,15 @@ class StructureJson(TypedDict):
     cuts: _Count | None
     curves: list[_Curve]
     ends: list[_Slice]
+    blanks: NotRequired[list[_Slice]]
+    clicks: NotRequired[list[_Click]]
+    extended: NotRequired[bool]
+    approved: NotRequired[list[_Masked]]
     keys: list[_Masked]
     voxels: list[_Masked]
     gaps: NotRequired[list[_Run]]
     filled: list[_Filled]
+    empty: NotRequired[list[_Run]]
     solid: _DerivedMask | None
     imported: _Imported | None
 

@@ -7,15 +7,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import check_number
 from interslice.image.grid import Grid
 from interslice.io.project.arrays import Fields, Packer, Unpacker, parse_points, parse_slice
-from interslice.io.project.saved_gaps import decode_gaps, encode_gaps, restore_gaps
+from interslice.io.project.saved_gaps import (
+    decode_gaps,
+    decode_slice_runs,
+    encode_slice_runs,
+    restore_gaps,
+)
 from interslice.io.project.schema import StructureJson, parse_json
 from interslice.io.quiet import quiet_libraries
 from interslice.masks.labelmap import MAX_LABEL
+from interslice.masks.slice_mask import EMPTY_MASK
 from interslice.masks.stack import SliceIndex, StructureMask
+from interslice.model.clicks import Click
 from interslice.model.colours import default_colour
 from interslice.model.fill_options import FillOptions
 from interslice.model.gaps import FilledSlice
@@ -28,9 +37,11 @@ MEMBERS = "structure.json", "bits.npy", "numbers.npy"
 def encode_structure(structure: Structure, derived: StructureMask | None) -> list[bytes]:
     """Return the content of each of `MEMBERS`.
 
-    `derived` holds the final voxels of a structure that is widened or cut, if they are known.
+    `derived` holds the final voxels of a structure that is widened, cut, clicked on or approved,
+    if they are known.
     """
-    arrays = Packer()
+    arrays, current = Packer(), structure.without_outdated().filled
+    empty = {plane for plane, filled in current.items() if _holds_nothing(filled)}
     fields = {
         "name": structure.name,
         "colour": structure.colour,
@@ -45,9 +56,16 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
             for curve in curves
         ],
         "ends": [plane._asdict() for plane in sorted(structure.ends)],
+        "blanks": [plane._asdict() for plane in sorted(structure.blanks)],
+        "clicks": [
+            {**click.plane._asdict(), "inside": click.is_inside, "points": click.points}
+            for click in structure.clicks
+        ],
+        "extended": structure.is_extended,
+        "approved": arrays.add_masks(structure.approved),
         "keys": arrays.add_masks(structure.keys),
         "voxels": arrays.add_masks(structure.voxels),
-        "gaps": encode_gaps(structure.gaps),
+        "gaps": encode_slice_runs(plane for gap in structure.gaps for plane in gap.planes),
         "filled": [
             {
                 **plane._asdict(),
@@ -57,8 +75,10 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
                 "line": arrays.add_numbers(filled.line),
                 "paths": arrays.add_numbers(filled.paths),
             }
-            for plane, filled in structure.without_outdated().filled.items()
+            for plane, filled in current.items()
+            if plane not in empty
         ],
+        "empty": encode_slice_runs(empty),
         "solid": _encode_derived(derived, arrays) if derived else None,
         "imported": _encode_provenance(structure.provenance, arrays)
         if structure.provenance
@@ -75,6 +95,11 @@ def decode_structure(
     drawing = _decode_drawing(label, fields, arrays, grid)
     structure = _add_filled_slices(drawing, fields, arrays, grid)
     return structure, _decode_derived(fields["solid"], arrays) if fields["solid"] else None
+
+
+def _holds_nothing(filled: FilledSlice) -> bool:
+    """Return whether a slice is empty and free of doubt, as those past an open end are."""
+    return filled.mask == EMPTY_MASK and not filled.doubt and filled.paths is None
 
 
 def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) -> Structure:
@@ -102,7 +127,19 @@ def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) ->
         provenance=_decode_provenance(imported, arrays, grid) if imported else None,
         is_visible=bool(fields["visible"]),
         is_locked=bool(fields["locked"]),
+        blanks=frozenset(parse_slice(entry, grid) for entry in fields.get("blanks", ())),
+        clicks=tuple(_decode_click(entry, grid) for entry in fields.get("clicks", ())),
+        is_extended=fields.get("extended", False),
+        approved=arrays.read_masks(fields.get("approved", ())),
     )
+
+
+def _decode_click(fields: Fields, grid: Grid) -> Click:
+    plane, points = parse_slice(fields, grid), parse_points(fields)
+    pixels = np.floor(np.add(points, 0.5))
+    if (pixels < 0).any() or (pixels >= grid.slice_shape(plane.axis)[::-1]).any():
+        raise ValueError
+    return Click(plane, points, fields["inside"])
 
 
 def _add_filled_slices(
@@ -111,11 +148,16 @@ def _add_filled_slices(
     """Give a structure its saved slices, with gaps that leave it as complete as it was."""
     entries = {parse_slice(entry, grid): entry for entry in fields["filled"]}
     wanted = decode_gaps(fields, structure, grid)
-    if not wanted.issuperset(entries):
+    empty = decode_slice_runs(fields.get("empty", ()), grid)
+    if not wanted.issuperset(saved := empty.union(entries)):
         raise ValueError
-    gaps = restore_gaps(structure.with_gaps(grid), wanted, entries)
+    gaps = restore_gaps(structure.with_gaps(grid), wanted, saved)
     gap_at = {plane: gap for gap in gaps for plane in gap.planes}
-    return replace(structure, gaps=tuple(gaps)).with_filled_slices(
+    structure = replace(structure, gaps=tuple(gaps)).with_filled_slices(
+        FilledSlice(gap_at[plane], plane, 0, EMPTY_MASK, np.zeros((0, 2)))
+        for plane in sorted(empty)
+    )
+    return structure.with_filled_slices(
         FilledSlice(
             gap_at[plane],
             plane,
