@@ -17,7 +17,9 @@ def toggle_slice(session: Session) -> None:
     if plane in structure.approved:
         _lift(session, {at: mask for at, mask in structure.approved.items() if at != plane})
     elif session.offered_prediction and plane not in structure.filled:
-        session.status.show("That outline is only predicted. Press Enter to take it first.")
+        session.status.show(
+            "That dashed outline is only predicted. Take it first, with Enter or W."
+        )
     else:
         _approve(session, [plane.slice])
 

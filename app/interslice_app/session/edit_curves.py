@@ -152,17 +152,13 @@ def take_outline(session: Session) -> None:
         )
 
 
-def can_take_whole(structure: Structure) -> bool:
-    """Return whether a region is a single key, of which all else is only predicted."""
-    return len(structure.keys) == 1 and not structure.is_extended and structure.kind is Kind.REGION
-
-
 def enter_takes_whole(session: Session) -> bool:
-    """Return whether Enter takes the whole predicted structure, for want of a slice's outline."""
-    structure, plane = session.editor.structure, session.view.plane
-    if not (can_take_whole(structure) and structure.is_editable):
-        return False
-    return plane in structure.keys or plane.axis is not structure.main_axis
+    """Return whether Enter takes the whole predicted structure, as on a region's only key."""
+    structure = session.editor.structure
+    is_on_offer = (
+        structure.kind is Kind.REGION and structure.is_editable and not structure.is_extended
+    )
+    return is_on_offer and structure.keys.keys() == {session.view.plane}
 
 
 def toggle_extended(session: Session) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from interslice.curves.spline import Kind
 from interslice.interpolation.prediction import Prediction
 from interslice.model.document import Document
 from interslice.model.structure import Structure
@@ -13,6 +14,7 @@ from interslice_app.session.drawing_mode import DrawingMode
 from interslice_app.session.editor import Editor
 from interslice_app.session.mode import Mode
 from interslice_app.session.operation_queue import OperationQueue
+from interslice_app.session.predicted_body import PredictedOutline
 from interslice_app.session.preferences import DevicePreference
 from interslice_app.session.scan import Scan
 from interslice_app.session.scheduler import ComputeScheduler
@@ -63,14 +65,19 @@ class Session:
 
     @property
     def shows_prediction(self) -> bool:
-        """Whether the views show the cost field and its predicted outline."""
-        return self.view.display.heat and self.editor.structure.is_editable and self.mode.is_drawing
+        """Whether the views show what is predicted for the selected structure."""
+        return self.editor.structure.is_editable and self.mode.is_drawing
 
     @property
-    def offered_prediction(self) -> Prediction | None:
-        """The predicted outline on screen in the active view, if there is one."""
+    def offered_prediction(self) -> PredictedOutline | Prediction | None:
+        """The dashed outline or line in the active view, if there is one."""
+        if not self.shows_prediction:
+            return None
+        if self.editor.structure.kind is Kind.REGION:
+            body = self.scheduler.predicted_body
+            return body.find_outline(self.view.plane) if body else None
         prediction = self.scheduler.predictions.get(self.view.plane)
-        return prediction if prediction and self.shows_prediction and prediction.outlines else None
+        return prediction if prediction and prediction.outlines else None
 
     @property
     def progress(self) -> Progress | None:

@@ -13,7 +13,7 @@ from interslice_app.session import edit_clicks
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.pointer import CLICK_PIXELS, Pointer
-from interslice_app.tools.shapes import Handles, Shape, Stroke
+from interslice_app.tools.shapes import Handles, Polyline, Shape
 
 _INSIDE_COLOUR, _OUTSIDE_COLOUR = "#5ee08a", "#ff6b6b"
 _MIN_STEP = 1  # The least distance between a scribble's points, in the slice's pixels.
@@ -156,7 +156,7 @@ class ClickTool(Tool):
         colour = _INSIDE_COLOUR if click.is_inside else _OUTSIDE_COLOUR
         if len(click.points) == 1:
             return Handles(click.points, colour, emphasis)
-        return Stroke(click.points, 2 * emphasis * min(self.session.grid.spacing), colour)
+        return Polyline(np.array(click.points), colour, width=2 * emphasis)
 
 
 def _mark_on_slice(click: Click, plane: SliceIndex) -> BoolArray:

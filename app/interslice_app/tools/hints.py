@@ -57,18 +57,15 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
     if any(gap.axis is plane.axis and gap.first < plane.slice < gap.last for gap in structure.gaps):
         if kind is not Kind.REGION:
             return "This slice is filled for you. Stroke over a part that strays, or press Enter."
-        return "This slice is filled for you. Stroke over a part that strays, or D approves it."
+        return "This slice is filled for you. Stroke over what strays, or press C and click it."
     if not on_axis and kind is not Kind.REGION:
         return f"Go on with this {kind} in the view where you began it."
-    if not on_axis:
-        if enter_takes_whole(session):
-            return "Press Enter to take the whole predicted structure, or draw it in this view too."
+    if not (on_axis or session.offered_prediction):
         return "Draw all of the structure that this slice shows, and the fill follows it."
     if session.offered_prediction:
-        whole = ", W for all slices," if kind is Kind.REGION else ","
-        return (
-            f"Press Enter to take the dashed outline{whole} or draw your own. E says it has ended."
-        )
+        if kind is Kind.REGION:
+            return "Press Enter to take this dashed outline, or W to take all. E says it has ended."
+        return "Press Enter to take the dashed line, or draw your own."
     if scheduler.is_predicting and plane not in scheduler.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
     return f"To extend the structure to this slice, {how}."

@@ -132,6 +132,11 @@ class Structure:
         return not (self.keys or self.voxels or any(mask.area for mask in self.approved.values()))
 
     @property
+    def is_lone_key(self) -> bool:
+        """Whether it is a region that consists of one key, with nothing to fill."""
+        return len(self.keys) == 1 and not (self.gaps or self.voxels) and self.kind is Kind.REGION
+
+    @property
     def is_editable(self) -> bool:
         return self.is_visible and not self.is_locked
 

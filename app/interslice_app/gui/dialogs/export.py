@@ -19,7 +19,6 @@ from interslice.io.registry import WRITE, Ability, list_formats
 from interslice.mesh.mesh import MAX_DECIMATION
 from interslice_app.gui import controls, theme
 from interslice_app.gui.dialogs import messages
-from interslice_app.session.edit_curves import can_take_whole
 from interslice_app.session.export import ExportRequest
 from interslice_app.session.session import Session
 
@@ -75,7 +74,7 @@ class ExportDialog(messages.Dialog):
         self._lone_keys = {
             structure.label
             for structure in session.editor.document.regions
-            if can_take_whole(structure) and not (structure.gaps or structure.voxels)
+            if structure.is_lone_key
         }
         self._form = form = QFormLayout()
         form.addRow("Format", self.format)

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from interslice.model.flat_ends import find_flat_ends
 from interslice_app.display.number_format import format_index, format_number
 from interslice_app.display.orientation import View, ViewAxes
-from interslice_app.session.edit_curves import can_take_whole
 from interslice_app.session.session import Session
 
 
 def list_notes(session: Session) -> Iterator[str]:
     """Yield the lines about the selected structure."""
     structure, grid = session.editor.structure, session.grid
-    if can_take_whole(structure):
+    if structure.is_lone_key:
         yield "Only this curve counts so far. W takes the whole predicted structure."
     elif ends := find_flat_ends(structure, grid):
         where = " and ".join(dict.fromkeys(format_index(*end.plane) for end in ends))
-        yield f"Cut off flat at {where}. W extends it."
+        yield f"Cut off flat at {where}"
     if plane := structure.suggestion:
         view = next(view for view in View if ViewAxes.from_grid(grid, view).through is plane.axis)
         yield f"Where next: {view.get_title(grid)}, {format_index(*plane)}"

@@ -76,7 +76,8 @@ class SliceSlider(QAbstractSlider):
         if changed is not self._changed:
             changes = {at.slice: count for at, count in changed.items() if at.axis is axis}
         self._marked, self._changed = structure, changed
-        flat_ends = find_flat_ends(structure, self._grid) if axis is structure.main_axis else []
+        shows_ends = axis is structure.main_axis and not structure.is_lone_key
+        flat_ends = find_flat_ends(structure, self._grid) if shows_ends else []
         marks = _Marks(
             list_numbers(structure.curves),
             list_numbers(structure.ends | structure.blanks),

@@ -347,7 +347,7 @@ ACTIONS: dict[str, list[Action[Any] | None]] = {
             lambda workbench: workbench.session.view.cycle_overlay_style(),
         ),
         OnScan(
-            "heat", "Heat map", "fire", "H", "Show the cost field and its predicted outline",
+            "heat", "Heat map", "fire", "H", "Show the cost field",
             lambda workbench: workbench.session.view.toggle("heat"),
             is_checked=lambda workbench: workbench.session.view.display.heat, toolbar=(5, 0),
         ),
