@@ -85,8 +85,9 @@ def _lift(session: Session, kept: MaskStack) -> None:
 
 
 def _commit(session: Session, action: str, approved: MaskStack) -> None:
-    structure = replace(session.editor.structure, approved=approved).without_leftover_marks()
-    commit_structure(session, action, structure.with_gaps(session.grid))
+    # The gaps learn of it from the next edit. Renewing them now could refill an old project.
+    structure = replace(session.editor.structure, approved=approved)
+    commit_structure(session, action, structure.without_leftover_marks())
 
 
 def _find_extent(masks: MaskStack, axis: Axis) -> range:

@@ -68,9 +68,11 @@ def add_click(session: Session, label: int, click: Click, replaced: Click | None
         session.status.show("Nothing is filled there, so that click changes nothing for now.")
 
 
-def delete_clicks(session: Session, unwanted: list[Click]) -> None:
-    """Delete some of the selected structure's clicks."""
+def delete_clicks(session: Session, plane: SliceIndex, unwanted: list[Click]) -> None:
+    """Delete some of the selected structure's clicks, at which the user points on `plane`."""
     structure = session.editor.structure
+    if not session.editor.check_editable(structure.label, plane):
+        return
     kept = tuple(click for click in structure.clicks if click not in unwanted)
     commit_structure(
         session, "delete click", replace(structure, clicks=kept).with_gaps(session.grid)

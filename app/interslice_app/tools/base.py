@@ -12,9 +12,10 @@ from interslice.masks.stack import SliceIndex
 from interslice.model.clicks import Click
 from interslice.model.document import Ruler
 from interslice.model.structure import Structure
-from interslice_app.session import edit_curves
+from interslice_app.session import edit_clicks, edit_curves
 from interslice_app.session.gestures import Gesture
 from interslice_app.session.session import Session
+from interslice_app.tools.pointed_click import find_click
 from interslice_app.tools.pointed_curve import delete_pointed_curve
 from interslice_app.tools.pointer import Click3D, Pointer
 from interslice_app.tools.shapes import Lasso, Shape
@@ -161,11 +162,17 @@ class Tool(ABC):
 
     @property
     def can_delete(self) -> bool:
-        """Whether the active view or the one under the mouse shows anything to delete."""
+        """Whether the active view or the one under the mouse may show anything to delete."""
+        if self.session.editor.structure.clicks:
+            return True
         planes = self.session.view.plane, self.pointed_plane
         structures = self.session.editor.document.structures.values()
         return any(plane in structure.curves for structure in structures for plane in planes)
 
     def delete(self) -> None:
-        """Handle Delete. By default it deletes the curve under the mouse."""
-        delete_pointed_curve(self.session, self.pointed_plane, self.pointed)
+        """Handle Delete. By default it deletes the click or the curve under the mouse."""
+        session, pointer = self.session, self.pointed
+        if pointer and (click := find_click(session.editor.structure, pointer)):
+            edit_clicks.delete_clicks(session, pointer.plane, [click])
+        else:
+            delete_pointed_curve(session, self.pointed_plane, pointer)

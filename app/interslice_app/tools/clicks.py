@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interslice._typing import BoolArray, Float64Array, Point
+from interslice._typing import Float64Array, Point
 from interslice.masks.stack import SliceIndex
 from interslice.model.clicks import Click
 from interslice_app.session import edit_clicks
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Hidden, Tool
+from interslice_app.tools.pointed_click import find_click, list_clicks, list_points
 from interslice_app.tools.pointer import CLICK_PIXELS, Pointer
 from interslice_app.tools.shapes import Handles, Polyline, Shape
 
@@ -55,7 +56,7 @@ class ClickTool(Tool):
         structure = self.session.editor.structure
         if obstacle := edit_clicks.find_obstacle(structure):
             return obstacle
-        if self._list_clicks(self.session.view.plane):
+        if structure.clicks:
             return (
                 "Click what is missing, or Ctrl+click what is too much. Drag a mark, or Delete it."
             )
@@ -67,7 +68,7 @@ class ClickTool(Tool):
     def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
         if self._press and self._press.start.plane == plane:
             yield self._make_shape(self._make_click(self._press), emphasis=1)
-        elif hover and (click := self._find_click(hover)):
+        elif hover and (click := find_click(self.session.editor.structure, hover)):
             yield self._make_shape(_move_onto(click, plane), emphasis=2)
 
     def press(self, pointer: Pointer) -> None:
@@ -77,13 +78,11 @@ class ClickTool(Tool):
         elif not session.grid.contains(pointer.voxel):
             session.status.show("That lies outside the scan.")
         elif session.editor.check_editable(structure.label, pointer.plane):
-            held = self._find_click(pointer)
+            held = find_click(structure, pointer)
             # A scribble that only crosses this slice is moved in its own view.
-            held = held if held and _mark_on_slice(held, pointer.plane).all() else None
+            if held and len(list_points(held, pointer.plane)) < len(held.voxels):
+                held = None
             self._press = _Press(structure.label, pointer, held, [pointer.point])
-
-    def double_click(self, pointer: Pointer) -> None:
-        """Do nothing, since the first click has left its mark."""
 
     def drag(self, pointer: Pointer) -> None:
         if press := self._press:
@@ -113,34 +112,16 @@ class ClickTool(Tool):
         self.session.changes.mark_work()
         return press is not None
 
-    @property
-    def can_delete(self) -> bool:
-        return any(map(self._list_clicks, (self.session.view.plane, self.pointed_plane)))
-
     def delete(self) -> None:
         """Delete the mark under the pointer, or else all that touch that slice."""
-        editor, plane = self.session.editor, self.pointed_plane
-        pointed = self._find_click(pointer) if (pointer := self.pointed) else None
-        unwanted = [pointed] if pointed else self._list_clicks(plane)
-        if not self.cancel() and unwanted and editor.check_editable(editor.structure.label, plane):
-            edit_clicks.delete_clicks(self.session, unwanted)
-
-    def _list_clicks(self, plane: SliceIndex) -> list[Click]:
-        """Return the selected structure's marks that touch a slice."""
-        clicks = self.session.editor.structure.clicks
-        return [
-            click for click in clicks if click.touches(plane.axis, plane.slice - 1, plane.slice + 1)
-        ]
-
-    def _find_click(self, pointer: Pointer) -> Click | None:
-        """Return the mark that is nearest to the mouse, if the mouse is on it."""
-        distances = {
-            click: pointer.measure_to(_list_points_on(click, pointer.plane)).min()
-            for click in self._list_clicks(pointer.plane)
-        }
-        nearest = min(distances, key=distances.__getitem__, default=None)
-        reach = max(CLICK_PIXELS, *np.divide(pointer.scale, 2))
-        return nearest if nearest and distances[nearest] <= reach else None
+        structure, pointer = self.session.editor.structure, self.pointed
+        if self.cancel():
+            return
+        on_slice = list_clicks(structure, self.pointed_plane)
+        if on_slice and not (pointer and find_click(structure, pointer)):
+            edit_clicks.delete_clicks(self.session, self.pointed_plane, on_slice)
+        else:
+            super().delete()
 
     def _make_click(self, press: _Press) -> Click:
         """Return the mark that the gesture would leave now, kept within the scan."""
@@ -159,20 +140,11 @@ class ClickTool(Tool):
         return Polyline(np.array(click.points), colour, width=2 * emphasis)
 
 
-def _mark_on_slice(click: Click, plane: SliceIndex) -> BoolArray:
-    return np.asarray(click.voxels[:, plane.axis.number] == plane.slice)
-
-
-def _list_points_on(click: Click, plane: SliceIndex) -> Float64Array:
-    """Return the (x, y) of a mark's voxels on a slice."""
-    return plane.axis.to_slice_points(click.voxels[_mark_on_slice(click, plane)]).astype(float)
-
-
 def _move_onto(click: Click, plane: SliceIndex) -> Click:
     """Return what a slice shows of a mark that was made in any view."""
     if click.plane == plane:
         return click
-    return Click(plane, _to_points(_list_points_on(click, plane)), click.is_inside)
+    return Click(plane, _to_points(list_points(click, plane)), click.is_inside)
 
 
 def _to_points(line: Float64Array) -> tuple[Point, ...]:

@@ -95,6 +95,7 @@ def test_clicks_are_obeyed_moved_turned_and_deleted_in_one_step_each(ball):
     ball.drag([(30, 10), (33, 10), (36, 10)], View.CORONAL, modifier=CTRL)
     assert list_clicks(ball)[1] == ([[i, 29, 10] for i in range(30, 37)], False)
     assert not ball.voxels()[10, 29, 30:37].any()
+    ball.press(Key.Key_1)
     ball.hover((33, 10), View.CORONAL)
     ball.press(Key.Key_Delete)
     assert list_clicks(ball) == [([[45, 29, 25]], False)]
