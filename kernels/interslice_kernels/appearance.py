@@ -32,6 +32,13 @@ class Samples(NamedTuple):
         return Samples(shapes, shapes, cuts, CUT.count * LEVEL.count, 1)
 
     @staticmethod
+    def from_distances(runtime: Runtime, distances: DeviceStack, surround: float) -> "Samples":
+        """Take the pixels whose signed distance is negative, and the others up to `surround`."""
+        levels = np.zeros((CUT.count, LEVEL.count), np.float32)
+        levels[CUT.index("surround")] = surround
+        return Samples(distances, distances, runtime.constants(levels), 0, 1)
+
+    @staticmethod
     def from_belief(runtime: Runtime, belief: DeviceStack, radius: int) -> "Samples":
         """Take the pixels whose belief is positive, and the others within `radius` of those."""
         below_zero = np.full(CUT.count * LEVEL.count, -np.finfo(np.float32).tiny)

@@ -60,6 +60,11 @@ class Sweep:
         self._runtime.launch("start_sweep", self.states, self._first, distances, key, depth=1)
         return self
 
+    def carry(self, planes: DeviceStack, at: int) -> None:
+        """Have the flows carry plane `at` of `planes`, in the place of the key's distance."""
+        plane = STATE.count * self._first + STATE.index("distance")
+        self._runtime.copy(self.states, plane, planes, range(at, at + 1))
+
     def resume(self, other: "Sweep", at: int) -> "Sweep":
         """Start from what another sweep has found on its slice `at`."""
         part = range(STATE.count * at, STATE.count * (at + 1))
@@ -79,10 +84,14 @@ def advance(
     flows: DeviceStack,
     transition: Transition,
 ) -> None:
-    """Stream one sweep, or one up and then one down, through all the `images`."""
+    """Stream one sweep, or one up and then one down, through all the `images`.
+
+    For a single sweep up, each pair of slices may have just the two planes of its flow up.
+    """
     first, last = sweeps[0], sweeps[-1]
     scratch = runtime.planes(2 * WARPED.count, images.height, images.width)
-    arguments = last.states, scratch, images, flows, images.depth, first.direction
+    flow_planes = flows.depth // max(images.depth - 1, 1)
+    arguments = last.states, scratch, images, flows, flow_planes, images.depth, first.direction
     weights = transition.gain, transition.radius, transition.distance_weight
     taps = images.height * images.width * (2 * transition.radius + 1) ** 2
     alone = runtime.is_for_one_core(len(sweeps), taps)

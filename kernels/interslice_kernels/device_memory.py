@@ -77,6 +77,12 @@ class DeviceMemory:
         buffer = self.buffer(depth * self._count_plane_bytes(height, width))
         return DeviceStack(buffer, depth, height, width)
 
+    def zeros(self, depth: int, height: int, width: int) -> DeviceStack:
+        """Allocate a stack of zeros."""
+        planes = self.planes(depth, height, width)
+        self.fill(planes.buffer, 0, depth * self._count_plane_bytes(height, width))
+        return planes
+
     def like(self, planes: DeviceStack, channels: int = 1) -> DeviceStack:
         """Allocate a stack with `channels` planes for each of those of `planes`."""
         return self.planes(channels * planes.depth, planes.height, planes.width)

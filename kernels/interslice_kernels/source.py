@@ -9,7 +9,7 @@ import numpy as np
 # The files in cl/ make one program, in this order, so each may use what those before it define.
 _SOURCES = (
     *("planes", "lanes", "reductions", "filters", "volumes", "warps", "resampling", "distances"),
-    *("flow", "costs", "appearance", "scores", "paths"),
+    *("flow", "costs", "appearance", "scores", "extension", "marks", "paths"),
     *("orientation", "prior", "ridges", "contrasts"),
 )
 _SIGNATURE = re.compile(r"^__kernel void (\w+)\(([^)]*)\)", re.MULTILINE)

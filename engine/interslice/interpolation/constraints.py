@@ -1,88 +1,83 @@
-"""Lets a key that was drawn in another view correct a filled slice."""
-
-import math
-from collections.abc import Sequence
+"""Bends scores so that they agree exactly with slices that are known, and leave no fin there."""
 
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import BoolArray
+from interslice._typing import BoolArray, Float32Array
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.interpolation.parameters import CrossingParameters
+from interslice.interpolation.mark_parameters import BendParameters
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
-from interslice_kernels.filters import compute_signed_distances
-from interslice_kernels.runtime import Runtime
+from interslice.model.gaps import RegionGap
+
+_ALONG_ROWS = np.array([[0, 0, 0], [1, 1, 1], [0, 0, 0]], bool)
+_CUTOFF = 3  # In sigmas.
 
 
-def honour_crossing_keys(
-    runtime: Runtime,
-    mask: SliceMask,
-    plane: SliceIndex,
-    crossing: Sequence[tuple[SliceIndex, SliceMask]],
+def read_lines(mask: SliceMask, plane: SliceIndex, axis: Axis) -> tuple[int, int, BoolArray]:
+    """Return a mask on `plane` with a row for each slice across `axis` that cuts it.
+
+    Before the rows come the number of the first such slice, and where along it the rows start.
+    """
+    if axis is plane.axis.in_plane[0]:
+        return mask.box.left, mask.box.top, mask.pixels().T
+    return mask.box.top, mask.box.left, mask.pixels()
+
+
+def honour_crossing_slices(
+    fields: Float32Array,
+    first: int,
+    box: Box,
+    gap: RegionGap,
     grid: Grid,
-    parameters: CrossingParameters,
-) -> SliceMask:
-    """Bend the outline of `mask` so that it agrees with each key along the line where they meet."""
-    if not crossing:
-        return mask
-    pixels = mask.pixels_in(Box.whole(grid.slice_shape(plane.axis)))
-    drawn = []
-    for key_plane, key in crossing:
-        rows = _view_as_rows(pixels, plane.axis, key_plane.axis)
-        wanted = np.zeros(rows.shape[1], bool)
-        start, line = _read_line(key, key_plane, plane)
-        wanted[start : start + len(line)] = line
-        drawn.append((rows[key_plane.slice], wanted))
-        (along,) = (axis for axis in plane.axis.in_plane if axis is not key_plane.axis)
-        pixel = grid.step(key_plane.axis), grid.step(along)
-        _bend_outline(runtime, rows, key_plane.slice, wanted, pixel, parameters)
-    # One key's correction may have reached another's line.
-    for row, wanted in drawn:
-        row[:] = wanted
-    return SliceMask.from_pixels(pixels)
-
-
-def _bend_outline(
-    runtime: Runtime,
-    rows: BoolArray,
-    at: int,
-    wanted: BoolArray,
-    pixel: tuple[float, float],
-    parameters: CrossingParameters,
+    parameters: BendParameters,
 ) -> None:
-    """Move the outline in or out, in place, around each stretch of row `at` that is wrong."""
-    wrong = rows[at] != wanted
-    if not wrong.any():
-        return
-    ys = np.append(np.flatnonzero(rows.any(axis=1)), at)
-    xs = np.flatnonzero(rows.any(axis=0) | wanted)
-    tight = Box.between((ys.min(), xs.min()), (ys.max() + 1, xs.max() + 1))
-    extra = [int(parameters.padding_fraction * (side - 1)) for side in tight.shape]
-    box = tight.grow([parameters.min_padding + more for more in extra], rows.shape)
-    (distance,) = runtime.download(compute_signed_distances(runtime, rows[box][None], pixel))
-    errors = np.abs(distance[at - box.top])
-    y, x = np.arange(box.top, box.bottom) - at, np.arange(box.right - box.left)
-    for sign in (1, -1):
-        stretches, _ = ndimage.label((wrong & (wanted == (sign < 0)))[box.left : box.right])
-        for (stretch,) in ndimage.find_objects(stretches):
-            length = (stretch.stop - stretch.start) * pixel[1]
-            # The bump is as deep as the error and about as wide, so the outline stays smooth.
-            depth = min(float(errors[stretch].max()), length) + parameters.extra_depth * min(pixel)
-            sigma = max(math.sqrt(depth * length), parameters.min_sigma * min(pixel))
-            beyond = np.maximum(np.maximum(stretch.start - x, x - stretch.stop + 1), 0)
-            down = np.exp(-0.5 * (y * pixel[0] / sigma) ** 2)
-            along = np.exp(-0.5 * (beyond * pixel[1] / sigma) ** 2)
-            distance += sign * depth * np.outer(down, along)
-    rows[box] = distance < 0
+    """Bend in place the scores within a `box` of the slices from `first` on.
+
+    They then agree with each key and each approved slice that crosses them.
+    """
+    known = [item for item in (*gap.crossing, *gap.approved) if item[0].axis is not gap.axis]
+    lines = []
+    for plane, mask in known:
+        across = 1 - gap.axis.in_plane.index(plane.axis)
+        turned, at = np.moveaxis(fields, 1 + across, 1), plane.slice - box[across].start
+        if not 0 <= at < turned.shape[1]:
+            continue
+        top, left, pixels = read_lines(mask, plane, gap.axis)
+        rows, columns = np.nonzero(pixels[max(first - top, 0) : max(first - top + len(fields), 0)])
+        rows, columns = rows + max(top - first, 0), columns + left - box[1 - across].start
+        wanted = np.zeros(turned[:, at].shape, bool)
+        is_in_box = (columns >= 0) & (columns < wanted.shape[1])
+        wanted[rows[is_in_box], columns[is_in_box]] = True
+        aspect = grid.step(gap.axis.in_plane[across]) / grid.step(plane.axis)
+        bend_scores(turned, at, wanted, aspect, parameters)
+        lines.append((turned[:, at], wanted))
+    # One key's bump may have reached another's line.
+    for line, wanted in lines:
+        wrong = (line < 0) != wanted
+        line[wrong] = np.where(wanted[wrong], -parameters.margin, parameters.margin)
 
 
-def _read_line(mask: SliceMask, plane: SliceIndex, cut: SliceIndex) -> tuple[int, BoolArray]:
-    """Return the start and the pixels of the line along which `cut` crosses a mask on `plane`."""
-    return mask.column(cut.slice) if cut.axis is plane.axis.in_plane[0] else mask.row(cut.slice)
+def bend_scores(
+    scores: Float32Array, at: int, wanted: BoolArray, aspect: float, parameters: BendParameters
+) -> None:
+    """Add bumps to `scores` in place, so that `scores[:, at]` is negative just where `wanted`.
 
-
-def _view_as_rows(pixels: BoolArray, axis: Axis, crossing: Axis) -> BoolArray:
-    """Return a view of a slice across `axis`, whose row n lies in the slice n across `crossing`."""
-    return pixels.T if crossing is axis.in_plane[0] else pixels
+    Each stretch along the last axis that is wrong gets a bump as high as its error, and as wide
+    across the middle axis as it is long. `aspect` is the ratio of the steps along those two axes.
+    """
+    line = scores[:, at]
+    for side, wrong in ((-1, wanted & (line >= 0)), (1, ~wanted & (line < 0))):
+        rows, columns = np.nonzero(wrong)
+        if not len(rows):
+            continue
+        stretches = ndimage.label(wrong, _ALONG_ROWS)[0][rows, columns] - 1
+        lengths = np.bincount(stretches)
+        errors = np.maximum.reduceat(np.abs(line[rows, columns]), np.cumsum(lengths) - lengths)
+        heights = side * (parameters.overshoot * errors + parameters.margin)[stretches]
+        sigmas = np.clip(parameters.width * aspect * lengths, parameters.min_sigma, parameters.max_sigma)
+        reach = int(_CUTOFF * sigmas.max())
+        near = np.arange(max(at - reach, 0), min(at + reach + 1, scores.shape[1]))
+        bumps = heights[:, None] * np.exp(-0.5 * ((near - at) / sigmas[stretches, None]) ** 2)
+        scores[rows[:, None], near, columns[:, None]] += bumps

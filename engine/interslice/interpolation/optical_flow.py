@@ -1,9 +1,6 @@
-"""Dense registration of two images to each other, from coarse to fine."""
-
-import numpy as np
+"""Dense registration of images to each other, from coarse to fine."""
 
 from interslice.interpolation.parameters import RegistrationParameters
-from interslice_kernels.costs import FLOW_PLANES
 from interslice_kernels.filters import Blur, subtract
 from interslice_kernels.flow import refine_flows
 from interslice_kernels.resampling import Sampling, resample
@@ -13,11 +10,10 @@ _HALVING, _DOUBLING = (Sampling(0, 2, 1),) * 2, (Sampling(0, 0.5, 1),) * 2
 
 
 class OpticalFlow:
-    """Registers pairs of images on a pyramid. No flow exceeds `max_length` along either axis."""
+    """Registers images on a pyramid. No flow exceeds `max_length` along either axis."""
 
     def __init__(self, runtime: Runtime, parameters: RegistrationParameters) -> None:
         self._runtime, self._parameters = runtime, parameters
-        self._no_motion = runtime.upload(np.zeros((FLOW_PLANES, 1, 1), np.float32))
         self._denoise = Blur(runtime, parameters.denoise_sigma)
         self._antialias = Blur(runtime, parameters.antialias_sigma)
         self._background = Blur(runtime, parameters.background_sigma)
@@ -29,10 +25,21 @@ class OpticalFlow:
 
         The contrast that matters in the images should be about 0.1 to 1.
         """
-        runtime, parameters, flows = self._runtime, self._parameters, self._no_motion
+        return self._solve(pair, 2)
+
+    def register_chain(self, images: DeviceStack) -> DeviceStack:
+        """Return the flows u[d], x first, with images[d](x + u[d](x)) ≈ images[d + 1](x)."""
+        return self._solve(images, images.depth - 1)
+
+    def _solve(self, images: DeviceStack, count: int) -> DeviceStack:
+        runtime, parameters, flows = self._runtime, self._parameters, None
         dampings = {0: parameters.fine_damping, 1: parameters.middle_damping}
-        for n, level in reversed(list(enumerate(self._build_pyramid(pair)))):
-            flows = resample(runtime, runtime.like(level, 2), flows, _DOUBLING, (2, 2))
+        for n, level in reversed(list(enumerate(self._build_pyramid(images)))):
+            shape = 2 * count, level.height, level.width
+            if flows is None:
+                flows = runtime.zeros(*shape)
+            else:
+                flows = resample(runtime, runtime.planes(*shape), flows, _DOUBLING, (2, 2))
             background = self._background(level)
             refine_flows(
                 runtime,
@@ -45,15 +52,16 @@ class OpticalFlow:
                 relative_damping=dampings.get(n, parameters.coarse_damping),
                 max_step=parameters.max_step,
             )
+        assert flows
         return flows
 
-    def _build_pyramid(self, pair: DeviceStack) -> list[DeviceStack]:
-        """Return the pair at every scale, the finest first."""
-        runtime, levels = self._runtime, [self._denoise(pair)]
+    def _build_pyramid(self, images: DeviceStack) -> list[DeviceStack]:
+        """Return the images at every scale, the finest first."""
+        runtime, levels = self._runtime, [self._denoise(images)]
         while len(levels) < self._parameters.max_levels:
             height, width = levels[-1].height, levels[-1].width
             if min(height, width) < self._parameters.min_side_to_halve:
                 break
-            coarser = runtime.planes(2, (height + 1) // 2, (width + 1) // 2)
+            coarser = runtime.planes(images.depth, (height + 1) // 2, (width + 1) // 2)
             levels.append(resample(runtime, coarser, self._antialias(levels[-1]), _HALVING))
         return levels

@@ -11,6 +11,7 @@ of the intensities near the keys' outlines.
 import math
 from dataclasses import dataclass, field
 
+from interslice.interpolation.mark_parameters import MarkParameters
 from interslice.model.fill_options import FillOptions, Method
 from interslice_kernels.costs import Transition
 from interslice_kernels.parameters import Origin, parameter
@@ -486,22 +487,6 @@ class ShapeParameters:
 
 
 @dataclass(frozen=True)
-class CrossingParameters:
-    """The bump by which a key in another view corrects a filled slice."""
-
-    extra_depth: float = parameter(
-        0.25, "How much deeper it is than the error.", unit="slice pixels", origin=CHOSEN
-    )
-    min_sigma: float = parameter(2.0, "Its least width.", unit="slice pixels", origin=CHOSEN)
-    min_padding: int = parameter(
-        12, "How far beyond the outline it may reach.", unit="slice pixels", origin=CHOSEN
-    )
-    padding_fraction: float = parameter(
-        0.25, "How much further, on a large outline.", unit="fraction of its extent", origin=CHOSEN
-    )
-
-
-@dataclass(frozen=True)
 class PredictionParameters:
     """The working grid for a prediction from a single key."""
 
@@ -548,7 +533,7 @@ class FillParameters:
     refinement: RefinementParameters = field(default_factory=RefinementParameters)
     paths: PathParameters = field(default_factory=PathParameters)
     shape: ShapeParameters = field(default_factory=ShapeParameters)
-    crossing: CrossingParameters = field(default_factory=CrossingParameters)
+    marks: MarkParameters = field(default_factory=MarkParameters)
     prediction: PredictionParameters = field(default_factory=PredictionParameters)
     doubt: DoubtParameters = field(default_factory=DoubtParameters)
 

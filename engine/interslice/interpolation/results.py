@@ -10,7 +10,7 @@ from interslice._typing import Float32Array, Float64Array
 from interslice.chunks import chunk_slices
 from interslice.curves.contours import find_zero_crossings
 from interslice.image.box import Box
-from interslice.interpolation.constraints import honour_crossing_keys
+from interslice.interpolation.constraints import honour_crossing_slices
 from interslice.interpolation.parameters import DoubtParameters, FillParameters
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import choose_batch_size
@@ -59,15 +59,14 @@ def enlarge_scores(scores: Scores, parameters: FillParameters) -> Iterator[Score
 def cut_slices(
     registration: Registration, gap: RegionGap, scored: ScoredSlices, parameters: FillParameters
 ) -> Iterator[FilledSlice]:
-    """Take the pixels whose score is below 0 as inside."""
-    box, inside = scored.box, scored.fields < 0
-    corner, grid = np.array([box.left, box.top], float), registration.volume.grid
+    """Take the pixels whose score is below 0 as inside, once it agrees with crossing slices."""
+    box, grid = scored.box, registration.volume.grid
+    if gap.crossing or gap.approved:
+        honour_crossing_slices(scored.fields, scored.first, box, gap, grid, parameters.marks.bend)
+    inside, corner = scored.fields < 0, np.array([box.left, box.top], float)
     for n, rim in enumerate(find_zero_crossings(scored.fields, inside)):
         plane = SliceIndex(gap.axis, scored.first + n)
         mask = SliceMask.from_pixels(inside[n], box.top, box.left)
-        mask = honour_crossing_keys(
-            registration.runtime, mask, plane, gap.crossing, grid, parameters.crossing
-        )
         yield FilledSlice(gap, plane, float(scored.doubts[n]), mask, rim + corner)
 
 

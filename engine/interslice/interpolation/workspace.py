@@ -5,7 +5,8 @@ from collections.abc import Generator, Iterable
 
 import numpy as np
 
-from interslice._typing import Float32Array
+from interslice._typing import BoolArray, Float32Array
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.image.quantiles import quantiles
 from interslice.interpolation.parameters import GridParameters
@@ -29,11 +30,12 @@ class Workspace:
     """The working grid of a gap or a prediction, with the keys and the scan resampled onto it.
 
     It covers the `keys`, which are given by slice number, with a margin for them to change over
-    `slices` slices. `box` is that region in the slice's pixels, and `lattice` is the grid on it.
+    `slices` slices, and any further masks to `cover`. `box` is that region in the slice's pixels, and `lattice` is the grid on it.
 
     Distances are in the lattice's pixels, and so is the `slice_step`. `distances` has the keys'
     signed distances by slice number, and `keys` has them on the device. Intensities run from 0 to 1
-    near the keys' outlines. `to_box` resamples a result back to the slice's pixels.
+    near the keys' outlines, where the scan's own span the `contrast`. `key_images` has the scan's own
+    on each key that is not empty. `to_box` resamples a result back to the slice's pixels.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Workspace:
         keys: dict[int, SliceMask],
         slices: int,
         parameters: GridParameters,
+        cover: Iterable[SliceMask] = (),
     ) -> None:
         registration.release_idle_memory()
         self.registration, self._axis, self._parameters = registration, axis, parameters
@@ -51,11 +54,12 @@ class Workspace:
         self._slices = axis.slices(registration.volume.voxels)
 
         (dy, dx), slice_shape = grid.pixel_size(axis), grid.slice_shape(axis)
+        self.slice_shape = slice_shape
         size = math.sqrt(max(mask.area for mask in keys.values()) * dx * dy)
         change = max(parameters.growth * size, parameters.drift * slices * grid.step(axis))
         margin = parameters.min_margin * min(dx, dy) + change
         margins = math.ceil(margin / dy), math.ceil(margin / dx)
-        self.box = box = bounding_box(keys.values()).grow(margins, slice_shape)
+        self.box = box = bounding_box([*keys.values(), *cover]).grow(margins, slice_shape)
         (rows, columns), corner = box.shape, (box.top, box.left)
         height, width = rows * dy, columns * dx
         by_grid = math.sqrt(height * width) / parameters.max_size
@@ -73,12 +77,13 @@ class Workspace:
         self._flow_gains = x_gain, y_gain
 
         drawn = {n: mask for n, mask in keys.items() if mask.area}
-        masks = [mask.pixels_in(box)[None] for mask in drawn.values()]
-        fine = compute_signed_distances(runtime, masks, (dy / pixel, dx / pixel))
-        self.keys = Resampler(runtime, crop, lattice)(fine)
+        self._from_box, self._pixel = Resampler(runtime, crop, lattice), (dy / pixel, dx / pixel)
+        self.keys = self._upload_distances([mask.pixels_in(box)[None] for mask in drawn.values()])
         distances = runtime.download(self.keys, wait=False)
-        images = runtime.download(self._upload_raw(drawn))
+        images = runtime.download(self.upload_raw(drawn))
         self._low, self._range = _measure_contrast(images, distances, parameters)
+        self.contrast = self._low, self._low + self._range
+        self.key_images = dict(zip(drawn, images, strict=True))
         self.distances = dict(zip(drawn, distances, strict=True))
         if len(drawn) < len(keys):
             # An empty key is taken to be its partner, shrunk until nothing is left.
@@ -88,12 +93,12 @@ class Workspace:
 
     def read_intensities(self, slices: Iterable[int]) -> Float32Array:
         """Return the intensities of some slices, neither clipped nor denoised."""
-        return (self.runtime.download(self._upload_raw(slices)) - self._low) / self._range
+        return (self.runtime.download(self.upload_raw(slices)) - self._low) / self._range
 
     def upload_intensities(self, slices: Iterable[int]) -> DeviceStack:
         """Put the clipped and denoised intensities of some slices on the device."""
         runtime, limits = self.runtime, self._parameters.intensity_limits
-        clipped = rescale(runtime, self._upload_raw(slices), self._low, self._range, limits)
+        clipped = rescale(runtime, self.upload_raw(slices), self._low, self._range, limits)
         return make_blur(runtime, self._parameters.denoise_sigma)(clipped)
 
     def upload_flows(self, slices: range) -> Generator[None, None, DeviceStack]:
@@ -113,7 +118,17 @@ class Workspace:
         flows = self.runtime.download(self._from_flow.upload([pair], self._flow_gains))
         return flows.reshape(2, 2, *self.lattice.shape)[:: target - source]
 
-    def _upload_raw(self, slices: Iterable[int]) -> DeviceStack:
+    def measure_distances(self, mask: SliceMask) -> Float32Array:
+        """Return the signed distance of any mask, as far as it lies within the `box`."""
+        pixels = mask.pixels_in(Box.whole(self.slice_shape))[None, *self.box]
+        distances: Float32Array = self.runtime.download(self._upload_distances([pixels]))[0]
+        return distances
+
+    def _upload_distances(self, masks: list[BoolArray]) -> DeviceStack:
+        return self._from_box(compute_signed_distances(self.runtime, masks, self._pixel))
+
+    def upload_raw(self, slices: Iterable[int]) -> DeviceStack:
+        """Put some slices on the device, with the scan's own intensities."""
         return self._from_slice.upload([self._slices[n, None] for n in slices])
 
 

@@ -144,13 +144,14 @@ __kernel void start_sweep(int width, int height, __global float *states, int sli
     }
 }
 
-// Sweeps `depth` slices upward, downward or both. `flows` has four planes for each pair of slices:
-// x and y of the flow up, and then of the flow down. Each step has two phases, of which the first
-// warps and the second minimises.
+// Sweeps `depth` slices upward, downward or both. `flows` has `flow_planes` for each pair of
+// slices: x and y of the flow up, and then of any flow down. Each step has two phases, of which the
+// first warps and the second minimises.
 __kernel void sweep(int width, int height, __global float *upward, __global float *downward,
                     __global float *scratch, __global const float *images,
-                    __global const float *flows, int depth, int first_sweep, float gain,
-                    int radius, float distance_weight, int first_phase, int end_phase) {
+                    __global const float *flows, int flow_planes, int depth, int first_sweep,
+                    float gain, int radius, float distance_weight, int first_phase,
+                    int end_phase) {
     const int is_down = first_sweep + get_global_id(2);
     __global float *states = is_down ? downward : upward;
     __global float *previous = PLANE(scratch, WARPED_COUNT * is_down);
@@ -164,7 +165,7 @@ __kernel void sweep(int width, int height, __global float *upward, __global floa
                   distance_weight)
             if (phase % 2 == 0)
                 warp_row(width, height, y, next, previous, PLANE(states, STATE_COUNT * from),
-                         PLANE(images, from), gain, PLANE(flows, 4 * pair + 2 * is_down));
+                         PLANE(images, from), gain, PLANE(flows, flow_planes * pair + 2 * is_down));
             else if (y % ROWS) continue;
             // With a constant radius, the row loops of the common small windows are unrolled.
             else if (radius == 1) MINIMISE(1);

@@ -1,5 +1,5 @@
-// Registers two slices to each other by Gauss-Newton steps. Direction d moves plane d of the pair
-// onto plane 1 - d.
+// Registers slices by Gauss-Newton steps. Flow d moves plane d onto plane 1 + d * `fixed_step`,
+// which is the other one of a pair if that step is -1, and the next one of a chain if it is 1.
 
 // The radii of the blur that sums the terms, and of the one that smooths the flow.
 #define WINDOW_RADIUS 6
@@ -8,7 +8,7 @@
 // The planes of the normal equations, for the gradient g and the error e.
 enum term { TERM_GX_GX, TERM_GX_GY, TERM_GY_GY, TERM_GX_E, TERM_GY_E, TERM_COUNT };
 
-// The scratch planes of each direction: the flow before it is smoothed, and the warped image.
+// The scratch planes of each flow: the flow before it is smoothed, and the warped image.
 enum work { WORK_FLOW_X, WORK_FLOW_Y, WORK_MOVED, WORK_COUNT };
 
 // Warps one row: out(x) = in(x + flow(x)).
@@ -59,17 +59,18 @@ INLINE void update_row(int width, int height, int y, __global float *out,
     }
 }
 
-// Improves the flows in both directions. Each step has three phases: the first smooths the last
+// Improves the flows. Each step has three phases: the first smooths the last
 // update and warps the image, the second computes the terms, and the third updates the flow.
 __kernel void refine_flows(int width, int height, __global float *flows, __global float *work,
-                           __global float *terms, __global float *sums, __global const float *pair,
-                           __constant float *window, __constant float *regulariser,
+                           __global float *terms, __global float *sums, __global const float *images,
+                           int fixed_step, __constant float *window, __constant float *regulariser,
                            float min_damping, float relative_damping, float max_step,
                            int first_phase, int end_phase) {
     THIS_STRIP;
     const int d = get_global_id(2);
     __global float *flow = PLANE(flows, 2 * d), *updated = PLANE(work, WORK_COUNT * d);
     __global float *moved = PLANE(updated, WORK_MOVED);
+    __global const float *fixed = PLANE(images, 1 + d * fixed_step);
     terms = PLANE(terms, TERM_COUNT * d);
     // A work-item that takes every row reuses the same few rows of sums, which stay in the cache.
     const int own_row = LESSER((int)get_global_id(1), height - 1);
@@ -89,12 +90,12 @@ __kernel void refine_flows(int width, int height, __global float *flows, __globa
                 update_row(width, height, y, updated, flow, sums, min_damping, relative_damping,
                            max_step);
         } else if (phase % 3 == 1) {
-            if (y < height) terms_row(width, height, y, terms, PLANE(pair, 1 - d), moved);
+            if (y < height) terms_row(width, height, y, terms, fixed, moved);
         } else {
             for (int n = 0; n < (phase > 0 ? 2 : 0); n++)
                 separable(width, height, y, ROW(flow, n, y), PLANE(updated, WORK_FLOW_X + n), true,
                           regulariser, REGULARISER_RADIUS, strip);
-            if (y < height) move_row(width, height, y, moved, PLANE(pair, d), flow);
+            if (y < height) move_row(width, height, y, moved, PLANE(images, d), flow);
         }
     }
 }

@@ -1,0 +1,178 @@
+"""Scores the slices beyond an outer key, up to where the image says that the structure ends.
+
+A body follows the cost fields, and its score rises as their outline loses its edge or swells. A
+tube also follows its key as a rigid shape, for as long as that fits. What the image does not show
+at all is rounded off as a ball. docs/methods.md gives the formulas.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from interslice._typing import Float32Array, Float64Array
+from interslice.interpolation.block import Block
+from interslice.interpolation.mark_parameters import (
+    BodyWeights,
+    ExtensionParameters,
+    TubeWeights,
+)
+from interslice.interpolation.parameters import FillParameters
+from interslice.interpolation.workspace import make_blur
+from interslice_kernels import extension
+from interslice_kernels.extension import CUE, OUTLINE, TRACK, Cues
+from interslice_kernels.runtime import DeviceStack
+
+_TINY = 1e-3  # Keeps ratios finite on a blank image and on an empty slice.
+_Factors = dict[str, Float64Array | float]
+
+
+class Course(NamedTuple):
+    """How the prediction fares from the key on, with a value for each slice or one for all.
+
+    Attributes
+    ----------
+    visibility
+        The least so far of the log of how much steeper the image is across the outline than near it.
+    contrast
+        The least so far of how much the appearance changes across the outline, from 1 on the key.
+    swelling
+        The fraction of the largest area so far that the key lacks.
+    fading
+        From 0 to 1, the most so far that the inside has changed between slices, against its edge.
+    fit
+        How much better the rigid key's inside looks than its rim, as a log ratio.
+    roundness, smallness
+        The key's depth over its radius, and a radius that counts as small over its own.
+    distance, streamed
+        How far a slice lies from the key, in radii and in slices. Both level off at 1.
+    spent
+        The fraction of the way to a slice on which the structure is known to be absent.
+    """
+
+    visibility: Float64Array
+    contrast: Float64Array
+    swelling: Float64Array
+    fading: Float64Array
+    fit: Float64Array
+    roundness: float
+    smallness: float
+    distance: Float64Array
+    streamed: Float64Array
+    spent: Float64Array
+
+
+class Evidence(NamedTuple):
+    """All that a key says about the slices beyond it."""
+
+    block: Block
+    cues: Cues
+    course: Course
+
+
+def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evidence:
+    """Stream the key on a block's first slice through the others.
+
+    The structure is known to be absent from the block's slice number `end`, which may be infinite.
+    """
+    runtime, images, own = block.runtime, block.images, parameters.marks.extension
+    key = runtime.upload(block.key[None])
+    sweep = block.stream(images, key)
+    appearance = block.judge_appearance([(images, key)])
+    rim = ~block.inside & (block.key < own.rim_width)
+    pattern = block.inside / block.inside.sum() - rim / max(rim.sum(), 1)
+    track = extension.track_key(runtime, appearance, pattern, own.stiffness)
+    tracked = runtime.read(track, TRACK.count * images.depth, wait=False).reshape(-1, TRACK.count)
+    blur = make_blur(runtime, own.outline_sigma)
+    predicted, steepness = map(blur, extension.compare_costs(runtime, sweep, images))
+    depth, ball_step = 0.5 - min(float(block.key.min()), 0), block.step / block.radius
+    cues = Cues(sweep.states, appearance, steepness, key, track, depth, max(ball_step, 1 / end))
+    wide = make_blur(runtime, own.band_sigma)(predicted)
+    sums = OUTLINE.columns(extension.measure_outlines(runtime, predicted, wide, images, cues))
+
+    least, most, slices = np.minimum.accumulate, np.maximum.accumulate, np.arange(images.depth)
+    edge, contrast = (sums[name] / (sums["length"] + _TINY) for name in ("edge", "contrast"))
+    nearby = sums["band_steepness"] / (sums["band"] + _TINY)
+    change = most(sums["change"] / (sums["area"] + _TINY)) + own.min_change
+    course = Course(
+        visibility=np.maximum(least(np.log((edge + _TINY) / (nearby + _TINY))), own.min_visibility),
+        contrast=least(np.clip(contrast / max(contrast[0], _TINY), own.min_contrast, 1)),
+        swelling=1 - (sums["area"][0] + _TINY) / (most(sums["area"]) + _TINY),
+        fading=change / (change + edge[0] + own.min_change),
+        fit=-TRACK.columns(tracked)["cost"],
+        roundness=depth / block.radius,
+        smallness=own.small_radius / max(block.radius, own.min_radius),
+        distance=-np.expm1(-slices * ball_step / own.far_radii),
+        streamed=-np.expm1(-slices / own.far_slices),
+        spent=slices / end,
+    )
+    return Evidence(block, cues, course)
+
+
+def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceStack:
+    """Return the scores of the slices beyond a key, which is plane 0."""
+    (block, cues, course), own = evidence, parameters.marks.extension
+    length = measure_tube(course, block.step / block.radius, own)
+    factors = _weigh_tube(course, length, own) if length else _weigh_body(course, own.body)
+    table: Float32Array = np.zeros((len(block.slices), CUE.count), np.float32)
+    seen = min(max(course.fit[0], 0) / own.visible_fit, 1)
+    for name, factor in factors.items():
+        table[:, CUE.index(name)] = seen * factor
+    table[:, CUE.index("ball")] = (1 - seen) * own.ball_weight
+    offset, limit = parameters.costs.offset, parameters.marks.block.max_score
+    return extension.score_extension(block.runtime, cues, table, offset=offset, limit=limit)
+
+
+def measure_tube(course: Course, step: float, parameters: ExtensionParameters) -> int:
+    """Return on how many slices the structure runs on as a tube, or 0 if it is none.
+
+    A tube has a round key that still fits where a ball would have ended. It runs on through short
+    stretches where it does not, as a spinal cord passes the discs. `step` is in radii.
+    """
+    radii = np.arange(len(course.fit)) * step
+    is_tested = (radii >= parameters.tube_from) & (radii <= parameters.tube_to)
+    is_clear = course.fit[0] >= parameters.tube_min_fit and is_tested.any()
+    if not is_clear or course.roundness < parameters.tube_roundness:
+        return 0
+    kept = np.clip(course.fit / course.fit[0], 0, 1)
+    if kept[is_tested].mean() < parameters.tube_kept:
+        return 0
+    gain = np.cumsum(kept - parameters.tube_lost) * step
+    is_given_up = np.maximum.accumulate(gain) - gain > parameters.tube_patience
+    return int(gain[np.cumsum(is_given_up) == 0].argmax()) + 1
+
+
+def _weigh_body(course: Course, weights: BodyWeights) -> _Factors:
+    return {
+        "bias": weights.bias
+        + weights.bias_if_visible * course.visibility
+        + weights.bias_if_contrast * course.contrast
+        + weights.bias_if_swollen * course.swelling
+        + weights.bias_if_fading * course.fading
+        + weights.bias_if_small * course.smallness
+        + weights.bias_if_spent * course.spent,
+        "vote": weights.vote
+        + weights.vote_if_swollen * course.swelling
+        + weights.vote_if_fading * course.fading
+        + weights.vote_if_small * course.smallness
+        + weights.vote_if_streamed * course.streamed,
+        "inside_cost": weights.inside_cost,
+        "appearance": weights.appearance_if_contrast * course.contrast
+        + weights.appearance_if_far * course.distance,
+        "steepness": weights.steepness,
+        "tracked": weights.tracked_if_round * course.roundness,
+    }
+
+
+def _weigh_tube(course: Course, length: int, parameters: ExtensionParameters) -> _Factors:
+    weights: TubeWeights = parameters.tube
+    clearness = min(course.fit[0] / parameters.clear_fit, 1)
+    return {
+        "bias": weights.bias
+        + weights.bias_if_clear * clearness
+        + weights.bias_if_spent * course.spent
+        + parameters.past_tube_bias * (np.arange(len(course.fit)) >= length),
+        "vote": weights.vote + weights.vote_if_far * course.distance,
+        "appearance": weights.appearance_if_clear * clearness,
+        "tracked": weights.tracked,
+    }
