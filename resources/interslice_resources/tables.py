@@ -11,13 +11,15 @@ CT_WINDOWS = {
 }
 
 # Each row has a value of the cost field's heat map, which is 0 on the predicted outline, and then
-# red, green, blue and opacity from 0 to 255.
+# red, green, blue and opacity from 0 to 255. It is almost clear along the outline, where the user
+# has to see the edge.
 HEAT_COLOUR_MAP = (
     (-0.8, 60, 20, 130, 0),
-    (-0.35, 120, 30, 150, 70),
-    (0.0, 215, 50, 80, 105),
-    (0.55, 250, 130, 35, 105),
-    (1.0, 255, 225, 100, 115),
+    (-0.4, 140, 50, 220, 34),
+    (-0.1, 215, 50, 120, 8),
+    (0.1, 240, 70, 50, 8),
+    (0.55, 255, 120, 20, 40),
+    (1.0, 255, 190, 30, 52),
 )
 
 # Each row has a doubt, and then red, green and blue from 0 to 255.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from interslice._typing import BoolArray
-from interslice.curves.contours import trace_outlines
+from interslice.curves.smooth_outlines import trace_smooth_outlines
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.image.modality import looks_like_ct
@@ -163,7 +163,8 @@ def _render_tile(
     tile = image.transform((side, side), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
     pen = ImageDraw.Draw(tile := tile.convert("RGB"))
     for mask, colour in outlines:
-        for line in trace_outlines(SliceMask.from_pixels(axes.turn_upright(mask))):
+        (lines,) = trace_smooth_outlines([SliceMask.from_pixels(axes.turn_upright(mask))], True)
+        for line in lines:
             points = (np.vstack([line, line[:1]]) + 0.5 - corner) * scale
             pen.line(points.ravel().tolist(), colour, width=4)
     pen = ImageDraw.Draw(tile := tile.reduce(_SUPERSAMPLING))

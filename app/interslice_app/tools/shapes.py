@@ -47,6 +47,15 @@ class Handles:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A click, or a scribble through points, inside a region or outside. `emphasis` scales it."""
+
+    points: tuple[Point, ...]
+    is_inside: bool
+    emphasis: float = 1
+
+
+@dataclass(frozen=True)
 class Stroke:
     """A translucent band through points, with round ends."""
 
@@ -92,7 +101,7 @@ class Compound(ABC):
     def make_parts(self) -> Iterable["Shape"]: ...
 
 
-Shape = Polyline | Spline | Handles | Stroke | Circle | Measure | BoxOutline | Compound
+Shape = Polyline | Spline | Handles | Mark | Stroke | Circle | Measure | BoxOutline | Compound
 """Anything that a slice view can paint over the scan."""
 
 

@@ -32,7 +32,7 @@ def trace_pixel_edges(mask: SliceMask) -> list[Float64Array]:
         turned = np.where(has_edge[choice, *ahead], choice, turned)
     corners = np.column_stack([ahead[1] + mask.box.left, ahead[0] + mask.box.top]) - 1.5
     is_corner = turned != headings
-    loops = _follow_loops(numbers[turned, *ahead].tolist())
+    loops = follow_loops(numbers[turned, *ahead].tolist())
     return [corners[loop][is_corner[loop]] for loop in loops]
 
 
@@ -47,7 +47,7 @@ def _cut_slits(has_edge: BoolArray, inside: BoolArray) -> None:
             y -= 1
 
 
-def _follow_loops(following: list[int]) -> list[list[int]]:
+def follow_loops(following: list[int]) -> list[list[int]]:
     """Group edges into closed loops, given the number of the edge that follows each."""
     loops, is_used = [], [False] * len(following)
     for edge in range(len(following)):

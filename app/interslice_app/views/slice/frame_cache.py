@@ -7,18 +7,23 @@ an arriving result costs a frame of OpenGL.
 from functools import lru_cache
 from typing import NamedTuple
 
-from PyQt6.QtGui import QImage, QPainter
+from PyQt6.QtGui import QImage, QPainter, QPainterPath
 
 from interslice.image.volume import Volume
 from interslice.interpolation.prediction import Prediction
+from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.display import OverlayStyle
 from interslice_app.views.slice import layers
+from interslice_app.views.slice.outline_cache import OutlineCache, Outlined
 from interslice_app.views.slice.painter import SlicePainter
 from interslice_app.views.slice.renderer import SliceRenderer
 from interslice_app.views.slice.sections import Section
 from interslice_app.views.slice.viewport import Viewport
+
+# In screen pixels per voxel. Below the first no step shows, and whole voxels are quicker to paint.
+_SMOOTH_SCALE, _FINE_SCALE = 2, 8
 
 
 class FrameContent(NamedTuple):
@@ -31,6 +36,7 @@ class FrameContent(NamedTuple):
     overlay_style: OverlayStyle
     sections: tuple[Section, ...]
     predictions: tuple[Prediction, ...]
+    predicted: SliceMask
 
 
 class FrameCache:
@@ -43,6 +49,7 @@ class FrameCache:
 
         self._grey, self._heat = lru_cache(1)(make_grey_layer), lru_cache(1)(layers.make_heat_layer)
         self._tint = lru_cache(1)(layers.make_tint_layer)
+        self._outlines = OutlineCache()
         self._backdrop = lru_cache(1)(renderer.render)
         self._last: tuple[FrameContent, QImage] | None = None
 
@@ -52,17 +59,44 @@ class FrameCache:
         return self._last[1]
 
     def _render(self, content: FrameContent) -> QImage:
-        viewport, ratio, plane, window_level, overlay_style, sections, predictions = content
+        viewport, ratio, plane, window_level, _, sections, predictions, predicted = content
         frame = self._backdrop(viewport, ratio, self._grey(plane, window_level)).copy()
+        scale = max(viewport.scale)
+        areas: list[Outlined] = [predicted] if predicted.area else []
+        if is_smooth := scale >= _SMOOTH_SCALE:
+            areas += [section.curves or section.mask for section in sections]
+        paths = self._outlines.get_paths(areas, scale >= _FINE_SCALE)
         with QPainter(frame) as painter:
             slice_painter = SlicePainter(painter, viewport)
             if heat := self._heat(predictions, plane):
                 slice_painter.draw_layer(heat, is_smooth=True)
-            if tint := self._tint(sections, overlay_style):
-                slice_painter.draw_layer(tint, is_smooth=False)
-            for section in sections:
-                if section.is_outlined and overlay_style is not OverlayStyle.TINT:
-                    slice_painter.draw_edges(section.edges, section.colour)
-            if predictions and predictions[0].plane == plane:
-                slice_painter.draw_predicted(predictions[0].outlines)
+            if sections and is_smooth:
+                _draw_smooth(slice_painter, content, paths)
+            elif sections:
+                self._draw_voxels(slice_painter, content)
+            if predicted.area:
+                slice_painter.draw_predicted(paths[predicted])
         return frame
+
+    def _draw_voxels(self, painter: SlicePainter, content: FrameContent) -> None:
+        if content.overlay_style is not OverlayStyle.OUTLINE:
+            painter.draw_layer(self._tint(content.sections, content.overlay_style), is_smooth=False)
+        for section in _list_outlined(content):
+            painter.draw_edges(section.edges, section.colour)
+
+
+def _draw_smooth(
+    painter: SlicePainter, content: FrameContent, paths: dict[Outlined, QPainterPath]
+) -> None:
+    if content.overlay_style is not OverlayStyle.OUTLINE:
+        tints = [(paths[part.curves or part.mask], part.colour) for part in content.sections]
+        is_bare = content.overlay_style is OverlayStyle.TINT
+        painter.draw_tints(tints, layers.TINT_OPACITY[content.overlay_style], is_bare)
+    for section in _list_outlined(content):
+        painter.draw_outline(paths[section.mask], section.colour)
+
+
+def _list_outlined(content: FrameContent) -> list[Section]:
+    if content.overlay_style is OverlayStyle.TINT:
+        return []
+    return [section for section in content.sections if section.is_outlined]

@@ -1,7 +1,6 @@
 """The coloured images that make up a slice view: the scan, the cost field and the tints."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,7 +11,7 @@ from PIL import ImageColor
 
 from interslice.interpolation.prediction import Prediction
 from interslice.interpolation.resampling import Lattice
-from interslice.masks.slice_mask import bounding_box
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask, bounding_box
 from interslice.masks.stack import SliceIndex
 from interslice_app.display.window_level import WindowLevel
 from interslice_app.session.display import OverlayStyle
@@ -20,7 +19,7 @@ from interslice_app.session.session import Session
 from interslice_app.views.slice.sections import Section
 from interslice_resources.tables import HEAT_COLOUR_MAP
 
-_TINT_OPACITY = {OverlayStyle.BOTH: 56, OverlayStyle.TINT: 100}
+TINT_OPACITY = {OverlayStyle.BOTH: 56, OverlayStyle.TINT: 100}
 _COLD, _HOT = HEAT_COLOUR_MAP[0][0], HEAT_COLOUR_MAP[-1][0]
 _MAX_SLOPE = 1e30  # Shades per unit. It keeps the narrowest window within float32.
 
@@ -64,11 +63,11 @@ def make_grey_layer(values: NDArray[Any], window_level: WindowLevel, is_inverted
 
 
 def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, ...]:
-    """Return the predictions that a view of this slice shows.
+    """Return the cost fields that a view of this slice shows as a heat map.
 
     That is the slice's own or, after a first curve in another view, the whole stack seen edge-on.
     """
-    if not session.shows_prediction:
+    if not (session.shows_prediction and session.view.display.heat):
         return ()
     predictions, structure = session.scheduler.predictions, session.editor.structure
     if plane in predictions:
@@ -78,14 +77,18 @@ def find_predictions(session: Session, plane: SliceIndex) -> tuple[Prediction, .
     return tuple(predictions.values())
 
 
-def make_tint_layer(shown: Iterable[Section], overlay_style: OverlayStyle) -> Layer | None:
-    """Return the structures' tints, with smaller structures on top of larger ones."""
-    largest_first = sorted(shown, key=lambda section: -section.mask.area)
-    if not largest_first or overlay_style is OverlayStyle.OUTLINE:
-        return None
-    box = bounding_box([section.mask for section in largest_first])
+def find_predicted_mask(session: Session, plane: SliceIndex) -> SliceMask:
+    """Return the pixels that the dashed outline encloses on a slice."""
+    body = session.scheduler.predicted_body if session.shows_prediction else None
+    outline = body.find_outline(plane) if body else None
+    return outline.mask if outline else EMPTY_MASK
+
+
+def make_tint_layer(shown: tuple[Section, ...], overlay_style: OverlayStyle) -> Layer:
+    """Return the structures' tints as whole voxels. A later one replaces an earlier one."""
+    box = bounding_box([section.mask for section in shown])
     pixels = np.zeros(box.shape, np.uint32)
-    for section in largest_first:
+    for section in shown:
         part, inside = pixels[section.mask.box.relative_to(box)], section.mask.pixels()
         np.copyto(part, _make_tint_colour(section.colour, overlay_style), where=inside)
     return Layer(pixels, Lattice(box.shape, (box.top, box.left)))
@@ -102,7 +105,7 @@ def make_heat_layer(predictions: tuple[Prediction, ...], plane: SliceIndex) -> L
 
 @lru_cache(256)
 def _make_tint_colour(colour: str, overlay_style: OverlayStyle) -> NDArray[np.uint32]:
-    return _premultiply([*ImageColor.getrgb(colour), _TINT_OPACITY[overlay_style]])
+    return _premultiply([*ImageColor.getrgb(colour), TINT_OPACITY[overlay_style]])
 
 
 def _colour_heat(values: NDArray[np.float16], lattice: Lattice) -> Layer:

@@ -8,7 +8,7 @@ from typing import assert_never
 import numpy as np
 from numpy.typing import ArrayLike
 from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QRegion, QTransform
+from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QRegion, QTransform
 
 from interslice._typing import Float64Array, Point
 from interslice.model.document import Ruler
@@ -17,7 +17,13 @@ from interslice_app.views.qt_arrays import to_lines, to_polygon, wrap_as_image
 from interslice_app.views.slice.layers import Layer
 from interslice_app.views.slice.readout import format_length, round_length
 from interslice_app.views.slice.viewport import Viewport
-from interslice_app.views.style import GUIDE_COLOUR, SHADOW_COLOUR, TEXT_COLOUR
+from interslice_app.views.style import (
+    GUIDE_COLOUR,
+    INSIDE_COLOUR,
+    OUTSIDE_COLOUR,
+    SHADOW_COLOUR,
+    TEXT_COLOUR,
+)
 
 _CROSSHAIR = QColor(120, 190, 255, 120)
 _CROSSHAIR_GAP = 10
@@ -25,6 +31,8 @@ _MAX_BAR_PIXELS = 150
 _MIN_HEIGHT_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
 _HANDLE_RADIUS = 2.6
 _POINT_RADIUS = 6
+_MARK_RADIUS = 3.2
+_APPROVED = "Approved"
 
 
 class SlicePainter:
@@ -44,7 +52,7 @@ class SlicePainter:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_smooth)
-        painter.setTransform(QTransform(*self._viewport.matrix[:2].T.ravel().tolist()))
+        painter.setTransform(self._to_screen())
         painter.translate(left - 0.5, top - 0.5)
         painter.scale(across, down)
         painter.drawImage(0, 0, wrap_as_image(layer.pixels, width, height, kind))
@@ -56,11 +64,41 @@ class SlicePainter:
         self._painter.setPen(QPen(QColor(colour), 1, cap=Qt.PenCapStyle.FlatCap))
         self._painter.drawLines(lines)
 
-    def draw_predicted(self, lines: list[Float64Array]) -> None:
-        """Draw predicted outlines, which are dashed."""
-        for line in lines:
-            self._draw_line(line, QPen(QColor(0, 0, 0, 130), 2))
-            self._draw_line(line, QPen(QColor(GUIDE_COLOUR), 1.6, Qt.PenStyle.DashLine))
+    def draw_outline(self, path: QPainterPath, colour: str) -> None:
+        self._painter.strokePath(self._to_screen().map(path), QPen(QColor(colour), 1))
+
+    def draw_tints(
+        self, tints: Sequence[tuple[QPainterPath, str]], opacity: int, is_bare: bool
+    ) -> None:
+        """Tint areas in their colours, of which a later one replaces an earlier one.
+
+        Edges are antialiased only if they are bare, with no outline to cover them.
+        """
+        transform, area = self._to_screen(), QRectF()
+        paths = [transform.map(path) for path, _ in tints]
+        for path in paths:
+            area |= path.controlPointRect()
+        rect, ratio = area.toAlignedRect() & QRect(0, 0, *self._viewport.size), self._pixel_ratio
+        if rect.isEmpty():
+            return
+        layer = _make_clear_image(rect.width(), rect.height(), ratio)
+        with QPainter(layer) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_bare)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+            painter.translate(-rect.topLeft())
+            for path, (_, colour) in zip(paths, tints, strict=True):
+                ink = QColor(colour)
+                ink.setAlpha(opacity)
+                painter.fillPath(path, ink)
+        self._painter.drawImage(rect.topLeft(), layer)
+
+    def draw_predicted(self, path: QPainterPath) -> None:
+        """Draw a predicted outline in dashes, with dark ones between that show on bone."""
+        on_screen = self._to_screen().map(path)
+        self._painter.strokePath(on_screen, QPen(QColor(0, 0, 0, 150), 1))
+        dashes = QPen(QColor(GUIDE_COLOUR), 1.5, cap=Qt.PenCapStyle.FlatCap)
+        dashes.setDashPattern([4, 3])
+        self._painter.strokePath(on_screen, dashes)
 
     def draw_shape(self, shape: shapes.Shape) -> None:
         match shape:
@@ -70,6 +108,8 @@ class SlicePainter:
                 self._draw_line(curve.outline, QPen(QColor(colour), 2), curve.closed)
             case shapes.Handles():
                 self._draw_handles(shape.points, shape.colour, shape.emphasis)
+            case shapes.Mark():
+                self._draw_mark(shape)
             case shapes.Stroke():
                 self._draw_stroke(shape.points, shape.width_mm, shape.colour)
             case shapes.Circle():
@@ -92,6 +132,25 @@ class SlicePainter:
         pen.setCapStyle(Qt.PenCapStyle.RoundCap)
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         self._draw_line(np.array([*points, np.add(points[-1], 1e-2)]), pen, closed=False)
+
+    def _draw_mark(self, mark: shapes.Mark) -> None:
+        """Draw a dot and a solid line for inside, and a cross and a dotted line for outside."""
+        painter, size = self._painter, mark.emphasis * _MARK_RADIUS
+        ink = QColor(INSIDE_COLOUR if mark.is_inside else OUTSIDE_COLOUR)
+        if len(mark.points) > 1:
+            style = Qt.PenStyle.SolidLine if mark.is_inside else Qt.PenStyle.DotLine
+            for pen in QPen(SHADOW_COLOUR, size), QPen(ink, size / 2, style):
+                self._draw_line(np.array(mark.points), pen, closed=False)
+        for x, y in self._viewport.to_screen([*{mark.points[0], mark.points[-1]}]).tolist():
+            if mark.is_inside:
+                painter.setPen(QPen(SHADOW_COLOUR, 1.2))
+                painter.setBrush(ink)
+                painter.drawEllipse(QPointF(x, y), size + 0.4, size + 0.4)
+                continue
+            for pen in QPen(SHADOW_COLOUR, 3.6), QPen(ink, 1.8):
+                painter.setPen(pen)
+                painter.drawLine(QLineF(x - size, y - size, x + size, y + size))
+                painter.drawLine(QLineF(x - size, y + size, x + size, y - size))
 
     def _draw_circle(self, screen: Point, millimetres: float, colour: str) -> None:
         radius = millimetres / 2 * self._viewport.pixels_per_mm
@@ -124,6 +183,20 @@ class SlicePainter:
         text = format_length(length).replace(".0 ", " ")
         text_width = self._painter.fontMetrics().horizontalAdvance(text)
         self._draw_text([text], QPointF(right - text_width - 6, y - 24), TEXT_COLOUR)
+
+    def draw_approval(self) -> None:
+        """Frame the view, and say in its corner that the slice is approved."""
+        (width, height), ink = self._viewport.size, QColor(TEXT_COLOUR)
+        for side in (
+            (0, 0, width, 2),
+            (0, height - 2, width, 2),
+            (0, 0, 2, height),
+            (width - 2, 0, 2, height),
+        ):
+            self._painter.fillRect(*side, ink)
+        badge_width = self._painter.fontMetrics().horizontalAdvance(_APPROVED) + 12
+        badge = _make_badge(_APPROVED, badge_width, self._pixel_ratio)
+        self._painter.drawImage(width - badge_width - 6, 6, badge)
 
     def draw_readout(self, lines: list[str]) -> None:
         if lines:
@@ -163,7 +236,6 @@ class SlicePainter:
     def draw_letters(self, letters: str) -> None:
         """Name the patient's directions at the left, right, top and bottom."""
         width, height = self._viewport.size
-        ratio = device.devicePixelRatioF() if (device := self._painter.device()) else 1
         centres = (
             (12, height / 2),
             (width - 12, height / 2),
@@ -173,7 +245,14 @@ class SlicePainter:
         for letter, (x, y) in zip(letters, centres, strict=True):
             box = QRectF(round(x) - 9, round(y) - 9, 18, 18)
             if self._is_wanted(box):
-                self._painter.drawImage(box.topLeft(), _make_badge(letter, ratio))
+                self._painter.drawImage(box.topLeft(), _make_badge(letter, 18, self._pixel_ratio))
+
+    @property
+    def _pixel_ratio(self) -> float:
+        return device.devicePixelRatioF() if (device := self._painter.device()) else 1
+
+    def _to_screen(self) -> QTransform:
+        return QTransform(*self._viewport.matrix[:2].T.ravel().tolist())
 
     def _is_wanted(self, box: QRectF) -> bool:
         return self._within is None or self._within.intersects(box.toAlignedRect())
@@ -190,20 +269,25 @@ class SlicePainter:
             self._painter.drawPolyline(polygon)
 
 
+def _make_clear_image(width: int, height: int, pixel_ratio: float) -> QImage:
+    size = math.ceil(width * pixel_ratio), math.ceil(height * pixel_ratio)
+    image = QImage(*size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
+    image.fill(0)
+    return image
+
+
 @cache
-def _make_badge(letter: str, pixel_ratio: float) -> QImage:
-    """Return a letter on a dark tile, as an image, which is quicker to paint than text."""
-    side, box = math.ceil(18 * pixel_ratio), QRectF(0, 0, 18, 18)
-    badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
-    badge.setDevicePixelRatio(pixel_ratio)
-    badge.fill(0)
+def _make_badge(text: str, width: int, pixel_ratio: float) -> QImage:
+    """Return text on a dark tile, as an image, which is quicker to paint than text."""
+    badge, box = _make_clear_image(width, 18, pixel_ratio), QRectF(0, 0, width, 18)
     with QPainter(badge) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(SHADOW_COLOUR)
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(QColor(TEXT_COLOUR))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     return badge
 
 

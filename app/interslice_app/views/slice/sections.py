@@ -5,6 +5,7 @@ from functools import cached_property
 
 from interslice._typing import Float64Array
 from interslice.curves.contours import find_outline_segments
+from interslice.curves.spline import Curve, Kind
 from interslice.image.grid import Axis
 from interslice.masks.sections import SectionReader
 from interslice.masks.slice_mask import SliceMask
@@ -16,13 +17,15 @@ from interslice_app.session.session import Session
 class Section:
     """One structure's voxels on a slice.
 
-    It is not outlined where its own curve or line is shown.
+    It is not outlined where its own curve or line is shown. `curves` are those of a region, if they
+    enclose just these voxels.
     """
 
     name: str
     colour: str
     mask: SliceMask
     is_outlined: bool
+    curves: tuple[Curve, ...]
 
     @cached_property
     def edges(self) -> Float64Array:
@@ -38,7 +41,7 @@ class SectionCache:
         self._cached: dict[int, tuple[SectionReader, Section]] = {}
 
     def get_sections(self, plane: SliceIndex) -> tuple[Section, ...]:
-        """Return the sections of all visible structures that meet the slice."""
+        """Return the sections of all visible structures that meet the slice, largest first."""
         document, earlier = self._session.editor.document, self._cached
         has_moved, self._plane, self._cached = plane != self._plane, plane, {}
         for structure in self._session.visible_structures:
@@ -47,12 +50,10 @@ class SectionCache:
             if not reader or reader.masks is not masks:
                 reader, old = SectionReader(masks, self._axis), None
             mask = old.mask if old and not has_moved else reader.at(plane.slice)
-            is_drawn = (
-                plane in structure.keys
-                and document.is_uncut_region(structure)
-                and not structure.voxels
-            )
+            is_drawn = structure.kind is Kind.REGION and structure.keys.get(plane) == mask
+            curves = structure.curves.get(plane, ()) if is_drawn else ()
             is_line = plane in structure.lines and structure.is_thin
-            new = Section(structure.name, structure.colour, mask, not (is_drawn or is_line))
+            new = Section(structure.name, structure.colour, mask, not (curves or is_line), curves)
             self._cached[structure.label] = reader, old if old and old == new else new
-        return tuple(section for _, section in self._cached.values() if section.mask.area)
+        met = [section for _, section in self._cached.values() if section.mask.area]
+        return tuple(sorted(met, key=lambda section: -section.mask.area))

@@ -18,7 +18,7 @@ from interslice_app.tools.pointer import Pointer
 from interslice_app.tools.shapes import Shape
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.slice.frame_cache import FrameCache, FrameContent
-from interslice_app.views.slice.layers import find_predictions
+from interslice_app.views.slice.layers import find_predicted_mask, find_predictions
 from interslice_app.views.slice.overlays import list_shapes
 from interslice_app.views.slice.painter import SlicePainter, find_crosshair_change
 from interslice_app.views.slice.readout import describe_voxel
@@ -37,6 +37,7 @@ class _Picture(NamedTuple):
     crosshair: tuple[int, int]
     shapes: list[Shape]
     readout: list[str]
+    is_approved: bool
 
 
 class SliceView(QWidget):
@@ -119,7 +120,7 @@ class SliceView(QWidget):
             return
         if not self._picture or self._picture.content.pixel_ratio != self.devicePixelRatioF():
             self._picture = self._compose()
-        content, crosshair, shapes, readout = self._picture
+        content, crosshair, shapes, readout, is_approved = self._picture
         frame = self._frames.get_frame(content)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, frame)
@@ -130,6 +131,8 @@ class SliceView(QWidget):
             if self._session.grid.is_oriented:
                 slice_painter.draw_letters(self.view.letters)
             slice_painter.draw_scale_bar()
+            if is_approved:
+                slice_painter.draw_approval()
             slice_painter.draw_readout(readout)
 
     def _repaint_soon(self) -> None:
@@ -145,15 +148,15 @@ class SliceView(QWidget):
             self._tools.current.hover = hover
         sections, ratio = self._sections.get_sections(plane), self.devicePixelRatioF()
         overlay_style = session.view.display.overlay_style
-        predictions = find_predictions(session, plane)
+        predicted = find_predictions(session, plane), find_predicted_mask(session, plane)
         content = FrameContent(
-            viewport, ratio, plane, session.view.window_level, overlay_style, sections, predictions
+            viewport, ratio, plane, session.view.window_level, overlay_style, sections, *predicted
         )
         self._composed_for = session.changes.content
         shapes = list(list_shapes(session, self._tools.current, plane, hover))
-        return _Picture(
-            content, self._locate_crosshair(), shapes, self._describe_hover(hover, sections)
-        )
+        readout, selected = self._describe_hover(hover, sections), session.editor.structure
+        is_approved = selected.is_visible and plane in selected.approved
+        return _Picture(content, self._locate_crosshair(), shapes, readout, is_approved)
 
     def _locate_crosshair(self) -> tuple[int, int]:
         cursor = self._session.view.cursor
@@ -167,7 +170,7 @@ class SliceView(QWidget):
         x, y = (voxel[axis.number] for axis in self._in_plane)
         names = [
             section.name[:24]
-            for section in sections
+            for section in reversed(sections)
             if section.name and section.mask.contains(x, y)
         ]
         return describe_voxel(self._session.scan, voxel, names)

@@ -45,8 +45,9 @@ class MeshKey:
                 plane: line for plane, line in structure.lines.items() if plane in structure.keys
             }
             lines = [grid.to_ras(plane.to_voxel_points(line)) for plane, line in drawn.items()]
-        bundles = {filled.gap: filled.paths for filled in structure.filled.values()}.values()
-        paths = [path for bundle in bundles if bundle is not None for path in grid.to_ras(bundle)]
+        filled = structure.filled.values()
+        bundles = {part.gap: part.paths for part in filled if part.paths is not None}
+        paths = [path for bundle in bundles.values() for path in grid.to_ras(bundle)]
         return SurfaceModel(
             structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour
         )

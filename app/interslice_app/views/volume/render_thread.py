@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PyQt6.QtGui import QImage
@@ -9,6 +10,7 @@ from PyQt6.QtGui import QImage
 from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 from interslice_app.views.canvas import Canvas
+from interslice_app.views.style import GUIDE_COLOUR
 from interslice_app.views.volume.models import MeshKey, SurfaceModel
 from interslice_app.views.volume.scene import RenderRequest, VolumeScene
 
@@ -66,9 +68,10 @@ class RenderThread:
         document = session.editor.document
         shown = session.visible_structures
         scheduler = session.scheduler
-        if self._work != (shown, document.mask_cache):
+        body = scheduler.predicted_body if session.shows_prediction else None
+        if self._work != (shown, document.mask_cache, body):
             is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
-            self._work = shown, document.mask_cache
+            self._work = shown, document.mask_cache, body
             self._work_is_due = now + _QUIET_SECONDS if is_busy else now
         if self._work_is_due is not None and now >= self._work_is_due:
             self._work_is_due = None
@@ -76,8 +79,12 @@ class RenderThread:
                 MeshKey.from_structure(structure, document.shown_masks(structure))
                 for structure in shown
             ]
+            if body:
+                ghost = replace(body.extended, colour=GUIDE_COLOUR)
+                self._keys.append(MeshKey.from_structure(ghost, body.masks))
         if self._work_is_due is None:
             self._translucent = [session.mode.is_translucent(structure) for structure in shown]
+            self._translucent += [True] if body else []
 
     def _render(
         self, request: RenderRequest, keys: list[MeshKey], translucent: list[bool]

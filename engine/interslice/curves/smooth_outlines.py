@@ -1,0 +1,180 @@
+"""Smooth outlines of masks, which leave the centre of every pixel on its own side.
+
+An outline crosses the line between each set pixel and each unset neighbour once. Only the place of
+that crossing is estimated, so smoothing can neither lose a pixel nor gain one. Points are complex
+numbers here, x + iy, which halves the work of moving them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import BoolArray, Float64Array
+from interslice.curves.pixel_edges import follow_loops
+from interslice.masks.slice_mask import SliceMask
+
+_Points = NDArray[np.complex128]
+_Indices = NDArray[np.intp]
+
+_DIRECTIONS = np.array([1, 1j, -1, -1j])  # Each is a right turn from the one before.
+_MAX_OFFSET = 0.47  # From half way between two pixels. It keeps an outline clear of their centres.
+_LEVELS = 4  # Each smooths over twice the length of the one before.
+_MAX_EXCESS = 0.25  # In pixels. What is smoothed this far past a centre is a corner, and no step.
+_SUBDIVISIONS = 4
+_CELL_RADIUS = 0.499
+
+
+class Crossings(NamedTuple):
+    """Where outlines pass between set pixels and their unset neighbours.
+
+    `pixels` are the set ones' flat indices, and `outward` leads from each to the neighbour, as
+    x + iy. `following` numbers the next crossing along the same outline. `fractions` say how far
+    toward the neighbour it lies, and `slopes` how steeply the outline runs that way, from 0 to 1.
+    """
+
+    pixels: _Indices
+    outward: _Points
+    following: _Indices
+    fractions: Float64Array
+    slopes: Float64Array
+
+
+def find_crossings(inside: BoolArray) -> Crossings:
+    """Find the crossings of an image, or of a stack of them. Each must have an unset border."""
+    height, width = inside.shape[-2:]
+    pixels, sides, following = _link_edges(inside.ravel(), width)
+    rows, columns = np.divmod(pixels, width)
+    outward = _DIRECTIONS[sides]
+    halfway = columns + 1j * (rows % height) + outward / 2
+    smooth, normals = _smooth(halfway, outward, following)
+    facing = normals * outward
+    offsets = ((smooth - halfway) * normals).real / np.maximum(facing.real, 0.05)
+    fractions = 0.5 + _limit(offsets, -_MAX_OFFSET, _MAX_OFFSET)
+    return Crossings(pixels, outward, following, fractions, np.abs(facing.imag))
+
+
+def trace_smooth_outlines(
+    masks: Sequence[SliceMask], is_fine: bool = False
+) -> list[list[Float64Array]]:
+    """Trace each mask's outlines, as polygons of (x, y). A hole's has a negative signed area.
+
+    A polygon has about one point for each pixel of its length, or four if it `is_fine`. The masks
+    are stacked into one image, since several then take little longer than one.
+    """
+    outlines: list[list[Float64Array]] = [[] for _ in masks]
+    if not any(mask.area for mask in masks):
+        return outlines
+    heights, widths = zip(*(mask.box.shape for mask in masks), strict=True)
+    tops = np.cumsum([1, *(height + 1 for height in heights)])
+    inside, shifts = np.zeros((tops[-1], max(widths) + 2), bool), []
+    for mask, top, height, width in zip(masks, tops.tolist(), heights, widths, strict=False):
+        inside[top : top + height, 1 : 1 + width] = mask.pixels()
+        shifts.append(complex(mask.box.left - 1, mask.box.top - top))
+    pixels, outward, following, fractions, _ = find_crossings(inside)
+    rows, columns = np.divmod(pixels, inside.shape[1])
+    owners = np.searchsorted(tops, rows, "right") - 1
+    centres = columns + 1j * rows + np.array(shifts)[owners]
+    points = centres + fractions * outward
+    if is_fine:
+        points = _subdivide(points, centres + outward * (0.5 + 0.5j), following)
+    for loop in follow_loops(following.tolist()):
+        outlines[owners[loop[0]]].append(points[loop].view(float).reshape(-1, 2))
+    return outlines
+
+
+def _link_edges(flat: BoolArray, width: int) -> tuple[_Indices, _Indices, _Indices]:
+    """Return the set pixel, the side and the successor of each edge of the set pixels.
+
+    Pixels that touch by a corner are joined.
+    """
+    steps, found = np.array([1, width, -1, -width]), []
+    for side, step in enumerate((1, width)):
+        changes = np.flatnonzero(flat[:-step] != flat[step:])
+        found.append(4 * changes + np.where(flat[changes], side, 4 * step + side + 2))
+    edges = np.sort(np.concatenate(found))
+    pixels, sides = edges >> 2, edges & 3
+    ahead = pixels + steps[(sides + 1) & 3]
+    across = ahead + steps[sides]
+    onward = np.where(flat[ahead], 4 * ahead + sides, 4 * pixels + ((sides + 1) & 3))
+    onward = np.where(flat[across], 4 * across + ((sides - 1) & 3), onward)
+    return pixels, sides, np.searchsorted(edges, onward)
+
+
+def _smooth(halfway: _Points, outward: _Points, following: _Indices) -> tuple[_Points, _Points]:
+    """Return the smoothed points, and the conjugates of their unit normals.
+
+    Ever longer steps are filtered out, by a kernel that keeps parabolas and so shrinks nothing. A
+    level is left out near corners, where it would take the outline well past a pixel's centre.
+    """
+    neighbours = [(following, _invert(following))]
+    for _ in range(_LEVELS):
+        after, before = neighbours[-1]
+        neighbours.append((after[after], before[before]))
+
+    def filter_steps(points: _Points, level: int) -> tuple[_Points, Float64Array]:
+        (after, before), (far_after, far_before) = neighbours[level : level + 2]
+        ahead, behind = points[far_after] - points, points - points[far_before]
+        move = (points[after] + points[before]) / 4 - points / 2 - (ahead - behind) / 16
+        # An outline that turns back within the kernel is a small or a thin part.
+        return move, _limit((ahead * behind.conj()).real / 4**level, 0, 1)
+
+    def find_excess(points: _Points) -> tuple[Float64Array, _Points]:
+        chords = points[following] - points[neighbours[0][1]]
+        normals = 1j * chords.conj() / (np.abs(chords) + 1e-9)
+        offsets = ((points - halfway) * normals).real
+        room = _MAX_OFFSET * np.abs((outward * normals).real)
+        return offsets - _limit(offsets, -room, room), normals
+
+    move, weight = filter_steps(halfway, 0)
+    points = halfway + weight * move
+    for level in range(1, _LEVELS):
+        move, weight = filter_steps(points, level)
+        excess, _ = find_excess(points + move)
+        weight *= np.maximum(1 - np.abs(excess) / _MAX_EXCESS, 0)
+        for after, before in neighbours[level - 1 : level + 1]:
+            weight = np.minimum(weight, np.minimum(weight[after], weight[before]))
+        after, before = neighbours[level - 1]
+        points += (2 * weight + weight[after] + weight[before]) / 4 * move
+    # What is still past a centre is pushed back, and takes its neighbours along.
+    for level in 1, 0:
+        excess, normals = find_excess(points)
+        for after, before in neighbours[: level + 1]:
+            excess += (excess[after] + excess[before]) / 2
+        points -= excess * normals.conj() * 0.5
+        move, weight = filter_steps(points, 0)
+        points += weight * move
+    return points, find_excess(points)[1]
+
+
+def _limit(
+    values: Float64Array, low: Float64Array | float, high: Float64Array | float
+) -> Float64Array:
+    """Do what `numpy.clip` does, in a third of its time on short arrays."""
+    limited: Float64Array = np.minimum(np.maximum(values, low), high)
+    return limited
+
+
+def _subdivide(points: _Points, cells: _Points, following: _Indices) -> _Points:
+    """Return, for each point, a run of points along a spline from it to the next.
+
+    A run stays within its cell, the square between four pixels' centres whose middle is given.
+    """
+    chords = points[following] - points
+    before, lengths = _invert(following), np.abs(chords)
+    tangents = chords / lengths + (chords / lengths)[before]
+    tangents /= np.abs(tangents) + 1e-9
+    t = np.arange(1, _SUBDIVISIONS) / _SUBDIVISIONS
+    bends = np.outer(lengths * tangents - chords, t * (1 - t) ** 2)
+    bends -= np.outer(lengths * tangents[following] - chords, t**2 * (1 - t))
+    within = (points - cells)[:, None] + np.outer(chords, t) + bends
+    parts = within.view(float)
+    parts.clip(-_CELL_RADIUS, _CELL_RADIUS, out=parts)
+    return np.column_stack([points, cells[:, None] + within])
+
+
+def _invert(following: _Indices) -> _Indices:
+    before = np.empty_like(following)
+    before[following] = np.arange(len(following))
+    return before
