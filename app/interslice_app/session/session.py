@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from interslice.curves.spline import Kind
 from interslice.interpolation.prediction import Prediction
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.progress import Progress
+from interslice_app.session.changed_slices import ChangedSlices
 from interslice_app.session.changes import Changes, Status
 from interslice_app.session.drawing_mode import DrawingMode
 from interslice_app.session.editor import Editor
 from interslice_app.session.mode import Mode
 from interslice_app.session.operation_queue import OperationQueue
+from interslice_app.session.predicted_body import PredictedOutline
 from interslice_app.session.preferences import DevicePreference
 from interslice_app.session.scan import Scan
 from interslice_app.session.scheduler import ComputeScheduler
@@ -22,8 +25,9 @@ class Session:
     """Connects the parts of an open scan, and answers the questions that span several of them.
 
     `editor` holds the document, `view` says what is looked at, and `mode` is the way of working.
-    `scheduler` and `operations` do the long work that follows edits. `changes` and `status` tell
-    the window of it all. `folder` is where file dialogs start.
+    `scheduler` and `operations` do the long work that follows edits, and `changed_slices` finds
+    what came of it. `changes` and `status` tell the window of it all. `folder` is where file
+    dialogs start.
     """
 
     def __init__(
@@ -48,6 +52,7 @@ class Session:
         self.operations = OperationQueue(
             self.grid, editor, self.scheduler, changes, status, on_error
         )
+        self.changed_slices = ChangedSlices(editor, changes, on_error)
         self._drawing = DrawingMode(editor, self.scheduler, self.operations)
         self.mode: Mode = self._drawing
         self._follow()
@@ -60,14 +65,19 @@ class Session:
 
     @property
     def shows_prediction(self) -> bool:
-        """Whether the views show the cost field and its predicted outline."""
-        return self.view.display.heat and self.editor.structure.is_editable and self.mode.is_drawing
+        """Whether the views show what is predicted for the selected structure."""
+        return self.editor.structure.is_editable and self.mode.is_drawing
 
     @property
-    def offered_prediction(self) -> Prediction | None:
-        """The predicted outline on screen in the active view, if there is one."""
+    def offered_prediction(self) -> PredictedOutline | Prediction | None:
+        """The dashed outline or line in the active view, if there is one."""
+        if not self.shows_prediction:
+            return None
+        if self.editor.structure.kind is Kind.REGION:
+            body = self.scheduler.predicted_body
+            return body.find_outline(self.view.plane) if body else None
         prediction = self.scheduler.predictions.get(self.view.plane)
-        return prediction if prediction and self.shows_prediction and prediction.outlines else None
+        return prediction if prediction and prediction.outlines else None
 
     @property
     def progress(self) -> Progress | None:
@@ -113,6 +123,7 @@ class Session:
         self.operations.tick()
         self.mode.tick()
         self.editor.run_deferred()
+        self.changed_slices.tick()
 
     def stop(self) -> None:
         """Stop the mode's work or else the operations, and the fills if neither is running."""
@@ -131,6 +142,7 @@ class Session:
     def close(self) -> None:
         self.scheduler.worker.close()
         self.operations.close()
+        self.changed_slices.worker.close()
 
     def _follow(self) -> None:
         self.scheduler.follow()
