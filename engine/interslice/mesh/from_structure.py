@@ -3,11 +3,11 @@
 import numpy as np
 
 from interslice._typing import Float64Array
-from interslice.curves.contours import trace_outlines
 from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
-from interslice.masks.stack import MaskStack, SliceIndex
+from interslice.masks.sections import SectionReader
+from interslice.masks.stack import MaskStack
 from interslice.mesh.isosurface import extract_surface
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import triangulate_sheet
@@ -30,7 +30,8 @@ def structure_to_mesh(structure: Structure, masks: MaskStack, grid: Grid) -> Mes
 def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Boundary | None:
     """Return where the surface lies between the voxels, or None if only the voxels are known.
 
-    That is so for vessels, label volumes, the parts of a cut, and keys that cross.
+    A region's outlines count on the slices across its main axis that hold just what they enclose.
+    Clicks, approvals, cuts and added voxels may have changed the others.
     """
     if structure.kind is not Kind.REGION:
         is_thickened = structure.width and not structure.cuts
@@ -39,19 +40,16 @@ def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Bounda
     is_parallel = len({plane.axis for plane in outlines}) == 1
     if structure.provenance and is_parallel and structure.provenance.masks == masks:
         rims = {plane: _sample_outlines(lines) for plane, lines in outlines.items()}
-    elif structure.voxels or len(structure.axes) != 1 or masks != structure.masks:
-        return None
-    else:
-        filled = structure.filled.values()
-        rims = {result.plane: result.rim for result in filled if result.rim is not None}
-        rims |= {plane: _sample_key(structure, plane) for plane in structure.keys}
-    return boundary_from_rims(rims, grid)
-
-
-def _sample_key(structure: Structure, plane: SliceIndex) -> Float64Array:
-    """Return points along a key's curves or, if it was given as a mask, along its outlines."""
-    drawn = [curve.outline for curve in structure.curves.get(plane, ())]
-    return _sample_outlines(drawn or trace_outlines(structure.keys[plane]))
+        return boundary_from_rims(rims, grid)
+    axis, rims = structure.main_axis, {}
+    final = SectionReader(masks, axis)
+    for plane, filled in structure.filled_within.items():
+        if filled.rim is not None and plane.axis is axis and filled.mask == final.at(plane.slice):
+            rims[plane] = filled.rim
+    for plane, curves in structure.curves.items():
+        if plane.axis is axis and structure.keys.get(plane) == final.at(plane.slice):
+            rims[plane] = _sample_outlines([curve.outline for curve in curves])
+    return boundary_from_rims(rims, grid) if rims else None
 
 
 def _sample_outlines(outlines: list[Float64Array]) -> Float64Array:

@@ -9,7 +9,7 @@ from interslice.image.grid import Grid
 from interslice.masks.stack import MaskStack, to_array
 from interslice.mesh.geometry import MeshGeometry
 from interslice.mesh.mesh import Mesh
-from interslice.mesh.subvoxel import Boundary
+from interslice.mesh.subvoxel import Boundary, estimate_fractions
 from interslice.mesh.volume_correction import undo_shrinkage
 from interslice.mesh.vtk_bridge import from_polydata, read_vertices, to_image_data, to_polydata
 
@@ -42,10 +42,8 @@ def _extract_rough_surface(
     box, inside = to_array(masks, margin=1)
     origin, volume = np.array(box.start[::-1], float), float(np.count_nonzero(inside))
     rough = _run_flying_edges(inside)
-    if not boundary:
-        return rough, origin, volume
     vertices, gain = _move_to_boundary(rough.vertices, inside, origin, boundary)
-    max_gain = boundary.volume_tolerance * volume
+    max_gain = boundary.volume_tolerance * volume if boundary else 0
     volume += min(max(gain, -max_gain), max_gain)
     return MeshGeometry(vertices, rough.triangles), origin, volume
 
@@ -72,23 +70,26 @@ def _smooth(rough: MeshGeometry) -> MeshGeometry:
 
 
 def _move_to_boundary(
-    halfway: Float64Array, inside: BoolArray, origin: Float64Array, boundary: Boundary
+    halfway: Float64Array, inside: BoolArray, origin: Float64Array, boundary: Boundary | None
 ) -> tuple[Float64Array, float]:
-    """Return the vertices moved onto `boundary`, and the volume that this adds.
+    """Return the vertices moved onto a smooth surface, and the volume that `boundary` adds.
 
     Each vertex slides between its own two voxels, which keeps the surface closed.
     """
     vertices, gains, counts = np.empty_like(halfway), np.zeros(2), np.zeros(2)
+    estimates = estimate_fractions(inside, halfway)
     for chunk in chunk_slices(len(halfway), _CHUNK_VERTICES):
         low, high = np.floor(halfway[chunk]), np.ceil(halfway[chunk])
         is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
         inner, outer = np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)
-        fractions = boundary.locate(inner + origin, outer + origin)
-        for n, axis in enumerate(boundary.axis.in_plane):
-            moves = fractions[low[:, axis.number] != high[:, axis.number]] - 0.5
-            gains[n] += moves.sum()
-            counts[n] += len(moves)
+        fractions = estimates[chunk]
+        if boundary:
+            fractions = boundary.locate(inner + origin, outer + origin, fractions)
+            for n, axis in enumerate(boundary.axis.in_plane):
+                moves = fractions[low[:, axis.number] != high[:, axis.number]] - 0.5
+                gains[n] += moves.sum()
+                counts[n] += len(moves)
         fractions = np.clip(fractions, _CLEARANCE, 1 - _CLEARANCE)
         vertices[chunk] = inner + fractions[:, None] * (outer - inner)
     # The moves along rows add up to the gain, and so do those along columns.
-    return vertices, float(np.average(gains, weights=counts))
+    return vertices, float(np.average(gains, weights=counts)) if boundary else 0
