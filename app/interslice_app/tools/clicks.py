@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,9 +14,8 @@ from interslice_app.session.session import Session
 from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.pointed_click import find_click, list_clicks, list_points
 from interslice_app.tools.pointer import CLICK_PIXELS, Pointer
-from interslice_app.tools.shapes import Handles, Polyline, Shape
+from interslice_app.tools.shapes import Shape, cut_click
 
-_INSIDE_COLOUR, _OUTSIDE_COLOUR = "#5ee08a", "#ff6b6b"
 _MIN_STEP = 1  # The least distance between a scribble's points, in the slice's pixels.
 
 
@@ -67,9 +66,9 @@ class ClickTool(Tool):
 
     def list_shapes(self, plane: SliceIndex, hover: Pointer | None) -> Iterator[Shape]:
         if self._press and self._press.start.plane == plane:
-            yield self._make_shape(self._make_click(self._press), emphasis=1)
+            yield from cut_click(self._make_click(self._press), plane)
         elif hover and (click := find_click(self.session.editor.structure, hover)):
-            yield self._make_shape(_move_onto(click, plane), emphasis=2)
+            yield from (replace(mark, emphasis=1.6) for mark in cut_click(click, plane))
 
     def press(self, pointer: Pointer) -> None:
         session, structure = self.session, self.session.editor.structure
@@ -132,19 +131,6 @@ class ClickTool(Tool):
             points, is_inside = line + points[-1] - points[0], moved.is_inside
         last = np.subtract(self.session.grid.slice_shape(plane.axis)[::-1], 1)
         return Click(plane, _to_points(np.clip(points, 0, last)), is_inside)
-
-    def _make_shape(self, click: Click, emphasis: float) -> Shape:
-        colour = _INSIDE_COLOUR if click.is_inside else _OUTSIDE_COLOUR
-        if len(click.points) == 1:
-            return Handles(click.points, colour, emphasis)
-        return Polyline(np.array(click.points), colour, width=2 * emphasis)
-
-
-def _move_onto(click: Click, plane: SliceIndex) -> Click:
-    """Return what a slice shows of a mark that was made in any view."""
-    if click.plane == plane:
-        return click
-    return Click(plane, _to_points(list_points(click, plane)), click.is_inside)
 
 
 def _to_points(line: Float64Array) -> tuple[Point, ...]:

@@ -7,12 +7,16 @@ Points are in the slice's pixels, except where a field is called `screen`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
 
 from interslice._typing import Float64Array, Point
 from interslice.curves.spline import Curve
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.stack import SliceIndex
+from interslice.model.clicks import Click
 from interslice.model.document import Ruler
 
 
@@ -53,6 +57,17 @@ class Mark:
     points: tuple[Point, ...]
     is_inside: bool
     emphasis: float = 1
+
+
+@lru_cache(4096)
+def cut_click(click: Click, plane: SliceIndex) -> tuple[Mark, ...]:
+    """Return what a slice shows of a click. A scribble from another view may cross it often."""
+    if click.plane == plane:
+        return (Mark(click.points, click.is_inside),)
+    touching = np.flatnonzero(click.voxels[:, plane.axis.number] == plane.slice)
+    runs = np.split(touching, np.flatnonzero(np.diff(touching) > 1) + 1) if len(touching) else []
+    lines = (plane.axis.to_slice_points(click.voxels[run]).tolist() for run in runs)
+    return tuple(Mark(tuple(map(tuple, line)), click.is_inside) for line in lines)
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,9 @@ def test_the_heat_map_leads_to_an_outline_that_enter_takes(opened, tube, tmp_pat
     opened.scroll_to(13)
     opened.settle()
     assert "Press Enter" in opened.status
-    assert warmth() > 30
+    assert 15 < warmth() < 60
     opened.press(Key.Key_H)
     assert warmth() == 0
-    opened.press(Key.Key_H)
     opened.press(Key.Key_Return)
     opened.export(tmp_path / "mask.nii")
     assert (

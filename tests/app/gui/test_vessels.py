@@ -12,7 +12,7 @@ from angiograms import ct_with_bone, jaccard, laminar_tree
 from driver import CTRL, Button, Key, Modifier, wait_until
 from interslice_app.display.orientation import View
 from interslice_app.session import vessel_search
-from interslice_app.views.slice import layers
+from interslice_app.views.slice.frame_cache import FrameCache
 from interslice_app.views.volume.camera import Camera
 
 TREE = laminar_tree(snr=10, seed=11)
@@ -77,13 +77,13 @@ def on_ct(user, tmp_path):
 
 
 def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_path, monkeypatch):
-    painted, tint = [], layers.make_tint_layer
+    painted, get_frame = [], FrameCache.get_frame
 
-    def watch(shown, overlay_style):
-        painted.extend(section.mask.area for section in shown)
-        return tint(shown, overlay_style)
+    def watch(frames, content):
+        painted.extend(section.mask.area for section in content.sections)
+        return get_frame(frames, content)
 
-    monkeypatch.setattr(layers, "make_tint_layer", watch)
+    monkeypatch.setattr(FrameCache, "get_frame", watch)
     show(user, TREE.volume, tmp_path)
     push_vessels(user)
     user.settle_3d()

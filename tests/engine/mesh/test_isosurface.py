@@ -1,5 +1,7 @@
 """The surfaces of masks: their place, their volume and their pieces."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,8 +9,13 @@ from numpy.testing import assert_allclose
 import interslice
 from dicom_files import ring, series_on, write_rtstruct, write_series
 from interslice import Volume
-from interslice.image.grid import Grid
+from interslice.curves.spline import Curve
+from interslice.image.grid import Axis, Grid
+from interslice.masks.stack import SliceIndex
+from interslice.mesh.from_structure import structure_to_mesh
 from interslice.mesh.isosurface import extract_surface
+from interslice.model.clicks import Click
+from interslice.model.structure import Structure
 from landmarks import grid_of
 from phantoms import circle
 from voxels import ball, grid_with, packed
@@ -48,6 +55,35 @@ def test_a_cavity_is_no_piece_and_an_island_is():
     assert extract_surface(packed(shell | ball(shape, 1, 4)), mirrored).pieces == 2
 
 
+@pytest.mark.parametrize("is_clicked", [False, True], ids=["voxels", "curves and a click"])
+def test_a_ball_on_thick_slices_has_no_terraces(is_clicked):
+    grid, centre = grid_with((24, 70, 70), (1, 1, 3)), np.array([35.3, 34.6, 35.1])
+    k, j, i = np.ogrid[:24, :70, :70]
+    inside = (i - centre[0]) ** 2 + (j - centre[1]) ** 2 + (3 * k - centre[2]) ** 2 < 30**2
+    structure = Structure(1, "Ball", voxels={} if is_clicked else packed(inside))
+    if is_clicked:
+        for n in range(2, 22):
+            points = circle(*centre[:2], np.sqrt(30**2 - (3 * n - centre[2]) ** 2), 24)
+            curve = Curve(tuple(map(tuple, points)))
+            structure = structure.with_curves(SliceIndex(Axis.K, n), (curve,), grid)
+        structure = replace(structure, clicks=(Click(SliceIndex(Axis.K, 12), ((66, 35),), True),))
+    mesh = structure_to_mesh(structure, structure.masks, grid)
+    radii = mesh.vertices - grid.to_ras(centre / (1, 1, 3))
+    assert np.sqrt(np.mean((np.linalg.norm(radii, axis=1) - 30) ** 2)) < 0.15
+    outward, areas = radii[mesh.triangles].mean(axis=1), np.linalg.norm(mesh.normals, axis=1)
+    cosines = (outward * mesh.normals).sum(axis=1) / areas / np.linalg.norm(outward, axis=1)
+    assert np.degrees(np.arccos(np.average(cosines, weights=areas))) < 5
+    assert mesh.is_closed
+    assert mesh.volume == pytest.approx(3 * inside.sum(), rel=0.003)
+
+
+def test_a_face_that_is_cut_off_stays_flat():
+    k, j, i = np.ogrid[:14, :60, :60]
+    inside = (np.hypot(i - 30.2, j - 29.7) < 25) & (k > 1) & (k < 12)
+    x, y, z = extract_surface(packed(inside), Grid(inside.shape, np.eye(4))).vertices.T
+    assert_allclose(z[(np.hypot(x - 30, y - 30) < 19) & (z > 6)], 11.5, atol=0.1)
+
+
 def wall_errors(segment, grid, centre, radius):
     """Return the RMS distance from a cylinder of its mesh, and of that of its voxels alone."""
     errors = []
@@ -82,5 +118,5 @@ def test_a_mesh_follows_what_is_known_between_the_voxels(tmp_path, source):
         labels = interslice.fill(image, {"structures": [{"curves": curves}]})
     (segment,) = labels.structures.values()
     ours, from_voxels = wall_errors(segment, grid, centre, radius)
-    assert ours < (0.85 if source == "fill" else 0.5) * from_voxels
+    assert ours < (0.13 if source == "fill" else 0.5 * from_voxels)
     assert segment.mesh.is_closed

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-
-import numpy as np
 
 from interslice.curves.spline import Kind
 from interslice.masks.stack import SliceIndex
-from interslice.model.clicks import Click
 from interslice.model.gaps import FilledSlice
 from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.pointer import Pointer
-from interslice_app.tools.shapes import BoxOutline, Compound, Mark, Measure, Polyline, Shape, Spline
+from interslice_app.tools.shapes import (
+    BoxOutline,
+    Compound,
+    Measure,
+    Polyline,
+    Shape,
+    Spline,
+    cut_click,
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def list_shapes(
     if session.editor.structure.is_visible:
         for click in session.editor.structure.clicks:
             if not tool.hides(click):
-                yield from _cut_click(click, plane)
+                yield from cut_click(click, plane)
     for ruler in document.rulers:
         if ruler.plane == plane and not tool.hides(ruler):
             yield Measure(ruler)
@@ -57,14 +61,3 @@ def list_shapes(
         yield BoxOutline.on(plane, box)
     if (rendering := session.view.shown_rendering) and rendering.crop:
         yield BoxOutline.on(plane, rendering.crop)
-
-
-@lru_cache(4096)
-def _cut_click(click: Click, plane: SliceIndex) -> tuple[Mark, ...]:
-    """Return what a slice shows of a click. A scribble from another view may cross it often."""
-    if click.plane == plane:
-        return (Mark(click.points, click.is_inside),)
-    touching = np.flatnonzero(click.voxels[:, plane.axis.number] == plane.slice)
-    runs = np.split(touching, np.flatnonzero(np.diff(touching) > 1) + 1) if len(touching) else []
-    lines = (plane.axis.to_slice_points(click.voxels[run]).tolist() for run in runs)
-    return tuple(Mark(tuple(map(tuple, line)), click.is_inside) for line in lines)

@@ -141,7 +141,8 @@ class SlicePainter:
             style = Qt.PenStyle.SolidLine if mark.is_inside else Qt.PenStyle.DotLine
             for pen in QPen(SHADOW_COLOUR, size), QPen(ink, size / 2, style):
                 self._draw_line(np.array(mark.points), pen, closed=False)
-        for x, y in self._viewport.to_screen([*{mark.points[0], mark.points[-1]}]).tolist():
+        first, last = self._viewport.to_screen([mark.points[0], mark.points[-1]]).tolist()
+        for x, y in [first, last] if math.dist(first, last) > 3 * size else [first]:
             if mark.is_inside:
                 painter.setPen(QPen(SHADOW_COLOUR, 1.2))
                 painter.setBrush(ink)
