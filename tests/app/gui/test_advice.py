@@ -9,12 +9,12 @@ import pytest
 from dicom_files import make_series, write_series
 from driver import CTRL, Key, wait_until
 from interslice import errors
-from interslice.model import curve_json
+from interslice.model import curve_fields
 from interslice_app.display.orientation import View
 from interslice_app.gui.advice import ADVICE
 from interslice_app.gui.dialogs import choose_device
+from interslice_app.session import edit_curves
 from interslice_app.session.recovery import get_recovery_folder
-from interslice_app.tools import brush
 from phantoms import circle
 
 FOR_PYTHON = "Advice for a Python caller."
@@ -54,7 +54,7 @@ def test_the_status_bar_gives_only_the_problem(drawn, tube, monkeypatch):
     drawn.settle()
     check(drawn.status, "cannot be joined")
 
-    monkeypatch.setattr(brush, "replace_section", make_refusal(errors.InputError("No room.")))
+    monkeypatch.setattr(edit_curves, "replace_section", make_refusal(errors.InputError("No room.")))
     drawn.press(Key.Key_7)
     drawn.click([(30, 12)])
     drawn.settle()
@@ -67,7 +67,7 @@ def test_the_status_bar_gives_only_the_problem(drawn, tube, monkeypatch):
 
 
 def test_failed_writes_give_only_the_problem(drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr(curve_json, "MAX_POINTS", 3)
+    monkeypatch.setattr(curve_fields, "MAX_POINTS", 3)
     drawn.use_file("export_curves", tmp_path / "curves.json")
     check(drawn.answer("OK"), "cannot hold this")
 
