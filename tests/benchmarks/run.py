@@ -18,7 +18,7 @@ from speed.timing import in_a_process
 
 from interslice.device import get_runtime
 
-GROUPS = "registration", "cost_fields", "fills", "vessels", "window"
+GROUPS = "registration", "cost_fields", "fills", "whole_structures", "vessels", "window"
 
 
 def measure_group(group, options):
@@ -30,16 +30,20 @@ def measure_group(group, options):
 
 
 def format_ratio(ratio, is_speedup):
+    if ratio is None:
+        return "none"
     return f"{1 / ratio:.3g}× faster" if is_speedup else f"{ratio:.2g}×"
 
 
 def show(row):
     """Print a row of the table, and return whether its floor holds."""
     ratio = row.ours / row.theirs
-    holds = row.is_right and ratio <= row.floor
-    verdict = "FAILS" if not holds else "target" if ratio <= row.target else "floor"
+    holds = row.is_right and (row.floor is None or ratio <= row.floor)
+    short = "floor" if row.floor else "no"
+    verdict = "FAILS" if not holds else "target" if ratio <= row.target else short
     times = (f"{1000 * time:,.{1 if time < 0.1 else 0}f}" for time in (row.ours, row.theirs))
-    ratios = (format_ratio(value, row.floor < 1) for value in (ratio, row.floor, row.target))
+    is_speedup = row.floor is not None and row.floor < 1
+    ratios = (format_ratio(value, is_speedup) for value in (ratio, row.floor, row.target))
     print(
         "|", " | ".join([row.work, row.peer, *times, *ratios, verdict, row.note]), "|", flush=True
     )

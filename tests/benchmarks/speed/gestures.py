@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -169,6 +170,34 @@ def dragging(user, bare):
     return times, is_right
 
 
+def clicking(user, bare):
+    """Time clicks just beside the organ's rim in the middle of the gap. Each is then undone."""
+    session, view, times, is_right = user.session, user.view(View.CORONAL), [], True
+    k = (FIRST + LAST) // 2
+    rim = outline(0, k, 14)
+    user.press(Key.Key_C)
+    for turn, point in enumerate(rim):
+        is_inside = turn % 2 == 0
+        x, y = np.rint(point + (point - rim.mean(axis=0)) * (0.1 if is_inside else -0.1)).tolist()
+        session.view.set_cursor(Axis.K, {Axis.J: int(y), Axis.K: k})
+        settle(user)
+        before, earlier = session.editor.structure, displayed(view)
+
+        def is_refilled(before=before):
+            return session.editor.structure is not before and session.editor.document.is_complete
+
+        click = partial(user.click, (x, y), modifier=PLAIN if is_inside else CTRL)
+        times.append(seconds_to_paint(click, [view], is_refilled))
+        shown, structure = displayed(view), session.editor.structure
+        settle(user)
+        is_right &= changed_pixels(earlier, shown) > 0 == changed_pixels(shown, displayed(view))
+        (voxel,) = structure.clicks[-1].voxels
+        is_right &= structure.fills[session.view.plane].contains(*voxel[:2]) == is_inside
+        user.press(Key.Key_Z, CTRL)
+    bare()
+    return times, bool(is_right)
+
+
 def editing(user, scan):
     user.window.opener.open([scan])
     user.settle()
@@ -179,7 +208,7 @@ def editing(user, scan):
         user.press(Key.Key_N, CTRL)
     settle(user)
     found = {}
-    for gesture in scrolling, first_cost_field, dragging:
+    for gesture in scrolling, first_cost_field, dragging, clicking:
         frames = []
 
         def bare(count=30, frames=frames):

@@ -10,14 +10,14 @@ from typing import NamedTuple
 class Row(NamedTuple):
     """One comparison with a peer, with the times in seconds.
 
-    Our time over the peer's must be at most `floor`, and should be at most `target`.
+    Our time over the peer's must be at most `floor`, if any, and should be at most `target`.
     """
 
     work: str
     peer: str
     ours: float
     theirs: float
-    floor: float
+    floor: float | None
     target: float
     note: str = ""
     is_right: bool = True

@@ -52,9 +52,22 @@ def _row(name, runs):
     )
     work, floor, target = _WORK[name]
     medians = statistics.median(ours), statistics.median(bare)
-    note = f"worst of {len(ours)}: {max(ours) * 1e3:.0f} ms"
+    note = _describe_worst(ours)
     is_right = all(run[name]["is_right"] for run in runs)
     return Row(work, "a bare VTK slice frame", *medians, floor, target, note, is_right)
+
+
+def _click_row(edited):
+    clicks, drags = edited["clicking"]["ours"], edited["dragging"]["ours"]
+    work, peer = "Click answered, with its 8 slices refilled and painted", "the drag of a point"
+    medians = statistics.median(clicks), statistics.median(drags)
+    return Row(
+        work, peer, *medians, None, 3, _describe_worst(clicks), edited["clicking"]["is_right"]
+    )
+
+
+def _describe_worst(times):
+    return f"worst of {len(times)}: {max(times) * 1e3:.0f} ms"
 
 
 def rows(_):
@@ -64,7 +77,8 @@ def rows(_):
     """
     with _saved_scan() as scan:
         edited = json.loads(_output_of("gestures", "editing", scan))
-        yield from (_row(name, [edited]) for name in edited)
+        yield from (_row(name, [edited]) for name in _WORK if name in edited)
+        yield _click_row(edited)
         runs = [json.loads(_output_of("gestures", "stalling", scan)) for _ in range(_PROCESSES)]
         yield _row("stalling", runs)
 
