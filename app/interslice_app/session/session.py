@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from interslice.curves.spline import Kind
-from interslice.interpolation.prediction import Prediction
 from interslice.model.document import Document
 from interslice.model.structure import Structure
 from interslice.progress import Progress
@@ -69,15 +67,10 @@ class Session:
         return self.editor.structure.is_editable and self.mode.is_drawing
 
     @property
-    def offered_prediction(self) -> PredictedOutline | Prediction | None:
-        """The dashed outline or line in the active view, if there is one."""
-        if not self.shows_prediction:
-            return None
-        if self.editor.structure.kind is Kind.REGION:
-            body = self.scheduler.predicted_body
-            return body.find_outline(self.view.plane) if body else None
-        prediction = self.scheduler.predictions.get(self.view.plane)
-        return prediction if prediction and prediction.outlines else None
+    def offered_prediction(self) -> PredictedOutline | None:
+        """The dashed outline in the active view, if there is one."""
+        body = self.scheduler.predicted_body if self.shows_prediction else None
+        return body.find_outline(self.view.plane) if body else None
 
     @property
     def progress(self) -> Progress | None:

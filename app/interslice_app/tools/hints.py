@@ -60,12 +60,11 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
         return "This slice is filled for you. Stroke over what strays, or press C and click it."
     if not on_axis and kind is not Kind.REGION:
         return f"Go on with this {kind} in the view where you began it."
-    if not (on_axis or session.offered_prediction):
-        return "Draw all of the structure that this slice shows, and the fill follows it."
     if session.offered_prediction:
-        if kind is Kind.REGION:
-            return "Press Enter to take this dashed outline, or W to take all. E says it has ended."
-        return "Press Enter to take the dashed line, or draw your own."
+        ending = " E says it has ended." if on_axis else ""
+        return f"Press Enter to take this dashed outline, or W to take all.{ending}"
+    if not on_axis:
+        return "Draw all of the structure that this slice shows, and the fill follows it."
     if scheduler.is_predicting and plane not in scheduler.predictions:
         return "The cost field is on its way to this slice. You can draw without waiting."
     return f"To extend the structure to this slice, {how}."
