@@ -270,3 +270,21 @@ def test_a_failed_prediction_or_search_leaves_the_fill_and_other_predictions(rig
     session.resume()
     rig.settle()
     assert SliceIndex(Axis.K, 19) in session.scheduler.predictions
+
+
+def test_a_failed_body_is_reported_once_and_waits_for_resume(rig, monkeypatch):
+    session, tries = rig.session, []
+    upward = failing(scheduler.fill_gap, lambda _, gap: gap.first == 12, tries)
+    monkeypatch.setattr(scheduler, "fill_gap", upward)
+    rig.draw(2, 12)
+    rig.settle()
+    session.editor.select(2)
+    rig.settle()
+    assert (len(tries), len(rig.errors)) == (1, 1)
+    assert max(session.scheduler.predicted_body.added).slice == 11
+    assert session.editor.document.is_complete
+    monkeypatch.undo()
+    rig.errors.clear()
+    session.resume()
+    rig.settle()
+    assert SliceIndex(Axis.K, 13) in session.scheduler.predicted_body.added

@@ -23,7 +23,7 @@ from interslice_app.views.slice.sections import Section
 from interslice_app.views.slice.viewport import Viewport
 
 # In screen pixels per voxel. Below the first no step shows, and whole voxels are quicker to paint.
-_SMOOTH_SCALE, _FINE_SCALE = 2, 8
+_SMOOTH_SCALE, _FINE_SCALE = 2, 5
 
 
 class FrameContent(NamedTuple):
@@ -61,11 +61,10 @@ class FrameCache:
     def _render(self, content: FrameContent) -> QImage:
         viewport, ratio, plane, window_level, _, sections, predictions, predicted = content
         frame = self._backdrop(viewport, ratio, self._grey(plane, window_level)).copy()
-        scale = max(viewport.scale)
         areas: list[Outlined] = [predicted] if predicted.area else []
-        if is_smooth := scale >= _SMOOTH_SCALE:
+        if is_smooth := max(viewport.scale) >= _SMOOTH_SCALE:
             areas += [section.curves or section.mask for section in sections]
-        paths = self._outlines.get_paths(areas, scale >= _FINE_SCALE)
+        paths = self._outlines.get_paths(areas, min(viewport.scale) >= _FINE_SCALE)
         with QPainter(frame) as painter:
             slice_painter = SlicePainter(painter, viewport)
             if heat := self._heat(predictions, plane):

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PyQt6.QtGui import QImage
@@ -10,7 +9,6 @@ from PyQt6.QtGui import QImage
 from interslice_app.jobs import Worker
 from interslice_app.session.session import Session
 from interslice_app.views.canvas import Canvas
-from interslice_app.views.style import GUIDE_COLOUR
 from interslice_app.views.volume.models import MeshKey, SurfaceModel
 from interslice_app.views.volume.scene import RenderRequest, VolumeScene
 
@@ -80,8 +78,7 @@ class RenderThread:
                 for structure in shown
             ]
             if body:
-                ghost = replace(body.extended, colour=GUIDE_COLOUR)
-                self._keys.append(MeshKey.from_structure(ghost, body.masks))
+                self._keys.append(MeshKey.from_structure(body.extended, body.masks))
         if self._work_is_due is None:
             self._translucent = [session.mode.is_translucent(structure) for structure in shown]
             self._translucent += [True] if body else []
