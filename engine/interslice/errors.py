@@ -263,6 +263,13 @@ def check_number(name: str, value: object, low: float, high: float, whole: bool 
     return float(value)  # type: ignore[arg-type]
 
 
+def check_flag(name: str, value: object) -> bool:
+    """Return an argument as a bool, or raise `InputError` if it is neither true nor false."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r:.40}.")
+    return bool(value)
+
+
 def check_choice(name: str, value: object, choices: type[_Choice]) -> _Choice:
     """Return an argument as a member of `choices`, or raise an `InputError` that lists them."""
     if not isinstance(value, str) or value not in tuple(choices):

@@ -2,9 +2,9 @@
 
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,15 +12,21 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
 from interslice.curves.spline import Kind
+from interslice.editing.vectorise import mask_to_curves
+from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
 from interslice.masks.labelmap import merge_labels
+from interslice.masks.sections import SectionReader
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, count_voxels, reslice
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.sheet import triangulate_sheet
 from interslice.model.colours import default_colour
+from interslice.model.curve_json import encode_curves
 from interslice.model.derived import derive_masks
 from interslice.model.document import Document
+from interslice.model.fill_marks import Slices, parse_slices
+from interslice.model.flat_ends import estimate_mean_doubt, find_flat_ends
 from interslice.model.structure import Structure
 from interslice.model.voxel_edits import apply_voxel_edits
 
@@ -56,7 +62,10 @@ class Segment:
     doubt : dict
         For the `SliceIndex` of each filled slice, how unsure the fill is there, from 0 to 1.
     mean_doubt : float or None
-        The mean of those, by which structures can be ranked.
+        The mean of those, raised by what is probably missing beyond `flat_ends`. Structures can
+        be ranked by it.
+    flat_ends : list of SliceIndex
+        The outer keys at which a region is cut off flat, although it probably goes on.
     suggestion : SliceIndex or None
         The slice on which another curve would help most.
     points : numpy.ndarray or None
@@ -89,14 +98,19 @@ class Segment:
         self.label, self.name, self.kind = structure.label, structure.name, structure.kind
         self.method = structure.fill_options.method_for(self.kind)
         self.doubt: dict[SliceIndex, float] = {
-            plane: structure.filled[plane].doubt for plane in sorted(structure.filled)
+            plane: structure.filled[plane].doubt for plane in sorted(structure.filled_within)
         }
         self.suggestion = structure.suggestion
 
     @property
     def mean_doubt(self) -> float | None:
-        """The mean doubt of its filled slices, which ranks structures better than the maximum."""
-        return fmean(self.doubt.values()) if self.doubt else None
+        """The mean doubt of its filled slices, with the Dice that its flat ends probably lose."""
+        return estimate_mean_doubt(self.structure, self._grid)
+
+    @cached_property
+    def flat_ends(self) -> list[SliceIndex]:
+        """The outer keys at which a region is cut off flat, although it probably goes on."""
+        return sorted({end.plane for end in find_flat_ends(self.structure, self._grid)})
 
     @cached_property
     def masks(self) -> MaskStack:
@@ -215,6 +229,56 @@ class Segmentation(Volume):
         """The `Segment` of each label."""
         self._apply_edits()
         return self._structures
+
+    def to_curves(self, approve: Mapping[int, Slices] | None = None) -> dict[str, Any]:
+        """Return all the marks as the content of a curve file, to change and give to `fill` again.
+
+        Keys from a label volume become curves that enclose exactly their pixels.
+
+        Parameters
+        ----------
+        approve : dict, optional
+            For each label, the slices to approve as they are now, such as ``{1: {"k": [5, 6]}}``.
+            No later mark changes those.
+
+        Returns
+        -------
+        dict
+            What `load_curves` would return for that file. `json.dump` can write it.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import interslice
+        >>> voxels = np.zeros((20, 64, 64), np.int16)
+        >>> keys = np.zeros(voxels.shape, np.uint8)
+        >>> keys[[2, 17], 20:40, 20:40] = 1
+        >>> first = interslice.fill(voxels, keys)
+        >>> curves = first.to_curves(approve={1: {"k": [9]}})
+        >>> second = interslice.fill(voxels, curves, inside={1: [(45, 30, 10)]})
+        >>> np.array_equal(second[9], first[9]), int(second[10, 30, 45])
+        (True, 1)
+        """
+        document = self.document
+        if not isinstance(approve := approve or {}, Mapping):
+            raise InputError('approve must give the slices of each label, as in {1: {"k": [5]}}.')
+        for label, slices in approve.items():
+            if (region := document.structures.get(label)) not in document.regions or not region:
+                raise InputError(f"No region has the label {label!r:.40}, so none can be approved.")
+            approved = {
+                plane: SectionReader(region.masks, plane.axis).at(plane.slice)
+                for plane in parse_slices(slices, self.grid)
+            }
+            document = document.with_structure(
+                replace(region, approved={**region.approved, **approved})
+            )
+        for structure in document.regions:
+            curves = {
+                plane: structure.curves.get(plane) or mask_to_curves(mask)
+                for plane, mask in structure.keys.items()
+            }
+            document = document.with_structure(replace(structure, curves=curves))
+        return encode_curves(document, self.grid)
 
     def __repr__(self) -> str:
         segments = list(self.structures.values())

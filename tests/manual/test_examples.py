@@ -89,8 +89,9 @@ def test_the_python_examples():
         assert dice(interslice.load(name)[3:22], BentTube().truth[3:22]) > 0.9
 
 
-def test_the_project_format_can_be_read_as_it_is_described():
-    shutil.copy(ROOT / "tests/engine/io/project/saved/version1.interslice", "work.interslice")
+@pytest.mark.parametrize("name", ["version1", "version2"])
+def test_the_project_format_can_be_read_as_it_is_described(name):
+    shutil.copy(ROOT / f"tests/engine/io/project/saved/{name}.interslice", "work.interslice")
     (example,) = examples("docs/projects.md", "python")
     exec(example, names := {})
     structures = interslice.load_labels("work.interslice").structures

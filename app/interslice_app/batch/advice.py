@@ -1,7 +1,10 @@
-"""The way out of each class of error, for a row of a cohort's table."""
+"""The way out of each class of error and of a flat end, for a row of a cohort's table."""
 
 from interslice import errors
 
+FLAT_END_ADVICE = (
+    "Draw the slices where it ends too, or add --extend, or say yes in the column extend."
+)
 ADVICE: errors.Advice = {
     errors.AmbiguousVolumeError: "Give the number of one in the column pick.",
     errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",

@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 from interslice.errors import InputError
 from interslice.io.guards import read_errors, read_up_to
-from interslice_app.batch.columns import may_hold_keys
+from interslice_app.batch.columns import holds_other_data, may_hold_keys
 
-COLUMNS = "image", "keys", "reference", "name", "pick"
+FLAG_COLUMNS = "extend", "snap"
+MARK_COLUMNS = "slices", *FLAG_COLUMNS, "inside", "outside"
+_CASE_COLUMNS = "image", "keys", "reference", "name", "pick"
+COLUMNS = *_CASE_COLUMNS, *MARK_COLUMNS
 MAX_TABLE_BYTES, MAX_CASES = 32 * 2**20, 100_000
 _DELIMITERS = ",;\t|"
 _MAX_HEADER_LINE = 100
@@ -47,17 +50,23 @@ def read_case_table(path: Path) -> CaseTable:
         _check_titles(titles)
         # Tables that were joined together repeat their header.
         records = [(line, cells) for line, cells in records if cells != header]
+        for n, title in enumerate(titles):
+            if holds_other_data(title, (cells[n] for _, cells in records if n < len(cells))):
+                titles[n] = ""
         rows = []
         for line, cells in records:
             by_title = dict(zip(titles, cells, strict=False))
             known = {name: by_title.get(name, "") for name in COLUMNS}
-            if any(known[name] for name in COLUMNS if name != "pick"):
+            if any(known[name] for name in _CASE_COLUMNS if name != "pick"):
                 rows.append(Row(line, known, has_excess=any(cells[len(titles) :])))
         if "keys" not in titles:
             _check_no_keys(header, [cells for _, cells in records], path.parent)
         if not 0 < len(rows) <= MAX_CASES:
             raise InputError(f"It must list from 1 to {MAX_CASES:,} cases, not {len(rows):,}.")
-    return CaseTable(rows, [title for title in header if title and title.casefold() not in COLUMNS])
+    ignored = [
+        text for text, title in zip(header, titles, strict=True) if text and title not in COLUMNS
+    ]
+    return CaseTable(rows, ignored)
 
 
 def _read_lines(path: Path) -> list[str]:
@@ -111,6 +120,8 @@ def _check_titles(titles: list[str]) -> None:
     for name in COLUMNS:
         if titles.count(name) > 1:
             raise InputError(f"It has more than one column named {name}.")
+        if name in MARK_COLUMNS:  # Titles such as "extent" and "side" are too like these.
+            continue
         similar = difflib.get_close_matches(name, unknown, 1, _MIN_SIMILARITY)
         if name == "keys":
             similar += [title for title in unknown if title.startswith("key")]

@@ -7,14 +7,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from interslice.errors import InputError
 from interslice.io import names
 from interslice.io.file_names import redact_names
-from interslice_app.batch.case_table import Row
+from interslice_app.batch.case_table import FLAG_COLUMNS, MARK_COLUMNS, Row
 from interslice_app.batch.columns import MISSING_VALUES, parse_path
+from interslice_app.batch.typed_marks import parse_flag, parse_typed_marks
 
 SUMMARY, PAGE = "summary.csv", "index.html"
 _MAX_FOLDER_LETTERS = 48  # A letter may take four bytes.
@@ -24,7 +26,8 @@ _MAX_FOLDER_LETTERS = 48  # A letter may take four bytes.
 class Case:
     """One scan to segment, from one line of the table.
 
-    `inputs` holds absolute paths by column. A case is not run if its row has an `error`.
+    `inputs` holds absolute paths by column. `marks` holds its own arguments of the fill, with
+    slices and clicks as they were typed. A case is not run if its row has an `error`.
     """
 
     line: int
@@ -32,6 +35,7 @@ class Case:
     inputs: dict[str, Path]
     pick: int | None = None
     error: str = ""
+    marks: dict[str, str | bool] = field(default_factory=dict)
 
     @property
     def folder(self) -> str:
@@ -73,8 +77,25 @@ def make_cases(rows: list[Row], table_folder: Path) -> list[Case]:
             error = f"pick must be a whole number, not {row.cells['pick']!r:.40}."
         elif (first_line := first_lines.setdefault(_normalise(name), row.line)) != row.line:
             error = f"Its name is taken by line {first_line}. Give each case its own."
-        cases.append(Case(row.line, name, inputs, int(pick[1]) if pick else None, error))
+        try:
+            marks = _read_marks(row, has_keys="keys" in inputs)
+        except InputError as fault:
+            marks, error = {}, error or fault.problem
+        cases.append(Case(row.line, name, inputs, int(pick[1]) if pick else None, error, marks))
     return cases
+
+
+def _read_marks(row: Row, has_keys: bool) -> dict[str, str | bool]:
+    """Check the cells that steer a row's fill, and return those that are not empty."""
+    cells = {name: row.cells[name] for name in MARK_COLUMNS}
+    given = {name: text for name, text in cells.items() if text.casefold() not in MISSING_VALUES}
+    if not has_keys and (unused := sorted(given.keys() - FLAG_COLUMNS)):
+        raise InputError(f"The row has something in the column {unused[0]}, but no keys to fill.")
+    parse_typed_marks(given)
+    return {
+        name: parse_flag(name, text) if name in FLAG_COLUMNS else text
+        for name, text in given.items()
+    }
 
 
 def _can_name_a_file(text: str) -> bool:

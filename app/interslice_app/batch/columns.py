@@ -1,4 +1,4 @@
-"""Reads a table's cells as paths, and tells whether a column of another name holds keys."""
+"""Reads a table's cells as paths, and tells what a column holds where its title may mislead."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from interslice.io.curve_file import load_curves
 from interslice.io.read_labels import as_segmentation, find_structure_reader, is_project
 
 MISSING_VALUES = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people write it.
+_ONE_NUMBER_OR_WORDS = re.compile(r"[0-9]+(\.[0-9]*)?|\D*")
 _TITLE_OF_KEYS = re.compile(
     "mas[kq]|label|seg|annot|contour|kontur|curve|outline|struct|scribble|draw|sparse|seed|"
     r"manual|delineat|truth|(?<![a-z])(roi|voi|rtss|rs|gt)s?(?![a-z])"
@@ -33,6 +34,14 @@ def may_hold_keys(title: str, cells: Iterable[str], folder: Path) -> bool:
     if first_file is None or not names.known_suffix(first_file):
         return False
     return _holds_structures(first_file)
+
+
+def holds_other_data(title: str, cells: Iterable[str]) -> bool:
+    """Return whether a column only shares its title with marks, as a count of slices does."""
+    values = (cell for cell in cells if cell.casefold() not in MISSING_VALUES)
+    if title not in ("slices", "inside", "outside") or (first := next(values, None)) is None:
+        return False
+    return all(map(_ONE_NUMBER_OR_WORDS.fullmatch, [first, *values]))
 
 
 def _holds_structures(path: Path) -> bool:

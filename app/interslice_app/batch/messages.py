@@ -10,6 +10,7 @@ from interslice.image.volume import check_spacing
 from interslice.model.fill_options import FillOptions
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice_app.batch.cases import Case
+from interslice_app.batch.typed_marks import parse_typed_marks
 
 PREVIEW = "preview.png"
 
@@ -18,7 +19,8 @@ PREVIEW = "preview.png"
 class BatchConfig:
     """The options of a run, which apply to every case.
 
-    `fill` and `vessels` are arguments of `interslice.fill` and `interslice.segment_vessels`.
+    `fill` and `vessels` are arguments of `interslice.fill` and `interslice.segment_vessels`,
+    but with the slices as they were typed.
     """
 
     fill: dict[str, Any]
@@ -32,6 +34,7 @@ class BatchConfig:
         """Raise `InputError` for a bad option, so that not every case has to report it."""
         fill, vessels = self.fill, self.vessels
         FillOptions(fill["method"], fill["k_d"], fill["k_g"], fill["search_width"])
+        parse_typed_marks(fill)
         check_number("sensitivity", vessels["sensitivity"], 0, 1)
         VesselOptions.from_arguments(
             vessels["preset"], None, MixtureKind.AUTO, vessels["dark"], vessels["intensity_range"]
@@ -41,7 +44,8 @@ class BatchConfig:
 
     def get_settings(self, case: Case) -> dict[str, Any]:
         """Return all the options that a case's labels depend on, as JSON holds them."""
-        command, options = ("fill", self.fill) if "keys" in case.inputs else ("auto", self.vessels)
+        fill = self.fill | case.marks
+        command, options = ("fill", fill) if "keys" in case.inputs else ("auto", self.vessels)
         settings = {"command": command, "pick": case.pick, "spacing": self.spacing, **options}
         # Tuples become text, because JSON has no infinity for the end of a range.
         return {

@@ -10,7 +10,7 @@ import interslice
 from interslice.device import get_runtime
 from interslice.errors import error_context
 from interslice.image.volume import Volume
-from interslice.interpolation.fill import OVERLAP_NOTE
+from interslice.interpolation.notes import FLAT_END_ADVICE, OVERLAP_NOTE
 from interslice.interpolation.parameters import get_transition
 from interslice.io import load
 from interslice.io.export import ExportOptions, plan_files
@@ -20,9 +20,11 @@ from interslice.masks.labelmap import count_shared_voxels
 from interslice.masks.stack import MaskStack, union
 from interslice.measure.metrics import dice_and_hd95, match_structures
 from interslice.segmentation import Segment, Segmentation
+from interslice_app.batch import advice
 from interslice_app.batch.cases import Case
 from interslice_app.batch.fingerprints import compute_fingerprints
 from interslice_app.batch.messages import PREVIEW, BatchConfig, Record, Result, SummaryRow
+from interslice_app.batch.typed_marks import parse_typed_marks
 from interslice_app.display import snapshots
 
 _LABELS, _LAYERED, _MESH = "labels.nii.gz", "labels.seg.nrrd", "mesh.stl"
@@ -84,10 +86,15 @@ def segment_case(case: Case, config: BatchConfig) -> Result:
 def _fill(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
     keys = load_keys(case.inputs["keys"], image)
     with error_context(case.inputs["keys"]):
-        labels = interslice.fill(image, keys, **config.fill, device=config.device)
+        options = parse_typed_marks(config.fill | case.marks, image.grid)
+        labels = interslice.fill(image, keys, **options, device=config.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
     notes = [f"keys: {note}" for note in getattr(keys, "notes", ())]
-    notes += [note for note in labels.notes if OVERLAP_NOTE not in note]
+    notes += [
+        note.replace(FLAT_END_ADVICE, advice.FLAT_END_ADVICE)
+        for note in labels.notes
+        if OVERLAP_NOTE not in note
+    ]
     shared = count_shared_voxels([segment.slices for segment in segments])
     if shared and is_layered:
         notes.append(
@@ -139,7 +146,7 @@ def _measure(segment: Segment, result: _CaseLabels, match: _Match | None) -> Sum
     k_d, k_g, search_width = astuple(get_transition(segment.structure.fill_options, segment.method))
     settings = {"method": segment.method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     return SummaryRow(
-        "ok" if segment.slices else "empty",
+        "empty" if not segment.slices else "cut off" if segment.flat_ends else "ok",
         segment.label,
         segment.name,
         "#" + bytes(segment.colour).hex(),

@@ -27,8 +27,8 @@ def batch(
     cases: Annotated[
         Path,
         typer.Argument(
-            help="A .csv table with the column image and, optionally, keys, reference, name and "
-            "pick. Its paths are relative to it."
+            help="A .csv table with the column image and, optionally, keys, reference, name, "
+            "pick, slices, extend, snap, inside and outside. Its paths are relative to it."
         ),
     ],
     output: Annotated[
@@ -45,6 +45,9 @@ def batch(
         float, typer.Option(min=0, help="Seconds to wait while the cluster has no worker.")
     ] = 60,
     axis: options.AxisOption = None,
+    slices: options.SlicesOption = None,
+    extend: options.ExtendOption = False,
+    snap: options.SnapOption = False,
     method: options.MethodOption = None,
     k_d: options.KdOption = None,
     k_g: options.KgOption = None,
@@ -64,8 +67,9 @@ def batch(
     Run again, it does only what is missing or has changed.
     """
     fill = {"axis": axis, "method": method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
+    marks = {"slices": options.join_repeats(slices), "extend": extend, "snap": snap}
     vessels = {"intensity_range": intensity_range, "sensitivity": sensitivity, "dark": dark}
-    config = BatchConfig(fill, vessels | {"preset": preset}, spacing, meshes, device)
+    config = BatchConfig(fill | marks, vessels | {"preset": preset}, spacing, meshes, device)
     config.check()
     runner = _choose_runner(jobs, scheduler, wait)
     table = read_case_table(cases)

@@ -8,11 +8,13 @@ import typer
 
 import interslice
 from interslice.errors import error_context
+from interslice.interpolation.notes import FLAT_END_ADVICE, describe_slices
 from interslice.io import names
 from interslice.io.atomic import save_text
 from interslice.io.export import ExportOptions
 from interslice.io.inputs import load_keys
 from interslice.model.fill_options import FillOptions
+from interslice_app.batch.typed_marks import parse_typed_marks
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
@@ -34,6 +36,8 @@ from interslice_app.cli.outputs import (
     parse_order,
 )
 
+_FLAT_END_ADVICE = "Draw the slices where it ends too, or add --extend."
+
 
 def fill(
     image: ImageArgument,
@@ -42,6 +46,21 @@ def fill(
     ],
     outputs: OutputsOption,
     axis: options.AxisOption = None,
+    slices: options.SlicesOption = None,
+    extend: options.ExtendOption = False,
+    inside: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL=I,J,K", help="A voxel that lies in a label. Repeat it for more."
+        ),
+    ] = None,
+    outside: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL=I,J,K", help="A voxel that lies outside it. Repeat it for more."
+        ),
+    ] = None,
+    snap: options.SnapOption = False,
     method: options.MethodOption = None,
     k_d: options.KdOption = None,
     k_g: options.KgOption = None,
@@ -58,9 +77,12 @@ def fill(
     device: DeviceOption = None,
     force: ForceOption = False,
 ) -> None:
-    """Fill each label of KEYS between its own key slices, and say where to draw next."""
+    """Fill each label of KEYS from its key slices and any clicks, and say where to draw next."""
     # Bad options are refused here, so that the message does not blame KEYS.
     FillOptions(method, k_d, k_g, search_width)
+    typed = {"slices": slices, "inside": inside, "outside": outside}
+    marks = {"axis": axis} | {name: options.join_repeats(uses) for name, uses in typed.items()}
+    parse_typed_marks(marks)
     export_options = ExportOptions(dicom_format, split, parse_order(order))
     files = OutputFiles(outputs, export_options, force, (image, keys))
     if report:
@@ -74,7 +96,9 @@ def fill(
             labels = interslice.fill(
                 volume,
                 loaded_keys,
-                axis,
+                **parse_typed_marks(marks, volume.grid),
+                extend=extend,
+                snap=snap,
                 method=method,
                 k_d=k_d,
                 k_g=k_g,
@@ -94,7 +118,7 @@ def fill(
     print_notes(image, volume.notes)
     print_notes(keys, () if isinstance(loaded_keys, dict) else loaded_keys.notes)
     for note in *labels.notes, *notes:
-        print_message(note)
+        print_message(note.replace(FLAT_END_ADVICE, _FLAT_END_ADVICE))
 
 
 def _summarise(segment: interslice.Segment) -> str:
@@ -105,10 +129,13 @@ def _summarise(segment: interslice.Segment) -> str:
     if segment.area is not None:
         line += f" of {segment.area:.1f} square mm"
     line += f", {len(segment.doubt)} slices filled by {segment.method}."
+    if segment.doubt:
+        line += f" Doubt is up to {max(segment.doubt.values()):.2f}."
     if segment.suggestion:
         axis, index = segment.suggestion
-        line += f" Doubt is up to {max(segment.doubt.values()):.2f}."
         line += f" Another curve would help most at {axis} = {index}."
+    if segment.flat_ends:
+        line += f" It is cut off flat at {describe_slices(segment.flat_ends)}."
     return line
 
 
@@ -123,6 +150,8 @@ def _make_report_entry(segment: interslice.Segment) -> dict[str, Any]:
         "area_mm2": segment.area,
         "points_ras": None if segment.points is None else segment.points.tolist(),
         "suggestion": segment.suggestion and segment.suggestion._asdict(),
+        "flat_ends": [plane._asdict() for plane in segment.flat_ends],
+        "mean_doubt": segment.mean_doubt and round(segment.mean_doubt, 4),
         "doubt": [
             {**plane._asdict(), "doubt": round(doubt, 4)} for plane, doubt in segment.doubt.items()
         ],

@@ -12,6 +12,21 @@ AxisOption = Annotated[
     Axis | None,
     typer.Option(help="The image's axis that numbers the keys. Found from them by default."),
 ]
+SlicesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="AXIS=N,N",
+        help="The slices that are drawn whole, such as k=10,20,30, or k=4::8 for every 8th. "
+        "Repeat it for other axes. Found from the keys by default.",
+    ),
+]
+ExtendOption = Annotated[
+    bool,
+    typer.Option("--extend", help="Go on past the outer keys, to where each region ends."),
+]
+SnapOption = Annotated[
+    bool, typer.Option("--snap", help="Move rough keys to the edges near them first.")
+]
 MethodOption = Annotated[
     Method | None,
     typer.Option(
@@ -42,3 +57,8 @@ DarkOption = Annotated[
 PresetOption = Annotated[
     Preset, typer.Option(help="published is Wong and Chung's method, with a flood guard.")
 ]
+
+
+def join_repeats(values: list[str] | None) -> str | None:
+    """Return the text of all uses of an option, or None if it was not used."""
+    return None if values is None else ";".join(values)

@@ -4,28 +4,33 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from interslice.curves.rasterise import rasterise
+from interslice.curves.spline import Kind
 from interslice.device import get_runtime, with_fallback
-from interslice.errors import InputError
+from interslice.editing.snap import snap_curves, snap_mask
+from interslice.errors import InputError, check_flag
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
-from interslice.interpolation.fill_marks import ClickedVoxels, FillMarks, Slices, parse_marks
 from interslice.interpolation.key_detection import find_keys
+from interslice.interpolation.notes import (
+    OVERLAP_NOTE,
+    describe_absences,
+    describe_flat_ends,
+    describe_voxels,
+)
 from interslice.interpolation.registration import Registration
-from interslice.interpolation.specks import describe_place
 from interslice.interpolation.structures import fill_structures
 from interslice.io.inputs import ImageLike, as_volume, load_keys
 from interslice.masks.label_values import name_colour_labels
 from interslice.masks.labelmap import SMALLEST, are_neighbours, count_shared_voxels
-from interslice.masks.stack import count_voxels
 from interslice.model.curve_json import curves_from_json
+from interslice.model.fill_marks import ClickedVoxels, FillMarks, Slices, parse_marks
 from interslice.model.fill_options import FillOptions
+from interslice.model.fixed_voxels import clear_slices
 from interslice.model.structure import Structure, default_name
 from interslice.progress import ProgressCallback, run_steps
 from interslice.segmentation import Segmentation
 from interslice_kernels.runtime import Runtime
-
-OVERLAP_NOTE = "voxels belong to more than one structure, of which a label volume holds one."
-"""The end of the note about overlapping structures, which starts with their count."""
 
 _Keys = Volume | Mapping[str, Any]
 _NO_MARKS = FillMarks()
@@ -40,6 +45,7 @@ def fill(
     extend: bool = False,
     inside: ClickedVoxels | None = None,
     outside: ClickedVoxels | None = None,
+    snap: bool = False,
     method: str | None = None,
     k_d: float | None = None,
     k_g: float | None = None,
@@ -67,6 +73,9 @@ def fill(
     inside, outside : dict, optional
         For each label, a list of voxels ``(i, j, k)`` that lie inside it, or outside, up to 1,000
         of each. Every click is obeyed, and mends the error around it.
+    snap : bool, default False
+        Whether to move the outlines of the keys to the edges near them in the image first. That
+        improves rough keys, and makes careful ones a little worse.
     method : {"regions", "paths", "shape"}, optional
         See `Method`. The default is "regions" for closed curves, and "paths" for the others.
     k_d : float, optional
@@ -127,13 +136,17 @@ def fill(
     if named_axis and marks.slices and any(plane.axis is not named_axis for plane in marks.slices):
         raise InputError(f"The axis is {named_axis}, but slices along another one are named.")
     structures = read_structures(keys, image.grid, named_axis, options, marks)
+    if check_flag("snap", snap):
+        structures = [_snap_keys(structure, image) for structure in structures]
 
     def fill_on(runtime: Runtime) -> Segmentation:
         return run_steps(fill_structures(Registration(runtime, image), structures), progress)
 
     labels, device_notes = with_fallback(lambda: get_runtime(device), fill_on)
     if not isinstance(keys, Mapping):
-        labels.notes += tuple(_describe_voxels(found) for found in structures if found.voxels)
+        labels.notes += tuple(describe_voxels(found) for found in structures if found.voxels)
+        labels.notes += () if marks.slices else describe_absences(structures)
+    labels.notes += describe_flat_ends(labels)
     labels.notes += device_notes
     if image is not volume:  # The caller has not seen its notes.
         labels.notes += image.notes
@@ -166,25 +179,28 @@ def _read_labels(keys: Volume, grid: Grid, axis: Axis | None, marks: FillMarks) 
     ]
 
 
-def _describe_voxels(structure: Structure) -> str:
-    """Return the note about voxels of a label volume that were not taken for keys."""
-    if not structure.keys:
-        return f"Label {structure.label} is whole already, so it stays as drawn."
-    count, place = count_voxels(structure.voxels), describe_place(structure.voxels)
-    if count == 1:
-        return f"Label {structure.label} has a stray voxel at {place}. It stays, but is no key."
-    return (
-        f"Label {structure.label} has {count:,} stray voxels, such as at {place}. They stay, but "
-        "are no keys."
-    )
-
-
 def _apply_options(structure: Structure, options: FillOptions, grid: Grid) -> Structure:
     structure = replace(
         structure, fill_options=replace(structure.fill_options, **options.explicit_values)
     )
     structure.check_method()
     return structure.with_gaps(grid)
+
+
+def _snap_keys(structure: Structure, image: Volume) -> Structure:
+    """Snap a region's keys, apart from approved ones. None of them spreads to a blank slice."""
+    if structure.kind is not Kind.REGION:
+        return structure
+    curves, keys = dict(structure.curves), dict(structure.keys)
+    for plane in keys.keys() - structure.approved.keys():
+        if plane in curves:
+            snapped = snap_curves(image, plane, curves[plane])
+            if (mask := rasterise(snapped, image.grid.slice_shape(plane.axis))).area:
+                curves[plane], keys[plane] = snapped, mask
+        else:
+            masks = {plane: snap_mask(image, plane, keys[plane])}
+            keys |= clear_slices(masks, structure.blanks)
+    return replace(structure, curves=curves, keys=keys).with_gaps(image.grid)
 
 
 def _settle_overlap(labels: Segmentation, keys: _Keys) -> None:

@@ -2,29 +2,35 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from interslice._typing import BoolArray
-from interslice.chunks import chunks_with_halo
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 from interslice.image.volume import Volume
+from interslice.interpolation.flatness import (
+    add_thick_keys,
+    are_sparse,
+    find_flat_axes,
+    find_flat_slices,
+    find_usual_axis,
+    is_solid,
+    measure_flatness,
+)
 from interslice.interpolation.keyed_runs import has_unfilled_gaps
-from interslice.interpolation.specks import are_specks, describe_place
+from interslice.interpolation.shared_slices import find_blanks
+from interslice.interpolation.specks import are_specks, describe_place, split_specks, split_strays
 from interslice.masks.label_regions import Cropped, find_label_regions
 from interslice.masks.placement import reorient_to_grid
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex, from_array, reslice, to_array
 from interslice.segmentation import Segment, Segmentation
 
-# These judge how a file was drawn, and play no part in the fill. A voxel is flat across an axis if
-# the label is one voxel thick there along that axis only.
-_MIN_FLAT_FRACTION = 0.1  # With more of its voxels flat, a label is drawn across that axis.
-_MIN_FLAT_VOXELS = 36  # So it is with this many on a single slice.
-_MAX_FINISHED_FLAT_FRACTION = 0.3  # With more, a label cannot be finished.
-_CHUNK_VOXELS = 2**17  # This bounds memory, and lets the search end early.
+# A label cannot be finished with a larger fraction flat across one axis, or across each of two.
+_MAX_FINISHED_FLATNESS = 0.3, 0.15
 
 
 class DrawnLabel(NamedTuple):
@@ -44,25 +50,78 @@ def find_keys(
         raise InputError("The keys are empty: every voxel is 0. Draw on one or more slices.")
     if slices is not None:
         return _read_named_slices(regions, slices, grid)
+    found = _find_drawn_slices(regions, grid, axis)
+    blanks = find_blanks({label: drawn.keys for label, drawn in found.items()})
+    return {label: found[label]._replace(blanks=blanks[label]) for label in regions}
+
+
+def _find_drawn_slices(
+    regions: Mapping[int, Callable[[], Cropped]], grid: Grid, axis: Axis | None
+) -> dict[int, DrawnLabel]:
+    """Divide each label into keys and other voxels. Without `axis`, its own axis is found."""
     found, likely_axes = {}, {}
     for label, crop in regions.items():
         box, inside = crop()
-        if _is_finished(inside, grid, axis):
+        crossing = _read_crossing_keys((box, inside), grid, axis)
+        if not (crossing and _leave_gaps(crossing.keys)) and _is_finished(inside, grid, axis):
             found[label] = DrawnLabel({}, from_array(box, inside, Axis.K))
+        elif crossing:
+            found[label] = crossing
         elif axis is None:
             likely_axes[label] = list(_find_likely_axes(inside))
         else:
             likely_axes[label] = [axis] if axis in _find_likely_axes(inside) else []
     if axis and not any(likely_axes.values()):
-        others = {other for label in likely_axes for other in _find_flat_axes(regions[label]()[1])}
+        others = {other for label in likely_axes for other in find_flat_axes(regions[label]()[1])}
         if len(others) == 1:
             raise InputError(f"The keys are drawn on slices along {others.pop()}, not {axis}.")
     certain = {axes[0] for axes in likely_axes.values() if len(axes) == 1}
     for label, likely in likely_axes.items():
         box, inside = regions[label]()
         own_axis = axis or _choose_axis(label, inside, likely, certain)
-        found[label] = DrawnLabel(from_array(box, inside, own_axis), {})
-    return {label: found[label] for label in regions}
+        keys, strays = split_strays(from_array(box, inside, own_axis), grid)
+        found[label] = DrawnLabel(keys, reslice(Axis.K, strays))
+    return found
+
+
+def _read_crossing_keys(region: Cropped, grid: Grid, named: Axis | None) -> DrawnLabel | None:
+    """Return a label's keys if they lie across several axes, and otherwise None."""
+    box, inside = region
+    # A key across another axis would reach many slices in a row.
+    likely = named or Axis.K
+    is_used = np.asarray(likely.slices(inside).any(axis=(1, 2)))
+    if are_sparse(is_used) and next(find_flat_axes(inside), None) is likely:
+        return None
+
+    def list_slices(drawn: Mapping[Axis, BoolArray]) -> list[SliceIndex]:
+        return [
+            SliceIndex(axis, box[axis.dimension].start + n)
+            for axis, is_drawn in drawn.items()
+            for n in np.flatnonzero(is_drawn).tolist()
+        ]
+
+    drawn = find_flat_slices(inside)
+    if not (slices := list_slices(drawn)):
+        return None
+    keys, rest = _take_slices(region, slices)
+    if not are_specks(rest):
+        if is_solid(rest):
+            return None
+        drawn = add_thick_keys(drawn, split_specks(rest)[0])
+        keys, rest = _take_slices(region, list_slices(drawn))
+    if len({plane.axis for plane in keys}) < 2 or not all(map(are_sparse, drawn.values())):
+        return None
+    if rest.any():  # A tip is too small to be flat, and can lie only on an outer slice.
+        usual = find_usual_axis(drawn)
+        drawn[usual][[0, -1]] |= usual.slices(rest)[[0, -1]].any(axis=(1, 2))
+        parallel, _ = _take_slices(region, list_slices({usual: drawn[usual]}))
+        keys, rest = _take_slices(region, {*keys, *split_strays(parallel, grid)[0]})
+    return DrawnLabel(keys, from_array(box, rest, Axis.K))
+
+
+def _leave_gaps(keys: MaskStack) -> bool:
+    """Return whether two parallel keys have slices between them."""
+    return any(a.axis is b.axis and b.slice - a.slice > 1 for a, b in pairwise(sorted(keys)))
 
 
 def _read_named_slices(
@@ -74,7 +133,7 @@ def _read_named_slices(
         box, inside = crop()
         keys, rest = _take_slices((box, inside), slices)
         others = from_array(box, rest, Axis.K)
-        if keys and are_specks(others):
+        if keys and are_specks(rest):
             found[label] = DrawnLabel(keys, others, frozenset(slices) - keys.keys())
             continue
         misplaced.append(
@@ -129,7 +188,7 @@ def _is_finished(inside: BoolArray, grid: Grid, named: Axis | None) -> bool:
     axes = dict.fromkeys([named or Axis.K, *Axis])
     if any(has_unfilled_gaps(inside, axis, grid, axis is named) for axis in axes):
         return False
-    return not any(_find_flat_axes(inside, _MAX_FINISHED_FLAT_FRACTION, inside.size + 1))
+    return bool(np.less_equal(measure_flatness(inside)[:2], _MAX_FINISHED_FLATNESS).all())
 
 
 def _choose_axis(label: int, inside: BoolArray, likely: list[Axis], certain: set[Axis]) -> Axis:
@@ -139,46 +198,19 @@ def _choose_axis(label: int, inside: BoolArray, likely: list[Axis], certain: set
     """
     if len(likely) < 2:
         return likely[0] if likely else Axis.K
-    if len(certain) == 1 and certain <= set(likely) and not any(_find_flat_axes(inside)):
+    if len(certain) == 1 and certain <= set(likely) and not any(find_flat_axes(inside)):
         return next(iter(certain))
     raise InputError(
         f"Label {label} could be drawn on slices along {' or '.join(sorted(likely))}. "
-        "Draw it along one axis, or name the axis."
+        "Name the slices that are drawn, or name the axis."
     )
 
 
 def _find_likely_axes(inside: BoolArray) -> Iterator[Axis]:
     """Yield the axes across which a label lies flat or, failing that, skips slices."""
     is_flat = False
-    for axis in _find_flat_axes(inside):
+    for axis in find_flat_axes(inside):
         is_flat = True
         yield axis
     if not is_flat:
         yield from (axis for axis in Axis if not axis.slices(inside).any(axis=(1, 2)).all())
-
-
-def _find_flat_axes(
-    inside: BoolArray, fraction: float = _MIN_FLAT_FRACTION, voxels: int = _MIN_FLAT_VOXELS
-) -> Iterator[Axis]:
-    """Yield the axes across which this fraction of a label is flat, or so many voxels of a slice.
-
-    Each axis is yielded as soon as it is certain, which for most keys is after their first slice.
-    """
-    counts = {axis: np.zeros(inside.shape[axis.dimension], int) for axis in Axis}
-    enough = fraction * np.count_nonzero(inside)
-    for chunk in chunks_with_halo(len(inside), _CHUNK_VOXELS // inside[0].size + 1, 1):
-        slab, own, is_thin = inside[chunk.outer], chunk.inner, {}
-        for axis in Axis:
-            flags = slab.copy()
-            alone, neighbours = axis.slices(flags), axis.slices(slab)
-            alone[1:] &= ~neighbours[:-1]
-            alone[:-1] &= ~neighbours[1:]
-            is_thin[axis] = flags[own]
-        for axis in list(counts):
-            flat = is_thin[axis] & ~is_thin[axis.in_plane[0]] & ~is_thin[axis.in_plane[1]]
-            slices = np.unravel_index(np.flatnonzero(flat), flat.shape)[axis.dimension]
-            first = chunk.own[0].start if axis is Axis.K else 0
-            counts[axis] += np.bincount(slices + first, minlength=len(counts[axis]))
-            if counts[axis].sum() > enough or counts[axis].max() >= voxels:
-                del counts[axis]
-                yield axis

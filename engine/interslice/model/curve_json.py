@@ -48,9 +48,13 @@ _KIND_OF_FIELD = {
 
 def curves_to_json(document: Document, grid: Grid) -> str:
     """Return the text of a curve file with every structure that is not empty."""
+    return json.dumps(encode_curves(document, grid), ensure_ascii=False) + "\n"
+
+
+def encode_curves(document: Document, grid: Grid) -> dict[str, Any]:
+    """Return the content of that file, before it is turned into text."""
     structures = [_encode_structure(structure) for structure in document.drawn_structures]
-    content = {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
-    return json.dumps(content, ensure_ascii=False) + "\n"
+    return {"version": VERSION, "affine": grid.affine.tolist(), "structures": structures}
 
 
 def _encode_structure(structure: Structure) -> dict[str, Any]:

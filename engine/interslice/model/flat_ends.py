@@ -1,6 +1,7 @@
 """Finds the outer keys at which a region is cut off flat, although it probably goes on."""
 
 import math
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from interslice.curves.spline import Kind
 from interslice.image.grid import Grid
 from interslice.masks.stack import SliceIndex, contains, interior_point
-from interslice.model.region_gaps import choose_main_axis
 from interslice.model.structure import Structure
 
 # A ball of radius R has an area of about 2πR·d at a depth d below its tip, and so its last slice
@@ -36,7 +36,7 @@ def find_flat_ends(structure: Structure, grid: Grid) -> list[FlatEnd]:
     """
     if structure.kind is not Kind.REGION or not structure.keys or structure.is_extended:
         return []
-    axis = choose_main_axis(structure.keys)
+    axis = structure.main_axis
     keys = {plane: mask for plane, mask in sorted(structure.keys.items()) if plane.axis is axis}
     masks = {**structure.fills, **keys}
     largest = max(mask.area for plane, mask in masks.items() if plane.axis is axis)
@@ -54,6 +54,20 @@ def find_flat_ends(structure: Structure, grid: Grid) -> list[FlatEnd]:
                 slices = max(min([2 * depth, *(spacing / 2 for spacing in spacings)]), 1)
                 ends.append(FlatEnd(plane, direction, round(slices * mask.area)))
     return ends
+
+
+def estimate_mean_doubt(structure: Structure, grid: Grid) -> float | None:
+    """Return the mean doubt of its filled slices, with the Dice that its flat ends probably lose.
+
+    It is None for a structure that has neither.
+    """
+    doubts = [filled.doubt for filled in structure.filled_within.values()]
+    mean = fmean(doubts) if doubts else None
+    if not (missing := sum(end.missing_voxels for end in find_flat_ends(structure, grid))):
+        return mean
+    axis, masks = structure.main_axis, {**structure.fills, **structure.keys}
+    found = sum(mask.area for plane, mask in masks.items() if plane.axis is axis)
+    return 1 - (1 - (mean or 0)) * 2 * found / (2 * found + missing)
 
 
 def _is_known_beyond(structure: Structure, key: SliceIndex, direction: int, grid: Grid) -> bool:

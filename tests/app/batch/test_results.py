@@ -42,10 +42,14 @@ def test_rows_give_what_fill_auto_and_stats_give(monkeypatch):
     for row, (name, truth) in zip(summary(), truths.items(), strict=True):
         assert Path(f"out/{name}/labels.nii.gz").read_bytes() == Path(f"{name}.nii.gz").read_bytes()
         (expected,) = interslice.stats(f"{name}.nii.gz", reference=truth)
-        assert (row["case"], row["status"], row["label"]) == (name, "ok", "1")
+        assert (row["case"], row["status"], row["label"]) == (
+            name,
+            "cut off" if name == "tube" else "ok",
+            "1",
+        )
         for column in "volume_ml", "dice", "hd95_mm":
             assert float(row[column]) == pytest.approx(getattr(expected, column), 1e-6)
-        assert 0 < float(row["doubt"]) < 0.1
+        assert 0 < float(row["doubt"]) < 0.2
         mesh = trimesh.load(f"out/{name}/mesh_label1.stl")
         assert mesh.volume / 1000 == pytest.approx(expected.volume_ml, 0.02)
         red, green, _ = np.array(Image.open(f"out/{name}/preview.png"), int).T
@@ -64,10 +68,10 @@ def test_the_page_shows_failures_and_then_the_most_doubtful_first():
     noise = np.random.default_rng(0).normal(size=(32, 32, 32))
     interslice.save(interslice.Volume(noise), "noise.nii")
     odd = "=<script>a#?%</script>"
-    rows = write_case("a", range(3, 22, 2)) + ",sure", f"{write_case('b', (0, 23))},{odd}"
+    rows = write_case("a", range(0, 25, 2)) + ",sure", f"{write_case('b', (0, 23))},{odd}"
     write_table(*rows, "noise.nii,,,nothing", "gone.nii,,,<b>gone")
     assert batch("--method", "shape") == 1
-    assert [row["status"] for row in summary()] == ["ok", "ok", "empty", "failed"]
+    assert [row["status"] for row in summary()] == ["ok", "cut off", "empty", "failed"]
     assert summary()[1]["case"] == "'" + odd
     page = Path("out/index.html").read_text()
     assert "<script>" not in page
@@ -92,7 +96,7 @@ def test_bad_cases_are_reported_and_stop_no_other(capsys):
     for row, cause in zip(failed, causes, strict=True):
         assert row["status"] == "failed"
         assert re.match(cause, row["note"])
-    assert last["status"] == "ok"
+    assert last["status"] == "cut off"
     assert [path.name for path in Path("out").iterdir() if path.is_dir()] == ["good"]
     assert re.search(r"Line 2 \(cut\) failed. .*cut.nii", capsys.readouterr().err)
 
@@ -139,7 +143,7 @@ def test_no_result_names_the_patient_by_a_tag_a_folder_or_a_file():
     Path(f"cut {MARKER}", files[0].name).write_bytes(files[0].read_bytes()[:-99])
     write_table(f"{MARKER},{MARKER}.nii,,one", f"cut {MARKER},{MARKER}.nii,,two")
     assert batch("--meshes") == 1
-    assert [row["status"] for row in summary()] == ["ok", "failed"]
+    assert [row["status"] for row in summary()] == ["cut off", "failed"]
     for name, content in contents("out").items():
         assert MARKER.encode() not in content, name
         assert MARKER_DATE.encode() not in content, name

@@ -1,5 +1,6 @@
 """A second run does only what is missing or has changed, and loses nobody's work."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -38,6 +39,23 @@ def test_nothing_is_done_twice(again):
     write_table(write_case("c") + ",c", *Path("cases.csv").read_text().split()[:0:-1])
     assert again() == "c"
     assert [row["case"] for row in summary()] == ["c", "b", "a"]
+
+
+def test_a_change_of_marks_is_seen_and_so_is_a_result_from_before_there_were_any(again):
+    write_table(
+        write_case("a") + ",a,",
+        write_case("b") + ",b,1=50 30 12",
+        header="image,keys,reference,name,inside",
+    )
+    assert again() == "b"
+    assert interslice.load("out/b/labels.nii.gz")[12, 30, 50] == 1
+    record = json.loads(Path("out/a/record.json").read_text())
+    for name in "slices", "extend", "snap":
+        del record["settings"][name]
+    Path("out/a/record.json").write_text(json.dumps(record))
+    assert again() == "a"
+    assert again("--slices", "k=3::18") == "ab"
+    assert again("--slices", "k=3::18") == ""
 
 
 def test_a_cohort_that_is_moved_stays_done(again, monkeypatch, tmp_path_factory):

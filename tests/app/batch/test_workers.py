@@ -99,7 +99,7 @@ def test_a_worker_that_dies_costs_one_case_which_the_next_run_makes(start, local
     printed, _ = run.communicate(timeout=120)
     assert run.returncode == 1
     assert "Its worker died with signal 9" in printed
-    assert [row["status"] for row in summary()] == ["ok", "ok", "failed", "ok"]
+    assert [row["status"] for row in summary()] == ["cut off", "cut off", "failed", "cut off"]
     gate.unlink()
     assert status("batch", table, "-o", "out", "--meshes") == 0
     assert contents("out") == expected

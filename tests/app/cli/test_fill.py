@@ -21,8 +21,11 @@ pytestmark = pytest.mark.usefixtures("tube_files")
 def test_fill_writes_labels_on_the_images_grid_and_says_where_to_draw_next(words, capfd):
     assert status(*words) == 0
     printed = capfd.readouterr()
-    assert re.fullmatch(r"Label 1: a region, 17 slices .* help most at k = 1\d\.\n", printed.out)
-    assert printed.err == ""
+    assert re.fullmatch(
+        r"Label 1: a region, 17 slices .* help most at k = 1\d\. .* flat at k = 3 and 21.\n",
+        printed.out,
+    )
+    assert re.fullmatch(r"interslice: Label 1 is cut off flat .* or add --extend.\n", printed.err)
     result = nib.load("out.nii.gz")
     assert np.array_equal(result.affine, nib.load("image.nii").affine)
     assert dice(result.get_fdata().T[3:22], TUBE.truth[3:22]) > 0.95
@@ -34,6 +37,11 @@ def test_fill_writes_labels_on_the_images_grid_and_says_where_to_draw_next(words
         (["fill", "absent.nii", *FILL[2:]], "absent.nii: No such file"),
         (["fill", "keys.nii", "image.nii", *FILL[3:]], "swapped"),
         ([*FILL, "--axis", "i"], "keys.nii: The keys are drawn on slices along k"),
+        ([*FILL, "--slices", "k=3;x"], "slices cannot hold 'x'"),
+        ([*FILL, "--slices", "k=3,21,25"], "A slice along k must be a whole number from 0 to 24"),
+        ([*FILL, "--slices", "k=3"], "Label 1 has voxels on none of the named slices"),
+        ([*FILL, "--inside", "30,30,12"], "Write a label and the i,j,k"),
+        ([*FILL, "--inside", "1=2,2,3"], "contradicts slice 3 along k"),
         ([*FILL, "--device", "abacus"], "No OpenCL device matches 'abacus'"),
         ([*FILL[:4], "out.png"], "must end in"),
         ([*FILL[:4], "absent/out.nii"], "does not exist"),
@@ -69,6 +77,21 @@ def test_the_method_and_its_numbers_mean_what_they_do_in_python(settings):
     keys, found = interslice.load("keys.nii"), interslice.load("out.nii.gz")
     assert np.array_equal(found, interslice.fill(TUBE.volume, keys, **settings))
     assert not np.array_equal(found, interslice.fill(TUBE.volume, keys))
+
+
+def test_marks_mean_what_they_do_in_python(capfd):
+    words = "--slices", "k=3::18", "--slices", "k=23", "--extend", "--snap", "--report", "r.json"
+    clicks = "--inside", "1=50,30,12", "--inside", "1=51,30,12", "--outside", "1=30,30,8"
+    assert status(*FILL, *words, *clicks) == 0
+    marks = {"inside": {1: [(50, 30, 12), (51, 30, 12)]}, "outside": {1: [(30, 30, 8)]}}
+    wanted = interslice.fill(
+        "image.nii", "keys.nii", slices={"k": [3, 21, 23]}, extend=True, snap=True, **marks
+    )
+    assert np.array_equal(found := interslice.load("out.nii.gz"), wanted)
+    assert (found[12, 30, 51], found[8, 30, 30], found[2].any(), found[23:].any()) == (1, 0, 1, 0)
+    (entry,) = json.loads(Path("r.json").read_text())["structures"]
+    assert (entry["flat_ends"], capfd.readouterr().err) == ([], "")
+    assert entry["mean_doubt"] == pytest.approx(wanted.structures[1].mean_doubt, abs=1e-4)
 
 
 def write_sheet_and_track():

@@ -88,7 +88,7 @@ def test_each_label_is_filled_between_its_own_keys_on_its_own_axis(tube, keys):
     assert dice(labels.voxels[3:22] == 300, tube.truth[3:22]) > 0.95
     assert dice(labels.voxels[:, 10:51] == 4, rod[:, 10:51]) > 0.95
     assert_array_equal(labels.voxels == 9, drawn == 9)
-    assert [note[:8] for note in labels.notes] == ["Label 9 "]
+    assert [note[:8] for note in labels.notes] == ["Label 9 ", "Label 4 "]
 
 
 @pytest.mark.parametrize(("outer", "inner"), [(1, 2), (2, 1)])

@@ -79,13 +79,12 @@ def test_dots_follow_the_other_labels_or_else_need_an_axis():
 
 
 @pytest.mark.parametrize("slices", [[3, 21], range(0, 25, 3)])
-def test_one_label_on_two_axes_is_refused_however_small_the_second_part(slices):
+def test_one_label_on_two_axes_has_keys_on_both_however_small_the_second_part(slices):
     block = np.zeros_like(KEYS)
     block[:, 2:62, 2:78] = 1
     keys = only_slices(block, slices)
     keys[3:15, 30, 20:40] = 1
-    with pytest.raises(InputError, match="along j or k"):
-        find_masks(keys)
+    assert set(find_masks(keys)[1]) == {("j", 30), *(("k", n) for n in slices)}
 
 
 @pytest.mark.parametrize(
@@ -132,7 +131,7 @@ def ball(i, j, k, radius):
 def test_a_finished_label_in_pieces_is_never_filled(whole, axis):
     labels = interslice.fill(SCAN, SPARSE + 2 * whole, axis, method="shape")
     assert np.array_equal(labels.voxels == 2, whole)
-    assert labels.notes == ("Label 2 is whole already, so it stays as drawn.",)
+    assert labels.notes[0] == "Label 2 is whole already, so it stays as drawn."
     assert len(labels.structures[1].doubt) == 12
 
 
@@ -143,3 +142,93 @@ def test_thick_keys_and_a_slice_that_was_skipped_are_still_filled(drawn):
     rows = np.flatnonzero(drawn.any(axis=(1, 2)))
     labels = interslice.fill(SCAN, tube & drawn, method="shape")
     assert labels.voxels[: rows[-1], 24, 48].all()
+
+
+def read_label(voxels, axis=None):
+    return find_keys(Volume(voxels, grid=SCAN.grid), SCAN.grid, axis)[1]
+
+
+@pytest.mark.parametrize("axis", [None, Axis.K])
+@pytest.mark.parametrize(
+    "slices",
+    [
+        {"k": [20], "j": [24], "i": [48]},
+        {"k": [6, 20, 34], "j": [24], "i": [48]},
+        {"j": [16, 24, 32], "i": [40, 48, 56]},
+        {"k": [12, 13, 26, 27], "i": [50]},
+    ],
+    ids=["one of each", "with tips", "none across k", "adjacent"],
+)
+def test_crossing_planes_are_keys_and_a_stray_beside_them_is_none(slices, axis):
+    index = {"k": K, "j": J, "i": I}
+    drawn = ball(48, 24, 20, 14.1) & np.any([np.isin(index[a], slices[a]) for a in slices], axis=0)
+    drawn[17, 3, 90] = True
+    found = read_label(drawn, axis)
+    assert set(found.keys) == {(name, n) for name in slices for n in slices[name]}
+    assert [(plane, mask.area) for plane, mask in found.voxels.items()] == [(("k", 17), 1)]
+
+
+def test_a_thin_shell_is_not_taken_for_crossing_keys():
+    with pytest.raises(InputError, match="Name the slices"):
+        read_label(ball(48, 24, 20, 15) & ~ball(48, 24, 20, 14.2))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [(33, 4, 5), (17, 4, 90), (17, 36, 48), (20, 4, 5)],
+    ids=["beyond", "between", "between and within", "on a key"],
+)
+def test_a_stray_voxel_stays_but_changes_no_fill(place):
+    strayed = SPARSE.copy()
+    strayed[place] = True
+    wanted = interslice.fill(SCAN, SPARSE, method="shape").voxels
+    wanted[place] = 1
+    labels = interslice.fill(SCAN, strayed, method="shape")
+    assert np.array_equal(labels, wanted)
+    assert labels.notes[0].startswith(f"Label 1 has a stray voxel at (i, j, k) = {place[::-1]}.")
+
+
+@pytest.mark.parametrize(("k", "is_key"), [(6, True), (22, True), (39, False)])
+def test_a_speck_in_line_with_the_keys_is_a_tip_unless_it_is_far_beyond_them(k, is_key):
+    drawn = SPARSE & (K < 27)
+    drawn[k, 36, 48:50] = True
+    assert (("k", k) in read_label(drawn).keys) == is_key
+
+
+def find_blanks(*slices_by_label):
+    """Draw a rod for each label, and return the slices from which the first is absent."""
+    drawn = np.zeros(K.shape, np.uint8)
+    for label, slices in enumerate(slices_by_label, 1):
+        drawn[list(slices), 10:20, 20 * label : 20 * label + 10] = label
+    return sorted(plane.slice for plane in read_label(drawn).blanks)
+
+
+@pytest.mark.parametrize(
+    ("slices", "blanks"),
+    [
+        (([4, 8, 20, 24], range(0, 29, 4)), [0, 12, 16, 28]),
+        (([3, 9, 25], [3, 9, 14, 20, 25]), [14, 20]),
+        (([0, 4, 20, 24], [0, 4, 8, 12], [16, 20, 24]), [8, 12, 16]),
+        (([0, 8, 16, 24], range(0, 25, 4)), []),
+        (([0, 16, 19], [0, 8, 16, 19]), []),
+        (([0, 8, 16, 24], [0, 8, 11]), []),
+        (([0, 16, 24], [8, 24]), []),
+        (([0, 4, 20, 24],), []),
+    ],
+    ids=[
+        *("one step", "any steps", "no label spans it", "sparser", "sparser, with the same ends"),
+        *("another ends", "interleaved", "alone"),
+    ],
+)
+def test_a_label_is_absent_only_from_slices_that_it_shares(slices, blanks):
+    assert find_blanks(*slices) == blanks
+
+
+def test_two_lesions_are_not_joined_across_slices_that_are_drawn_without_them():
+    truth = (ball(20, 20, 8, 6) | ball(22, 20, 32, 6)) + 2 * ((I - 70) ** 2 + (J - 20) ** 2 < 36)
+    labels = interslice.fill(SCAN, truth * (K % 4 == 0), method="shape")
+    assert np.flatnonzero((labels == 1).any(axis=(1, 2))).tolist() == [
+        *range(4, 13),
+        *range(28, 37),
+    ]
+    assert labels.notes[0].startswith("Label 1 is taken to be absent at k = 16, 20 and 24")

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice.curves.spline import Kind
-from interslice.errors import InputError, check_number, error_context
+from interslice.errors import InputError, check_flag, check_number, error_context
 from interslice.image.grid import Axis, Grid
 from interslice.masks.labelmap import MAX_LABEL
 from interslice.masks.slice_mask import EMPTY_MASK
-from interslice.masks.stack import SliceIndex, contains
+from interslice.masks.stack import MaskStack, SliceIndex, contains
 from interslice.model.clicks import Click
 from interslice.model.mark_json import MAX_CLICKS
 from interslice.model.structure import Structure
@@ -61,8 +61,6 @@ def parse_marks(
     slices: object, extend: object, inside: object, outside: object, grid: Grid
 ) -> FillMarks:
     """Check these arguments of `fill`, and raise an `InputError` that names the faulty one."""
-    if not isinstance(extend, bool | np.bool_):
-        raise InputError(f"extend must be True or False, not {extend!r:.40}.")
     sides = _parse_voxels("inside", inside, grid), _parse_voxels("outside", outside, grid)
     clicks = {}
     for label in sides[0].keys() | sides[1].keys():
@@ -73,10 +71,23 @@ def parse_marks(
             Click(SliceIndex(Axis.K, k), ((i, j),), (i, j, k) in within)
             for i, j, k in within | without
         )
-    return FillMarks(None if slices is None else _parse_slices(slices, grid), bool(extend), clicks)
+    return FillMarks(
+        None if slices is None else parse_slices(slices, grid), check_flag("extend", extend), clicks
+    )
 
 
-def _parse_slices(slices: object, grid: Grid) -> frozenset[SliceIndex]:
+def find_crossed_slices(keys: MaskStack) -> set[SliceIndex]:
+    """Return the slices across the other axes on which these keys have pixels."""
+    crossed = set()
+    for plane, mask in keys.items():
+        for dimension, axis in enumerate(reversed(plane.axis.in_plane)):
+            used = np.flatnonzero(mask.pixels().any(axis=1 - dimension)) + mask.box[dimension].start
+            crossed |= {SliceIndex(axis, n) for n in used.tolist()}
+    return crossed
+
+
+def parse_slices(slices: object, grid: Grid) -> frozenset[SliceIndex]:
+    """Check an argument of the type `Slices`, and return the slices that it names."""
     if not isinstance(slices, Mapping):
         raise InputError('slices must give the slices of each axis, such as {"k": [10, 20]}.')
     planes = set()
@@ -134,15 +145,11 @@ def _add_blanks(structure: Structure, slices: Collection[SliceIndex]) -> Structu
     """Make a blank of each of these slices on which nothing is drawn."""
     approved = {plane for plane, mask in structure.approved.items() if mask.area}
     blanks = set(slices) - structure.keys.keys() - structure.ends - approved - structure.blanks
-    for plane, mask in structure.keys.items() if blanks else ():
-        for dimension, axis in enumerate(reversed(plane.axis.in_plane)):
-            numbers = np.flatnonzero(mask.pixels().any(axis=1 - dimension))
-            numbers += mask.box[dimension].start
-            if crossed := blanks.intersection(SliceIndex(axis, n) for n in numbers.tolist()):
-                raise InputError(
-                    f"Slice {min(crossed).slice} along {axis} is named as drawn whole and has no "
-                    f"curve, but the curve on slice {plane.slice} along {plane.axis} crosses it."
-                )
+    if crossed := blanks and blanks & find_crossed_slices(structure.keys):
+        raise InputError(
+            f"Slice {min(crossed).slice} along {min(crossed).axis} is named as drawn whole and has "
+            "no curve, but a curve along another axis crosses it."
+        )
     return replace(structure, blanks=structure.blanks | blanks)
 
 
