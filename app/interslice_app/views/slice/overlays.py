@@ -10,7 +10,15 @@ from interslice_app.session.display import OverlayStyle
 from interslice_app.session.session import Session
 from interslice_app.tools.base import Tool
 from interslice_app.tools.pointer import Pointer
-from interslice_app.tools.shapes import BoxOutline, Compound, Measure, Polyline, Shape, Spline
+from interslice_app.tools.shapes import (
+    BoxOutline,
+    Compound,
+    Measure,
+    Polyline,
+    Shape,
+    Spline,
+    cut_click,
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,10 @@ def list_shapes(
             continue
         if shows_outlines or structure.kind is not Kind.REGION:
             yield from (Spline(curve, structure.colour) for curve in curves)
+    if session.editor.structure.is_visible:
+        for click in session.editor.structure.clicks:
+            if not tool.hides(click):
+                yield from cut_click(click, plane)
     for ruler in document.rulers:
         if ruler.plane == plane and not tool.hides(ruler):
             yield Measure(ruler)
