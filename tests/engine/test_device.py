@@ -21,11 +21,12 @@ from pretend_devices import Laptop
 CARD, BUILT_IN, CPU = "Card 3000", "Built-in Graphics", "Some CPU"
 TUBE = BentTube()
 KEYS = only_slices(TUBE.truth, [3, 9])
+SLICES = {"k": [2, 3, 9, 10]}  # The blank ones leave no flat end to note.
 _, Y, X = np.indices((24, 32, 32))
 VESSEL = imaged(np.hypot(X - 15, Y - 16) < 2.5, (1, 1, 1))
 STEPS = "_enqueue", "buffer", "constants", "_read"
 TASKS = {
-    "fill": lambda **options: interslice.fill(TUBE.volume, KEYS, **options),
+    "fill": lambda **options: interslice.fill(TUBE.volume, KEYS, slices=SLICES, **options),
     "paths": lambda **options: interslice.fill(TUBE.volume, KEYS, method="paths", **options),
     "vessels": lambda **options: interslice.segment_vessels(VESSEL, with_doubt=True, **options),
 }

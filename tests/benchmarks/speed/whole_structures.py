@@ -1,6 +1,7 @@
 """Makes each case's largest structure from one curve or three, against ITK from every 8th slice."""
 
 import numpy as np
+from interslice.interpolation.fill_marks import FillMarks
 from sparse_keys import load_case, thinned
 from speed.fills import GAP, generate_cases, prepare_itk
 from speed.timing import Row, in_turns
@@ -9,7 +10,6 @@ import interslice
 from interslice.device import get_runtime
 from interslice.image.grid import Axis
 from interslice.interpolation.fill import read_structures
-from interslice.interpolation.fill_marks import FillMarks
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.structures import fill_structures
 from interslice.masks.slice_mask import dice

@@ -49,7 +49,7 @@ def test_each_form_gives_the_same_result(files, filled, image_form, labels_form,
     labels = interslice.fill(image, keys)
     assert_array_equal(labels, filled)
     assert_allclose(labels.affine, AFFINE, atol=1e-6)
-    assert labels.notes == ()
+    assert labels.notes == filled.notes
 
     assert interslice.stats(truth, image, keys) == interslice.stats(
         files["truth"], files["scan"], files["keys"]
@@ -132,7 +132,8 @@ def test_labels_never_replace_the_file_of_a_nibabel_scan(files):
 
 
 def test_a_result_prints_its_structures(filled):
-    heading, line = repr(filled).splitlines()
+    heading, line, note = repr(filled).splitlines()
+    assert note.startswith("  Note: Label 1 is cut off flat")
     assert heading == f"<Segmentation: shape {filled.shape}, spacing (0.5, 0.75, 2) mm>"
     assert line == f"  <Segment 1 'Structure 1': region, {filled.sum() * 0.75 / 1000:.4g} mL>"
 

@@ -60,7 +60,7 @@ def test_convert_follows_the_same_rule_for_overlap(image):
 def test_neighbours_that_only_the_fill_makes_overlap_are_written_with_a_note(image, write):
     labels = fill_tubes(image, (10, 7, (2, 9)), (22, 7, (3, 8)))
     write(labels, "a.nii")
-    assert "belong to more than one structure" in labels.notes[0]
+    assert "belong to more than one structure" in labels.notes[-1]
     assert_array_equal(interslice.load("a.nii"), labels)
 
 
