@@ -1,5 +1,7 @@
 """Clicks, open ends, approved and changed slices, and snapping, in the real window."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -71,6 +73,11 @@ def test_enter_takes_the_whole_structure_and_an_end_stops_one_side(ball):
 
 
 def test_flat_ends_are_pointed_out_until_the_structure_is_extended(drawn):
+    def read_doubt():
+        return int(re.search(r"Doubt: (\d+)%", drawn.mode_panel.notes.text())[1])
+
+    doubts = [filled.doubt for filled in drawn.session.editor.structure.filled.values()]
+    assert read_doubt() > 100 * np.mean(doubts) + 5
     assert list_slices(drawn, "cut off flat") == [3, 21]
     assert "Cut off flat at k = 3 and k = 21" in drawn.mode_panel.notes.text()
     assert not drawn.window.action_set["confirm"].isEnabled()

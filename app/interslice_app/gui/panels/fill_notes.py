@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from interslice.model.flat_ends import find_flat_ends
+from interslice.model.flat_ends import estimate_mean_doubt, find_flat_ends
 from interslice_app.display.number_format import format_index, format_number
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
@@ -13,9 +13,12 @@ def list_notes(session: Session) -> Iterator[str]:
     structure, grid = session.editor.structure, session.grid
     if structure.is_lone_key:
         yield "Only this curve counts so far. W takes the whole predicted structure."
-    elif ends := find_flat_ends(structure, grid):
-        where = " and ".join(dict.fromkeys(format_index(*end.plane) for end in ends))
-        yield f"Cut off flat at {where}"
+    elif (doubt := estimate_mean_doubt(structure, grid)) is not None:
+        yield f"Doubt: {doubt:.0%}"
+        if ends := find_flat_ends(structure, grid):
+            yield "Cut off flat at " + " and ".join(
+                dict.fromkeys(format_index(*end.plane) for end in ends)
+            )
     if plane := structure.suggestion:
         view = next(view for view in View if ViewAxes.from_grid(grid, view).through is plane.axis)
         yield f"Where next: {view.get_title(grid)}, {format_index(*plane)}"
