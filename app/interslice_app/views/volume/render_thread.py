@@ -66,9 +66,10 @@ class RenderThread:
         document = session.editor.document
         shown = session.visible_structures
         scheduler = session.scheduler
-        if self._work != (shown, document.mask_cache):
+        body = scheduler.predicted_body if session.shows_prediction else None
+        if self._work != (shown, document.mask_cache, body):
             is_busy = is_in_gesture or scheduler.is_filling or scheduler.is_predicting
-            self._work = shown, document.mask_cache
+            self._work = shown, document.mask_cache, body
             self._work_is_due = now + _QUIET_SECONDS if is_busy else now
         if self._work_is_due is not None and now >= self._work_is_due:
             self._work_is_due = None
@@ -76,8 +77,11 @@ class RenderThread:
                 MeshKey.from_structure(structure, document.shown_masks(structure))
                 for structure in shown
             ]
+            if body:
+                self._keys.append(MeshKey.from_structure(body.extended, body.masks))
         if self._work_is_due is None:
             self._translucent = [session.mode.is_translucent(structure) for structure in shown]
+            self._translucent += [True] if body else []
 
     def _render(
         self, request: RenderRequest, keys: list[MeshKey], translucent: list[bool]
