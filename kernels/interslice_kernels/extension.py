@@ -16,11 +16,13 @@ CUE, OUTLINE, TRACK = Layout("cue"), Layout("outline"), Layout("track")
 class Cues(NamedTuple):
     """What `score_extension` reads.
 
-    `key` is the key's signed distance, and `track` is where `track_key` has shifted it to. The key
+    `states` are the key's sweep, and `back` those of a sweep from the last slice. `key` is the
+    key's signed distance, and `track` is where `track_key` has shifted it to. The key
     is `key_depth` pixels deep, and as a ball it would end 1 / `ball_step` slices away.
     """
 
     states: DeviceStack
+    back: DeviceStack
     appearance: DeviceStack
     steepness: DeviceStack
     key: DeviceStack
@@ -50,7 +52,7 @@ def compress(
 def compare_costs(
     runtime: Runtime, sweep: Sweep, images: DeviceStack
 ) -> tuple[DeviceStack, DeviceStack]:
-    """Return 1 where the cost fields predict the structure and 0 elsewhere, and the images' steepness."""
+    """Return 1 or 0 for whether the cost fields predict each pixel, and the images' steepness."""
     predicted, steepness = runtime.like(images), runtime.like(images)
     arguments = steepness, sweep.states, images, images.depth
     runtime.launch("compare_costs", predicted, *arguments)
@@ -79,8 +81,8 @@ def track_key(
 
     A step costs `stiffness` times its squared length. The result has a row of `TRACK` a slice.
     """
-    out, rows = runtime.buffer(4 * TRACK.count * appearance.depth), pattern.any(axis=1)
-    top, bottom = int(rows.argmax()), len(rows) - int(rows[::-1].argmax())
+    out, rows = runtime.buffer(4 * TRACK.count * appearance.depth), np.nonzero(pattern)[0]
+    top, bottom = int(rows[0]), int(rows[-1]) + 1
     inputs = appearance, runtime.upload(pattern[None]), appearance.depth, top, bottom, stiffness
     runtime.launch_per_plane("track_key", appearance, 1, out, *inputs)
     return out
@@ -94,7 +96,6 @@ def score_extension(
     `factors` is [slice, `CUE`]. `offset` is added to the costs before their logarithm.
     """
     out, table = runtime.like(cues.appearance), np.ascontiguousarray(factors, np.float32)
-    *stacks, key_depth, ball_step = cues
-    numbers = offset, key_depth, ball_step, limit
-    runtime.launch("score_extension", out, *stacks, runtime.constants(table), *numbers)
+    numbers = out.depth, offset, limit
+    runtime.launch("score_extension", out, *cues, runtime.constants(table), *numbers)
     return out

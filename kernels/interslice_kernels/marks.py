@@ -44,7 +44,9 @@ class Votes:
         steps, depth = route.steps, self._scores.depth
         place = int(route.is_across_x), steps.start, steps.step, int(steps.step < 0), len(steps)
         numbers = *place, route.position, self._offset, self._nearest
-        self._runtime.launch("add_votes", self.sums, sweep.states, key, depth, *numbers, depth=depth)
+        self._runtime.launch(
+            "add_votes", self.sums, sweep.states, key, depth, *numbers, depth=depth
+        )
 
     def weigh(
         self,

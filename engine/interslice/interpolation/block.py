@@ -78,7 +78,7 @@ class Block:
         return sweep
 
     def judge_appearance(self, keys: list[tuple[DeviceStack, DeviceStack]]) -> DeviceStack:
-        """Return how much more each voxel looks like the surroundings of some keys than their inside.
+        """Return how much more each voxel looks like some keys' surroundings than their inside.
 
         Each key is the images whose plane 0 it was drawn on, and its signed distance.
         """

@@ -94,12 +94,20 @@ def apply_clicks(
 def measure_error(block: Block, scores: DeviceStack, click: PlacedClick) -> Error:
     rows = measure_click(block.runtime, scores, block.images, click.x, click.y, click.side)
     probe, away = PROBE.columns(rows), (np.arange(len(rows)) - click.z) * block.step
-    depth = min(math.sqrt((probe["squared_distance"] + away**2).min()), len(rows) * block.step + block.radius)
+    depth = min(
+        math.sqrt((probe["squared_distance"] + away**2).min()),
+        len(rows) * block.step + block.radius,
+    )
     return Error(float(probe["score"][click.z]), float(probe["intensity"][click.z]), depth)
 
 
 def plan_bumps(
-    click: PlacedClick, error: Error, keys: list[float], block: Block, own: BumpParameters, parameters: ClickParameters
+    click: PlacedClick,
+    error: Error,
+    keys: list[float],
+    block: Block,
+    own: BumpParameters,
+    parameters: ClickParameters,
 ) -> list[tuple[Float64Array, tuple[float, float]]]:
     """Return the heights and the sigmas of a click's near bump and its wide one.
 

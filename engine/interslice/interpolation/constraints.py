@@ -45,11 +45,12 @@ def honour_crossing_slices(
         if not 0 <= at < turned.shape[1]:
             continue
         top, left, pixels = read_lines(mask, plane, gap.axis)
-        rows, columns = np.nonzero(pixels[max(first - top, 0) : max(first - top + len(fields), 0)])
-        rows, columns = rows + max(top - first, 0), columns + left - box[1 - across].start
         wanted = np.zeros(turned[:, at].shape, bool)
-        is_in_box = (columns >= 0) & (columns < wanted.shape[1])
-        wanted[rows[is_in_box], columns[is_in_box]] = True
+        corner = top - first, left - box[1 - across].start
+        own = Box.whole(pixels.shape).shift(corner)
+        shared = own.grow(0, wanted.shape)
+        if min(shared.shape) > 0:
+            wanted[shared] = pixels[shared.relative_to(own)]
         aspect = grid.step(gap.axis.in_plane[across]) / grid.step(plane.axis)
         bend_scores(turned, at, wanted, aspect, parameters)
         lines.append((turned[:, at], wanted))
@@ -76,7 +77,9 @@ def bend_scores(
         lengths = np.bincount(stretches)
         errors = np.maximum.reduceat(np.abs(line[rows, columns]), np.cumsum(lengths) - lengths)
         heights = side * (parameters.overshoot * errors + parameters.margin)[stretches]
-        sigmas = np.clip(parameters.width * aspect * lengths, parameters.min_sigma, parameters.max_sigma)
+        sigmas = np.clip(
+            parameters.width * aspect * lengths, parameters.min_sigma, parameters.max_sigma
+        )
         reach = int(_CUTOFF * sigmas.max())
         near = np.arange(max(at - reach, 0), min(at + reach + 1, scores.shape[1]))
         bumps = heights[:, None] * np.exp(-0.5 * ((near - at) / sigmas[stretches, None]) ** 2)

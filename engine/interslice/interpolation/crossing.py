@@ -35,8 +35,8 @@ class CrossingKey(NamedTuple):
     distances: Float32Array
 
     @property
-    def index(self) -> int:
-        """The block's row or column that is nearest to it."""
+    def row(self) -> int:
+        """The block's row, or its column, that is nearest to it."""
         return max(int(self.position + 0.5), 0)
 
 
@@ -45,7 +45,8 @@ def project_crossing_keys(gap: RegionGap) -> dict[SliceIndex, SliceMask]:
     shadows = {}
     for plane, mask in gap.crossing:
         first, start, lines = read_lines(mask, plane, gap.axis)
-        line = lines[max(gap.first + 1 - first, 0) : max(gap.last - first, 0)].any(axis=0)
+        within = lines[max(gap.first + 1 - first, 0) : max(gap.last - first, 0)]
+        line = np.asarray(within.any(axis=0))
         if line.any() and plane.axis is gap.axis.in_plane[0]:
             shadows[plane] = SliceMask.from_pixels(line[:, None], start, plane.slice)
         elif line.any():
@@ -74,7 +75,9 @@ def place_crossing_keys(gap: RegionGap, block: Block) -> list[CrossingKey]:
         pixels = np.zeros(box.shape, bool)
         pixels[own.relative_to(box)] = lines
         sizes = space.slice_step, grid.step(along) / pixel
-        (fine,) = block.runtime.download(compute_signed_distances(block.runtime, pixels[None], sizes))
+        (fine,) = block.runtime.download(
+            compute_signed_distances(block.runtime, pixels[None], sizes)
+        )
         steps = np.arange(lattice.shape[1 - across], dtype=float)
         centres = lattice.to_slice(np.column_stack([steps, steps]))[:, across]
         at = np.meshgrid(np.subtract(block.slices, box.top), centres - box.left, indexing="ij")
@@ -94,15 +97,17 @@ def gather_votes(
     samples = []
     for key in keys:
         turned = np.moveaxis(images, key.dimension, 0)
-        belief = np.tanh(first_scores.take(key.index, key.dimension) / 2)
+        belief = np.tanh(first_scores.take(key.row, key.dimension) / 2)
         error = np.tanh(key.distances) - belief
         error = ndimage.gaussian_filter(error, own.error_sigma, mode="nearest")
         start = runtime.upload(np.stack([key.distances, error]))
         for steps in _plan_routes(key, keys, len(turned)):
             passed = runtime.upload(turned[steps.start :: steps.step][: len(steps)])
-            votes.add(block.stream(passed, start), start, Route(key.dimension == 2, key.position, steps))
+            votes.add(
+                block.stream(passed, start), start, Route(key.dimension == 2, key.position, steps)
+            )
             yield None
-        samples.append((runtime.upload(turned[key.index, None]), start))
+        samples.append((runtime.upload(turned[key.row, None]), start))
     return votes, samples
 
 
@@ -134,6 +139,6 @@ def cross_scores(
 
 def _plan_routes(key: CrossingKey, keys: list[CrossingKey], count: int) -> Iterator[range]:
     """Yield the rows or columns on either side of a key, up to the next parallel one."""
-    parallel = [other.index for other in keys if other.dimension == key.dimension]
-    yield range(key.index, min((n for n in parallel if n > key.index), default=count))
-    yield range(key.index, max((n for n in parallel if n < key.index), default=-1), -1)
+    parallel = [other.row for other in keys if other.dimension == key.dimension]
+    yield range(key.row, min((n for n in parallel if n > key.row), default=count))
+    yield range(key.row, max((n for n in parallel if n < key.row), default=-1), -1)

@@ -5,7 +5,6 @@ tube also follows its key as a rigid shape, for as long as that fits. What the i
 at all is rounded off as a ball. docs/methods.md gives the formulas.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from interslice.interpolation.mark_parameters import (
 from interslice.interpolation.parameters import FillParameters
 from interslice.interpolation.workspace import make_blur
 from interslice_kernels import extension
+from interslice_kernels.costs import Sweep
 from interslice_kernels.extension import CUE, OUTLINE, TRACK, Cues
 from interslice_kernels.runtime import DeviceStack
 
@@ -33,7 +33,7 @@ class Course(NamedTuple):
     Attributes
     ----------
     visibility
-        The least so far of the log of how much steeper the image is across the outline than near it.
+        The least log so far of how much steeper the image is across the outline than near it.
     contrast
         The least so far of how much the appearance changes across the outline, from 1 on the key.
     swelling
@@ -63,11 +63,15 @@ class Course(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """All that a key says about the slices beyond it."""
+    """All that a key says about the slices beyond it.
+
+    A block `is_bounded` if it ends on a slice where the structure is absent.
+    """
 
     block: Block
     cues: Cues
     course: Course
+    is_bounded: bool
 
 
 def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evidence:
@@ -86,7 +90,9 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
     blur = make_blur(runtime, own.outline_sigma)
     predicted, steepness = map(blur, extension.compare_costs(runtime, sweep, images))
     depth, ball_step = 0.5 - min(float(block.key.min()), 0), block.step / block.radius
-    cues = Cues(sweep.states, appearance, steepness, key, track, depth, max(ball_step, 1 / end))
+    is_bounded = images.depth > end
+    states = sweep.states, (_stream_back(block) if is_bounded else sweep).states
+    cues = Cues(*states, appearance, steepness, key, track, depth, max(ball_step, 1 / end))
     wide = make_blur(runtime, own.band_sigma)(predicted)
     sums = OUTLINE.columns(extension.measure_outlines(runtime, predicted, wide, images, cues))
 
@@ -106,14 +112,24 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
         streamed=-np.expm1(-slices / own.far_slices),
         spent=slices / end,
     )
-    return Evidence(block, cues, course)
+    return Evidence(block, cues, course, is_bounded)
+
+
+def _stream_back(block: Block) -> Sweep:
+    """Stream the cost fields of a block's last slice, which is all outside, back to its first."""
+    runtime, nowhere = block.runtime, np.ones((1, *block.key.shape), np.float32)
+    backward = runtime.upload(runtime.download(block.images)[::-1])
+    return block.stream(backward, runtime.upload(nowhere))
 
 
 def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceStack:
     """Return the scores of the slices beyond a key, which is plane 0."""
-    (block, cues, course), own = evidence, parameters.marks.extension
-    length = measure_tube(course, block.step / block.radius, own)
-    factors = _weigh_tube(course, length, own) if length else _weigh_body(course, own.body)
+    (block, cues, course, _), own = evidence, parameters.marks.extension
+    weights = getattr(own, choose_weights(evidence, own))
+    if isinstance(weights, TubeWeights):
+        factors = _weigh_tube(evidence, weights, own)
+    else:
+        factors = _weigh_body(evidence, weights)
     table: Float32Array = np.zeros((len(block.slices), CUE.count), np.float32)
     seen = min(max(course.fit[0], 0) / own.visible_fit, 1)
     for name, factor in factors.items():
@@ -123,26 +139,25 @@ def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceSta
     return extension.score_extension(block.runtime, cues, table, offset=offset, limit=limit)
 
 
-def measure_tube(course: Course, step: float, parameters: ExtensionParameters) -> int:
-    """Return on how many slices the structure runs on as a tube, or 0 if it is none.
+def choose_weights(evidence: Evidence, parameters: ExtensionParameters) -> str:
+    """Return the name of the weights that suit a structure beyond its key.
 
-    A tube has a round key that still fits where a ball would have ended. It runs on through short
-    stretches where it does not, as a spinal cord passes the discs. `step` is in radii.
+    A tube has a round key that still fits where a ball would have ended.
     """
-    radii = np.arange(len(course.fit)) * step
-    is_tested = (radii >= parameters.tube_from) & (radii <= parameters.tube_to)
-    is_clear = course.fit[0] >= parameters.tube_min_fit and is_tested.any()
-    if not is_clear or course.roundness < parameters.tube_roundness:
-        return 0
-    kept = np.clip(course.fit / course.fit[0], 0, 1)
-    if kept[is_tested].mean() < parameters.tube_kept:
-        return 0
-    gain = np.cumsum(kept - parameters.tube_lost) * step
-    is_given_up = np.maximum.accumulate(gain) - gain > parameters.tube_patience
-    return int(gain[np.cumsum(is_given_up) == 0].argmax()) + 1
+    (block, _, course, is_bounded), fit = evidence, evidence.course.fit
+    radii = np.arange(len(fit)) * block.step / block.radius
+    tested = fit[(radii >= parameters.tube_from) & (radii <= parameters.tube_to)]
+    is_tube = (
+        len(tested) > 0
+        and course.roundness >= parameters.tube_roundness
+        and fit[0] >= parameters.tube_min_fit
+        and np.clip(tested / fit[0], 0, 1).mean() >= parameters.tube_kept
+    )
+    return "tube" if is_tube else "bounded_body" if is_bounded else "body"
 
 
-def _weigh_body(course: Course, weights: BodyWeights) -> _Factors:
+def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
+    _, _, course, is_bounded = evidence
     return {
         "bias": weights.bias
         + weights.bias_if_visible * course.visibility
@@ -157,6 +172,7 @@ def _weigh_body(course: Course, weights: BodyWeights) -> _Factors:
         + weights.vote_if_small * course.smallness
         + weights.vote_if_streamed * course.streamed,
         "inside_cost": weights.inside_cost,
+        "blank_vote": weights.blank_vote if is_bounded else 0,
         "appearance": weights.appearance_if_contrast * course.contrast
         + weights.appearance_if_far * course.distance,
         "steepness": weights.steepness,
@@ -164,14 +180,21 @@ def _weigh_body(course: Course, weights: BodyWeights) -> _Factors:
     }
 
 
-def _weigh_tube(course: Course, length: int, parameters: ExtensionParameters) -> _Factors:
-    weights: TubeWeights = parameters.tube
+def _weigh_tube(
+    evidence: Evidence, weights: TubeWeights, parameters: ExtensionParameters
+) -> _Factors:
+    block, _, course, _ = evidence
     clearness = min(course.fit[0] / parameters.clear_fit, 1)
+    # A tube runs on through short stretches where its key does not fit, as a cord passes the discs.
+    kept = np.clip(course.fit / course.fit[0], 0, 1)
+    gain = np.cumsum(kept - parameters.tube_lost) * block.step / block.radius
+    is_given_up = np.maximum.accumulate(gain) - gain > parameters.tube_patience
+    last = gain[np.cumsum(is_given_up) == 0].argmax()
     return {
         "bias": weights.bias
         + weights.bias_if_clear * clearness
         + weights.bias_if_spent * course.spent
-        + parameters.past_tube_bias * (np.arange(len(course.fit)) >= length),
+        + parameters.past_tube_bias * (np.arange(len(kept)) > last),
         "vote": weights.vote + weights.vote_if_far * course.distance,
         "appearance": weights.appearance_if_clear * clearness,
         "tracked": weights.tracked,

@@ -84,36 +84,48 @@ class ReachParameters:
 
 @dataclass(frozen=True)
 class BodyWeights:
-    """The weights of the score beyond a key. `Course` describes what they depend on."""
+    """The weights of the score beyond a key. The defaults are for when no blank slice is near.
 
-    bias: float = parameter(-0.19, "The same for all voxels.", unit="score", origin=FITTED)
+    `Course` describes what they depend on.
+    """
+
+    bias: float = parameter(0.76, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -2.8, "More with the visibility.", unit="score", origin=FITTED
+        -1.68, "More with the visibility.", unit="score", origin=FITTED
     )
     bias_if_contrast: float = parameter(
         -1.7, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.9, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(3.8, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-1.06, "More with the smallness.", unit="score", origin=FITTED)
-    bias_if_spent: float = parameter(2.3, "More toward a blank slice.", unit="score", origin=FITTED)
-    vote: float = parameter(3.6, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_swollen: float = parameter(-3.9, "More with the swelling.", unit="score", origin=FITTED)
-    vote_if_fading: float = parameter(-5.3, "More with the fading.", unit="score", origin=FITTED)
-    vote_if_small: float = parameter(2.3, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_streamed: float = parameter(2.1, "More after many slices.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.82, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(0.54, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.73, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_spent: float = parameter(
+        -0.51, "More toward a blank slice.", unit="score", origin=FITTED
+    )
+    vote: float = parameter(3.07, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_swollen: float = parameter(
+        -3.55, "More with the swelling.", unit="score", origin=FITTED
+    )
+    vote_if_fading: float = parameter(0.68, "More with the fading.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.66, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_streamed: float = parameter(
+        -0.04, "More after many slices.", unit="score", origin=FITTED
+    )
+    blank_vote: float = parameter(
+        0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
+    )
     inside_cost: float = parameter(
-        1.0, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        1.14, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.97, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.8, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.35, "More with the distance.", unit="score", origin=FITTED
+        0.23, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-2.2, "Of the image's steepness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-1.67, "Of the image's steepness.", unit="score", origin=FITTED)
     tracked_if_round: float = parameter(
-        1.0, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
+        0.23, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
     )
 
 
@@ -121,17 +133,19 @@ class BodyWeights:
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(1.3, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.08, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -1.5, "More if the key fits clearly.", unit="score", origin=FITTED
+        -3.14, "More if the key fits clearly.", unit="score", origin=FITTED
     )
-    bias_if_spent: float = parameter(1.8, "More toward a blank slice.", unit="score", origin=FITTED)
-    vote: float = parameter(3.0, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    bias_if_spent: float = parameter(
+        0.12, "More toward a blank slice.", unit="score", origin=FITTED
+    )
+    vote: float = parameter(4.51, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_far: float = parameter(2.4, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.4, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.25, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(2.8, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(2.1, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -191,6 +205,26 @@ class ExtensionParameters:
     )
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
+    bounded_body: BodyWeights = BodyWeights(
+        bias=0.58,
+        bias_if_visible=-1.26,
+        bias_if_contrast=-0.41,
+        bias_if_swollen=0.46,
+        bias_if_fading=0.3,
+        bias_if_small=-0.61,
+        bias_if_spent=2.0,
+        vote=1.58,
+        vote_if_swollen=-1.36,
+        vote_if_fading=0.59,
+        vote_if_small=1.44,
+        vote_if_streamed=-0.62,
+        blank_vote=2.46,
+        inside_cost=0.36,
+        appearance_if_contrast=0.77,
+        appearance_if_far=0.28,
+        steepness=-0.23,
+        tracked_if_round=0.93,
+    )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
 
@@ -242,6 +276,8 @@ class CrossingParameters:
         error=1.8,
         error_if_near=2.2,
         appearance_if_far=0.55,
+        shape_if_far=-0.5,
+        bias_if_crossed=0.0,
     )
 
 
@@ -313,12 +349,26 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
+        wide_depth=0.05,
         wide_width=1.2,
         wide_likeness=0.25,
         outward=1.8,
         inward=0.4,
     )
-    inside_between_keys: BumpParameters = BumpParameters(wide_depth=0.5, height=3.0)
+    inside_between_keys: BumpParameters = BumpParameters(
+        height=3.0,
+        height_if_deep=0.2,
+        score_fraction=0.65,
+        min_depth=0.7,
+        near_width=0.85,
+        near_likeness=0.33,
+        wide_fraction=0.5,
+        wide_depth=0.5,
+        wide_width=0.62,
+        wide_likeness=0.33,
+        outward=0.6,
+        inward=1.1,
+    )
     outside_between_keys: BumpParameters = BumpParameters(
         height=1.8,
         height_if_deep=1.8,
@@ -327,11 +377,11 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
+        wide_depth=0.5,
         wide_width=1.2,
         wide_likeness=0.25,
         outward=1.8,
         inward=0.4,
-        wide_depth=0.5,
     )
 
 

@@ -8,7 +8,7 @@ from interslice.interpolation.results import cut_slices
 from interslice.interpolation.shape import fill_line_by_shape, fill_region_by_shape
 from interslice.interpolation.solver import solve_gap
 from interslice.model.fill_options import Method
-from interslice.model.gaps import FillSteps, Gap, LineGap, RegionGap
+from interslice.model.gaps import FillSteps, Gap, LineGap, OpenGap, RegionGap
 
 
 def fill_gap(
@@ -21,16 +21,23 @@ def fill_gap(
         return fill_line_by_paths(registration, gap, parameters)
     assert isinstance(gap, RegionGap)
     method = gap.fill_options.method_for(Kind.REGION)
+    if isinstance(gap, OpenGap):
+        return _solve(registration, gap, parameters)
     if method is Method.SHAPE:
-        return fill_region_by_shape(registration, gap, parameters)
+        steps = fill_region_by_shape(registration, gap, parameters)
     # A slice on which the structure has ended has no curve for paths to reach.
-    if method is Method.PATHS and gap.start.area and gap.end.area:
-        return fill_region_by_paths(registration, gap, parameters)
-    return _fill_regions(registration, gap, parameters)
+    elif method is Method.PATHS and gap.start.area and gap.end.area:
+        steps = fill_region_by_paths(registration, gap, parameters)
+    else:
+        return _solve(registration, gap, parameters)
+    return _solve(registration, gap, parameters, steps) if gap.crossing or gap.clicks else steps
 
 
-def _fill_regions(
-    registration: Registration, gap: RegionGap, parameters: FillParameters
+def _solve(
+    registration: Registration,
+    gap: RegionGap,
+    parameters: FillParameters,
+    first_fill: FillSteps | None = None,
 ) -> FillSteps:
-    for scored in solve_gap(registration, gap, parameters):
+    for scored in solve_gap(registration, gap, parameters, first_fill):
         yield from cut_slices(registration, gap, scored, parameters) if scored else [None]

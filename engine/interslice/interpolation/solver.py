@@ -7,6 +7,7 @@ approved slices. docs/methods.md describes each step.
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -16,7 +17,11 @@ from interslice.image.box import Box
 from interslice.interpolation.block import Block, choose_stride
 from interslice.interpolation.clicks import apply_clicks, place_clicks
 from interslice.interpolation.constraints import bend_scores
-from interslice.interpolation.crossing import cross_scores, place_crossing_keys, project_crossing_keys
+from interslice.interpolation.crossing import (
+    cross_scores,
+    place_crossing_keys,
+    project_crossing_keys,
+)
 from interslice.interpolation.extension import gather_evidence, score_extension
 from interslice.interpolation.parameters import FillParameters, GridParameters
 from interslice.interpolation.regions import score_regions
@@ -29,6 +34,7 @@ from interslice.model.gaps import FillSteps, OpenGap, RegionGap
 from interslice_kernels.runtime import DeviceStack
 
 _WIDTHS = "min_margin", "growth", "max_size"  # These grow when a grid proves too narrow.
+_Index = tuple[Any, ...]
 _Scored = Iterator[ScoredSlices | None]
 
 
@@ -48,7 +54,10 @@ def solve_gap(
 
 
 def _solve_closed(
-    registration: Registration, gap: RegionGap, parameters: FillParameters, first_fill: FillSteps | None
+    registration: Registration,
+    gap: RegionGap,
+    parameters: FillParameters,
+    first_fill: FillSteps | None,
 ) -> _Scored:
     space = _make_workspace(registration, gap, gap.keys, parameters.grid)
     if not (gap.crossing or gap.clicks or gap.approved):
@@ -99,13 +108,16 @@ def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParame
     is_round = 0.5 - space.distances[key].min() >= extension.tube_roundness * radius
     radii = extension.tube_to if is_round else own.first_radii
     count = max(math.ceil(radii * radius / space.slice_step) + 1, own.first_slices)
+    has_blank = 0 <= bound < space.slice_count
     while count < min(_measure_reach(gap) * own.beyond_marks, gap.length):
         count *= own.lengthening
     while True:
         count = min(count, gap.length)
         stride = choose_stride(space, count, parameters)
-        block = Block(gap, space, range(key, key + step * count, step * stride), parameters)
-        end = block.locate(bound) if 0 <= bound < space.slice_count else math.inf
+        # A blank slice that it reaches is part of the block, since it shows what is outside.
+        last = bound if count == gap.length and has_blank else key + step * (count - 1)
+        block = Block(gap, space, range(key, last + step, step * stride), parameters)
+        end = max(math.floor(block.locate(bound)), 1) if has_blank else math.inf
         first = score_extension(gather_evidence(block, end, parameters), parameters)
         yield None
         scores, seeds = yield from _apply_marks(gap, block, first, parameters)
@@ -123,10 +135,14 @@ def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParame
     count = min(extent.stop[0] * stride + 1, count)
     scores = _restore_slices(scores[: extent.stop[0] + 1], stride, count)[1:] * own.certainty
     if len(scores):
-        yield from _finish(gap, space, scores[::step], min(key + step, key + step * len(scores)), parameters)
+        yield from _finish(
+            gap, space, scores[::step], min(key + step, key + step * len(scores)), parameters
+        )
     if empty := gap.length - count:
         outside, doubts = np.ones((empty, 1, 1), np.float32), np.zeros(empty, np.float32)
-        yield ScoredSlices(min(key + step * count, bound - step), Box.whole((1, 1)), outside, doubts)
+        yield ScoredSlices(
+            min(key + step * count, bound - step), Box.whole((1, 1)), outside, doubts
+        )
 
 
 def _make_workspace(
@@ -139,14 +155,19 @@ def _make_workspace(
     cover = list(project_crossing_keys(gap).values())
     space = Workspace(registration, gap.axis, keys, gap.length, grid, cover)
     clicked = rasterise_clicks(gap.clicks, gap.axis, is_inside=True).values()
-    if all(mask.box.relative_to(space.box).grow(0, space.box.shape).shape == mask.box.shape for mask in clicked):
+    if all(
+        mask.box.relative_to(space.box).grow(0, space.box.shape).shape == mask.box.shape
+        for mask in clicked
+    ):
         return space
     return Workspace(registration, gap.axis, keys, gap.length, grid, [*cover, *clicked])
 
 
 def _measure_reach(gap: OpenGap) -> int:
     """Return how many slices from its key the gap's furthest mark of the inside lies."""
-    numbers = [n for click in gap.clicks if click.is_inside for n in click.voxels[:, gap.axis.number]]
+    numbers = [
+        n for click in gap.clicks if click.is_inside for n in click.voxels[:, gap.axis.number]
+    ]
     for plane, mask in gap.crossing:
         if mask.area:
             side = mask.box[1 - plane.axis.in_plane.index(gap.axis)]
@@ -156,14 +177,14 @@ def _measure_reach(gap: OpenGap) -> int:
 
 def _apply_marks(
     gap: RegionGap, block: Block, scores: DeviceStack, parameters: FillParameters
-) -> Generator[None, None, tuple[Float32Array, list[tuple]]]:
-    """Return the scores after crossing keys and clicks, and indices of what those mark as inside."""
-    seeds = []
+) -> Generator[None, None, tuple[Float32Array, list[_Index]]]:
+    """Return the scores after crossing keys and clicks, and the indices that those put inside."""
+    seeds: list[_Index] = []
     if keys := place_crossing_keys(gap, block):
         scores = yield from cross_scores(gap, block, scores, keys, parameters)
         for key in keys:
-            index = list(np.nonzero(key.distances < 0))
-            index.insert(key.dimension, key.index)
+            index: list[Any] = list(np.nonzero(key.distances < 0))
+            index.insert(key.dimension, key.row)
             seeds.append(tuple(index))
     clicks = place_clicks(gap, block, parameters.marks.clicks)
     yield from apply_clicks(gap, block, scores, clicks, parameters.marks.clicks)
@@ -174,7 +195,7 @@ def _apply_marks(
     return result, seeds
 
 
-def _keep_connected(scores: Float32Array, seeds: list[tuple]) -> Box:
+def _keep_connected(scores: Float32Array, seeds: list[_Index]) -> Box:
     """Turn outside, in place, each part that touches neither slice 0 nor a seed.
 
     It returns the box around what is left.
@@ -187,7 +208,7 @@ def _keep_connected(scores: Float32Array, seeds: list[tuple]) -> Box:
     if count == 1:
         return box
     is_dropped = np.ones(count + 1, bool)
-    for index in (0, *seeds):
+    for index in [(0,), *seeds]:
         is_dropped[parts[index]] = False
     is_dropped[0] = False
     dropped = is_dropped[parts[box]]
@@ -200,7 +221,9 @@ def _touches_side(extent: Box, space: Workspace) -> bool:
     """Return whether a structure reaches a side of the working grid that is not the scan's."""
     return any(
         (own.start == 0 and side.start > 0) or (own.stop == count and side.stop < whole)
-        for own, count, side, whole in zip(extent[1:], space.lattice.shape, space.box, space.slice_shape, strict=True)
+        for own, count, side, whole in zip(
+            extent[1:], space.lattice.shape, space.box, space.slice_shape, strict=True
+        )
     )
 
 
@@ -227,4 +250,6 @@ def _finish(
     capacity = space.runtime.count_planes_per_buffer(*space.lattice.shape)
     for start in range(0, len(scores), capacity):
         stack = space.runtime.upload(scores[start : start + capacity])
-        yield from enlarge_scores(Scores(space, stack, first + start, range(stack.depth)), parameters)
+        yield from enlarge_scores(
+            Scores(space, stack, first + start, range(stack.depth)), parameters
+        )

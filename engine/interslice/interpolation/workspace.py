@@ -29,13 +29,14 @@ def make_blur(runtime: Runtime, sigma: float) -> Blur:
 class Workspace:
     """The working grid of a gap or a prediction, with the keys and the scan resampled onto it.
 
-    It covers the `keys`, which are given by slice number, with a margin for them to change over
-    `slices` slices, and any further masks to `cover`. `box` is that region in the slice's pixels, and `lattice` is the grid on it.
+    It covers the `keys`, which are given by slice number, and any further masks to `cover`, with a
+    margin for them to change over `slices` slices. `box` is that region in the slice's pixels, and
+    `lattice` is the grid on it.
 
     Distances are in the lattice's pixels, and so is the `slice_step`. `distances` has the keys'
     signed distances by slice number, and `keys` has them on the device. Intensities run from 0 to 1
-    near the keys' outlines, where the scan's own span the `contrast`. `key_images` has the scan's own
-    on each key that is not empty. `to_box` resamples a result back to the slice's pixels.
+    near the keys' outlines, where the scan's own span the `contrast`. `key_images` has the scan's
+    own on each key that is not empty. `to_box` resamples a result back to the slice's pixels.
     """
 
     def __init__(

@@ -114,6 +114,7 @@ __kernel void track_key(int width, int height, __global float *out,
 enum cue {
     CUE_BIAS,
     CUE_VOTE,        // tanh(2R), for the cost fields' log ratio R.
+    CUE_BLANK_VOTE,  // tanh(R), with the cost of the outside from the last slice.
     CUE_INSIDE_COST, // Its logarithm.
     CUE_APPEARANCE,
     CUE_STEEPNESS,
@@ -123,12 +124,14 @@ enum cue {
 };
 
 // Adds up the terms. `factors` has a row of `cue` for each slice. `key` is a signed distance that
-// falls to -`key_depth`, and the slices lie `ball_step` radii of its ball apart.
+// falls to -`key_depth`, and the slices lie `ball_step` radii of its ball apart. `back` is a sweep
+// from the last slice.
 __kernel void score_extension(int width, int height, __global float *out,
-                              __global const float *states, __global const float *appearance,
-                              __global const float *steepness, __global const float *key,
-                              __global const float *track, __global const float *factors,
-                              float offset, float key_depth, float ball_step, float limit) {
+                              __global const float *states, __global const float *back,
+                              __global const float *appearance, __global const float *steepness,
+                              __global const float *key, __global const float *track,
+                              float key_depth, float ball_step, __global const float *factors,
+                              int depth, float offset, float limit) {
     THIS_ROW;
     const int dx = track[TRACK_COUNT * plane + TRACK_X], dy = track[TRACK_COUNT * plane + TRACK_Y];
     const float along = ball_step * plane;
@@ -141,6 +144,9 @@ __kernel void score_extension(int width, int height, __global float *out,
         cues[CUE_INSIDE_COST] = logarithm(OF_SWEEP(STATE_INSIDE_COST) + offset);
         const lanes outside_cost = logarithm(OF_SWEEP(STATE_OUTSIDE_COST) + offset);
         cues[CUE_VOTE] = hyperbolic_tangent(2.0f * (cues[CUE_INSIDE_COST] - outside_cost));
+        const int from_last = STATE_COUNT * (depth - 1 - plane) + STATE_OUTSIDE_COST;
+        const lanes blank_cost = logarithm(load(ROW(back, from_last, y), x, width) + offset);
+        cues[CUE_BLANK_VOTE] = hyperbolic_tangent(cues[CUE_INSIDE_COST] - blank_cost);
         cues[CUE_APPEARANCE] = VALUE(appearance);
         cues[CUE_STEEPNESS] = VALUE(steepness);
         cues[CUE_TRACKED] = between(SHIFTED(key, 0, -dx, -dy) * (1 / key_depth), -1, 1);
