@@ -21,7 +21,7 @@ class JoinedSweeps(NamedTuple):
     """
 
     min_cost_log_ratio: DeviceStack
-    min_log_ratio: DeviceStack
+    keywise_log_ratio: DeviceStack
     shapes: DeviceStack
     tallies: Float32Array
 
@@ -36,7 +36,7 @@ class Weights(NamedTuple):
 
     min_cost_log_ratio: float
     blurred_log_ratio: float
-    min_log_ratio: float
+    keywise_log_ratio: float
     next_slice: float
     carried_shape: float
     static_shape: float
@@ -89,21 +89,38 @@ def join_sweeps(
     length: int,
     offset: float,
     knee: float,
+    min_fraction: float,
+    is_rigid: bool,
 ) -> JoinedSweeps:
     """Combine two sweeps, whose first slice lies `start` slices into a gap of `length`.
 
     `offset` is added to the costs before their ratio is taken. The `keys`' carried distances are
-    compressed to asinh(distance / `knee`).
+    compressed to asinh(distance / `knee`). If the flows are `is_rigid`, the static shape moves with
+    them too. `min_fraction` is the part of `keywise_log_ratio` that is the lesser of the keys' own.
     """
     depth, size = up.depth, (keys.height, keys.width)
-    min_cost_log_ratio, min_log_ratio = runtime.planes(depth, *size), runtime.planes(depth, *size)
+    min_cost_log_ratio, keywise_log_ratio = (
+        runtime.planes(depth, *size),
+        runtime.planes(depth, *size),
+    )
     shapes = runtime.planes(SHAPE.count * depth, *size)
     tallies = runtime.buffer(4 * TALLY.count * depth)
-    outputs = tallies, min_cost_log_ratio, min_log_ratio, shapes
-    inputs = up.states, down.states, keys, depth, start, length, offset, knee
+    outputs = tallies, min_cost_log_ratio, keywise_log_ratio, shapes
+    inputs = (
+        up.states,
+        down.states,
+        keys,
+        depth,
+        start,
+        length,
+        offset,
+        knee,
+        min_fraction,
+        is_rigid,
+    )
     runtime.launch_per_plane("join_sweeps", keys, depth, *outputs, *inputs)
     counts = runtime.read(tallies, TALLY.count * depth, wait=False).reshape(depth, TALLY.count)
-    return JoinedSweeps(min_cost_log_ratio, min_log_ratio, shapes, counts)
+    return JoinedSweeps(min_cost_log_ratio, keywise_log_ratio, shapes, counts)
 
 
 def weigh_terms(
@@ -120,7 +137,7 @@ def weigh_terms(
     `cuts` come from `find_cuts`, and each slice's bias is subtracted from its scores.
     """
     scores, belief = runtime.like(appearance), runtime.like(appearance)
-    log_ratios = joined.min_cost_log_ratio, blurred_log_ratio, joined.min_log_ratio
+    log_ratios = joined.min_cost_log_ratio, blurred_log_ratio, joined.keywise_log_ratio
     table = np.concatenate([_WEIGHT.arrange(**weights._asdict()), biases], dtype=np.float32)
     terms = *log_ratios, joined.shapes, appearance, cuts, runtime.constants(table)
     runtime.launch("weigh_terms", scores, belief, *terms, appearance.depth)
@@ -140,6 +157,24 @@ def refine_scores(
     """Add to `scores`, in place, what diffusion has taken from the belief, and `appearance`."""
     weights = diffusion_weight, appearance_weight
     runtime.launch("refine_scores", scores, belief, diffused, appearance, *weights)
+
+
+def smooth_scores(
+    runtime: Runtime,
+    out: DeviceStack,
+    scores: DeviceStack,
+    belief: DeviceStack,
+    *,
+    gain: float,
+    weight: float,
+) -> DeviceStack:
+    """Write the scores to `out`, drawn toward what the slices on either side believe.
+
+    The first and the last slice have the given `belief`, and the others `gain` times
+    minus their scores, clipped to ±1.
+    """
+    runtime.launch("smooth_scores", out, scores, belief, scores.depth, gain, weight)
+    return out
 
 
 def penalise_area(

@@ -10,7 +10,7 @@ from interslice_kernels.appearance import AppearanceModel, Samples
 from interslice_kernels.costs import DOWN, STATE, UP, Sweep
 from interslice_kernels.filters import Blur
 from interslice_kernels.scores import CUT, LEVEL, SHAPE
-from interslice_kernels.selftest.inputs import JOIN, SLOPES, WEIGHTS
+from interslice_kernels.selftest.inputs import JOIN, SLOPES, SMOOTHING, WEIGHTS
 from reference import score_twins as twins
 
 sizes = pytest.mark.parametrize("shape", [(1, 1), (5, 3), (17, 32), (19, 49)], ids=str)
@@ -90,14 +90,16 @@ def test_diffusion(form, either_way, shape):
 
 
 @sizes
-def test_joining_two_sweeps(form, shape):
+@pytest.mark.parametrize("is_rigid", [False, True])
+def test_joining_two_sweeps(form, shape, is_rigid):
+    options = JOIN | {"is_rigid": is_rigid}
     states, keys = 30 * noise(2, 4, STATE.count, *shape), noise(2, *shape, seed=1)
     for name in "inside_cost", "outside_cost":
         states[:, :, STATE.index(name)] **= 2
     up, down = (Sweep(form, direction, 4, shape) for direction in (UP, DOWN))
     up.states, down.states = (form.upload(list(slices)) for slices in states)
-    *planes, tallies = scores.join_sweeps(form, up, down, form.upload(keys), **JOIN)
-    wanted = twins.join_sweeps(states, keys, **JOIN)
+    *planes, tallies = scores.join_sweeps(form, up, down, form.upload(keys), **options)
+    wanted = twins.join_sweeps(states, keys, **options)
     for found, twin in zip([*map(form.download, planes), tallies], wanted, strict=True):
         assert_allclose(found, twin, atol=1e-5)
 
@@ -126,6 +128,14 @@ def test_refining_the_scores(form, shape):
     scores.refine_scores(form, found, *terms, diffusion_weight=1.4, appearance_weight=0.3)
     wanted = first + 1.4 * (belief - diffused) + 0.3 * ratios
     assert_allclose(form.download(found), wanted, atol=1e-5)
+
+
+@sizes
+def test_smoothing_the_scores(form, shape):
+    first, belief = noise(2, 4, *shape)
+    inputs = form.planes(4, *shape), form.upload(first), form.upload(belief)
+    found = form.download(scores.smooth_scores(form, *inputs, **SMOOTHING))
+    assert_allclose(found, twins.smooth_scores(first, belief, **SMOOTHING), atol=1e-5)
 
 
 @sizes

@@ -60,16 +60,17 @@ def _appearance(a, b, c, *_):
 
 
 def _scores(a, b, c, d, *_):
-    min_cost, minimum, shapes, tallies = score_twins.join_sweeps(inputs.STATES, a, **inputs.JOIN)
+    min_cost, keywise, shapes, tallies = score_twins.join_sweeps(inputs.STATES, a, **inputs.JOIN)
     weighed = score_twins.weigh_terms(
-        (min_cost, b, minimum), shapes, c, inputs.CUTS, inputs.WEIGHTS, d[:, 0, 0]
+        (min_cost, b, keywise), shapes, c, inputs.CUTS, inputs.WEIGHTS, d[:, 0, 0]
     )
     return {
         "select_ranks": list(map(score_twins.select_rank, a, inputs.RANKS)),
-        "join_sweeps": np.concatenate([min_cost, minimum, shapes]),
+        "join_sweeps": np.concatenate([min_cost, keywise, shapes]),
         "tallies": tallies,
         "weigh_terms": np.concatenate(weighed),
         "refine_scores": a + 1.4 * (b - c) + 0.3 * d,
+        "smooth_scores": score_twins.smooth_scores(a, b, **inputs.SMOOTHING),
         "penalise_area": score_twins.penalise_area(a, inputs.RANKS, 0.5, 0.8),
         "estimate_doubt": [score_twins.estimate_doubt(plane, 2) for plane in a],
     }

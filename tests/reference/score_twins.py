@@ -69,14 +69,17 @@ def diffuse(belief, images, rounds, anchor, across, edge):
     return result
 
 
-def join_sweeps(states, keys, start, length, offset, knee):
+def join_sweeps(states, keys, start, length, offset, knee, min_fraction, is_rigid):
     """Return the fields of `JoinedSweeps`, for states as [direction, slice, plane, y, x]."""
     inside, outside, distance = (
         states[:, :, STATE.index(name)] for name in ("inside_cost", "outside_cost", "distance")
     )
     t = (start + np.arange(states.shape[1])[:, None, None]) / length
     up, down = np.arcsinh(distance / knee)
-    shapes = SHAPE.arrange(carried=(1 - t) * up + t * down, static=(1 - t) * keys[0] + t * keys[1])
+    first, last = distance if is_rigid else keys[:2]
+    shapes = SHAPE.arrange(carried=(1 - t) * up + t * down, static=(1 - t) * first + t * last)
+    ratios = np.log((inside + offset) / (outside + offset))
+    nearer = (1 - t) * ratios[0] + t * ratios[1]
     (flow_up, flow_down), (cost_up, cost_down) = distance < 0, inside < outside
     counted = TALLY.arrange(
         flow_up=flow_up,
@@ -89,7 +92,7 @@ def join_sweeps(states, keys, start, length, offset, knee):
     )
     return (
         np.log((inside.min(axis=0) + offset) / (outside.min(axis=0) + offset)),
-        np.log((inside + offset) / (outside + offset)).min(axis=0),
+        min_fraction * ratios.min(axis=0) + (1 - min_fraction) * nearer,
         np.concatenate(shapes),
         np.sum(counted, axis=(2, 3)).T,
     )
@@ -97,9 +100,9 @@ def join_sweeps(states, keys, start, length, offset, knee):
 
 def weigh_terms(log_ratios, shapes, appearance, cuts, weights, biases):
     """Return the scores of the slices between the first and the last, and the belief on all."""
-    min_cost, blurred, minimum = log_ratios
+    min_cost, blurred, keywise = log_ratios
     cost = weights.min_cost_log_ratio * min_cost + weights.blurred_log_ratio * blurred
-    cost += weights.min_log_ratio * minimum
+    cost += weights.keywise_log_ratio * keywise
     channels = np.split(shapes, SHAPE.count)
     carried, static = (channels[SHAPE.index(name)] for name in ("carried", "static"))
     level = read_cut(cuts, "shape")
@@ -113,6 +116,11 @@ def weigh_terms(log_ratios, shapes, appearance, cuts, weights, biases):
     belief = np.clip(-2 * static, -1, 1)
     belief[1:-1] = np.tanh(-weights.belief_gain * scores)
     return scores, belief
+
+
+def smooth_scores(scores, belief, gain, weight):
+    belief = np.concatenate([belief[:1], np.clip(-gain * scores[1:-1], -1, 1), belief[-1:]])
+    return scores + weight * ndimage.correlate1d(belief, [-0.5, 1, -0.5], 0, mode="nearest")
 
 
 def penalise_area(scores, areas, penalty, max_excess):

@@ -9,53 +9,46 @@ import numpy as np
 from scipy.special import expit
 
 from interslice._typing import Float64Array
-from interslice.interpolation.parameters import AreaParameters
+from interslice.interpolation.confidence import Confidence
+from interslice.interpolation.parameters import AreaParameters, ShapeParameters
 from interslice.interpolation.workspace import Workspace
 from interslice.model.gaps import RegionGap
 
 
-def compute_fractions(gap: RegionGap) -> Float64Array:
-    """Return how far each slice lies from the first key toward the last, from 0 to 1."""
-    return np.arange(1.0, gap.length) / gap.length
-
-
 def interpolate_areas(gap: RegionGap, space: Workspace) -> Float64Array:
     """Return the areas on a straight line between the keys' areas."""
-    areas = gap.start.area + (gap.end.area - gap.start.area) * compute_fractions(gap)
+    areas = gap.start.area + (gap.end.area - gap.start.area) * gap.fractions
     return areas / math.prod(space.lattice.step)
 
 
-def compute_area_prior(
-    gap: RegionGap, space: Workspace, parameters: AreaParameters
-) -> Float64Array:
+def bend_areas(gap: RegionGap, space: Workspace, parameters: ShapeParameters) -> Float64Array:
     """Return the areas on a parabola through the keys', bent as the neighbouring keys suggest."""
     linear, bend = interpolate_areas(gap, space), gap.area_curvature / math.prod(space.lattice.step)
     bulge = min(-bend, parameters.max_bulge * _ball_bend(space)) * _parabola(gap)
     return np.maximum(linear + bulge, parameters.min_fraction * linear)
 
 
-def compute_cap_correction(
-    gap: RegionGap, space: Workspace, match: float, parameters: AreaParameters
+def estimate_swelling(
+    gap: RegionGap, space: Workspace, confidence: Confidence, parameters: AreaParameters
 ) -> Float64Array:
-    """Return the log of how far each slice outgrows the area prior because a key is a cap.
+    """Return the log of how far each slice outgrows the straight line between the keys' areas.
 
-    A cap is the tip of a rounded end. `match` is the Dice with which the registration carries each
-    key onto the other, which is high for a tube.
+    A round structure swells as a ball would, and a tube does not. The image tells them apart, so
+    that no key beyond the gap's own two has a say.
     """
-    t = compute_fractions(gap)
-    start, end = (_cap_probability(gap, space, side, match, parameters) for side in (0, 1))
-    if not (start or end):
-        return np.zeros_like(t)
-    ball = interpolate_areas(gap, space) + _ball_bend(space) * _parabola(gap)
-    prior = compute_area_prior(gap, space, parameters)
-    correction = parameters.cap_gain * ((1 - t) * start + t * end) * np.log(ball / prior)
-    if any(gap.outer_areas):
-        # A key from the structure's middle shows how wide it gets: a tube's tip is no ball's cap.
-        largest = max(gap.start.area, gap.end.area, *gap.outer_areas) / math.prod(
-            space.lattice.step
-        )
-        correction = np.minimum(correction, np.log(parameters.max_swelling * largest / prior))
-    return np.array(np.maximum(correction, 0))
+    t, linear = gap.fractions, interpolate_areas(gap, space)
+    start, end = (_judge_roundness(gap, space, side, confidence, parameters) for side in (0, 1))
+    ball = np.log1p(_ball_bend(space) * _parabola(gap) / linear)
+    limit = parameters.max_carried_log_ratio
+    carried = np.clip(np.log(confidence.carried_areas / linear), -limit, limit)
+    # Only a structure that is round at both keys grows wider than both: a tube has a round tip too.
+    widest = max(gap.start.area, gap.end.area) / math.prod(space.lattice.step)
+    round_part = np.minimum(
+        parameters.ball_gain * ((1 - t) * start + t * end) * ball,
+        np.log(widest / linear) + parameters.beyond_gain * start * end * ball,
+    )
+    swelling: Float64Array = round_part + parameters.carried_gain * carried
+    return swelling
 
 
 def round_to_pixels(areas: Float64Array, space: Workspace) -> Float64Array:
@@ -74,21 +67,24 @@ def _ball_bend(space: Workspace) -> float:
     return math.pi * space.slice_step**2
 
 
-def _cap_probability(
-    gap: RegionGap, space: Workspace, side: int, match: float, parameters: AreaParameters
+def _judge_roundness(
+    gap: RegionGap, space: Workspace, side: int, confidence: Confidence, parameters: AreaParameters
 ) -> float:
-    """The probability that the gap's first (0) or last (1) key is a cap."""
-    n, key = list(gap.keys.items())[side]
-    if (gap.outer_areas[side] and key.area) or n in (0, space.slice_count - 1):
+    """The probability that the structure is round at the gap's first (0) or last (1) key."""
+    n = (gap.first, gap.last)[side]
+    if n in (0, space.slice_count - 1):
         return 0
-    largest = max(gap.start.area, gap.end.area, gap.outer_areas[1 - side])
-    smallness = min(math.log(largest / max(key.area, 1)), parameters.max_smallness)
+    own, other = (max(gap.keys[at].area, 1) for at in (n, gap.first + gap.last - n))
+    smallness = min(max(math.log(other / own), -parameters.max_smallness), parameters.max_smallness)
+    size = math.sqrt(max(own, other) / math.prod(space.lattice.step))
     evidence = (
-        parameters.cap_if_fading * _measure_fading(space, n, parameters)
-        + parameters.cap_if_small * smallness
-        + parameters.cap_if_matched * match
+        parameters.round_if_fading * _measure_fading(space, n, parameters)
+        + parameters.round_if_small * smallness
+        + parameters.round_if_far * math.log(gap.length * space.slice_step / size)
+        + parameters.round_if_matched * confidence.carried_match
+        + parameters.round_if_congruent * confidence.congruence
     )
-    return float(expit(parameters.cap_intercept + evidence))
+    return float(expit(parameters.round_intercept + evidence))
 
 
 def _measure_fading(space: Workspace, n: int, parameters: AreaParameters) -> float:

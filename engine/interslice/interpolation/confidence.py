@@ -1,15 +1,16 @@
 """Judges how far the image can be trusted in a gap, by how well each key predicts the other."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from interslice._typing import Float64Array
-from interslice.interpolation.area_prior import compute_fractions
 from interslice.interpolation.parameters import VisibilityParameters
 from interslice.interpolation.sweeps import Slab
 from interslice.interpolation.workspace import Workspace
+from interslice.masks.slice_mask import SliceMask, find_centre
 from interslice.model.gaps import RegionGap
 from interslice_kernels.appearance import SLOPE, sum_outline_slopes
 from interslice_kernels.scores import TALLY
@@ -23,13 +24,16 @@ class Confidence(NamedTuple):
     `carried_match` is the mean Dice of each key with the other one, as the flows carry that to it.
     `cost_match` is the same for the prediction of the cost fields. `carried_areas` blends the areas
     of the carried keys on each slice between them. `visibility` is the log of how much steeper the
-    image is across the keys' outlines than near them.
+    image is across the keys' outlines than near them. `congruence` is the keys' Dice once their
+    centres coincide, and `shape_match` is their Dice where the static shape has them.
     """
 
     carried_match: float
     cost_match: float
     carried_areas: Float64Array
     visibility: float
+    congruence: float
+    shape_match: float
 
 
 def measure_confidence(
@@ -46,9 +50,18 @@ def measure_confidence(
     )
     upward = _half_dice(last["cost_up_and_flow_down"], last["cost_up"], last["flow_down"])
     downward = _half_dice(first["cost_down_and_flow_up"], first["cost_down"], first["flow_up"])
-    t, between = compute_fractions(gap), TALLY.columns(rows[1:-1])
+    t, between = gap.fractions, TALLY.columns(rows[1:-1])
     areas = 1 + (1 - t) * between["flow_up"] + t * between["flow_down"]
-    return Confidence(carried_match, upward + downward, areas, visibility)
+    shapes = _measure_congruence(gap.start, gap.end), gap.start.dice(gap.end)
+    return Confidence(carried_match, upward + downward, areas, visibility, *shapes)
+
+
+def _measure_congruence(start: SliceMask, end: SliceMask) -> float:
+    if not (start.area and end.area):
+        return 0
+    start_centre, end_centre = (find_centre(key.pixels()) + key.box.start for key in (start, end))
+    shift = np.rint(start_centre - end_centre).astype(int).tolist()
+    return start.dice(replace(end, box=end.box.shift(shift)))
 
 
 def _half_dice(overlap: float, first_area: float, second_area: float) -> float:

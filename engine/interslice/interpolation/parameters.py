@@ -161,35 +161,87 @@ class CostParameters:
 
 
 @dataclass(frozen=True)
+class CourseParameters:
+    """How a tube is followed as one piece. Its radius is that of a disc of the keys' mean area."""
+
+    min_congruence: float = parameter(
+        0.6, "Keys that are less alike once centred are no tube.", unit="Dice", origin=FITTED
+    )
+    max_shortfall: float = parameter(
+        0.28,
+        "The flows have lost a tube if they match its keys this much worse than centring does.",
+        unit="Dice",
+        origin=FITTED,
+        off=math.inf,
+    )
+    max_cost_match: float = parameter(
+        0.7, "Cost fields that match better have found it alone.", unit="Dice", origin=CHOSEN
+    )
+    max_radius: float = parameter(
+        4.0, "The images are shrunk until the radius is this.", unit="pixels", origin=CHOSEN
+    )
+    reach: float = parameter(
+        0.4, "How far it may bend from the straight line.", unit="gap lengths", origin=CHOSEN
+    )
+    max_reach: int = parameter(20, "The limit of that.", unit="shrunk pixels", origin=CHOSEN)
+    surround: float = parameter(
+        0.6, "The band around a key that is compared too.", unit="radii", origin=FITTED
+    )
+    min_surround: float = parameter(2.0, "Its least width.", unit="grid pixels", origin=CHOSEN)
+    flatness: float = parameter(
+        0.1, "A flatter patch matches less.", unit="fraction of the keys' variance", origin=CHOSEN
+    )
+    likeness_weight: float = parameter(
+        10.0, "The evidence of a perfect correlation.", unit="nats per radius", origin=FITTED
+    )
+    stray: float = parameter(
+        0.22, "How far it strays while it advances by one radius.", unit="radii", origin=FITTED
+    )
+    smoothing: float = parameter(1.0, "The blur along the course.", unit="radii", origin=CHOSEN)
+
+
+@dataclass(frozen=True)
 class AreaParameters:
     """The area that a structure is expected to have between its keys.
 
-    A cap is an outermost key that lies at the tip of a rounded end. The `cap_` values are the
-    coefficients of a logistic model of whether a key is one.
+    The `round_` values are the coefficients of a logistic model of whether the structure swells
+    like a ball beside a key.
     """
 
-    max_bulge: float = parameter(
-        2.0, "The area prior's greatest outward bend.", unit="bends of a ball", origin=CHOSEN
+    round_intercept: float = parameter(
+        -1.1, "The log odds before any evidence.", unit="log odds", origin=FITTED
     )
-    min_fraction: float = parameter(
-        0.5, "The area prior's minimum.", unit="fraction of the linear area", origin=CHOSEN
-    )
-    cap_intercept: float = parameter(
-        -2.3, "The log odds before any evidence.", unit="log odds", origin=FITTED
-    )
-    cap_if_fading: float = parameter(
-        4.5, "Added if its inside fades across the slices.", unit="log odds", origin=FITTED, off=0
-    )
-    cap_if_small: float = parameter(
-        0.55,
-        "Added per log of the largest key's area over its own.",
+    round_if_fading: float = parameter(
+        6.5,
+        "Added if the key's inside fades across the slices.",
         unit="log odds",
         origin=FITTED,
         off=0,
     )
-    cap_if_matched: float = parameter(
-        -2.3,
+    round_if_small: float = parameter(
+        0.33,
+        "Added per log of the other key's area over its own.",
+        unit="log odds",
+        origin=FITTED,
+        off=0,
+    )
+    round_if_far: float = parameter(
+        -0.83,
+        "Added per log of the gap's length over the larger key's size.",
+        unit="log odds",
+        origin=FITTED,
+        off=0,
+    )
+    round_if_matched: float = parameter(
+        -1.0,
         "Added if the flows carry each key onto the other.",
+        unit="log odds per Dice",
+        origin=FITTED,
+        off=0,
+    )
+    round_if_congruent: float = parameter(
+        -1.4,
+        "Added if the keys are alike once they are centred.",
         unit="log odds per Dice",
         origin=FITTED,
         off=0,
@@ -206,19 +258,29 @@ class AreaParameters:
     min_contrast: float = parameter(
         0.02, "Less fading than this is noise.", unit="contrast", origin=CHOSEN
     )
-    cap_gain: float = parameter(
-        1.25,
-        "How far a cap swells the area. Organs are blunter than balls.",
+    ball_gain: float = parameter(
+        0.84,
+        "How far a round structure swells.",
         unit="fraction of a ball's log swelling",
         origin=FITTED,
         off=0,
     )
-    max_swelling: float = parameter(
-        4.0,
-        "The limit of that, once a third key shows the structure's width.",
-        unit="largest nearby key's areas",
+    beyond_gain: float = parameter(
+        0.93,
+        "How far it outgrows the larger key, if it is round at both.",
+        unit="fraction of a ball's log swelling",
         origin=FITTED,
         off=math.inf,
+    )
+    carried_gain: float = parameter(
+        0.4,
+        "How far the area follows that of the keys as the flows carry them.",
+        unit="fraction of their log swelling",
+        origin=FITTED,
+        off=0,
+    )
+    max_carried_log_ratio: float = parameter(
+        2.0, "The limit of their swelling.", unit="log area", origin=CHOSEN
     )
 
 
@@ -242,7 +304,7 @@ class AppearanceParameters:
         0.003, "Added to each bin, so that rare values say little.", unit="fraction", origin=CHOSEN
     )
     blur_sigma: float = parameter(
-        1.0, "The blur of the log ratios within a slice.", unit="grid pixels", origin=FITTED, off=0
+        1.1, "The blur of the log ratios within a slice.", unit="grid pixels", origin=FITTED, off=0
     )
 
 
@@ -276,15 +338,22 @@ class ScoreParameters:
     """
 
     cost_weight: float = parameter(
-        5.0, "The cost fields' log ratio.", unit="weight", origin=FITTED, off=0
+        5.8, "The cost fields' log ratio.", unit="weight", origin=FITTED, off=0
     )
     blurred_fraction: float = parameter(
-        0.3, "The part of it that is blurred.", unit="fraction", origin=FITTED, off=0
+        0.45, "The part of it that is blurred.", unit="fraction", origin=FITTED, off=0
     )
     blur_sigma: float = parameter(1.5, "That blur.", unit="grid pixels", origin=FITTED)
+    keywise_fraction: float = parameter(
+        0.3,
+        "The part of it that blends the two keys' own log ratios.",
+        unit="fraction",
+        origin=FITTED,
+        off=0,
+    )
     min_ratio_fraction: float = parameter(
-        0.2,
-        "The part of it from the key that speaks more for the inside.",
+        0.6,
+        "The part of that from the key that speaks more for the inside.",
         unit="fraction",
         origin=FITTED,
         off=0,
@@ -300,10 +369,20 @@ class ScoreParameters:
         off=0,
     )
     carried_knee: float = parameter(
-        0.3, "Beyond this, a carried distance counts by its log.", unit="grid pixels", origin=FITTED
+        0.35,
+        "Beyond this, a carried distance counts by its log.",
+        unit="grid pixels",
+        origin=FITTED,
     )
     shape_weight: float = parameter(
-        2.0, "The keys' shapes, blended where they lie.", unit="weight", origin=FITTED, off=0
+        1.8, "The keys' shapes, blended where they lie.", unit="weight", origin=FITTED, off=0
+    )
+    shape_swelling: float = parameter(
+        0.7,
+        "How far that blend follows the expected swelling.",
+        unit="fraction",
+        origin=FITTED,
+        off=0,
     )
     shape_softness: float = parameter(
         2.0, "The distance at which that term levels off.", unit="grid pixels", origin=CHOSEN
@@ -316,14 +395,14 @@ class ScoreParameters:
         off=0,
     )
     shape_if_misled: float = parameter(
-        4.5,
+        4.0,
         "Raises its weight where the cost fields predict a key worse than a copy does.",
         unit="log weight per Dice",
         origin=FITTED,
         off=0,
     )
     appearance_weight: float = parameter(
-        1.1, "The histograms' log ratio.", unit="weight", origin=FITTED, off=0
+        1.0, "The histograms' log ratio.", unit="weight", origin=FITTED, off=0
     )
     appearance_if_matched: float = parameter(
         -0.65,
@@ -332,17 +411,8 @@ class ScoreParameters:
         origin=FITTED,
         off=0,
     )
-    cap_bias: float = parameter(
-        0.95, "The bias by the cap correction.", unit="per log area", origin=FITTED, off=0
-    )
-    area_prior_bias: float = parameter(
-        1.0, "The bias by the area prior's bend.", unit="per log area", origin=FITTED, off=0
-    )
-    carried_bias: float = parameter(
-        0.7, "The bias by the carried keys' areas.", unit="per log area", origin=FITTED, off=0
-    )
-    max_carried_log_ratio: float = parameter(
-        2.0, "The limit of their log ratio to the area prior.", unit="log area", origin=CHOSEN
+    swelling_bias: float = parameter(
+        1.55, "The bias by the expected swelling.", unit="per log area", origin=FITTED, off=0
     )
     middle_bias: float = parameter(
         0.55, "The bias in the middle of any gap.", unit="score", origin=FITTED, off=0
@@ -369,7 +439,7 @@ class RefinementParameters:
         0.5, "The belief is tanh of this times the score.", unit="per score", origin=FITTED
     )
     diffusion_weight: float = parameter(
-        1.4, "What diffusion changes in the belief.", unit="score", origin=FITTED, off=0
+        1.6, "What diffusion changes in the belief.", unit="score", origin=FITTED, off=0
     )
     rounds: int = parameter(8, "The length of the diffusion.", unit="rounds", origin=CHOSEN)
     anchor: float = parameter(
@@ -386,20 +456,23 @@ class RefinementParameters:
         0.5, "Nearer slices weigh no more.", unit="grid pixels", origin=CHOSEN
     )
     edge_contrast: float = parameter(
-        0.08,
+        0.07,
         "The difference that cuts a neighbour's weight to a quarter.",
         unit="contrast",
         origin=FITTED,
     )
     rim_weight: float = parameter(
-        0.3,
+        0.35,
         "The histograms' log ratio at the estimate's own rim.",
         unit="score",
         origin=FITTED,
         off=0,
     )
+    smoothing_weight: float = parameter(
+        0.45, "What the next slices believe otherwise.", unit="score", origin=FITTED, off=0
+    )
     area_penalty: float = parameter(
-        0.35,
+        0.3,
         "How much of its excess a slice that outgrows its expected area gives up.",
         unit="fraction",
         origin=FITTED,
@@ -483,6 +556,12 @@ class ShapeParameters:
     grid_size: int = parameter(
         512, "The limit of the grid's size, and of the keys'.", unit="grid pixels", origin=CHOSEN
     )
+    max_bulge: float = parameter(
+        2.0, "The area prior's greatest outward bend.", unit="bends of a ball", origin=CHOSEN
+    )
+    min_fraction: float = parameter(
+        0.5, "The area prior's minimum.", unit="fraction of the linear area", origin=CHOSEN
+    )
 
 
 @dataclass(frozen=True)
@@ -541,6 +620,7 @@ class FillParameters:
     registration: RegistrationParameters = field(default_factory=RegistrationParameters)
     grid: GridParameters = field(default_factory=GridParameters)
     costs: CostParameters = field(default_factory=CostParameters)
+    course: CourseParameters = field(default_factory=CourseParameters)
     area: AreaParameters = field(default_factory=AreaParameters)
     appearance: AppearanceParameters = field(default_factory=AppearanceParameters)
     visibility: VisibilityParameters = field(default_factory=VisibilityParameters)

@@ -4,35 +4,34 @@ docs/methods.md gives the score that it builds. A negative score is inside.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from interslice._typing import Float64Array
 from interslice.interpolation.area_prior import (
-    compute_area_prior,
-    compute_cap_correction,
-    compute_fractions,
+    estimate_swelling,
     interpolate_areas,
     round_to_pixels,
 )
 from interslice.interpolation.confidence import Confidence, measure_confidence
-from interslice.interpolation.parameters import FillParameters, ScoreParameters
+from interslice.interpolation.course import find_course
+from interslice.interpolation.parameters import FillParameters
 from interslice.interpolation.results import Scores
 from interslice.interpolation.sweeps import Slab, sweep_gap
 from interslice.interpolation.workspace import Workspace, make_blur
 from interslice.model.gaps import RegionGap
 from interslice_kernels.appearance import AppearanceModel, Samples, diffuse
 from interslice_kernels.runtime import DeviceStack, Runtime
-from interslice_kernels.scores import Weights, find_cuts, penalise_area, refine_scores, weigh_terms
-
-
-class _Areas(NamedTuple):
-    """The area prior of each slice between the keys, and its area with the cap correction."""
-
-    prior: Float64Array
-    expected: Float64Array
+from interslice_kernels.scores import (
+    Weights,
+    find_cuts,
+    penalise_area,
+    refine_scores,
+    smooth_scores,
+    weigh_terms,
+)
 
 
 class _Estimate(NamedTuple):
@@ -47,15 +46,9 @@ def score_regions(
 ) -> Iterator[Scores | None]:
     """Yield the scores between a gap's two keys, slab by slab, and None where work can pause."""
     runtime = space.runtime
-    # Each round of diffusion looks one slice further. The first scores look at the next slice, and
-    # take a slab's outermost slices for keys.
-    halo = parameters.refinement.rounds + 2
-    slabs = yield from sweep_gap(gap, space, halo, parameters)
-    space.registration.release_idle_memory()
-    confidence = measure_confidence(gap, space, slabs, parameters.visibility)
-    prior = compute_area_prior(gap, space, parameters.area)
-    correction = compute_cap_correction(gap, space, confidence.carried_match, parameters.area)
-    areas = _Areas(prior, prior * np.exp(correction))
+    slabs, confidence = yield from _sweep(gap, space, parameters)
+    swelling = estimate_swelling(gap, space, confidence, parameters.area)
+    areas = interpolate_areas(gap, space) * np.exp(swelling)
     yield None
 
     estimates, rims = [], _make_appearance_model(runtime, parameters)
@@ -64,11 +57,31 @@ def score_regions(
         samples = Samples.from_belief(runtime, estimate.belief, parameters.appearance.rim_surround)
         rims.learn(slab.images, slab.own, samples)
         estimates.append(estimate)
-    expected = _pad_for_keys(round_to_pixels(areas.expected, space))
+    expected = _pad_for_keys(round_to_pixels(areas, space))
     for slab, estimate in zip(slabs, estimates, strict=True):
         scores = _refine(gap, space, slab, estimate, rims, expected[slab.steps], parameters)
         between = range(max(slab.own.start, 1), min(slab.own.stop, scores.depth - 1))
         yield Scores(space, scores, gap.first + slab.steps.start, between)
+
+
+def _sweep(
+    gap: RegionGap, space: Workspace, parameters: FillParameters
+) -> Generator[None, None, tuple[list[Slab], Confidence]]:
+    """Sweep along the flows, and again along the region's own course if they have lost it."""
+    # Each round of diffusion looks one slice further, and so does the smoothing. The first scores
+    # look at the next slice, and take a slab's outermost slices for keys.
+    halo, limits = parameters.refinement.rounds + 3, parameters.course
+    slabs = yield from sweep_gap(gap, space, halo, parameters)
+    confidence = measure_confidence(gap, space, slabs, parameters.visibility)
+    tube = max(limits.min_congruence, confidence.carried_match + limits.max_shortfall)
+    if confidence.congruence >= tube and confidence.cost_match < limits.max_cost_match:
+        course = find_course(space, slabs, limits)
+        slabs.clear()
+        slabs = yield from sweep_gap(gap, space, halo, parameters, course)
+        confidence = measure_confidence(gap, space, slabs, parameters.visibility)
+        confidence = confidence._replace(shape_match=confidence.congruence)
+    space.registration.release_idle_memory()
+    return slabs, confidence
 
 
 def _make_appearance_model(runtime: Runtime, parameters: FillParameters) -> AppearanceModel:
@@ -82,17 +95,21 @@ def _estimate(
     space: Workspace,
     slabs: list[Slab],
     confidence: Confidence,
-    areas: _Areas,
+    areas: Float64Array,
     parameters: FillParameters,
 ) -> Iterator[_Estimate]:
     """Yield the first estimate of each slab."""
     runtime, appearance = space.runtime, parameters.appearance
-    weights, scale = _choose_weights(gap, confidence, parameters)
-    biases = scale * _pad_for_keys(_compute_biases(gap, space, confidence, areas, parameters.score))
+    weights, scale = _choose_weights(confidence, parameters)
+    t, linear, score = gap.fractions, interpolate_areas(gap, space), parameters.score
+    outward = score.swelling_bias * np.log(areas / linear) + score.middle_bias * 4 * t * (1 - t)
+    biases = scale * _pad_for_keys(outward)
 
     # Appearance is learnt from the keys, and from the carried shapes at their expected areas.
-    widened = (np.sqrt(areas.expected) + appearance.surround * math.sqrt(math.pi)) ** 2
-    pixels = round_to_pixels(np.column_stack([areas.expected, widened, areas.prior]), space)
+    widened = (np.sqrt(areas) + appearance.surround * math.sqrt(math.pi)) ** 2
+    pixels = round_to_pixels(
+        np.column_stack([areas, widened, linear * (areas / linear) ** score.shape_swelling]), space
+    )
     inside, surround, shape = _pad_for_keys(pixels).T
     for row, distance in zip((0, -1), space.distances.values(), strict=True):
         inside[row] = np.count_nonzero(distance < 0)
@@ -104,23 +121,21 @@ def _estimate(
         model.learn(images, own, Samples.from_cuts(joined.shapes, cuts[-1]))
 
     for (steps, _, images, joined), own_cuts in zip(slabs, cuts, strict=True):
-        blurred = make_blur(runtime, parameters.score.blur_sigma)(joined.min_cost_log_ratio)
+        blurred = make_blur(runtime, score.blur_sigma)(joined.min_cost_log_ratio)
         ratios = make_blur(runtime, appearance.blur_sigma)(model.compute_log_ratios(images))
         yield _Estimate(
             *weigh_terms(runtime, joined, blurred, ratios, own_cuts, weights, biases[steps])
         )
 
 
-def _choose_weights(
-    gap: RegionGap, confidence: Confidence, parameters: FillParameters
-) -> tuple[Weights, float]:
+def _choose_weights(confidence: Confidence, parameters: FillParameters) -> tuple[Weights, float]:
     """Return the weights of the score's terms, and the factor by which they have been scaled.
 
     Shape takes over where the image misleads or shows nothing. The scaling makes scores comparable
     between gaps.
     """
     score, match = parameters.score, confidence.carried_match
-    misled = max(gap.start.dice(gap.end) - confidence.cost_match, 0)
+    misled = max(confidence.shape_match - confidence.cost_match, 0)
     shape = score.shape_weight * math.exp(
         score.shape_if_visible * confidence.visibility + score.shape_if_misled * misled
     )
@@ -132,11 +147,11 @@ def _choose_weights(
         + score.typical_shape * shape
         + appearance
     )
-    sharp_fraction = 1 - score.blurred_fraction - score.min_ratio_fraction
+    sharp_fraction = 1 - score.blurred_fraction - score.keywise_fraction
     weights = Weights(
         min_cost_log_ratio=scale * (cost * sharp_fraction),
         blurred_log_ratio=scale * (cost * score.blurred_fraction),
-        min_log_ratio=scale * (cost * score.min_ratio_fraction),
+        keywise_log_ratio=scale * (cost * score.keywise_fraction),
         next_slice=score.next_slice_fraction,
         carried_shape=scale * carried,
         static_shape=scale * shape,
@@ -145,25 +160,6 @@ def _choose_weights(
         belief_gain=parameters.refinement.belief_gain,
     )
     return weights, scale
-
-
-def _compute_biases(
-    gap: RegionGap,
-    space: Workspace,
-    confidence: Confidence,
-    areas: _Areas,
-    parameters: ScoreParameters,
-) -> Float64Array:
-    """Return how far each slice between the keys is biased outward, before scaling."""
-    t, limit = compute_fractions(gap), parameters.max_carried_log_ratio
-    carried = np.clip(np.log(confidence.carried_areas / areas.prior), -limit, limit)
-    biases: Float64Array = (
-        parameters.cap_bias * np.log(areas.expected / areas.prior)
-        + parameters.area_prior_bias * np.log(areas.prior / interpolate_areas(gap, space))
-        + parameters.carried_bias * carried
-        + parameters.middle_bias * 4 * t * (1 - t)
-    )
-    return biases
 
 
 def _refine(
@@ -178,7 +174,8 @@ def _refine(
     """Return a slab's final scores, which overwrite its first estimate.
 
     They add what that estimate teaches: what a voxel's similar neighbours believe, and how the
-    region's own rim looks. A slice that outgrows its expected area is then shrunk.
+    region's own rim looks. They are then smoothed, and a slice that outgrows its expected
+    area is shrunk.
     """
     runtime, (scores, belief), refinement = space.runtime, estimate, parameters.refinement
     diffused = diffuse(
@@ -202,8 +199,16 @@ def _refine(
     # Between keys of like size the area is best known, and much more than that is a leak.
     smaller, larger = sorted((gap.start.area, gap.end.area))
     penalty = refinement.area_penalty * smaller / larger
+    smoothed = smooth_scores(
+        runtime,
+        diffused,
+        scores,
+        belief,
+        gain=refinement.belief_gain,
+        weight=refinement.smoothing_weight,
+    )
     return penalise_area(
-        runtime, belief, scores, areas, penalty=penalty, max_excess=refinement.max_excess
+        runtime, belief, smoothed, areas, penalty=penalty, max_excess=refinement.max_excess
     )
 
 

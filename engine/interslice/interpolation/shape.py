@@ -8,12 +8,12 @@ from scipy import ndimage
 
 from interslice._typing import Float32Array, Float64Array
 from interslice.curves.polyline import orient_like, resample_to_count
-from interslice.interpolation.area_prior import compute_area_prior, round_to_pixels
+from interslice.interpolation.area_prior import bend_areas, round_to_pixels
 from interslice.interpolation.parameters import FillParameters
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import estimate_line_doubt, threshold_slice
 from interslice.interpolation.workspace import Workspace
-from interslice.masks.slice_mask import dice
+from interslice.masks.slice_mask import dice, find_centre
 from interslice.model.gaps import FilledSlice, FillSteps, LineGap, RegionGap
 
 
@@ -24,7 +24,7 @@ def fill_region_by_shape(
     size = parameters.shape.grid_size
     grid = replace(parameters.grid, max_size=size, max_structure_size=size)
     space = Workspace(registration, gap.axis, gap.keys, gap.length, grid)
-    areas = round_to_pixels(compute_area_prior(gap, space, parameters.area), space).astype(int)
+    areas = round_to_pixels(bend_areas(gap, space, parameters.shape), space).astype(int)
     start, end = space.distances.values()
     slide = partial(ndimage.shift, order=1, mode="nearest")
     shift = _choose_shift(start, end)
@@ -59,6 +59,6 @@ def _blend(start: Float32Array, end: Float32Array, t: float, area: int) -> Float
 def _choose_shift(start: Float32Array, end: Float32Array) -> Float64Array:
     """Return the shift between the keys' centres, or none if they overlap better where they are."""
     first, last = (distance <= max(distance.min(), 0) for distance in (start, end))
-    shift: Float64Array = np.argwhere(last).mean(axis=0) - np.argwhere(first).mean(axis=0)
+    shift = find_centre(last) - find_centre(first)
     is_better = dice(ndimage.shift(first, shift, order=0), last) > dice(first, last)
     return shift if is_better else np.zeros_like(shift)

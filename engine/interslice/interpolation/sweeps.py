@@ -5,8 +5,12 @@ from collections.abc import Generator
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from interslice._typing import Float64Array
 from interslice.chunks import chunks_with_halo
 from interslice.interpolation.parameters import FillParameters, get_transition
+from interslice.interpolation.resampling import Lattice, Resampler
 from interslice.interpolation.workspace import Workspace
 from interslice.model.fill_options import Method
 from interslice.model.gaps import RegionGap
@@ -31,11 +35,16 @@ class Slab(NamedTuple):
 
 
 def sweep_gap(
-    gap: RegionGap, space: Workspace, halo: int, parameters: FillParameters
+    gap: RegionGap,
+    space: Workspace,
+    halo: int,
+    parameters: FillParameters,
+    course: Float64Array | None = None,
 ) -> Generator[None, None, list[Slab]]:
     """Stream each key's cost fields right through to the other key, and return the slabs.
 
-    `halo` is how many slices away the filters that follow will look.
+    `halo` is how many slices away the filters that follow will look. A `course` gives the
+    region's centre (y, x) on each slice, and everything then moves with that instead of the flows.
     """
     runtime, shape = space.runtime, space.lattice.shape
     transition = get_transition(gap.fill_options, Method.REGIONS, parameters)
@@ -52,6 +61,15 @@ def sweep_gap(
             return sweep.resume(previous, slices[n - 1].index(slices[n][0]))
         return sweep.resume(previous, slices[n + 1].index(slices[n][-1]))
 
+    def upload_flows(n: int) -> Generator[None, None, DeviceStack]:
+        if course is None:
+            return (yield from space.upload_flows(slices[n]))
+        steps = np.diff(course[parts[n][0], ::-1], axis=0)
+        flows = np.hstack([-steps, steps]).reshape(-1, 1, 1)
+        return Resampler(
+            runtime, Lattice((1, 1), step=(shape[0], shape[1])), Lattice(shape)
+        ).upload([flows])
+
     images: list[DeviceStack] = []
     ups: list[Sweep] = []
     for n, part in enumerate(slices):
@@ -59,12 +77,12 @@ def sweep_gap(
         ups.append(start_sweep(UP, n, ups[-1] if n else None))
         # The last slab is swept up below, in the same launch that sweeps it down.
         if n < len(slices) - 1:
-            advance(runtime, [ups[n]], images[n], (yield from space.upload_flows(part)), transition)
+            advance(runtime, [ups[n]], images[n], (yield from upload_flows(n)), transition)
     slabs: list[Slab] = []
     down = None
     for n, (steps, own) in reversed(list(enumerate(parts))):
         up, down = ups.pop(), start_sweep(DOWN, n, down)
-        flows = yield from space.upload_flows(slices[n])
+        flows = yield from upload_flows(n)
         advance(runtime, [down] if slabs else [up, down], images[n], flows, transition)
         joined = join_sweeps(
             runtime,
@@ -75,6 +93,8 @@ def sweep_gap(
             length=gap.length,
             offset=parameters.costs.offset,
             knee=parameters.score.carried_knee,
+            min_fraction=parameters.score.min_ratio_fraction,
+            is_rigid=course is not None,
         )
         slabs.insert(0, Slab(steps, own, images[n], joined))
     return slabs

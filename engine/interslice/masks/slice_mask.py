@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import BoolArray
+from interslice._typing import BoolArray, Float64Array
 from interslice.image.box import Box
 
 
@@ -100,6 +100,12 @@ def dice(first: BoolArray, second: BoolArray) -> float:
     """Return the Dice overlap of two arrays. It is 0 if both are empty."""
     total = int(np.count_nonzero(first) + np.count_nonzero(second))
     return float(2 * np.count_nonzero(first & second) / max(total, 1))
+
+
+def find_centre(pixels: BoolArray) -> Float64Array:
+    """Return the mean (y, x) of the pixels that are set."""
+    centre: Float64Array = np.mean(np.nonzero(pixels), axis=1)
+    return centre
 
 
 def bounding_box(masks: Collection[SliceMask]) -> Box:

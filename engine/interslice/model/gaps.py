@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import numpy as np
+
 from interslice._typing import Float64Array
 from interslice.curves.contours import trace_outlines
 from interslice.curves.spline import Curve, fit_outlines
@@ -48,6 +50,11 @@ class Gap:
         return [SliceIndex(self.axis, n) for n in range(self.first + 1, self.last)]
 
     @property
+    def fractions(self) -> Float64Array:
+        """How far each slice to fill lies from the first key toward the last, from 0 to 1."""
+        return np.arange(1.0, self.length) / self.length
+
+    @property
     def keys(self) -> dict[int, SliceMask]:
         """The masks of its two keys, by slice number."""
         return {self.first: self.start, self.last: self.end}
@@ -57,8 +64,8 @@ class Gap:
 class RegionGap(Gap):
     """A gap between closed curves. One key may be empty, where the structure has an end.
 
-    `outer_areas` holds the areas of the next key on either side, or 0 where there is none.
-    `area_curvature` is the second difference of area that they suggest, in pixels per slice².
+    `area_curvature` is the second difference of area that the next key on either side suggests, in
+    pixels per slice². Only the method `shape` has one, since it cannot learn that from the image.
     `crossing` holds the structure's keys across the other axes, where an end or a blank slice is an
     empty key. `clicks` are those that touch its slices.
 
@@ -66,8 +73,7 @@ class RegionGap(Gap):
     approving a slice refills nothing, and only a later edit has to fit in with it.
     """
 
-    area_curvature: float
-    outer_areas: tuple[int, int]
+    area_curvature: float = 0
     crossing: KeyMasks = ()
     clicks: tuple[Click, ...] = ()
     approved: KeyMasks = field(default=(), compare=False)

@@ -13,7 +13,7 @@ from interslice.image.grid import Axis, Grid
 from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex
 from interslice.model.clicks import Click
-from interslice.model.fill_options import FillOptions
+from interslice.model.fill_options import FillOptions, Method
 from interslice.model.gaps import Gap, KeyMasks, OpenGap, RegionGap
 
 
@@ -69,11 +69,9 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
             if plane.axis is not axis or first < plane.slice < last
         )
         around = [bounds[m] if 0 <= m < len(bounds) else None for m in range(n - 1, n + 3)]
-        context = (0.0, (0, 0)) if is_open else _describe_surroundings(around, masks)
+        bend = _measure_bend(around, masks) if options.method is Method.SHAPE and not is_open else 0
         kind = OpenGap if is_open else RegionGap
-        gaps.append(
-            kind(axis, first, last, start, end, options, *context, crossing, clicks, approved)
-        )
+        gaps.append(kind(axis, first, last, start, end, options, bend, crossing, clicks, approved))
     return gaps
 
 
@@ -85,15 +83,12 @@ def _find_reached_slices(crossing: KeyMasks, axis: Axis, first: int, last: int) 
         yield from (n for n in (used + mask.box[dimension].start).tolist() if first < n < last)
 
 
-def _describe_surroundings(
-    around: list[int | None], masks: dict[int, SliceMask]
-) -> tuple[float, tuple[int, int]]:
-    """Return a gap's `area_curvature` and `outer_areas`, from its keys and the two next to them."""
+def _measure_bend(around: list[int | None], masks: dict[int, SliceMask]) -> float:
+    """Return a gap's `area_curvature`, from its keys and the two next to them."""
     areas = [(n, masks[n].area) if n in masks else None for n in around]
     bends = [
         ((c[1] - b[1]) / (c[0] - b[0]) - (b[1] - a[1]) / (b[0] - a[0])) / (c[0] - a[0])
         for a, b, c in (areas[:3], areas[1:])
         if a and b and c and b[1]
     ]
-    before, after = (outer[1] if outer else 0 for outer in (areas[0], areas[3]))
-    return fmean(bends or [0]), (before, after)
+    return fmean(bends or [0])

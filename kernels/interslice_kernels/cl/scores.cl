@@ -16,20 +16,21 @@ enum tally {
 };
 
 // The channels of `shapes`: the keys' signed distances, blended after the flows have carried them,
-// and blended where they lie.
+// and blended where they lie. Flows that only shift each slice as a whole move both.
 enum shape { SHAPE_CARRIED, SHAPE_STATIC, SHAPE_COUNT };
 
 #define COUNT_IF(condition) ONE_IF((condition) && IS_PIXEL)
 
 // Combines the two sweeps. A log ratio is ln((cost from inside + offset) / (cost from outside +
 // offset)). `min_cost_log_ratio` takes each cost from the key that is cheaper to come from, and
-// `min_log_ratio` is that of the key which speaks more for the inside.
-// Slice 0 lies `start` slices into a gap of `length`.
+// `keywise_log_ratio` blends the keys' own log ratios: `min_fraction` of it is the lesser one, and
+// in the rest the nearer key counts for more. Slice 0 lies `start` slices into a gap of `length`.
 __kernel void join_sweeps(int width, int height, __global float *tallies,
-                          __global float *min_cost_log_ratio, __global float *min_log_ratio,
+                          __global float *min_cost_log_ratio, __global float *keywise_log_ratio,
                           __global float *shapes, __global const float *upward,
                           __global const float *downward, __global const float *keys, int depth,
-                          int start, int length, float offset, float knee) {
+                          int start, int length, float offset, float knee, float min_fraction,
+                          int is_rigid) {
     THIS_PLANE;
     const float t = (float)(start + plane) / length;
     lanes sums[TALLY_COUNT];
@@ -41,14 +42,18 @@ __kernel void join_sweeps(int width, int height, __global float *tallies,
         const lanes up_out = STATE(upward, STATE_OUTSIDE_COST) + offset;
         const lanes down_out = STATE(downward, STATE_OUTSIDE_COST) + offset;
         const lanes up = STATE(upward, STATE_DISTANCE), down = STATE(downward, STATE_DISTANCE);
-        const lanes up_ratio = up_in / up_out, down_ratio = down_in / down_out;
-        const lanes first = load(ROW(keys, 0, y), x, width), last = load(ROW(keys, 1, y), x, width);
+        const lanes up_ratio = logarithm(up_in / up_out);
+        const lanes down_ratio = logarithm(down_in / down_out);
+        const lanes lesser = LESSER(up_ratio, down_ratio);
+        const lanes nearer = up_ratio + t * (down_ratio - up_ratio);
+        const lanes first = is_rigid ? up : load(ROW(keys, 0, y), x, width);
+        const lanes last = is_rigid ? down : load(ROW(keys, 1, y), x, width);
         // Far from a small key, its distance would otherwise drown the shape of a large one.
         const lanes carried = (1.0f - t) * inverse_hyperbolic_sine(up * (1.0f / knee)) +
                               t * inverse_hyperbolic_sine(down * (1.0f / knee));
         const lanes min_cost_ratio = LESSER(up_in, down_in) / LESSER(up_out, down_out);
         PUT(min_cost_log_ratio, logarithm(min_cost_ratio));
-        PUT(min_log_ratio, logarithm(LESSER(up_ratio, down_ratio)));
+        PUT(keywise_log_ratio, nearer + min_fraction * (lesser - nearer));
         store(AT(shapes, SHAPE_CARRIED, 0, 0), x, width, carried);
         store(AT(shapes, SHAPE_STATIC, 0, 0), x, width, first + t * (last - first));
         const lanes flow_up = COUNT_IF(up < 0.0f), flow_down = COUNT_IF(down < 0.0f);
@@ -71,7 +76,7 @@ __kernel void join_sweeps(int width, int height, __global float *tallies,
 enum weight {
     WEIGHT_MIN_COST_LOG_RATIO,
     WEIGHT_BLURRED_LOG_RATIO,
-    WEIGHT_MIN_LOG_RATIO,
+    WEIGHT_KEYWISE_LOG_RATIO,
     WEIGHT_NEXT_SLICE,
     WEIGHT_CARRIED_SHAPE,
     WEIGHT_STATIC_SHAPE,
@@ -86,14 +91,14 @@ enum weight {
 #define COST_TERM(dz)                                                     \
     (weights[WEIGHT_MIN_COST_LOG_RATIO] * INNER(min_cost_log_ratio, dz) + \
      weights[WEIGHT_BLURRED_LOG_RATIO] * INNER(blurred_log_ratio, dz) +   \
-     weights[WEIGHT_MIN_LOG_RATIO] * INNER(min_log_ratio, dz))
+     weights[WEIGHT_KEYWISE_LOG_RATIO] * INNER(keywise_log_ratio, dz))
 
 // Adds up the terms of the score, and turns the score into a belief, which runs from -1 outside to
 // 1 inside. `weights` are followed by each slice's outward bias.
 __kernel void weigh_terms(int width, int height, __global float *scores, __global float *belief,
                           __global const float *min_cost_log_ratio,
                           __global const float *blurred_log_ratio,
-                          __global const float *min_log_ratio, __global const float *shapes,
+                          __global const float *keywise_log_ratio, __global const float *shapes,
                           __global const float *appearance, __global const float *cuts,
                           __global const float *weights, int depth) {
     THIS_ROW;
@@ -131,6 +136,20 @@ __kernel void refine_scores(int width, int height, __global float *scores,
         PUT(scores,
             VALUE(scores) + diffusion_weight * loss + appearance_weight * VALUE(appearance));
     }
+}
+
+// The belief `dz` slices away. Between the keys it follows afresh from the scores, by a ramp.
+#define BELIEF(dz)                                            \
+    (plane + (dz) > 0 && plane + (dz) < depth - 1             \
+         ? between(-gain * VOXEL(scores, 0, dz, 0, 0), -1, 1) \
+         : VOXEL(belief, 0, dz, 0, 0))
+
+// Adds to the scores how far the belief exceeds that of the slices on either side.
+__kernel void smooth_scores(int width, int height, __global float *out,
+                            __global const float *scores, __global const float *belief, int depth,
+                            float gain, float weight) {
+    THIS_ROW;
+    FOR_EACH_X PUT(out, VALUE(scores) + weight * (BELIEF(0) - 0.5f * (BELIEF(-1) + BELIEF(1))));
 }
 
 // Shrinks each slice that outgrows its expected area. Its level, which is the score at that area,

@@ -40,7 +40,15 @@ FLOW_STEPS: dict[str, Any] = {
 }
 SLOPES: dict[str, Any] = {"bands": (0.6, 2.0, 5.0), "image_sigma": 0.9, "distance_sigma": 1.1}
 DIFFUSION: dict[str, Any] = {"rounds": 3, "anchor": 0.4, "across": 2.0, "edge": 0.8}
-JOIN: dict[str, Any] = {"start": 2, "length": 9, "offset": 1.5, "knee": 0.4}
+JOIN: dict[str, Any] = {
+    "start": 2,
+    "length": 9,
+    "offset": 1.5,
+    "knee": 0.4,
+    "min_fraction": 0.3,
+    "is_rigid": False,
+}
+SMOOTHING: dict[str, Any] = {"gain": 1.5, "weight": 0.9}
 
 FLOWS = np.concatenate(NOISE[2:4, :2])
 # Each of these radii has code of its own, and so have smooth and ragged flows.

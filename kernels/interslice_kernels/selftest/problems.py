@@ -93,7 +93,7 @@ def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     up, down = (Sweep(runtime, direction, DEPTH, SHAPE[1:]) for direction in (UP, DOWN))
     up.states, down.states = (runtime.upload(list(states)) for states in inputs.STATES)
     joined = scores.join_sweeps(runtime, up, down, a, **inputs.JOIN)
-    fields = joined.min_cost_log_ratio, joined.min_log_ratio, joined.shapes
+    fields = joined.min_cost_log_ratio, joined.keywise_log_ratio, joined.shapes
     yield Answer("join_sweeps", _download_all(runtime, *fields))
     yield Answer("tallies", joined.tallies, 0)
     cuts, biases = runtime.constants(inputs.CUTS), NOISE[3, :, 0, 0]
@@ -102,6 +102,8 @@ def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     refined = runtime.upload(NOISE[0])
     scores.refine_scores(runtime, refined, b, c, d, diffusion_weight=1.4, appearance_weight=0.3)
     yield Answer("refine_scores", download(refined))
+    smoothed = scores.smooth_scores(runtime, runtime.like(a), a, b, **inputs.SMOOTHING)
+    yield Answer("smooth_scores", download(smoothed))
     penalised = runtime.like(a)
     scores.penalise_area(runtime, penalised, a, inputs.RANKS, penalty=0.5, max_excess=0.8)
     yield Answer("penalise_area", download(penalised))

@@ -29,8 +29,17 @@ SAME_SOURCE = {
 # A change to these groups of parameters cannot change a method's voxels, and needs no new fill.
 UNUSED_GROUPS = {
     Method.REGIONS: ["paths"],
-    Method.PATHS: ["costs", "area", "appearance", "visibility", "score", "refinement"],
-    Method.SHAPE: ["registration", "costs", "appearance", "visibility", "score", "refinement"],
+    Method.PATHS: ["costs", "course", "area", "appearance", "visibility", "score", "refinement"],
+    Method.SHAPE: [
+        "registration",
+        "costs",
+        "course",
+        "area",
+        "appearance",
+        "visibility",
+        "score",
+        "refinement",
+    ],
 }
 
 

@@ -40,7 +40,7 @@ def test_the_users_options_override_the_parameters_of_the_method():
 
 
 def test_every_term_of_the_regions_can_be_turned_off_and_then_changes_the_result(runtime):
-    """The ball's end keys are caps, and its middle key bends the area prior."""
+    """The ball swells from its end keys, and beyond its middle one."""
     k, j, i = np.ogrid[:25, :128, :128]
     truth = (2.5 * (k - 12)) ** 2 + (j - 60 - k) ** 2 + (i - 64) ** 2 < 23**2
     # A bright band, as of bone, makes the local contrast the registration's intensity unit.
@@ -62,6 +62,6 @@ def test_every_term_of_the_regions_can_be_turned_off_and_then_changes_the_result
         if info.off is not None
     }
     assert np.isfinite(list(without.values())).all()
-    # These two act only on the tip of a tube, and where the image misleads.
-    idle = ["area.max_swelling", "score.shape_if_misled"]
+    # These act only on a tube that the flows lose, on the tip of one, and where the image misleads.
+    idle = ["course.max_shortfall", "area.beyond_gain", "score.shape_if_misled"]
     assert [name for name, doubts in without.items() if doubts == default] == idle

@@ -1,15 +1,16 @@
-"""The method `regions` on single gaps: its area prior, and keys in other views."""
+"""Single gaps of `regions`: locality, swelling, lost tubes, and keys in other views."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import ndimage
 
+from benchmarks.fitting.search import with_value
+from interslice import Volume
 from interslice.image.grid import Axis
-from interslice.interpolation.area_prior import compute_area_prior, compute_cap_correction
 from interslice.interpolation.methods import fill_gap
-from interslice.interpolation.parameters import AreaParameters, GridParameters
+from interslice.interpolation.parameters import DEFAULT_PARAMETERS
 from interslice.interpolation.registration import Registration
-from interslice.interpolation.workspace import Workspace
 from interslice.masks.labelmap import merge_labels
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex, StructureMask
@@ -24,15 +25,15 @@ def take_keys(truth, slices, axis=Axis.K):
     return {SliceIndex(axis, n): SliceMask.from_pixels(axis.slices(truth)[n]) for n in slices}
 
 
-def find_gaps(keys, grid=TUBE.volume.grid):
-    return find_region_gaps(Marks(keys), FillOptions(), grid)
+def find_gaps(keys, grid=TUBE.volume.grid, method=None):
+    return find_region_gaps(Marks(keys), FillOptions(method), grid)
 
 
-def fill_keys(registration, keys):
+def fill_keys(registration, keys, method=None, parameters=DEFAULT_PARAMETERS):
     steps = (
         step
-        for gap in find_gaps(keys, registration.volume.grid)
-        for step in fill_gap(registration, gap)
+        for gap in find_gaps(keys, registration.volume.grid, method)
+        for step in fill_gap(registration, gap, parameters)
     )
     fills = {step.plane: step.mask for step in steps if step}
     return merge_labels(registration.volume.grid, {1: StructureMask(keys, fills)}).voxels
@@ -48,33 +49,50 @@ def test_a_result_does_not_depend_on_the_cache(runtime):
     )
 
 
-def test_changing_a_key_changes_only_the_gaps_near_it():
-    keys = take_keys(TUBE.truth, range(0, 25, 3))
-    changed = keys | {SliceIndex(Axis.K, 12): SliceMask.from_pixels(TUBE.truth[12] | TUBE.truth[3])}
-    assert [gap.first for gap in find_gaps(changed) if gap not in find_gaps(keys)] == [6, 9, 12, 15]
+@pytest.mark.parametrize(
+    ("edited", "changed"),
+    [(12, [(9, 12), (12, 15)]), (3, [(3, 6)]), (0, [(0, 3)]), (22, [(18, 22)])],
+)
+def test_a_key_changes_no_gap_beyond_its_neighbours(edited, changed):
+    keys = take_keys(TUBE.truth, range(3, 19, 3))
+    wider = SliceMask.from_pixels(TUBE.truth[edited] | TUBE.truth[7])
+    gaps = find_gaps(keys | {SliceIndex(Axis.K, edited): wider})
+    assert [(gap.first, gap.last) for gap in gaps if gap not in find_gaps(keys)] == changed
 
 
-def test_three_keys_let_an_unseen_ball_swell(runtime):
+def test_three_keys_let_an_unseen_ball_swell_by_shape(runtime):
     k, j, i = np.ogrid[:41, :56, :56]
     ball = (k - 20) ** 2 + (j - 28) ** 2 + (i - 28) ** 2 < 20.5**2
     blank = Registration(runtime, imaged(np.zeros_like(ball), (1, 1, 1)))
-    assert dice(fill_keys(blank, take_keys(ball, [0, 20, 40])), ball) > 0.8
+    assert dice(fill_keys(blank, take_keys(ball, [0, 20, 40]), "shape"), ball) > 0.95
 
 
-def test_a_tip_may_swell_like_a_ball_until_further_keys_show_a_tube(runtime):
+def test_the_tip_of_a_tube_does_not_swell_like_a_ball(runtime):
     k, j, i = np.ogrid[:61, :64, :80]
     tube = (np.hypot(i - 40, j - 30) < np.where(k > 3, 4, 1)) & (k >= 3)
-    registration = Registration(runtime, imaged(tube, (1, 1, 1)))
+    found = fill_keys(Registration(runtime, imaged(tube, (1, 1, 1))), take_keys(tube, [3, 33]))
+    assert found.sum(axis=(1, 2)).max() < 1.7 * tube[33].sum()
+    assert dice(found[:34], tube[:34]) > 0.8
 
-    def widest(slices):
-        gap = find_gaps(take_keys(tube, slices), registration.volume.grid)[0]
-        space = Workspace(registration, gap.axis, gap.keys, gap.length, GridParameters())
-        prior = compute_area_prior(gap, space, AreaParameters())
-        correction = compute_cap_correction(gap, space, 0, AreaParameters())
-        return max(prior * np.exp(correction)) / gap.end.area
 
-    assert widest([3, 33, 57]) == pytest.approx(4)
-    assert widest([3, 33]) > 8
+@pytest.mark.parametrize("seed", range(3))
+def test_a_faint_tube_is_followed_while_its_surroundings_drift_the_other_way(runtime, seed):
+    """So a spinal cord bends through vertebrae that are tilted against it."""
+    rng, (k, j, i) = np.random.default_rng(seed), np.ogrid[:20, :110, :64]
+    centre = 40 + 0.4 * k + 0.07 * k**2
+    distance = np.hypot(j - centre, i - 32)
+    bone = ndimage.gaussian_filter(rng.normal(size=(160, 64)), 2)
+    voxels = np.where(distance < 7, 0, 120 + 110 * bone[j + 2 * k, i] / bone.std())
+    volume = Volume(voxels + rng.normal(0, 30, voxels.shape), (1, 1, 3))
+    rough = np.hypot(j - centre - rng.uniform(-1, 1, k.shape), (i - 32) * 1.1) < 6
+    keys, canal = take_keys(rough, [0, 19]), distance < 8
+
+    def count_least_inside(parameters):
+        found = fill_keys(Registration(runtime, volume), keys, parameters=parameters) > 0
+        return min((found & canal).sum(axis=(1, 2)) / found.sum(axis=(1, 2)).clip(rough[0].sum()))
+
+    assert count_least_inside(DEFAULT_PARAMETERS) > 0.9
+    assert count_least_inside(with_value(DEFAULT_PARAMETERS, "course.max_shortfall", 2)) < 0.7
 
 
 @pytest.mark.parametrize("axis", [Axis.I, Axis.J])
