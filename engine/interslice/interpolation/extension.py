@@ -27,7 +27,7 @@ _TINY = 1e-3  # Keeps ratios finite on a blank image and on an empty slice.
 _Factors = dict[str, Float64Array | float]
 
 
-class Course(NamedTuple):
+class Outlook(NamedTuple):
     """How the prediction fares from the key on, with a value for each slice or one for all.
 
     Attributes
@@ -70,7 +70,7 @@ class Evidence(NamedTuple):
 
     block: Block
     cues: Cues
-    course: Course
+    outlook: Outlook
     is_bounded: bool
 
 
@@ -100,7 +100,7 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
     edge, contrast = (sums[name] / (sums["length"] + _TINY) for name in ("edge", "contrast"))
     nearby = sums["band_steepness"] / (sums["band"] + _TINY)
     change = most(sums["change"] / (sums["area"] + _TINY)) + own.min_change
-    course = Course(
+    outlook = Outlook(
         visibility=np.maximum(least(np.log((edge + _TINY) / (nearby + _TINY))), own.min_visibility),
         contrast=least(np.clip(contrast / max(contrast[0], _TINY), own.min_contrast, 1)),
         swelling=1 - (sums["area"][0] + _TINY) / (most(sums["area"]) + _TINY),
@@ -112,7 +112,7 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
         streamed=-np.expm1(-slices / own.far_slices),
         spent=slices / end,
     )
-    return Evidence(block, cues, course, is_bounded)
+    return Evidence(block, cues, outlook, is_bounded)
 
 
 def _stream_back(block: Block) -> Sweep:
@@ -124,14 +124,14 @@ def _stream_back(block: Block) -> Sweep:
 
 def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceStack:
     """Return the scores of the slices beyond a key, which is plane 0."""
-    (block, cues, course, _), own = evidence, parameters.marks.extension
+    (block, cues, outlook, _), own = evidence, parameters.marks.extension
     weights = getattr(own, choose_weights(evidence, own))
     if isinstance(weights, TubeWeights):
         factors = _weigh_tube(evidence, weights, own)
     else:
         factors = _weigh_body(evidence, weights)
     table: Float32Array = np.zeros((len(block.slices), CUE.count), np.float32)
-    seen = min(max(course.fit[0], 0) / own.visible_fit, 1)
+    seen = min(max(outlook.fit[0], 0) / own.visible_fit, 1)
     for name, factor in factors.items():
         table[:, CUE.index(name)] = seen * factor
     table[:, CUE.index("ball")] = (1 - seen) * own.ball_weight
@@ -144,12 +144,13 @@ def choose_weights(evidence: Evidence, parameters: ExtensionParameters) -> str:
 
     A tube has a round key that still fits where a ball would have ended.
     """
-    (block, _, course, is_bounded), fit = evidence, evidence.course.fit
+    (block, _, outlook, is_bounded), fit = evidence, evidence.outlook.fit
     radii = np.arange(len(fit)) * block.step / block.radius
     tested = fit[(radii >= parameters.tube_from) & (radii <= parameters.tube_to)]
     is_tube = (
         len(tested) > 0
-        and course.roundness >= parameters.tube_roundness
+        and radii[-1] >= parameters.tube_min_length
+        and outlook.roundness >= parameters.tube_roundness
         and fit[0] >= parameters.tube_min_fit
         and np.clip(tested / fit[0], 0, 1).mean() >= parameters.tube_kept
     )
@@ -157,45 +158,45 @@ def choose_weights(evidence: Evidence, parameters: ExtensionParameters) -> str:
 
 
 def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
-    _, _, course, is_bounded = evidence
+    _, _, outlook, is_bounded = evidence
     return {
         "bias": weights.bias
-        + weights.bias_if_visible * course.visibility
-        + weights.bias_if_contrast * course.contrast
-        + weights.bias_if_swollen * course.swelling
-        + weights.bias_if_fading * course.fading
-        + weights.bias_if_small * course.smallness
-        + weights.bias_if_spent * course.spent,
+        + weights.bias_if_visible * outlook.visibility
+        + weights.bias_if_contrast * outlook.contrast
+        + weights.bias_if_swollen * outlook.swelling
+        + weights.bias_if_fading * outlook.fading
+        + weights.bias_if_small * outlook.smallness
+        + weights.bias_if_spent * outlook.spent,
         "vote": weights.vote
-        + weights.vote_if_swollen * course.swelling
-        + weights.vote_if_fading * course.fading
-        + weights.vote_if_small * course.smallness
-        + weights.vote_if_streamed * course.streamed,
+        + weights.vote_if_swollen * outlook.swelling
+        + weights.vote_if_fading * outlook.fading
+        + weights.vote_if_small * outlook.smallness
+        + weights.vote_if_streamed * outlook.streamed,
         "inside_cost": weights.inside_cost,
         "blank_vote": weights.blank_vote if is_bounded else 0,
-        "appearance": weights.appearance_if_contrast * course.contrast
-        + weights.appearance_if_far * course.distance,
+        "appearance": weights.appearance_if_contrast * outlook.contrast
+        + weights.appearance_if_far * outlook.distance,
         "steepness": weights.steepness,
-        "tracked": weights.tracked_if_round * course.roundness,
+        "tracked": weights.tracked_if_round * outlook.roundness,
     }
 
 
 def _weigh_tube(
     evidence: Evidence, weights: TubeWeights, parameters: ExtensionParameters
 ) -> _Factors:
-    block, _, course, _ = evidence
-    clearness = min(course.fit[0] / parameters.clear_fit, 1)
+    block, _, outlook, _ = evidence
+    clearness = min(outlook.fit[0] / parameters.clear_fit, 1)
     # A tube runs on through short stretches where its key does not fit, as a cord passes the discs.
-    kept = np.clip(course.fit / course.fit[0], 0, 1)
+    kept = np.clip(outlook.fit / outlook.fit[0], 0, 1)
     gain = np.cumsum(kept - parameters.tube_lost) * block.step / block.radius
     is_given_up = np.maximum.accumulate(gain) - gain > parameters.tube_patience
     last = gain[np.cumsum(is_given_up) == 0].argmax()
     return {
         "bias": weights.bias
         + weights.bias_if_clear * clearness
-        + weights.bias_if_spent * course.spent
+        + weights.bias_if_spent * outlook.spent
         + parameters.past_tube_bias * (np.arange(len(kept)) > last),
-        "vote": weights.vote + weights.vote_if_far * course.distance,
+        "vote": weights.vote + weights.vote_if_far * outlook.distance,
         "appearance": weights.appearance_if_clear * clearness,
         "tracked": weights.tracked,
     }

@@ -86,7 +86,7 @@ class ReachParameters:
 class BodyWeights:
     """The weights of the score beyond a key. The defaults are for when no blank slice is near.
 
-    `Course` describes what they depend on.
+    `Outlook` describes what they depend on.
     """
 
     bias: float = parameter(0.76, "The same for all voxels.", unit="score", origin=FITTED)
@@ -192,8 +192,15 @@ class ExtensionParameters:
         0.78, "A tube's key is at least this round.", unit="fraction", origin=FITTED
     )
     tube_min_fit: float = parameter(1.2, "It fits at least this well.", unit="nats", origin=FITTED)
-    tube_from: float = parameter(1.5, "It is tested from here,", unit="radii", origin=CHOSEN)
-    tube_to: float = parameter(4.0, "and up to here.", unit="radii", origin=CHOSEN)
+    tube_from: float = parameter(
+        1.5, "It is tested from this distance on.", unit="radii", origin=CHOSEN
+    )
+    tube_to: float = parameter(
+        4.0, "It is tested up to this distance.", unit="radii", origin=CHOSEN
+    )
+    tube_min_length: float = parameter(
+        3.0, "The scan must go on for this far.", unit="radii", origin=CHOSEN
+    )
     tube_kept: float = parameter(
         0.6, "There it keeps this much of its fit.", unit="fraction", origin=FITTED
     )
