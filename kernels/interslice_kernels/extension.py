@@ -69,7 +69,7 @@ def measure_outlines(
     """Return a row of `OUTLINE` for each slice. `wide` is a wider blur than `predicted`."""
     depth = images.depth
     out = runtime.buffer(4 * OUTLINE.count * depth)
-    inputs = predicted, wide, cues.states, images, cues.steepness, cues.appearance, depth
+    inputs = predicted, wide, images, cues.steepness, cues.appearance, depth
     runtime.launch_per_plane("measure_outlines", images, depth, out, *inputs)
     return runtime.read(out, OUTLINE.count * depth).reshape(depth, OUTLINE.count)
 

@@ -20,6 +20,7 @@ from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
+from interslice_kernels.selftest.mark_problems import MarkProblem
 
 (device,) = (device for device in opencl_devices() if "Oclgrind" in device.name)
 runtime, rng = Runtime(device), np.random.default_rng(0)
@@ -41,6 +42,7 @@ drawn = Volume(tube & (z % 3 == 0), grid=volume.grid)
 keys = read_structures(drawn, volume.grid, Axis.K, FillOptions())
 assert run_steps(fill_structures(Registration(runtime, volume), keys)).voxels[1:3].any()
 
+list(MarkProblem(rng.uniform(-1, 1, (8, 2, 5, 35))).solve(runtime))
 list(search(runtime, volume, VesselOptions(), None, None))
 tensors = orientation.compute_quadrature_tensor(runtime, runtime.upload(volume.voxels))
 frames = runtime.download(orientation.compute_frames(runtime, tensors)).reshape(2, -1).T

@@ -12,12 +12,13 @@ from scipy import ndimage
 from interslice_kernels.orientation import TENSOR_COLUMNS, TENSOR_ROWS
 from interslice_kernels.ridges import DEFAULT_RIDGE
 from interslice_kernels.selftest import ANSWERS, inputs
-from reference import score_twins, twins, vessel_twins
+from interslice_kernels.selftest.mark_problems import MarkProblem
+from reference import mark_twins, score_twins, twins, vessel_twins
 
 
 def compute_answers(noise=inputs.NOISE):
     answers = {}
-    for group in _filters, _costs, _appearance, _scores, _vessels, _contrasts, _paths:
+    for group in _filters, _costs, _appearance, _scores, _marks, _vessels, _contrasts, _paths:
         answers |= group(*noise.astype(float))
     return {name: np.ravel(values).astype(np.float32) for name, values in answers.items()}
 
@@ -74,6 +75,10 @@ def _scores(a, b, c, d, *_):
         "penalise_area": score_twins.penalise_area(a, inputs.RANKS, 0.5, 0.8),
         "estimate_doubt": [score_twins.estimate_doubt(plane, 2) for plane in a],
     }
+
+
+def _marks(*noise):
+    return mark_twins.solve(MarkProblem(np.array(noise)))
 
 
 def _vessels(a, b, c, d, *_):

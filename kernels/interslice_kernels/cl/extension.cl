@@ -30,7 +30,6 @@ __kernel void compare_costs(int width, int height, __global float *predicted,
 // What `measure_outlines` sums on each slice.
 enum outline {
     OUTLINE_AREA,           // Of the prediction.
-    OUTLINE_CARRIED_AREA,   // Of the key, as the flows carry it.
     OUTLINE_LENGTH,         // Of the predicted outline.
     OUTLINE_EDGE,           // The image's slope across that outline.
     OUTLINE_CONTRAST,       // The rise of the appearance across it.
@@ -44,9 +43,8 @@ enum outline {
 // what `compare_costs` predicts.
 __kernel void measure_outlines(int width, int height, __global float *out,
                                __global const float *predicted, __global const float *wide,
-                               __global const float *states, __global const float *images,
-                               __global const float *steepness, __global const float *appearance,
-                               int depth) {
+                               __global const float *images, __global const float *steepness,
+                               __global const float *appearance, int depth) {
     THIS_PLANE;
     lanes sums[OUTLINE_COUNT];
     for (int n = 0; n < OUTLINE_COUNT; n++) sums[n] = 0.0f;
@@ -57,7 +55,6 @@ __kernel void measure_outlines(int width, int height, __global float *out,
         const lanes band = counts * VALUE(wide) * (1.0f - VALUE(wide));
         const lanes change = 0.5f * CHANGE(images, 1, 0, 0);
         sums[OUTLINE_AREA] += inside;
-        sums[OUTLINE_CARRIED_AREA] += COUNT_IF(OF_SWEEP(STATE_DISTANCE) < 0.0f);
         sums[OUTLINE_LENGTH] += sqrt(nx * nx + ny * ny);
         sums[OUTLINE_EDGE] += ABS(edge);
         sums[OUTLINE_CONTRAST] -= nx * SLOPE_X(appearance) + ny * SLOPE_Y(appearance);

@@ -45,7 +45,7 @@ __kernel void add_votes(int width, int height, __global float *votes, __global c
     }
 }
 
-// The factors of `weigh_votes`. `VoteWeights` in marks.py describes them.
+// The factors of `weigh_votes`. docs/methods.md describes them.
 enum factor {
     FACTOR_SCORE,
     FACTOR_SCORE_IF_CROSSED,
@@ -72,7 +72,8 @@ __kernel void weigh_votes(int width, int height, __global float *out, __global c
     FOR_EACH_X {
         const lanes weight = VOXEL(votes, VOTE_WEIGHT, 0, 0, 0) + 1e-12f;
 #define MEAN_VOTE(channel) (VOXEL(votes, channel, 0, 0, 0) / weight)
-        const lanes away = 1.0f / sqrt(weight) - nearest, score = between(VALUE(scores), -limit, limit);
+        const lanes away = 1.0f / sqrt(weight) - nearest;
+        const lanes score = between(VALUE(scores), -limit, limit);
         const lanes crossed = weight / (weight + key_weight), near = exponential(-away / size);
         const lanes far = between(LESSER(away, (lanes)from_key) / size, 0, 2);
         const lanes shape = between(MEAN_VOTE(VOTE_SHAPE) / size, -1, 1);
@@ -124,7 +125,7 @@ __kernel void add_bump(int width, int height, __global float *scores, __global c
                        float sigma, float intensity_sigma) {
     THIS_ROW;
     const float peak = heights[plane];
-    if (ABS(peak) < 1e-3f || ABS(y - click_y) > 4 * sigma) return;
+    if (ABS(peak) < 1e-5f || ABS(y - click_y) > 5 * sigma) return;
     FOR_EACH_X {
         const lanes unlike = (VALUE(images) - intensity) * (1 / intensity_sigma);
         const lanes squared = SQUARED_DISTANCE_TO_CLICK * (1 / (sigma * sigma)) + unlike * unlike;

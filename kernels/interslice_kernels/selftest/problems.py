@@ -18,6 +18,7 @@ from interslice_kernels.resampling import resample_volume
 from interslice_kernels.runtime import DeviceStack, Float32Array, Runtime
 from interslice_kernels.selftest import inputs
 from interslice_kernels.selftest.inputs import DEPTH, NOISE, SHAPE
+from interslice_kernels.selftest.mark_problems import MarkProblem
 
 _BISECTIONS = 22
 
@@ -32,7 +33,7 @@ class Answer(NamedTuple):
 
 def solve(runtime: Runtime, skipped: float = 0) -> Iterator[Answer]:
     """Have a device solve the problems, apart from the fraction `skipped` at their start."""
-    groups = _filters, _costs, _appearance, _scores, _vessels, _contrasts, _paths
+    groups = _filters, _costs, _appearance, _scores, _marks, _vessels, _contrasts, _paths
     noise = [runtime.upload(volume) for volume in NOISE]
     remaining = groups[int(skipped * len(groups)) :]
     return chain.from_iterable(group(runtime, noise) for group in remaining)
@@ -110,6 +111,10 @@ def _scores(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     doubts = scores.estimate_doubt(runtime, a, 2)
     runtime.finish()
     yield Answer("estimate_doubt", doubts)
+
+
+def _marks(runtime: Runtime, _: list[DeviceStack]) -> Iterator[Answer]:
+    return (Answer(name, values, 1e-4) for name, values in MarkProblem(NOISE).solve(runtime))
 
 
 def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
