@@ -77,7 +77,8 @@ def first_segmentation(user, camera, folder):
     _draw(user, camera, end.outline)
     user.settle_3d()
     camera.frame(900)
-    _scroll(user, camera, user.session.editor.structure.suggestion.slice)
+    if (suggestion := user.session.editor.structure.suggestion).axis is first.axis:
+        _scroll(user, camera, suggestion.slice)
     user.press(Key.Key_N)
     camera.still("filled")
     camera.frame(1500)

@@ -82,7 +82,9 @@ def _make_keys(
     else:
         # New keys in a second view would act far from the brush, and a few of them would turn the
         # main axis. So the slices that the stroke crosses become the keys.
-        keys, gains = {}, dict(reslice(main_axis, added))
+        gains = dict(reslice(main_axis, added))
+        # Also where only plain voxels are erased, since a refill could put those back.
+        keys = {at: from_curves[at] for at in reslice(main_axis, erased) if at in from_curves}
         candidates = {
             **candidates,
             **{at: from_curves[at] for at in from_curves if at.axis is main_axis},

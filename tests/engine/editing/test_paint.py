@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -54,7 +54,8 @@ def test_a_brush_is_round_in_millimetres_and_never_misses(axis):
 
 
 @settings(max_examples=30)
-@given(st.integers(0, 10_000), st.booleans(), st.booleans())
+@given(seed=st.integers(0, 10_000), has_voxels=st.booleans(), has_crossing_keys=st.booleans())
+@example(seed=4659, has_voxels=True, has_crossing_keys=True)
 def test_no_refill_undoes_a_stroke_in_any_view(tube, seed, has_voxels, has_crossing_keys):
     random, structure = np.random.default_rng(seed), tube
     middle = {Axis.I: 36, Axis.J: 30, Axis.K: 12}
