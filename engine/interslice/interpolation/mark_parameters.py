@@ -89,27 +89,25 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(0.76, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(0.58, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -1.68, "More with the visibility.", unit="score", origin=FITTED
+        -1.9, "More with the visibility.", unit="score", origin=FITTED
     )
     bias_if_contrast: float = parameter(
-        -1.7, "More with the contrast.", unit="score", origin=FITTED
+        -1.54, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.82, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(0.54, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.73, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.95, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(0.56, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.54, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_spent: float = parameter(
-        -0.51, "More toward a blank slice.", unit="score", origin=FITTED
+        -0.36, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(3.07, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_swollen: float = parameter(
-        -3.55, "More with the swelling.", unit="score", origin=FITTED
-    )
-    vote_if_fading: float = parameter(0.68, "More with the fading.", unit="score", origin=FITTED)
-    vote_if_small: float = parameter(1.66, "More with the smallness.", unit="score", origin=FITTED)
+    vote: float = parameter(3.17, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_swollen: float = parameter(-3.1, "More with the swelling.", unit="score", origin=FITTED)
+    vote_if_fading: float = parameter(0.66, "More with the fading.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.43, "More with the smallness.", unit="score", origin=FITTED)
     vote_if_streamed: float = parameter(
-        -0.04, "More after many slices.", unit="score", origin=FITTED
+        0.01, "More after many slices.", unit="score", origin=FITTED
     )
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
@@ -118,14 +116,14 @@ class BodyWeights:
         1.14, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.8, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.87, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.23, "More with the distance.", unit="score", origin=FITTED
+        0.22, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-1.67, "Of the image's steepness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-1.5, "Of the image's steepness.", unit="score", origin=FITTED)
     tracked_if_round: float = parameter(
-        0.23, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
+        -0.04, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
     )
 
 
@@ -133,19 +131,19 @@ class BodyWeights:
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.08, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.28, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -3.14, "More if the key fits clearly.", unit="score", origin=FITTED
+        -3.87, "More if the key fits clearly.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        0.12, "More toward a blank slice.", unit="score", origin=FITTED
+        1.07, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(4.51, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.4, "More with the distance.", unit="score", origin=FITTED)
+    vote: float = parameter(5.03, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.32, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.25, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.56, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(2.1, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(2.13, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -213,24 +211,24 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=0.58,
-        bias_if_visible=-1.26,
-        bias_if_contrast=-0.41,
-        bias_if_swollen=0.46,
-        bias_if_fading=0.3,
-        bias_if_small=-0.61,
-        bias_if_spent=2.0,
-        vote=1.58,
-        vote_if_swollen=-1.36,
-        vote_if_fading=0.59,
-        vote_if_small=1.44,
-        vote_if_streamed=-0.62,
-        blank_vote=2.46,
-        inside_cost=0.36,
-        appearance_if_contrast=0.77,
-        appearance_if_far=0.28,
-        steepness=-0.23,
-        tracked_if_round=0.93,
+        bias=0.94,
+        bias_if_visible=-1.78,
+        bias_if_contrast=-1.08,
+        bias_if_swollen=0.93,
+        bias_if_fading=1.2,
+        bias_if_small=-0.43,
+        bias_if_spent=1.23,
+        vote=1.21,
+        vote_if_swollen=-1.98,
+        vote_if_fading=-0.04,
+        vote_if_small=1.2,
+        vote_if_streamed=0.24,
+        blank_vote=2.74,
+        inside_cost=0.44,
+        appearance_if_contrast=0.73,
+        appearance_if_far=-0.28,
+        steepness=-0.17,
+        tracked_if_round=1.34,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
@@ -243,24 +241,26 @@ class VoteWeights:
     crossing key is, and far if no key is.
     """
 
-    score: float = parameter(1.3, "Of the first score.", unit="score", origin=FITTED)
-    score_if_crossed: float = parameter(-0.6, "More where crossed.", unit="score", origin=FITTED)
-    belief: float = parameter(0.0, "Of that score, levelled off.", unit="score", origin=FITTED)
+    score: float = parameter(1.27, "Of the first score.", unit="score", origin=FITTED)
+    score_if_crossed: float = parameter(-0.51, "More where crossed.", unit="score", origin=FITTED)
+    belief: float = parameter(0.33, "Of that score, levelled off.", unit="score", origin=FITTED)
     costs_if_crossed: float = parameter(
-        2.4, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
+        1.86, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
     )
-    costs_if_near: float = parameter(1.3, "More near them.", unit="score", origin=FITTED)
+    costs_if_near: float = parameter(1.52, "More near them.", unit="score", origin=FITTED)
     error: float = parameter(
-        2.0, "Of the error that their flows carry.", unit="score", origin=FITTED
+        1.54, "Of the error that their flows carry.", unit="score", origin=FITTED
     )
-    error_if_near: float = parameter(1.0, "More near them.", unit="score", origin=FITTED)
+    error_if_near: float = parameter(2.27, "More near them.", unit="score", origin=FITTED)
     appearance_if_far: float = parameter(
-        0.4, "Of the appearance on all keys.", unit="score", origin=FITTED
+        0.02, "Of the appearance on all keys.", unit="score", origin=FITTED
     )
     shape_if_far: float = parameter(
-        -0.5, "Of the crossing keys' distances.", unit="score", origin=FITTED
+        -0.3, "Of the crossing keys' distances.", unit="score", origin=FITTED
     )
-    bias_if_crossed: float = parameter(0.0, "The bias where crossed.", unit="score", origin=FITTED)
+    bias_if_crossed: float = parameter(
+        -0.02, "The bias where crossed.", unit="score", origin=FITTED
+    )
 
 
 @dataclass(frozen=True)
@@ -275,16 +275,16 @@ class CrossingParameters:
     )
     beyond_keys: VoteWeights = field(default_factory=VoteWeights)
     between_keys: VoteWeights = VoteWeights(
-        score=0.69,
-        score_if_crossed=0,
-        belief=1.7,
-        costs_if_crossed=2.6,
-        costs_if_near=0,
-        error=1.8,
-        error_if_near=2.2,
-        appearance_if_far=0.55,
-        shape_if_far=-0.5,
-        bias_if_crossed=0.0,
+        score=0.89,
+        score_if_crossed=-0.12,
+        belief=1.41,
+        costs_if_crossed=1.21,
+        costs_if_near=0.93,
+        error=2.4,
+        error_if_near=2.06,
+        appearance_if_far=0.28,
+        shape_if_far=0.13,
+        bias_if_crossed=0.16,
     )
 
 
