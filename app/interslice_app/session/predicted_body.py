@@ -14,7 +14,9 @@ from interslice.model.structure import Structure
 from interslice.progress import Steps
 from interslice_app.jobs import Worker
 
-_DELAY = 0.05  # Seconds. The first cost fields go first, and a steady drag starts none of this.
+_DELAY = (
+    0.03  # Seconds. The first cost fields are painted meanwhile, and a steady drag starts nothing.
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -373,7 +373,10 @@ class ComputeScheduler:
     def _predict_body(self) -> bool:
         """Keep the predicted body in step with the crosshair, and return whether it has changed."""
         structure, cursor = self._editor.structure, self._view.cursor
-        if structure.is_editable and not self.is_stopped:
+        # The first slice of each cost field is the answer to a curve, so nothing may hold it up.
+        unanswered = (seed for seed, stream in self._streams.items() if not stream)
+        is_held = self.is_stopped or any(map(self.worker.is_running, unanswered))
+        if structure.is_editable and not is_held:
             self._predictor.start(cursor)
         return self._predictor.show(structure, cursor)
 

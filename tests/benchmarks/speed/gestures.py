@@ -128,7 +128,7 @@ def first_cost_field(user, bare):
         user.press(Key.Key_H)
         settle(user)
         is_right &= all(
-            changed_pixels(pixels, displayed(view)) > 20
+            ((pixels - displayed(view)) @ (1, 0, -1) > 10).sum() > 20  # It was redder.
             for pixels, view in zip(shown, views, strict=True)
         )
         user.press(Key.Key_H)
