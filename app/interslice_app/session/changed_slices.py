@@ -53,8 +53,9 @@ class ChangedSlices:
         for identity in earlier.keys() & self._states.keys():
             (old, before), (new, after) = earlier[identity], self._states[identity]
             if before is not after and (before != after or _is_redrawn(old, new)):
-                # All of a structure's first slices are new, which is no news.
-                steps = _compare(before, after if before else {})
+                # All of a structure's first curve and first fill is new, which is no news.
+                is_first = not before or (old.is_lone_key and bool(new.gaps))
+                steps = _compare({}, {}) if is_first else _compare(before, after)
                 keep = partial(self._keep, identity, _is_redrawn(old, new))
                 self.worker.submit(identity, steps, keep, delay=_DELAY)
 

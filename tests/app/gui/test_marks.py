@@ -181,6 +181,7 @@ def test_many_slices_are_approved_at_once(drawn):
 
 def test_every_slider_shows_just_the_slices_that_an_edit_or_its_undo_changed(drawn, tube):
     before = drawn.voxels()
+    assert not list_slices(drawn, "changed")
     drawn.scroll_to(8)
     drawn.drag(circle(*tube.centre(8), 16))
     differs = before != drawn.voxels()
