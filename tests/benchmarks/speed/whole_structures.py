@@ -1,7 +1,6 @@
 """Makes each case's largest structure from one curve or three, against ITK from every 8th slice."""
 
 import numpy as np
-from interslice.interpolation.fill_marks import FillMarks
 from sparse_keys import load_case, thinned
 from speed.fills import GAP, generate_cases, prepare_itk
 from speed.timing import Row, in_turns
@@ -14,6 +13,7 @@ from interslice.interpolation.registration import Registration
 from interslice.interpolation.structures import fill_structures
 from interslice.masks.slice_mask import dice
 from interslice.masks.stack import SliceIndex
+from interslice.model.fill_marks import FillMarks
 from interslice.model.fill_options import FillOptions
 from interslice.progress import run_steps
 
