@@ -34,8 +34,9 @@ class Outlook(NamedTuple):
     ----------
     visibility
         The least log so far of how much steeper the image is across the outline than near it.
-    contrast
-        The least so far of how much the appearance changes across the outline, from 1 on the key.
+    edge, contrast
+        The least so far of how much the intensity and the appearance change across the outline,
+        from 1 on the key.
     swelling
         The fraction of the largest area so far that the key lacks.
     fading
@@ -44,13 +45,14 @@ class Outlook(NamedTuple):
         How much better the rigid key's inside looks than its rim, as a log ratio.
     roundness, smallness
         The key's depth over its radius, and a radius that counts as small over its own.
-    distance, streamed
-        How far a slice lies from the key, in radii and in slices. Both level off at 1.
+    distance
+        How far a slice lies from the key, which levels off at 1.
     spent
         The fraction of the way to a slice on which the structure is known to be absent.
     """
 
     visibility: Float64Array
+    edge: Float64Array
     contrast: Float64Array
     swelling: Float64Array
     fading: Float64Array
@@ -58,7 +60,6 @@ class Outlook(NamedTuple):
     roundness: float
     smallness: float
     distance: Float64Array
-    streamed: Float64Array
     spent: Float64Array
 
 
@@ -102,6 +103,7 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
     change = most(sums["change"] / (sums["area"] + _TINY)) + own.min_change
     outlook = Outlook(
         visibility=np.maximum(least(np.log((edge + _TINY) / (nearby + _TINY))), own.min_visibility),
+        edge=least(np.minimum(edge / (edge[0] + _TINY), 1)),
         contrast=least(np.clip(contrast / max(contrast[0], _TINY), own.min_contrast, 1)),
         swelling=1 - (sums["area"][0] + _TINY) / (most(sums["area"]) + _TINY),
         fading=change / (change + edge[0] + own.min_change),
@@ -109,7 +111,6 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
         roundness=depth / block.radius,
         smallness=own.small_radius / max(block.radius, own.min_radius),
         distance=-np.expm1(-slices * ball_step / own.far_radii),
-        streamed=-np.expm1(-slices / own.far_slices),
         spent=slices / end,
     )
     return Evidence(block, cues, outlook, is_bounded)
@@ -162,6 +163,7 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
     return {
         "bias": weights.bias
         + weights.bias_if_visible * outlook.visibility
+        + weights.bias_if_edge * outlook.edge
         + weights.bias_if_contrast * outlook.contrast
         + weights.bias_if_swollen * outlook.swelling
         + weights.bias_if_fading * outlook.fading
@@ -171,10 +173,11 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
         + weights.vote_if_swollen * outlook.swelling
         + weights.vote_if_fading * outlook.fading
         + weights.vote_if_small * outlook.smallness
-        + weights.vote_if_streamed * outlook.streamed,
+        + weights.vote_if_edge * outlook.edge,
         "inside_cost": weights.inside_cost,
         "blank_vote": weights.blank_vote if is_bounded else 0,
         "appearance": weights.appearance_if_contrast * outlook.contrast
+        + weights.appearance_if_swollen * outlook.swelling
         + weights.appearance_if_far * outlook.distance,
         "steepness": weights.steepness,
         "tracked": weights.tracked_if_round * outlook.roundness,

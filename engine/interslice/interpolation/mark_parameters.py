@@ -89,41 +89,45 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(0.58, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(1.04, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -1.9, "More with the visibility.", unit="score", origin=FITTED
+        -1.8, "More with the visibility.", unit="score", origin=FITTED
     )
+    bias_if_edge: float = parameter(-1.19, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.54, "More with the contrast.", unit="score", origin=FITTED
+        -1.16, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.95, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(0.56, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.54, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.4, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(0.95, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.4, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_spent: float = parameter(
         -0.36, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(3.17, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_swollen: float = parameter(-3.1, "More with the swelling.", unit="score", origin=FITTED)
-    vote_if_fading: float = parameter(0.66, "More with the fading.", unit="score", origin=FITTED)
-    vote_if_small: float = parameter(1.43, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_streamed: float = parameter(
-        0.01, "More after many slices.", unit="score", origin=FITTED
+    vote: float = parameter(1.71, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_swollen: float = parameter(
+        -2.37, "More with the swelling.", unit="score", origin=FITTED
     )
+    vote_if_fading: float = parameter(0.22, "More with the fading.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.12, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(2.28, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        1.14, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        1.18, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.87, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.82, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+    )
+    appearance_if_swollen: float = parameter(
+        -1.34, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.22, "More with the distance.", unit="score", origin=FITTED
+        0.57, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-1.5, "Of the image's steepness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-1.2, "Of the image's steepness.", unit="score", origin=FITTED)
     tracked_if_round: float = parameter(
-        -0.04, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
+        -0.05, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
     )
 
 
@@ -131,17 +135,15 @@ class BodyWeights:
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.28, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.29, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -3.87, "More if the key fits clearly.", unit="score", origin=FITTED
+        -3.88, "More if the key fits clearly.", unit="score", origin=FITTED
     )
-    bias_if_spent: float = parameter(
-        1.07, "More toward a blank slice.", unit="score", origin=FITTED
-    )
-    vote: float = parameter(5.03, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.32, "More with the distance.", unit="score", origin=FITTED)
+    bias_if_spent: float = parameter(1.1, "More toward a blank slice.", unit="score", origin=FITTED)
+    vote: float = parameter(5.02, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.34, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.56, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.58, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
     tracked: float = parameter(2.13, "Of the rigid key.", unit="score", origin=FITTED)
 
@@ -169,9 +171,6 @@ class ExtensionParameters:
     )
     far_radii: float = parameter(
         1.5, "The distance levels off over this.", unit="radii", origin=CHOSEN
-    )
-    far_slices: float = parameter(
-        10.0, "The number of slices does over this.", unit="slices", origin=CHOSEN
     )
     rim_width: float = parameter(
         2.5, "The rim of the rigid key.", unit="grid pixels", origin=CHOSEN
@@ -211,24 +210,26 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=0.94,
-        bias_if_visible=-1.78,
-        bias_if_contrast=-1.08,
-        bias_if_swollen=0.93,
-        bias_if_fading=1.2,
-        bias_if_small=-0.43,
-        bias_if_spent=1.23,
-        vote=1.21,
-        vote_if_swollen=-1.98,
-        vote_if_fading=-0.04,
-        vote_if_small=1.2,
-        vote_if_streamed=0.24,
-        blank_vote=2.74,
-        inside_cost=0.44,
-        appearance_if_contrast=0.73,
-        appearance_if_far=-0.28,
-        steepness=-0.17,
-        tracked_if_round=1.34,
+        bias=0.72,
+        bias_if_visible=-1.79,
+        bias_if_edge=0.49,
+        bias_if_contrast=-1.27,
+        bias_if_swollen=0.56,
+        bias_if_fading=1.18,
+        bias_if_small=-0.4,
+        bias_if_spent=1.24,
+        vote=0.62,
+        vote_if_swollen=-1.43,
+        vote_if_fading=-0.22,
+        vote_if_small=0.99,
+        vote_if_edge=1.29,
+        blank_vote=2.55,
+        inside_cost=0.36,
+        appearance_if_contrast=0.74,
+        appearance_if_swollen=-1.94,
+        appearance_if_far=0.09,
+        steepness=-0.11,
+        tracked_if_round=1.33,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 

@@ -196,7 +196,7 @@ class Structure:
     @cached_property
     def suggestion(self) -> SliceIndex | None:
         """The slice on which another curve would help most."""
-        return suggest_slice(self.filled.values())
+        return suggest_slice(self.filled_within.values(), self.approved)
 
     def track_points(self, grid: Grid) -> Float64Array:
         """Return a track's point on each slice, in RAS millimetres."""
