@@ -111,6 +111,7 @@ class Editor:
         if locked := self.document.find_violated_lock(document):
             self._explain_lock(locked)
             return False
+        document = document.with_links()
         if action:
             self.history.push(action, document, old_labels)
         else:

@@ -68,6 +68,12 @@ class Box(tuple[slice, ...]):
         start, stop = np.subtract(self.start, margin), np.add(self.stop, margin)
         return Box.between(np.maximum(start, 0), np.minimum(stop, shape))
 
+    def intersect(self, other: "Box") -> "Box | None":
+        """Return the box that the two share, if they overlap."""
+        sides = zip(self, other, strict=True)
+        shared = Box([slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in sides])
+        return shared if min(shared.shape) > 0 else None
+
     def shift(self, offset: Sequence[int]) -> "Box":
         sides = zip(self, offset, strict=True)
         return Box([slice(side.start + step, side.stop + step) for side, step in sides])

@@ -1,6 +1,7 @@
 """Chooses the method that fills a gap."""
 
 from interslice.curves.spline import Kind
+from interslice.interpolation.neighbours import fill_with_neighbours
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters
 from interslice.interpolation.paths import fill_line_by_paths, fill_region_by_paths
 from interslice.interpolation.registration import Registration
@@ -20,6 +21,8 @@ def fill_gap(
             return fill_line_by_shape(gap, parameters)
         return fill_line_by_paths(registration, gap, parameters)
     assert isinstance(gap, RegionGap)
+    if gap.links:
+        return fill_with_neighbours(registration, gap, parameters)
     method = gap.fill_options.method_for(Kind.REGION)
     if isinstance(gap, OpenGap):
         return _solve(registration, gap, parameters)

@@ -483,6 +483,34 @@ class RefinementParameters:
 
 
 @dataclass(frozen=True)
+class NeighbourParameters:
+    """What two regions are to each other, and how they settle their border."""
+
+    min_contact: float = parameter(
+        0.2,
+        "Regions touch along this much of the smaller's outline.",
+        unit="fraction",
+        origin=CHOSEN,
+    )
+    seam_depth: float = parameter(
+        1.0,
+        "A seam is closed where it lies this deep in their joint body.",
+        unit="score",
+        origin=FITTED,
+    )
+    fill_slack: int = parameter(
+        1, "A filled slice touches a key from this far.", unit="slice pixels", origin=CHOSEN
+    )
+    mark_weight: float = parameter(
+        10.0, "What a click or a crossing key adds to a region's say.", unit="weight", origin=CHOSEN
+    )
+    mark_reach: float = parameter(0.15, "How far that reaches.", unit="key sizes", origin=CHOSEN)
+    min_contained: float = parameter(
+        0.98, "A region is inside another if this much of it is.", unit="fraction", origin=CHOSEN
+    )
+
+
+@dataclass(frozen=True)
 class PathParameters:
     """The method `paths`. The user's options override the first three.
 
@@ -611,6 +639,7 @@ class FillParameters:
     visibility: VisibilityParameters = field(default_factory=VisibilityParameters)
     score: ScoreParameters = field(default_factory=ScoreParameters)
     refinement: RefinementParameters = field(default_factory=RefinementParameters)
+    neighbours: NeighbourParameters = field(default_factory=NeighbourParameters)
     paths: PathParameters = field(default_factory=PathParameters)
     shape: ShapeParameters = field(default_factory=ShapeParameters)
     marks: MarkParameters = field(default_factory=MarkParameters)

@@ -18,8 +18,10 @@ def fill_structures(
     parameters: FillParameters = DEFAULT_PARAMETERS,
 ) -> Steps[Segmentation]:
     """Fill every gap of the structures. Its progress counts the slices."""
+    document = Document({structure.label: structure for structure in structures}).with_links()
+    structures = list(document.structures.values())
     gaps = [(structure.label, gap) for structure in structures for gap in structure.gaps]
-    # In slice order, the labels share each registration before the cache can drop it.
+    # In slice order, the labels share registrations and scores before the caches drop them.
     gaps.sort(key=lambda item: (item[1].axis, item[1].first))
     slices: dict[int, list[FilledSlice]] = defaultdict(list)
     done, total = 0, sum(len(gap.planes) for _, gap in gaps)

@@ -108,6 +108,16 @@ def find_centre(pixels: BoolArray) -> Float64Array:
     return centre
 
 
+def unite(masks: Collection[SliceMask]) -> SliceMask:
+    """Return the pixels that are set in any of the masks."""
+    drawn = [mask for mask in masks if mask.area]
+    if len(drawn) < 2:
+        return drawn[0] if drawn else EMPTY_MASK
+    box = bounding_box(drawn)
+    pixels = np.logical_or.reduce([mask.pixels_in(box) for mask in drawn])
+    return SliceMask.from_pixels(pixels, box.top, box.left)
+
+
 def bounding_box(masks: Collection[SliceMask]) -> Box:
     """Return the bounding box of some masks, of which at least one is not empty."""
     (rows, columns), *others = [mask.box for mask in masks if mask.area]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray, Float64Array
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
-from interslice.masks.slice_mask import SliceMask, bounding_box
+from interslice.masks.slice_mask import SliceMask, bounding_box, unite
 
 
 class SliceIndex(NamedTuple):
@@ -152,10 +152,7 @@ def union(first: MaskStack, second: MaskStack) -> MaskStack:
     """Return the slices of both stacks, merged where both have the same slice."""
     merged = {**first, **second}
     for plane in first.keys() & second.keys():
-        if first[plane].area:
-            box = bounding_box([first[plane], second[plane]])
-            pixels = first[plane].pixels_in(box) | second[plane].pixels_in(box)
-            merged[plane] = SliceMask.from_pixels(pixels, box.top, box.left)
+        merged[plane] = unite([first[plane], second[plane]])
     return merged
 
 

@@ -15,12 +15,20 @@ from interslice.image.grid import Grid
 from interslice.masks.labelmap import MAX_LABEL
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask
 from interslice.model.colours import distinct_colour
+from interslice.model.gaps import Gap, RegionGap
+from interslice.model.links import link_gaps
 from interslice.model.structure import Drawing, Structure, default_name
 
 
 def iter_free_labels(first: int, taken: Container[int]) -> Iterator[int]:
     """Yield the labels that are not taken, from `first` up to the highest and then from 1."""
     return (label for label in chain(range(first, MAX_LABEL + 1), count(1)) if label not in taken)
+
+
+def _must_take(structure: Structure, gaps: tuple[Gap, ...]) -> bool:
+    """Return whether a structure needs these gaps. Equal ones may know of newly fixed slices."""
+    has_links = any(isinstance(gap, RegionGap) and gap.links for gap in gaps)
+    return gaps != structure.gaps or (has_links and bool(structure.unfilled_gaps()))
 
 
 class Ruler(NamedTuple):
@@ -129,6 +137,34 @@ class Document:
                 structure = replace(structure, cuts=new)
             structures[structure.label] = structure
         return replace(self, structures=structures, next_label=max(self.next_label, new + 1))
+
+    # Neighbours
+
+    def with_links(self) -> "Document":
+        """Link the gaps of regions that touch or nest. Those whose links change need a refill."""
+        structures = self.structures.values()
+        has_locks = any(structure.is_locked for structure in structures)
+        locked = {each.label for each in structures if has_locks and self.find_blocking_lock(each)}
+        changed = {
+            label: replace(self.structures[label], gaps=gaps)
+            for label, gaps in link_gaps(structures, locked).items()
+            if _must_take(self.structures[label], gaps)
+        }
+        return replace(self, structures={**self.structures, **changed}) if changed else self
+
+    def with_links_as_filled(self) -> "Document":
+        """Link the gaps of saved work, whose filled slices count as up to date however they lie."""
+        structures = dict(self.structures)
+        for label, gaps in link_gaps(structures.values(), ()).items():
+            structure = structures[label]
+            if gaps != structure.gaps:
+                linked = dict(zip(structure.gaps, gaps, strict=True))
+                filled = {
+                    plane: replace(old, gap=linked.get(old.gap, old.gap))
+                    for plane, old in structure.filled.items()
+                }
+                structures[label] = replace(structure, gaps=gaps, filled=filled)
+        return replace(self, structures=structures)
 
     # Cuts
 

@@ -71,12 +71,54 @@ class RegionGap(Gap):
 
     `approved` holds the approved slices that it meets. They play no part in comparing gaps, so
     approving a slice refills nothing, and only a later edit has to fit in with it.
+
+    It has `links` if other regions bear on it. `Document.with_links` brings those up to date.
     """
 
     area_curvature: float = 0
     crossing: KeyMasks = ()
     clicks: tuple[Click, ...] = ()
     approved: KeyMasks = field(default=(), compare=False)
+    links: "Links | None" = None
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """Another region's gap, which a gap is filled together with.
+
+    `fixed` holds its approved or locked slices, which cannot give way. They play no part in
+    comparing, so approving and locking refill nothing. It `is_behind` if a lock has kept it from
+    following an edit, and then lifting the lock refills both sides.
+    """
+
+    gap: RegionGap
+    is_behind: bool = False
+    fixed: KeyMasks = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Links:
+    """All that a gap's fill depends on of other regions.
+
+    Attributes
+    ----------
+    solid
+        The gap without links, and with the holes filled in which its guests lie.
+    neighbours
+        The solid gaps that come near it or overlap it.
+    guests
+        The gaps, with their own links, of the regions that lie in the holes of its keys.
+    guest_keys
+        The keys of those regions on the slices that it fills.
+    holes
+        The holes that a host's keys leave for it on the slices that it fills.
+    """
+
+    solid: RegionGap
+    neighbours: frozenset[Neighbour] = frozenset()
+    guests: frozenset[Neighbour] = frozenset()
+    guest_keys: frozenset[tuple[SliceIndex, SliceMask]] = frozenset()
+    holes: frozenset[tuple[SliceIndex, SliceMask]] = frozenset()
 
 
 @dataclass(frozen=True)

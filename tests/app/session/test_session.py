@@ -92,7 +92,7 @@ def test_an_edit_refills_only_what_depends_on_it_and_undo_refills_nothing(sessio
         for at, filled in session.editor.structure.filled.items()
         if filled is not before[at]
     ]
-    assert sorted(refilled) == [1, 2, 3, 5, 6, 7]
+    assert sorted(refilled) == [1, 2, 3]
     session.editor.undo()
     assert not session.scheduler.is_filling
     assert session.editor.structure.filled == before

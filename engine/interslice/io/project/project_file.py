@@ -144,4 +144,5 @@ def _decode_document(archive: zipfile.ZipFile, index: Mapping[str, Any], grid: G
             derived_masks[label] = derived
     if not document.structures or any(not sheet.is_empty for sheet in document.dangling_cuts):
         raise ValueError
+    document = document.with_links_as_filled()
     return replace(document, mask_cache=document.cache_entries(derived_masks))
