@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import numpy as np
 from fitting import search
 from fitting.fill import read_data_set
+from fitting.phantoms import make_phantoms
 from fitting.weights import Sample, fit_weights
 from marks import PROTOCOLS, make_trials, print_scores
 from sparse_keys import load_case
@@ -38,6 +39,7 @@ from interslice.progress import run_steps
 from interslice_kernels.marks import Votes
 
 VOXELS = 1000  # About so many are sampled from each gap.
+PHANTOM_IMPORTANCE = 0.2  # A real case has 1.
 UNCLIPPED = 1e6
 LOOKING_FAR = search.with_value(DEFAULT_PARAMETERS, "marks.reach.first_radii", 6.0)
 
@@ -192,6 +194,9 @@ def main():
             scorers = [prepare_clicks(trial, place) for trial in trials]
             score = partial(lambda scorers, given: fmean(s(given) for s in scorers), scorers)
             clicks[place].append(search.Case(folder.name, data_set, score))
+    for trial in (make_trials(*phantom)[0] for phantom in make_phantoms()):
+        for group, sample in sample_open_ends(trial, PHANTOM_IMPORTANCE, random):
+            samples[group].append(("generated", sample))
     searches = {place: search.Scores(cases) for place, cases in clicks.items()}
 
     @cache

@@ -131,6 +131,7 @@ def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceSta
         factors = _weigh_tube(evidence, weights, own)
     else:
         factors = _weigh_body(evidence, weights)
+        factors["bias"] += _restrain_round_body(evidence, own)
     table: Float32Array = np.zeros((len(block.slices), CUE.count), np.float32)
     seen = min(max(outlook.fit[0], 0) / own.visible_fit, 1)
     for name, factor in factors.items():
@@ -182,6 +183,18 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
         "steepness": weights.steepness,
         "tracked": weights.tracked_if_round * outlook.roundness,
     }
+
+
+def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) -> Float64Array:
+    """Return a bias that ends a large round body where it would be much longer than it is wide.
+
+    Otherwise it runs on into whatever it joins with no edge, as a heart does into its vessels.
+    """
+    block, _, outlook, _ = evidence
+    is_round = np.interp(outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1))
+    radii = np.arange(len(block.slices)) * block.step / block.radius
+    excess = np.maximum(radii - parameters.compact_radii, 0)
+    return parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * excess
 
 
 def _weigh_tube(

@@ -20,10 +20,10 @@ class BlockParameters:
         192, "Of more slices, it takes only some.", unit="slices", origin=CHOSEN
     )
     min_slice_step: float = parameter(
-        0.35, "It also skips thinner slices.", unit="grid pixels", origin=CHOSEN
+        0.5, "It also skips thinner slices.", unit="grid pixels", origin=CHOSEN
     )
     levels: int = parameter(
-        2, "The height of its registration's pyramid.", unit="levels", origin=CHOSEN
+        3, "The height of its registration's pyramid.", unit="levels", origin=CHOSEN
     )
     iterations: int = parameter(3, "The updates on each level.", unit="steps", origin=CHOSEN)
     knee: float = parameter(
@@ -57,7 +57,7 @@ class ReachParameters:
     """The working grid beyond an outer key, and how it grows until the structure ends in it."""
 
     max_structure_size: int = parameter(
-        24, "The most detail of a key.", unit="grid pixels", origin=CHOSEN
+        28, "The most detail of a key.", unit="grid pixels", origin=CHOSEN
     )
     max_size: int = parameter(
         88, "The limit of the grid's size.", unit="grid pixels", origin=CHOSEN
@@ -184,6 +184,18 @@ class ExtensionParameters:
     ball_weight: float = parameter(4.0, "The weight of that ball.", unit="score", origin=CHOSEN)
     clear_fit: float = parameter(
         4.0, "A key that fits so well is fully clear.", unit="nats", origin=CHOSEN
+    )
+    compact_from: float = parameter(
+        0.7, "A rounder body is expected to be compact.", unit="fraction", origin=CHOSEN
+    )
+    compact_to: float = parameter(
+        0.85, "This round, it is so in full.", unit="fraction", origin=CHOSEN
+    )
+    compact_radii: float = parameter(
+        0.8, "Its bias rises from this distance on.", unit="radii", origin=CHOSEN
+    )
+    compact_bias: float = parameter(
+        8.0, "It rises this fast.", unit="score per radius", origin=CHOSEN
     )
     tube_roundness: float = parameter(
         0.78, "A tube's key is at least this round.", unit="fraction", origin=FITTED
