@@ -41,8 +41,9 @@ class Outlook(NamedTuple):
         The fraction of the largest area so far that the key lacks.
     fading
         From 0 to 1, the most so far that the inside has changed between slices, against its edge.
-    fit
-        How much better the rigid key's inside looks than its rim, as a log ratio.
+    fit, kept
+        How much better the key's inside looks than its rim, as a log ratio, and the fraction of that
+        which it keeps on each slice when it is tracked as a rigid shape.
     roundness, smallness
         The key's depth over its radius, and a radius that counts as small over its own.
     distance
@@ -56,7 +57,8 @@ class Outlook(NamedTuple):
     contrast: Float64Array
     swelling: Float64Array
     fading: Float64Array
-    fit: Float64Array
+    fit: float
+    kept: Float64Array
     roundness: float
     smallness: float
     distance: Float64Array
@@ -101,13 +103,15 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
     edge, contrast = (sums[name] / (sums["length"] + _TINY) for name in ("edge", "contrast"))
     nearby = sums["band_steepness"] / (sums["band"] + _TINY)
     change = most(sums["change"] / (sums["area"] + _TINY)) + own.min_change
+    fits = np.maximum(-TRACK.columns(tracked)["cost"], 0)
     outlook = Outlook(
         visibility=np.maximum(least(np.log((edge + _TINY) / (nearby + _TINY))), own.min_visibility),
         edge=least(np.minimum(edge / (edge[0] + _TINY), 1)),
         contrast=least(np.clip(contrast / max(contrast[0], _TINY), own.min_contrast, 1)),
         swelling=1 - (sums["area"][0] + _TINY) / (most(sums["area"]) + _TINY),
         fading=change / (change + edge[0] + own.min_change),
-        fit=-TRACK.columns(tracked)["cost"],
+        fit=float(fits[0]),
+        kept=np.minimum(fits / (fits[0] + _TINY), 1),
         roundness=depth / block.radius,
         smallness=own.small_radius / max(block.radius, own.min_radius),
         distance=-np.expm1(-slices * ball_step / own.far_radii),
@@ -133,7 +137,7 @@ def score_extension(evidence: Evidence, parameters: FillParameters) -> DeviceSta
         factors = _weigh_body(evidence, weights)
         factors["bias"] += _restrain_round_body(evidence, own)
     table: Float32Array = np.zeros((len(block.slices), CUE.count), np.float32)
-    seen = min(max(outlook.fit[0], 0) / own.visible_fit, 1)
+    seen = min(outlook.fit / own.visible_fit, 1)
     for name, factor in factors.items():
         table[:, CUE.index(name)] = seen * factor
     table[:, CUE.index("ball")] = (1 - seen) * own.ball_weight
@@ -146,15 +150,15 @@ def choose_weights(evidence: Evidence, parameters: ExtensionParameters) -> str:
 
     A tube has a round key that still fits where a ball would have ended.
     """
-    (block, _, outlook, is_bounded), fit = evidence, evidence.outlook.fit
-    radii = np.arange(len(fit)) * block.step / block.radius
-    tested = fit[(radii >= parameters.tube_from) & (radii <= parameters.tube_to)]
+    block, _, outlook, is_bounded = evidence
+    radii = np.arange(len(block.slices)) * block.step / block.radius
+    tested = outlook.kept[(radii >= parameters.tube_from) & (radii <= parameters.tube_to)]
     is_tube = (
         len(tested) > 0
         and radii[-1] >= parameters.tube_min_length
         and outlook.roundness >= parameters.tube_roundness
-        and fit[0] >= parameters.tube_min_fit
-        and np.clip(tested / fit[0], 0, 1).mean() >= parameters.tube_kept
+        and outlook.fit >= parameters.tube_min_fit
+        and tested.mean() >= parameters.tube_kept
     )
     return "tube" if is_tube else "bounded_body" if is_bounded else "body"
 
@@ -188,30 +192,32 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
 def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) -> Float64Array:
     """Return a bias that ends a large round body where it would be much longer than it is wide.
 
-    Otherwise it runs on into whatever it joins with no edge, as a heart does into its vessels.
+    Otherwise it runs on into whatever it joins with no edge, as a heart does into its vessels. It
+    is spared while its key still fits, and on the first few slices, where the cost fields are sure.
     """
     block, _, outlook, _ = evidence
+    step = block.step / block.radius
+    start = max(parameters.compact_radii, parameters.compact_slices * step)
+    excess = np.maximum(np.arange(len(block.slices)) * step - start, 0)
     is_round = np.interp(outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1))
-    radii = np.arange(len(block.slices)) * block.step / block.radius
-    excess = np.maximum(radii - parameters.compact_radii, 0)
-    return parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * excess
+    misfit = 1 - np.minimum.accumulate(outlook.kept)
+    return parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * misfit * excess
 
 
 def _weigh_tube(
     evidence: Evidence, weights: TubeWeights, parameters: ExtensionParameters
 ) -> _Factors:
     block, _, outlook, _ = evidence
-    clearness = min(outlook.fit[0] / parameters.clear_fit, 1)
+    clearness = min(outlook.fit / parameters.clear_fit, 1)
     # A tube runs on through short stretches where its key does not fit, as a cord passes the discs.
-    kept = np.clip(outlook.fit / outlook.fit[0], 0, 1)
-    gain = np.cumsum(kept - parameters.tube_lost) * block.step / block.radius
+    gain = np.cumsum(outlook.kept - parameters.tube_lost) * block.step / block.radius
     is_given_up = np.maximum.accumulate(gain) - gain > parameters.tube_patience
     last = gain[np.cumsum(is_given_up) == 0].argmax()
     return {
         "bias": weights.bias
         + weights.bias_if_clear * clearness
         + weights.bias_if_spent * outlook.spent
-        + parameters.past_tube_bias * (np.arange(len(kept)) > last),
+        + parameters.past_tube_bias * (np.arange(len(gain)) > last),
         "vote": weights.vote + weights.vote_if_far * outlook.distance,
         "appearance": weights.appearance_if_clear * clearness,
         "tracked": weights.tracked,

@@ -194,8 +194,11 @@ class ExtensionParameters:
     compact_radii: float = parameter(
         0.8, "Its bias rises from this distance on.", unit="radii", origin=CHOSEN
     )
+    compact_slices: int = parameter(
+        12, "It rises only after so many slices.", unit="slices", origin=CHOSEN
+    )
     compact_bias: float = parameter(
-        8.0, "It rises this fast.", unit="score per radius", origin=CHOSEN
+        20.0, "It rises this fast.", unit="score per radius", origin=CHOSEN
     )
     tube_roundness: float = parameter(
         0.78, "A tube's key is at least this round.", unit="fraction", origin=FITTED

@@ -8,10 +8,11 @@ from interslice import Volume
 _SIDE = 100
 
 
-def make_phantoms(count=18):
-    """Yield an image and its labels for ellipsoids, bent tubes, and ellipsoids on a neck, in turn.
+def make_phantoms(count=24):
+    """Yield an image and its labels for ellipsoids, bent tubes, and joined ellipsoids, in turn.
 
-    The neck looks like its body and is no part of it, as the great vessels are no part of a heart.
+    Those are joined to a neck or a base that looks like them and is no part of them, as the great
+    vessels and the liver are no part of a heart.
     """
     random = np.random.default_rng(0)
     k, j, i = (axis - _SIDE / 2 for axis in np.ogrid[:_SIDE, :_SIDE, :_SIDE])
@@ -24,7 +25,9 @@ def make_phantoms(count=18):
         else:
             radius = random.uniform(8, 20) if n % 3 == 0 else random.uniform(13, 18)
             seen = truth = from_centre < radius
-            if n % 3 == 2:
+            if n % 6 == 5:
+                seen = truth | (k < -0.7 * radius * stretch[0] - from_axis**2 / 200)
+            elif n % 6 == 2:
                 seen = truth | (from_axis < random.uniform(0.35, 0.6) * radius) & (k > 0)
         image = ndimage.gaussian_filter(seen * random.choice([-100.0, 100.0]), 0.7)
         image += ndimage.gaussian_filter(random.normal(0, random.uniform(0, 400), seen.shape), 4)
