@@ -89,45 +89,45 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(1.04, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(0.7, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -1.8, "More with the visibility.", unit="score", origin=FITTED
+        -1.46, "More with the visibility.", unit="score", origin=FITTED
     )
-    bias_if_edge: float = parameter(-1.19, "More with the edge.", unit="score", origin=FITTED)
+    bias_if_edge: float = parameter(-0.97, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.16, "More with the contrast.", unit="score", origin=FITTED
+        -1.25, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.4, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(0.95, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.4, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.36, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(1.08, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.57, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_spent: float = parameter(
-        -0.36, "More toward a blank slice.", unit="score", origin=FITTED
+        -0.66, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(1.71, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote: float = parameter(1.69, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_swollen: float = parameter(
-        -2.37, "More with the swelling.", unit="score", origin=FITTED
+        -1.84, "More with the swelling.", unit="score", origin=FITTED
     )
-    vote_if_fading: float = parameter(0.22, "More with the fading.", unit="score", origin=FITTED)
-    vote_if_small: float = parameter(1.12, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_edge: float = parameter(2.28, "More with the edge.", unit="score", origin=FITTED)
+    vote_if_fading: float = parameter(-0.23, "More with the fading.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.01, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(2.36, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        1.18, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        1.3, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.82, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.81, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_swollen: float = parameter(
-        -1.34, "More with the swelling.", unit="score", origin=FITTED
+        -0.75, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.57, "More with the distance.", unit="score", origin=FITTED
+        0.54, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-1.2, "Of the image's steepness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-0.68, "Of the image's steepness.", unit="score", origin=FITTED)
     tracked_if_round: float = parameter(
-        -0.05, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
+        0.62, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
     )
 
 
@@ -135,17 +135,19 @@ class BodyWeights:
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.29, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.47, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -3.88, "More if the key fits clearly.", unit="score", origin=FITTED
+        -4.06, "More if the key fits clearly.", unit="score", origin=FITTED
     )
-    bias_if_spent: float = parameter(1.1, "More toward a blank slice.", unit="score", origin=FITTED)
-    vote: float = parameter(5.02, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.34, "More with the distance.", unit="score", origin=FITTED)
+    bias_if_spent: float = parameter(
+        1.52, "More toward a blank slice.", unit="score", origin=FITTED
+    )
+    vote: float = parameter(4.46, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.17, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.58, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.73, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(2.13, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(2.34, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -225,26 +227,26 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=0.72,
-        bias_if_visible=-1.79,
-        bias_if_edge=0.49,
-        bias_if_contrast=-1.27,
-        bias_if_swollen=0.56,
-        bias_if_fading=1.18,
-        bias_if_small=-0.4,
-        bias_if_spent=1.24,
-        vote=0.62,
-        vote_if_swollen=-1.43,
-        vote_if_fading=-0.22,
-        vote_if_small=0.99,
-        vote_if_edge=1.29,
-        blank_vote=2.55,
-        inside_cost=0.36,
-        appearance_if_contrast=0.74,
-        appearance_if_swollen=-1.94,
-        appearance_if_far=0.09,
-        steepness=-0.11,
-        tracked_if_round=1.33,
+        bias=0.64,
+        bias_if_visible=-0.66,
+        bias_if_edge=-0.78,
+        bias_if_contrast=-0.34,
+        bias_if_swollen=0.34,
+        bias_if_fading=0.43,
+        bias_if_small=0.16,
+        bias_if_spent=1.45,
+        vote=0.83,
+        vote_if_swollen=-0.79,
+        vote_if_fading=0.22,
+        vote_if_small=0.64,
+        vote_if_edge=1.91,
+        blank_vote=1.35,
+        inside_cost=0.46,
+        appearance_if_contrast=0.68,
+        appearance_if_swollen=-1.57,
+        appearance_if_far=0.81,
+        steepness=-0.19,
+        tracked_if_round=1.08,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
