@@ -12,15 +12,30 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from interslice._typing import BoolArray, Float32Array, Float64Array
+from interslice.interpolation.confidence import Confidence
 from interslice.interpolation.parameters import CourseParameters
 from interslice.interpolation.resampling import Lattice, Resampler
 from interslice.interpolation.sweeps import Slab
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import find_centre
+from interslice.model.gaps import RegionGap
 
 _MIN_VARIANCE = 1e-4  # Of the intensities, so that a featureless patch matches nothing.
 _MIN_EVIDENCE = -30  # In nats, so that no slice rules out every path.
 _MIN_STRAY = 0.4  # In pixels. With a narrower step, a course could never leave its pixel.
+
+
+def is_lost_tube(
+    gap: RegionGap, space: Workspace, confidence: Confidence, parameters: CourseParameters
+) -> bool:
+    """Return whether like keys lie far apart, and neither the flows nor the costs join them."""
+    area = (gap.start.area + gap.end.area) / 2 / math.prod(space.lattice.step)
+    return (
+        gap.length * space.slice_step >= parameters.min_length * math.sqrt(area / math.pi)
+        and confidence.congruence >= parameters.min_congruence
+        and confidence.congruence - confidence.carried_match >= parameters.max_shortfall
+        and confidence.cost_match < parameters.max_cost_match
+    )
 
 
 def find_course(space: Workspace, slabs: list[Slab], parameters: CourseParameters) -> Float64Array:

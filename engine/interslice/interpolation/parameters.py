@@ -165,6 +165,9 @@ class CostParameters:
 class CourseParameters:
     """How a tube is followed as one piece. Its radius is that of a disc of the keys' mean area."""
 
+    min_length: float = parameter(
+        2.4, "Keys that lie nearer each other are no tube.", unit="radii", origin=FITTED
+    )
     min_congruence: float = parameter(
         0.6, "Keys that are less alike once centred are no tube.", unit="Dice", origin=FITTED
     )

@@ -16,7 +16,7 @@ from interslice.interpolation.area_prior import (
     round_to_pixels,
 )
 from interslice.interpolation.confidence import Confidence, measure_confidence
-from interslice.interpolation.course import find_course
+from interslice.interpolation.course import find_course, is_lost_tube
 from interslice.interpolation.parameters import FillParameters
 from interslice.interpolation.results import Scores
 from interslice.interpolation.sweeps import Slab, sweep_gap
@@ -70,12 +70,11 @@ def _sweep(
     """Sweep along the flows, and again along the region's own course if they have lost it."""
     # Each round of diffusion looks one slice further, and so does the smoothing. The first scores
     # look at the next slice, and take a slab's outermost slices for keys.
-    halo, limits = parameters.refinement.rounds + 3, parameters.course
+    halo = parameters.refinement.rounds + 3
     slabs = yield from sweep_gap(gap, space, halo, parameters)
     confidence = measure_confidence(gap, space, slabs, parameters.visibility)
-    tube = max(limits.min_congruence, confidence.carried_match + limits.max_shortfall)
-    if confidence.congruence >= tube and confidence.cost_match < limits.max_cost_match:
-        course = find_course(space, slabs, limits)
+    if is_lost_tube(gap, space, confidence, parameters.course):
+        course = find_course(space, slabs, parameters.course)
         slabs.clear()
         slabs = yield from sweep_gap(gap, space, halo, parameters, course)
         confidence = measure_confidence(gap, space, slabs, parameters.visibility)

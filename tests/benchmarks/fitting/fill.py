@@ -27,19 +27,11 @@ SAME_SOURCE = {
     "TCIA NSCLC-Radiomics LUNG1-001": "Maastro Clinic",
 }
 # A change to these groups of parameters cannot change a method's voxels, and needs no new fill.
+REGION_GROUPS = ["costs", "course", "area", "appearance", "visibility", "score", "refinement"]
 UNUSED_GROUPS = {
-    Method.REGIONS: ["paths"],
-    Method.PATHS: ["costs", "course", "area", "appearance", "visibility", "score", "refinement"],
-    Method.SHAPE: [
-        "registration",
-        "costs",
-        "course",
-        "area",
-        "appearance",
-        "visibility",
-        "score",
-        "refinement",
-    ],
+    Method.REGIONS: ["marks", "paths"],
+    Method.PATHS: ["marks", "neighbours", *REGION_GROUPS],
+    Method.SHAPE: ["marks", "neighbours", "registration", *REGION_GROUPS],
 }
 
 

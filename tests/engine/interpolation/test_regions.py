@@ -95,6 +95,14 @@ def test_a_faint_tube_is_followed_while_its_surroundings_drift_the_other_way(run
     assert count_least_inside(with_value(DEFAULT_PARAMETERS, "course.max_shortfall", 2)) < 0.7
 
 
+def test_a_wide_region_that_jumps_between_slices_is_not_taken_for_a_tube(runtime):
+    """Serial sections may be out of line, which no smooth course can follow."""
+    k, j, i = np.ogrid[:9, :72, :128]
+    truth = np.hypot(j - 36, i - np.where(k < 2, 36, 76)) < 20
+    found = fill_keys(Registration(runtime, imaged(truth, (1, 1, 1))), take_keys(truth, [0, 8]))
+    assert dice(found, truth) > 0.9
+
+
 @pytest.mark.parametrize("axis", [Axis.I, Axis.J])
 @pytest.mark.parametrize("swell", [7, -6])
 def test_a_key_in_another_view_is_kept_and_corrects_its_surroundings(runtime, axis, swell):
