@@ -274,7 +274,7 @@ class AreaParameters:
         "How far it outgrows the larger key, if it is round at both.",
         unit="fraction of a ball's log swelling",
         origin=FITTED,
-        off=math.inf,
+        off=0,
     )
     carried_gain: float = parameter(
         0.4,

@@ -62,6 +62,6 @@ def test_every_term_of_the_regions_can_be_turned_off_and_then_changes_the_result
         if info.off is not None
     }
     assert np.isfinite(list(without.values())).all()
-    # These act only on a tube that the flows lose, on the tip of one, and where the image misleads.
-    idle = ["course.max_shortfall", "area.beyond_gain", "score.shape_if_misled"]
+    # These act only on a tube that the flows lose, and where the image misleads.
+    idle = ["course.max_shortfall", "score.shape_if_misled"]
     assert [name for name, doubts in without.items() if doubts == default] == idle
