@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.special import expit
 
-from interslice._typing import Float64Array
+from interslice._typing import Float32Array, Float64Array
 from interslice.interpolation.confidence import Confidence
 from interslice.interpolation.parameters import AreaParameters, ShapeParameters
 from interslice.interpolation.workspace import Workspace
@@ -37,7 +37,13 @@ def estimate_swelling(
     that no key beyond the gap's own two has a say.
     """
     t, linear = gap.fractions, interpolate_areas(gap, space)
-    start, end = (_judge_roundness(gap, space, side, confidence, parameters) for side in (0, 1))
+    # The slices around both keys are read at once, since each read waits for the device.
+    around = np.add.outer([*gap.keys], np.array([-1, 0, 1]) * parameters.fading_distance)
+    images = space.read_intensities(around.clip(0, space.slice_count - 1).ravel().tolist())
+    start, end = (
+        _judge_roundness(gap, space, n, three, confidence, parameters)
+        for n, three in zip(gap.keys, np.split(images, 2), strict=True)
+    )
     ball = np.log1p(_ball_bend(space) * _parabola(gap) / linear)
     limit = parameters.max_carried_log_ratio
     carried = np.clip(np.log(confidence.carried_areas / linear), -limit, limit)
@@ -68,17 +74,21 @@ def _ball_bend(space: Workspace) -> float:
 
 
 def _judge_roundness(
-    gap: RegionGap, space: Workspace, side: int, confidence: Confidence, parameters: AreaParameters
+    gap: RegionGap,
+    space: Workspace,
+    n: int,
+    images: Float32Array,
+    confidence: Confidence,
+    parameters: AreaParameters,
 ) -> float:
-    """The probability that the structure is round at the gap's first (0) or last (1) key."""
-    n = (gap.first, gap.last)[side]
+    """The probability that the structure is round at the gap's key on slice `n`."""
     if n in (0, space.slice_count - 1):
         return 0
     own, other = (max(gap.keys[at].area, 1) for at in (n, gap.first + gap.last - n))
     smallness = min(max(math.log(other / own), -parameters.max_smallness), parameters.max_smallness)
     size = math.sqrt(max(own, other) / math.prod(space.lattice.step))
     evidence = (
-        parameters.round_if_fading * _measure_fading(space, n, parameters)
+        parameters.round_if_fading * _measure_fading(space.distances[n], images, parameters)
         + parameters.round_if_small * smallness
         + parameters.round_if_far * math.log(gap.length * space.slice_step / size)
         + parameters.round_if_matched * confidence.carried_match
@@ -87,20 +97,19 @@ def _judge_roundness(
     return float(expit(parameters.round_intercept + evidence))
 
 
-def _measure_fading(space: Workspace, n: int, parameters: AreaParameters) -> float:
-    """Return how much the inside of the key on slice `n` fades across the slices, from 0 to 1.
+def _measure_fading(
+    distance: Float32Array, images: Float32Array, parameters: AreaParameters
+) -> float:
+    """Return how much the inside of a key fades across the slices, from 0 to 1.
 
     It is near 1 if the inside changes much more across the slices than across its own outline.
+    `images` are those of a slice before the key, of its own, and of one after it.
     """
-    distance = space.distances[n]
     inside = distance <= max(distance.min(), 0)
     rim = ~inside & (distance < parameters.fading_rim)
     if not rim.any():
         return 0
-    before, here, after = space.read_intensities(
-        min(max(n + direction * parameters.fading_distance, 0), space.slice_count - 1)
-        for direction in (-1, 0, 1)
-    )
+    before, here, after = images
     across = abs(float(before[inside].mean() - after[inside].mean()))
     within = abs(float(here[inside].mean() - here[rim].mean()))
     return across / (across + within + parameters.min_contrast)
