@@ -50,6 +50,10 @@ class Outlook(NamedTuple):
         How far a slice lies from the key, which levels off at 1.
     spent
         The fraction of the way to a slice on which the structure is known to be absent.
+    thinness
+        From 0 to 1, how thin the slices are against the grid's pixels.
+    is_sampled
+        See `OpenGap`.
     """
 
     visibility: Float64Array
@@ -63,6 +67,8 @@ class Outlook(NamedTuple):
     smallness: float
     distance: Float64Array
     spent: Float64Array
+    thinness: float
+    is_sampled: bool
 
 
 class Evidence(NamedTuple):
@@ -77,7 +83,7 @@ class Evidence(NamedTuple):
     is_bounded: bool
 
 
-def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evidence:
+def gather_evidence(block: Block, end: float, is_sampled: bool, parameters: FillParameters) -> Evidence:
     """Stream the key on a block's first slice through the others.
 
     The structure is known to be absent from the block's slice number `end`, which may be infinite.
@@ -94,8 +100,9 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
     predicted, steepness = map(blur, extension.compare_costs(runtime, sweep, images))
     depth, ball_step = 0.5 - min(float(block.key.min()), 0), block.step / block.radius
     is_bounded = images.depth > end
+    room = min(end, images.depth) if is_sampled else end
     states = sweep.states, (_stream_back(block) if is_bounded else sweep).states
-    cues = Cues(*states, appearance, steepness, key, track, depth, max(ball_step, 1 / end))
+    cues = Cues(*states, appearance, steepness, key, track, depth, max(ball_step, 1 / (own.ball_reach * room)))
     wide = make_blur(runtime, own.band_sigma)(predicted)
     sums = OUTLINE.columns(extension.measure_outlines(runtime, predicted, wide, images, cues))
 
@@ -116,6 +123,8 @@ def gather_evidence(block: Block, end: float, parameters: FillParameters) -> Evi
         smallness=own.small_radius / max(block.radius, own.min_radius),
         distance=-np.expm1(-slices * ball_step / own.far_radii),
         spent=slices / end,
+        thinness=1 / (1 + block.step),
+        is_sampled=is_sampled,
     )
     return Evidence(block, cues, outlook, is_bounded)
 
@@ -173,10 +182,12 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
         + weights.bias_if_swollen * outlook.swelling
         + weights.bias_if_fading * outlook.fading
         + weights.bias_if_small * outlook.smallness
+        + weights.bias_if_sampled * outlook.is_sampled
         + weights.bias_if_spent * outlook.spent,
         "vote": weights.vote
+        + weights.vote_if_sampled * outlook.is_sampled
         + weights.vote_if_swollen * outlook.swelling
-        + weights.vote_if_fading * outlook.fading
+        + weights.vote_if_visible * outlook.visibility
         + weights.vote_if_small * outlook.smallness
         + weights.vote_if_edge * outlook.edge,
         "inside_cost": weights.inside_cost,
@@ -185,7 +196,7 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
         + weights.appearance_if_swollen * outlook.swelling
         + weights.appearance_if_far * outlook.distance,
         "steepness": weights.steepness,
-        "tracked": weights.tracked_if_round * outlook.roundness,
+        "tracked": weights.tracked + weights.tracked_if_thin * outlook.thinness,
     }
 
 

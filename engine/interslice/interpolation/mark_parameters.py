@@ -89,65 +89,72 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(0.7, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(0.88, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -1.46, "More with the visibility.", unit="score", origin=FITTED
+        -2.08, "More with the visibility.", unit="score", origin=FITTED
     )
-    bias_if_edge: float = parameter(-0.97, "More with the edge.", unit="score", origin=FITTED)
+    bias_if_edge: float = parameter(-1.02, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.25, "More with the contrast.", unit="score", origin=FITTED
+        -1.32, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.36, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(1.08, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.57, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.35, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(1.72, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.47, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_sampled: float = parameter(
+        0.0, "More if the keys are sampled.", unit="score", origin=FITTED
+    )
     bias_if_spent: float = parameter(
-        -0.66, "More toward a blank slice.", unit="score", origin=FITTED
+        -1.16, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(1.69, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote: float = parameter(1.91, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_swollen: float = parameter(
-        -1.84, "More with the swelling.", unit="score", origin=FITTED
+        -2.92, "More with the swelling.", unit="score", origin=FITTED
     )
-    vote_if_fading: float = parameter(-0.23, "More with the fading.", unit="score", origin=FITTED)
-    vote_if_small: float = parameter(1.01, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_edge: float = parameter(2.36, "More with the edge.", unit="score", origin=FITTED)
+    vote_if_visible: float = parameter(
+        1.27, "More with the visibility.", unit="score", origin=FITTED
+    )
+    vote_if_sampled: float = parameter(
+        0.0, "More if the keys are sampled.", unit="score", origin=FITTED
+    )
+    vote_if_small: float = parameter(1.25, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(2.8, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        1.3, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        0.94, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.81, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.91, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_swollen: float = parameter(
-        -0.75, "More with the swelling.", unit="score", origin=FITTED
+        -0.88, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.54, "More with the distance.", unit="score", origin=FITTED
+        0.57, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-0.68, "Of the image's steepness.", unit="score", origin=FITTED)
-    tracked_if_round: float = parameter(
-        0.62, "Of the rigid key, times its roundness.", unit="score", origin=FITTED
-    )
+    steepness: float = parameter(-1.03, "Of the image's steepness.", unit="score", origin=FITTED)
+    tracked: float = parameter(-1.04, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked_if_thin: float = parameter(2.44, "More with the thinness.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.47, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.23, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -4.06, "More if the key fits clearly.", unit="score", origin=FITTED
+        -4.12, "More if the key fits clearly.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        1.52, "More toward a blank slice.", unit="score", origin=FITTED
+        -0.48, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(4.46, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.17, "More with the distance.", unit="score", origin=FITTED)
+    vote: float = parameter(5.1, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.54, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.73, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        2.1, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(2.34, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(1.93, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -184,6 +191,9 @@ class ExtensionParameters:
         0.8, "A key that fits less is partly a ball.", unit="nats", origin=CHOSEN
     )
     ball_weight: float = parameter(4.0, "The weight of that ball.", unit="score", origin=CHOSEN)
+    ball_reach: float = parameter(
+        0.55, "It ends this far toward a blank slice at most.", unit="fraction", origin=CHOSEN
+    )
     clear_fit: float = parameter(
         4.0, "A key that fits so well is fully clear.", unit="nats", origin=CHOSEN
     )
@@ -227,26 +237,29 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=0.64,
-        bias_if_visible=-0.66,
-        bias_if_edge=-0.78,
-        bias_if_contrast=-0.34,
-        bias_if_swollen=0.34,
-        bias_if_fading=0.43,
-        bias_if_small=0.16,
-        bias_if_spent=1.45,
-        vote=0.83,
-        vote_if_swollen=-0.79,
-        vote_if_fading=0.22,
-        vote_if_small=0.64,
-        vote_if_edge=1.91,
-        blank_vote=1.35,
-        inside_cost=0.46,
-        appearance_if_contrast=0.68,
-        appearance_if_swollen=-1.57,
-        appearance_if_far=0.81,
-        steepness=-0.19,
-        tracked_if_round=1.08,
+        bias=1.64,
+        bias_if_visible=-0.88,
+        bias_if_edge=-1.04,
+        bias_if_contrast=-0.18,
+        bias_if_swollen=0.36,
+        bias_if_fading=-0.67,
+        bias_if_small=0.03,
+        bias_if_sampled=0.0,
+        bias_if_spent=1.92,
+        vote=0.47,
+        vote_if_swollen=0.2,
+        vote_if_visible=-0.54,
+        vote_if_sampled=0.0,
+        vote_if_small=0.73,
+        vote_if_edge=2.68,
+        blank_vote=1.97,
+        inside_cost=0.08,
+        appearance_if_contrast=0.43,
+        appearance_if_swollen=-1.95,
+        appearance_if_far=1.22,
+        steepness=-0.38,
+        tracked=-0.0,
+        tracked_if_thin=1.43,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 

@@ -118,7 +118,7 @@ def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParame
         last = bound if count == gap.length and has_blank else key + step * (count - 1)
         block = Block(gap, space, range(key, last + step, step * stride), parameters)
         end = max(math.floor(block.locate(bound)), 1) if has_blank else math.inf
-        first = score_extension(gather_evidence(block, end, parameters), parameters)
+        first = score_extension(gather_evidence(block, end, gap.is_sampled, parameters), parameters)
         yield None
         scores, seeds = yield from _apply_marks(gap, block, first, parameters)
         extent = _keep_connected(scores, seeds)

@@ -127,7 +127,12 @@ class OpenGap(RegionGap):
 
     Its other key is empty, and lies on a blank slice or just outside the scan. Every slice up to
     there is filled, and those past the structure's end are empty.
+
+    It `is_sampled` if the structure was drawn on several slices that were chosen beforehand. Its
+    key is then likely to be near the end, whereas a user draws a curve where the structure is large.
     """
+
+    is_sampled: bool = False
 
     @property
     def key(self) -> SliceIndex:

@@ -16,6 +16,8 @@ from interslice.model.clicks import Click
 from interslice.model.fill_options import FillOptions, Method
 from interslice.model.gaps import Gap, KeyMasks, OpenGap, RegionGap
 
+_MAX_SAMPLING_STEP = 20  # Two curves that are further apart were hardly drawn by a rule.
+
 
 class Marks(NamedTuple):
     """All that the user has said about a region. `Structure` describes the fields."""
@@ -49,6 +51,7 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
     bounds = sorted(masks.keys() | limits)
     known = {**dict.fromkeys(marks.blanks, EMPTY_MASK), **drawn}
     crossing = tuple((plane, known[plane]) for plane in sorted(known) if plane.axis is not axis)
+    is_sampled = _is_sampled(sum(plane.axis is axis for plane in marks.keys), bounds)
     gaps: list[Gap] = []
     for n, (first, last) in enumerate(pairwise(bounds)):
         start, end = masks.get(first, EMPTY_MASK), masks.get(last, EMPTY_MASK)
@@ -70,9 +73,18 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
         )
         around = [bounds[m] if 0 <= m < len(bounds) else None for m in range(n - 1, n + 3)]
         bend = _measure_bend(around, masks) if options.method is Method.SHAPE and not is_open else 0
-        kind = OpenGap if is_open else RegionGap
-        gaps.append(kind(axis, first, last, start, end, options, bend, crossing, clicks, approved))
+        common = axis, first, last, start, end, options, bend, crossing, clicks, approved
+        gaps.append(OpenGap(*common, is_sampled) if is_open else RegionGap(*common))
     return gaps
+
+
+def _is_sampled(keys: int, bounds: list[int]) -> bool:
+    """Return whether several keys lie among slices that were drawn at short steps through a scan.
+
+    `bounds` are those slices in order, between the two just outside the scan.
+    """
+    first, *steps, last = np.diff(bounds).tolist()
+    return keys > 1 and len(set(steps)) == 1 and max(first, last) <= steps[0] <= _MAX_SAMPLING_STEP
 
 
 def _find_reached_slices(crossing: KeyMasks, axis: Axis, first: int, last: int) -> Iterator[int]:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 SHARPNESS = 2  # A voxel counts as inside by the logistic of this times its negative score.
-LIKELIHOOD = 0.15  # The weight of the log loss, which keeps the scores' size meaningful.
-DECAY = 2e-4  # The cost of the weights' squares.
+LIKELIHOOD = 0.08  # The weight of the log loss, which keeps the scores' size meaningful.
+DECAY = 8e-5  # The cost of the weights' squares.
 
 
 class Sample(NamedTuple):
