@@ -26,20 +26,24 @@ from fitting.fill import read_data_set
 from fitting.phantoms import make_phantoms
 from fitting.weights import Sample, fit_weights
 from marks import PROTOCOLS, make_trials, print_scores
+from scipy import ndimage
 from sparse_keys import load_case
 
+from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.interpolation import solver
 from interslice.interpolation.clicks import apply_clicks
 from interslice.interpolation.extension import choose_weights, score_extension
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS
 from interslice.interpolation.resampling import Lattice, Resampler
+from interslice.masks.slice_mask import SliceMask
 from interslice.model.gaps import OpenGap
 from interslice.progress import run_steps
 from interslice_kernels.marks import Votes
 
 VOXELS = 1000  # About so many are sampled from each gap.
 PHANTOM_IMPORTANCE = 0.2  # A real case has 1.
+HAND_ERROR = 0.04
 UNCLIPPED = 1e6
 LOOKING_FAR = search.with_value(DEFAULT_PARAMETERS, "marks.reach.first_radii", 6.0)
 
@@ -64,6 +68,20 @@ def draw_crossing_keys(trial, random):
     for keys in [trial.middle()], trial.spread(random.integers(3, 6)):
         axis = random.choice(["i", "j"])
         yield trial.draw(k=keys, **{axis: [voxel[axis]]}), 0.7
+    for protocol in "cross", "five":
+        drawn = trial.mark(protocol)
+        keys = {
+            plane: misplace(mask, trial.grid.slice_shape(plane.axis), random)
+            for plane, mask in drawn.keys.items()
+        }
+        yield replace(drawn, keys=keys), 0.5
+
+
+def misplace(mask, shape, random):
+    """Shift a key as a hand would, by some hundredths of its size."""
+    shift = np.rint(random.normal(0, HAND_ERROR * math.sqrt(mask.area), 2))
+    moved = SliceMask.from_pixels(ndimage.shift(mask.pixels_in(Box.whole(shape)), shift, order=0))
+    return moved if moved.area else mask
 
 
 def shrink_truth(trial, gap, block):

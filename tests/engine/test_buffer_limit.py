@@ -72,7 +72,7 @@ def test_a_prediction_is_the_same(runtime, limited, direction):
     truth = winding_tube(23)
     seed = SliceIndex(Axis.K, 11), SliceMask.from_pixels(truth[11]), direction, FillOptions()
     whole, parts = (
-        [step.evidence for step in predict(Registration(device, imaged(truth)), *seed) if step]
+        [step.heat for step in predict(Registration(device, imaged(truth)), *seed) if step]
         for device in (
             runtime,
             limited(12 * runtime.largest_buffer // runtime.count_planes_per_buffer(48, 48)),

@@ -63,6 +63,10 @@ class Box(tuple[slice, ...]):
     def right(self) -> int:
         return int(self[-1].stop)
 
+    def contains(self, other: "Box") -> bool:
+        sides = zip(self, other, strict=True)
+        return all(own.start <= side.start and side.stop <= own.stop for own, side in sides)
+
     def grow(self, margin: int | Sequence[int], shape: Sequence[int]) -> "Box":
         """Widen it by `margin` on every side, but not beyond an array of this shape."""
         start, stop = np.subtract(self.start, margin), np.add(self.stop, margin)

@@ -24,7 +24,7 @@ def choose_stride(space: Workspace, count: int, parameters: FillParameters) -> i
     """Return how many of `count` slices a block may take as one, if they are thin or many."""
     limits = parameters.marks.block
     capacity = space.runtime.count_planes_per_buffer(*space.lattice.shape) // _BUFFER_PLANES
-    most = max(min(limits.max_slices, capacity) - 1, 1)
+    most = max(min(limits.max_voxels // math.prod(space.lattice.shape), capacity) - 1, 1)
     return max(int(limits.min_slice_step / space.slice_step), math.ceil((count - 1) / most), 1)
 
 

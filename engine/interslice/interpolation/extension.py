@@ -42,8 +42,8 @@ class Outlook(NamedTuple):
     fading
         From 0 to 1, the most so far that the inside has changed between slices, against its edge.
     fit, kept
-        How much better the key's inside looks than its rim, as a log ratio, and the fraction of that
-        which it keeps on each slice when it is tracked as a rigid shape.
+        How much better the key's inside looks than its rim, as a log ratio, and the fraction of
+        that which it keeps on each slice when it is tracked as a rigid shape.
     roundness, smallness
         The key's depth over its radius, and a radius that counts as small over its own.
     distance
@@ -83,7 +83,9 @@ class Evidence(NamedTuple):
     is_bounded: bool
 
 
-def gather_evidence(block: Block, end: float, is_sampled: bool, parameters: FillParameters) -> Evidence:
+def gather_evidence(
+    block: Block, end: float, is_sampled: bool, parameters: FillParameters
+) -> Evidence:
     """Stream the key on a block's first slice through the others.
 
     The structure is known to be absent from the block's slice number `end`, which may be infinite.
@@ -102,7 +104,15 @@ def gather_evidence(block: Block, end: float, is_sampled: bool, parameters: Fill
     is_bounded = images.depth > end
     room = min(end, images.depth) if is_sampled else end
     states = sweep.states, (_stream_back(block) if is_bounded else sweep).states
-    cues = Cues(*states, appearance, steepness, key, track, depth, max(ball_step, 1 / (own.ball_reach * room)))
+    cues = Cues(
+        *states,
+        appearance,
+        steepness,
+        key,
+        track,
+        depth,
+        max(ball_step, 1 / (own.ball_reach * room)),
+    )
     wide = make_blur(runtime, own.band_sigma)(predicted)
     sums = OUTLINE.columns(extension.measure_outlines(runtime, predicted, wide, images, cues))
 
@@ -210,9 +220,13 @@ def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) ->
     step = block.step / block.radius
     start = max(parameters.compact_radii, parameters.compact_slices * step)
     excess = np.maximum(np.arange(len(block.slices)) * step - start, 0)
-    is_round = np.interp(outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1))
+    is_round = np.interp(
+        outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1)
+    )
     misfit = 1 - np.minimum.accumulate(outlook.kept)
-    return parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * misfit * excess
+    return np.array(
+        parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * misfit * excess
+    )
 
 
 def _weigh_tube(

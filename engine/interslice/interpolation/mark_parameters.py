@@ -16,8 +16,8 @@ FITTED, CHOSEN = Origin.FITTED, Origin.CHOSEN
 class BlockParameters:
     """The small volume through which keys are streamed, and its appearance model."""
 
-    max_slices: int = parameter(
-        192, "Of more slices, it takes only some.", unit="slices", origin=CHOSEN
+    max_voxels: int = parameter(
+        1200000, "It skips slices rather than hold more.", unit="grid voxels", origin=CHOSEN
     )
     min_slice_step: float = parameter(
         0.5, "It also skips thinner slices.", unit="grid pixels", origin=CHOSEN
@@ -65,7 +65,10 @@ class ReachParameters:
     min_margin: float = parameter(18.0, "Its least margin.", unit="slice pixels", origin=CHOSEN)
     growth: float = parameter(0.6, "Its further margin.", unit="key sizes", origin=CHOSEN)
     widenings: int = parameter(
-        1, "How often the margin may be doubled.", unit="times", origin=CHOSEN
+        3, "How often it may follow the structure sideways.", unit="times", origin=CHOSEN
+    )
+    widening: float = parameter(
+        1.5, "How much larger its margin and size then are.", unit="factor", origin=CHOSEN
     )
     first_radii: float = parameter(
         2.0, "How far the first attempt looks.", unit="radii", origin=CHOSEN
@@ -192,7 +195,7 @@ class ExtensionParameters:
     )
     ball_weight: float = parameter(4.0, "The weight of that ball.", unit="score", origin=CHOSEN)
     ball_reach: float = parameter(
-        0.55, "It ends this far toward a blank slice at most.", unit="fraction", origin=CHOSEN
+        0.45, "It ends this far toward a blank slice at most.", unit="fraction", origin=CHOSEN
     )
     clear_fit: float = parameter(
         4.0, "A key that fits so well is fully clear.", unit="nats", origin=CHOSEN
@@ -272,26 +275,24 @@ class VoteWeights:
     crossing key is, and far if no key is.
     """
 
-    score: float = parameter(1.27, "Of the first score.", unit="score", origin=FITTED)
-    score_if_crossed: float = parameter(-0.51, "More where crossed.", unit="score", origin=FITTED)
-    belief: float = parameter(0.33, "Of that score, levelled off.", unit="score", origin=FITTED)
+    score: float = parameter(1.11, "Of the first score.", unit="score", origin=FITTED)
+    score_if_crossed: float = parameter(-0.49, "More where crossed.", unit="score", origin=FITTED)
+    belief: float = parameter(0.63, "Of that score, levelled off.", unit="score", origin=FITTED)
     costs_if_crossed: float = parameter(
-        1.86, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
+        2.17, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
     )
-    costs_if_near: float = parameter(1.52, "More near them.", unit="score", origin=FITTED)
+    costs_if_near: float = parameter(1.61, "More near them.", unit="score", origin=FITTED)
     error: float = parameter(
-        1.54, "Of the error that their flows carry.", unit="score", origin=FITTED
+        1.8, "Of the error that their flows carry.", unit="score", origin=FITTED
     )
-    error_if_near: float = parameter(2.27, "More near them.", unit="score", origin=FITTED)
+    error_if_near: float = parameter(2.28, "More near them.", unit="score", origin=FITTED)
     appearance_if_far: float = parameter(
-        0.02, "Of the appearance on all keys.", unit="score", origin=FITTED
+        0.08, "Of the appearance on all keys.", unit="score", origin=FITTED
     )
     shape_if_far: float = parameter(
-        -0.3, "Of the crossing keys' distances.", unit="score", origin=FITTED
+        -0.15, "Of the crossing keys' distances.", unit="score", origin=FITTED
     )
-    bias_if_crossed: float = parameter(
-        -0.02, "The bias where crossed.", unit="score", origin=FITTED
-    )
+    bias_if_crossed: float = parameter(0.16, "The bias where crossed.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -306,16 +307,16 @@ class CrossingParameters:
     )
     beyond_keys: VoteWeights = field(default_factory=VoteWeights)
     between_keys: VoteWeights = VoteWeights(
-        score=0.89,
-        score_if_crossed=-0.12,
-        belief=1.41,
-        costs_if_crossed=1.21,
-        costs_if_near=0.93,
-        error=2.4,
-        error_if_near=2.06,
-        appearance_if_far=0.28,
-        shape_if_far=0.13,
-        bias_if_crossed=0.16,
+        score=0.85,
+        score_if_crossed=-0.13,
+        belief=1.95,
+        costs_if_crossed=1.34,
+        costs_if_near=1.13,
+        error=2.48,
+        error_if_near=2.69,
+        appearance_if_far=0.26,
+        shape_if_far=-0.12,
+        bias_if_crossed=0.26,
     )
 
 
@@ -327,7 +328,7 @@ class BumpParameters:
     the nearest key.
     """
 
-    height: float = parameter(4.6, "The height of both together.", unit="score", origin=FITTED)
+    height: float = parameter(3.29, "The height of both together.", unit="score", origin=FITTED)
     height_if_deep: float = parameter(
         0.2, "More with the log of the depth.", unit="score", origin=FITTED
     )
@@ -348,7 +349,7 @@ class BumpParameters:
         0.05, "At this depth it has half of that.", unit="radii", origin=FITTED
     )
     wide_width: float = parameter(
-        0.62, "Its sigma within a slice.", unit="radius and slack", origin=FITTED
+        0.443, "Its sigma within a slice.", unit="radius and slack", origin=FITTED
     )
     wide_likeness: float = parameter(
         0.33, "Its sigma in intensity.", unit="contrast", origin=FITTED
@@ -415,9 +416,9 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
-        wide_depth=0.5,
+        wide_depth=0.357,
         wide_width=1.2,
-        wide_likeness=0.25,
+        wide_likeness=0.35,
         outward=1.8,
         inward=0.4,
     )

@@ -1,19 +1,17 @@
-"""Streams one key's cost fields outward, to predict the outline on slices not yet drawn."""
+"""Streams one key's cost fields outward, for the heat map on slices not yet drawn."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Float32Array, Float64Array
+from interslice._typing import Float32Array
 from interslice.chunks import chunk_slices
-from interslice.curves.contours import trace_zero_contours
-from interslice.curves.polyline import resample_by_arclength, signed_area
+from interslice.curves.polyline import resample_by_arclength
 from interslice.curves.rasterise import rasterise
-from interslice.curves.spline import Curve, fit_outlines
+from interslice.curves.spline import Curve
 from interslice.interpolation.parameters import DEFAULT_PARAMETERS, FillParameters, get_transition
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.resampling import Lattice
@@ -26,11 +24,9 @@ from interslice_kernels.costs import DOWN, FLOW_PLANES, STATE, UP, Sweep, advanc
 from interslice_kernels.filters import compute_signed_distances
 
 _BATCH_SLICES = 6  # This bounds the wait for the first prediction, and to cancel.
-# These only decide how a prediction is shown and offered. Lengths are in the lattice's pixels.
+# These only decide how a prediction is shown. Lengths are in the lattice's pixels.
 _GLOW_WIDTH = 14  # The heat falls by 1 over this distance outside the outline.
 _COST_PER_HEAT = 1.5  # For a line, one slice from its key.
-_SPECK_FRACTION = 0.02  # An outline is dropped if it has less than this of the largest one's area.
-_CURVE_TOLERANCE = 0.25
 _LINE_SPACING = 0.5  # Between the points that stand for an open curve.
 
 
@@ -38,26 +34,12 @@ _LINE_SPACING = 0.5  # Between the points that stand for an open curve.
 class Prediction:
     """Where a structure is expected on one slice, judged from a single key.
 
-    `evidence` lies on `lattice`, and is negative where the structure is predicted. `heat` is the
-    same for display: up to 1 inside, 0 on the outline, and falling fast outside.
+    `heat` lies on `lattice`. It is up to 1 inside, 0 on the outline, and falls fast outside.
     """
 
     plane: SliceIndex
     lattice: Lattice
-    evidence: Float32Array
     heat: NDArray[np.float16]
-
-    @cached_property
-    def outlines(self) -> list[Float64Array]:
-        """The predicted polygons in the slice's pixels, the largest first and without specks."""
-        lines = trace_zero_contours(self.evidence)
-        lines.sort(key=lambda line: -abs(signed_area(line)))
-        min_area = _SPECK_FRACTION * abs(signed_area(lines[0])) if lines else 0
-        return [self.lattice.to_slice(line) for line in lines if abs(signed_area(line)) > min_area]
-
-    def curves(self) -> tuple[Curve, ...]:
-        """Fit splines to the outlines, so that the user can take them as a key."""
-        return fit_outlines(self.outlines, _CURVE_TOLERANCE * min(self.lattice.step))
 
 
 def predict(
@@ -97,7 +79,7 @@ def predict(
         distances = runtime.download(compute_signed_distances(runtime, fields < 0))
         for n, field, distance in zip(part[1:], fields, distances, strict=True):
             heat = _compute_heat(field, distance)
-            yield Prediction(SliceIndex(key.axis, n), space.lattice, field, heat)
+            yield Prediction(SliceIndex(key.axis, n), space.lattice, heat)
             if field.min() >= 0:
                 return
 
@@ -110,7 +92,7 @@ def predict_line(
     options: FillOptions,
     parameters: FillParameters = DEFAULT_PARAMETERS,
 ) -> Iterator[Prediction]:
-    """Predict from an open curve or a point. It is hot where paths are cheap, with no outline."""
+    """Predict from an open curve or a point. It is hot where paths are cheap."""
     keys = {key.slice: rasterise([curve], registration.volume.grid.slice_shape(key.axis))}
     space = Workspace(registration, key.axis, keys, parameters.prediction.slices, parameters.grid)
     route = _plan_route(space, key, direction)
@@ -119,8 +101,7 @@ def predict_line(
     steps = stream_paths(space, route, start, curve.kind, transition, parameters.paths)
     for n, step in zip(route[1:], steps, strict=True):
         heat = np.maximum(1 - step.cost / (_COST_PER_HEAT * math.sqrt(abs(n - key.slice))), -1)
-        evidence = step.cost + 1  # It is positive everywhere, so that no outline is offered.
-        yield Prediction(SliceIndex(key.axis, n), space.lattice, evidence, heat.astype(np.float16))
+        yield Prediction(SliceIndex(key.axis, n), space.lattice, heat.astype(np.float16))
 
 
 def _plan_route(space: Workspace, key: SliceIndex, direction: int) -> range:

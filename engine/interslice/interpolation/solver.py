@@ -6,14 +6,14 @@ approved slices. docs/methods.md describes each step.
 
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from interslice._typing import Float32Array
+from interslice.chunks import chunk_slices
 from interslice.image.box import Box
+from interslice.interpolation import reach
 from interslice.interpolation.block import Block, choose_stride
 from interslice.interpolation.clicks import apply_clicks, place_clicks
 from interslice.interpolation.constraints import bend_scores
@@ -28,13 +28,11 @@ from interslice.interpolation.regions import score_regions
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import ScoredSlices, Scores, enlarge_scores
 from interslice.interpolation.workspace import Workspace
-from interslice.masks.slice_mask import SliceMask
+from interslice.masks.slice_mask import SliceMask, bounding_box
 from interslice.model.clicks import rasterise_clicks
 from interslice.model.gaps import FillSteps, OpenGap, RegionGap
 from interslice_kernels.runtime import DeviceStack
 
-_WIDTHS = "min_margin", "growth", "max_size"  # These grow when a grid proves too narrow.
-_Index = tuple[Any, ...]
 _Scored = Iterator[ScoredSlices | None]
 
 
@@ -97,89 +95,75 @@ def _score_between_keys(
 
 
 def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParameters) -> _Scored:
-    """Score ever more slices, on an ever wider grid, until the structure ends within them."""
+    block, scores = yield from _score_to_the_end(registration, gap, parameters)
+    key, step, stride = gap.key.slice, gap.direction, abs(block.slices.step)
+    count = min(len(scores) * stride, gap.length)
+    scores = _restore_slices(scores, stride, count)[1:] * parameters.marks.reach.certainty
+    first = min(key + step, key + step * len(scores))
+    yield from _finish(gap, block.space, scores[::step], first, parameters)
+    if empty := gap.length - count:
+        outside, doubts = np.ones((empty, 1, 1), np.float32), np.zeros(empty, np.float32)
+        first = key + count if step > 0 else gap.first + 1
+        yield ScoredSlices(first, Box.whole((1, 1)), outside, doubts)
+
+
+def _score_to_the_end(
+    registration: Registration, gap: OpenGap, parameters: FillParameters
+) -> Generator[None, None, tuple[Block, Float32Array]]:
+    """Score ever more slices, on an ever wider grid, until the structure ends within them.
+
+    The scores run from the key to the first empty slice.
+    """
     own, key, step = parameters.marks.reach, gap.key.slice, gap.direction
-    keys, bound = {key: gap.keys[key]}, key + step * gap.length
-    sizes = {name: getattr(own, name) for name in ("max_structure_size", *_WIDTHS)}
-    grid = replace(parameters.grid, drift=0, **sizes)
-    space, widenings = _make_workspace(registration, gap, keys, grid), own.widenings
-    radius = math.sqrt(keys[key].area / math.prod(space.lattice.step) / math.pi)
-    extension = parameters.marks.extension
-    is_round = 0.5 - space.distances[key].min() >= extension.tube_roundness * radius
-    radii = extension.tube_to if is_round else own.first_radii
-    count = max(math.ceil(radii * radius / space.slice_step) + 1, own.first_slices)
+    keys, bound, widenings = {key: gap.keys[key]}, key + step * gap.length, 0
+    space = _make_workspace(registration, gap, keys, reach.choose_grid(parameters, False))
+    count = reach.count_first_slices(gap, space, parameters)
     has_blank = 0 <= bound < space.slice_count
-    while count < min(_measure_reach(gap) * own.beyond_marks, gap.length):
-        count *= own.lengthening
     while True:
-        count = min(count, gap.length)
-        stride = choose_stride(space, count, parameters)
         # A blank slice that it reaches is part of the block, since it shows what is outside.
-        last = bound if count == gap.length and has_blank else key + step * (count - 1)
-        block = Block(gap, space, range(key, last + step, step * stride), parameters)
-        end = max(math.floor(block.locate(bound)), 1) if has_blank else math.inf
+        length = count + (has_blank and count == gap.length)
+        stride = choose_stride(space, length, parameters)
+        block = Block(gap, space, range(key, key + step * length, step * stride), parameters)
+        end = max(gap.length // stride, 1) if has_blank else math.inf
         first = score_extension(gather_evidence(block, end, gap.is_sampled, parameters), parameters)
         yield None
         scores, seeds = yield from _apply_marks(gap, block, first, parameters)
-        extent = _keep_connected(scores, seeds)
-        if widenings and _touches_side(extent, space):
-            widenings -= 1
-            wider = {name: 2 * getattr(grid, name) for name in _WIDTHS}
-            grid = replace(grid, **wider)
-            space = _make_workspace(registration, gap, keys, grid)
+        scores[0] = block.key - max(block.key.min() + 0.5, 0)  # Even a speck is inside.
+        extent = reach.keep_connected(scores, seeds)
+        if widenings < own.widenings and reach.touches_side(extent, space):
+            widenings += 1
+            grid, reached = reach.choose_grid(parameters, True), reach.project_extent(extent, space)
+            space = _make_workspace(registration, gap, keys, grid, reached)
         elif extent.stop[0] == len(scores) and count < gap.length:
-            count *= own.lengthening
+            count = min(count * own.lengthening, gap.length)
         else:
-            break
-    # One empty slice is kept, toward which the last outline shrinks where slices were skipped.
-    count = min(extent.stop[0] * stride + 1, count)
-    scores = _restore_slices(scores[: extent.stop[0] + 1], stride, count)[1:] * own.certainty
-    if len(scores):
-        yield from _finish(
-            gap, space, scores[::step], min(key + step, key + step * len(scores)), parameters
-        )
-    if empty := gap.length - count:
-        outside, doubts = np.ones((empty, 1, 1), np.float32), np.zeros(empty, np.float32)
-        yield ScoredSlices(
-            min(key + step * count, bound - step), Box.whole((1, 1)), outside, doubts
-        )
+            return block, scores[: extent.stop[0] + 1]
 
 
 def _make_workspace(
-    registration: Registration, gap: RegionGap, keys: dict[int, SliceMask], grid: GridParameters
+    registration: Registration,
+    gap: RegionGap,
+    keys: dict[int, SliceMask],
+    grid: GridParameters,
+    *reached: SliceMask,
 ) -> Workspace:
-    """Make a working grid that also covers the gap's other marks.
+    """Make a working grid that also covers the gap's other marks, and what it has `reached` so far.
 
     Clicks move it only if they lie beyond it, since that changes every outline a little.
     """
-    cover = list(project_crossing_keys(gap).values())
+    cover = [*project_crossing_keys(gap).values(), *reached]
     space = Workspace(registration, gap.axis, keys, gap.length, grid, cover)
     clicked = rasterise_clicks(gap.clicks, gap.axis, is_inside=True).values()
-    if all(
-        mask.box.relative_to(space.box).grow(0, space.box.shape).shape == mask.box.shape
-        for mask in clicked
-    ):
+    if not clicked or space.box.contains(bounding_box(clicked)):
         return space
     return Workspace(registration, gap.axis, keys, gap.length, grid, [*cover, *clicked])
 
 
-def _measure_reach(gap: OpenGap) -> int:
-    """Return how many slices from its key the gap's furthest mark of the inside lies."""
-    numbers = [
-        n for click in gap.clicks if click.is_inside for n in click.voxels[:, gap.axis.number]
-    ]
-    for plane, mask in gap.crossing:
-        if mask.area:
-            side = mask.box[1 - plane.axis.in_plane.index(gap.axis)]
-            numbers += [side.start, side.stop - 1]
-    return max(((n - gap.key.slice) * gap.direction for n in numbers), default=0)
-
-
 def _apply_marks(
     gap: RegionGap, block: Block, scores: DeviceStack, parameters: FillParameters
-) -> Generator[None, None, tuple[Float32Array, list[_Index]]]:
+) -> Generator[None, None, tuple[Float32Array, reach.Seeds]]:
     """Return the scores after crossing keys and clicks, and the indices that those put inside."""
-    seeds: list[_Index] = []
+    seeds: reach.Seeds = []
     if keys := place_crossing_keys(gap, block):
         scores = yield from cross_scores(gap, block, scores, keys, parameters)
         for key in keys:
@@ -189,42 +173,7 @@ def _apply_marks(
     clicks = place_clicks(gap, block, parameters.marks.clicks)
     yield from apply_clicks(gap, block, scores, clicks, parameters.marks.clicks)
     seeds += [click.voxel for click in clicks if click.side < 0]
-    result = block.runtime.download(scores)
-    if isinstance(gap, OpenGap):
-        result[0] = block.key - max(block.key.min() + 0.5, 0)
-    return result, seeds
-
-
-def _keep_connected(scores: Float32Array, seeds: list[_Index]) -> Box:
-    """Turn outside, in place, each part that touches neither slice 0 nor a seed.
-
-    It returns the box around what is left.
-    """
-    inside = scores < 0
-    box = Box.around(inside)
-    assert box
-    parts = np.zeros(scores.shape, np.int32)
-    parts[box], count = ndimage.label(inside[box])
-    if count == 1:
-        return box
-    is_dropped = np.ones(count + 1, bool)
-    for index in [(0,), *seeds]:
-        is_dropped[parts[index]] = False
-    is_dropped[0] = False
-    dropped = is_dropped[parts[box]]
-    scores[box][dropped] *= -1
-    inside[box] &= ~dropped
-    return Box.around(inside) or box
-
-
-def _touches_side(extent: Box, space: Workspace) -> bool:
-    """Return whether a structure reaches a side of the working grid that is not the scan's."""
-    return any(
-        (own.start == 0 and side.start > 0) or (own.stop == count and side.stop < whole)
-        for own, count, side, whole in zip(
-            extent[1:], space.lattice.shape, space.box, space.slice_shape, strict=True
-        )
-    )
+    return block.runtime.download(scores), seeds
 
 
 def _restore_slices(scores: Float32Array, stride: int, count: int) -> Float32Array:
@@ -248,8 +197,7 @@ def _finish(
             wanted = np.where(np.abs(distances) > 1, distances, scores[at]) < 0
             bend_scores(scores.swapaxes(0, 1), at, wanted, 1 / space.slice_step, own)
     capacity = space.runtime.count_planes_per_buffer(*space.lattice.shape)
-    for start in range(0, len(scores), capacity):
-        stack = space.runtime.upload(scores[start : start + capacity])
-        yield from enlarge_scores(
-            Scores(space, stack, first + start, range(stack.depth)), parameters
-        )
+    for part in chunk_slices(len(scores), capacity):
+        stack = space.runtime.upload(scores[part])
+        slab = Scores(space, stack, first + part.start, range(stack.depth))
+        yield from enlarge_scores(slab, parameters)

@@ -129,7 +129,7 @@ class OpenGap(RegionGap):
     there is filled, and those past the structure's end are empty.
 
     It `is_sampled` if the structure was drawn on several slices that were chosen beforehand. Its
-    key is then likely to be near the end, whereas a user draws a curve where the structure is large.
+    key is then likely to be near the end, whereas a user draws where the structure is large.
     """
 
     is_sampled: bool = False

@@ -74,7 +74,7 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
         around = [bounds[m] if 0 <= m < len(bounds) else None for m in range(n - 1, n + 3)]
         bend = _measure_bend(around, masks) if options.method is Method.SHAPE and not is_open else 0
         common = axis, first, last, start, end, options, bend, crossing, clicks, approved
-        gaps.append(OpenGap(*common, is_sampled) if is_open else RegionGap(*common))
+        gaps.append(OpenGap(*common, is_sampled=is_sampled) if is_open else RegionGap(*common))
     return gaps
 
 

@@ -14,7 +14,9 @@ _DOUBT_EXPONENT = 1.5
 _MIN_CROSSED_SLICES = 6  # On fewer slices, a structure is too coarse to draw in another view.
 
 
-def suggest_slice(filled: Iterable[FilledSlice], approved: Container[SliceIndex] = ()) -> SliceIndex | None:
+def suggest_slice(
+    filled: Iterable[FilledSlice], approved: Container[SliceIndex] = ()
+) -> SliceIndex | None:
     """Return the slice on which another curve would help most, if any is filled and not approved.
 
     Each slice's error is estimated from its doubt and its area. If most of that lies beyond the
@@ -49,7 +51,7 @@ def _estimate_error(filled: FilledSlice) -> float:
 
 
 def _find_crossing_slices(gap: OpenGap) -> list[SliceIndex]:
-    """Return a slice through the gap's key in each view that has no key yet, the longer cut first."""
+    """Return a slice through the gap's key in each view that has no key, the longer cut first."""
     key, drawn = gap.keys[gap.key.slice], {plane.axis for plane, mask in gap.crossing if mask.area}
     pixels, cuts = key.pixels(), []
     for dimension, axis in enumerate(reversed(gap.axis.in_plane)):

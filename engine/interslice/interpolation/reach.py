@@ -1,0 +1,94 @@
+"""Decides how far past an outer key the solver looks, and finds where the structure ends there."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from interslice._typing import Float32Array
+from interslice.image.box import Box
+from interslice.interpolation.parameters import FillParameters, GridParameters
+from interslice.interpolation.workspace import Workspace
+from interslice.masks.slice_mask import SliceMask
+from interslice.model.gaps import OpenGap
+
+Seeds = list[tuple[Any, ...]]
+"""Indices of voxels that are marked as inside."""
+
+
+def choose_grid(parameters: FillParameters, is_widened: bool) -> GridParameters:
+    """Return the working grid beyond a key, which is wider once it has proved too narrow."""
+    own = parameters.marks.reach
+    factor = own.widening if is_widened else 1
+    return replace(
+        parameters.grid,
+        max_structure_size=own.max_structure_size,
+        max_size=round(factor * own.max_size),
+        min_margin=factor * own.min_margin,
+        growth=factor * own.growth,
+        drift=0,
+    )
+
+
+def count_first_slices(gap: OpenGap, space: Workspace, parameters: FillParameters) -> int:
+    """Return how many slices to score at first, the key's own among them.
+
+    They are enough to tell a tube from a ball, and to hold every mark of the inside.
+    """
+    own, extension, key = parameters.marks.reach, parameters.marks.extension, gap.key.slice
+    radius = math.sqrt(gap.keys[key].area / math.prod(space.lattice.step) / math.pi)
+    is_round = 0.5 - space.distances[key].min() >= extension.tube_roundness * radius
+    radii = extension.tube_to if is_round else own.first_radii
+    count = max(math.ceil(radii * radius / space.slice_step) + 1, own.first_slices)
+    marked = [
+        n for click in gap.clicks if click.is_inside for n in click.voxels[:, gap.axis.number]
+    ]
+    for plane, mask in gap.crossing:
+        if mask.area:
+            side = mask.box[1 - plane.axis.in_plane.index(gap.axis)]
+            marked += [side.start, side.stop - 1]
+    furthest = max(((n - key) * gap.direction for n in marked), default=0)
+    while count < min(furthest * own.beyond_marks, gap.length):
+        count *= own.lengthening
+    return min(count, gap.length)
+
+
+def keep_connected(scores: Float32Array, seeds: Seeds) -> Box:
+    """Turn outside, in place, each part that touches neither slice 0 nor a seed.
+
+    It returns the box around what is left.
+    """
+    inside = scores < 0
+    box = Box.around(inside)
+    assert box
+    parts = np.zeros(scores.shape, np.int32)
+    parts[box], count = ndimage.label(inside[box])
+    if count == 1:
+        return box
+    is_dropped = np.ones(count + 1, bool)
+    for index in [(0,), *seeds]:
+        is_dropped[parts[index]] = False
+    is_dropped[0] = False
+    dropped = is_dropped[parts[box]]
+    scores[box][dropped] *= -1
+    inside[box] &= ~dropped
+    return Box.around(inside) or box
+
+
+def project_extent(extent: Box, space: Workspace) -> SliceMask:
+    """Return the pixels of a slice that a box of the working grid covers."""
+    corners = np.array([[extent.left, extent.top], [extent.right - 1, extent.bottom - 1]], float)
+    (left, top), (right, bottom) = np.rint(space.lattice.to_slice(corners)).astype(int).tolist()
+    return SliceMask.from_pixels(np.ones((bottom + 1 - top, right + 1 - left), bool), top, left)
+
+
+def touches_side(extent: Box, space: Workspace) -> bool:
+    """Return whether a structure reaches a side of the working grid that is not the scan's."""
+    return any(
+        (own.start == 0 and side.start > 0) or (own.stop == count and side.stop < whole)
+        for own, count, side, whole in zip(
+            extent[1:], space.lattice.shape, space.box, space.slice_shape, strict=True
+        )
+    )
