@@ -39,9 +39,13 @@ class Blur:
         self, channels: DeviceStack, depth: int, out: DeviceStack | None = None
     ) -> DeviceStack:
         """Blur volumes of `depth` planes along all three axes. `out` may be `channels`."""
-        across = self._runtime.like(channels)
-        self._runtime.launch("blur_planes", across, channels, *self.taps, depth)
-        return self(across, out)
+        return self(self.across(channels, depth), out)
+
+    def across(self, channels: DeviceStack, depth: int) -> DeviceStack:
+        """Blur volumes of `depth` planes from plane to plane only."""
+        out = self._runtime.like(channels)
+        self._runtime.launch("blur_planes", out, channels, *self.taps, depth)
+        return out
 
 
 def dilate_in_plane(runtime: Runtime, planes: DeviceStack, radius: int) -> DeviceStack:

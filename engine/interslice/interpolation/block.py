@@ -17,6 +17,7 @@ from interslice_kernels.extension import compress
 from interslice_kernels.filters import rescale
 from interslice_kernels.runtime import DeviceStack
 
+_MIN_BLURRED_STEP = 0.5  # Thinner slices are blurred as if they were this thick.
 _BUFFER_PLANES = 5  # The largest buffer of a registration has this many planes for each slice.
 
 
@@ -64,6 +65,11 @@ class Block:
     def locate(self, number: float) -> float:
         """Return where a slice of the scan lies among the block's own."""
         return (number - self.slices.start) / self.slices.step
+
+    def smooth(self, stack: DeviceStack, sigma: float) -> DeviceStack:
+        """Blur a stack of the block's shape by `sigma` pixels of the grid, in all directions."""
+        across = make_blur(self.runtime, round(sigma / max(self.step, _MIN_BLURRED_STEP), 1))
+        return make_blur(self.runtime, sigma)(across.across(stack, stack.depth))
 
     def stream(self, images: DeviceStack, key: DeviceStack) -> Sweep:
         """Register some images in turn, and stream the cost fields of a key on the first of them.

@@ -71,28 +71,35 @@ def apply_clicks(
         inside, outside = parameters.inside_beyond_keys, parameters.outside_beyond_keys
     else:
         inside, outside = parameters.inside_between_keys, parameters.outside_between_keys
+    if not clicks:
+        return
+    images = block.smooth(block.images, parameters.smoothing)
     if len(clicks) > 1:
-        clicks = sorted(clicks, key=lambda click: -measure_error(block, scores, click).depth)
+        clicks = sorted(
+            clicks, key=lambda click: -measure_error(block, scores, images, click).depth
+        )
     for click in clicks:
-        error = measure_error(block, scores, click)
+        error = measure_error(block, scores, images, click)
         own = inside if click.side < 0 else outside
         for heights, sigmas in plan_bumps(click, error, keys, block, own, parameters):
             centre = click.x, click.y, error.intensity
-            add_bump(block.runtime, scores, block.images, heights, centre, sigmas)
+            add_bump(block.runtime, scores, images, heights, centre, sigmas)
         yield None
     # A later click may have undone an earlier one.
     for click in clicks:
-        error = measure_error(block, scores, click)
+        error = measure_error(block, scores, images, click)
         if (lacking := parameters.min_score - click.side * error.score) > 0:
             away = (np.arange(scores.depth) - click.z) * block.step / parameters.pin_sigma
             heights = click.side * lacking * np.exp(-0.5 * away**2)
             sigmas = parameters.pin_sigma, math.inf
-            add_bump(block.runtime, scores, block.images, heights, (click.x, click.y, 0), sigmas)
+            add_bump(block.runtime, scores, images, heights, (click.x, click.y, 0), sigmas)
         yield None
 
 
-def measure_error(block: Block, scores: DeviceStack, click: PlacedClick) -> Error:
-    rows = measure_click(block.runtime, scores, block.images, click.x, click.y, click.side)
+def measure_error(
+    block: Block, scores: DeviceStack, images: DeviceStack, click: PlacedClick
+) -> Error:
+    rows = measure_click(block.runtime, scores, images, click.x, click.y, click.side)
     probe, away = PROBE.columns(rows), (np.arange(len(rows)) - click.z) * block.step
     depth = min(
         math.sqrt((probe["squared_distance"] + away**2).min()),
@@ -122,7 +129,7 @@ def plan_bumps(
     # The keys cannot move, so the bumps fade toward them.
     clearance = np.abs(np.subtract.outer(z, keys)).min(axis=1) * block.step
     height *= np.minimum(clearance / min(from_key, parameters.fade * depth), 1)
-    wide = own.wide_fraction * depth / (depth + own.wide_depth * block.radius)
+    wide = own.wide_fraction / (1 + (own.wide_depth * block.radius / depth) ** 2)
     sigma, slack = own.near_width * depth, parameters.drift * from_key
     lengths = np.where(outward > 0, own.outward, own.inward) * (depth + slack)
     return [

@@ -128,13 +128,14 @@ def cross_scores(
         samples.append((image, runtime.upload(space.distances[number][None])))
     from_keys = np.abs(np.subtract.outer(block.slices, list(space.distances))).min(axis=1)
     weights = own.beyond_keys if isinstance(gap, OpenGap) else own.between_keys
-    return votes.weigh(
+    weighed = votes.weigh(
         block.judge_appearance(samples),
         asdict(weights),
         from_keys * space.slice_step,
         size=max(-float(block.key.min()), *(-float(key.distances.min()) for key in keys), 1),
         limit=parameters.marks.block.max_score,
     )
+    return block.smooth(weighed, own.smoothing)
 
 
 def _plan_routes(key: CrossingKey, keys: list[CrossingKey], count: int) -> Iterator[range]:

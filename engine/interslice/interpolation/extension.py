@@ -219,7 +219,10 @@ def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) ->
     block, _, outlook, _ = evidence
     step = block.step / block.radius
     start = max(parameters.compact_radii, parameters.compact_slices * step)
-    excess = np.maximum(np.arange(len(block.slices)) * step - start, 0)
+    # A key need not lie where the body is widest, and its length counts from there.
+    slices = np.arange(len(block.slices))
+    widest = np.maximum.accumulate(slices * (np.diff(outlook.swelling, prepend=0) > 0))
+    excess = np.maximum((slices - widest) * step * np.sqrt(1 - outlook.swelling) - start, 0)
     is_round = np.interp(
         outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1)
     )

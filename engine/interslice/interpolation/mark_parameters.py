@@ -92,72 +92,72 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(0.88, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(1.5, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -2.08, "More with the visibility.", unit="score", origin=FITTED
+        -2.13, "More with the visibility.", unit="score", origin=FITTED
     )
-    bias_if_edge: float = parameter(-1.02, "More with the edge.", unit="score", origin=FITTED)
+    bias_if_edge: float = parameter(-1.43, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.32, "More with the contrast.", unit="score", origin=FITTED
+        -1.67, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(2.35, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(1.72, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.47, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(1.71, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(1.88, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.53, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_sampled: float = parameter(
-        0.0, "More if the keys are sampled.", unit="score", origin=FITTED
+        0.49, "More if the keys are sampled.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        -1.16, "More toward a blank slice.", unit="score", origin=FITTED
+        -1.02, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(1.91, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote: float = parameter(1.71, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_swollen: float = parameter(
-        -2.92, "More with the swelling.", unit="score", origin=FITTED
+        -2.71, "More with the swelling.", unit="score", origin=FITTED
     )
     vote_if_visible: float = parameter(
-        1.27, "More with the visibility.", unit="score", origin=FITTED
+        1.43, "More with the visibility.", unit="score", origin=FITTED
     )
     vote_if_sampled: float = parameter(
-        0.0, "More if the keys are sampled.", unit="score", origin=FITTED
+        0.06, "More if the keys are sampled.", unit="score", origin=FITTED
     )
-    vote_if_small: float = parameter(1.25, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_edge: float = parameter(2.8, "More with the edge.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.09, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(3.32, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        0.94, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        0.89, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.91, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.84, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_swollen: float = parameter(
-        -0.88, "More with the swelling.", unit="score", origin=FITTED
+        -0.92, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.57, "More with the distance.", unit="score", origin=FITTED
+        0.61, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-1.03, "Of the image's steepness.", unit="score", origin=FITTED)
-    tracked: float = parameter(-1.04, "Of the rigid key.", unit="score", origin=FITTED)
-    tracked_if_thin: float = parameter(2.44, "More with the thinness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-1.25, "Of the image's steepness.", unit="score", origin=FITTED)
+    tracked: float = parameter(-1.46, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked_if_thin: float = parameter(3.09, "More with the thinness.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.23, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.11, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -4.12, "More if the key fits clearly.", unit="score", origin=FITTED
+        -3.92, "More if the key fits clearly.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        -0.48, "More toward a blank slice.", unit="score", origin=FITTED
+        -0.36, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(5.1, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.54, "More with the distance.", unit="score", origin=FITTED)
+    vote: float = parameter(4.97, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.71, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        2.1, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        2.3, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(1.93, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(2.03, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -240,29 +240,29 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=1.64,
-        bias_if_visible=-0.88,
-        bias_if_edge=-1.04,
-        bias_if_contrast=-0.18,
-        bias_if_swollen=0.36,
-        bias_if_fading=-0.67,
-        bias_if_small=0.03,
-        bias_if_sampled=0.0,
-        bias_if_spent=1.92,
-        vote=0.47,
-        vote_if_swollen=0.2,
-        vote_if_visible=-0.54,
-        vote_if_sampled=0.0,
-        vote_if_small=0.73,
-        vote_if_edge=2.68,
-        blank_vote=1.97,
-        inside_cost=0.08,
-        appearance_if_contrast=0.43,
-        appearance_if_swollen=-1.95,
-        appearance_if_far=1.22,
-        steepness=-0.38,
-        tracked=-0.0,
-        tracked_if_thin=1.43,
+        bias=-0.1,
+        bias_if_visible=-1.3,
+        bias_if_edge=0.34,
+        bias_if_contrast=-0.21,
+        bias_if_swollen=0.85,
+        bias_if_fading=0.74,
+        bias_if_small=-0.35,
+        bias_if_sampled=1.19,
+        bias_if_spent=1.35,
+        vote=0.68,
+        vote_if_swollen=-2.14,
+        vote_if_visible=-0.51,
+        vote_if_sampled=0.09,
+        vote_if_small=1.4,
+        vote_if_edge=1.09,
+        blank_vote=2.74,
+        inside_cost=-0.2,
+        appearance_if_contrast=0.65,
+        appearance_if_swollen=-1.11,
+        appearance_if_far=0.94,
+        steepness=-0.1,
+        tracked=0.47,
+        tracked_if_thin=1.09,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
@@ -275,24 +275,24 @@ class VoteWeights:
     crossing key is, and far if no key is.
     """
 
-    score: float = parameter(1.11, "Of the first score.", unit="score", origin=FITTED)
-    score_if_crossed: float = parameter(-0.49, "More where crossed.", unit="score", origin=FITTED)
-    belief: float = parameter(0.63, "Of that score, levelled off.", unit="score", origin=FITTED)
+    score: float = parameter(1.06, "Of the first score.", unit="score", origin=FITTED)
+    score_if_crossed: float = parameter(-0.5, "More where crossed.", unit="score", origin=FITTED)
+    belief: float = parameter(0.7, "Of that score, levelled off.", unit="score", origin=FITTED)
     costs_if_crossed: float = parameter(
-        2.17, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
+        2.37, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
     )
-    costs_if_near: float = parameter(1.61, "More near them.", unit="score", origin=FITTED)
+    costs_if_near: float = parameter(1.06, "More near them.", unit="score", origin=FITTED)
     error: float = parameter(
-        1.8, "Of the error that their flows carry.", unit="score", origin=FITTED
+        1.87, "Of the error that their flows carry.", unit="score", origin=FITTED
     )
-    error_if_near: float = parameter(2.28, "More near them.", unit="score", origin=FITTED)
+    error_if_near: float = parameter(1.33, "More near them.", unit="score", origin=FITTED)
     appearance_if_far: float = parameter(
-        0.08, "Of the appearance on all keys.", unit="score", origin=FITTED
+        0.15, "Of the appearance on all keys.", unit="score", origin=FITTED
     )
     shape_if_far: float = parameter(
-        -0.15, "Of the crossing keys' distances.", unit="score", origin=FITTED
+        0.08, "Of the crossing keys' distances.", unit="score", origin=FITTED
     )
-    bias_if_crossed: float = parameter(0.16, "The bias where crossed.", unit="score", origin=FITTED)
+    bias_if_crossed: float = parameter(0.06, "The bias where crossed.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -302,21 +302,22 @@ class CrossingParameters:
     nearest: float = parameter(
         0.3, "No key counts as nearer than this.", unit="grid pixels", origin=CHOSEN
     )
+    smoothing: float = parameter(0.5, "The blur of the scores.", unit="grid pixels", origin=CHOSEN)
     error_sigma: float = parameter(
         1.0, "The blur of the error on its plane.", unit="grid pixels", origin=CHOSEN
     )
     beyond_keys: VoteWeights = field(default_factory=VoteWeights)
     between_keys: VoteWeights = VoteWeights(
-        score=0.85,
-        score_if_crossed=-0.13,
-        belief=1.95,
-        costs_if_crossed=1.34,
-        costs_if_near=1.13,
-        error=2.48,
-        error_if_near=2.69,
-        appearance_if_far=0.26,
-        shape_if_far=-0.12,
-        bias_if_crossed=0.26,
+        score=0.87,
+        score_if_crossed=0.01,
+        belief=1.74,
+        costs_if_crossed=1.06,
+        costs_if_near=0.99,
+        error=2.19,
+        error_if_near=1.28,
+        appearance_if_far=0.32,
+        shape_if_far=-0.06,
+        bias_if_crossed=0.28,
     )
 
 
@@ -346,7 +347,7 @@ class BumpParameters:
         0.5, "The wide bump's part of the height.", unit="fraction", origin=FITTED
     )
     wide_depth: float = parameter(
-        0.05, "At this depth it has half of that.", unit="radii", origin=FITTED
+        0.12, "At this depth it has half of that.", unit="radii", origin=FITTED
     )
     wide_width: float = parameter(
         0.443, "Its sigma within a slice.", unit="radius and slack", origin=FITTED
@@ -370,6 +371,9 @@ class ClickParameters:
         0.3, "The slack of a click's wide bump.", unit="fraction", origin=CHOSEN
     )
     fade: float = parameter(0.5, "Bumps fade this near a key.", unit="depths", origin=CHOSEN)
+    smoothing: float = parameter(
+        0.8, "The blur of the intensities that bumps keep to.", unit="grid pixels", origin=CHOSEN
+    )
     scribble_spacing: float = parameter(
         2.0, "Between a scribble's points.", unit="grid pixels", origin=CHOSEN
     )
@@ -388,7 +392,7 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
-        wide_depth=0.05,
+        wide_depth=0.12,
         wide_width=1.2,
         wide_likeness=0.25,
         outward=1.8,
@@ -402,7 +406,7 @@ class ClickParameters:
         near_width=0.85,
         near_likeness=0.33,
         wide_fraction=0.5,
-        wide_depth=0.5,
+        wide_depth=0.4,
         wide_width=0.62,
         wide_likeness=0.33,
         outward=0.6,
@@ -416,7 +420,7 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
-        wide_depth=0.357,
+        wide_depth=0.4,
         wide_width=1.2,
         wide_likeness=0.35,
         outward=1.8,
