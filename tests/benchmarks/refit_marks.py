@@ -175,7 +175,7 @@ def prepare_clicks(trial, place):
     ]
 
     def score(parameters):
-        """Return the mean loss of voxels after the first two clicks and after all, as a Dice."""
+        """Return about the mean Dice after the first click of each gap and after all of them."""
         wrong = 0
         for gap, block, first, clicks, truth, sizes in gaps:
             for count in (1, len(clicks)) if clicks else ():

@@ -5,6 +5,7 @@ tube also follows its key as a rigid shape, for as long as that fits. What the i
 at all is rounded off as a ball. docs/methods.md gives the formulas.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -219,10 +220,11 @@ def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) ->
     block, _, outlook, _ = evidence
     step = block.step / block.radius
     start = max(parameters.compact_radii, parameters.compact_slices * step)
-    # A key need not lie where the body is widest, and its length counts from there.
-    slices = np.arange(len(block.slices))
-    widest = np.maximum.accumulate(slices * (np.diff(outlook.swelling, prepend=0) > 0))
-    excess = np.maximum((slices - widest) * step * np.sqrt(1 - outlook.swelling) - start, 0)
+    # A key need not lie where the body is widest, and its length counts from there. What swells
+    # while its outline fades is a leak.
+    widest = int(np.argmax(outlook.swelling * (outlook.contrast >= parameters.compact_contrast)))
+    radii = (np.arange(len(block.slices)) - widest) * step * math.sqrt(1 - outlook.swelling[widest])
+    excess = np.maximum(radii - start, 0)
     is_round = np.interp(
         outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1)
     )

@@ -209,6 +209,9 @@ class ExtensionParameters:
     compact_radii: float = parameter(
         0.8, "Its bias rises from this distance on.", unit="radii", origin=CHOSEN
     )
+    compact_contrast: float = parameter(
+        0.8, "Swelling with less contrast than this is a leak.", unit="fraction", origin=CHOSEN
+    )
     compact_slices: int = parameter(
         12, "It rises only after so many slices.", unit="slices", origin=CHOSEN
     )

@@ -7,6 +7,7 @@ sides of a border apply the same rule to the same scores, so they agree without 
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterable
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -248,7 +249,7 @@ def _join_touching(
         parts = [(gap, scores), *((other.gap, other.scores) for other in members)]
         start, end = (_join(parts, n, slack) for n in (first, last))
         if (first, last) == (gap.first, gap.last) and all(type(gap) is type(at) for at, _ in parts):
-            body = type(gap)(gap.axis, first, last, start, end, gap.fill_options)
+            body = replace(gap, start=start, end=end, crossing=(), clicks=(), approved=())
         elif start.area and end.area:
             body = RegionGap(gap.axis, first, last, start, end, gap.fill_options)
         else:

@@ -192,7 +192,8 @@ def test_a_small_correction_has_a_small_nearby_effect(fill, is_inside):
     moved = before != (fill(scan, keys, clicks=(click(31, 27, i, is_inside),)) > 0)
     assert moved[30:33, 27, i].all()
     assert moved[26:37].sum() == moved.sum()
-    assert moved[make_ball(31, 27, i, 9)].sum() > 0.8 * moved.sum() > 8
+    assert moved[make_ball(31, 27, i, 9)].sum() > 0.7 * moved.sum()
+    assert 10 < moved.sum() < 0.02 * EGG.sum()
 
 
 def test_a_click_that_is_already_true_changes_next_to_nothing(fill):
