@@ -29,7 +29,6 @@ from marks import PROTOCOLS, make_trials, print_scores
 from scipy import ndimage
 from sparse_keys import load_case
 
-from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.interpolation import solver
 from interslice.interpolation.clicks import apply_clicks
@@ -43,7 +42,7 @@ from interslice_kernels.marks import Votes
 
 VOXELS = 1000  # About so many are sampled from each gap.
 PHANTOM_IMPORTANCE = 0.2  # A real case has 1.
-HAND_ERROR = 0.04
+HAND_ERROR = 0.03
 UNCLIPPED = 1e6
 LOOKING_FAR = search.with_value(DEFAULT_PARAMETERS, "marks.reach.first_radii", 6.0)
 
@@ -51,6 +50,7 @@ LOOKING_FAR = search.with_value(DEFAULT_PARAMETERS, "marks.reach.first_radii", 6
 def draw_open_ends(trial, random):
     """Yield structures with open ends, and how much each counts."""
     yield trial.mark("one"), 1
+    yield roughen(trial, trial.mark("one"), random), 1
     yield (
         trial.draw(True, k=[random.choice(np.flatnonzero(2 * trial.areas >= trial.areas.max()))]),
         0.5,
@@ -68,20 +68,22 @@ def draw_crossing_keys(trial, random):
     for keys in [trial.middle()], trial.spread(random.integers(3, 6)):
         axis = random.choice(["i", "j"])
         yield trial.draw(k=keys, **{axis: [voxel[axis]]}), 0.7
-    for protocol in "cross", "five":
-        drawn = trial.mark(protocol)
-        keys = {
-            plane: misplace(mask, trial.grid.slice_shape(plane.axis), random)
-            for plane, mask in drawn.keys.items()
-        }
-        yield replace(drawn, keys=keys), 0.5
+    yield from ((roughen(trial, trial.mark(name), random), 0.5) for name in ("cross", "five"))
 
 
-def misplace(mask, shape, random):
-    """Shift a key as a hand would, by some hundredths of its size."""
-    shift = np.rint(random.normal(0, HAND_ERROR * math.sqrt(mask.area), 2))
-    moved = SliceMask.from_pixels(ndimage.shift(mask.pixels_in(Box.whole(shape)), shift, order=0))
-    return moved if moved.area else mask
+def roughen(trial, structure, random):
+    """Return a structure whose keys are smoother, and off by some hundredths of their size."""
+    keys = {}
+    for plane, mask in structure.keys.items():
+        shape, size = trial.grid.slice_shape(plane.axis), math.sqrt(mask.area)
+        box = mask.box.grow(math.ceil(size / 4), shape)
+        inside = mask.pixels_in(box)
+        distances = ndimage.distance_transform_edt(~inside) - ndimage.distance_transform_edt(inside)
+        errors = ndimage.gaussian_filter(random.normal(size=box.shape), size / 5)
+        errors *= HAND_ERROR * size / errors.std()
+        drawn = ndimage.gaussian_filter(distances, HAND_ERROR * size) + errors < 0
+        keys[plane] = SliceMask.from_pixels(drawn, box.top, box.left) if drawn.any() else mask
+    return replace(structure, keys=keys)
 
 
 def shrink_truth(trial, gap, block):

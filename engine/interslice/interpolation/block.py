@@ -71,13 +71,16 @@ class Block:
         across = make_blur(self.runtime, round(sigma / max(self.step, _MIN_BLURRED_STEP), 1))
         return make_blur(self.runtime, sigma)(across.across(stack, stack.depth))
 
-    def stream(self, images: DeviceStack, key: DeviceStack) -> Sweep:
+    def stream(
+        self, images: DeviceStack, key: DeviceStack, error: DeviceStack | None = None
+    ) -> Sweep:
         """Register some images in turn, and stream the cost fields of a key on the first of them.
 
-        Plane 0 of `key` is its signed distance, and the flows carry its last plane.
+        `key` is its signed distance. The flows carry that, or else the `error` on its plane.
         """
         sweep = Sweep(self.runtime, UP, images.depth, (images.height, images.width)).start(key, 0)
-        sweep.carry(key, key.depth - 1)
+        if error:
+            sweep.carry(error, 0)
         if images.depth > 1:
             flows = self._optical_flow.register_chain(images)
             advance(self.runtime, [sweep], images, flows, self._transition)
@@ -92,7 +95,11 @@ class Block:
         blur, limits = make_blur(runtime, own.bin_sigma), self._parameters.grid.intensity_limits
         model = AppearanceModel(runtime, limits, blur, own.pseudocount)
         for images, distances in keys:
-            model.learn(images, range(1), Samples.from_distances(runtime, distances, own.surround))
+            model.learn(
+                images,
+                range(1),
+                Samples.from_distances(runtime, distances, own.surround),
+            )
         ratios = model.compute_log_ratios(self.images)
         clipped = rescale(runtime, ratios, 0, 1, (-own.max_log_ratio, own.max_log_ratio))
         return make_blur(runtime, own.appearance_sigma)(clipped)

@@ -16,6 +16,7 @@ from interslice.image.box import Box
 from interslice.interpolation.block import Block
 from interslice.interpolation.constraints import read_lines
 from interslice.interpolation.parameters import FillParameters
+from interslice.interpolation.workspace import make_blur
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import SliceIndex
 from interslice.model.gaps import OpenGap, RegionGap
@@ -99,12 +100,14 @@ def gather_votes(
         turned = np.moveaxis(images, key.dimension, 0)
         belief = np.tanh(first_scores.take(key.row, key.dimension) / 2)
         error = np.tanh(key.distances) - belief
-        error = ndimage.gaussian_filter(error, own.error_sigma, mode="nearest")
-        start = runtime.upload(np.stack([key.distances, error]))
+        carried = make_blur(runtime, own.error_sigma)(runtime.upload(error[None]))
+        start = runtime.upload(key.distances[None])
         for steps in _plan_routes(key, keys, len(turned)):
             passed = runtime.upload(turned[steps.start :: steps.step][: len(steps)])
             votes.add(
-                block.stream(passed, start), start, Route(key.dimension == 2, key.position, steps)
+                block.stream(passed, start, carried),
+                start,
+                Route(key.dimension == 2, key.position, steps),
             )
             yield None
         samples.append((runtime.upload(turned[key.row, None]), start))

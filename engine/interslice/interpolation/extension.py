@@ -5,7 +5,6 @@ tube also follows its key as a rigid shape, for as long as that fits. What the i
 at all is rounded off as a ball. docs/methods.md gives the formulas.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ class Outlook(NamedTuple):
     distance
         How far a slice lies from the key, which levels off at 1.
     spent
-        The fraction of the way to a slice on which the structure is known to be absent.
+        The fraction of the way to a blank slice, if the block reaches one.
     thinness
         From 0 to 1, how thin the slices are against the grid's pixels.
     is_sampled
@@ -133,7 +132,7 @@ def gather_evidence(
         roundness=depth / block.radius,
         smallness=own.small_radius / max(block.radius, own.min_radius),
         distance=-np.expm1(-slices * ball_step / own.far_radii),
-        spent=slices / end,
+        spent=slices / end * is_bounded,
         thinness=1 / (1 + block.step),
         is_sampled=is_sampled,
     )
@@ -191,6 +190,7 @@ def _weigh_body(evidence: Evidence, weights: BodyWeights) -> _Factors:
         + weights.bias_if_edge * outlook.edge
         + weights.bias_if_contrast * outlook.contrast
         + weights.bias_if_swollen * outlook.swelling
+        + weights.bias_if_leaking * outlook.swelling * (1 - outlook.contrast)
         + weights.bias_if_fading * outlook.fading
         + weights.bias_if_small * outlook.smallness
         + weights.bias_if_sampled * outlook.is_sampled
@@ -215,22 +215,18 @@ def _restrain_round_body(evidence: Evidence, parameters: ExtensionParameters) ->
     """Return a bias that ends a large round body where it would be much longer than it is wide.
 
     Otherwise it runs on into whatever it joins with no edge, as a heart does into its vessels. It
-    is spared while its key still fits, and on the first few slices, where the cost fields are sure.
+    is spared while its outline stays clear, and on the first few slices, where little can stray.
     """
     block, _, outlook, _ = evidence
     step = block.step / block.radius
     start = max(parameters.compact_radii, parameters.compact_slices * step)
-    # A key need not lie where the body is widest, and its length counts from there. What swells
-    # while its outline fades is a leak.
-    widest = int(np.argmax(outlook.swelling * (outlook.contrast >= parameters.compact_contrast)))
-    radii = (np.arange(len(block.slices)) - widest) * step * math.sqrt(1 - outlook.swelling[widest])
-    excess = np.maximum(radii - start, 0)
+    excess = np.maximum(np.arange(len(block.slices)) * step - start, 0)
     is_round = np.interp(
         outlook.roundness, (parameters.compact_from, parameters.compact_to), (0, 1)
     )
-    misfit = 1 - np.minimum.accumulate(outlook.kept)
+    faded = np.minimum(1 - outlook.contrast, 1)
     return np.array(
-        parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * misfit * excess
+        parameters.compact_bias * is_round * max(1 - outlook.smallness, 0) * faded * excess
     )
 
 

@@ -92,72 +92,73 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(1.5, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(0.66, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -2.13, "More with the visibility.", unit="score", origin=FITTED
+        -1.99, "More with the visibility.", unit="score", origin=FITTED
     )
-    bias_if_edge: float = parameter(-1.43, "More with the edge.", unit="score", origin=FITTED)
+    bias_if_edge: float = parameter(-1.24, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.67, "More with the contrast.", unit="score", origin=FITTED
+        -1.21, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(1.71, "More with the swelling.", unit="score", origin=FITTED)
-    bias_if_fading: float = parameter(1.88, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.53, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(0.99, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_leaking: float = parameter(
+        1.54, "More with the swelling, as the contrast is lost.", unit="score", origin=FITTED
+    )
+    bias_if_fading: float = parameter(0.97, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.54, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_sampled: float = parameter(
-        0.49, "More if the keys are sampled.", unit="score", origin=FITTED
+        0.53, "More if the keys are sampled.", unit="score", origin=FITTED
     )
-    bias_if_spent: float = parameter(
-        -1.02, "More toward a blank slice.", unit="score", origin=FITTED
-    )
-    vote: float = parameter(1.71, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    bias_if_spent: float = parameter(0.0, "More toward a blank slice.", unit="score", origin=FITTED)
+    vote: float = parameter(1.39, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_swollen: float = parameter(
-        -2.71, "More with the swelling.", unit="score", origin=FITTED
+        -2.02, "More with the swelling.", unit="score", origin=FITTED
     )
     vote_if_visible: float = parameter(
-        1.43, "More with the visibility.", unit="score", origin=FITTED
+        0.87, "More with the visibility.", unit="score", origin=FITTED
     )
     vote_if_sampled: float = parameter(
-        0.06, "More if the keys are sampled.", unit="score", origin=FITTED
+        0.41, "More if the keys are sampled.", unit="score", origin=FITTED
     )
-    vote_if_small: float = parameter(1.09, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_edge: float = parameter(3.32, "More with the edge.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.74, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(2.86, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        0.89, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        1.49, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.84, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.95, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_swollen: float = parameter(
-        -0.92, "More with the swelling.", unit="score", origin=FITTED
+        -1.44, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.61, "More with the distance.", unit="score", origin=FITTED
+        0.44, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-1.25, "Of the image's steepness.", unit="score", origin=FITTED)
-    tracked: float = parameter(-1.46, "Of the rigid key.", unit="score", origin=FITTED)
-    tracked_if_thin: float = parameter(3.09, "More with the thinness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-0.96, "Of the image's steepness.", unit="score", origin=FITTED)
+    tracked: float = parameter(-0.99, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked_if_thin: float = parameter(2.6, "More with the thinness.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.11, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.39, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -3.92, "More if the key fits clearly.", unit="score", origin=FITTED
+        -4.51, "More if the key fits clearly.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        -0.36, "More toward a blank slice.", unit="score", origin=FITTED
+        1.33, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(4.97, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.71, "More with the distance.", unit="score", origin=FITTED)
+    vote: float = parameter(6.28, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(2.42, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        2.3, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.62, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(2.03, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(1.56, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -209,9 +210,6 @@ class ExtensionParameters:
     compact_radii: float = parameter(
         0.8, "Its bias rises from this distance on.", unit="radii", origin=CHOSEN
     )
-    compact_contrast: float = parameter(
-        0.8, "Swelling with less contrast than this is a leak.", unit="fraction", origin=CHOSEN
-    )
     compact_slices: int = parameter(
         12, "It rises only after so many slices.", unit="slices", origin=CHOSEN
     )
@@ -221,7 +219,7 @@ class ExtensionParameters:
     tube_roundness: float = parameter(
         0.78, "A tube's key is at least this round.", unit="fraction", origin=FITTED
     )
-    tube_min_fit: float = parameter(1.2, "It fits at least this well.", unit="nats", origin=FITTED)
+    tube_min_fit: float = parameter(0.7, "It fits at least this well.", unit="nats", origin=FITTED)
     tube_from: float = parameter(
         1.5, "It is tested from this distance on.", unit="radii", origin=CHOSEN
     )
@@ -243,29 +241,30 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=-0.1,
-        bias_if_visible=-1.3,
-        bias_if_edge=0.34,
-        bias_if_contrast=-0.21,
-        bias_if_swollen=0.85,
-        bias_if_fading=0.74,
-        bias_if_small=-0.35,
+        bias=0.33,
+        bias_if_visible=-1.03,
+        bias_if_edge=-0.2,
+        bias_if_contrast=-1.43,
+        bias_if_swollen=0.93,
+        bias_if_leaking=0.6,
+        bias_if_fading=0.62,
+        bias_if_small=-0.13,
         bias_if_sampled=1.19,
-        bias_if_spent=1.35,
-        vote=0.68,
-        vote_if_swollen=-2.14,
-        vote_if_visible=-0.51,
-        vote_if_sampled=0.09,
-        vote_if_small=1.4,
-        vote_if_edge=1.09,
-        blank_vote=2.74,
-        inside_cost=-0.2,
-        appearance_if_contrast=0.65,
-        appearance_if_swollen=-1.11,
-        appearance_if_far=0.94,
-        steepness=-0.1,
-        tracked=0.47,
-        tracked_if_thin=1.09,
+        bias_if_spent=0.77,
+        vote=1.3,
+        vote_if_swollen=-1.09,
+        vote_if_visible=-0.1,
+        vote_if_sampled=-1.06,
+        vote_if_small=1.28,
+        vote_if_edge=1.9,
+        blank_vote=1.49,
+        inside_cost=0.82,
+        appearance_if_contrast=0.74,
+        appearance_if_swollen=-1.31,
+        appearance_if_far=0.86,
+        steepness=-0.39,
+        tracked=0.85,
+        tracked_if_thin=0.47,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
