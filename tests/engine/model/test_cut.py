@@ -51,6 +51,9 @@ def test_the_side_that_is_cut_off_is_the_patients_right_however_the_file_is_stor
 
 def test_a_cut_that_misses_says_so_and_has_no_mesh(tmp_path):
     result = fill_by_shape(cylinder_with_cut(open_curve((45, 15, 6), (45, 25, 6))))
-    assert [note[:26] for note in result.notes] == ["Nothing is left of label 7"]
+    assert [note[:26] for note in result.notes] == [
+        "Nothing is left of label 7",
+        "Label 1 is cut off flat at",
+    ]
     with pytest.raises(OutputError, match="no surface"):
         interslice.save(result.structures[7].mesh, tmp_path / "part.stl")
