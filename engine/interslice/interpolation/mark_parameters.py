@@ -92,73 +92,73 @@ class BodyWeights:
     `Outlook` describes what they depend on.
     """
 
-    bias: float = parameter(0.66, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(0.57, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_visible: float = parameter(
-        -1.99, "More with the visibility.", unit="score", origin=FITTED
+        -2.1, "More with the visibility.", unit="score", origin=FITTED
     )
-    bias_if_edge: float = parameter(-1.24, "More with the edge.", unit="score", origin=FITTED)
+    bias_if_edge: float = parameter(-1.33, "More with the edge.", unit="score", origin=FITTED)
     bias_if_contrast: float = parameter(
-        -1.21, "More with the contrast.", unit="score", origin=FITTED
+        -1.02, "More with the contrast.", unit="score", origin=FITTED
     )
-    bias_if_swollen: float = parameter(0.99, "More with the swelling.", unit="score", origin=FITTED)
+    bias_if_swollen: float = parameter(2.18, "More with the swelling.", unit="score", origin=FITTED)
     bias_if_leaking: float = parameter(
         1.54, "More with the swelling, as the contrast is lost.", unit="score", origin=FITTED
     )
-    bias_if_fading: float = parameter(0.97, "More with the fading.", unit="score", origin=FITTED)
-    bias_if_small: float = parameter(-0.54, "More with the smallness.", unit="score", origin=FITTED)
+    bias_if_fading: float = parameter(1.41, "More with the fading.", unit="score", origin=FITTED)
+    bias_if_small: float = parameter(-0.61, "More with the smallness.", unit="score", origin=FITTED)
     bias_if_sampled: float = parameter(
-        0.53, "More if the keys are sampled.", unit="score", origin=FITTED
+        0.29, "More if the keys are sampled.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(0.0, "More toward a blank slice.", unit="score", origin=FITTED)
-    vote: float = parameter(1.39, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote: float = parameter(1.36, "Of the cost fields' vote.", unit="score", origin=FITTED)
     vote_if_swollen: float = parameter(
-        -2.02, "More with the swelling.", unit="score", origin=FITTED
+        -2.21, "More with the swelling.", unit="score", origin=FITTED
     )
     vote_if_visible: float = parameter(
-        0.87, "More with the visibility.", unit="score", origin=FITTED
+        0.77, "More with the visibility.", unit="score", origin=FITTED
     )
     vote_if_sampled: float = parameter(
-        0.41, "More if the keys are sampled.", unit="score", origin=FITTED
+        1.25, "More if the keys are sampled.", unit="score", origin=FITTED
     )
-    vote_if_small: float = parameter(1.74, "More with the smallness.", unit="score", origin=FITTED)
-    vote_if_edge: float = parameter(2.86, "More with the edge.", unit="score", origin=FITTED)
+    vote_if_small: float = parameter(1.43, "More with the smallness.", unit="score", origin=FITTED)
+    vote_if_edge: float = parameter(3.04, "More with the edge.", unit="score", origin=FITTED)
     blank_vote: float = parameter(
         0.0, "Of their vote against a blank slice.", unit="score", origin=FITTED
     )
     inside_cost: float = parameter(
-        1.49, "Of the log of the inside's cost.", unit="score", origin=FITTED
+        1.39, "Of the log of the inside's cost.", unit="score", origin=FITTED
     )
     appearance_if_contrast: float = parameter(
-        0.95, "Of the appearance, times the contrast.", unit="score", origin=FITTED
+        0.99, "Of the appearance, times the contrast.", unit="score", origin=FITTED
     )
     appearance_if_swollen: float = parameter(
-        -1.44, "More with the swelling.", unit="score", origin=FITTED
+        -1.14, "More with the swelling.", unit="score", origin=FITTED
     )
     appearance_if_far: float = parameter(
-        0.44, "More with the distance.", unit="score", origin=FITTED
+        0.4, "More with the distance.", unit="score", origin=FITTED
     )
-    steepness: float = parameter(-0.96, "Of the image's steepness.", unit="score", origin=FITTED)
-    tracked: float = parameter(-0.99, "Of the rigid key.", unit="score", origin=FITTED)
-    tracked_if_thin: float = parameter(2.6, "More with the thinness.", unit="score", origin=FITTED)
+    steepness: float = parameter(-1.26, "Of the image's steepness.", unit="score", origin=FITTED)
+    tracked: float = parameter(-0.62, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked_if_thin: float = parameter(1.91, "More with the thinness.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
 class TubeWeights:
     """The weights of the score beyond the key of a tube."""
 
-    bias: float = parameter(2.39, "The same for all voxels.", unit="score", origin=FITTED)
+    bias: float = parameter(2.12, "The same for all voxels.", unit="score", origin=FITTED)
     bias_if_clear: float = parameter(
-        -4.51, "More if the key fits clearly.", unit="score", origin=FITTED
+        -3.8, "More if the key fits clearly.", unit="score", origin=FITTED
     )
     bias_if_spent: float = parameter(
-        1.33, "More toward a blank slice.", unit="score", origin=FITTED
+        2.55, "More toward a blank slice.", unit="score", origin=FITTED
     )
-    vote: float = parameter(6.28, "Of the cost fields' vote.", unit="score", origin=FITTED)
-    vote_if_far: float = parameter(2.42, "More with the distance.", unit="score", origin=FITTED)
+    vote: float = parameter(6.0, "Of the cost fields' vote.", unit="score", origin=FITTED)
+    vote_if_far: float = parameter(1.47, "More with the distance.", unit="score", origin=FITTED)
     appearance_if_clear: float = parameter(
-        1.62, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
+        1.94, "Of the appearance, if the key fits clearly.", unit="score", origin=FITTED
     )
-    tracked: float = parameter(1.56, "Of the rigid key.", unit="score", origin=FITTED)
+    tracked: float = parameter(2.28, "Of the rigid key.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -241,30 +241,30 @@ class ExtensionParameters:
     past_tube_bias: float = parameter(2.0, "The bias from there on.", unit="score", origin=CHOSEN)
     body: BodyWeights = field(default_factory=BodyWeights)
     bounded_body: BodyWeights = BodyWeights(
-        bias=0.33,
-        bias_if_visible=-1.03,
-        bias_if_edge=-0.2,
-        bias_if_contrast=-1.43,
-        bias_if_swollen=0.93,
-        bias_if_leaking=0.6,
-        bias_if_fading=0.62,
-        bias_if_small=-0.13,
-        bias_if_sampled=1.19,
-        bias_if_spent=0.77,
-        vote=1.3,
-        vote_if_swollen=-1.09,
-        vote_if_visible=-0.1,
-        vote_if_sampled=-1.06,
-        vote_if_small=1.28,
-        vote_if_edge=1.9,
-        blank_vote=1.49,
-        inside_cost=0.82,
-        appearance_if_contrast=0.74,
+        bias=-0.07,
+        bias_if_visible=-1.18,
+        bias_if_edge=-0.49,
+        bias_if_contrast=-0.39,
+        bias_if_swollen=0.24,
+        bias_if_leaking=-0.26,
+        bias_if_fading=0.14,
+        bias_if_small=-0.02,
+        bias_if_sampled=1.22,
+        bias_if_spent=1.82,
+        vote=0.85,
+        vote_if_swollen=-1.78,
+        vote_if_visible=0.26,
+        vote_if_sampled=-0.52,
+        vote_if_small=1.03,
+        vote_if_edge=2.45,
+        blank_vote=1.99,
+        inside_cost=0.35,
+        appearance_if_contrast=0.57,
         appearance_if_swollen=-1.31,
-        appearance_if_far=0.86,
-        steepness=-0.39,
-        tracked=0.85,
-        tracked_if_thin=0.47,
+        appearance_if_far=0.95,
+        steepness=-0.17,
+        tracked=0.66,
+        tracked_if_thin=0.83,
     )
     tube: TubeWeights = field(default_factory=TubeWeights)
 
@@ -277,24 +277,24 @@ class VoteWeights:
     crossing key is, and far if no key is.
     """
 
-    score: float = parameter(1.06, "Of the first score.", unit="score", origin=FITTED)
-    score_if_crossed: float = parameter(-0.5, "More where crossed.", unit="score", origin=FITTED)
-    belief: float = parameter(0.7, "Of that score, levelled off.", unit="score", origin=FITTED)
+    score: float = parameter(1.03, "Of the first score.", unit="score", origin=FITTED)
+    score_if_crossed: float = parameter(-0.42, "More where crossed.", unit="score", origin=FITTED)
+    belief: float = parameter(0.67, "Of that score, levelled off.", unit="score", origin=FITTED)
     costs_if_crossed: float = parameter(
-        2.37, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
+        1.98, "Of the crossing keys' cost fields.", unit="score", origin=FITTED
     )
-    costs_if_near: float = parameter(1.06, "More near them.", unit="score", origin=FITTED)
+    costs_if_near: float = parameter(1.55, "More near them.", unit="score", origin=FITTED)
     error: float = parameter(
-        1.87, "Of the error that their flows carry.", unit="score", origin=FITTED
+        1.64, "Of the error that their flows carry.", unit="score", origin=FITTED
     )
-    error_if_near: float = parameter(1.33, "More near them.", unit="score", origin=FITTED)
+    error_if_near: float = parameter(2.06, "More near them.", unit="score", origin=FITTED)
     appearance_if_far: float = parameter(
-        0.15, "Of the appearance on all keys.", unit="score", origin=FITTED
+        0.24, "Of the appearance on all keys.", unit="score", origin=FITTED
     )
     shape_if_far: float = parameter(
-        0.08, "Of the crossing keys' distances.", unit="score", origin=FITTED
+        0.12, "Of the crossing keys' distances.", unit="score", origin=FITTED
     )
-    bias_if_crossed: float = parameter(0.06, "The bias where crossed.", unit="score", origin=FITTED)
+    bias_if_crossed: float = parameter(0.05, "The bias where crossed.", unit="score", origin=FITTED)
 
 
 @dataclass(frozen=True)
@@ -311,15 +311,15 @@ class CrossingParameters:
     beyond_keys: VoteWeights = field(default_factory=VoteWeights)
     between_keys: VoteWeights = VoteWeights(
         score=0.87,
-        score_if_crossed=0.01,
-        belief=1.74,
-        costs_if_crossed=1.06,
-        costs_if_near=0.99,
-        error=2.19,
-        error_if_near=1.28,
-        appearance_if_far=0.32,
-        shape_if_far=-0.06,
-        bias_if_crossed=0.28,
+        score_if_crossed=-0.01,
+        belief=1.86,
+        costs_if_crossed=1.23,
+        costs_if_near=0.96,
+        error=2.6,
+        error_if_near=2.05,
+        appearance_if_far=0.29,
+        shape_if_far=-0.2,
+        bias_if_crossed=0.23,
     )
 
 
@@ -394,25 +394,13 @@ class ClickParameters:
         near_width=1.15,
         near_likeness=1.3,
         wide_fraction=0.45,
-        wide_depth=0.12,
         wide_width=1.2,
         wide_likeness=0.25,
         outward=1.8,
         inward=0.4,
     )
     inside_between_keys: BumpParameters = BumpParameters(
-        height=3.0,
-        height_if_deep=0.2,
-        score_fraction=0.65,
-        min_depth=0.7,
-        near_width=0.85,
-        near_likeness=0.33,
-        wide_fraction=0.5,
-        wide_depth=0.4,
-        wide_width=0.62,
-        wide_likeness=0.33,
-        outward=0.6,
-        inward=1.1,
+        height=3.0, wide_depth=0.4, wide_width=0.62
     )
     outside_between_keys: BumpParameters = BumpParameters(
         height=1.8,
