@@ -70,6 +70,9 @@ class ReachParameters:
     widening: float = parameter(
         1.5, "How much larger its margin and size then are.", unit="factor", origin=CHOSEN
     )
+    narrowing: float = parameter(
+        0.5, "How much smaller its margin is where keys cross.", unit="factor", origin=CHOSEN
+    )
     first_radii: float = parameter(
         2.0, "How far the first attempt looks.", unit="radii", origin=CHOSEN
     )

@@ -13,19 +13,23 @@ from interslice.interpolation.parameters import FillParameters, GridParameters
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import SliceMask
 from interslice.model.gaps import OpenGap
+from interslice.model.region_gaps import find_reached_slices
 
 Seeds = list[tuple[Any, ...]]
 """Indices of voxels that are marked as inside."""
 
 
-def choose_grid(parameters: FillParameters, is_widened: bool) -> GridParameters:
-    """Return the working grid beyond a key, which is wider once it has proved too narrow."""
+def choose_grid(gap: OpenGap, parameters: FillParameters, is_widened: bool) -> GridParameters:
+    """Return the working grid beyond a key, which is wider once it has proved too narrow.
+
+    Otherwise it is narrower if crossing keys show how wide the structure gets.
+    """
     own = parameters.marks.reach
-    factor = own.widening if is_widened else 1
+    factor = own.widening if is_widened else own.narrowing if _measure_crossing_reach(gap) else 1
     return replace(
         parameters.grid,
         max_structure_size=own.max_structure_size,
-        max_size=round(factor * own.max_size),
+        max_size=round(max(factor, 1) * own.max_size),
         min_margin=factor * own.min_margin,
         growth=factor * own.growth,
         drift=0,
@@ -35,24 +39,27 @@ def choose_grid(parameters: FillParameters, is_widened: bool) -> GridParameters:
 def count_first_slices(gap: OpenGap, space: Workspace, parameters: FillParameters) -> int:
     """Return how many slices to score at first, the key's own among them.
 
-    They are enough to tell a tube from a ball, and to hold every mark of the inside.
+    They hold every mark of the inside. Unless crossing keys show the structure's length, they are
+    also enough to tell a tube from a ball.
     """
     own, extension, key = parameters.marks.reach, parameters.marks.extension, gap.key.slice
     radius = math.sqrt(gap.keys[key].area / math.prod(space.lattice.step) / math.pi)
     is_round = 0.5 - space.distances[key].min() >= extension.tube_roundness * radius
-    radii = extension.tube_to if is_round else own.first_radii
-    count = max(math.ceil(radii * radius / space.slice_step) + 1, own.first_slices)
-    marked = [
-        n for click in gap.clicks if click.is_inside for n in click.voxels[:, gap.axis.number]
-    ]
-    for plane, mask in gap.crossing:
-        if mask.area:
-            side = mask.box[1 - plane.axis.in_plane.index(gap.axis)]
-            marked += [side.start, side.stop - 1]
-    furthest = max(((n - key) * gap.direction for n in marked), default=0)
+    by_size = (extension.tube_to if is_round else own.first_radii) * radius / space.slice_step
+    count = math.ceil(own.beyond_marks * _measure_crossing_reach(gap) or by_size) + 1
+    count = max(count, own.first_slices)
+    # Clicks lengthen it only by whole steps, so that most leave the first scores as they were.
+    clicked = [click.voxels[:, gap.axis.number] for click in gap.clicks if click.is_inside]
+    furthest = max((((numbers - key) * gap.direction).max() for numbers in clicked), default=0)
     while count < min(furthest * own.beyond_marks, gap.length):
         count *= own.lengthening
     return min(count, gap.length)
+
+
+def _measure_crossing_reach(gap: OpenGap) -> int:
+    """Return how many slices past its key the crossing keys reach into a gap."""
+    numbers = find_reached_slices(gap.crossing, gap.axis, gap.first, gap.last)
+    return max((abs(n - gap.key.slice) for n in numbers), default=0)
 
 
 def keep_connected(scores: Float32Array, seeds: Seeds) -> Box:

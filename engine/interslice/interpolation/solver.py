@@ -116,7 +116,7 @@ def _score_to_the_end(
     """
     own, key, step = parameters.marks.reach, gap.key.slice, gap.direction
     keys, bound, widenings = {key: gap.keys[key]}, key + step * gap.length, 0
-    space = _make_workspace(registration, gap, keys, reach.choose_grid(parameters, False))
+    space = _make_workspace(registration, gap, keys, reach.choose_grid(gap, parameters, False))
     count = reach.count_first_slices(gap, space, parameters)
     has_blank = 0 <= bound < space.slice_count
     while True:
@@ -132,7 +132,10 @@ def _score_to_the_end(
         extent = reach.keep_connected(scores, seeds)
         if widenings < own.widenings and reach.touches_side(extent, space):
             widenings += 1
-            grid, reached = reach.choose_grid(parameters, True), reach.project_extent(extent, space)
+            grid, reached = (
+                reach.choose_grid(gap, parameters, True),
+                reach.project_extent(extent, space),
+            )
             space = _make_workspace(registration, gap, keys, grid, reached)
         elif extent.stop[0] == len(scores) and count < gap.length:
             count = min(count * own.lengthening, gap.length)

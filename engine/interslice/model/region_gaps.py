@@ -60,7 +60,7 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
         clicks = tuple(click for click in marks.clicks if click.touches(axis, first, last))
         is_open = first not in masks or last not in masks
         if is_open and not (marks.is_extended or any(click.is_inside for click in clicks)):
-            reached = [*_find_reached_slices(crossing, axis, first, last)]
+            reached = [*find_reached_slices(crossing, axis, first, last)]
             if not reached:
                 continue
             # An outer key among several is where the user stopped, so only the overhang is joined.
@@ -87,7 +87,7 @@ def _is_sampled(keys: int, bounds: list[int]) -> bool:
     return keys > 1 and len(set(steps)) == 1 and max(first, last) <= steps[0] <= _MAX_SAMPLING_STEP
 
 
-def _find_reached_slices(crossing: KeyMasks, axis: Axis, first: int, last: int) -> Iterator[int]:
+def find_reached_slices(crossing: KeyMasks, axis: Axis, first: int, last: int) -> Iterator[int]:
     """Yield the slices between two across `axis` on which a crossing key has pixels."""
     for plane, mask in crossing:
         dimension = 1 - plane.axis.in_plane.index(axis)

@@ -1,5 +1,6 @@
 """Open ends, crossing keys, clicks and approved slices, on generated scans."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from scipy import ndimage
 
 from interslice import Volume
 from interslice.image.grid import Axis
+from interslice.interpolation import solver
+from interslice.interpolation.block import Block
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.structures import fill_structures
 from interslice.masks.slice_mask import SliceMask
@@ -36,7 +39,7 @@ def make_scan(seen, spacing=(1, 1, 1), noise=8):
 
 def take_slices(truth, **slices):
     return {
-        SliceIndex(axis, n): SliceMask.from_pixels(axis.slices(truth)[n])
+        SliceIndex(axis, int(n)): SliceMask.from_pixels(axis.slices(truth)[n])
         for axis in Axis
         for n in slices.get(axis, ())
     }
@@ -246,3 +249,43 @@ def test_where_next_is_never_an_approved_slice(fill):
     assert structure.suggestion == ("k", 22)
     assert replace(structure, approved=take_slices(BALL, k=[21, 22])).suggestion == ("k", 23)
     assert replace(structure, approved=take_slices(BALL, k=[21, 22, 23])).suggestion is None
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_mix_of_marks_is_obeyed_and_fills_every_gap(fill, seed):
+    random = np.random.default_rng(seed)
+    shape, spacing = random.choice([2, 7, 20, 35], 3), random.choice([0.3, 1, 1, 4], 3)
+    truth = ndimage.gaussian_filter(random.normal(size=shape), 3)
+    truth = truth > np.quantile(truth, random.choice([0.3, 0.9]))
+    first, click_at = random.choice(np.argwhere(truth)), random.integers(shape)
+    slices = {axis: [first[n], *random.integers(shape[n], size=1)] for n, axis in enumerate("kji")}
+    drawn = take_slices(truth, **{axis: slices[axis] for axis in "kji"[: random.integers(1, 4)]})
+    keys = {plane: mask for plane, mask in drawn.items() if mask.area}
+    labels = fill(
+        make_scan(truth * random.integers(2), tuple(spacing), noise=random.choice([0, 8])),
+        keys,
+        blanks=frozenset(drawn.keys() - keys.keys()),
+        clicks=(click(*click_at.tolist(), bool(truth[*click_at])),),
+        is_extended=bool(random.integers(2)),
+    )
+    assert take_slices(labels > 0, **slices).items() >= drawn.items()
+    assert labels[*click_at] == truth[*click_at]
+    assert labels.structures[1].structure.unfilled_gaps() == []
+    assert all(0 <= doubt <= 1 for doubt in labels.structures[1].doubt.values())
+
+
+def test_the_slices_scored_follow_the_structure_and_not_the_scan(fill, monkeypatch):
+    blocks = []
+    monkeypatch.setattr(solver, "Block", lambda *given: blocks.append(Block(*given)) or blocks[-1])
+    ball = np.pad(BALL, ((300, 300), (0, 0), (0, 0)))
+    assert (
+        dice(fill(make_scan(ball), take_slices(ball, k=[330]), is_extended=True) > 0, ball) > 0.95
+    )
+    assert sum(len(block.slices) for block in blocks) < 5 * 26
+
+
+def test_a_device_with_small_buffers_skips_slices(runtime):
+    small, scan = copy.copy(runtime), make_scan(EGG)
+    small.largest_buffer = 2**21
+    structure = Structure(1, "", keys=take_slices(EGG, k=[31], j=[27])).with_gaps(scan.grid)
+    assert dice(run_steps(fill_structures(Registration(small, scan), [structure])) > 0, EGG) > 0.95
