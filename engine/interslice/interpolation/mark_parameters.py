@@ -346,7 +346,7 @@ class BumpParameters:
     )
     near_width: float = parameter(0.85, "The near bump's sigma.", unit="depths", origin=FITTED)
     near_likeness: float = parameter(
-        0.33, "Its sigma in intensity.", unit="contrast", origin=FITTED
+        0.22, "Its sigma in intensity.", unit="contrast", origin=FITTED
     )
     wide_fraction: float = parameter(
         0.5, "The wide bump's part of the height.", unit="fraction", origin=FITTED
@@ -392,28 +392,29 @@ class ClickParameters:
     outside_beyond_keys: BumpParameters = BumpParameters(
         height=1.8,
         height_if_deep=1.8,
-        score_fraction=0.8,
+        score_fraction=1.2,
         min_depth=0.5,
         near_width=1.15,
         near_likeness=1.3,
-        wide_fraction=0.45,
+        wide_fraction=0.3,
+        wide_depth=0.18,
         wide_width=1.2,
         wide_likeness=0.25,
-        outward=1.8,
+        outward=1.2,
         inward=0.4,
     )
     inside_between_keys: BumpParameters = BumpParameters(
-        height=3.0, wide_depth=0.4, wide_width=0.62
+        height=3.0, near_likeness=0.33, wide_fraction=0.15, wide_depth=0.8, wide_width=0.62
     )
     outside_between_keys: BumpParameters = BumpParameters(
-        height=1.8,
-        height_if_deep=1.8,
+        height=0.9,
+        height_if_deep=0.9,
         score_fraction=0.8,
         min_depth=0.5,
         near_width=1.15,
         near_likeness=1.3,
-        wide_fraction=0.45,
-        wide_depth=0.4,
+        wide_fraction=0.14,
+        wide_depth=0.8,
         wide_width=1.2,
         wide_likeness=0.35,
         outward=1.8,
