@@ -16,6 +16,7 @@ from interslice.interpolation.notes import (
     OVERLAP_NOTE,
     describe_absences,
     describe_flat_ends,
+    describe_lone_clicks,
     describe_voxels,
 )
 from interslice.interpolation.registration import Registration
@@ -146,7 +147,7 @@ def fill(
     if not isinstance(keys, Mapping):
         labels.notes += tuple(describe_voxels(found) for found in structures if found.voxels)
         labels.notes += () if marks.slices else describe_absences(structures)
-    labels.notes += describe_flat_ends(labels)
+    labels.notes += describe_lone_clicks(structures) + describe_flat_ends(labels)
     labels.notes += device_notes
     if image is not volume:  # The caller has not seen its notes.
         labels.notes += image.notes

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from interslice.interpolation.specks import describe_place
 from interslice.masks.stack import SliceIndex, count_voxels
+from interslice.model.contradictions import find_cut_off
 from interslice.model.structure import Structure
 from interslice.segmentation import Segmentation
 
@@ -37,6 +38,20 @@ def describe_absences(structures: Iterable[Structure]) -> tuple[str, ...]:
             notes.append(
                 f"Label {structure.label} is taken to be absent at {describe_slices(between)}, "
                 "where the labels that share its slices are drawn without it."
+            )
+    return tuple(notes)
+
+
+def describe_lone_clicks(structures: Iterable[Structure]) -> tuple[str, ...]:
+    """Return a note for each label with an inside click that no key's fill can reach."""
+    notes = []
+    for structure in (each for each in structures if each.keys):
+        keys, clear = structure.keys.keys(), structure.ends | structure.blanks
+        lone = (click.voxels[find_cut_off(click, keys, clear)] for click in structure.clicks)
+        if voxel := next((tuple(found[0].tolist()) for found in lone if len(found)), None):
+            notes.append(
+                f"Label {structure.label} is clicked inside at {voxel}, past a slice on which it "
+                "is absent. That adds only the clicked voxels, so draw a key there."
             )
     return tuple(notes)
 

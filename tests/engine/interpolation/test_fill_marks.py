@@ -151,3 +151,9 @@ def test_flat_ends_raise_the_doubt_by_about_the_dice_that_they_lose():
     segment = labels.structures[1]
     raised = segment.mean_doubt - np.mean(list(segment.doubt.values()))
     assert raised == pytest.approx(1 - dice(BALL & (abs(K - 20) <= 8), BALL), rel=0.5)
+
+
+def test_an_inside_click_past_a_blank_slice_is_pointed_out():
+    labels = fill(slices={"k": [4, 12, 20, 28]}, inside={1: [(20, 20, 2)]})
+    assert np.argwhere(labels[:12]).tolist() == [[2, 20, 20]]
+    assert "clicked inside at (20, 20, 2), past a slice" in labels.notes[0]
