@@ -1,13 +1,11 @@
 """Approves slices of the selected region, so that no later edit changes them, and lifts that."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis
 from interslice.masks.sections import SectionReader
 from interslice.masks.stack import MaskStack, SliceIndex
-from interslice_app.session.edit_curves import commit_structure
 from interslice_app.session.session import Session
 
 
@@ -85,9 +83,10 @@ def _lift(session: Session, kept: MaskStack) -> None:
 
 
 def _commit(session: Session, action: str, approved: MaskStack) -> None:
-    # The gaps learn of it from the next edit. Renewing them now could refill an old project.
-    structure = replace(session.editor.structure, approved=approved)
-    commit_structure(session, action, structure.without_leftover_marks())
+    structure = session.editor.structure
+    lifted = {at: mask for at, mask in structure.approved.items() if at not in approved}
+    document = session.editor.document.with_structure(structure.with_approved(approved))
+    session.editor.commit(action, document.without_fills_led_by(lifted).without_dangling_cuts())
 
 
 def _find_extent(masks: MaskStack, axis: Axis) -> range:

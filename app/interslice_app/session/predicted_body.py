@@ -118,15 +118,18 @@ class BodyPredictor:
 
     def follow(self, structure: Structure) -> None:
         """Turn to the selected structure after an edit, and drop what no longer applies."""
+        # Gaps are equal whatever is approved, but their slices are not.
+        is_stale = bool(self._extended and self._extended.approved != structure.approved)
         self._extended = replace(structure, is_extended=True, filled={}).with_gaps(self._grid)
         open_gaps = [gap for gap in self._extended.gaps if isinstance(gap, OpenGap)]
         self.gaps = [gap for gap in open_gaps if gap not in structure.gaps]
         # The slices of a gap that has been taken are kept, since undo would predict them again.
-        self._slices = {gap: self._slices[gap] for gap in open_gaps if gap in self._slices}
+        kept, wanted = ([], []) if is_stale else (open_gaps, self.gaps)
+        self._slices = {gap: self._slices[gap] for gap in kept if gap in self._slices}
         self.failed.intersection_update(self.gaps)
-        for gap in self._started.difference(self.gaps):
+        for gap in self._started.difference(wanted):
             self._worker.cancel(gap)
-        self._started.intersection_update(self.gaps)
+        self._started.intersection_update(wanted)
         self._source = self._body = self.body = None
 
     def start(self, cursor: Mapping[Axis, int]) -> None:

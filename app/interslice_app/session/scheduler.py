@@ -190,11 +190,11 @@ class ComputeScheduler:
         self.is_stopped = False
         active, near = self._editor.structure, self._view.plane
         self._focus = active.label, near
+        self._predictor.follow(active)
         if predicted := self._predictor.get_slices(active.unfilled_gaps()):
             self._add_slices(active.label, predicted)
         self._fill()
         self._derive_masks()
-        self._predictor.follow(active)
         seeds = _find_seeds(active, self._predictor.gaps)
         # A new gap may end elsewhere, so a cost field that was trimmed has to stream again.
         moved = {seed for seed, end in self._ends.items() if end != self._find_end(seed)}

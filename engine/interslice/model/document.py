@@ -155,7 +155,8 @@ class Document:
     def with_links_as_filled(self) -> "Document":
         """Link the gaps of saved work, whose filled slices count as up to date however they lie."""
         structures = dict(self.structures)
-        for label, gaps in link_gaps(structures.values(), ()).items():
+        free = [replace(structure, has_older_fill=False) for structure in structures.values()]
+        for label, gaps in link_gaps(free, ()).items():
             structure = structures[label]
             if gaps != structure.gaps:
                 linked = dict(zip(structure.gaps, gaps, strict=True))
@@ -164,6 +165,20 @@ class Document:
                     for plane, old in structure.filled.items()
                 }
                 structures[label] = replace(structure, gaps=gaps, filled=filled)
+        return replace(self, structures=structures)
+
+    def without_fills_led_by(self, lifted: MaskStack) -> "Document":
+        """Drop the slices that were filled to fit in with approvals which have now been lifted."""
+
+        def is_led(gap: Gap) -> bool:
+            approved = gap.list_approved() if isinstance(gap, RegionGap) else ()
+            return any(lifted.get(plane) == mask for plane, mask in approved)
+
+        structures = dict(self.structures)
+        for label, structure in self.structures.items():
+            kept = {at: filled for at, filled in structure.filled.items() if not is_led(filled.gap)}
+            if len(kept) < len(structure.filled) and not self.find_blocking_lock(structure):
+                structures[label] = replace(structure, filled=kept)
         return replace(self, structures=structures)
 
     # Cuts

@@ -81,6 +81,11 @@ class RegionGap(Gap):
     approved: KeyMasks = field(default=(), compare=False)
     links: "Links | None" = None
 
+    def list_approved(self) -> KeyMasks:
+        """Return the approved slices that its fill fits in with, also those of other regions."""
+        others = (*self.links.neighbours, *self.links.guests) if self.links else ()
+        return sum((other.gap.list_approved() for other in others), self.approved)
+
 
 @dataclass(frozen=True)
 class Neighbour:

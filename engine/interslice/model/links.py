@@ -36,7 +36,8 @@ def link_gaps(
 ) -> dict[int, tuple[Gap, ...]]:
     """Return each structure's gaps, with the links that the marks of all call for.
 
-    The gaps of the `locked` labels stay as they are, and the others fit in with their slices.
+    The gaps of the `locked` labels stay as they are, and the others fit in with their slices. The
+    same goes for a region that has an older fill.
     """
     regions = {each.label: each for each in structures if each.kind is Kind.REGION and each.keys}
     linked = _Linker(regions, locked).link()
@@ -57,6 +58,7 @@ class _Linker:
 
     def __init__(self, regions: Mapping[int, Structure], locked: Collection[int]) -> None:
         self._regions, self._locked = regions, locked
+        self._held = {*locked, *(label for label in regions if regions[label].has_older_fill)}
         self._gaps = {
             _Place(label, n): gap
             for label, region in regions.items()
@@ -84,8 +86,12 @@ class _Linker:
             nearby[first].append(second)
             nearby[second].append(first)
         wanted = self._link(nearby, {})
-        held = {place: gap for place, gap in self._gaps.items() if place.label in self._locked}
-        behind = {place: gap for place, gap in held.items() if gap != wanted.get(place, gap)}
+        held = {place: gap for place, gap in self._gaps.items() if place.label in self._held}
+        behind = {
+            place: gap
+            for place, gap in held.items()
+            if place.label in self._locked and gap != wanted.get(place, gap)
+        }
         return (self._link(nearby, behind) if behind else wanted) | held
 
     def _link(
@@ -222,9 +228,9 @@ class _Linker:
                     yield places[n], places[m]
 
     def _list_fixed_slices(self, place: _Place) -> KeyMasks:
-        """Return the slices of a gap that no fill can change: the approved or locked ones."""
+        """Return the slices of a gap that no fill can change: the approved or held ones."""
         region, gap = self._regions[place.label], self._gaps[place]
-        if place.label in self._locked:
+        if place.label in self._held:
             filled = (plane for plane in gap.planes if plane in region.filled)
             return tuple((plane, region.masks.get(plane, EMPTY_MASK)) for plane in filled)
         return tuple((plane, mask) for plane, mask in gap.approved if plane.axis is gap.axis)

@@ -66,16 +66,21 @@ def find_region_gaps(marks: Marks, options: FillOptions, grid: Grid) -> list[Gap
             # An outer key among several is where the user stopped, so only the overhang is joined.
             if len(masks) > 1:
                 first, last = (first, max(reached) + 1) if start.area else (min(reached) - 1, last)
-        approved = tuple(
-            (plane, mask)
-            for plane, mask in sorted(marks.approved.items())
-            if plane.axis is not axis or first < plane.slice < last
-        )
+        approved = select_approved(marks.approved, axis, first, last)
         around = [bounds[m] if 0 <= m < len(bounds) else None for m in range(n - 1, n + 3)]
         bend = _measure_bend(around, masks) if options.method is Method.SHAPE and not is_open else 0
         common = axis, first, last, start, end, options, bend, crossing, clicks, approved
         gaps.append(OpenGap(*common, is_sampled=is_sampled) if is_open else RegionGap(*common))
     return gaps
+
+
+def select_approved(approved: MaskStack, axis: Axis, first: int, last: int) -> KeyMasks:
+    """Return the approved slices that meet the gap between two slices across `axis`."""
+    return tuple(
+        (plane, mask)
+        for plane, mask in sorted(approved.items())
+        if plane.axis is not axis or first < plane.slice < last
+    )
 
 
 def _is_sampled(keys: int, bounds: list[int]) -> bool:

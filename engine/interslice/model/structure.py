@@ -18,9 +18,9 @@ from interslice.model.clicks import Click
 from interslice.model.contradictions import yield_to_key
 from interslice.model.fill_options import FillOptions, Method
 from interslice.model.fixed_voxels import impose_approved, impose_clicks
-from interslice.model.gaps import FilledSlice, Gap, OpenGap, find_line_gaps
+from interslice.model.gaps import FilledSlice, Gap, OpenGap, RegionGap, find_line_gaps
 from interslice.model.provenance import Provenance
-from interslice.model.region_gaps import Marks, choose_main_axis, find_region_gaps
+from interslice.model.region_gaps import Marks, choose_main_axis, find_region_gaps, select_approved
 from interslice.model.suggestion import suggest_slice
 
 MAX_WIDTH_MM = 100
@@ -82,6 +82,9 @@ class Structure:
         The gaps between its keys and ends. `with_gaps` brings them up to date.
     filled
         The filled slices. After an edit they lag behind `gaps`, until the new results arrive.
+    has_older_fill
+        Whether those come from a version that filled each structure by itself. A refill would
+        change them all over, so its neighbours cause none until it is edited itself.
     """
 
     label: int
@@ -103,6 +106,7 @@ class Structure:
     clicks: tuple[Click, ...] = ()
     is_extended: bool = False
     approved: MaskStack = field(default_factory=dict)
+    has_older_fill: bool = False
 
     @property
     def kind(self) -> Kind:
@@ -259,7 +263,19 @@ class Structure:
         in_gaps = {plane for gap in gaps for plane in gap.planes}
         filled = {plane: result for plane, result in self.filled.items() if plane in in_gaps}
         cuts = self.cuts if self.kind is Kind.SHEET else None
-        return replace(self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled)
+        return replace(
+            self, ends=ends, cuts=cuts, gaps=tuple(gaps), filled=filled, has_older_fill=False
+        )
+
+    def with_approved(self, approved: MaskStack) -> "Structure":
+        """Replace the approved slices. Its gaps stay equal, so that nothing is refilled."""
+        gaps = tuple(
+            replace(gap, approved=select_approved(approved, gap.axis, gap.first, gap.last))
+            if isinstance(gap, RegionGap)
+            else gap
+            for gap in self.gaps
+        )
+        return replace(self, approved=approved, gaps=gaps).without_leftover_marks()
 
     def with_only_voxels(self, masks: MaskStack) -> "Structure":
         """Return it as a region of just these voxels, with no curves or clicks.

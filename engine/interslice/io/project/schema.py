@@ -125,6 +125,7 @@ class StructureJson(TypedDict):
     blanks: NotRequired[list[_Slice]]
     clicks: NotRequired[list[_Click]]
     extended: NotRequired[bool]
+    older_fill: NotRequired[bool]
     approved: NotRequired[list[_Masked]]
     keys: list[_Masked]
     voxels: list[_Masked]

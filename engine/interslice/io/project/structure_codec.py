@@ -78,6 +78,7 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
             for plane, filled in current.items()
             if plane not in empty
         ],
+        "older_fill": structure.has_older_fill,
         "empty": encode_slice_runs(empty),
         "solid": _encode_derived(derived, arrays) if derived else None,
         "imported": _encode_provenance(structure.provenance, arrays)
@@ -153,7 +154,8 @@ def _add_filled_slices(
         raise ValueError
     gaps = restore_gaps(structure.with_gaps(grid), wanted, saved)
     gap_at = {plane: gap for gap in gaps for plane in gap.planes}
-    structure = replace(structure, gaps=tuple(gaps)).with_filled_slices(
+    is_older = bool(entries) and fields.get("older_fill", "extended" not in fields)
+    structure = replace(structure, gaps=tuple(gaps), has_older_fill=is_older).with_filled_slices(
         FilledSlice(gap_at[plane], plane, 0, EMPTY_MASK, np.zeros((0, 2)))
         for plane in sorted(empty)
     )
