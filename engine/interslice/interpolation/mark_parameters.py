@@ -407,11 +407,11 @@ class ClickParameters:
         height=3.0, near_likeness=0.33, wide_fraction=0.15, wide_depth=0.8, wide_width=0.62
     )
     outside_between_keys: BumpParameters = BumpParameters(
-        height=0.9,
-        height_if_deep=0.9,
-        score_fraction=0.8,
+        height=2.2,
+        height_if_deep=0.2,
+        score_fraction=1.3,
         min_depth=0.5,
-        near_width=1.15,
+        near_width=0.9,
         near_likeness=1.3,
         wide_fraction=0.14,
         wide_depth=0.8,
