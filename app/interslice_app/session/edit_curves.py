@@ -17,9 +17,11 @@ from interslice.masks.sections import read_section, subtract
 from interslice.masks.slice_mask import EMPTY_MASK, SliceMask
 from interslice.masks.stack import SliceIndex, interior_point
 from interslice.model.contradictions import find_cut_off, trim_clicks, yield_to_key, yield_to_voxels
+from interslice.model.fill_marks import find_crossed_slices
 from interslice.model.fixed_voxels import mark_slices
 from interslice.model.gaps import OpenGap
 from interslice.model.structure import Structure
+from interslice_app.display.number_format import format_index
 from interslice_app.session.editor import HOW_TO_LIFT, describe_approval
 from interslice_app.session.session import Session
 
@@ -37,6 +39,12 @@ def set_curves(
     drawn = structure.with_curves(plane, curves, session.grid)
     commit_structure(session, action, drawn)
     session.scheduler.precompute(plane)
+    clear = drawn.ends | drawn.blanks if plane in drawn.keys else frozenset()
+    if crossed := clear and clear & find_crossed_slices({plane: drawn.keys[plane]}):
+        session.status.show(
+            f"That crosses the end on slice {format_index(*min(crossed))}, where the fill stops. "
+            "Press E there to take the end back."
+        )
     if drawn.approved and plane in drawn.keys:
         whole = Box.whole(session.grid.slice_shape(plane.axis))
         _explain_overruled(session, drawn, plane, drawn.keys[plane].pixels_in(whole))
@@ -207,6 +215,10 @@ def toggle_end(session: Session) -> None:
         session.status.show("Draw the structure on a slice in this view first.")
     elif plane in structure.ends:
         configure(session, "remove end", ends=structure.ends - {plane})
+    elif plane in find_crossed_slices(structure.keys):
+        session.status.show(
+            "A curve in another view crosses this slice. Correct that, or mark a slice clear of it."
+        )
     else:
         _mark_end(session, structure, plane)
 

@@ -284,9 +284,11 @@ class Document:
             if not before.is_locked:
                 continue
             after = changed.structures.get(before.label)
-            if after is None or changed._group_drawings(after) != self._group_drawings(before):
+            if after is None or changed._list_group_inputs(after) != self._list_group_inputs(
+                before
+            ):
                 return before
         return None
 
-    def _group_drawings(self, structure: Structure) -> list[Drawing]:
-        return [member.drawing for member in self.cut_group(structure)]
+    def _list_group_inputs(self, structure: Structure) -> list[tuple[Drawing, tuple[Gap, ...]]]:
+        return [(member.drawing, member.gaps) for member in self.cut_group(structure)]

@@ -72,6 +72,19 @@ def test_enter_takes_the_whole_structure_and_an_end_stops_one_side(ball):
     assert list_slices(ball, "cut off flat") == [20]
 
 
+def test_an_end_and_a_curve_that_crosses_it_never_meet_in_silence(ball):
+    press_on(ball, 26, Key.Key_E)
+    ball.scroll_to(32, View.CORONAL)
+    ball.drag(circle(40, 20, 14.5), View.CORONAL)
+    ball.settle()
+    assert "crosses the end on slice k = 26" in ball.status
+    ball.click_title(View.AXIAL)
+    press_on(ball, 26, Key.Key_E)
+    press_on(ball, 26, Key.Key_E)
+    assert "another view crosses this slice" in ball.status
+    assert not ball.session.editor.structure.ends
+
+
 def test_flat_ends_are_pointed_out_until_the_structure_is_extended(drawn):
     def read_doubt():
         return int(re.search(r"Doubt: (\d+)%", drawn.mode_panel.notes.text())[1])

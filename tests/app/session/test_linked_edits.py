@@ -126,6 +126,12 @@ def test_only_the_first_format_holds_older_fills():
         assert any(region.has_older_fill for region in document.regions) == is_older
 
 
+def test_repeating_a_locked_structures_curve_refills_nothing(session):
+    edit_structures.toggle_lock(session, 1)
+    draw(session, 1, 0)
+    assert session.editor.document.is_filled
+
+
 def test_saved_neighbours_open_complete_and_stay_so_through_other_edits(session, tmp_path):
     saved = session.editor.document
     project = replace(read_project(SAVED), document=saved, grid=session.grid)
