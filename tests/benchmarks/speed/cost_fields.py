@@ -17,7 +17,7 @@ from scipy import ndimage
 from speed.timing import Row, in_turns
 
 from interslice.device import get_runtime
-from interslice_kernels.costs import DOWN, UP, WARPED, Sweep, Transition
+from interslice_kernels.costs import DOWN, FLOW_PLANES, UP, WARPED, Sweep, Transition
 from interslice_kernels.drivers import opencl_devices
 from interslice_kernels.source import kernel_source, parse_argument_types
 
@@ -74,7 +74,15 @@ def compare(runtime, loop, width, height, depth, radius):
     padded = np.empty((2, WARPED.count, height + 2 * radius, width + 2 * radius), np.float32)
     scratch = runtime.planes(2 * WARPED.count, height, width)
     weights = transition.gain, radius, transition.distance_weight
-    arguments = *(sweep.states for sweep in sweeps), scratch, *inputs, depth, UP, *weights
+    arguments = (
+        *(sweep.states for sweep in sweeps),
+        scratch,
+        *inputs,
+        FLOW_PLANES,
+        depth,
+        UP,
+        *weights,
+    )
 
     def kernel(warps):
         alone = runtime.is_for_one_core(2, height * width * (2 * radius + 1) ** 2)
