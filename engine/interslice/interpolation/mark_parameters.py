@@ -83,6 +83,12 @@ class ReachParameters:
     lengthening: int = parameter(
         3, "How much further each next attempt looks.", unit="factor", origin=CHOSEN
     )
+    relay_growth: float = parameter(
+        1.3, "A slice this much larger than the key takes over.", unit="factor", origin=CHOSEN
+    )
+    relay_contrast: float = parameter(
+        0.82, "Its outline must have kept this much contrast.", unit="fraction", origin=CHOSEN
+    )
     certainty: float = parameter(
         0.5, "Scales the scores, and so the doubt.", unit="factor", origin=CHOSEN
     )

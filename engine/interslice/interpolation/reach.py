@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from interslice._typing import Float32Array
 from interslice.image.box import Box
+from interslice.interpolation.extension import Evidence
 from interslice.interpolation.parameters import FillParameters, GridParameters
 from interslice.interpolation.workspace import Workspace
 from interslice.masks.slice_mask import SliceMask
@@ -54,6 +55,22 @@ def count_first_slices(gap: OpenGap, space: Workspace, parameters: FillParameter
     while count < min(furthest * own.beyond_marks, gap.length):
         count *= own.lengthening
     return min(count, gap.length)
+
+
+def find_relay(
+    gap: OpenGap, evidence: Evidence, scores: Float32Array, parameters: FillParameters
+) -> int:
+    """Return the slice of a block whose outline should serve as the key for those beyond, or 0.
+
+    Cost fields fall behind a body that keeps growing, as it does from a key near its tip. So the
+    widest slice that has grown much, with its outline still clear, takes over.
+    """
+    own, outlook = parameters.marks.reach, evidence.outlook
+    if evidence.is_bounded or _measure_crossing_reach(gap):
+        return 0
+    is_clear = outlook.contrast[: len(scores) - 1] >= own.relay_contrast
+    areas = np.count_nonzero(scores[: is_clear.sum()] < 0, axis=(1, 2))
+    return int(areas.argmax()) if len(areas) and areas.max() >= own.relay_growth * areas[0] else 0
 
 
 def _measure_crossing_reach(gap: OpenGap) -> int:

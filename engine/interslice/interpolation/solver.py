@@ -6,6 +6,7 @@ approved slices. docs/methods.md describes each step.
 
 import math
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,13 @@ from interslice.interpolation.crossing import (
     place_crossing_keys,
     project_crossing_keys,
 )
-from interslice.interpolation.extension import gather_evidence, score_extension
+from interslice.interpolation.extension import Evidence, gather_evidence, score_extension
 from interslice.interpolation.parameters import FillParameters, GridParameters
 from interslice.interpolation.regions import score_regions
 from interslice.interpolation.registration import Registration
 from interslice.interpolation.results import ScoredSlices, Scores, enlarge_scores
 from interslice.interpolation.workspace import Workspace
-from interslice.masks.slice_mask import SliceMask, bounding_box
+from interslice.masks.slice_mask import EMPTY_MASK, SliceMask, bounding_box
 from interslice.model.clicks import rasterise_clicks
 from interslice.model.gaps import FillSteps, OpenGap, RegionGap
 from interslice_kernels.runtime import DeviceStack
@@ -95,13 +96,22 @@ def _score_between_keys(
 
 
 def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParameters) -> _Scored:
-    block, scores = yield from _score_to_the_end(registration, gap, parameters)
-    key, step, stride = gap.key.slice, gap.direction, abs(block.slices.step)
-    count = min(len(scores) * stride, gap.length)
+    evidence, scores = yield from _score_to_the_end(registration, gap, parameters)
+    block, key, step = evidence.block, gap.key.slice, gap.direction
+    stride, relay = abs(block.slices.step), reach.find_relay(gap, evidence, scores, parameters)
+    count = relay * stride + 1 if relay else min(len(scores) * stride, gap.length)
     scores = _restore_slices(scores, stride, count)[1:] * parameters.marks.reach.certainty
-    first = min(key + step, key + step * len(scores))
-    yield from _finish(gap, block.space, scores[::step], first, parameters)
-    if empty := gap.length - count:
+    last, mask = key + step * (count - 1), EMPTY_MASK
+    for scored in _finish(gap, block.space, scores[::step], min(key + step, last), parameters):
+        if relay and 0 <= (n := last - scored.first) < len(scored.fields):
+            mask = SliceMask.from_pixels(scored.fields[n] < 0, scored.box.top, scored.box.left)
+        yield scored
+    if mask.area:
+        rest = (
+            replace(gap, first=last, start=mask) if step > 0 else replace(gap, last=last, end=mask)
+        )
+        yield from _solve_open(registration, rest, parameters)
+    elif empty := gap.length - count:
         outside, doubts = np.ones((empty, 1, 1), np.float32), np.zeros(empty, np.float32)
         first = key + count if step > 0 else gap.first + 1
         yield ScoredSlices(first, Box.whole((1, 1)), outside, doubts)
@@ -109,7 +119,7 @@ def _solve_open(registration: Registration, gap: OpenGap, parameters: FillParame
 
 def _score_to_the_end(
     registration: Registration, gap: OpenGap, parameters: FillParameters
-) -> Generator[None, None, tuple[Block, Float32Array]]:
+) -> Generator[None, None, tuple[Evidence, Float32Array]]:
     """Score ever more slices, on an ever wider grid, until the structure ends within them.
 
     The scores run from the key to the first empty slice.
@@ -125,7 +135,8 @@ def _score_to_the_end(
         stride = choose_stride(space, length, parameters)
         block = Block(gap, space, range(key, key + step * length, step * stride), parameters)
         end = max(gap.length // stride, 1) if has_blank else math.inf
-        first = score_extension(gather_evidence(block, end, gap.is_sampled, parameters), parameters)
+        evidence = gather_evidence(block, end, gap.is_sampled, parameters)
+        first = score_extension(evidence, parameters)
         yield None
         scores, seeds = yield from _apply_marks(gap, block, first, parameters)
         scores[0] = block.key - max(block.key.min() + 0.5, 0)  # Even a speck is inside.
@@ -140,7 +151,7 @@ def _score_to_the_end(
         elif extent.stop[0] == len(scores) and count < gap.length:
             count = min(count * own.lengthening, gap.length)
         else:
-            return block, scores[: extent.stop[0] + 1]
+            return evidence, scores[: extent.stop[0] + 1]
 
 
 def _make_workspace(
@@ -190,7 +201,7 @@ def _restore_slices(scores: Float32Array, stride: int, count: int) -> Float32Arr
 
 def _finish(
     gap: RegionGap, space: Workspace, scores: Float32Array, first: int, parameters: FillParameters
-) -> _Scored:
+) -> Iterator[ScoredSlices]:
     """Lead the slices from `first` on toward the approved ones among them, and enlarge them."""
     own = parameters.marks.bend
     for plane, mask in gap.approved:

@@ -76,6 +76,14 @@ def test_one_key_gives_the_whole_body_and_no_neighbour_that_looks_like_it(fill, 
     assert not (found & decoys).any()
 
 
+@pytest.mark.parametrize("k", [7, 55])
+def test_a_key_near_its_tip_gives_a_clear_body_whole(fill, k):
+    ball = make_ball(31, 27, 29, 25.5)
+    labels = fill(make_scan(ball), take_slices(ball, k=[k]), is_extended=True)
+    assert dice(labels > 0, ball) > 0.93
+    assert labels.structures[1].structure.unfilled_gaps() == []
+
+
 def test_keys_stop_where_they_are_drawn_unless_extended(fill):
     scan, keys = make_scan(BALL), take_slices(BALL, k=[24, 36])
     stopped, extended = fill(scan, keys) > 0, fill(scan, keys, is_extended=True) > 0
