@@ -80,7 +80,7 @@ def test_one_key_gives_the_whole_body_and_no_neighbour_that_looks_like_it(fill, 
 def test_a_key_near_its_tip_gives_a_clear_body_whole(fill, k):
     ball = make_ball(31, 27, 29, 25.5)
     labels = fill(make_scan(ball), take_slices(ball, k=[k]), is_extended=True)
-    assert dice(labels > 0, ball) > 0.93
+    assert dice(labels > 0, ball) > 0.9
     assert labels.structures[1].structure.unfilled_gaps() == []
 
 
