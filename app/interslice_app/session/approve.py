@@ -94,7 +94,7 @@ def _find_extent(masks: MaskStack, axis: Axis) -> range:
     sides = [
         slice(at.slice, at.slice + 1)
         if at.axis is axis
-        else mask.box[1 - at.axis.in_plane.index(axis)]
+        else mask.box[at.axis.slice_dimension(axis)]
         for at, mask in masks.items()
     ]
     return (

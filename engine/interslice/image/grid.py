@@ -59,6 +59,10 @@ class Axis(StrEnum):
         x, y = (axis for axis in Axis if axis is not self)
         return x, y
 
+    def slice_dimension(self, other: "Axis") -> int:
+        """Return the position of another axis in the shape of its slices, which is ``(y, x)``."""
+        return 1 - self.in_plane.index(other)
+
     def slices(self, voxels: NDArray[_Scalar]) -> NDArray[_Scalar]:
         """Return a view of `voxels` that is indexed ``[slice, y, x]``."""
         return voxels if self is Axis.K else np.moveaxis(voxels, self.dimension, 0)

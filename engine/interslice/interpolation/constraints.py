@@ -40,7 +40,7 @@ def honour_crossing_slices(
     known = [item for item in (*gap.crossing, *gap.approved) if item[0].axis is not gap.axis]
     lines = []
     for plane, mask in known:
-        across = 1 - gap.axis.in_plane.index(plane.axis)
+        across = gap.axis.slice_dimension(plane.axis)
         turned, at = np.moveaxis(fields, 1 + across, 1), plane.slice - box[across].start
         if not 0 <= at < turned.shape[1]:
             continue
@@ -48,8 +48,7 @@ def honour_crossing_slices(
         wanted = np.zeros(turned[:, at].shape, bool)
         corner = top - first, left - box[1 - across].start
         own = Box.whole(pixels.shape).shift(corner)
-        shared = own.grow(0, wanted.shape)
-        if min(shared.shape) > 0:
+        if shared := own.intersect(Box.whole(wanted.shape)):
             wanted[shared] = pixels[shared.relative_to(own)]
         aspect = grid.step(gap.axis.in_plane[across]) / grid.step(plane.axis)
         bend_scores(turned, at, wanted, aspect, parameters)

@@ -64,7 +64,7 @@ def place_crossing_keys(gap: RegionGap, block: Block) -> list[CrossingKey]:
     for plane, mask in gap.crossing:
         if plane not in reaching:
             continue
-        across = 1 - gap.axis.in_plane.index(plane.axis)
+        across = gap.axis.slice_dimension(plane.axis)
         along = gap.axis.in_plane[across]
         first, start, lines = read_lines(mask, plane, gap.axis)
         own = Box.between((first, start), np.add((first, start), lines.shape))

@@ -80,7 +80,7 @@ def _is_known_beyond(structure: Structure, key: SliceIndex, direction: int, grid
         return True
     for plane, mask in structure.keys.items():
         if plane.axis is not axis:  # A crossing key that ends here shows the region's true extent.
-            extent = mask.box[1 - plane.axis.in_plane.index(axis)]
+            extent = mask.box[plane.axis.slice_dimension(axis)]
             if extent.start <= key.slice < extent.stop:
                 return True
     if not structure.voxels:

@@ -95,7 +95,7 @@ def _is_sampled(keys: int, bounds: list[int]) -> bool:
 def find_reached_slices(crossing: KeyMasks, axis: Axis, first: int, last: int) -> Iterator[int]:
     """Yield the slices between two across `axis` on which a crossing key has pixels."""
     for plane, mask in crossing:
-        dimension = 1 - plane.axis.in_plane.index(axis)
+        dimension = plane.axis.slice_dimension(axis)
         used = np.flatnonzero(mask.pixels().any(axis=1 - dimension))
         yield from (n for n in (used + mask.box[dimension].start).tolist() if first < n < last)
 
