@@ -16,8 +16,9 @@ from interslice.model.derived import derive_masks
 from interslice.model.document import Document
 from interslice.model.structure import Structure, default_name
 from interslice.progress import Progress
-from interslice.vessels.icm import IcmSolver, VesselResult
+from interslice.vessels.icm import IcmSolver
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
+from interslice.vessels.result import VesselResult
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
 from interslice.vessels.seed_range import learn_intensity_range

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +13,7 @@ from interslice.vessels.background import robust_max
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
+from interslice.vessels.result import VesselResult
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
@@ -21,28 +21,6 @@ from interslice_kernels.runtime import Runtime
 _SCORES = np.linspace(-6, 30, 1441)  # The scores at which the mixture's costs are tabulated.
 _ROUNDING = 1.001  # A prior that is within this factor of the safe one is taken for it.
 _MIN_VISIBLE_GROWTH = 1.002  # Less growth than this is not worth a new preview.
-
-
-@dataclass(frozen=True, eq=False)
-class VesselResult:
-    """The voxels that are vessel, by ascending flat index in the scan.
-
-    `trees` has the number of each voxel's tree, and is None while the vessels still grow. In an
-    empty result, a note says why it is empty.
-    """
-
-    indices: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
-    trees: NDArray[np.intp] | None = None
-    notes: tuple[str, ...] = ()
-
-    @property
-    def tree_count(self) -> int:
-        return 0 if self.trees is None else int(self.trees.max(initial=-1)) + 1
-
-    @staticmethod
-    def empty(cause: str) -> "VesselResult":
-        """Return a final result that is empty."""
-        return VesselResult(trees=np.zeros(0, np.intp), notes=(f"No vessels were found. {cause}",))
 
 
 class IcmSolver:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from interslice._typing import Voxel
 from interslice.errors import InputError, check_choice, check_number
 from interslice.vessels.parameters import VesselParameters
 from interslice_kernels.prior import Prior
@@ -42,7 +43,8 @@ class VesselOptions:
     """The options that a search for vessels depends on. `segment_vessels` describes each.
 
     The sensitivity is not among them, because it can change without a new search. `parameters` is
-    not offered to the user, and is there so that they can be fitted again.
+    not offered to the user, and is there so that they can be fitted again. `seeds` are
+    voxels that the user says are vessel, so they are in the result.
     """
 
     preset: Preset = Preset.DEFAULT
@@ -51,6 +53,7 @@ class VesselOptions:
     prior: Prior = Prior()  # noqa: RUF009 (it is frozen)
     dark: bool = False
     intensity_range: tuple[float, float] | None = None
+    seeds: tuple[Voxel, ...] = ()
     parameters: VesselParameters = field(default=VesselParameters(), repr=False)
 
     @staticmethod
@@ -77,7 +80,7 @@ class VesselOptions:
     @property
     def has_hint(self) -> bool:
         """Whether the options say that the vessels are something other than what is brightest."""
-        return self.dark or self.intensity_range is not None
+        return self.dark or self.intensity_range is not None or bool(self.seeds)
 
     @property
     def effective_tensor(self) -> Tensor:

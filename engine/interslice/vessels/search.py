@@ -1,5 +1,7 @@
 """The slow half of vessel segmentation, which does not depend on the sensitivity."""
 
+from dataclasses import replace
+
 from interslice._typing import BoolArray
 from interslice.image.box import Box
 from interslice.image.volume import Volume
@@ -10,6 +12,7 @@ from interslice.vessels.evidence_published import gather_published_evidence
 from interslice.vessels.icm import IcmSolver
 from interslice.vessels.options import Preset, VesselOptions
 from interslice.vessels.roi import make_search_roi
+from interslice.vessels.seed_range import learn_intensity_range
 from interslice_kernels.runtime import Runtime
 
 
@@ -24,6 +27,9 @@ def search(
 
     It raises `NoVesselsError` where it is plain before any growth that there are none.
     """
+    if options.seeds and options.intensity_range is None:
+        learnt = learn_intensity_range(volume, options.seeds[0], options.dark)
+        options = replace(options, intensity_range=learnt)
     roi = make_search_roi(volume, options, mask, crop)
     yield search_progress(0)
     is_published = options.preset is Preset.PUBLISHED

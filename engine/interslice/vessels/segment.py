@@ -21,8 +21,8 @@ from interslice.progress import ProgressCallback, Steps, run_steps
 from interslice.segmentation import Segment
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import search_progress
-from interslice.vessels.icm import VesselResult
 from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
+from interslice.vessels.result import VesselResult
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
 from interslice.vessels.seed_range import learn_intensity_range

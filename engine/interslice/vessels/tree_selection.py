@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interslice._typing import BoolArray, Voxel
-from interslice.vessels.icm import VesselResult
+from interslice.vessels.result import VesselResult
 
 _CLICK_RADIUS = 2  # By how many voxels, along each axis, a click may miss its tree.
 

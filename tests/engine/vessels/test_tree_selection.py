@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from interslice.vessels.icm import VesselResult
+from interslice.vessels.result import VesselResult
 from interslice.vessels.tree_selection import TreeSelection, select_trees
 
 
