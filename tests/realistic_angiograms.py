@@ -234,7 +234,7 @@ def time_of_flight_head(seed=0):
         return np.linalg.norm((point - middle) / (radii - 13)) < 1
 
     for side in -1, 1:
-        start = middle + (-middle[0] - 1, rng.uniform(-3, 5), 9 * side)
+        start = np.add(middle, (-middle[0] - 1, rng.uniform(-3, 5), 9 * side))
         trunk = scene.grow(start, (1, 0, 0.1 * side), 2.0, 17, 0.3, is_in_brain)
     centre = trunk[3] + 4.2 * _unit(np.array([0, rng.uniform(-1, 1), -1]))
     sac = scene.draw_ellipsoid(centre, rng.uniform(3.2, 3.8, 3))
@@ -243,7 +243,7 @@ def time_of_flight_head(seed=0):
         scene.draw_ellipsoid(middle, radii - inset) for inset in (0, 0.8, 3, 6, 7)
     )
     lump = scene.draw_ellipsoid(
-        middle + (rng.uniform(-12, 0), 7 - radii[1], rng.uniform(-5, 5)), (5, 3.2, 6)
+        np.add(middle, (rng.uniform(-12, 0), 7 - radii[1], rng.uniform(-5, 5))), (5, 3.2, 6)
     )
     folds, mottle = scene.make_texture(3), scene.make_texture(1.5)
     tissue = 100 + 7 * scene.make_texture(8) + 4 * mottle - 50 * np.clip(2 * folds - 2, 0, 1)
@@ -320,7 +320,7 @@ def ct_angiogram(seed=0):
     """
     scene = _Scene(seed, (56, 120, 144), (1.5, 1, 1))
     rng, middle = scene.rng, scene.size / 2
-    spine = middle + (0, 21, rng.uniform(-3, 3))
+    spine = np.add(middle, (0, 21, rng.uniform(-3, 3)))
     z, touch = np.linspace(-6, 90, 17), rng.uniform(30, 54)
     radii = np.linspace(9.5, 8, len(z))
     y = spine[1] - 14 - radii + 0.4 - ((z - touch) / 22) ** 2
@@ -330,7 +330,7 @@ def ct_angiogram(seed=0):
     def is_in_belly(point):
         return np.linalg.norm((point - middle)[1:] / (36, 48)) < 1 and point[1] < middle[1] + 2
 
-    kidney = middle + (rng.uniform(-8, 8), 10, 39)
+    kidney = np.add(middle, (rng.uniform(-8, 8), 10, 39))
     along = np.linspace(0, 1, 8)[:, None]
     renal = aorta[8] + along * (kidney - (0, 0, 7) - aorta[8]) - np.sin(np.pi * along) * (0, 6, 0)
     scene.lay(renal, np.linspace(2.8, 2, len(renal)))
