@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
-from interslice.masks.stack import MaskStack, StructureMask, count_voxels, reslice
+from interslice.image.wall import WallDepths, unite_walls
+from interslice.masks.stack import MaskStack, StructureMask, count_voxels, intersects, reslice
 from interslice.model.document import Document
 from interslice.model.fixed_voxels import impose_approved
 from interslice_app.display.number_format import format_number
@@ -46,10 +47,14 @@ class _Queued:
 
 
 class _Result(NamedTuple):
-    """A structure's voxels before and after. `is_overruled` if approved slices held some back."""
+    """A structure's voxels before and after, and the wall of any vessels among them.
+
+    `is_overruled` if approved slices held some back.
+    """
 
     before: MaskStack
     after: MaskStack
+    wall: WallDepths | None
     is_overruled: bool
 
 
@@ -157,7 +162,7 @@ class OperationQueue:
 
     def _finish(self, operation: Operation, start: Document, result: _Result) -> None:
         """Commit a result. If its structures were edited meanwhile, it runs again instead."""
-        document, (before, after, is_overruled) = self._editor.document, result
+        document, (before, after, wall, is_overruled) = self._editor.document, result
         is_edited = any(
             _get_cache_key(start, label) != _get_cache_key(document, label)
             for label in operation.labels
@@ -183,7 +188,7 @@ class OperationQueue:
             for member in document.cut_group(structure):
                 voxels = _get_axial_masks(start, member.label)
                 document = document.with_structure(member.with_only_voxels(voxels))
-        document = document.with_structure(structure.with_only_voxels(after))
+        document = document.with_structure(replace(structure, wall=wall).with_only_voxels(after))
         latest = [waiting for waiting in self._waiting if waiting.step >= self._editor.history.step]
         # A gesture goes on in the structure that it began in.
         select = None if self._editor.get_gesture() else structure.label
@@ -200,10 +205,14 @@ class OperationQueue:
 def _run(operation: Operation, document: Document) -> _Result:
     masks = [_get_axial_masks(document, label) for label in operation.labels]
     wanted, approved = operation.apply(*masks), document.structures[operation.labels[0]].approved
+    walls = [document.structures[label].wall for label in operation.labels]
+    wall = unite_walls(
+        own for own, voxels in zip(walls, masks, strict=True) if own and intersects(voxels, wanted)
+    )
     if operation.new_name or not approved:
-        return _Result(masks[0], wanted, is_overruled=False)
+        return _Result(masks[0], wanted, wall, is_overruled=False)
     after = reslice(Axis.K, impose_approved(StructureMask(wanted, {}), approved).keys)
-    return _Result(masks[0], after, is_overruled=after != wanted)
+    return _Result(masks[0], after, wall, is_overruled=after != wanted)
 
 
 def _get_cache_key(document: Document, label: int) -> object:

@@ -129,7 +129,9 @@ class VesselSearch(Mode):
         self.take_back(1)
 
     def make_result(self) -> Structure | None:
-        return replace(self._choose_target(), voxels=self.result) if self.result else None
+        if not (self.result and self._final):
+            return None
+        return replace(self._choose_target(), voxels=self.result, wall=self._final.wall)
 
     def list_pickable_voxels(self) -> Float64Array | None:
         if not self.preview:
@@ -309,9 +311,19 @@ class VesselSearch(Mode):
         trees = select_trees(found, choices, grid.shape)
         is_kept = np.ones(len(found.indices), bool) if found.trees is None else trees[found.trees]
         structures = (
-            Structure(_KEPT, "", self.colour, voxels=from_indices(found.indices[is_kept], grid)),
             Structure(
-                _DROPPED, "", _DROPPED_COLOUR, voxels=from_indices(found.indices[~is_kept], grid)
+                _KEPT,
+                "",
+                self.colour,
+                voxels=from_indices(found.indices[is_kept], grid),
+                wall=found.wall,
+            ),
+            Structure(
+                _DROPPED,
+                "",
+                _DROPPED_COLOUR,
+                voxels=from_indices(found.indices[~is_kept], grid),
+                wall=found.wall,
             ),
         )
         return Preview(found, is_kept, int(trees.sum()), structures)

@@ -19,6 +19,7 @@ from interslice.image.dicom_source import DicomSeries
 from interslice.image.grid import Grid, OnGrid
 from interslice.image.interop import is_foreign_image, make_simpleitk_image, read_foreign_image
 from interslice.image.nifti_geometry import make_nifti_image
+from interslice.image.wall import WallDepths
 
 MAX_VOXELS = 2**31
 _SAMPLE_VOXELS = 500_000
@@ -92,6 +93,8 @@ class Volume(OnGrid, ArrayLikeMixin):
     is_colour = False
     colour_code: ColourCode | None = None
     missing: NDArray[np.bool_] | None = None
+    # A mask of vessels knows where their wall lies between its voxels.
+    wall: WallDepths | None = None
 
     def __init__(
         self,

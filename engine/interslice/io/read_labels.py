@@ -135,6 +135,8 @@ def _separate_labels(labels: Volume, grid: Grid | None) -> SegmentationBuilder:
         name, colour = named.get(label, ("", "#"))
         masks = builder.place_array(*crop(), labels.grid)
         builder.add(label, name, bytes.fromhex(colour[1:]), masks)
+    if labels.wall and builder.grid.matches(labels.grid):
+        builder.structures = [replace(each, wall=labels.wall) for each in builder.structures]
     return builder
 
 

@@ -117,7 +117,13 @@ class Document:
         return self if self.structures else self.with_structure(self.blank_structure())
 
     def with_structure(self, structure: Structure) -> "Document":
-        """Add a structure, or replace the one that has its label."""
+        """Add a structure, or replace the one that has its label.
+
+        A sheet takes the wall of the region that it cuts, along with a part of its voxels.
+        """
+        region = self.structures.get(structure.cuts or 0)
+        if region and region.wall is not structure.wall:
+            structure = replace(structure, wall=region.wall)
         structures = {**self.structures, structure.label: structure}
         next_label = max(self.next_label, structure.label + 1)
         return replace(self, structures=structures, next_label=next_label)

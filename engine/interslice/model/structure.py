@@ -13,6 +13,7 @@ from interslice.curves.rasterise import rasterise
 from interslice.curves.spline import Curve, Kind
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
+from interslice.image.wall import WallDepths
 from interslice.masks.stack import MaskStack, SliceIndex, StructureMask, reslice, union
 from interslice.model.clicks import Click
 from interslice.model.contradictions import yield_to_key
@@ -76,6 +77,8 @@ class Structure:
         The label of a region, of which this sheet takes one side.
     voxels
         Voxels that belong to a region as they are, such as accepted vessels. Curves add to them.
+    wall
+        Where a search put the wall of those vessels. Meshes follow it wherever the voxels still do.
     provenance
         What it came with from a DICOM file.
     gaps
@@ -107,6 +110,7 @@ class Structure:
     is_extended: bool = False
     approved: MaskStack = field(default_factory=dict)
     has_older_fill: bool = False
+    wall: WallDepths | None = None
 
     @property
     def kind(self) -> Kind:
@@ -250,7 +254,8 @@ class Structure:
 
     def without_leftover_marks(self) -> "Structure":
         """Clear the marks of a structure with nothing drawn, which would act on its next curve."""
-        return replace(self, **Marks({})._asdict()) if self.is_empty and not self.curves else self
+        is_blank = self.is_empty and not self.curves
+        return replace(self, **Marks({})._asdict(), wall=None) if is_blank else self
 
     def with_gaps(self, grid: Grid) -> "Structure":
         """Bring `gaps` into step with the marks and the settings."""

@@ -1,23 +1,11 @@
 """What a search for vessels finds."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import Float32Array
-
-
-class WallDepths(NamedTuple):
-    """How far voxels lie inside the vessels' wall, by ascending flat index in the scan.
-
-    A depth is in voxels, from -1 to 1, so the wall lies where it passes through 0 between two
-    neighbours. Voxels that are not listed, or whose sign is not the mask's, say nothing of it.
-    """
-
-    indices: NDArray[np.intp]
-    depths: Float32Array
+from interslice.image.wall import WallDepths
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,6 +65,7 @@ class Vessels(Volume):
         voxels.ravel()[result.indices] = 1
         super().__init__(voxels, grid=grid, notes=[*result.notes, *notes])
         self.doubt, self._indices, self._trees = doubt, result.indices, result.tree_count
+        self.wall = result.wall
         self._segment: Segment | None = None
 
     @property
@@ -82,7 +83,9 @@ class Vessels(Volume):
         if self._segment is None:
             masks = from_indices(self._indices, self.grid)
             self._segment = Segment(
-                Structure(1, "Vessels", voxels=masks), StructureMask(masks, {}), self.grid
+                Structure(1, "Vessels", voxels=masks, wall=self.wall),
+                StructureMask(masks, {}),
+                self.grid,
             )
         return self._segment
 

@@ -34,7 +34,8 @@ class MeshKey:
 
     @staticmethod
     def from_structure(structure: Structure, masks: MaskStack) -> "MeshKey":
-        return MeshKey(masks, (structure.colour, structure.drawing, structure.filled), structure)
+        appearance = structure.colour, structure.drawing, structure.filled, structure.wall
+        return MeshKey(masks, appearance, structure)
 
     def make_model(self, grid: Grid) -> SurfaceModel:
         structure = self.structure

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from interslice._typing import Float64Array, Point
 from interslice.image.grid import Axis, Grid
+from interslice.image.wall import WallDepths
 from interslice.masks.slice_mask import SliceMask
 from interslice.masks.stack import MaskStack, SliceIndex
 
@@ -49,6 +50,14 @@ class Packer:
             self._numbers += raw
         return {"at": self._number_starts[raw], "shape": array.shape}
 
+    def add_wall(self, wall: WallDepths | None) -> Fields | None:
+        if wall is None:
+            return None
+        start = len(self._bits)
+        self._bits += np.diff(wall.indices, prepend=0).astype("<u4").tobytes()
+        self._bits += wall.depths.astype("<f4").tobytes()
+        return {"at": start, "count": len(wall.indices)}
+
     def encode(self) -> list[bytes]:
         """Return the contents of bits.npy and numbers.npy."""
         streams = io.BytesIO(), io.BytesIO()
@@ -86,6 +95,15 @@ class Unpacker:
         if len(fields["shape"]) != axes or fields["shape"][-1] != axes:
             raise ValueError
         return _take_array(self._numbers, fields["at"], fields["shape"]).astype(float)
+
+    def read_wall(self, fields: Fields | None) -> WallDepths | None:
+        if fields is None:
+            return None
+        steps, raw = _take_array(self._bits, fields["at"], (2, 4 * fields["count"]))
+        indices, depths = np.cumsum(steps.view("<u4"), dtype=np.intp), raw.view("<f4")
+        if (indices >= math.prod(self._grid.shape)).any():
+            raise ValueError
+        return WallDepths(indices, depths.astype(np.float32))
 
 
 def parse_slice(fields: Fields, grid: Grid) -> SliceIndex:

@@ -35,6 +35,13 @@ class _Array(TypedDict):
     shape: list[_Count]
 
 
+class _Wall(TypedDict):
+    """The depths of `count` voxels inside a wall, which start at byte `at` of bits.npy."""
+
+    at: _Count
+    count: _Count
+
+
 class _Masked(_Slice):
     """A slice with its mask."""
 
@@ -129,6 +136,7 @@ class StructureJson(TypedDict):
     approved: NotRequired[list[_Masked]]
     keys: list[_Masked]
     voxels: list[_Masked]
+    wall: NotRequired[_Wall | None]
     gaps: NotRequired[list[_Run]]
     filled: list[_Filled]
     empty: NotRequired[list[_Run]]

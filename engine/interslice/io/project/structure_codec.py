@@ -65,6 +65,7 @@ def encode_structure(structure: Structure, derived: StructureMask | None) -> lis
         "approved": arrays.add_masks(structure.approved),
         "keys": arrays.add_masks(structure.keys),
         "voxels": arrays.add_masks(structure.voxels),
+        "wall": arrays.add_wall(structure.wall),
         "gaps": encode_slice_runs(plane for gap in structure.gaps for plane in gap.planes),
         "filled": [
             {
@@ -125,6 +126,7 @@ def _decode_drawing(label: int, fields: Fields, arrays: Unpacker, grid: Grid) ->
         width=check_number("A width", fields["width"], 0, MAX_WIDTH_MM),
         cuts=fields["cuts"] if Kind.SHEET in kinds else None,
         voxels=arrays.read_masks(fields["voxels"]),
+        wall=arrays.read_wall(fields.get("wall")),
         provenance=_decode_provenance(imported, arrays, grid) if imported else None,
         is_visible=bool(fields["visible"]),
         is_locked=bool(fields["locked"]),
