@@ -96,6 +96,8 @@ def vessels(user, camera):
     user.settle()
     user.scroll_to(20)
     user.click([(66, 36)])
+    user.settle()
+    user.click([(70, 45)], modifier=CTRL)
     camera.still("vessels")
 
 

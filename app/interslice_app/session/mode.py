@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from interslice._typing import Float64Array
+    from interslice._typing import Float64Array, Voxel
     from interslice.image.box import Box
     from interslice.model.structure import Structure
     from interslice.progress import Progress
@@ -67,6 +67,16 @@ class Mode(ABC):
     @property
     def crop_box(self) -> Box | None:
         """A box to outline in the slice views."""
+        return None
+
+    @property
+    def marks(self) -> tuple[tuple[Voxel, bool], ...]:
+        """The mode's own clicks, for the views to show. Each says whether it is inside."""
+        return ()
+
+    @property
+    def subject(self) -> Float64Array | None:
+        """The (i, j, k) of voxels that the 3D view should frame. A new subject is a new array."""
         return None
 
     def list_pickable_voxels(self) -> Float64Array | None:

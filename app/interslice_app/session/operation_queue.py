@@ -12,7 +12,7 @@ from interslice.image.wall import WallDepths, unite_walls
 from interslice.masks.stack import MaskStack, StructureMask, count_voxels, intersects, reslice
 from interslice.model.document import Document
 from interslice.model.fixed_voxels import impose_approved
-from interslice_app.display.number_format import format_number
+from interslice_app.display.number_format import format_volume
 from interslice_app.jobs import Worker
 from interslice_app.session.changes import Changes, Status
 from interslice_app.session.editor import HOW_TO_LIFT, Editor
@@ -196,10 +196,10 @@ class OperationQueue:
             for queued in latest:
                 queued.step = self._editor.history.step
             old_volume, new_volume = (
-                format_number(self._grid.millilitres(count_voxels(masks)))
+                format_volume(self._grid.millilitres(count_voxels(masks)))
                 for masks in (before, after)
             )
-            self._status.show(f"{structure.name}: {new_volume} mL, from {old_volume} mL.{note}")
+            self._status.show(f"{structure.name}: {new_volume}, from {old_volume}.{note}")
 
 
 def _run(operation: Operation, document: Document) -> _Result:

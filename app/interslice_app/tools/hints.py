@@ -71,19 +71,26 @@ def choose_drawing_hint(session: Session, kind: Kind) -> str:
 
 
 def choose_vessel_hint(search: VesselSearch, keeps: bool) -> str:
-    """Return the hint during a search. `keeps` says whether a plain click keeps a tree."""
-    found = search.preview and search.preview.found
+    """Return the hint during a search. `keeps` says whether a plain click keeps a vessel."""
+    preview = search.preview
+    keep, remove = ("Click", "Ctrl+click") if keeps else ("Ctrl+click", "Click")
     if search.wants_example:
-        return "Click inside a vessel to say what to look for, or pick a structure under Mask."
+        return f"{keep} inside the vessel that you want, in a slice."
     if search.is_stopped:
         return "The search was stopped. Press Resume, or Discard to go back to drawing."
-    if not found or found.trees is None:
+    if not (preview and preview.is_final) or search.is_searching:
         return "Looking for vessels. Esc stops."
-    if found.notes:
-        return found.notes[0]
-    click = (
-        "keep its tree, Ctrl+click to remove it"
-        if keeps
-        else "remove its tree, Ctrl+click to keep it"
-    )
-    return f"Click a vessel to {click}, or drag a box to search in. Enter accepts."
+    if not preview.found.tree_count:
+        return " ".join([*preview.found.notes[:1], f"{keep} a vessel if you see one."])
+    if not preview.kept.tree_count:
+        return f"Nothing is kept. {keep} the vessel that you want, or press Ctrl+Z."
+    if search.clicks.only_clicked:
+        return (
+            f"{keep} another vessel to add it. {remove} what hangs on to cut it off. Enter accepts."
+        )
+    if search.clicks.only_clicked is None:
+        return (
+            f"{keep} a tree to keep only that, or a missed vessel to add it. "
+            f"{remove} removes. Enter accepts."
+        )
+    return f"{keep} a missed vessel to add it. {remove} what does not belong. Enter accepts."

@@ -1,12 +1,10 @@
 """Finds the selected structure's clicks on a slice, and the one under the mouse."""
 
-import numpy as np
-
 from interslice._typing import Float64Array
 from interslice.masks.stack import SliceIndex
 from interslice.model.clicks import Click
 from interslice.model.structure import Structure
-from interslice_app.tools.pointer import CLICK_PIXELS, Pointer
+from interslice_app.tools.pointer import Pointer
 
 
 def list_clicks(structure: Structure, plane: SliceIndex) -> list[Click]:
@@ -28,5 +26,4 @@ def find_click(structure: Structure, pointer: Pointer) -> Click | None:
         for click in list_clicks(structure, pointer.plane)
     }
     nearest = min(distances, key=distances.__getitem__, default=None)
-    reach = max(CLICK_PIXELS, float(np.hypot(*pointer.scale)) / 2)
-    return nearest if nearest and distances[nearest] <= reach else None
+    return nearest if nearest and distances[nearest] <= pointer.reach else None

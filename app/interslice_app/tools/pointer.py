@@ -38,6 +38,11 @@ class Pointer:
         i, j, k = indices
         return i, j, k
 
+    @property
+    def reach(self) -> float:
+        """How far from a voxel's mark, in screen pixels, a click is still on it."""
+        return max(CLICK_PIXELS, math.hypot(*self.scale) / 2)
+
     def measure_to(self, points: Float64Array) -> Float64Array:
         """Return the distances on screen, in pixels, to points of the slice."""
         distances: Float64Array = np.linalg.norm((points - self.point) * self.scale, axis=-1)
@@ -54,6 +59,15 @@ class Click3D(Protocol):
 
     def pick_preview(self) -> Voxel | None:
         """Return the voxel of the mode's preview under the click or beside it."""
+
+    def pick_among(self, voxels: Sequence[Voxel]) -> Voxel | None:
+        """Return the one of these voxels that is under the click or beside it, even if hidden."""
+
+    def pick_brightest(self) -> Voxel | None:
+        """Return the brightest voxel at or beside the click, if the view shows a projection."""
+
+    def sink(self, voxel: Voxel, structures: Sequence[MaskStack]) -> Voxel:
+        """Return a voxel inside these masks, a little behind one on their surface."""
 
     def pick_visible(self) -> Voxel | None:
         """Return the voxel that the user sees there: of a preview, a structure or the scan."""

@@ -10,6 +10,7 @@ from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice.masks.stack import SliceIndex
 from interslice_app.session.session import Session
+from interslice_app.session.vessel_clicks import VesselClick
 from interslice_app.session.vessel_search import VesselSearch, start_search
 from interslice_app.tools.base import Hidden, Tool
 from interslice_app.tools.hints import choose_vessel_hint
@@ -21,9 +22,10 @@ _MIN_BOX = 4  # Voxels.
 
 
 class VesselTool(Tool):
-    """Chooses a tree by a click, and the box to search in by a drag.
+    """Chooses vessels by a click, and the box to search in by a drag.
 
-    A click `keeps` a tree or removes it, and with Ctrl does the other.
+    A click `keeps` a vessel or removes it, and with Ctrl does the other. On the mark of an opposite
+    click, it turns that over.
     """
 
     def __init__(self, session: Session) -> None:
@@ -40,6 +42,8 @@ class VesselTool(Tool):
 
     def activate(self, variant: str) -> None:
         super().activate(variant)
+        if not self._search:
+            self.keeps = True
         start_search(self.session)
 
     @property
@@ -77,25 +81,41 @@ class VesselTool(Tool):
         if not (start and search):
             return
         if box is None:
-            self._choose_tree(start.voxel, start.ctrl)
+            self._click_slice(search, start)
         elif (box.shape >= np.minimum(_MIN_BOX, self.session.grid.shape)).all():
             search.change(crop=box)
         else:
             self.session.status.show("That box is too small, or lies outside the scan.")
 
     def click_3d(self, click: Click3D) -> None:
-        super().click_3d(click)
-        if voxel := click.pick_preview():
-            self._choose_tree(voxel, click.ctrl)
-
-    def _choose_tree(self, voxel: Voxel, reverses: bool) -> None:
-        search = self._search
-        if not (search and self.session.grid.contains(voxel)):
+        if not (search := self._search):
             return
-        if search.wants_example:
-            search.learn_from(voxel)
+        keeps, view = self.keeps != click.ctrl, self.session.view
+        opposite = _list_clicks(search, not keeps)
+        if marked := click.pick_among([*opposite]):
+            search.turn_over(opposite[marked])
+            return
+        # What is grey is seen through, and only a click that keeps can mean it.
+        voxel = None if keeps else click.pick_in([search.result])
+        if voxel := voxel or click.pick_preview():
+            voxel = click.sink(voxel, [structure.voxels for structure in search.previews])
+        elif keeps and not search.request.options.dark:
+            voxel = click.pick_brightest()
+        if voxel:
+            view.set_cursor(view.axis, dict(zip(Axis, voxel, strict=True)))
+            search.click(voxel, keeps)
         else:
-            search.choose(voxel, self.keeps != reverses)
+            super().click_3d(click)
+
+    def _click_slice(self, search: VesselSearch, pointer: Pointer) -> None:
+        keeps, (axis, number) = self.keeps != pointer.ctrl, pointer.plane
+        for voxel, mark in _list_clicks(search, not keeps).items():
+            points = axis.to_slice_points(np.array([voxel], float))
+            if voxel[axis.number] == number and pointer.measure_to(points)[0] <= pointer.reach:
+                search.turn_over(mark)
+                return
+        if self.session.grid.contains(pointer.voxel):
+            search.click(pointer.voxel, keeps)
 
     def cancel(self) -> bool:
         dragged, self._start, self._dragged = self._dragged, None, None
@@ -113,3 +133,8 @@ class VesselTool(Tool):
             )
             box = box.with_side(axis.dimension, int(low), int(high))
         return box
+
+
+def _list_clicks(search: VesselSearch, keeps: bool) -> dict[Voxel, VesselClick]:
+    """Return the clicks of one kind, by their voxels."""
+    return {click.voxel: click for click in search.clicks.clicks if click.keeps == keeps}

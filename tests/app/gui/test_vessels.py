@@ -88,7 +88,7 @@ def test_one_button_grows_vessels_that_become_a_structure_in_one_step(user, tmp_
     push_vessels(user)
     user.settle_3d()
     assert len(set(painted)) > 6, "three views each show the vessels at several sizes"
-    for widget in user.view(), user.window.workbench.panes.volume, user.mode_panel.plot:
+    for widget in user.view(), user.view_3d:
         assert greens(user.screenshot(widget)) > 200
     assert not user.session.editor.document.drawn_structures
 
@@ -160,28 +160,58 @@ def test_drags_in_two_views_make_a_crop_box(searched):
 
 
 def test_advanced_settings_match_those_of_python(searched):
+    settings = searched.mode_panel.settings
+    assert not settings.isVisible()
     push(searched, searched.mode_panel.advanced)
-    searched.pick(searched.mode_panel.choices["preset"], "Published")
-    searched.pick(searched.mode_panel.choices["tensor"], "Gradient")
-    searched.type_number(searched.mode_panel.numbers["sigma_h"], "0.1")
+    assert greens(searched.screenshot(settings.plot)) > 200
+    searched.pick(settings.choices["preset"], "Published")
+    searched.pick(settings.choices["tensor"], "Gradient")
+    searched.type_number(settings.numbers["sigma_h"], "0.1")
     wanted = interslice.segment_vessels(
         TREE.volume, preset="published", tensor="gradient", sigma_h=0.1
     )
     assert np.array_equal(kept(searched), wanted.voxels)
 
 
-def test_on_a_ct_a_click_says_what_to_look_for(user, tmp_path):
+def test_on_a_ct_the_first_good_click_gives_its_tree(user, tmp_path):
     show(user, CT, tmp_path)
     push_vessels(user)
-    assert "Click inside a vessel" in user.status
+    assert "Click inside the vessel" in user.status
     click(user, (48, 25))
-    assert "no brighter" in user.status
+    assert "middle of" in user.status
+    assert not user.session.mode.marks
     click(user, IN_FIRST)
     assert jaccard(kept(user), FIRST) > 0.9
     assert "1 of 2 trees" in user.mode_panel.summary.text()
-    user.type_number(user.mode_panel.low, "9000")
-    assert "low value and a higher" in user.status
-    assert user.mode_panel.low.value() < 300
+    user.press(Key.Key_Z, CTRL)
+    user.settle()
+    assert "Click inside the vessel" in user.status
+    assert not user.session.visible_structures
+
+
+def test_the_learnt_range_is_shown_and_can_be_typed_over(on_ct):
+    settings, search = on_ct.mode_panel.settings, on_ct.session.mode
+    push(on_ct, on_ct.mode_panel.advanced)
+    learnt = settings.low.value(), settings.high.value()
+    assert 40 < learnt[0] < 300
+    assert search.request.options.intensity_range is None
+    on_ct.type_number(settings.high, "600")
+    on_ct.type_number(settings.low, "9000")
+    assert "low value and a higher" in on_ct.status
+    assert search.intensity_range == (learnt[0], 600) == (settings.low.value(), 600)
+    push(on_ct, settings.forget_range)
+    assert (settings.low.value(), settings.high.value()) == learnt
+
+
+def test_a_range_with_one_end_starts_a_search_on_a_ct(user, tmp_path):
+    show(user, CT, tmp_path)
+    push_vessels(user)
+    push(user, user.mode_panel.advanced)
+    user.type_number(user.mode_panel.settings.low, "170")
+    assert user.session.mode.intensity_range == (170, np.inf)
+    assert user.mode_panel.settings.high.text() == "any"
+    assert kept(user).any()
+    assert CT.voxels[kept(user)].mean() > 170
 
 
 def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
@@ -194,14 +224,12 @@ def test_clicks_keep_and_remove_trees_and_outlast_the_slider(on_ct):
     on_ct.press(Key.Key_Z, CTRL)
     on_ct.settle()
     assert jaccard(kept(on_ct), FIRST | SECOND) > 0.85
-    click(on_ct, (48, 25))
-    assert "No vessel was found there" in on_ct.status
 
 
 def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
     view = on_ct.window.workbench.panes.volume
     on_ct.press(Key.Key_V)
-    push(on_ct, on_ct.mode_panel.restore)
+    on_ct.mode_panel.only_clicked.click()
     push(on_ct, on_ct.mode_panel.remove)
     on_ct.settle_3d()
     camera = Camera(CT.grid, view.orbit, (view.width(), view.height()))
@@ -280,7 +308,7 @@ def test_closing_asks_about_vessels_not_yet_accepted_and_an_export_takes_them(se
 def test_noise_says_why_there_is_nothing_and_discard_goes_back_to_drawing(user, tmp_path):
     show(user, interslice.Volume(np.random.default_rng(0).random((30, 40, 40))), tmp_path)
     push_vessels(user)
-    assert "stands out from the noise" in user.status
+    assert "No vessels were found" in user.status
     assert not user.window.action_set["region"].isEnabled()
     push(user, user.mode_panel.discard)
     user.drag(square(5, 5, 25, 25))

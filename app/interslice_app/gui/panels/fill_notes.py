@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from interslice.model.flat_ends import estimate_mean_doubt, find_flat_ends
-from interslice_app.display.number_format import format_index, format_number
+from interslice_app.display.number_format import format_index, format_volume
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
 
@@ -24,8 +24,8 @@ def list_notes(session: Session) -> Iterator[str]:
         yield f"Where next: {view.get_title(grid)}, {format_index(*plane)}"
     changed = session.changed_slices.of_selected
     if counts := [count for at, count in changed.items() if at.axis is structure.main_axis]:
-        volume = format_number(grid.millilitres(sum(counts)))
-        yield f"Last change: {volume} mL on {_count_slices(len(counts))}"
+        volume = format_volume(grid.millilitres(sum(counts)))
+        yield f"Last change: {volume} on {_count_slices(len(counts))}"
     if structure.approved:
         yield f"Approved: {_count_slices(len(structure.approved))}"
 

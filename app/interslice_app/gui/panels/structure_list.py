@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetI
 
 from interslice.masks.stack import count_voxels
 from interslice.model.structure import Structure
-from interslice_app.display.number_format import format_number
+from interslice_app.display.number_format import format_volume
 from interslice_app.gui import theme
 from interslice_app.session import edit_structures
 from interslice_app.session.session import Session
@@ -123,7 +123,7 @@ class StructureList(QTreeWidget):
             item.setIcon(LOCK, theme.load_icon(*lock))
 
     def _show_volume(self, item: QTreeWidgetItem, structure: Structure) -> None:
-        """Show the volume in millilitres. It is counted again only if the voxels have changed."""
+        """Show the volume. It is counted again only if the voxels have changed."""
         document = self._session.editor.document
         counted = (
             structure,
@@ -133,10 +133,10 @@ class StructureList(QTreeWidget):
         if self._counted.get(structure.label) != counted:
             self._counted[structure.label] = counted
             mask = None if structure.unfilled_gaps() else document.structure_mask(structure)
-            amount = mask and format_number(
+            amount = mask and format_volume(
                 self._session.grid.millilitres(count_voxels(mask.masks))
             )
-            item.setText(VOLUME, "" if structure.is_empty else f"{amount or '…'} mL")
+            item.setText(VOLUME, "" if structure.is_empty else amount or "… mL")
 
     def _ask_for_colour(self, label: int) -> None:
         dialog = QColorDialog(QColor(self._session.editor.document.structures[label].colour), self)

@@ -2,223 +2,166 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
-from interslice.vessels.options import PRIOR_LIMITS, MixtureKind, Preset, Tensor
-from interslice_app.display import number_format
-from interslice_app.gui import controls
-from interslice_app.gui.panels.mixture_plot import MixturePlot
+from interslice_app.display.number_format import format_volume
+from interslice_app.gui import controls, theme
 from interslice_app.gui.panels.mode_panel import ModePanel
+from interslice_app.gui.panels.vessel_settings import VesselSettings
 from interslice_app.session.session import Session
-from interslice_app.session.vessel_search import VesselSearch
+from interslice_app.session.vessel_clicks import VesselClicks
+from interslice_app.session.vessel_search import VesselSearch, get_search
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.tools.vessel import VesselTool
+from interslice_app.views.style import INSIDE_COLOUR, OUTSIDE_COLOUR
 
 _STEPS = 100
-_ANY_INTENSITY = 1e9
-# The label, the tip and the choices.
-_CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
-    "preset": (
-        "Preset",
-        "Published is Wong and Chung's method, with a guard against flooding",
-        {Preset.DEFAULT: "Default", Preset.PUBLISHED: "Published"},
-    ),
-    "tensor": (
-        "Tensor",
-        "What gives each voxel's orientation",
-        {None: "As the preset", Tensor.GRADIENT: "Gradient", Tensor.QUADRATURE: "Quadrature"},
-    ),
-    "mixture": (
-        "Mixture",
-        "Gaussian-uniform, or Maxwell-Gaussian-uniform for phase-contrast speed images",
-        {MixtureKind.AUTO: "Auto", MixtureKind.GU: "GU", MixtureKind.MGU: "MGU"},
-    ),
-}
-_PRIOR = {
-    "sigma_g": ("σ_g", "Over how many voxels a neighbour's weight falls"),
-    "sigma_h": ("σ_h", "How far off the structure a neighbour may lie"),
-    "beta1": ("β1", "The prior along a vessel"),
-    "beta2": ("β2", "The prior around a vessel"),
+_GROUP_SPACING = 8
+_CLICK_HELP = {
+    True: "Click a vessel to keep its tree, or one that was missed to add it.",
+    False: "Click a tree to remove it. If you have kept it, the part that you click is cut off, "
+    "such as the heart or a vein.",
 }
 
 
 class VesselPanel(ModePanel):
-    """Shows what the search has found, and sets its options."""
+    """Shows what the search has found, and offers the choices that need no knowledge of it."""
 
     def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__()
         self._session, self._tools, self._tool = session, tools, tools.get(VesselTool)
         self._shown: object = None
-        self.plot = MixturePlot()
-        self.summary = controls.make_label()
-        self.summary.setWordWrap(True)
+        self.summary, self.notes = _make_text("summary"), _make_text("caution")
+        self._click_help, self._box_help = _make_text("quiet"), _make_text("quiet")
+        self._box_help.setText("Or drag a box in a slice.")
         self.sensitivity = controls.make_slider(
-            "Further right, fainter vessels count and walls lie further out",
+            "Further right, fainter vessels count too",
             _STEPS,
             lambda step: self._search.set_sensitivity(step / _STEPS),
         )
-        self.keep = controls.make_button(
-            "Keep", "Keep only the trees clicked", partial(self._set_click_action, True)
+        self.keep, self.remove = (
+            controls.make_button(text, _CLICK_HELP[keeps], partial(self._set_click_action, keeps))
+            for text, keeps in (("Keep", True), ("Remove", False))
         )
-        self.remove = controls.make_button(
-            "Remove", "Remove the trees clicked", partial(self._set_click_action, False)
-        )
+        self.keep.setIcon(theme.load_icon("circle-medium", INSIDE_COLOUR))
+        self.remove.setIcon(theme.load_icon("close", OUTSIDE_COLOUR))
         self.restore = controls.make_icon_button(
-            "restore",
-            "Bring back all trees",
-            lambda: self._search.take_back(len(self._search.choices)),
+            "restore", "Take back all clicks", lambda: self._search.set_clicks(VesselClicks())
         )
-        self.mask_choice = controls.make_combo_box("Look only inside a structure", self._set_mask)
+        self.only_clicked = controls.make_check_box(
+            "Only the trees that I click",
+            "A tree is one connected set of vessels. What is left out is grey.",
+            lambda only: self._search.set_clicks(replace(self._search.clicks, only_clicked=only)),
+        )
+        self.mask_choice = controls.make_combo_box(
+            "Look only inside a structure, such as a liver that you have drawn",
+            lambda label: self._search.change(mask=label),
+        )
         self.uncrop = controls.make_button(
-            "Remove the box", "Search beyond it again", lambda: self._search.change(crop=None)
-        )
-        self.example = controls.make_button(
-            "Like this vessel", "Look for what is as bright as the next click", self._toggle_example
-        )
-        self.low, self.high = (
-            controls.make_spin_box(
-                -_ANY_INTENSITY, _ANY_INTENSITY, 0, tip, lambda _: self._set_range()
-            )
-            for tip in ("The lowest intensity of a vessel", "The highest intensity of a vessel")
-        )
-        self.any_range = controls.make_icon_button(
-            "close", "Any intensity", lambda: self._search.set_options(intensity_range=None)
+            "Remove the box", "Look beyond it again", lambda: self._search.change(crop=None)
         )
         self.dark = controls.make_check_box(
-            "Vessels are dark", "", lambda dark: self._search.set_options(dark=dark)
+            "The vessels are dark",
+            "As in black-blood or susceptibility-weighted MR",
+            lambda dark: self._search.set_options(dark=dark),
         )
         self.advanced = controls.make_disclosure("Advanced", session.changes.mark_work)
-        self.choices = {
-            name: controls.make_combo_box(tip, partial(self._set_option, name))
-            for name, (_, tip, _) in _CHOICES.items()
-        }
-        self.numbers = {
-            name: controls.make_spin_box(
-                *PRIOR_LIMITS[name], 2, tip, partial(self._set_prior, name)
-            )
-            for name, (_, tip) in _PRIOR.items()
-        }
+        self.settings = VesselSettings(session)
         self.accept = controls.make_button(
-            "Accept", "Make a structure of them (Enter)", session.accept_result
+            "Accept", "Make a structure of the coloured vessels (Enter)", session.accept_result
         )
         self.accept.setObjectName("primary")
         self.discard = controls.make_button("Discard", "Go back to drawing", session.leave_mode)
-        for button in self.keep, self.remove, self.example:
+        for button in self.keep, self.remove:
             button.setCheckable(True)
         self._lay_out()
 
     @property
     def _search(self) -> VesselSearch:
-        assert isinstance(self._session.mode, VesselSearch)
-        return self._session.mode
+        return get_search(self._session)
 
     def refresh(self) -> None:
-        search, tool = self._search, self._tool
-        self.plot.set_evidence(search.solver.evidence if search.solver else None, search.colour)
+        search, keeps = self._search, self._tool.keeps
+        request, preview = search.request, search.preview
         self.summary.setText(self._summarise())
+        self.notes.setText(" ".join(preview.found.notes) if preview else "")
+        self.notes.setVisible(bool(self.notes.text()))
         self.accept.setEnabled(bool(search.result))
-        self.restore.setEnabled(bool(search.choices))
-        self.example.setChecked(search.wants_example)
-        self.keep.setChecked(tool.keeps and not search.wants_example)
-        self.remove.setChecked(not tool.keeps and not search.wants_example)
         with QSignalBlocker(self.sensitivity):
             self.sensitivity.setValue(round(search.sensitivity * _STEPS))
-        masks = {
-            structure.label: structure.name
-            for structure in self._session.editor.document.drawn_structures
-        }
-        shown = search.request, masks, self.advanced.isChecked()
-        # The boxes are left alone otherwise, so that arriving results do not disturb typing.
-        if shown != self._shown:
-            self._shown = shown
-            self._show_request(masks)
+        self.keep.setChecked(keeps)
+        self.remove.setChecked(not keeps)
+        self._click_help.setText(_CLICK_HELP[keeps])
+        self.restore.setEnabled(search.clicks != VesselClicks())
+        self.only_clicked.setChecked(bool(search.clicks.only_clicked))
+        self.uncrop.setVisible(request.crop is not None)
+        self._box_help.setVisible(request.crop is None)
+        self.dark.setChecked(request.options.dark)
+        structures = self._session.editor.document.drawn_structures
+        masks = {None: "The whole scan"} | {each.label: each.name for each in structures}
+        if (masks, request.mask) != self._shown:  # So that arriving results leave an open list be.
+            self._shown = masks, request.mask
+            controls.set_choices(self.mask_choice, masks, request.mask)
+        self.settings.setVisible(self.advanced.isChecked())
+        if self.advanced.isChecked():
+            self.settings.refresh()
 
     def _summarise(self) -> str:
         search = self._search
         preview = search.preview
-        if not preview or preview.found.trees is None:
-            waiting = "Click a vessel in a slice." if search.wants_example else "Stopped."
-            return "Searching…" if search.is_running else waiting
+        if search.wants_example:
+            return "Click the vessel that you want"
+        if not (preview and preview.is_final) or search.is_searching:
+            return "Looking for vessels…" if search.is_running else "Stopped"
         if not preview.found.tree_count:
-            return "No vessels."
-        volume = self._session.grid.millilitres(int(preview.is_kept.sum()))
+            return "No vessels"
+        if not (count := preview.kept.tree_count):
+            return "Nothing is kept"
+        volume = format_volume(self._session.grid.millilitres(len(preview.kept.indices)))
         total = preview.found.tree_count
-        trees = f"{total} trees" if total > 1 else "1 tree"
-        if preview.kept_trees < total:
-            trees = f"{preview.kept_trees} of {trees}"
-        return f"{number_format.format_in_span(volume, volume)} mL in {trees}"
-
-    def _show_request(self, masks: dict[int, str]) -> None:
-        request, options = self._search.request, self._search.request.options
-        controls.set_choices(self.mask_choice, {None: "The whole scan", **masks}, request.mask)
-        for name, (_, _, choices) in _CHOICES.items():
-            controls.set_choices(self.choices[name], choices, getattr(options, name))
-        for name, box in self.numbers.items():
-            controls.set_value(box, getattr(options.prior, name))
-        self.dark.setChecked(options.dark)
-        if ends := options.intensity_range:
-            for box, end in zip((self.low, self.high), ends, strict=True):
-                controls.set_value(box, end, number_format.count_decimals(ends[1] - ends[0]))
-        self._form.setRowVisible(self._range, ends is not None)
-        self._form.setRowVisible(self.uncrop, request.crop is not None)
-        for widget in (*self.choices.values(), *self.numbers.values()):
-            self._form.setRowVisible(widget, self.advanced.isChecked())
+        trees = f"{count:,} of {total:,}" if count < total else f"{count:,}"
+        return f"{volume} in {trees} {'trees' if max(count, total) > 1 else 'tree'}"
 
     def _set_click_action(self, keeps: bool) -> None:
-        """Have the next clicks keep trees, or remove them."""
+        """Have the next clicks keep vessels, or remove them."""
         self._tool.keeps = keeps
-        self._take_tool()
-        self._search.ask_for_example(False)
-
-    def _toggle_example(self) -> None:
-        self._take_tool()
-        self._search.ask_for_example(not self._search.wants_example)
-
-    def _take_tool(self) -> None:
         if self._tools.current is not self._tool:
             self._tools.choose(self._tool)
-
-    def _set_mask(self, label: int | None) -> None:
-        self._search.change(mask=label)
-
-    def _set_range(self) -> None:
-        if self.low.value() < self.high.value():
-            self._search.set_options(intensity_range=(self.low.value(), self.high.value()))
-        else:
-            self._shown = None
-            self._session.status.show("The range needs a low value and a higher one.")
-
-    def _set_option(self, name: str, value: Any) -> None:
-        known = {choice: choice for choice in _CHOICES[name][2]}  # Qt hands back plain text.
-        self._search.set_options(**{name: known[value]})
-
-    def _set_prior(self, name: str, value: float) -> None:
-        self._search.set_options(prior=replace(self._search.request.options.prior, **{name: value}))
+        self._session.status.clear()
 
     def _lay_out(self) -> None:
-        row = controls.make_row
-        settings = QWidget()
-        self._form = form = QFormLayout(settings)
-        self._range = row(self.low, self.high, self.any_range)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(self.plot)
-        form.addRow("Sensitivity", self.sensitivity)
-        form.addRow(controls.make_label("A click on a tree will", "quiet"))
-        form.addRow(row(self.keep, self.remove, self.restore))
-        form.addRow("Mask", self.mask_choice)
-        form.addRow(self.uncrop)
-        form.addRow(self.example)
-        form.addRow(self._range)
-        form.addRow(self.dark)
-        form.addRow(self.advanced)
-        for name, (title, *_) in (_CHOICES | _PRIOR).items():
-            form.addRow(title, (self.choices | self.numbers)[name])
+        row, label = controls.make_row, controls.make_label
+        body = QVBoxLayout(scrolled := QWidget())
+        body.setContentsMargins(0, 0, 0, 0)
+        groups: dict[str, list[list[QWidget]]] = {
+            "HOW MANY VESSELS": [[label("Fewer"), self.sensitivity, label("More")]],
+            "A CLICK WILL": [
+                [self.keep, self.remove, self.restore],
+                [self._click_help],
+                [self.only_clicked],
+            ],
+            "WHERE TO LOOK": [[self.mask_choice], [self._box_help], [self.uncrop], [self.dark]],
+        }
+        body.addWidget(self.notes)
+        for heading, rows in groups.items():
+            body.addSpacing(_GROUP_SPACING)
+            body.addWidget(label(heading, "heading"))
+            for widgets in rows:
+                body.addLayout(row(*widgets))
+        body.addWidget(self.advanced, alignment=Qt.AlignmentFlag.AlignLeft)
+        body.addWidget(self.settings)
+        body.addStretch()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 4, 0, 0)
-        column.addWidget(controls.make_label("VESSELS", "heading"))
+        column.addWidget(label("VESSELS", "heading"))
         column.addWidget(self.summary)
         column.addLayout(row(self.accept, self.discard))
-        column.addWidget(controls.make_scroll_area(settings), 1)
+        column.addWidget(controls.make_scroll_area(scrolled), 1)
+
+
+def _make_text(style: str) -> QLabel:
+    label = controls.make_label(style=style)
+    label.setWordWrap(True)
+    return label

@@ -13,6 +13,7 @@ from interslice_app.tools.pointer import Pointer
 from interslice_app.tools.shapes import (
     BoxOutline,
     Compound,
+    Mark,
     Measure,
     Polyline,
     Shape,
@@ -53,6 +54,10 @@ def list_shapes(
         for click in session.editor.structure.clicks:
             if not tool.hides(click):
                 yield from cut_click(click, plane)
+    for voxel, is_inside in session.mode.marks:
+        if voxel[plane.axis.number] == plane.slice:
+            x, y = (voxel[axis.number] for axis in plane.axis.in_plane)
+            yield Mark(((x, y),), is_inside)
     for ruler in document.rulers:
         if ruler.plane == plane and not tool.hides(ruler):
             yield Measure(ruler)

@@ -13,6 +13,7 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF,
 from interslice._typing import Float64Array, Point
 from interslice.model.document import Ruler
 from interslice_app.tools import shapes
+from interslice_app.views.marks import MARK_RADIUS, draw_mark
 from interslice_app.views.qt_arrays import to_lines, to_polygon, wrap_as_image
 from interslice_app.views.slice.layers import Layer
 from interslice_app.views.slice.readout import format_length, round_length
@@ -31,7 +32,6 @@ _MAX_BAR_PIXELS = 150
 _MIN_HEIGHT_FOR_BAR = 84  # In a lower view, its text would cover the letter at the right.
 _HANDLE_RADIUS = 2.6
 _POINT_RADIUS = 6
-_MARK_RADIUS = 3.2
 _APPROVED = "Approved"
 
 
@@ -135,7 +135,7 @@ class SlicePainter:
 
     def _draw_mark(self, mark: shapes.Mark) -> None:
         """Draw a dot and a solid line for inside, and a cross and a dotted line for outside."""
-        painter, size = self._painter, mark.emphasis * _MARK_RADIUS
+        painter, size = self._painter, mark.emphasis * MARK_RADIUS
         ink = QColor(INSIDE_COLOUR if mark.is_inside else OUTSIDE_COLOUR)
         if len(mark.points) > 1:
             style = Qt.PenStyle.SolidLine if mark.is_inside else Qt.PenStyle.DotLine
@@ -143,15 +143,7 @@ class SlicePainter:
                 self._draw_line(np.array(mark.points), pen, closed=False)
         first, last = self._viewport.to_screen([mark.points[0], mark.points[-1]]).tolist()
         for x, y in [first, last] if math.dist(first, last) > 3 * size else [first]:
-            if mark.is_inside:
-                painter.setPen(QPen(SHADOW_COLOUR, 1.2))
-                painter.setBrush(ink)
-                painter.drawEllipse(QPointF(x, y), size + 0.4, size + 0.4)
-                continue
-            for pen in QPen(SHADOW_COLOUR, 3.6), QPen(ink, 1.8):
-                painter.setPen(pen)
-                painter.drawLine(QLineF(x - size, y - size, x + size, y + size))
-                painter.drawLine(QLineF(x - size, y + size, x + size, y - size))
+            draw_mark(painter, (x, y), mark.is_inside, size)
 
     def _draw_circle(self, screen: Point, millimetres: float, colour: str) -> None:
         radius = millimetres / 2 * self._viewport.pixels_per_mm

@@ -1,7 +1,7 @@
 """Where the 3D view looks from, for rendering and for finding what was clicked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,10 @@ from interslice.image.grid import Grid
 
 _VIEW_ANGLE = 25
 _PICK_PIXELS = 6
+_ZOOM_LIMITS = 0.4, 30
+_MIN_FILL = 0.6  # What spans less of the view than this is worth a closer look.
+FILL_FRACTION = 0.9
+"""How much of the view is taken by what has been fitted into it."""
 SIDES = {
     "front": (0, 0),
     "back": (180, 0),
@@ -44,6 +48,24 @@ class Orbit:
         wide, tall, _ = np.abs(self.get_directions() @ edges).sum(axis=1).tolist()
         return float(max(tall, wide * size[1] / size[0]))
 
+    def magnify(self, factor: float) -> "Orbit":
+        return replace(self, zoom=float(np.clip(self.zoom * factor, *_ZOOM_LIMITS)))
+
+    def frame(self, voxels: Float64Array, grid: Grid, size: tuple[int, int]) -> "Orbit":
+        """Return the orbit that circles these (i, j, k), and is filled by them from this side."""
+        directions, height = self.get_directions(), Orbit().compute_height(grid, size)
+        middle = grid.to_ras((np.array(grid.shape[::-1]) - 1) / 2)
+        seen = (grid.to_ras(voxels) - middle) @ directions.T
+        pan = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ directions / height
+        orbit = replace(self, zoom=1, pan=tuple(pan.tolist()))
+        # Perspective moves what is near outward, so the picture is centred once more.
+        x, y = Camera(grid, orbit, size).measure_extent(voxels).mean(axis=0) / 2
+        pan += np.array([x * size[0] / size[1], -y, 0]) @ directions
+        orbit = replace(orbit, pan=tuple(pan.tolist()))
+        reach = np.abs(Camera(grid, orbit, size).measure_extent(voxels)).max() / FILL_FRACTION
+        half_angle = math.degrees(math.atan(reach * math.tan(math.radians(_VIEW_ANGLE / 2))))
+        return orbit.magnify(_VIEW_ANGLE / 2 / half_angle)
+
 
 class Camera:
     """The camera on an orbit, for a view of `size` pixels. `angle` is vertical, in degrees."""
@@ -66,6 +88,18 @@ class Camera:
         offsets = seen[:, :2] * (1, -1) * (self._focal_pixels / depths[:, None])
         return offsets + np.array(self._size) / 2, depths
 
+    def measure_extent(self, voxels: Float64Array) -> Float64Array:
+        """Return two corners of the rectangle around these voxels. The view spans -1 to 1."""
+        screen, depths = self.project(voxels)
+        radii = self._measure_radii(depths)[:, None]
+        corners = np.array([(screen - radii).min(axis=0), (screen + radii).max(axis=0)])
+        return np.asarray(2 * corners / np.array(self._size) - 1)
+
+    def frames(self, voxels: Float64Array) -> bool:
+        """Return whether these voxels are all in view, and take up a fair part of it."""
+        extent = self.measure_extent(voxels)
+        return bool(np.abs(extent).max() <= 1 and np.ptp(extent, axis=0).max() >= 2 * _MIN_FILL)
+
     def cast_ray(self, at: Point) -> tuple[NDArray[np.intp], float]:
         """Return the scan's voxels behind a screen point, nearest first, and their step in mm."""
         x, y = (np.array(at) - np.array(self._size) / 2) / self._focal_pixels
@@ -82,7 +116,10 @@ class Camera:
     def pick(self, voxels: Float64Array, at: Point) -> int | None:
         """Return the index of the foremost voxel under a screen point or else beside it."""
         screen, depths = self.project(voxels)
-        radii = 0.75 * max(self._grid.spacing) * self._focal_pixels / depths
-        misses = np.maximum(np.linalg.norm(screen - at, axis=1) - radii, 0)
+        misses = np.maximum(np.linalg.norm(screen - at, axis=1) - self._measure_radii(depths), 0)
         near = np.flatnonzero((misses < _PICK_PIXELS) & (depths > 1e-6))
         return int(near[np.lexsort((depths[near], misses[near]))[0]]) if len(near) else None
+
+    def _measure_radii(self, depths: Float64Array) -> Float64Array:
+        """Return how many pixels a voxel reaches from its centre, at each of these distances."""
+        return 0.75 * max(self._grid.spacing) * self._focal_pixels / depths

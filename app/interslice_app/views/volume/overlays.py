@@ -1,13 +1,15 @@
 """Lines and letters painted over the 3D view, which cost no new frame."""
 
+from collections.abc import Iterable
 from itertools import combinations, product
 
 import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from interslice._typing import Point
+from interslice._typing import Point, Voxel
 from interslice.image.box import Box
+from interslice_app.views.marks import draw_mark
 from interslice_app.views.style import GUIDE_COLOUR, SHADOW_COLOUR, TEXT_COLOUR
 from interslice_app.views.volume.camera import Camera, Orbit
 
@@ -23,7 +25,7 @@ def get_compass_rect(height: int) -> QRect:
 
 
 class VolumePainter:
-    """Paints the crop box, the crosshair, a lasso and the compass over a frame."""
+    """Paints the crop box, the crosshair, clicks, a lasso and the compass over a frame."""
 
     def __init__(self, painter: QPainter, camera: Camera) -> None:
         self._painter, self._camera = painter, camera
@@ -44,6 +46,11 @@ class VolumePainter:
             self._painter.setPen(pen)
             for direction in QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1):
                 self._painter.drawLine(centre + direction * 4, centre + direction * 9)
+
+    def draw_marks(self, marks: Iterable[tuple[Voxel, bool]]) -> None:
+        for voxel, is_inside in marks:
+            x, y = self._camera.project(np.array([voxel], float))[0][0].tolist()
+            draw_mark(self._painter, (x, y), is_inside)
 
     def draw_lasso(self, points: tuple[Point, ...]) -> None:
         self._painter.setPen(QPen(QColor(GUIDE_COLOUR), 1.5))

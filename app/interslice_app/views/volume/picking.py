@@ -16,6 +16,7 @@ from interslice_app.views.volume.volume_actor import get_layer_depth
 from interslice_resources.renderings import RENDERINGS
 
 _OFFSETS = ((0, 0), (3, 0), (-3, 0), (0, 3), (0, -3))  # Pixels, since thin vessels are hard to hit.
+_SINK_STEPS = 12  # Half voxels. Further on, the ray may have passed into another vessel.
 _MIN_OPACITY = 0.01
 _MIN_TRANSMISSION = 0.05  # A surface is not clicked when less of its light than this gets through.
 
@@ -31,6 +32,31 @@ class VolumeClick:
 
     def pick_preview(self) -> Voxel | None:
         return self._preview_voxel
+
+    def pick_among(self, voxels: Sequence[Voxel]) -> Voxel | None:
+        hit = self._camera.pick(np.reshape(voxels, (-1, 3)).astype(float), self._at)
+        return None if hit is None else voxels[hit]
+
+    def pick_brightest(self) -> Voxel | None:
+        view, scan, (x, y) = self._session.view, self._session.scan, self._at
+        if not view.shows_projection:
+            return None
+        picks = (
+            _pick_scan_voxel(self._camera, (x + dx, y + dy), scan, view.rendering, None)
+            for dx, dy in _OFFSETS
+        )
+        if not (voxels := [voxel for voxel in picks if voxel]):
+            return None
+        values = scan.volume.voxels[tuple(np.transpose(voxels)[::-1])]
+        return voxels[int(view.rendering.to_levels(scan, values).argmax())]
+
+    def sink(self, voxel: Voxel, structures: Sequence[MaskStack]) -> Voxel:
+        x, y = self._camera.project(np.array([voxel], float))[0][0].tolist()
+        ray, _ = self._camera.cast_ray((x, y))
+        ray = ray[np.abs(ray - voxel).sum(axis=1).argmin() :][:_SINK_STEPS]
+        is_inside = np.any([contains(masks, ray) for masks in structures], axis=0)
+        depth = int(np.logical_and.accumulate(is_inside).sum())
+        return _to_voxel(ray[depth // 2]) if depth else voxel
 
     def pick_visible(self) -> Voxel | None:
         if self._preview_voxel:

@@ -18,6 +18,7 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
+from interslice._typing import Float64Array, Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
 from interslice_app.session.session import Session
@@ -25,7 +26,7 @@ from interslice_app.tools.shapes import Lasso
 from interslice_app.tools.toolbox import Toolbox
 from interslice_app.views.canvas import Canvas
 from interslice_app.views.style import CURSORS, WHEEL_NOTCH, ZOOM_PER_NOTCH, ZOOM_PER_PIXEL
-from interslice_app.views.volume.camera import Camera, Orbit
+from interslice_app.views.volume.camera import FILL_FRACTION, Camera, Orbit
 from interslice_app.views.volume.overlays import VolumePainter, get_compass_rect, get_crosshair_rect
 from interslice_app.views.volume.picking import VolumeClick
 from interslice_app.views.volume.render_thread import RenderThread
@@ -34,7 +35,6 @@ from interslice_app.views.volume.scene import RenderRequest
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE_SCALE = 0.5
-_FILL_FRACTION = 0.9
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
@@ -45,13 +45,15 @@ class _Overlay(NamedTuple):
     orbit: Orbit
     crop: Box | None
     lasso: Lasso | None
+    marks: tuple[tuple[Voxel, bool], ...]
     crosshair: QPointF
 
 
 class VolumeView(QWidget):
     """Shows the latest frame, turns it with the mouse, and passes clicks and lassos to the tool.
 
-    While it is turned, or `is_adjusted` by a slider, its frames are coarse and quick.
+    While it is turned, or `is_adjusted` by a slider, its frames are coarse and quick. It keeps
+    the mode's subject in view, until the user moves the camera.
     """
 
     def __init__(
@@ -64,7 +66,9 @@ class VolumeView(QWidget):
         super().__init__()
         self._session, self._tools = session, tools
         self.render_thread = RenderThread(session, like, self._show, on_error)
-        self.orbit = Orbit()
+        self.orbit = self._automatic_orbit = Orbit()
+        self._subject: Float64Array | None = None
+        self._is_drawing = True
         self._get_camera = lru_cache(1)(partial(Camera, session.grid))
         self._overlay: _Overlay | None = None
         self.frame = QImage()
@@ -89,7 +93,8 @@ class VolumeView(QWidget):
         voxel = np.array([[self._session.view.cursor[axis] for axis in Axis]], float)
         crosshair = QPointF(*camera.project(voxel)[0][0].tolist())
         old, crop = self._overlay, rendering.crop if rendering else None
-        self._overlay = new = _Overlay(camera, self.orbit, crop, tool.lasso, crosshair)
+        marks = self._session.mode.marks
+        self._overlay = new = _Overlay(camera, self.orbit, crop, tool.lasso, marks, crosshair)
         if not old or old._replace(crosshair=crosshair) != new:
             self.update()
         elif old.crosshair != crosshair:
@@ -97,18 +102,22 @@ class VolumeView(QWidget):
             self.update(get_crosshair_rect(crosshair))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
+        if self._subject is not None and self.orbit == self._automatic_orbit:
+            self._frame_subject()
         self.refresh()
 
     def fit(self) -> None:
         self.orbit = Orbit()
+        self._frame_subject()
 
     def look_from(self, azimuth: float, elevation: float) -> None:
-        """Look from a direction, in degrees, and zoom so that the scan fits."""
+        """Look from a direction, in degrees, and fit the mode's subject or else the scan."""
         frame = self._session.grid, (self.width(), self.height())
         self.orbit = Orbit(azimuth, elevation)
         self._zoom(
-            _FILL_FRACTION * Orbit().compute_height(*frame) / self.orbit.compute_height(*frame)
+            FILL_FRACTION * Orbit().compute_height(*frame) / self.orbit.compute_height(*frame)
         )
+        self._frame_subject()
 
     @property
     def is_idle(self) -> bool:
@@ -121,6 +130,7 @@ class VolumeView(QWidget):
         self.render_thread.worker.drain()
         if not self.isVisible():
             return
+        self._follow_subject()
         is_moving = self.is_adjusted or (self._dragged_from is not None and not self._draws_lasso)
         scale, session = _COARSE_SCALE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
@@ -130,6 +140,27 @@ class VolumeView(QWidget):
         self.render_thread.request_frame(
             request, is_in_gesture=self._tools.current.start is not None
         )
+
+    def _follow_subject(self) -> None:
+        """Frame the mode's subject when it first appears, and whenever it has changed much."""
+        mode = self._session.mode
+        if mode.is_drawing != self._is_drawing:
+            is_left_empty = self._subject is not None and not self._session.visible_structures
+            if is_left_empty and self.orbit == self._automatic_orbit:
+                self.orbit = Orbit(self.orbit.azimuth, self.orbit.elevation)
+            self._is_drawing, self._subject = mode.is_drawing, None
+            self._automatic_orbit = self.orbit
+        if (subject := mode.subject) is None or subject is self._subject:
+            return
+        is_first, self._subject = self._subject is None, subject
+        if self.orbit == self._automatic_orbit and (is_first or not self.camera.frames(subject)):
+            self._frame_subject()
+
+    def _frame_subject(self) -> None:
+        if self._subject is not None:
+            size = self.width(), self.height()
+            self.orbit = self.orbit.frame(self._subject, self._session.grid, size)
+        self._automatic_orbit = self.orbit
 
     def _show(self, frame: QImage) -> None:
         self.frame = frame
@@ -151,6 +182,7 @@ class VolumeView(QWidget):
                 if overlay.crop:
                     volume_painter.draw_box(overlay.crop)
                 volume_painter.draw_crosshair(overlay.crosshair)
+                volume_painter.draw_marks(overlay.marks)
                 if overlay.lasso:
                     volume_painter.draw_lasso(overlay.lasso.screen)
                 is_wanted = event and event.region().intersects(get_compass_rect(self.height()))
@@ -219,4 +251,4 @@ class VolumeView(QWidget):
             self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / WHEEL_NOTCH))
 
     def _zoom(self, factor: float) -> None:
-        self.orbit = replace(self.orbit, zoom=float(np.clip(self.orbit.zoom * factor, 0.4, 30)))
+        self.orbit = self.orbit.magnify(factor)
