@@ -24,7 +24,8 @@ def structure_to_mesh(structure: Structure, masks: MaskStack, grid: Grid) -> Mes
     """
     if structure.kind is Kind.SHEET and structure.is_thin:
         return triangulate_sheet(structure.lines, grid)
-    return extract_surface(masks, grid, _find_boundary(structure, masks, grid))
+    wall = structure.wall if structure.kind is Kind.REGION or structure.cuts else None
+    return extract_surface(masks, grid, _find_boundary(structure, masks, grid), wall)
 
 
 def _find_boundary(structure: Structure, masks: MaskStack, grid: Grid) -> Boundary | None:

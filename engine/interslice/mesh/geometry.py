@@ -14,9 +14,14 @@ from interslice.chunks import chunk_slices
 _CHUNK_TRIANGLES = 8192
 
 
+def dots(first: Float64Array, second: Float64Array) -> Float64Array:
+    """Return the dot product of each pair of rows."""
+    return np.asarray(np.einsum("na,na->n", first, second))
+
+
 def lengths(vectors: Float64Array) -> Float64Array:
     """Return the length of each row, with less memory than `numpy.linalg.norm` takes."""
-    return np.array(np.sqrt(np.einsum("na,na->n", vectors, vectors)))
+    return np.array(np.sqrt(dots(vectors, vectors)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +71,7 @@ class MeshGeometry:
     def fluxes(self, field: Float64Array) -> Float64Array:
         """Return six times the flux through each triangle, of vectors given at the vertices."""
         corners = field.take(self.triangles.T, axis=0)
-        return np.asarray(np.einsum("ta,ta->t", corners.sum(axis=0), self.normals))
+        return dots(corners.sum(axis=0), self.normals)
 
 
 def incidence_matrix(mesh: MeshGeometry) -> "sparse.csc_array[np.float64]":
@@ -74,3 +79,22 @@ def incidence_matrix(mesh: MeshGeometry) -> "sparse.csc_array[np.float64]":
     corners = mesh.triangles.astype(np.int32).ravel()
     entries = np.ones(len(corners)), corners, np.arange(0, len(corners) + 1, 3, dtype=np.int32)
     return sparse.csc_array(entries, (len(mesh.vertices), len(mesh.triangles)))
+
+
+def vertex_normals(mesh: MeshGeometry) -> Float64Array:
+    """Return the outward unit normal at each vertex, weighted by the areas of its triangles."""
+    normals = np.zeros((3, len(mesh.vertices)))
+    for part in mesh.parts():
+        for sums, components in zip(normals, part.normals.T, strict=True):
+            np.add.at(sums, part.triangles.ravel(), components.repeat(3))
+    normals /= np.maximum(lengths(normals.T), 1e-12)
+    return np.ascontiguousarray(normals.T)
+
+
+def smooth_normals(mesh: MeshGeometry, passes: int) -> Float64Array:
+    """Return the unit normal at each vertex, averaged that many times with those around it."""
+    normals, incidence = vertex_normals(mesh), incidence_matrix(mesh)
+    for _ in range(passes):
+        normals = np.asarray(incidence @ np.asarray(incidence.T @ normals))
+        normals /= np.maximum(lengths(normals), 1e-12)[:, None]
+    return normals

@@ -6,30 +6,56 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataF
 from interslice._typing import BoolArray, Float64Array
 from interslice.chunks import chunk_slices
 from interslice.image.grid import Grid
+from interslice.image.wall import WallDepths
 from interslice.masks.stack import MaskStack, to_array
+from interslice.mesh.crossings import CLEARANCE, Crossings, join_corners, smooth_crossings
 from interslice.mesh.geometry import MeshGeometry
 from interslice.mesh.mesh import Mesh
-from interslice.mesh.subvoxel import Boundary, estimate_fractions
+from interslice.mesh.subvoxel import Boundary, estimate_fractions, locate_wall
 from interslice.mesh.volume_correction import undo_shrinkage
 from interslice.mesh.vtk_bridge import from_polydata, read_vertices, to_image_data, to_polydata
 
 _SMOOTHING_ITERATIONS = 20
 _PASS_BAND = 0.03
 _CHUNK_VERTICES = 2**15
-_CLEARANCE = 0.05  # In voxels. Vertices keep this far from a voxel's centre, where they would meet.
 
 
-def extract_surface(masks: MaskStack, grid: Grid, boundary: Boundary | None = None) -> Mesh:
+def extract_surface(
+    masks: MaskStack, grid: Grid, boundary: Boundary | None = None, wall: WallDepths | None = None
+) -> Mesh:
     """Return the smooth, closed surface of `masks`.
 
     It encloses the volume of their voxels or, if a `boundary` is given, the volume within that.
+    With a `wall`, it lies on that wherever the voxels agree with it, whatever its volume. Each
+    voxel's centre then stays on its own side, and voxels that touch at a corner are joined.
     """
     if not any(mask.area for mask in masks.values()):
         return Mesh(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
-    rough, origin, volume = _extract_rough_surface(masks, boundary)
-    points = undo_shrinkage(_smooth(rough), rough.vertices, volume) + origin
+    if wall:
+        crossings = join_corners(_find_wall(masks, grid, boundary, wall))
+        points, triangles = smooth_crossings(crossings, grid.spacing).vertices, crossings.triangles
+    else:
+        rough, origin, volume = _extract_rough_surface(masks, boundary)
+        points = undo_shrinkage(_smooth(rough), rough.vertices, volume) + origin
+        triangles = rough.triangles
     is_mirrored = np.linalg.det(grid.affine) < 0
-    return Mesh(grid.to_ras(points), rough.triangles[:, ::-1] if is_mirrored else rough.triangles)
+    return Mesh(grid.to_ras(points), triangles[:, ::-1] if is_mirrored else triangles)
+
+
+def _find_wall(
+    masks: MaskStack, grid: Grid, boundary: Boundary | None, wall: WallDepths
+) -> Crossings:
+    """Return the unsmoothed surface, which joins voxels that share an edge."""
+    box, inside = to_array(masks, margin=1)
+    origin = np.array(box.start[::-1], float)
+    # Flying edges parts the set voxels that share only an edge, and so it joins the unset ones.
+    rough = _run_flying_edges(~inside)
+    inner, outer = (voxels + origin for voxels in _find_pairs(rough.vertices, inside))
+    fractions = estimate_fractions(inside, rough.vertices)
+    if boundary:
+        fractions = boundary.locate(inner, outer, fractions)
+    fractions = locate_wall(wall, grid, inner, outer, fractions)
+    return Crossings(inner, outer, fractions, rough.triangles[:, ::-1])
 
 
 def _extract_rough_surface(
@@ -69,6 +95,13 @@ def _smooth(rough: MeshGeometry) -> MeshGeometry:
     return MeshGeometry(read_vertices(smoother.GetOutput()), rough.triangles)
 
 
+def _find_pairs(halfway: Float64Array, inside: BoolArray) -> tuple[Float64Array, Float64Array]:
+    """Return the inner and the outer voxel that each point lies between."""
+    low, high = np.floor(halfway), np.ceil(halfway)
+    is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
+    return np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)
+
+
 def _move_to_boundary(
     halfway: Float64Array, inside: BoolArray, origin: Float64Array, boundary: Boundary | None
 ) -> tuple[Float64Array, float]:
@@ -79,17 +112,15 @@ def _move_to_boundary(
     vertices, gains, counts = np.empty_like(halfway), np.zeros(2), np.zeros(2)
     estimates = estimate_fractions(inside, halfway)
     for chunk in chunk_slices(len(halfway), _CHUNK_VERTICES):
-        low, high = np.floor(halfway[chunk]), np.ceil(halfway[chunk])
-        is_low_inside = inside[tuple(low.astype(int).T[::-1])][:, None]
-        inner, outer = np.where(is_low_inside, low, high), np.where(is_low_inside, high, low)
+        inner, outer = _find_pairs(halfway[chunk], inside)
         fractions = estimates[chunk]
         if boundary:
             fractions = boundary.locate(inner + origin, outer + origin, fractions)
             for n, axis in enumerate(boundary.axis.in_plane):
-                moves = fractions[low[:, axis.number] != high[:, axis.number]] - 0.5
+                moves = fractions[inner[:, axis.number] != outer[:, axis.number]] - 0.5
                 gains[n] += moves.sum()
                 counts[n] += len(moves)
-        fractions = np.clip(fractions, _CLEARANCE, 1 - _CLEARANCE)
+        fractions = np.clip(fractions, CLEARANCE, 1 - CLEARANCE)
         vertices[chunk] = inner + fractions[:, None] * (outer - inner)
     # The moves along rows add up to the gain, and so do those along columns.
     return vertices, float(np.average(gains, weights=counts)) if boundary else 0

@@ -1,7 +1,7 @@
 """Locates a surface between a voxel inside it and a neighbour outside.
 
-Curves, filled slices and widths give that place to a fraction of a voxel, which a mask loses.
-Where there are none, it is estimated from the smooth outlines of the voxels.
+Curves, filled slices, widths and walls give that place to a fraction of a voxel, which a mask
+loses. Where there are none, it is estimated from the smooth outlines of the voxels.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,6 +14,7 @@ from interslice._typing import BoolArray, Float64Array
 from interslice.chunks import chunk_slices
 from interslice.curves.smooth_outlines import find_crossings
 from interslice.image.grid import Axis, Grid
+from interslice.image.wall import WallDepths
 from interslice.masks.stack import SliceIndex
 from interslice.model.thicken import sample_lines
 
@@ -63,6 +64,22 @@ def estimate_fractions(inside: BoolArray, halfway: Float64Array) -> Float64Array
             sums[at] += weight * found.fractions
             weights[at] += weight
     return sums / weights
+
+
+def locate_wall(
+    wall: WallDepths, grid: Grid, inner: Float64Array, outer: Float64Array, estimate: Float64Array
+) -> Float64Array:
+    """Return how far a wall lies from each inner voxel (i, j, k) toward its outer neighbour.
+
+    Where it does not pass between the two, as after an edit, the `estimate` holds.
+    """
+    # An outer voxel beyond the scan's edge becomes the inner one, and so the wall cannot part them.
+    depth, outer_depth = (
+        wall.look_up(np.ravel_multi_index(voxels.astype(int).T[::-1], grid.shape, "clip"))
+        for voxels in (inner, outer)
+    )
+    is_crossed = (depth >= 0) & (outer_depth <= 0) & (depth > outer_depth)
+    return np.where(is_crossed, depth / np.maximum(depth - outer_depth, 1e-9), estimate)
 
 
 def boundary_from_rims(rims: Mapping[SliceIndex, Float64Array], grid: Grid) -> Boundary:

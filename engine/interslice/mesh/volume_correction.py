@@ -3,7 +3,7 @@
 import numpy as np
 
 from interslice._typing import Float64Array
-from interslice.mesh.geometry import MeshGeometry, incidence_matrix, lengths
+from interslice.mesh.geometry import MeshGeometry, dots, incidence_matrix, lengths, vertex_normals
 
 _AVERAGING_PASSES = 8
 _MAX_CORRECTIONS = 4
@@ -16,9 +16,9 @@ def undo_shrinkage(smooth: MeshGeometry, rough: Float64Array, volume: float) -> 
     `rough` are the same vertices before smoothing.
     """
     # The normals are taken half way, because a thread may have been smoothed until it has no sides.
-    normals = _vertex_normals(MeshGeometry((smooth.vertices + rough) / 2, smooth.triangles))
+    normals = vertex_normals(MeshGeometry((smooth.vertices + rough) / 2, smooth.triangles))
     # The steps between voxels average out of this, and shrinkage does not.
-    loss = _average_locally(np.einsum("va,va->v", rough - smooth.vertices, normals), smooth)
+    loss = _average_locally(dots(rough - smooth.vertices, normals), smooth)
     restored = MeshGeometry(smooth.vertices + loss[:, None] * normals, smooth.triangles)
     return offset_to_volume(restored, volume, normals).vertices
 
@@ -28,7 +28,7 @@ def offset_to_volume(
 ) -> MeshGeometry:
     """Move every vertex the same distance along its normal, until the mesh encloses `volume`."""
     if normals is None:
-        normals = _vertex_normals(mesh)
+        normals = vertex_normals(mesh)
     vertices = mesh.vertices.copy()
     moved = MeshGeometry(vertices, mesh.triangles)
     for _ in range(_MAX_CORRECTIONS):
@@ -55,13 +55,3 @@ def _average_locally(values: Float64Array, mesh: MeshGeometry) -> Float64Array:
     for _ in range(_AVERAGING_PASSES):
         values = np.asarray(incidence @ np.asarray(incidence.T @ values)) / counts
     return values
-
-
-def _vertex_normals(mesh: MeshGeometry) -> Float64Array:
-    """Return the outward unit normal at each vertex, weighted by the areas of its triangles."""
-    normals = np.zeros((3, len(mesh.vertices)))
-    for part in mesh.parts():
-        for sums, components in zip(normals, part.normals.T, strict=True):
-            np.add.at(sums, part.triangles.ravel(), components.repeat(3))
-    normals /= np.maximum(lengths(normals.T), 1e-12)
-    return np.ascontiguousarray(normals.T)

@@ -9,13 +9,17 @@ from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
 from interslice._typing import Float64Array
+from interslice.mesh.geometry import smooth_normals
 from interslice.mesh.mesh import Mesh
 from interslice.mesh.vtk_bridge import to_polydata
 
 
-def make_surface_actor(mesh: Mesh, colour: str) -> vtkActor:
+def make_surface_actor(mesh: Mesh, colour: str, is_uneven: bool = False) -> vtkActor:
+    """Make a shaded surface. If its triangles are uneven in size, their facets are shaded away."""
     data = to_polydata(mesh)
-    if len(mesh.triangles):
+    if is_uneven:
+        data.GetPointData().SetNormals(numpy_to_vtk(smooth_normals(mesh, 2), deep=True))
+    elif len(mesh.triangles):
         normals = vtkTriangleMeshPointNormals()
         normals.SetInputData(data)
         normals.Update()

@@ -19,6 +19,7 @@ class SurfaceModel:
     lines: list[Float64Array]
     paths: list[Float64Array]
     colour: str
+    has_wall: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,5 @@ class MeshKey:
         filled = structure.filled.values()
         bundles = {part.gap: part.paths for part in filled if part.paths is not None}
         paths = [path for bundle in bundles.values() for path in grid.to_ras(bundle)]
-        return SurfaceModel(
-            structure_to_mesh(structure, self.masks, grid), lines, paths, structure.colour
-        )
+        mesh = structure_to_mesh(structure, self.masks, grid)
+        return SurfaceModel(mesh, lines, paths, structure.colour, structure.wall is not None)

@@ -73,7 +73,7 @@ class VolumeScene:
                 renderer.RemoveActor(actor)
         for new in set(models) - set(self._actors):
             self._actors[new] = (
-                make_surface_actor(new.mesh, new.colour),
+                make_surface_actor(new.mesh, new.colour, new.has_wall),
                 make_lines_actor(new.lines, new.colour, _LINE_WIDTH),
                 make_lines_actor(new.paths, _PATH_COLOUR, _PATH_WIDTH),
             )
