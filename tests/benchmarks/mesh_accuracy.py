@@ -1,14 +1,23 @@
 """Prints how far the meshes of plain voxels lie from the ellipsoids that those were sampled from.
 
+A second table compares meshes of vessels, without their wall and with it, on rings.
+
 python tests/benchmarks/mesh_accuracy.py
 """
 
+import sys
+from itertools import product
+from pathlib import Path
+
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from interslice.image.box import Box
 from interslice.image.grid import Axis, Grid
 from interslice.masks.stack import from_array
 from interslice.mesh.isosurface import extract_surface
+from walls import make_mesh, make_ring
 
 # Each shape has a spacing and radii, in millimetres.
 SHAPES = (
@@ -37,8 +46,24 @@ def measure(spacing, radii):
     return np.sqrt(np.mean(distances**2)), np.sqrt(np.average(angles**2, weights=areas))
 
 
+def measure_rings(radius, thickness, noise):
+    """Return the mean errors in diameter and the RMS distances, without the wall and with it."""
+    rings = [make_ring(radius, thickness, noise, seed) for seed in range(5)]
+    errors = [
+        [ring.measure_errors(make_mesh(ring.inside, wall, ring.grid)) for wall in (None, ring.wall)]
+        for ring in rings
+    ]
+    return np.mean(errors, axis=0).T
+
+
 if __name__ == "__main__":
     print("| Spacing, mm | Radii, mm | Distance, mm | Normals, degrees |\n|---|---|---|---|")
     for spacing, radii in SHAPES:
         distance, angle = measure(spacing, radii)
         print(f"| {spacing} | {radii} | {distance:.2f} | {angle:.1f} |")
+    print("\n| Radius | Slices | Noise | Diameter: voxels, wall | Distance: voxels, wall |")
+    print("|---|---|---|---|---|")
+    for noise, thickness, radius in product((0, 0.15), (1, 2.5), (1.5, 3, 8)):
+        diameters, distances = measure_rings(radius, thickness, noise)
+        cells = "{:+.2f}, {:+.2f}".format(*diameters), "{:.2f}, {:.2f}".format(*distances)
+        print(f"| {radius} | {thickness} | {noise} | {' | '.join(cells)} |")

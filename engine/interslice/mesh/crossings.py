@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from interslice._typing import Float64Array
+from interslice._typing import BoolArray, Float64Array
 from interslice.mesh.geometry import MeshGeometry, dots, incidence_matrix, lengths, smooth_normals
 
 CLEARANCE = 0.05  # In voxels. Vertices keep this far from a voxel's centre, where they would meet.
@@ -26,11 +26,15 @@ _SAG_GAIN = 1.7
 
 @dataclass(frozen=True, eq=False)
 class Crossings:
-    """Each vertex lies a fraction of the way from its `inner` (i, j, k) to its `outer` one."""
+    """Each vertex lies a fraction of the way from its `inner` (i, j, k) to its `outer` one.
+
+    Smoothing moves only the vertices for which `is_free` holds.
+    """
 
     inner: Float64Array
     outer: Float64Array
     fractions: Float64Array
+    is_free: BoolArray
     triangles: NDArray[np.int64]
 
     @property
@@ -88,10 +92,10 @@ def smooth_crossings(surface: Crossings, spacing: tuple[float, float, float]) ->
         couplings.append(sparse.csr_array(entries, (len(given), len(given))))
     moves = np.zeros(len(given))
     for _ in range(_ITERATIONS):
-        best = (pulls + sum(coupling @ moves for coupling in couplings)) / weights
+        best = surface.is_free * (pulls + sum(each @ moves for each in couplings)) / weights
         moves = np.clip(moves + _DAMPING * (best - moves), CLEARANCE - given, 1 - CLEARANCE - given)
     lifts = _SAG_GAIN * _measure_sag(mesh, normals) * np.maximum(rises, 0) / steepness**2
-    return replace(surface, fractions=given + moves + lifts)
+    return replace(surface, fractions=given + moves + surface.is_free * lifts)
 
 
 def _measure_sag(mesh: MeshGeometry, normals: Float64Array) -> Float64Array:

@@ -54,8 +54,10 @@ def _find_wall(
     fractions = estimate_fractions(inside, rough.vertices)
     if boundary:
         fractions = boundary.locate(inner, outer, fractions)
-    fractions = locate_wall(wall, grid, inner, outer, fractions)
-    return Crossings(inner, outer, fractions, rough.triangles[:, ::-1])
+    # A vessel that leaves the scan ends flat, at the scan's edge.
+    is_free = ((outer >= 0) & (outer < grid.shape[::-1])).all(axis=1)
+    fractions = np.where(is_free, locate_wall(wall, grid, inner, outer, fractions), 0.5)
+    return Crossings(inner, outer, fractions, is_free, rough.triangles[:, ::-1])
 
 
 def _extract_rough_surface(

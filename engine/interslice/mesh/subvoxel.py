@@ -73,7 +73,6 @@ def locate_wall(
 
     Where it does not pass between the two, as after an edit, the `estimate` holds.
     """
-    # An outer voxel beyond the scan's edge becomes the inner one, and so the wall cannot part them.
     depth, outer_depth = (
         wall.look_up(np.ravel_multi_index(voxels.astype(int).T[::-1], grid.shape, "clip"))
         for voxels in (inner, outer)
