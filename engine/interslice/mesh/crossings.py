@@ -90,9 +90,9 @@ def smooth_crossings(surface: Crossings, spacing: tuple[float, float, float]) ->
         pulls += np.bincount(own, own_rises * misfits, len(given))
         entries = own_rises * dots(between, slides[other]), (own, other)
         couplings.append(sparse.csr_array(entries, (len(given), len(given))))
-    moves = np.zeros(len(given))
+    coupling, moves = couplings[0] + couplings[1] + couplings[2], np.zeros(len(given))
     for _ in range(_ITERATIONS):
-        best = surface.is_free * (pulls + sum(each @ moves for each in couplings)) / weights
+        best = surface.is_free * (pulls + coupling @ moves) / weights
         moves = np.clip(moves + _DAMPING * (best - moves), CLEARANCE - given, 1 - CLEARANCE - given)
     lifts = _SAG_GAIN * _measure_sag(mesh, normals) * np.maximum(rises, 0) / steepness**2
     return replace(surface, fractions=given + moves + surface.is_free * lifts)
