@@ -1,6 +1,7 @@
 """Launchers for blurs, dilations, signed distances and arithmetic on stacks of planes."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Blur:
     def __call__(self, planes: DeviceStack, out: DeviceStack | None = None) -> DeviceStack:
         """Blur within each plane. `out` must not be `planes`."""
         out = out or self._runtime.like(planes)
-        self._runtime.launch("blur", out, planes, *self.taps)
+        self._runtime.launch("blur", out, planes, *self.taps, *self.taps)
         return out
 
     def volumes(
@@ -51,15 +52,26 @@ class Blur:
 def dilate_in_plane(runtime: Runtime, planes: DeviceStack, radius: int) -> DeviceStack:
     """Return the maximum of the square around each pixel."""
     out = runtime.like(planes)
-    runtime.launch("dilate", out, planes, radius)
+    runtime.launch("dilate", out, planes, radius, radius)
     return out
 
 
-def dilate(runtime: Runtime, volume: DeviceStack, radius: int) -> DeviceStack:
-    """Return the maximum of the cube around each voxel."""
-    across = runtime.like(volume)
-    runtime.launch("dilate_planes", across, volume, radius, volume.depth)
-    return dilate_in_plane(runtime, across, radius)
+def blur_volume(
+    runtime: Runtime, volume: DeviceStack, sigmas: Sequence[float], radius: int
+) -> DeviceStack:
+    """Blur a volume by its own sigma along each of z, y and x, as far as `radius` at most."""
+    z, y, x = (Blur(runtime, sigma, min(math.ceil(2.5 * sigma), radius)) for sigma in sigmas)
+    out = runtime.like(volume)
+    runtime.launch("blur", out, z.across(volume, volume.depth), *y.taps, *x.taps)
+    return out
+
+
+def dilate_volume(runtime: Runtime, volume: DeviceStack, radii: Sequence[int]) -> DeviceStack:
+    """Return the maximum of the box around each voxel, with these radii along z, y and x."""
+    across, out = runtime.like(volume), runtime.like(volume)
+    runtime.launch("dilate_planes", across, volume, radii[0], volume.depth)
+    runtime.launch("dilate", out, across, *radii[1:])
+    return out
 
 
 def subtract(

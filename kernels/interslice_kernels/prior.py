@@ -1,5 +1,6 @@
 """The oriented prior of the vessel search, and the launcher that smooths along it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,16 +61,18 @@ class Prior:
 def smooth_along(
     runtime: Runtime,
     volume: DeviceStack,
-    frames: DeviceStack,
+    axes: DeviceStack,
+    cell: Sequence[int],
     prior: Prior,
-    own_weight: float,
     passes: int,
 ) -> DeviceStack:
-    """Average each voxel with its neighbours, as the prior weighs them, `passes` times over."""
-    table = runtime.constants(prior.table)
-    buffers = [runtime.like(volume) for _ in range(min(passes, 2))]
-    for n in range(passes):
-        out = buffers[n % 2]
-        runtime.launch("smooth_along", out, volume, frames, table, own_weight, volume.depth)
+    """Average each voxel with its neighbours, as the prior's first term weighs them, repeatedly.
+
+    `axes` has a packed direction for each `cell` of one or two voxels along z, y and x.
+    """
+    table, shifts = runtime.constants(prior.table), [voxels - 1 for voxels in cell]
+    for _ in range(passes):
+        out = runtime.like(volume)
+        runtime.launch("smooth_along", out, volume, axes, table, *shifts, volume.depth)
         volume = out
     return volume

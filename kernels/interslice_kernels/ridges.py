@@ -1,69 +1,181 @@
-"""Launchers for the kernels that find the cores and the walls of bright ridges."""
+"""Launchers for the kernels that find the cores of bright tubes and the walls around them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from interslice_kernels.definitions import Layout
 from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.runtime import DeviceStack, Runtime
 
+_CORE, _WALL = Layout("core"), Layout("wall")
+
 
 @dataclass(frozen=True)
-class RidgeParameters:
-    """How a point must be curved to count as the core of a tube or a blob."""
+class CoreRule:
+    """How a voxel is scored as the core of a tube, from the eigenvalues of the Hessian there."""
 
-    sharpness: float = parameter(
-        0.05,
-        "The minimum of the second steepest curvature.",
-        unit="fraction of the value per voxel²",
+    tube_gain: float = parameter(
+        8.0,
+        "The contrast that a tube's lesser curvature stands for. With 0, shape does not matter.",
+        unit="cells squared",
+        origin=Origin.FITTED,
+    )
+    sheet_penalty: float = parameter(
+        0.15,
+        "This much of the greater curvature is taken off, since a sheet has only that.",
+        unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
-    roundness: float = parameter(
-        0.35,
-        "The minimum of the second steepest curvature, which tells a tube from a sheet.",
-        unit="fraction of the steepest curvature",
+    blob_penalty: float = parameter(
+        0.6,
+        "This much of the curvature along the axis is taken off, since a tube has none.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    min_score: float = parameter(
+        2.0, "A lower score makes no core.", unit="SD", origin=Origin.CHOSEN
+    )
+    max_score: float = parameter(
+        10.0,
+        "No core scores more, which limits how dim a voxel it can vouch for.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
+
+
+@dataclass(frozen=True)
+class WallRule:
+    """Where a wall lies. The defaults are for vessels that are filled with contrast agent."""
+
+    blur: float = parameter(
+        0.4,
+        "The share of the blurred image in a voxel's value.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    ridge: float = parameter(
+        1.0,
+        "This much of a core's curvature is added, so that a faint branch joins a bright trunk.",
+        unit="voxels squared",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    peak: float = parameter(
+        0.42,
+        "The contrast at the wall, over the highest one nearby.",
+        unit="fraction",
+        origin=Origin.FITTED,
+    )
+    slope: float = parameter(
+        0.2,
+        "The wall lies this much further in, since blur widens a thin vessel.",
+        unit="voxels",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    noise: float = parameter(
+        2.0, "The lowest contrast at a wall.", unit="SD", origin=Origin.FITTED, off=0
+    )
+
+
+@dataclass(frozen=True)
+class WideWallRule:
+    """Where the wall of a wide, faint vessel lies, on the image at half its resolution."""
+
+    peak: float = parameter(
+        0.14,
+        "The contrast at the wall, over the highest one nearby.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=1,
+    )
+    noise: float = parameter(
+        1.2, "This is added to that contrast.", unit="SD", origin=Origin.FITTED
+    )
+    thin_score: float = parameter(
+        6.0,
+        "A vessel is thin if blur takes more than this off its peak.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
+    thin_penalty: float = parameter(
+        0.25,
+        "This much of any further loss is added to the contrast at the wall.",
+        unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
 
 
-DEFAULT_RIDGE = RidgeParameters()
+class Surroundings(NamedTuple):
+    """What a voxel is judged against: the level of its background, and that level's spread."""
+
+    background: DeviceStack
+    spread: DeviceStack
 
 
-class Wall(NamedTuple):
-    """The rule for where a ridge ends, which is at the highest of three levels.
-
-    They are the fixed `min_level`, a `peak_fraction` of the peak nearby, and what the slope loses
-    in `slope_distance` voxels.
-    """
-
-    min_level: float
-    peak_fraction: float
-    slope_distance: float
-
-
-def find_ridge_cores(
+def rate_cores(
     runtime: Runtime,
-    volume: DeviceStack,
+    rates: DeviceStack,
     smooth: DeviceStack,
-    weak: DeviceStack,
-    strong: DeviceStack,
-    parameters: RidgeParameters = DEFAULT_RIDGE,
+    lumen: DeviceStack,
+    around: Surroundings,
+    rule: CoreRule,
+    aspect: Sequence[float],
 ) -> DeviceStack:
-    """Return 1 at the cores of ridges, and 0 elsewhere.
+    """Raise `rates` at the cores of `smooth`, and return the curvature across those cores.
 
-    A voxel is a core if `volume` exceeds `strong`, or if it exceeds `weak` and `smooth` is curved
-    there like a tube or a blob.
+    A rate, times a voxel's contrast, is the square of its score. So a voxel as bright as `lumen`
+    gets the core's own score. `aspect` is the size of a cell along z, y and x.
     """
-    out, shape = runtime.like(volume), (parameters.sharpness, parameters.roundness)
-    runtime.launch("ridge_cores", out, volume, smooth, weak, strong, *shape, out.depth)
-    return out
+    z, y, x = (1 / size for size in aspect)
+    table = np.array(_CORE.arrange(x=x, y=y, z=z, **asdict(rule)), np.float32)
+    ridges, terms = runtime.like(smooth), (runtime.constants(table), smooth.depth)
+    runtime.launch("rate_cores", rates, ridges, smooth, lumen, *around, *terms)
+    return ridges
 
 
-def compute_wall_margin(
-    runtime: Runtime, volume: DeviceStack, peaks: DeviceStack, wall: Wall
+def compute_margins(
+    runtime: Runtime,
+    images: tuple[DeviceStack, DeviceStack],
+    ridges: DeviceStack,
+    peaks: DeviceStack,
+    around: Surroundings,
+    rule: WallRule,
 ) -> DeviceStack:
-    """Return each value divided by what it would be at the wall, which exceeds 1 inside."""
-    out = runtime.like(volume)
-    runtime.launch("wall_margin", out, volume, peaks, *wall, out.depth)
+    """Return by how much each voxel is brighter than the wall, from a sharp and a smooth image."""
+    out = runtime.like(peaks)
+    table = runtime.constants(np.array(_WALL.arrange(**asdict(rule)), np.float32))
+    runtime.launch("wall_margins", out, *images, ridges, peaks, *around, table, peaks.depth)
     return out
+
+
+def widen_margins(
+    runtime: Runtime,
+    margins: DeviceStack,
+    coarse: tuple[DeviceStack, DeviceStack],
+    peaks: DeviceStack,
+    around: Surroundings,
+    rule: WideWallRule,
+) -> None:
+    """Raise `margins` to those of a wide vessel, from a `coarse` image and its own peaks."""
+    terms = rule.peak, rule.noise, rule.thin_score, rule.thin_penalty
+    runtime.launch("widen_margins", margins, *coarse, peaks, *around, *terms)
+
+
+def score_voxels(
+    runtime: Runtime,
+    rates: DeviceStack,
+    margins: DeviceStack,
+    peaks: DeviceStack,
+    images: tuple[DeviceStack, DeviceStack],
+    around: Surroundings,
+) -> None:
+    """Turn `rates` into scores, `peaks` into contrasts, and `margins` into fractions of those."""
+    runtime.launch("score_voxels", rates, margins, peaks, *images, *around)

@@ -10,7 +10,7 @@ import numpy as np
 _SOURCES = (
     *("planes", "lanes", "reductions", "filters", "volumes", "warps", "resampling", "distances"),
     *("flow", "costs", "appearance", "scores", "extension", "marks", "paths"),
-    *("orientation", "prior", "ridges", "contrasts"),
+    *("orientation", "prior", "ridges", "gaps"),
 )
 _SIGNATURE = re.compile(r"^__kernel void (\w+)\(([^)]*)\)", re.MULTILINE)
 _SCALAR_TYPES = {"int": np.int32, "float": np.float32}

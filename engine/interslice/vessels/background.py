@@ -1,134 +1,113 @@
-"""Estimates the level of the background and the size of its noise, which vary across a scan."""
+"""Estimates what vessels are seen against: the level of the tissue, and how much it varies."""
 
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from interslice._typing import Float32Array
-from interslice.image.box import Box
-from interslice.image.quantiles import median, quantiles
-from interslice.vessels.parameters import BackgroundParameters, PeakParameters, VesselParameters
-from interslice.vessels.pyramid import (
-    downsample,
-    downsample_lazily,
-    median_filter,
-    normalise_means,
-    slab_slices,
-    upsample,
-)
-from interslice.vessels.roi import SearchRoi
-from interslice_kernels.runtime import DeviceStack, Runtime
-
-BLOCK = 4
-"""The width in voxels of the blocks on which the background is modelled: two halvings."""
+from interslice._typing import BoolArray, Float32Array
+from interslice.image.quantiles import median
+from interslice.vessels.parameters import BackgroundParameters
+from interslice.vessels.pyramid import Field, Level, average_known, take_every
+from interslice.vessels.scales import ScaleSpace
+from interslice.vessels.tiles import compute_in_tiles
+from interslice_kernels.gaps import MEDIAN_RADIUS, take_medians
+from interslice_kernels.runtime import Runtime
 
 _MAD_TO_SIGMA = 1.4826  # A Gaussian's standard deviation, in median absolute deviations.
+_WINDOW = 2 * MEDIAN_RADIUS + 1
 
 
-def robust_max(values: Float32Array, parameters: PeakParameters) -> float:
-    """Return the highest of the values once a few outliers are passed over."""
-    outliers = max(values.size // parameters.voxels_per_outlier, parameters.min_outliers)
-    rank = min(outliers, values.size)
-    flat, highest = values.ravel(), np.full(rank, -np.inf, values.dtype)
-    for part in slab_slices(flat.shape):
-        highest = np.sort(np.append(highest, flat[part][flat[part] > highest[0]]))[-rank:]
-    return float(highest[0])
+class FarBackground(NamedTuple):
+    """The tissue over a span that no vessel fills.
 
-
-class BackgroundModel:
-    """The background of a region without its bright vessels, as one value for each block.
-
-    `tissue_level` is the brightest level that prevails anywhere over a span of about 9 cm.
-    Vessels that were isolated already have a background of 0, and no noise.
+    `roughness` is the standard deviation of its dark side. Vessels, however wide or dense, only add
+    to the bright side, while anatomy such as bone, fluid and air shows on both.
     """
 
-    def __init__(self, roi: SearchRoi, parameters: VesselParameters) -> None:
-        self._parameters, self._is_blank = parameters.background, roi.is_isolated
-        self._inside_fractions = downsample(downsample(roi.inside))
-        halved = downsample_lazily(roi.shape, lambda slab: roi.values(slab) * roi.inside[slab])
-        self._means = normalise_means(downsample(halved), self._inside_fractions)
-        self.tissue_level, self._tissue_spread = (
-            (0.0, 0.0)
-            if self._is_blank
-            else _measure_tissue(self._means, roi.spacing, self._parameters)
-        )
-        peak = robust_max(halved, parameters.peak) - self.tissue_level
-        is_vessel = self._means > self.sure_vessel_level(peak)
-        for _ in range(self._parameters.vessel_margin):
-            is_vessel = ndimage.binary_dilation(is_vessel)
-        is_known = ~np.isnan(self._means)
-        is_background = is_known & ~is_vessel
-        self._is_background = is_background if is_background.any() else is_known
-
-    @cached_property
-    def _levels(self) -> Float32Array:
-        return self._local_median(self._means)
-
-    @cached_property
-    def median_level(self) -> float:
-        return self.median(self._levels)
-
-    def sure_vessel_level(self, peak: float) -> float:
-        """Return the level above which shape does not matter, given the peak contrast."""
-        return self.tissue_level + max(self._parameters.sure_contrast * peak, self._tissue_spread)
-
-    def interpolate_level(self, runtime: Runtime, box: Box) -> DeviceStack:
-        """Return the level of the background at each voxel of a box."""
-        return upsample(runtime, self._levels, BLOCK, box)
-
-    def estimate_noise(self, contrast: Float32Array, voxel_width: int) -> Float32Array:
-        """Return the standard deviation of `contrast` away from the vessels, for each block.
-
-        Clutter counts as noise. `contrast` must be 0 outside the region, and `voxel_width` is 1
-        if it has the full resolution, or 2 if it has half.
-        """
-        magnitudes = downsample_lazily(contrast.shape, lambda slab: np.abs(contrast[slab]))
-        if voxel_width == 1:
-            magnitudes = downsample(magnitudes)
-        fractions = self._inside_fractions
-        noise = self._local_median(normalise_means(magnitudes, fractions))
-        # A mean magnitude is not yet a standard deviation, so one voxel per block sets the scale.
-        stride = BLOCK // voxel_width
-        corners = contrast[::stride, ::stride, ::stride]
-        is_full = fractions >= fractions[self._is_background].mean()
-        is_used = self._is_background & (noise > 0) & is_full
-        if is_used.any():
-            scores = corners[is_used] / noise[is_used]
-            noise *= _MAD_TO_SIGMA * median(np.abs(scores - min(median(scores), 0)))
-        return noise
-
-    def median(self, blocks: Float32Array) -> float:
-        """Return the median of a value for each block, over the blocks that are background."""
-        return median(blocks[self._is_background])
-
-    def _local_median(self, blocks: Float32Array) -> Float32Array:
-        """Return the median of the background around each block.
-
-        At an edge it takes the higher side, so that the edge does not stand out.
-        """
-        if self._is_blank:
-            return np.zeros_like(blocks)
-        background = np.where(self._is_background, blocks, np.nan)
-        local = median_filter(background, (self._parameters.local_radius,) * 3, repeat_border=True)
-        local = np.nan_to_num(local, nan=self.median(local))
-        return ndimage.maximum_filter(local, 2 * self._parameters.edge_radius + 1)
+    level: Field
+    roughness: Field
 
 
-def _measure_tissue(
-    means: Float32Array, spacing: tuple[float, float, float], parameters: BackgroundParameters
-) -> tuple[float, float]:
-    """Return the level of the brightest tissue, and how far shading or noise may exceed it."""
-    is_known = ~np.isnan(means)
-    coarse = normalise_means(downsample(np.nan_to_num(means)), downsample(is_known))
-    radii = parameters.tissue_radius / (2 * BLOCK * np.array(spacing[::-1]))
-    radii = np.clip(radii, parameters.min_tissue_radius, parameters.max_tissue_radius)
-    levels = median_filter(coarse, tuple(radii.astype(int).tolist()), repeat_border=False)
-    tail = parameters.tissue_tail
-    darkest, brightest = quantiles(levels[~np.isnan(coarse)], tail, 1 - tail)
-    quartile = 0.0
-    if is_known[::2, ::2, ::2].any():
-        low, middle = np.nanquantile(means[::2, ::2, ::2] - levels, [0.25, 0.5])
-        quartile = float(middle - low)
-    shading = parameters.shading * (brightest - darkest)
-    return brightest, max(shading, parameters.noise_quartiles * quartile)
+class NearBackground(NamedTuple):
+    """The tissue just around each block, without the vessels that coarser scales have shown.
+
+    `texture` is the standard deviation of the blurred image there, and `grain` that of what the
+    blur has removed.
+    """
+
+    level: Field
+    texture: Field
+    grain: Field
+
+
+def estimate_far_background(
+    runtime: Runtime, scales: ScaleSpace, parameters: BackgroundParameters
+) -> FarBackground:
+    blocks = scales.blocks
+    span = min(parameters.far_fraction * scales.extent, parameters.far_span)
+    steps = [
+        max(round(span / _WINDOW / (voxels * size)), 1)
+        for voxels, size in zip(blocks.cell, scales.spacing, strict=True)
+    ]
+    cell = tuple(int(voxels) for voxels in np.multiply(steps, blocks.cell))
+    means = average_known(scales.means[2], steps)
+    is_vessel = means > scales.median + parameters.far_limit * scales.peak
+    level = take_local_medians(runtime, means, is_vessel, np.float32(scales.median))
+    # At an edge the higher side counts, so that a limb in air does not stand out.
+    far = Field(ndimage.maximum_filter(level, 3), cell)
+
+    shortfall = np.minimum(scales.samples - spread_onto(runtime, far, blocks), 0)
+    squares = average_known(shortfall**2, steps)
+    total, weight = (
+        ndimage.gaussian_filter(part.astype(np.float32), parameters.roughness_sigma)
+        for part in (np.nan_to_num(squares), ~np.isnan(squares))
+    )
+    return FarBackground(far, Field(np.sqrt(2 * total / np.maximum(weight, 1e-9)), cell))
+
+
+def estimate_near_background(
+    runtime: Runtime,
+    scales: ScaleSpace,
+    blurred: Float32Array,
+    is_vessel: BoolArray,
+    far_level: Float32Array,
+) -> NearBackground:
+    """Estimate it from the first level, which is also given `blurred`, and for each block."""
+    samples, cell = scales.samples, scales.blocks.cell
+    smooth = take_every(blurred, scales.levels[1].count_cells_in(scales.blocks))
+    is_unknown = is_vessel | np.isnan(samples)
+    level = take_local_medians(runtime, samples, is_unknown, far_level)
+
+    def measure_spread(deviations: Float32Array) -> Field:
+        sizes = np.float32(_MAD_TO_SIGMA) * np.abs(deviations)
+        usual = 0 if is_unknown.all() else median(sizes[~is_unknown])
+        return Field(take_local_medians(runtime, sizes, is_unknown, np.float32(usual)), cell)
+
+    return NearBackground(
+        Field(level, cell), measure_spread(smooth - level), measure_spread(samples - smooth)
+    )
+
+
+def take_local_medians(
+    runtime: Runtime,
+    values: Float32Array,
+    is_left_out: BoolArray,
+    fallback: Float32Array | np.float32,
+) -> Float32Array:
+    """Return the median around each cell, or `fallback` where nothing around it is known."""
+    known = np.where(is_left_out, np.float32("nan"), values)
+    medians = compute_in_tiles(
+        runtime,
+        values.shape,
+        MEDIAN_RADIUS,
+        lambda box: take_medians(runtime, runtime.upload(known[box])),
+    )
+    return np.where(np.isnan(medians), fallback, medians)
+
+
+def spread_onto(runtime: Runtime, field: Field, level: Level) -> Float32Array:
+    """Return a field's value at every cell of a level."""
+    return compute_in_tiles(
+        runtime, level.shape, 0, lambda box: field.interpolate(runtime, level, box)
+    )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice.image.wall import WallDepths
 from interslice._typing import BoolArray, Float32Array
 from interslice.chunks import Chunk
 from interslice.image.box import Box
@@ -22,32 +23,15 @@ from interslice_kernels.runtime import DeviceStack, Runtime
 class Candidates(NamedTuple):
     """The voxels that could be vessel, by ascending flat index in the region.
 
-    A score is the contrast to the background, in standard deviations of the noise. A margin is
-    over 1 inside a vessel's wall. A frame is the local orientation, as two packed directions.
+    A score says how far a voxel stands out, in standard deviations of its background. A level is
+    the contrast of its vessel, over that of the brightest ones. A frame is the local orientation,
+    as two packed directions.
     """
 
     indices: NDArray[np.intp]
     scores: Float32Array
-    margins: Float32Array
+    levels: Float32Array
     frames: Float32Array
-
-    @staticmethod
-    def from_arrays(
-        is_candidate: BoolArray,
-        box: Box,
-        roi: SearchRoi,
-        scores: Float32Array,
-        margins: Float32Array,
-        frames: Float32Array,
-    ) -> "Candidates":
-        """Pick them from arrays that cover a box of the region. `frames` has its channels first."""
-        points = np.unravel_index(np.flatnonzero(is_candidate), is_candidate.shape)
-        return Candidates(
-            box.flat_indices(points, roi.shape),
-            scores[points],
-            margins[points],
-            np.column_stack([channel[points] for channel in frames]),
-        )
 
     @staticmethod
     def merge(parts: list["Candidates"]) -> "Candidates":
@@ -78,6 +62,7 @@ class Evidence:
     is_rim: BoolArray
     is_textured: bool
     """Whether the scores rise and fall with tissue, into which the prior would seep by degrees."""
+    wall: WallDepths | None
 
     @staticmethod
     def from_parts(
@@ -86,6 +71,7 @@ class Evidence:
         mixture: Mixture,
         parts: list[Candidates],
         is_textured: bool = False,
+        wall: WallDepths | None = None,
     ) -> "Evidence":
         candidates = Candidates.merge(parts)
         return Evidence(
@@ -99,6 +85,7 @@ class Evidence:
             candidates=candidates,
             is_rim=roi.is_rim(candidates.indices),
             is_textured=is_textured,
+            wall=wall,
         )
 
 
@@ -115,15 +102,13 @@ def only_noise_note(dark: bool) -> str:
     return f"No {'dark' if dark else 'bright'} structure stands out from the noise."
 
 
-def estimate_frames(
-    runtime: Runtime, volume: DeviceStack, options: VesselOptions, wanted: DeviceStack | None = None
-) -> DeviceStack:
-    """Return the local orientation of a volume. With `wanted`, only where that is above 0."""
+def estimate_frames(runtime: Runtime, volume: DeviceStack, options: VesselOptions) -> DeviceStack:
+    """Return the local orientation of a volume."""
     if options.effective_tensor is Tensor.GRADIENT:
         tensors = orientation.compute_gradient_tensor(runtime, volume, options.parameters.tensor)
     else:
         tensors = orientation.compute_quadrature_tensor(runtime, volume, options.parameters.tensor)
-    return orientation.compute_frames(runtime, tensors, wanted)
+    return orientation.compute_frames(runtime, tensors)
 
 
 def download_frames(runtime: Runtime, frames: DeviceStack, tile: Chunk) -> Float32Array:

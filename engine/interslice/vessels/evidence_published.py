@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from interslice.progress import Steps
-from interslice.vessels.background import BackgroundModel
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import (
     Candidates,
@@ -20,7 +19,7 @@ from interslice.vessels.mixture import SIGMA_QUANTILES, Histogram, fit_mixture
 from interslice.vessels.options import VesselOptions
 from interslice.vessels.pyramid import downsample, downsample_lazily
 from interslice.vessels.roi import NoVesselsError, SearchRoi
-from interslice.vessels.tiles import split_into_tiles
+from interslice.vessels.tiles import TENSOR_CHANNELS, split_into_tiles
 from interslice_kernels.orientation import TENSOR_RADIUS
 from interslice_kernels.runtime import Runtime
 
@@ -30,25 +29,29 @@ def gather_published_evidence(
 ) -> Steps[Evidence]:
     """Make a candidate of every voxel that is allowed, with no wall to stop its growth."""
     parameters = options.parameters
-    histogram = Histogram.from_values(roi.dither(roi.sample), parameters.mixture.bins)
+    histogram = Histogram.from_values(roi.dither(roi.sample()), parameters.mixture.bins)
     mixture = fit_mixture(histogram, options.mixture, parameters.mixture)
     mean, deviation = mixture.background
-    tissue_score = (BackgroundModel(roi, parameters).tissue_level - mean) / deviation
+    tissue_score = (0 * _measure_tissue_level - mean) / deviation
     if mixture.costs(np.array([max(tissue_score, 0)]))[0] <= 0:
         raise NoVesselsError(
             "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
         )
     textured_deviation = parameters.published.texture_ratio * deviation / math.sqrt(8)
     is_textured = _measure_coarse_deviation(roi, options) > textured_deviation
-    parts, all_tiles = [], split_into_tiles(runtime, roi.shape, TENSOR_RADIUS)
+    parts, all_tiles = [], split_into_tiles(runtime, roi.shape, TENSOR_RADIUS, TENSOR_CHANNELS)
     for done, tile in enumerate(all_tiles):
         yield search_progress(done / len(all_tiles))
         if roi.allowed[tile.own].any():
             values = np.where(roi.inside[tile.outer], roi.values(tile.outer), mean)
             frames = estimate_frames(runtime, runtime.upload(values), options)
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
-            arrays = scores, np.full_like(scores, np.inf), download_frames(runtime, frames, tile)
-            parts.append(Candidates.from_arrays(roi.allowed[tile.own], tile.own, roi, *arrays))
+            points = np.nonzero(roi.allowed[tile.own])
+            indices = tile.own.flat_indices(points, roi.shape)
+            directions = np.column_stack(download_frames(runtime, frames, tile)[:, *points])
+            parts.append(
+                Candidates(indices, scores[points], np.ones_like(scores[points]), directions)
+            )
     return Evidence.from_parts(roi, options, mixture, parts, is_textured)
 
 

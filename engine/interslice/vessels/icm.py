@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.vessels.background import robust_max
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
@@ -151,15 +150,17 @@ class IcmSolver:
 
     @cached_property
     def _peak_score(self) -> float:
-        return robust_max(self.evidence.candidates.scores, self._parameters.peak)
+        return float(self.evidence.candidates.scores.max())
 
     def _compute_costs(self, sensitivity: float) -> Float32Array:
         """Return the cost of each candidate. It is infinite outside this sensitivity's walls."""
         candidates = self.evidence.candidates
         scores = candidates.scores * self._get_gain(sensitivity)
         costs: Float32Array = np.interp(scores, _SCORES, self._cost_table).astype(np.float32)
-        exponent = sensitivity / DEFAULT_SENSITIVITY - 1
-        costs[candidates.margins < self._parameters.candidates.min_margin**exponent] = np.inf
+        if not self._is_published:
+            strictness = 1 - sensitivity / DEFAULT_SENSITIVITY
+            is_faint = candidates.levels < strictness * self._parameters.sensitivity.strict_level
+            costs[is_faint | (scores < self._parameters.growth.min_score)] = np.inf
         return costs
 
     def _filter_trees(self, members: NDArray[np.intp]) -> VesselResult:

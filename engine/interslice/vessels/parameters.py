@@ -15,7 +15,10 @@ from math import inf
 
 from interslice_kernels.orientation import DEFAULT_TENSOR, TensorParameters
 from interslice_kernels.parameters import Origin, parameter
-from interslice_kernels.ridges import DEFAULT_RIDGE, RidgeParameters
+from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
+
+_CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
+_LAMINAR_WALL = WallRule(blur=0.1, ridge=0.1, peak=0.12, slope=0.05, noise=5.0)
 
 
 @dataclass(frozen=True)
@@ -224,36 +227,30 @@ class SeedParameters:
 
 
 @dataclass(frozen=True)
-class PeakParameters:
-    """How the level of the brightest vessels is measured. Both presets use the first two."""
+class ScaleParameters:
+    """Which scales are searched, and how the peak contrast is measured."""
 
-    voxels_per_outlier: int = parameter(
-        10_000,
-        "The brightest one in this many voxels is passed over as an outlier.",
-        unit="voxels",
+    coarsest_cells: int = parameter(
+        12,
+        "The region is at most this long on the coarsest level.",
+        unit="cells",
         origin=Origin.CHOSEN,
     )
-    min_outliers: int = parameter(
-        20, "At least this many are passed over.", unit="voxels", origin=Origin.CHOSEN
+    peak_fraction: float = parameter(
+        0.0005,
+        "This many of the blocks exceed the peak contrast.",
+        unit="fraction",
+        origin=Origin.FITTED,
     )
-    vessel_score: float = parameter(
-        7.0,
-        "The voxels above this score give a second estimate, which a marker cannot sway.",
-        unit="SD",
+    marker_blocks: int = parameter(
+        40,
+        "What fills fewer blocks than this may be a marker, and no vessel.",
+        unit="count",
         origin=Origin.CHOSEN,
-    )
-    vessel_quantile: float = parameter(
-        0.85,
-        "That estimate starts from this quantile of their contrast.",
-        unit="quantile",
-        origin=Origin.CHOSEN,
-    )
-    peak_over_quantile: float = parameter(
-        1.5, "It is this many times the quantile.", unit="ratio", origin=Origin.CHOSEN
     )
     marker_ratio: float = parameter(
-        2.5,
-        "A peak that exceeds the estimate by this factor is a clip or a marker, and is ignored.",
+        2.0,
+        "The peak contrast is at most this many times that of so many blocks.",
         unit="ratio",
         origin=Origin.CHOSEN,
         off=inf,
@@ -262,369 +259,177 @@ class PeakParameters:
 
 @dataclass(frozen=True)
 class BackgroundParameters:
-    """How the local background, its noise and the brightest tissue are measured.
+    """How the background is estimated, far from a voxel and near it."""
 
-    The published preset uses only the level of the tissue.
-    """
-
-    local_radius: int = parameter(
-        5,
-        "The radius of the medians that give the local background and noise.",
-        unit="blocks",
-        origin=Origin.FITTED,
-    )
-    edge_radius: int = parameter(
-        1,
-        "Both then take their highest value within this radius, so that an edge does not stand "
-        "out.",
-        unit="blocks",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    vessel_margin: int = parameter(
-        1,
-        "The margin around bright vessels that is left out of those medians.",
-        unit="blocks",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    min_noise: float = parameter(
-        1 / 300,
-        "The lowest noise that is assumed, which keeps scores finite in a noiseless scan.",
-        unit="fraction of the peak contrast",
-        origin=Origin.CHOSEN,
-    )
-    tissue_radius: float = parameter(
-        45.0,
-        "The radius of the medians that find the widespread tissues.",
-        unit="mm",
-        origin=Origin.CHOSEN,
-    )
-    min_tissue_radius: int = parameter(
-        5, "The lower limit of that radius.", unit="pairs of blocks", origin=Origin.CHOSEN
-    )
-    max_tissue_radius: int = parameter(
-        15, "The upper limit of that radius.", unit="pairs of blocks", origin=Origin.CHOSEN
-    )
-    tissue_tail: float = parameter(
-        0.05,
-        "The darkest and the brightest tissue are this far from the ends of those medians.",
+    far_fraction: float = parameter(
+        0.6,
+        "The span of the far background, over the region's length.",
         unit="fraction",
         origin=Origin.CHOSEN,
     )
-    sure_contrast: float = parameter(
-        0.33,
-        "What exceeds the brightest tissue by this much is vessel, whatever its shape.",
+    far_span: float = parameter(
+        100.0,
+        "The limit of that span, which a limb fills and a vessel does not.",
+        unit="mm",
+        origin=Origin.CHOSEN,
+    )
+    far_limit: float = parameter(
+        0.3,
+        "What is brighter than this is left out of the far background.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
     )
-    shading: float = parameter(
-        0.6,
-        "It must also exceed that tissue by this much, which shading could explain.",
-        unit="fraction of the tissues' span",
+    roughness_sigma: float = parameter(
+        1.5,
+        "The window in which roughness is measured.",
+        unit="ninths of the span",
         origin=Origin.FITTED,
-        off=0,
     )
-    noise_quartiles: float = parameter(
-        6.0,
-        "It must also exceed that tissue by this much, which noise could explain.",
-        unit="lower quartiles of the blocks",
+    vessel_score: float = parameter(
+        2.8,
+        "What scores more at a coarse scale is left out of the near background.",
+        unit="SD",
         origin=Origin.FITTED,
-        off=0,
+        off=inf,
     )
 
 
 @dataclass(frozen=True)
+class ClutterWeights:
+    """What the cores of a level must stand out from."""
+
+    texture: float = parameter(
+        0.6,
+        "The weight of the near background's texture.",
+        unit="weight",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    grain: float = parameter(
+        0.3, "The weight of its grain.", unit="weight", origin=Origin.FITTED, off=0
+    )
+
+
+@dataclass(frozen=True)
+class CoreParameters:
+    """How the cores of vessels are found on each level."""
+
+    sigma: float = parameter(1.1, "The blur on each level.", unit="cells", origin=Origin.FITTED)
+    max_aspect: float = parameter(
+        2.0,
+        "For curvature, no slice counts as thicker than this.",
+        unit="pixels",
+        origin=Origin.FITTED,
+    )
+    reach: int = parameter(
+        1,
+        "How far each level spreads what its own cores and coarser ones vouch for.",
+        unit="cells",
+        origin=Origin.FITTED,
+    )
+    floor: float = parameter(
+        0.006,
+        "The least clutter on level 0.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    floor_growth: float = parameter(
+        1.4,
+        "The factor on that from each level to the next.",
+        unit="ratio",
+        origin=Origin.FITTED,
+        off=1,
+    )
+    wide_roughness: float = parameter(
+        0.5,
+        "The clutter from level 2 on, over the far background's roughness.",
+        unit="ratio",
+        origin=Origin.FITTED,
+    )
+    plain_roughness: float = parameter(
+        1.5,
+        "What a core of any shape must stand out from, over that roughness.",
+        unit="ratio",
+        origin=Origin.FITTED,
+    )
+    plain_floor: float = parameter(
+        0.025,
+        "The least that this can be.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+    )
+    plain_ceiling: float = parameter(
+        0.14,
+        "The most that this can be.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+        off=inf,
+    )
+    max_plain_score: float = parameter(
+        4.0,
+        "The highest score of such a core, which can extend a vessel but not start one.",
+        unit="SD",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    rule: CoreRule = _CORE_RULE
+    fine: ClutterWeights = ClutterWeights()
+    middle: ClutterWeights = ClutterWeights(0.6, 0.15)
+
+
+@dataclass(frozen=True)
 class SmoothingParameters:
-    """How the contrast is averaged along the vessels, with weights shaped like the prior's."""
+    """How the image is averaged along the vessels, with weights shaped like the prior's."""
 
     passes: int = parameter(
         2, "How many times the average is taken.", unit="count", origin=Origin.FITTED, off=0
     )
-    own_weight: float = parameter(
-        5.0, "The weight of the voxel itself.", unit="weight", origin=Origin.FITTED
-    )
     neighbour_weight: float = parameter(
-        5.0,
-        "The weight of a neighbour on the axis, before its distance counts. It only sets the "
-        "scale.",
-        unit="weight",
-        origin=Origin.CHOSEN,
-    )
-    distance_sigma: float = parameter(
-        1.0, "How quickly that weight falls with distance.", unit="voxels", origin=Origin.PUBLISHED
+        1.0,
+        "A neighbour's weight on the axis, over the voxel's own, before its distance counts.",
+        unit="ratio",
+        origin=Origin.FITTED,
     )
     angle_sigma: float = parameter(
         0.2,
         "How quickly it falls with the angle to the axis.",
         unit="1 − cosine",
-        origin=Origin.PUBLISHED,
-    )
-
-
-@dataclass(frozen=True)
-class CandidateParameters:
-    """Which voxels may become vessel: those near a core, the middle of a tube or a blob."""
-
-    core_score: float = parameter(
-        3.7, "The score that a core must reach.", unit="SD", origin=Origin.FITTED
-    )
-    ridge_sigma: float = parameter(
-        1.3,
-        "The blur under which a core's curvature is measured.",
-        unit="voxels",
         origin=Origin.FITTED,
-    )
-    ridge_radius: int = parameter(
-        3, "Where that blur is cut off.", unit="voxels", origin=Origin.CHOSEN
-    )
-    core_distance: int = parameter(
-        2, "How far from a core a vessel may lie.", unit="voxels", origin=Origin.FITTED
-    )
-    mask_rim: int = parameter(
-        3,
-        "So near the edge of a mask, which often takes in some wall, brightness alone makes no "
-        "core.",
-        unit="voxels",
-        origin=Origin.CHOSEN,
-        off=0,
-    )
-    border: int = parameter(
-        2,
-        "So near the edge of the scan, where filters fold a sheet into a ridge, shape makes no "
-        "core.",
-        unit="voxels",
-        origin=Origin.CHOSEN,
-        off=0,
-    )
-    thin_slab: int = parameter(
-        12,
-        "Along an axis that is no longer than this, there is no such border.",
-        unit="voxels",
-        origin=Origin.CHOSEN,
-    )
-    min_score: float = parameter(
-        1.2, "The score that a candidate must reach.", unit="SD", origin=Origin.FITTED, off=-inf
-    )
-    min_margin: float = parameter(
-        0.6,
-        "How far outside its wall a candidate may lie. It sets the wall at the highest "
-        "sensitivity.",
-        unit="wall margin",
-        origin=Origin.CHOSEN,
-    )
-
-
-@dataclass(frozen=True)
-class WallRule:
-    """Where a vessel ends, which is at the highest of three levels of contrast."""
-
-    min_contrast: float = parameter(
-        0.012,
-        "The level that holds everywhere.",
-        unit="fraction of the peak contrast",
-        origin=Origin.FITTED,
-    )
-    peak_fraction: float = parameter(
-        0.0,
-        "The level as a fraction of the highest contrast nearby.",
-        unit="fraction",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    slope_distance: float = parameter(
-        0.45,
-        "The level as the contrast that the local slope loses over this distance.",
-        unit="voxels, or pairs for slow flow",
-        origin=Origin.FITTED,
-        off=0,
     )
 
 
 @dataclass(frozen=True)
 class WallParameters:
-    """The rules for the walls. A scan gets a blend of a laminar rule and a flat one.
-
-    `cut_flat` is for a range that starts above the background, and so has cut off each wall's foot.
-    The `slow` rules apply to slow flow, and `slow_speeds` to that in a speed image, whose noise
-    hides the flow near the wall.
-    """
-
-    laminar: WallRule = WallRule()
-    flat: WallRule = WallRule(min_contrast=0.07, peak_fraction=0.45, slope_distance=1.0)
-    cut_flat: WallRule = WallRule(min_contrast=0.12, peak_fraction=0.3, slope_distance=0.7)
-    slow_laminar: WallRule = WallRule(min_contrast=0.001, peak_fraction=0.15, slope_distance=1.1)
-    slow_speeds: WallRule = WallRule(min_contrast=0.001, peak_fraction=0.115, slope_distance=0.5)
-    slow_flat: WallRule = WallRule(min_contrast=0.1, peak_fraction=0.6, slope_distance=1.5)
-    peak_radius: int = parameter(
-        2,
-        "The radius within which the highest contrast nearby is taken.",
-        unit="voxels",
-        origin=Origin.FITTED,
-    )
-    cut_level: float = parameter(
-        0.02,
-        "A range has cut off the walls' feet if the background lies below this.",
-        unit="fraction of the values' span",
-        origin=Origin.CHOSEN,
-        off=0,
-    )
-
-
-@dataclass(frozen=True)
-class ProfileParameters:
-    """How flat vessels are told from laminar ones: by a plateau, or by the scanner's blur."""
+    """Where the walls lie, for contrast agent and for laminar flow."""
 
     peak_radius: int = parameter(
-        4,
-        "The radius within which a voxel's own peak is taken.",
-        unit="voxels",
-        origin=Origin.CHOSEN,
+        3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
     )
-    min_peak: float = parameter(
-        0.7,
-        "Only vessels with a higher peak than this are judged.",
-        unit="fraction of the peak contrast",
-        origin=Origin.CHOSEN,
+    wide_peak_radius: int = parameter(
+        2, "The same for a wide, faint vessel.", unit="cells of level 1", origin=Origin.FITTED
     )
-    max_peak: float = parameter(
-        2.0,
-        "What has a higher peak than this is no vessel.",
-        unit="fraction of the peak contrast",
-        origin=Origin.CHOSEN,
-        off=inf,
-    )
-    body_height: float = parameter(
-        0.4,
-        "A voxel above this belongs to the body of its vessel.",
-        unit="fraction of its own peak",
-        origin=Origin.CHOSEN,
-    )
-    plateau_height: float = parameter(
-        0.75,
-        "A voxel above this belongs to the plateau.",
-        unit="fraction of its own peak",
-        origin=Origin.CHOSEN,
-    )
-    laminar_plateau: float = parameter(
-        0.4,
-        "A plateau up to this size is that of laminar flow.",
-        unit="fraction of the body",
+    grain: float = parameter(
+        0.35,
+        "The weight of the background's grain, beside its texture, in the noise at a wall.",
+        unit="weight",
         origin=Origin.FITTED,
     )
-    flat_plateau: float = parameter(
-        0.55,
-        "A plateau from this size on is wholly flat.",
-        unit="fraction of the body",
-        origin=Origin.FITTED,
-    )
-    saturated_voxels: int = parameter(
-        100,
-        "With more voxels than this at its highest value, a scan is clipped and its plateau is "
-        "ignored.",
-        unit="voxels",
-        origin=Origin.CHOSEN,
-        off=inf,
-    )
-    laminar_blur: float = parameter(
-        1.15,
-        "Voxels two steps apart may differ this much more than neighbours, with no sign of blur.",
-        unit="ratio",
-        origin=Origin.FITTED,
-    )
-    flat_blur: float = parameter(
-        1.4,
-        "From this ratio on, the noise is so blurred that the vessels count as wholly flat.",
-        unit="ratio",
-        origin=Origin.FITTED,
-    )
-    difference_cap: float = parameter(
-        0.75,
-        "Those differences are capped at this quantile, so that edges do not sway them.",
-        unit="quantile",
-        origin=Origin.CHOSEN,
-        off=1,
-    )
-
-
-@dataclass(frozen=True)
-class SlowFlowParameters:
-    """How wide and faint flow is found, at half the resolution."""
-
-    bright_score: float = parameter(
-        14.0,
-        "Vessels above this score are blanked first, or their blur would drown faint neighbours.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=inf,
-    )
-    bright_contrast: float = parameter(
-        1 / 3,
-        "To be blanked, they must also exceed this contrast.",
+    floor: float = parameter(
+        0.006,
+        "The least noise at a wall.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=0,
     )
-    blank_margin: int = parameter(
-        2, "The margin that is blanked with them.", unit="voxels", origin=Origin.FITTED, off=0
-    )
-    sigma: float = parameter(
-        1.15,
-        "The blur under which slow flow is sought.",
-        unit="pairs of voxels",
-        origin=Origin.FITTED,
-    )
-    blur_radius: int = parameter(
-        4, "Where that blur is cut off.", unit="pairs of voxels", origin=Origin.CHOSEN
-    )
-    peak_radius: int = parameter(
-        3,
-        "The radius within which the peak nearby is taken.",
-        unit="pairs of voxels",
-        origin=Origin.FITTED,
-    )
-    min_peak_score: float = parameter(
-        8.0, "The score that this peak must reach.", unit="SD", origin=Origin.FITTED
-    )
-    min_peak_kept: float = parameter(
-        0.55,
-        "A structure is wide if it keeps this much of the peak that it has under half the blur.",
-        unit="fraction",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    noise_in_peak: float = parameter(
-        3.0,
-        "What noise adds to the peak under half the blur.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    min_score: float = parameter(
-        2.5,
-        "The score that a voxel of slow flow must reach.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    core_distance: int = parameter(
-        3,
-        "How far slow flow may lie from a core, which is curved like a tube or a blob.",
-        unit="pairs of voxels",
-        origin=Origin.FITTED,
-    )
-    majority: float = parameter(
-        0.4,
-        "How much of its neighbourhood must agree that a voxel is slow flow. Infinity finds none.",
-        unit="fraction",
-        origin=Origin.FITTED,
-        off=inf,
-    )
+    filled: WallRule = _FILLED_WALL
+    laminar: WallRule = _LAMINAR_WALL
+    wide: WideWallRule = _WIDE_WALL
 
 
 @dataclass(frozen=True)
 class MixtureParameters:
-    """How the mixture of intensities is fitted. Only the default preset uses the last two."""
+    """How the mixture of intensities is fitted."""
 
     bins: int = parameter(
         1024, "The number of bins in the histogram.", unit="count", origin=Origin.CHOSEN
@@ -678,25 +483,21 @@ class MixtureParameters:
         origin=Origin.CHOSEN,
         off=inf,
     )
-    vessel_score: float = parameter(
-        3.7,
-        "The vessels weigh at least as much as the voxels whose smoothed score exceeds this.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=inf,
-    )
-    max_vessels: float = parameter(
-        0.5, "The limit on that weight.", unit="weight", origin=Origin.CHOSEN
-    )
 
 
 @dataclass(frozen=True)
 class GrowthParameters:
     """How ICM grows the vessels, and how a flood is prevented.
 
-    Only the default preset uses the first two.
+    Only the default preset uses the first three.
     """
 
+    min_score: float = parameter(
+        2.8,
+        "No voxel that scores less joins, whatever its neighbours.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
     smoothing_cost: float = parameter(
         3.0,
         "This is added to every cost, since smoothed neighbours repeat each other's evidence.",
@@ -705,7 +506,7 @@ class GrowthParameters:
         off=0,
     )
     safe_prior: float = parameter(
-        1.8,
+        3.0,
         "The prior's total weight, over the greatest cost, up to which it does not flood.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -756,6 +557,12 @@ class SensitivityParameters:
         0.6,
         "The factor at a sensitivity of 0 is no higher than this.",
         unit="ratio",
+        origin=Origin.CHOSEN,
+    )
+    strict_level: float = parameter(
+        0.5,
+        "At a sensitivity of 0, fainter vessels than this are left out.",
+        unit="fraction of the peak contrast",
         origin=Origin.CHOSEN,
     )
     doubt_step: float = parameter(
@@ -852,16 +659,13 @@ class VesselParameters:
     padding: PaddingParameters = PaddingParameters()
     seed: SeedParameters = SeedParameters()
     roi: RoiParameters = RoiParameters()
-    peak: PeakParameters = PeakParameters()
+    scales: ScaleParameters = ScaleParameters()
     background: BackgroundParameters = BackgroundParameters()
+    cores: CoreParameters = CoreParameters()
     tensor: TensorParameters = DEFAULT_TENSOR
     smoothing: SmoothingParameters = SmoothingParameters()
     mixture: MixtureParameters = MixtureParameters()
-    profile: ProfileParameters = ProfileParameters()
     walls: WallParameters = WallParameters()
-    slow_flow: SlowFlowParameters = SlowFlowParameters()
-    ridge: RidgeParameters = DEFAULT_RIDGE
-    candidates: CandidateParameters = CandidateParameters()
     sensitivity: SensitivityParameters = SensitivityParameters()
     growth: GrowthParameters = GrowthParameters()
     trees: TreeParameters = TreeParameters()

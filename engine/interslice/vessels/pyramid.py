@@ -1,21 +1,73 @@
-"""Moves volumes between resolutions, and filters the coarse ones. An unknown block is NaN."""
+"""The levels of a volume at ever coarser resolutions, and how values move between them."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float32Array
-from interslice.chunks import Chunk, chunk_slices
+from interslice.chunks import chunk_slices
 from interslice.image.box import Box
 from interslice_kernels.resampling import Sampling, resample_volume
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-_ONE_VOXEL = 1 / 64  # As a fraction of a block of 4 x 4 x 4.
-_SLAB_VOXELS = 2**19  # It bounds the memory of temporary arrays.
+_SLAB_VOXELS = 2**18  # It bounds the memory of temporary arrays.
+_HALVE = 2, 2, 2
+
+
+class Level(NamedTuple):
+    """A grid of cells over a volume. Each has a `cell` of voxels along z, y and x.
+
+    `aspect` is a cell's size in millimetres, over the size that the level aims at. It is about 1,
+    except across slices that are thicker than that.
+    """
+
+    shape: tuple[int, ...]
+    cell: tuple[int, ...]
+    aspect: tuple[float, ...]
+
+    @staticmethod
+    def of_width(shape: Sequence[int], spacing: Sequence[float], width: int) -> "Level":
+        """Return the level whose cells are nearest to cubes of `width` times the least spacing."""
+        wanted = [width * min(spacing) / step for step in spacing]
+        cell = tuple(2 ** max(round(math.log2(voxels)), 0) for voxels in wanted)
+        return Level(
+            tuple(-(-count // voxels) for count, voxels in zip(shape, cell, strict=True)),
+            cell,
+            tuple(voxels / ideal for voxels, ideal in zip(cell, wanted, strict=True)),
+        )
+
+    def count_cells_in(self, coarser: "Level") -> tuple[int, ...]:
+        """Return how many of these cells make one of a coarser level, along each axis."""
+        return tuple(wide // own for wide, own in zip(coarser.cell, self.cell, strict=True))
+
+    def scale_sigma(self, sigma: float) -> tuple[float, ...]:
+        """Return a length in cells along each axis, so that it is the same in millimetres."""
+        return tuple(sigma / size for size in self.aspect)
+
+    def scale_radius(self, radius: int) -> tuple[int, ...]:
+        """Do as `scale_sigma`, for a whole number of cells from 1 to `radius`."""
+        return tuple(min(max(round(cells), 1), radius) for cells in self.scale_sigma(radius))
+
+
+class Field(NamedTuple):
+    """A value for each cell of a grid, whose cells are `cell` voxels wide."""
+
+    values: Float32Array
+    cell: tuple[int, ...]
+
+    def interpolate(self, runtime: Runtime, level: Level, box: Box) -> DeviceStack:
+        """Return the values at the centres of the cells in a box of another level."""
+        steps = np.divide(level.cell, self.cell)
+        first, last = ((np.array(ends) + 0.5) * steps - 0.5 for ends in (box.start, box.stop))
+        limit = np.array(self.values.shape)
+        start = np.clip(np.floor(first), 0, limit - 1).astype(int)
+        source = Box.between(start, np.minimum(last + 2, limit).astype(int))
+        z, y, x = (Sampling(*pair, 1) for pair in zip(first - start, steps, strict=True))
+        out = runtime.planes(*box.shape)
+        return resample_volume(runtime, out, runtime.upload(self.values[source]), (z, y, x))
 
 
 def slab_slices(shape: Sequence[int]) -> Iterator[slice]:
@@ -24,107 +76,44 @@ def slab_slices(shape: Sequence[int]) -> Iterator[slice]:
     return chunk_slices(shape[0], depth)
 
 
-def downsample(volume: NDArray[Any]) -> Float32Array:
-    """Return the means of 2 x 2 x 2 voxels. An odd voxel at an end is a block of its own."""
-    return downsample_lazily(volume.shape, volume.__getitem__)
+def take_every(volume: NDArray[Any], steps: Sequence[int]) -> NDArray[Any]:
+    """Return a view of the first voxel of each block."""
+    return volume[tuple(slice(None, None, step) for step in steps)]
+
+
+def pool(volume: NDArray[Any], steps: Sequence[int], combine: np.ufunc = np.add) -> Float32Array:
+    """Combine the voxels of each block. A short block at an end repeats its last voxel."""
+    for axis, step in enumerate(steps):
+        along = volume.swapaxes(0, axis)
+        pooled = along[::step].astype(np.float32, order="K")
+        for offset in range(1, step):
+            whole = len(part := along[offset::step])
+            combine(pooled[:whole], part, out=pooled[:whole])
+            combine(pooled[whole:], along[-1], out=pooled[whole:])
+        volume = pooled.swapaxes(0, axis)
+    return volume
+
+
+def downsample(volume: NDArray[Any], steps: Sequence[int] = _HALVE) -> Float32Array:
+    """Return the means of blocks that are one or two voxels wide along each axis."""
+    return downsample_lazily(volume.shape, volume.__getitem__, steps)
 
 
 def downsample_lazily(
-    shape: Sequence[int], get_slab: Callable[[slice], NDArray[Any]]
+    shape: Sequence[int], get_slab: Callable[[slice], NDArray[Any]], steps: Sequence[int] = _HALVE
 ) -> Float32Array:
     """Do as `downsample`, for a volume that is computed one slab at a time to save memory."""
-    means = np.empty([(count + 1) // 2 for count in shape], np.float32)
+    means = np.empty(-(-np.array(shape) // steps), np.float32)
     for slab in slab_slices(shape):
-        volume = get_slab(slab)
-        for axis in range(3):
-            along = volume.swapaxes(0, axis)
-            sums = along[::2].astype(np.float32, order="K")
-            sums[: len(along) // 2] += along[1::2]
-            sums[len(along) // 2 :] *= 2
-            volume = sums.swapaxes(0, axis)
-        means[slab.start // 2 : (slab.stop + 1) // 2] = volume / 8
+        sums = pool(get_slab(slab), steps)
+        np.divide(sums, math.prod(steps), out=means[slab.start // steps[0] :][: len(sums)])
     return means
 
 
-def downsample_into(
-    runtime: Runtime, halved: Float32Array, volume: DeviceStack, tile: Chunk
-) -> None:
-    """Do as `downsample` on the device, and write the tile's own part into `halved`.
-
-    `volume` covers the tile with its halo, and the own part must start at even indices.
-    """
-    target = Box(slice(side.start // 2, (side.stop + 1) // 2) for side in tile.own)
-    z, y, x = (Sampling(start, 2, 2) for start in tile.inner.start)
-    out = runtime.planes(*target.shape)
-    halved[target] = runtime.download(resample_volume(runtime, out, volume, (z, y, x)))
-
-
-def upsample(runtime: Runtime, blocks: Float32Array, factor: int, box: Box) -> DeviceStack:
-    """Interpolate blocks that are `factor` voxels wide onto the voxels of a box."""
-    source = Box(slice(side.start // factor, -(-side.stop // factor)) for side in box)
-    source = source.grow(1, blocks.shape)
-    z, y, x = (
-        Sampling((start + 0.5) / factor - 0.5 - source_start, 1 / factor, 1)
-        for start, source_start in zip(box.start, source.start, strict=True)
-    )
-    out = runtime.planes(*box.shape)
-    return resample_volume(runtime, out, runtime.upload(blocks[source]), (z, y, x))
-
-
-def normalise_means(means: Float32Array, inside_fractions: Float32Array) -> Float32Array:
-    """Convert block means that count the voxels outside as 0 to means of the voxels inside."""
-    normalised = means / np.maximum(inside_fractions, _ONE_VOXEL)
-    return np.where(inside_fractions >= _ONE_VOXEL, normalised, np.float32("nan"))
-
-
-def median_filter(
-    blocks: Float32Array, radii: tuple[int, ...], repeat_border: bool
-) -> Float32Array:
-    """Take medians of the known blocks along each axis in turn, which leaves edges in place.
-
-    With `repeat_border`, the outermost blocks also count for those beyond them. That keeps a slope
-    right up to the border.
-    """
-    for axis, radius in enumerate(radii):
-        along, width = np.moveaxis(blocks, axis, 0), 2 * radius + 1
-        indices = np.arange(-radius, len(along) + radius)
-        padded = np.where(np.isnan(along), np.float32("inf"), along).take(indices, 0, mode="clip")
-        if not repeat_border:
-            padded[:radius] = padded[-radius:] = np.inf
-        medians = np.empty(along.shape, np.float32)
-        for slab in slab_slices((len(along), width, *along.shape[1:])):
-            shifted = [padded[slab.start + shift : slab.stop + shift] for shift in range(width)]
-            medians[slab] = _median_across(shifted)
-        blocks = np.moveaxis(medians, 0, axis)
-    return np.ascontiguousarray(blocks)
-
-
-def _median_across(arrays: list[Float32Array]) -> Float32Array:
-    """Return the elementwise median of some arrays, leaving out infinity. It sorts the list.
-
-    A sorting network over whole arrays is faster than a sort of each window.
-    """
-    for low, high in _make_sorting_network(len(arrays)):
-        arrays[low], arrays[high] = (
-            np.minimum(arrays[low], arrays[high]),
-            np.maximum(arrays[low], arrays[high]),
-        )
-    medians = np.full_like(arrays[0], np.nan)
-    for count, array in enumerate(arrays, 1):
-        middle = (arrays[(count - 1) // 2] + arrays[count // 2]) / 2
-        np.copyto(medians, middle, where=array < np.inf)
-    return medians
-
-
-@cache
-def _make_sorting_network(count: int) -> list[tuple[int, int]]:
-    """Return the pairs that Batcher's odd-even merge sort compares, in order."""
-    powers = [2**exponent for exponent in range((count - 1).bit_length())]
-    return [
-        (low, low + distance)
-        for merged in powers
-        for distance in reversed(powers[: merged.bit_length()])
-        for start in range(distance % merged, count - distance, 2 * distance)
-        for low in range(start, min(start + distance, count - distance))
-        if low // (2 * merged) == (low + distance) // (2 * merged)
-    ]
+def average_known(volume: Float32Array, steps: Sequence[int]) -> Float32Array:
+    """Return the mean of each block without its NaNs, or NaN if it has nothing else."""
+    is_known = ~np.isnan(volume)
+    if is_known.all():
+        return pool(volume, steps) / np.float32(math.prod(steps))
+    with np.errstate(invalid="ignore"):
+        return pool(np.where(is_known, volume, 0), steps) / pool(is_known, steps)

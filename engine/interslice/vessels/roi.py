@@ -1,8 +1,9 @@
 """The region of interest (ROI): the part of a scan that is searched for vessels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class SearchRoi:
     """
 
     box: Box
+    scan_shape: tuple[int, ...]
     spacing: tuple[float, float, float]
     voxels: NDArray[Any]
     inside: BoolArray
@@ -66,38 +68,28 @@ class SearchRoi:
         values /= top - zero or 1
         return np.asarray(values, np.float32)
 
-    @cached_property
-    def sample_points(self) -> tuple[NDArray[np.intp], ...]:
-        """The z, y and x of an evenly spread sample of the voxels inside, in the array's order."""
+    def values_inside(self, index: Any) -> Float32Array:
+        """Return `values(index)`, with NaN outside the region."""
+        values, inside = self.values(index), self.inside[index]
+        return values if inside.all() else np.where(inside, values, np.float32("nan"))
+
+    def sample(self) -> Float32Array:
+        """Return the values of an evenly spread sample of the voxels inside."""
         stride = math.ceil(np.count_nonzero(self.inside) / _SAMPLE_VOXELS)
         while math.gcd(stride, math.prod(self.shape[1:])) > 1:  # Or it would miss whole columns.
             stride += 1
         flat = stride * np.flatnonzero(self.inside.ravel()[::stride])
-        rows = flat // self.shape[2]
-        z = rows // self.shape[1]
-        return z, rows - z * self.shape[1], flat - rows * self.shape[2]
-
-    @cached_property
-    def sample(self) -> Float32Array:
-        """The values at `sample_points`."""
-        return self.values(self.sample_points)
-
-    def find_samples_in(self, box: Box) -> tuple[NDArray[np.intp], tuple[NDArray[np.intp], ...]]:
-        """Return which of the sample's points lie in a box, and their coordinates within it."""
-        first, last = self.sample_points[0].searchsorted([box[0].start, box[0].stop])
-        z, y, x = (
-            coordinates[first:last] - start
-            for coordinates, start in zip(self.sample_points, box.start, strict=True)
-        )
-        height, width = box.shape[1:]
-        within = np.flatnonzero((y >= 0) & (y < height) & (x >= 0) & (x < width))
-        return first + within, (z[within], y[within], x[within])
+        return self.values(np.unravel_index(flat, self.shape))
 
     def dither(self, sample: Float32Array) -> NDArray[Any]:
         """Spread a sample over the step between intensities, or its histogram would be a comb."""
-        steps = np.diff(np.unique(self.sample))
+        steps = np.diff(np.unique(sample))
         step = 0 if self.is_isolated or not len(steps) else steps.min()
         return sample + step * np.random.default_rng(0).uniform(-0.5, 0.5, len(sample))
+
+    def to_scan_indices(self, box: Box, points: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
+        """Return the flat indices in the scan of these voxels of a box of the region."""
+        return box.shift(self.box.start).flat_indices(points, self.scan_shape)
 
     def is_rim(self, indices: NDArray[np.intp]) -> BoolArray:
         """Return which of these flat indices lie beside `excess`, as the marrow of a bone does."""
@@ -107,7 +99,7 @@ class SearchRoi:
 
 
 def make_search_roi(
-    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Box | None
+    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Box | None, is_learnt: bool = False
 ) -> SearchRoi:
     """Return the region to search, which leaves out padding and what is past the range.
 
@@ -147,7 +139,9 @@ def make_search_roi(
         is_past = inside & (voxels < low if options.dark else voxels > high)
         excess = dilate(_keep_runs_of_three(is_past), parameters.excess_margin)
         inside &= ~excess
-        allowed = allowed & inside & (voxels >= low) & (voxels <= high)
+        allowed = allowed & inside
+        if not is_learnt:
+            allowed &= (voxels >= low) & (voxels <= high)
     if not allowed.any():
         raise NoVesselsError("No voxel of the region is within the intensity range.")
 
@@ -156,6 +150,7 @@ def make_search_roi(
         raise NoVesselsError("Every voxel of the region has the same value.")
     return SearchRoi(
         box=box,
+        scan_shape=volume.shape,
         spacing=volume.spacing,
         voxels=voxels,
         inside=inside,
@@ -205,7 +200,7 @@ def _find_intensity_limits(
         faintest, strongest = options.intensity_range[::sign]
         top = sign * min(sign * top, sign * strongest)
         # Far below the range all is alike, or the edges of fat and air would pass for noise.
-        floor = faintest - options.parameters.roi.below_range * (top - faintest)
+        floor = faintest - (options.parameters.roi.below_range if options.preset is Preset.PUBLISHED else 0.25) * (top - faintest)
         zero = sign * max(sign * zero, sign * floor)
     return zero, top
 

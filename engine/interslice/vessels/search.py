@@ -27,10 +27,11 @@ def search(
 
     It raises `NoVesselsError` where it is plain before any growth that there are none.
     """
-    if options.seeds and options.intensity_range is None:
+    is_learnt = bool(options.seeds) and options.intensity_range is None
+    if is_learnt:
         learnt = learn_intensity_range(volume, options.seeds[0], options.dark)
         options = replace(options, intensity_range=learnt)
-    roi = make_search_roi(volume, options, mask, crop)
+    roi = make_search_roi(volume, options, mask, crop, is_learnt)
     yield search_progress(0)
     is_published = options.preset is Preset.PUBLISHED
     gather_evidence = gather_published_evidence if is_published else gather_default_evidence

@@ -85,7 +85,7 @@ __kernel void refine_flows(int width, int height, __global float *flows, __globa
         if (phase % 3 == 2) {
             for (int n = 0; n < TERM_COUNT; n++)
                 separable(width, height, y, sums + n * PITCH, PLANE(terms, n), true, window,
-                          WINDOW_RADIUS, strip);
+                          WINDOW_RADIUS, window, WINDOW_RADIUS, strip);
             if (y < height)
                 update_row(width, height, y, updated, flow, sums, min_damping, relative_damping,
                            max_step);
@@ -94,7 +94,7 @@ __kernel void refine_flows(int width, int height, __global float *flows, __globa
         } else {
             for (int n = 0; n < (phase > 0 ? 2 : 0); n++)
                 separable(width, height, y, ROW(flow, n, y), PLANE(updated, WORK_FLOW_X + n), true,
-                          regulariser, REGULARISER_RADIUS, strip);
+                          regulariser, REGULARISER_RADIUS, regulariser, REGULARISER_RADIUS, strip);
             if (y < height) move_row(width, height, y, moved, PLANE(images, d), flow);
         }
     }

@@ -42,18 +42,22 @@ enum prior {
 DEFINE_PRIOR(lanes)
 DEFINE_PRIOR(float)
 
-// Averages each voxel, which weighs `own`, with its neighbours along the structure.
+// Averages each voxel, which weighs 1, with its neighbours along the first direction of its frame.
+// `axes` holds that direction for cells whose sides are 1 voxel, or 2 where `shift` is 1.
 __kernel void smooth_along(int width, int height, __global float *out, __global const float *in,
-                           __global const float *frames, __constant float *prior, float own,
-                           int depth) {
+                           __global const float *axes, __constant float *prior, int z_shift,
+                           int y_shift, int x_shift, int depth) {
     THIS_ROW;
+    const int columns = (width + x_shift) >> x_shift, rows = (height + y_shift) >> y_shift;
+    axes += ((size_t)(plane >> z_shift) * rows + (y >> y_shift)) * PITCH_OF(columns) + MARGIN;
     FOR_EACH_X {
-        lanes first[3], second[3];
-        unpack_lanes(VALUE(frames), first);
-        unpack_lanes(VOXEL(frames, 1, 0, 0, 0), second);
-        lanes total = own, sum = own * VALUE(in);
+        const lanes cells = floored((counting() + (float)x) * (x_shift ? 0.5f : 1.0f));
+        lanes axis[3], total = 1.0f, sum = VALUE(in);
+        unpack_lanes(gathered(axes, cells, x >> x_shift, x >> x_shift, columns), axis);
+#pragma unroll
         for (int n = 0; n < OFFSETS; n++) {
-            const lanes weight = weight_lanes(prior + PRIOR_COUNT * n, first, second);
+            __constant float *row = prior + PRIOR_COUNT * n;
+            const lanes weight = row[PRIOR_FIRST_WEIGHT] * alignment_lanes(row, axis);
             sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
                              VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
             total += 2.0f * weight;

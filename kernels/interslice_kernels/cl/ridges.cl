@@ -1,45 +1,115 @@
-// Finds where bright ridges run in a volume, and where their sides end.
+// Finds the cores of bright tubes in a volume, and the walls around them.
 
 #define CURVATURE(dz, dy, dx) \
     (VOXEL(smooth, 0, dz, dy, dx) + VOXEL(smooth, 0, -dz, -dy, -dx) - 2.0f * here)
 #define TWIST(dz, dy, dx, ez, ey, ex) (0.25f * (CURVATURE(dz, dy, dx) - CURVATURE(ez, ey, ex)))
 
-// Writes 1 at the core of a ridge, and 0 elsewhere. A voxel is a core if `in` exceeds `strong`. It
-// is also one if `in` exceeds `weak` and `smooth` falls away in two directions, as on a tube or a
-// blob but not on a sheet or an edge. For that, the lesser of the two curvatures must be at least
-// `sharpness` times the value and `roundness` times the greater curvature.
-__kernel void ridge_cores(int width, int height, __global float *out, __global const float *in,
-                          __global const float *smooth, __global const float *weak,
-                          __global const float *strong, float sharpness, float roundness,
-                          int depth) {
+// The values in the table `core`.
+enum core {
+    CORE_X, // The factor on a derivative along each axis, for cells that are not cubes.
+    CORE_Y,
+    CORE_Z,
+    CORE_TUBE_GAIN, // With 0, shape does not matter.
+    CORE_SHEET_PENALTY,
+    CORE_BLOB_PENALTY,
+    CORE_MIN_SCORE,
+    CORE_MAX_SCORE,
+    CORE_COUNT
+};
+
+// Raises `rates` to score^2 / (the contrast of `lumen`) at each core. A core's score is the lesser
+// of its contrast and its tubeness, over the clutter. `ridges` gets the curvature across a core.
+__kernel void rate_cores(int width, int height, __global float *rates, __global float *ridges,
+                         __global const float *smooth, __global const float *lumen,
+                         __global const float *background, __global const float *clutter,
+                         __constant float *core, int depth) {
     THIS_ROW;
+    const float sx = core[CORE_X], sy = core[CORE_Y], sz = core[CORE_Z];
     FOR_EACH_X {
-        const lanes here = VALUE(smooth), value = VALUE(in);
-        const lanes one = 1.0f;
-        lanes is_core = ONE_IF(value > VALUE(weak) && here > 0.0f);
-        if (greatest_lane(is_core) > 0.0f) {
+        const lanes here = VALUE(smooth), level = VALUE(background), unit = VALUE(clutter);
+        lanes score = (here - level) / unit, ridge = 0.0f;
+        if (core[CORE_TUBE_GAIN] > 0.0f && greatest_lane(score) > core[CORE_MIN_SCORE]) {
             lanes vectors[3], t[TENSOR_COUNT]; // The Hessian, and then its eigenvalues.
-            t[TENSOR_XX] = CURVATURE(0, 0, 1), t[TENSOR_XY] = TWIST(0, 1, 1, 0, 1, -1);
-            t[TENSOR_YY] = CURVATURE(0, 1, 0), t[TENSOR_XZ] = TWIST(1, 0, 1, 1, 0, -1);
-            t[TENSOR_ZZ] = CURVATURE(1, 0, 0), t[TENSOR_YZ] = TWIST(1, 1, 0, 1, -1, 0);
-            const lanes scale = diagonalise(t, vectors);
-            is_core *= ONE_IF(-t[1] > GREATER(sharpness * scale * here, -roundness * t[0]));
+            t[TENSOR_XX] = sx * sx * CURVATURE(0, 0, 1);
+            t[TENSOR_YY] = sy * sy * CURVATURE(0, 1, 0);
+            t[TENSOR_ZZ] = sz * sz * CURVATURE(1, 0, 0);
+            t[TENSOR_XY] = sx * sy * TWIST(0, 1, 1, 0, 1, -1);
+            t[TENSOR_XZ] = sx * sz * TWIST(1, 0, 1, 1, 0, -1);
+            t[TENSOR_YZ] = sy * sz * TWIST(1, 1, 0, 1, -1, 0);
+            const lanes size = 1.0f / diagonalise(t, vectors);
+            const lanes tube =
+                core[CORE_SHEET_PENALTY] * t[0] - t[1] - core[CORE_BLOB_PENALTY] * ABS(t[2]);
+            const lanes shape = core[CORE_TUBE_GAIN] * size * tube / unit;
+            ridge = score > core[CORE_MIN_SCORE] && t[1] < 0.0f ? -size * t[1] : ridge;
+            score = LESSER(score, shape);
         }
-        PUT(out, value > VALUE(strong) ? one : is_core);
+        score = score > core[CORE_MIN_SCORE] ? LESSER(score, (lanes)core[CORE_MAX_SCORE]) : 0.0f;
+        const lanes contrast = VALUE(lumen) - level, before = VALUE(rates);
+        const lanes rate = score * score / GREATER(contrast, unit);
+        PUT(rates, GREATER(rate, before));
+        PUT(ridges, ridge);
     }
 }
 
-// Divides each value by what it would be at the wall, so that the result exceeds 1 inside. The
-// value at the wall is the highest of `min_level`, `peak_fraction` of the peak nearby, and what the
-// slope loses in `run` voxels.
-__kernel void wall_margin(int width, int height, __global float *out, __global const float *in,
-                          __global const float *peaks, float min_level, float peak_fraction,
-                          float run, int depth) {
+// The values in the table `wall`. WallRule describes them.
+enum wall {
+    WALL_BLUR,
+    WALL_RIDGE,
+    WALL_PEAK,
+    WALL_SLOPE,
+    WALL_NOISE,
+    WALL_COUNT
+};
+
+// Writes by how much each voxel is brighter than the wall there would be.
+__kernel void wall_margins(int width, int height, __global float *out, __global const float *sharp,
+                           __global const float *smooth, __global const float *ridges,
+                           __global const float *peaks, __global const float *background,
+                           __global const float *noise, __constant float *wall, int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        const lanes gx = CHANGE(in, 0, 0, 1), gy = CHANGE(in, 0, 1, 0), gz = CHANGE(in, 1, 0, 0);
-        const lanes by_slope = 0.5f * run * sqrt(gx * gx + gy * gy + gz * gz);
-        const lanes by_peak = peak_fraction * VALUE(peaks), either = GREATER(by_slope, by_peak);
-        PUT(out, VALUE(in) / GREATER(either, (lanes)min_level));
+        const lanes gx = CHANGE(smooth, 0, 0, 1), gy = CHANGE(smooth, 0, 1, 0);
+        const lanes gz = CHANGE(smooth, 1, 0, 0), level = VALUE(background);
+        const lanes value = VALUE(sharp) + wall[WALL_BLUR] * (VALUE(smooth) - VALUE(sharp)) +
+                            wall[WALL_RIDGE] * VALUE(ridges);
+        const lanes edge = wall[WALL_PEAK] * (VALUE(peaks) - level) +
+                           wall[WALL_SLOPE] * 0.5f * sqrt(gx * gx + gy * gy + gz * gz);
+        const lanes floor = wall[WALL_NOISE] * VALUE(noise);
+        PUT(out, value - level - GREATER(edge, floor));
+    }
+}
+
+// Raises `margins` to those of the wall of a more blurred volume, `coarse`. Where the `peaks` of
+// the sharp volume rise far above the coarse ones, a thin vessel has been blurred, and that fades.
+__kernel void widen_margins(int width, int height, __global float *margins,
+                            __global const float *coarse, __global const float *coarse_peaks,
+                            __global const float *peaks, __global const float *background,
+                            __global const float *noise, float peak_fraction, float min_score,
+                            float thin_score, float thin_penalty) {
+    THIS_ROW;
+    FOR_EACH_X {
+        const lanes level = VALUE(background), peak = VALUE(coarse_peaks), unit = VALUE(noise);
+        const lanes thin = VALUE(peaks) - peak - thin_score * unit, before = VALUE(margins);
+        const lanes edge = peak_fraction * (peak - level) + min_score * unit +
+                           thin_penalty * GREATER(thin, (lanes)0.0f);
+        const lanes margin = VALUE(coarse) - level - edge;
+        PUT(margins, GREATER(margin, before));
+    }
+}
+
+// Turns `rates` into scores, by the contrast of the brighter of two volumes. Turns `peaks` into
+// contrasts, and `margins` into fractions of those.
+__kernel void score_voxels(int width, int height, __global float *rates, __global float *margins,
+                           __global float *peaks, __global const float *sharp,
+                           __global const float *smooth, __global const float *background,
+                           __global const float *noise) {
+    THIS_ROW;
+    FOR_EACH_X {
+        const lanes level = VALUE(background), one = VALUE(sharp), other = VALUE(smooth);
+        const lanes contrast = GREATER(one, other) - level, unit = VALUE(noise);
+        const lanes peak = VALUE(peaks) - level;
+        PUT(rates, sqrt(GREATER(contrast, (lanes)0.0f) * VALUE(rates)));
+        PUT(margins, VALUE(margins) / GREATER(peak, unit));
+        PUT(peaks, peak);
     }
 }

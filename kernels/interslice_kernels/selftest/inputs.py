@@ -11,7 +11,6 @@ import numpy as np
 from interslice_kernels.costs import DOWN, STATE, UP, Transition
 from interslice_kernels.prior import Prior
 from interslice_kernels.resampling import Sampling
-from interslice_kernels.ridges import Wall
 from interslice_kernels.runtime import Float32Array
 from interslice_kernels.scores import CUT, LEVEL, Weights
 
@@ -27,7 +26,7 @@ RANKS = np.array([1, 60, 174])
 CUTS = np.sort(NOISE[7, :, 0, :6]).reshape(DEPTH, CUT.count, LEVEL.count)
 HISTOGRAM_LIMITS, HISTOGRAM_SIGMA, PSEUDOCOUNT = (-0.5, 1.1), 0.7, 0.004
 WEIGHTS = Weights(1.1, 0.7, 0.4, 0.2, 0.9, 2, 0.6, 1.3, 0.5)
-PRIOR, WALL = Prior(), Wall(0.3, 0.5, 0.8)
+PRIOR = Prior()
 
 # The keyword arguments of some launchers, which their twins take too.
 FLOW_STEPS: dict[str, Any] = {

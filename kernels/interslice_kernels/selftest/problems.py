@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice_kernels import appearance, contrasts, filters, orientation, ridges, scores
+from interslice_kernels import appearance, filters, orientation, ridges, scores
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
 from interslice_kernels.flow import refine_flows
 from interslice_kernels.icm import Icm
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
 def solve(runtime: Runtime, skipped: float = 0) -> Iterator[Answer]:
     """Have a device solve the problems, apart from the fraction `skipped` at their start."""
-    groups = _filters, _costs, _appearance, _scores, _marks, _vessels, _contrasts, _paths
+    groups = _filters, _costs, _appearance, _scores, _marks, _paths
     noise = [runtime.upload(volume) for volume in NOISE]
     remaining = groups[int(skipped * len(groups)) :]
     return chain.from_iterable(group(runtime, noise) for group in remaining)
@@ -54,9 +54,9 @@ def _filters(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     a, b, *_ = noise
     yield _run_kernel(runtime, "subtract", a, b, 0.7)
     yield _run_kernel(runtime, "rescale", a, 0.1, 0.4, -1, 2)
-    yield _run_kernel(runtime, "blur", a, *filters.Blur(runtime, 2.2).taps)
+    yield _run_kernel(runtime, "blur", a, *2 * filters.Blur(runtime, 2.2).taps)
     yield _run_kernel(runtime, "blur_planes", a, *filters.Blur(runtime, 1, 2).taps, DEPTH)
-    yield _run_kernel(runtime, "dilate", a, 1)
+    yield _run_kernel(runtime, "dilate", a, 1, 1)
     yield _run_kernel(runtime, "dilate_planes", a, 1, DEPTH)
     resampled = runtime.planes(*inputs.RESAMPLED_SHAPE)
     resample_volume(runtime, resampled, a, (inputs.SAMPLING,) * 3)

@@ -1,0 +1,5 @@
+def is_laminar(*a):
+    return FORCE
+
+
+FORCE = False
