@@ -79,6 +79,20 @@ class WallRule:
         origin=Origin.FITTED,
         off=0,
     )
+    across: float = parameter(
+        0.6,
+        "How much the peak of a neighbouring slice counts, if slices are thick.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=1,
+    )
+    dip: float = parameter(
+        0.2,
+        "The wall is lowered by this much of a dip below the background beside it.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
+    )
     noise: float = parameter(
         2.0, "The lowest contrast at a wall.", unit="SD", origin=Origin.FITTED, off=0
     )
@@ -146,13 +160,17 @@ def compute_margins(
     images: tuple[DeviceStack, DeviceStack],
     ridges: DeviceStack,
     peaks: DeviceStack,
+    slice_peaks: DeviceStack,
+    dips: DeviceStack,
     around: Surroundings,
     rule: WallRule,
 ) -> DeviceStack:
     """Return by how much each voxel is brighter than the wall, from a sharp and a smooth image."""
     out = runtime.like(peaks)
     table = runtime.constants(np.array(_WALL.arrange(**asdict(rule)), np.float32))
-    runtime.launch("wall_margins", out, *images, ridges, peaks, *around, table, peaks.depth)
+    runtime.launch(
+        "wall_margins", out, *images, ridges, peaks, slice_peaks, dips, *around, table, peaks.depth
+    )
     return out
 
 

@@ -51,13 +51,24 @@ def estimate_far_background(
         for voxels, size in zip(blocks.cell, scales.spacing, strict=True)
     ]
     cell = tuple(int(voxels) for voxels in np.multiply(steps, blocks.cell))
-    means = average_known(scales.means[2], steps)
-    is_vessel = means > scales.median + parameters.far_limit * scales.peak
-    level = take_local_medians(runtime, means, is_vessel, np.float32(scales.median))
-    # At an edge the higher side counts, so that a limb in air does not stand out.
-    far = Field(ndimage.maximum_filter(level, 3), cell)
+    samples = take_every(scales.means[2], steps)
+    if np.isnan(samples).all():
+        samples = average_known(scales.means[2], steps)
+    level, limit = np.float32(scales.median), parameters.far_limit * scales.peak
+    for _ in range(parameters.far_rounds):
+        level = take_local_medians(runtime, samples, samples > level + limit, level)
+        # At an edge the higher side counts, so that a limb in air does not stand out.
+        higher = ndimage.maximum_filter(level, 3)
+        limit = min(
+            limit,
+            parameters.far_score
+            * np.hypot(
+                np.sqrt(2 * np.nanmean(np.minimum(samples - higher, 0) ** 2)), 0.01 * scales.peak
+            ),
+        )
+    far = Field(higher, cell)
 
-    shortfall = np.minimum(scales.samples - spread_onto(runtime, far, blocks), 0)
+    shortfall = np.minimum(scales.means[2] - spread_onto(runtime, far, blocks), 0)
     squares = average_known(shortfall**2, steps)
     total, weight = (
         ndimage.gaussian_filter(part.astype(np.float32), parameters.roughness_sigma)

@@ -49,6 +49,7 @@ class Cores:
         """Return what the cores of level 0 or 1 must stand out from."""
         weights = self._parameters.cores.fine if n == 0 else self._parameters.cores.middle
         spread = weights.texture * self.near.texture.values + weights.grain * self.near.grain.values
+        spread += weights.roughness * self._roughness
         return self._add_floor(Field(spread, self.near.level.cell), n)
 
     def rate(
@@ -130,6 +131,7 @@ class Cores:
         is_vessel = contrast * self.rates.values > limit**2
         is_vessel |= contrast > limit * spread_onto(runtime, self._plain_unit, scales.blocks)
         self.near = estimate_near_background(runtime, scales, self.blurred, is_vessel, far_level)
+        self._roughness = spread_onto(runtime, roughness, scales.blocks)
         self._clutter = self.measure_clutter(1)
 
     def _rate_first_level(self, box: Box) -> DeviceStack:

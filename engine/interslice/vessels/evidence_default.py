@@ -1,6 +1,7 @@
 """The default preset's evidence: the voxels that lie within a wall, and that a core vouches for."""
 
 import numpy as np
+from scipy import ndimage
 
 from interslice._typing import BoolArray
 from interslice.chunks import Chunk
@@ -98,6 +99,10 @@ class _FinestLevel:
         near = cores.near
         noise = np.hypot(near.texture.values, walls.grain * near.grain.values)
         self._noise = Field(np.hypot(noise, np.float32(walls.floor * scales.peak)), near.level.cell)
+        lowest = ndimage.minimum_filter(
+            take_every(cores.blurred, scales.levels[1].count_cells_in(scales.blocks)), 3
+        )
+        self._dips = Field(np.maximum(near.level.values - lowest, 0), near.level.cell)
         self.halo = 1 + max(parameters.smoothing.passes + walls.peak_radius, cores.halo)
         self.parts: list[Candidates] = []
         self.walls = []
@@ -154,8 +159,21 @@ class _FinestLevel:
 
         around = ridges.Surroundings(background, interpolate(self._noise))
         peaks = dilate_volume(runtime, sharp, level.scale_radius(walls.peak_radius))
+        slice_peaks, radii = peaks, level.scale_radius(walls.peak_radius)
+        if max(level.aspect) >= walls.thick_aspect:
+            radii = [
+                radius * (size < walls.thick_aspect) for radius, size in zip(radii, level.aspect)
+            ]
+            slice_peaks = dilate_volume(runtime, sharp, radii)
         margins = ridges.compute_margins(
-            runtime, (sharp, smooth), curvatures, peaks, around, self._rule
+            runtime,
+            (sharp, smooth),
+            curvatures,
+            peaks,
+            slice_peaks,
+            interpolate(self._dips),
+            around,
+            self._rule,
         )
         if self._wide:
             smooth, wide_peaks = map(interpolate, self._wide)

@@ -279,6 +279,15 @@ class BackgroundParameters:
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
     )
+    far_rounds: int = parameter(
+        3, "How often the far background is estimated.", unit="count", origin=Origin.FITTED
+    )
+    far_score: float = parameter(
+        3.0,
+        "What stands out more than this is left out in the next round.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
     roughness_sigma: float = parameter(
         1.5,
         "The window in which roughness is measured.",
@@ -301,6 +310,13 @@ class ClutterWeights:
     texture: float = parameter(
         0.6,
         "The weight of the near background's texture.",
+        unit="weight",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    roughness: float = parameter(
+        0.05,
+        "The weight of the far background's roughness.",
         unit="weight",
         origin=Origin.FITTED,
         off=0,
@@ -375,7 +391,7 @@ class CoreParameters:
     )
     rule: CoreRule = _CORE_RULE
     fine: ClutterWeights = ClutterWeights()
-    middle: ClutterWeights = ClutterWeights(0.6, 0.15)
+    middle: ClutterWeights = ClutterWeights(0.6, 0.05, 0.15)
 
 
 @dataclass(frozen=True)
@@ -421,6 +437,9 @@ class WallParameters:
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=0,
+    )
+    thick_aspect: float = parameter(
+        2.0, "Slices count as thick from here on.", unit="pixels", origin=Origin.CHOSEN
     )
     filled: WallRule = _FILLED_WALL
     laminar: WallRule = _LAMINAR_WALL

@@ -52,6 +52,7 @@ class SearchRoi:
     zero: float
     unit: float
     is_isolated: bool
+    example: float
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -99,7 +100,11 @@ class SearchRoi:
 
 
 def make_search_roi(
-    volume: Volume, options: VesselOptions, mask: BoolArray | None, crop: Box | None, is_learnt: bool = False
+    volume: Volume,
+    options: VesselOptions,
+    mask: BoolArray | None,
+    crop: Box | None,
+    is_learnt: bool = False,
 ) -> SearchRoi:
     """Return the region to search, which leaves out padding and what is past the range.
 
@@ -159,6 +164,14 @@ def make_search_roi(
         rim_width=parameters.rim_width,
         zero=zero,
         unit=top - zero,
+        example=(
+            options.intensity_range[0]
+            + (options.intensity_range[1] - options.intensity_range[0]) / 4
+            - zero
+        )
+        / (top - zero)
+        if is_learnt
+        else math.inf,
         is_isolated=blank is not None and zero == blank,
     )
 
@@ -200,7 +213,9 @@ def _find_intensity_limits(
         faintest, strongest = options.intensity_range[::sign]
         top = sign * min(sign * top, sign * strongest)
         # Far below the range all is alike, or the edges of fat and air would pass for noise.
-        floor = faintest - (options.parameters.roi.below_range if options.preset is Preset.PUBLISHED else 0.25) * (top - faintest)
+        floor = faintest - (
+            options.parameters.roi.below_range if options.preset is Preset.PUBLISHED else 0.25
+        ) * (top - faintest)
         zero = sign * max(sign * zero, sign * floor)
     return zero, top
 

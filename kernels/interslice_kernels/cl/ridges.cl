@@ -58,13 +58,16 @@ enum wall {
     WALL_PEAK,
     WALL_SLOPE,
     WALL_NOISE,
+    WALL_ACROSS,
+    WALL_DIP,
     WALL_COUNT
 };
 
 // Writes by how much each voxel is brighter than the wall there would be.
 __kernel void wall_margins(int width, int height, __global float *out, __global const float *sharp,
                            __global const float *smooth, __global const float *ridges,
-                           __global const float *peaks, __global const float *background,
+                           __global const float *peaks, __global const float *slice_peaks,
+                           __global const float *dips, __global const float *background,
                            __global const float *noise, __constant float *wall, int depth) {
     THIS_ROW;
     FOR_EACH_X {
@@ -72,7 +75,8 @@ __kernel void wall_margins(int width, int height, __global float *out, __global 
         const lanes gz = CHANGE(smooth, 1, 0, 0), level = VALUE(background);
         const lanes value = VALUE(sharp) + wall[WALL_BLUR] * (VALUE(smooth) - VALUE(sharp)) +
                             wall[WALL_RIDGE] * VALUE(ridges);
-        const lanes edge = wall[WALL_PEAK] * (VALUE(peaks) - level) +
+        const lanes own = VALUE(slice_peaks), peak = own + wall[WALL_ACROSS] * (VALUE(peaks) - own);
+        const lanes edge = wall[WALL_PEAK] * (peak - level) - wall[WALL_DIP] * VALUE(dips) +
                            wall[WALL_SLOPE] * 0.5f * sqrt(gx * gx + gy * gy + gz * gz);
         const lanes floor = wall[WALL_NOISE] * VALUE(noise);
         PUT(out, value - level - GREATER(edge, floor));
