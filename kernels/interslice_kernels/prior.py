@@ -70,7 +70,9 @@ def smooth_along(
 
     `axes` has a packed direction for each `cell` of one or two voxels along z, y and x.
     """
-    table, shifts = runtime.constants(prior.table), [voxels - 1 for voxels in cell]
+    t = prior.table
+    t[:, 4] = prior.beta2
+    table, shifts = runtime.constants(t), [voxels - 1 for voxels in cell]
     for _ in range(passes):
         out = runtime.like(volume)
         runtime.launch("smooth_along", out, volume, axes, table, *shifts, volume.depth)

@@ -8,9 +8,9 @@ from scipy import ndimage
 from interslice._typing import BoolArray, Float32Array
 from interslice.image.quantiles import median
 from interslice.vessels.parameters import BackgroundParameters
-from interslice.vessels.pyramid import Field, Level, average_known, take_every
+from interslice.vessels.pyramid import Field, average_known, take_every
 from interslice.vessels.scales import ScaleSpace
-from interslice.vessels.tiles import compute_in_tiles
+from interslice.vessels.tiles import compute_in_tiles, spread_onto
 from interslice_kernels.gaps import MEDIAN_RADIUS, take_medians
 from interslice_kernels.runtime import Runtime
 
@@ -80,15 +80,17 @@ def estimate_far_background(
 def estimate_near_background(
     runtime: Runtime,
     scales: ScaleSpace,
+    far: FarBackground,
     blurred: Float32Array,
     is_vessel: BoolArray,
-    far_level: Float32Array,
 ) -> NearBackground:
     """Estimate it from the first level, which is also given `blurred`, and for each block."""
     samples, cell = scales.samples, scales.blocks.cell
     smooth = take_every(blurred, scales.levels[1].count_cells_in(scales.blocks))
     is_unknown = is_vessel | np.isnan(samples)
-    level = take_local_medians(runtime, samples, is_unknown, far_level)
+    level = take_local_medians(
+        runtime, samples, is_unknown, spread_onto(runtime, far.level, scales.blocks)
+    )
 
     def measure_spread(deviations: Float32Array) -> Field:
         sizes = np.float32(_MAD_TO_SIGMA) * np.abs(deviations)
@@ -115,10 +117,3 @@ def take_local_medians(
         lambda box: take_medians(runtime, runtime.upload(known[box])),
     )
     return np.where(np.isnan(medians), fallback, medians)
-
-
-def spread_onto(runtime: Runtime, field: Field, level: Level) -> Float32Array:
-    """Return a field's value at every cell of a level."""
-    return compute_in_tiles(
-        runtime, level.shape, 0, lambda box: field.interpolate(runtime, level, box)
-    )

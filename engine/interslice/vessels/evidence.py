@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice.image.wall import WallDepths
 from interslice._typing import BoolArray, Float32Array
 from interslice.chunks import Chunk
 from interslice.image.box import Box
+from interslice.image.wall import WallDepths
 from interslice.progress import Progress
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Tensor, VesselOptions
@@ -52,8 +52,11 @@ class Evidence:
     """
 
     box: Box
+    scan_shape: tuple[int, ...]
+    inside: BoolArray | None
     roi_size: int
     is_isolated: bool
+    intensity_range: tuple[float, float] | None
     zero: float
     unit: float
     options: VesselOptions
@@ -76,6 +79,9 @@ class Evidence:
         candidates = Candidates.merge(parts)
         return Evidence(
             box=roi.box,
+            scan_shape=roi.scan_shape,
+            inside=None if roi.inside.all() else roi.inside,
+            intensity_range=roi.example.intensity_range if roi.example else options.intensity_range,
             roi_size=int(np.count_nonzero(roi.inside)),
             is_isolated=roi.is_isolated,
             zero=roi.zero,
@@ -87,6 +93,20 @@ class Evidence:
             is_textured=is_textured,
             wall=wall,
         )
+
+    def to_scan_indices(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Convert positions in the list of candidates to flat indices in the scan."""
+        indices = self.candidates.indices[members]
+        if self.box.shape == self.scan_shape:
+            return indices
+        return self.box.flat_indices(np.unravel_index(indices, self.box.shape), self.scan_shape)
+
+    def is_inside(self, indices: NDArray[np.intp]) -> BoolArray:
+        """Return which flat indices in the scan are in the region. All must lie in its box."""
+        if self.inside is None:
+            return np.ones(len(indices), bool)
+        points = np.transpose(np.unravel_index(indices, self.scan_shape)) - self.box.start
+        return self.inside[*points.T]
 
 
 def search_progress(fraction: float) -> Progress:

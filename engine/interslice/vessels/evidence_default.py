@@ -9,16 +9,17 @@ from interslice.image.box import Box
 from interslice.image.quantiles import median
 from interslice.image.wall import WallDepths
 from interslice.progress import Steps
+from interslice.vessels.background import estimate_far_background, estimate_near_background
 from interslice.vessels.cores import Cores
 from interslice.vessels.evidence import Candidates, Evidence, search_progress
 from interslice.vessels.flow_profile import is_laminar
-from interslice.vessels.mixture import Histogram, Mixture, fit_mixture, fit_single_background
+from interslice.vessels.mixture import Histogram, Mixture, fit_mixture
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.orientation import Orientation
 from interslice.vessels.pyramid import Field, take_every
 from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.scales import ScaleSpace
-from interslice.vessels.tiles import compute_in_tiles, split_into_tiles
+from interslice.vessels.tiles import compute_in_tiles, split_into_tiles, spread_onto
 from interslice_kernels import ridges
 from interslice_kernels.filters import dilate_volume
 from interslice_kernels.gaps import fill_gaps
@@ -26,6 +27,7 @@ from interslice_kernels.runtime import DeviceStack, Runtime
 
 # The fraction of the time that has passed after each stage, for the progress bar.
 _SCALED, _CORED, _ORIENTED = 0.1, 0.25, 0.35
+FORCE = False
 _MIXTURE_SAMPLES = 50_000
 
 
@@ -37,10 +39,14 @@ def gather_default_evidence(
     if scales.peak <= 0:
         raise NoVesselsError("Nothing in the region stands out from its surroundings.")
     yield search_progress(_SCALED)
-    cores = Cores(runtime, scales, parameters)
+    far = estimate_far_background(runtime, scales, parameters.background)
+    cores = Cores(runtime, scales, far, parameters.cores)
+    cores.near = estimate_near_background(
+        runtime, scales, far, cores.blurred, cores.mark_vessel_blocks()
+    )
     yield search_progress(_CORED)
     mixture = _fit_mixture(roi, scales, cores, options)
-    finest = _FinestLevel(runtime, roi, scales, cores, options, mixture.is_speed_image)
+    finest = _FinestLevel(runtime, roi, scales, cores, options)
     runtime.release()
 
     tiles = split_into_tiles(runtime, roi.shape, finest.halo)
@@ -74,9 +80,8 @@ def _fit_mixture(
     evened = median(level) + (values - level) * (median(noise) / noise)
     evened = evened[evened <= max(1, median(evened))]
     histogram = Histogram.from_values(evened, parameters.bins)
-    if options.mixture is MixtureKind.AUTO:
-        return fit_single_background(histogram, parameters)
-    return fit_mixture(histogram, options.mixture, parameters)
+    kind = MixtureKind.GU if options.mixture is MixtureKind.AUTO else options.mixture
+    return fit_mixture(histogram, kind, parameters)
 
 
 class _FinestLevel:
@@ -89,13 +94,21 @@ class _FinestLevel:
         scales: ScaleSpace,
         cores: Cores,
         options: VesselOptions,
-        is_speed_image: bool,
     ) -> None:
         self._runtime, self._roi, self._scales, self._cores = runtime, roi, scales, cores
         self._parameters = parameters = options.parameters
         self._level, walls = scales.levels[0], parameters.walls
         self._orientation = Orientation(runtime, scales, cores, options)
-        self._clutter = cores.measure_clutter(0)
+        self._clutter = cores.add_floor(
+            Field(
+                parameters.cores.texture * cores.near.texture.values
+                + parameters.cores.grain * cores.near.grain.values
+                + parameters.cores.fine_roughness
+                * spread_onto(runtime, cores._far.roughness, scales.blocks),
+                scales.blocks.cell,
+            ),
+            0,
+        )
         near = cores.near
         noise = np.hypot(near.texture.values, walls.grain * near.grain.values)
         self._noise = Field(np.hypot(noise, np.float32(walls.floor * scales.peak)), near.level.cell)
@@ -107,7 +120,8 @@ class _FinestLevel:
         self.parts: list[Candidates] = []
         self.walls = []
         self._rule, self._wide = walls.filled, None
-        if is_laminar(runtime, roi, scales, cores, options, is_speed_image):
+        self.lam = is_laminar(roi, scales, near, parameters.profile)
+        if options.mixture is MixtureKind.MGU or (self.lam if FORCE is None else FORCE):
             self._rule, first = walls.laminar, scales.levels[1]
             radii = first.scale_radius(walls.wide_peak_radius)
             peaks = compute_in_tiles(
@@ -127,6 +141,9 @@ class _FinestLevel:
         runtime.finish()
         min_score = self._parameters.growth.min_score / self._parameters.sensitivity.max_gain
         is_candidate = (depths > 0) & (scores > min_score) & roi.allowed[tile.outer]
+
+        if roi.example:
+            is_candidate &= peaks > self._parameters.walls.min_level * self._scales.peak
 
         points = _list_points(is_candidate[tile.inner])
         frames = self._orientation.look_up(points, tile.own)

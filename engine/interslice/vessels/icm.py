@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Float32Array
-from interslice.vessels.components import label_trees
-from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
+from interslice.vessels.evidence import Evidence
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice.vessels.result import VesselResult
+from interslice.vessels.trees import contains, make_trees
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
@@ -28,8 +28,9 @@ class IcmSolver:
     It keeps the evidence on the device, so that a change of sensitivity repeats only ICM.
     """
 
-    def __init__(self, runtime: Runtime, evidence: Evidence, scan_shape: tuple[int, ...]) -> None:
-        self._runtime, self.evidence, self._scan_shape = runtime, evidence, scan_shape
+    def __init__(self, runtime: Runtime, evidence: Evidence) -> None:
+        self._runtime, self.evidence = runtime, evidence
+        self._pinned = np.zeros(0, np.intp)
         self._parameters = evidence.options.parameters
         self._is_published = evidence.options.preset is Preset.PUBLISHED
         self._cost_table = evidence.mixture.costs(_SCORES)
@@ -48,10 +49,14 @@ class IcmSolver:
             count = int(np.count_nonzero(is_vessel)) if watched and is_accepted else 0
             if count > _MIN_VISIBLE_GROWTH * shown:
                 shown = count
-                yield VesselResult(self._to_scan_indices(np.flatnonzero(is_vessel)))
+                yield VesselResult(self.evidence.to_scan_indices(np.flatnonzero(is_vessel)))
             else:
                 yield None
-        yield self._filter_trees(np.flatnonzero(is_vessel))
+        yield make_trees(self.evidence, np.flatnonzero(is_vessel), self._threshold, self._pinned)
+
+    def pin(self, indices: NDArray[np.intp]) -> None:
+        """Have these flat indices in the scan be vessel at any sensitivity, and grow from them."""
+        self._pinned = np.union1d(self._pinned, indices)
 
     def solve(self, sensitivity: float) -> VesselResult:
         """Grow the vessels to the end, and return the final result."""
@@ -114,12 +119,6 @@ class IcmSolver:
         is_vessel[added] = True
         return True
 
-    def _to_scan_indices(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Convert positions in the list of candidates to flat indices in the scan."""
-        box = self.evidence.box
-        points = np.unravel_index(self.evidence.candidates.indices[members], box.shape)
-        return box.flat_indices(points, self._scan_shape)
-
     @cached_property
     def _icm(self) -> Icm:
         evidence, candidates = self.evidence, self.evidence.candidates
@@ -161,29 +160,9 @@ class IcmSolver:
             strictness = 1 - sensitivity / DEFAULT_SENSITIVITY
             is_faint = candidates.levels < strictness * self._parameters.sensitivity.strict_level
             costs[is_faint | (scores < self._parameters.growth.min_score)] = np.inf
+        if len(self._pinned):
+            everything = self.evidence.to_scan_indices(np.arange(len(costs)))
+            costs[
+                everything.searchsorted(self._pinned[contains(everything, self._pinned)])
+            ] = -np.inf
         return costs
-
-    def _filter_trees(self, members: NDArray[np.intp]) -> VesselResult:
-        """Drop the specks among these candidates, and all of them if noise could have made them."""
-        evidence, parameters = self.evidence, self._parameters.trees
-        is_flooded = len(members) > parameters.max_roi_fraction * evidence.roi_size
-        if is_flooded and not evidence.is_isolated:
-            return VesselResult.empty(
-                "Over a third of the region would be vessel. Give a range or a wider mask."
-            )
-        trees = label_trees(evidence.candidates.indices[members], evidence.box.shape)
-        scores, sizes = evidence.candidates.scores[members], np.bincount(trees)
-        rim_sizes = np.bincount(trees, evidence.is_rim[members])
-        is_kept = sizes >= parameters.min_voxels
-        is_kept &= rim_sizes < parameters.max_rim_fraction * sizes
-        is_proof = sizes >= parameters.min_largest
-        # The published scores are not smoothed, so that evidence has made its own test of noise.
-        if not self._is_published:
-            masses = np.clip(scores / self._threshold, 0, parameters.max_voxel_mass)
-            is_kept &= np.bincount(trees, masses) >= parameters.min_mass
-            is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
-            is_proof &= np.bincount(trees, is_beyond_noise) >= parameters.min_proof
-        if not (is_kept & is_proof).any():
-            return VesselResult.empty(only_noise_note(evidence.options.dark))
-        stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
-        return VesselResult(self._to_scan_indices(members[stays]), new_numbers[trees[stays]])

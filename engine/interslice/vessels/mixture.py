@@ -96,11 +96,6 @@ class Mixture:
         costs = np.log((maxwell + gaussian + _TINY) / uniform)
         return np.maximum.accumulate(costs[::-1])[::-1]
 
-    def with_vessel_weight(self, weight: float) -> "Mixture":
-        """Return a copy with this weight for the vessels, and the rest for the background."""
-        background = self.weights[:2] * (1 - weight) / self.weights[:2].sum()
-        return replace(self, weights=np.append(background, weight))
-
 
 def fit_mixture(histogram: Histogram, kind: MixtureKind, parameters: MixtureParameters) -> Mixture:
     """Fit a mixture of this kind. The automatic choice has a Maxwell only if that fits better."""
@@ -112,15 +107,6 @@ def fit_mixture(histogram: Histogram, kind: MixtureKind, parameters: MixturePara
     # A Maxwell whose mode lies above the Gaussian has been fitted to the vessels.
     is_background = mgu.is_speed_image or mgu.scale * math.sqrt(2) < mgu.mean
     return _choose_better(gu, mgu, parameters) if is_background else gu
-
-
-def fit_single_background(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
-    """Fit a mixture whose background is a Gaussian or a Maxwell, whichever fits better.
-
-    This is for a background that has been made even, where a second component would take vessels.
-    """
-    maxwell = _fit_with_maxwell(histogram, 0, parameters)
-    return _choose_better(_fit_gu(histogram, parameters), maxwell, parameters)
 
 
 def _choose_better(gu: Mixture, with_maxwell: Mixture, parameters: MixtureParameters) -> Mixture:

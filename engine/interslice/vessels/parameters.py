@@ -141,7 +141,7 @@ class RoiParameters:
         origin=Origin.CHOSEN,
     )
     below_range: float = parameter(
-        1 / 8,
+        1 / 4,
         "Values further below the range than this are all treated alike.",
         unit="fraction of the range",
         origin=Origin.CHOSEN,
@@ -294,35 +294,45 @@ class BackgroundParameters:
         unit="ninths of the span",
         origin=Origin.FITTED,
     )
-    vessel_score: float = parameter(
-        2.8,
-        "What scores more at a coarse scale is left out of the near background.",
-        unit="SD",
-        origin=Origin.FITTED,
-        off=inf,
-    )
 
 
 @dataclass(frozen=True)
-class ClutterWeights:
-    """What the cores of a level must stand out from."""
+class PlainParameters:
+    """How a core is scored by its contrast alone, whatever its shape."""
 
-    texture: float = parameter(
-        0.6,
-        "The weight of the near background's texture.",
-        unit="weight",
-        origin=Origin.FITTED,
-        off=0,
-    )
     roughness: float = parameter(
-        0.05,
-        "The weight of the far background's roughness.",
-        unit="weight",
+        2.0,
+        "What it must stand out from, over the far background's roughness.",
+        unit="ratio",
         origin=Origin.FITTED,
-        off=0,
     )
-    grain: float = parameter(
-        0.3, "The weight of its grain.", unit="weight", origin=Origin.FITTED, off=0
+    floor: float = parameter(
+        0.03,
+        "The least that this can be.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+    )
+    ceiling: float = parameter(
+        0.08,
+        "The most that this can be, in a scan whose brightest vessels are no tubes.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+        off=inf,
+    )
+    tube_score: float = parameter(
+        3.5,
+        "The ceiling rises once those vessels score this as tubes.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
+    bright: float = parameter(
+        0.7,
+        "The brightest vessels are those above this.",
+        unit="fraction of the peak contrast",
+        origin=Origin.CHOSEN,
+    )
+    max_score: float = parameter(
+        6.0, "The highest score of such a core.", unit="SD", origin=Origin.FITTED, off=0
     )
 
 
@@ -338,10 +348,33 @@ class CoreParameters:
         origin=Origin.FITTED,
     )
     reach: int = parameter(
-        1,
+        2,
         "How far each level spreads what its own cores and coarser ones vouch for.",
         unit="cells",
         origin=Origin.FITTED,
+    )
+    roughness: float = parameter(
+        0.7,
+        "The clutter above level 0, over the far background's roughness.",
+        unit="ratio",
+        origin=Origin.FITTED,
+    )
+    texture: float = parameter(
+        0.6,
+        "The weight of the near background's texture in the clutter of level 0.",
+        unit="weight",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    grain: float = parameter(
+        0.3, "The weight of its grain there.", unit="weight", origin=Origin.FITTED, off=0
+    )
+    fine_roughness: float = parameter(
+        0.05,
+        "The weight of the far background's roughness there.",
+        unit="weight",
+        origin=Origin.FITTED,
+        off=0,
     )
     floor: float = parameter(
         0.006,
@@ -357,41 +390,68 @@ class CoreParameters:
         origin=Origin.FITTED,
         off=1,
     )
-    wide_roughness: float = parameter(
-        0.5,
-        "The clutter from level 2 on, over the far background's roughness.",
-        unit="ratio",
-        origin=Origin.FITTED,
-    )
-    plain_roughness: float = parameter(
-        1.5,
-        "What a core of any shape must stand out from, over that roughness.",
-        unit="ratio",
-        origin=Origin.FITTED,
-    )
-    plain_floor: float = parameter(
-        0.025,
-        "The least that this can be.",
-        unit="fraction of the peak contrast",
-        origin=Origin.FITTED,
-    )
-    plain_ceiling: float = parameter(
-        0.14,
-        "The most that this can be.",
-        unit="fraction of the peak contrast",
+    vessel_score: float = parameter(
+        3.2,
+        "What scores more above level 0 is left out of the near background.",
+        unit="SD",
         origin=Origin.FITTED,
         off=inf,
     )
-    max_plain_score: float = parameter(
+    rule: CoreRule = _CORE_RULE
+    plain: PlainParameters = PlainParameters()
+
+
+@dataclass(frozen=True)
+class ProfileParameters:
+    """How laminar flow is told from contrast agent."""
+
+    patches: int = parameter(
+        40,
+        "How many patches around the brightest vessels are measured.",
+        unit="count",
+        origin=Origin.CHOSEN,
+    )
+    patch_radius: int = parameter(8, "The size of each.", unit="voxels", origin=Origin.CHOSEN)
+    bright: float = parameter(
+        0.55,
+        "The brightest vessels are above this, and no further above the peak.",
+        unit="fraction of the peak contrast",
+        origin=Origin.CHOSEN,
+    )
+    sigma: float = parameter(
+        0.4,
+        "The blur before a voxel is compared with its peak.",
+        unit="pixels",
+        origin=Origin.CHOSEN,
+    )
+    noisy_sigma: float = parameter(
         4.0,
-        "The highest score of such a core, which can extend a vessel but not start one.",
-        unit="SD",
-        origin=Origin.FITTED,
+        "This is added to that blur where the grain equals the peak contrast.",
+        unit="pixels",
+        origin=Origin.CHOSEN,
+    )
+    peak_radius: int = parameter(
+        3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.CHOSEN
+    )
+    tail_weight: float = parameter(
+        6.0,
+        "The weight of the tail, beside that of the plateau.",
+        unit="weight",
+        origin=Origin.CHOSEN,
+    )
+    max_flatness: float = parameter(
+        2.4,
+        "In laminar flow, their signal is less than this many times that of the slope.",
+        unit="ratio",
+        origin=Origin.CHOSEN,
         off=0,
     )
-    rule: CoreRule = _CORE_RULE
-    fine: ClutterWeights = ClutterWeights()
-    middle: ClutterWeights = ClutterWeights(0.6, 0.05, 0.15)
+    max_blur: float = parameter(
+        1.12,
+        "Its noise also differs less than this much more at two steps than at one.",
+        unit="ratio",
+        origin=Origin.CHOSEN,
+    )
 
 
 @dataclass(frozen=True)
@@ -407,8 +467,9 @@ class SmoothingParameters:
         unit="ratio",
         origin=Origin.FITTED,
     )
+    sg: float = parameter(1.3, "x.", unit="x", origin=Origin.FITTED)
     angle_sigma: float = parameter(
-        0.2,
+        0.6,
         "How quickly it falls with the angle to the axis.",
         unit="1 − cosine",
         origin=Origin.FITTED,
@@ -421,6 +482,13 @@ class WallParameters:
 
     peak_radius: int = parameter(
         3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
+    )
+    min_level: float = parameter(
+        0.25,
+        "With an example, what has less than this of its contrast is no vessel.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
     )
     wide_peak_radius: int = parameter(
         2, "The same for a wide, faint vessel.", unit="cells of level 1", origin=Origin.FITTED
@@ -603,18 +671,18 @@ class TreeParameters:
         10, "Smaller trees are dropped.", unit="voxels", origin=Origin.CHOSEN, off=0
     )
     min_mass: float = parameter(
-        30.0,
-        "A tree is dropped if its scores add up to less than this.",
-        unit="voxels at the threshold",
+        5.0,
+        "A tree is dropped if its scores exceed the threshold by less than this in all.",
+        unit="thresholds",
         origin=Origin.FITTED,
         off=0,
     )
-    max_voxel_mass: float = parameter(
-        2.0,
-        "No voxel counts for more than this in that sum, so that a bright speck is no tree.",
-        unit="voxels at the threshold",
-        origin=Origin.FITTED,
-        off=inf,
+    max_cavity: int = parameter(
+        8,
+        "A cavity in a lumen is filled if it is no longer than this along a row.",
+        unit="voxels",
+        origin=Origin.CHOSEN,
+        off=0,
     )
     max_rim_fraction: float = parameter(
         0.5,
@@ -662,6 +730,12 @@ class PublishedParameters:
         unit="ratio",
         origin=Origin.CHOSEN,
     )
+    below_range: float = parameter(
+        0.125,
+        "As in `RoiParameters`, whose value this preset does not take.",
+        unit="fraction of the range",
+        origin=Origin.CHOSEN,
+    )
     texture_ratio: float = parameter(
         1.5,
         "The background has texture if means of eight voxels vary this much more than in white "
@@ -684,6 +758,7 @@ class VesselParameters:
     tensor: TensorParameters = DEFAULT_TENSOR
     smoothing: SmoothingParameters = SmoothingParameters()
     mixture: MixtureParameters = MixtureParameters()
+    profile: ProfileParameters = ProfileParameters()
     walls: WallParameters = WallParameters()
     sensitivity: SensitivityParameters = SensitivityParameters()
     growth: GrowthParameters = GrowthParameters()

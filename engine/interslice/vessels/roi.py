@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from interslice.errors import InputError
 from interslice.image.box import Box
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate, erode
+from interslice.vessels.example import Example
 from interslice.vessels.options import Preset, VesselOptions
 from interslice.vessels.padding import find_measured_voxels
 from interslice.vessels.parameters import RoiParameters
@@ -27,6 +28,19 @@ _SAMPLE_VOXELS = 300_000  # It bounds the time that statistics of the whole regi
 
 class NoVesselsError(Exception):
     """Ends a search whose result must be empty. The message tells the user why."""
+
+
+class Guidance(NamedTuple):
+    """What is known of where the vessels are, and what they look like.
+
+    Nothing outside `mask` or in `bone` is looked at. What lies just outside `crop` is, but is never
+    vessel. With an `example`, whatever is darker than its tissue counts as that tissue.
+    """
+
+    mask: BoolArray | None = None
+    crop: Box | None = None
+    bone: BoolArray | None = None
+    example: Example | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +66,7 @@ class SearchRoi:
     zero: float
     unit: float
     is_isolated: bool
-    example: float
+    example: Example | None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -99,17 +113,9 @@ class SearchRoi:
         return dilate(self.excess, self.rim_width).take(indices)
 
 
-def make_search_roi(
-    volume: Volume,
-    options: VesselOptions,
-    mask: BoolArray | None,
-    crop: Box | None,
-    is_learnt: bool = False,
-) -> SearchRoi:
-    """Return the region to search, which leaves out padding and what is past the range.
-
-    Nothing outside `mask` is looked at. What lies just outside `crop` is, but is never vessel.
-    """
+def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) -> SearchRoi:
+    """Return the region to search, which leaves out padding, bone and what is past the range."""
+    mask, crop, bone, example = guidance
     parameters = options.parameters.roi
     inside, blank = find_measured_voxels(volume.voxels, options.dark, options.parameters.padding)
     if mask is not None:
@@ -139,18 +145,19 @@ def make_search_roi(
         allowed = allowed & (voxels != blank)
     if crop is not None:
         allowed = allowed & _make_box_mask(crop.relative_to(box), voxels.shape)
+    if bone is not None:
+        inside &= ~bone[box]
+        allowed = allowed & inside
     if options.intensity_range:
         low, high = options.intensity_range
         is_past = inside & (voxels < low if options.dark else voxels > high)
         excess = dilate(_keep_runs_of_three(is_past), parameters.excess_margin)
         inside &= ~excess
-        allowed = allowed & inside
-        if not is_learnt:
-            allowed &= (voxels >= low) & (voxels <= high)
+        allowed = allowed & inside & (voxels >= low) & (voxels <= high)
     if not allowed.any():
         raise NoVesselsError("No voxel of the region is within the intensity range.")
 
-    zero, top = _find_intensity_limits(voxels, inside, options)
+    zero, top = _find_intensity_limits(voxels, inside, options, example)
     if zero == top:
         raise NoVesselsError("Every voxel of the region has the same value.")
     return SearchRoi(
@@ -164,14 +171,7 @@ def make_search_roi(
         rim_width=parameters.rim_width,
         zero=zero,
         unit=top - zero,
-        example=(
-            options.intensity_range[0]
-            + (options.intensity_range[1] - options.intensity_range[0]) / 4
-            - zero
-        )
-        / (top - zero)
-        if is_learnt
-        else math.inf,
+        example=example,
         is_isolated=blank is not None and zero == blank,
     )
 
@@ -202,21 +202,22 @@ def _keep_runs_of_three(mask: BoolArray) -> BoolArray:
 
 
 def _find_intensity_limits(
-    voxels: NDArray[Any], inside: BoolArray, options: VesselOptions
+    voxels: NDArray[Any], inside: BoolArray, options: VesselOptions, example: Example | None
 ) -> tuple[float, float]:
     """Return the intensities that become 0 and 1. For dark vessels the first is the higher."""
     slabs = (voxels[slab][inside[slab]] for slab in slab_slices(voxels.shape))
     extremes = [float(value) for slab in slabs if slab.size for value in (slab.min(), slab.max())]
     sign = -1 if options.dark else 1
     zero, top = (min(extremes), max(extremes))[::sign]
-    if options.intensity_range:
-        faintest, strongest = options.intensity_range[::sign]
-        top = sign * min(sign * top, sign * strongest)
-        # Far below the range all is alike, or the edges of fat and air would pass for noise.
-        floor = faintest - (
-            options.parameters.roi.below_range if options.preset is Preset.PUBLISHED else 0.25
-        ) * (top - faintest)
-        zero = sign * max(sign * zero, sign * floor)
+    if not (ends := options.intensity_range or (example and example.intensity_range)):
+        return zero, top
+    faintest, strongest = ends[::sign]
+    top = sign * min(sign * top, sign * strongest)
+    # Far below the range all is alike, or the edges of fat and air would pass for noise.
+    parameters, is_published = options.parameters, options.preset is Preset.PUBLISHED
+    below = (parameters.published if is_published else parameters.roi).below_range
+    floor = example.tissue if example else faintest - below * (top - faintest)
+    zero = sign * max(sign * zero, sign * floor)
     return zero, top
 
 

@@ -40,7 +40,9 @@ class ScaleSpace:
             self.maxima[n] = pool(self.maxima[n - 1], steps, np.fmax)
         self.samples = take_every(first, self.levels[1].count_cells_in(self.blocks))
         self.median = median(_list_known(self.means[2]))
-        self.peak = min(self._measure_peak(parameters), roi.example - self.median)
+        self.peak = self._measure_peak(parameters)
+        if roi.example:
+            self.peak = min(self.peak, (roi.example.level - roi.zero) / roi.unit)
 
     def _measure_peak(self, parameters: ScaleParameters) -> float:
         """Return the peak contrast. A marker may outshine the vessels, but it fills few blocks."""

@@ -25,7 +25,6 @@ from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.result import VesselResult
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import learn_intensity_range
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
 

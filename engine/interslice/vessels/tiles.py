@@ -9,6 +9,7 @@ import numpy as np
 from interslice._typing import Float32Array
 from interslice.chunks import Chunk, chunk_slices
 from interslice.image.box import Box
+from interslice.vessels.pyramid import Field, Level
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 # Within these limits a tile is a fixed fraction of the volume, so that memory follows its size.
@@ -56,6 +57,13 @@ def compute_in_tiles(
     for tile in split_into_tiles(runtime, shape, halo):
         volume[tile.own] = runtime.download(compute(tile.outer))[tile.inner]
     return volume
+
+
+def spread_onto(runtime: Runtime, field: Field, level: Level) -> Float32Array:
+    """Return a field's value at every cell of a level."""
+    return compute_in_tiles(
+        runtime, level.shape, 0, lambda box: field.interpolate(runtime, level, box)
+    )
 
 
 def _list_axis_cuts(count: int, halo: int) -> list[_AxisCut]:

@@ -57,7 +57,10 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
 #pragma unroll
         for (int n = 0; n < OFFSETS; n++) {
             __constant float *row = prior + PRIOR_COUNT * n;
-            const lanes weight = row[PRIOR_FIRST_WEIGHT] * alignment_lanes(row, axis);
+            const lanes cosine =
+                row[PRIOR_X] * axis[0] + row[PRIOR_Y] * axis[1] + row[PRIOR_Z] * axis[2];
+            const lanes square = cosine * cosine, fourth = square * square;
+            const lanes weight = row[PRIOR_FIRST_WEIGHT] * fourth * (1.0f + row[PRIOR_SECOND_WEIGHT] * (fourth - 1.0f));
             sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
                              VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
             total += 2.0f * weight;

@@ -1,6 +1,7 @@
-"""Learns from one voxel of a vessel which intensities to look for."""
+"""Learns from one voxel of a vessel what vessels like it look like."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -12,17 +13,23 @@ from interslice.image.modality import is_ct_with_bone
 from interslice.image.volume import Volume
 from interslice.vessels.parameters import SeedParameters
 
-_DEFAULT_PARAMETERS = SeedParameters()
 
+class Example(NamedTuple):
+    """The intensity of a vessel, that of the tissue around it, and the range for vessels like it.
 
-def learn_intensity_range(
-    volume: Volume, voxel: Voxel, dark: bool, parameters: SeedParameters = _DEFAULT_PARAMETERS
-) -> tuple[float, float]:
-    """Return the range of intensities for vessels like the one at `voxel`.
-
-    It runs from halfway down to the tissue around the vessel, to well above the vessel's own level.
-    Its ends are rounded to three digits of its width, because the user sees them.
+    The range runs from halfway down to the tissue, to well beyond the vessel's own level. Its ends
+    are rounded to three digits of its width, because the user sees them.
     """
+
+    level: float
+    tissue: float
+    intensity_range: tuple[float, float]
+
+
+def measure_example(
+    volume: Volume, voxel: Voxel, dark: bool, parameters: SeedParameters
+) -> Example:
+    """Measure the vessel at a voxel, or raise `InputError` if none stands out there."""
     radius = math.ceil(parameters.radius / min(volume.spacing))
     radius = min(max(radius, parameters.min_radius), parameters.max_radius)
     seed = Box.whole((1, 1, 1)).shift(voxel[::-1])
@@ -48,4 +55,5 @@ def learn_intensity_range(
     top = level + max(parameters.above * contrast, parameters.min_above * noise)
     low, high = sorted([sign * bottom, sign * top])
     digits = 2 - math.floor(math.log10(high - low))
-    return round(float(low), digits), round(float(high), digits)
+    ends = round(float(low), digits), round(float(high), digits)
+    return Example(float(sign * level), float(sign * (level - contrast)), ends)

@@ -1,0 +1,85 @@
+"""Turns the voxels that ICM has grown into solid trees, and drops those that noise could make."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interslice._typing import BoolArray
+from interslice.vessels.components import label_trees
+from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
+from interslice.vessels.options import Preset
+from interslice.vessels.result import VesselResult
+
+_Indices = NDArray[np.intp]
+
+
+def make_trees(
+    evidence: Evidence, members: _Indices, threshold: float, pinned: _Indices
+) -> VesselResult:
+    """Return the result that these candidates give. A voxel starts a vessel at `threshold`.
+
+    `pinned` are flat indices in the scan that are in the result whatever else is, with their trees.
+    """
+    parameters, shape = evidence.options.parameters.trees, evidence.scan_shape
+    if len(members) > parameters.max_roi_fraction * evidence.roi_size and not evidence.is_isolated:
+        if not len(pinned):
+            return VesselResult.empty(
+                "Over a third of the region would be vessel. Give a range or a wider mask."
+            )
+        members = members[:0]
+    is_published = evidence.options.preset is Preset.PUBLISHED
+    indices = grown = evidence.to_scan_indices(members)
+    if not is_published:
+        cavities = find_cavities(grown, shape, parameters.max_cavity)
+        indices = _unite(grown, np.concatenate([cavities[evidence.is_inside(cavities)], pinned]))
+    trees = label_trees(indices, shape)
+    sizes, owners = np.bincount(trees), trees[indices.searchsorted(grown)]
+
+    def add_up(values: NDArray[np.generic]) -> NDArray[np.float64]:
+        return np.bincount(owners, values, len(sizes))
+
+    is_kept = sizes >= parameters.min_voxels
+    is_kept &= add_up(evidence.is_rim[members]) < parameters.max_rim_fraction * sizes
+    is_proof = sizes >= parameters.min_largest
+    # The published scores are not smoothed, so that evidence has made its own test of noise.
+    if not is_published:
+        scores = evidence.candidates.scores[members]
+        is_kept &= add_up(np.maximum(scores / threshold - 1, 0)) >= parameters.min_mass
+        is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
+        is_proof &= add_up(is_beyond_noise) >= parameters.min_proof
+    is_kept &= (is_kept & is_proof).any()
+    is_kept[trees[indices.searchsorted(pinned)]] = True
+    if not is_kept.any():
+        return VesselResult.empty(only_noise_note(evidence.options.dark))
+    stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
+    return VesselResult(indices[stays], new_numbers[trees[stays]], wall=evidence.wall)
+
+
+def find_cavities(indices: _Indices, shape: tuple[int, ...], max_length: int) -> _Indices:
+    """Return the voxels that the ascending `indices` enclose, in gaps up to this long in a row."""
+    lengths = np.diff(indices) - 1
+    before = np.flatnonzero((lengths > 0) & (lengths <= max_length))
+    before = before[indices[before] % shape[2] + lengths[before] < shape[2] - 1]
+    lengths = lengths[before]
+    gaps = np.repeat(indices[before] + 1 - lengths.cumsum() + lengths, lengths)
+    gaps += np.arange(len(gaps))
+    rows = gaps // shape[2] % shape[1]
+    leaks = (rows == 0) | (rows == shape[1] - 1)
+    for step in shape[2], math.prod(shape[1:]):
+        for beside in gaps - step, gaps + step:
+            leaks |= ~(contains(indices, beside) | contains(gaps, beside))
+    pockets = label_trees(gaps, shape)
+    return np.asarray(gaps[np.bincount(pockets, leaks)[pockets] == 0])
+
+
+def contains(ascending: _Indices, wanted: _Indices) -> BoolArray:
+    """Return which of the `wanted` indices are among the `ascending` ones."""
+    if not len(ascending):
+        return np.zeros(wanted.shape, bool)
+    return np.asarray(ascending.take(ascending.searchsorted(wanted), mode="clip") == wanted)
+
+
+def _unite(ascending: _Indices, more: _Indices) -> _Indices:
+    new = np.unique(more[~contains(ascending, more)])
+    return np.insert(ascending, ascending.searchsorted(new), new)
