@@ -11,8 +11,7 @@ from interslice.image.volume import Volume
 from interslice.vessels.components import label_trees
 from interslice.vessels.parting import TreeParter
 from interslice.vessels.result import VesselResult
-
-_CLICK_RADIUS = 2  # By how many voxels, along each axis, a click may miss its tree.
+from interslice.vessels.voxel_lines import find_nearby_voxels
 
 
 class TreeSelection(NamedTuple):
@@ -65,15 +64,8 @@ class TreeSelector:
 
 def find_nearest_voxel(result: VesselResult, voxel: Voxel, volume: Volume) -> int | None:
     """Return the position in `result.indices` of the vessel nearest to a click, if one is close."""
-    if not len(result.indices):
-        return None
-    offsets = np.indices((2 * _CLICK_RADIUS + 1,) * 3).reshape(3, -1).T - _CLICK_RADIUS
-    distances = np.linalg.norm(offsets * volume.spacing[::-1], axis=1)
-    points = offsets[distances.argsort(kind="stable")] + voxel[::-1]
-    nearby = np.ravel_multi_index(tuple(points.T), volume.shape, "clip")
-    positions = np.minimum(np.searchsorted(result.indices, nearby), len(result.indices) - 1)
-    hits = positions[result.indices[positions] == nearby]
-    return int(hits[0]) if len(hits) else None
+    positions, _ = find_nearby_voxels(result.indices, voxel, volume.grid)
+    return int(positions[0]) if len(positions) else None
 
 
 def keep_voxels(result: VesselResult, is_kept: BoolArray, shape: tuple[int, ...]) -> VesselResult:
@@ -89,34 +81,3 @@ def select_largest(result: VesselResult, count: int) -> BoolArray:
     assert result.trees is not None
     by_size = np.argsort(-np.bincount(result.trees), kind="stable")
     return np.isin(result.trees, by_size[:count])
-
-
-def find_nearest_tree(
-    result: VesselResult, voxel: Voxel, shape: tuple[int, int, int]
-) -> int | None:
-    """Return the number of the tree nearest to a voxel, if a final result has one close by."""
-    if result.trees is None or not len(result.trees):
-        return None
-    offsets = np.indices((2 * _CLICK_RADIUS + 1,) * 3).reshape(3, -1) - _CLICK_RADIUS
-    offsets = offsets[:, (offsets**2).sum(axis=0).argsort(kind="stable")]
-    nearby = np.ravel_multi_index(tuple(offsets + np.array(voxel[::-1])[:, None]), shape, "clip")
-    positions = np.minimum(np.searchsorted(result.indices, nearby), len(result.indices) - 1)
-    hits = positions[result.indices[positions] == nearby]
-    return int(result.trees[hits[0]]) if len(hits) else None
-
-
-def select_trees(
-    result: VesselResult, selections: Sequence[TreeSelection], shape: tuple[int, int, int]
-) -> BoolArray:
-    """Return for each tree whether it is kept after these clicks.
-
-    All trees are kept at first, and each follows the last click on it. The first click that keeps
-    a tree that was kept anyway removes all the others.
-    """
-    is_kept, has_removed_others = np.ones(result.tree_count, bool), False
-    for voxel, keeps in selections:
-        if (tree := find_nearest_tree(result, voxel, shape)) is not None:
-            if keeps and is_kept[tree] and not has_removed_others:
-                is_kept[:], has_removed_others = False, True
-            is_kept[tree] = keeps
-    return is_kept

@@ -1,0 +1,129 @@
+"""Divides a tree of vessels into small cells, and joins them where they are most alike.
+
+A voxel's height is its depth below the wall times its contrast, so a crease and a dim line are both
+valleys. A cell is what climbs steeply to one top: a slab of a vessel, or the ball of a chamber.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from interslice._typing import Float32Array, Float64Array
+from interslice.image.volume import Volume
+from interslice.vessels.components import Runs, link_runs
+from interslice.vessels.voxel_lines import Lines, measure_depths, smooth, trace_lines
+
+_MIN_CONTRAST = 0.1  # As a share of the tree's median contrast.
+_MIN_SLOPE = 0.1  # A climb ends where the depth rises more slowly, as it does along an axis.
+_MIN_BULGE = 0.2  # What is outside a top's ball is a cell of its own, at this share of its height.
+_CALIBRE_POWER = 0.25  # A join is weaker by this power of the ratio of its cells' heights.
+
+
+class Cells(NamedTuple):
+    """The cells of a tree. `numbers` has the cell of each voxel, and the rest describe each cell.
+
+    `tops` are in millimetres along k, j and i, and `volumes` in cubic millimetres. `joins` is a
+    spanning tree, which holds the inverse of the height at which one cell passes into the next.
+    """
+
+    numbers: NDArray[np.intp]
+    tops: Float32Array
+    depths: Float32Array
+    heights: Float32Array
+    volumes: Float64Array
+    joins: "sparse.coo_array[np.float64, tuple[int, int]]"
+
+
+def divide_into_cells(indices: NDArray[np.intp], volume: Volume, dark: bool) -> Cells:
+    """Return the cells of the tree that has these ascending flat `indices` in a scan."""
+    points = np.array(np.unravel_index(indices, volume.shape))
+    places = np.multiply(points, np.array(volume.spacing[::-1])[:, None], dtype=np.float32)
+    all_lines, runs = trace_lines(indices, points, volume.grid), link_runs(indices, volume.shape)
+    contrasts = smooth(_measure_contrasts(points, runs, volume, dark), all_lines, passes=2)
+    contrasts, depths = np.maximum(contrasts, _MIN_CONTRAST), measure_depths(all_lines)
+    heights = smooth(depths, all_lines, passes=1) * contrasts
+
+    uphill = _find_uphill(heights, _MIN_SLOPE * contrasts, all_lines)
+    # A thin vessel that crosses a wide one would otherwise climb into it, and be cut in two.
+    tops = _follow_to_ends(uphill)
+    distances = np.sqrt(sum((row - row[tops]) ** 2 for row in places))
+    is_beyond = distances > depths[tops] + max(volume.spacing) / 2
+    bulges = np.flatnonzero(is_beyond & ~is_beyond[uphill] & (heights > _MIN_BULGE * heights[tops]))
+    uphill[bulges] = bulges
+    is_top = uphill == np.arange(len(uphill))
+    numbers = (is_top.cumsum() - 1)[_follow_to_ends(uphill)]
+
+    first, second, passes = _find_passes(numbers, heights, points[2], runs, all_lines)
+    levels = np.bincount(numbers, contrasts * depths) / np.bincount(numbers, depths)
+    for values, power in (levels, 1), (heights[is_top], _CALIBRE_POWER):
+        passes = passes * np.exp(-power * np.abs(np.log(values[first] / values[second])))
+    graph = sparse.coo_array((1 / passes, (first, second)), (len(levels), len(levels)))
+    volumes = np.bincount(numbers).astype(float) * math.prod(volume.spacing)
+    joins = minimum_spanning_tree(graph).tocoo()
+    return Cells(numbers, places[:, is_top].T, depths[is_top], heights[is_top], volumes, joins)
+
+
+def _measure_contrasts(
+    points: NDArray[np.intp], runs: Runs, volume: Volume, dark: bool
+) -> Float32Array:
+    """Return the voxels' intensities, on a scale from 0 beside the tree to 1 at its median."""
+    sign = -1.0 if dark else 1.0
+    k, j, i = points[:, runs.starts]
+    background = np.quantile(sign * volume.voxels[k, j, np.maximum(i - 2, 0)].astype(float), 0.25)
+    contrasts = sign * volume.voxels[tuple(points)].astype(float) - background
+    median = np.median(contrasts)
+    return np.asarray(contrasts / median if median > 0 else np.ones(len(contrasts)), np.float32)
+
+
+def _find_uphill(
+    heights: Float32Array, min_slopes: Float32Array, all_lines: list[Lines]
+) -> NDArray[np.intp]:
+    """Return each voxel's steepest neighbour uphill, or itself if none is steep enough."""
+    steepest, uphill = min_slopes.copy(), np.arange(len(heights))
+    for order, is_linked, step, _ in all_lines:
+        slopes = np.diff(heights[order]) * is_linked / np.float32(step)
+        forwards, backwards = np.append(slopes, np.float32(0)), np.insert(-slopes, 0, 0)
+        slopes = np.maximum(forwards, backwards)
+        steeper = np.flatnonzero(slopes > steepest[order])
+        voxels = order[steeper]
+        steepest[voxels] = slopes[steeper]
+        uphill[voxels] = order[steeper + 2 * (forwards > backwards)[steeper] - 1]
+    return uphill
+
+
+def _follow_to_ends(pointers: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return where each chain of pointers ends, in one that points to itself."""
+    while not np.array_equal(further := pointers[pointers], pointers):
+        pointers = further
+    return pointers
+
+
+def _find_passes(
+    numbers: NDArray[np.intp],
+    heights: Float32Array,
+    columns: NDArray[np.intp],
+    runs: Runs,
+    all_lines: list[Lines],
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Float64Array]:
+    """Return the pairs of cells that touch, and the height of the highest pass between each."""
+    # A pair of voxels for each pair of runs joins the cells that touch only at an edge or a corner.
+    sources, targets = runs.starts[runs.sources], runs.starts[runs.targets]
+    sources += np.clip(columns[targets] - columns[sources], 0, runs.lengths[runs.sources] - 1)
+    targets += np.clip(columns[sources] - columns[targets], 0, runs.lengths[runs.targets] - 1)
+    differs = numbers[sources] != numbers[targets]
+    pairs = [(sources[differs], targets[differs])]
+    for lines in all_lines:
+        borders = np.flatnonzero(lines.is_linked & (np.diff(numbers[lines.order]) != 0))
+        pairs.append((lines.order[borders], lines.order[borders + 1]))
+    sources, targets = map(np.concatenate, zip(*pairs, strict=True))
+    first, second, count = numbers[sources], numbers[targets], numbers.max() + 1
+    keys = np.minimum(first, second) * count + np.maximum(first, second)
+    order = keys.argsort()
+    keys, passes = keys[order], np.minimum(heights[sources], heights[targets])[order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    first, second = np.divmod(keys[starts], count)
+    return first, second, np.maximum.reduceat(passes, starts).astype(float)
