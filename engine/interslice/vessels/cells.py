@@ -19,7 +19,8 @@ from interslice.vessels.voxel_lines import Lines, measure_depths, smooth, trace_
 
 _MIN_CONTRAST = 0.1  # As a share of the tree's median contrast.
 _MIN_SLOPE = 0.1  # A climb ends where the depth rises more slowly, as it does along an axis.
-_MIN_BULGE = 0.2  # What is outside a top's ball is a cell of its own, at this share of its height.
+_BALL_MARGIN = 0.25  # In the longest voxel sides. What lies further outside a top's ball bulges.
+_MIN_BULGE = 0.15  # A bulge is a cell of its own if it has this share of the top's height.
 _CALIBRE_POWER = 0.25  # A join is weaker by this power of the ratio of its cells' heights.
 
 
@@ -51,8 +52,9 @@ def divide_into_cells(indices: NDArray[np.intp], volume: Volume, dark: bool) -> 
     # A thin vessel that crosses a wide one would otherwise climb into it, and be cut in two.
     tops = _follow_to_ends(uphill)
     distances = np.sqrt(sum((row - row[tops]) ** 2 for row in places))
-    is_beyond = distances > depths[tops] + max(volume.spacing) / 2
-    bulges = np.flatnonzero(is_beyond & ~is_beyond[uphill] & (heights > _MIN_BULGE * heights[tops]))
+    is_beyond = distances > depths[tops] + _BALL_MARGIN * max(volume.spacing)
+    is_thick = (heights > _MIN_BULGE * heights[tops]) & (depths > min(volume.spacing))
+    bulges = np.flatnonzero(is_beyond & ~is_beyond[uphill] & is_thick)
     uphill[bulges] = bulges
     is_top = uphill == np.arange(len(uphill))
     numbers = (is_top.cumsum() - 1)[_follow_to_ends(uphill)]

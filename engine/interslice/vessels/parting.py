@@ -19,6 +19,7 @@ from interslice.vessels.voxel_lines import find_nearby_voxels
 _TAPER = 0.2  # A vessel's radius may change by this much of its length with no sign of a root.
 _INSIDE_WEIGHT = 0.6  # A widening towards the inside click counts less, since branches are wanted.
 _CRUMB = 0.3  # A piece counts half if it is this share of the cube of the height beside it.
+_MIN_DROP = 0.05  # Added to each drop, so that size decides along a uniform vessel.
 _SIZE_POWER = 0.15  # Between cuts that are about as plain, the one that parts more wins.
 _TOUCH_UP_RADIUS = 2.5  # In the finest voxel sides. A click this near a cut only moves it there.
 
@@ -133,5 +134,4 @@ class TreeParter:
         volumes = np.bincount(pieces, cells.volumes)[pieces[way]].cumsum()
         smaller = np.minimum(volumes[:-1], volumes[-1] - volumes[:-1])
         crumbs = _CRUMB * np.maximum(before, after) ** 3
-        # With the small term, a vessel that is the same throughout is cut in two even pieces.
-        return np.asarray((drops + 1e-3) * smaller ** (1 + _SIZE_POWER) / (smaller + crumbs))
+        return np.asarray((drops + _MIN_DROP) * smaller ** (1 + _SIZE_POWER) / (smaller + crumbs))

@@ -68,19 +68,19 @@ def trace_lines(indices: NDArray[np.intp], points: NDArray[np.intp], grid: Grid)
 
 def measure_depths(all_lines: list[Lines]) -> Float32Array:
     """Return each voxel's distance from the nearest wall, in millimetres."""
-    squares = np.full(len(all_lines[0].order), np.inf, np.float32)
-    for number, lines in enumerate(all_lines):
-        ordered = np.minimum(squares[lines.order], lines.walls**2)
+    squares = all_lines[0].walls ** 2
+    for lines in all_lines[1:]:
+        ordered, walls = squares[lines.order], lines.walls**2
         links = np.where(lines.is_linked, np.float32(lines.step**2), np.float32(np.inf))
-        # The first n odd numbers add up to the square of n.
-        for odd in count(1, 2) if number else ():
-            rises, costs = np.diff(ordered), odd * links
-            if not (np.abs(rises) > costs).any():
+        # Each turn looks one voxel further, as the first n odd numbers add up to the square of n.
+        for n in count(1):
+            if n % 4 == 1 and (n * lines.step) ** 2 >= np.minimum(ordered, walls).max():
                 break
+            costs = (2 * n - 1) * links
             forwards, backwards = ordered[:-1] + costs, ordered[1:] + costs
             np.minimum(ordered[1:], forwards, out=ordered[1:])
             np.minimum(ordered[:-1], backwards, out=ordered[:-1])
-        squares[lines.order] = ordered
+        squares[lines.order] = np.minimum(ordered, walls)
     return np.sqrt(squares)
 
 
