@@ -142,7 +142,10 @@ class VesselHintRequiredError(InputError):
     interslice.errors.VesselHintRequiredError: This is a CT, on which bone is brighter ...
     """
 
-    _python_advice = "Say what to look for, with like=(i, j, k), intensity_range or mask."
+    _python_advice = (
+        "Give a voxel of a vessel, as inside=[(i, j, k)] for its tree or as like=(i, j, k) for all "
+        "such vessels. An intensity_range or a mask also does."
+    )
 
 
 class ReaderFault(InputError):

@@ -10,6 +10,7 @@ ADVICE: errors.Advice = {
     errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",
     errors.ImageRequiredError: "Give that series in the column image.",
     errors.VesselHintRequiredError: (
-        "Give its row keys, or say which intensities are vessel with --range."
+        "Give its row keys, or the i j k of a vessel in the column inside, or say which "
+        "intensities are vessel with --range."
     ),
 }

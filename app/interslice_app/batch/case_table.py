@@ -11,9 +11,10 @@ from typing import NamedTuple
 from interslice.errors import InputError
 from interslice.io.guards import read_errors, read_up_to
 from interslice_app.batch.columns import holds_other_data, may_hold_keys
+from interslice_app.batch.typed_marks import CLICK_NAMES
 
 FLAG_COLUMNS = "extend", "snap"
-MARK_COLUMNS = "slices", *FLAG_COLUMNS, "inside", "outside"
+MARK_COLUMNS = "slices", *FLAG_COLUMNS, *CLICK_NAMES
 _CASE_COLUMNS = "image", "keys", "reference", "name", "pick"
 COLUMNS = *_CASE_COLUMNS, *MARK_COLUMNS
 MAX_TABLE_BYTES, MAX_CASES = 32 * 2**20, 100_000

@@ -16,7 +16,7 @@ from interslice.io import names
 from interslice.io.file_names import redact_names
 from interslice_app.batch.case_table import FLAG_COLUMNS, MARK_COLUMNS, Row
 from interslice_app.batch.columns import MISSING_VALUES, parse_path
-from interslice_app.batch.typed_marks import parse_flag, parse_typed_marks
+from interslice_app.batch.typed_marks import parse_flag, parse_typed_marks, parse_vessel_clicks
 
 SUMMARY, PAGE = "summary.csv", "index.html"
 _MAX_FOLDER_LETTERS = 48  # A letter may take four bytes.
@@ -26,8 +26,8 @@ _MAX_FOLDER_LETTERS = 48  # A letter may take four bytes.
 class Case:
     """One scan to segment, from one line of the table.
 
-    `inputs` holds absolute paths by column. `marks` holds its own arguments of the fill, with
-    slices and clicks as they were typed. A case is not run if its row has an `error`.
+    `inputs` holds absolute paths by column. `marks` holds its own arguments of the fill or the
+    search, with slices and clicks as they were typed. A case is not run if its row has an `error`.
     """
 
     line: int
@@ -86,12 +86,12 @@ def make_cases(rows: list[Row], table_folder: Path) -> list[Case]:
 
 
 def _read_marks(row: Row, has_keys: bool) -> dict[str, str | bool]:
-    """Check the cells that steer a row's fill, and return those that are not empty."""
+    """Check the cells that steer a row's fill or search, and return those that are not empty."""
     cells = {name: row.cells[name] for name in MARK_COLUMNS}
     given = {name: text for name, text in cells.items() if text.casefold() not in MISSING_VALUES}
-    if not has_keys and (unused := sorted(given.keys() - FLAG_COLUMNS)):
-        raise InputError(f"The row has something in the column {unused[0]}, but no keys to fill.")
-    parse_typed_marks(given)
+    if not has_keys and "slices" in given:
+        raise InputError("The row has something in the column slices, but no keys to fill.")
+    (parse_typed_marks if has_keys else parse_vessel_clicks)(given)
     return {
         name: parse_flag(name, text) if name in FLAG_COLUMNS else text
         for name, text in given.items()

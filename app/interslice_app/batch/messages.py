@@ -10,7 +10,7 @@ from interslice.image.volume import check_spacing
 from interslice.model.fill_options import FillOptions
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice_app.batch.cases import Case
-from interslice_app.batch.typed_marks import parse_typed_marks
+from interslice_app.batch.typed_marks import CLICK_NAMES, parse_typed_marks
 
 PREVIEW = "preview.png"
 
@@ -42,10 +42,15 @@ class BatchConfig:
         if self.spacing:
             check_spacing(self.spacing)
 
+    def get_options(self, case: Case) -> dict[str, Any]:
+        """Return the arguments of a case's fill or search, with its marks as they were typed."""
+        if "keys" in case.inputs:
+            return self.fill | case.marks
+        return self.vessels | {name: case.marks[name] for name in CLICK_NAMES if name in case.marks}
+
     def get_settings(self, case: Case) -> dict[str, Any]:
         """Return all the options that a case's labels depend on, as JSON holds them."""
-        fill = self.fill | case.marks
-        command, options = ("fill", fill) if "keys" in case.inputs else ("auto", self.vessels)
+        command, options = "fill" if "keys" in case.inputs else "auto", self.get_options(case)
         settings = {"command": command, "pick": case.pick, "spacing": self.spacing, **options}
         # Tuples become text, because JSON has no infinity for the end of a range.
         return {

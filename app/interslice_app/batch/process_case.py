@@ -24,7 +24,7 @@ from interslice_app.batch import advice
 from interslice_app.batch.cases import Case
 from interslice_app.batch.fingerprints import compute_fingerprints
 from interslice_app.batch.messages import PREVIEW, BatchConfig, Record, Result, SummaryRow
-from interslice_app.batch.typed_marks import parse_typed_marks
+from interslice_app.batch.typed_marks import parse_typed_marks, parse_vessel_clicks
 from interslice_app.display import snapshots
 
 _LABELS, _LAYERED, _MESH = "labels.nii.gz", "labels.seg.nrrd", "mesh.stl"
@@ -86,7 +86,7 @@ def segment_case(case: Case, config: BatchConfig) -> Result:
 def _fill(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
     keys = load_keys(case.inputs["keys"], image)
     with error_context(case.inputs["keys"]):
-        options = parse_typed_marks(config.fill | case.marks, image.grid)
+        options = parse_typed_marks(config.get_options(case), image.grid)
         labels = interslice.fill(image, keys, **options, device=config.device)
     segments, is_layered = list(labels.structures.values()), isinstance(keys, dict | Segmentation)
     notes = [f"keys: {note}" for note in getattr(keys, "notes", ())]
@@ -113,8 +113,9 @@ def _fill(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
 
 def _find_vessels(case: Case, config: BatchConfig, image: Volume) -> _CaseLabels:
     with error_context(case.inputs["image"]):
+        options = parse_vessel_clicks(config.get_options(case))
         vessels = interslice.segment_vessels(
-            image, **config.vessels, with_doubt=True, device=config.device
+            image, **options, with_doubt=True, device=config.device
         )
     segment = vessels.segment
     return _CaseLabels(vessels, [segment], {segment.label: vessels.doubt}, list(vessels.notes))

@@ -7,6 +7,7 @@ from typing import Any
 from interslice.errors import InputError
 from interslice.image.grid import Axis, Grid
 
+CLICK_NAMES = "inside", "outside"
 _NUMBER = r"[0-9]{1,9}"
 _RANGE = re.compile(rf"({_NUMBER})(?:\.0*|-({_NUMBER}))?")
 _STEPS = re.compile(rf"({_NUMBER})?:({_NUMBER})?:(?!0*$)({_NUMBER})")
@@ -23,6 +24,8 @@ _QUOTES = re.compile(
     "['\"]"
 )  # A table that a script wrote may hold its dictionaries as they print.
 _TRUE, _FALSE = ("yes", "y", "true", "1", "1.0", "x"), ("no", "n", "false", "0", "0.0")
+_FILL_CLICKS = "a label and the i,j,k of each of its clicks, as in 1=30,40,12"
+_VESSEL_CLICKS = "the i,j,k of each click, as in 30,40,12"
 
 
 def parse_typed_marks(options: dict[str, Any], grid: Grid | None = None) -> dict[str, Any]:
@@ -33,9 +36,28 @@ def parse_typed_marks(options: dict[str, Any], grid: Grid | None = None) -> dict
     parsed = dict(options)
     if (text := options.get("slices")) is not None:
         parsed["slices"] = _parse_slices(text, Axis(options.get("axis") or Axis.K), grid)
-    for name in "inside", "outside":
+    for name in CLICK_NAMES:
         if (text := options.get(name)) is not None:
             parsed[name] = _parse_clicks(name, text)
+    return parsed
+
+
+def parse_vessel_clicks(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn the text of `inside` and `outside` among some options into arguments for vessels.
+
+    The vessels are label 1, which may be left out.
+    """
+    parsed = dict(options)
+    for name in CLICK_NAMES:
+        if (text := options.get(name)) is not None:
+            parsed[name] = []
+            for label, part in _split_by_title(text, _LABEL):
+                if int(label or 1) != 1:
+                    raise InputError(
+                        f"{name} has clicks for label {label}, but there are no keys to fill, and "
+                        "vessels are label 1."
+                    )
+                parsed[name] += _parse_points(name, part, _VESSEL_CLICKS)
     return parsed
 
 
@@ -71,14 +93,20 @@ def _parse_clicks(name: str, text: str) -> dict[int, list[list[float]]]:
     """Read text such as "1=30,40,12 31,44,15 2=50,60,12"."""
     clicks: dict[int, list[list[float]]] = {}
     for label, part in _split_by_title(text, _LABEL):
-        if not label or not _SEPARATORS.fullmatch(_POINT.sub("", part)):
-            raise InputError(
-                f"{name} cannot hold {part.strip()!r:.40}. Write a label and the i,j,k of each of "
-                "its clicks, as in 1=30,40,12."
-            )
-        points = [[float(n) for n in numbers if n] for numbers in _POINT.findall(part)]
-        clicks.setdefault(int(label), []).extend(points)
+        if not label:
+            raise _make_click_error(name, part, _FILL_CLICKS)
+        clicks.setdefault(int(label), []).extend(_parse_points(name, part, _FILL_CLICKS))
     return clicks
+
+
+def _parse_points(name: str, text: str, form: str) -> list[list[float]]:
+    if not _SEPARATORS.fullmatch(_POINT.sub("", text)):
+        raise _make_click_error(name, text, form)
+    return [[float(n) for n in numbers if n] for numbers in _POINT.findall(text)]
+
+
+def _make_click_error(name: str, text: str, form: str) -> InputError:
+    return InputError(f"{name} cannot hold {text.strip()!r:.40}. Write {form}.")
 
 
 def _split_by_title(text: str, title: re.Pattern[str]) -> Iterator[tuple[str, str]]:

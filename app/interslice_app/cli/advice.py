@@ -6,7 +6,10 @@ _ADVICE: errors.Advice = {
     errors.AmbiguousVolumeError: "Choose one with --pick N.",
     errors.AmbiguousLabelsError: "Save the one that you need by itself, with 'interslice convert'.",
     errors.ImageRequiredError: "Give the image with --image.",
-    errors.VesselHintRequiredError: "Say what to look for, with --like, --range or --mask.",
+    errors.VesselHintRequiredError: (
+        "Give a voxel of a vessel, as --inside I,J,K for its tree or as --like I J K for all such "
+        "vessels. A --range or a --mask also does."
+    ),
     errors.FormatRequiredError: "Add --format rtstruct or --format seg.",
     errors.TooIntricateError: "Write a file for each with --split, or write .seg.nrrd.",
     errors.OverlapError: (

@@ -12,6 +12,7 @@ from interslice.io.export import ExportOptions
 from interslice.io.read_labels import load_volume_or_labels
 from interslice.vessels.options import DEFAULT_SENSITIVITY, MixtureKind, Preset, Tensor
 from interslice.vessels.segment import place_mask
+from interslice_app.batch.typed_marks import parse_vessel_clicks
 from interslice_app.cli import options
 from interslice_app.cli.common import (
     DeviceOption,
@@ -34,8 +35,20 @@ def auto(
     intensity_range: options.RangeOption = None,
     like: Annotated[
         tuple[int, int, int] | None,
-        typer.Option(metavar="I J K", help="Learn the range from this voxel of a vessel."),
+        typer.Option(metavar="I J K", help="Find all vessels like the one at this voxel."),
     ] = None,
+    inside: Annotated[
+        list[str] | None,
+        typer.Option(metavar="I,J,K", help="Keep only the tree at this voxel. Repeat it for more."),
+    ] = None,
+    outside: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="I,J,K",
+            help="Remove the tree at this voxel, or part it from an --inside. Repeat it for more.",
+        ),
+    ] = None,
+    largest: options.LargestOption = None,
     sensitivity: options.SensitivityOption = DEFAULT_SENSITIVITY,
     dark: options.DarkOption = False,
     preset: options.PresetOption = Preset.DEFAULT,
@@ -61,21 +74,25 @@ def auto(
     force: ForceOption = False,
 ) -> None:
     """Segment the vessels of IMAGE. No option is needed."""
+    typed = {"inside": options.join_repeats(inside), "outside": options.join_repeats(outside)}
+    clicks = parse_vessel_clicks(typed)
     inputs = (image, mask) if mask else (image,)
     files = OutputFiles(outputs, ExportOptions(dicom_format), force, inputs)
     with progress_bar("Finding vessels") as progress:
         volume = interslice.load(image, pick=pick, spacing=spacing)
         files.check_image(volume)
-        mask_volume, inside = None, None
+        mask_volume, searched = None, None
         if mask:
             mask_volume = load_volume_or_labels(mask, volume)
             with error_context(mask):
-                inside = place_mask(volume.grid, mask_volume)
+                searched = place_mask(volume.grid, mask_volume)
         vessels = interslice.segment_vessels(
             volume,
-            mask=inside,
+            mask=searched,
             intensity_range=intensity_range,
             like=like,
+            **clicks,
+            largest=largest,
             sensitivity=sensitivity,
             dark=dark,
             preset=preset,

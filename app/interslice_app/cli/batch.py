@@ -53,6 +53,7 @@ def batch(
     k_g: options.KgOption = None,
     search_width: options.SearchWidthOption = None,
     intensity_range: options.RangeOption = None,
+    largest: options.LargestOption = None,
     sensitivity: options.SensitivityOption = DEFAULT_SENSITIVITY,
     dark: options.DarkOption = False,
     preset: options.PresetOption = Preset.DEFAULT,
@@ -69,6 +70,8 @@ def batch(
     fill = {"axis": axis, "method": method, "k_d": k_d, "k_g": k_g, "search_width": search_width}
     marks = {"slices": options.join_repeats(slices), "extend": extend, "snap": snap}
     vessels = {"intensity_range": intensity_range, "sensitivity": sensitivity, "dark": dark}
+    if largest:  # Otherwise it stays out of the records, so that those without it are up to date.
+        vessels["largest"] = largest
     config = BatchConfig(fill | marks, vessels | {"preset": preset}, spacing, meshes, device)
     config.check()
     runner = _choose_runner(jobs, scheduler, wait)

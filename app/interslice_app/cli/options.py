@@ -51,6 +51,9 @@ RangeOption = Annotated[
 SensitivityOption = Annotated[
     float, typer.Option(help="From 0, only the brightest vessels, to 1, the faintest too.")
 ]
+LargestOption = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Keep only the N largest trees of vessels.")
+]
 DarkOption = Annotated[
     bool, typer.Option("--dark", help="The vessels are darker than their background.")
 ]

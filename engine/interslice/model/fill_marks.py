@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from interslice._typing import Voxel
 from interslice.curves.spline import Kind
 from interslice.errors import InputError, check_flag, check_number, error_context
 from interslice.image.grid import Axis, Grid
@@ -105,7 +106,7 @@ def parse_slices(slices: object, grid: Grid) -> frozenset[SliceIndex]:
     return frozenset(planes)
 
 
-def _parse_voxels(name: str, given: object, grid: Grid) -> dict[int, dict[tuple[int, ...], None]]:
+def _parse_voxels(name: str, given: object, grid: Grid) -> dict[int, dict[Voxel, None]]:
     """Return the distinct voxels of each label that has any, in their order."""
     if given is None:
         return {}
@@ -114,31 +115,38 @@ def _parse_voxels(name: str, given: object, grid: Grid) -> dict[int, dict[tuple[
     voxels = {}
     for key, points in given.items():
         label = int(check_number(f"A label of {name}", _to_python(key), 1, MAX_LABEL, whole=True))
-        malformed = InputError(f"The clicks {name} label {label} must be a list of (i, j, k).")
-        if not _is_list(points):
-            raise malformed
-        rows = list(islice(points, MAX_CLICKS + 1))
-        if len(rows) > MAX_CLICKS:
-            raise InputError(
-                f"Label {label} has more clicks {name} than the limit of {MAX_CLICKS:,}."
-            )
-        if not rows:
-            continue
-        try:
-            table = np.array(rows)
-        except ValueError:
-            raise malformed from None
-        if table.shape[1:] != (3,) or table.dtype.kind not in "iuf":
-            raise malformed
-        nearest = np.floor(table.astype(float) + 0.5)
-        is_on_grid = ((nearest >= 0) & (nearest < grid.shape[::-1])).all(axis=1)
-        if not is_on_grid.all():
-            raise InputError(
-                f"The click {name} label {label} at {_describe(table[is_on_grid.argmin()])} is off "
-                f"the image, whose last (i, j, k) is {_describe(np.array(grid.shape[::-1]) - 1)}."
-            )
-        voxels[label] = dict.fromkeys(map(tuple, nearest.astype(int).tolist()))
+        if listed := parse_voxel_list(f"{name} label {label}", points, grid):
+            voxels[label] = dict.fromkeys(listed)
     return voxels
+
+
+def parse_voxel_list(where: str, points: Any, grid: Grid) -> tuple[Voxel, ...]:
+    """Check a list of clicks, and return its distinct voxels in their order.
+
+    `where` names the clicks in a message, as "inside label 2" does.
+    """
+    malformed = InputError(f"The clicks {where} must be a list of (i, j, k).")
+    if not _is_list(points):
+        raise malformed
+    rows = list(islice(points, MAX_CLICKS + 1))
+    if len(rows) > MAX_CLICKS:
+        raise InputError(f"There are more clicks {where} than the limit of {MAX_CLICKS:,}.")
+    if not rows:
+        return ()
+    try:
+        table = np.array(rows)
+    except ValueError:
+        raise malformed from None
+    if table.shape[1:] != (3,) or table.dtype.kind not in "iuf":
+        raise malformed
+    nearest = np.floor(table.astype(float) + 0.5)
+    is_on_grid = ((nearest >= 0) & (nearest < grid.shape[::-1])).all(axis=1)
+    if not is_on_grid.all():
+        raise InputError(
+            f"The click {where} at {_describe(table[is_on_grid.argmin()])} is off the image, "
+            f"whose last (i, j, k) is {_describe(np.array(grid.shape[::-1]) - 1)}."
+        )
+    return tuple(dict.fromkeys((i, j, k) for i, j, k in nearest.astype(int).tolist()))
 
 
 def _add_blanks(structure: Structure, slices: Collection[SliceIndex]) -> Structure:

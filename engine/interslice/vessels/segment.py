@@ -1,6 +1,6 @@
 """Segments the vessels of a scan in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from interslice.io.inputs import ImageLike, as_label_volume, as_volume
 from interslice.masks.placement import reorient_to_grid
 from interslice.masks.stack import StructureMask, from_indices
 from interslice.mesh.mesh import Mesh
+from interslice.model.fill_marks import ClickedVoxels
 from interslice.model.structure import Structure
 from interslice.progress import ProgressCallback, Steps, run_steps
 from interslice.segmentation import Segment
@@ -25,9 +26,11 @@ from interslice.vessels.options import DEFAULT_SENSITIVITY, VesselOptions
 from interslice.vessels.result import VesselResult
 from interslice.vessels.roi import NoVesselsError
 from interslice.vessels.search import search
-from interslice.vessels.seed_range import learn_intensity_range
+from interslice.vessels.tree_choice import TreeChoice
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
+
+_DOUBT_STEP = 0.1  # The doubt compares results at this much less and more sensitivity.
 
 
 class Vessels(Volume):
@@ -110,6 +113,9 @@ def segment_vessels(
     mask: ImageLike | None = None,
     intensity_range: Sequence[float] | None = None,
     like: Sequence[int] | None = None,
+    inside: Iterable[Sequence[float]] | ClickedVoxels | None = None,
+    outside: Iterable[Sequence[float]] | ClickedVoxels | None = None,
+    largest: int | None = None,
     sensitivity: float = DEFAULT_SENSITIVITY,
     dark: bool = False,
     preset: str = "default",
@@ -134,7 +140,13 @@ def segment_vessels(
     intensity_range : sequence of 2 floats, optional
         The lowest and the highest value of a vessel, in the scan's own unit.
     like : sequence of 3 ints, optional
-        A voxel ``(i, j, k)`` within a vessel, from which the intensity range is learnt.
+        A voxel ``(i, j, k)`` within a vessel. It is in the result, with all vessels like it.
+    inside, outside : list of (i, j, k), optional
+        Voxels that lie inside the wanted vessels, or outside, up to 1,000 of each. Only the trees
+        with an inside click are kept, if there is any. A tree with only outside clicks goes, and
+        one with both kinds is parted. They may be given as for `fill`, under the label 1.
+    largest : int, optional
+        Keep only this many trees, the largest that are left. It has no effect with `inside`.
     sensitivity : float, optional
         From 0 to 1. A higher value finds fainter vessels, and more noise.
     dark : bool, optional
@@ -167,7 +179,8 @@ def segment_vessels(
     Raises
     ------
     VesselHintRequiredError
-        If the scan is a CT with bone, and none of `like`, `intensity_range` and `mask` is given.
+        If the scan is a CT with bone, and none of `inside`, `like`, `intensity_range` and `mask`
+        is given.
     DeviceError
         If no OpenCL device works.
 
@@ -181,32 +194,44 @@ def segment_vessels(
     >>> vessels = interslice.segment_vessels(scan)
     >>> int(vessels[20, 24, 24]), int(vessels[20, 5, 5])
     (1, 0)
+
+    Of two vessels that touch, keep one:
+
+    >>> is_blood = (np.hypot(x - 20, y - 24) < 4.5) | (np.hypot(x - 28, y - 24) < 4.5)
+    >>> scan = interslice.Volume(noise + 200 * is_blood, (0.5, 0.5, 0.5))
+    >>> artery = interslice.segment_vessels(scan, inside=[(20, 24, 5)], outside=[(28, 24, 30)])
+    >>> int(artery[20, 24, 20]), int(artery[20, 24, 28])
+    (1, 0)
     """
     prior = {"sigma_g": sigma_g, "sigma_h": sigma_h, "beta1": beta1, "beta2": beta2}
     options = VesselOptions.from_arguments(preset, tensor, mixture, dark, intensity_range, **prior)
     sensitivity = check_number("sensitivity", sensitivity, 0, 1)
     image = as_volume(volume, mask)
     notes = [] if image is volume else list(image.notes)
-    inside = None if mask is None else place_mask(image.grid, as_label_volume(mask, image))
-    if like is not None:
-        if intensity_range is not None:
-            raise InputError("Give a range or a voxel to learn one from, not both.")
-        seed = _check_voxel(like, image.grid)
-        low, high = learn_intensity_range(image, seed, options.dark, options.parameters.seed)
-        options = replace(options, intensity_range=(low, high))
-        notes.append(f"Vessels like that one were looked for from {low:g} to {high:g}.")
-    if inside is None and not options.has_hint and is_ct_with_bone(image):
+    searched = None if mask is None else place_mask(image.grid, as_label_volume(mask, image))
+    choice = TreeChoice.from_arguments(inside, outside, largest, image.grid)
+    if like is not None and intensity_range is not None:
+        raise InputError("Give a range or a voxel to learn one from, not both.")
+    options = replace(options, seeds=_list_seeds(like, choice, searched, image.grid))
+    if searched is None and not options.has_hint and is_ct_with_bone(image):
         raise VesselHintRequiredError("This is a CT, on which bone is brighter than vessels.")
 
     def search_and_grow(runtime: Runtime) -> Steps[tuple[VesselResult, float | None]]:
         try:
-            solver = yield from search(runtime, image, options, inside, None)
+            solver = yield from search(runtime, image, options, searched, None)
         except NoVesselsError as error:
             return VesselResult.empty(str(error)), None
-        result = solver.solve(sensitivity)
-        if with_doubt and result.tree_count:
-            return result, solver.measure_doubt(sensitivity)
-        return result, None
+
+        def grow(sensitivity: float) -> VesselResult:
+            return choice.apply(solver.solve(sensitivity), image, options.dark)
+
+        result = grow(sensitivity)
+        if intensity_range is None and (learnt := solver.evidence.options.intensity_range):
+            note = f"Vessels were looked for from {learnt[0]:g} to {learnt[1]:g}."
+            result = replace(result, notes=(*result.notes, note))
+        return result, _measure_doubt(
+            grow, sensitivity
+        ) if with_doubt and result.tree_count else None
 
     (result, doubt), device_notes = with_fallback(
         lambda: get_runtime(device), lambda runtime: run_steps(search_and_grow(runtime), progress)
@@ -223,6 +248,27 @@ def place_mask(grid: Grid, mask: Volume) -> BoolArray:
     if not inside.any():
         raise InputError("The mask is empty: every voxel is 0.")
     return inside
+
+
+def _measure_doubt(grow: Callable[[float], VesselResult], sensitivity: float) -> float:
+    """Return 1 - Dice between the results at a little less and a little more sensitivity."""
+    fewer = grow(max(sensitivity - _DOUBT_STEP, 0)).indices
+    more = grow(min(sensitivity + _DOUBT_STEP, 1)).indices
+    overlap = len(np.intersect1d(fewer, more, assume_unique=True))
+    return 1 - 2 * overlap / max(len(fewer) + len(more), 1)
+
+
+def _list_seeds(
+    like: object, choice: TreeChoice, searched: BoolArray | None, grid: Grid
+) -> tuple[Voxel, ...]:
+    """Return the voxels that are said to be vessel. One that is not searched is refused."""
+    seeds = choice.inside
+    if like is not None:
+        seeds = tuple(dict.fromkeys([_check_voxel(like, grid), *seeds]))
+    for seed in seeds:
+        if searched is not None and not searched[seed[::-1]]:
+            raise InputError(f"The voxel {seed} is given as a vessel, but lies outside the mask.")
+    return seeds
 
 
 def _check_voxel(voxel: Any, grid: Grid) -> Voxel:

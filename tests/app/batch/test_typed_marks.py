@@ -1,5 +1,6 @@
 """Slices and clicks as people type them, and what a cohort makes of them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from commands import status
 from interslice import InputError
 from interslice.image.grid import Grid
 from interslice_app.batch.case_table import read_case_table
-from interslice_app.batch.typed_marks import parse_typed_marks
+from interslice_app.batch.typed_marks import parse_typed_marks, parse_vessel_clicks
+from touching_vessels import SCAN, list_kept
 
 GRID = Grid((30, 70, 50), np.eye(4))
 
@@ -80,3 +82,34 @@ def test_a_rows_marks_override_the_options_and_a_flat_end_is_the_most_doubtful(s
     assert "(cut off flat)" in Path("out/index.html").read_text()
     assert bad["note"] == "extend must be yes or no, not 'perhaps'."
     assert "no keys to fill" in no_keys["note"]
+
+
+@pytest.mark.parametrize(
+    "text", ["3,4,5; 6,7,8.5", "(3 4 5) (6 7 8.5)", "[[3, 4, 5], [6, 7, 8.5]]", "3,4,5;1=6,7,8.5"]
+)
+def test_clicks_on_vessels_need_no_label(text):
+    assert parse_vessel_clicks({"outside": text}) == {"outside": [[3, 4, 5], [6, 7, 8.5]]}
+
+
+def test_a_row_chooses_its_vessels_and_is_done_again_only_if_its_choice_changes(segmented):
+    def run(outside, *options):
+        rows = "a.nii,all,,,yes", f"a.nii,clicked,(20 24 8) (46 40 15),{outside},"
+        write_table(*rows, "a.nii,keyless,2=1 2 3,,", header="image,name,inside,outside,extend")
+        segmented.clear()
+        assert status("batch", "cases.csv", "-o", "out", *options) == 1
+        paths = (f"out/{name}/labels.nii.gz" for name in ("all", "clicked"))
+        return [list_kept(interslice.load(path)) for path in paths], segmented
+
+    def read_settings(name):
+        return json.loads(Path("out", name, "record.json").read_text())["settings"]
+
+    interslice.save(SCAN, "a.nii")
+    assert run("NA") == (["111", "111"], ["all", "clicked"])
+    assert "no keys to fill" in summary()[2]["note"]
+    # Records from before there was a choice of trees have just these settings.
+    former = {"command", "pick", "spacing", "intensity_range", "sensitivity", "dark", "preset"}
+    assert read_settings("all").keys() == former
+    assert run("28 24 22") == (["111", "101"], ["clicked"])
+    assert read_settings("clicked")["outside"] == "28 24 22"
+    assert run("28 24 22") == (["111", "101"], [])
+    assert run("28 24 22", "--largest", "1") == (["110", "101"], ["all", "clicked"])

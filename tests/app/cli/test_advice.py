@@ -72,7 +72,7 @@ def check_advice(words, advice, capsys):
         ("export unplaced.dcm -o a.nii", f"{UNPLACED} Give the image with --image."),
         ("fill labels.nii unplaced.dcm -o a.nii", f"{UNPLACED} Give that series as IMAGE."),
         ("auto labels.nii --mask unplaced.dcm -o a.nii", f"{UNPLACED} Give that series as IMAGE."),
-        ("auto ct.nii -o a.nii", "Say what to look for, with --like, --range or --mask."),
+        ("auto ct.nii -o a.nii", "as --inside I,J,K for its tree or as --like I J K"),
         ("export labels.nii --image scan -o a.dcm", "Add --format rtstruct or --format seg."),
         ("auto scan -o a.dcm", "Add --format rtstruct or --format seg."),
         ("export rt.dcm --image scan -o a.nii", "which label wins with --order smallest"),
@@ -106,7 +106,7 @@ def test_a_cohort_advises_in_the_words_of_its_table(monkeypatch, tmp_path, capsy
         "two,": "Give the number of one in the column pick.",
         "scan,two": "Save the one that you need by itself, with 'interslice convert'.",
         "labels.nii,unplaced.dcm": f"{UNPLACED} Give that series in the column image.",
-        "ct.nii,": "Give its row keys, or say which intensities are vessel with --range.",
+        "ct.nii,": "in the column inside, or say which intensities are vessel with --range.",
     }
     write_table(*expected, header="image,keys")
     assert status("batch", "cases.csv", "-o", str(tmp_path), "--jobs", "1") == 1

@@ -10,6 +10,7 @@ import pytest
 import interslice
 from angiograms import ct_with_bone, jaccard, torus
 from commands import status
+from touching_vessels import SCAN, list_kept
 
 CASE = torus(5, 6)
 AUTO = ["auto", "image.nii", "-o", "out.nii.gz"]
@@ -56,6 +57,20 @@ def test_each_option_has_the_effect_that_it_has_in_python(words, options):
     assert not np.array_equal(read_result(), interslice.segment_vessels(image).voxels)
 
 
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [
+        ("--largest 1", "110"),
+        ("--inside 20,24,8 --inside 1=46,40,15 --outside 28,24,22", "101"),
+        ("--outside 20,24,8", "001"),
+    ],
+)
+def test_trees_are_chosen_by_clicks_and_by_size(words, kept):
+    interslice.save(SCAN, "image.nii")
+    assert status(*AUTO, *words.split()) == 0
+    assert list_kept(interslice.load("out.nii.gz")) == kept
+
+
 def test_a_mask_bounds_the_result_and_is_never_overwritten(capfd):
     half = np.indices(CASE.truth.shape)[2] < 32
     interslice.save(interslice.Volume(half, grid=interslice.load("image.nii").grid), "half.nii")
@@ -81,6 +96,9 @@ def test_noise_gives_an_empty_mask_and_no_mesh(capfd):
         ([*AUTO, "--mask", "ct.nii"], "ct.nii: The mask's voxels do not line up"),
         ([*AUTO, "--sensitivity", "50"], "from 0 to 1"),
         ([*AUTO, "--range", "9", "1"], "a low value and a higher"),
+        ([*AUTO, "--inside", "1,2"], "Write the i,j,k of each click"),
+        ([*AUTO, "--outside", "2=1,2,3"], "vessels are label 1"),
+        ([*AUTO, "--largest", "0"], "--largest"),
         (["auto", "image.nii", "-o", "ct.nii"], "exists already"),
     ],
 )
