@@ -53,7 +53,8 @@ class VesselClicks:
         first = next((click for click in self.clicks if click.keeps), None)
         if self.seeds or not first:
             return self
-        return self.without(first).with_click(first._replace(is_seed=True))
+        clicks = tuple(click._replace(is_seed=click is first) for click in self.clicks)
+        return replace(self, clicks=clicks)
 
     def single_out(self, voxel: Voxel) -> "VesselClicks":
         """Return the clicks after one that keeps what is kept anyway, and so wants only that."""
