@@ -32,7 +32,7 @@ class Cells(NamedTuple):
     """
 
     numbers: NDArray[np.intp]
-    tops: Float32Array
+    tops: Float64Array
     depths: Float32Array
     heights: Float32Array
     volumes: Float64Array
@@ -41,20 +41,14 @@ class Cells(NamedTuple):
 
 def divide_into_cells(indices: NDArray[np.intp], volume: Volume, dark: bool) -> Cells:
     """Return the cells of the tree that has these ascending flat `indices` in a scan."""
-    points = np.array(np.unravel_index(indices, volume.shape))
-    places = np.multiply(points, np.array(volume.spacing[::-1])[:, None], dtype=np.float32)
+    points = np.array(np.unravel_index(indices, volume.shape), np.int32)
     all_lines, runs = trace_lines(indices, points, volume.grid), link_runs(indices, volume.shape)
     contrasts = smooth(_measure_contrasts(points, runs, volume, dark), all_lines, passes=2)
     contrasts, depths = np.maximum(contrasts, _MIN_CONTRAST), measure_depths(all_lines)
     heights = smooth(depths, all_lines, passes=1) * contrasts
 
     uphill = _find_uphill(heights, _MIN_SLOPE * contrasts, all_lines)
-    # A thin vessel that crosses a wide one would otherwise climb into it, and be cut in two.
-    tops = _follow_to_ends(uphill)
-    distances = np.sqrt(sum((row - row[tops]) ** 2 for row in places))
-    is_beyond = distances > depths[tops] + _BALL_MARGIN * max(volume.spacing)
-    is_thick = (heights > _MIN_BULGE * heights[tops]) & (depths > min(volume.spacing))
-    bulges = np.flatnonzero(is_beyond & ~is_beyond[uphill] & is_thick)
+    bulges = _find_bulges(uphill, points, depths, heights, volume.spacing)
     uphill[bulges] = bulges
     is_top = uphill == np.arange(len(uphill))
     numbers = (is_top.cumsum() - 1)[_follow_to_ends(uphill)]
@@ -66,11 +60,12 @@ def divide_into_cells(indices: NDArray[np.intp], volume: Volume, dark: bool) -> 
     graph = sparse.coo_array((1 / passes, (first, second)), (len(levels), len(levels)))
     volumes = np.bincount(numbers).astype(float) * math.prod(volume.spacing)
     joins = minimum_spanning_tree(graph).tocoo()
-    return Cells(numbers, places[:, is_top].T, depths[is_top], heights[is_top], volumes, joins)
+    tops = points[:, is_top].T * volume.spacing[::-1]
+    return Cells(numbers, tops, depths[is_top], heights[is_top], volumes, joins)
 
 
 def _measure_contrasts(
-    points: NDArray[np.intp], runs: Runs, volume: Volume, dark: bool
+    points: NDArray[np.int32], runs: Runs, volume: Volume, dark: bool
 ) -> Float32Array:
     """Return the voxels' intensities, on a scale from 0 beside the tree to 1 at its median."""
     sign = -1.0 if dark else 1.0
@@ -97,6 +92,26 @@ def _find_uphill(
     return uphill
 
 
+def _find_bulges(
+    uphill: NDArray[np.intp],
+    points: NDArray[np.int32],
+    depths: Float32Array,
+    heights: Float32Array,
+    spacing: tuple[float, float, float],
+) -> NDArray[np.intp]:
+    """Return the voxels from which a climb enters its top's ball, out of something thick.
+
+    A thin vessel that crosses a wide one would otherwise climb into it, and be cut in two.
+    """
+    tops, steps = _follow_to_ends(uphill), np.array(spacing[::-1], np.float32)
+    squares = np.zeros(len(tops), np.float32)
+    for row, step in zip(points, steps, strict=True):
+        squares += ((row - row[tops]).astype(np.float32) * step) ** 2
+    is_beyond = squares > (depths[tops] + _BALL_MARGIN * max(spacing)) ** 2
+    is_thick = (heights > _MIN_BULGE * heights[tops]) & (depths > min(spacing))
+    return np.flatnonzero(is_beyond & ~is_beyond[uphill] & is_thick)
+
+
 def _follow_to_ends(pointers: NDArray[np.intp]) -> NDArray[np.intp]:
     """Return where each chain of pointers ends, in one that points to itself."""
     while not np.array_equal(further := pointers[pointers], pointers):
@@ -107,7 +122,7 @@ def _follow_to_ends(pointers: NDArray[np.intp]) -> NDArray[np.intp]:
 def _find_passes(
     numbers: NDArray[np.intp],
     heights: Float32Array,
-    columns: NDArray[np.intp],
+    columns: NDArray[np.int32],
     runs: Runs,
     all_lines: list[Lines],
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], Float64Array]:
@@ -117,15 +132,26 @@ def _find_passes(
     sources += np.clip(columns[targets] - columns[sources], 0, runs.lengths[runs.sources] - 1)
     targets += np.clip(columns[sources] - columns[targets], 0, runs.lengths[runs.targets] - 1)
     differs = numbers[sources] != numbers[targets]
-    pairs = [(sources[differs], targets[differs])]
+    count, found = numbers.max() + 1, []
+
+    def add_passes(sources: NDArray[np.intp], targets: NDArray[np.intp]) -> None:
+        first, second = numbers[sources], numbers[targets]
+        keys = np.minimum(first, second) * count + np.maximum(first, second)
+        found.append(_keep_highest(keys, np.minimum(heights[sources], heights[targets])))
+
+    add_passes(sources[differs], targets[differs])
     for lines in all_lines:
         borders = np.flatnonzero(lines.is_linked & (np.diff(numbers[lines.order]) != 0))
-        pairs.append((lines.order[borders], lines.order[borders + 1]))
-    sources, targets = map(np.concatenate, zip(*pairs, strict=True))
-    first, second, count = numbers[sources], numbers[targets], numbers.max() + 1
-    keys = np.minimum(first, second) * count + np.maximum(first, second)
+        add_passes(lines.order[borders], lines.order[borders + 1])
+    keys, passes = _keep_highest(*map(np.concatenate, zip(*found, strict=True)))
+    return keys // count, keys % count, passes.astype(float)
+
+
+def _keep_highest(
+    keys: NDArray[np.intp], values: Float32Array
+) -> tuple[NDArray[np.intp], Float32Array]:
+    """Return the distinct keys, and the highest value of each."""
     order = keys.argsort()
-    keys, passes = keys[order], np.minimum(heights[sources], heights[targets])[order]
+    keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    first, second = np.divmod(keys[starts], count)
-    return first, second, np.maximum.reduceat(passes, starts).astype(float)
+    return keys[starts], np.maximum.reduceat(values[order], starts)

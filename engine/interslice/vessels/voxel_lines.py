@@ -46,7 +46,7 @@ def find_nearby_voxels(
     return positions[is_listed][order], distances[order]
 
 
-def trace_lines(indices: NDArray[np.intp], points: NDArray[np.intp], grid: Grid) -> list[Lines]:
+def trace_lines(indices: NDArray[np.intp], points: NDArray[np.int32], grid: Grid) -> list[Lines]:
     """Return the lines along each axis, for ascending flat `indices` and their rows k, j and i."""
     order, stride, traced = np.arange(len(indices)), 1, []
     for dimension, step in zip((2, 1, 0), grid.spacing, strict=True):
