@@ -66,13 +66,11 @@ def smooth_along(
     prior: Prior,
     passes: int,
 ) -> DeviceStack:
-    """Average each voxel with its neighbours, as the prior's first term weighs them, repeatedly.
+    """Average each voxel with its neighbours, by the prior's `beta1` and `sigma_g`, repeatedly.
 
     `axes` has a packed direction for each `cell` of one or two voxels along z, y and x.
     """
-    t = prior.table
-    t[:, 4] = prior.beta2
-    table, shifts = runtime.constants(t), [voxels - 1 for voxels in cell]
+    table, shifts = runtime.constants(prior.table), [voxels - 1 for voxels in cell]
     for _ in range(passes):
         out = runtime.like(volume)
         runtime.launch("smooth_along", out, volume, axes, table, *shifts, volume.depth)

@@ -127,6 +127,14 @@ class WideWallRule:
     )
 
 
+class Images(NamedTuple):
+    """An image that is smoothed along the vessels, a blurred one, and its cores' curvature."""
+
+    sharp: DeviceStack
+    smooth: DeviceStack
+    ridges: DeviceStack
+
+
 class Surroundings(NamedTuple):
     """What a voxel is judged against: the level of its background, and that level's spread."""
 
@@ -157,20 +165,20 @@ def rate_cores(
 
 def compute_margins(
     runtime: Runtime,
-    images: tuple[DeviceStack, DeviceStack],
-    ridges: DeviceStack,
-    peaks: DeviceStack,
-    slice_peaks: DeviceStack,
+    images: Images,
+    peaks: tuple[DeviceStack, DeviceStack],
     dips: DeviceStack,
     around: Surroundings,
     rule: WallRule,
 ) -> DeviceStack:
-    """Return by how much each voxel is brighter than the wall, from a sharp and a smooth image."""
-    out = runtime.like(peaks)
+    """Return by how much each voxel is brighter than the wall there would be.
+
+    `peaks` are the highest values nearby, in all slices and in the voxel's own. `dips` say how far
+    below the background the lowest value nearby is.
+    """
+    out = runtime.like(dips)
     table = runtime.constants(np.array(_WALL.arrange(**asdict(rule)), np.float32))
-    runtime.launch(
-        "wall_margins", out, *images, ridges, peaks, slice_peaks, dips, *around, table, peaks.depth
-    )
+    runtime.launch("wall_margins", out, *images, *peaks, dips, *around, table, dips.depth)
     return out
 
 

@@ -90,7 +90,7 @@ class VesselSearch(Mode):
     @property
     def intensity_range(self) -> tuple[float, float] | None:
         """The range in use, which the user has typed or the search has learnt from the seeds."""
-        return (self.solver.evidence if self.solver else self.request).options.intensity_range
+        return (self.solver.evidence if self.solver else self.request.options).intensity_range
 
     @property
     def is_running(self) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from interslice._typing import BoolArray, Float32Array
 from interslice.image.box import Box
 from interslice.image.quantiles import median
-from interslice.vessels.background import FarBackground
+from interslice.vessels.background import FarBackground, NearBackground
 from interslice.vessels.parameters import CoreParameters
 from interslice.vessels.pyramid import Field, Level, pool
 from interslice.vessels.scales import ScaleSpace
@@ -43,14 +43,23 @@ class Cores:
             rates = compute_in_tiles(runtime, level.shape, self.halo, partial(self._rate_tubes, n))
             self.rates = Field(rates, level.cell)
         self._contrasts = scales.maxima[2] - spread_onto(runtime, far.level, scales.blocks)
+        self._roughness = spread_onto(runtime, far.roughness, scales.blocks)
         plain = partial(self._rate_any_shape, self._choose_plain_unit())
         self.rates = Field(compute_in_tiles(runtime, level.shape, 1, plain), level.cell)
 
     def mark_vessel_blocks(self) -> BoolArray:
-        """Return the blocks in which some core vouches for a vessel."""
-        return self._score_blocks() > self._parameters.vessel_score
+        """Return the blocks that a core vouches for, and that the tissue's roughness does not explain."""
+        is_vouched = self._score_blocks() > self._parameters.vessel_score
+        return is_vouched & (self._contrasts > self._parameters.vessel_roughness * self._roughness)
 
-    def add_floor(self, clutter: Field, n: int) -> Field:
+    def measure_finest_clutter(self, near: NearBackground) -> Field:
+        """Return what the cores of level 0 must stand out from."""
+        parameters = self._parameters
+        clutter = parameters.texture * near.texture.values + parameters.grain * near.grain.values
+        clutter += parameters.fine_roughness * self._roughness
+        return self._add_floor(Field(clutter, near.level.cell), 0)
+
+    def _add_floor(self, clutter: Field, n: int) -> Field:
         """Keep haze on a quiet background from making cores. A wider vessel must be brighter."""
         floor = self._parameters.floor * self._parameters.floor_growth**n * self._scales.peak
         return Field(np.hypot(clutter.values, np.float32(floor)), clutter.cell)
@@ -90,7 +99,7 @@ class Cores:
 
     def _rate_tubes(self, n: int, box: Box) -> DeviceStack:
         level, (roughness, cell) = self._scales.levels[n], self._far.roughness
-        clutter = self.add_floor(Field(self._parameters.roughness * roughness, cell), n)
+        clutter = self._add_floor(Field(self._parameters.roughness * roughness, cell), n)
         smooth = self._runtime.upload(self.blurred[box])
         sharp = self.upload_filled(self._scales.maxima[n], level, box)
         return self.rate(level, box, smooth, sharp, self._surround(level, box, clutter))[0]
@@ -105,17 +114,11 @@ class Cores:
 
         Where even the brightest vessels hardly pass for tubes, brightness has to find them.
         """
-        parameters, peak, (roughness, cell) = (
-            self._parameters.plain,
-            self._scales.peak,
-            self._far.roughness,
-        )
+        parameters, peak = self._parameters.plain, self._scales.peak
         is_bright = self._contrasts >= parameters.bright * np.fmin(np.nanmax(self._contrasts), peak)
         tube_score = median(self._score_blocks()[is_bright]) if is_bright.any() else 0
-        ceiling = parameters.ceiling * max(tube_score / parameters.tube_score, 1) ** 2
-        self.dbg = tube_score
-        unit = np.hypot(parameters.roughness * roughness, np.float32(parameters.floor * peak))
-        return Field(np.minimum(unit, np.float32(ceiling * peak)), cell)
+        unit = parameters.unit * peak * max(tube_score / parameters.tube_score, 1) ** 2
+        return Field(np.full((1, 1, 1), unit, np.float32), self._scales.blocks.cell)
 
     def _rate_any_shape(self, unit: Field, box: Box) -> DeviceStack:
         runtime, level, parameters = self._runtime, self._scales.levels[1], self._parameters

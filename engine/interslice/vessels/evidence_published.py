@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from interslice.image.quantiles import median
 from interslice.progress import Steps
+from interslice.vessels.background import estimate_far_background
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import (
     Candidates,
@@ -17,8 +19,10 @@ from interslice.vessels.evidence import (
 )
 from interslice.vessels.mixture import SIGMA_QUANTILES, Histogram, fit_mixture
 from interslice.vessels.options import VesselOptions
+from interslice.vessels.parameters import VesselParameters
 from interslice.vessels.pyramid import downsample, downsample_lazily
 from interslice.vessels.roi import NoVesselsError, SearchRoi
+from interslice.vessels.scales import ScaleSpace
 from interslice.vessels.tiles import TENSOR_CHANNELS, split_into_tiles
 from interslice_kernels.orientation import TENSOR_RADIUS
 from interslice_kernels.runtime import Runtime
@@ -32,7 +36,7 @@ def gather_published_evidence(
     histogram = Histogram.from_values(roi.dither(roi.sample()), parameters.mixture.bins)
     mixture = fit_mixture(histogram, options.mixture, parameters.mixture)
     mean, deviation = mixture.background
-    tissue_score = (0 * _measure_tissue_level - mean) / deviation
+    tissue_score = (_measure_tissue_level(runtime, roi, parameters) - mean) / deviation
     if mixture.costs(np.array([max(tissue_score, 0)]))[0] <= 0:
         raise NoVesselsError(
             "The mixture takes the tissue itself for vessel. Use a mask, or the default preset."
@@ -53,6 +57,14 @@ def gather_published_evidence(
                 Candidates(indices, scores[points], np.ones_like(scores[points]), directions)
             )
     return Evidence.from_parts(roi, options, mixture, parts, is_textured)
+
+
+def _measure_tissue_level(runtime: Runtime, roi: SearchRoi, parameters: VesselParameters) -> float:
+    """Return the level of the tissue that prevails, on the brighter side of an edge."""
+    far = estimate_far_background(
+        runtime, ScaleSpace(roi, parameters.scales), parameters.background
+    )
+    return median(far.level.values)
 
 
 def _measure_coarse_deviation(roi: SearchRoi, options: VesselOptions) -> float:

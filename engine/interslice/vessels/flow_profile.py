@@ -4,17 +4,27 @@ Agent fills a lumen evenly, so the scanner's blur makes an S of its edge, with a
 tail outside. The wall is halfway up. Laminar flow falls evenly to nothing, and its wall is the foot.
 """
 
+from enum import Enum, auto
+
 import numpy as np
 from scipy import ndimage
 
+from interslice._typing import BoolArray, Float32Array
 from interslice.image.quantiles import median
 from interslice.vessels.background import NearBackground
-from interslice._typing import BoolArray, Float32Array
 from interslice.vessels.parameters import ProfileParameters
 from interslice.vessels.roi import SearchRoi
 from interslice.vessels.scales import ScaleSpace
 
 _SPACE = 1, 2, 3  # The axes of a stack of patches.
+
+
+class Profile(Enum):
+    """How the signal runs across a vessel. A speed image is laminar, with noise in quadrature."""
+
+    FILLED = auto()
+    LAMINAR = auto()
+    SPEED = auto()
 
 
 def is_laminar(
@@ -48,11 +58,6 @@ def is_laminar(
     is_near = peaks[inner] > parameters.bright * scales.peak
     heights = smooth[inner][is_near] / peaks[inner][is_near]
     tail, slope, plateau = np.bincount(np.digitize(heights, (0.25, 0.75)), heights, 3)
-    global dbg
-    dbg = (
-        (plateau + parameters.tail_weight * tail) / slope,
-        _measure_blur(patches, peaks < parameters.bright * scales.peak),
-    )
     return bool(
         plateau + parameters.tail_weight * tail < parameters.max_flatness * slope
         and _measure_blur(patches, peaks < parameters.bright * scales.peak) < parameters.max_blur

@@ -34,8 +34,13 @@ class IcmSolver:
         self._parameters = evidence.options.parameters
         self._is_published = evidence.options.preset is Preset.PUBLISHED
         self._cost_table = evidence.mixture.costs(_SCORES)
-        if not self._is_published:
-            self._cost_table = self._cost_table + self._parameters.growth.smoothing_cost
+        if (
+            not self._is_published
+        ):  # Whatever the image's noise, that of a smoothed score is normal.
+            (at_zero,) = (
+                evidence.mixture.costs(np.zeros(1)) + self._parameters.growth.smoothing_cost
+            )
+            self._cost_table = at_zero - np.maximum(_SCORES, 0) ** 2 / 2
         # The lowest score at which a voxel is vessel with no help from its neighbours.
         self._threshold = max(float(_SCORES[np.argmax(self._cost_table <= 0)]), 1)
 
@@ -63,14 +68,6 @@ class IcmSolver:
         result = deque(self.sweeps(sensitivity), maxlen=1).pop()
         assert result
         return result
-
-    def measure_doubt(self, sensitivity: float) -> float:
-        """Return 1 - Dice between the results at a little less and a little more sensitivity."""
-        step = self._parameters.sensitivity.doubt_step
-        fewer = self.solve(max(sensitivity - step, 0)).indices
-        more = self.solve(min(sensitivity + step, 1)).indices
-        overlap = len(np.intersect1d(fewer, more, assume_unique=True))
-        return 1 - 2 * overlap / max(len(fewer) + len(more), 1)
 
     def _grow(self, is_vessel: BoolArray, sensitivity: float) -> Iterator[bool]:
         """Fill in `is_vessel`, and yield after each sweep whether it is accepted or on trial.
@@ -142,17 +139,22 @@ class IcmSolver:
     def _get_gain(self, sensitivity: float) -> float:
         """Return the factor on the scores. At 0, only the brightest vessels start to grow."""
         parameters = self._parameters.sensitivity
-        start_score = parameters.strict_start * max(self._peak_score, 1)
-        min_gain = min(self._threshold / start_score, parameters.max_strict_gain)
+        min_gain = parameters.max_strict_gain
+        if self._is_published:
+            start_score = self._parameters.published.strict_start * max(self._peak_score, 1)
+            min_gain = min(self._threshold / start_score, min_gain)
         log_gains = np.log([min_gain, 1, parameters.max_gain])
         return math.exp(np.interp(sensitivity, (0, DEFAULT_SENSITIVITY, 1), log_gains))
 
     @cached_property
     def _peak_score(self) -> float:
-        return float(self.evidence.candidates.scores.max())
+        scores, parameters = self.evidence.candidates.scores, self._parameters.published
+        outliers = max(len(scores) // parameters.voxels_per_outlier, parameters.min_outliers)
+        rank = min(outliers, len(scores))
+        return float(np.partition(scores, -rank)[-rank])
 
     def _compute_costs(self, sensitivity: float) -> Float32Array:
-        """Return the cost of each candidate. It is infinite outside this sensitivity's walls."""
+        """Return the cost of each candidate. It is infinite where this sensitivity rules out."""
         candidates = self.evidence.candidates
         scores = candidates.scores * self._get_gain(sensitivity)
         costs: Float32Array = np.interp(scores, _SCORES, self._cost_table).astype(np.float32)
@@ -162,7 +164,6 @@ class IcmSolver:
             costs[is_faint | (scores < self._parameters.growth.min_score)] = np.inf
         if len(self._pinned):
             everything = self.evidence.to_scan_indices(np.arange(len(costs)))
-            costs[
-                everything.searchsorted(self._pinned[contains(everything, self._pinned)])
-            ] = -np.inf
+            pinned = self._pinned[contains(everything, self._pinned)]
+            costs[everything.searchsorted(pinned)] = -np.inf
         return costs

@@ -1,7 +1,7 @@
 """Mixture models of intensity, fitted by expectation maximisation (EM)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -107,6 +107,15 @@ def fit_mixture(histogram: Histogram, kind: MixtureKind, parameters: MixturePara
     # A Maxwell whose mode lies above the Gaussian has been fitted to the vessels.
     is_background = mgu.is_speed_image or mgu.scale * math.sqrt(2) < mgu.mean
     return _choose_better(gu, mgu, parameters) if is_background else gu
+
+
+def fit_single_background(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
+    """Fit a mixture whose background is a Gaussian or a Maxwell, whichever fits better.
+
+    This is for a background that has been made even, where a second component would take vessels.
+    """
+    maxwell = _fit_with_maxwell(histogram, 0, parameters)
+    return _choose_better(_fit_gu(histogram, parameters), maxwell, parameters)
 
 
 def _choose_better(gu: Mixture, with_maxwell: Mixture, parameters: MixtureParameters) -> Mixture:

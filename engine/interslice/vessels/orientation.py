@@ -35,9 +35,7 @@ class Orientation:
             np.floor_divide(box.start, self._cell), -(-np.array(box.stop) // self._cell)
         )
         axes, smoothing = self._runtime.upload(self._frames[0][cells]), self._smoothing
-        prior = Prior(
-            beta1=smoothing.neighbour_weight, beta2=smoothing.angle_sigma, sigma_g=smoothing.sg
-        )
+        prior = Prior(smoothing.distance_sigma, beta1=smoothing.neighbour_weight)
         return smooth_along(self._runtime, image, axes, self._cell, prior, smoothing.passes)
 
     def look_up(self, points: tuple[NDArray[np.intp], ...], box: Box) -> Float32Array:

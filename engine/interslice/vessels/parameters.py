@@ -205,6 +205,19 @@ class SeedParameters:
         origin=Origin.CHOSEN,
         off=0,
     )
+    min_level: float = parameter(
+        0.25,
+        "Under the default preset, a vessel with less of this one's contrast is not like it.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    plain_unit: float = parameter(
+        0.2,
+        "Where a click finds a missed vessel, this replaces `PlainParameters.unit`.",
+        unit="fraction of the contrast",
+        origin=Origin.CHOSEN,
+    )
     lung_level: float = parameter(
         -400.0,
         "Surroundings with a median below this may be lung.",
@@ -300,28 +313,16 @@ class BackgroundParameters:
 class PlainParameters:
     """How a core is scored by its contrast alone, whatever its shape."""
 
-    roughness: float = parameter(
-        2.0,
-        "What it must stand out from, over the far background's roughness.",
-        unit="ratio",
-        origin=Origin.FITTED,
-    )
-    floor: float = parameter(
-        0.03,
-        "The least that this can be.",
-        unit="fraction of the peak contrast",
-        origin=Origin.FITTED,
-    )
-    ceiling: float = parameter(
-        0.08,
-        "The most that this can be, in a scan whose brightest vessels are no tubes.",
+    unit: float = parameter(
+        0.044,
+        "What counts as one SD of that contrast, where the brightest vessels are no tubes.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=inf,
     )
     tube_score: float = parameter(
         3.5,
-        "The ceiling rises once those vessels score this as tubes.",
+        "It rises once those vessels score this as tubes.",
         unit="SD",
         origin=Origin.FITTED,
     )
@@ -397,6 +398,13 @@ class CoreParameters:
         origin=Origin.FITTED,
         off=inf,
     )
+    vessel_roughness: float = parameter(
+        2.0,
+        "It must also stand out by this many times the far background's roughness.",
+        unit="ratio",
+        origin=Origin.FITTED,
+        off=0,
+    )
     rule: CoreRule = _CORE_RULE
     plain: PlainParameters = PlainParameters()
 
@@ -467,12 +475,8 @@ class SmoothingParameters:
         unit="ratio",
         origin=Origin.FITTED,
     )
-    sg: float = parameter(1.3, "x.", unit="x", origin=Origin.FITTED)
-    angle_sigma: float = parameter(
-        0.6,
-        "How quickly it falls with the angle to the axis.",
-        unit="1 − cosine",
-        origin=Origin.FITTED,
+    distance_sigma: float = parameter(
+        1.3, "How quickly that weight falls with distance.", unit="voxels", origin=Origin.FITTED
     )
 
 
@@ -483,12 +487,12 @@ class WallParameters:
     peak_radius: int = parameter(
         3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
     )
-    min_level: float = parameter(
-        0.25,
-        "With an example, what has less than this of its contrast is no vessel.",
-        unit="fraction",
+    speed_noise: float = parameter(
+        0.7,
+        "The factor on the noise in a speed image, where faint flow adds little to it.",
+        unit="ratio",
         origin=Origin.FITTED,
-        off=0,
+        off=1,
     )
     wide_peak_radius: int = parameter(
         2, "The same for a wide, faint vessel.", unit="cells of level 1", origin=Origin.FITTED
@@ -634,12 +638,6 @@ class SensitivityParameters:
     max_gain: float = parameter(
         1.3, "The factor at a sensitivity of 1.", unit="ratio", origin=Origin.CHOSEN
     )
-    strict_start: float = parameter(
-        0.4,
-        "At a sensitivity of 0, only the voxels above this start a vessel.",
-        unit="fraction of the peak score",
-        origin=Origin.CHOSEN,
-    )
     max_strict_gain: float = parameter(
         0.6,
         "The factor at a sensitivity of 0 is no higher than this.",
@@ -650,12 +648,6 @@ class SensitivityParameters:
         0.5,
         "At a sensitivity of 0, fainter vessels than this are left out.",
         unit="fraction of the peak contrast",
-        origin=Origin.CHOSEN,
-    )
-    doubt_step: float = parameter(
-        0.1,
-        "The doubt compares the results at this much less and this much more sensitivity.",
-        unit="sensitivity",
         origin=Origin.CHOSEN,
     )
 
@@ -735,6 +727,21 @@ class PublishedParameters:
         "As in `RoiParameters`, whose value this preset does not take.",
         unit="fraction of the range",
         origin=Origin.CHOSEN,
+    )
+    strict_start: float = parameter(
+        0.4,
+        "At a sensitivity of 0, only the voxels above this start a vessel.",
+        unit="fraction of the peak score",
+        origin=Origin.CHOSEN,
+    )
+    voxels_per_outlier: int = parameter(
+        10000,
+        "The peak score passes over one outlier in this many voxels.",
+        unit="count",
+        origin=Origin.CHOSEN,
+    )
+    min_outliers: int = parameter(
+        20, "It passes over at least this many.", unit="count", origin=Origin.CHOSEN
     )
     texture_ratio: float = parameter(
         1.5,

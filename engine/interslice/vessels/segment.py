@@ -226,7 +226,7 @@ def segment_vessels(
             return choice.apply(solver.solve(sensitivity), image, options.dark)
 
         result = grow(sensitivity)
-        if intensity_range is None and (learnt := solver.evidence.options.intensity_range):
+        if intensity_range is None and (learnt := solver.evidence.intensity_range):
             note = f"Vessels were looked for from {learnt[0]:g} to {learnt[1]:g}."
             result = replace(result, notes=(*result.notes, note))
         return result, _measure_doubt(

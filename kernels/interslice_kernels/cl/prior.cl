@@ -16,34 +16,34 @@ enum prior {
 #define DY(n) ((n) / 3 % 3 - 1)
 #define DX(n) ((n) % 3 - 1)
 
-#define exp_lanes exponential
-#define exp_float(power) exp(GREATER(power, -40.0f))
-
 // Smoothing works on vectors of voxels and ICM on single ones, so these are made for both types.
-#define DEFINE_PRIOR(type)                                                                    \
-    INLINE void unpack_##type(type packed, type *vector) {                                    \
-        const type z = ROUND(packed * (1.0f / 65536)), rest = packed - 65536.0f * z;          \
-        const type y = ROUND(rest * (1.0f / 256)), x = rest - 256.0f * y;                     \
-        const type unit = 1.0f / sqrt(x * x + y * y + z * z);                                 \
-        vector[0] = unit * x, vector[1] = unit * y, vector[2] = unit * z;                     \
-    }                                                                                         \
-    INLINE type alignment_##type(__constant float *row, const type *vector) {                 \
-        const type cosine =                                                                   \
-            row[PRIOR_X] * vector[0] + row[PRIOR_Y] * vector[1] + row[PRIOR_Z] * vector[2];   \
-        const type discrepancy = 1.0f - ABS(cosine);                                          \
-        const type power = row[PRIOR_FALLOFF] * discrepancy * discrepancy;                    \
-        return exp_##type(power);                                                             \
-    }                                                                                         \
-    INLINE type weight_##type(__constant float *row, const type *first, const type *second) { \
-        const type along = row[PRIOR_FIRST_WEIGHT] * alignment_##type(row, first);            \
-        const float around = row[PRIOR_SECOND_WEIGHT];                                        \
-        return around > 0.0f ? along + around * alignment_##type(row, second) : along;        \
+#define DEFINE_DIRECTIONS(type)                                                                   \
+    INLINE void unpack_##type(type packed, type *vector) {                                        \
+        const type z = ROUND(packed * (1.0f / 65536)), rest = packed - 65536.0f * z;              \
+        const type y = ROUND(rest * (1.0f / 256)), x = rest - 256.0f * y;                         \
+        const type unit = 1.0f / sqrt(x * x + y * y + z * z);                                     \
+        vector[0] = unit * x, vector[1] = unit * y, vector[2] = unit * z;                         \
+    }                                                                                             \
+    INLINE type cosine_##type(__constant float *row, const type *vector) {                        \
+        return row[PRIOR_X] * vector[0] + row[PRIOR_Y] * vector[1] + row[PRIOR_Z] * vector[2];    \
     }
-DEFINE_PRIOR(lanes)
-DEFINE_PRIOR(float)
+DEFINE_DIRECTIONS(lanes)
+DEFINE_DIRECTIONS(float)
 
-// Averages each voxel, which weighs 1, with its neighbours along the first direction of its frame.
-// `axes` holds that direction for cells whose sides are 1 voxel, or 2 where `shift` is 1.
+INLINE float alignment(__constant float *row, const float *vector) {
+    const float cosine = cosine_float(row, vector), discrepancy = 1.0f - ABS(cosine);
+    const float power = row[PRIOR_FALLOFF] * discrepancy * discrepancy;
+    return exp(GREATER(power, -40.0f));
+}
+
+INLINE float neighbour_weight(__constant float *row, const float *first, const float *second) {
+    const float along = row[PRIOR_FIRST_WEIGHT] * alignment(row, first);
+    const float around = row[PRIOR_SECOND_WEIGHT];
+    return around > 0.0f ? along + around * alignment(row, second) : along;
+}
+
+// Averages each voxel, which weighs 1, with its neighbours along an axis. Their weight falls as the
+// sixth power of the cosine. `axes` is for cells of 1 voxel a side, or 2 where the shift is 1.
 __kernel void smooth_along(int width, int height, __global float *out, __global const float *in,
                            __global const float *axes, __constant float *prior, int z_shift,
                            int y_shift, int x_shift, int depth) {
@@ -57,10 +57,8 @@ __kernel void smooth_along(int width, int height, __global float *out, __global 
 #pragma unroll
         for (int n = 0; n < OFFSETS; n++) {
             __constant float *row = prior + PRIOR_COUNT * n;
-            const lanes cosine =
-                row[PRIOR_X] * axis[0] + row[PRIOR_Y] * axis[1] + row[PRIOR_Z] * axis[2];
-            const lanes square = cosine * cosine, fourth = square * square;
-            const lanes weight = row[PRIOR_FIRST_WEIGHT] * fourth * (1.0f + row[PRIOR_SECOND_WEIGHT] * (fourth - 1.0f));
+            const lanes cosine = cosine_lanes(row, axis), square = cosine * cosine;
+            const lanes weight = row[PRIOR_FIRST_WEIGHT] * square * square * square;
             sum += weight * (VOXEL(in, 0, DZ(n), DY(n), DX(n)) +
                              VOXEL(in, 0, -DZ(n), -DY(n), -DX(n)));
             total += 2.0f * weight;
@@ -95,7 +93,7 @@ __kernel void icm_decide(int count, __global uchar *joins, __global uchar *woken
                 unpack_float(frames[2 * (size_t)c + 1], second);
                 is_unpacked = true;
             }
-            support += neighbours * weight_float(prior + PRIOR_COUNT * n, first, second);
+            support += neighbours * neighbour_weight(prior + PRIOR_COUNT * n, first, second);
         }
         joins[c] = strength * support >= costs[c];
     }
