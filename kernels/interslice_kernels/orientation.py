@@ -106,15 +106,9 @@ def compute_gradient_tensor(
     return window(tensors)
 
 
-def compute_frames(
-    runtime: Runtime, tensors: DeviceStack, wanted: DeviceStack | None = None
-) -> DeviceStack:
-    """Return the packed eigenvectors of each tensor's smallest and middle eigenvalue.
-
-    If `wanted` is given, they are right only where that is above 0.
-    """
+def compute_frames(runtime: Runtime, tensors: DeviceStack) -> DeviceStack:
+    """Return the packed eigenvectors of each tensor's smallest and middle eigenvalue."""
     depth = tensors.depth // _TENSOR.count
     frames = runtime.planes(2 * depth, tensors.height, tensors.width)
-    selection = wanted or tensors, int(wanted is None)
-    runtime.launch("eigenvectors", frames, tensors, *selection, depth, depth=depth)
+    runtime.launch("eigenvectors", frames, tensors, depth, depth=depth)
     return frames

@@ -18,13 +18,13 @@ class CoreRule:
     """How a voxel is scored as the core of a tube, from the eigenvalues of the Hessian there."""
 
     tube_gain: float = parameter(
-        8.0,
+        7.5,
         "The contrast that a tube's lesser curvature stands for. With 0, shape does not matter.",
         unit="cells squared",
         origin=Origin.FITTED,
     )
     sheet_penalty: float = parameter(
-        0.15,
+        0.2,
         "This much of the greater curvature is taken off, since a sheet has only that.",
         unit="fraction",
         origin=Origin.FITTED,
@@ -41,7 +41,7 @@ class CoreRule:
         2.0, "A lower score makes no core.", unit="SD", origin=Origin.CHOSEN
     )
     max_score: float = parameter(
-        10.0,
+        14.0,
         "No core scores more, which limits how dim a voxel it can vouch for.",
         unit="SD",
         origin=Origin.FITTED,
@@ -73,28 +73,28 @@ class WallRule:
         origin=Origin.FITTED,
     )
     slope: float = parameter(
-        0.2,
+        0.1,
         "The wall lies this much further in, since blur widens a thin vessel.",
         unit="voxels",
         origin=Origin.FITTED,
         off=0,
     )
     across: float = parameter(
-        0.6,
+        0.3,
         "How much the peak of a neighbouring slice counts, if slices are thick.",
         unit="fraction",
         origin=Origin.FITTED,
         off=1,
     )
     dip: float = parameter(
-        0.2,
+        0.6,
         "The wall is lowered by this much of a dip below the background beside it.",
         unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
     noise: float = parameter(
-        2.0, "The lowest contrast at a wall.", unit="SD", origin=Origin.FITTED, off=0
+        2.5, "The lowest contrast at a wall.", unit="SD", origin=Origin.FITTED, off=0
     )
 
 
@@ -103,7 +103,7 @@ class WideWallRule:
     """Where the wall of a wide, faint vessel lies, on the image at half its resolution."""
 
     peak: float = parameter(
-        0.14,
+        0.15,
         "The contrast at the wall, over the highest one nearby.",
         unit="fraction",
         origin=Origin.FITTED,
@@ -113,13 +113,13 @@ class WideWallRule:
         1.2, "This is added to that contrast.", unit="SD", origin=Origin.FITTED
     )
     thin_score: float = parameter(
-        6.0,
+        4.4,
         "A vessel is thin if blur takes more than this off its peak.",
         unit="SD",
         origin=Origin.FITTED,
     )
     thin_penalty: float = parameter(
-        0.25,
+        0.18,
         "This much of any further loss is added to the contrast at the wall.",
         unit="fraction",
         origin=Origin.FITTED,

@@ -11,7 +11,7 @@ from interslice.interpolation.registration import Registration
 from interslice.interpolation.structures import fill_structures
 from interslice.model.fill_options import FillOptions
 from interslice.progress import run_steps
-from interslice.vessels.options import VesselOptions
+from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.search import search
 from interslice_kernels import orientation
 from interslice_kernels.costs import DOWN, Sweep, Transition, advance
@@ -20,7 +20,9 @@ from interslice_kernels.icm import Icm
 from interslice_kernels.paths import PathStep
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
+from interslice_kernels.selftest.inputs import NOISE
 from interslice_kernels.selftest.mark_problems import MarkProblem
+from interslice_kernels.selftest.problems import _ridges
 
 (device,) = (device for device in opencl_devices() if "Oclgrind" in device.name)
 runtime, rng = Runtime(device), np.random.default_rng(0)
@@ -43,7 +45,10 @@ keys = read_structures(drawn, volume.grid, Axis.K, FillOptions())
 assert run_steps(fill_structures(Registration(runtime, volume), keys)).voxels[1:3].any()
 
 list(MarkProblem(rng.uniform(-1, 1, (8, 2, 5, 35))).solve(runtime))
-list(search(runtime, volume, VesselOptions(), None, None))
+z, y, x = np.indices((6, 13, 15))
+thick = Volume((np.hypot(y - 6, x - 7) < 2) + 0.05 * rng.random(x.shape), (1, 1.3, 3))
+list(search(runtime, thick, VesselOptions(mixture=MixtureKind.MGU), x + y > 1, None))
+list(_ridges(runtime, [runtime.upload(noise) for noise in NOISE]))
 tensors = orientation.compute_quadrature_tensor(runtime, runtime.upload(volume.voxels))
 frames = runtime.download(orientation.compute_frames(runtime, tensors)).reshape(2, -1).T
 runtime.largest_buffer = 1100  # This makes two slabs.

@@ -32,7 +32,7 @@ def test_a_weight_is_a_float_however_the_first_call_writes_it(fresh_runtime, fir
 def test_a_fraction_for_an_integer_is_refused_and_is_no_fault_of_the_device(fresh_runtime):
     planes = fresh_runtime.upload(np.ones((1, 2, 3)))
     with pytest.raises(Exception, match="arg") as refusal:
-        fresh_runtime.launch("dilate", fresh_runtime.like(planes), planes, 1.5)
+        fresh_runtime.launch("dilate", fresh_runtime.like(planes), planes, 1, 1.5)
     assert not isinstance(refusal.value, DeviceFault)
 
 

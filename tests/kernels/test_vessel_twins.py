@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import ndimage
 
-from interslice_kernels import contrasts, filters, orientation, ridges
+from interslice_kernels import filters, gaps, orientation, ridges
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior, smooth_along
 from interslice_kernels.resampling import Sampling, resample_volume
@@ -41,10 +42,19 @@ def test_a_blur_keeps_channels_apart(form, shape):
 
 
 @sizes
-def test_dilate(form, shape):
+@pytest.mark.parametrize("radii", [(2, 2, 2), (0, 3, 1), (1, 0, 7)], ids=str)
+def test_dilating_each_axis_by_its_own_radius(form, shape, radii):
     volume = noise(*shape)
-    found = form.download(filters.dilate(form, form.upload(volume), 2))
-    assert np.array_equal(found, twins.dilate(volume, 2))
+    found = form.download(filters.dilate_volume(form, form.upload(volume), radii))
+    wanted = ndimage.maximum_filter(volume, 2 * np.array(radii) + 1, mode="nearest")
+    assert np.array_equal(found, wanted)
+
+
+@sizes
+def test_blurring_each_axis_by_its_own_sigma(form, shape):
+    volume, sigmas = noise(*shape), (0.3, 1.6, 0.7)
+    found = form.download(filters.blur_volume(form, form.upload(volume), sigmas, 3))
+    assert_allclose(found, twins.blur(volume, sigmas, (1, 3, 2)), atol=1e-5)
 
 
 @sizes
@@ -74,12 +84,13 @@ def test_eigenvectors_also_where_eigenvalues_meet(form, values, size):
 
 
 @sizes
-@priors
-def test_smoothing_along_frames_three_times(form, shape, prior):
-    wanted, frames = noise(*shape), random_frames(shape)
-    found = smooth_along(form, form.upload(wanted), as_planes(form, frames), prior, 4, 3)
+@pytest.mark.parametrize("cell", [(1, 1, 1), (2, 2, 2), (1, 2, 2), (2, 2, 1)], ids=str)
+def test_smoothing_along_axes_three_times(form, shape, cell):
+    wanted, prior = noise(*shape), Prior(1.3, beta1=2)
+    axes = random_frames(-(-np.array(shape) // cell))[0]
+    found = smooth_along(form, form.upload(wanted), form.upload(axes), cell, prior, 3)
     for _ in range(3):
-        wanted = twins.smooth_along(wanted, twins.unpack(frames), prior, 4)
+        wanted = twins.smooth_along(wanted, twins.unpack(axes), cell, prior)
     assert_allclose(form.download(found), wanted, atol=1e-4)
 
 
@@ -106,23 +117,6 @@ def test_icm_on_woken_candidates_equals_whole_sweeps(form, monkeypatch, prior, l
             )
             icm.strengthen(0.7)
         assert sweeps > 6
-
-
-@sizes
-def test_ridge_cores(form, shape):
-    volumes = noise(4, *shape) + np.float32([1, 0, 0, 3])[:, None, None, None]
-    parameters = ridges.RidgeParameters(sharpness=0.8, roundness=0.5)
-    found = ridges.find_ridge_cores(form, *map(form.upload, volumes), parameters)
-    assert np.array_equal(form.download(found), twins.find_ridge_cores(*volumes, parameters))
-
-
-@sizes
-def test_wall_margin(form, shape):
-    (volume, peaks), wall = noise(2, *shape), ridges.Wall(0.3, 0.5, 0.4)
-    found = ridges.compute_wall_margin(form, form.upload(volume), form.upload(peaks), wall)
-    assert_allclose(
-        form.download(found), twins.compute_wall_margin(volume, peaks, *wall), rtol=1e-4
-    )
 
 
 def test_the_filters_and_the_prior_have_their_known_sizes():
@@ -159,42 +153,48 @@ def test_resampling_a_volume(form, shape, sampling):
     assert_allclose(form.download(found), wanted, atol=1e-5)
 
 
-def test_frames_where_they_are_wanted_are_those_of_the_whole(form):
-    wanted, tensors = noise(3, 5, 70) > 2, form.upload(noise(18, 5, 70, seed=1))
-    some, every = (
-        form.download(orientation.compute_frames(form, tensors, selection)).reshape(2, 3, 5, 70)
-        for selection in (form.upload(wanted), None)
-    )
-    assert np.array_equal(some[:, wanted], every[:, wanted])
-    assert not some.all()
+@sizes
+@pytest.mark.parametrize("tube_gain", [0, 3])
+def test_rating_cores(form, shape, tube_gain):
+    (rates, smooth, lumen, background), clutter = noise(4, *shape), 0.2 + noise(*shape, seed=1) ** 2
+    rule, aspect = ridges.CoreRule(tube_gain, 0.2, 0.5, 0.7, 4), (2, 0.8, 1.1)
+    found, *images = map(form.upload, (rates, smooth, lumen))
+    around = ridges.Surroundings(form.upload(background), form.upload(clutter))
+    curvatures = ridges.rate_cores(form, found, *images, around, rule, aspect)
+    wanted = twins.rate_cores(rates, smooth, lumen, background, clutter, rule, aspect)
+    assert_allclose([form.download(found), form.download(curvatures)], wanted, 2e-3, 2e-3)
 
 
 @sizes
-def test_blanking_bright_voxels(form, shape):
-    (volume, other, level), out = noise(3, *shape), form.planes(*shape)
-    contrasts.mark_bright_voxels(form, out, form.upload(volume), form.upload(level), 2, 0.3)
-    contrasts.subtract_and_blank(form, out, form.upload(volume), form.upload(other), 0.5, out)
-    wanted = np.where(volume > np.maximum(2 * level, 0.3), 0, volume - 0.5 * other)
-    assert_allclose(form.download(out), wanted, atol=1e-6)
+def test_margins_are_measured_widened_and_scaled(form, shape):
+    volumes = noise(8, *shape)
+    volumes[7] = 0.1 + volumes[7] ** 2
+    sharp, smooth, curvatures, peaks, in_slice, dips, *around = stacks = [
+        *map(form.upload, volumes)
+    ]
+    around, rule, wide = ridges.Surroundings(*around), ridges.WallRule(), ridges.WideWallRule()
+    images = ridges.Images(sharp, smooth, curvatures)
+    margins = ridges.compute_margins(form, images, (peaks, in_slice), dips, around, rule)
+    wanted = twins.compute_margins(*volumes, rule)
+    assert_allclose(form.download(margins), wanted, atol=1e-5)
+
+    ridges.widen_margins(form, margins, (curvatures, in_slice), peaks, around, wide)
+    wanted = twins.widen_margins(wanted, *volumes[[2, 4, 3, 6, 7]], wide)
+    assert_allclose(form.download(margins), wanted, atol=1e-5)
+
+    rates = form.upload(volumes[5] ** 2)
+    ridges.score_voxels(form, rates, margins, peaks, stacks[:2], around)
+    wanted = twins.score_voxels(volumes[5] ** 2, wanted, *volumes[[3, 0, 1, 6, 7]])
+    assert_allclose([*map(form.download, (rates, margins, peaks))], wanted, 1e-4, 1e-4)
 
 
 @sizes
-@pytest.mark.parametrize("border", [(0, 0, 0), (2, 0, 1), (0, 2, 2)], ids=str)
-def test_core_levels_may_overwrite_their_inputs(form, shape, border):
-    volumes = noise(3, *shape)
-    deviation, background, rim = map(form.upload, volumes)
-    contrasts.compute_core_levels(form, background, rim, deviation, background, rim, 3, 0.5, border)
-    wanted = twins.compute_core_levels(*volumes, 3, 0.5, border)
-    assert_allclose([form.download(background), form.download(rim)], wanted, atol=1e-6)
-
-
-@sizes
-@pytest.mark.parametrize("has_slow_flow", [False, True])
-def test_picking_candidates(form, shape, has_slow_flow):
-    volumes = 0.1 + 2 * np.abs(noise(6, *shape))
-    scores, margins, smooth, near, *slow_flow = map(form.upload, volumes)
-    if not has_slow_flow:
-        slow_flow, volumes[5] = [], 0
-    contrasts.pick_candidates(form, scores, margins, smooth, near, slow_flow, 1.2, 0.6)
-    wanted = twins.pick_candidates(*volumes, 1.2, 0.6)
-    assert_allclose([form.download(scores), form.download(margins)], wanted, rtol=1e-5)
+@pytest.mark.parametrize("unknown", [0, 0.4, 0.97, 1])
+def test_medians_leave_out_gaps_which_can_be_filled(form, shape, unknown):
+    volume, fallback = noise(2, *shape)
+    volume[np.random.default_rng(1).random(shape) < unknown] = np.nan
+    stack = form.upload(volume)
+    medians = form.download(gaps.take_medians(form, stack))
+    assert_allclose(medians, twins.take_medians(volume), atol=1e-6)
+    gaps.fill_gaps(form, stack, form.upload(fallback))
+    assert np.array_equal(form.download(stack), np.where(np.isnan(volume), fallback, volume))

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import ndimage
 
 from interslice_kernels.orientation import TENSOR_COLUMNS, TENSOR_ROWS
-from interslice_kernels.ridges import DEFAULT_RIDGE
 from interslice_kernels.selftest import ANSWERS, inputs
 from interslice_kernels.selftest.mark_problems import MarkProblem
 from reference import mark_twins, score_twins, twins, vessel_twins
@@ -18,7 +17,7 @@ from reference import mark_twins, score_twins, twins, vessel_twins
 
 def compute_answers(noise=inputs.NOISE):
     answers = {}
-    for group in _filters, _costs, _appearance, _scores, _marks, _vessels, _contrasts, _paths:
+    for group in _filters, _costs, _appearance, _scores, _marks, _vessels, _ridges, _paths:
         answers |= group(*noise.astype(float))
     return {name: np.ravel(values).astype(np.float32) for name, values in answers.items()}
 
@@ -81,7 +80,7 @@ def _marks(*noise):
     return mark_twins.solve(MarkProblem(np.array(noise)))
 
 
-def _vessels(a, b, c, d, *_):
+def _vessels(a, *_):
     def to_channels(tensors):
         return np.moveaxis(tensors[..., TENSOR_ROWS, TENSOR_COLUMNS], -1, 0)
 
@@ -91,20 +90,26 @@ def _vessels(a, b, c, d, *_):
         "gradient_tensor": to_channels(vessel_twins.compute_gradient_tensor(a)),
         "quadrature_tensor": to_channels(vessel_twins.compute_quadrature_tensor(a)),
         "eigenvectors": np.abs(packed),
-        "smooth_along": vessel_twins.smooth_along(a, frames, inputs.PRIOR, 4),
+        "smooth_along": vessel_twins.smooth_along(
+            a, frames[0, :, ::2, ::2], (1, 2, 2), inputs.PRIOR
+        ),
         "icm": 0.5 * vessel_twins.sum_support(inputs.SEEDS, frames, inputs.PRIOR)[~inputs.SEEDS],
-        "ridge_cores": vessel_twins.find_ridge_cores(a, b, c, d + 1, DEFAULT_RIDGE),
-        "wall_margin": vessel_twins.compute_wall_margin(a, b, *inputs.WALL),
     }
 
 
-def _contrasts(a, b, c, d, noise, margins, *_):
-    picked = vessel_twins.pick_candidates(noise + 2, margins + 2, a, b, c, d + 1, -0.2, 0.6)
+def _ridges(a, b, c, d, e, f, *_):
+    around = f, inputs.SPREAD
+    margins = vessel_twins.compute_margins(a, b, c, d, e, c, *around, inputs.WALL)
+    widened = vessel_twins.widen_margins(margins, c, e, d, *around, inputs.WIDE_WALL)
     return {
-        "blanked_difference": np.where(c > 0, 0, a - 0.5 * b),
-        "stands_out": a > np.maximum(2 * b, 0.3),
-        "core_levels": vessel_twins.compute_core_levels(a, b, c, 3, 0.5, (1, 1, 2)),
-        "pick_candidates": picked,
+        "rate_cores": vessel_twins.rate_cores(
+            inputs.RATES, a, b, *around, inputs.CORE, inputs.ASPECT
+        ),
+        "wall_margins": margins,
+        "widen_margins": widened,
+        "score_voxels": vessel_twins.score_voxels(inputs.RATES, widened, d, a, b, *around),
+        "median_along": vessel_twins.take_medians(inputs.HOLED),
+        "fill_gaps": np.where(np.isnan(inputs.HOLED), b, inputs.HOLED),
     }
 
 

@@ -24,10 +24,6 @@ def blur(volume, sigma, radius):
     return ndimage.gaussian_filter(volume, sigma, mode="nearest", radius=radius, axes=(0, 1, 2))
 
 
-def dilate(volume, radius):
-    return ndimage.maximum_filter(volume, 2 * radius + 1, mode="nearest")
-
-
 def gradient(volume):
     return np.stack([shift(volume, d) - shift(volume, -d) for d in np.eye(3, dtype=int)], -1) / 2
 
@@ -79,12 +75,19 @@ def weigh_neighbour(frame, offset, prior):
     )
 
 
-def smooth_along(volume, frame, prior, own_weight):
-    weights = [weigh_neighbour(frame, offset, prior) for offset in OFFSETS]
+def smooth_along(volume, axes, cell, prior):
+    """`axes` has a direction for each `cell` of voxels."""
+    axes = axes[np.ix_(*(np.arange(n) // step for n, step in zip(volume.shape, cell, strict=True)))]
+    weights = [
+        prior.beta1
+        * np.exp(-(offset @ offset) / (2 * prior.sigma_g**2))
+        * (axes @ offset / np.linalg.norm(offset)) ** 6
+        for offset in OFFSETS
+    ]
     total = sum(
         weight * shift(volume, offset) for weight, offset in zip(weights, OFFSETS, strict=True)
     )
-    return (own_weight * volume + total) / (own_weight + sum(weights))
+    return (volume + total) / (1 + sum(weights))
 
 
 def sum_support(inside, frame, prior):
@@ -99,26 +102,43 @@ def icm_sweep(inside, costs, frame, prior, strength):
     return strength * sum_support(inside, frame, prior) >= costs
 
 
-def find_ridge_cores(volume, smooth, weak, strong, parameters):
-    steepest, middle, _ = np.moveaxis(-np.linalg.eigvalsh(hessian(smooth)), -1, 0)
-    min_curvature = np.maximum(parameters.sharpness * smooth, parameters.roundness * steepest)
-    return (volume > strong) | ((volume > weak) & (smooth > 0) & (middle > min_curvature))
+def rate_cores(rates, smooth, lumen, background, clutter, rule, aspect):
+    sizes = np.array(aspect[::-1])
+    curvatures = -np.linalg.eigvalsh(hessian(smooth) / np.outer(sizes, sizes))
+    steepest, middle, along = np.moveaxis(curvatures, -1, 0)
+    score, ridges = (smooth - background) / clutter, np.zeros(smooth.shape)
+    if rule.tube_gain:
+        ridges = np.maximum(middle, 0) * (score > rule.min_score)
+        tube = middle - rule.sheet_penalty * steepest - rule.blob_penalty * np.abs(along)
+        score = np.minimum(score, rule.tube_gain * tube / clutter)
+    score = np.minimum(score, rule.max_score) * (score > rule.min_score)
+    return np.maximum(rates, score**2 / np.maximum(lumen - background, clutter)), ridges
 
 
-def compute_wall_margin(volume, peaks, min_level, peak_fraction, run):
-    by_slope = run * np.linalg.norm(gradient(volume), axis=-1)
-    return volume / np.maximum(np.maximum(by_slope, peak_fraction * peaks), min_level)
+def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, noise, rule):
+    value = (1 - rule.blur) * sharp + rule.blur * smooth + rule.ridge * ridges
+    peak = rule.across * peaks + (1 - rule.across) * in_slice
+    slope = np.linalg.norm(gradient(smooth), axis=-1)
+    edge = rule.peak * (peak - background) + rule.slope * slope - rule.dip * dips
+    return value - background - np.maximum(edge, rule.noise * noise)
 
 
-def compute_core_levels(noise, background, rim, min_score, bright, border):
-    weak = np.full(noise.shape, np.inf)
-    inner = tuple(slice(n, max(count - n, 0)) for n, count in zip(border, noise.shape, strict=True))
-    weak[inner] = min_score * noise[inner]
-    return weak, np.where(rim > 0, np.inf, np.maximum(bright - background, min_score * noise))
+def widen_margins(margins, coarse, coarse_peaks, peaks, background, noise, rule):
+    thinness = np.maximum(peaks - coarse_peaks - rule.thin_score * noise, 0)
+    edge = rule.peak * (coarse_peaks - background) + rule.noise * noise
+    return np.maximum(margins, coarse - background - edge - rule.thin_penalty * thinness)
 
 
-def pick_candidates(noise, margins, smooth, near, slow_scores, slow_margins, min_score, min_margin):
-    scores, margins = smooth / noise, margins * near
-    scores = np.where(slow_margins > 1, np.maximum(scores, slow_scores), scores)
-    margins = np.where(slow_margins > 1, np.maximum(margins, slow_margins), margins)
-    return scores, np.where((margins > min_margin) & (scores > min_score), margins, 0)
+def score_voxels(rates, margins, peaks, sharp, smooth, background, noise):
+    contrast, peaks = np.maximum(sharp, smooth) - background, peaks - background
+    return np.sqrt(np.maximum(contrast, 0) * rates), margins / np.maximum(peaks, noise), peaks
+
+
+def take_medians(volume):
+    def median_of_known(values):
+        known = values[~np.isnan(values)]
+        return np.median(known) if len(known) else np.nan
+
+    for size in 1 + 8 * np.eye(3, dtype=int):
+        volume = ndimage.generic_filter(volume, median_of_known, size, mode="constant", cval=np.nan)
+    return volume

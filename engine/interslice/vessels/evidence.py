@@ -1,6 +1,5 @@
 """The evidence on each voxel that could be vessel, from which any sensitivity's result follows."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from interslice.image.wall import WallDepths
 from interslice.progress import Progress
 from interslice.vessels.mixture import Mixture
 from interslice.vessels.options import Tensor, VesselOptions
-from interslice.vessels.parameters import TreeParameters
 from interslice.vessels.roi import SearchRoi
 from interslice_kernels import orientation
 from interslice_kernels.runtime import DeviceStack, Runtime
@@ -53,6 +51,7 @@ class Evidence:
 
     box: Box
     scan_shape: tuple[int, ...]
+    spacing: tuple[float, float, float]
     inside: BoolArray | None
     roi_size: int
     is_isolated: bool
@@ -80,6 +79,7 @@ class Evidence:
         return Evidence(
             box=roi.box,
             scan_shape=roi.scan_shape,
+            spacing=roi.spacing,
             inside=None if roi.inside.all() else roi.inside,
             intensity_range=roi.example.intensity_range if roi.example else options.intensity_range,
             roi_size=int(np.count_nonzero(roi.inside)),
@@ -111,11 +111,6 @@ class Evidence:
 
 def search_progress(fraction: float) -> Progress:
     return Progress.from_fraction("Finding vessels", fraction)
-
-
-def max_noise_score(count: int, parameters: TreeParameters) -> float:
-    """Return a score that noise does not reach in `count` voxels, even if correlated and skewed."""
-    return math.sqrt(2 * math.log(count)) + parameters.noise_margin
 
 
 def only_noise_note(dark: bool) -> str:

@@ -13,7 +13,6 @@ from interslice.vessels.evidence import (
     Evidence,
     download_frames,
     estimate_frames,
-    max_noise_score,
     only_noise_note,
     search_progress,
 )
@@ -73,12 +72,14 @@ def _measure_coarse_deviation(roi: SearchRoi, options: VesselOptions) -> float:
     It raises `NoVesselsError` unless a few touching means stand out from the noise. Single voxels
     cannot tell: in heavy noise none stands out, and in skewed noise some always do.
     """
-    trees = options.parameters.trees
+    parameters = options.parameters.published
     means, is_full = downsample_lazily(roi.shape, roi.values), downsample(roi.inside) == 1
     if is_full.any():
         low, middle, high = np.quantile(means[is_full], SIGMA_QUANTILES).tolist()
-        limit = middle + (high - low) / 2 * max_noise_score(int(is_full.sum()), trees)
+        # Noise does not reach this score among so many means, even if correlated and skewed.
+        max_score = math.sqrt(2 * math.log(is_full.sum())) + parameters.noise_margin
+        limit = middle + (high - low) / 2 * max_score
         groups = label_trees(np.flatnonzero(is_full & (means > limit)), means.shape)
-        if np.bincount(groups).max(initial=0) >= trees.min_proof:
+        if np.bincount(groups).max(initial=0) >= parameters.min_proof:
             return float(middle - low)
     raise NoVesselsError(only_noise_note(options.dark))

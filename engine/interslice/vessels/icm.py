@@ -57,7 +57,8 @@ class IcmSolver:
                 yield VesselResult(self.evidence.to_scan_indices(np.flatnonzero(is_vessel)))
             else:
                 yield None
-        yield make_trees(self.evidence, np.flatnonzero(is_vessel), self._threshold, self._pinned)
+        members, gain = np.flatnonzero(is_vessel), self._get_gain(sensitivity)
+        yield make_trees(self.evidence, members, self._threshold, gain, self._pinned)
 
     def pin(self, indices: NDArray[np.intp]) -> None:
         """Have these flat indices in the scan be vessel at any sensitivity, and grow from them."""

@@ -18,7 +18,7 @@ from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
 
 _CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
-_LAMINAR_WALL = WallRule(blur=0.1, ridge=0.1, peak=0.12, slope=0.05, noise=5.0)
+_LAMINAR_WALL = WallRule(blur=0.1, ridge=0.7, peak=0.21, slope=-0.35, noise=8.3)
 
 
 @dataclass(frozen=True)
@@ -250,7 +250,7 @@ class ScaleParameters:
         origin=Origin.CHOSEN,
     )
     peak_fraction: float = parameter(
-        0.0005,
+        0.0004,
         "This many of the blocks exceed the peak contrast.",
         unit="fraction",
         origin=Origin.FITTED,
@@ -275,7 +275,7 @@ class BackgroundParameters:
     """How the background is estimated, far from a voxel and near it."""
 
     far_fraction: float = parameter(
-        0.6,
+        0.5,
         "The span of the far background, over the region's length.",
         unit="fraction",
         origin=Origin.CHOSEN,
@@ -287,7 +287,7 @@ class BackgroundParameters:
         origin=Origin.CHOSEN,
     )
     far_limit: float = parameter(
-        0.3,
+        0.4,
         "What is brighter than this is left out of the far background.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
@@ -296,13 +296,13 @@ class BackgroundParameters:
         3, "How often the far background is estimated.", unit="count", origin=Origin.FITTED
     )
     far_score: float = parameter(
-        3.0,
+        4.5,
         "What stands out more than this is left out in the next round.",
         unit="SD",
         origin=Origin.FITTED,
     )
     roughness_sigma: float = parameter(
-        1.5,
+        2.2,
         "The window in which roughness is measured.",
         unit="ninths of the span",
         origin=Origin.FITTED,
@@ -355,13 +355,13 @@ class CoreParameters:
         origin=Origin.FITTED,
     )
     roughness: float = parameter(
-        0.7,
+        0.95,
         "The clutter above level 0, over the far background's roughness.",
         unit="ratio",
         origin=Origin.FITTED,
     )
     texture: float = parameter(
-        0.6,
+        0.43,
         "The weight of the near background's texture in the clutter of level 0.",
         unit="weight",
         origin=Origin.FITTED,
@@ -371,21 +371,21 @@ class CoreParameters:
         0.3, "The weight of its grain there.", unit="weight", origin=Origin.FITTED, off=0
     )
     fine_roughness: float = parameter(
-        0.05,
+        0.09,
         "The weight of the far background's roughness there.",
         unit="weight",
         origin=Origin.FITTED,
         off=0,
     )
     floor: float = parameter(
-        0.006,
+        0.01,
         "The least clutter on level 0.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=0,
     )
     floor_growth: float = parameter(
-        1.4,
+        1.2,
         "The factor on that from each level to the next.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -470,7 +470,7 @@ class SmoothingParameters:
         2, "How many times the average is taken.", unit="count", origin=Origin.FITTED, off=0
     )
     neighbour_weight: float = parameter(
-        1.0,
+        1.35,
         "A neighbour's weight on the axis, over the voxel's own, before its distance counts.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -488,7 +488,7 @@ class WallParameters:
         3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
     )
     speed_noise: float = parameter(
-        0.7,
+        0.53,
         "The factor on the noise in a speed image, where faint flow adds little to it.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -511,7 +511,7 @@ class WallParameters:
         off=0,
     )
     thick_aspect: float = parameter(
-        2.0, "Slices count as thick from here on.", unit="pixels", origin=Origin.CHOSEN
+        2.3, "Slices count as thick from here on.", unit="pixels", origin=Origin.CHOSEN
     )
     filled: WallRule = _FILLED_WALL
     laminar: WallRule = _LAMINAR_WALL
@@ -584,20 +584,20 @@ class GrowthParameters:
     """
 
     min_score: float = parameter(
-        2.8,
+        2.0,
         "No voxel that scores less joins, whatever its neighbours.",
         unit="SD",
         origin=Origin.FITTED,
     )
     smoothing_cost: float = parameter(
-        3.0,
+        9.0,
         "This is added to every cost, since smoothed neighbours repeat each other's evidence.",
         unit="nats",
         origin=Origin.FITTED,
         off=0,
     )
     safe_prior: float = parameter(
-        3.0,
+        4.0,
         "The prior's total weight, over the greatest cost, up to which it does not flood.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -662,12 +662,37 @@ class TreeParameters:
     min_voxels: int = parameter(
         10, "Smaller trees are dropped.", unit="voxels", origin=Origin.CHOSEN, off=0
     )
+    mass_level: float = parameter(
+        0.7,
+        "A voxel's mass is by how much its score exceeds this.",
+        unit="thresholds",
+        origin=Origin.FITTED,
+    )
     min_mass: float = parameter(
-        5.0,
+        35.0,
         "A tree is dropped if its scores exceed the threshold by less than this in all.",
         unit="thresholds",
         origin=Origin.FITTED,
         off=0,
+    )
+    bulk_weight: float = parameter(
+        3.0,
+        "This is taken off that sum for each voxel that is dim and lies deep in the tree.",
+        unit="thresholds",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    bulk_level: float = parameter(
+        0.6,
+        "A voxel counts less for that as its vessel gets brighter, and not at all from here on.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+    )
+    bulk_radius: int = parameter(
+        3,
+        "It is deep if the tree reaches this far along each axis.",
+        unit="pixels",
+        origin=Origin.FITTED,
     )
     max_cavity: int = parameter(
         8,
@@ -683,25 +708,12 @@ class TreeParameters:
         origin=Origin.CHOSEN,
         off=inf,
     )
-    min_largest: int = parameter(
-        50,
-        "There is no result unless one tree is this large, and stands out from the noise.",
-        unit="voxels",
+    min_proof: float = parameter(
+        0.19,
+        "There is no result unless one tree's scores exceed the threshold by this much in all.",
+        unit="thresholds for each voxel along the region",
         origin=Origin.CHOSEN,
         off=0,
-    )
-    min_proof: int = parameter(
-        3,
-        "To stand out, it needs this many scores that noise would not reach.",
-        unit="count",
-        origin=Origin.CHOSEN,
-        off=0,
-    )
-    noise_margin: float = parameter(
-        1.7,
-        "How far correlated or skewed noise may exceed the highest score expected of white noise.",
-        unit="SD",
-        origin=Origin.CHOSEN,
     )
     max_roi_fraction: float = parameter(
         0.35,
@@ -742,6 +754,26 @@ class PublishedParameters:
     )
     min_outliers: int = parameter(
         20, "It passes over at least this many.", unit="count", origin=Origin.CHOSEN
+    )
+    min_largest: int = parameter(
+        50,
+        "There is no result unless one tree is this large, and stands out from the noise.",
+        unit="voxels",
+        origin=Origin.CHOSEN,
+        off=0,
+    )
+    min_proof: int = parameter(
+        3,
+        "To stand out, it needs this many scores that noise would not reach.",
+        unit="count",
+        origin=Origin.CHOSEN,
+        off=0,
+    )
+    noise_margin: float = parameter(
+        1.7,
+        "How far correlated or skewed noise may exceed the highest score expected of white noise.",
+        unit="SD",
+        origin=Origin.CHOSEN,
     )
     texture_ratio: float = parameter(
         1.5,

@@ -5,21 +5,22 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import BoolArray
+from interslice._typing import BoolArray, Float32Array
 from interslice.vessels.components import label_trees
-from interslice.vessels.evidence import Evidence, max_noise_score, only_noise_note
+from interslice.vessels.evidence import Evidence, only_noise_note
 from interslice.vessels.options import Preset
+from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
 
 _Indices = NDArray[np.intp]
 
 
 def make_trees(
-    evidence: Evidence, members: _Indices, threshold: float, pinned: _Indices
+    evidence: Evidence, members: _Indices, threshold: float, gain: float, pinned: _Indices
 ) -> VesselResult:
-    """Return the result that these candidates give. A voxel starts a vessel at `threshold`.
+    """Return the result that these candidates give.
 
-    `pinned` are flat indices in the scan that are in the result whatever else is, with their trees.
+    A voxel starts a vessel where its score, times `gain`, reaches `threshold`. `pinned` are flat indices in the scan that are in the result whatever else is, with their trees.
     """
     parameters, shape = evidence.options.parameters.trees, evidence.scan_shape
     if len(members) > parameters.max_roi_fraction * evidence.roi_size and not evidence.is_isolated:
@@ -41,19 +42,46 @@ def make_trees(
 
     is_kept = sizes >= parameters.min_voxels
     is_kept &= add_up(evidence.is_rim[members]) < parameters.max_rim_fraction * sizes
-    is_proof = sizes >= parameters.min_largest
-    # The published scores are not smoothed, so that evidence has made its own test of noise.
-    if not is_published:
-        scores = evidence.candidates.scores[members]
-        is_kept &= add_up(np.maximum(scores / threshold - 1, 0)) >= parameters.min_mass
-        is_beyond_noise = scores > max_noise_score(evidence.roi_size, parameters)
-        is_proof &= add_up(is_beyond_noise) >= parameters.min_proof
+    if (
+        is_published
+    ):  # Its scores are not smoothed, so that evidence has made its own test of noise.
+        is_proof = sizes >= evidence.options.parameters.published.min_largest
+    else:
+        strengths = evidence.candidates.scores[members] / threshold
+        masses = np.maximum(gain * strengths - parameters.mass_level, 0)
+        is_kept &= add_up(masses - _weigh_bulk(evidence, members)) >= parameters.min_mass
+        # Among more voxels, noise makes better trees.
+        min_proof = parameters.min_proof * evidence.roi_size ** (1 / 3)
+        is_proof = add_up(np.maximum(strengths - 1, 0)) >= min_proof
     is_kept &= (is_kept & is_proof).any()
     is_kept[trees[indices.searchsorted(pinned)]] = True
     if not is_kept.any():
         return VesselResult.empty(only_noise_note(evidence.options.dark))
     stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
     return VesselResult(indices[stays], new_numbers[trees[stays]], wall=evidence.wall)
+
+
+def _weigh_bulk(evidence: Evidence, members: _Indices) -> Float32Array:
+    """Return what counts against each voxel for being dim and deep inside, as in a lump of fat.
+
+    A dim vessel is nearly always thin, since it is partial volume that dims it.
+    """
+    parameters, candidates = evidence.options.parameters.trees, evidence.candidates
+    weights = parameters.bulk_weight * np.maximum(
+        1 - candidates.levels[members] / parameters.bulk_level, 0
+    )
+    indices, (_, height, width) = candidates.indices[members], evidence.box.shape
+    deep = np.flatnonzero(weights)
+    radii = Level.of_width(evidence.box.shape, evidence.spacing[::-1], 1).scale_radius(
+        parameters.bulk_radius
+    )
+    for step in np.multiply(radii, (height * width, width, 1)):
+        deep = deep[
+            contains(indices, indices[deep] - step) & contains(indices, indices[deep] + step)
+        ]
+    bulk = np.zeros_like(weights)
+    bulk[deep] = weights[deep]
+    return bulk
 
 
 def find_cavities(indices: _Indices, shape: tuple[int, ...], max_length: int) -> _Indices:

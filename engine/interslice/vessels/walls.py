@@ -1,5 +1,7 @@
 """Places the vessels' walls, by the rule that suits the scan's kind of flow."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -48,6 +50,9 @@ class Walls:
             )
             self._rule = parameters.laminar
             self._wide = Field(blurred, first.cell), Field(peaks, first.cell)
+        # The further off a slice is, the less its peak says of this one.
+        nearness = min(parameters.thick_aspect / max(self._level.aspect), 1) ** 2
+        self._rule = replace(self._rule, across=max(self._rule.across, nearness))
 
     def measure(
         self, box: Box, images: ridges.Images, background: DeviceStack, rates: DeviceStack
@@ -65,7 +70,7 @@ class Walls:
         around = ridges.Surroundings(background, interpolate(self._noise))
         radii = level.scale_radius(parameters.peak_radius)
         peaks = in_slice = dilate_volume(runtime, images.sharp, radii)
-        if not all(is_thin := np.less(level.aspect, parameters.thick_aspect)):
+        if not all(is_thin := np.less_equal(level.aspect, parameters.thick_aspect)):
             in_slice = dilate_volume(runtime, images.sharp, (is_thin * radii).tolist())
         margins = ridges.compute_margins(
             runtime, images, (peaks, in_slice), interpolate(self._dips), around, self._rule

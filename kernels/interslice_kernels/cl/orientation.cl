@@ -135,18 +135,15 @@ INLINE lanes diagonalise(lanes *t, lanes *vectors) {
     return scale;
 }
 
-// Writes each tensor's frame. Unless it `wants_all`, it may skip voxels where `wanted` is 0.
+// Writes each tensor's frame.
 __kernel void eigenvectors(int width, int height, __global float *out,
-                           __global const float *tensors, __global const float *wanted,
-                           int wants_all, int depth) {
+                           __global const float *tensors, int depth) {
     THIS_ROW;
     FOR_EACH_X {
-        lanes t[TENSOR_COUNT], vectors[3] = {0.0f, 0.0f, 0.0f};
-        if (wants_all || greatest_lane(VALUE(wanted)) > 0.0f) {
+        lanes t[TENSOR_COUNT], vectors[3];
 #pragma unroll
-            for (int n = 0; n < TENSOR_COUNT; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
-            diagonalise(t, vectors);
-        }
+        for (int n = 0; n < TENSOR_COUNT; n++) t[n] = VOXEL(tensors, n, 0, 0, 0);
+        diagonalise(t, vectors);
         PUT(out, vectors[0]);
         store(AT(out, 1, 0, 0), x, width, vectors[1]);
     }

@@ -78,8 +78,8 @@ __kernel void wall_margins(int width, int height, __global float *out, __global 
         const lanes own = VALUE(slice_peaks), peak = own + wall[WALL_ACROSS] * (VALUE(peaks) - own);
         const lanes edge = wall[WALL_PEAK] * (peak - level) - wall[WALL_DIP] * VALUE(dips) +
                            wall[WALL_SLOPE] * 0.5f * sqrt(gx * gx + gy * gy + gz * gz);
-        const lanes floor = wall[WALL_NOISE] * VALUE(noise);
-        PUT(out, value - level - GREATER(edge, floor));
+        const lanes least = wall[WALL_NOISE] * VALUE(noise);
+        PUT(out, value - level - GREATER(edge, least));
     }
 }
 

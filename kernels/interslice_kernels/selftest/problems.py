@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice_kernels import appearance, filters, orientation, ridges, scores
+from interslice_kernels import appearance, filters, gaps, orientation, ridges, scores
 from interslice_kernels.costs import DOWN, UP, Sweep, advance
 from interslice_kernels.flow import refine_flows
 from interslice_kernels.icm import Icm
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
 def solve(runtime: Runtime, skipped: float = 0) -> Iterator[Answer]:
     """Have a device solve the problems, apart from the fraction `skipped` at their start."""
-    groups = _filters, _costs, _appearance, _scores, _marks, _paths
+    groups = _filters, _costs, _appearance, _scores, _marks, _vessels, _ridges, _paths
     noise = [runtime.upload(volume) for volume in NOISE]
     remaining = groups[int(skipped * len(groups)) :]
     return chain.from_iterable(group(runtime, noise) for group in remaining)
@@ -118,18 +118,17 @@ def _marks(runtime: Runtime, _: list[DeviceStack]) -> Iterator[Answer]:
 
 
 def _vessels(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
-    (a, b, c, *_), download = noise, runtime.download
+    (a, *_), download = noise, runtime.download
     yield Answer("gradient_tensor", download(orientation.compute_gradient_tensor(runtime, a)))
     yield Answer("quadrature_tensor", download(orientation.compute_quadrature_tensor(runtime, a)))
     elements = inputs.TENSORS[..., orientation.TENSOR_ROWS, orientation.TENSOR_COLUMNS]
     frames = orientation.compute_frames(runtime, runtime.upload(list(np.moveaxis(elements, -1, 0))))
     packed = download(frames)
     yield Answer("eigenvectors", np.abs(packed), 0)  # A direction is as good as its opposite.
-    yield Answer("smooth_along", download(smooth_along(runtime, a, frames, inputs.PRIOR, 4, 1)))
+    axes = runtime.upload(packed[:DEPTH, ::2, ::2])
+    smoothed = smooth_along(runtime, a, axes, (1, 2, 2), inputs.PRIOR, 1)
+    yield Answer("smooth_along", download(smoothed))
     yield Answer("icm", _measure_support(runtime, packed)[~inputs.SEEDS])
-    cores = ridges.find_ridge_cores(runtime, a, b, c, runtime.upload(NOISE[3] + 1))
-    yield Answer("ridge_cores", download(cores), 0)
-    yield Answer("wall_margin", download(ridges.compute_wall_margin(runtime, a, b, inputs.WALL)))
 
 
 def _measure_support(runtime: Runtime, frames: Float32Array) -> Float32Array:
@@ -148,17 +147,25 @@ def _measure_support(runtime: Runtime, frames: Float32Array) -> Float32Array:
     return reached.reshape(SHAPE)
 
 
-def _contrasts(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
-    a, b, c, *_ = noise
-    yield _run_kernel(runtime, "blanked_difference", a, b, 0.5, c)
-    yield _run_kernel(runtime, "stands_out", a, b, 2, 0.3)
-    weak, strong = runtime.like(a), runtime.like(a)
-    contrasts.compute_core_levels(runtime, weak, strong, a, b, c, 3, 0.5, (1, 1, 2))
-    yield Answer("core_levels", _download_all(runtime, weak, strong))
-    found, margins = runtime.upload(NOISE[4] + 2), runtime.upload(NOISE[5] + 2)
-    slow_flow = c, runtime.upload(NOISE[3] + 1)
-    contrasts.pick_candidates(runtime, found, margins, a, b, slow_flow, -0.2, 0.6)
-    yield Answer("pick_candidates", _download_all(runtime, found, margins))
+def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
+    a, b, c, d, e, f, *_ = noise
+    around = ridges.Surroundings(f, runtime.upload(inputs.SPREAD))
+    rates, peaks = runtime.upload(inputs.RATES), runtime.upload(NOISE[3])
+    curvatures = ridges.rate_cores(runtime, rates, a, b, around, inputs.CORE, inputs.ASPECT)
+    yield Answer("rate_cores", _download_all(runtime, rates, curvatures), 1e-3)
+    margins = ridges.compute_margins(
+        runtime, ridges.Images(a, b, c), (d, e), c, around, inputs.WALL
+    )
+    yield Answer("wall_margins", runtime.download(margins))
+    ridges.widen_margins(runtime, margins, (c, e), d, around, inputs.WIDE_WALL)
+    yield Answer("widen_margins", runtime.download(margins))
+    rates = runtime.upload(inputs.RATES)
+    ridges.score_voxels(runtime, rates, margins, peaks, (a, b), around)
+    yield Answer("score_voxels", _download_all(runtime, rates, margins, peaks), 1e-4)
+    holed = runtime.upload(inputs.HOLED)
+    yield Answer("median_along", runtime.download(gaps.take_medians(runtime, holed)))
+    gaps.fill_gaps(runtime, holed, b)
+    yield Answer("fill_gaps", runtime.download(holed))
 
 
 def _paths(runtime: Runtime, _: list[DeviceStack]) -> Iterator[Answer]:

@@ -39,19 +39,19 @@ def test_every_parameter_has_a_meaning_a_unit_and_a_default_that_is_not_off():
     for name, value, info in walk_parameters(DEFAULTS):
         assert info.meaning.endswith("."), name
         assert info.unit, name
-        assert value != info.off or name == "walls.laminar.peak_fraction", name
+        assert value != info.off, name
 
 
 def test_tiles_leave_no_seams_under_filters_wider_than_the_default_ones(runtime, monkeypatch):
     parameters = replace(
         DEFAULTS,
         smoothing=replace(DEFAULTS.smoothing, passes=3),
-        candidates=replace(DEFAULTS.candidates, ridge_radius=6, core_distance=4),
-        slow_flow=replace(DEFAULTS.slow_flow, blur_radius=5, core_distance=4, blank_margin=3),
+        cores=replace(DEFAULTS.cores, reach=3),
+        walls=replace(DEFAULTS.walls, peak_radius=5),
     )
     volume, options = laminar_tree(shape=(40, 64, 96)).volume, VesselOptions(parameters=parameters)
     whole = run_steps(search(runtime, volume, options, None, None))
-    monkeypatch.setattr(tiles, "_MIN_TILE_VOXELS", 120_000)
+    monkeypatch.setattr(tiles, "_MIN_TILE_VOXELS", 20_000)
     tiled = run_steps(search(runtime, volume, options, None, None))
     assert np.array_equal(tiled.evidence.candidates.indices, whole.evidence.candidates.indices)
     indices = whole.solve(DEFAULT_SENSITIVITY).indices
@@ -75,10 +75,3 @@ def test_cases_are_grouped_by_source_and_need_labels(fitting, tmp_path):
     assert fitting.load(real)[:2] == ("ct_liver", "lab/scans")
     (real / "labels.nii.gz").unlink()
     assert fitting.load(real) is None
-
-
-def test_a_large_scan_is_cropped_around_its_labels(fitting):
-    truth = np.zeros((20, 400, 400), bool)
-    truth[5:9, 300:320, 380:390] = True
-    crop = fitting.choose_crop(truth)
-    assert (crop.start, crop.stop) == ((0, 223, 227), (20, 396, 400))
