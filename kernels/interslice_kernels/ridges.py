@@ -1,7 +1,7 @@
 """Launchers for the kernels that find the cores of bright tubes and the walls around them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +102,13 @@ class WallRule:
 class WideWallRule:
     """Where the wall of a wide, faint vessel lies, on the image at half its resolution."""
 
+    detail: float = parameter(
+        0.3,
+        "The share of the image at full resolution, blurred, in a voxel's value.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=0,
+    )
     peak: float = parameter(
         0.15,
         "The contrast at the wall, over the highest one nearby.",
@@ -186,13 +193,13 @@ def widen_margins(
     runtime: Runtime,
     margins: DeviceStack,
     coarse: tuple[DeviceStack, DeviceStack],
+    smooth: DeviceStack,
     peaks: DeviceStack,
     around: Surroundings,
     rule: WideWallRule,
 ) -> None:
     """Raise `margins` to those of a wide vessel, from a `coarse` image and its own peaks."""
-    terms = rule.peak, rule.noise, rule.thin_score, rule.thin_penalty
-    runtime.launch("widen_margins", margins, *coarse, peaks, *around, *terms)
+    runtime.launch("widen_margins", margins, *coarse, smooth, peaks, *around, *astuple(rule))
 
 
 def score_voxels(

@@ -178,8 +178,8 @@ def test_margins_are_measured_widened_and_scaled(form, shape):
     wanted = twins.compute_margins(*volumes, rule)
     assert_allclose(form.download(margins), wanted, atol=1e-5)
 
-    ridges.widen_margins(form, margins, (curvatures, in_slice), peaks, around, wide)
-    wanted = twins.widen_margins(wanted, *volumes[[2, 4, 3, 6, 7]], wide)
+    ridges.widen_margins(form, margins, (curvatures, in_slice), smooth, peaks, around, wide)
+    wanted = twins.widen_margins(wanted, *volumes[[2, 4, 1, 3, 6, 7]], wide)
     assert_allclose(form.download(margins), wanted, atol=1e-5)
 
     rates = form.upload(volumes[5] ** 2)

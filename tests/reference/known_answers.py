@@ -100,7 +100,7 @@ def _vessels(a, *_):
 def _ridges(a, b, c, d, e, f, *_):
     around = f, inputs.SPREAD
     margins = vessel_twins.compute_margins(a, b, c, d, e, c, *around, inputs.WALL)
-    widened = vessel_twins.widen_margins(margins, c, e, d, *around, inputs.WIDE_WALL)
+    widened = vessel_twins.widen_margins(margins, c, e, a, d, *around, inputs.WIDE_WALL)
     return {
         "rate_cores": vessel_twins.rate_cores(
             inputs.RATES, a, b, *around, inputs.CORE, inputs.ASPECT

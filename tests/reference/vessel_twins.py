@@ -123,10 +123,11 @@ def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, no
     return value - background - np.maximum(edge, rule.noise * noise)
 
 
-def widen_margins(margins, coarse, coarse_peaks, peaks, background, noise, rule):
+def widen_margins(margins, coarse, coarse_peaks, smooth, peaks, background, noise, rule):
     thinness = np.maximum(peaks - coarse_peaks - rule.thin_score * noise, 0)
     edge = rule.peak * (coarse_peaks - background) + rule.noise * noise
-    return np.maximum(margins, coarse - background - edge - rule.thin_penalty * thinness)
+    value = (1 - rule.detail) * coarse + rule.detail * smooth
+    return np.maximum(margins, value - background - edge - rule.thin_penalty * thinness)
 
 
 def score_voxels(rates, margins, peaks, sharp, smooth, background, noise):

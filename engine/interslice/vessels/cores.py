@@ -48,9 +48,12 @@ class Cores:
         self.rates = Field(compute_in_tiles(runtime, level.shape, 1, plain), level.cell)
 
     def mark_vessel_blocks(self) -> BoolArray:
-        """Return the blocks that a core vouches for, and that the tissue's roughness does not explain."""
-        is_vouched = self._score_blocks() > self._parameters.vessel_score
-        return is_vouched & (self._contrasts > self._parameters.vessel_roughness * self._roughness)
+        """Return the blocks that hold a vessel, by their cores and by the tissue's roughness."""
+        parameters = self._parameters
+        roughness = np.hypot(self._roughness, parameters.floor * self._scales.peak)
+        is_vouched = self._score_blocks() > parameters.vessel_score
+        limits = np.where(is_vouched, parameters.vessel_roughness, parameters.sure_roughness)
+        return np.asarray(self._contrasts > limits * roughness)
 
     def measure_finest_clutter(self, near: NearBackground) -> Field:
         """Return what the cores of level 0 must stand out from."""

@@ -47,7 +47,8 @@ def is_laminar(
         for along, voxels, count in zip(blocks, scales.blocks.cell, roi.shape, strict=True)
     )
     points = z[:, :, None, None], y[:, None, :, None], x[:, None, None, :]
-    patches = np.nan_to_num(roi.values_inside(points) - background[blocks].reshape(-1, 1, 1, 1))
+    levels = background[blocks].reshape(-1, 1, 1, 1)
+    patches = np.nan_to_num(roi.values_inside(points) - levels)
 
     level, grain = scales.levels[0], median(near.grain.values[blocks]) / scales.peak
     sigmas = level.scale_sigma(parameters.sigma + parameters.noisy_sigma * grain)

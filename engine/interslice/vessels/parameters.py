@@ -18,6 +18,7 @@ from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
 
 _CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
+_WIDE_SPEED_WALL = WideWallRule(detail=0.1, peak=0.1, noise=1.0, thin_score=8.0, thin_penalty=0.18)
 _LAMINAR_WALL = WallRule(blur=0.1, ridge=0.7, peak=0.21, slope=-0.35, noise=8.3)
 
 
@@ -405,6 +406,13 @@ class CoreParameters:
         origin=Origin.FITTED,
         off=0,
     )
+    sure_roughness: float = parameter(
+        5.5,
+        "What stands out by this many times that roughness is left out whatever its score.",
+        unit="ratio",
+        origin=Origin.FITTED,
+        off=inf,
+    )
     rule: CoreRule = _CORE_RULE
     plain: PlainParameters = PlainParameters()
 
@@ -516,6 +524,7 @@ class WallParameters:
     filled: WallRule = _FILLED_WALL
     laminar: WallRule = _LAMINAR_WALL
     wide: WideWallRule = _WIDE_WALL
+    wide_speed: WideWallRule = _WIDE_SPEED_WALL
 
 
 @dataclass(frozen=True)

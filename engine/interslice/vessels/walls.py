@@ -33,8 +33,10 @@ class Walls:
         self._runtime, self._level, self._parameters = runtime, scales.levels[0], parameters
         first, cell = scales.levels[1], scales.blocks.cell
         noise = np.hypot(near.texture.values, parameters.grain * near.grain.values)
+        self._wide_rule = parameters.wide
         if profile is Profile.SPEED:
             noise *= parameters.speed_noise
+            self._wide_rule = parameters.wide_speed
         self._noise = Field(np.hypot(noise, np.float32(parameters.floor * scales.peak)), cell)
         lowest = ndimage.minimum_filter(take_every(blurred, first.count_cells_in(scales.blocks)), 3)
         self._dips = Field(np.maximum(near.level.values - lowest, 0), cell)
@@ -79,7 +81,13 @@ class Walls:
         if self._wide:  # Slow flow is too faint for a wall at full resolution.
             smooth, wide_peaks = map(interpolate, self._wide)
             ridges.widen_margins(
-                runtime, margins, (smooth, wide_peaks), peaks, around, parameters.wide
+                runtime,
+                margins,
+                (smooth, wide_peaks),
+                images.smooth,
+                peaks,
+                around,
+                self._wide_rule,
             )
         ridges.score_voxels(runtime, rates, margins, peaks, (images.sharp, smooth), around)
         return margins, peaks

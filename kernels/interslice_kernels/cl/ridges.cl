@@ -87,16 +87,17 @@ __kernel void wall_margins(int width, int height, __global float *out, __global 
 // the sharp volume rise far above the coarse ones, a thin vessel has been blurred, and that fades.
 __kernel void widen_margins(int width, int height, __global float *margins,
                             __global const float *coarse, __global const float *coarse_peaks,
-                            __global const float *peaks, __global const float *background,
-                            __global const float *noise, float peak_fraction, float min_score,
-                            float thin_score, float thin_penalty) {
+                            __global const float *smooth, __global const float *peaks,
+                            __global const float *background, __global const float *noise,
+                            float detail, float peak_fraction, float min_score, float thin_score,
+                            float thin_penalty) {
     THIS_ROW;
     FOR_EACH_X {
         const lanes level = VALUE(background), peak = VALUE(coarse_peaks), unit = VALUE(noise);
         const lanes thin = VALUE(peaks) - peak - thin_score * unit, before = VALUE(margins);
         const lanes edge = peak_fraction * (peak - level) + min_score * unit +
                            thin_penalty * GREATER(thin, (lanes)0.0f);
-        const lanes margin = VALUE(coarse) - level - edge;
+        const lanes margin = VALUE(coarse) + detail * (VALUE(smooth) - VALUE(coarse)) - level - edge;
         PUT(margins, GREATER(margin, before));
     }
 }

@@ -157,7 +157,7 @@ def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
         runtime, ridges.Images(a, b, c), (d, e), c, around, inputs.WALL
     )
     yield Answer("wall_margins", runtime.download(margins))
-    ridges.widen_margins(runtime, margins, (c, e), d, around, inputs.WIDE_WALL)
+    ridges.widen_margins(runtime, margins, (c, e), a, d, around, inputs.WIDE_WALL)
     yield Answer("widen_margins", runtime.download(margins))
     rates = runtime.upload(inputs.RATES)
     ridges.score_voxels(runtime, rates, margins, peaks, (a, b), around)
