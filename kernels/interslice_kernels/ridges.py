@@ -53,7 +53,7 @@ class WallRule:
     """Where a wall lies. The defaults are for vessels that are filled with contrast agent."""
 
     blur: float = parameter(
-        0.4,
+        0.5,
         "The share of the blurred image in a voxel's value.",
         unit="fraction",
         origin=Origin.FITTED,
@@ -73,7 +73,7 @@ class WallRule:
         origin=Origin.FITTED,
     )
     slope: float = parameter(
-        0.1,
+        0.05,
         "The wall lies this much further in, since blur widens a thin vessel.",
         unit="voxels",
         origin=Origin.FITTED,
@@ -103,30 +103,30 @@ class WideWallRule:
     """Where the wall of a wide, faint vessel lies, on the image at half its resolution."""
 
     detail: float = parameter(
-        0.3,
+        0.38,
         "The share of the image at full resolution, blurred, in a voxel's value.",
         unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
     peak: float = parameter(
-        0.15,
+        0.145,
         "The contrast at the wall, over the highest one nearby.",
         unit="fraction",
         origin=Origin.FITTED,
         off=1,
     )
     noise: float = parameter(
-        1.2, "This is added to that contrast.", unit="SD", origin=Origin.FITTED
+        0.95, "This is added to that contrast.", unit="SD", origin=Origin.FITTED
     )
     thin_score: float = parameter(
-        4.4,
+        2.2,
         "A vessel is thin if blur takes more than this off its peak.",
         unit="SD",
         origin=Origin.FITTED,
     )
     thin_penalty: float = parameter(
-        0.18,
+        0.19,
         "This much of any further loss is added to the contrast at the wall.",
         unit="fraction",
         origin=Origin.FITTED,

@@ -88,18 +88,19 @@ def estimate_near_background(
     samples, cell = scales.samples, scales.blocks.cell
     smooth = take_every(blurred, scales.levels[1].count_cells_in(scales.blocks))
     is_unknown = is_vessel | np.isnan(samples)
-    level = take_local_medians(
-        runtime, samples, is_unknown, spread_onto(runtime, far.level, scales.blocks)
-    )
+    far_level, roughness = (spread_onto(runtime, field, scales.blocks) for field in far)
+    level = take_local_medians(runtime, samples, is_unknown, far_level)
 
     def measure_spread(deviations: Float32Array) -> Field:
         sizes = np.float32(_MAD_TO_SIGMA) * np.abs(deviations)
         usual = 0 if is_unknown.all() else median(sizes[~is_unknown])
         return Field(take_local_medians(runtime, sizes, is_unknown, np.float32(usual)), cell)
 
-    return NearBackground(
-        Field(level, cell), measure_spread(smooth - level), measure_spread(samples - smooth)
-    )
+    texture, grain = measure_spread(smooth - level), measure_spread(samples - smooth)
+    # Within a wide vessel, the few blocks that are left are its own dim parts.
+    np.minimum(level, far_level + roughness, out=level, where=is_vessel)
+    np.minimum(texture.values, roughness, out=texture.values, where=is_vessel)
+    return NearBackground(Field(level, cell), texture, grain)
 
 
 def take_local_medians(

@@ -48,12 +48,9 @@ class Cores:
         self.rates = Field(compute_in_tiles(runtime, level.shape, 1, plain), level.cell)
 
     def mark_vessel_blocks(self) -> BoolArray:
-        """Return the blocks that hold a vessel, by their cores and by the tissue's roughness."""
-        parameters = self._parameters
-        roughness = np.hypot(self._roughness, parameters.floor * self._scales.peak)
-        is_vouched = self._score_blocks() > parameters.vessel_score
-        limits = np.where(is_vouched, parameters.vessel_roughness, parameters.sure_roughness)
-        return np.asarray(self._contrasts > limits * roughness)
+        """Return the blocks that a core vouches for, unless the tissue's roughness explains them."""
+        is_vouched = self._score_blocks() > self._parameters.vessel_score
+        return is_vouched & (self._contrasts > self._parameters.vessel_roughness * self._roughness)
 
     def measure_finest_clutter(self, near: NearBackground) -> Field:
         """Return what the cores of level 0 must stand out from."""
@@ -115,13 +112,16 @@ class Cores:
     def _choose_plain_unit(self) -> Field:
         """Return the standard deviation by which a core of any shape is scored.
 
-        Where even the brightest vessels hardly pass for tubes, brightness has to find them.
+        It follows the tissue's roughness. It is lowered where even the brightest vessels hardly pass
+        for tubes, since brightness then has to find them.
         """
         parameters, peak = self._parameters.plain, self._scales.peak
         is_bright = self._contrasts >= parameters.bright * np.fmin(np.nanmax(self._contrasts), peak)
         tube_score = median(self._score_blocks()[is_bright]) if is_bright.any() else 0
         unit = parameters.unit * peak * max(tube_score / parameters.tube_score, 1) ** 2
-        return Field(np.full((1, 1, 1), unit, np.float32), self._scales.blocks.cell)
+        roughness, cell = self._far.roughness
+        quiet = np.hypot(parameters.roughness * roughness, np.float32(parameters.floor * peak))
+        return Field(np.minimum(quiet, np.float32(unit)), cell)
 
     def _rate_any_shape(self, unit: Field, box: Box) -> DeviceStack:
         runtime, level, parameters = self._runtime, self._scales.levels[1], self._parameters

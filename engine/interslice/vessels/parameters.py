@@ -18,8 +18,8 @@ from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
 
 _CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
-_WIDE_SPEED_WALL = WideWallRule(detail=0.1, peak=0.1, noise=1.0, thin_score=8.0, thin_penalty=0.18)
-_LAMINAR_WALL = WallRule(blur=0.1, ridge=0.7, peak=0.21, slope=-0.35, noise=8.3)
+_WIDE_SPEED_WALL = WideWallRule(detail=0.34, peak=0.115, noise=0.4, thin_score=4.5)
+_LAMINAR_WALL = WallRule(blur=0.0, ridge=0.55, peak=0.23, slope=-0.37, noise=8.7)
 
 
 @dataclass(frozen=True)
@@ -314,16 +314,28 @@ class BackgroundParameters:
 class PlainParameters:
     """How a core is scored by its contrast alone, whatever its shape."""
 
+    roughness: float = parameter(
+        1.3,
+        "One SD of that contrast, over the far background's roughness.",
+        unit="ratio",
+        origin=Origin.FITTED,
+    )
+    floor: float = parameter(
+        0.025,
+        "The least that this can be.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+    )
     unit: float = parameter(
         0.044,
-        "What counts as one SD of that contrast, where the brightest vessels are no tubes.",
+        "The most that it can be, where the brightest vessels are no tubes.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=inf,
     )
     tube_score: float = parameter(
         3.5,
-        "It rises once those vessels score this as tubes.",
+        "That limit rises once those vessels score this as tubes.",
         unit="SD",
         origin=Origin.FITTED,
     )
@@ -334,7 +346,7 @@ class PlainParameters:
         origin=Origin.CHOSEN,
     )
     max_score: float = parameter(
-        6.0, "The highest score of such a core.", unit="SD", origin=Origin.FITTED, off=0
+        4.5, "The highest score of such a core.", unit="SD", origin=Origin.FITTED, off=0
     )
 
 
@@ -379,14 +391,14 @@ class CoreParameters:
         off=0,
     )
     floor: float = parameter(
-        0.01,
+        0.007,
         "The least clutter on level 0.",
         unit="fraction of the peak contrast",
         origin=Origin.FITTED,
         off=0,
     )
     floor_growth: float = parameter(
-        1.2,
+        1.32,
         "The factor on that from each level to the next.",
         unit="ratio",
         origin=Origin.FITTED,
@@ -405,13 +417,6 @@ class CoreParameters:
         unit="ratio",
         origin=Origin.FITTED,
         off=0,
-    )
-    sure_roughness: float = parameter(
-        5.5,
-        "What stands out by this many times that roughness is left out whatever its score.",
-        unit="ratio",
-        origin=Origin.FITTED,
-        off=inf,
     )
     rule: CoreRule = _CORE_RULE
     plain: PlainParameters = PlainParameters()
@@ -496,7 +501,7 @@ class WallParameters:
         3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
     )
     speed_noise: float = parameter(
-        0.53,
+        0.47,
         "The factor on the noise in a speed image, where faint flow adds little to it.",
         unit="ratio",
         origin=Origin.FITTED,
