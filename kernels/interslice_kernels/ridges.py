@@ -37,9 +37,6 @@ class CoreRule:
         origin=Origin.FITTED,
         off=0,
     )
-    min_score: float = parameter(
-        2.0, "A lower score makes no core.", unit="SD", origin=Origin.CHOSEN
-    )
     max_score: float = parameter(
         14.0,
         "No core scores more, which limits how dim a voxel it can vouch for.",
@@ -76,20 +73,6 @@ class WallRule:
         0.05,
         "The wall lies this much further in, since blur widens a thin vessel.",
         unit="voxels",
-        origin=Origin.FITTED,
-        off=0,
-    )
-    across: float = parameter(
-        0.3,
-        "How much the peak of a neighbouring slice counts, if slices are thick.",
-        unit="fraction",
-        origin=Origin.FITTED,
-        off=1,
-    )
-    dip: float = parameter(
-        0.6,
-        "The wall is lowered by this much of a dip below the background beside it.",
-        unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
@@ -177,14 +160,17 @@ def compute_margins(
     dips: DeviceStack,
     around: Surroundings,
     rule: WallRule,
+    weights: tuple[float, float],
 ) -> DeviceStack:
     """Return by how much each voxel is brighter than the wall there would be.
 
     `peaks` are the highest values nearby, in all slices and in the voxel's own. `dips` say how far
-    below the background the lowest value nearby is.
+    below the background the lowest value nearby is. `weights` say how much the other slices count,
+    and how much the dips.
     """
     out = runtime.like(dips)
-    table = runtime.constants(np.array(_WALL.arrange(**asdict(rule)), np.float32))
+    terms = _WALL.arrange(across=weights[0], dip=weights[1], **asdict(rule))
+    table = runtime.constants(np.array(terms, np.float32))
     runtime.launch("wall_margins", out, *images, *peaks, dips, *around, table, dips.depth)
     return out
 

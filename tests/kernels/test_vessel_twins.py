@@ -157,7 +157,7 @@ def test_resampling_a_volume(form, shape, sampling):
 @pytest.mark.parametrize("tube_gain", [0, 3])
 def test_rating_cores(form, shape, tube_gain):
     (rates, smooth, lumen, background), clutter = noise(4, *shape), 0.2 + noise(*shape, seed=1) ** 2
-    rule, aspect = ridges.CoreRule(tube_gain, 0.2, 0.5, 0.7, 4), (2, 0.8, 1.1)
+    rule, aspect = ridges.CoreRule(tube_gain, 0.2, 0.5, 4), (2, 0.8, 1.1)
     found, *images = map(form.upload, (rates, smooth, lumen))
     around = ridges.Surroundings(form.upload(background), form.upload(clutter))
     curvatures = ridges.rate_cores(form, found, *images, around, rule, aspect)
@@ -174,8 +174,10 @@ def test_margins_are_measured_widened_and_scaled(form, shape):
     ]
     around, rule, wide = ridges.Surroundings(*around), ridges.WallRule(), ridges.WideWallRule()
     images = ridges.Images(sharp, smooth, curvatures)
-    margins = ridges.compute_margins(form, images, (peaks, in_slice), dips, around, rule)
-    wanted = twins.compute_margins(*volumes, rule)
+    margins = ridges.compute_margins(
+        form, images, (peaks, in_slice), dips, around, rule, (0.3, 0.6)
+    )
+    wanted = twins.compute_margins(*volumes, rule, (0.3, 0.6))
     assert_allclose(form.download(margins), wanted, atol=1e-5)
 
     ridges.widen_margins(form, margins, (curvatures, in_slice), smooth, peaks, around, wide)

@@ -108,18 +108,19 @@ def rate_cores(rates, smooth, lumen, background, clutter, rule, aspect):
     steepest, middle, along = np.moveaxis(curvatures, -1, 0)
     score, ridges = (smooth - background) / clutter, np.zeros(smooth.shape)
     if rule.tube_gain:
-        ridges = np.maximum(middle, 0) * (score > rule.min_score)
+        ridges = np.maximum(middle, 0) * (score > 2)
         tube = middle - rule.sheet_penalty * steepest - rule.blob_penalty * np.abs(along)
         score = np.minimum(score, rule.tube_gain * tube / clutter)
-    score = np.minimum(score, rule.max_score) * (score > rule.min_score)
+    score = np.minimum(score, rule.max_score) * (score > 2)
     return np.maximum(rates, score**2 / np.maximum(lumen - background, clutter)), ridges
 
 
-def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, noise, rule):
+def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, noise, rule, weights):
+    across, dip = weights
     value = (1 - rule.blur) * sharp + rule.blur * smooth + rule.ridge * ridges
-    peak = rule.across * peaks + (1 - rule.across) * in_slice
+    peak = across * peaks + (1 - across) * in_slice
     slope = np.linalg.norm(gradient(smooth), axis=-1)
-    edge = rule.peak * (peak - background) + rule.slope * slope - rule.dip * dips
+    edge = rule.peak * (peak - background) + rule.slope * slope - dip * dips
     return value - background - np.maximum(edge, rule.noise * noise)
 
 

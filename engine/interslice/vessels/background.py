@@ -1,5 +1,6 @@
 """Estimates what vessels are seen against: the level of the tissue, and how much it varies."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class NearBackground(NamedTuple):
 def estimate_far_background(
     runtime: Runtime, scales: ScaleSpace, parameters: BackgroundParameters
 ) -> FarBackground:
+    """Take medians over the span, and leave out more of what stands above them in each round."""
     blocks = scales.blocks
     span = min(parameters.far_fraction * scales.extent, parameters.far_span)
     steps = [
@@ -54,18 +56,14 @@ def estimate_far_background(
     samples = take_every(scales.means[2], steps)
     if np.isnan(samples).all():
         samples = average_known(scales.means[2], steps)
-    level, limit = np.float32(scales.median), parameters.far_limit * scales.peak
+    level = np.full_like(samples, scales.median)
+    limit = parameters.far_limit * scales.peak
     for _ in range(parameters.far_rounds):
         level = take_local_medians(runtime, samples, samples > level + limit, level)
         # At an edge the higher side counts, so that a limb in air does not stand out.
         higher = ndimage.maximum_filter(level, 3)
-        limit = min(
-            limit,
-            parameters.far_score
-            * np.hypot(
-                np.sqrt(2 * np.nanmean(np.minimum(samples - higher, 0) ** 2)), 0.01 * scales.peak
-            ),
-        )
+        spread = math.sqrt(2 * np.nanmean(np.minimum(samples - higher, 0) ** 2))
+        limit = min(limit, parameters.far_score * math.hypot(spread, scales.floor))
     far = Field(higher, cell)
 
     shortfall = np.minimum(scales.means[2] - spread_onto(runtime, far, blocks), 0)
@@ -84,7 +82,7 @@ def estimate_near_background(
     blurred: Float32Array,
     is_vessel: BoolArray,
 ) -> NearBackground:
-    """Estimate it from the first level, which is also given `blurred`, and for each block."""
+    """Estimate it from level 1, which is also given `blurred`. `is_vessel` is for each block."""
     samples, cell = scales.samples, scales.blocks.cell
     smooth = take_every(blurred, scales.levels[1].count_cells_in(scales.blocks))
     is_unknown = is_vessel | np.isnan(samples)

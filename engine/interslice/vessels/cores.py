@@ -48,7 +48,7 @@ class Cores:
         self.rates = Field(compute_in_tiles(runtime, level.shape, 1, plain), level.cell)
 
     def mark_vessel_blocks(self) -> BoolArray:
-        """Return the blocks that a core vouches for, unless the tissue's roughness explains them."""
+        """Return the blocks that a core vouches for, unless the roughness explains them."""
         is_vouched = self._score_blocks() > self._parameters.vessel_score
         return is_vouched & (self._contrasts > self._parameters.vessel_roughness * self._roughness)
 
@@ -61,7 +61,7 @@ class Cores:
 
     def _add_floor(self, clutter: Field, n: int) -> Field:
         """Keep haze on a quiet background from making cores. A wider vessel must be brighter."""
-        floor = self._parameters.floor * self._parameters.floor_growth**n * self._scales.peak
+        floor = self._scales.floor * self._parameters.floor_growth**n
         return Field(np.hypot(clutter.values, np.float32(floor)), clutter.cell)
 
     def blur(self, level: Level, volume: DeviceStack) -> DeviceStack:
@@ -85,7 +85,7 @@ class Cores:
         runtime, parameters = self._runtime, self._parameters
         rates = self.rates.interpolate(runtime, level, box)
         lumen = dilate_volume(runtime, sharp, _BESIDE)
-        aspect = np.minimum(level.aspect, parameters.max_aspect).tolist()
+        aspect = np.minimum(level.aspect, self._scales.parameters.thick_aspect).tolist()
         ridges = rate_cores(runtime, rates, smooth, lumen, around, parameters.rule, aspect)
         return dilate_volume(runtime, rates, level.scale_radius(parameters.reach)), ridges
 
@@ -112,11 +112,13 @@ class Cores:
     def _choose_plain_unit(self) -> Field:
         """Return the standard deviation by which a core of any shape is scored.
 
-        It follows the tissue's roughness. It is lowered where even the brightest vessels hardly pass
-        for tubes, since brightness then has to find them.
+        It follows the tissue's roughness. It is lowered where even the brightest vessels hardly
+        pass for tubes, since brightness then has to find them.
         """
         parameters, peak = self._parameters.plain, self._scales.peak
-        is_bright = self._contrasts >= parameters.bright * np.fmin(np.nanmax(self._contrasts), peak)
+        is_bright = self._contrasts >= self._scales.parameters.bright * np.fmin(
+            np.nanmax(self._contrasts), peak
+        )
         tube_score = median(self._score_blocks()[is_bright]) if is_bright.any() else 0
         unit = parameters.unit * peak * max(tube_score / parameters.tube_score, 1) ** 2
         roughness, cell = self._far.roughness

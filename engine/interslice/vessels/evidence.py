@@ -44,9 +44,10 @@ class Candidates(NamedTuple):
 class Evidence:
     """All that ICM needs to grow the vessels, without the image itself.
 
-    `box` is the region's place in the scan, and `roi_size` is the number of voxels inside the
-    region. A value of the mixture, times `unit` and plus `zero`, is an intensity of the scan.
-    `is_rim` marks the candidates that lie beside what is past the intensity range.
+    `box` is the region's place in the scan. `inside` marks its `roi_size` voxels there, unless they
+    fill the box. `intensity_range` was given, or learnt from a click. A value of the mixture, times
+    `unit` and plus `zero`, is an intensity of the scan. `is_rim` marks the candidates that lie
+    beside what is past a given range.
     """
 
     box: Box
@@ -106,7 +107,7 @@ class Evidence:
         if self.inside is None:
             return np.ones(len(indices), bool)
         points = np.transpose(np.unravel_index(indices, self.scan_shape)) - self.box.start
-        return self.inside[*points.T]
+        return np.asarray(self.inside[*points.T])
 
 
 def search_progress(fraction: float) -> Progress:

@@ -85,7 +85,7 @@ class _Analysis:
         self._walls = Walls(runtime, scales, cores.blurred, near, profile, parameters.walls)
         passes, reach = parameters.smoothing.passes, parameters.cores.reach
         # One more voxel tells where the wall runs at a tile's edge.
-        self.halo = 1 + max(passes + max(parameters.walls.peak_radius, 1 + reach), cores.halo)
+        self.halo = 1 + max(passes + max(parameters.scales.peak_radius, 1 + reach), cores.halo)
 
     def collect(self, tile: Chunk) -> tuple[Candidates, WallDepths]:
         """Return a tile's candidates, and the depths of the voxels on both sides of their wall."""
@@ -136,7 +136,7 @@ class _Analysis:
         blocks = np.unravel_index(inside, scales.blocks.shape)
         values = roi.dither(roi.values(tuple(map(np.multiply, blocks, scales.blocks.cell))))
         level = near.level.values[blocks]
-        noise = np.hypot(near.grain.values[blocks], self._parameters.cores.floor * scales.peak)
+        noise = np.hypot(near.grain.values[blocks], scales.floor)
         evened = median(level) + (values - level) * (median(noise) / noise)
         evened = evened[evened <= max(1, median(evened))]
         return Histogram.from_values(evened, self._parameters.mixture.bins)

@@ -51,7 +51,9 @@ def gather_published_evidence(
             scores = ((values[tile.inner] - mean) / deviation).astype(np.float32)
             points = np.nonzero(roi.allowed[tile.own])
             indices = tile.own.flat_indices(points, roi.shape)
-            directions = np.column_stack(download_frames(runtime, frames, tile)[:, *points])
+            directions = np.column_stack(
+                [channel[points] for channel in download_frames(runtime, frames, tile)]
+            )
             parts.append(
                 Candidates(indices, scores[points], np.ones_like(scores[points]), directions)
             )

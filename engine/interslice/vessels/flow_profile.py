@@ -1,7 +1,7 @@
 """Tells laminar flow from contrast agent, by the profile of the brightest vessels.
 
-Agent fills a lumen evenly, so the scanner's blur makes an S of its edge, with a plateau inside and a
-tail outside. The wall is halfway up. Laminar flow falls evenly to nothing, and its wall is the foot.
+Agent fills a lumen evenly, so the scanner's blur makes an S of its edge, with a plateau inside and
+a tail outside. Its wall is halfway up. Laminar flow falls evenly to nothing, and ends at the foot.
 """
 
 from enum import Enum, auto
@@ -53,7 +53,7 @@ def is_laminar(
     level, grain = scales.levels[0], median(near.grain.values[blocks]) / scales.peak
     sigmas = level.scale_sigma(parameters.sigma + parameters.noisy_sigma * grain)
     smooth = ndimage.gaussian_filter(patches, sigmas, truncate=2.5, axes=_SPACE)
-    radii = level.scale_radius(parameters.peak_radius)
+    radii = level.scale_radius(scales.parameters.peak_radius)
     peaks = ndimage.maximum_filter(smooth, [2 * radius + 1 for radius in radii], axes=_SPACE)
     inner = np.s_[:, *(slice(radius, -radius) for radius in radii)]
     is_near = peaks[inner] > parameters.bright * scales.peak

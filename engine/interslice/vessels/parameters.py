@@ -1,11 +1,11 @@
 """The numbers that decide the accuracy of vessel segmentation, with their meaning and origin.
 
-The values marked as fitted were tuned by trial, with no systematic search, on generated angiograms,
-one real aorta and one scan with real vessels laid over real tissue. tests/benchmarks/refit.py fits
-them again, and docs/vessel-experiments.md has its results.
+The values marked as fitted were searched one at a time, on real scans and generated ones.
+tests/benchmarks/refit.py fits them again, and docs/vessel-experiments.md has its results.
 
-A score is a contrast in standard deviations (SD) of the noise. The peak contrast is that of the
-brightest vessels in the scan. A block is 4 x 4 x 4 voxels.
+A score is a contrast in standard deviations (SD) of the background. The peak contrast is that of
+the brightest vessels in the scan. A pixel is the least spacing. A cell of level n is 2^n pixels
+wide, and a block is a cell of level 2.
 
 The prior's weights are not here, because the user can set them: see `VesselOptions.prior`.
 """
@@ -18,7 +18,6 @@ from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
 
 _CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
-_WIDE_SPEED_WALL = WideWallRule(detail=0.34, peak=0.115, noise=0.4, thin_score=4.5)
 _LAMINAR_WALL = WallRule(blur=0.0, ridge=0.55, peak=0.23, slope=-0.37, noise=8.7)
 
 
@@ -242,7 +241,7 @@ class SeedParameters:
 
 @dataclass(frozen=True)
 class ScaleParameters:
-    """Which scales are searched, and how the peak contrast is measured."""
+    """Which scales are searched, and the measures of contrast and length that all steps share."""
 
     coarsest_cells: int = parameter(
         12,
@@ -254,6 +253,31 @@ class ScaleParameters:
         0.0004,
         "This many of the blocks exceed the peak contrast.",
         unit="fraction",
+        origin=Origin.FITTED,
+    )
+    bright: float = parameter(
+        0.7,
+        "The brightest vessels are those above this.",
+        unit="fraction of the peak contrast",
+        origin=Origin.CHOSEN,
+    )
+    floor: float = parameter(
+        0.007,
+        "No spread counts as less than this, or haze on a quiet background would be vessel.",
+        unit="fraction of the peak contrast",
+        origin=Origin.FITTED,
+        off=0,
+    )
+    thick_aspect: float = parameter(
+        2.3,
+        "Slices are thick from here on. For curvature, none counts as thicker.",
+        unit="pixels",
+        origin=Origin.FITTED,
+    )
+    peak_radius: int = parameter(
+        3,
+        "How far from a voxel the peak of its vessel is looked for.",
+        unit="pixels",
         origin=Origin.FITTED,
     )
     marker_blocks: int = parameter(
@@ -339,12 +363,6 @@ class PlainParameters:
         unit="SD",
         origin=Origin.FITTED,
     )
-    bright: float = parameter(
-        0.7,
-        "The brightest vessels are those above this.",
-        unit="fraction of the peak contrast",
-        origin=Origin.CHOSEN,
-    )
     max_score: float = parameter(
         4.5, "The highest score of such a core.", unit="SD", origin=Origin.FITTED, off=0
     )
@@ -355,12 +373,6 @@ class CoreParameters:
     """How the cores of vessels are found on each level."""
 
     sigma: float = parameter(1.1, "The blur on each level.", unit="cells", origin=Origin.FITTED)
-    max_aspect: float = parameter(
-        2.0,
-        "For curvature, no slice counts as thicker than this.",
-        unit="pixels",
-        origin=Origin.FITTED,
-    )
     reach: int = parameter(
         2,
         "How far each level spreads what its own cores and coarser ones vouch for.",
@@ -390,16 +402,9 @@ class CoreParameters:
         origin=Origin.FITTED,
         off=0,
     )
-    floor: float = parameter(
-        0.007,
-        "The least clutter on level 0.",
-        unit="fraction of the peak contrast",
-        origin=Origin.FITTED,
-        off=0,
-    )
     floor_growth: float = parameter(
         1.32,
-        "The factor on that from each level to the next.",
+        "The factor on the least clutter, from each level to the next.",
         unit="ratio",
         origin=Origin.FITTED,
         off=1,
@@ -451,9 +456,6 @@ class ProfileParameters:
         unit="pixels",
         origin=Origin.CHOSEN,
     )
-    peak_radius: int = parameter(
-        3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.CHOSEN
-    )
     tail_weight: float = parameter(
         6.0,
         "The weight of the tail, beside that of the plateau.",
@@ -497,39 +499,47 @@ class SmoothingParameters:
 class WallParameters:
     """Where the walls lie, for contrast agent and for laminar flow."""
 
-    peak_radius: int = parameter(
-        3, "How far from a voxel its peak is looked for.", unit="pixels", origin=Origin.FITTED
-    )
-    speed_noise: float = parameter(
-        0.47,
-        "The factor on the noise in a speed image, where faint flow adds little to it.",
-        unit="ratio",
-        origin=Origin.FITTED,
-        off=1,
-    )
-    wide_peak_radius: int = parameter(
-        2, "The same for a wide, faint vessel.", unit="cells of level 1", origin=Origin.FITTED
-    )
     grain: float = parameter(
         0.35,
         "The weight of the background's grain, beside its texture, in the noise at a wall.",
         unit="weight",
         origin=Origin.FITTED,
     )
-    floor: float = parameter(
-        0.006,
-        "The least noise at a wall.",
-        unit="fraction of the peak contrast",
+    across: float = parameter(
+        0.3,
+        "The least that the peak of a neighbouring thick slice counts.",
+        unit="fraction",
+        origin=Origin.FITTED,
+        off=1,
+    )
+    dip: float = parameter(
+        0.6,
+        "A wall is lowered by this much of a dip below the background beside it.",
+        unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
-    thick_aspect: float = parameter(
-        2.3, "Slices count as thick from here on.", unit="pixels", origin=Origin.CHOSEN
+    wide_peak_radius: int = parameter(
+        2,
+        "How far the peak of a wide, faint vessel is looked for.",
+        unit="cells of level 1",
+        origin=Origin.FITTED,
+    )
+    speed_noise: float = parameter(
+        4.1,
+        "In a speed image, where faint flow adds little, this replaces the laminar `noise`.",
+        unit="SD",
+        origin=Origin.FITTED,
+    )
+    speed_wide_noise: float = parameter(
+        0.2, "This replaces the wide `noise` there.", unit="SD", origin=Origin.FITTED
+    )
+    speed_wide_peak: float = parameter(
+        0.115, "This replaces the wide `peak` there.", unit="fraction", origin=Origin.FITTED
     )
     filled: WallRule = _FILLED_WALL
     laminar: WallRule = _LAMINAR_WALL
     wide: WideWallRule = _WIDE_WALL
-    wide_speed: WideWallRule = _WIDE_SPEED_WALL
 
 
 @dataclass(frozen=True)
@@ -683,15 +693,11 @@ class TreeParameters:
         origin=Origin.FITTED,
     )
     min_mass: float = parameter(
-        35.0,
-        "A tree is dropped if its scores exceed the threshold by less than this in all.",
-        unit="thresholds",
-        origin=Origin.FITTED,
-        off=0,
+        35.0, "A tree with less mass is dropped.", unit="thresholds", origin=Origin.FITTED, off=0
     )
     bulk_weight: float = parameter(
         3.0,
-        "This is taken off that sum for each voxel that is dim and lies deep in the tree.",
+        "This is taken off that mass for each voxel that is dim and lies deep in the tree.",
         unit="thresholds",
         origin=Origin.FITTED,
         off=0,
@@ -700,12 +706,6 @@ class TreeParameters:
         0.6,
         "A voxel counts less for that as its vessel gets brighter, and not at all from here on.",
         unit="fraction of the peak contrast",
-        origin=Origin.FITTED,
-    )
-    bulk_radius: int = parameter(
-        3,
-        "It is deep if the tree reaches this far along each axis.",
-        unit="pixels",
         origin=Origin.FITTED,
     )
     max_cavity: int = parameter(

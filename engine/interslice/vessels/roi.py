@@ -50,6 +50,7 @@ class SearchRoi:
     All arrays cover `box`. The voxels `inside` are looked at, and vessels may lie only in those
     that are `allowed`. `excess` is what was left out for being past the intensity range, and its
     rim is `rim_width` voxels wide. `is_isolated` says that the background was blanked already.
+    `example` is the clicked vessel that set the limits of the values, if one did.
 
     `values` run from 0 to 1 inside the region, and are high in vessels, even dark ones. A value
     times `unit`, plus `zero`, is an intensity of the scan.

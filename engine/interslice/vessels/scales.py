@@ -18,11 +18,12 @@ class ScaleSpace:
     of each cell and `maxima` the highest of its means at level 1. Both are NaN outside the region.
     Statistics are kept on level 2, the `blocks`, and `samples` has one mean of level 1 for each.
 
-    `median` is the usual value, and `peak` the contrast of the brightest vessels to it.
+    `median` is the usual value, and `peak` the contrast of the brightest vessels to it. No
+    spread counts as less than `floor`.
     """
 
     def __init__(self, roi: SearchRoi, parameters: ScaleParameters) -> None:
-        self.spacing = roi.spacing[::-1]
+        self.parameters, self.spacing = parameters, roi.spacing[::-1]
         self.extent = float(np.max(np.multiply(roi.shape, self.spacing)))
         widest = self.extent / min(self.spacing) / parameters.coarsest_cells
         count = max(math.ceil(math.log2(widest)), 2) + 1
@@ -43,6 +44,7 @@ class ScaleSpace:
         self.peak = self._measure_peak(parameters)
         if roi.example:
             self.peak = min(self.peak, (roi.example.level - roi.zero) / roi.unit)
+        self.floor = np.float32(parameters.floor * self.peak)
 
     def _measure_peak(self, parameters: ScaleParameters) -> float:
         """Return the peak contrast. A marker may outshine the vessels, but it fills few blocks."""

@@ -1,6 +1,7 @@
 """Turns the voxels that ICM has grown into solid trees, and drops those that noise could make."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,8 @@ def make_trees(
 ) -> VesselResult:
     """Return the result that these candidates give.
 
-    A voxel starts a vessel where its score, times `gain`, reaches `threshold`. `pinned` are flat indices in the scan that are in the result whatever else is, with their trees.
+    A voxel starts a vessel where its score, times `gain`, reaches `threshold`. `pinned` are flat
+    indices in the scan that are in the result whatever else is, and so are their trees.
     """
     parameters, shape = evidence.options.parameters.trees, evidence.scan_shape
     if len(members) > parameters.max_roi_fraction * evidence.roi_size and not evidence.is_isolated:
@@ -37,19 +39,20 @@ def make_trees(
     trees = label_trees(indices, shape)
     sizes, owners = np.bincount(trees), trees[indices.searchsorted(grown)]
 
-    def add_up(values: NDArray[np.generic]) -> NDArray[np.float64]:
+    def add_up(values: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(owners, values, len(sizes))
 
     is_kept = sizes >= parameters.min_voxels
     is_kept &= add_up(evidence.is_rim[members]) < parameters.max_rim_fraction * sizes
-    if (
-        is_published
-    ):  # Its scores are not smoothed, so that evidence has made its own test of noise.
-        is_proof = sizes >= evidence.options.parameters.published.min_largest
-    else:
+    # The published scores are not smoothed, so that evidence has made its own test of noise.
+    is_proof = sizes >= evidence.options.parameters.published.min_largest
+    if not is_published:
         strengths = evidence.candidates.scores[members] / threshold
         masses = np.maximum(gain * strengths - parameters.mass_level, 0)
-        is_kept &= add_up(masses - _weigh_bulk(evidence, members)) >= parameters.min_mass
+        # Fat that hangs on one of the brightest vessels must not take that vessel with it.
+        is_bright = evidence.candidates.levels[members] > evidence.options.parameters.scales.bright
+        net_masses = add_up(masses - _weigh_bulk(evidence, members))
+        is_kept &= np.maximum(net_masses, add_up(masses * is_bright)) >= parameters.min_mass
         # Among more voxels, noise makes better trees.
         min_proof = parameters.min_proof * evidence.roi_size ** (1 / 3)
         is_proof = add_up(np.maximum(strengths - 1, 0)) >= min_proof
@@ -66,21 +69,16 @@ def _weigh_bulk(evidence: Evidence, members: _Indices) -> Float32Array:
 
     A dim vessel is nearly always thin, since it is partial volume that dims it.
     """
-    parameters, candidates = evidence.options.parameters.trees, evidence.candidates
-    weights = parameters.bulk_weight * np.maximum(
-        1 - candidates.levels[members] / parameters.bulk_level, 0
-    )
-    indices, (_, height, width) = candidates.indices[members], evidence.box.shape
-    deep = np.flatnonzero(weights)
-    radii = Level.of_width(evidence.box.shape, evidence.spacing[::-1], 1).scale_radius(
-        parameters.bulk_radius
-    )
-    for step in np.multiply(radii, (height * width, width, 1)):
-        deep = deep[
-            contains(indices, indices[deep] - step) & contains(indices, indices[deep] + step)
-        ]
-    bulk = np.zeros_like(weights)
-    bulk[deep] = weights[deep]
+    parameters, shape = evidence.options.parameters, evidence.box.shape
+    indices, levels = evidence.candidates.indices[members], evidence.candidates.levels[members]
+    voxels = Level.of_width(shape, evidence.spacing[::-1], 1)
+    radii = voxels.scale_radius(parameters.scales.peak_radius)
+    deep = np.flatnonzero(levels < parameters.trees.bulk_level)
+    for step in np.multiply(radii, (shape[1] * shape[2], shape[2], 1)):
+        for side in -step, step:
+            deep = deep[contains(indices, indices[deep] + side)]
+    bulk = np.zeros_like(levels)
+    bulk[deep] = parameters.trees.bulk_weight * (1 - levels[deep] / parameters.trees.bulk_level)
     return bulk
 
 

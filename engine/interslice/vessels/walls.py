@@ -30,18 +30,29 @@ class Walls:
         profile: Profile,
         parameters: WallParameters,
     ) -> None:
-        self._runtime, self._level, self._parameters = runtime, scales.levels[0], parameters
+        self._runtime, self._level = runtime, scales.levels[0]
         first, cell = scales.levels[1], scales.blocks.cell
         noise = np.hypot(near.texture.values, parameters.grain * near.grain.values)
-        self._wide_rule = parameters.wide
-        if profile is Profile.SPEED:
-            noise *= parameters.speed_noise
-            self._wide_rule = parameters.wide_speed
-        self._noise = Field(np.hypot(noise, np.float32(parameters.floor * scales.peak)), cell)
+        self._noise = Field(np.hypot(noise, scales.floor), cell)
         lowest = ndimage.minimum_filter(take_every(blurred, first.count_cells_in(scales.blocks)), 3)
         self._dips = Field(np.maximum(near.level.values - lowest, 0), cell)
 
-        self._rule, self._wide = parameters.filled, None
+        aspect, shared = self._level.aspect, scales.parameters
+        self._radii = self._level.scale_radius(shared.peak_radius)
+        self._slice_radii = tuple(
+            (np.less_equal(aspect, shared.thick_aspect) * self._radii).tolist()
+        )
+        # The further off a slice is, the less its peak says of this one.
+        across = max(min(shared.thick_aspect / max(aspect), 1) ** 2, parameters.across)
+        self._weights = across, parameters.dip
+
+        self._rule = parameters.filled if profile is Profile.FILLED else parameters.laminar
+        self._wide_rule, self._wide = parameters.wide, None
+        if profile is Profile.SPEED:
+            self._rule = replace(self._rule, noise=parameters.speed_noise)
+            self._wide_rule = replace(
+                parameters.wide, peak=parameters.speed_wide_peak, noise=parameters.speed_wide_noise
+            )
         if profile is not Profile.FILLED:
             radii = first.scale_radius(parameters.wide_peak_radius)
             peaks = compute_in_tiles(
@@ -50,11 +61,7 @@ class Walls:
                 max(radii),
                 lambda box: dilate_volume(runtime, runtime.upload(blurred[box]), radii),
             )
-            self._rule = parameters.laminar
             self._wide = Field(blurred, first.cell), Field(peaks, first.cell)
-        # The further off a slice is, the less its peak says of this one.
-        nearness = min(parameters.thick_aspect / max(self._level.aspect), 1) ** 2
-        self._rule = replace(self._rule, across=max(self._rule.across, nearness))
 
     def measure(
         self, box: Box, images: ridges.Images, background: DeviceStack, rates: DeviceStack
@@ -64,18 +71,23 @@ class Walls:
         A margin is the contrast above the wall's, as a fraction of that peak. The `rates` of the
         cores become the scores.
         """
-        runtime, level, parameters = self._runtime, self._level, self._parameters
+        runtime, level = self._runtime, self._level
 
         def interpolate(field: Field) -> DeviceStack:
             return field.interpolate(runtime, level, box)
 
         around = ridges.Surroundings(background, interpolate(self._noise))
-        radii = level.scale_radius(parameters.peak_radius)
-        peaks = in_slice = dilate_volume(runtime, images.sharp, radii)
-        if not all(is_thin := np.less_equal(level.aspect, parameters.thick_aspect)):
-            in_slice = dilate_volume(runtime, images.sharp, (is_thin * radii).tolist())
+        peaks = in_slice = dilate_volume(runtime, images.sharp, self._radii)
+        if self._slice_radii != self._radii:
+            in_slice = dilate_volume(runtime, images.sharp, self._slice_radii)
         margins = ridges.compute_margins(
-            runtime, images, (peaks, in_slice), interpolate(self._dips), around, self._rule
+            runtime,
+            images,
+            (peaks, in_slice),
+            interpolate(self._dips),
+            around,
+            self._rule,
+            self._weights,
         )
         smooth = images.smooth
         if self._wide:  # Slow flow is too faint for a wall at full resolution.

@@ -4,6 +4,8 @@
     (VOXEL(smooth, 0, dz, dy, dx) + VOXEL(smooth, 0, -dz, -dy, -dx) - 2.0f * here)
 #define TWIST(dz, dy, dx, ez, ey, ex) (0.25f * (CURVATURE(dz, dy, dx) - CURVATURE(ez, ey, ex)))
 
+#define MIN_CORE_SCORE 2.0f // Below this, no voxel could be vouched for, so the Hessian is spared.
+
 // The values in the table `core`.
 enum core {
     CORE_X, // The factor on a derivative along each axis, for cells that are not cubes.
@@ -12,7 +14,6 @@ enum core {
     CORE_TUBE_GAIN, // With 0, shape does not matter.
     CORE_SHEET_PENALTY,
     CORE_BLOB_PENALTY,
-    CORE_MIN_SCORE,
     CORE_MAX_SCORE,
     CORE_COUNT
 };
@@ -28,7 +29,7 @@ __kernel void rate_cores(int width, int height, __global float *rates, __global 
     FOR_EACH_X {
         const lanes here = VALUE(smooth), level = VALUE(background), unit = VALUE(clutter);
         lanes score = (here - level) / unit, ridge = 0.0f;
-        if (core[CORE_TUBE_GAIN] > 0.0f && greatest_lane(score) > core[CORE_MIN_SCORE]) {
+        if (core[CORE_TUBE_GAIN] > 0.0f && greatest_lane(score) > MIN_CORE_SCORE) {
             lanes vectors[3], t[TENSOR_COUNT]; // The Hessian, and then its eigenvalues.
             t[TENSOR_XX] = sx * sx * CURVATURE(0, 0, 1);
             t[TENSOR_YY] = sy * sy * CURVATURE(0, 1, 0);
@@ -40,10 +41,10 @@ __kernel void rate_cores(int width, int height, __global float *rates, __global 
             const lanes tube =
                 core[CORE_SHEET_PENALTY] * t[0] - t[1] - core[CORE_BLOB_PENALTY] * ABS(t[2]);
             const lanes shape = core[CORE_TUBE_GAIN] * size * tube / unit;
-            ridge = score > core[CORE_MIN_SCORE] && t[1] < 0.0f ? -size * t[1] : ridge;
+            ridge = score > MIN_CORE_SCORE && t[1] < 0.0f ? -size * t[1] : ridge;
             score = LESSER(score, shape);
         }
-        score = score > core[CORE_MIN_SCORE] ? LESSER(score, (lanes)core[CORE_MAX_SCORE]) : 0.0f;
+        score = score > MIN_CORE_SCORE ? LESSER(score, (lanes)core[CORE_MAX_SCORE]) : 0.0f;
         const lanes contrast = VALUE(lumen) - level, before = VALUE(rates);
         const lanes rate = score * score / GREATER(contrast, unit);
         PUT(rates, GREATER(rate, before));
@@ -51,7 +52,7 @@ __kernel void rate_cores(int width, int height, __global float *rates, __global 
     }
 }
 
-// The values in the table `wall`. WallRule describes them.
+// The values in the table `wall`. `compute_margins` describes them.
 enum wall {
     WALL_BLUR,
     WALL_RIDGE,

@@ -27,9 +27,10 @@ RANKS = np.array([1, 60, 174])
 CUTS = np.sort(NOISE[7, :, 0, :6]).reshape(DEPTH, CUT.count, LEVEL.count)
 HISTOGRAM_LIMITS, HISTOGRAM_SIGMA, PSEUDOCOUNT = (-0.5, 1.1), 0.7, 0.004
 WEIGHTS = Weights(1.1, 0.7, 0.4, 0.2, 0.9, 2, 0.6, 1.3, 0.5)
-PRIOR, CORE, ASPECT = Prior(), CoreRule(2, 0.2, 0.5, 1, 6), (2, 1, 0.8)
-WALL, WIDE_WALL = WallRule(0.4, 1, 0.4, 0.2, 0.6, 0.5, 1), WideWallRule(0.3, 0.2, 0.5, 2, 0.3)
-SPREAD, RATES = 0.3 + 0.1 * NOISE[6], 1 + NOISE[7]
+PRIOR, CORE, ASPECT = Prior(), CoreRule(2, 0.2, 0.5, 6), (2, 1, 0.8)
+WALL, WIDE_WALL = WallRule(0.4, 1, 0.4, 0.2, 1), WideWallRule(0.3, 0.2, 0.5, 2, 0.3)
+WALL_WEIGHTS = 0.6, 0.5
+SPREAD, RATES = 0.15 + 0.05 * NOISE[6], 1 + NOISE[7]
 HOLED = np.where(NOISE[1] > 0.4, np.float32("nan"), NOISE[0])
 
 # The keyword arguments of some launchers, which their twins take too.
