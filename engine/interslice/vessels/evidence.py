@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray, Float32Array
 from interslice.chunks import Chunk
 from interslice.image.box import Box
+from interslice.image.grid import Grid
 from interslice.image.wall import WallDepths
 from interslice.progress import Progress
 from interslice.vessels.mixture import Mixture
@@ -44,15 +45,14 @@ class Candidates(NamedTuple):
 class Evidence:
     """All that ICM needs to grow the vessels, without the image itself.
 
-    `box` is the region's place in the scan. `inside` marks its `roi_size` voxels there, unless they
-    fill the box. `intensity_range` was given, or learnt from a click. A value of the mixture, times
-    `unit` and plus `zero`, is an intensity of the scan. `is_rim` marks the candidates that lie
-    beside what is past a given range.
+    `box` is the region's place in the `grid`. `inside` marks its `roi_size` voxels there, unless
+    they fill the box. `intensity_range` was given, or learnt from a click. A value of the mixture,
+    times `unit` and plus `zero`, is an intensity of the scan. `is_rim` marks the candidates beside
+    bone, or beside what is past a given range, and `max_rim_fraction` limits a tree's share.
     """
 
     box: Box
-    scan_shape: tuple[int, ...]
-    spacing: tuple[float, float, float]
+    grid: Grid
     inside: BoolArray | None
     roi_size: int
     is_isolated: bool
@@ -63,6 +63,7 @@ class Evidence:
     mixture: Mixture
     candidates: Candidates
     is_rim: BoolArray
+    max_rim_fraction: float
     is_textured: bool
     """Whether the scores rise and fall with tissue, into which the prior would seep by degrees."""
     wall: WallDepths | None
@@ -76,11 +77,10 @@ class Evidence:
         is_textured: bool = False,
         wall: WallDepths | None = None,
     ) -> "Evidence":
-        candidates = Candidates.merge(parts)
+        candidates, trees = Candidates.merge(parts), options.parameters.trees
         return Evidence(
             box=roi.box,
-            scan_shape=roi.scan_shape,
-            spacing=roi.spacing,
+            grid=roi.grid,
             inside=None if roi.inside.all() else roi.inside,
             intensity_range=roi.example.intensity_range if roi.example else options.intensity_range,
             roi_size=int(np.count_nonzero(roi.inside)),
@@ -91,6 +91,7 @@ class Evidence:
             mixture=mixture,
             candidates=candidates,
             is_rim=roi.is_rim(candidates.indices),
+            max_rim_fraction=trees.max_bone_fraction if roi.example else trees.max_rim_fraction,
             is_textured=is_textured,
             wall=wall,
         )
@@ -98,15 +99,15 @@ class Evidence:
     def to_scan_indices(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
         """Convert positions in the list of candidates to flat indices in the scan."""
         indices = self.candidates.indices[members]
-        if self.box.shape == self.scan_shape:
+        if self.box.shape == self.grid.shape:
             return indices
-        return self.box.flat_indices(np.unravel_index(indices, self.box.shape), self.scan_shape)
+        return self.box.flat_indices(np.unravel_index(indices, self.box.shape), self.grid.shape)
 
     def is_inside(self, indices: NDArray[np.intp]) -> BoolArray:
         """Return which flat indices in the scan are in the region. All must lie in its box."""
         if self.inside is None:
             return np.ones(len(indices), bool)
-        points = np.transpose(np.unravel_index(indices, self.scan_shape)) - self.box.start
+        points = np.transpose(np.unravel_index(indices, self.grid.shape)) - self.box.start
         return np.asarray(self.inside[*points.T])
 
 

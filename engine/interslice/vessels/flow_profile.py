@@ -32,12 +32,13 @@ def is_laminar(
 ) -> bool:
     """Return whether little signal lies in the plateau and the tail, beside the slope between.
 
-    Where the noise is blurred too, blur explains a soft edge, and the vessels count as filled.
+    Where the noise is blurred too, or the slices are thick, that explains a soft edge, and the
+    vessels count as filled.
     """
     background = near.level.values
     contrasts = (scales.maxima[2] - background) / scales.peak
     bright = np.flatnonzero((contrasts > parameters.bright) & (contrasts < 1 / parameters.bright))
-    if not len(bright):
+    if not len(bright) or max(scales.levels[0].aspect) > scales.parameters.thick_aspect:
         return False
     chosen = np.random.default_rng(0).permutation(bright)[: parameters.patches]
     blocks = np.unravel_index(chosen, contrasts.shape)

@@ -12,7 +12,7 @@ from interslice._typing import BoolArray, Float32Array
 from interslice.vessels.evidence import Evidence
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice.vessels.result import VesselResult
-from interslice.vessels.trees import contains, make_trees
+from interslice.vessels.trees import add_voxels, contains, make_trees
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
@@ -26,11 +26,12 @@ class IcmSolver:
     """Grows the vessels among the candidates of a search, for any sensitivity.
 
     It keeps the evidence on the device, so that a change of sensitivity repeats only ICM.
+    `added` are flat indices in the scan that are put into every final result.
     """
 
     def __init__(self, runtime: Runtime, evidence: Evidence) -> None:
         self._runtime, self.evidence = runtime, evidence
-        self._pinned = np.zeros(0, np.intp)
+        self._pinned = self.added = np.zeros(0, np.intp)
         self._parameters = evidence.options.parameters
         self._is_published = evidence.options.preset is Preset.PUBLISHED
         self._cost_table = evidence.mixture.costs(_SCORES)
@@ -58,7 +59,8 @@ class IcmSolver:
             else:
                 yield None
         members, gain = np.flatnonzero(is_vessel), self._get_gain(sensitivity)
-        yield make_trees(self.evidence, members, self._threshold, gain, self._pinned)
+        result = make_trees(self.evidence, members, self._threshold, gain, self._pinned)
+        yield add_voxels(result, self.added, self.evidence.grid.shape)
 
     def pin(self, indices: NDArray[np.intp]) -> None:
         """Have these flat indices in the scan be vessel at any sensitivity, and grow from them."""

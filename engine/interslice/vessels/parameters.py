@@ -212,11 +212,24 @@ class SeedParameters:
         origin=Origin.FITTED,
         off=0,
     )
-    plain_unit: float = parameter(
-        0.2,
-        "Where a click finds a missed vessel, this replaces `PlainParameters.unit`.",
-        unit="fraction of the contrast",
+    reach: int = parameter(
+        64,
+        "How far from a click a vessel that the search has missed is followed.",
+        unit="voxels",
         origin=Origin.CHOSEN,
+    )
+    max_fraction: float = parameter(
+        0.02,
+        "Only this much of what is there can be that vessel, or noise would link up.",
+        unit="fraction",
+        origin=Origin.CHOSEN,
+    )
+    spill: float = parameter(
+        2.5,
+        "It has spilt into tissue if a tenth less contrast makes it this many times as large.",
+        unit="ratio",
+        origin=Origin.CHOSEN,
+        off=inf,
     )
     lung_level: float = parameter(
         -400.0,
@@ -269,7 +282,7 @@ class ScaleParameters:
         off=0,
     )
     thick_aspect: float = parameter(
-        2.3,
+        2.55,
         "Slices are thick from here on. For curvature, none counts as thicker.",
         unit="pixels",
         origin=Origin.FITTED,
@@ -403,14 +416,14 @@ class CoreParameters:
         off=0,
     )
     floor_growth: float = parameter(
-        1.32,
+        1.28,
         "The factor on the least clutter, from each level to the next.",
         unit="ratio",
         origin=Origin.FITTED,
         off=1,
     )
     vessel_score: float = parameter(
-        3.2,
+        2.6,
         "What scores more above level 0 is left out of the near background.",
         unit="SD",
         origin=Origin.FITTED,
@@ -470,7 +483,7 @@ class ProfileParameters:
         off=0,
     )
     max_blur: float = parameter(
-        1.12,
+        1.1,
         "Its noise also differs less than this much more at two steps than at one.",
         unit="ratio",
         origin=Origin.CHOSEN,
@@ -526,7 +539,7 @@ class WallParameters:
         origin=Origin.FITTED,
     )
     speed_noise: float = parameter(
-        4.1,
+        3.6,
         "In a speed image, where faint flow adds little, this replaces the laminar `noise`.",
         unit="SD",
         origin=Origin.FITTED,
@@ -608,13 +621,13 @@ class GrowthParameters:
     """
 
     min_score: float = parameter(
-        2.0,
+        2.2,
         "No voxel that scores less joins, whatever its neighbours.",
         unit="SD",
         origin=Origin.FITTED,
     )
     smoothing_cost: float = parameter(
-        9.0,
+        8.5,
         "This is added to every cost, since smoothed neighbours repeat each other's evidence.",
         unit="nats",
         origin=Origin.FITTED,
@@ -687,7 +700,7 @@ class TreeParameters:
         10, "Smaller trees are dropped.", unit="voxels", origin=Origin.CHOSEN, off=0
     )
     mass_level: float = parameter(
-        0.7,
+        0.75,
         "A voxel's mass is by how much its score exceeds this.",
         unit="thresholds",
         origin=Origin.FITTED,
@@ -718,6 +731,13 @@ class TreeParameters:
     max_rim_fraction: float = parameter(
         0.5,
         "A tree is dropped if this much of it lies beside what is past the range, as marrow does.",
+        unit="fraction",
+        origin=Origin.CHOSEN,
+        off=inf,
+    )
+    max_bone_fraction: float = parameter(
+        0.02,
+        "On a CT, a tree that was not clicked is dropped if this much of it lies beside bone.",
         unit="fraction",
         origin=Origin.CHOSEN,
         off=inf,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray, Float32Array
 from interslice.errors import InputError
 from interslice.image.box import Box
+from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate, erode
 from interslice.vessels.example import Example
@@ -47,8 +48,8 @@ class Guidance(NamedTuple):
 class SearchRoi:
     """The part of a scan that is searched, in a form that does not depend on its units.
 
-    All arrays cover `box`. The voxels `inside` are looked at, and vessels may lie only in those
-    that are `allowed`. `excess` is what was left out for being past the intensity range, and its
+    All arrays cover `box` of the `grid`. The voxels `inside` are looked at, and vessels may lie
+    only in those that are `allowed`. `excess` was left out as bone or as past the range, and its
     rim is `rim_width` voxels wide. `is_isolated` says that the background was blanked already.
     `example` is the clicked vessel that set the limits of the values, if one did.
 
@@ -57,8 +58,7 @@ class SearchRoi:
     """
 
     box: Box
-    scan_shape: tuple[int, ...]
-    spacing: tuple[float, float, float]
+    grid: Grid
     voxels: NDArray[Any]
     inside: BoolArray
     allowed: BoolArray
@@ -105,7 +105,7 @@ class SearchRoi:
 
     def to_scan_indices(self, box: Box, points: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
         """Return the flat indices in the scan of these voxels of a box of the region."""
-        return box.shift(self.box.start).flat_indices(points, self.scan_shape)
+        return box.shift(self.box.start).flat_indices(points, self.grid.shape)
 
     def is_rim(self, indices: NDArray[np.intp]) -> BoolArray:
         """Return which of these flat indices lie beside `excess`, as the marrow of a bone does."""
@@ -147,7 +147,8 @@ def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) 
     if crop is not None:
         allowed = allowed & _make_box_mask(crop.relative_to(box), voxels.shape)
     if bone is not None:
-        inside &= ~bone[box]
+        excess = bone[box]
+        inside &= ~excess
         allowed = allowed & inside
     if options.intensity_range:
         low, high = options.intensity_range
@@ -163,8 +164,7 @@ def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) 
         raise NoVesselsError("Every voxel of the region has the same value.")
     return SearchRoi(
         box=box,
-        scan_shape=volume.shape,
-        spacing=volume.spacing,
+        grid=volume.grid,
         voxels=voxels,
         inside=inside,
         allowed=allowed,

@@ -23,7 +23,7 @@ class ScaleSpace:
     """
 
     def __init__(self, roi: SearchRoi, parameters: ScaleParameters) -> None:
-        self.parameters, self.spacing = parameters, roi.spacing[::-1]
+        self.parameters, self.spacing = parameters, roi.grid.spacing[::-1]
         self.extent = float(np.max(np.multiply(roi.shape, self.spacing)))
         widest = self.extent / min(self.spacing) / parameters.coarsest_cells
         count = max(math.ceil(math.log2(widest)), 2) + 1

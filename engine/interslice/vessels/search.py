@@ -1,10 +1,8 @@
 """The slow half of vessel segmentation, which does not depend on the sensitivity."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from interslice._typing import BoolArray, Voxel
 from interslice.image.box import Box
@@ -19,7 +17,7 @@ from interslice.vessels.example import Example, measure_example
 from interslice.vessels.icm import IcmSolver
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset, VesselOptions
 from interslice.vessels.roi import Guidance, make_search_roi
-from interslice.vessels.seeds import extract_branch, find_path_to_vessels
+from interslice.vessels.seeds import find_path_to_vessels, grow_missed_vessel
 from interslice_kernels.runtime import Runtime
 
 
@@ -51,13 +49,15 @@ def search(
 
     # A seed only ever adds to what is found without it.
     found = solver.solve(DEFAULT_SENSITIVITY).indices
+    added = found[:0]
     for seed in seeds:
-        added = find_path_to_vessels(found, seed, volume.shape)
-        if added is None:
-            like_it = yield from _find_vessels_like(runtime, volume, options, guidance, seed)
-            added = extract_branch(like_it, found, seed, volume.shape)
-            found = np.union1d(found, added)
-        solver.pin(added)
+        if (path := find_path_to_vessels(found, seed, volume.grid)) is not None:
+            solver.pin(path)
+        elif (path := find_path_to_vessels(added, seed, volume.grid)) is not None:
+            added = np.union1d(added, path)
+        else:
+            added = np.union1d(added, grow_missed_vessel(volume, seed, found, options, guidance))
+    solver.added = added
     return solver
 
 
@@ -79,18 +79,3 @@ def _search_once(
     gather_evidence = gather_published_evidence if is_published else gather_default_evidence
     evidence = yield from gather_evidence(runtime.with_memory_pool(), roi, options)
     return IcmSolver(runtime, evidence)
-
-
-def _find_vessels_like(
-    runtime: Runtime, volume: Volume, options: VesselOptions, guidance: Guidance, seed: Voxel
-) -> Steps[NDArray[np.intp]]:
-    """Search again, for whatever is about as bright as a seed's vessel, and with any shape."""
-    parameters = options.parameters
-    plain = replace(parameters.cores.plain, unit=parameters.seed.plain_unit, tube_score=math.inf)
-    parameters = replace(parameters, cores=replace(parameters.cores, plain=plain))
-    guidance = guidance._replace(example=_measure(volume, options, seed))
-    solver = yield from _search_once(
-        runtime, volume, replace(options, parameters=parameters), guidance
-    )
-    solver.pin(np.array([np.ravel_multi_index(seed[::-1], volume.shape)]))
-    return solver.solve(1).indices

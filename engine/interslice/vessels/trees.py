@@ -12,6 +12,7 @@ from interslice.vessels.evidence import Evidence, only_noise_note
 from interslice.vessels.options import Preset
 from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
+from interslice.vessels.voxel_lines import find_nearby_voxels
 
 _Indices = NDArray[np.intp]
 
@@ -24,7 +25,7 @@ def make_trees(
     A voxel starts a vessel where its score, times `gain`, reaches `threshold`. `pinned` are flat
     indices in the scan that are in the result whatever else is, and so are their trees.
     """
-    parameters, shape = evidence.options.parameters.trees, evidence.scan_shape
+    parameters, shape = evidence.options.parameters.trees, evidence.grid.shape
     if len(members) > parameters.max_roi_fraction * evidence.roi_size and not evidence.is_isolated:
         if not len(pinned):
             return VesselResult.empty(
@@ -42,8 +43,10 @@ def make_trees(
     def add_up(values: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(owners, values, len(sizes))
 
-    is_kept = sizes >= parameters.min_voxels
-    is_kept &= add_up(evidence.is_rim[members]) < parameters.max_rim_fraction * sizes
+    is_kept = add_up(evidence.is_rim[members]) < evidence.max_rim_fraction * sizes
+    for seed in () if is_published else evidence.options.seeds:
+        is_kept[trees[find_nearby_voxels(indices, seed, evidence.grid)[0][:1]]] = True
+    is_kept &= sizes >= parameters.min_voxels
     # The published scores are not smoothed, so that evidence has made its own test of noise.
     is_proof = sizes >= evidence.options.parameters.published.min_largest
     if not is_published:
@@ -64,6 +67,14 @@ def make_trees(
     return VesselResult(indices[stays], new_numbers[trees[stays]], wall=evidence.wall)
 
 
+def add_voxels(result: VesselResult, more: _Indices, shape: tuple[int, ...]) -> VesselResult:
+    """Return a final result with more voxels, which may join its trees or make new ones."""
+    if not len(more):
+        return result
+    indices = _unite(result.indices, more)
+    return VesselResult(indices, label_trees(indices, shape), wall=result.wall)
+
+
 def _weigh_bulk(evidence: Evidence, members: _Indices) -> Float32Array:
     """Return what counts against each voxel for being dim and deep inside, as in a lump of fat.
 
@@ -71,7 +82,7 @@ def _weigh_bulk(evidence: Evidence, members: _Indices) -> Float32Array:
     """
     parameters, shape = evidence.options.parameters, evidence.box.shape
     indices, levels = evidence.candidates.indices[members], evidence.candidates.levels[members]
-    voxels = Level.of_width(shape, evidence.spacing[::-1], 1)
+    voxels = Level.of_width(shape, evidence.grid.spacing[::-1], 1)
     radii = voxels.scale_radius(parameters.scales.peak_radius)
     deep = np.flatnonzero(levels < parameters.trees.bulk_level)
     for step in np.multiply(radii, (shape[1] * shape[2], shape[2], 1)):

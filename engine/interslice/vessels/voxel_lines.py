@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from interslice._typing import BoolArray, Float32Array, Float64Array, Voxel
 from interslice.image.grid import Grid
 
-_NEARBY = 2  # By how many voxels, along each axis, a click may miss.
+NEARBY = 2  # By how many voxels, along each axis, a click may miss.
 
 
 class Lines(NamedTuple):
@@ -36,7 +36,7 @@ def find_nearby_voxels(
 
     The distances are in millimetres, and the nearest comes first.
     """
-    points = np.indices((2 * _NEARBY + 1,) * 3).reshape(3, -1).T - _NEARBY + voxel[::-1]
+    points = np.indices((2 * NEARBY + 1,) * 3).reshape(3, -1).T - NEARBY + voxel[::-1]
     points = points[((points >= 0) & (points < grid.shape)).all(axis=1)]
     wanted = np.ravel_multi_index(tuple(points.T), grid.shape)
     positions = np.searchsorted(indices, wanted)
