@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from interslice._typing import BoolArray
 from interslice.chunks import Chunk
@@ -16,7 +17,7 @@ from interslice.vessels.flow_profile import Profile, is_laminar
 from interslice.vessels.mixture import Histogram, fit_mixture, fit_single_background
 from interslice.vessels.options import MixtureKind, VesselOptions
 from interslice.vessels.orientation import Orientation
-from interslice.vessels.pyramid import take_every
+from interslice.vessels.pyramid import Field, take_every
 from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.scales import ScaleSpace
 from interslice.vessels.tiles import split_into_tiles
@@ -82,6 +83,9 @@ class _Analysis:
             profile = Profile.SPEED
         elif has_laminar_edges:
             profile = Profile.LAMINAR
+        if profile is not Profile.FILLED:  # So low a wall would take the bright side of any step.
+            higher = Field(ndimage.maximum_filter(near.level.values, 3), near.level.cell)
+            self._near = near = near._replace(level=higher)
         self._walls = Walls(runtime, scales, cores.blurred, near, profile, parameters.walls)
         passes, reach = parameters.smoothing.passes, parameters.cores.reach
         # One more voxel tells where the wall runs at a tile's edge.

@@ -38,7 +38,8 @@ def is_laminar(
     background = near.level.values
     contrasts = (scales.maxima[2] - background) / scales.peak
     bright = np.flatnonzero((contrasts > parameters.bright) & (contrasts < 1 / parameters.bright))
-    if not len(bright) or max(scales.levels[0].aspect) > scales.parameters.thick_aspect:
+    is_thick = max(scales.levels[0].aspect) > scales.parameters.thick_aspect
+    if is_thick or not 0 < len(bright) < parameters.max_density * contrasts.size:
         return False
     chosen = np.random.default_rng(0).permutation(bright)[: parameters.patches]
     blocks = np.unravel_index(chosen, contrasts.shape)

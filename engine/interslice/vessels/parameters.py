@@ -476,11 +476,17 @@ class ProfileParameters:
         origin=Origin.CHOSEN,
     )
     max_flatness: float = parameter(
-        2.4,
+        2.1,
         "In laminar flow, their signal is less than this many times that of the slope.",
         unit="ratio",
         origin=Origin.CHOSEN,
         off=0,
+    )
+    max_density: float = parameter(
+        0.25,
+        "Vessels in more blocks than this run into each other, and count as filled.",
+        unit="fraction",
+        origin=Origin.CHOSEN,
     )
     max_blur: float = parameter(
         1.1,
@@ -539,7 +545,7 @@ class WallParameters:
         origin=Origin.FITTED,
     )
     speed_noise: float = parameter(
-        3.6,
+        4.1,
         "In a speed image, where faint flow adds little, this replaces the laminar `noise`.",
         unit="SD",
         origin=Origin.FITTED,
