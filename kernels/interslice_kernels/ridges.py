@@ -1,7 +1,7 @@
 """Launchers for the kernels that find the cores of bright tubes and the walls around them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from interslice_kernels.definitions import Layout
 from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.runtime import DeviceStack, Runtime
 
-_CORE, _WALL = Layout("core"), Layout("wall")
+_CORE, _WALL, _WIDE = Layout("core"), Layout("wall"), Layout("wide")
 
 
 @dataclass(frozen=True)
@@ -86,34 +86,47 @@ class WideWallRule:
     """Where the wall of a wide, faint vessel lies, on the image at half its resolution."""
 
     detail: float = parameter(
-        0.38,
+        0.36,
         "The share of the image at full resolution, blurred, in a voxel's value.",
         unit="fraction",
         origin=Origin.FITTED,
         off=0,
     )
     peak: float = parameter(
-        0.145,
+        0.148,
         "The contrast at the wall, over the highest one nearby.",
         unit="fraction",
         origin=Origin.FITTED,
         off=1,
     )
+    faint_score: float = parameter(
+        -4.1,
+        "That highest contrast counts as this much less.",
+        unit="SD",
+        origin=Origin.FITTED,
+        off=0,
+    )
     noise: float = parameter(
-        0.95, "This is added to that contrast.", unit="SD", origin=Origin.FITTED
+        0.4, "The lowest contrast at the wall.", unit="SD", origin=Origin.FITTED
     )
     thin_score: float = parameter(
-        2.2,
+        2.3,
         "A vessel is thin if blur takes more than this off its peak.",
         unit="SD",
         origin=Origin.FITTED,
     )
     thin_penalty: float = parameter(
-        0.19,
+        0.185,
         "This much of any further loss is added to the contrast at the wall.",
         unit="fraction",
         origin=Origin.FITTED,
         off=0,
+    )
+    score: float = parameter(
+        0.0,
+        "What lies within the wall and is not thin scores at least this.",
+        unit="SD",
+        origin=Origin.FITTED,
     )
 
 
@@ -177,15 +190,18 @@ def compute_margins(
 
 def widen_margins(
     runtime: Runtime,
-    margins: DeviceStack,
+    results: tuple[DeviceStack, DeviceStack],
     coarse: tuple[DeviceStack, DeviceStack],
-    smooth: DeviceStack,
-    peaks: DeviceStack,
+    fine: tuple[DeviceStack, DeviceStack],
     around: Surroundings,
     rule: WideWallRule,
 ) -> None:
-    """Raise `margins` to those of a wide vessel, from a `coarse` image and its own peaks."""
-    runtime.launch("widen_margins", margins, *coarse, smooth, peaks, *around, *astuple(rule))
+    """Raise the `results`, margins and rates, to those of a wide vessel.
+
+    `coarse` and `fine` are each a blurred image and the highest values nearby.
+    """
+    table = runtime.constants(np.array(_WIDE.arrange(**asdict(rule)), np.float32))
+    runtime.launch("widen_margins", *results, *coarse, *fine, *around, table)
 
 
 def score_voxels(

@@ -172,7 +172,11 @@ def test_margins_are_measured_widened_and_scaled(form, shape):
     sharp, smooth, curvatures, peaks, in_slice, dips, *around = stacks = [
         *map(form.upload, volumes)
     ]
-    around, rule, wide = ridges.Surroundings(*around), ridges.WallRule(), ridges.WideWallRule()
+    around, rule, wide = (
+        ridges.Surroundings(*around),
+        ridges.WallRule(),
+        ridges.WideWallRule(score=2),
+    )
     images = ridges.Images(sharp, smooth, curvatures)
     margins = ridges.compute_margins(
         form, images, (peaks, in_slice), dips, around, rule, (0.3, 0.6)
@@ -180,13 +184,15 @@ def test_margins_are_measured_widened_and_scaled(form, shape):
     wanted = twins.compute_margins(*volumes, rule, (0.3, 0.6))
     assert_allclose(form.download(margins), wanted, atol=1e-5)
 
-    ridges.widen_margins(form, margins, (curvatures, in_slice), smooth, peaks, around, wide)
-    wanted = twins.widen_margins(wanted, *volumes[[2, 4, 1, 3, 6, 7]], wide)
-    assert_allclose(form.download(margins), wanted, atol=1e-5)
-
     rates = form.upload(volumes[5] ** 2)
+    ridges.widen_margins(
+        form, (margins, rates), (curvatures, in_slice), (smooth, peaks), around, wide
+    )
+    wanted = twins.widen_margins(wanted, volumes[5] ** 2, *volumes[[2, 4, 1, 3, 6, 7]], wide)
+    assert_allclose([form.download(margins), form.download(rates)], wanted, 1e-4, 1e-5)
+
     ridges.score_voxels(form, rates, margins, peaks, stacks[:2], around)
-    wanted = twins.score_voxels(volumes[5] ** 2, wanted, *volumes[[3, 0, 1, 6, 7]])
+    wanted = twins.score_voxels(*wanted[::-1], *volumes[[3, 0, 1, 6, 7]])
     assert_allclose([*map(form.download, (rates, margins, peaks))], wanted, 1e-4, 1e-4)
 
 

@@ -102,14 +102,16 @@ def _ridges(a, b, c, d, e, f, *_):
     margins = vessel_twins.compute_margins(
         a, b, c, d, e, c, *around, inputs.WALL, inputs.WALL_WEIGHTS
     )
-    widened = vessel_twins.widen_margins(margins, c, e, a, d, *around, inputs.WIDE_WALL)
+    widened = vessel_twins.widen_margins(
+        margins, inputs.RATES, c, e, a, d, *around, inputs.WIDE_WALL
+    )
     return {
         "rate_cores": vessel_twins.rate_cores(
             inputs.RATES, a, b, *around, inputs.CORE, inputs.ASPECT
         ),
         "wall_margins": margins,
         "widen_margins": widened,
-        "score_voxels": vessel_twins.score_voxels(inputs.RATES, widened, d, a, b, *around),
+        "score_voxels": vessel_twins.score_voxels(*widened[::-1], d, a, b, *around),
         "median_along": vessel_twins.take_medians(inputs.HOLED),
         "fill_gaps": np.where(np.isnan(inputs.HOLED), b, inputs.HOLED),
     }

@@ -124,11 +124,13 @@ def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, no
     return value - background - np.maximum(edge, rule.noise * noise)
 
 
-def widen_margins(margins, coarse, coarse_peaks, smooth, peaks, background, noise, rule):
-    thinness = np.maximum(peaks - coarse_peaks - rule.thin_score * noise, 0)
-    edge = rule.peak * (coarse_peaks - background) + rule.noise * noise
-    value = (1 - rule.detail) * coarse + rule.detail * smooth
-    return np.maximum(margins, value - background - edge - rule.thin_penalty * thinness)
+def widen_margins(margins, rates, coarse, coarse_peaks, smooth, peaks, background, noise, rule):
+    thinness = peaks - coarse_peaks - rule.thin_score * noise
+    edge = rule.peak * (coarse_peaks - background - rule.faint_score * noise)
+    edge = np.maximum(edge, rule.noise * noise) + rule.thin_penalty * np.maximum(thinness, 0)
+    wide = (1 - rule.detail) * coarse + rule.detail * smooth - background - edge
+    raised = np.maximum(rates, rule.score**2 / np.maximum(coarse - background, rule.noise * noise))
+    return np.maximum(margins, wide), np.where((wide > 0) & (thinness < 0), raised, rates)
 
 
 def score_voxels(rates, margins, peaks, sharp, smooth, background, noise):

@@ -79,7 +79,9 @@ class _Analysis:
             self.mixture = fit_single_background(histogram, parameters.mixture)
         else:
             self.mixture = fit_mixture(histogram, MixtureKind.GU, parameters.mixture)
-        if self.mixture.is_speed_image:
+        if options.mixture is MixtureKind.MGU or (
+            has_laminar_edges and self.mixture.is_speed_image
+        ):
             profile = Profile.SPEED
         elif has_laminar_edges:
             profile = Profile.LAMINAR

@@ -18,7 +18,10 @@ from interslice_kernels.parameters import Origin, parameter
 from interslice_kernels.ridges import CoreRule, WallRule, WideWallRule
 
 _CORE_RULE, _FILLED_WALL, _WIDE_WALL = CoreRule(), WallRule(), WideWallRule()
-_LAMINAR_WALL = WallRule(blur=0.0, ridge=0.55, peak=0.23, slope=-0.37, noise=8.7)
+_WIDE_SPEED_WALL = WideWallRule(
+    detail=0.3, peak=0.162, faint_score=6.5, noise=1.2, thin_score=5.2, thin_penalty=0.22, score=2.6
+)
+_LAMINAR_WALL = WallRule(blur=0.0, ridge=0.55, peak=0.23, slope=-0.37, noise=8.4)
 
 
 @dataclass(frozen=True)
@@ -545,20 +548,15 @@ class WallParameters:
         origin=Origin.FITTED,
     )
     speed_noise: float = parameter(
-        4.1,
+        4.6,
         "In a speed image, where faint flow adds little, this replaces the laminar `noise`.",
         unit="SD",
         origin=Origin.FITTED,
     )
-    speed_wide_noise: float = parameter(
-        0.2, "This replaces the wide `noise` there.", unit="SD", origin=Origin.FITTED
-    )
-    speed_wide_peak: float = parameter(
-        0.115, "This replaces the wide `peak` there.", unit="fraction", origin=Origin.FITTED
-    )
     filled: WallRule = _FILLED_WALL
     laminar: WallRule = _LAMINAR_WALL
     wide: WideWallRule = _WIDE_WALL
+    wide_speed: WideWallRule = _WIDE_SPEED_WALL
 
 
 @dataclass(frozen=True)

@@ -50,9 +50,7 @@ class Walls:
         self._wide_rule, self._wide = parameters.wide, None
         if profile is Profile.SPEED:
             self._rule = replace(self._rule, noise=parameters.speed_noise)
-            self._wide_rule = replace(
-                parameters.wide, peak=parameters.speed_wide_peak, noise=parameters.speed_wide_noise
-            )
+            self._wide_rule = parameters.wide_speed
         if profile is not Profile.FILLED:
             radii = first.scale_radius(parameters.wide_peak_radius)
             peaks = compute_in_tiles(
@@ -92,14 +90,7 @@ class Walls:
         smooth = images.smooth
         if self._wide:  # Slow flow is too faint for a wall at full resolution.
             smooth, wide_peaks = map(interpolate, self._wide)
-            ridges.widen_margins(
-                runtime,
-                margins,
-                (smooth, wide_peaks),
-                images.smooth,
-                peaks,
-                around,
-                self._wide_rule,
-            )
+            coarse, fine = (smooth, wide_peaks), (images.smooth, peaks)
+            ridges.widen_margins(runtime, (margins, rates), coarse, fine, around, self._wide_rule)
         ridges.score_voxels(runtime, rates, margins, peaks, (images.sharp, smooth), around)
         return margins, peaks

@@ -84,22 +84,39 @@ __kernel void wall_margins(int width, int height, __global float *out, __global 
     }
 }
 
-// Raises `margins` to those of the wall of a more blurred volume, `coarse`. Where the `peaks` of
-// the sharp volume rise far above the coarse ones, a thin vessel has been blurred, and that fades.
-__kernel void widen_margins(int width, int height, __global float *margins,
+// The values in the table `wide`. WideWallRule describes them.
+enum wide {
+    WIDE_DETAIL,
+    WIDE_PEAK,
+    WIDE_FAINT_SCORE,
+    WIDE_NOISE,
+    WIDE_THIN_SCORE,
+    WIDE_THIN_PENALTY,
+    WIDE_SCORE,
+    WIDE_COUNT
+};
+
+// Raises `margins` to those of the wall of a more blurred volume, `coarse`, and `rates` within that
+// wall. Where the `peaks` of the sharp volume rise far above the coarse ones, a thin vessel has been
+// blurred, and the wall draws in.
+__kernel void widen_margins(int width, int height, __global float *margins, __global float *rates,
                             __global const float *coarse, __global const float *coarse_peaks,
                             __global const float *smooth, __global const float *peaks,
                             __global const float *background, __global const float *noise,
-                            float detail, float peak_fraction, float min_score, float thin_score,
-                            float thin_penalty) {
+                            __constant float *wide) {
     THIS_ROW;
     FOR_EACH_X {
         const lanes level = VALUE(background), peak = VALUE(coarse_peaks), unit = VALUE(noise);
-        const lanes thin = VALUE(peaks) - peak - thin_score * unit, before = VALUE(margins);
-        const lanes edge = peak_fraction * (peak - level) + min_score * unit +
-                           thin_penalty * GREATER(thin, (lanes)0.0f);
-        const lanes margin = VALUE(coarse) + detail * (VALUE(smooth) - VALUE(coarse)) - level - edge;
-        PUT(margins, GREATER(margin, before));
+        const lanes thin = VALUE(peaks) - peak - wide[WIDE_THIN_SCORE] * unit;
+        const lanes by_peak = wide[WIDE_PEAK] * (peak - level - wide[WIDE_FAINT_SCORE] * unit);
+        const lanes by_noise = wide[WIDE_NOISE] * unit, contrast = VALUE(coarse) - level;
+        const lanes margin = contrast + wide[WIDE_DETAIL] * (VALUE(smooth) - VALUE(coarse)) -
+                             GREATER(by_peak, by_noise) -
+                             wide[WIDE_THIN_PENALTY] * GREATER(thin, (lanes)0.0f);
+        const lanes rate = wide[WIDE_SCORE] * wide[WIDE_SCORE] / GREATER(contrast, by_noise);
+        const lanes old_margin = VALUE(margins), old_rate = VALUE(rates);
+        PUT(margins, GREATER(margin, old_margin));
+        PUT(rates, margin > 0.0f && thin < 0.0f ? GREATER(rate, old_rate) : old_rate);
     }
 }
 

@@ -157,9 +157,9 @@ def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
         runtime, ridges.Images(a, b, c), (d, e), c, around, inputs.WALL, inputs.WALL_WEIGHTS
     )
     yield Answer("wall_margins", runtime.download(margins))
-    ridges.widen_margins(runtime, margins, (c, e), a, d, around, inputs.WIDE_WALL)
-    yield Answer("widen_margins", runtime.download(margins))
     rates = runtime.upload(inputs.RATES)
+    ridges.widen_margins(runtime, (margins, rates), (c, e), (a, d), around, inputs.WIDE_WALL)
+    yield Answer("widen_margins", _download_all(runtime, margins, rates))
     ridges.score_voxels(runtime, rates, margins, peaks, (a, b), around)
     yield Answer("score_voxels", _download_all(runtime, rates, margins, peaks), 1e-4)
     holed = runtime.upload(inputs.HOLED)
