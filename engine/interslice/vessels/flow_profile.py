@@ -61,9 +61,10 @@ def is_laminar(
     is_near = peaks[inner] > parameters.bright * scales.peak
     heights = smooth[inner][is_near] / peaks[inner][is_near]
     tail, slope, plateau = np.bincount(np.digitize(heights, (0.25, 0.75)), heights, 3)
+    is_far = peaks < parameters.bright * scales.peak
+    is_sharp = roi.is_isolated or _measure_blur(patches, is_far) < parameters.max_blur
     return bool(
-        plateau + parameters.tail_weight * tail < parameters.max_flatness * slope
-        and _measure_blur(patches, peaks < parameters.bright * scales.peak) < parameters.max_blur
+        is_sharp and plateau + parameters.tail_weight * tail < parameters.max_flatness * slope
     )
 
 

@@ -448,7 +448,7 @@ class ProfileParameters:
     """How laminar flow is told from contrast agent."""
 
     patches: int = parameter(
-        40,
+        64,
         "How many patches around the brightest vessels are measured.",
         unit="count",
         origin=Origin.CHOSEN,
@@ -467,7 +467,7 @@ class ProfileParameters:
         origin=Origin.CHOSEN,
     )
     noisy_sigma: float = parameter(
-        4.0,
+        3.0,
         "This is added to that blur where the grain equals the peak contrast.",
         unit="pixels",
         origin=Origin.CHOSEN,
@@ -479,7 +479,7 @@ class ProfileParameters:
         origin=Origin.CHOSEN,
     )
     max_flatness: float = parameter(
-        2.1,
+        2.0,
         "In laminar flow, their signal is less than this many times that of the slope.",
         unit="ratio",
         origin=Origin.CHOSEN,
