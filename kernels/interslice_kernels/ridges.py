@@ -211,6 +211,10 @@ def score_voxels(
     peaks: DeviceStack,
     images: tuple[DeviceStack, DeviceStack],
     around: Surroundings,
+    limit: float,
 ) -> None:
-    """Turn `rates` into scores, `peaks` into contrasts, and `margins` into fractions of those."""
-    runtime.launch("score_voxels", rates, margins, peaks, *images, *around)
+    """Turn `rates` into scores, `peaks` into contrasts, and `margins` into fractions of those.
+
+    Unless `limit` is 0, no score exceeds that many times the second image's own.
+    """
+    runtime.launch("score_voxels", rates, margins, peaks, *images, *around, limit)

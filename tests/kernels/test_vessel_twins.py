@@ -166,7 +166,8 @@ def test_rating_cores(form, shape, tube_gain):
 
 
 @sizes
-def test_margins_are_measured_widened_and_scaled(form, shape):
+@pytest.mark.parametrize("limit", [0, 1.5])
+def test_margins_are_measured_widened_and_scaled(form, shape, limit):
     volumes = noise(8, *shape)
     volumes[7] = 0.1 + volumes[7] ** 2
     sharp, smooth, curvatures, peaks, in_slice, dips, *around = stacks = [
@@ -191,8 +192,8 @@ def test_margins_are_measured_widened_and_scaled(form, shape):
     wanted = twins.widen_margins(wanted, volumes[5] ** 2, *volumes[[2, 4, 1, 3, 6, 7]], wide)
     assert_allclose([form.download(margins), form.download(rates)], wanted, 1e-4, 1e-5)
 
-    ridges.score_voxels(form, rates, margins, peaks, stacks[:2], around)
-    wanted = twins.score_voxels(*wanted[::-1], *volumes[[3, 0, 1, 6, 7]])
+    ridges.score_voxels(form, rates, margins, peaks, stacks[:2], around, limit)
+    wanted = twins.score_voxels(*wanted[::-1], *volumes[[3, 0, 1, 6, 7]], limit)
     assert_allclose([*map(form.download, (rates, margins, peaks))], wanted, 1e-4, 1e-4)
 
 

@@ -111,7 +111,7 @@ def _ridges(a, b, c, d, e, f, *_):
         ),
         "wall_margins": margins,
         "widen_margins": widened,
-        "score_voxels": vessel_twins.score_voxels(*widened[::-1], d, a, b, *around),
+        "score_voxels": vessel_twins.score_voxels(*widened[::-1], d, a, b, *around, 0.5),
         "median_along": vessel_twins.take_medians(inputs.HOLED),
         "fill_gaps": np.where(np.isnan(inputs.HOLED), b, inputs.HOLED),
     }

@@ -133,9 +133,12 @@ def widen_margins(margins, rates, coarse, coarse_peaks, smooth, peaks, backgroun
     return np.maximum(margins, wide), np.where((wide > 0) & (thinness < 0), raised, rates)
 
 
-def score_voxels(rates, margins, peaks, sharp, smooth, background, noise):
+def score_voxels(rates, margins, peaks, sharp, smooth, background, noise, limit):
     contrast, peaks = np.maximum(sharp, smooth) - background, peaks - background
-    return np.sqrt(np.maximum(contrast, 0) * rates), margins / np.maximum(peaks, noise), peaks
+    scores = np.sqrt(np.maximum(contrast, 0) * rates)
+    if limit:
+        scores = np.minimum(scores, limit * (smooth - background) / noise)
+    return scores, margins / np.maximum(peaks, noise), peaks
 
 
 def take_medians(volume):

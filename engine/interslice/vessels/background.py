@@ -72,7 +72,12 @@ def estimate_far_background(
         ndimage.gaussian_filter(part.astype(np.float32), parameters.roughness_sigma)
         for part in (np.nan_to_num(squares), ~np.isnan(squares))
     )
-    return FarBackground(far, Field(np.sqrt(2 * total / np.maximum(weight, 1e-9)), cell))
+    roughness = np.sqrt(2 * total / np.maximum(weight, 1e-9))
+    # Where shading lifts all tissue above its level, there is no dark side, but there is noise.
+    changes = np.abs(np.diff(scales.means[2][::2, ::2]))
+    if len(changes := changes[~np.isnan(changes)]):
+        roughness = np.maximum(roughness, _MAD_TO_SIGMA * median(changes) / math.sqrt(2))
+    return FarBackground(far, Field(roughness, cell))
 
 
 def estimate_near_background(

@@ -541,6 +541,13 @@ class WallParameters:
         origin=Origin.FITTED,
         off=0,
     )
+    score_limit: float = parameter(
+        1.25,
+        "No score exceeds this many times the blurred contrast, over that noise.",
+        unit="ratio",
+        origin=Origin.FITTED,
+        off=0,
+    )
     wide_peak_radius: int = parameter(
         2,
         "How far the peak of a wide, faint vessel is looked for.",
@@ -747,9 +754,9 @@ class TreeParameters:
         off=inf,
     )
     min_proof: float = parameter(
-        0.19,
+        0.16,
         "There is no result unless one tree's scores exceed the threshold by this much in all.",
-        unit="thresholds for each voxel along the region",
+        unit="thresholds per voxel across region and tree",
         origin=Origin.CHOSEN,
         off=0,
     )

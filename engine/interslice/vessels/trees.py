@@ -56,8 +56,8 @@ def make_trees(
         is_bright = evidence.candidates.levels[members] > evidence.options.parameters.scales.bright
         net_masses = add_up(masses - _weigh_bulk(evidence, members))
         is_kept &= np.maximum(net_masses, add_up(masses * is_bright)) >= parameters.min_mass
-        # Among more voxels, noise makes better trees.
-        min_proof = parameters.min_proof * evidence.roi_size ** (1 / 3)
+        # Noise does better in a larger region, and in a larger tree.
+        min_proof = parameters.min_proof * (evidence.roi_size ** (1 / 3) + np.sqrt(sizes))
         is_proof = add_up(np.maximum(strengths - 1, 0)) >= min_proof
     is_kept &= (is_kept & is_proof).any()
     is_kept[trees[indices.searchsorted(pinned)]] = True

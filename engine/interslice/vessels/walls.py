@@ -47,6 +47,8 @@ class Walls:
         self._weights = across, parameters.dip
 
         self._rule = parameters.filled if profile is Profile.FILLED else parameters.laminar
+        # A wide vessel vouches for the noise around it too. A laminar wall keeps that out itself.
+        self._limit = parameters.score_limit if profile is Profile.FILLED else 0
         self._wide_rule, self._wide = parameters.wide, None
         if profile is Profile.SPEED:
             self._rule = replace(self._rule, noise=parameters.speed_noise)
@@ -92,5 +94,7 @@ class Walls:
             smooth, wide_peaks = map(interpolate, self._wide)
             coarse, fine = (smooth, wide_peaks), (images.smooth, peaks)
             ridges.widen_margins(runtime, (margins, rates), coarse, fine, around, self._wide_rule)
-        ridges.score_voxels(runtime, rates, margins, peaks, (images.sharp, smooth), around)
+        ridges.score_voxels(
+            runtime, rates, margins, peaks, (images.sharp, smooth), around, self._limit
+        )
         return margins, peaks

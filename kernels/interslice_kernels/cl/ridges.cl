@@ -120,18 +120,21 @@ __kernel void widen_margins(int width, int height, __global float *margins, __gl
     }
 }
 
-// Turns `rates` into scores, by the contrast of the brighter of two volumes. Turns `peaks` into
+// Turns `rates` into scores, by the contrast of the brighter of two volumes. Unless `limit` is 0,
+// none exceeds that many times the score of `smooth` against the noise. Turns `peaks` into
 // contrasts, and `margins` into fractions of those.
 __kernel void score_voxels(int width, int height, __global float *rates, __global float *margins,
                            __global float *peaks, __global const float *sharp,
                            __global const float *smooth, __global const float *background,
-                           __global const float *noise) {
+                           __global const float *noise, float limit) {
     THIS_ROW;
     FOR_EACH_X {
         const lanes level = VALUE(background), one = VALUE(sharp), other = VALUE(smooth);
         const lanes contrast = GREATER(one, other) - level, unit = VALUE(noise);
         const lanes peak = VALUE(peaks) - level;
-        PUT(rates, sqrt(GREATER(contrast, (lanes)0.0f) * VALUE(rates)));
+        const lanes score = sqrt(GREATER(contrast, (lanes)0.0f) * VALUE(rates));
+        const lanes most = limit * (other - level) / unit;
+        PUT(rates, limit > 0.0f ? LESSER(score, most) : score);
         PUT(margins, VALUE(margins) / GREATER(peak, unit));
         PUT(peaks, peak);
     }

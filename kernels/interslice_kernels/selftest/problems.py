@@ -160,7 +160,7 @@ def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     rates = runtime.upload(inputs.RATES)
     ridges.widen_margins(runtime, (margins, rates), (c, e), (a, d), around, inputs.WIDE_WALL)
     yield Answer("widen_margins", _download_all(runtime, margins, rates))
-    ridges.score_voxels(runtime, rates, margins, peaks, (a, b), around)
+    ridges.score_voxels(runtime, rates, margins, peaks, (a, b), around, 0.5)
     yield Answer("score_voxels", _download_all(runtime, rates, margins, peaks), 1e-4)
     holed = runtime.upload(inputs.HOLED)
     yield Answer("median_along", runtime.download(gaps.take_medians(runtime, holed)))
