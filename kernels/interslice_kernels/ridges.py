@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,13 @@ class WallRule:
     noise: float = parameter(
         2.5, "The lowest contrast at a wall.", unit="SD", origin=Origin.FITTED, off=0
     )
+    gap: float = parameter(
+        7.0,
+        "Smoothing may lift a voxel by no more than this, so that a true gap stays.",
+        unit="SD",
+        origin=Origin.CHOSEN,
+        off=inf,
+    )
 
 
 @dataclass(frozen=True)
@@ -131,8 +139,9 @@ class WideWallRule:
 
 
 class Images(NamedTuple):
-    """An image that is smoothed along the vessels, a blurred one, and its cores' curvature."""
+    """An image as it is, smoothed along the vessels, and blurred, with its cores' curvature."""
 
+    raw: DeviceStack
     sharp: DeviceStack
     smooth: DeviceStack
     ridges: DeviceStack

@@ -175,14 +175,14 @@ def test_margins_are_measured_widened_and_scaled(form, shape, limit):
     ]
     around, rule, wide = (
         ridges.Surroundings(*around),
-        ridges.WallRule(),
+        ridges.WallRule(gap=1),
         ridges.WideWallRule(score=2),
     )
-    images = ridges.Images(sharp, smooth, curvatures)
+    images = ridges.Images(dips, sharp, smooth, curvatures)
     margins = ridges.compute_margins(
         form, images, (peaks, in_slice), dips, around, rule, (0.3, 0.6)
     )
-    wanted = twins.compute_margins(*volumes, rule, (0.3, 0.6))
+    wanted = twins.compute_margins(volumes[5], *volumes, rule, (0.3, 0.6))
     assert_allclose(form.download(margins), wanted, atol=1e-5)
 
     rates = form.upload(volumes[5] ** 2)

@@ -100,7 +100,7 @@ def _vessels(a, *_):
 def _ridges(a, b, c, d, e, f, *_):
     around = f, inputs.SPREAD
     margins = vessel_twins.compute_margins(
-        a, b, c, d, e, c, *around, inputs.WALL, inputs.WALL_WEIGHTS
+        e, a, b, c, d, e, c, *around, inputs.WALL, inputs.WALL_WEIGHTS
     )
     widened = vessel_twins.widen_margins(
         margins, inputs.RATES, c, e, a, d, *around, inputs.WIDE_WALL

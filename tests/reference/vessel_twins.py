@@ -115,9 +115,12 @@ def rate_cores(rates, smooth, lumen, background, clutter, rule, aspect):
     return np.maximum(rates, score**2 / np.maximum(lumen - background, clutter)), ridges
 
 
-def compute_margins(sharp, smooth, ridges, peaks, in_slice, dips, background, noise, rule, weights):
+def compute_margins(
+    raw, sharp, smooth, ridges, peaks, in_slice, dips, background, noise, rule, weights
+):
     across, dip = weights
-    value = (1 - rule.blur) * sharp + rule.blur * smooth + rule.ridge * ridges
+    value = np.minimum((1 - rule.blur) * sharp + rule.blur * smooth, raw + rule.gap * noise)
+    value += rule.ridge * ridges
     peak = across * peaks + (1 - across) * in_slice
     slope = np.linalg.norm(gradient(smooth), axis=-1)
     edge = rule.peak * (peak - background) + rule.slope * slope - dip * dips

@@ -62,6 +62,7 @@ class Cores:
     def _add_floor(self, clutter: Field, n: int) -> Field:
         """Keep haze on a quiet background from making cores. A wider vessel must be brighter."""
         floor = self._scales.floor * self._parameters.floor_growth**n
+        floor = max(floor, self._scales.fine_floor / 2**n)
         return Field(np.hypot(clutter.values, np.float32(floor)), clutter.cell)
 
     def blur(self, level: Level, volume: DeviceStack) -> DeviceStack:

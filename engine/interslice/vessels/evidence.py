@@ -1,7 +1,7 @@
 """The evidence on each voxel that could be vessel, from which any sensitivity's result follows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,17 +91,27 @@ class Evidence:
             mixture=mixture,
             candidates=candidates,
             is_rim=roi.is_rim(candidates.indices),
-            max_rim_fraction=trees.max_bone_fraction if roi.example else trees.max_rim_fraction,
+            max_rim_fraction=trees.max_bone_fraction
+            if roi.example and options.seeds
+            else trees.max_rim_fraction,
             is_textured=is_textured,
             wall=wall,
         )
 
-    def to_scan_indices(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Convert positions in the list of candidates to flat indices in the scan."""
+    def to_scan_indices(self, members: NDArray[Any] | slice) -> NDArray[np.intp]:
+        """Return the flat indices in the scan of some of the candidates."""
         indices = self.candidates.indices[members]
         if self.box.shape == self.grid.shape:
             return indices
-        return self.box.flat_indices(np.unravel_index(indices, self.box.shape), self.grid.shape)
+        (_, height, width), (_, rows, columns) = self.box.shape, self.grid.shape
+        first = np.ravel_multi_index(self.box.start, self.grid.shape)
+        lines = indices // width
+        return np.asarray(
+            indices
+            + first
+            + lines * (columns - width)
+            + lines // height * ((rows - height) * columns)
+        )
 
     def is_inside(self, indices: NDArray[np.intp]) -> BoolArray:
         """Return which flat indices in the scan are in the region. All must lie in its box."""

@@ -7,17 +7,16 @@ from scipy import ndimage
 from interslice._typing import BoolArray
 from interslice.chunks import Chunk
 from interslice.image.box import Box
-from interslice.image.quantiles import median
 from interslice.image.wall import WallDepths
 from interslice.progress import Steps
 from interslice.vessels.background import estimate_far_background, estimate_near_background
 from interslice.vessels.cores import Cores
+from interslice.vessels.even_mixture import fit_even_mixture
 from interslice.vessels.evidence import Candidates, Evidence, search_progress
-from interslice.vessels.flow_profile import Profile, is_laminar
-from interslice.vessels.mixture import Histogram, fit_mixture, fit_single_background
-from interslice.vessels.options import MixtureKind, VesselOptions
+from interslice.vessels.flow_profile import Profile
+from interslice.vessels.options import VesselOptions
 from interslice.vessels.orientation import Orientation
-from interslice.vessels.pyramid import Field, take_every
+from interslice.vessels.pyramid import Field
 from interslice.vessels.roi import NoVesselsError, SearchRoi
 from interslice.vessels.scales import ScaleSpace
 from interslice.vessels.tiles import split_into_tiles
@@ -28,14 +27,13 @@ from interslice_kernels.runtime import DeviceStack, Runtime
 
 # The fraction of the time that has passed after each stage, for the progress bar.
 _SCALED, _PREPARED = 0.1, 0.4
-_MIXTURE_SAMPLES = 20_000
 _DEPTH_PER_MARGIN = 1.6  # The widest margin of a filled vessel then just fits a depth's range.
 
 
 def gather_default_evidence(
     runtime: Runtime, roi: SearchRoi, options: VesselOptions
 ) -> Steps[Evidence]:
-    scales = ScaleSpace(roi, options.parameters.scales)
+    scales = ScaleSpace(roi, options.parameters.scales, options.parameters.background.far_span)
     if scales.peak <= 0:
         raise NoVesselsError("Nothing in the region stands out from its surroundings.")
     yield search_progress(_SCALED)
@@ -65,30 +63,21 @@ class _Analysis:
         self._parameters = parameters = options.parameters
         far = estimate_far_background(runtime, scales, parameters.background)
         self._cores = cores = Cores(runtime, scales, far, parameters.cores)
-        self._near = near = estimate_near_background(
+        near = estimate_near_background(
             runtime, scales, far, cores.blurred, cores.mark_vessel_blocks()
         )
         self._clutter = cores.measure_finest_clutter(near)
-        self._orientation = Orientation(runtime, scales, cores, options)
-
-        has_laminar_edges = is_laminar(roi, scales, near, parameters.profile)
-        histogram, profile = self._make_even_histogram(), Profile.FILLED
-        if options.mixture is not MixtureKind.AUTO:
-            self.mixture = fit_mixture(histogram, options.mixture, parameters.mixture)
-        elif has_laminar_edges:
-            self.mixture = fit_single_background(histogram, parameters.mixture)
-        else:
-            self.mixture = fit_mixture(histogram, MixtureKind.GU, parameters.mixture)
-        if options.mixture is MixtureKind.MGU or (
-            has_laminar_edges and self.mixture.is_speed_image
-        ):
-            profile = Profile.SPEED
-        elif has_laminar_edges:
-            profile = Profile.LAMINAR
+        self.mixture, profile = fit_even_mixture(roi, scales, near, options)
         if profile is not Profile.FILLED:  # So low a wall would take the bright side of any step.
             higher = Field(ndimage.maximum_filter(near.level.values, 3), near.level.cell)
-            self._near = near = near._replace(level=higher)
+            near = near._replace(level=higher)
+        self._background = near.level
         self._walls = Walls(runtime, scales, cores.blurred, near, profile, parameters.walls)
+        # On thick slices, each array of level 1 takes a byte for each voxel.
+        del near, cores.blurred
+        runtime.release()
+        self._orientation = Orientation(runtime, scales, cores, options)
+        scales.drop_arrays()
         passes, reach = parameters.smoothing.passes, parameters.cores.reach
         # One more voxel tells where the wall runs at a tile's edge.
         self.halo = 1 + max(passes + max(parameters.scales.peak_radius, 1 + reach), cores.halo)
@@ -118,34 +107,17 @@ class _Analysis:
     def _judge(self, box: Box) -> tuple[DeviceStack, DeviceStack, DeviceStack]:
         """Return each voxel's score, its margin over the wall, and the peak contrast near it."""
         runtime, level, cores = self._runtime, self._scales.levels[0], self._cores
-        background = self._near.level.interpolate(runtime, level, box)
+        background = self._background.interpolate(runtime, level, box)
         image = runtime.upload(self._roi.values_inside(box))
         if self._scales.has_gaps:
             fill_gaps(runtime, image, background)
         sharp, smooth = self._orientation.smooth(image, box), cores.blur(level, image)
-        del image
         around = Surroundings(background, self._clutter.interpolate(runtime, level, box))
         rates, curvatures = cores.rate(level, box, smooth, sharp, around)
         del around
         return rates, *self._walls.measure(
-            box, Images(sharp, smooth, curvatures), background, rates
+            box, Images(image, sharp, smooth, curvatures), background, rates
         )
-
-    def _make_even_histogram(self) -> Histogram:
-        """Return the histogram that the image would have if its background and noise were even."""
-        roi, scales, near = self._roi, self._scales, self._near
-        inside = np.flatnonzero(take_every(roi.inside, scales.blocks.cell))
-        if not len(inside):
-            raise NoVesselsError("The region is too small to tell vessels from noise.")
-        if len(inside) > _MIXTURE_SAMPLES:
-            inside = np.random.default_rng(0).choice(inside, _MIXTURE_SAMPLES)
-        blocks = np.unravel_index(inside, scales.blocks.shape)
-        values = roi.dither(roi.values(tuple(map(np.multiply, blocks, scales.blocks.cell))))
-        level = near.level.values[blocks]
-        noise = np.hypot(near.grain.values[blocks], scales.floor)
-        evened = median(level) + (values - level) * (median(noise) / noise)
-        evened = evened[evened <= max(1, median(evened))]
-        return Histogram.from_values(evened, self._parameters.mixture.bins)
 
 
 def _list_points(flags: BoolArray) -> tuple[NDArray[np.intp], ...]:

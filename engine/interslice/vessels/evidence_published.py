@@ -63,7 +63,7 @@ def gather_published_evidence(
 def _measure_tissue_level(runtime: Runtime, roi: SearchRoi, parameters: VesselParameters) -> float:
     """Return the level of the tissue that prevails, on the brighter side of an edge."""
     far = estimate_far_background(
-        runtime, ScaleSpace(roi, parameters.scales), parameters.background
+        runtime, ScaleSpace(roi, parameters.scales, 0), parameters.background
     )
     return median(far.level.values)
 

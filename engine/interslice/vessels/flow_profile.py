@@ -39,7 +39,10 @@ def is_laminar(
     contrasts = (scales.maxima[2] - background) / scales.peak
     bright = np.flatnonzero((contrasts > parameters.bright) & (contrasts < 1 / parameters.bright))
     is_thick = max(scales.levels[0].aspect) > scales.parameters.thick_aspect
-    if is_thick or not 0 < len(bright) < parameters.max_density * contrasts.size:
+    if (
+        is_thick
+        or not parameters.min_blocks <= len(bright) < parameters.max_density * contrasts.size
+    ):
         return False
     chosen = np.random.default_rng(0).permutation(bright)[: parameters.patches]
     blocks = np.unravel_index(chosen, contrasts.shape)

@@ -55,11 +55,11 @@ class IcmSolver:
             count = int(np.count_nonzero(is_vessel)) if watched and is_accepted else 0
             if count > _MIN_VISIBLE_GROWTH * shown:
                 shown = count
-                yield VesselResult(self.evidence.to_scan_indices(np.flatnonzero(is_vessel)))
+                yield VesselResult(self.evidence.to_scan_indices(is_vessel))
             else:
                 yield None
-        members, gain = np.flatnonzero(is_vessel), self._get_gain(sensitivity)
-        result = make_trees(self.evidence, members, self._threshold, gain, self._pinned)
+        gain = self._get_gain(sensitivity)
+        result = make_trees(self.evidence, is_vessel, self._threshold, gain, self._pinned)
         yield add_voxels(result, self.added, self.evidence.grid.shape)
 
     def pin(self, indices: NDArray[np.intp]) -> None:
@@ -160,13 +160,16 @@ class IcmSolver:
         """Return the cost of each candidate. It is infinite where this sensitivity rules out."""
         candidates = self.evidence.candidates
         scores = candidates.scores * self._get_gain(sensitivity)
-        costs: Float32Array = np.interp(scores, _SCORES, self._cost_table).astype(np.float32)
-        if not self._is_published:
+        costs: Float32Array
+        if self._is_published:
+            costs = np.interp(scores, _SCORES, self._cost_table).astype(np.float32)
+        else:
+            costs = (float(self._cost_table[0]) - scores**2 / 2).astype(np.float32, copy=False)
             strictness = 1 - sensitivity / DEFAULT_SENSITIVITY
             is_faint = candidates.levels < strictness * self._parameters.sensitivity.strict_level
             costs[is_faint | (scores < self._parameters.growth.min_score)] = np.inf
         if len(self._pinned):
-            everything = self.evidence.to_scan_indices(np.arange(len(costs)))
+            everything = self.evidence.to_scan_indices(slice(None))
             pinned = self._pinned[contains(everything, self._pinned)]
             costs[everything.searchsorted(pinned)] = -np.inf
         return costs

@@ -105,6 +105,15 @@ class RoiParameters:
         unit="voxels",
         origin=Origin.CHOSEN,
     )
+    tight_depth: int = parameter(
+        8,
+        "Under the default preset, a mask gets that margin too if little of it lies this deep.",
+        unit="pixels",
+        origin=Origin.CHOSEN,
+    )
+    tight_fraction: float = parameter(
+        0.2, "Little means this much of it, or less.", unit="fraction", origin=Origin.CHOSEN
+    )
     isolated_margin: int = parameter(
         4,
         "The margin of background that is kept around isolated vessels.",
@@ -284,6 +293,13 @@ class ScaleParameters:
         origin=Origin.FITTED,
         off=0,
     )
+    example_noise: float = parameter(
+        1.15,
+        "On level 0, none counts as less than this either, where a click has measured the noise.",
+        unit="median differences of neighbours",
+        origin=Origin.FITTED,
+        off=0,
+    )
     thick_aspect: float = parameter(
         2.55,
         "Slices are thick from here on. For curvature, none counts as thicker.",
@@ -296,10 +312,22 @@ class ScaleParameters:
         unit="pixels",
         origin=Origin.FITTED,
     )
+    dark_fraction: float = parameter(
+        0.1,
+        "If a vessel fills most of a small region, this much of that is still background.",
+        unit="fraction",
+        origin=Origin.CHOSEN,
+    )
     marker_blocks: int = parameter(
         40,
         "What fills fewer blocks than this may be a marker, and no vessel.",
         unit="count",
+        origin=Origin.CHOSEN,
+    )
+    marker_fraction: float = parameter(
+        0.005,
+        "In a small region, it also fills less than this many of them.",
+        unit="fraction",
         origin=Origin.CHOSEN,
     )
     marker_ratio: float = parameter(
@@ -484,6 +512,12 @@ class ProfileParameters:
         unit="ratio",
         origin=Origin.CHOSEN,
         off=0,
+    )
+    min_blocks: int = parameter(
+        16,
+        "Vessels in fewer blocks than this show too little, and count as filled.",
+        unit="count",
+        origin=Origin.CHOSEN,
     )
     max_density: float = parameter(
         0.25,
@@ -761,7 +795,7 @@ class TreeParameters:
         off=0,
     )
     max_roi_fraction: float = parameter(
-        0.35,
+        0.75,
         "There is no result if more of the region than this would be vessel.",
         unit="fraction",
         origin=Origin.CHOSEN,
@@ -818,6 +852,12 @@ class PublishedParameters:
         1.7,
         "How far correlated or skewed noise may exceed the highest score expected of white noise.",
         unit="SD",
+        origin=Origin.CHOSEN,
+    )
+    max_roi_fraction: float = parameter(
+        0.35,
+        "As in `TreeParameters`, whose value this preset does not take.",
+        unit="fraction",
         origin=Origin.CHOSEN,
     )
     texture_ratio: float = parameter(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from interslice.image.grid import Grid
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate, erode
 from interslice.vessels.example import Example
+from interslice.vessels.guidance import Guidance
 from interslice.vessels.options import Preset, VesselOptions
 from interslice.vessels.padding import find_measured_voxels
 from interslice.vessels.parameters import RoiParameters
@@ -29,19 +30,6 @@ _SAMPLE_VOXELS = 300_000  # It bounds the time that statistics of the whole regi
 
 class NoVesselsError(Exception):
     """Ends a search whose result must be empty. The message tells the user why."""
-
-
-class Guidance(NamedTuple):
-    """What is known of where the vessels are, and what they look like.
-
-    Nothing outside `mask` or in `bone` is looked at. What lies just outside `crop` is, but is never
-    vessel. With an `example`, whatever is darker than its tissue counts as that tissue.
-    """
-
-    mask: BoolArray | None = None
-    crop: Box | None = None
-    bone: BoolArray | None = None
-    example: Example | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +104,7 @@ class SearchRoi:
 
 def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) -> SearchRoi:
     """Return the region to search, which leaves out padding, bone and what is past the range."""
-    mask, crop, bone, example = guidance
+    mask, crop, within, bone, example = guidance
     parameters = options.parameters.roi
     inside, blank = find_measured_voxels(volume.voxels, options.dark, options.parameters.padding)
     if mask is not None:
@@ -144,6 +132,8 @@ def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) 
     allowed, excess = inside, None
     if blank is not None:
         allowed = allowed & (voxels != blank)
+    if within is not None:
+        allowed = allowed & within[box]
     if crop is not None:
         allowed = allowed & _make_box_mask(crop.relative_to(box), voxels.shape)
     if bone is not None:

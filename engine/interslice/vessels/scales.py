@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from interslice._typing import Float32Array
-from interslice.image.quantiles import median
+from interslice.image.quantiles import quantiles
 from interslice.vessels.parameters import ScaleParameters
 from interslice.vessels.pyramid import Level, average_known, pool, slab_slices, take_every
 from interslice.vessels.roi import SearchRoi
@@ -19,10 +19,11 @@ class ScaleSpace:
     Statistics are kept on level 2, the `blocks`, and `samples` has one mean of level 1 for each.
 
     `median` is the usual value, and `peak` the contrast of the brightest vessels to it. No
-    spread counts as less than `floor`.
+    spread counts as less than `floor`, or on level 0 than `fine_floor`.
+    No vessel is over `max_width` millimetres wide.
     """
 
-    def __init__(self, roi: SearchRoi, parameters: ScaleParameters) -> None:
+    def __init__(self, roi: SearchRoi, parameters: ScaleParameters, max_width: float) -> None:
         self.parameters, self.spacing = parameters, roi.grid.spacing[::-1]
         self.extent = float(np.max(np.multiply(roi.shape, self.spacing)))
         widest = self.extent / min(self.spacing) / parameters.coarsest_cells
@@ -40,17 +41,29 @@ class ScaleSpace:
             self.means[n] = average_known(self.means[n - 1], steps)
             self.maxima[n] = pool(self.maxima[n - 1], steps, np.fmax)
         self.samples = take_every(first, self.levels[1].count_cells_in(self.blocks))
-        self.median = median(_list_known(self.means[2]))
+        dark, self.median, top = quantiles(
+            _list_known(self.means[2]), parameters.dark_fraction, 0.5, 1
+        )
+        if self.extent <= max_width and top - self.median < self.median - dark:
+            self.median = dark  # The usual value is that of a vessel which fills a tight crop.
         self.peak = self._measure_peak(parameters)
         if roi.example:
             self.peak = min(self.peak, (roi.example.level - roi.zero) / roi.unit)
         self.floor = np.float32(parameters.floor * self.peak)
+        # What is darker than an example's tissue was clipped, and its noise with it.
+        noise = parameters.example_noise * roi.example.noise / abs(roi.unit) if roi.example else 0
+        self.fine_floor = np.float32(max(self.floor, noise))
+
+    def drop_arrays(self) -> None:
+        """Free the values of all levels, once only their geometry is needed."""
+        del self.means, self.maxima, self.samples
 
     def _measure_peak(self, parameters: ScaleParameters) -> float:
         """Return the peak contrast. A marker may outshine the vessels, but it fills few blocks."""
         maxima = _list_known(self.maxima[2])
+        marker = min(parameters.marker_blocks, math.ceil(parameters.marker_fraction * len(maxima)))
         top = math.ceil(parameters.peak_fraction * len(maxima))
-        ranks = np.clip([top, max(top, parameters.marker_blocks)], 1, len(maxima))
+        ranks = np.clip([top, max(top, marker)], 1, len(maxima))
         highest, widespread = np.partition(maxima, -ranks)[-ranks] - self.median
         return float(min(highest, parameters.marker_ratio * widespread))
 

@@ -11,8 +11,8 @@ from interslice.image.quantiles import quantiles
 from interslice.image.volume import Volume
 from interslice.masks.dilation import dilate
 from interslice.vessels.example import measure_example
+from interslice.vessels.guidance import Guidance
 from interslice.vessels.options import VesselOptions
-from interslice.vessels.roi import Guidance
 from interslice.vessels.voxel_lines import NEARBY, find_nearby_voxels
 
 _HEIGHTS = 0.8, 0.7, 0.6, 0.5  # Of the seed's contrast. The last is a filled vessel's wall.
@@ -39,7 +39,7 @@ def grow_missed_vessel(
     into tissue. It raises `InputError` if nothing stands out at the seed.
     """
     parameters = options.parameters.seed
-    example = measure_example(volume, seed, options.dark, parameters)
+    example = measure_example(volume, seed, options)
     click = Box.whole((1, 1, 1)).shift(seed[::-1])
     box = click.grow(parameters.reach, volume.shape)
     box = box.intersect(guidance.crop or box) or box
@@ -48,8 +48,9 @@ def grow_missed_vessel(
     known = np.zeros(volume.shape, bool)
     known.ravel()[found] = True
     is_free = ~known[box]
-    if guidance.mask is not None:
-        is_free &= guidance.mask[box]
+    for region in guidance.mask, guidance.within:
+        if region is not None:
+            is_free &= region[box]
     if guidance.bone is not None:
         is_free &= ~guidance.bone[box]
     # The vessel must not go on along the walls of the others, where their blur is as bright.

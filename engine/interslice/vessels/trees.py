@@ -1,12 +1,13 @@
 """Turns the voxels that ICM has grown into solid trees, and drops those that noise could make."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from interslice._typing import BoolArray, Float32Array
+from interslice._typing import BoolArray
+from interslice.chunks import chunk_slices
 from interslice.vessels.components import label_trees
 from interslice.vessels.evidence import Evidence, only_noise_note
 from interslice.vessels.options import Preset
@@ -14,57 +15,60 @@ from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
 from interslice.vessels.voxel_lines import find_nearby_voxels
 
+_SPECK = 10  # Voxels.
+_SPECK_NOTE = "A click found only a speck. Click where the vessel is brighter, or give a range."
+_CHUNK = 2**19  # It bounds the memory of weighing the candidates.
 _Indices = NDArray[np.intp]
 
 
 def make_trees(
-    evidence: Evidence, members: _Indices, threshold: float, gain: float, pinned: _Indices
+    evidence: Evidence, is_vessel: BoolArray, threshold: float, gain: float, pinned: _Indices
 ) -> VesselResult:
-    """Return the result that these candidates give.
+    """Return the result that the candidates give which ICM has made vessel.
 
     A voxel starts a vessel where its score, times `gain`, reaches `threshold`. `pinned` are flat
     indices in the scan that are in the result whatever else is, and so are their trees.
     """
     parameters, shape = evidence.options.parameters.trees, evidence.grid.shape
-    if len(members) > parameters.max_roi_fraction * evidence.roi_size and not evidence.is_isolated:
-        if not len(pinned):
-            return VesselResult.empty(
-                "Over a third of the region would be vessel. Give a range or a wider mask."
-            )
-        members = members[:0]
     is_published = evidence.options.preset is Preset.PUBLISHED
-    indices = grown = evidence.to_scan_indices(members)
+    limit = (evidence.options.parameters.published if is_published else parameters).max_roi_fraction
+    if np.count_nonzero(is_vessel) > limit * evidence.roi_size and not evidence.is_isolated:
+        cause = f"Over {limit:.0%} of the region would be vessel. Give a range or a wider mask."
+        return add_voxels(VesselResult.empty(cause), pinned, shape)
+    indices = evidence.to_scan_indices(is_vessel)
     if not is_published:
-        cavities = find_cavities(grown, shape, parameters.max_cavity)
-        indices = _unite(grown, np.concatenate([cavities[evidence.is_inside(cavities)], pinned]))
+        cavities = find_cavities(indices, shape, parameters.max_cavity)
+        indices = _unite(indices, np.concatenate([cavities[evidence.is_inside(cavities)], pinned]))
     trees = label_trees(indices, shape)
-    sizes, owners = np.bincount(trees), trees[indices.searchsorted(grown)]
+    sizes = np.bincount(trees)
 
-    def add_up(values: NDArray[Any]) -> NDArray[Any]:
-        return np.bincount(owners, values, len(sizes))
+    totals = np.zeros((len(_Weights._fields), len(sizes)))
+    for part in chunk_slices(len(is_vessel), _CHUNK):
+        members = part.start + np.flatnonzero(is_vessel[part])
+        own = evidence.to_scan_indices(members)
+        owners = trees[indices.searchsorted(own)]
+        weights = _weigh(evidence, members, own, indices, threshold, gain)
+        totals += [np.bincount(owners, values, len(sizes)) for values in weights]
+    total = _Weights(*totals)
 
-    is_kept = add_up(evidence.is_rim[members]) < evidence.max_rim_fraction * sizes
-    for seed in () if is_published else evidence.options.seeds:
-        is_kept[trees[find_nearby_voxels(indices, seed, evidence.grid)[0][:1]]] = True
-    is_kept &= sizes >= parameters.min_voxels
+    is_kept = total.rim < evidence.max_rim_fraction * sizes
     # The published scores are not smoothed, so that evidence has made its own test of noise.
     is_proof = sizes >= evidence.options.parameters.published.min_largest
     if not is_published:
-        strengths = evidence.candidates.scores[members] / threshold
-        masses = np.maximum(gain * strengths - parameters.mass_level, 0)
+        for seed in evidence.options.seeds:
+            is_kept[trees[find_nearby_voxels(indices, seed, evidence.grid)[0][:1]]] = True
         # Fat that hangs on one of the brightest vessels must not take that vessel with it.
-        is_bright = evidence.candidates.levels[members] > evidence.options.parameters.scales.bright
-        net_masses = add_up(masses - _weigh_bulk(evidence, members))
-        is_kept &= np.maximum(net_masses, add_up(masses * is_bright)) >= parameters.min_mass
+        is_kept &= np.maximum(total.net_mass, total.bright_mass) >= parameters.min_mass
         # Noise does better in a larger region, and in a larger tree.
-        min_proof = parameters.min_proof * (evidence.roi_size ** (1 / 3) + np.sqrt(sizes))
-        is_proof = add_up(np.maximum(strengths - 1, 0)) >= min_proof
+        is_proof = total.excess >= parameters.min_proof * (np.cbrt(evidence.roi_size) + sizes**0.5)
+    is_kept &= sizes >= parameters.min_voxels
     is_kept &= (is_kept & is_proof).any()
     is_kept[trees[indices.searchsorted(pinned)]] = True
     if not is_kept.any():
         return VesselResult.empty(only_noise_note(evidence.options.dark))
-    stays, new_numbers = is_kept[trees], is_kept.cumsum() - 1
-    return VesselResult(indices[stays], new_numbers[trees[stays]], wall=evidence.wall)
+    stays = is_kept[trees]
+    indices, trees = indices[stays], trees[stays]
+    return VesselResult(indices, (is_kept.cumsum() - 1)[trees], wall=evidence.wall)
 
 
 def add_voxels(result: VesselResult, more: _Indices, shape: tuple[int, ...]) -> VesselResult:
@@ -72,33 +76,54 @@ def add_voxels(result: VesselResult, more: _Indices, shape: tuple[int, ...]) -> 
     if not len(more):
         return result
     indices = _unite(result.indices, more)
-    return VesselResult(indices, label_trees(indices, shape), wall=result.wall)
+    trees = label_trees(indices, shape)
+    is_speck = np.bincount(trees)[trees[indices.searchsorted(more)]].min() < _SPECK
+    return VesselResult(indices, trees, (_SPECK_NOTE,) * bool(is_speck), result.wall)
 
 
-def _weigh_bulk(evidence: Evidence, members: _Indices) -> Float32Array:
-    """Return what counts against each voxel for being dim and deep inside, as in a lump of fat.
+class _Weights(NamedTuple):
+    """What each voxel adds to the verdict on its tree."""
 
-    A dim vessel is nearly always thin, since it is partial volume that dims it.
+    rim: NDArray[Any]
+    net_mass: NDArray[Any]
+    bright_mass: NDArray[Any]
+    excess: NDArray[Any]
+
+
+def _weigh(
+    evidence: Evidence,
+    members: _Indices,
+    own: _Indices,
+    vessels: _Indices,
+    threshold: float,
+    gain: float,
+) -> _Weights:
+    """Weigh these candidates, whose flat indices in the scan are `own`, among all the `vessels`.
+
+    A voxel counts against its tree if it is dim and deep inside, as in a lump of fat. A dim vessel
+    is nearly always thin, since it is partial volume that dims it.
     """
-    parameters, shape = evidence.options.parameters, evidence.box.shape
-    indices, levels = evidence.candidates.indices[members], evidence.candidates.levels[members]
-    voxels = Level.of_width(shape, evidence.grid.spacing[::-1], 1)
-    radii = voxels.scale_radius(parameters.scales.peak_radius)
-    deep = np.flatnonzero(levels < parameters.trees.bulk_level)
+    scales, parameters = evidence.options.parameters.scales, evidence.options.parameters.trees
+    strengths = evidence.candidates.scores[members] / threshold
+    masses = np.maximum(gain * strengths - parameters.mass_level, 0)
+    levels, shape = evidence.candidates.levels[members], evidence.grid.shape
+    radii = Level.of_width(shape, evidence.grid.spacing[::-1], 1).scale_radius(scales.peak_radius)
+    deep = np.flatnonzero(levels < parameters.bulk_level)
     for step in np.multiply(radii, (shape[1] * shape[2], shape[2], 1)):
         for side in -step, step:
-            deep = deep[contains(indices, indices[deep] + side)]
-    bulk = np.zeros_like(levels)
-    bulk[deep] = parameters.trees.bulk_weight * (1 - levels[deep] / parameters.trees.bulk_level)
-    return bulk
+            deep = deep[contains(vessels, own[deep] + side)]
+    net_masses = masses.copy()
+    net_masses[deep] -= parameters.bulk_weight * (1 - levels[deep] / parameters.bulk_level)
+    bright_masses, excess = masses * (levels > scales.bright), np.maximum(strengths - 1, 0)
+    return _Weights(evidence.is_rim[members], net_masses, bright_masses, excess)
 
 
 def find_cavities(indices: _Indices, shape: tuple[int, ...], max_length: int) -> _Indices:
     """Return the voxels that the ascending `indices` enclose, in gaps up to this long in a row."""
-    lengths = np.diff(indices) - 1
-    before = np.flatnonzero((lengths > 0) & (lengths <= max_length))
-    before = before[indices[before] % shape[2] + lengths[before] < shape[2] - 1]
-    lengths = lengths[before]
+    before = np.flatnonzero(np.diff(indices) > 1)
+    lengths = indices[before + 1] - indices[before] - 1
+    is_gap = (lengths <= max_length) & (indices[before] % shape[2] + lengths < shape[2] - 1)
+    before, lengths = before[is_gap], lengths[is_gap]
     gaps = np.repeat(indices[before] + 1 - lengths.cumsum() + lengths, lengths)
     gaps += np.arange(len(gaps))
     rows = gaps // shape[2] % shape[1]

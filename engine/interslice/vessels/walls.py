@@ -33,7 +33,7 @@ class Walls:
         self._runtime, self._level = runtime, scales.levels[0]
         first, cell = scales.levels[1], scales.blocks.cell
         noise = np.hypot(near.texture.values, parameters.grain * near.grain.values)
-        self._noise = Field(np.hypot(noise, scales.floor), cell)
+        self._noise = Field(np.hypot(noise, scales.fine_floor), cell)
         lowest = ndimage.minimum_filter(take_every(blurred, first.count_cells_in(scales.blocks)), 3)
         self._dips = Field(np.maximum(near.level.values - lowest, 0), cell)
 

@@ -59,13 +59,15 @@ enum wall {
     WALL_PEAK,
     WALL_SLOPE,
     WALL_NOISE,
+    WALL_GAP,
     WALL_ACROSS,
     WALL_DIP,
     WALL_COUNT
 };
 
 // Writes by how much each voxel is brighter than the wall there would be.
-__kernel void wall_margins(int width, int height, __global float *out, __global const float *sharp,
+__kernel void wall_margins(int width, int height, __global float *out, __global const float *raw,
+                           __global const float *sharp,
                            __global const float *smooth, __global const float *ridges,
                            __global const float *peaks, __global const float *slice_peaks,
                            __global const float *dips, __global const float *background,
@@ -74,8 +76,9 @@ __kernel void wall_margins(int width, int height, __global float *out, __global 
     FOR_EACH_X {
         const lanes gx = CHANGE(smooth, 0, 0, 1), gy = CHANGE(smooth, 0, 1, 0);
         const lanes gz = CHANGE(smooth, 1, 0, 0), level = VALUE(background);
-        const lanes value = VALUE(sharp) + wall[WALL_BLUR] * (VALUE(smooth) - VALUE(sharp)) +
-                            wall[WALL_RIDGE] * VALUE(ridges);
+        const lanes mixed = VALUE(sharp) + wall[WALL_BLUR] * (VALUE(smooth) - VALUE(sharp));
+        const lanes most = VALUE(raw) + wall[WALL_GAP] * VALUE(noise);
+        const lanes value = LESSER(mixed, most) + wall[WALL_RIDGE] * VALUE(ridges);
         const lanes own = VALUE(slice_peaks), peak = own + wall[WALL_ACROSS] * (VALUE(peaks) - own);
         const lanes edge = wall[WALL_PEAK] * (peak - level) - wall[WALL_DIP] * VALUE(dips) +
                            wall[WALL_SLOPE] * 0.5f * sqrt(gx * gx + gy * gy + gz * gz);

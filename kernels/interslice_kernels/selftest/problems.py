@@ -154,7 +154,7 @@ def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     curvatures = ridges.rate_cores(runtime, rates, a, b, around, inputs.CORE, inputs.ASPECT)
     yield Answer("rate_cores", _download_all(runtime, rates, curvatures), 1e-3)
     margins = ridges.compute_margins(
-        runtime, ridges.Images(a, b, c), (d, e), c, around, inputs.WALL, inputs.WALL_WEIGHTS
+        runtime, ridges.Images(e, a, b, c), (d, e), c, around, inputs.WALL, inputs.WALL_WEIGHTS
     )
     yield Answer("wall_margins", runtime.download(margins))
     rates = runtime.upload(inputs.RATES)

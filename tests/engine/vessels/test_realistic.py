@@ -60,8 +60,25 @@ def test_a_stenosis_keeps_its_grade(stenosis):
     assert np.sqrt(found / np.pi) == pytest.approx(np.sqrt(true / np.pi), abs=0.35)
 
 
-def test_a_true_gap_stays():
-    assert segment_vessels(winding_tube(105, 3, gap=4).volume).trees == 2
+@pytest.mark.parametrize(("gap", "snr"), [(4, 15), (2, 40)])
+def test_a_true_gap_stays(gap, snr):
+    assert segment_vessels(winding_tube(105, 3, gap=gap, snr=snr).volume).trees == 2
+
+
+@pytest.mark.parametrize("margin", [1, 4])
+def test_a_tight_mask_or_crop_around_a_vessel_gives_that_vessel(margin):
+    tube = winding_tube(110, 9)
+    mask = ndimage.binary_dilation(tube.truth, iterations=margin)
+    assert jaccard(segment_vessels(tube.volume, mask=mask), tube.truth) > 0.93
+    crop = *ndimage.find_objects(1 * mask[..., 40:52])[0][:2], slice(40, 52)
+    assert jaccard(segment_vessels(Volume(tube.volume.voxels[crop])), tube.truth[crop]) > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_slices_across_a_vessel_give_its_section(count):
+    tube, part = winding_tube(111, 4), np.s_[50 : 50 + count]
+    voxels, truth = (array.transpose(2, 0, 1)[part] for array in (tube.volume.voxels, tube.truth))
+    assert jaccard(segment_vessels(Volume(voxels.copy())), truth) > 0.85
 
 
 @pytest.mark.parametrize(
@@ -95,6 +112,28 @@ def test_one_click_on_a_ct_gives_the_aorta_without_bone_or_plaque():
     vessels = segment(ct, inside=[ct.click])
     assert vessels[ct.truth].mean() > 0.85
     assert vessels[ct.clutter].mean() < 0.02
+
+
+def test_a_tight_mask_on_a_ct_needs_no_click():
+    ct = phantoms.ct_angiogram(107)
+    mask = ndimage.binary_dilation(ct.truth & (ct.radius > 5), iterations=3)
+    assert jaccard(segment_vessels(ct.volume, mask=mask), ct.truth & mask) > 0.85
+
+
+def test_a_click_in_a_lung_does_not_take_the_chest_wall():
+    z, y, x = np.indices((40, 110, 110))
+    radius, vessel = np.hypot(y - 55, x - 55), (np.hypot(z - 20, y - 55) < 2.5)
+    parts = [
+        (radius > 44) & (radius < 47),
+        (radius > 40) & (radius < 52),
+        vessel & (radius < 52),
+        radius < 52,
+    ]
+    hounsfield = ndimage.gaussian_filter(np.select(parts, [900.0, 40, 60, -850], -1000), 0.7)
+    ct = Volume(hounsfield + np.random.default_rng(0).normal(0, 15, z.shape), (1.5, 1.5, 1.5))
+    vessels = segment_vessels(ct, inside=[(55, 55, 20)]).voxels > 0
+    assert vessels[vessel & (radius < 35)].mean() > 0.9
+    assert not vessels[radius > 42].any()
 
 
 def test_the_unit_of_length_and_the_axis_of_thick_slices_do_not_matter():
