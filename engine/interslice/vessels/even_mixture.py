@@ -44,6 +44,7 @@ def _make_even_histogram(
     values = roi.dither(roi.values(tuple(map(np.multiply, blocks, scales.blocks.cell))))
     level = near.level.values[blocks]
     noise = np.hypot(near.grain.values[blocks], scales.floor)
-    evened = median(level) + (values - level) * (median(noise) / noise)
+    # Errors in the noise take some values below 0, which would rule out a Maxwell.
+    evened = np.abs(median(level) + (values - level) * (median(noise) / noise))
     evened = evened[evened <= max(1, median(evened))]
     return Histogram.from_values(evened, bins)

@@ -106,7 +106,8 @@ def fit_mixture(histogram: Histogram, kind: MixtureKind, parameters: MixturePara
     gu, mgu = _fit_gu(histogram, parameters), _fit_mgu(histogram, parameters)
     # A Maxwell whose mode lies above the Gaussian has been fitted to the vessels.
     is_background = mgu.is_speed_image or mgu.scale * math.sqrt(2) < mgu.mean
-    return _choose_better(gu, mgu, parameters) if is_background else gu
+    is_better = mgu.log_likelihood > gu.log_likelihood + parameters.min_maxwell_gain
+    return mgu if is_background and is_better else gu
 
 
 def fit_single_background(histogram: Histogram, parameters: MixtureParameters) -> Mixture:
@@ -114,13 +115,8 @@ def fit_single_background(histogram: Histogram, parameters: MixtureParameters) -
 
     This is for a background that has been made even, where a second component would take vessels.
     """
-    maxwell = _fit_with_maxwell(histogram, 0, parameters)
-    return _choose_better(_fit_gu(histogram, parameters), maxwell, parameters)
-
-
-def _choose_better(gu: Mixture, with_maxwell: Mixture, parameters: MixtureParameters) -> Mixture:
-    is_better = with_maxwell.log_likelihood > gu.log_likelihood + parameters.min_maxwell_gain
-    return with_maxwell if is_better else gu
+    mixtures = _fit_gu(histogram, parameters), _fit_with_maxwell(histogram, 0, parameters)
+    return max(mixtures, key=lambda mixture: mixture.log_likelihood)
 
 
 def _fit_gu(histogram: Histogram, parameters: MixtureParameters) -> Mixture:

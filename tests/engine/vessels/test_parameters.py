@@ -65,7 +65,8 @@ def test_a_case_scores_as_segment_vessels_does_and_follows_the_parameters(fittin
     case = fitting.load(write_case(tmp_path / "torus_r3", ring, like=like))
     expected = jaccard(interslice.segment_vessels(ring.volume, like=like), ring.truth)
     assert case.score(fitting.DEFAULTS) == expected > 0.3
-    assert case.score(replace(DEFAULTS, trees=replace(DEFAULTS.trees, min_voxels=10**6))) < expected
+    never_laminar = replace(DEFAULTS.profile, max_flatness=0)
+    assert case.score(replace(DEFAULTS, profile=never_laminar)) < 0.8 * expected
 
 
 def test_cases_are_grouped_by_source_and_need_labels(fitting, tmp_path):

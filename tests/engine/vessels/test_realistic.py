@@ -124,16 +124,16 @@ def test_a_click_in_a_lung_does_not_take_the_chest_wall():
     z, y, x = np.indices((40, 110, 110))
     radius, vessel = np.hypot(y - 55, x - 55), (np.hypot(z - 20, y - 55) < 2.5)
     parts = [
-        (radius > 44) & (radius < 47),
-        (radius > 40) & (radius < 52),
+        (radius > 40) & (radius < 43),
+        (radius > 32) & (radius < 52),
         vessel & (radius < 52),
         radius < 52,
     ]
     hounsfield = ndimage.gaussian_filter(np.select(parts, [900.0, 40, 60, -850], -1000), 0.7)
     ct = Volume(hounsfield + np.random.default_rng(0).normal(0, 15, z.shape), (1.5, 1.5, 1.5))
     vessels = segment_vessels(ct, inside=[(55, 55, 20)]).voxels > 0
-    assert vessels[vessel & (radius < 35)].mean() > 0.9
-    assert not vessels[radius > 42].any()
+    assert vessels[vessel & (radius < 27)].mean() > 0.9
+    assert not vessels[radius > 34].any()
 
 
 def test_the_unit_of_length_and_the_axis_of_thick_slices_do_not_matter():

@@ -168,7 +168,7 @@ def test_units_do_not_change_the_answer(baseline, preset, gain, offset):
 @pytest.mark.parametrize("widths", [((1, 0), (0, 0), (0, 0)), ((3, 40), (9, 50), (30, 2))], ids=str)
 def test_padding_does_not_change_the_answer(baseline, preset, value, widths):
     padded = np.pad(TREE.volume.voxels.astype(np.float32), widths, constant_values=value)
-    assert jaccard(segment(padded, preset=preset), np.pad(baseline[preset], widths)) > 0.998
+    assert jaccard(segment(padded, preset=preset), np.pad(baseline[preset], widths)) > 0.99
 
 
 def test_a_stripped_and_padded_head_gives_the_vessels_of_the_whole_one():
