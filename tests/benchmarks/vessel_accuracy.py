@@ -4,6 +4,7 @@
 
 A case is a folder with image.nii.gz and labels.nii.gz, and scored.nii.gz if only a part counts.
 Its mask.nii.gz, or else the voxel `like` in its case.json, says where or what to look for.
+With no case, it scores generated angiograms, by means over five seeds that no fit has seen.
 """
 
 import json
@@ -18,9 +19,21 @@ from skimage.filters import threshold_otsu, threshold_triangle
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import interslice
+import realistic_angiograms as phantoms
 from angiograms import jaccard
 
 TUNED_SIGMAS = 0, 0.5, 0.75, 1, 1.5, 2
+
+UNSEEN_SEEDS = range(200, 205)
+GENERATED = (
+    phantoms.winding_tube,
+    phantoms.contrast_aorta,
+    phantoms.time_of_flight_head,
+    phantoms.capillary_bed,
+    phantoms.portal_liver,
+    phantoms.quiet_speed_image,
+    phantoms.ct_angiogram,
+)
 
 
 class LabelledScan(NamedTuple):
@@ -55,6 +68,14 @@ def read_case(folder):
     )
 
 
+def generate_case(make, seed):
+    """Return a phantom as a `LabelledScan`. A CT is clicked, and its enhancing organ not scored."""
+    phantom = make(seed)
+    scored = np.ones_like(phantom.truth) if phantom.organ is None else ~phantom.organ
+    like = phantom.click if make is phantoms.ct_angiogram else None
+    return LabelledScan(phantom.volume, phantom.truth, scored, phantom.mask, like, {})
+
+
 def score_best_threshold(values, truth):
     """Return the highest Jaccard index that any threshold reaches."""
     ranked = truth[values.argsort()[::-1]]
@@ -87,6 +108,9 @@ def main():
         if scan := read_case(folder):
             rows.append(score_methods(scan))
             print_row(folder.name, rows[-1])
+    for make in () if sys.argv[1:] else GENERATED:
+        rows.append(np.mean([score_methods(generate_case(make, seed)) for seed in UNSEEN_SEEDS], 0))
+        print_row(make.__name__, rows[-1])
     print_row("mean", np.mean(rows, axis=0))
 
 

@@ -136,7 +136,7 @@ def segment_vessels(
     volume : path, array, Volume, nibabel image or SimpleITK image
         The scan. A plain array takes the geometry of `mask`, or else voxels of 1 mm.
     mask : path, array, Volume, nibabel image or SimpleITK image, optional
-        Only the voxels where it is not 0 are looked at. A plain array is shaped like the scan's.
+        Vessels are found only where it is not 0. A plain array is shaped like the scan's.
     intensity_range : sequence of 2 floats, optional
         The lowest and the highest value of a vessel, in the scan's own unit.
     like : sequence of 3 ints, optional
@@ -157,6 +157,7 @@ def segment_vessels(
         How the vessels' local direction is estimated. Each preset has its own default.
     mixture : {"auto", "gu", "mgu"}, optional
         The model of the intensities: Gaussian and uniform, with or without a Maxwell part.
+        "mgu" also says that the scan is a speed image.
     sigma_g : float, optional
         How quickly a neighbour's influence falls with its distance, in voxels.
     sigma_h : float, optional

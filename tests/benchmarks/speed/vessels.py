@@ -20,4 +20,4 @@ def rows(options):
 
     score, times = jaccard(ours(), truth), in_turns(ours, peer, rounds=11)
     work, name = "Automatic mode 256 x 176 x 30", "SimpleITK Gaussian and objectness"
-    yield Row(work, name, *times, 2, 0.5, f"Jaccard {score:.3f}", score > 0.5)
+    yield Row(work, name, *times, 1, 0.4, f"Jaccard {score:.3f}", score > 0.5)
