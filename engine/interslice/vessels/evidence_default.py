@@ -26,7 +26,7 @@ from interslice_kernels.ridges import Images, Surroundings
 from interslice_kernels.runtime import DeviceStack, Runtime
 
 # The fraction of the time that has passed after each stage, for the progress bar.
-_SCALED, _PREPARED = 0.1, 0.4
+_SCALED, _CORED, _WALLED, _PREPARED = 0.1, 0.2, 0.3, 0.4
 _DEPTH_PER_MARGIN = 1.6  # The widest margin of a filled vessel then just fits a depth's range.
 
 
@@ -36,8 +36,8 @@ def gather_default_evidence(
     scales = ScaleSpace(roi, options.parameters.scales, options.parameters.background.far_span)
     if scales.peak <= 0:
         raise NoVesselsError("Nothing in the region stands out from its surroundings.")
-    yield search_progress(_SCALED)
     analysis = _Analysis(runtime, roi, scales, options)
+    yield from analysis.prepare()
     runtime.release()
 
     tiles = split_into_tiles(runtime, roi.shape, analysis.halo)
@@ -59,10 +59,17 @@ class _Analysis:
     def __init__(
         self, runtime: Runtime, roi: SearchRoi, scales: ScaleSpace, options: VesselOptions
     ) -> None:
-        self._runtime, self._roi, self._scales = runtime, roi, scales
-        self._parameters = parameters = options.parameters
+        self._runtime, self._roi, self._scales, self._options = runtime, roi, scales, options
+        self._parameters = options.parameters
+
+    def prepare(self) -> Steps[None]:
+        """Do the work of the levels above 0, which leaves the `mixture` and the tiles' `halo`."""
+        runtime, roi, scales, options = self._runtime, self._roi, self._scales, self._options
+        parameters = options.parameters
+        yield search_progress(_SCALED)
         far = estimate_far_background(runtime, scales, parameters.background)
         self._cores = cores = Cores(runtime, scales, far, parameters.cores)
+        yield search_progress(_CORED)
         near = estimate_near_background(
             runtime, scales, far, cores.blurred, cores.mark_vessel_blocks()
         )
@@ -76,6 +83,7 @@ class _Analysis:
         # On thick slices, each array of level 1 takes a byte for each voxel.
         del near, cores.blurred
         runtime.release()
+        yield search_progress(_WALLED)
         self._orientation = Orientation(runtime, scales, cores, options)
         scales.drop_arrays()
         passes, reach = parameters.smoothing.passes, parameters.cores.reach

@@ -51,15 +51,14 @@ def guide_search(
     if not (is_ct_with_bone(volume) or looks_like_ct(volume)):
         return guidance
 
-    if seeds:
+    if not seeds and mask is not None:
+        seeds = (_choose_seed(volume, mask, parameters.seed.level_quantile),)
+    try:
         example = measure_example(volume, seeds[0], options)
-    else:
-        assert mask is not None
-        try:
-            seeds = (_choose_seed(volume, mask, parameters.seed.level_quantile),)
-            example = measure_example(volume, seeds[0], options)
-        except InputError:  # The mask holds no enhancing vessel.
-            return guidance
+    except InputError:
+        if mask is None and not is_guided:
+            raise
+        return guidance  # The mask or the range says enough.
     if example.tissue < (lung_level := parameters.seed.lung_level):
         return (
             guidance

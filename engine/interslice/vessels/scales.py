@@ -18,9 +18,9 @@ class ScaleSpace:
     of each cell and `maxima` the highest of its means at level 1. Both are NaN outside the region.
     Statistics are kept on level 2, the `blocks`, and `samples` has one mean of level 1 for each.
 
-    `median` is the usual value, and `peak` the contrast of the brightest vessels to it. No
-    spread counts as less than `floor`, or on level 0 than `fine_floor`.
-    No vessel is over `max_width` millimetres wide.
+    `median` is the usual value, and `peak` the contrast of the brightest vessels to it. No spread
+    counts as less than `floor`, or on level 0 than `fine_floor`. A region that is longer than
+    `max_width` millimetres is never taken to be mostly vessel.
     """
 
     def __init__(self, roi: SearchRoi, parameters: ScaleParameters, max_width: float) -> None:
