@@ -12,6 +12,7 @@ out of the fit does not make it unseen.
 """
 
 import argparse
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -65,7 +66,9 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("method", choices=["fill", "vessels"])
     parser.add_argument("cases", nargs="+", type=Path)
-    parser.add_argument("--only", default="", help="take only parameters whose name contains this")
+    parser.add_argument(
+        "--only", default="", help="take only parameters whose name matches this pattern"
+    )
     parser.add_argument("--worth", action="store_true", help="print the terms' worth, and stop")
     parser.add_argument(
         "--load",
@@ -84,7 +87,9 @@ def main(arguments=None):
         parser.error("None of the cases has labels to score.")
     if not options.worth and len({case.data_set for case in scores.cases}) < 2:
         parser.error("The cases must come from two data sets or more.")
-    parameters = [item for item in walk_parameters(method.DEFAULTS) if options.only in item[0]]
+    parameters = [
+        item for item in walk_parameters(method.DEFAULTS) if re.search(options.only, item[0])
+    ]
     print_worth(scores, method.DEFAULTS, parameters)
     if not options.worth:
         names = [name for name, _, info in parameters if info.origin is Origin.FITTED]

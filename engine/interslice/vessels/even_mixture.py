@@ -20,9 +20,10 @@ def fit_even_mixture(
     """Return the mixture and the profile. Asking for a Maxwell says that the scan is of speeds."""
     parameters, kind = options.parameters, options.mixture
     histogram = _make_even_histogram(roi, scales, near, parameters.mixture.bins)
-    if kind is MixtureKind.MGU:
-        return fit_mixture(histogram, kind, parameters.mixture), Profile.SPEED
     has_laminar_edges = is_laminar(roi, scales, near, parameters.profile)
+    if kind is MixtureKind.MGU:  # The wall of a speed image is too low for noise that is blurred.
+        profile = Profile.SPEED if has_laminar_edges else Profile.LAMINAR
+        return fit_mixture(histogram, kind, parameters.mixture), profile
     # Uneven tissue can be skewed like a Maxwell, so one is tried only where the flow is laminar.
     if has_laminar_edges and kind is MixtureKind.AUTO:
         mixture = fit_single_background(histogram, parameters.mixture)
