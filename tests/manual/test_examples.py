@@ -62,7 +62,7 @@ def test_the_first_segmentation_gives_the_liver(user, tmp_path):
     assert dice(mask, only_slices(liver, range(first, last + 1))) > 0.97
     assert np.array_equal(interslice.load_labels("liver.interslice"), mask)
     vessels(user, camera)
-    assert user.session.mode.preview.kept_trees == 1
+    assert user.session.mode.preview.kept.tree_count == 1
     shown = {item.stem for item in (ROOT / "docs/pictures").iterdir()}
     assert shown == {*camera.stills, "fill", "cohort-preview"}
 

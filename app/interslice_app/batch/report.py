@@ -10,7 +10,7 @@ import jinja2
 from interslice.io.csv_writer import encode_csv
 from interslice_app.batch.cases import SUMMARY, Case
 from interslice_app.batch.messages import PREVIEW, Failure, Record, SummaryRow
-from interslice_app.display.number_format import format_number
+from interslice_app.display.number_format import format_number, format_volume
 from interslice_resources import FOLDER
 
 _COLUMNS = (
@@ -45,7 +45,7 @@ def render_page(cases: Sequence[CaseOutcome]) -> bytes:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters["readable"] = format_number
+    environment.filters |= {"readable": format_number, "volume": format_volume}
     done = [(case, outcome) for case, outcome in cases if isinstance(outcome, Record)]
     text = environment.from_string((FOLDER / "cohort.html").read_text("utf-8")).render(
         done=sorted(done, key=lambda pair: -_get_worst_doubt(pair[1])),

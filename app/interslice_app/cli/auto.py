@@ -25,6 +25,7 @@ from interslice_app.cli.common import (
     progress_bar,
 )
 from interslice_app.cli.outputs import FormatOption, OutputFiles, OutputsOption
+from interslice_app.display.number_format import format_volume
 from interslice_kernels.prior import Prior
 
 
@@ -111,7 +112,7 @@ def auto(
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []
         notes = files.write(segments, volume, mask_volume.files if mask_volume else ())
-    print(f"Vessels: {vessels.millilitres:.4g} mL. Trees: {vessels.trees}.")
+    print(f"Vessels: {format_volume(vessels.millilitres)}. Trees: {vessels.trees}.")
     print_notes(image, volume.notes + vessels.notes)
     for note in notes:
         print_message(note)

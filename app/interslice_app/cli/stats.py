@@ -20,7 +20,6 @@ from interslice_app.cli.common import (
     check_can_write,
     print_message,
 )
-from interslice_app.display.number_format import format_number
 from interslice_app.display.statistics_table import StatisticsTable
 
 
@@ -63,8 +62,8 @@ def _print_table(table: StatisticsTable) -> None:
     layout = rich_table.Table(box=None)
     for n, title in enumerate(table.columns.values()):
         layout.add_column(title, justify="right" if n else "left")
-    for row in table.rows:
-        cells = ("".join(filter(str.isprintable, format_number(cell))) for cell in row)
+    for row in table.texts:
+        cells = ("".join(filter(str.isprintable, cell)) for cell in row)
         layout.add_row(*map(Text, cells))
     # On a narrow terminal, it is better that a line wraps than that a number loses digits.
     Console(width=10_000).print(layout)

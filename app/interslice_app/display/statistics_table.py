@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from interslice.io.csv_writer import Cell
 from interslice.measure.statistics import Statistics
+from interslice_app.display.number_format import format_number, format_volume
 
 _SIZE = {
     "name": "Structure",
     "label": "Label",
     "voxels": "Voxels",
-    "volume_ml": "Volume, mL",
+    "volume_ml": "Volume",
     "extent_lr_mm": "L-R, mm",
     "extent_ap_mm": "A-P, mm",
     "extent_si_mm": "S-I, mm",
@@ -36,3 +37,13 @@ class StatisticsTable:
     @property
     def rows(self) -> list[list[Cell]]:
         return [[getattr(row, name) for name in self.columns] for row in self.statistics]
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """The rows as people read them. A volume has the unit that suits its size."""
+        return [[_format(row, name) for name in self.columns] for row in self.statistics]
+
+
+def _format(row: Statistics, name: str) -> str:
+    value = getattr(row, name)
+    return format_volume(value) if name == "volume_ml" else format_number(value)

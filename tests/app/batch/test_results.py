@@ -27,7 +27,7 @@ def batch(*words):
 
 
 def test_rows_give_what_fill_auto_and_stats_give(monkeypatch):
-    ring = torus()
+    ring = torus(snr=2)  # A clearer one leaves no doubt.
     interslice.save(ring.volume, "ring.nii")
     interslice.save(interslice.Volume(ring.truth * np.uint8(255)), "ring_truth.nii")
     write_table(write_case("a") + ",tube", "ring.nii,,ring_truth.nii")
@@ -81,6 +81,14 @@ def test_the_page_shows_failures_and_then_the_most_doubtful_first():
     assert [path.parent.name for path in shown] == ["nothing", summary()[1]["folder"], "sure"]
     assert all(path.is_file() and path.parent.parent == Path("out") for path in shown)
     assert page.index("gone") < page.index("<img")
+
+
+def test_a_microscopic_volume_is_shown_in_a_small_unit_and_tabled_in_millilitres():
+    interslice.save(interslice.Volume(torus().volume.voxels, (0.001,) * 3), "cells.nrrd")
+    write_table("cells.nrrd")
+    assert batch() == 0
+    (shown,) = re.findall(r"<td>([\d.]+) pL</td>", Path("out/index.html").read_text())
+    assert float(summary()[0]["volume_ml"]) == pytest.approx(float(shown) * 1e-9, rel=1e-3, abs=0)
 
 
 def test_bad_cases_are_reported_and_stop_no_other(capsys):

@@ -36,8 +36,8 @@ def test_a_terminal_gets_whole_numbers_under_titles(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "30")
     assert status("stats", "labels.nii", "--reference", "moved.nii") == 0
     titles, row = capsys.readouterr().out.splitlines()
-    assert "Volume, mL" in titles
-    assert row.split() == "Structure 300 300 50 1 10 10 10 300 0.8 2".split()  # noqa: SIM905
+    assert "Volume" in titles
+    assert row.split() == "Structure 300 300 50 1 mL 10 10 10 300 0.8 2".split()  # noqa: SIM905
 
 
 def test_a_file_is_replaced_only_by_force(tmp_path, capsys):

@@ -61,8 +61,10 @@ def test_the_status_bar_gives_only_the_problem(drawn, tube, monkeypatch):
     assert drawn.status == "No room."
 
     drawn.press(Key.Key_A)
+    drawn.settle()
     darkest = np.unravel_index(tube.volume.voxels.argmin(), tube.shape)[::-1]
-    drawn.session.mode.learn_from(tuple(map(int, darkest)))
+    drawn.session.mode.click(tuple(map(int, darkest)), keeps=True)
+    drawn.settle()
     check(drawn.session.status.text, "no brighter")
 
 

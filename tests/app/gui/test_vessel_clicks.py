@@ -1,6 +1,6 @@
 """What clicks do to vessels in the window, and how the 3D view follows.
 
-A threshold stands in for the search, so that the voxels are known exactly.
+In most tests a threshold stands in for the search, so that the voxels are known exactly.
 """
 
 import threading
@@ -13,11 +13,13 @@ from PyQt6.QtTest import QTest
 from scipy import ndimage
 
 import interslice
+from angiograms import jaccard
 from driver import CTRL, PLAIN, Button, Key, wait_until
 from interslice.errors import InputError
 from interslice.vessels.components import label_trees
 from interslice.vessels.icm import IcmSolver
 from interslice.vessels.result import VesselResult
+from interslice.vessels.search import search
 from interslice_app.session import vessel_search
 from interslice_app.views.volume.camera import Orbit
 
@@ -31,6 +33,7 @@ BRANCH = (np.hypot(I - 22, K - 20) < 1.5) & (J > 30) & (J < 46) | (
 JOINED = HEART | VALVE | ARTERY | BRANCH
 VEIN = (np.hypot(I - 80, J - 48) < 3) & (abs(K - 20) < 8)
 FAINT = (np.hypot(I - 50, J - 50) < 2) & (abs(K - 20) < 15)
+STEPPED = (200 * (JOINED | VEIN) + 100 * FAINT + (I + J + K) % 7).astype(np.uint8)
 IN_ARTERY, IN_HEART, IN_VEIN, IN_FAINT, IN_NOTHING = (
     (70, 20),
     (20, 20),
@@ -57,21 +60,22 @@ class Threshold(IcmSolver):
 
 @pytest.fixture
 def engine(monkeypatch):
-    engine = SimpleNamespace(searches=0, go=threading.Event())
+    engine = SimpleNamespace(searches=0, go=threading.Event(), is_real=False)
 
-    def search(runtime, volume, options, mask, crop):
+    def held(runtime, volume, options, mask, crop):
         engine.searches += 1
         while not engine.go.wait(0.01):
             yield None
+        if engine.is_real:
+            return (yield from search(runtime, volume, options, mask, crop))
         return Threshold(volume, options)
 
     engine.go.set()
-    monkeypatch.setattr(vessel_search, "search", search)
+    monkeypatch.setattr(vessel_search, "search", held)
     return engine
 
 
-def find(user, folder, spacing=(1, 1, 1)):
-    voxels = (200 * (JOINED | VEIN) + 100 * FAINT + (I + J + K) % 7).astype(np.uint8)
+def find(user, folder, spacing=(1, 1, 1), voxels=STEPPED):
     interslice.save(interslice.Volume(voxels, spacing), folder / "scan.nrrd")
     user.open(folder / "scan.nrrd")
     user.press(Key.Key_A)
@@ -141,20 +145,27 @@ def test_a_tree_is_removed_and_brought_back_whole(found):
     assert np.array_equal(undo(found), VEIN)
 
 
-def test_a_missed_vessel_is_added_while_the_others_stay_on_screen(found, engine):
+def test_a_missed_vessel_is_added_while_the_others_stay_on_screen(user, engine, tmp_path):
+    engine.is_real = True
+    blurred = ndimage.gaussian_filter(1000.0 * (JOINED | VEIN) + 12 * FAINT, 0.7)
+    find(user, tmp_path, voxels=blurred + np.random.default_rng(0).normal(0, 0.5, K.shape))
+    bright, before = kept(user), user.session.mode.preview
+    assert jaccard(bright, JOINED | VEIN) > 0.9
+    assert not bright[FAINT].any()
     engine.go.clear()
-    before = found.session.mode.preview
-    found.click([IN_FAINT])
-    wait_until(lambda: engine.searches == 2 and not found.mode_panel.accept.isEnabled())
-    assert found.session.mode.preview is before
+    user.click([(51, 50)])
+    wait_until(lambda: engine.searches == 2 and not user.mode_panel.accept.isEnabled())
+    assert user.session.mode.preview is before
     engine.go.set()
-    assert np.array_equal(kept(found), JOINED | VEIN | FAINT)
-    assert np.array_equal(click(found, IN_VEIN), VEIN | FAINT)
-    assert np.array_equal(click(found, IN_FAINT, CTRL), VEIN)
-    assert np.array_equal(undo(found), VEIN | FAINT)
-    undo(found)
-    assert np.array_equal(undo(found), JOINED | VEIN)
-    assert not found.session.mode.request.options.seeds
+    faint, vein = kept(user) & ~bright, bright & (J > 40) & (I > 70)
+    assert kept(user)[bright].all()
+    assert jaccard(faint, FAINT) > 0.7
+    assert np.array_equal(click(user, IN_VEIN), vein | faint)
+    assert np.array_equal(click(user, (51, 50), CTRL), vein)
+    assert np.array_equal(undo(user), vein | faint)
+    undo(user)
+    assert np.array_equal(undo(user), bright)
+    assert not user.session.mode.request.options.seeds
 
 
 def test_a_refused_click_is_a_message_and_loses_nothing(found, engine):

@@ -247,6 +247,17 @@ def test_a_click_in_3d_removes_the_tree_drawn_there_and_a_drag_does_not(on_ct):
     assert jaccard(kept(on_ct), FIRST) > 0.9
 
 
+def test_a_cts_bone_is_faint_in_3d_only_while_vessels_are_chosen(on_ct):
+    def count_bone():
+        on_ct.settle_3d()
+        red, _, blue = on_ct.screenshot(on_ct.view_3d).T
+        return np.count_nonzero((red > 120) & (red > blue + 15))
+
+    while_choosing = count_bone()
+    push(on_ct, on_ct.mode_panel.accept)
+    assert count_bone() > 10 * while_choosing + 500
+
+
 def test_a_projection_shows_the_brightest_voxel_along_each_ray(user, tmp_path):
     show(user, TREE.volume, tmp_path)
     view = user.window.workbench.panes.volume

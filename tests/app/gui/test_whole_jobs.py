@@ -120,6 +120,8 @@ def test_an_angiogram_becomes_one_printable_vessel(user, tmp_path):
     user.settle()
     mesh = trimesh.load(tmp_path / "artery.stl")
     assert (mesh.is_volume, mesh.body_count) == (True, 1)
-    assert mesh.volume == pytest.approx(user.voxels().sum() / 8, rel=0.02)
+    stump = np.count_nonzero(user.voxels() & ~artery) / 8
+    # The mesh follows the true wall, whose cylinder is 4% larger than the artery's voxels.
+    assert mesh.volume == pytest.approx(np.pi * 3**2 * 32 + stump, rel=0.02)
     assert mesh.bounds[:, 0] == pytest.approx((-18.2, -12), abs=0.8)  # In LPS.
     assert not (tmp_path / "early.stl").exists()

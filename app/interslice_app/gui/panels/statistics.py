@@ -9,7 +9,6 @@ from PyQt6.QtWidgets import QFrame, QHBoxLayout, QHeaderView, QTreeWidget, QTree
 from interslice.masks.stack import MaskStack
 from interslice.measure.statistics import Statistics, measure_structure
 from interslice.model.document import Document
-from interslice_app.display.number_format import format_number
 from interslice_app.display.statistics_table import StatisticsTable
 from interslice_app.gui import controls, theme
 from interslice_app.jobs import Worker
@@ -79,9 +78,9 @@ class StatisticsPanel(QFrame):
         self._measured, scroll_bar = measured, self.table.verticalScrollBar()
         place = scroll_bar.value() if scroll_bar else 0
         self.table.clear()
-        rows = StatisticsTable([statistics for _, statistics in measured.values()]).rows
+        rows = StatisticsTable([statistics for _, statistics in measured.values()]).texts
         for label, cells in zip(measured, rows, strict=True):
-            item = QTreeWidgetItem(self.table, list(map(format_number, cells)))
+            item = QTreeWidgetItem(self.table, cells)
             if structure := self._session.editor.document.structures.get(label):
                 item.setIcon(0, theme.load_icon("circle", structure.colour))
             for column in range(1, len(cells)):

@@ -21,6 +21,7 @@ from PyQt6.QtWidgets import QWidget
 from interslice._typing import Float64Array, Voxel
 from interslice.image.box import Box
 from interslice.image.grid import Axis
+from interslice_app.session.display import Rendering
 from interslice_app.session.session import Session
 from interslice_app.tools.shapes import Lasso
 from interslice_app.tools.toolbox import Toolbox
@@ -35,6 +36,7 @@ from interslice_app.views.volume.scene import RenderRequest
 _DEGREES_PER_PIXEL = 0.5
 _CLICK_PIXELS = 4
 _COARSE_SCALE = 0.5
+_GHOST_OPACITY = 0.35
 _Button, _Key = Qt.MouseButton, Qt.KeyboardModifier
 
 
@@ -135,11 +137,19 @@ class VolumeView(QWidget):
         scale, session = _COARSE_SCALE if is_moving else self.devicePixelRatioF(), self._session
         size = round(self.width() * scale), round(self.height() * scale)
         request = RenderRequest(
-            size, self.orbit, session.view.shown_rendering, session.view.display.paths
+            size, self.orbit, self._choose_rendering(), session.view.display.paths
         )
         self.render_thread.request_frame(
             request, is_in_gesture=self._tools.current.start is not None
         )
+
+    def _choose_rendering(self) -> Rendering | None:
+        """Return how to render the scan. A CT's bone and blood must not hide the mode's subject."""
+        session, rendering = self._session, self._session.view.shown_rendering
+        would_hide = session.scan.is_ct and session.mode.subject is not None
+        if rendering and would_hide and not rendering.projects:
+            return replace(rendering, opacity=_GHOST_OPACITY * rendering.opacity)
+        return rendering
 
     def _follow_subject(self) -> None:
         """Frame the mode's subject when it first appears, and whenever it has changed much."""
