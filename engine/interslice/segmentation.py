@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interslice._typing import Float64Array
+from interslice.amounts import format_volume
 from interslice.curves.spline import Kind
 from interslice.editing.vectorise import mask_to_curves
 from interslice.errors import InputError
@@ -163,7 +164,8 @@ class Segment:
         return structure_to_mesh(self.structure, self.masks, self._grid)
 
     def __repr__(self) -> str:
-        return f"<Segment {self.label} {self.name!r}: {self.kind}, {self.millilitres:.4g} mL>"
+        volume = format_volume(self.millilitres)
+        return f"<Segment {self.label} {self.name!r}: {self.kind}, {volume}>"
 
 
 class Segmentation(Volume):

@@ -7,10 +7,11 @@ from importlib.metadata import version
 
 import jinja2
 
+from interslice.amounts import format_volume
 from interslice.io.csv_writer import encode_csv
 from interslice_app.batch.cases import SUMMARY, Case
 from interslice_app.batch.messages import PREVIEW, Failure, Record, SummaryRow
-from interslice_app.display.number_format import format_number, format_volume
+from interslice_app.display.number_format import format_number
 from interslice_resources import FOLDER
 
 _COLUMNS = (

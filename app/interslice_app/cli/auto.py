@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import interslice
+from interslice.amounts import format_volume
 from interslice.errors import OutputError, error_context
 from interslice.io import names, registry
 from interslice.io.export import ExportOptions
@@ -25,7 +26,6 @@ from interslice_app.cli.common import (
     progress_bar,
 )
 from interslice_app.cli.outputs import FormatOption, OutputFiles, OutputsOption
-from interslice_app.display.number_format import format_volume
 from interslice_kernels.prior import Prior
 
 

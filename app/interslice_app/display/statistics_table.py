@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from interslice.amounts import format_volume
 from interslice.io.csv_writer import Cell
 from interslice.measure.statistics import Statistics
-from interslice_app.display.number_format import format_number, format_volume
+from interslice_app.display.number_format import format_number
 
 _SIZE = {
     "name": "Structure",

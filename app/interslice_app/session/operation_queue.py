@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from interslice.amounts import format_volume
 from interslice.curves.spline import Kind
 from interslice.image.grid import Axis, Grid
 from interslice.image.wall import WallDepths, unite_walls
 from interslice.masks.stack import MaskStack, StructureMask, count_voxels, intersects, reslice
 from interslice.model.document import Document
 from interslice.model.fixed_voxels import impose_approved
-from interslice_app.display.number_format import format_volume
 from interslice_app.jobs import Worker
 from interslice_app.session.changes import Changes, Status
 from interslice_app.session.editor import HOW_TO_LIFT, Editor

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from interslice.amounts import format_volume
 from interslice.errors import check_number
 from interslice.mesh.decimation import decimate
 from interslice.mesh.geometry import MeshGeometry
@@ -61,7 +62,7 @@ class Mesh(MeshGeometry):
     @property
     def report(self) -> str:
         """A line of text with its volume if it is closed, its area and its number of triangles."""
-        closedness = f"closed, {self.volume / 1000:.5g} mL" if self.is_closed else "open"
+        closedness = f"closed, {format_volume(self.volume / 1000, 5)}" if self.is_closed else "open"
         return f"{closedness}, {self.area:.6g} square mm, {len(self.triangles):,} triangles"
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from interslice._typing import BoolArray, Voxel
+from interslice.amounts import format_volume
 from interslice.device import get_runtime, with_fallback
 from interslice.errors import InputError, VesselHintRequiredError, check_number
 from interslice.image.grid import Grid
@@ -104,7 +105,8 @@ class Vessels(Volume):
         return self.segment.mesh
 
     def __repr__(self) -> str:
-        return f"<Vessels: shape {self.shape}, {self.millilitres:.4g} mL, trees {self.trees}>"
+        volume = format_volume(self.millilitres)
+        return f"<Vessels: shape {self.shape}, {volume}, trees {self.trees}>"
 
 
 def segment_vessels(

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from interslice.amounts import format_volume
 from interslice.model.flat_ends import estimate_mean_doubt, find_flat_ends
-from interslice_app.display.number_format import format_index, format_volume
+from interslice_app.display.number_format import format_index
 from interslice_app.display.orientation import View, ViewAxes
 from interslice_app.session.session import Session
 

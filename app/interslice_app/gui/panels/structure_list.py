@@ -8,9 +8,9 @@ from PyQt6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from interslice.amounts import format_volume
 from interslice.masks.stack import count_voxels
 from interslice.model.structure import Structure
-from interslice_app.display.number_format import format_volume
 from interslice_app.gui import theme
 from interslice_app.session import edit_structures
 from interslice_app.session.session import Session

@@ -6,7 +6,7 @@ from functools import partial
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
-from interslice_app.display.number_format import format_volume
+from interslice.amounts import format_volume
 from interslice_app.gui import controls, theme
 from interslice_app.gui.panels.mode_panel import ModePanel
 from interslice_app.gui.panels.vessel_settings import VesselSettings
