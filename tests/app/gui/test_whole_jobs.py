@@ -62,7 +62,8 @@ def test_a_planning_ct_gains_an_organ_and_its_margin(user, tmp_path):
     user.press(Key.Key_T)
     user.settle()
     table = user.window.workbench.statistics.table
-    shown = {(row := table.topLevelItem(n)).text(0): float(row.text(3)) for n in range(4)}
+    items = map(table.topLevelItem, range(4))
+    shown = {item.text(0): float(item.text(3).removesuffix(" mL")) for item in items}
 
     assert user.start_export().format.currentText() == "DICOM RTSTRUCT"
     user.finish_export(tmp_path / "new.dcm")
