@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import interslice
+from interslice.amounts import format_volume
 from interslice.errors import OutputError, error_context
 from interslice.io import names, registry
 from interslice.io.export import ExportOptions
@@ -111,7 +112,7 @@ def auto(
             raise OutputError(f"{meshes[0]}: There is no surface to write. {vessels.notes[0]}")
         segments = [vessels.segment] if vessels.trees else []
         notes = files.write(segments, volume, mask_volume.files if mask_volume else ())
-    print(f"Vessels: {vessels.millilitres:.4g} mL. Trees: {vessels.trees}.")
+    print(f"Vessels: {format_volume(vessels.millilitres)}. Trees: {vessels.trees}.")
     print_notes(image, volume.notes + vessels.notes)
     for note in notes:
         print_message(note)

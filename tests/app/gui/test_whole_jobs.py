@@ -62,7 +62,8 @@ def test_a_planning_ct_gains_an_organ_and_its_margin(user, tmp_path):
     user.press(Key.Key_T)
     user.settle()
     table = user.window.workbench.statistics.table
-    shown = {(row := table.topLevelItem(n)).text(0): float(row.text(3)) for n in range(4)}
+    items = map(table.topLevelItem, range(4))
+    shown = {item.text(0): float(item.text(3).removesuffix(" mL")) for item in items}
 
     assert user.start_export().format.currentText() == "DICOM RTSTRUCT"
     user.finish_export(tmp_path / "new.dcm")
@@ -120,6 +121,8 @@ def test_an_angiogram_becomes_one_printable_vessel(user, tmp_path):
     user.settle()
     mesh = trimesh.load(tmp_path / "artery.stl")
     assert (mesh.is_volume, mesh.body_count) == (True, 1)
-    assert mesh.volume == pytest.approx(user.voxels().sum() / 8, rel=0.02)
+    stump = np.count_nonzero(user.voxels() & ~artery) / 8
+    # The mesh follows the true wall, whose cylinder is 4% larger than the artery's voxels.
+    assert mesh.volume == pytest.approx(np.pi * 3**2 * 32 + stump, rel=0.02)
     assert mesh.bounds[:, 0] == pytest.approx((-18.2, -12), abs=0.8)  # In LPS.
     assert not (tmp_path / "early.stl").exists()
