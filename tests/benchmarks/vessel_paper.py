@@ -101,7 +101,7 @@ def estimate_normals(tensor, voxels):
         largest = np.abs(values).argmax(axis=-1)[..., None, None]
         return np.take_along_axis(vectors, largest, -1)[..., 0]
     frames = compute_frames(TENSORS[tensor], voxels)
-    return np.cross(*twins.unpacked(frames.reshape(2, *voxels.shape)))
+    return np.cross(*twins.unpack(frames.reshape(2, *voxels.shape)))
 
 
 def score_normals(tensor, case):

@@ -9,12 +9,11 @@ from interslice.errors import InputError
 from interslice.image.box import Box
 from interslice.image.modality import is_ct_with_bone, looks_like_ct
 from interslice.image.volume import Volume
-from interslice.masks.dilation import erode
+from interslice.masks.dilation import dilate, erode
 from interslice.vessels.bone import find_bone
 from interslice.vessels.example import Example, measure_example
 from interslice.vessels.lung import find_lung
 from interslice.vessels.options import VesselOptions
-from interslice.vessels.parameters import RoiParameters
 from interslice.vessels.pyramid import Level, take_every
 
 
@@ -39,11 +38,7 @@ def guide_search(
     """Return the guidance for a scan. On a CT, the first seed says what vessels look like."""
     guidance, seeds, parameters = Guidance(mask, crop), options.seeds, options.parameters
     box = None if mask is None else Box.around(mask)
-    if (
-        mask is not None
-        and box
-        and _is_tight(mask[box.grow(2, mask.shape)], volume, parameters.roi)
-    ):
+    if mask is not None and box and _is_tight(mask, box.grow(2, mask.shape), volume, options):
         guidance = Guidance(None, box.intersect(crop or box) or crop, within=mask)
     is_guided = guidance.mask is not None or options.intensity_range
     if options.dark or not (seeds or (guidance.within is not None and not is_guided)):
@@ -69,13 +64,23 @@ def guide_search(
     return guidance._replace(bone=bone, example=None if is_guided else example)
 
 
-def _is_tight(mask: BoolArray, volume: Volume, parameters: RoiParameters) -> bool:
-    """Return whether a mask is too thin to hold a background of its own."""
-    level = Level.of_width(mask.shape, volume.spacing[::-1], 2)
-    core = coarse = take_every(mask, level.cell)
+def _is_tight(mask: BoolArray, box: Box, volume: Volume, options: VesselOptions) -> bool:
+    """Return whether a mask is too thin to hold a background, and has one around it in `box`."""
+    level, parameters = Level.of_width(mask.shape, volume.spacing[::-1], 2), options.parameters.roi
+    core = coarse = take_every(mask[box], level.cell)
     for axis, radius in enumerate(level.scale_radius(parameters.tight_depth // 2)):
         core = erode(core, radius, [axis])
-    return bool(core.sum() <= parameters.tight_fraction * coarse.sum())
+    if core.sum() > parameters.tight_fraction * coarse.sum():
+        return False
+    values = take_every(volume.voxels[box], level.cell)
+    around = dilate(coarse) & ~coarse
+    if not (coarse.any() and around.any()):
+        return True
+    # What is brighter than the mask, as a chest wall is, would be no background for it.
+    rise = (np.mean(values[around], dtype=float) - np.mean(values[coarse], dtype=float)) * (
+        -1 if options.dark else 1
+    )
+    return bool(rise < np.std(values[coarse], dtype=float) / 2)
 
 
 def _choose_seed(volume: Volume, mask: BoolArray, fraction: float) -> Voxel:

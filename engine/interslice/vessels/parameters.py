@@ -105,6 +105,15 @@ class RoiParameters:
         unit="voxels",
         origin=Origin.CHOSEN,
     )
+    wide_context: float = parameter(
+        40.0,
+        "Under the default preset, it is at least this, so that a wide vessel stands out.",
+        unit="mm",
+        origin=Origin.CHOSEN,
+    )
+    max_context: int = parameter(
+        128, "It is never more than this.", unit="voxels", origin=Origin.CHOSEN
+    )
     tight_depth: int = parameter(
         8,
         "Under the default preset, a mask gets that margin too if little of it lies this deep.",
@@ -751,7 +760,11 @@ class TreeParameters:
         origin=Origin.FITTED,
     )
     min_mass: float = parameter(
-        35.0, "A tree with less mass is dropped.", unit="thresholds", origin=Origin.FITTED, off=0
+        35.0,
+        "A tree with less mass is dropped, unless it is the best.",
+        unit="thresholds",
+        origin=Origin.FITTED,
+        off=0,
     )
     bulk_weight: float = parameter(
         3.0,
@@ -788,9 +801,9 @@ class TreeParameters:
         off=inf,
     )
     min_proof: float = parameter(
-        0.16,
+        0.0115,
         "There is no result unless one tree's scores exceed the threshold by this much in all.",
-        unit="thresholds per voxel across region and tree",
+        unit="thresholds per root of the voxels searched",
         origin=Origin.CHOSEN,
         off=0,
     )

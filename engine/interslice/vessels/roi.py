@@ -115,7 +115,13 @@ def make_search_roi(volume: Volume, options: VesselOptions, guidance: Guidance) 
                 inside[box], volume.voxels[box], options.dark, parameters
             )
     if crop is not None:
-        inside &= _make_box_mask(crop.grow(parameters.context, volume.shape), volume.shape)
+        width = 0 if options.preset is Preset.PUBLISHED else parameters.wide_context
+        margins = np.divide(width, volume.spacing[::-1]).clip(
+            parameters.context, parameters.max_context
+        )
+        inside &= _make_box_mask(
+            crop.grow(margins.astype(int).tolist(), volume.shape), volume.shape
+        )
 
     box = Box.around(inside if blank is None else inside & (volume.voxels != blank))
     if box is None:

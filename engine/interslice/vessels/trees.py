@@ -15,6 +15,7 @@ from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
 from interslice.vessels.voxel_lines import find_nearby_voxels
 
+_TREE_WEIGHT = 400  # In the test against noise, a tree's voxel counts as this many of the region.
 _SPECK = 10  # Voxels.
 _SPECK_NOTE = "A click found only a speck. Click where the vessel is brighter, or give a range."
 _CHUNK = 2**19  # It bounds the memory of weighing the candidates.
@@ -58,9 +59,12 @@ def make_trees(
         for seed in evidence.options.seeds:
             is_kept[trees[find_nearby_voxels(indices, seed, evidence.grid)[0][:1]]] = True
         # Fat that hangs on one of the brightest vessels must not take that vessel with it.
-        is_kept &= np.maximum(total.net_mass, total.bright_mass) >= parameters.min_mass
+        masses = np.maximum(total.net_mass, total.bright_mass)
+        is_kept &= masses >= min(parameters.min_mass, masses.max(initial=0))
         # Noise does better in a larger region, and in a larger tree.
-        is_proof = total.excess >= parameters.min_proof * (np.cbrt(evidence.roi_size) + sizes**0.5)
+        is_proof = total.excess >= parameters.min_proof * np.sqrt(
+            evidence.roi_size + _TREE_WEIGHT * sizes
+        )
     is_kept &= sizes >= parameters.min_voxels
     is_kept &= (is_kept & is_proof).any()
     is_kept[trees[indices.searchsorted(pinned)]] = True

@@ -7,6 +7,10 @@ from scipy import ndimage
 import realistic_angiograms as phantoms
 from angiograms import jaccard, torus
 from interslice import Volume, segment_vessels
+from interslice.image.box import Box
+from interslice.progress import run_steps
+from interslice.vessels.options import VesselOptions
+from interslice.vessels.search import search
 from realistic_angiograms import winding_tube
 
 
@@ -134,6 +138,23 @@ def test_a_click_in_a_lung_does_not_take_the_chest_wall():
     vessels = segment_vessels(ct, inside=[(55, 55, 20)]).voxels > 0
     assert vessels[vessel & (radius < 27)].mean() > 0.9
     assert not vessels[radius > 34].any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_thread_of_one_voxel_is_found_in_noise(seed):
+    ring = torus(1, 5, seed)
+    assert jaccard(segment_vessels(ring.volume), ring.truth) > 0.35
+
+
+def test_a_box_around_a_wide_vessel_keeps_it(runtime):
+    aorta = phantoms.contrast_aorta(112)
+    centre = np.unravel_index(aorta.depth.argmax(), aorta.truth.shape)
+    box = Box.whole((1, 1, 1)).shift(centre).grow((4, 12, 16), aorta.truth.shape)
+    result = run_steps(search(runtime, aorta.volume, VesselOptions(), None, box)).solve(0.5)
+    vessels = np.zeros_like(aorta.truth)
+    vessels.ravel()[result.indices] = True
+    assert vessels[box].sum() == vessels.sum()
+    assert jaccard(vessels[box], aorta.truth[box]) > 0.9
 
 
 def test_the_unit_of_length_and_the_axis_of_thick_slices_do_not_matter():
