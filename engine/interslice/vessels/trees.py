@@ -15,6 +15,7 @@ from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
 from interslice.vessels.voxel_lines import find_nearby_voxels
 
+_SMALLEST_REGION = 64**3  # In fewer voxels, the noise itself is known less well.
 _TREE_WEIGHT = 400  # In the test against noise, a tree's voxel counts as this many of the region.
 _SPECK = 10  # Voxels.
 _SPECK_NOTE = "A click found only a speck. Click where the vessel is brighter, or give a range."
@@ -62,9 +63,8 @@ def make_trees(
         masses = np.maximum(total.net_mass, total.bright_mass)
         is_kept &= masses >= min(parameters.min_mass, masses.max(initial=0))
         # Noise does better in a larger region, and in a larger tree.
-        is_proof = total.excess >= parameters.min_proof * np.sqrt(
-            evidence.roi_size + _TREE_WEIGHT * sizes
-        )
+        searched = max(evidence.roi_size, _SMALLEST_REGION) + _TREE_WEIGHT * sizes
+        is_proof = total.excess >= parameters.min_proof * np.sqrt(searched)
     is_kept &= sizes >= parameters.min_voxels
     is_kept &= (is_kept & is_proof).any()
     is_kept[trees[indices.searchsorted(pinned)]] = True
@@ -118,7 +118,10 @@ def _weigh(
             deep = deep[contains(vessels, own[deep] + side)]
     net_masses = masses.copy()
     net_masses[deep] -= parameters.bulk_weight * (1 - levels[deep] / parameters.bulk_level)
-    bright_masses, excess = masses * (levels > scales.bright), np.maximum(strengths - 1, 0)
+    # A mixture can take flat noise for vessels, and then puts the threshold within that noise.
+    unlikely = max(threshold, math.sqrt(2 * math.log(max(evidence.roi_size, _SMALLEST_REGION))))
+    excess = np.maximum(strengths * (threshold / unlikely) - 1, 0)
+    bright_masses = masses * (levels > scales.bright)
     return _Weights(evidence.is_rim[members], net_masses, bright_masses, excess)
 
 

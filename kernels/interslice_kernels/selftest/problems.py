@@ -152,7 +152,7 @@ def _ridges(runtime: Runtime, noise: list[DeviceStack]) -> Iterator[Answer]:
     around = ridges.Surroundings(f, runtime.upload(inputs.SPREAD))
     rates, peaks = runtime.upload(inputs.RATES), runtime.upload(NOISE[3])
     curvatures = ridges.rate_cores(runtime, rates, a, b, around, inputs.CORE, inputs.ASPECT)
-    yield Answer("rate_cores", _download_all(runtime, rates, curvatures), 1e-3)
+    yield Answer("rate_cores", _download_all(runtime, rates, curvatures), 1e-4)
     margins = ridges.compute_margins(
         runtime, ridges.Images(e, a, b, c), (d, e), c, around, inputs.WALL, inputs.WALL_WEIGHTS
     )
