@@ -21,6 +21,7 @@ from interslice._typing import BoolArray, Float64Array, Voxel
 from interslice.chunks import chunk_slices
 from interslice.image.box import Box
 from interslice.masks.dilation import dilate, erode
+from interslice.vessels.pyramid import combine_blocks, pool
 
 _BLOCK_WIDTH = 1.6
 _FINEST_SPACING = 0.3  # A finer scan is of something small, so all lengths shrink with its voxels.
@@ -204,7 +205,7 @@ def _find_cores(
             along[radii[axis] :] &= source[: -radii[axis]]
             along[: -radii[axis]] &= source[radii[axis] :]
         own = core[slab.start - first : slab.stop - first]
-        cores.append(_reduce_blocks(own, factors, np.logical_or))
+        cores.append(combine_blocks(own, factors.tolist(), np.logical_or, bool))
     return np.concatenate(cores)
 
 
@@ -310,23 +311,10 @@ def _split(shape: Sequence[int], factors: _Indices) -> Iterator[tuple[slice, sli
         yield slab, slice(slab.start // depth, math.ceil(slab.stop / depth))
 
 
-def _reduce_blocks(values: NDArray[Any], factors: _Indices, combine: np.ufunc) -> NDArray[Any]:
-    """Combine the voxels of each block. The last voxel fills up a block that is short."""
-    for axis, factor in enumerate(factors):
-        along = values.swapaxes(0, axis)
-        total = along[::factor].copy(order="K")
-        for start in range(1, factor):
-            part = along[start::factor]
-            combine(total[: len(part)], part, out=total[: len(part)])
-            combine(total[len(part) :], along[-1:], out=total[len(part) :])
-        values = total.swapaxes(0, axis)
-    return values
-
-
 def _average_blocks(voxels: NDArray[Any], factors: _Indices) -> NDArray[np.int16]:
     means = np.empty(-(-np.array(voxels.shape) // factors), np.int16)
     for slab, layers in _split(voxels.shape, factors):
-        sums = _reduce_blocks(voxels[slab].astype(np.float32), factors, np.add)
+        sums = pool(voxels[slab], factors.tolist())
         means[layers] = np.fmin(np.fmax(sums / np.float32(factors.prod()), _AIR), _DENSEST)
     return means
 

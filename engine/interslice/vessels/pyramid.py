@@ -82,10 +82,17 @@ def take_every(volume: NDArray[Any], steps: Sequence[int]) -> NDArray[Any]:
 
 
 def pool(volume: NDArray[Any], steps: Sequence[int], combine: np.ufunc = np.add) -> Float32Array:
+    """Do as `combine_blocks`, in single precision."""
+    return combine_blocks(volume, steps, combine, np.float32)
+
+
+def combine_blocks(
+    volume: NDArray[Any], steps: Sequence[int], combine: np.ufunc, dtype: type
+) -> NDArray[Any]:
     """Combine the voxels of each block. A short block at an end repeats its last voxel."""
     for axis, step in enumerate(steps):
         along = volume.swapaxes(0, axis)
-        pooled = along[::step].astype(np.float32, order="K")
+        pooled = along[::step].astype(dtype, order="K")
         for offset in range(1, step):
             whole = len(part := along[offset::step])
             combine(pooled[:whole], part, out=pooled[:whole])
