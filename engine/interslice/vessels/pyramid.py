@@ -92,7 +92,7 @@ def combine_blocks(
     """Combine the voxels of each block. A short block at an end repeats its last voxel."""
     for axis, step in enumerate(steps):
         along = volume.swapaxes(0, axis)
-        pooled = along[::step].astype(dtype, order="K")
+        pooled: NDArray[Any] = along[::step].astype(dtype, order="K")
         for offset in range(1, step):
             whole = len(part := along[offset::step])
             combine(pooled[:whole], part, out=pooled[:whole])
