@@ -12,7 +12,8 @@ from interslice._typing import BoolArray, Float32Array
 from interslice.vessels.evidence import Evidence
 from interslice.vessels.options import DEFAULT_SENSITIVITY, Preset
 from interslice.vessels.result import VesselResult
-from interslice.vessels.trees import add_voxels, contains, make_trees
+from interslice.vessels.trees import add_voxels, make_trees
+from interslice.vessels.voxel_lines import contains
 from interslice_kernels.icm import Icm
 from interslice_kernels.prior import Prior
 from interslice_kernels.runtime import Runtime
@@ -34,13 +35,10 @@ class IcmSolver:
         self._pinned = self.added = np.zeros(0, np.intp)
         self._parameters = evidence.options.parameters
         self._is_published = evidence.options.preset is Preset.PUBLISHED
-        self._cost_table = evidence.mixture.costs(_SCORES)
-        if (
-            not self._is_published
-        ):  # Whatever the image's noise, that of a smoothed score is normal.
-            (at_zero,) = (
-                evidence.mixture.costs(np.zeros(1)) + self._parameters.growth.smoothing_cost
-            )
+        if self._is_published:
+            self._cost_table = evidence.mixture.costs(_SCORES)
+        else:  # Whatever the image's noise, that of a smoothed score is normal.
+            at_zero = evidence.mixture.costs(np.zeros(1)) + self._parameters.growth.smoothing_cost
             self._cost_table = at_zero - np.maximum(_SCORES, 0) ** 2 / 2
         # The lowest score at which a voxel is vessel with no help from its neighbours.
         self._threshold = max(float(_SCORES[np.argmax(self._cost_table <= 0)]), 1)
@@ -60,7 +58,7 @@ class IcmSolver:
                 yield None
         gain = self._get_gain(sensitivity)
         result = make_trees(self.evidence, is_vessel, self._threshold, gain, self._pinned)
-        yield add_voxels(result, self.added, self.evidence.grid.shape)
+        yield add_voxels(result, self.added, self.evidence)
 
     def pin(self, indices: NDArray[np.intp]) -> None:
         """Have these flat indices in the scan be vessel at any sensitivity, and grow from them."""

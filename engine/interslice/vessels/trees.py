@@ -13,11 +13,10 @@ from interslice.vessels.evidence import Evidence, only_noise_note
 from interslice.vessels.options import Preset
 from interslice.vessels.pyramid import Level
 from interslice.vessels.result import VesselResult
-from interslice.vessels.voxel_lines import find_nearby_voxels
+from interslice.vessels.voxel_lines import contains, find_nearby_voxels
 
 _SMALLEST_REGION = 64**3  # In fewer voxels, the noise itself is known less well.
 _TREE_WEIGHT = 400  # In the test against noise, a tree's voxel counts as this many of the region.
-_SPECK = 10  # Voxels.
 _SPECK_NOTE = "A click found only a speck. Click where the vessel is brighter, or give a range."
 _CHUNK = 2**19  # It bounds the memory of weighing the candidates.
 _Indices = NDArray[np.intp]
@@ -36,7 +35,7 @@ def make_trees(
     limit = (evidence.options.parameters.published if is_published else parameters).max_roi_fraction
     if np.count_nonzero(is_vessel) > limit * evidence.roi_size and not evidence.is_isolated:
         cause = f"Over {limit:.0%} of the region would be vessel. Give a range or a wider mask."
-        return add_voxels(VesselResult.empty(cause), pinned, shape)
+        return add_voxels(VesselResult.empty(cause), pinned, evidence)
     indices = evidence.to_scan_indices(is_vessel)
     if not is_published:
         cavities = find_cavities(indices, shape, parameters.max_cavity)
@@ -75,14 +74,15 @@ def make_trees(
     return VesselResult(indices, (is_kept.cumsum() - 1)[trees], wall=evidence.wall)
 
 
-def add_voxels(result: VesselResult, more: _Indices, shape: tuple[int, ...]) -> VesselResult:
+def add_voxels(result: VesselResult, more: _Indices, evidence: Evidence) -> VesselResult:
     """Return a final result with more voxels, which may join its trees or make new ones."""
     if not len(more):
         return result
     indices = _unite(result.indices, more)
-    trees = label_trees(indices, shape)
-    is_speck = np.bincount(trees)[trees[indices.searchsorted(more)]].min() < _SPECK
-    return VesselResult(indices, trees, (_SPECK_NOTE,) * bool(is_speck), result.wall)
+    trees = label_trees(indices, evidence.grid.shape)
+    smallest = np.bincount(trees)[trees[indices.searchsorted(more)]].min()
+    notes = (_SPECK_NOTE,) if smallest < evidence.options.parameters.trees.min_voxels else ()
+    return VesselResult(indices, trees, notes, result.wall)
 
 
 class _Weights(NamedTuple):
@@ -140,13 +140,6 @@ def find_cavities(indices: _Indices, shape: tuple[int, ...], max_length: int) ->
             leaks |= ~(contains(indices, beside) | contains(gaps, beside))
     pockets = label_trees(gaps, shape)
     return np.asarray(gaps[np.bincount(pockets, leaks)[pockets] == 0])
-
-
-def contains(ascending: _Indices, wanted: _Indices) -> BoolArray:
-    """Return which of the `wanted` indices are among the `ascending` ones."""
-    if not len(ascending):
-        return np.zeros(wanted.shape, bool)
-    return np.asarray(ascending.take(ascending.searchsorted(wanted), mode="clip") == wanted)
 
 
 def _unite(ascending: _Indices, more: _Indices) -> _Indices:

@@ -29,6 +29,13 @@ class Lines(NamedTuple):
     walls: Float32Array
 
 
+def contains(ascending: NDArray[np.intp], wanted: NDArray[np.intp]) -> BoolArray:
+    """Return which of the `wanted` indices are among the `ascending` ones."""
+    if not len(ascending):
+        return np.zeros(wanted.shape, bool)
+    return np.asarray(ascending.take(ascending.searchsorted(wanted), mode="clip") == wanted)
+
+
 def find_nearby_voxels(
     indices: NDArray[np.intp], voxel: Voxel, grid: Grid
 ) -> tuple[NDArray[np.intp], Float64Array]:
@@ -39,8 +46,7 @@ def find_nearby_voxels(
     points = np.indices((2 * NEARBY + 1,) * 3).reshape(3, -1).T - NEARBY + voxel[::-1]
     points = points[((points >= 0) & (points < grid.shape)).all(axis=1)]
     wanted = np.ravel_multi_index(tuple(points.T), grid.shape)
-    positions = np.searchsorted(indices, wanted)
-    is_listed = np.searchsorted(indices, wanted, "right") > positions
+    positions, is_listed = np.searchsorted(indices, wanted), contains(indices, wanted)
     distances = np.linalg.norm((points[is_listed] - voxel[::-1]) * grid.spacing[::-1], axis=1)
     order = distances.argsort(kind="stable")
     return positions[is_listed][order], distances[order]
